@@ -1,0 +1,1 @@
+//! Fathom's JDWP server.

@@ -1,0 +1,1 @@
+//! An asynchronous JDWP client for any JVM.

@@ -1,0 +1,1 @@
+//! Typed JDWP packets and their codec.

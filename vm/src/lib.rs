@@ -1,0 +1,1 @@
+//! The core of the Fathom Java virtual machine.

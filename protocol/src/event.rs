@@ -1,0 +1,128 @@
+//! The events that a VM sends, in sets, with [`Composite`](crate::commands::event::Composite).
+
+use crate::{
+    ClassStatus, DecodeError, EventKind, FieldId, Location, Reader, RequestId, TaggedObject,
+    TaggedType, ThreadId, Value, Wire,
+};
+
+macro_rules! events {
+    ($($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {
+        /// Something that happened in the VM, with the request that asked to hear of it.
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Event {
+            $($(#[$meta])* $name { request: RequestId, $($field: $type),* },)*
+        }
+
+        impl Event {
+            pub fn kind(&self) -> EventKind {
+                match self {
+                    $(Self::$name { .. } => EventKind::$name,)*
+                }
+            }
+
+            pub fn request(&self) -> RequestId {
+                match self {
+                    $(Self::$name { request, .. } => *request,)*
+                }
+            }
+        }
+
+        impl Wire for Event {
+            fn encode(&self, out: &mut Vec<u8>) {
+                self.kind().encode(out);
+                self.request().encode(out);
+                match self {
+                    $(Self::$name { $($field,)* .. } => {
+                        $($field.encode(out);)*
+                    })*
+                }
+            }
+
+            fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                let (kind, request) = (input.read()?, input.read()?);
+                match kind {
+                    $(EventKind::$name => Ok(Self::$name { request, $($field: input.read()?),* }),)*
+                    _ => Err(DecodeError::BadConstant { name: "EventKind", value: kind as i32 }),
+                }
+            }
+        }
+    };
+}
+
+events! {
+    VmStart { thread: ThreadId }
+    SingleStep { thread: ThreadId, location: Location }
+    Breakpoint { thread: ThreadId, location: Location }
+    MethodEntry { thread: ThreadId, location: Location }
+    MethodExit { thread: ThreadId, location: Location }
+    MethodExitWithReturnValue { thread: ThreadId, location: Location, value: Value }
+    MonitorContendedEnter { thread: ThreadId, object: TaggedObject, location: Location }
+    MonitorContendedEntered { thread: ThreadId, object: TaggedObject, location: Location }
+    MonitorWait { thread: ThreadId, object: TaggedObject, location: Location, timeout_ms: i64 }
+    MonitorWaited { thread: ThreadId, object: TaggedObject, location: Location, timed_out: bool }
+    Exception {
+        thread: ThreadId,
+        location: Location,
+        exception: TaggedObject,
+        catch_location: Option<Location>,
+    }
+    ThreadStart { thread: ThreadId }
+    ThreadDeath { thread: ThreadId }
+    /// The thread is null when one of the debug agent's own threads prepared the class.
+    ClassPrepare { thread: ThreadId, class: TaggedType, signature: String, status: ClassStatus }
+    ClassUnload { signature: String }
+    /// The object is null for a static field.
+    FieldAccess {
+        thread: ThreadId,
+        location: Location,
+        class: TaggedType,
+        field: FieldId,
+        object: TaggedObject,
+    }
+    /// Sent before `value` is stored.
+    FieldModification {
+        thread: ThreadId,
+        location: Location,
+        class: TaggedType,
+        field: FieldId,
+        object: TaggedObject,
+        value: Value,
+    }
+    VmDeath {}
+}
+
+impl Event {
+    /// The thread that it happened on, if there is one.
+    pub fn thread(&self) -> Option<ThreadId> {
+        match self {
+            Self::VmStart { thread, .. }
+            | Self::ThreadStart { thread, .. }
+            | Self::ThreadDeath { thread, .. }
+            | Self::ClassPrepare { thread, .. } => (!thread.is_null()).then_some(*thread),
+            _ => self.site().map(|(thread, _)| thread),
+        }
+    }
+
+    /// The code that it happened in, if there is any.
+    pub fn location(&self) -> Option<Location> {
+        self.site().map(|(_, location)| location)
+    }
+
+    fn site(&self) -> Option<(ThreadId, Location)> {
+        match self {
+            Self::SingleStep { thread, location, .. }
+            | Self::Breakpoint { thread, location, .. }
+            | Self::MethodEntry { thread, location, .. }
+            | Self::MethodExit { thread, location, .. }
+            | Self::MethodExitWithReturnValue { thread, location, .. }
+            | Self::MonitorContendedEnter { thread, location, .. }
+            | Self::MonitorContendedEntered { thread, location, .. }
+            | Self::MonitorWait { thread, location, .. }
+            | Self::MonitorWaited { thread, location, .. }
+            | Self::Exception { thread, location, .. }
+            | Self::FieldAccess { thread, location, .. }
+            | Self::FieldModification { thread, location, .. } => Some((*thread, *location)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! The structures that commands and replies are made of. Fields are in wire order.
+//!
+//! A generic signature is empty where there is none.
+
+use bytes::Bytes;
+
+use crate::{
+    ClassStatus, DecodeError, FieldId, FrameId, FrameKind, ID_BYTES, Location, MethodId, ObjectId,
+    Reader, ReferenceTypeId, SuspendStatus, Tag, TaggedObject, ThreadGroupId, ThreadId,
+    ThreadStatus, TypeTag, Value, Waiting, Wire,
+};
+
+// The VM as a whole.
+records! {
+    VersionInfo {
+        description: String,
+        jdwp_major: i32,
+        jdwp_minor: i32,
+        vm_version: String,
+        vm_name: String,
+    }
+
+    #[derive(Copy)]
+    IdWidths { field: i32, method: i32, object: i32, reference_type: i32, frame: i32 }
+
+    SearchPaths { base_dir: String, class_path: Vec<String>, boot_class_path: Vec<String> }
+
+    #[derive(Copy, Default)]
+    BasicCapabilities {
+        can_watch_field_modification: bool,
+        can_watch_field_access: bool,
+        can_get_bytecodes: bool,
+        can_get_synthetic_attribute: bool,
+        can_get_owned_monitor_info: bool,
+        can_get_current_contended_monitor: bool,
+        can_get_monitor_info: bool,
+    }
+
+    #[derive(Copy, Default)]
+    AllCapabilities {
+        basic: BasicCapabilities,
+        can_redefine_classes: bool,
+        can_add_method: bool,
+        can_unrestrictedly_redefine_classes: bool,
+        can_pop_frames: bool,
+        can_use_instance_filters: bool,
+        can_get_source_debug_extension: bool,
+        can_request_vm_death_event: bool,
+        can_set_default_stratum: bool,
+        can_get_instance_info: bool,
+        can_request_monitor_events: bool,
+        can_get_monitor_frame_info: bool,
+        can_use_source_name_filters: bool,
+        can_get_constant_pool: bool,
+        can_force_early_return: bool,
+        reserved: ReservedCapabilities,
+    }
+
+    /// How many of the times that an id was sent the debugger gives back.
+    ObjectRelease { object: ObjectId, count: i32 }
+}
+
+impl IdWidths {
+    /// The only widths that this crate can speak.
+    pub const SUPPORTED: Self = Self {
+        field: ID_BYTES,
+        method: ID_BYTES,
+        object: ID_BYTES,
+        reference_type: ID_BYTES,
+        frame: ID_BYTES,
+    };
+}
+
+/// Capabilities 22 to 32, which have no meaning yet.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct ReservedCapabilities;
+
+impl ReservedCapabilities {
+    const COUNT: usize = 11;
+}
+
+impl Wire for ReservedCapabilities {
+    fn encode(&self, out: &mut Vec<u8>) {
+        out.extend([0; Self::COUNT]);
+    }
+
+    fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        for _ in 0..Self::COUNT {
+            input.read::<bool>()?;
+        }
+        Ok(Self)
+    }
+}
+
+// Classes and their members.
+records! {
+    #[derive(Copy, Eq, Hash)]
+    TaggedType { tag: TypeTag, id: ReferenceTypeId }
+
+    ClassWithStatus { class: TaggedType, status: ClassStatus }
+
+    ClassInfo { class: TaggedType, signature: String, status: ClassStatus }
+
+    GenericClassInfo {
+        class: TaggedType,
+        signature: String,
+        generic_signature: String,
+        status: ClassStatus,
+    }
+
+    ClassDefinition { class: ReferenceTypeId, class_file: Bytes }
+
+    Signatures { signature: String, generic_signature: String }
+
+    ClassVersion { major: i32, minor: i32 }
+
+    /// The class file's `constant_pool_count` and `constant_pool`.
+    ConstantPoolData { count: i32, bytes: Bytes }
+
+    FieldInfo { id: FieldId, name: String, signature: String, modifiers: u32 }
+
+    GenericFieldInfo {
+        id: FieldId,
+        name: String,
+        signature: String,
+        generic_signature: String,
+        modifiers: u32,
+    }
+
+    MethodInfo { id: MethodId, name: String, signature: String, modifiers: u32 }
+
+    GenericMethodInfo {
+        id: MethodId,
+        name: String,
+        signature: String,
+        generic_signature: String,
+        modifiers: u32,
+    }
+
+    /// `start` and `end` are the lowest and highest valid bytecode index, or -1 if native.
+    Lines { start: i64, end: i64, entries: Vec<LineEntry> }
+
+    #[derive(Copy)]
+    LineEntry { index: i64, line: i32 }
+
+    Variables { argument_slots: i32, variables: Vec<Variable> }
+
+    /// In scope for `length` bytes of code from `start`.
+    Variable { start: i64, name: String, signature: String, length: i32, slot: i32 }
+
+    GenericVariables { argument_slots: i32, variables: Vec<GenericVariable> }
+
+    GenericVariable {
+        start: i64,
+        name: String,
+        signature: String,
+        generic_signature: String,
+        length: i32,
+        slot: i32,
+    }
+}
+
+// Threads, frames and invokes.
+records! {
+    #[derive(Copy)]
+    ThreadState { status: ThreadStatus, suspend_status: SuspendStatus }
+
+    GroupMembers { threads: Vec<ThreadId>, groups: Vec<ThreadGroupId> }
+
+    #[derive(Copy)]
+    FrameInfo { id: FrameId, location: Location }
+
+    #[derive(Copy)]
+    SlotRead { slot: i32, tag: Tag }
+
+    #[derive(Copy)]
+    SlotWrite { slot: i32, value: Value }
+
+    MonitorState { owner: ThreadId, entry_count: i32, waiters: Vec<ThreadId> }
+
+    /// The depth is -1 where it is unknown, as for a monitor that was entered through JNI.
+    #[derive(Copy)]
+    OwnedMonitor { monitor: TaggedObject, stack_depth: i32 }
+
+    /// The value means nothing unless the exception is null.
+    #[derive(Copy)]
+    InvokeResult { value: Value, exception: TaggedObject }
+
+    /// One of the two is null.
+    #[derive(Copy)]
+    NewInstanceResult { object: TaggedObject, exception: TaggedObject }
+}
+
+// The vendor command set.
+records! {
+    /// A thread's depth counter, and the frames found by an independent walk of its stack.
+    #[derive(Copy, Eq)]
+    StackDepth { counter: i32, walk: i32 }
+
+    MixedFrame {
+        kind: FrameKind,
+        /// Absent for break and C frames.
+        location: Option<Location>,
+        /// A break frame's reason, or a C frame's symbol.
+        text: String,
+        /// The stack space that the frame takes.
+        bytes: i32,
+    }
+
+    #[derive(Copy)]
+    InvokeState {
+        /// The number of invokes in progress on the thread.
+        level: i32,
+        waiting: Waiting,
+        /// What the innermost invoke waits for, or null.
+        lock: TaggedObject,
+        /// Who holds that lock, or null.
+        owner: ThreadId,
+    }
+}

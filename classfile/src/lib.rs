@@ -1,1 +1,26 @@
-//! Class-file parsing and checking.
+//! Reads class files, checks their format and decodes their bytecode. It knows no VM.
+//!
+//! A parsed class borrows from the file's bytes. No input makes any function here panic.
+
+mod access;
+pub mod bytecode;
+mod class;
+mod code;
+pub mod descriptor;
+mod error;
+mod kind;
+pub mod mutf8;
+mod parse;
+mod pool;
+mod reader;
+
+pub use access::Access;
+pub use bytecode::{BinaryOp, BytecodeError, Condition, Instruction, InvokeKind, SwitchTable};
+pub use class::{
+    BootstrapMethod, Checks, ClassFile, EnclosingMethod, FieldInfo, InnerClass, MethodInfo,
+    MethodParameter, RecordComponent,
+};
+pub use code::{Code, Handler, LineNumber, LocalVariable};
+pub use error::FormatError;
+pub use kind::Kind;
+pub use pool::{Constant, ConstantPool, MemberRef, Utf8};

@@ -1,0 +1,349 @@
+//! Decodes instructions (JVMS 6.5).
+//!
+//! Short and wide forms are folded, and branch targets are absolute and inside the code. Whether a
+//! target starts an instruction, and what an index names, is for the verifier to check.
+
+use std::fmt;
+
+use crate::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Instruction {
+    Nop,
+    Null,
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Ldc(u16),
+    Ldc2(u16),
+    Load(Kind, u16),
+    Store(Kind, u16),
+    Increment(u16, i16),
+    /// `Kind::Byte` serves arrays of booleans too.
+    ArrayLoad(Kind),
+    ArrayStore(Kind),
+    Pop,
+    Pop2,
+    Dup,
+    DupX1,
+    DupX2,
+    Dup2,
+    Dup2X1,
+    Dup2X2,
+    Swap,
+    Binary(BinaryOp, Kind),
+    Negate(Kind),
+    /// From the first kind to the second.
+    Convert(Kind, Kind),
+    CompareLongs,
+    /// A comparison that gives -1 for NaN.
+    CompareLess(Kind),
+    /// A comparison that gives 1 for NaN.
+    CompareGreater(Kind),
+    IfZero(Condition, u16),
+    IfInts(Condition, u16),
+    IfRefs(Condition, u16),
+    /// `Condition::Eq` is `ifnull`.
+    IfNull(Condition, u16),
+    Goto(u16),
+    Jsr(u16),
+    Ret(u16),
+    /// Either kind of switch. [`switch_at`] gives its cases.
+    Switch,
+    Return(Kind),
+    GetStatic(u16),
+    PutStatic(u16),
+    GetField(u16),
+    PutField(u16),
+    Invoke(InvokeKind, u16),
+    InvokeDynamic(u16),
+    New(u16),
+    NewArray(Kind),
+    NewRefArray(u16),
+    NewMultiArray(u16, u8),
+    ArrayLength,
+    Throw,
+    CheckCast(u16),
+    InstanceOf(u16),
+    MonitorEnter,
+    MonitorExit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    Shl,
+    Shr,
+    Ushr,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Eq,
+    Ne,
+    Lt,
+    Ge,
+    Gt,
+    Le,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum InvokeKind {
+    Virtual,
+    Special,
+    Static,
+    Interface,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SwitchTable {
+    pub default: u16,
+    /// Keys and their targets, in rising order of key.
+    pub cases: Vec<(i32, u16)>,
+}
+
+/// An instruction that cannot be decoded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BytecodeError {
+    pub bci: usize,
+    reason: &'static str,
+}
+
+impl fmt::Display for BytecodeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} at bytecode index {}", self.reason, self.bci)
+    }
+}
+
+impl std::error::Error for BytecodeError {}
+
+type Result<T> = std::result::Result<T, BytecodeError>;
+
+const TABLESWITCH: u8 = 170;
+const LOOKUPSWITCH: u8 = 171;
+
+// Families of opcodes run through these in order.
+const KINDS: [Kind; 8] = {
+    use Kind::*;
+    [Int, Long, Float, Double, Reference, Byte, Char, Short]
+};
+const ARRAY_TYPES: [Kind; 8] = {
+    use Kind::*;
+    [Boolean, Char, Float, Double, Byte, Short, Int, Long]
+};
+const CONDITIONS: [Condition; 6] = {
+    use Condition::*;
+    [Eq, Ne, Lt, Ge, Gt, Le]
+};
+const ARITHMETIC: [BinaryOp; 5] = {
+    use BinaryOp::*;
+    [Add, Sub, Mul, Div, Rem]
+};
+const BITWISE: [BinaryOp; 6] = {
+    use BinaryOp::*;
+    [Shl, Shr, Ushr, And, Or, Xor]
+};
+const CONVERTED_TO: [Kind; 12] = {
+    use Kind::*;
+    [Long, Float, Double, Int, Float, Double, Int, Long, Double, Int, Long, Float]
+};
+
+/// The instruction at `bci`, and the index of the next one.
+#[inline]
+pub fn decode(code: &[u8], bci: usize) -> Result<(Instruction, usize)> {
+    let mut decoder = Decoder { code, bci, next: bci };
+    Ok((decoder.instruction()?, decoder.next))
+}
+
+/// The cases of the switch at `bci`.
+pub fn switch_at(code: &[u8], bci: usize) -> Result<SwitchTable> {
+    let mut decoder = Decoder { code, bci, next: bci };
+    let opcode = decoder.u8()?;
+    if opcode != TABLESWITCH && opcode != LOOKUPSWITCH {
+        return Err(decoder.error("Not a switch"));
+    }
+    let mut cases = Vec::new();
+    let default = decoder.switch(opcode, |key, target| cases.push((key, target)))?;
+    Ok(SwitchTable { default, cases })
+}
+
+struct Decoder<'a> {
+    code: &'a [u8],
+    bci: usize,
+    next: usize,
+}
+
+impl Decoder<'_> {
+    #[inline]
+    fn instruction(&mut self) -> Result<Instruction> {
+        use Instruction::*;
+        let opcode = self.u8()?;
+        let after = |first: u8| usize::from(opcode - first);
+        Ok(match opcode {
+            0 => Nop,
+            1 => Null,
+            2..=8 => Int(i32::from(opcode) - 3),
+            9..=10 => Long((opcode - 9).into()),
+            11..=13 => Float((opcode - 11).into()),
+            14..=15 => Double((opcode - 14).into()),
+            16 => Int(self.u8()?.cast_signed().into()),
+            17 => Int(self.u16()?.cast_signed().into()),
+            18 => Ldc(self.u8()?.into()),
+            19 => Ldc(self.u16()?),
+            20 => Ldc2(self.u16()?),
+            21..=25 => Load(KINDS[after(21)], self.u8()?.into()),
+            26..=45 => Load(KINDS[after(26) / 4], u16::from(opcode - 26) % 4),
+            46..=53 => ArrayLoad(KINDS[after(46)]),
+            54..=58 => Store(KINDS[after(54)], self.u8()?.into()),
+            59..=78 => Store(KINDS[after(59) / 4], u16::from(opcode - 59) % 4),
+            79..=86 => ArrayStore(KINDS[after(79)]),
+            87..=95 => [Pop, Pop2, Dup, DupX1, DupX2, Dup2, Dup2X1, Dup2X2, Swap][after(87)],
+            96..=115 => Binary(ARITHMETIC[after(96) / 4], KINDS[after(96) % 4]),
+            116..=119 => Negate(KINDS[after(116)]),
+            120..=131 => Binary(BITWISE[after(120) / 2], KINDS[after(120) % 2]),
+            132 => Increment(self.u8()?.into(), self.u8()?.cast_signed().into()),
+            133..=144 => Convert(KINDS[after(133) / 3], CONVERTED_TO[after(133)]),
+            145..=147 => Convert(Kind::Int, [Kind::Byte, Kind::Char, Kind::Short][after(145)]),
+            148 => CompareLongs,
+            149 => CompareLess(Kind::Float),
+            150 => CompareGreater(Kind::Float),
+            151 => CompareLess(Kind::Double),
+            152 => CompareGreater(Kind::Double),
+            153..=158 => IfZero(CONDITIONS[after(153)], self.near_target()?),
+            159..=164 => IfInts(CONDITIONS[after(159)], self.near_target()?),
+            165..=166 => IfRefs(CONDITIONS[after(165)], self.near_target()?),
+            167 => Goto(self.near_target()?),
+            168 => Jsr(self.near_target()?),
+            169 => Ret(self.u8()?.into()),
+            TABLESWITCH | LOOKUPSWITCH => self.switch(opcode, |_, _| ()).map(|_| Switch)?,
+            172..=176 => Return(KINDS[after(172)]),
+            177 => Return(Kind::Void),
+            178 => GetStatic(self.u16()?),
+            179 => PutStatic(self.u16()?),
+            180 => GetField(self.u16()?),
+            181 => PutField(self.u16()?),
+            182 => Invoke(InvokeKind::Virtual, self.u16()?),
+            183 => Invoke(InvokeKind::Special, self.u16()?),
+            184 => Invoke(InvokeKind::Static, self.u16()?),
+            185 => match (self.u16()?, self.take()?) {
+                (method, [1..=255, 0]) => Invoke(InvokeKind::Interface, method),
+                _ => return Err(self.error("Bad operands of invokeinterface")),
+            },
+            186 => match (self.u16()?, self.take()?) {
+                (call_site, [0, 0]) => InvokeDynamic(call_site),
+                _ => return Err(self.error("Bad operands of invokedynamic")),
+            },
+            187 => New(self.u16()?),
+            188 => match self.u8()? {
+                array_type @ 4..=11 => NewArray(ARRAY_TYPES[usize::from(array_type - 4)]),
+                _ => return Err(self.error("Illegal primitive array type")),
+            },
+            189 => NewRefArray(self.u16()?),
+            190 => ArrayLength,
+            191 => Throw,
+            192 => CheckCast(self.u16()?),
+            193 => InstanceOf(self.u16()?),
+            194 => MonitorEnter,
+            195 => MonitorExit,
+            196 => self.wide()?,
+            197 => match (self.u16()?, self.u8()?) {
+                (_, 0) => return Err(self.error("Illegal dimension in multianewarray instruction")),
+                (class, dimensions) => NewMultiArray(class, dimensions),
+            },
+            198..=199 => IfNull(CONDITIONS[after(198)], self.near_target()?),
+            200 => Goto(self.far_target()?),
+            201 => Jsr(self.far_target()?),
+            _ => return Err(self.error("Bad instruction")),
+        })
+    }
+
+    fn wide(&mut self) -> Result<Instruction> {
+        let opcode = usize::from(self.u8()?);
+        let slot = self.u16()?;
+        Ok(match opcode {
+            21..=25 => Instruction::Load(KINDS[opcode - 21], slot),
+            54..=58 => Instruction::Store(KINDS[opcode - 54], slot),
+            132 => Instruction::Increment(slot, self.u16()?.cast_signed()),
+            169 => Instruction::Ret(slot),
+            _ => return Err(self.error("Bad wide instruction")),
+        })
+    }
+
+    /// Hands each key and target to `case`, and gives the default target.
+    fn switch(&mut self, opcode: u8, mut case: impl FnMut(i32, u16)) -> Result<u16> {
+        self.next = self.next.next_multiple_of(4);
+        let default = self.far_target()?;
+        if opcode == TABLESWITCH {
+            let keys = self.i32()?..=self.i32()?;
+            if keys.is_empty() {
+                return Err(self.error("low must be less than or equal to high in tableswitch"));
+            }
+            for key in keys {
+                case(key, self.far_target()?);
+            }
+        } else {
+            let mut previous = None;
+            for _ in 0..self.i32()?.cast_unsigned() {
+                let key = self.i32()?;
+                if previous.replace(key) >= Some(key) {
+                    return Err(self.error("Bad lookupswitch instruction"));
+                }
+                case(key, self.far_target()?);
+            }
+        }
+        Ok(default)
+    }
+
+    fn near_target(&mut self) -> Result<u16> {
+        let offset = self.u16()?.cast_signed();
+        self.target(offset.into())
+    }
+
+    fn far_target(&mut self) -> Result<u16> {
+        let offset = self.i32()?;
+        self.target(offset as isize)
+    }
+
+    fn target(&self, offset: isize) -> Result<u16> {
+        self.bci
+            .checked_add_signed(offset)
+            .filter(|&target| target < self.code.len())
+            .and_then(|target| u16::try_from(target).ok())
+            .ok_or(self.error("Illegal target of jump or branch"))
+    }
+
+    #[inline]
+    fn take<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let bytes = self.code.get(self.next..).and_then(<[u8]>::first_chunk);
+        let bytes = *bytes.ok_or(self.error("Code stops in the middle of an instruction"))?;
+        self.next += N;
+        Ok(bytes)
+    }
+
+    #[inline]
+    fn u8(&mut self) -> Result<u8> {
+        self.take().map(u8::from_be_bytes)
+    }
+
+    #[inline]
+    fn u16(&mut self) -> Result<u16> {
+        self.take().map(u16::from_be_bytes)
+    }
+
+    fn i32(&mut self) -> Result<i32> {
+        self.take().map(i32::from_be_bytes)
+    }
+
+    #[inline]
+    fn error(&self, reason: &'static str) -> BytecodeError {
+        BytecodeError { bci: self.bci, reason }
+    }
+}

@@ -1,0 +1,253 @@
+//! The constant pool (JVMS 4.4). An accessor gives `None` for an index of the wrong kind.
+
+use std::borrow::Cow;
+
+use crate::error::{Result, refuse, require};
+use crate::mutf8;
+use crate::reader::Reader;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant<'a> {
+    /// Index zero, and the index after a long or a double.
+    Unusable,
+    Utf8(Utf8<'a>),
+    Integer(i32),
+    Float(f32),
+    Long(i64),
+    Double(f64),
+    Class {
+        name: u16,
+    },
+    String {
+        text: u16,
+    },
+    Field {
+        class: u16,
+        name_and_type: u16,
+    },
+    Method {
+        class: u16,
+        name_and_type: u16,
+    },
+    InterfaceMethod {
+        class: u16,
+        name_and_type: u16,
+    },
+    NameAndType {
+        name: u16,
+        descriptor: u16,
+    },
+    MethodHandle {
+        kind: u8,
+        member: u16,
+    },
+    MethodType {
+        descriptor: u16,
+    },
+    Dynamic {
+        bootstrap: u16,
+        name_and_type: u16,
+    },
+    InvokeDynamic {
+        bootstrap: u16,
+        name_and_type: u16,
+    },
+    Module {
+        name: u16,
+    },
+    Package {
+        name: u16,
+    },
+}
+
+/// Well-formed modified UTF-8, and the text it stands for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Utf8<'a>(Text<'a>);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Text<'a> {
+    Plain(&'a str),
+    /// Rare, so boxed to keep every constant small.
+    Decoded(Box<(&'a [u8], String)>),
+}
+
+impl<'a> Utf8<'a> {
+    fn new(bytes: &'a [u8]) -> Option<Utf8<'a>> {
+        Some(Utf8(match mutf8::to_str(bytes)? {
+            Cow::Borrowed(text) => Text::Plain(text),
+            Cow::Owned(text) => Text::Decoded(Box::new((bytes, text))),
+        }))
+    }
+
+    /// The text, with U+FFFD for each lone surrogate.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        match &self.0 {
+            Text::Plain(text) => text,
+            Text::Decoded(decoded) => &decoded.1,
+        }
+    }
+
+    /// The bytes in the class file.
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        match &self.0 {
+            Text::Plain(text) => text.as_bytes(),
+            Text::Decoded(decoded) => decoded.0,
+        }
+    }
+
+    /// Whether every character takes as few bytes as it can.
+    pub(crate) fn is_shortest_form(&self) -> bool {
+        match &self.0 {
+            Text::Plain(_) => true,
+            Text::Decoded(decoded) => mutf8::from_str(&decoded.1).len() == decoded.0.len(),
+        }
+    }
+}
+
+/// A reference to a field or a method.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemberRef<'p> {
+    pub class_index: u16,
+    pub class: &'p str,
+    pub name: &'p str,
+    pub descriptor: &'p str,
+    pub is_interface: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ConstantPool<'a> {
+    constants: Vec<Constant<'a>>,
+    raw: &'a [u8],
+}
+
+impl<'a> ConstantPool<'a> {
+    pub(crate) fn read(reader: &mut Reader<'a>) -> Result<ConstantPool<'a>> {
+        let count = usize::from(reader.u16()?);
+        require!(count >= 1, "Illegal constant pool size {count}");
+        let start = reader.0;
+        let mut constants = Vec::with_capacity(count);
+        constants.push(Constant::Unusable);
+        while constants.len() < count {
+            let constant = read_constant(reader)?;
+            let is_wide = matches!(constant, Constant::Long(_) | Constant::Double(_));
+            constants.push(constant);
+            if is_wide {
+                let index = constants.len() - 1;
+                require!(constants.len() < count, "Invalid constant pool entry {index}");
+                constants.push(Constant::Unusable);
+            }
+        }
+        Ok(ConstantPool { constants, raw: &start[..start.len() - reader.0.len()] })
+    }
+
+    /// The file's `constant_pool_count`: one more than the last index.
+    #[expect(clippy::len_without_is_empty, reason = "index zero is always there")]
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.constants.len()
+    }
+
+    /// The entries as the file has them, without their count.
+    pub fn raw_bytes(&self) -> &'a [u8] {
+        self.raw
+    }
+
+    /// Every constant, from index zero.
+    pub fn iter(&self) -> impl Iterator<Item = &Constant<'a>> {
+        self.constants.iter()
+    }
+
+    #[inline]
+    pub fn get(&self, index: u16) -> Option<&Constant<'a>> {
+        self.constants.get(usize::from(index))
+    }
+
+    #[inline]
+    pub fn utf8(&self, index: u16) -> Option<&str> {
+        match self.get(index)? {
+            Constant::Utf8(text) => Some(text.as_str()),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn utf8_bytes(&self, index: u16) -> Option<&'a [u8]> {
+        match self.get(index)? {
+            Constant::Utf8(text) => Some(text.as_bytes()),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn class_name(&self, index: u16) -> Option<&str> {
+        match *self.get(index)? {
+            Constant::Class { name } => self.utf8(name),
+            _ => None,
+        }
+    }
+
+    pub fn name_and_type(&self, index: u16) -> Option<(&str, &str)> {
+        match *self.get(index)? {
+            Constant::NameAndType { name, descriptor } => {
+                Some((self.utf8(name)?, self.utf8(descriptor)?))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn member(&self, index: u16) -> Option<MemberRef<'_>> {
+        let (class_index, name_and_type, is_interface) = match *self.get(index)? {
+            Constant::Field { class, name_and_type }
+            | Constant::Method { class, name_and_type } => (class, name_and_type, false),
+            Constant::InterfaceMethod { class, name_and_type } => (class, name_and_type, true),
+            _ => return None,
+        };
+        let class = self.class_name(class_index)?;
+        let (name, descriptor) = self.name_and_type(name_and_type)?;
+        Some(MemberRef { class_index, class, name, descriptor, is_interface })
+    }
+
+    /// The bootstrap method's index, the name and the descriptor of a dynamic constant or call site.
+    pub fn dynamic(&self, index: u16) -> Option<(u16, &str, &str)> {
+        match *self.get(index)? {
+            Constant::Dynamic { bootstrap, name_and_type }
+            | Constant::InvokeDynamic { bootstrap, name_and_type } => {
+                let (name, descriptor) = self.name_and_type(name_and_type)?;
+                Some((bootstrap, name, descriptor))
+            }
+            _ => None,
+        }
+    }
+}
+
+#[inline]
+fn read_constant<'a>(reader: &mut Reader<'a>) -> Result<Constant<'a>> {
+    Ok(match reader.u8()? {
+        1 => {
+            let length = reader.u16()?;
+            match Utf8::new(reader.bytes(length.into())?) {
+                Some(text) => Constant::Utf8(text),
+                None => refuse!("Illegal UTF8 string in constant pool in class file"),
+            }
+        }
+        3 => Constant::Integer(i32::from_be_bytes(reader.array()?)),
+        4 => Constant::Float(f32::from_be_bytes(reader.array()?)),
+        5 => Constant::Long(i64::from_be_bytes(reader.array()?)),
+        6 => Constant::Double(f64::from_be_bytes(reader.array()?)),
+        7 => Constant::Class { name: reader.u16()? },
+        8 => Constant::String { text: reader.u16()? },
+        9 => Constant::Field { class: reader.u16()?, name_and_type: reader.u16()? },
+        10 => Constant::Method { class: reader.u16()?, name_and_type: reader.u16()? },
+        11 => Constant::InterfaceMethod { class: reader.u16()?, name_and_type: reader.u16()? },
+        12 => Constant::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
+        15 => Constant::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
+        16 => Constant::MethodType { descriptor: reader.u16()? },
+        17 => Constant::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+        18 => Constant::InvokeDynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+        19 => Constant::Module { name: reader.u16()? },
+        20 => Constant::Package { name: reader.u16()? },
+        tag => refuse!("Unknown constant tag {tag} in class file"),
+    })
+}

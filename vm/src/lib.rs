@@ -1,1 +1,3 @@
 //! The core of the Fathom Java virtual machine.
+
+pub mod image;

@@ -1,0 +1,12 @@
+//! Where the boot loader's class files come from: the installed JDK, its run-time image, and the
+//! folders and jars of a class path. Nothing here knows what is inside a class file.
+
+mod archive;
+mod jdk;
+mod jimage;
+mod manifest;
+
+pub use archive::{Archive, ArchiveError};
+pub use jdk::{Jdk, JdkError};
+pub use jimage::{Image, ImageClass};
+pub use manifest::Manifest;

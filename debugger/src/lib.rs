@@ -1,1 +1,46 @@
 //! An asynchronous JDWP client for any JVM.
+//!
+//! - [`Session`] is a debugger: breakpoints, steps, frames, locals and invokes, by name.
+//! - [`Connection`] is the layer below it: typed commands, any number in flight, and events.
+//! - [`Process`] is a child that cannot outlive its owner, with its output captured.
+//!
+//! Every wait has a time-out, and a target that dies gives an [`Error`].
+//!
+//! ```no_run
+//! use fathom_debugger::{Call, Launch, Session, Spot, Step};
+//!
+//! # async fn example() -> fathom_debugger::Result<()> {
+//! let mut session = Session::launch(Launch::new(["fathom"]).args(["-cp", "out", "Shop"])).await?;
+//! session.break_at(Spot::method("Shop", "checkout")).await?;
+//! session.run_to_stop().await?;
+//! session.step(Step::OVER).await?;
+//!
+//! let cart = session.local(0, "cart").await?.object().expect("a cart");
+//! let size = session.invoke(Call::on(cart, "size", "()I")).await?;
+//! let depth = session.depth().await?;
+//! println!("{size:?} at depth {}", depth.counter);
+//! assert_eq!(depth.counter, depth.walk);
+//! # Ok(())
+//! # }
+//! ```
+
+#![deny(unsafe_code)]
+
+mod connection;
+mod error;
+mod process;
+mod session;
+mod transport;
+
+pub use connection::{Connection, EventSet, Events};
+pub use error::{Error, Result};
+pub use fathom_protocol as protocol;
+pub use process::{Output, Process};
+pub use session::{
+    Action, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session, Spot, Step,
+    Stop,
+};
+pub use transport::{Launch, Listener};
+
+/// How long a reply, a stop or an exit is waited for unless another time-out is set.
+pub const DEFAULT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(30);

@@ -1,0 +1,185 @@
+//! A child process that cannot outlive its owner, with its output captured.
+//!
+//! The kernel kills the child when the *thread* that spawned it ends, which covers every way in
+//! which this process can die. So each child has a keeper thread that lives exactly as long as it.
+
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitStatus, Stdio};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::process::Child;
+use tokio::sync::{oneshot, watch};
+
+use crate::error::within;
+use crate::{Error, Result};
+
+/// How long the pipes are read after the exit. Only a grandchild can hold them open that long.
+const PIPE_GRACE: Duration = Duration::from_secs(2);
+
+/// What a process has written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Output {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Output {
+    pub fn stdout_text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+
+    pub fn stderr_text(&self) -> String {
+        String::from_utf8_lossy(&self.stderr).into_owned()
+    }
+}
+
+#[derive(Debug, Default)]
+struct Progress {
+    output: Output,
+    /// Set after the last output.
+    status: Option<ExitStatus>,
+}
+
+/// A running or ended child. It is killed when this is dropped, or when this process dies.
+#[derive(Debug)]
+pub struct Process {
+    progress: watch::Sender<Progress>,
+    _kill_on_drop: oneshot::Sender<()>,
+}
+
+impl Process {
+    /// Starts the command in a process group of its own, so that a terminal's Ctrl-C reaches only
+    /// the debugger. Its standard input is left as the command has it.
+    pub async fn spawn(mut command: Command) -> Result<Self> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        die_with_spawning_thread(&mut command);
+
+        let progress = watch::Sender::new(Progress::default());
+        let (kill_on_drop, dropped) = oneshot::channel();
+        match start_keeper(command, progress.clone(), dropped).await {
+            Ok(()) => Ok(Self { progress, _kill_on_drop: kill_on_drop }),
+            Err(source) => Err(Error::Spawn { program, source }),
+        }
+    }
+
+    /// The output so far.
+    pub fn output(&self) -> Output {
+        self.progress.borrow().output.clone()
+    }
+
+    /// The output so far, which is then forgotten.
+    pub fn take_output(&self) -> Output {
+        let mut output = Output::default();
+        self.progress.send_modify(|progress| std::mem::swap(&mut progress.output, &mut output));
+        output
+    }
+
+    /// Waits until `find` finds something in the output. Fails if the process ends first.
+    pub async fn wait_for_output<T>(
+        &self,
+        timeout: Duration,
+        mut find: impl FnMut(&Output) -> Option<T>,
+    ) -> Result<T> {
+        let found = self.watch(|progress| match (find(&progress.output), progress.status) {
+            (Some(found), _) => Some(Ok(found)),
+            (None, None) => None,
+            (None, status) => {
+                Some(Err(Error::Exited { status, stderr: progress.output.stderr_text() }))
+            }
+        });
+        within(timeout, "the program's output", found).await
+    }
+
+    /// Waits for the process to end. Its output is then complete.
+    pub async fn wait(&self, timeout: Duration) -> Result<ExitStatus> {
+        within(timeout, "the program to end", async { Ok(self.ended().await) }).await
+    }
+
+    pub(crate) async fn ended(&self) -> ExitStatus {
+        self.watch(|progress| progress.status).await
+    }
+
+    async fn watch<T>(&self, mut find: impl FnMut(&Progress) -> Option<T>) -> T {
+        let mut progress = self.progress.subscribe();
+        loop {
+            if let Some(found) = find(&progress.borrow_and_update()) {
+                return found;
+            }
+            progress.changed().await.expect("`self` holds a sender");
+        }
+    }
+}
+
+#[allow(unsafe_code)]
+fn die_with_spawning_thread(command: &mut Command) {
+    let parent = std::process::id();
+    let arm = move || {
+        // SAFETY: this option takes a signal number and touches no memory.
+        if unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) } != 0 {
+            return Err(io::Error::last_os_error());
+        }
+        // No signal comes for a parent that died before the call above.
+        if std::os::unix::process::parent_id() != parent {
+            return Err(io::Error::from_raw_os_error(libc::ESRCH));
+        }
+        Ok(())
+    };
+    // SAFETY: between fork and exec, `arm` makes only system calls and does not allocate.
+    unsafe { command.pre_exec(arm) };
+}
+
+async fn start_keeper(
+    command: Command,
+    progress: watch::Sender<Progress>,
+    dropped: oneshot::Receiver<()>,
+) -> io::Result<()> {
+    let (started, has_started) = oneshot::channel();
+    std::thread::Builder::new().name("child keeper".into()).spawn(move || {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let spawned = runtime.and_then(|runtime| {
+            let child =
+                runtime.block_on(async { tokio::process::Command::from(command).spawn() })?;
+            Ok((runtime, child))
+        });
+        // If the caller has gone, `dropped` says so as well.
+        match spawned {
+            Ok((runtime, child)) => {
+                let _ = started.send(Ok(()));
+                runtime.block_on(keep(child, &progress, dropped));
+            }
+            Err(error) => drop(started.send(Err(error))),
+        }
+    })?;
+    has_started.await.map_err(io::Error::other)?
+}
+
+async fn keep(
+    mut child: Child,
+    progress: &watch::Sender<Progress>,
+    dropped: oneshot::Receiver<()>,
+) {
+    let stdout = tokio::spawn(capture(child.stdout.take(), progress.clone(), |o| &mut o.stdout));
+    let stderr = tokio::spawn(capture(child.stderr.take(), progress.clone(), |o| &mut o.stderr));
+    tokio::select! {
+        status = child.wait() => {
+            let _ = tokio::time::timeout(PIPE_GRACE, async { tokio::join!(stdout, stderr) }).await;
+            progress.send_modify(|progress| progress.status = status.ok());
+        }
+        _ = dropped => drop(child.kill().await),
+    }
+}
+
+async fn capture(
+    pipe: Option<impl AsyncRead + Unpin>,
+    progress: watch::Sender<Progress>,
+    stream: fn(&mut Output) -> &mut Vec<u8>,
+) {
+    let Some(mut pipe) = pipe else { return };
+    let mut buffer = vec![0; 16 << 10];
+    while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
+        progress.send_modify(|progress| stream(&mut progress.output).extend(&buffer[..count]));
+    }
+}

@@ -1,0 +1,203 @@
+//! Calling methods in the stopped program.
+//!
+//! Each invoke in progress is a [`Level`] that keeps the stop where it was begun. A stop inside it
+//! is a stop like any other, and on Fathom another invoke can be begun there.
+
+use std::pin::Pin;
+
+use fathom_protocol::commands::{class_type, interface_type, object_reference};
+use fathom_protocol::{InvokeOptions, InvokeResult, ObjectId, ThreadId, TypeTag, Value};
+use tokio::time::Instant;
+
+use crate::{Error, Halt, Result, Session, Stop};
+
+/// A method to invoke, by name and descriptor. Arguments must have the parameters' types.
+#[derive(Clone, Debug)]
+pub struct Call {
+    target: Target,
+    method: String,
+    signature: String,
+    arguments: Vec<Value>,
+    options: InvokeOptions,
+}
+
+#[derive(Clone, Debug)]
+enum Target {
+    Object(ObjectId),
+    Class(String),
+}
+
+const CONSTRUCTOR: &str = "<init>";
+
+impl Call {
+    /// A virtual call, as in `Call::on(list, "size", "()I")`.
+    pub fn on(object: ObjectId, method: &str, signature: &str) -> Self {
+        Self::to(Target::Object(object), method, signature)
+    }
+
+    /// A static method of a class that is loaded.
+    pub fn of_class(class: &str, method: &str, signature: &str) -> Self {
+        Self::to(Target::Class(class.to_owned()), method, signature)
+    }
+
+    /// A constructor of a class that is loaded. The call returns the new object.
+    pub fn constructor(class: &str, signature: &str) -> Self {
+        Self::of_class(class, CONSTRUCTOR, signature)
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = Value>) -> Self {
+        self.arguments.extend(arguments);
+        self
+    }
+
+    /// Lets the other threads run meanwhile. By default they stay suspended, with their locks.
+    pub fn resuming_all_threads(self) -> Self {
+        Self { options: InvokeOptions::NONE, ..self }
+    }
+
+    fn to(target: Target, method: &str, signature: &str) -> Self {
+        Self {
+            target,
+            method: method.to_owned(),
+            signature: signature.to_owned(),
+            arguments: Vec::new(),
+            options: InvokeOptions::SINGLE_THREADED,
+        }
+    }
+}
+
+/// How an invoked method ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Returned(Value),
+    Threw(ObjectId),
+}
+
+impl Outcome {
+    /// The value, unless the method threw.
+    pub fn value(self) -> Option<Value> {
+        match self {
+            Self::Returned(value) => Some(value),
+            Self::Threw(_) => None,
+        }
+    }
+}
+
+type PendingReply = Pin<Box<dyn Future<Output = Result<InvokeResult>> + Send + Sync>>;
+
+pub(super) struct Level {
+    begun_at: Option<Stop>,
+    pending: PendingReply,
+    reply: Option<Result<InvokeResult>>,
+}
+
+/// Completes when the innermost invoke's reply has just been stored in its level.
+pub(super) async fn innermost_reply(levels: &mut [Level]) {
+    match levels.last_mut() {
+        Some(level) if level.reply.is_none() => level.reply = Some(level.pending.as_mut().await),
+        _ => std::future::pending().await,
+    }
+}
+
+impl Session {
+    /// Invokes a method on the stopped thread, passing over any stop inside it. After a time-out
+    /// the invoke is still in progress.
+    pub async fn invoke(&mut self, call: Call) -> Result<Outcome> {
+        self.begin_invoke(call).await?;
+        self.finish_invoke().await
+    }
+
+    /// Invokes a method and waits for it to stop inside, one level deeper. Any other halt is an error.
+    pub async fn invoke_to_stop(&mut self, call: Call) -> Result<Stop> {
+        self.begin_invoke(call).await?;
+        self.run_to_stop().await
+    }
+
+    /// Sets an invoke running. [`wait`](Self::wait) reports a stop inside it, or its return.
+    pub async fn begin_invoke(&mut self, call: Call) -> Result<()> {
+        let pending = self.send_invoke(self.stop()?.thread, call).await?;
+        self.invokes.push(Level { begun_at: self.stop.take(), pending, reply: None });
+        Ok(())
+    }
+
+    /// Runs the innermost invoke to its end, passing over stops. The program is then back at the
+    /// stop where that invoke was begun.
+    pub async fn finish_invoke(&mut self) -> Result<Outcome> {
+        if self.invokes.is_empty() {
+            return Err(Error::NoInvoke);
+        }
+        let start = Instant::now();
+        loop {
+            self.resume().await?;
+            match self.wait_since(start, "the invoke to return").await? {
+                Halt::Stopped(_) => {}
+                Halt::Returned(outcome) => return Ok(outcome),
+                Halt::Exited(status) => return Err(self.exited(status)),
+            }
+        }
+    }
+
+    /// The number of invokes in progress.
+    pub fn level(&self) -> usize {
+        self.invokes.len()
+    }
+
+    /// Returns to the innermost invoke's stop if its reply, or its refusal, has come.
+    pub(super) fn take_finished_invoke(&mut self) -> Option<Result<Outcome>> {
+        let reply = self.invokes.last_mut()?.reply.take()?;
+        self.stop = self.invokes.pop()?.begun_at;
+        Some(reply.map(|InvokeResult { value, exception }| {
+            if exception.is_null() {
+                Outcome::Returned(value)
+            } else {
+                Outcome::Threw(exception.id)
+            }
+        }))
+    }
+
+    async fn send_invoke(&mut self, thread: ThreadId, call: Call) -> Result<PendingReply> {
+        let Call { target, method: name, signature, arguments, options } = call;
+        let owner = match &target {
+            &Target::Object(object) => {
+                self.connection.send(object_reference::ReferenceType { object }).await?
+            }
+            Target::Class(name) => {
+                let class = self.classes_named(name).await?.into_iter().next();
+                class.ok_or_else(|| Error::NotFound(format!("loaded class {name}")))?
+            }
+        };
+        let (class, method) = self.find_method(owner.id, &name, &signature).await?;
+        let connection = &self.connection;
+        Ok(match target {
+            Target::Object(object) => {
+                let command = object_reference::InvokeMethod {
+                    object,
+                    thread,
+                    class,
+                    method,
+                    arguments,
+                    options,
+                };
+                Box::pin(connection.send_without_timeout(command))
+            }
+            Target::Class(_) if name == CONSTRUCTOR => {
+                let command = class_type::NewInstance { class, thread, method, arguments, options };
+                let reply = connection.send_without_timeout(command);
+                Box::pin(async {
+                    let new = reply.await?;
+                    Ok(InvokeResult { value: Value::Object(new.object), exception: new.exception })
+                })
+            }
+            Target::Class(_) if owner.tag == TypeTag::Interface => {
+                let command =
+                    interface_type::InvokeMethod { class, thread, method, arguments, options };
+                Box::pin(connection.send_without_timeout(command))
+            }
+            Target::Class(_) => {
+                let command =
+                    class_type::InvokeMethod { class, thread, method, arguments, options };
+                Box::pin(connection.send_without_timeout(command))
+            }
+        })
+    }
+}

@@ -1,0 +1,287 @@
+//! A debugging session: the program is either running or at a [`Stop`].
+//!
+//! Every suspension that the VM reports is undone exactly once, by [`Session::resume`] for a stop
+//! and by [`Session::wait`] for the session's own business. Events are handled only during a wait,
+//! so a class with a deferred breakpoint finishes loading only while the caller is waiting.
+
+mod breakpoints;
+mod invoke;
+mod requests;
+mod stack;
+mod symbols;
+
+use std::collections::HashSet;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use fathom_protocol::commands::{thread_reference, virtual_machine};
+use fathom_protocol::{Event, RequestId, SuspendPolicy, ThreadId};
+use tokio::time::Instant;
+
+pub use breakpoints::{BreakpointId, Placement, Spot};
+pub use invoke::{Call, Outcome};
+pub use requests::{Action, Step};
+pub use stack::{Frame, Local};
+pub use symbols::Place;
+
+use crate::error::within;
+use crate::{Connection, Error, EventSet, Events, Launch, Process, Result};
+
+/// A point at which the program waits for the debugger.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Stop {
+    /// The thread that steps, invokes and stack queries apply to.
+    pub thread: ThreadId,
+    /// Absent at the VM's start, and at other events that have no location.
+    pub place: Option<Place>,
+    /// What caused it. Several requests can fire at one place.
+    pub events: Vec<Event>,
+    policy: SuspendPolicy,
+}
+
+/// How a wait ended.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    Stopped(Stop),
+    /// The innermost invoke finished, and the program is back at the stop where it was begun.
+    Returned(Outcome),
+    /// The status is known only of a launched program.
+    Exited(Option<ExitStatus>),
+}
+
+/// A debugger attached to one VM. Dropping it ends a launched program and leaves any other running.
+pub struct Session {
+    connection: Connection,
+    events: Events,
+    process: Option<Process>,
+    stop: Option<Stop>,
+    /// Outermost first.
+    invokes: Vec<invoke::Level>,
+    breakpoints: breakpoints::Breakpoints,
+    symbols: symbols::Symbols,
+    recording: HashSet<RequestId>,
+    recorded: Vec<Event>,
+    saw_vm_death: bool,
+}
+
+impl Session {
+    /// Starts a program, and returns with it stopped before its main class is loaded.
+    pub async fn launch(launch: Launch) -> Result<Self> {
+        let (connection, events, process) = launch.start().await?;
+        let mut session = Self { process: Some(process), ..Self::new(connection, events) };
+        match within(session.timeout(), "the VM to start", session.events.next()).await {
+            Ok(set) => session.enter_stop(set).await?,
+            Err(error) => {
+                let status = session.exit_status(error).await?;
+                return Err(session.exited(status));
+            }
+        };
+        Ok(session)
+    }
+
+    /// Attaches to a VM as [`Connection::attach`] does.
+    pub async fn attach(address: &str, wait: Duration) -> Result<Self> {
+        let (connection, events) = Connection::attach(address, wait).await?;
+        Ok(Self::new(connection, events))
+    }
+
+    /// A session on an open connection, such as one from a [`Listener`](crate::Listener). The
+    /// program counts as running; one that was started with `suspend=y` is let go by the first wait.
+    pub fn new(connection: Connection, events: Events) -> Self {
+        Self {
+            connection,
+            events,
+            process: None,
+            stop: None,
+            invokes: Vec::new(),
+            breakpoints: Default::default(),
+            symbols: Default::default(),
+            recording: HashSet::new(),
+            recorded: Vec::new(),
+            saw_vm_death: false,
+        }
+    }
+
+    /// For the commands that the session has no method for.
+    pub fn connection(&self) -> &Connection {
+        &self.connection
+    }
+
+    /// The program's process, if it was launched.
+    pub fn process(&self) -> Option<&Process> {
+        self.process.as_ref()
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.connection.timeout()
+    }
+
+    /// Sets how long a reply or a halt is waited for.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.connection.set_timeout(timeout);
+    }
+
+    /// Where the program is stopped.
+    pub fn stop(&self) -> Result<&Stop> {
+        self.stop.as_ref().ok_or(Error::NotStopped)
+    }
+
+    /// Lets a stopped program go on.
+    pub async fn resume(&mut self) -> Result<()> {
+        match self.stop.take() {
+            Some(stop) => self.undo_suspension(stop.policy, stop.thread).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Waits for the program to halt, unless it is stopped already. After a time-out it is still
+    /// running, and can be waited for again.
+    pub async fn wait(&mut self) -> Result<Halt> {
+        self.wait_since(Instant::now(), "a stop").await
+    }
+
+    async fn wait_since(&mut self, start: Instant, awaited: &str) -> Result<Halt> {
+        if let Some(stop) = &self.stop {
+            return Ok(Halt::Stopped(stop.clone()));
+        }
+        match self.next_halt(start, awaited).await {
+            Err(error) => self.exit_status(error).await.map(Halt::Exited),
+            halt => halt,
+        }
+    }
+
+    /// Resumes and waits.
+    pub async fn run(&mut self) -> Result<Halt> {
+        self.resume().await?;
+        self.wait().await
+    }
+
+    /// Resumes and waits for a stop. Any other halt is an error.
+    pub async fn run_to_stop(&mut self) -> Result<Stop> {
+        let halt = self.run().await?;
+        self.expect_stop(halt)
+    }
+
+    /// Lets the program run to its end, passing over every stop.
+    pub async fn run_to_exit(&mut self) -> Result<Option<ExitStatus>> {
+        let start = Instant::now();
+        loop {
+            self.resume().await?;
+            if let Halt::Exited(status) = self.wait_since(start, "the program to end").await? {
+                return Ok(status);
+            }
+        }
+    }
+
+    /// Leaves the program running without a debugger. A launched one lives as long as the returned
+    /// process is kept.
+    pub async fn detach(self) -> Result<Option<Process>> {
+        unless_gone(self.connection.send(virtual_machine::Dispose {}).await)?;
+        Ok(self.process)
+    }
+
+    /// The time-out is noticed only between event sets, so that none is left half handled.
+    async fn next_halt(&mut self, start: Instant, awaited: &str) -> Result<Halt> {
+        let limit = self.timeout();
+        loop {
+            // The events that an invoke caused arrive before its reply, and are handled before it.
+            if self.events.is_empty()
+                && let Some(outcome) = self.take_finished_invoke()
+            {
+                return outcome.map(Halt::Returned);
+            }
+            let Some(left) = limit.checked_sub(start.elapsed()) else {
+                return Err(Error::Timeout { awaited: awaited.into(), after: limit });
+            };
+            tokio::select! {
+                biased;
+                set = self.events.next() => {
+                    if let Some(stop) = self.handle(set?).await? {
+                        return Ok(Halt::Stopped(stop));
+                    }
+                }
+                () = invoke::innermost_reply(&mut self.invokes) => {}
+                () = tokio::time::sleep(left) => {}
+            }
+        }
+    }
+
+    /// Deals with the session's own events. The set is a stop if it suspends and others remain.
+    async fn handle(&mut self, set: EventSet) -> Result<Option<Stop>> {
+        let policy = set.suspend_policy;
+        let thread = set.events.iter().find_map(Event::thread).unwrap_or_default();
+        let mut events = Vec::new();
+        for event in set.events {
+            match event {
+                Event::VmStart { .. } => {}
+                Event::VmDeath { request: RequestId::NULL } => self.saw_vm_death = true,
+                event if self.recording.contains(&event.request()) => self.recorded.push(event),
+                Event::ClassPrepare { request, class, .. } if self.breakpoints.defers(request) => {
+                    self.place_deferred(request, class).await?;
+                }
+                event => events.push(event),
+            }
+        }
+        if events.is_empty() || policy == SuspendPolicy::None {
+            self.undo_suspension(policy, thread).await?;
+            return Ok(None);
+        }
+        self.enter_stop(EventSet { suspend_policy: policy, events }).await.map(Some)
+    }
+
+    async fn enter_stop(&mut self, set: EventSet) -> Result<Stop> {
+        let thread = set.events.iter().find_map(Event::thread).unwrap_or_default();
+        let place = match set.events.iter().find_map(Event::location) {
+            Some(location) => Some(self.place(location).await?),
+            None => None,
+        };
+        let stop = Stop { thread, place, events: set.events, policy: set.suspend_policy };
+        Ok(self.stop.insert(stop).clone())
+    }
+
+    async fn undo_suspension(&self, policy: SuspendPolicy, thread: ThreadId) -> Result<()> {
+        unless_gone(match policy {
+            SuspendPolicy::None => Ok(()),
+            SuspendPolicy::EventThread => {
+                self.connection.send(thread_reference::Resume { thread }).await
+            }
+            SuspendPolicy::All => self.connection.send(virtual_machine::Resume {}).await,
+        })
+    }
+
+    /// Turns an error that came of the program's end into its status, and returns any other.
+    async fn exit_status(&mut self, error: Error) -> Result<Option<ExitStatus>> {
+        if !error.means_vm_is_gone() {
+            return Err(error);
+        }
+        self.invokes.clear();
+        self.stop = None;
+        match &self.process {
+            Some(process) => process.wait(self.timeout()).await.map(Some),
+            None if self.saw_vm_death || error.code().is_some() => Ok(None),
+            None => Err(error),
+        }
+    }
+
+    fn expect_stop(&self, halt: Halt) -> Result<Stop> {
+        match halt {
+            Halt::Stopped(stop) => Ok(stop),
+            Halt::Returned(_) => Err(Error::InvokeReturned),
+            Halt::Exited(status) => Err(self.exited(status)),
+        }
+    }
+
+    fn exited(&self, status: Option<ExitStatus>) -> Error {
+        let stderr = self.process().map(|process| process.output().stderr_text());
+        Error::Exited { status, stderr: stderr.unwrap_or_default() }
+    }
+}
+
+/// A program that is let go may end before the reply is sent. The next wait reports that.
+fn unless_gone(result: Result<()>) -> Result<()> {
+    match result {
+        Err(error) if error.means_vm_is_gone() => Ok(()),
+        result => result,
+    }
+}

@@ -1,0 +1,54 @@
+//! The demo's program, unpacked from the executable into a folder of its own.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use tempfile::TempDir;
+
+use super::DemoError;
+
+pub const MAIN_CLASS: &str = "Demo";
+
+const SOURCE_FILE: &str = "Demo.java";
+const SOURCE: &str = include_str!("Demo.java");
+const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libdemo.so"));
+
+/// Writes the source, the class and the native library to a new temporary folder.
+pub fn unpack() -> Result<TempDir, DemoError> {
+    let write = || {
+        let folder = TempDir::with_prefix("fathom-demo-")?;
+        fs::write(folder.path().join(SOURCE_FILE), SOURCE)?;
+        fs::write(folder.path().join("libdemo.so"), LIBRARY)?;
+        Ok(folder)
+    };
+    let folder = write().map_err(DemoError::Unpack)?;
+    compile(folder.path())?;
+    Ok(folder)
+}
+
+/// What follows the VM's own options on the command line that runs the program.
+pub fn java_arguments(folder: &Path) -> [OsString; 4] {
+    let mut library_path = OsString::from("-Djava.library.path=");
+    library_path.push(folder);
+    ["-cp".into(), folder.into(), library_path, MAIN_CLASS.into()]
+}
+
+/// One of the JDK's tools: in `JAVA_HOME` if that is set, and otherwise on `PATH`.
+pub fn jdk_tool(name: &str) -> PathBuf {
+    match env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
+        Some(home) => Path::new(&home).join("bin").join(name),
+        None => name.into(),
+    }
+}
+
+fn compile(folder: &Path) -> Result<(), DemoError> {
+    let javac = jdk_tool("javac");
+    let output = Command::new(&javac).arg("-g").arg(folder.join(SOURCE_FILE)).output();
+    let output = output.map_err(|source| DemoError::NoCompiler { javac, source })?;
+    if !output.status.success() {
+        return Err(DemoError::Compile(String::from_utf8_lossy(&output.stderr).into_owned()));
+    }
+    Ok(())
+}

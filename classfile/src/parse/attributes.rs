@@ -253,11 +253,11 @@ impl<'a> Parser<'_, 'a> {
         let (class, method) = (body.u16()?, body.optional_index()?);
         require!(
             self.is_class(class),
-            "Invalid or out-of-range class index in EnclosingMethod attribute"
+            "Invalid or out-of-bounds class index in EnclosingMethod attribute"
         );
         require!(
             method.is_none_or(|index| self.pool.name_and_type(index).is_some()),
-            "Invalid or out-of-range method index in EnclosingMethod attribute"
+            "Invalid or out-of-bounds method index in EnclosingMethod attribute"
         );
         Ok(EnclosingMethod { class, method })
     }

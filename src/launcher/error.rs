@@ -1,0 +1,20 @@
+//! What is wrong with a command line, in `java`'s words where it has some.
+
+const NOT_CREATED: &str = "Error: Could not create the Java Virtual Machine.\n\
+                           Error: A fatal exception has occurred. Program will exit.";
+
+/// Its text is the whole message for standard error. The exit status is 1.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LaunchError {
+    /// The words do not make a command, or a file that they name cannot be read.
+    #[error("Error: {0}")]
+    Command(String),
+    /// An option of the VM is unknown or malformed.
+    #[error("{0}\n{NOT_CREATED}")]
+    Option(String),
+    /// The options are well formed, but no VM can start with them.
+    #[error("Error occurred during initialization of VM\n{0}")]
+    Initialization(&'static str),
+}
+
+pub(super) type Result<T> = std::result::Result<T, LaunchError>;

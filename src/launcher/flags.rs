@@ -1,0 +1,131 @@
+//! The `-XX:` flags. HotSpot's are ignored, unless one looks like a slip for one of Fathom's.
+
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+use super::error::{LaunchError, Result};
+
+/// How many edits away from one of Fathom's flags a name is taken for a slip.
+const SLIP_DISTANCE: usize = 2;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Flags {
+    /// Set too when `inject_depth_fault` is.
+    pub verify_depth: bool,
+    pub print_depth_checks: bool,
+    pub inject_depth_fault: Option<NonZeroU64>,
+    pub print_stack_usage: bool,
+    pub safepoint_timeout: Duration,
+    pub error_file: Option<String>,
+    /// Collector stress: collect at every Nth allocation.
+    pub collect_every: Option<NonZeroU64>,
+    pub disable_attach: bool,
+    /// In bytes. The JDK reads it from the property `sun.nio.MaxDirectMemorySize`.
+    pub max_direct_memory: Option<u64>,
+}
+
+impl Default for Flags {
+    fn default() -> Flags {
+        Flags {
+            verify_depth: false,
+            print_depth_checks: false,
+            inject_depth_fault: None,
+            print_stack_usage: false,
+            safepoint_timeout: Duration::from_secs(10),
+            error_file: None,
+            collect_every: None,
+            disable_attach: false,
+            max_direct_memory: None,
+        }
+    }
+}
+
+/// How a flag is written, and where its value goes.
+enum Slot<'f> {
+    Switch(&'f mut bool),
+    Count(&'f mut Option<NonZeroU64>),
+    Milliseconds(&'f mut Duration),
+    Path(&'f mut Option<String>),
+    Size(&'f mut Option<u64>),
+}
+
+impl Flags {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 9] {
+        [
+            ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
+            ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
+            ("InjectDepthFault", Slot::Count(&mut self.inject_depth_fault)),
+            ("PrintStackUsage", Slot::Switch(&mut self.print_stack_usage)),
+            ("SafepointTimeoutDelay", Slot::Milliseconds(&mut self.safepoint_timeout)),
+            ("ErrorFile", Slot::Path(&mut self.error_file)),
+            ("CollectEvery", Slot::Count(&mut self.collect_every)),
+            ("DisableAttachMechanism", Slot::Switch(&mut self.disable_attach)),
+            ("MaxDirectMemorySize", Slot::Size(&mut self.max_direct_memory)),
+        ]
+    }
+
+    /// Applies what follows `-XX:`, and says whether it is one of Fathom's flags.
+    pub(super) fn apply(&mut self, flag: &str) -> Result<bool> {
+        let unsigned = flag.strip_prefix(['+', '-']).unwrap_or(flag);
+        let sign = (unsigned != flag).then(|| flag.starts_with('+'));
+        let (name, value) =
+            unsigned.split_once('=').map_or((unsigned, None), |(name, value)| (name, Some(value)));
+        let is_near = |own: &str| {
+            strsim::damerau_levenshtein(&name.to_lowercase(), &own.to_lowercase()) <= SLIP_DISTANCE
+        };
+        let Some((own, slot)) = self.slots().into_iter().find(|(own, _)| is_near(own)) else {
+            return Ok(false);
+        };
+        let usage = slot.usage(own);
+        if name != own {
+            return Err(LaunchError::Option(format!(
+                "Unrecognized VM option '{unsigned}'\nDid you mean '{usage}'?"
+            )));
+        }
+        match slot.set(sign, value) {
+            Some(()) => Ok(true),
+            None => Err(LaunchError::Option(format!(
+                "Improperly specified VM option '{unsigned}'\nWrite it as '{usage}'."
+            ))),
+        }
+    }
+}
+
+impl Slot<'_> {
+    fn set(self, sign: Option<bool>, value: Option<&str>) -> Option<()> {
+        match (self, sign, value) {
+            (Slot::Switch(slot), Some(on), None) => *slot = on,
+            (Slot::Count(slot), None, Some(text)) => *slot = Some(text.parse().ok()?),
+            (Slot::Milliseconds(slot), None, Some(text)) => {
+                *slot = Duration::from_millis(text.parse().ok()?)
+            }
+            (Slot::Path(slot), None, Some(text)) if !text.is_empty() => {
+                *slot = Some(text.to_owned())
+            }
+            (Slot::Size(slot), None, Some(text)) => *slot = Some(parse_size(text)?),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn usage(&self, name: &str) -> String {
+        match self {
+            Slot::Switch(_) => format!("-XX:+{name}"),
+            Slot::Count(_) => format!("-XX:{name}=<number from 1>"),
+            Slot::Milliseconds(_) => format!("-XX:{name}=<milliseconds>"),
+            Slot::Path(_) => format!("-XX:{name}=<path>"),
+            Slot::Size(_) => format!("-XX:{name}=<size>"),
+        }
+    }
+}
+
+/// A number of bytes such as `4096`, `0x1000` or `64m`. It must fit a Java `long`.
+pub(super) fn parse_size(text: &str) -> Option<u64> {
+    let text = text.to_ascii_lowercase();
+    let (number, shift) = [('k', 10), ('m', 20), ('g', 30), ('t', 40)]
+        .into_iter()
+        .find_map(|(suffix, shift)| Some((text.strip_suffix(suffix)?, shift)))
+        .unwrap_or((&text, 0));
+    let (digits, radix) = number.strip_prefix("0x").map_or((number, 10), |digits| (digits, 16));
+    i64::from_str_radix(digits, radix).ok()?.checked_mul(1 << shift)?.try_into().ok()
+}

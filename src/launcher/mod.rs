@@ -1,0 +1,100 @@
+//! Turns `java`'s command line into a [`Launch`]. It prints nothing and starts nothing.
+//!
+//! Options take effect in this order, and a later one wins: `JAVA_TOOL_OPTIONS`, `CLASSPATH`,
+//! `JDK_JAVA_OPTIONS`, the command line, `_JAVA_OPTIONS`. All that is read from outside the
+//! arguments comes through a [`Host`].
+
+mod command_line;
+mod error;
+mod flags;
+mod host;
+mod options;
+mod words;
+
+#[cfg(test)]
+mod tests;
+
+pub use error::LaunchError;
+pub use flags::Flags;
+pub use host::{Host, Process};
+pub use options::{
+    Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose, Verify,
+};
+
+/// The text of `--help`.
+pub const HELP: &str = include_str!("help.txt");
+
+/// What a command line asks for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    pub action: Action,
+    /// The arguments of `main`. For a source file, the first is the file.
+    pub arguments: Vec<String>,
+    pub options: Options,
+    /// `-showversion`: print the version, then go on.
+    pub show_version: Option<Stream>,
+    /// `-XshowSettings`, whole, as `LauncherHelper.showSettings` takes it.
+    pub show_settings: Option<String>,
+    /// `--dry-run`: load the main class, but do not run it.
+    pub dry_run: bool,
+    /// Lines for standard error before anything else, such as `Picked up JAVA_TOOL_OPTIONS: …`.
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Run(Program),
+    Version(Stream),
+    FullVersion(Stream),
+    Help(Stream),
+    ListModules,
+    DescribeModule(String),
+    /// The JDK does the validating as it starts, so there is nothing to do after that.
+    ValidateModules,
+    /// No program was named: print the help on standard error, and exit with status 1.
+    Usage,
+}
+
+/// An option with one dash answers on standard error, and its twin with two on standard output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Program {
+    Class(String),
+    Jar(String),
+    /// `MODULE` or `MODULE/CLASS`.
+    Module(String),
+    Source(String),
+}
+
+impl Program {
+    /// The `mode` and `what` that the JDK's `LauncherHelper.checkAndLoadMain` takes.
+    pub fn mode_and_name(&self) -> (i32, &str) {
+        match self {
+            Program::Class(name) => (1, name),
+            Program::Jar(path) => (2, path),
+            Program::Module(name) => (3, name),
+            Program::Source(_) => (4, "jdk.compiler/com.sun.tools.javac.launcher.Main"),
+        }
+    }
+}
+
+impl Launch {
+    /// Parses the arguments that follow the command's own name.
+    pub fn parse(
+        arguments: impl IntoIterator<Item = String>,
+        host: &dyn Host,
+    ) -> Result<Launch, LaunchError> {
+        command_line::parse(arguments.into_iter().collect(), host)
+    }
+
+    /// Parses this process's arguments and environment.
+    pub fn from_process() -> Result<Launch, LaunchError> {
+        let arguments = std::env::args_os().skip(1);
+        Launch::parse(arguments.map(|word| word.to_string_lossy().into_owned()), &Process)
+    }
+}

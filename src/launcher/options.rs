@@ -1,0 +1,373 @@
+//! The VM's half of the command line. Each option is one word, as in `JAVA_TOOL_OPTIONS`.
+
+use super::error::{LaunchError, Result};
+use super::flags::{Flags, parse_size};
+use super::host::Host;
+
+// The least sizes that `java` accepts.
+const MIN_HEAP: u64 = 2 << 20;
+const MIN_STACK: u64 = 136 << 10;
+const MAX_STACK: u64 = 1 << 30;
+
+/// Each module option, and the property that the JDK reads it from. A name that ends in a dot is
+/// numbered, so that option may be repeated.
+const MODULE_OPTIONS: [(&str, &str); 9] = [
+    ("--module-path", "jdk.module.path"),
+    ("--upgrade-module-path", "jdk.module.upgrade.path"),
+    ("--limit-modules", "jdk.module.limitmods"),
+    ("--add-modules", "jdk.module.addmods."),
+    ("--add-exports", "jdk.module.addexports."),
+    ("--add-opens", "jdk.module.addopens."),
+    ("--add-reads", "jdk.module.addreads."),
+    ("--patch-module", "jdk.module.patch."),
+    ("--enable-native-access", "jdk.module.enable.native.access."),
+];
+
+/// HotSpot's options that change nothing here. One that ends in a colon takes a value.
+const IGNORED: [&str; 13] = [
+    "-Xbatch",
+    "-Xcheck:jni",
+    "-Xcomp",
+    "-Xdebug",
+    "-Xlog",
+    "-Xlog:",
+    "-Xloggc:",
+    "-Xnoagent",
+    "-Xnoclassgc",
+    "-Xshare:auto",
+    "-Xshare:off",
+    "-Xshare:on",
+    "-splash:",
+];
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// With `java.class.path`, `sun.java.command` and the `jdk.module.*` of the module options.
+    pub properties: Properties,
+    /// In the order given.
+    pub assertions: Vec<AssertionDirective>,
+    /// `-esa`.
+    pub system_assertions: bool,
+    /// `-Xmx`, in bytes.
+    pub max_heap: Option<u64>,
+    /// `-Xms`, in bytes.
+    pub initial_heap: Option<u64>,
+    /// `-Xss`, in bytes.
+    pub stack_size: Option<u64>,
+    /// In the order given.
+    pub agents: Vec<Agent>,
+    /// The entries of `-Xbootclasspath/a:`.
+    pub boot_class_path: Vec<String>,
+    /// Each `--patch-module`'s module and entries, for the boot loader.
+    pub patches: Vec<(String, Vec<String>)>,
+    pub verbose: Verbose,
+    pub verify: Verify,
+    /// `-Xint`.
+    pub interpret_only: bool,
+    /// `-Xrs`: install no handlers for the signals that end a process.
+    pub reduce_signals: bool,
+    pub enable_preview: bool,
+    pub flags: Flags,
+    /// HotSpot's options that were accepted and have no effect.
+    pub ignored: Vec<String>,
+    /// Every option's word, as `RuntimeMXBean.getInputArguments` lists them.
+    pub vm_arguments: Vec<String>,
+}
+
+/// System properties, each once, in the order in which they were first set.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Properties(Vec<(String, String)>);
+
+impl Properties {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.iter().find(|&(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: &str) {
+        match self.0.iter_mut().find(|(key, _)| key == name) {
+            Some((_, old)) => value.clone_into(old),
+            None => self.0.push((name.to_owned(), value.to_owned())),
+        }
+    }
+
+    fn set_numbered(&mut self, prefix: &str, value: &str) {
+        let number = self.iter().filter(|(name, _)| name.starts_with(prefix)).count();
+        self.set(&format!("{prefix}{number}"), value);
+    }
+
+    fn set_default(&mut self, name: &str, value: &str) {
+        if self.get(name).is_none() {
+            self.set(name, value);
+        }
+    }
+}
+
+/// One `-ea` or `-da`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AssertionDirective {
+    pub enable: bool,
+    pub scope: AssertionScope,
+}
+
+/// Names are written with dots.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AssertionScope {
+    /// Every class but the boot loader's.
+    All,
+    /// A package and those below it. The empty name is the unnamed package alone.
+    Package(String),
+    Class(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Agent {
+    /// `-agentlib:jdwp=` or `-Xrunjdwp:`, with `_JAVA_JDWP_OPTIONS` appended.
+    Jdwp(String),
+    /// `-agentlib:` or `-Xrun`.
+    Library { name: String, options: Option<String> },
+    /// `-agentpath:`.
+    Path { path: String, options: Option<String> },
+    /// `-javaagent:`.
+    Java { jar: String, options: Option<String> },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Verbose {
+    pub class: bool,
+    pub gc: bool,
+    pub jni: bool,
+    pub module: bool,
+}
+
+/// Which classes are verified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verify {
+    None,
+    /// All but the boot loader's.
+    #[default]
+    Remote,
+    All,
+}
+
+impl Options {
+    /// The class path, with its wildcards expanded.
+    pub fn class_path(&self) -> &str {
+        self.properties.get("java.class.path").unwrap_or_default()
+    }
+
+    pub(super) fn apply(&mut self, word: &str, notices: &mut Vec<String>) -> Result<()> {
+        let is_class_path = word.starts_with("-Djava.class.path=");
+        if !is_class_path {
+            self.vm_arguments.push(word.to_owned());
+        }
+        if let Some(definition) = word.strip_prefix("-D") {
+            let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
+            if is_reserved(name) {
+                notices.push(format!(
+                    "Warning: Ignoring {word}; that property is reserved for internal use"
+                ));
+            } else if !name.is_empty() {
+                self.properties.set(name, value);
+            }
+        } else if let Some(flag) = word.strip_prefix("-XX:") {
+            if !self.flags.apply(flag)? {
+                self.ignored.push(word.to_owned());
+            }
+        } else if word.starts_with("--illegal-access=") {
+            notices.push(format!("Warning: Ignoring option {word}; support was removed in 17.0"));
+            self.ignored.push(word.to_owned());
+        } else if is_ignored(word) {
+            self.ignored.push(word.to_owned());
+        } else if !(self.switch(word)
+            || self.size(word)?
+            || self.module_option(word)?
+            || self.colon_option(word)?)
+        {
+            return Err(LaunchError::Option(format!("Unrecognized option: {word}")));
+        }
+        Ok(())
+    }
+
+    // Each of the next four says whether `word` is an option of its sort.
+
+    fn switch(&mut self, word: &str) -> bool {
+        match word {
+            "-esa" | "-enablesystemassertions" => self.system_assertions = true,
+            "-dsa" | "-disablesystemassertions" => self.system_assertions = false,
+            "-verbose" | "-verbose:class" => self.verbose.class = true,
+            "-verbose:gc" => self.verbose.gc = true,
+            "-verbose:jni" => self.verbose.jni = true,
+            "-verbose:module" => self.verbose.module = true,
+            "-Xverify" | "-Xverify:all" | "-Xfuture" => self.verify = Verify::All,
+            "-Xverify:remote" => self.verify = Verify::Remote,
+            "-Xverify:none" => self.verify = Verify::None,
+            "-Xint" => self.interpret_only = true,
+            "-Xmixed" => self.interpret_only = false,
+            "-Xrs" => self.reduce_signals = true,
+            "--enable-preview" => self.enable_preview = true,
+            _ => return false,
+        }
+        true
+    }
+
+    fn size(&mut self, word: &str) -> Result<bool> {
+        let Some((option, text)) = word.split_at_checked("-Xmx".len()) else {
+            return Ok(false);
+        };
+        let size = |what: &str, allowed: std::ops::RangeInclusive<u64>| {
+            let size = parse_size(text).filter(|size| allowed.contains(size));
+            size.ok_or_else(|| LaunchError::Option(format!("Invalid {what} size: {word}")))
+        };
+        // Zero asks for the default.
+        let unless_zero = |size| Some(size).filter(|&size| size != 0);
+        match option {
+            "-Xmx" => self.max_heap = Some(size("maximum heap", 1..=u64::MAX)?),
+            "-Xms" => self.initial_heap = unless_zero(size("initial heap", 0..=u64::MAX)?),
+            "-Xss" => self.stack_size = unless_zero(size("thread stack", 0..=MAX_STACK)?),
+            "-Xmn" => {
+                size("initial young generation", 1..=u64::MAX)?;
+                self.ignored.push(word.to_owned());
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn module_option(&mut self, word: &str) -> Result<bool> {
+        let Some((name, value)) = word.split_once('=') else {
+            return Ok(false);
+        };
+        let Some(&(_, property)) = MODULE_OPTIONS.iter().find(|&&(option, _)| option == name)
+        else {
+            return Ok(false);
+        };
+        if name == "--patch-module" {
+            let missing =
+                || LaunchError::Option("Missing '=' in --patch-module specification".to_owned());
+            let (module, path) = value.split_once('=').ok_or_else(missing)?;
+            self.patches.push((module.to_owned(), entries(path).collect()));
+        }
+        if property.ends_with('.') {
+            self.properties.set_numbered(property, value);
+        } else {
+            self.properties.set(property, value);
+        }
+        Ok(true)
+    }
+
+    fn colon_option(&mut self, word: &str) -> Result<bool> {
+        let (name, value) = word.split_once(':').unwrap_or((word, ""));
+        let (target, options) = match value.split_once('=') {
+            Some((target, options)) => (target.to_owned(), Some(options.to_owned())),
+            None => (value.to_owned(), None),
+        };
+        match name {
+            "-ea" | "-enableassertions" => self.add_assertions(true, value),
+            "-da" | "-disableassertions" => self.add_assertions(false, value),
+            "-Xbootclasspath/a" => self.boot_class_path.extend(entries(value)),
+            "-Xbootclasspath" | "-Xbootclasspath/p" => {
+                return Err(LaunchError::Option(format!(
+                    "{name} is no longer a supported option."
+                )));
+            }
+            "-agentlib" | "-agentpath" | "-javaagent" | "-Xrun"
+                if target.is_empty() || name == "-Xrun" =>
+            {
+                return Err(LaunchError::Option(format!("{word} does not name an agent")));
+            }
+            "-agentlib" => self.add_library(target, options)?,
+            "-agentpath" => self.agents.push(Agent::Path { path: target, options }),
+            "-javaagent" => {
+                self.properties.set_numbered("jdk.module.addmods.", "java.instrument");
+                self.agents.push(Agent::Java { jar: target, options });
+            }
+            _ => match name.strip_prefix("-Xrun") {
+                Some(library) => self.add_library(
+                    library.to_owned(),
+                    (!value.is_empty()).then(|| value.to_owned()),
+                )?,
+                None => return Ok(false),
+            },
+        }
+        Ok(true)
+    }
+
+    fn add_assertions(&mut self, enable: bool, name: &str) {
+        let scope = match name.strip_suffix("...") {
+            Some(package) => AssertionScope::Package(package.to_owned()),
+            None if name.is_empty() => AssertionScope::All,
+            None => AssertionScope::Class(name.to_owned()),
+        };
+        self.assertions.push(AssertionDirective { enable, scope });
+    }
+
+    fn add_library(&mut self, name: String, options: Option<String>) -> Result<()> {
+        if name != "jdwp" {
+            self.agents.push(Agent::Library { name, options });
+        } else if self.agents.iter().any(|agent| matches!(agent, Agent::Jdwp(_))) {
+            return Err(LaunchError::Initialization(
+                "Cannot load this JVM TI agent twice, check your java command line for duplicate jdwp options.",
+            ));
+        } else {
+            self.agents.push(Agent::Jdwp(options.unwrap_or_default()));
+        }
+        Ok(())
+    }
+
+    /// Settles what depends on all the options together.
+    pub(super) fn finish(&mut self, host: &dyn Host) -> Result<()> {
+        self.properties.set_default("java.class.path", "");
+        self.properties.set_default("sun.java.launcher", "SUN_STANDARD");
+        if let Some(size) = self.flags.max_direct_memory {
+            self.properties.set("sun.nio.MaxDirectMemorySize", &size.to_string());
+        }
+        self.flags.verify_depth |= self.flags.inject_depth_fault.is_some();
+        for agent in &mut self.agents {
+            if let Agent::Jdwp(options) = agent
+                && let Some(more) =
+                    host.variable("_JAVA_JDWP_OPTIONS").filter(|more| !more.is_empty())
+            {
+                *options = if options.is_empty() { more } else { format!("{options},{more}") };
+            }
+        }
+        self.check_sizes()
+    }
+
+    fn check_sizes(&self) -> Result<()> {
+        if self.stack_size.is_some_and(|size| size < MIN_STACK) {
+            return Err(LaunchError::Option(format!(
+                "The Java thread stack size specified is too small. Specify at least {}k",
+                MIN_STACK >> 10
+            )));
+        }
+        match self.max_heap {
+            Some(..MIN_HEAP) => Err(LaunchError::Initialization("Too small maximum heap")),
+            Some(max) if self.initial_heap > Some(max) => Err(LaunchError::Initialization(
+                "Initial heap size set to a larger value than the maximum heap size",
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Whether a property may be set only through its module option.
+fn is_reserved(name: &str) -> bool {
+    MODULE_OPTIONS.iter().any(|&(_, property)| {
+        let rest = name.strip_prefix(property.trim_end_matches('.'));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    })
+}
+
+fn is_ignored(word: &str) -> bool {
+    IGNORED
+        .iter()
+        .any(|&option| word == option || (option.ends_with(':') && word.starts_with(option)))
+}
+
+fn entries(path: &str) -> impl Iterator<Item = String> {
+    path.split(':').filter(|entry| !entry.is_empty()).map(str::to_owned)
+}

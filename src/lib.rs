@@ -1,0 +1,3 @@
+//! The parts of the `fathom` command.
+
+pub mod launcher;

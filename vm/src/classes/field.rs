@@ -1,0 +1,174 @@
+//! Fields, and where they lie: in instances, or for static ones in the class's mirror.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use fathom_classfile::{Access, ClassFile, FieldInfo, Kind};
+
+use super::class::{Storage, size_of_kind};
+use super::{Class, known};
+use crate::heap::{Obj, layout};
+
+pub struct Field {
+    class: &'static Class,
+    plan: FieldPlan,
+    /// How many tools watch this field. Indirect accesses consult it.
+    pub(crate) watchers: AtomicU32,
+}
+
+/// A field before its class exists.
+#[derive(Clone, Copy)]
+pub(super) struct FieldPlan {
+    name: &'static str,
+    descriptor: &'static str,
+    access: Access,
+    kind: Kind,
+    index: u16,
+    offset: u32,
+}
+
+impl Field {
+    pub(super) fn new(class: &'static Class, plan: FieldPlan) -> Self {
+        Self { class, plan, watchers: AtomicU32::new(0) }
+    }
+
+    pub fn class(&self) -> &'static Class {
+        self.class
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.plan.name
+    }
+
+    pub fn descriptor(&self) -> &'static str {
+        self.plan.descriptor
+    }
+
+    pub fn access(&self) -> Access {
+        self.plan.access
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.access().is_static()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.plan.kind
+    }
+
+    /// The field's place in [`Class::fields`].
+    pub fn index(&self) -> usize {
+        self.plan.index.into()
+    }
+
+    /// The class file's entry, with the file whose pool it refers to.
+    pub fn info(&self) -> Option<(&'static FieldInfo<'static>, &'static ClassFile<'static>)> {
+        let file = self.class.file()?;
+        Some((file.fields.get(self.index())?, file))
+    }
+
+    pub fn generic_signature(&self) -> Option<&'static str> {
+        self.info().and_then(|(info, file)| file.pool.utf8(info.signature?))
+    }
+
+    pub(crate) fn offset(&self) -> usize {
+        self.plan.offset as usize
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        size_of_kind(self.kind())
+    }
+
+    #[inline]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.watchers.load(Ordering::Relaxed) != 0
+    }
+
+    /// Whether `holder` has this field: as an instance, or as the mirror for a static field.
+    #[inline]
+    pub(crate) fn is_in(&self, holder: Obj) -> bool {
+        if self.is_static() { holder.as_class() == Some(self.class) } else { holder.is_instance_of(self.class) }
+    }
+
+    /// The declared field that lies at `offset` in `holder`.
+    pub(crate) fn at_offset(holder: Obj, offset: usize) -> Option<&'static Field> {
+        let statics = holder.as_class().filter(|_| offset >= layout::STATICS);
+        let mut candidates = statics.unwrap_or(holder.class()).lineage().flat_map(Class::fields);
+        candidates.find(|field| field.offset() == offset && field.is_in(holder))
+    }
+}
+
+impl fmt::Debug for Field {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}.{}", self.class.java_name(), self.name())
+    }
+}
+
+/// Something that names a field of an object.
+pub(crate) trait Place {
+    fn field_in(&self, class: &'static Class) -> &Field;
+}
+
+impl Place for Field {
+    #[inline]
+    fn field_in(&self, _: &'static Class) -> &Field {
+        self
+    }
+}
+
+/// Places the declared fields, and those that the VM adds to the boot loader's classes.
+pub(super) fn lay_out(
+    file: &'static ClassFile<'static>,
+    superclass: Option<&Class>,
+    is_boot: bool,
+) -> (Vec<FieldPlan>, Storage) {
+    const PRIVATE: Access = Access(0x2);
+    let text = |index| file.pool.utf8(index).unwrap_or_default();
+    let declared = file.fields.iter().map(|info| (text(info.name), text(info.descriptor), info.access));
+    let added = known::INJECTED.iter().filter(|field| is_boot && field.0 == file.name());
+    let mut plans: Vec<_> = declared
+        .chain(added.map(|&(_, name, descriptor)| (name, descriptor, PRIVATE)))
+        .zip(0..)
+        .map(|((name, descriptor, access), index)| {
+            FieldPlan { name, descriptor, access, kind: Kind::of(descriptor), index, offset: 0 }
+        })
+        .collect();
+
+    let inherited = superclass.map(|parent| &parent.outline.storage);
+    let fields_end = pack(&mut plans, false, inherited.map_or(layout::FIELDS as u32, |storage| storage.fields_end));
+    let statics_end = pack(&mut plans, true, layout::STATICS as u32);
+    let references = |is_static| {
+        let is_wanted = move |plan: &&FieldPlan| plan.kind == Kind::Reference && plan.access.is_static() == is_static;
+        plans.iter().filter(is_wanted).map(|plan| plan.offset)
+    };
+    let inherited_references = inherited.into_iter().flat_map(|storage| storage.references.iter().copied());
+    let storage = Storage {
+        fields_end,
+        references: inherited_references.chain(references(false)).collect(),
+        statics_end,
+        static_references: references(true).collect(),
+    };
+    (plans, storage)
+}
+
+/// Places the largest fields first, and smaller ones in the gap that aligning those leaves.
+fn pack(plans: &mut [FieldPlan], statics: bool, start: u32) -> u32 {
+    let mut end = start;
+    let mut gap = 0_u32..0;
+    for size in [8, 4, 2, 1] {
+        let is_next = |plan: &&mut FieldPlan| plan.access.is_static() == statics && size_of_kind(plan.kind) as u32 == size;
+        for plan in plans.iter_mut().filter(is_next) {
+            if gap.end >= gap.start + size {
+                gap.end -= size;
+                plan.offset = gap.end;
+                continue;
+            }
+            plan.offset = end.next_multiple_of(size);
+            if plan.offset > end {
+                gap = end..plan.offset;
+            }
+            end = plan.offset + size;
+        }
+    }
+    end
+}

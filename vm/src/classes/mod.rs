@@ -1,0 +1,33 @@
+//! Classes: loading, linking, initialisation, resolution and modules.
+//!
+//! Class metadata is never freed, so it is referred to as `&'static` and ids that tools hold stay
+//! safe. An unloaded class gives up its mirror and everything else that it held in the heap.
+
+pub(crate) mod access;
+mod class;
+mod define;
+pub(crate) mod dispatch;
+pub(crate) mod dynamic;
+mod field;
+mod initialise;
+pub(crate) mod known;
+pub(crate) mod liveness;
+mod load;
+mod loader;
+mod method;
+pub(crate) mod mirror;
+pub(crate) mod modules;
+pub(crate) mod pool;
+pub(crate) mod resolve;
+
+pub use class::{Class, ClassId, ClassState, ReferenceKind, Shape};
+pub(crate) use define::{Definition, Hidden, Origin, define};
+pub use field::Field;
+pub(crate) use field::Place;
+pub(crate) use initialise::{initialise, link};
+pub(crate) use load::{
+    BootPath, array_of, bootstrap, class_of_descriptor, find, load, primitive, primitive_array,
+};
+pub use loader::Loader;
+pub(crate) use loader::all_classes;
+pub use method::{Body, Method};

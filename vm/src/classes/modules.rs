@@ -1,0 +1,150 @@
+//! The VM's copy of the module graph, against which it checks access. The JDK builds it.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use super::{Class, Loader, known};
+use crate::heap::{Obj, Weak};
+use crate::threads::Thread;
+
+#[derive(Default)]
+pub struct Module {
+    /// An unnamed module has none.
+    pub name: Option<String>,
+    pub version: Option<String>,
+    pub location: Option<String>,
+    pub is_open: bool,
+    /// The `java.lang.Module`, which its loader or layer keeps alive.
+    object: OnceLock<Weak>,
+    reads: Mutex<Vec<&'static Module>>,
+    reads_all_unnamed: AtomicBool,
+}
+
+/// To whom a package is exported.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Audience {
+    Everyone,
+    AllUnnamed,
+    Only(&'static Module),
+}
+
+struct Package {
+    module: &'static Module,
+    exported_to: Vec<Audience>,
+}
+
+/// One loader's modules and packages.
+#[derive(Default)]
+pub struct Namespace {
+    unnamed: Module,
+    named: RwLock<Vec<&'static Module>>,
+    /// By class-file name, such as `java/lang`.
+    packages: RwLock<FxHashMap<Box<str>, Package>>,
+}
+
+impl Namespace {
+    pub fn unnamed(&self) -> &Module {
+        &self.unnamed
+    }
+
+    pub fn named(&self, name: &str) -> Option<&'static Module> {
+        self.named.read().iter().copied().find(|module| module.name.as_deref() == Some(name))
+    }
+
+    /// The named module that has this package.
+    pub fn owner_of(&self, package: &str) -> Option<&'static Module> {
+        self.packages.read().get(package).map(|package| package.module)
+    }
+
+    /// Whether the boot loader may use this module of the image: only those that were resolved.
+    pub(super) fn may_load_from(&self, module: &str) -> bool {
+        module == "java.base" || self.named(module).is_some()
+    }
+
+    /// Adds a named module. The caller has checked that its name and packages are new here.
+    pub fn define(&self, module: Module, object: Obj, packages: Vec<String>) -> &'static Module {
+        let module: &'static Module = Box::leak(Box::new(module));
+        module.bind(object);
+        self.named.write().push(module);
+        let entries = packages.into_iter().map(|name| (name.into(), Package { module, exported_to: Vec::new() }));
+        self.packages.write().extend(entries);
+        module
+    }
+
+    /// False if `module` has no such package.
+    pub fn export(&self, module: &Module, package: &str, audience: Audience) -> bool {
+        let mut packages = self.packages.write();
+        let Some(package) = packages.get_mut(package).filter(|package| package.module == module) else { return false };
+        if !package.exported_to.contains(&audience) {
+            package.exported_to.push(audience);
+        }
+        true
+    }
+
+    pub fn exports(&self, package: &str, to: &'static Module) -> bool {
+        let includes = |audience: &Audience| match *audience {
+            Audience::Everyone => true,
+            Audience::AllUnnamed => to.name.is_none(),
+            Audience::Only(module) => module == to,
+        };
+        let packages = self.packages.read();
+        packages.get(package).is_none_or(|package| package.module.is_open || package.exported_to.iter().any(includes))
+    }
+}
+
+impl Module {
+    pub fn new(name: String, version: Option<String>, location: Option<String>, is_open: bool) -> Self {
+        Self { name: Some(name), version, location, is_open, ..Self::default() }
+    }
+
+    /// The module behind a `java.lang.Module`. A named one that has not been defined has none.
+    pub fn of(object: Obj) -> Option<&'static Module> {
+        // SAFETY: only `bind` writes the field, with the address of a module that is never freed.
+        let bound = unsafe { (object.get::<i64>(&known::MODULE_DATA) as *const Module).as_ref() };
+        let is_unnamed = object.get_ref(&known::MODULE_NAME).is_none();
+        bound.or_else(|| is_unnamed.then(|| Loader::of(object.get_ref(&known::MODULE_LOADER)).modules.unnamed()))
+    }
+
+    pub fn bind(&'static self, object: Obj) {
+        self.object.get_or_init(|| Weak::of(object));
+        object.set(&known::MODULE_DATA, std::ptr::from_ref(self) as i64);
+    }
+
+    pub fn object<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        self.object.get()?.get(thread)
+    }
+
+    /// `None` stands for all unnamed modules.
+    pub fn add_reads(&self, other: Option<&'static Module>) {
+        match other {
+            None => self.reads_all_unnamed.store(true, Relaxed),
+            Some(other) if !self.reads(other) => self.reads.lock().push(other),
+            Some(_) => {}
+        }
+    }
+
+    pub fn reads(&self, other: &'static Module) -> bool {
+        self.name.is_none()
+            || self == other
+            || other.name.as_deref() == Some("java.base")
+            || other.name.is_none() && self.reads_all_unnamed.load(Relaxed)
+            || self.reads.lock().contains(&other)
+    }
+}
+
+/// The objects of all named modules, and of the unnamed ones that have classes.
+pub fn all_objects(thread: &Thread) -> Vec<Obj<'_>> {
+    let loaders = super::loader::LOADERS.lock().clone();
+    let of_loader = |loader: &'static Loader| [loader.modules.named.read().clone(), vec![&loader.modules.unnamed]].concat();
+    loaders.into_iter().flat_map(of_loader).filter_map(|module| module.object(thread)).collect()
+}
+
+impl Class {
+    pub(crate) fn module(&self) -> &'static Module {
+        let namespace = &self.loader().modules;
+        namespace.owner_of(self.package()).unwrap_or(&namespace.unnamed)
+    }
+}

@@ -1,0 +1,191 @@
+//! The run-time constant pool. Each entry resolves once, to one value or to one linkage error.
+
+use std::sync::OnceLock;
+
+use fathom_classfile::{ClassFile, Constant, MemberRef, mutf8};
+
+use super::{Class, Field, Method, access, dynamic, known, load, resolve};
+use crate::heap::{Handle, Root};
+use crate::runtime::{Exception, Result, Thrown, Value, exceptions, strings};
+use crate::threads::Thread;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Resolved {
+    Class(&'static Class),
+    Field(&'static Field),
+    Method(&'static Method),
+    Object(&'static Root),
+    /// The bits of a dynamic constant of a primitive type.
+    Primitive(u64),
+    /// A call site or a signature-polymorphic call.
+    Linked(&'static dynamic::Linkage),
+    Failed(&'static Root),
+}
+
+/// The outcome of a resolution that all threads agree on.
+#[derive(Default)]
+pub(crate) struct Entry(OnceLock<Resolved>);
+
+impl Entry {
+    pub fn resolve(&self, thread: &mut Thread, owner: &Class, work: impl FnOnce(&mut Thread) -> Result<Resolved>) -> Result<Resolved> {
+        let settled = match self.0.get() {
+            Some(&settled) => settled,
+            None => match thread.scope(work) {
+                Ok(resolved) => *self.0.get_or_init(|| resolved),
+                Err(thrown) if thread.has_pending(Exception::Linkage) => {
+                    if self.0.set(Resolved::Failed(owner.own(thread.pending_exception()))).is_ok() {
+                        return Err(thrown);
+                    }
+                    thread.take_exception();
+                    *self.0.wait()
+                }
+                Err(thrown) => return Err(thrown),
+            },
+        };
+        match settled {
+            Resolved::Failed(error) => Err(thread.scope(|thread| throw_again(thread, error))),
+            resolved => Ok(resolved),
+        }
+    }
+}
+
+/// Throws a new error like the one that the first attempt met.
+fn throw_again(thread: &mut Thread, first: &Root) -> Thrown {
+    let first = first.handle(thread).expect("a failure records its error");
+    let message = thread.handle_of(first.get(thread).get_ref(&known::THROWABLE_MESSAGE));
+    match exceptions::construct(thread, first.class(thread), "(Ljava/lang/String;)V", &[message.into()]) {
+        Ok(error) => {
+            let cause = first.get(thread).get_ref(&known::THROWABLE_CAUSE).filter(|&cause| cause != first.get(thread));
+            error.get(thread).set_ref(&known::THROWABLE_CAUSE, cause);
+            thread.throw_object(error)
+        }
+        Err(_) => thread.throw_object(first),
+    }
+}
+
+pub struct Pool {
+    class: &'static Class,
+    file: &'static ClassFile<'static>,
+    /// Made on first use, since many classes are loaded and never run.
+    entries: OnceLock<Box<[Entry]>>,
+}
+
+impl Pool {
+    pub fn new(class: &'static Class, file: &'static ClassFile<'static>) -> &'static Pool {
+        Box::leak(Box::new(Pool { class, file, entries: OnceLock::new() }))
+    }
+
+    pub fn owner(&self) -> &'static Class {
+        self.class
+    }
+
+    pub fn file(&self) -> &'static ClassFile<'static> {
+        self.file
+    }
+
+    pub(crate) fn resolve(&self, thread: &mut Thread, index: u16, work: impl FnOnce(&mut Thread) -> Result<Resolved>) -> Result<Resolved> {
+        let entries = self.entries.get_or_init(|| (0..self.file.pool.len()).map(|_| Entry::default()).collect());
+        match entries.get(usize::from(index)) {
+            Some(entry) => entry.resolve(thread, self.class, work),
+            None => Err(self.wrong_entry(thread, index)),
+        }
+    }
+
+    /// What the entry has resolved to, if it has. This loads nothing and cannot fail.
+    pub(crate) fn peek(&self, index: u16) -> Option<Resolved> {
+        self.entries.get()?.get(usize::from(index))?.0.get().copied()
+    }
+
+    pub(crate) fn wrong_entry(&self, thread: &mut Thread, index: u16) -> Thrown {
+        let message = format!("Illegal type at constant pool entry {index} in class {}", self.class.java_name());
+        thread.throw(Exception::Verify, message)
+    }
+
+    pub fn class(&self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
+        let Some(name) = self.file.pool.class_name(index) else { return Err(self.wrong_entry(thread, index)) };
+        let resolved = self.resolve(thread, index, |thread| {
+            // A hidden class cannot be found by name, not even its own.
+            let class = if name == self.file.name() { self.class } else { load(thread, self.class.loader(), name)? };
+            access::check_class(thread, self.class, class)?;
+            Ok(Resolved::Class(class))
+        })?;
+        let Resolved::Class(class) = resolved else { return Err(self.wrong_entry(thread, index)) };
+        Ok(class)
+    }
+
+    pub fn member(&self, thread: &mut Thread, index: u16) -> Result<MemberRef<'static>> {
+        self.file.pool.member(index).ok_or_else(|| self.wrong_entry(thread, index))
+    }
+
+    pub fn field(&self, thread: &mut Thread, index: u16) -> Result<&'static Field> {
+        let member = self.member(thread, index)?;
+        let resolved = self.resolve(thread, index, |thread| {
+            let class = self.class(thread, member.class_index)?;
+            resolve::field(thread, Some(self.class), class, member.name, member.descriptor).map(Resolved::Field)
+        })?;
+        let Resolved::Field(field) = resolved else { return Err(self.wrong_entry(thread, index)) };
+        Ok(field)
+    }
+
+    /// A method, or the linkage of a call to `MethodHandle.invoke` or its like.
+    pub(crate) fn callee(&self, thread: &mut Thread, index: u16) -> Result<Resolved> {
+        let member = self.member(thread, index)?;
+        self.resolve(thread, index, |thread| {
+            let class = self.class(thread, member.class_index)?;
+            resolve::expect_interface(thread, class, member.is_interface)?;
+            let method = resolve::method(thread, Some(self.class), class, member.name, member.descriptor)?;
+            if resolve::find_polymorphic(class, member.name).is_some() && dynamic::Intrinsic::of(method).is_none() {
+                return dynamic::link_polymorphic(thread, self, method, member.descriptor).map(Resolved::Linked);
+            }
+            Ok(Resolved::Method(method))
+        })
+    }
+
+    /// A string, class, method type, method handle or dynamic constant, as a root or as bits.
+    pub(crate) fn resolved_constant(&self, thread: &mut Thread, index: u16) -> Result<Resolved> {
+        let keep = |thread: &Thread, object: Handle| Resolved::Object(self.class.own(Some(object.get(thread))));
+        match self.file.pool.get(index) {
+            Some(Constant::Class { .. }) => Ok(Resolved::Object(self.class(thread, index)?.mirror_root())),
+            Some(&Constant::String { text }) => self.resolve(thread, index, |thread| {
+                let bytes = self.file.pool.utf8_bytes(text).unwrap_or_default();
+                let string = match str::from_utf8(bytes) {
+                    Ok(plain) => strings::new(thread, plain)?,
+                    Err(_) => strings::from_utf16(thread, &mutf8::to_utf16(bytes).unwrap_or_default())?,
+                };
+                Ok(keep(thread, strings::intern(thread, string)))
+            }),
+            Some(&Constant::MethodType { descriptor }) => self.resolve(thread, index, |thread| {
+                let method_type = dynamic::method_type(thread, self.class, self.file.pool.utf8(descriptor).unwrap_or_default())?;
+                Ok(keep(thread, method_type))
+            }),
+            Some(&Constant::MethodHandle { kind, member }) => self.resolve(thread, index, |thread| {
+                let handle = dynamic::method_handle(thread, self, kind, member)?;
+                Ok(keep(thread, handle))
+            }),
+            Some(Constant::Dynamic { .. }) => self.resolve(thread, index, |thread| {
+                Ok(match dynamic::constant(thread, self, index)? {
+                    Value::Object(object) => Resolved::Object(self.class.own(object.map(|object| object.get(thread)))),
+                    primitive => Resolved::Primitive(primitive.to_bits(thread)),
+                })
+            }),
+            _ => Err(self.wrong_entry(thread, index)),
+        }
+    }
+
+    /// Any loadable constant.
+    pub fn constant(&self, thread: &mut Thread, index: u16) -> Result<Value> {
+        Ok(match self.file.pool.get(index) {
+            Some(&Constant::Integer(value)) => value.into(),
+            Some(&Constant::Float(value)) => value.into(),
+            Some(&Constant::Long(value)) => value.into(),
+            Some(&Constant::Double(value)) => value.into(),
+            _ => match (self.resolved_constant(thread, index)?, self.file.pool.dynamic(index)) {
+                (Resolved::Object(root), _) => thread.handle_of(root.get(thread)).into(),
+                (Resolved::Primitive(bits), Some((_, _, descriptor))) => {
+                    Value::primitive(fathom_classfile::Kind::of(descriptor), bits)
+                }
+                _ => return Err(self.wrong_entry(thread, index)),
+            },
+        })
+    }
+}

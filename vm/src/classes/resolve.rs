@@ -1,0 +1,145 @@
+//! Looking up fields and methods by name (JVMS 5.4.3), and the checks that linking a use of one adds.
+//!
+//! `caller` is the class whose access is checked, or `None` for a trusted look-up.
+
+use fathom_classfile::InvokeKind;
+
+use super::class::method_text;
+use super::{Class, Field, Method, access, dispatch};
+use crate::runtime::{Exception, Result};
+use crate::threads::Thread;
+
+pub fn find_field(class: &'static Class, name: &str, descriptor: &str) -> Option<&'static Field> {
+    let inherited = || {
+        let mut supertypes = class.interfaces().iter().copied().chain(class.superclass());
+        supertypes.find_map(|parent| find_field(parent, name, descriptor))
+    };
+    class.declared_field(name, descriptor).or_else(inherited)
+}
+
+/// The method of this name in a class or interface or in their supertypes.
+pub fn find_method(class: &'static Class, name: &str, descriptor: &str) -> Option<&'static Method> {
+    if name == "<init>" {
+        return class.declared_method(name, descriptor);
+    }
+    let is_inherited = |method: &&Method| {
+        !class.is_interface() || method.class() == class || method.access().is_public() && !method.is_static()
+    };
+    let in_classes = class.lineage().find_map(|class| class.declared_method(name, descriptor).filter(is_inherited));
+    in_classes.or_else(|| {
+        let candidates = maximally_specific(class, name, descriptor);
+        candidates.iter().find(|method| !method.access().is_abstract()).or(candidates.first()).copied()
+    })
+}
+
+/// The native method that stands for every descriptor of this name, as `MethodHandle.invoke` does.
+pub fn find_polymorphic(class: &'static Class, name: &str) -> Option<&'static Method> {
+    let has_any = class.is_boot_class("java/lang/invoke/MethodHandle") || class.is_boot_class("java/lang/invoke/VarHandle");
+    let is_polymorphic = |method: &&Method| method.name() == name && method.is_native() && method.access().is_varargs();
+    has_any.then(|| class.methods().iter().find(is_polymorphic)).flatten()
+}
+
+pub(super) fn maximally_specific(class: &'static Class, name: &str, descriptor: &str) -> Vec<&'static Method> {
+    let declared = class.all_interfaces().iter().filter_map(|interface| interface.declared_method(name, descriptor));
+    let all: Vec<_> = declared.filter(|method| !method.is_static() && !method.access().is_private()).collect();
+    let is_hidden = |method: &Method| all.iter().any(|other| *other != method && other.class().is_subtype_of(method.class()));
+    all.iter().copied().filter(|method| !is_hidden(method)).collect()
+}
+
+pub fn field(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    class: &'static Class,
+    name: &str,
+    descriptor: &str,
+) -> Result<&'static Field> {
+    let Some(field) = find_field(class, name, descriptor) else { return Err(thread.throw(Exception::NoSuchField, name)) };
+    if let Some(caller) = caller {
+        access::check_field(thread, caller, class, field)?;
+    }
+    Ok(field)
+}
+
+pub fn expect_staticness(thread: &mut Thread, field: &Field, is_static: bool) -> Result<()> {
+    if field.is_static() == is_static {
+        return Ok(());
+    }
+    let expected = if is_static { "static" } else { "non-static" };
+    Err(thread.throw(Exception::IncompatibleClassChange, format_args!("Expected {expected} field {field:?}")))
+}
+
+/// Only a class's own initialisers may write its final fields.
+pub fn check_write(thread: &mut Thread, writer: &'static Method, field: &Field) -> Result<()> {
+    const FIRST_STRICT_VERSION: u16 = 53;
+    if !field.access().is_final() || access::is_exempt(writer.class()) {
+        return Ok(());
+    }
+    let (kind, initialiser) = if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
+    let problem = if writer.class() != field.class() {
+        format!("a different class ({}) than the field's declaring class", writer.class().java_name())
+    } else if writer.name() != initialiser && writer.body().file().major_version >= FIRST_STRICT_VERSION {
+        format!("a different method ({}) than the initializer method {initialiser} ", writer.name())
+    } else {
+        return Ok(());
+    };
+    Err(thread.throw(Exception::IllegalAccess, format_args!("Update to {kind} final field {field:?} attempted from {problem}")))
+}
+
+/// Resolves a method. A signature-polymorphic one resolves to its native declaration.
+pub fn method(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    class: &'static Class,
+    name: &str,
+    descriptor: &str,
+) -> Result<&'static Method> {
+    let Some(method) = find_polymorphic(class, name).or_else(|| find_method(class, name, descriptor)) else {
+        return Err(thread.throw(Exception::NoSuchMethod, format_args!("'{}'", method_text(Some(class), name, descriptor))));
+    };
+    if let Some(caller) = caller {
+        access::check_method(thread, caller, class, method)?;
+    }
+    Ok(method)
+}
+
+/// Checks that a reference through `class` says rightly whether that is an interface.
+pub fn expect_interface(thread: &mut Thread, class: &Class, is_interface: bool) -> Result<()> {
+    let message = match (class.is_interface(), is_interface) {
+        (true, false) => format!("Found interface {}, but class was expected", class.java_name()),
+        (false, true) => format!("Found class {}, but interface was expected", class.java_name()),
+        _ => return Ok(()),
+    };
+    Err(thread.throw(Exception::IncompatibleClassChange, message))
+}
+
+pub fn expect_callable_by(thread: &mut Thread, method: &Method, kind: InvokeKind) -> Result<()> {
+    let expectation = match (kind, method.is_static()) {
+        (InvokeKind::Static, false) => "Expected static method",
+        (InvokeKind::Virtual, true) => "Expecting non-static method",
+        (InvokeKind::Special | InvokeKind::Interface, true) => "Expected instance not static method",
+        _ => return Ok(()),
+    };
+    Err(thread.throw(Exception::IncompatibleClassChange, format_args!("{expectation} '{method}'")))
+}
+
+/// The method that `invokespecial` runs when `caller` names `resolved` through the class `through`.
+pub fn select_special(
+    thread: &mut Thread,
+    caller: Option<&'static Class>,
+    through: &'static Class,
+    resolved: &'static Method,
+) -> Result<&'static Method> {
+    let (name, descriptor) = (resolved.name(), resolved.descriptor());
+    let is_super_call = |caller: &&'static Class| {
+        !resolved.is_constructor() && !through.is_interface() && *caller != through && caller.is_subtype_of(through)
+    };
+    let start = caller.filter(is_super_call).and_then(Class::superclass).unwrap_or(through);
+    let mut selected = if start == through { resolved } else { find_method(start, name, descriptor).unwrap_or(resolved) };
+    if selected.class().is_interface() && selected.class() != start {
+        selected = dispatch::default_method(thread, start, name, descriptor)?.unwrap_or(selected);
+    }
+    if selected.access().is_abstract() {
+        return Err(thread.throw(Exception::AbstractMethod, format_args!("'{selected}'")));
+    }
+    Ok(selected)
+}

@@ -1,0 +1,180 @@
+//! Allocation. Memory is zeroed before it is handed out, and has its header before the next safepoint.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use fathom_classfile::Kind;
+
+use super::collect::{self, Placement};
+use super::{Handle, Obj, layout, spaces};
+use crate::classes::{self, Class};
+use crate::runtime::{Exception, Result, exceptions};
+use crate::threads::Thread;
+
+/// Objects of this size go straight to the old space.
+const LARGE: usize = 256 << 10;
+/// Objects of this size do not replace the thread's buffer.
+const UNBUFFERED: usize = 8 << 10;
+const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+
+/// A thread's private, zeroed piece of eden.
+#[derive(Default)]
+pub struct Tlab {
+    top: Cell<usize>,
+    end: Cell<usize>,
+}
+
+impl Tlab {
+    #[inline(always)]
+    fn take(&self, size: usize) -> Option<usize> {
+        let address = self.top.get();
+        (address + size <= self.end.get()).then(|| {
+            self.top.set(address + size);
+            address
+        })
+    }
+
+    pub(super) fn reset(&self, range: Range<usize>) {
+        self.top.set(range.start);
+        self.end.set(range.end);
+    }
+
+    /// The address of a new instance, if the buffer has room.
+    #[inline(always)]
+    pub fn try_instance(&self, class: &Class, size: usize) -> Option<usize> {
+        // SAFETY: the memory is fresh, and as large as the instance.
+        self.take(size).map(|address| unsafe { stamp(address, class) }.address())
+    }
+
+    /// The address of a new array, if the buffer has room.
+    #[inline(always)]
+    pub fn try_array(&self, class: &Class, length: usize) -> Option<usize> {
+        // SAFETY: the memory is fresh, and as large as the array.
+        self.take(class.array_size(length)).map(|address| unsafe { stamp_array(address, class, length) }.address())
+    }
+}
+
+/// # Safety
+/// `address` is heap memory of the right size that nothing else uses.
+#[inline(always)]
+pub(super) unsafe fn stamp<'t>(address: usize, class: &Class) -> Obj<'t> {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let object = Obj::at_nonzero(address);
+        object.write(layout::CLASS, class.header_word());
+        object
+    }
+}
+
+/// # Safety
+/// As for [`stamp`].
+#[inline(always)]
+pub(super) unsafe fn stamp_array<'t>(address: usize, class: &Class, length: usize) -> Obj<'t> {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let array = stamp(address, class);
+        array.write(layout::LENGTH, length as u32);
+        array
+    }
+}
+
+#[inline]
+fn allocate(thread: &mut Thread, size: usize) -> Result<usize> {
+    if let Some(address) = thread.context().tlab.take(size) {
+        return Ok(address);
+    }
+    let placement = match size {
+        LARGE.. => Placement::Old,
+        UNBUFFERED.. => Placement::Eden,
+        _ => Placement::Buffer,
+    };
+    allocate_in(thread, size, placement)
+}
+
+fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result<usize> {
+    let Some(memory) = collect::obtain(thread, size, placement) else {
+        return Err(exceptions::out_of_memory(thread, "Java heap space"));
+    };
+    // SAFETY: the range was just taken from a space, and no collection can start before we poll.
+    unsafe { (memory.start as *mut u8).write_bytes(0, memory.len()) };
+    if placement == Placement::Buffer {
+        thread.context().tlab.reset(memory.start + size..memory.end);
+    }
+    Ok(memory.start)
+}
+
+/// A new instance on which no constructor has run. The caller has initialised the class.
+pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+    assert!(class.is_instantiable());
+    let address = allocate(thread, class.instance_size())?;
+    // SAFETY: the memory is fresh.
+    let object = thread.handle(unsafe { stamp(address, class) });
+    if class.has_finalizer() {
+        classes::known::FINALIZER_REGISTER.call(thread, &[object.into()])?;
+    }
+    Ok(object)
+}
+
+pub fn new_array(thread: &mut Thread, array_class: &'static Class, length: usize) -> Result<Handle> {
+    assert!(array_class.is_array());
+    if length > MAX_ARRAY_LENGTH {
+        return Err(exceptions::out_of_memory(thread, "Requested array size exceeds VM limit"));
+    }
+    let address = allocate(thread, array_class.array_size(length))?;
+    // SAFETY: the memory is fresh.
+    Ok(thread.handle(unsafe { stamp_array(address, array_class, length) }))
+}
+
+pub fn new_primitive_array(thread: &mut Thread, kind: Kind, length: usize) -> Result<Handle> {
+    new_array(thread, classes::primitive_array(kind), length)
+}
+
+/// Nested arrays, outermost length first. The class has at least that many dimensions.
+pub fn new_multi_array(thread: &mut Thread, array_class: &'static Class, lengths: &[i32]) -> Result<Handle> {
+    if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
+        return Err(thread.throw(Exception::NegativeArraySize, negative));
+    }
+    let array = new_array(thread, array_class, lengths[0] as usize)?;
+    if let (Some(component), [length, inner @ ..]) = (array_class.component(), lengths)
+        && !inner.is_empty()
+    {
+        for index in 0..*length as usize {
+            thread.scope(|thread| {
+                let element = new_multi_array(thread, component, inner)?;
+                array.get(thread).set_element(index, Some(element.get(thread)));
+                Ok(())
+            })?;
+        }
+    }
+    Ok(array)
+}
+
+/// The `java.lang.Class` for `class`, with room for its static fields. Mirrors are born old.
+pub fn new_mirror(thread: &mut Thread, class_class: &'static Class, class: &'static Class) -> Result<Handle> {
+    let size = class.mirror_size();
+    let address = allocate_in(thread, size, Placement::Old)?;
+    // SAFETY: the memory is fresh, and a mirror is at least as large as these offsets.
+    unsafe {
+        let mirror = stamp(address, class_class);
+        mirror.write(layout::MIRRORED_CLASS, class.header_word());
+        mirror.write(layout::MIRROR_SIZE, size as u32);
+        Ok(thread.handle(mirror))
+    }
+}
+
+/// A shallow copy, unlocked and with no identity hash yet.
+pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
+    let class = original.class(thread);
+    let (copy, body) = if class.is_array() {
+        let length = original.get(thread).length();
+        (new_array(thread, class, length)?, layout::ELEMENTS)
+    } else {
+        (new_instance(thread, class)?, layout::FIELDS)
+    };
+    let (from, to) = (original.get(thread), copy.get(thread));
+    let size = from.size() - body;
+    // SAFETY: the two objects have one class and one size.
+    unsafe { std::ptr::copy_nonoverlapping((from.address() + body) as *const u8, (to.address() + body) as *mut u8, size) };
+    spaces::mark_cards(to.address() + body..to.address() + body + size);
+    Ok(copy)
+}

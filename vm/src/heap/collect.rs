@@ -1,0 +1,274 @@
+//! The heap's shared state: it hands out memory, and stops the world to collect when there is none.
+
+use std::io;
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::full::{self, SoftReferences};
+use super::policy::Policy;
+use super::spaces::{self, Spaces};
+use super::{Global, Obj, references, young};
+use crate::config::config;
+use crate::stack::depth::{self, Checkpoint};
+use crate::threads::{self, Thread, World};
+use crate::tool;
+
+const BUFFER: usize = 32 << 10;
+/// Under stress, this many young collections pass between full ones.
+const STRESS_FULL_PERIOD: u64 = 16;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// In eden, at the start of a new thread-local buffer.
+    Buffer,
+    Eden,
+    Old,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Cause {
+    Allocation,
+    Explicit,
+    Inspection,
+    Stress,
+}
+
+/// A snapshot of the heap's sizes in bytes, and of what collecting has cost.
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub used: usize,
+    pub committed: usize,
+    pub max: usize,
+    pub young_collections: u64,
+    pub full_collections: u64,
+    pub young_time: Duration,
+    pub full_time: Duration,
+}
+
+struct Heap {
+    spaces: Spaces,
+    policy: Policy,
+    totals: Usage,
+    allocations: u64,
+}
+
+static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
+
+fn heap() -> MutexGuard<'static, Heap> {
+    HEAP.get().expect("the heap is made before any thread").lock()
+}
+
+pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
+    let policy = Policy::new(max_heap, initial_heap);
+    let spaces = Spaces::reserve(max_heap, policy.max_eden(), policy.max_survivor())?;
+    let mut heap = Heap { spaces, policy, totals: Usage::default(), allocations: 0 };
+    heap.size_eden();
+    HEAP.set(Mutex::new(heap)).map_err(|_| io::Error::other("a process has only one heap"))
+}
+
+pub fn usage() -> Usage {
+    let heap = heap();
+    let used = heap.spaces.used();
+    Usage { used, committed: heap.policy.committed(used), max: heap.policy.max_heap, ..heap.totals }
+}
+
+impl Heap {
+    fn collections(&self) -> u64 {
+        self.totals.young_collections + self.totals.full_collections
+    }
+
+    fn retained(&self) -> usize {
+        self.spaces.old.used() + self.spaces.survivors.used()
+    }
+
+    fn size_eden(&mut self) {
+        let size = self.policy.eden_size(self.retained());
+        let eden = &mut self.spaces.eden;
+        eden.limit = (eden.start + size).max(eden.top);
+    }
+
+    fn take(&mut self, size: usize, placement: Placement) -> Option<Range<usize>> {
+        let eden = &mut self.spaces.eden;
+        let size = match placement {
+            // Under stress there are no buffers, so that every allocation is counted here.
+            Placement::Buffer if config().collect_every.is_none() => BUFFER.min(eden.limit - eden.top).max(size),
+            Placement::Buffer | Placement::Eden => size,
+            Placement::Old if self.policy.wants_full(self.retained(), size) => return None,
+            Placement::Old => return self.take_old(size),
+        };
+        self.spaces.eden.take(size).map(|start| start..start + size)
+    }
+
+    fn take_old(&mut self, size: usize) -> Option<Range<usize>> {
+        self.policy.fits(self.spaces.used(), size).then(|| {
+            let start = self.spaces.take_old(size);
+            self.size_eden();
+            start..start + size
+        })
+    }
+
+    /// Collects as little as will make room for the request.
+    fn collect_for(&mut self, world: &World, size: usize, placement: Placement) -> Option<Range<usize>> {
+        if placement != Placement::Old {
+            self.collect_young(world, Cause::Allocation);
+            if !self.policy.wants_full(self.retained(), 0)
+                && let Some(memory) = self.take(size, placement)
+            {
+                return Some(memory);
+            }
+        }
+        for soft in [SoftReferences::Keep, SoftReferences::Clear] {
+            self.collect_full(world, Cause::Allocation, soft);
+            if self.policy.fits(self.retained(), size) {
+                return self.take(size, placement).or_else(|| self.take_old(size));
+            }
+        }
+        None
+    }
+
+    fn collect_young(&mut self, world: &World, cause: Cause) {
+        let (started, before, allocated) = (Instant::now(), self.spaces.used(), self.spaces.eden.used());
+        let work = young::collect(&mut self.spaces, world, self.policy.survivor_size());
+        self.policy.after_young(allocated, work);
+        self.totals.young_collections += 1;
+        self.totals.young_time += started.elapsed();
+        self.finish("Young", cause, before, started);
+    }
+
+    fn collect_full(&mut self, world: &World, cause: Cause, soft: SoftReferences) {
+        let (started, before) = (Instant::now(), self.spaces.used());
+        full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
+        self.policy.after_full(self.spaces.used());
+        self.totals.full_collections += 1;
+        self.totals.full_time += started.elapsed();
+        self.finish("Full", cause, before, started);
+    }
+
+    fn finish(&mut self, kind: &str, cause: Cause, before: usize, started: Instant) {
+        self.size_eden();
+        if config().verbose_gc {
+            let (number, after) = (self.collections() - 1, self.spaces.used());
+            let sizes = format!("{}M->{}M({}M)", before >> 20, after >> 20, self.policy.committed(after) >> 20);
+            let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+            crate::runtime::print_line(&format!("[gc] GC({number}) Pause {kind} ({cause:?}) {sizes} {milliseconds:.3}ms"));
+        }
+    }
+}
+
+/// Runs `work` on the heap with every other thread stopped and every buffer given up.
+fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
+    threads::stop_the_world(thread, |world| {
+        for stopped in world.threads() {
+            stopped.context().tlab.reset(0..0);
+            depth::verify(&stopped, Checkpoint::Collection);
+        }
+        let mut heap = heap();
+        let collections = heap.collections();
+        let result = work(&mut heap, world);
+        let collected = heap.collections() != collections;
+        drop(heap);
+        if collected {
+            references::announce();
+            tool::raise::collection_finished();
+        }
+        result
+    })
+}
+
+/// Memory for one object, and for the rest of a buffer if asked. `None` means that the heap is full.
+///
+/// No safepoint passes between the taking of the memory and the return.
+pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<Range<usize>> {
+    if let Some(period) = config().collect_every {
+        stress(thread, period.get());
+    }
+    let taken = heap().take(size, placement);
+    taken.or_else(|| {
+        in_pause(thread, |heap, world| {
+            // Another thread may have collected while this one waited for its turn.
+            heap.take(size, placement).or_else(|| heap.collect_for(world, size, placement))
+        })
+    })
+}
+
+fn stress(thread: &mut Thread, period: u64) {
+    let allocations = {
+        let mut heap = heap();
+        heap.allocations += 1;
+        heap.allocations
+    };
+    if allocations.is_multiple_of(period) {
+        in_pause(thread, |heap, world| {
+            let vacated = heap.spaces.eden.range();
+            if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD) || heap.policy.wants_full(heap.retained(), 0) {
+                heap.collect_full(world, Cause::Stress, SoftReferences::Keep);
+            } else {
+                heap.collect_young(world, Cause::Stress);
+            }
+            // SAFETY: eden is empty. Poison makes a stale reference fail at once.
+            unsafe { (vacated.start as *mut u8).write_bytes(0xDB, vacated.len()) };
+        });
+    }
+}
+
+/// A full collection.
+pub fn collect(thread: &mut Thread, cause: Cause) {
+    in_pause(thread, |heap, world| heap.collect_full(world, cause, SoftReferences::Keep));
+}
+
+/// Collects, then shows `visit` every object that is left, with the world still stopped.
+pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(&Thread, Obj)) {
+    in_pause(thread, |heap, world| {
+        let gaps = Pin::addresses();
+        let fillers = full::collect(&mut heap.spaces, world, &gaps, SoftReferences::Keep);
+        heap.policy.after_full(heap.spaces.used());
+        heap.totals.full_collections += 1;
+        heap.size_eden();
+        let mut address = heap.spaces.old.start;
+        while address < heap.spaces.old.top {
+            // SAFETY: the old space is a row of objects, and the world is stopped.
+            let object = unsafe { Obj::at_nonzero(address) };
+            if !fillers.iter().any(|gap| gap.contains(&address)) {
+                visit(world.current(), object);
+            }
+            address += object.size();
+        }
+    });
+}
+
+static PINNED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
+/// Keeps an old object alive and in its place. Collections go on around it.
+pub struct Pin {
+    address: usize,
+    _alive: Global,
+}
+
+impl Pin {
+    /// Young objects cannot be pinned. They are small, so callers copy them instead.
+    pub fn new(object: Obj) -> Option<Self> {
+        (!spaces::is_young(object.address())).then(|| {
+            PINNED.lock().push(object.address());
+            Self { address: object.address(), _alive: Global::of(object) }
+        })
+    }
+
+    fn addresses() -> Vec<usize> {
+        let mut addresses = PINNED.lock().clone();
+        addresses.sort_unstable();
+        addresses.dedup();
+        addresses
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        let mut pinned = PINNED.lock();
+        if let Some(index) = pinned.iter().rposition(|&address| address == self.address) {
+            pinned.swap_remove(index);
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! The full collection: mark everything that lives, then slide it to the start of the old space.
+//!
+//! The bitmap has a bit for every live word, so an object's new address is the count of bits before
+//! it. That needs no room in headers, and lets one pass both update and move. Pinned objects stay,
+//! and whatever follows one packs against it. Classes that nothing reaches are unloaded.
+
+use std::ops::Range;
+
+use fathom_classfile::Kind;
+
+use super::allocate::stamp_array;
+use super::object::{compress, expand};
+use super::references::{self, Tracer};
+use super::spaces::Spaces;
+use super::{Obj, Root, Strength, layout};
+use crate::classes::{self, Class, Shape, liveness};
+use crate::threads::World;
+
+const WORD: usize = layout::ALIGNMENT;
+const BITS: usize = u64::BITS as usize;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SoftReferences {
+    Keep,
+    Clear,
+}
+
+/// One bit for each word of the spaces in use, which are laid end to end.
+struct LiveWords {
+    /// Old, eden and survivors, each with the index of its first bit.
+    regions: [(Range<usize>, usize); 3],
+    bits: Vec<u64>,
+}
+
+impl LiveWords {
+    fn new(spaces: &Spaces) -> Self {
+        let mut total = 0;
+        let regions = [spaces.old, spaces.eden, spaces.survivors].map(|space| {
+            let first = total;
+            total += space.used() / WORD;
+            (space.range(), first)
+        });
+        Self { regions, bits: vec![0; total / BITS + 1] }
+    }
+
+    #[inline(always)]
+    fn index(&self, address: usize) -> usize {
+        let region = usize::from(address >= self.regions[1].0.start) + usize::from(address >= self.regions[2].0.start);
+        let (range, first) = &self.regions[region];
+        first + (address - range.start) / WORD
+    }
+
+    #[inline(always)]
+    fn is_marked(&self, address: usize) -> bool {
+        let index = self.index(address);
+        self.bits[index / BITS] >> (index % BITS) & 1 != 0
+    }
+
+    #[inline]
+    fn mark(&mut self, address: usize, size: usize) {
+        let mut index = self.index(address);
+        let end = index + size / WORD;
+        while index < end {
+            let count = (BITS - index % BITS).min(end - index);
+            self.bits[index / BITS] |= (u64::MAX >> (BITS - count)) << (index % BITS);
+            index += count;
+        }
+    }
+
+    /// The first live word at or after `address` and before `end`, both in one region.
+    fn next_live(&self, mut address: usize, end: usize) -> Option<usize> {
+        while address < end {
+            let index = self.index(address);
+            let rest = self.bits[index / BITS] >> (index % BITS);
+            if rest != 0 {
+                return Some(address + rest.trailing_zeros() as usize * WORD).filter(|&live| live < end);
+            }
+            address += (BITS - index % BITS) * WORD;
+        }
+        None
+    }
+}
+
+struct Marker {
+    live: LiveWords,
+    pending: Vec<usize>,
+    classes: liveness::Trace,
+    discovered: Vec<usize>,
+    soft: SoftReferences,
+}
+
+impl Marker {
+    #[inline]
+    fn mark(&mut self, address: usize) {
+        if address != 0 && !self.live.is_marked(address) {
+            // SAFETY: a non-null reference is an object's address.
+            self.live.mark(address, unsafe { Obj::at_nonzero(address) }.size());
+            self.pending.push(address);
+        }
+    }
+
+    fn scan(&mut self, object: Obj) {
+        self.classes.reach(object.class());
+        if let Some(mirrored) = object.as_class() {
+            self.classes.reach(mirrored);
+        }
+        let referent = match object.class().shape() {
+            Shape::Reference(kind) => references::weak_referent(object, kind, self.soft == SoftReferences::Clear),
+            _ => None,
+        };
+        if referent.is_some() {
+            self.discovered.push(object.address());
+        }
+        object.each_reference_offset(|offset| {
+            if Some(offset) != referent {
+                // SAFETY: the offset is that of a reference.
+                self.mark(expand(unsafe { object.read(offset) }));
+            }
+        });
+    }
+
+    /// Marks until neither objects, classes nor loaders lead anywhere new.
+    fn drain(&mut self) {
+        loop {
+            while let Some(address) = self.pending.pop() {
+                // SAFETY: only objects are pushed.
+                self.scan(unsafe { Obj::at_nonzero(address) });
+            }
+            let held = self.classes.advance(|loader| self.live.is_marked(loader));
+            if held.is_empty() {
+                return;
+            }
+            held.into_iter().for_each(|root| self.mark(root.address()));
+        }
+    }
+}
+
+impl Tracer for Marker {
+    fn reached<'t>(&self, object: Obj<'t>) -> Option<Obj<'t>> {
+        self.live.is_marked(object.address()).then_some(object)
+    }
+
+    fn revive<'t>(&mut self, object: Obj<'t>) -> Obj<'t> {
+        if !self.live.is_marked(object.address()) {
+            self.mark(object.address());
+            self.drain();
+        }
+        object
+    }
+
+    fn take_discovered(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.discovered)
+    }
+}
+
+/// Maps the address of a live object to its place after the slide.
+struct Plan<'p> {
+    live: LiveWords,
+    /// The live words before each element of the bitmap.
+    words_before: Vec<u32>,
+    start: usize,
+    pinned: &'p [usize],
+}
+
+impl<'p> Plan<'p> {
+    fn new(live: LiveWords, start: usize, pinned: &'p [usize]) -> Self {
+        let running_total = |total: &mut u32, bits: &u64| Some(std::mem::replace(total, *total + bits.count_ones()));
+        let words_before = live.bits.iter().scan(0, running_total).collect();
+        Self { live, words_before, start, pinned }
+    }
+
+    #[inline(always)]
+    fn bytes_before(&self, address: usize) -> usize {
+        let index = self.live.index(address);
+        let within = self.live.bits[index / BITS] & ((1 << (index % BITS)) - 1);
+        (self.words_before[index / BITS] + within.count_ones()) as usize * WORD
+    }
+
+    /// Null for null and for a dead object.
+    #[inline]
+    fn destination(&self, address: usize) -> usize {
+        if address == 0 || !self.live.is_marked(address) {
+            return 0;
+        }
+        match self.pinned.iter().rev().find(|&&pin| pin <= address) {
+            Some(&pin) => pin + self.bytes_before(address) - self.bytes_before(pin),
+            None => self.start + self.bytes_before(address),
+        }
+    }
+}
+
+/// `pinned` is sorted. Returns the gaps before pinned objects, which are filled with dummy arrays.
+pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftReferences) -> Vec<Range<usize>> {
+    let (live, classes) = (LiveWords::new(spaces), liveness::Trace::begin());
+    let mut marker = Marker { live, pending: Vec::new(), classes, discovered: Vec::new(), soft };
+    let threads = world.threads();
+    for thread in &threads {
+        // SAFETY: a root slot holds null or an object, and the world is stopped.
+        thread.each_root(&mut |slot| marker.mark(unsafe { slot.read() }));
+        thread.frames().filter_map(|frame| frame.body()).for_each(|body| marker.classes.reach(body.method().class()));
+    }
+    Root::all().filter(|root| root.strength() == Strength::Strong).for_each(|root| marker.mark(root.address()));
+    pinned.iter().for_each(|&address| marker.mark(address));
+    marker.drain();
+    let cleared = references::process(&mut marker);
+
+    let plan = Plan::new(marker.live, spaces.old.start, pinned);
+    for thread in &threads {
+        // SAFETY: as above.
+        thread.each_root(&mut |slot| unsafe { slot.write(plan.destination(slot.read())) });
+    }
+    Root::take_young();
+    Root::all().for_each(|root| root.set_address(plan.destination(root.address())));
+    let gaps = slide(spaces, &plan);
+    references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
+    marker.classes.unload_the_rest();
+    gaps
+}
+
+fn slide(spaces: &mut Spaces, plan: &Plan) -> Vec<Range<usize>> {
+    spaces.take_dirty_runs();
+    let mut top = spaces.old.start;
+    let mut gaps = Vec::new();
+    for (region, _) in &plan.live.regions {
+        let mut next = region.start;
+        while let Some(address) = plan.live.next_live(next, region.end) {
+            // SAFETY: the first live word after an object's end starts an object, not yet overwritten.
+            let object = unsafe { Obj::at_nonzero(address) };
+            let size = object.size();
+            // SAFETY: each offset is that of a reference. No card is marked, as nothing stays young.
+            object.each_reference_offset(|offset| unsafe {
+                object.write(offset, compress(plan.destination(expand(object.read(offset)))));
+            });
+            let destination = plan.destination(address);
+            if destination > top {
+                fill(spaces, top..destination);
+                gaps.push(top..destination);
+            }
+            if destination != address {
+                // SAFETY: objects only move down, in address order, so nothing live is overwritten.
+                unsafe { std::ptr::copy(address as *const u8, destination as *mut u8, size) };
+            }
+            spaces.note_old_object(destination..destination + size);
+            top = destination + size;
+            next = address + size;
+        }
+    }
+    spaces.memory.release(top..spaces.old.top);
+    spaces.old.top = top;
+    spaces.eden.top = spaces.eden.start;
+    spaces.survivors.top = spaces.survivors.start;
+    gaps
+}
+
+/// Keeps the old space walkable. A gap is what dead objects left, so it has room for a header.
+fn fill(spaces: &Spaces, gap: Range<usize>) {
+    let longs: &Class = classes::primitive_array(Kind::Long);
+    // SAFETY: nothing lives in the gap.
+    unsafe { stamp_array(gap.start, longs, (gap.len() - layout::ELEMENTS) / size_of::<i64>()) };
+    spaces.note_old_object(gap);
+}

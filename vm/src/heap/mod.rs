@@ -1,0 +1,30 @@
+//! The Java heap: objects, the references that Rust code holds to them, and the collectors.
+//!
+//! Objects move. Rust code sees one either as an [`Obj`], which borrows the thread's in-VM token and
+//! so cannot outlive a safepoint, or through a slot that the collector updates: a scoped [`Handle`],
+//! or a [`Global`] or [`Weak`] for longer.
+//!
+//! Threads allocate from buffers in eden. A young collection copies what lives to a survivor space,
+//! and from there to the old space, finding old-to-young references through a card table. A full
+//! collection slides everything to the start of the old space.
+
+mod allocate;
+mod collect;
+mod full;
+mod handles;
+mod object;
+mod policy;
+mod references;
+mod root;
+mod spaces;
+mod young;
+
+pub(crate) use allocate::{Tlab, clone_object, new_array, new_instance, new_mirror, new_multi_array, new_primitive_array};
+pub(crate) use collect::{Cause, Pin, Usage, collect, each_object, initialise, usage};
+pub(crate) use handles::HandleArea;
+pub use handles::Handle;
+pub(crate) use object::{Obj, Primitive, layout};
+pub(crate) use references::{has_pending_references, take_pending_references, wait_for_pending_references};
+pub use root::{Global, Weak};
+pub(crate) use root::{Root, Strength};
+pub(crate) use spaces::MAX_HEAP;

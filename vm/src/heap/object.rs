@@ -1,0 +1,322 @@
+//! The layout of an object, and all access to its memory.
+//!
+//! References inside the heap are 32 bits: the address divided by eight. Every reference store goes
+//! through this module, which marks the card.
+
+use std::marker::PhantomData;
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use fathom_classfile::Kind;
+
+use super::spaces;
+use crate::classes::{Class, Place, Shape};
+use crate::threads::Thread;
+
+/// Byte offsets within an object.
+pub mod layout {
+    /// The lock word. Its lowest bit is set only while a young collection forwards the object.
+    pub const LOCK: usize = 0;
+    /// The identity hash, or zero if none has been asked for.
+    pub const HASH: usize = 4;
+    pub const CLASS: usize = 8;
+    pub const FIELDS: usize = 12;
+    pub const LENGTH: usize = 12;
+    pub const ELEMENTS: usize = 16;
+    /// In a `java.lang.Class`: the class that it stands for, its own size, and the static fields.
+    pub const MIRRORED_CLASS: usize = 120;
+    pub const MIRROR_SIZE: usize = 124;
+    pub const STATICS: usize = 128;
+    pub const ALIGNMENT: usize = 8;
+    pub const REFERENCE_SIZE: usize = 4;
+}
+
+#[inline(always)]
+pub(super) fn compress(address: usize) -> u32 {
+    (address / layout::ALIGNMENT) as u32
+}
+
+#[inline(always)]
+pub(super) fn expand(reference: u32) -> usize {
+    reference as usize * layout::ALIGNMENT
+}
+
+/// A Rust type that has the size of some Java primitives, and for which every bit pattern is valid.
+pub trait Primitive: Copy + 'static {}
+
+impl Primitive for u8 {}
+impl Primitive for i8 {}
+impl Primitive for u16 {}
+impl Primitive for i16 {}
+impl Primitive for i32 {}
+impl Primitive for i64 {}
+impl Primitive for f32 {}
+impl Primitive for f64 {}
+
+/// An object, valid until the thread whose token it borrows may next reach a safepoint.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Obj<'t>(NonZeroUsize, PhantomData<&'t Thread>);
+
+const _: () = assert!(size_of::<Option<Obj>>() == size_of::<usize>());
+
+impl<'t> Obj<'t> {
+    /// # Safety
+    /// `address` is zero or an object's, and no collection runs while the result is in use.
+    #[inline(always)]
+    pub unsafe fn at(address: usize) -> Option<Self> {
+        NonZeroUsize::new(address).map(|address| Self(address, PhantomData))
+    }
+
+    /// # Safety
+    /// As for [`Obj::at`], and `address` is not zero.
+    #[inline(always)]
+    pub unsafe fn at_nonzero(address: usize) -> Self {
+        // SAFETY: promised by the caller.
+        Self(unsafe { NonZeroUsize::new_unchecked(address) }, PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.get()
+    }
+
+    #[inline(always)]
+    pub fn address_of(object: Option<Self>) -> usize {
+        object.map_or(0, Self::address)
+    }
+
+    /// # Safety
+    /// The object has a `T` at `offset`.
+    #[inline(always)]
+    pub unsafe fn read<T: Copy>(self, offset: usize) -> T {
+        // SAFETY: promised by the caller. Volatile, because Java code may race on the field.
+        unsafe { ((self.address() + offset) as *const T).read_volatile() }
+    }
+
+    /// # Safety
+    /// The object has a primitive `T` at `offset`.
+    #[inline(always)]
+    pub unsafe fn write<T: Copy>(self, offset: usize, value: T) {
+        // SAFETY: promised by the caller.
+        unsafe { ((self.address() + offset) as *mut T).write_volatile(value) }
+    }
+
+    /// # Safety
+    /// The object has a reference at `offset`.
+    #[inline(always)]
+    pub unsafe fn read_ref(self, offset: usize) -> Option<Self> {
+        // SAFETY: promised by the caller.
+        unsafe { Self::at(expand(self.read(offset))) }
+    }
+
+    /// # Safety
+    /// The object has a reference at `offset`.
+    #[inline(always)]
+    pub unsafe fn write_ref(self, offset: usize, value: Option<Obj>) {
+        // SAFETY: promised by the caller.
+        unsafe { self.write(offset, compress(Obj::address_of(value))) };
+        spaces::mark_card(self.address() + offset);
+    }
+
+    /// Returns the reference that was there before.
+    ///
+    /// # Safety
+    /// The object has a reference at `offset`.
+    pub unsafe fn compare_exchange_ref(self, offset: usize, expected: Option<Obj>, new: Option<Obj>) -> Option<Self> {
+        let (expected, new) = (compress(Obj::address_of(expected)), compress(Obj::address_of(new)));
+        // SAFETY: promised by the caller.
+        let slot = unsafe { self.word(offset) };
+        let (Ok(witness) | Err(witness)) = slot.compare_exchange(expected, new, Ordering::SeqCst, Ordering::SeqCst);
+        spaces::mark_card(self.address() + offset);
+        // SAFETY: it was read from a reference field.
+        unsafe { Self::at(expand(witness)) }
+    }
+
+    #[inline(always)]
+    unsafe fn word(self, offset: usize) -> &'t AtomicU32 {
+        // SAFETY: the caller names an aligned word inside the object.
+        unsafe { AtomicU32::from_ptr((self.address() + offset) as *mut u32) }
+    }
+
+    #[inline(always)]
+    pub fn lock_word(self) -> &'t AtomicU32 {
+        // SAFETY: every object has a header.
+        unsafe { self.word(layout::LOCK) }
+    }
+
+    /// The identity hash if one has been given out, or zero.
+    #[inline]
+    pub fn assigned_hash(self) -> u32 {
+        // SAFETY: every object has a header.
+        unsafe { self.read(layout::HASH) }
+    }
+
+    #[inline]
+    pub fn identity_hash(self, thread: &Thread) -> u32 {
+        match self.assigned_hash() {
+            0 => {
+                let fresh = thread.next_identity_hash();
+                // SAFETY: every object has a header.
+                let word = unsafe { self.word(layout::HASH) };
+                word.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed).map_or_else(|won| won, |_| fresh)
+            }
+            hash => hash,
+        }
+    }
+
+    #[inline(always)]
+    pub fn class(self) -> &'static Class {
+        // SAFETY: the header holds the address of a class, and classes are never freed.
+        unsafe { &*(*((self.address() + layout::CLASS) as *const u32) as usize as *const Class) }
+    }
+
+    #[inline(always)]
+    pub fn is_instance_of(self, class: &Class) -> bool {
+        self.class().is_subtype_of(class)
+    }
+
+    /// The class that this object stands for, if it is a `java.lang.Class`.
+    #[inline]
+    pub fn as_class(self) -> Option<&'static Class> {
+        // SAFETY: a mirror is given the address of its class when it is allocated.
+        (self.class().shape() == Shape::Mirror)
+            .then(|| unsafe { &*(self.read::<u32>(layout::MIRRORED_CLASS) as usize as *const Class) })
+    }
+
+    #[inline]
+    pub fn size(self) -> usize {
+        let class = self.class();
+        match class.shape() {
+            Shape::Array(_) => class.array_size(self.length()),
+            // SAFETY: a mirror is given its size when it is allocated.
+            Shape::Mirror => unsafe { self.read::<u32>(layout::MIRROR_SIZE) as usize },
+            _ => class.instance_size(),
+        }
+    }
+
+    pub fn get<T: Primitive>(self, field: &impl Place) -> T {
+        // SAFETY: `primitive_offset` checks the class and the size.
+        unsafe { self.read(self.primitive_offset::<T>(field)) }
+    }
+
+    pub fn set<T: Primitive>(self, field: &impl Place, value: T) {
+        // SAFETY: `primitive_offset` checks the class and the size.
+        unsafe { self.write(self.primitive_offset::<T>(field), value) }
+    }
+
+    pub fn get_ref(self, field: &impl Place) -> Option<Self> {
+        // SAFETY: `reference_offset` checks the class and the kind.
+        unsafe { self.read_ref(self.reference_offset(field)) }
+    }
+
+    pub fn set_ref(self, field: &impl Place, value: Option<Obj>) {
+        // SAFETY: `reference_offset` checks the class and the kind.
+        unsafe { self.write_ref(self.reference_offset(field), value) }
+    }
+
+    #[inline]
+    fn primitive_offset<T>(self, place: &impl Place) -> usize {
+        let field = place.field_in(self.class());
+        assert!(field.is_in(self) && field.kind() != Kind::Reference && field.size() == size_of::<T>());
+        field.offset()
+    }
+
+    #[inline]
+    fn reference_offset(self, place: &impl Place) -> usize {
+        let field = place.field_in(self.class());
+        assert!(field.is_in(self) && field.kind() == Kind::Reference);
+        field.offset()
+    }
+
+    /// The length of an array.
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        debug_assert!(self.class().is_array());
+        // SAFETY: the smallest object is large enough to hold this word.
+        unsafe { *((self.address() + layout::LENGTH) as *const u32) as usize }
+    }
+
+    pub fn elements_address(self) -> usize {
+        self.address() + layout::ELEMENTS
+    }
+
+    /// The elements of a primitive array. Java code on other threads may be changing them.
+    pub fn elements<T: Primitive>(self) -> &'t [T] {
+        self.expect_elements::<T>();
+        // SAFETY: the element type was checked, and the array does not move during `'t`.
+        unsafe { std::slice::from_raw_parts(self.elements_address() as *const T, self.length()) }
+    }
+
+    pub fn write_elements<T: Primitive>(self, from: usize, values: &[T]) {
+        self.expect_elements::<T>();
+        assert!(from + values.len() <= self.length());
+        // SAFETY: the element type and the range were checked.
+        unsafe { std::ptr::copy(values.as_ptr(), (self.elements_address() as *mut T).add(from), values.len()) }
+    }
+
+    fn expect_elements<T>(self) {
+        let class = self.class();
+        assert!(matches!(class.shape(), Shape::Array(kind) if kind != Kind::Reference));
+        assert_eq!(class.element_size(), size_of::<T>());
+    }
+
+    pub fn element(self, index: usize) -> Option<Self> {
+        // SAFETY: `element_offset` checks the kind and the index.
+        unsafe { self.read_ref(self.element_offset(index)) }
+    }
+
+    /// Stores into a reference array. The caller has made sure that the value's type fits.
+    pub fn set_element(self, index: usize, value: Option<Obj>) {
+        // SAFETY: `element_offset` checks the kind and the index.
+        unsafe { self.write_ref(self.element_offset(index), value) }
+    }
+
+    fn element_offset(self, index: usize) -> usize {
+        assert!(self.class().shape() == Shape::Array(Kind::Reference) && index < self.length());
+        layout::ELEMENTS + index * layout::REFERENCE_SIZE
+    }
+
+    /// Copies between arrays of one kind, which may overlap. The caller has checked reference types.
+    pub fn copy_elements(self, from: usize, target: Obj, to: usize, count: usize) {
+        let class = self.class();
+        assert!(class.is_array() && class.shape() == target.class().shape());
+        assert!(from + count <= self.length() && to + count <= target.length());
+        let size = class.element_size();
+        let destination = target.elements_address() + to * size;
+        // SAFETY: both ranges were checked. `memmove` moves aligned words whole, so no element tears.
+        unsafe { std::ptr::copy((self.elements_address() + from * size) as *const u8, destination as *mut u8, count * size) };
+        if class.shape() == Shape::Array(Kind::Reference) {
+            spaces::mark_cards(destination..destination + count * size);
+        }
+    }
+
+    /// Calls `visit` with the offset of each reference field or element, a weak referent included.
+    #[inline(always)]
+    pub fn each_reference_offset(self, mut visit: impl FnMut(usize)) {
+        let class = self.class();
+        if class.shape() == Shape::Array(Kind::Reference) {
+            for index in 0..self.length() {
+                visit(layout::ELEMENTS + index * layout::REFERENCE_SIZE);
+            }
+            return;
+        }
+        for &offset in class.reference_offsets() {
+            visit(offset as usize);
+        }
+        if let Some(mirrored) = self.as_class() {
+            for &offset in mirrored.static_reference_offsets() {
+                visit(offset as usize);
+            }
+        }
+    }
+
+    /// Calls `visit` with each object that this one refers to.
+    pub fn each_referent(self, mut visit: impl FnMut(Self)) {
+        self.each_reference_offset(|offset| {
+            // SAFETY: the offset is that of a reference.
+            if let Some(referent) = unsafe { self.read_ref(offset) } {
+                visit(referent);
+            }
+        });
+    }
+}

@@ -1,0 +1,118 @@
+//! How large eden is and when the old space is collected. Decisions rest on sizes, never on a clock.
+
+/// An average that follows recent samples, and is the plain mean while there are few.
+#[derive(Clone, Copy, Default)]
+struct WeightedAverage {
+    value: f64,
+    /// Saturates, since the weight is divided by it.
+    samples: u32,
+}
+
+impl WeightedAverage {
+    const WEIGHT: f64 = 0.3;
+
+    fn add(&mut self, sample: f64) {
+        self.samples = self.samples.saturating_add(1);
+        let weight = Self::WEIGHT.max(1.0 / f64::from(self.samples));
+        self.value += weight * (sample - self.value);
+    }
+}
+
+const FIRST_EDEN: usize = 8 << 20;
+const LARGEST_EDEN: usize = 512 << 20;
+const FIRST_FULL_COLLECTION: usize = 48 << 20;
+/// Eden doubles while a collection's work exceeds this share of it.
+const TOLERABLE_SURVIVAL: f64 = 0.02;
+
+pub struct Policy {
+    pub max_heap: usize,
+    initial_heap: usize,
+    eden: usize,
+    survival: WeightedAverage,
+    /// The old space is collected when it grows past this.
+    full_threshold: usize,
+}
+
+impl Policy {
+    pub fn new(max_heap: usize, initial_heap: usize) -> Self {
+        let mut policy = Self { max_heap, initial_heap, eden: 0, survival: WeightedAverage::default(), full_threshold: 0 };
+        policy.eden = FIRST_EDEN.max(initial_heap / 16).min(policy.max_eden());
+        policy.after_full(0);
+        policy
+    }
+
+    pub fn max_eden(&self) -> usize {
+        (self.max_heap / 3).min(LARGEST_EDEN)
+    }
+
+    pub fn max_survivor(&self) -> usize {
+        self.max_eden() / 4
+    }
+
+    /// The heap is full when live objects leave less than this, which keeps it from thrashing.
+    fn working_room(&self) -> usize {
+        (self.max_heap / 32).min(FIRST_EDEN)
+    }
+
+    pub fn fits(&self, used: usize, request: usize) -> bool {
+        used + request + self.working_room() <= self.max_heap
+    }
+
+    pub fn eden_size(&self, used: usize) -> usize {
+        let free = self.max_heap.saturating_sub(used);
+        self.eden.min(free - free / 4)
+    }
+
+    pub fn survivor_size(&self) -> usize {
+        self.eden / 4
+    }
+
+    pub fn wants_full(&self, used: usize, request: usize) -> bool {
+        used + request > self.full_threshold
+    }
+
+    /// About the memory that the heap occupies between collections.
+    pub fn committed(&self, used: usize) -> usize {
+        (self.full_threshold + self.eden).max(used).min(self.max_heap)
+    }
+
+    pub fn after_young(&mut self, allocated: usize, work: usize) {
+        // A collection that was asked for early says nothing about eden's size.
+        if allocated < self.eden / 2 {
+            return;
+        }
+        self.survival.add(work as f64 / allocated as f64);
+        if self.survival.value > TOLERABLE_SURVIVAL {
+            self.eden = (self.eden * 2).min(self.max_eden());
+        }
+    }
+
+    pub fn after_full(&mut self, live: usize) {
+        let wanted = (live * 2).max(live + self.eden).max(FIRST_FULL_COLLECTION).max(self.initial_heap * 2 / 3);
+        let free = self.max_heap.saturating_sub(live);
+        self.full_threshold = wanted.min(live + free * 2 / 3).min(self.max_heap - self.working_room());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_average_survives_more_samples_than_its_count_can_hold() {
+        let mut average = WeightedAverage { value: 1.0, samples: u32::MAX - 2 };
+        for _ in 0..100 {
+            average.add(3.0);
+            assert!((1.0..=3.0).contains(&average.value));
+        }
+        assert!((average.value - 3.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn eden_never_takes_the_heap_past_its_limit() {
+        let policy = Policy::new(64 << 20, 0);
+        for used in (0..=70).map(|mebibytes| mebibytes << 20) {
+            assert!(policy.eden_size(used) <= policy.max_heap.saturating_sub(used));
+        }
+    }
+}

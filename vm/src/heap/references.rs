@@ -1,0 +1,108 @@
+//! Soft, weak, final and phantom references: which are cleared, and their way to the JDK's handler.
+
+use std::sync::LazyLock;
+
+use super::{Handle, Obj, Root, Strength};
+use crate::classes::{ReferenceKind, Shape, known};
+use crate::runtime::Result;
+use crate::threads::{Blocker, Thread, WaitList};
+
+/// The head of the cleared references, which are chained through their `discovered` field.
+static PENDING: LazyLock<&'static Root> = LazyLock::new(|| Root::new(Strength::Strong, None));
+static HANDLER: WaitList = WaitList::new();
+
+/// What reference processing needs from a collector.
+pub(super) trait Tracer {
+    /// Where the object is now, if it has been reached.
+    fn reached<'t>(&self, object: Obj<'t>) -> Option<Obj<'t>>;
+    /// Reaches the object and all that it leads to, and returns where it is now.
+    fn revive<'t>(&mut self, object: Obj<'t>) -> Obj<'t>;
+    /// The references whose referents the trace has passed over since the last call.
+    fn take_discovered(&mut self) -> Vec<usize>;
+}
+
+/// The offset of the referent, if this reference does not keep it alive.
+#[inline]
+pub(super) fn weak_referent(reference: Obj, kind: ReferenceKind, clear_soft: bool) -> Option<usize> {
+    let is_weak = match kind {
+        ReferenceKind::Soft => clear_soft,
+        ReferenceKind::Weak | ReferenceKind::Phantom => true,
+        ReferenceKind::Final => reference.get_ref(&known::REFERENCE_NEXT).is_none(),
+    };
+    (is_weak && reference.get_ref(&known::REFERENCE_REFERENT).is_some())
+        .then(|| known::REFERENCE_REFERENT.offset_in(reference.class()))
+}
+
+/// Decides the fate of each discovered reference, in the order that `java.lang.ref` specifies.
+///
+/// Returns those to hand to [`enqueue`] once the collection's addresses are settled.
+pub(super) fn process(tracer: &mut impl Tracer) -> Vec<usize> {
+    let (mut cleared, mut phantoms) = (Vec::new(), Vec::new());
+    let mut discovered = tracer.take_discovered();
+    while !discovered.is_empty() {
+        let mut finalizable = Vec::new();
+        for address in discovered {
+            // SAFETY: the tracer has reached this object, and the world is stopped.
+            let reference = unsafe { Obj::at_nonzero(address) };
+            match reference.class().shape() {
+                Shape::Reference(ReferenceKind::Phantom) => phantoms.push(reference),
+                Shape::Reference(ReferenceKind::Final) => finalizable.push(reference),
+                _ => update_or_clear(tracer, reference, &mut cleared),
+            }
+        }
+        // All are judged before any is revived, as one finalizable object may lead to another.
+        let referent = |reference: Obj<'static>| reference.get_ref(&known::REFERENCE_REFERENT);
+        for &reference in &finalizable {
+            if referent(reference).is_some_and(|referent| tracer.reached(referent).is_none()) {
+                reference.set_ref(&known::REFERENCE_NEXT, Some(reference));
+                cleared.push(reference.address());
+            }
+        }
+        for reference in finalizable {
+            let revived = referent(reference).map(|referent| tracer.revive(referent));
+            reference.set_ref(&known::REFERENCE_REFERENT, revived);
+        }
+        discovered = tracer.take_discovered();
+    }
+    for reference in phantoms {
+        update_or_clear(tracer, reference, &mut cleared);
+    }
+    cleared
+}
+
+fn update_or_clear(tracer: &impl Tracer, reference: Obj, cleared: &mut Vec<usize>) {
+    let referent = reference.get_ref(&known::REFERENCE_REFERENT).and_then(|referent| tracer.reached(referent));
+    reference.set_ref(&known::REFERENCE_REFERENT, referent);
+    if referent.is_none() {
+        cleared.push(reference.address());
+    }
+}
+
+pub(super) fn enqueue(cleared: impl IntoIterator<Item = usize>) {
+    for address in cleared {
+        // SAFETY: both are live objects at their final addresses, and the world is stopped.
+        let (reference, head) = unsafe { (Obj::at_nonzero(address), Obj::at(PENDING.address())) };
+        reference.set_ref(&known::REFERENCE_DISCOVERED, head);
+        PENDING.set(Some(reference));
+    }
+}
+
+pub(super) fn announce() {
+    if has_pending_references() {
+        HANDLER.wake_all();
+    }
+}
+
+pub fn has_pending_references() -> bool {
+    PENDING.address() != 0
+}
+
+pub fn wait_for_pending_references(thread: &mut Thread) -> Result<()> {
+    HANDLER.wait_until(thread, Blocker::Internal, has_pending_references)
+}
+
+pub fn take_pending_references(thread: &Thread) -> Option<Handle> {
+    let head = PENDING.get(thread).map(|head| thread.handle(head));
+    PENDING.set(None);
+    head
+}

@@ -1,0 +1,193 @@
+//! Long-lived references from outside the heap.
+//!
+//! Each is a [`Root`] with a fixed address. Roots that point at young objects are listed, so a young
+//! collection does not pay for the others. Root memory is reused but never freed.
+
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use super::{Handle, Obj, spaces};
+use crate::threads::Thread;
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum Strength {
+    Free,
+    Strong,
+    /// Cleared once the object is unreachable.
+    Weak,
+    /// Strong for as long as the class that holds it is loaded.
+    ClassOwned,
+}
+
+#[repr(C)]
+#[derive(Default)]
+pub struct Root {
+    object: AtomicUsize,
+    strength: AtomicU8,
+    listed_as_young: AtomicBool,
+}
+
+const CHUNK: usize = 1024;
+
+struct Table {
+    chunks: Vec<&'static [Root]>,
+    free: Vec<&'static Root>,
+}
+
+static TABLE: Mutex<Table> = Mutex::new(Table { chunks: Vec::new(), free: Vec::new() });
+static YOUNG: Mutex<Vec<&'static Root>> = Mutex::new(Vec::new());
+
+impl Root {
+    pub fn new(strength: Strength, object: Option<Obj>) -> &'static Root {
+        let mut table = TABLE.lock();
+        let root = table.free.pop().unwrap_or_else(|| {
+            let chunk: &'static [Root] = Vec::leak((0..CHUNK).map(|_| Root::default()).collect());
+            table.chunks.push(chunk);
+            table.free.extend(chunk[1..].iter().rev());
+            &chunk[0]
+        });
+        drop(table);
+        root.strength.store(strength as u8, Relaxed);
+        root.set(object);
+        root
+    }
+
+    /// The root with this address, if there is one in use.
+    pub fn find(slot: *mut usize) -> Option<&'static Root> {
+        let table = TABLE.lock();
+        let root = table.chunks.iter().find_map(|chunk| {
+            let offset = (slot as usize).checked_sub(chunk.as_ptr() as usize)?;
+            chunk.get(offset / size_of::<Root>()).filter(|root| root.slot() == slot)
+        });
+        root.filter(|root| root.strength() != Strength::Free)
+    }
+
+    /// May be called in any state. The collector clears the object, as it may be updating it now.
+    pub fn free(&'static self) {
+        if self.strength.swap(Strength::Free as u8, Relaxed) != Strength::Free as u8 {
+            TABLE.lock().free.push(self);
+        }
+    }
+
+    pub fn strength(&self) -> Strength {
+        [Strength::Free, Strength::Strong, Strength::Weak, Strength::ClassOwned][self.strength.load(Relaxed) as usize]
+    }
+
+    #[inline(always)]
+    pub fn slot(&self) -> *mut usize {
+        self.object.as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn get<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: the collector keeps the slot current, and the token keeps the collector away.
+        unsafe { Obj::at(self.address()) }
+    }
+
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        self.object.load(Relaxed)
+    }
+
+    /// A handle that is this very root, so that it needs no scope. Not for weak roots.
+    pub fn handle(&self, _in_vm: &Thread) -> Option<Handle> {
+        // SAFETY: this is a root slot, and the token shows that we are in the VM.
+        unsafe { Handle::from_slot(self.slot()) }
+    }
+
+    pub fn set(&'static self, object: Option<Obj>) {
+        self.set_address(Obj::address_of(object));
+    }
+
+    pub(super) fn set_address(&'static self, address: usize) {
+        self.object.store(address, Relaxed);
+        if spaces::is_young(address) && !self.listed_as_young.swap(true, Relaxed) {
+            YOUNG.lock().push(self);
+        }
+    }
+
+    /// Empties the list of roots that may point at young objects. Setting one lists it again.
+    pub(super) fn take_young() -> Vec<&'static Root> {
+        let roots = std::mem::take(&mut *YOUNG.lock());
+        roots.iter().for_each(|root| root.listed_as_young.store(false, Relaxed));
+        roots
+    }
+
+    pub(super) fn all() -> impl Iterator<Item = &'static Root> {
+        TABLE.lock().chunks.clone().into_iter().flatten()
+    }
+}
+
+/// Keeps an object alive until it is dropped. It may be sent to, and dropped on, any thread.
+pub struct Global(&'static Root);
+
+impl Global {
+    pub fn new(thread: &Thread, object: Handle) -> Self {
+        Self::of(object.get(thread))
+    }
+
+    pub(crate) fn of(object: Obj) -> Self {
+        Self(Root::new(Strength::Strong, Some(object)))
+    }
+
+    /// A new handle in the thread's current scope.
+    pub fn handle(&self, thread: &Thread) -> Handle {
+        thread.handle(self.get(thread))
+    }
+
+    pub fn is(&self, thread: &Thread, object: Handle) -> bool {
+        self.get(thread) == object.get(thread)
+    }
+
+    pub(crate) fn get<'t>(&self, thread: &'t Thread) -> Obj<'t> {
+        self.0.get(thread).expect("a strong root is never cleared")
+    }
+}
+
+impl Drop for Global {
+    fn drop(&mut self) {
+        self.0.free();
+    }
+}
+
+/// Follows an object without keeping it alive.
+pub struct Weak(&'static Root);
+
+impl Weak {
+    pub fn new(thread: &Thread, object: Handle) -> Self {
+        Self::of(object.get(thread))
+    }
+
+    pub(crate) fn of(object: Obj) -> Self {
+        Self(Root::new(Strength::Weak, Some(object)))
+    }
+
+    /// A new handle in the thread's current scope, unless the object has been collected.
+    pub fn upgrade(&self, thread: &Thread) -> Option<Handle> {
+        self.get(thread).map(|object| thread.handle(object))
+    }
+
+    pub fn is(&self, thread: &Thread, object: Handle) -> bool {
+        self.get(thread) == Some(object.get(thread))
+    }
+
+    pub fn is_collected(&self) -> bool {
+        self.0.address() == 0
+    }
+
+    pub(crate) fn get<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        self.0.get(thread)
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        self.0.address()
+    }
+}
+
+impl Drop for Weak {
+    fn drop(&mut self) {
+        self.0.free();
+    }
+}

@@ -1,0 +1,171 @@
+//! The heap's address space and its side tables.
+//!
+//! One reservation holds, in rising order, the old space, eden and two survivor spaces. The old space
+//! has room for the whole heap plus all young objects, so promotion cannot fail. It can always be
+//! walked from its start; the young spaces are never walked.
+
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::layout;
+use crate::platform::memory::Reservation;
+
+/// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
+pub const MAX_HEAP: usize = 26 << 30;
+const WINDOW: Range<usize> = 4 << 30..32 << 30;
+
+pub const CARD: usize = 512;
+const DIRTY: u8 = 1;
+/// Spaces start at multiples of a huge page.
+const SPACE_ALIGNMENT: usize = 2 << 20;
+
+/// The card table's address, less the index of the heap's first card.
+static CARD_BIAS: AtomicUsize = AtomicUsize::new(0);
+static YOUNG_START: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+#[inline(always)]
+fn card_of(address: usize) -> *mut u8 {
+    CARD_BIAS.load(Relaxed).wrapping_add(address / CARD) as *mut u8
+}
+
+/// Records a reference store at a heap address.
+#[inline(always)]
+pub fn mark_card(address: usize) {
+    // SAFETY: the card table covers the whole heap.
+    unsafe { card_of(address).write_volatile(DIRTY) }
+}
+
+pub fn mark_cards(range: Range<usize>) {
+    if !range.is_empty() && !is_young(range.start) {
+        let count = (range.end - 1) / CARD - range.start / CARD + 1;
+        // SAFETY: the card table covers the whole heap.
+        unsafe { card_of(range.start).write_bytes(DIRTY, count) }
+    }
+}
+
+#[inline(always)]
+pub fn is_young(address: usize) -> bool {
+    address >= YOUNG_START.load(Relaxed)
+}
+
+/// A bump-allocated range: `start..top` is in use, and `top..limit` may be handed out.
+#[derive(Clone, Copy)]
+pub struct Space {
+    pub start: usize,
+    pub top: usize,
+    pub limit: usize,
+}
+
+impl Space {
+    fn new(start: usize, size: usize) -> Self {
+        Self { start, top: start, limit: start + size }
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, size: usize) -> Option<usize> {
+        (self.top + size <= self.limit).then(|| {
+            self.top += size;
+            self.top - size
+        })
+    }
+
+    pub fn used(&self) -> usize {
+        self.top - self.start
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.top
+    }
+}
+
+pub struct Spaces {
+    pub memory: Reservation,
+    cards: Reservation,
+    /// For each old card, how many words before its start the object that covers it begins.
+    card_starts: Reservation,
+    pub old: Space,
+    pub eden: Space,
+    pub survivors: Space,
+    /// The empty survivor space.
+    pub spare: Space,
+}
+
+impl Spaces {
+    pub fn reserve(max_heap: usize, max_eden: usize, max_survivor: usize) -> io::Result<Self> {
+        let eden = max_eden.next_multiple_of(SPACE_ALIGNMENT);
+        let survivor = max_survivor.next_multiple_of(SPACE_ALIGNMENT);
+        let old = max_heap.next_multiple_of(SPACE_ALIGNMENT) + eden + survivor;
+        let total = old + eden + 2 * survivor;
+        let memory = Reservation::within(WINDOW, 256 << 20, total)?;
+        let cards = Reservation::anywhere(total / CARD + size_of::<u64>())?;
+        let card_starts = Reservation::anywhere((old / CARD + 1) * size_of::<u32>())?;
+        let start = memory.start();
+        CARD_BIAS.store(cards.start().wrapping_sub(start / CARD), Relaxed);
+        YOUNG_START.store(start + old, Relaxed);
+        // Small programs stay on small pages, which keeps their footprint down.
+        memory.prefer_huge_pages(start + 4 * SPACE_ALIGNMENT..start + old);
+        memory.prefer_huge_pages(start + old + SPACE_ALIGNMENT..start + old + eden);
+        Ok(Self {
+            memory,
+            cards,
+            card_starts,
+            old: Space::new(start, old),
+            eden: Space::new(start + old, eden),
+            survivors: Space::new(start + old + eden, survivor),
+            spare: Space::new(start + old + eden + survivor, survivor),
+        })
+    }
+
+    pub fn used(&self) -> usize {
+        self.old.used() + self.eden.used() + self.survivors.used()
+    }
+
+    #[inline]
+    pub fn take_old(&mut self, size: usize) -> usize {
+        let address = self.old.take(size).expect("the old space has room for the whole heap");
+        self.note_old_object(address..address + size);
+        address
+    }
+
+    fn card_start(&self, card_address: usize) -> *mut u32 {
+        (self.card_starts.start() as *mut u32).wrapping_add((card_address - self.old.start) / CARD)
+    }
+
+    #[inline]
+    pub fn note_old_object(&self, object: Range<usize>) {
+        let mut card = object.start.next_multiple_of(CARD);
+        while card < object.end {
+            // SAFETY: the table has an entry for each old card.
+            unsafe { self.card_start(card).write(((card - object.start) / layout::ALIGNMENT) as u32) };
+            card += CARD;
+        }
+    }
+
+    /// The object that covers the first byte of an old card in use.
+    pub fn object_covering(&self, card_address: usize) -> usize {
+        // SAFETY: the table has an entry for each old card.
+        card_address - unsafe { self.card_start(card_address).read() } as usize * layout::ALIGNMENT
+    }
+
+    /// Cleans the old space's dirty cards and returns the runs of memory that they covered.
+    pub fn take_dirty_runs(&mut self) -> Vec<Range<usize>> {
+        let words = self.old.used().div_ceil(CARD).div_ceil(size_of::<u64>());
+        // SAFETY: the world is stopped, and the table is aligned and padded to whole words.
+        let words = unsafe { std::slice::from_raw_parts_mut(self.cards.start() as *mut u64, words) };
+        let mut runs: Vec<Range<usize>> = Vec::new();
+        for (index, word) in words.iter_mut().enumerate().filter(|(_, word)| **word != 0) {
+            let cards = std::mem::take(word).to_ne_bytes();
+            for within in (0..cards.len()).filter(|&within| cards[within] == DIRTY) {
+                let start = self.old.start + (index * cards.len() + within) * CARD;
+                let end = (start + CARD).min(self.old.top);
+                match runs.last_mut() {
+                    Some(last) if last.end == start => last.end = end,
+                    _ if start < end => runs.push(start..end),
+                    _ => {}
+                }
+            }
+        }
+        runs
+    }
+}

@@ -1,0 +1,186 @@
+//! The young collection: a breadth-first copy out of eden and the survivor space.
+//!
+//! An object is copied to the spare survivor space at its first collection, and to the old space at
+//! its second or when the spare is full. The work is proportional to roots, dirty cards and survivors.
+
+use std::ops::Range;
+
+use fathom_classfile::Kind;
+
+use super::object::{compress, expand};
+use super::references::{self, Tracer};
+use super::spaces::{self, Spaces};
+use super::{Obj, Root, Strength, layout};
+use crate::classes::Shape;
+use crate::threads::World;
+
+/// In the lock word of a copied object, whose hash word then holds the new reference.
+const FORWARDED: u32 = 1;
+/// What one root counts for in the work that sizes eden, in bytes.
+const ROOT_WORK: usize = 16;
+
+struct Copier<'s> {
+    spaces: &'s mut Spaces,
+    /// The spare survivor space's whole extent, whose objects are already copies.
+    copies: Range<usize>,
+    scanned_young: usize,
+    scanned_old: usize,
+    discovered: Vec<usize>,
+}
+
+/// Returns the work done, in bytes.
+pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usize {
+    let dirty = spaces.take_dirty_runs();
+    let (spare, old_top) = (spaces.spare.start, spaces.old.top);
+    spaces.spare.limit = spare + survivor_size;
+    let copies = spare..spaces.spare.limit;
+    let mut copier = Copier { spaces, copies, scanned_young: spare, scanned_old: old_top, discovered: Vec::new() };
+
+    let mut roots = 0;
+    for thread in world.threads() {
+        thread.each_root(&mut |slot| {
+            roots += 1;
+            // SAFETY: a root slot holds null or an object, and the world is stopped.
+            unsafe { slot.write(copier.relocate(slot.read())) };
+        });
+    }
+    let (strong, weak): (Vec<&Root>, _) =
+        Root::take_young().into_iter().partition(|root| matches!(root.strength(), Strength::Strong | Strength::ClassOwned));
+    for root in strong {
+        root.set_address(copier.relocate(root.address()));
+    }
+    for run in dirty {
+        copier.scan_dirty(run);
+    }
+    copier.drain();
+    let cleared = references::process(&mut copier);
+    for root in weak {
+        root.set_address(copier.new_address(root.address()).unwrap_or(0));
+    }
+    references::enqueue(cleared);
+
+    let copied = spaces.spare.used() + spaces.old.top - old_top;
+    spaces.eden.top = spaces.eden.start;
+    spaces.survivors.top = spaces.survivors.start;
+    std::mem::swap(&mut spaces.survivors, &mut spaces.spare);
+    copied + roots * ROOT_WORK
+}
+
+impl Copier<'_> {
+    /// Where the object is now, unless it has yet to be copied.
+    #[inline(always)]
+    fn new_address(&self, address: usize) -> Option<usize> {
+        if !spaces::is_young(address) || self.copies.contains(&address) {
+            return Some(address);
+        }
+        // SAFETY: a young address that was stored as a reference is an object's.
+        unsafe {
+            let object = Obj::at_nonzero(address);
+            (object.read::<u32>(layout::LOCK) == FORWARDED).then(|| expand(object.read(layout::HASH)))
+        }
+    }
+
+    #[inline(always)]
+    fn relocate(&mut self, address: usize) -> usize {
+        self.new_address(address).unwrap_or_else(|| self.copy(address))
+    }
+
+    #[inline]
+    fn copy(&mut self, address: usize) -> usize {
+        // SAFETY: the address is that of a young object that has not been copied.
+        let object = unsafe { Obj::at_nonzero(address) };
+        let size = object.size();
+        let is_from_eden = address < self.spaces.eden.top;
+        let in_spare = if is_from_eden { self.spaces.spare.take(size) } else { None };
+        let copy = in_spare.unwrap_or_else(|| self.spaces.take_old(size));
+        // SAFETY: the copy's memory is fresh, and the original is garbage from here on.
+        unsafe {
+            std::ptr::copy_nonoverlapping(address as *const u8, copy as *mut u8, size);
+            object.write(layout::LOCK, FORWARDED);
+            object.write(layout::HASH, compress(copy));
+        }
+        copy
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, slot: usize) {
+        // SAFETY: the slot is a reference field or element of a live or old object.
+        let target = expand(unsafe { (slot as *const u32).read() });
+        if spaces::is_young(target) {
+            let moved = self.relocate(target);
+            // SAFETY: as above.
+            unsafe { (slot as *mut u32).write(compress(moved)) };
+            if spaces::is_young(moved) && !spaces::is_young(slot) {
+                spaces::mark_card(slot);
+            }
+        }
+    }
+
+    /// Old references hold their referents strongly here, as they may be dead themselves.
+    fn scan_dirty(&mut self, run: Range<usize>) {
+        let mut address = self.spaces.object_covering(run.start);
+        while address < run.end {
+            // SAFETY: the old space is a row of objects.
+            let object = unsafe { Obj::at_nonzero(address) };
+            if object.class().shape() == Shape::Array(Kind::Reference) {
+                let elements = object.elements_address();
+                let end = run.end.min(elements + object.length() * layout::REFERENCE_SIZE);
+                for slot in (elements.max(run.start)..end).step_by(layout::REFERENCE_SIZE) {
+                    self.visit(slot);
+                }
+            } else {
+                object.each_reference_offset(|offset| self.visit(address + offset));
+            }
+            address += object.size();
+        }
+    }
+
+    /// Scans a copy and returns its size.
+    #[inline]
+    fn scan(&mut self, address: usize) -> usize {
+        // SAFETY: copies lie in a row.
+        let object = unsafe { Obj::at_nonzero(address) };
+        let referent = match object.class().shape() {
+            Shape::Reference(kind) => references::weak_referent(object, kind, false),
+            _ => None,
+        };
+        if referent.is_some() {
+            self.discovered.push(address);
+        }
+        object.each_reference_offset(|offset| {
+            if Some(offset) != referent {
+                self.visit(address + offset);
+            }
+        });
+        object.size()
+    }
+
+    fn drain(&mut self) {
+        while self.scanned_young < self.spaces.spare.top || self.scanned_old < self.spaces.old.top {
+            while self.scanned_young < self.spaces.spare.top {
+                self.scanned_young += self.scan(self.scanned_young);
+            }
+            while self.scanned_old < self.spaces.old.top {
+                self.scanned_old += self.scan(self.scanned_old);
+            }
+        }
+    }
+}
+
+impl Tracer for Copier<'_> {
+    fn reached<'t>(&self, object: Obj<'t>) -> Option<Obj<'t>> {
+        // SAFETY: an object's new address is an object's.
+        self.new_address(object.address()).map(|address| unsafe { Obj::at_nonzero(address) })
+    }
+
+    fn revive<'t>(&mut self, object: Obj<'t>) -> Obj<'t> {
+        let address = self.relocate(object.address());
+        self.drain();
+        // SAFETY: an object's new address is an object's.
+        unsafe { Obj::at_nonzero(address) }
+    }
+
+    fn take_discovered(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.discovered)
+    }
+}

@@ -1,0 +1,123 @@
+//! Address space: lazily committed reservations, and the arena whose addresses fit in 32 bits.
+
+use std::io;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+pub const PAGE: usize = 4096;
+
+/// Zeroed memory that costs nothing until it is touched.
+pub struct Reservation {
+    start: usize,
+    size: usize,
+}
+
+impl Reservation {
+    pub fn anywhere(size: usize) -> io::Result<Self> {
+        Self::map(0, size, 0)
+    }
+
+    /// Reserves `size` bytes inside `window`, at the lowest free multiple of `step`.
+    pub fn within(window: Range<usize>, step: usize, size: usize) -> io::Result<Self> {
+        let mut failure = io::Error::from(io::ErrorKind::OutOfMemory);
+        for start in window.clone().step_by(step).take_while(|start| start + size <= window.end) {
+            match Self::map(start, size, libc::MAP_FIXED_NOREPLACE) {
+                Ok(reservation) => return Ok(reservation),
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
+    }
+
+    fn map(address: usize, size: usize, flags: i32) -> io::Result<Self> {
+        let size = size.next_multiple_of(PAGE);
+        let flags = flags | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: without MAP_FIXED an anonymous mapping replaces nothing.
+        let start = unsafe { libc::mmap(address as *mut _, size, access, flags, -1, 0) };
+        if start == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        Ok(Self { start: start as usize, size })
+    }
+
+    pub fn start(&self) -> usize {
+        self.start
+    }
+
+    pub fn end(&self) -> usize {
+        self.start + self.size
+    }
+
+    /// Gives the whole pages inside `range` back to the system. They read as zero afterwards.
+    pub fn release(&self, range: Range<usize>) {
+        self.advise(range, libc::MADV_DONTNEED);
+    }
+
+    /// Asks for huge pages, for a range that is swept from end to end again and again.
+    pub fn prefer_huge_pages(&self, range: Range<usize>) {
+        self.advise(range, libc::MADV_HUGEPAGE);
+    }
+
+    fn advise(&self, range: Range<usize>, advice: i32) {
+        let start = range.start.max(self.start).next_multiple_of(PAGE);
+        let end = range.end.min(self.end()) / PAGE * PAGE;
+        if start < end {
+            // SAFETY: the range is inside this mapping, which is only reached through raw pointers.
+            unsafe { libc::madvise(start as *mut _, end - start, advice) };
+        }
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the mapping.
+        unsafe { libc::munmap(self.start as *mut _, self.size) };
+    }
+}
+
+const LOW_WINDOW: Range<usize> = 0x1000_0000..0x8000_0000;
+const LOW_CHUNK: usize = 4 << 20;
+
+struct LowArena {
+    chunks: Vec<Reservation>,
+    free: Range<usize>,
+}
+
+static LOW_ARENA: Mutex<LowArena> = Mutex::new(LowArena { chunks: Vec::new(), free: 0..0 });
+
+/// Moves `value` to an address below 2 GiB for the rest of the process.
+pub fn leak_low<T>(value: T) -> &'static T {
+    const { assert!(size_of::<T>() <= LOW_CHUNK && align_of::<T>() <= 16) };
+    let size = size_of::<T>().next_multiple_of(16);
+    let mut arena = LOW_ARENA.lock();
+    if arena.free.len() < size {
+        let from = arena.chunks.last().map_or(LOW_WINDOW.start, Reservation::end);
+        let Ok(chunk) = Reservation::within(from..LOW_WINDOW.end, LOW_CHUNK, LOW_CHUNK) else {
+            std::alloc::handle_alloc_error(std::alloc::Layout::new::<T>());
+        };
+        arena.free = chunk.start()..chunk.end();
+        arena.chunks.push(chunk);
+    }
+    let place = arena.free.start as *mut T;
+    arena.free.start += size;
+    // SAFETY: the place is aligned, unused, and in a chunk that is never unmapped.
+    unsafe {
+        place.write(value);
+        &*place
+    }
+}
+
+/// The addresses that `leak_low` has handed out lie in this range.
+pub const fn low_window() -> Range<usize> {
+    LOW_WINDOW
+}
+
+pub fn physical_memory() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    let installed = pages.max(0) as usize * PAGE;
+    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
+    container.and_then(|limit| limit.trim().parse().ok()).map_or(installed, |limit| installed.min(limit))
+}

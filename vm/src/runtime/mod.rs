@@ -1,0 +1,17 @@
+//! What all parts of the VM share: values, strings and exceptions.
+
+pub(crate) mod boxing;
+pub(crate) mod exceptions;
+pub(crate) mod strings;
+mod value;
+
+use std::io::Write;
+
+pub(crate) use exceptions::{Exception, PendingException};
+pub use exceptions::{Result, Thrown};
+pub use value::Value;
+
+/// Writes a line of the VM's own to standard output. A closed pipe is no reason to stop the program.
+pub(crate) fn print_line(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{line}");
+}

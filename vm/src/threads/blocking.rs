@@ -1,0 +1,207 @@
+//! The one way in which a thread waits, and `sleep`, `park` and interrupts on top of it.
+//!
+//! A wake-up carries no meaning. Every waiter tests its own condition in the VM, blocks until it is
+//! woken or its time is up, and tests again.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::lifecycle::Status;
+use super::{JavaThread, Stopped, Thread};
+use crate::classes::known;
+use crate::heap::{Handle, Obj};
+use crate::runtime::{Exception, Result};
+
+/// What a thread is waiting for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Blocker {
+    MonitorEnter,
+    ObjectWait,
+    Park,
+    Sleep,
+    ClassInitialisation,
+    /// Something of the VM's own, during which the thread counts as running.
+    Internal,
+}
+
+#[derive(Default)]
+pub(super) struct Parker {
+    is_woken: Mutex<bool>,
+    wakeup: Condvar,
+    /// The permit of `LockSupport`.
+    permit: AtomicBool,
+    blocker: Mutex<Option<Blocker>>,
+    /// A root: the monitor or the class that the thread is waiting for.
+    pub subject: AtomicUsize,
+    /// The key of the monitor queue that the thread is in or was just woken from, or zero.
+    pub queue: AtomicU32,
+}
+
+impl JavaThread {
+    pub(crate) fn wake(&self) {
+        *self.parker.is_woken.lock() = true;
+        self.parker.wakeup.notify_one();
+    }
+
+    pub fn blocker(&self) -> Option<Blocker> {
+        *self.parker.blocker.lock()
+    }
+
+    pub(super) fn set_blocker(&self, blocker: Option<Blocker>) {
+        *self.parker.blocker.lock() = blocker;
+    }
+
+    /// The monitor, or the mirror of the class, that the thread is waiting for.
+    pub(crate) fn awaited<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: the slot is a root, and the token keeps the collector away.
+        unsafe { Obj::at(self.parker.subject.load(Ordering::Relaxed)) }
+    }
+}
+
+impl Stopped<'_> {
+    pub fn status(&self) -> Status {
+        self.object().map_or(Status::Runnable, Status::of)
+    }
+}
+
+impl Thread {
+    /// Shows others what the thread is waiting for while `wait` runs.
+    pub(crate) fn waiting_for<R>(
+        &mut self,
+        blocker: Blocker,
+        subject: Option<Handle>,
+        is_timed: bool,
+        wait: impl FnOnce(&mut Thread) -> R,
+    ) -> R {
+        self.parker.subject.store(Obj::address_of(subject.map(|subject| subject.get(self))), Ordering::Relaxed);
+        self.set_blocker(Some(blocker));
+        self.set_status(Status::while_in(blocker, is_timed));
+        let result = wait(self);
+        self.set_status(Status::Runnable);
+        self.set_blocker(None);
+        self.parker.subject.store(0, Ordering::Relaxed);
+        result
+    }
+
+    /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
+    pub(crate) fn block(&mut self, deadline: Option<Instant>) -> bool {
+        let shared = self.shared();
+        self.blocking(|| {
+            let parker = &shared.parker;
+            let mut is_woken = parker.is_woken.lock();
+            while !*is_woken {
+                match deadline {
+                    None => parker.wakeup.wait(&mut is_woken),
+                    Some(deadline) if parker.wakeup.wait_until(&mut is_woken, deadline).timed_out() => break,
+                    Some(_) => {}
+                }
+            }
+            std::mem::take(&mut *is_woken)
+        })
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.object().is_some_and(|object| object.get(self).get::<u8>(&known::THREAD_INTERRUPTED) != 0)
+    }
+
+    /// Clears the interrupt status, and tells whether it was set.
+    pub(super) fn take_interrupt(&self) -> bool {
+        let object = self.object().filter(|_| self.is_interrupted());
+        object.inspect(|object| object.get(self).set(&known::THREAD_INTERRUPTED, 0_u8)).is_some()
+    }
+}
+
+/// `None` for a time too far off to matter.
+pub(super) fn deadline_after(duration: Duration) -> Option<Instant> {
+    Instant::now().checked_add(duration)
+}
+
+/// Sets a thread's interrupt status and ends its wait.
+pub fn interrupt(thread: &Thread, object: Obj) {
+    object.set(&known::THREAD_INTERRUPTED, 1_u8);
+    if let Some(target) = super::find(thread, object) {
+        unpark(&target);
+    }
+}
+
+pub fn sleep(thread: &mut Thread, duration: Duration) -> Result<()> {
+    let deadline = deadline_after(duration);
+    let was_interrupted = thread.waiting_for(Blocker::Sleep, None, true, |thread| {
+        loop {
+            thread.check_interruption()?;
+            if thread.take_interrupt() {
+                return Ok(true);
+            }
+            if !thread.block(deadline) {
+                return Ok(false);
+            }
+        }
+    })?;
+    if was_interrupted {
+        return Err(thread.throw(Exception::Interrupted, "sleep interrupted"));
+    }
+    Ok(())
+}
+
+pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
+    let may_go = |thread: &Thread| thread.parker.permit.swap(false, Ordering::SeqCst) || thread.is_interrupted();
+    if may_go(thread) {
+        return Ok(());
+    }
+    let deadline = timeout.and_then(deadline_after);
+    thread.waiting_for(Blocker::Park, None, timeout.is_some(), |thread| {
+        loop {
+            thread.check_interruption()?;
+            let is_late = !thread.block(deadline);
+            if may_go(thread) || is_late {
+                return Ok(());
+            }
+        }
+    })
+}
+
+pub fn unpark(target: &JavaThread) {
+    if !target.parker.permit.swap(true, Ordering::SeqCst) || target.blocker().is_some() {
+        target.wake();
+    }
+}
+
+/// Threads that wait for some condition of the VM's own.
+pub struct WaitList(Mutex<Vec<Arc<JavaThread>>>);
+
+impl WaitList {
+    pub const fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    /// Call this after making a condition true.
+    pub fn wake_all(&self) {
+        self.0.lock().iter().for_each(|waiter| waiter.wake());
+    }
+
+    pub fn wait_until(&self, thread: &mut Thread, blocker: Blocker, is_met: impl Fn() -> bool) -> Result<()> {
+        self.wait_on(thread, blocker, None, is_met)
+    }
+
+    pub fn wait_on(
+        &self,
+        thread: &mut Thread,
+        blocker: Blocker,
+        subject: Option<Handle>,
+        is_met: impl Fn() -> bool,
+    ) -> Result<()> {
+        self.0.lock().push(thread.shared());
+        let result = thread.waiting_for(blocker, subject, false, |thread| {
+            while !is_met() {
+                thread.check_interruption()?;
+                thread.block(None);
+            }
+            Ok(())
+        });
+        self.0.lock().retain(|waiter| waiter.id() != thread.id());
+        result
+    }
+}

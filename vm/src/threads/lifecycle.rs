@@ -1,0 +1,242 @@
+//! How threads start, attach and end, and what `java.lang.Thread` shows of that.
+
+use std::cell::RefCell;
+use std::io;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::monitor::{self, Notify};
+use super::{Blocker, JavaThread, State, Thread, WaitList, registry};
+use crate::classes::known;
+use crate::config::config;
+use crate::heap::{self, Handle, Obj};
+use crate::runtime::{Result, Value, exceptions, strings};
+use crate::stack::{BreakReason, Stack};
+use crate::tool;
+
+/// The values of `Thread.threadStatus`, which are JVMTI's thread states.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Status {
+    New = 0,
+    Runnable = 0x5,
+    Sleeping = 0xE1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1A1,
+    Parked = 0x291,
+    TimedParked = 0x2A1,
+    Blocked = 0x401,
+    Terminated = 0x2,
+}
+
+impl Status {
+    pub(crate) fn of(thread_object: Obj) -> Self {
+        use Status::*;
+        let stored: i32 = thread_object.get(&known::THREAD_STATUS);
+        let all = [Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked, Terminated];
+        all.into_iter().find(|&status| status as i32 == stored).unwrap_or(New)
+    }
+
+    pub(super) fn store(self, thread_object: Obj) {
+        thread_object.set(&known::THREAD_STATUS, self as i32);
+    }
+
+    pub(super) fn while_in(blocker: Blocker, is_timed: bool) -> Self {
+        match (blocker, is_timed) {
+            (Blocker::MonitorEnter, _) => Status::Blocked,
+            (Blocker::ObjectWait, false) => Status::Waiting,
+            (Blocker::ObjectWait, true) => Status::TimedWaiting,
+            (Blocker::Park, false) => Status::Parked,
+            (Blocker::Park, true) => Status::TimedParked,
+            (Blocker::Sleep, _) => Status::Sleeping,
+            (Blocker::ClassInitialisation | Blocker::Internal, _) => Status::Runnable,
+        }
+    }
+}
+
+impl Thread {
+    pub(super) fn set_status(&self, status: Status) {
+        if let Some(object) = self.object() {
+            status.store(object.get(self));
+        }
+    }
+}
+
+impl JavaThread {
+    /// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
+    pub(crate) fn java_object<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: the word is a root that its owner writes only whole, and the token keeps the collector away.
+        unsafe { Obj::at(self.context_unchecked().object.as_ptr().read_volatile()) }
+    }
+}
+
+thread_local! {
+    /// Serves only C entry points that are given no `JNIEnv`. Everything else is passed its thread.
+    static ATTACHED: RefCell<Option<Arc<JavaThread>>> = const { RefCell::new(None) };
+}
+
+static NON_DAEMONS: AtomicUsize = AtomicUsize::new(0);
+static NON_DAEMON_ENDED: WaitList = WaitList::new();
+
+/// The thread that the calling OS thread runs, if it is attached.
+pub fn current() -> Option<NonNull<JavaThread>> {
+    ATTACHED.try_with(|attached| NonNull::new(Arc::as_ptr(attached.borrow().as_ref()?).cast_mut())).ok().flatten()
+}
+
+/// Binds the calling OS thread to `shared`, and enters the VM.
+fn adopt(shared: Arc<JavaThread>) -> Thread {
+    ATTACHED.set(Some(shared));
+    // SAFETY: the pointer is from the `Arc` that was just stored, and this is its only token.
+    let mut thread = unsafe { Thread::from_raw(current().expect("the thread was just stored")) };
+    thread.enter_vm();
+    thread.context().stack.measure_native_stack();
+    thread
+}
+
+/// Makes the calling OS thread known to the VM, with no `java.lang.Thread` yet.
+pub fn attach(is_hidden: bool) -> io::Result<Thread> {
+    Ok(adopt(registry::register(config().stack_size, is_hidden)?))
+}
+
+/// Undoes [`attach`]. The token must not be used for anything else afterwards.
+pub fn detach(thread: Thread) {
+    thread.context().object.set(0);
+    registry::unregister(&thread);
+    thread.set_state(State::Blocked);
+    ATTACHED.set(None);
+}
+
+fn is_daemon(object: Obj) -> bool {
+    object.get::<u8>(&known::THREAD_DAEMON) != 0
+}
+
+/// Ties `target`, which runs no Java code yet, to its object.
+fn bind(target: &JavaThread, object: Obj) {
+    // SAFETY: the target is the caller or has no OS thread yet, and the caller keeps the collector away.
+    unsafe { target.context_unchecked() }.object.set(object.address());
+    object.set(&known::THREAD_EETOP, registry::ticket(target));
+    if !is_daemon(object) {
+        NON_DAEMONS.fetch_add(1, Ordering::SeqCst);
+    }
+}
+
+fn unbind(object: Obj, status: Status) {
+    object.set(&known::THREAD_EETOP, 0_i64);
+    status.store(object);
+}
+
+fn count_out(was_daemon: bool) {
+    if !was_daemon {
+        NON_DAEMONS.fetch_sub(1, Ordering::SeqCst);
+        NON_DAEMON_ENDED.wake_all();
+    }
+}
+
+/// Gives an attached thread its `java.lang.Thread`, which makes it up a name if `name` is `None`.
+pub fn create_object(thread: &mut Thread, group: Handle, name: Option<&str>, daemon: bool) -> Result<()> {
+    const NORMAL_PRIORITY: i32 = 5;
+    let class = known::THREAD.initialised(thread)?;
+    let object = heap::new_instance(thread, class)?;
+    // The constructor copies these from the current thread, which is the one being constructed.
+    object.get(thread).set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
+    object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
+    bind(thread, object.get(thread));
+    let constructed = match name {
+        Some(name) => strings::new(thread, name)
+            .and_then(|name| known::THREAD_NEW_NAMED.call(thread, &[object.into(), group.into(), name.into()])),
+        None => known::THREAD_NEW.call(thread, &[object.into(), group.into(), Value::NULL]),
+    };
+    let added = constructed.and_then(|_| match thread.is_hidden() {
+        true => Ok(Value::Void),
+        false => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
+    });
+    if let Err(thrown) = added {
+        unbind(object.get(thread), Status::Terminated);
+        thread.context().object.set(0);
+        count_out(daemon);
+        return Err(thrown);
+    }
+    thread.set_status(Status::Runnable);
+    tool::raise::thread_started(thread);
+    Ok(())
+}
+
+/// Runs `body` on a new OS thread whose C stack suits a Java stack of `stack_size` bytes.
+pub fn spawn_os_thread<R: Send + 'static>(
+    name: &str,
+    stack_size: usize,
+    body: impl FnOnce() -> R + Send + 'static,
+) -> io::Result<std::thread::JoinHandle<R>> {
+    std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(Stack::native_size(stack_size)).spawn(body)
+}
+
+/// `Thread.start0`.
+pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
+    const SMALLEST_STACK: usize = 128 << 10;
+    let java = object.get(thread);
+    let stack_size = match java.get::<i64>(&known::THREAD_STACK_SIZE) {
+        ..=0 => config().stack_size,
+        size => (size as usize).max(SMALLEST_STACK),
+    };
+    let name = java.get_ref(&known::THREAD_NAME).map(strings::to_rust).unwrap_or_default();
+    let started = registry::register(stack_size, false).and_then(|child| {
+        bind(&child, java);
+        Status::Runnable.store(java);
+        let adopted = child.clone();
+        spawn_os_thread(&name, stack_size, move || run(adopt(adopted))).inspect_err(|_| {
+            unbind(java, Status::New);
+            registry::unregister(&child);
+            count_out(is_daemon(java));
+        })
+    });
+    match started {
+        Ok(_) => Ok(()),
+        Err(error) => Err(exceptions::out_of_memory(thread, &format!("unable to create native thread: {error}"))),
+    }
+}
+
+fn run(mut thread: Thread) {
+    thread.scope(|thread| {
+        tool::raise::thread_started(thread);
+        let object = Value::Object(thread.object());
+        // A failure stays pending for `finish` to report.
+        let _ = known::THREAD_RUN.call_for(thread, BreakReason::ThreadStart, &[object]);
+        finish(thread);
+    });
+    detach(thread);
+}
+
+/// Ends a thread's Java life: reports a pending exception, runs `Thread.exit` and wakes joiners.
+pub fn finish(thread: &mut Thread) {
+    let Some(object) = thread.object() else { return };
+    let object = thread.handle(object.get(thread));
+    if let Some(exception) = thread.take_exception()
+        && known::THREAD_DISPATCH_UNCAUGHT.call(thread, &[object.into(), exception.into()]).is_err()
+        && let Some(second) = thread.take_exception()
+    {
+        let name = object.get(thread).get_ref(&known::THREAD_NAME).map(strings::to_rust).unwrap_or_default();
+        let class = second.class(thread).java_name();
+        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+    }
+    if !thread.is_hidden() && known::THREAD_EXIT.call(thread, &[object.into()]).is_err() {
+        thread.take_exception();
+    }
+    tool::raise::thread_ending(thread);
+    monitor::exit_all(thread, thread.as_stopped(), None);
+    while monitor::enter(thread, object, None).is_err() {
+        thread.take_exception();
+    }
+    unbind(object.get(thread), Status::Terminated);
+    thread.context().object.set(0);
+    // Neither can fail, since the monitor is held.
+    let _ = monitor::notify(thread, object, Notify::All).and_then(|()| monitor::exit(thread, object));
+    count_out(is_daemon(object.get(thread)));
+}
+
+/// Waits until at most `remaining` threads are left that are not daemons.
+pub fn wait_for_non_daemons(thread: &mut Thread, remaining: usize) {
+    let are_gone = || NON_DAEMONS.load(Ordering::SeqCst) <= remaining;
+    while NON_DAEMON_ENDED.wait_until(thread, Blocker::Internal, are_gone).is_err() {
+        thread.take_exception();
+    }
+}

@@ -1,0 +1,22 @@
+//! Threads: their states, stopping them, blocking, monitors, and their start and end.
+//!
+//! A thread is in one of four [`State`]s. In Java and VM it may touch the heap and must poll; Native
+//! and Blocked are safe, so others go ahead without it, and it checks for requests on its way back.
+//! None of the VM's own locks is ever held across a poll or a change of state.
+
+mod blocking;
+pub(crate) mod lifecycle;
+pub(crate) mod monitor;
+mod registry;
+mod safepoint;
+mod state;
+mod thread;
+
+pub use blocking::Blocker;
+pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
+pub(crate) use registry::{all, find};
+pub(crate) use safepoint::{Stopped, World, hold, stop_the_world};
+pub(crate) use state::Request;
+pub use state::State;
+pub(crate) use thread::{Context, Interruption};
+pub use thread::{JavaThread, Thread, ThreadId};

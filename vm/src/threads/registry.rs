@@ -1,0 +1,84 @@
+//! The list of threads. A thread's place in it is the number that names it in lock words.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::RwLock;
+
+use super::{JavaThread, Request, Thread, ThreadId};
+use crate::classes::known;
+use crate::heap::Obj;
+
+struct Registry {
+    /// Place zero stays empty: it stands for no owner.
+    places: Vec<Option<Arc<JavaThread>>>,
+    free: Vec<u32>,
+    /// While the world is stopped, new threads are born held.
+    is_world_stopped: bool,
+}
+
+static REGISTRY: RwLock<Registry> = RwLock::new(Registry { places: Vec::new(), free: Vec::new(), is_world_stopped: false });
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+/// Makes a thread, Blocked and with an empty stack.
+pub(super) fn register(stack_size: usize, is_hidden: bool) -> io::Result<Arc<JavaThread>> {
+    let id = ThreadId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+    let thread = Arc::new(JavaThread::new(id, stack_size, is_hidden)?);
+    let mut registry = REGISTRY.write();
+    let number = registry.free.pop().unwrap_or_else(|| {
+        let length = registry.places.len().max(1);
+        registry.places.resize(length + 1, None);
+        length as u32
+    });
+    thread.owner_number.store(number, Ordering::Relaxed);
+    registry.places[number as usize] = Some(thread.clone());
+    if registry.is_world_stopped {
+        thread.control.request(Request::HOLD);
+    }
+    Ok(thread)
+}
+
+pub(super) fn unregister(thread: &JavaThread) {
+    let mut registry = REGISTRY.write();
+    let number = thread.owner_number.swap(0, Ordering::Relaxed);
+    registry.places[number as usize] = None;
+    registry.free.push(number);
+}
+
+/// Every thread, hidden ones too, oldest first.
+pub fn all() -> Vec<Arc<JavaThread>> {
+    let mut threads: Vec<_> = REGISTRY.read().places.iter().flatten().cloned().collect();
+    threads.sort_unstable_by_key(|thread| thread.id());
+    threads
+}
+
+pub(super) fn by_owner_number(number: u32) -> Option<Arc<JavaThread>> {
+    REGISTRY.read().places.get(number as usize)?.clone()
+}
+
+/// What `Thread.eetop` holds while the thread is alive.
+pub(super) fn ticket(thread: &JavaThread) -> i64 {
+    (thread.id().0 << OWNER_BITS | u64::from(thread.owner_number())) as i64
+}
+
+const OWNER_BITS: u32 = 24;
+
+/// The thread behind a `java.lang.Thread`, if it has been started and has not ended.
+pub fn find(_in_vm: &Thread, object: Obj) -> Option<Arc<JavaThread>> {
+    let wanted: i64 = object.get(&known::THREAD_EETOP);
+    by_owner_number(wanted as u32 & ((1 << OWNER_BITS) - 1)).filter(|thread| ticket(thread) == wanted)
+}
+
+pub(super) fn set_world_stopped(is_stopped: bool) -> Vec<Arc<JavaThread>> {
+    let mut registry = REGISTRY.write();
+    registry.is_world_stopped = is_stopped;
+    registry.places.iter().flatten().cloned().collect()
+}
+
+impl JavaThread {
+    /// False once the thread has ended.
+    pub fn is_alive(&self) -> bool {
+        self.owner_number() != 0
+    }
+}

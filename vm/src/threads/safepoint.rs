@@ -1,0 +1,156 @@
+//! Holding one thread, or all, in a safe state so that their stacks can be read and changed.
+//!
+//! Only one thread holds others at a time, and it does not itself stop for a debugger meanwhile.
+//! Holding differs from suspension: it is brief, uncounted and invisible to programs and debuggers.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::{Context, JavaThread, Request, State, Thread, registry};
+use crate::config::config;
+use crate::heap::Obj;
+use crate::stack::{self, Walk};
+
+static HOLDER: Mutex<()> = Mutex::new(());
+
+/// Proof that a thread's context will not change: it is held, or it is the caller.
+#[derive(Clone, Copy)]
+pub struct Stopped<'h> {
+    thread: &'h JavaThread,
+    not_send: PhantomData<*const ()>,
+}
+
+impl Deref for Stopped<'_> {
+    type Target = JavaThread;
+
+    fn deref(&self) -> &JavaThread {
+        self.thread
+    }
+}
+
+impl<'h> Stopped<'h> {
+    pub fn context(&self) -> &'h Context {
+        // SAFETY: this value is the proof.
+        unsafe { self.thread.context_unchecked() }
+    }
+
+    /// The frames, innermost first, break frames included.
+    pub fn frames(&self) -> Walk<'h> {
+        self.context().stack.walk()
+    }
+
+    pub fn object(&self) -> Option<Obj<'h>> {
+        // SAFETY: the slot is a root, and whoever has this proof is in the VM.
+        unsafe { Obj::at(self.context().object.get()) }
+    }
+
+    /// Visits every slot through which the thread holds an object. A slot may hold null.
+    pub fn each_root(&self, visit: &mut dyn FnMut(*mut usize)) {
+        let context = self.context();
+        visit(context.object.as_ptr());
+        visit(context.exception.slot());
+        visit(self.parker.subject.as_ptr());
+        context.handles.each_slot(visit);
+        context.locks.borrow().iter().for_each(|record| visit(record.slot()));
+        stack::each_reference_slot(self.frames(), visit);
+    }
+}
+
+impl Thread {
+    pub(crate) fn as_stopped(&self) -> Stopped<'_> {
+        Stopped { thread: self, not_send: PhantomData }
+    }
+
+    /// This thread's frames, innermost first, break frames included.
+    pub(crate) fn frames(&self) -> Walk<'_> {
+        self.context().stack.walk()
+    }
+}
+
+/// Proof that every other thread is held.
+pub struct World<'t> {
+    current: &'t Thread,
+    threads: Vec<Arc<JavaThread>>,
+}
+
+impl World<'_> {
+    pub fn current(&self) -> &Thread {
+        self.current
+    }
+
+    /// Every thread, the caller and hidden ones too, oldest first.
+    pub fn threads(&self) -> Vec<Stopped<'_>> {
+        self.threads.iter().map(|thread| Stopped { thread, not_send: PhantomData }).collect()
+    }
+}
+
+/// Lets the held threads go, even if the work panics.
+struct Holding<'t> {
+    /// `None` stands for all threads.
+    target: Option<&'t JavaThread>,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Drop for Holding<'_> {
+    fn drop(&mut self) {
+        match self.target {
+            Some(thread) => thread.control.release_hold(),
+            None => registry::set_world_stopped(false).iter().for_each(|thread| thread.control.release_hold()),
+        }
+    }
+}
+
+fn take_turn(thread: &mut Thread) -> MutexGuard<'static, ()> {
+    HOLDER.try_lock().unwrap_or_else(|| {
+        thread.set_state(State::Blocked);
+        let turn = HOLDER.lock();
+        thread.enter_vm_even_if_suspended();
+        turn
+    })
+}
+
+/// Runs `work` with every other thread held. No safepoint follows the work.
+pub fn stop_the_world<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
+    let _holding = Holding { target: None, _turn: take_turn(thread) };
+    let mut others = registry::set_world_stopped(true);
+    others.retain(|other| other.id() != thread.id());
+    others.iter().for_each(|other| other.control.request(Request::HOLD));
+    others.iter().for_each(|other| wait_until_safe(other));
+    work(&World { current: thread, threads: registry::all() })
+}
+
+/// Runs `work` with `target` held. Gives `None` if the target has ended.
+pub fn hold<R>(thread: &mut Thread, target: &JavaThread, work: impl FnOnce(&Thread, Stopped) -> R) -> Option<R> {
+    if target.id() == thread.id() {
+        return Some(work(thread, thread.as_stopped()));
+    }
+    let _holding = Holding { target: Some(target), _turn: take_turn(thread) };
+    target.control.request(Request::HOLD);
+    wait_until_safe(target);
+    target.is_alive().then(|| work(thread, Stopped { thread: target, not_send: PhantomData }))
+}
+
+/// Threads reach a poll within microseconds, so they do not signal it; the holder watches for it.
+fn wait_until_safe(target: &JavaThread) {
+    const YIELDS: u32 = 200;
+    let mut rounds = 0;
+    let mut report_at = None;
+    while !target.state().is_safe() {
+        rounds += 1;
+        if rounds < YIELDS {
+            std::thread::yield_now();
+            continue;
+        }
+        std::thread::sleep(Duration::from_micros(50));
+        let timeout = config().safepoint_timeout;
+        if Instant::now() >= *report_at.get_or_insert_with(|| Instant::now() + timeout) {
+            let (id, state) = (target.id().0, target.state());
+            eprintln!("fathom: thread #{id} has not reached a safepoint after {timeout:?}; its state is {state:?}");
+            report_at = None;
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! A thread's state word, the requests that others make of it, and the changes between states.
+//!
+//! A requester sets its bit and then reads the state; the thread sets its state and then reads the
+//! bits. Both are sequentially consistent, so at least one sees the other.
+
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::{JavaThread, Thread, monitor};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+pub enum State {
+    Blocked,
+    Native,
+    Vm,
+    Java,
+}
+
+impl State {
+    /// Whether others may go ahead without the thread.
+    pub fn is_safe(self) -> bool {
+        matches!(self, State::Blocked | State::Native)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Request(u32);
+
+impl Request {
+    /// Stay safe, for a collection or an inspection.
+    pub const HOLD: Self = Self(1);
+    /// The suspend count is above zero.
+    pub const SUSPEND: Self = Self(2);
+    /// An interruption is waiting.
+    pub const THROW: Self = Self(4);
+    /// Every call is to take the slow path, where tools see it.
+    pub const WATCH_CALLS: Self = Self(8);
+
+    const STOP: Self = Self(Self::HOLD.0 | Self::SUSPEND.0);
+    pub const POLL: Self = Self(Self::STOP.0 | Self::THROW.0);
+    const ANY: Self = Self(u32::MAX);
+}
+
+#[derive(Default)]
+pub struct Control {
+    state: AtomicU8,
+    requests: AtomicU32,
+    /// A call whose frame would end past this takes the slow path. A request sets it to zero.
+    call_limit: AtomicUsize,
+    suspend_count: Mutex<u32>,
+    released: Condvar,
+}
+
+impl Control {
+    #[inline(always)]
+    pub fn is_requested(&self, request: Request) -> bool {
+        self.requests.load(Ordering::SeqCst) & request.0 != 0
+    }
+
+    pub fn request(&self, request: Request) {
+        self.requests.fetch_or(request.0, Ordering::SeqCst);
+        self.call_limit.store(0, Ordering::SeqCst);
+    }
+
+    pub fn withdraw(&self, request: Request) {
+        self.requests.fetch_and(!request.0, Ordering::SeqCst);
+    }
+
+    pub(super) fn release_hold(&self) {
+        let _waiters = self.suspend_count.lock();
+        self.withdraw(Request::HOLD);
+        self.released.notify_all();
+    }
+
+    #[inline(always)]
+    pub fn call_limit(&self) -> usize {
+        self.call_limit.load(Ordering::Relaxed)
+    }
+
+    /// Lets calls take the fast path up to `limit`, unless a request is waiting.
+    pub fn reset_call_limit(&self, limit: usize) {
+        if self.call_limit() != limit && !self.is_requested(Request::ANY) {
+            self.call_limit.store(limit, Ordering::SeqCst);
+            if self.is_requested(Request::ANY) {
+                self.call_limit.store(0, Ordering::SeqCst);
+            }
+        }
+    }
+
+    /// Sends the next call down the slow path, which reads the stack's limit afresh.
+    pub fn invalidate_call_limit(&self) {
+        self.call_limit.store(0, Ordering::Relaxed);
+    }
+}
+
+impl JavaThread {
+    pub fn state(&self) -> State {
+        [State::Blocked, State::Native, State::Vm, State::Java][self.control.state.load(Ordering::SeqCst) as usize]
+    }
+
+    pub fn suspend_count(&self) -> u32 {
+        *self.control.suspend_count.lock()
+    }
+
+    /// Raises the suspend count. The thread stops at its next poll or change of state.
+    pub fn suspend(&self) {
+        let mut count = self.control.suspend_count.lock();
+        *count += 1;
+        self.control.request(Request::SUSPEND);
+    }
+
+    /// Lowers the suspend count, if it is above zero.
+    pub fn resume(&self) {
+        let mut count = self.control.suspend_count.lock();
+        *count = count.saturating_sub(1);
+        if *count == 0 {
+            self.control.withdraw(Request::SUSPEND);
+            self.control.released.notify_all();
+        }
+    }
+}
+
+impl Thread {
+    /// Moves between Java and VM, or to a safe state.
+    #[inline(always)]
+    pub(crate) fn set_state(&self, state: State) {
+        self.control.state.store(state as u8, Ordering::Release);
+    }
+
+    /// Comes back from a safe state, waiting for as long as the thread is held or suspended.
+    #[inline]
+    pub(crate) fn enter_vm(&mut self) {
+        self.enter_vm_unless(Request::STOP);
+    }
+
+    /// Comes back from a safe state without stopping for a suspension.
+    pub(super) fn enter_vm_even_if_suspended(&mut self) {
+        self.enter_vm_unless(Request::HOLD);
+    }
+
+    #[inline]
+    fn enter_vm_unless(&mut self, request: Request) {
+        let previous = self.control.state.swap(State::Vm as u8, Ordering::SeqCst);
+        if self.control.is_requested(request) {
+            self.wait_out(request, previous);
+        }
+    }
+
+    #[cold]
+    fn wait_out(&mut self, request: Request, safe_state: u8) {
+        let control = &self.control;
+        while control.is_requested(request) {
+            control.state.store(safe_state, Ordering::SeqCst);
+            if control.is_requested(Request::SUSPEND) {
+                monitor::pass_on_wakeup(self);
+            }
+            let mut lock = control.suspend_count.lock();
+            if control.is_requested(request) {
+                control.released.wait(&mut lock);
+            }
+            drop(lock);
+            control.state.store(State::Vm as u8, Ordering::SeqCst);
+        }
+    }
+
+    /// Runs `work`, which may take any time, while the collector and debuggers go ahead.
+    pub fn blocking<R>(&mut self, work: impl FnOnce() -> R) -> R {
+        self.while_safe(State::Blocked, work)
+    }
+
+    #[inline]
+    pub(crate) fn while_safe<R>(&mut self, state: State, work: impl FnOnce() -> R) -> R {
+        self.set_state(state);
+        let result = work();
+        self.enter_vm();
+        result
+    }
+
+    /// A safepoint: waits here if the thread is held or suspended.
+    #[inline]
+    pub fn poll(&mut self) {
+        if self.control.is_requested(Request::STOP) {
+            self.blocking(|| ());
+        }
+    }
+
+    /// A safepoint that gives way to a collection, but leaves a suspension to the caller.
+    pub(crate) fn poll_hold(&mut self) {
+        if self.control.is_requested(Request::HOLD) {
+            self.set_state(State::Blocked);
+            self.enter_vm_even_if_suspended();
+        }
+    }
+}

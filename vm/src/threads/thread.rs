@@ -1,0 +1,237 @@
+//! A thread's three faces: what anyone may see, what only its owner or holder may, and its token.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::io;
+use std::ops::Deref;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::Mutex;
+
+use super::Request;
+use super::blocking::Parker;
+use super::monitor::LockRecord;
+use super::state::Control;
+use crate::classes::{self, Class};
+use crate::heap::{Global, Handle, HandleArea, Obj, Tlab};
+use crate::runtime::{Exception, PendingException};
+use crate::stack::Stack;
+use crate::tool;
+
+/// Numbers threads in the order of their creation. Never reused.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct ThreadId(pub u64);
+
+/// An exception that another thread wants thrown in this one.
+pub(crate) enum Interruption {
+    Throw(Global),
+    /// Ends the debugger's invoke at this level, and is dropped if that has already ended.
+    CancelInvoke { level: usize },
+}
+
+/// The state that running Java code needs. Only the thread itself touches it while in the VM, or
+/// another thread that has it [`Stopped`](super::Stopped).
+#[repr(C)]
+pub(crate) struct Context {
+    /// What a `JNIEnv*` points at. It must stay the first field.
+    pub jni_functions: Cell<*const c_void>,
+    pub stack: Stack,
+    pub tlab: Tlab,
+    pub handles: HandleArea,
+    pub exception: PendingException,
+    /// The monitors held, oldest first.
+    pub locks: RefCell<Vec<LockRecord>>,
+    /// The `java.lang.Thread`.
+    pub object: Cell<usize>,
+    hash_seed: Cell<u32>,
+    /// The classes whose supertypes are being loaded, to detect a cycle.
+    pub defining: RefCell<Vec<classes::Definition>>,
+    pub tool: tool::ThreadTools,
+}
+
+/// A thread as other threads see it.
+#[repr(C)]
+pub struct JavaThread {
+    context: Context,
+    id: ThreadId,
+    /// The small number that names this thread in lock words. Reused after the thread ends.
+    pub(super) owner_number: AtomicU32,
+    pub(crate) control: Control,
+    pub(super) parker: Parker,
+    pub(super) interruption: Mutex<Option<Interruption>>,
+    pub(crate) mailbox: tool::Mailbox,
+    /// The VM's own threads, which programs and debuggers do not see.
+    is_hidden: bool,
+}
+
+// SAFETY: the context is reached only through a `Thread` token or a `Stopped` proof, which exclude
+// each other in time and are ordered by the state word. The rest is made of atomics and locks.
+unsafe impl Sync for JavaThread {}
+// SAFETY: as above.
+unsafe impl Send for JavaThread {}
+
+impl JavaThread {
+    pub(super) fn new(id: ThreadId, stack_size: usize, is_hidden: bool) -> io::Result<Self> {
+        let context = Context {
+            jni_functions: Cell::new(crate::jni::function_table()),
+            stack: Stack::new(stack_size)?,
+            tlab: Tlab::default(),
+            handles: HandleArea::default(),
+            exception: PendingException::default(),
+            locks: RefCell::default(),
+            object: Cell::new(0),
+            hash_seed: Cell::new((id.0 as u32).wrapping_mul(0x9E37_79B9) | 1),
+            defining: RefCell::default(),
+            tool: tool::ThreadTools::default(),
+        };
+        Ok(Self {
+            context,
+            id,
+            owner_number: AtomicU32::new(0),
+            control: Control::default(),
+            parker: Parker::default(),
+            interruption: Mutex::new(None),
+            mailbox: tool::Mailbox::default(),
+            is_hidden,
+        })
+    }
+
+    pub fn id(&self) -> ThreadId {
+        self.id
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.is_hidden
+    }
+
+    #[inline(always)]
+    pub(crate) fn owner_number(&self) -> u32 {
+        self.owner_number.load(Ordering::Relaxed)
+    }
+
+    /// # Safety
+    /// The caller is this thread, or this thread is safe and cannot leave that state.
+    #[inline(always)]
+    pub(crate) unsafe fn context_unchecked(&self) -> &Context {
+        &self.context
+    }
+
+    /// Has the exception thrown at this thread's next poll or wait.
+    pub(crate) fn interrupt_with(&self, interruption: Interruption) {
+        *self.interruption.lock() = Some(interruption);
+        self.control.request(Request::THROW);
+        self.wake();
+    }
+}
+
+/// The token of the calling thread, which shows that it is in the VM.
+///
+/// While it is borrowed no collection can run. Whatever may reach a safepoint takes it mutably.
+pub struct Thread(NonNull<JavaThread>);
+
+impl Deref for Thread {
+    type Target = JavaThread;
+
+    #[inline(always)]
+    fn deref(&self) -> &JavaThread {
+        // SAFETY: the registry keeps a thread alive until it has detached itself.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl Thread {
+    /// # Safety
+    /// `thread` came from an `Arc` and is the calling thread's own, and no other token for it is used
+    /// while this one lives. Until the thread has entered the VM the token is used only to do so.
+    #[inline(always)]
+    pub(crate) unsafe fn from_raw(thread: NonNull<JavaThread>) -> Self {
+        Self(thread)
+    }
+
+    /// This thread's address, which is also its `JNIEnv*`.
+    #[inline(always)]
+    pub(crate) fn as_raw(&self) -> NonNull<JavaThread> {
+        self.0
+    }
+
+    pub fn shared(&self) -> Arc<JavaThread> {
+        // SAFETY: the pointer came from an `Arc` that is still alive.
+        unsafe {
+            Arc::increment_strong_count(self.0.as_ptr());
+            Arc::from_raw(self.0.as_ptr())
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn context(&self) -> &Context {
+        &self.context
+    }
+
+    #[inline]
+    pub(crate) fn handle(&self, object: Obj) -> Handle {
+        self.context.handles.push(object)
+    }
+
+    #[inline]
+    pub(crate) fn handle_of(&self, object: Option<Obj>) -> Option<Handle> {
+        object.map(|object| self.handle(object))
+    }
+
+    /// Runs `work`, and ends the handles that it made.
+    #[inline]
+    pub fn scope<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
+        let scope = self.context.handles.open();
+        let result = work(self);
+        self.context.handles.close(scope);
+        result
+    }
+
+    /// Like [`Thread::scope`], but the handle that `work` returns moves to the enclosing scope.
+    pub fn scope_returning<E>(
+        &mut self,
+        work: impl FnOnce(&mut Thread) -> Result<Option<Handle>, E>,
+    ) -> Result<Option<Handle>, E> {
+        let address = self.scope(|thread| work(thread).map(|kept| Obj::address_of(kept.map(|kept| kept.get(thread)))))?;
+        // SAFETY: no safepoint has passed since the address was read.
+        Ok(self.handle_of(unsafe { Obj::at(address) }))
+    }
+
+    /// The `java.lang.Thread`, which is missing only while the thread is being set up.
+    #[inline]
+    pub fn object(&self) -> Option<Handle> {
+        // SAFETY: the slot is one of this thread's roots.
+        unsafe { Handle::from_slot(self.context.object.as_ptr()) }
+    }
+
+    pub(crate) fn mirror(&self, class: &Class) -> Handle {
+        self.handle(class.mirror(self))
+    }
+
+    /// The next identity hash: 31 bits, never zero, from a xorshift generator.
+    pub(crate) fn next_identity_hash(&self) -> u32 {
+        let mut seed = self.context.hash_seed.get();
+        seed ^= seed << 13;
+        seed ^= seed >> 17;
+        seed ^= seed << 5;
+        self.context.hash_seed.set(seed);
+        (seed >> 1).max(1)
+    }
+
+    /// Throws what another thread has asked for, if anything.
+    pub(crate) fn check_interruption(&mut self) -> crate::runtime::Result<()> {
+        if !self.control.is_requested(Request::THROW) {
+            return Ok(());
+        }
+        self.control.withdraw(Request::THROW);
+        let interruption = self.interruption.lock().take();
+        match interruption {
+            Some(Interruption::Throw(exception)) => Err(self.throw_object(exception.handle(self))),
+            Some(Interruption::CancelInvoke { level }) if self.context.tool.invoke_level() == level => {
+                Err(self.throw_bare(Exception::ThreadDeath))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Arrays: making them, and copying their elements to and from C.
+
+use std::ops::Range;
+
+use fathom_classfile::Kind;
+
+use super::entry::wrong_type;
+use super::types::{Out, Scalar};
+use super::{Env, Ref, buffers, enter, entry_points};
+use crate::classes::{self, Class, Shape};
+use crate::heap::{self, Handle, Primitive};
+use crate::runtime::{Exception, Result};
+use crate::threads::Thread;
+
+/// The modes of `Release*ArrayElements` besides zero, which copies back and frees.
+const COMMIT: i32 = 1;
+const ABORT: i32 = 2;
+
+pub fn expect_length(thread: &mut Thread, length: i32) -> Result<usize> {
+    usize::try_from(length).map_err(|_| thread.throw(Exception::NegativeArraySize, length))
+}
+
+pub fn range_within(total: usize, start: i32, length: i32) -> Option<Range<usize>> {
+    let (start, length) = (usize::try_from(start).ok()?, usize::try_from(length).ok()?);
+    (start + length <= total).then_some(start..start + length)
+}
+
+fn array_where(thread: &mut Thread, array: Ref, wanted: &str, fits: impl FnOnce(&Class) -> bool) -> Result<Handle> {
+    let array = array.object(thread)?;
+    match array.class(thread) {
+        class if class.is_array() && fits(class) => Ok(array),
+        other => Err(wrong_type(thread, other, wanted)),
+    }
+}
+
+fn holds_references(class: &Class) -> bool {
+    class.shape() == Shape::Array(Kind::Reference)
+}
+
+pub fn primitive_array(thread: &mut Thread, array: Ref) -> Result<Handle> {
+    array_where(thread, array, "an array of primitives", |class| !holds_references(class))
+}
+
+/// Any primitive type of the right size will do, as it does on HotSpot.
+fn array_of<T>(thread: &mut Thread, array: Ref) -> Result<Handle> {
+    let fits = |class: &Class| !holds_references(class) && class.element_size() == size_of::<T>();
+    array_where(thread, array, "an array of another element type", fits)
+}
+
+fn region(thread: &mut Thread, array: Handle, start: i32, length: i32) -> Result<Range<usize>> {
+    let total = array.get(thread).length();
+    range_within(total, start, length).ok_or_else(|| {
+        let end = i64::from(start) + i64::from(length);
+        let message = match length {
+            ..0 => format!("Length {length} is negative"),
+            _ => format!("Array region {start}..{end} out of bounds for length {total}"),
+        };
+        thread.throw(Exception::ArrayIndexOutOfBounds, message)
+    })
+}
+
+fn object_element(thread: &mut Thread, array: Ref, index: i32) -> Result<(Handle, usize)> {
+    let array = array_where(thread, array, "an array of objects", holds_references)?;
+    let total = array.get(thread).length();
+    let Some(range) = range_within(total, index, 1) else {
+        let message = format!("Index {index} out of bounds for length {total}");
+        return Err(thread.throw(Exception::ArrayIndexOutOfBounds, message));
+    };
+    Ok((array, range.start))
+}
+
+fn check_store(thread: &mut Thread, array_class: &Class, index: usize, value: Ref) -> Result<()> {
+    let fits = |class: &&Class| array_class.component().is_some_and(|component| class.is_subtype_of(component));
+    let Some(misfit) = value.peek(thread).map(|value| value.class()).filter(|class| !fits(class)) else { return Ok(()) };
+    let place = array_class.source_name().replacen("[]", &format!("[{index}]"), 1);
+    Err(thread.throw(Exception::ArrayStore, format_args!("type mismatch: can not store {} to {place}", misfit.java_name())))
+}
+
+entry_points! {
+    fn get_length(thread: &mut Thread, array: Ref) -> Result<i32> {
+        Ok(array_where(thread, array, "an array", |_| true)?.get(thread).length() as i32)
+    }
+
+    fn new_of_objects(thread: &mut Thread, length: i32, component: Ref, initial: Ref) -> Result<Handle> {
+        let (length, component) = (expect_length(thread, length)?, component.class(thread)?);
+        if component.is_primitive() {
+            return Err(wrong_type(thread, component, "a class of objects"));
+        }
+        let class = classes::array_of(thread, component)?;
+        classes::initialise(thread, component.element_type())?;
+        let array = heap::new_array(thread, class, length)?;
+        if length > 0 && initial.peek(thread).is_some() {
+            check_store(thread, class, 0, initial)?;
+            (0..length).for_each(|index| array.get(thread).set_element(index, initial.peek(thread)));
+        }
+        Ok(array)
+    }
+
+    fn get_object(thread: &mut Thread, array: Ref, index: i32) -> Result<Option<Handle>> {
+        let (array, index) = object_element(thread, array, index)?;
+        Ok(thread.handle_of(array.get(thread).element(index)))
+    }
+
+    fn set_object(thread: &mut Thread, array: Ref, index: i32, value: Ref) -> Result<()> {
+        let (array, index) = object_element(thread, array, index)?;
+        check_store(thread, array.class(thread), index, value)?;
+        array.get(thread).set_element(index, value.peek(thread));
+        Ok(())
+    }
+}
+
+pub extern "C" fn new<T: Scalar>(env: Env, length: i32) -> Ref {
+    enter(env, |thread| expect_length(thread, length).and_then(|length| heap::new_primitive_array(thread, T::KIND, length)))
+}
+
+pub extern "C" fn get_elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<bool>) -> *mut T {
+    enter(env, |thread| -> Result<*mut T> {
+        let array = array_of::<T>(thread, array)?;
+        let copy = buffers::allocate(thread, array.get(thread).length())?;
+        // SAFETY: the copy has room for the elements.
+        unsafe { buffers::fill(copy, array.get(thread).elements()) };
+        is_copy.set(true);
+        Ok(copy)
+    })
+}
+
+pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Ref, copy: *mut T, mode: i32) {
+    enter(env, |thread| -> Result<()> {
+        if mode != ABORT {
+            let array = array_of::<T>(thread, array)?.get(thread);
+            // SAFETY: C gives back the copy that it got for this array.
+            array.write_elements(0, unsafe { buffers::view(copy, array.length()) });
+        }
+        if mode != COMMIT {
+            // SAFETY: as above.
+            unsafe { buffers::free(copy.cast()) };
+        }
+        Ok(())
+    });
+}
+
+pub extern "C" fn get_region<T: Primitive>(env: Env, array: Ref, start: i32, length: i32, buffer: *mut T) {
+    enter(env, |thread| -> Result<()> {
+        let array = array_of::<T>(thread, array)?;
+        let range = region(thread, array, start, length)?;
+        // SAFETY: C passes room for the region.
+        unsafe { buffers::fill(buffer, &array.get(thread).elements()[range]) };
+        Ok(())
+    });
+}
+
+pub extern "C" fn set_region<T: Primitive>(env: Env, array: Ref, start: i32, length: i32, buffer: *const T) {
+    enter(env, |thread| -> Result<()> {
+        let array = array_of::<T>(thread, array)?;
+        let range = region(thread, array, start, length)?;
+        let target = (array.get(thread).elements_address() as *mut T).wrapping_add(range.start);
+        // SAFETY: the range lies in the array, and C passes that many elements, which may be unaligned.
+        unsafe { buffers::fill(target.cast(), buffers::view(buffer.cast::<u8>(), range.len() * size_of::<T>())) };
+        Ok(())
+    });
+}

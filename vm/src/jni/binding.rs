@@ -1,0 +1,117 @@
+//! Binding native methods to C functions: by their mangled names, or through `RegisterNatives`.
+
+use std::ffi::CString;
+use std::fmt::Write;
+use std::sync::atomic::Ordering;
+
+use fathom_classfile::descriptor;
+
+use super::types::status;
+use super::{Ref, Text, buffers, entry_points, libraries};
+use crate::classes::known::{LOADER, KnownMethod};
+use crate::classes::{Class, Method, method_text};
+use crate::runtime::{Exception, Result, Value, strings};
+use crate::threads::Thread;
+
+static FIND_NATIVE: KnownMethod = KnownMethod::new(&LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
+
+/// Finds the method's function, and remembers it.
+#[cold]
+pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<usize> {
+    let Some(function) = look_up(thread, method)? else {
+        return Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{method}'")));
+    };
+    // A function that another thread has registered meanwhile stays.
+    let bound = method.native_function.compare_exchange(0, function, Ordering::AcqRel, Ordering::Acquire);
+    Ok(bound.err().unwrap_or(function))
+}
+
+fn look_up(thread: &mut Thread, method: &Method) -> Result<Option<usize>> {
+    let names = symbol_names(method.class().name(), method.name(), method.descriptor());
+    let loader = method.class().loader();
+    // The JDK calls these natives long before `ClassLoader.findNative` can run.
+    let in_libjava = |name: &String| libraries::libjava_symbol(&CString::new(name.as_str()).ok()?);
+    if loader.is_boot()
+        && let Some(function) = thread.blocking(|| names.iter().find_map(in_libjava))
+    {
+        return Ok(Some(function.as_ptr() as usize));
+    }
+    for name in &names {
+        let arguments = [loader.object(thread).into(), strings::new(thread, name)?.into()];
+        if let Value::Long(function @ 1..) = FIND_NATIVE.call(thread, &arguments)? {
+            return Ok(Some(function as usize));
+        }
+    }
+    Ok(None)
+}
+
+/// The short name, and the long one that tells overloads apart.
+fn symbol_names(class: &str, name: &str, method_descriptor: &str) -> [String; 2] {
+    let short = format!("Java_{}_{}", mangle(class), mangle(name));
+    let parameters: String = descriptor::parameters(method_descriptor).map(mangle).collect();
+    let long = format!("{short}__{parameters}");
+    [short, long]
+}
+
+fn mangle(text: &str) -> String {
+    let mut mangled = String::with_capacity(text.len());
+    for unit in text.encode_utf16() {
+        match u8::try_from(unit).map(char::from) {
+            Ok(plain) if plain.is_ascii_alphanumeric() => mangled.push(plain),
+            Ok('/') => mangled.push('_'),
+            Ok('_') => mangled.push_str("_1"),
+            Ok(';') => mangled.push_str("_2"),
+            Ok('[') => mangled.push_str("_3"),
+            _ => write!(mangled, "_0{unit:04x}").expect("a string takes any text"),
+        }
+    }
+    mangled
+}
+
+/// A `JNINativeMethod`.
+#[repr(C)]
+pub struct Registration {
+    name: Text,
+    descriptor: Text,
+    function: usize,
+}
+
+fn register(thread: &mut Thread, class: &'static Class, registration: &Registration) -> Result<()> {
+    let (name, descriptor) = (registration.name.read(thread)?, registration.descriptor.read(thread)?);
+    let problem = match class.lineage().find_map(|class| class.declared_method(&name, &descriptor)) {
+        Some(method) if method.is_native() => {
+            method.native_function.store(registration.function, Ordering::Release);
+            return Ok(());
+        }
+        Some(_) => "is not declared as native",
+        None => "name or signature does not match",
+    };
+    let method = method_text(Some(class), &name, &descriptor);
+    Err(thread.throw(Exception::NoSuchMethod, format_args!("Method '{method}' {problem}")))
+}
+
+entry_points! {
+    fn register_natives(thread: &mut Thread, class: Ref, registrations: *const Registration, count: i32) -> i32 {
+        // SAFETY: C passes that many.
+        let registrations = unsafe { buffers::view(registrations, count.max(0) as usize) };
+        let class = class.class(thread);
+        status(class.and_then(|class| registrations.iter().try_for_each(|each| register(thread, class, each))))
+    }
+
+    fn unregister_natives(thread: &mut Thread, class: Ref) -> i32 {
+        let unbind = |method: &Method| method.native_function.store(0, Ordering::Release);
+        status(class.class(thread).map(|class| class.methods().iter().for_each(unbind)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::symbol_names;
+
+    #[test]
+    fn names_are_mangled_as_javac_writes_them_in_headers() {
+        let [short, long] = symbol_names("p/q_r/A$B", "é", "(I[Ljava/lang/String;)V");
+        assert_eq!(short, "Java_p_q_1r_A_00024B__000e9");
+        assert_eq!(long, "Java_p_q_1r_A_00024B__000e9__I_3Ljava_lang_String_2");
+    }
+}

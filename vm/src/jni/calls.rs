@@ -1,0 +1,138 @@
+//! Calling Java from C: `Call*Method` and `NewObject`, each in its three forms.
+//!
+//! A result comes back as a [`Value`], which suits any C type, so one function serves all ten types.
+
+use fathom_classfile::{Kind, descriptor};
+
+use super::entry::wrong_type;
+use super::{Ref, entry_points, objects};
+use crate::classes::{self, Method, dispatch};
+use crate::heap::Handle;
+use crate::interpreter;
+use crate::platform::variadic::{VaList, variadic};
+use crate::runtime::{Exception, Result, Value};
+use crate::stack::BreakReason;
+use crate::stack::depth::{self, Checkpoint};
+use crate::threads::Thread;
+
+/// A `jmethodID`.
+pub type MethodId = Option<&'static Method>;
+
+/// The arguments of a call, as C has passed them.
+enum Passed {
+    List(VaList),
+    /// An array of `jvalue`.
+    Array(*const u64),
+}
+
+impl Passed {
+    fn next(&mut self, thread: &Thread, kind: Kind) -> Value {
+        // SAFETY: C passes an argument of the right type for each of the method's parameters.
+        unsafe {
+            let bits = match (self, kind) {
+                (Passed::List(list), Kind::Float) => return Value::Float(list.next_double() as f32),
+                (Passed::List(list), Kind::Double) => return Value::Double(list.next_double()),
+                (Passed::List(list), Kind::Boolean) => return Value::Boolean(list.next_integer() as i32 != 0),
+                (Passed::List(list), _) => list.next_integer(),
+                (Passed::Array(next), _) => std::mem::replace(next, next.add(1)).read_volatile(),
+            };
+            match kind {
+                Kind::Reference => Ref::at(bits as *mut usize).nullable(thread).into(),
+                _ => Value::primitive(kind, bits),
+            }
+        }
+    }
+}
+
+fn expect_method(thread: &mut Thread, method: MethodId, is_static: bool) -> Result<&'static Method> {
+    match method {
+        Some(method) if method.is_static() == is_static => Ok(method),
+        Some(method) => {
+            let expected = if is_static { "static" } else { "non-static" };
+            Err(thread.throw(Exception::IncompatibleClassChange, format_args!("Expected {expected} method '{method}'")))
+        }
+        None => Err(thread.throw(Exception::NullPointer, "native code passed a null jmethodID")),
+    }
+}
+
+fn invoke(thread: &mut Thread, method: &'static Method, receiver: Option<Handle>, mut passed: Passed) -> Result<Value> {
+    let mut arguments = Vec::with_capacity(method.argument_slots().into());
+    arguments.extend(receiver.map(Value::from));
+    arguments.extend(descriptor::parameters(method.descriptor()).map(|each| passed.next(thread, Kind::of(each))));
+    depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
+    interpreter::call(thread, BreakReason::Jni, method, &arguments)
+}
+
+/// Runs this very method, whatever overrides it.
+fn invoke_exactly(thread: &mut Thread, receiver: Handle, method: MethodId, passed: Passed) -> Result<Value> {
+    let (method, class) = (expect_method(thread, method, false)?, receiver.class(thread));
+    if !class.is_subtype_of(method.class()) {
+        return Err(wrong_type(thread, class, &format!("a {}", method.class().java_name())));
+    }
+    if method.access().is_abstract() {
+        return Err(thread.throw(Exception::AbstractMethod, format_args!("'{method}'")));
+    }
+    invoke(thread, method, Some(receiver), passed)
+}
+
+fn virtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed) -> Result<Value> {
+    let (receiver, resolved) = (object.object(thread)?, expect_method(thread, method, false)?);
+    let selected = dispatch::select(thread, receiver.class(thread), resolved)?;
+    invoke(thread, selected, Some(receiver), passed)
+}
+
+fn nonvirtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed) -> Result<Value> {
+    let receiver = object.object(thread)?;
+    invoke_exactly(thread, receiver, method, passed)
+}
+
+fn statically(thread: &mut Thread, method: MethodId, passed: Passed) -> Result<Value> {
+    let method = expect_method(thread, method, true)?;
+    classes::initialise(thread, method.class())?;
+    invoke(thread, method, None, passed)
+}
+
+fn construct(thread: &mut Thread, class: Ref, constructor: MethodId, passed: Passed) -> Result<Handle> {
+    let class = class.class(thread)?;
+    let object = objects::allocate(thread, class)?;
+    invoke_exactly(thread, object, constructor, passed).map(|_| object)
+}
+
+entry_points! {
+    fn call_v(thread: &mut Thread, object: Ref, method: MethodId, list: &VaList) -> Result<Value> {
+        virtually(thread, object, method, Passed::List(*list))
+    }
+
+    fn call_a(thread: &mut Thread, object: Ref, method: MethodId, array: *const u64) -> Result<Value> {
+        virtually(thread, object, method, Passed::Array(array))
+    }
+
+    fn call_nonvirtual_v(thread: &mut Thread, object: Ref, _: Ref, method: MethodId, list: &VaList) -> Result<Value> {
+        nonvirtually(thread, object, method, Passed::List(*list))
+    }
+
+    fn call_nonvirtual_a(thread: &mut Thread, object: Ref, _: Ref, method: MethodId, array: *const u64) -> Result<Value> {
+        nonvirtually(thread, object, method, Passed::Array(array))
+    }
+
+    fn call_static_v(thread: &mut Thread, _: Ref, method: MethodId, list: &VaList) -> Result<Value> {
+        statically(thread, method, Passed::List(*list))
+    }
+
+    fn call_static_a(thread: &mut Thread, _: Ref, method: MethodId, array: *const u64) -> Result<Value> {
+        statically(thread, method, Passed::Array(array))
+    }
+
+    fn new_object_v(thread: &mut Thread, class: Ref, constructor: MethodId, list: &VaList) -> Result<Handle> {
+        construct(thread, class, constructor, Passed::List(*list))
+    }
+
+    fn new_object_a(thread: &mut Thread, class: Ref, constructor: MethodId, array: *const u64) -> Result<Handle> {
+        construct(thread, class, constructor, Passed::Array(array))
+    }
+}
+
+variadic!(pub fn call(3, ...) = call_v);
+variadic!(pub fn call_nonvirtual(4, ...) = call_nonvirtual_v);
+variadic!(pub fn call_static(3, ...) = call_static_v);
+variadic!(pub fn new_object(3, ...) = new_object_v);

@@ -1,0 +1,125 @@
+//! Finding and defining classes, and looking up their members.
+
+use super::calls::MethodId;
+use super::fields::FieldId;
+use super::{Ref, Text, buffers, entry_points};
+use crate::classes::known::{self, KnownField, known_classes};
+use crate::classes::{self, Class, Field, Loader, Method, Origin, resolve};
+use crate::heap::Handle;
+use crate::jdk::reflection;
+use crate::runtime::{Exception, Result};
+use crate::threads::Thread;
+
+known_classes! {
+    NATIVE_LIBRARIES = "jdk/internal/loader/NativeLibraries" {
+        LIBRARY_OWNER = "getFromClass" "()Ljava/lang/Class;",
+    }
+}
+
+static SYSTEM_LOADER: KnownField = KnownField::new(&known::LOADER, "scl");
+
+/// The loader of the calling native method. `JNI_OnLoad` gets that of the class which loads its library.
+fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
+    let mut caller = thread.frames().find_map(|frame| frame.body()).map(|body| body.method().class());
+    if caller.is_some_and(|class| NATIVE_LIBRARIES.is(class)) {
+        caller = LIBRARY_OWNER.call(thread, &[])?.object().and_then(|owner| owner.get(thread).as_class());
+    }
+    match caller {
+        Some(class) => Ok(class.loader()),
+        None => Ok(Loader::of(known::LOADER.load(thread)?.mirror(thread).get_ref(&SYSTEM_LOADER))),
+    }
+}
+
+fn initialised(thread: &mut Thread, class: Ref) -> Result<&'static Class> {
+    let class = class.class(thread)?;
+    classes::initialise(thread, class).map(|()| class)
+}
+
+fn method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text, is_static: bool) -> Result<&'static Method> {
+    let class = initialised(thread, class)?;
+    let (name, descriptor) = (name.nullable().unwrap_or("<init>".into()), descriptor.read(thread)?);
+    if let Some(method) = resolve::find_method(class, &name, &descriptor).filter(|found| found.is_static() == is_static) {
+        return Ok(method);
+    }
+    // The descriptor is worth showing only if the name alone does not explain the failure.
+    if !class.lineage().flat_map(Class::methods).any(|method| method.name() == name) {
+        return Err(thread.throw(Exception::NoSuchMethod, name));
+    }
+    let modifier = if is_static { "static " } else { "" };
+    Err(thread.throw(Exception::NoSuchMethod, format_args!("{modifier}{}.{name}{descriptor}", class.signature())))
+}
+
+entry_points! {
+    fn find_class(thread: &mut Thread, name: Text) -> Result<&'static Class> {
+        let Some(name) = name.nullable() else {
+            return Err(thread.throw(Exception::NoClassDefFound, "No class name given"));
+        };
+        // Libraries rely on HotSpot's taking a descriptor in place of a name.
+        let name = name.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(&name);
+        let loader = context_loader(thread)?;
+        let class = classes::load(thread, loader, name)?;
+        classes::initialise(thread, class).map(|()| class)
+    }
+
+    fn define_class(thread: &mut Thread, name: Text, loader: Ref, bytes: *const u8, length: i32) -> Result<&'static Class> {
+        // SAFETY: C passes that many bytes.
+        let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().leak();
+        let name = name.nullable();
+        let origin = Origin { name: name.as_deref(), ..Origin::new(Loader::of(loader.peek(thread))) };
+        classes::define(thread, bytes, origin)
+    }
+
+    fn get_superclass(thread: &mut Thread, class: Ref) -> Result<Option<&'static Class>> {
+        let class = class.class(thread)?;
+        Ok(class.superclass().filter(|_| !class.is_interface()))
+    }
+
+    fn is_assignable_from(thread: &mut Thread, from: Ref, to: Ref) -> Result<bool> {
+        Ok(from.class(thread)?.is_subtype_of(to.class(thread)?))
+    }
+
+    fn get_module(thread: &mut Thread, class: Ref) -> Result<Option<Handle>> {
+        let class = class.class(thread)?;
+        Ok(thread.handle_of(class.mirror(thread).get_ref(&known::CLASS_MODULE)))
+    }
+
+    fn get_method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Method> {
+        method_id(thread, class, name, descriptor, false)
+    }
+
+    fn get_static_method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Method> {
+        method_id(thread, class, name, descriptor, true)
+    }
+
+    fn get_field_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Field> {
+        let (class, name, descriptor) = (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
+        let mut declared = class.lineage().filter_map(|class| class.declared_field(&name, &descriptor));
+        declared.find(|field| !field.is_static()).ok_or_else(|| {
+            thread.throw(Exception::NoSuchField, format_args!("{}.{name} {descriptor}", class.java_name()))
+        })
+    }
+
+    fn get_static_field_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Field> {
+        let (class, name, descriptor) = (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
+        let field = resolve::find_field(class, &name, &descriptor).filter(|field| field.is_static());
+        field.ok_or_else(|| thread.throw(Exception::NoSuchField, name))
+    }
+
+    fn from_reflected_method(thread: &mut Thread, reflected: Ref) -> Result<MethodId> {
+        let method = reflection::method_of(reflected.object(thread)?.get(thread));
+        method.map(|method| classes::initialise(thread, method.class()).map(|()| method)).transpose()
+    }
+
+    fn from_reflected_field(thread: &mut Thread, reflected: Ref) -> Result<FieldId> {
+        let field = reflection::field_of(reflected.object(thread)?.get(thread));
+        field.map(|field| classes::initialise(thread, field.class()).map(|()| field)).transpose()
+    }
+
+    fn to_reflected_method(thread: &mut Thread, _: Ref, method: MethodId, _: u8) -> Result<Option<Handle>> {
+        method.map(|method| reflection::method_object(thread, method)).transpose()
+    }
+
+    fn to_reflected_field(thread: &mut Thread, _: Ref, field: FieldId, _: u8) -> Result<Option<Handle>> {
+        field.map(|field| reflection::field_object(thread, field)).transpose()
+    }
+}

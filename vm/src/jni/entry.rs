@@ -1,0 +1,286 @@
+//! The one way into the VM from C.
+//!
+//! [`Env`], [`Ref`] and [`Text`] come into being only as arguments that C passes, and JNI obliges C to
+//! pass valid ones. That promise is what makes their methods safe to call.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char};
+use std::ptr::{self, NonNull};
+
+use fathom_classfile::mutf8;
+
+use crate::classes::{Class, Field, Method};
+use crate::heap::{Handle, Obj};
+use crate::runtime::{Exception, Result, strings};
+use crate::threads::{JavaThread, State, Thread, lifecycle};
+
+/// A `JNIEnv*`: the address of the calling thread.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Env(NonNull<JavaThread>);
+
+impl Env {
+    pub fn of(thread: &Thread) -> Self {
+        Self(thread.as_raw())
+    }
+
+    /// That of the calling OS thread, if it is attached.
+    pub fn current() -> Option<Self> {
+        lifecycle::current().map(Self)
+    }
+
+    pub fn address(self) -> usize {
+        self.0.as_ptr() as usize
+    }
+
+    /// Comes from C into the VM, waiting for as long as the thread is held or suspended.
+    #[inline]
+    pub(super) fn into_vm(self) -> Thread {
+        // SAFETY: C passes its own thread's env, and the token of whoever called C rests until C returns.
+        let mut thread = unsafe { Thread::from_raw(self.0) };
+        thread.enter_vm();
+        thread
+    }
+}
+
+/// A `jobject`: null, or the address of a root slot.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
+pub struct Ref(*mut usize);
+
+impl Ref {
+    pub const NULL: Self = Self(ptr::null_mut());
+
+    /// # Safety
+    /// `slot` is null, or the collector updates it for as long as the result is in use.
+    pub unsafe fn at(slot: *mut usize) -> Self {
+        Self(slot)
+    }
+
+    pub fn slot(self) -> *mut usize {
+        self.0
+    }
+
+    /// The object, until the next safepoint.
+    #[inline]
+    pub fn peek(self, thread: &Thread) -> Option<Obj<'_>> {
+        // SAFETY: the slot is a root, and the token shows that we are in the VM.
+        unsafe { Handle::from_slot(self.0) }.map(|handle| handle.get(thread))
+    }
+
+    /// A new handle rather than the slot itself, which may be weak or be deleted by a callback.
+    #[inline]
+    pub fn nullable(self, thread: &Thread) -> Option<Handle> {
+        thread.handle_of(self.peek(thread))
+    }
+
+    /// The object, or a `NullPointerException`.
+    #[inline]
+    pub fn object(self, thread: &mut Thread) -> Result<Handle> {
+        self.nullable(thread).ok_or_else(|| thread.throw_bare(Exception::NullPointer))
+    }
+
+    /// The class that a `jclass` stands for.
+    #[inline]
+    pub fn class(self, thread: &mut Thread) -> Result<&'static Class> {
+        match self.peek(thread).map(|object| object.as_class().ok_or(object.class())) {
+            Some(Ok(class)) => Ok(class),
+            Some(Err(other)) => Err(wrong_type(thread, other, "a class")),
+            None => Err(thread.throw_bare(Exception::NullPointer)),
+        }
+    }
+
+    /// The text of a `jstring`.
+    pub fn string(self, thread: &mut Thread) -> Result<String> {
+        let string = self.object(thread)?;
+        Ok(strings::to_rust(string.get(thread)))
+    }
+}
+
+impl From<Handle> for Ref {
+    fn from(handle: Handle) -> Self {
+        Self(handle.slot())
+    }
+}
+
+impl From<Option<Handle>> for Ref {
+    fn from(handle: Option<Handle>) -> Self {
+        handle.map_or(Self::NULL, Self::from)
+    }
+}
+
+/// Refuses an object that C has passed in place of another kind.
+#[cold]
+pub fn wrong_type(thread: &mut Thread, found: &Class, wanted: &str) -> crate::runtime::Thrown {
+    let found = found.source_name();
+    thread.throw(Exception::IllegalArgument, format_args!("native code passed a {found} where {wanted} is needed"))
+}
+
+/// A `const char*` in modified UTF-8, or null. It lasts until the entry point returns.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Text(*const c_char);
+
+impl Text {
+    pub fn c_str(&self) -> Option<&CStr> {
+        // SAFETY: C passes null or a terminated string.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+
+    /// Text that is not modified UTF-8 is read as the standard kind, which C code often passes.
+    pub fn nullable(&self) -> Option<Cow<'_, str>> {
+        self.c_str().map(|text| mutf8::to_str(text.to_bytes()).unwrap_or_else(|| text.to_string_lossy()))
+    }
+
+    /// The text, or a `NullPointerException`.
+    pub fn read(&self, thread: &mut Thread) -> Result<Cow<'_, str>> {
+        self.nullable().ok_or_else(|| thread.throw_bare(Exception::NullPointer))
+    }
+}
+
+/// What an entry point may return, and what C gets for it.
+pub trait Returned {
+    type C;
+
+    /// What C gets when an exception is pending.
+    const FAILED: Self::C;
+
+    /// `end_scope` ends the entry point's own handles. It must be called, and reaches no safepoint.
+    fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> Self::C;
+}
+
+macro_rules! returned {
+    ($($([$generic:ident])? $type:ty => $c:ty = $failed:expr;)*) => {$(
+        impl$(<$generic>)? Returned for $type {
+            type C = $c;
+            const FAILED: $c = $failed;
+
+            #[inline]
+            fn into_c(self, _: &Thread, end_scope: impl FnOnce()) -> $c {
+                end_scope();
+                self.into()
+            }
+        }
+    )*};
+}
+
+returned! {
+    () => () = ();
+    bool => u8 = 0;
+    u8 => u8 = 0;
+    i8 => i8 = 0;
+    u16 => u16 = 0;
+    i16 => i16 = 0;
+    i32 => i32 = 0;
+    i64 => i64 = 0;
+    usize => usize = 0;
+    f32 => f32 = 0.0;
+    f64 => f64 = 0.0;
+    Ref => Ref = Ref::NULL;
+    &'static Method => Option<&'static Method> = None;
+    &'static Field => Option<&'static Field> = None;
+    [T] *mut T => *mut T = ptr::null_mut();
+    [T] *const T => *const T = ptr::null();
+}
+
+/// An object becomes a local reference of the native frame.
+impl Returned for Handle {
+    type C = Ref;
+    const FAILED: Ref = Ref::NULL;
+
+    #[inline]
+    fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> Ref {
+        let object = self.get(thread);
+        end_scope();
+        thread.handle(object).into()
+    }
+}
+
+/// A class becomes a `jclass`.
+impl Returned for &'static Class {
+    type C = Ref;
+    const FAILED: Ref = Ref::NULL;
+
+    #[inline]
+    fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> Ref {
+        end_scope();
+        thread.mirror(self).into()
+    }
+}
+
+impl<R: Returned> Returned for Option<R> {
+    type C = R::C;
+    const FAILED: R::C = R::FAILED;
+
+    #[inline]
+    fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> R::C {
+        let Some(value) = self else {
+            end_scope();
+            return R::FAILED;
+        };
+        value.into_c(thread, end_scope)
+    }
+}
+
+impl<R: Returned> Returned for Result<R> {
+    type C = R::C;
+    const FAILED: R::C = R::FAILED;
+
+    #[inline]
+    fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> R::C {
+        self.ok().into_c(thread, end_scope)
+    }
+}
+
+/// Runs `work` in the VM, in a handle scope of its own. On `Err`, C gets zero and a pending exception.
+#[inline]
+pub fn enter<R: Returned>(env: Env, work: impl FnOnce(&mut Thread) -> R) -> R::C {
+    enter_unscoped(env, |thread| {
+        let scope = thread.context().handles.open();
+        let result = work(thread);
+        result.into_c(thread, || thread.context().handles.close(scope))
+    })
+}
+
+/// Like [`enter`], for entry points that are given no `JNIEnv`. A thread that is not attached gets zero.
+pub fn enter_current<R: Returned>(work: impl FnOnce(&mut Thread) -> R) -> R::C {
+    Env::current().map_or(R::FAILED, |env| enter(env, work))
+}
+
+/// Runs `work` in the VM, where its handles are the native frame's local references.
+#[inline]
+pub(super) fn enter_unscoped<R>(env: Env, work: impl FnOnce(&mut Thread) -> R) -> R {
+    let mut thread = env.into_vm();
+    let result = work(&mut thread);
+    thread.set_state(State::Native);
+    result
+}
+
+/// Defines C functions that take a `JNIEnv*` first and run their bodies under [`enter`].
+///
+/// Each is written `fn name(thread: &mut Thread, object: Ref) -> Result<Handle> { … }`, with any
+/// [`Returned`] type or none. A `jboolean` argument is a `u8`.
+macro_rules! entry_points {
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($thread:tt: &mut Thread $(, $argument:tt: $type:ty)* $(,)?) $(-> $result:ty)? $body:block
+    )*) => {$(
+        $(#[$attribute])*
+        pub(crate) extern "C" fn $name(
+            env: $crate::jni::Env $(, $argument: $type)*
+        ) $(-> <$result as $crate::jni::Returned>::C)? {
+            $crate::jni::enter(env, |$thread: &mut Thread| $(-> $result)? { $body })
+        }
+    )*};
+}
+pub(crate) use entry_points;
+
+/// Like [`entry_points`], and exports each function under its name.
+macro_rules! exported {
+    ($($(#[$attribute:meta])* fn $name:ident $arguments:tt $(-> $result:ty)? $body:block)*) => {
+        $crate::jni::entry_points! {
+            $($(#[$attribute])* #[unsafe(no_mangle)] fn $name $arguments $(-> $result)? $body)*
+        }
+    };
+}
+pub(crate) use exported;

@@ -1,0 +1,67 @@
+//! Reading and writing fields. The field itself says whether it is static, so one function serves both.
+
+use fathom_classfile::Kind;
+
+use super::entry::wrong_type;
+use super::types::Scalar;
+use super::{Env, Ref, enter, entry_points};
+use crate::classes::Field;
+use crate::heap::{Handle, Obj};
+use crate::runtime::{Exception, Result, Value};
+use crate::threads::Thread;
+use crate::tool;
+
+/// A `jfieldID`.
+pub type FieldId = Option<&'static Field>;
+
+/// The field, and unless that is static the instance that has it.
+fn locate(thread: &mut Thread, object: Ref, field: FieldId) -> Result<(&'static Field, Option<Handle>)> {
+    let Some(field) = field else {
+        return Err(thread.throw(Exception::NullPointer, "native code passed a null jfieldID"));
+    };
+    if field.is_static() {
+        return Ok((field, None));
+    }
+    let instance = object.object(thread)?;
+    let class = instance.class(thread);
+    if !class.is_subtype_of(field.class()) {
+        return Err(wrong_type(thread, class, &format!("an object with the field {field:?}")));
+    }
+    Ok((field, Some(instance)))
+}
+
+fn holder<'t>(thread: &'t Thread, field: &Field, instance: Option<Handle>) -> Obj<'t> {
+    instance.map_or_else(|| field.class().mirror(thread), |instance| instance.get(thread))
+}
+
+entry_points! {
+    fn get(thread: &mut Thread, object: Ref, field: FieldId) -> Result<Value> {
+        let (field, instance) = locate(thread, object, field)?;
+        if field.is_watched() {
+            tool::raise::field_access(thread, field, instance);
+        }
+        Ok(Value::of_field(thread, holder(thread, field, instance), field))
+    }
+}
+
+pub extern "C" fn set<T: Scalar>(env: Env, object: Ref, field: FieldId, value: T) {
+    enter(env, |thread| store(thread, object, field, value.into_value(thread)));
+}
+
+fn store(thread: &mut Thread, object: Ref, field: FieldId, value: Value) -> Result<()> {
+    let (field, instance) = locate(thread, object, field)?;
+    let value = match (field.kind(), value.kind()) {
+        (wanted, given) if wanted == given => value,
+        (Kind::Reference, given) | (_, given @ Kind::Reference) => {
+            let message = format!("native code stored a value of type {} in the field {field:?}", given.java_name());
+            return Err(thread.throw(Exception::IllegalArgument, message));
+        }
+        // Libraries get away with the setter of another primitive type on HotSpot.
+        (wanted, _) => Value::primitive(wanted, value.to_bits(thread)),
+    };
+    if field.is_watched() {
+        tool::raise::field_write(thread, field, instance, value);
+    }
+    value.store_in_field(thread, holder(thread, field, instance), field);
+    Ok(())
+}

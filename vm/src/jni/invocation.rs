@@ -1,0 +1,120 @@
+//! The invocation interface: the `JavaVM`, and threads that attach from C.
+
+use std::ffi::c_void;
+
+use super::entry::enter_unscoped;
+use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK, Out};
+use super::{Env, Ref, Text};
+use crate::runtime::Result;
+use crate::threads::{State, Thread, lifecycle};
+
+/// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9 and 10.
+const VERSIONS: [i32; 7] = [0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, NEWEST_VERSION];
+const NEWEST_VERSION: i32 = 0xA_0000;
+
+pub fn is_supported_version(version: i32) -> bool {
+    VERSIONS.contains(&version)
+}
+
+/// What a `JavaVM*` points at.
+#[repr(transparent)]
+pub struct JavaVm(&'static Functions);
+
+#[repr(C)]
+struct Functions {
+    reserved: [usize; 3],
+    destroy: extern "C" fn(&JavaVm) -> i32,
+    attach: extern "C" fn(&JavaVm, Out<Option<Env>>, Option<&AttachArguments>) -> i32,
+    detach: extern "C" fn(&JavaVm) -> i32,
+    get_env: extern "C" fn(&JavaVm, Out<*mut c_void>, i32) -> i32,
+    attach_as_daemon: extern "C" fn(&JavaVm, Out<Option<Env>>, Option<&AttachArguments>) -> i32,
+}
+
+static JAVA_VM: JavaVm =
+    JavaVm(&Functions { reserved: [0; 3], destroy, attach: attach::<false>, detach, get_env, attach_as_daemon: attach::<true> });
+
+/// A `JavaVMAttachArgs`.
+#[repr(C)]
+struct AttachArguments {
+    version: i32,
+    name: Text,
+    group: Ref,
+}
+
+/// The launcher owns the VM's life, so a library can neither end it this way nor make a second one.
+extern "C" fn destroy(_: &JavaVm) -> i32 {
+    ERROR
+}
+
+extern "C" fn attach<const AS_DAEMON: bool>(_: &JavaVm, env: Out<Option<Env>>, arguments: Option<&AttachArguments>) -> i32 {
+    let attached = Env::current().or_else(|| {
+        let mut thread = lifecycle::attach(false).ok()?;
+        let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
+        if thread.scope(|thread| create_object(thread, arguments, AS_DAEMON)).is_err() {
+            lifecycle::detach(thread);
+            return None;
+        }
+        thread.set_state(State::Native);
+        Some(Env::of(&thread))
+    });
+    env.set(attached);
+    attached.map_or(ERROR, |_| OK)
+}
+
+fn create_object(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<()> {
+    let name = arguments.and_then(|arguments| arguments.name.nullable());
+    let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
+    let group = group.unwrap_or_else(|| crate::jdk::main_thread_group(thread));
+    lifecycle::create_object(thread, group, name.as_deref(), is_daemon)
+}
+
+extern "C" fn detach(_: &JavaVm) -> i32 {
+    let Some(env) = Env::current() else { return OK };
+    if enter_unscoped(env, |thread| thread.frames().next().is_some()) {
+        return ERROR;
+    }
+    let mut thread = env.into_vm();
+    thread.scope(lifecycle::finish);
+    lifecycle::detach(thread);
+    OK
+}
+
+extern "C" fn get_env(_: &JavaVm, out: Out<*mut c_void>, version: i32) -> i32 {
+    let interface = Env::current().ok_or(DETACHED).and_then(|env| interface(env, version).ok_or(BAD_VERSION));
+    out.set(interface.unwrap_or(std::ptr::null_mut()));
+    interface.err().unwrap_or(OK)
+}
+
+/// The interface that a version number names. JVMTI's numbers come here too, and are refused.
+fn interface(env: Env, version: i32) -> Option<*mut c_void> {
+    is_supported_version(version).then_some(env.address() as *mut c_void)
+}
+
+pub extern "C" fn get_version(env: Env) -> i32 {
+    enter_unscoped(env, |_| NEWEST_VERSION)
+}
+
+pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {
+    enter_unscoped(env, |_| vm.set(&JAVA_VM));
+    OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<&'static JavaVm>, capacity: i32, count: Out<i32>) -> i32 {
+    if capacity > 0 {
+        vms.set(&JAVA_VM);
+    }
+    count.set(1);
+    OK
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JNI_CreateJavaVM(_vm: *mut c_void, _env: *mut c_void, _arguments: *mut c_void) -> i32 {
+    ALREADY_EXISTS
+}
+
+/// The arguments start with the version that the caller wants. There are no defaults to fill in.
+#[unsafe(no_mangle)]
+extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
+    if is_supported_version(*version) { OK } else { BAD_VERSION }
+}

@@ -1,0 +1,30 @@
+//! The Java Native Interface, in both directions.
+//!
+//! Java reaches C only through [`call_native`], and C reaches the VM only through [`entry`]. C code
+//! runs in the state Native, so collections and debuggers never wait for it, and it sees objects only
+//! as the addresses of root slots.
+
+mod arrays;
+mod binding;
+mod buffers;
+mod calls;
+mod classes;
+mod critical;
+pub(crate) mod entry;
+mod exceptions;
+mod fields;
+mod invocation;
+pub(crate) mod libraries;
+mod native_call;
+mod objects;
+mod references;
+mod state;
+mod strings;
+mod table;
+mod types;
+
+pub(crate) use entry::{Env, Ref, Returned, Text, enter, enter_current, entry_points, exported};
+pub(crate) use invocation::is_supported_version;
+pub(crate) use native_call::call_native;
+pub(crate) use state::NativeState;
+pub(crate) use table::function_table;

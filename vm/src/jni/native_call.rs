@@ -1,0 +1,81 @@
+//! The one place where Java calls C.
+
+use std::ptr;
+use std::sync::atomic::Ordering;
+
+use fathom_classfile::Kind;
+
+use super::{Env, Ref, binding};
+use crate::classes::Method;
+use crate::heap::Obj;
+use crate::platform::c_call::{Arguments, ScalarResult};
+use crate::runtime::{Result, Value};
+use crate::stack::depth::{self, Checkpoint};
+use crate::stack::report;
+use crate::threads::{State, Thread};
+
+/// Runs a native method whose frame is on top, and gives its result as a slot holds it.
+///
+/// # Safety
+/// `arguments` are that frame's local slots, of which the references are roots.
+pub unsafe fn call_native(thread: &mut Thread, method: &'static Method, arguments: *mut u64) -> Result<u64> {
+    let function = match method.native_function.load(Ordering::Acquire) {
+        0 => thread.scope(|thread| binding::bind(thread, method))?,
+        function => function,
+    };
+    thread.check_native_stack()?;
+    depth::verify(&thread.as_stopped(), Checkpoint::NativeCall);
+    thread.with_local_references(|thread| {
+        let mut c_arguments = Arguments::new();
+        // SAFETY: promised by the caller.
+        unsafe { marshal(thread, method, arguments, &mut c_arguments) };
+        let culprit = ptr::from_ref(method) as usize;
+        // SAFETY: JNI obliges the function to have the method's signature.
+        let result = thread.while_safe(State::Native, || unsafe { c_arguments.call(function, trampled, culprit) });
+        depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
+        thread.check_exception()?;
+        Ok(to_slot(thread, method.result_kind(), result))
+    })
+}
+
+/// # Safety
+/// As for [`call_native`].
+#[inline]
+unsafe fn marshal(thread: &Thread, method: &Method, mut slot: *mut u64, to: &mut Arguments) {
+    to.push_integer(Env::of(thread).address() as u64);
+    if method.is_static() {
+        to.push_integer(thread.mirror(method.class()).slot() as u64);
+    }
+    for kind in method.argument_kinds() {
+        // SAFETY: the frame has a slot for each argument.
+        let bits = unsafe { slot.read() };
+        match kind {
+            Kind::Reference => to.push_integer(if bits == 0 { 0 } else { slot as u64 }),
+            Kind::Float | Kind::Double => to.push_float(bits),
+            _ => to.push_integer(bits),
+        }
+        slot = slot.wrapping_add(kind.slots().into());
+    }
+}
+
+#[inline]
+fn to_slot(thread: &Thread, kind: Kind, result: ScalarResult) -> u64 {
+    let bits = match kind {
+        Kind::Reference => {
+            // SAFETY: the function has returned a `jobject`, and its local references still stand.
+            let object = unsafe { Ref::at(result.integer_bits() as *mut usize) };
+            return Obj::address_of(object.peek(thread)) as u64;
+        }
+        Kind::Float | Kind::Double => result.float_bits(),
+        _ => result.integer_bits(),
+    };
+    Value::primitive(kind, bits).to_bits(thread)
+}
+
+/// Trusts nothing on the stack above it, and so finds its thread anew.
+extern "C" fn trampled(method: usize) -> ! {
+    // SAFETY: `call_native` passed a method's address, and methods are never freed.
+    let method = unsafe { &*(method as *const Method) };
+    let mut thread = Env::current().expect("a thread with Java frames is attached").into_vm();
+    report::fatal(&mut thread, &format!("the native method '{method}' has overwritten its caller's stack"))
+}

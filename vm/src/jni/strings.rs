@@ -1,0 +1,96 @@
+//! Strings. C always gets a copy, since a compact string has no UTF-16 to point at.
+
+use std::ffi::c_void;
+
+use fathom_classfile::mutf8;
+
+use super::entry::wrong_type;
+use super::types::Out;
+use super::{Ref, Text, buffers, entry_points};
+use crate::classes::known;
+use crate::heap::{Handle, Obj};
+use crate::runtime::{Exception, Result, strings};
+use crate::threads::Thread;
+
+/// Unlike [`Text::nullable`], this keeps unpaired surrogates.
+pub fn from_c(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {
+    let Some(text) = text.c_str() else { return Ok(None) };
+    let string = match (!text.to_bytes().is_ascii()).then(|| mutf8::to_utf16(text.to_bytes())).flatten() {
+        Some(units) => strings::from_utf16(thread, &units),
+        None => strings::new(thread, &text.to_string_lossy()),
+    };
+    string.map(Some)
+}
+
+fn string_of(thread: &mut Thread, string: Ref) -> Result<Obj<'_>> {
+    let string = string.object(thread)?;
+    match string.class(thread) {
+        class if known::STRING.is(class) => Ok(string.get(thread)),
+        other => Err(wrong_type(thread, other, "a java.lang.String")),
+    }
+}
+
+fn to_modified_utf8(thread: &mut Thread, string: Ref) -> Result<Vec<u8>> {
+    Ok(mutf8::from_utf16(&strings::to_utf16(string_of(thread, string)?)))
+}
+
+fn region(thread: &mut Thread, string: Ref, start: i32, length: i32) -> Result<Vec<u16>> {
+    let string = string_of(thread, string)?;
+    let range = super::arrays::range_within(strings::length(string), start, length);
+    let units = range.map(|range| strings::units(string, range));
+    units.ok_or_else(|| thread.throw_bare(Exception::StringIndexOutOfBounds))
+}
+
+entry_points! {
+    fn new(thread: &mut Thread, units: *const u16, length: i32) -> Result<Handle> {
+        let length = super::arrays::expect_length(thread, length)?;
+        // SAFETY: C passes that many units.
+        strings::from_utf16(thread, unsafe { buffers::view(units, length) })
+    }
+
+    fn new_utf(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {
+        from_c(thread, text)
+    }
+
+    fn get_length(thread: &mut Thread, string: Ref) -> Result<i32> {
+        Ok(strings::length(string_of(thread, string)?) as i32)
+    }
+
+    fn get_utf_length(thread: &mut Thread, string: Ref) -> Result<i32> {
+        Ok(to_modified_utf8(thread, string)?.len().try_into().unwrap_or(i32::MAX))
+    }
+
+    fn get_chars(thread: &mut Thread, string: Ref, is_copy: Out<bool>) -> Result<*mut u16> {
+        let units = strings::to_utf16(string_of(thread, string)?);
+        is_copy.set(true);
+        buffers::terminated_copy(thread, &units)
+    }
+
+    fn get_utf_chars(thread: &mut Thread, string: Ref, is_copy: Out<bool>) -> Result<*mut u8> {
+        let bytes = to_modified_utf8(thread, string)?;
+        is_copy.set(true);
+        buffers::terminated_copy(thread, &bytes)
+    }
+
+    fn release(_: &mut Thread, _: Ref, copy: *mut c_void) {
+        // SAFETY: C gives back what one of the two functions above gave it.
+        unsafe { buffers::free(copy) }
+    }
+
+    fn get_region(thread: &mut Thread, string: Ref, start: i32, length: i32, buffer: *mut u16) -> Result<()> {
+        let units = region(thread, string, start, length)?;
+        // SAFETY: C passes room for the region.
+        unsafe { buffers::fill(buffer, &units) };
+        Ok(())
+    }
+
+    fn get_utf_region(thread: &mut Thread, string: Ref, start: i32, length: i32, buffer: *mut u8) -> Result<()> {
+        let mut bytes = mutf8::from_utf16(&region(thread, string, start, length)?);
+        if !buffer.is_null() {
+            bytes.push(0);
+            // SAFETY: C passes room for the region, and for the terminator on which the JDK relies.
+            unsafe { buffers::fill(buffer, &bytes) };
+        }
+        Ok(())
+    }
+}

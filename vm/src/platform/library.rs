@@ -1,0 +1,39 @@
+//! The dynamic linker.
+
+use std::ffi::{CStr, c_void};
+use std::ptr::NonNull;
+
+/// Loads a library, or says why it cannot be.
+pub fn open(path: &CStr) -> Result<*mut c_void, String> {
+    // SAFETY: the path is a C string. What the library's initialisers do is the program's affair.
+    let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
+    if !library.is_null() {
+        return Ok(library);
+    }
+    // SAFETY: after a failure `dlerror` gives this thread a C string.
+    Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned())
+}
+
+/// # Safety
+/// `library` is open, or is null for the whole process.
+pub unsafe fn symbol(library: *mut c_void, name: &CStr) -> Option<NonNull<c_void>> {
+    // SAFETY: promised by the caller.
+    NonNull::new(unsafe { libc::dlsym(library, name.as_ptr()) })
+}
+
+/// # Safety
+/// `library` is open, and nothing of it is used afterwards.
+pub unsafe fn close(library: *mut c_void) {
+    // SAFETY: promised by the caller.
+    unsafe { libc::dlclose(library) };
+}
+
+/// Whether a library that asks for `soname` gets this executable, and finds `export` in it.
+pub fn executable_answers_to(soname: &CStr, export: &CStr) -> bool {
+    // SAFETY: neither call loads anything, and the executable's handle is always open.
+    unsafe {
+        let executable = libc::dlopen(std::ptr::null(), libc::RTLD_LAZY);
+        libc::dlopen(soname.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) == executable
+            && symbol(executable, export).is_some()
+    }
+}

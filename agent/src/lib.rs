@@ -1,1 +1,5 @@
-//! Fathom's JDWP server.
+//! Fathom's debugging agents. They see the VM only through `fathom_vm::tool`.
+
+#![forbid(unsafe_code)]
+
+pub mod jdwp;

@@ -1,0 +1,139 @@
+//! Accepting debuggers, one at a time.
+//!
+//! Connections race to greet, so a silent or wrong one keeps nobody out. One that has greeted is
+//! answered only when the server wants a debugger, and closed if that is not soon.
+
+use std::collections::VecDeque;
+use std::io;
+use std::net::{self, IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::time::Duration;
+
+use fathom_protocol::handshake;
+use ipnet::IpNet;
+use parking_lot::Mutex;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
+use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
+use tokio::task::JoinHandle;
+
+use crate::jdwp::Error;
+use crate::jdwp::options::{Address, Host, Options};
+
+/// With more connections than this in their handshake, the oldest is closed.
+const MAX_CANDIDATES: usize = 64;
+/// How long a debugger waits for the one before it to be gone.
+const HANDOVER: Duration = Duration::from_secs(2);
+/// The pause after a failed `accept`, which most likely ran out of file descriptors.
+const BACKOFF: Duration = Duration::from_millis(100);
+
+/// Asks a connection that has greeted for its stream.
+type Claim = oneshot::Sender<oneshot::Sender<TcpStream>>;
+
+pub struct Listener {
+    port: u16,
+    /// Until the first debugger is wanted, connections wait in the socket's backlog.
+    unstarted: Mutex<Option<Doorman>>,
+    greeted: AsyncMutex<mpsc::Receiver<Claim>>,
+}
+
+struct Doorman {
+    socket: TcpListener,
+    allow: Option<Vec<IpNet>>,
+    greeted: mpsc::Sender<Claim>,
+}
+
+impl Listener {
+    pub fn bind(runtime: &Handle, options: &Options) -> Result<Self, Error> {
+        let _context = runtime.enter();
+        let bound = bind_socket(&options.address).and_then(|socket| Ok((socket.local_addr()?, socket)));
+        let (local, socket) = bound.map_err(|source| Error::Listen { address: options.address.to_string(), source })?;
+        if local.ip().is_unspecified() && options.allow.is_none() {
+            eprintln!(
+                "fathom: warning: anyone who can reach port {} can run code in this process; limit that with allow=",
+                local.port()
+            );
+        }
+        let (sender, receiver) = mpsc::channel(MAX_CANDIDATES);
+        let doorman = Doorman { socket, allow: options.allow.clone(), greeted: sender };
+        Ok(Self { port: local.port(), unstarted: Mutex::new(Some(doorman)), greeted: AsyncMutex::new(receiver) })
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The next connection, with its handshake done.
+    pub async fn accept(&self) -> TcpStream {
+        if let Some(doorman) = self.unstarted.lock().take() {
+            tokio::spawn(doorman.run());
+        }
+        let mut greeted = self.greeted.lock().await;
+        loop {
+            let claim = greeted.recv().await.expect("the doorman never ends");
+            let (sender, receiver) = oneshot::channel();
+            if claim.send(sender).is_ok()
+                && let Ok(mut stream) = receiver.await
+                && handshake::greet(&mut stream).await.is_ok()
+            {
+                return stream;
+            }
+        }
+    }
+}
+
+fn bind_socket(address: &Address) -> io::Result<TcpListener> {
+    let candidates: Vec<SocketAddr> = match &address.host {
+        // The IPv6 wildcard takes IPv4 connections too, where there is IPv6.
+        Host::Any => vec![(Ipv6Addr::UNSPECIFIED, address.port).into(), (Ipv4Addr::UNSPECIFIED, address.port).into()],
+        // Java debuggers try a name's IPv4 address first. If its port is taken, another will not do.
+        Host::Named(name) => {
+            (name.as_str(), address.port).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).into_iter().collect()
+        }
+    };
+    let socket = net::TcpListener::bind(&candidates[..])?;
+    socket.set_nonblocking(true)?;
+    TcpListener::from_std(socket)
+}
+
+impl Doorman {
+    async fn run(self) {
+        let mut candidates = VecDeque::<JoinHandle<()>>::new();
+        loop {
+            let Ok((stream, peer)) = self.socket.accept().await else {
+                tokio::time::sleep(BACKOFF).await;
+                continue;
+            };
+            let peer = peer.ip().to_canonical();
+            if !self.allows(peer) {
+                eprintln!("fathom: refused a debugger at {peer}, which allow= does not list");
+                continue;
+            }
+            candidates.retain(|candidate| !candidate.is_finished());
+            if candidates.len() == MAX_CANDIDATES
+                && let Some(oldest) = candidates.pop_front()
+            {
+                oldest.abort();
+            }
+            candidates.push_back(tokio::spawn(audition(stream, self.greeted.clone())));
+        }
+    }
+
+    fn allows(&self, peer: IpAddr) -> bool {
+        self.allow.as_ref().is_none_or(|networks| networks.iter().any(|network| network.contains(&peer)))
+    }
+}
+
+async fn audition(mut stream: TcpStream, greeted: mpsc::Sender<Claim>) {
+    if let Err(error) = handshake::expect_greeting(&mut stream).await {
+        return tracing::warn!("a debugger failed to attach: {error}");
+    }
+    let (claim, claimed) = oneshot::channel();
+    let wanted = async {
+        greeted.send(claim).await.ok()?;
+        claimed.await.ok()
+    };
+    match tokio::time::timeout(HANDOVER, wanted).await {
+        Ok(Some(server)) => drop(server.send(stream)),
+        _ => tracing::warn!("a debugger was turned away, because another is attached"),
+    }
+}

@@ -1,0 +1,41 @@
+//! Questions about the whole heap. Each collects first, so that only reachable objects count.
+
+use rustc_hash::FxHashMap;
+
+use crate::classes::Class;
+use crate::heap::{self, Handle, Obj};
+use crate::threads::Thread;
+
+/// Up to `limit` instances of exactly this class.
+pub fn instances(thread: &mut Thread, class: &Class, limit: usize) -> Vec<Handle> {
+    select(thread, limit, |_, object| object.class() == class)
+}
+
+/// The number of instances of exactly each class.
+pub fn instance_counts(thread: &mut Thread, classes: &[&'static Class]) -> Vec<u64> {
+    let mut counts: FxHashMap<_, u64> = classes.iter().map(|class| (class.id(), 0)).collect();
+    heap::each_object(thread, |_, object| {
+        counts.entry(object.class().id()).and_modify(|count| *count += 1);
+    });
+    classes.iter().map(|class| counts[&class.id()]).collect()
+}
+
+/// Up to `limit` objects that refer to `target`. A static field counts for its `java.lang.Class`.
+pub fn referrers(thread: &mut Thread, target: Handle, limit: usize) -> Vec<Handle> {
+    select(thread, limit, |thread, object| {
+        let target = target.get(thread).address();
+        let mut refers = false;
+        object.each_referent(|referent| refers |= referent.address() == target);
+        refers
+    })
+}
+
+fn select(thread: &mut Thread, limit: usize, is_wanted: impl Fn(&Thread, Obj) -> bool) -> Vec<Handle> {
+    let mut found = Vec::new();
+    heap::each_object(thread, |thread, object| {
+        if found.len() < limit && is_wanted(thread, object) {
+            found.push(thread.handle(object));
+        }
+    });
+    found
+}

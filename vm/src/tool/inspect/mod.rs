@@ -1,0 +1,29 @@
+//! The passive half of the tool interface: reading and changing objects, classes and threads.
+//!
+//! Nothing here runs Java code, loads a class or leaves an exception pending. Every argument is
+//! checked, so a tool can neither corrupt the heap nor make the VM panic. Handles are made in the
+//! calling thread's current scope.
+
+mod arrays;
+mod census;
+mod classes;
+mod error;
+mod fields;
+mod monitors;
+mod objects;
+mod threads;
+
+pub use arrays::{array_length, elements, new_array, set_elements};
+pub use census::{instance_counts, instances, referrers};
+pub use classes::{
+    boot_class_path, check_value, is_assignable, java_version, mirror, module_loader, module_name,
+    module_of, modules, property, reflected_class, visible_classes,
+};
+pub use error::{Error, Result};
+pub use fields::{field_value, set_field};
+pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_usage, wait_of};
+pub use objects::{Category, Pinnable, identity_hash, new_string, string_text};
+pub use threads::{
+    group_name, group_parent, group_threads, interrupt, live_thread, subgroups, thread_group,
+    thread_name, thread_object, thread_status, top_groups,
+};

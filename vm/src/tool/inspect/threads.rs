@@ -1,0 +1,81 @@
+//! What `java.lang.Thread` and `java.lang.ThreadGroup` objects say of themselves.
+//!
+//! Fields are read without their Java locks, which a suspended thread may hold.
+
+use std::iter::successors;
+use std::sync::Arc;
+
+use super::{Category, Result};
+use crate::classes::known::{self, KnownField};
+use crate::heap::{Handle, Obj};
+use crate::runtime::strings;
+use crate::threads::lifecycle::Status;
+use crate::threads::{self, JavaThread, Thread};
+
+static THREAD_GROUP: KnownField = KnownField::new(&known::THREAD, "group");
+static GROUP_NAME: KnownField = KnownField::new(&known::THREAD_GROUP, "name");
+static GROUP_PARENT: KnownField = KnownField::new(&known::THREAD_GROUP, "parent");
+static GROUP_SUBGROUPS: KnownField = KnownField::new(&known::THREAD_GROUP, "groups");
+
+/// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
+pub fn thread_object(thread: &Thread, target: &JavaThread) -> Option<Handle> {
+    thread.handle_of(target.java_object(thread))
+}
+
+/// The thread behind a `java.lang.Thread`, if it has been started and has not ended.
+pub fn live_thread(thread: &Thread, object: Handle) -> Result<Option<Arc<JavaThread>>> {
+    let found = threads::find(thread, Category::Thread.open(thread, object)?);
+    Ok(found.filter(|found| !found.is_hidden()))
+}
+
+pub fn thread_name(thread: &Thread, object: Handle) -> Result<String> {
+    let name = Category::Thread.open(thread, object)?.get_ref(&known::THREAD_NAME);
+    Ok(name.map(strings::to_rust).unwrap_or_default())
+}
+
+pub fn thread_status(thread: &Thread, object: Handle) -> Result<Status> {
+    Category::Thread.open(thread, object).map(Status::of)
+}
+
+/// A thread that has ended has none.
+pub fn thread_group(thread: &Thread, object: Handle) -> Result<Option<Handle>> {
+    Ok(thread.handle_of(Category::Thread.open(thread, object)?.get_ref(&THREAD_GROUP)))
+}
+
+/// Sets the thread's interrupt status and ends its wait, without calling `Thread.interrupt`.
+pub fn interrupt(thread: &Thread, object: Handle) -> Result<()> {
+    Category::Thread.open(thread, object).map(|object| threads::interrupt(thread, object))
+}
+
+pub fn group_name(thread: &Thread, group: Handle) -> Result<String> {
+    let name = Category::ThreadGroup.open(thread, group)?.get_ref(&GROUP_NAME);
+    Ok(name.map(strings::to_rust).unwrap_or_default())
+}
+
+pub fn group_parent(thread: &Thread, group: Handle) -> Result<Option<Handle>> {
+    Ok(thread.handle_of(Category::ThreadGroup.open(thread, group)?.get_ref(&GROUP_PARENT)))
+}
+
+/// The live threads that are directly in the group, oldest first.
+pub fn group_threads(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
+    let group = Category::ThreadGroup.open(thread, group)?;
+    let members = visible_threads(thread).filter(|member| member.get_ref(&THREAD_GROUP) == Some(group));
+    Ok(members.map(|member| thread.handle(member)).collect())
+}
+
+pub fn subgroups(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
+    let list = Category::ThreadGroup.open(thread, group)?.get_ref(&GROUP_SUBGROUPS);
+    let children = list.into_iter().flat_map(|list| (0..list.length()).filter_map(move |index| list.element(index)));
+    Ok(children.map(|child| thread.handle(child)).collect())
+}
+
+/// The groups without a parent. The JDK makes just one, which is called `system`.
+pub fn top_groups(thread: &Thread) -> Vec<Handle> {
+    let any = visible_threads(thread).find_map(|member| member.get_ref(&THREAD_GROUP));
+    let top = successors(any, |group| group.get_ref(&GROUP_PARENT)).last();
+    thread.handle_of(top).into_iter().collect()
+}
+
+fn visible_threads(thread: &Thread) -> impl Iterator<Item = Obj<'_>> {
+    threads::all().into_iter().filter(|each| !each.is_hidden()).filter_map(|each| each.java_object(thread))
+}

@@ -1,3 +1,20 @@
 //! The core of the Fathom Java virtual machine.
+//!
+//! [`Vm`] starts it, and [`tool`] is the only way to watch or control a running program.
 
+mod boot;
+mod classes;
+mod config;
+mod heap;
 pub mod image;
+mod interpreter;
+mod jdk;
+mod jni;
+mod platform;
+mod runtime;
+mod stack;
+mod threads;
+pub mod tool;
+
+pub use boot::*;
+pub use config::Config;

@@ -1,4 +1,8 @@
 //! Everything that depends on Linux or on x86-64.
 
+pub mod c_call;
+pub mod library;
 pub mod memory;
 pub mod native_stack;
+mod printf;
+pub mod variadic;

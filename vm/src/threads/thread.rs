@@ -48,6 +48,7 @@ pub(crate) struct Context {
     hash_seed: Cell<u32>,
     /// The classes whose supertypes are being loaded, to detect a cycle.
     pub defining: RefCell<Vec<classes::Definition>>,
+    pub native: crate::jni::NativeState,
     pub tool: tool::ThreadTools,
 }
 
@@ -84,6 +85,7 @@ impl JavaThread {
             object: Cell::new(0),
             hash_seed: Cell::new((id.0 as u32).wrapping_mul(0x9E37_79B9) | 1),
             defining: RefCell::default(),
+            native: crate::jni::NativeState::default(),
             tool: tool::ThreadTools::default(),
         };
         Ok(Self {

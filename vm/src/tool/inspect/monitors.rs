@@ -66,7 +66,7 @@ pub fn wait_of(thread: &Thread, target: &JavaThread) -> Option<Wait> {
         Blocker::MonitorEnter | Blocker::ObjectWait => monitor::owner(lock)?.java_object(thread),
         Blocker::Park if SYNCHRONIZER.is_supertype_of(lock.class()) => lock.get_ref(&SYNCHRONIZER_OWNER),
         Blocker::ClassInitialisation => {
-            let id = lock.as_class()?.initialiser_id()?;
+            let id = lock.as_class()?.initialising_thread()?;
             threads::all().into_iter().find(|each| each.id() == id)?.java_object(thread)
         }
         _ => None,

@@ -1,0 +1,115 @@
+//! A Java program from `tests/java`, and the ways to run it.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use fathom_debugger::{Launch, Process, Session, Spot};
+
+use super::run::vm_words;
+use super::{Run, SessionExt, TIMEOUT, compile, jdk_tool, run, vm};
+
+const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
+
+pub struct Program {
+    source: PathBuf,
+    /// For every JVM.
+    options: Vec<OsString>,
+    /// For the VM under test alone.
+    vm_options: Vec<OsString>,
+    arguments: Vec<OsString>,
+}
+
+impl Program {
+    /// Compiles `tests/java/PATH.java`, whose main class is named after it and has no package.
+    pub fn compile(path: &str) -> Self {
+        let source = Path::new(TESTS).join(format!("java/{path}.java"));
+        let options = vec!["-cp".into(), compile::java(&source).into()];
+        Self { source, options, vm_options: Vec::new(), arguments: Vec::new() }
+    }
+
+    /// Compiles `tests/native/NAME.c`, for `System.loadLibrary("NAME")`.
+    pub fn native(self, name: &str) -> Self {
+        let folder = compile::c(&Path::new(TESTS).join(format!("native/{name}.c")));
+        self.option(format!("-Djava.library.path={}", folder.display()))
+    }
+
+    /// Adds an option that HotSpot gets too.
+    pub fn option(mut self, option: impl Into<OsString>) -> Self {
+        self.options.push(option.into());
+        self
+    }
+
+    /// Adds an option for the VM under test alone.
+    pub fn vm_option(mut self, option: impl Into<OsString>) -> Self {
+        self.vm_options.push(option.into());
+        self
+    }
+
+    pub fn arg(mut self, argument: impl Into<OsString>) -> Self {
+        self.arguments.push(argument.into());
+        self
+    }
+
+    /// The number of the line that ends with the comment `// MARK`.
+    pub fn line(&self, mark: &str) -> i32 {
+        let source = fs::read_to_string(&self.source).unwrap();
+        let index = source.lines().position(|line| line.ends_with(&format!("// {mark}")));
+        index.unwrap_or_else(|| panic!("no line is marked `{mark}`")) as i32 + 1
+    }
+
+    /// That line, as a breakpoint in the main class.
+    pub fn spot(&self, mark: &str) -> Spot {
+        Spot::line(compile::stem(&self.source), self.line(mark))
+    }
+
+    pub fn run(&self) -> Run {
+        let mut command = vm();
+        command.args(&self.vm_options).args(self.java_arguments());
+        run(command)
+    }
+
+    /// Runs it on HotSpot as well, and asserts the same output on both streams and the same status.
+    #[track_caller]
+    pub fn run_like_hotspot(&self) -> Run {
+        let mut hotspot = jdk_tool("java");
+        hotspot.args(self.java_arguments()).current_dir(env!("CARGO_TARGET_TMPDIR"));
+        hotspot.stdin(std::process::Stdio::null());
+        let (expected, actual) = (run(hotspot), self.run());
+        assert_eq!(actual.stderr, expected.stderr, "standard error differs from HotSpot's");
+        assert_eq!(actual.stdout, expected.stdout, "standard output differs from HotSpot's");
+        assert_eq!(actual.status, expected.status, "the status differs from HotSpot's");
+        actual
+    }
+
+    /// Starts it suspended and listening for a debugger, and returns the port.
+    pub async fn listen(&self) -> (Process, String) {
+        let mut command = vm();
+        command.arg("-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0");
+        command.args(&self.vm_options).args(self.java_arguments());
+        let process = Process::spawn(command).await.unwrap();
+        let port = super::listening_port(&process).await;
+        (process, port)
+    }
+
+    /// Launches it under a debugger, stopped at the VM's start.
+    pub async fn debug(&self) -> Session {
+        let launch = Launch::new(vm_words()).args(&self.vm_options).args(self.java_arguments());
+        let launch = launch.current_dir(env!("CARGO_TARGET_TMPDIR")).timeout(TIMEOUT);
+        Session::launch(launch).await.unwrap()
+    }
+
+    /// Launches it under a debugger, and runs to a marked line. No breakpoint is left there.
+    pub async fn debug_to(&self, mark: &str) -> Session {
+        let mut session = self.debug().await;
+        let breakpoint = session.break_at(self.spot(mark)).await.unwrap();
+        session.run_to_stop().await.unwrap();
+        session.delete(breakpoint).await.unwrap();
+        session.expect_line(self.line(mark)).await;
+        session
+    }
+
+    fn java_arguments(&self) -> Vec<OsString> {
+        [&self.options[..], &[compile::stem(&self.source).into()], &self.arguments].concat()
+    }
+}

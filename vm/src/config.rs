@@ -13,6 +13,9 @@ pub struct Config {
     pub arguments: Vec<String>,
     /// Searched by the boot loader after the JDK's own classes.
     pub boot_class_path: Vec<PathBuf>,
+    /// Each patched module, with the folders and jars that the boot loader searches before it.
+    pub patches: Vec<(String, Vec<PathBuf>)>,
+    pub assertions: Assertions,
     /// In bytes. The default is a quarter of physical memory.
     pub max_heap: Option<usize>,
     pub initial_heap: usize,
@@ -21,6 +24,8 @@ pub struct Config {
     /// Collector stress: collect at every so many allocations.
     pub collect_every: Option<NonZeroU64>,
     pub enable_preview: bool,
+    /// Leave the signals that end a process to their default actions.
+    pub reduce_signals: bool,
     pub verbose_gc: bool,
     pub verbose_class: bool,
     pub verify_depth: bool,
@@ -37,11 +42,14 @@ impl Default for Config {
             properties: Vec::new(),
             arguments: Vec::new(),
             boot_class_path: Vec::new(),
+            patches: Vec::new(),
+            assertions: Assertions::default(),
             max_heap: None,
             initial_heap: 0,
             stack_size: 1 << 20,
             collect_every: None,
             enable_preview: false,
+            reduce_signals: false,
             verbose_gc: false,
             verbose_class: false,
             verify_depth: false,
@@ -50,6 +58,34 @@ impl Default for Config {
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,
         }
+    }
+}
+
+/// Which classes have their `assert` statements enabled. Names are written with dots.
+#[derive(Clone, Debug, Default)]
+pub struct Assertions {
+    /// For classes that nothing below names, unless they are the boot loader's.
+    pub by_default: bool,
+    /// Likewise for the boot loader's.
+    pub system: bool,
+    /// In the order given. Each covers the packages below it; the empty name is the unnamed one.
+    pub packages: Vec<(String, bool)>,
+    /// In the order given.
+    pub classes: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    /// The most specific setting wins, and of those for one name the last.
+    pub fn are_enabled(&self, class: &str, is_boot: bool) -> bool {
+        let setting = |list: &[(String, bool)], wanted: &str| {
+            list.iter().rev().find(|(name, _)| name == wanted).map(|&(_, enabled)| enabled)
+        };
+        let package = class.rsplit_once('.').map_or("", |(package, _)| package);
+        let mut packages =
+            std::iter::successors(Some(package), |name| Some(name.rsplit_once('.')?.0));
+        setting(&self.classes, class)
+            .or_else(|| packages.find_map(|package| setting(&self.packages, package)))
+            .unwrap_or(if is_boot { self.system } else { self.by_default })
     }
 }
 
@@ -63,4 +99,28 @@ pub(crate) fn install(config: Config) -> Result<(), Box<Config>> {
 #[inline]
 pub(crate) fn config() -> &'static Config {
     CONFIG.get().expect("the configuration is installed before the VM runs")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Assertions;
+
+    #[test]
+    fn the_most_specific_assertion_setting_wins() {
+        let list = |settings: &[(&str, bool)]| {
+            settings.iter().map(|&(name, on)| (name.to_owned(), on)).collect()
+        };
+        let assertions = Assertions {
+            by_default: true,
+            system: false,
+            packages: list(&[("a.b", false), ("a.b", true), ("a", false), ("", false)]),
+            classes: list(&[("a.b.Off", false)]),
+        };
+        let classes = ["a.b.c.On", "a.b.Off", "a.Off", "ab.On", "Off"];
+        assert_eq!(
+            classes.map(|class| assertions.are_enabled(class, false)),
+            [true, false, false, true, false]
+        );
+        assert!(!assertions.are_enabled("java.lang.String", true));
+    }
 }

@@ -17,4 +17,4 @@ mod threads;
 pub mod tool;
 
 pub use boot::*;
-pub use config::Config;
+pub use config::{Assertions, Config};

@@ -1,6 +1,7 @@
 //! The `fathom` command: a subcommand, or else `java`'s own command line.
 
 mod demo;
+mod java;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -10,7 +11,7 @@ fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     match subcommand(&words) {
         Some(("demo", arguments)) => demo::main(arguments),
-        _ => run_java(),
+        _ => java::main(),
     }
 }
 
@@ -21,9 +22,4 @@ fn subcommand(words: &[OsString]) -> Option<(&str, &[OsString])> {
         return None;
     }
     Some((first.to_str()?, arguments))
-}
-
-fn run_java() -> ExitCode {
-    eprintln!("fathom: running Java programs is not built yet");
-    ExitCode::FAILURE
 }

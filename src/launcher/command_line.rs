@@ -193,7 +193,7 @@ impl Parser<'_> {
                 Program::Module(name)
             }
         };
-        let mut command = vec![program.mode_and_name().1];
+        let mut command = vec![program.command()];
         command.extend(arguments.iter().map(String::as_str));
         self.set_property("sun.java.command", &command.join(" "));
         if self.launch.action == Action::Usage {
@@ -275,6 +275,7 @@ fn is_old_size_option(word: &str) -> bool {
     sizes.any(|size| size.starts_with(|c: char| c.is_ascii_digit()))
 }
 
+/// An option with one dash answers on standard error, and its twin with two on standard output.
 fn stream_of(word: &str) -> Stream {
     if word.starts_with("--") { Stream::Stdout } else { Stream::Stderr }
 }

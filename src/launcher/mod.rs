@@ -15,6 +15,7 @@ mod words;
 mod tests;
 
 pub use error::LaunchError;
+pub use fathom_vm::{Program, Stream};
 pub use flags::Flags;
 pub use host::{Host, Process};
 pub use options::{
@@ -53,34 +54,6 @@ pub enum Action {
     ValidateModules,
     /// No program was named: print the help on standard error, and exit with status 1.
     Usage,
-}
-
-/// An option with one dash answers on standard error, and its twin with two on standard output.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stream {
-    Stdout,
-    Stderr,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Program {
-    Class(String),
-    Jar(String),
-    /// `MODULE` or `MODULE/CLASS`.
-    Module(String),
-    Source(String),
-}
-
-impl Program {
-    /// The `mode` and `what` that the JDK's `LauncherHelper.checkAndLoadMain` takes.
-    pub fn mode_and_name(&self) -> (i32, &str) {
-        match self {
-            Program::Class(name) => (1, name),
-            Program::Jar(path) => (2, path),
-            Program::Module(name) => (3, name),
-            Program::Source(_) => (4, "jdk.compiler/com.sun.tools.javac.launcher.Main"),
-        }
-    }
 }
 
 impl Launch {

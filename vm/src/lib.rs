@@ -16,5 +16,5 @@ mod stack;
 mod threads;
 pub mod tool;
 
-pub use boot::*;
+pub use boot::{Program, Query, StartError, Stream, Vm};
 pub use config::{Assertions, Config};

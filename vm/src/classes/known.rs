@@ -132,10 +132,11 @@ pub(crate) use known_classes;
 pub const NEWEST_CLASS_FILE: u16 = 61;
 
 /// Fields that the VM adds, which Java code cannot see: class, name and descriptor.
-pub(super) const INJECTED: [(&str, &str, &str); 3] = [
+pub(super) const INJECTED: [(&str, &str, &str); 4] = [
     ("java/lang/ClassLoader", "<data>", "J"),
     ("java/lang/Module", "<data>", "J"),
     ("java/lang/invoke/MemberName", "<target>", "J"),
+    ("java/lang/invoke/MemberName", "<field>", "I"),
 ];
 
 pub static BOXES: [(Kind, KnownClass); 8] = [

@@ -7,13 +7,15 @@ use fathom_classfile::{Access, Kind, descriptor};
 use super::class::{Outline, Storage};
 use super::loader::CLASSES;
 use super::{Class, Loader, Origin, Shape, define, known, mirror};
-use crate::image::{Archive, Image};
+use crate::image::{Archive, ArchiveError, Image};
 use crate::runtime::{Exception, Result, strings};
 use crate::stack::BreakReason;
 use crate::threads::{Thread, monitor};
 
 /// Where the boot loader looks.
 pub struct BootPath {
+    /// Each with the name of the module that it patches.
+    pub patches: Vec<(String, Archive)>,
     pub image: Image,
     pub appended: parking_lot::RwLock<Vec<Archive>>,
 }
@@ -28,6 +30,21 @@ const MAX_DIMENSIONS: usize = 255;
 impl BootPath {
     pub fn get() -> &'static BootPath {
         BOOT_PATH.get().expect("the boot path is set before any class is loaded")
+    }
+
+    /// A class file, and where it was found.
+    fn class(&self, name: &str) -> Option<std::result::Result<(&'static [u8], String), ArchiveError>> {
+        let is_visible = |module: &str| Loader::boot().modules.may_load_from(module);
+        let read = |archive: &Archive| {
+            let bytes = archive.class(name).transpose()?;
+            Some(bytes.map(|bytes| (&*bytes.leak(), archive.path().display().to_string())))
+        };
+        let in_image = || {
+            let class = self.image.class(name).filter(|class| is_visible(class.module))?;
+            Some(Ok((class.bytes, format!("jrt:/{}", class.module))))
+        };
+        let mut patches = self.patches.iter().filter(|(module, _)| is_visible(module));
+        patches.find_map(|(_, archive)| read(archive)).or_else(in_image).or_else(|| self.appended.read().iter().find_map(read))
     }
 }
 
@@ -142,22 +159,10 @@ pub fn find(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<
 }
 
 fn find_on_boot_path(thread: &mut Thread, name: &str) -> Result<Option<&'static Class>> {
-    let path = BootPath::get();
-    let in_image = path.image.class(name).filter(|class| Loader::boot().modules.may_load_from(class.module));
-    let (bytes, source): (&'static [u8], _) = match in_image {
-        Some(class) => (class.bytes, format!("jrt:/{}", class.module)),
-        None => {
-            let read = |archive: &Archive| {
-                let bytes = archive.class(name).transpose()?;
-                Some(bytes.map(|bytes| (bytes, archive.path().display().to_string())))
-            };
-            let found = path.appended.read().iter().find_map(read);
-            match found {
-                None => return Ok(None),
-                Some(Ok((bytes, source))) => (bytes.leak(), source),
-                Some(Err(error)) => return Err(thread.throw(Exception::NoClassDefFound, format_args!("{name} ({error})"))),
-            }
-        }
+    let (bytes, source) = match BootPath::get().class(name) {
+        None => return Ok(None),
+        Some(Ok(found)) => found,
+        Some(Err(error)) => return Err(thread.throw(Exception::NoClassDefFound, format_args!("{name} ({error})"))),
     };
     let origin = Origin { name: Some(name), source: Some(&source), may_race: true, ..Origin::new(Loader::boot()) };
     define(thread, bytes, origin).map(Some)

@@ -64,7 +64,7 @@ extern "C" fn attach<const AS_DAEMON: bool>(_: &JavaVm, env: Out<Option<Env>>, a
 fn create_object(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<()> {
     let name = arguments.and_then(|arguments| arguments.name.nullable());
     let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
-    let group = group.unwrap_or_else(|| crate::jdk::main_thread_group(thread));
+    let group = group.unwrap_or_else(|| crate::boot::main_thread_group(thread));
     lifecycle::create_object(thread, group, name.as_deref(), is_daemon)
 }
 

@@ -3,6 +3,10 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
+/// Where `System.loadLibrary` looks, after `LD_LIBRARY_PATH`.
+pub const SEARCH_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
+                               /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
+
 /// Loads a library, or says why it cannot be.
 pub fn open(path: &CStr) -> Result<*mut c_void, String> {
     // SAFETY: the path is a C string. What the library's initialisers do is the program's affair.

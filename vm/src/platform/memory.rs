@@ -6,6 +6,7 @@ use std::ops::Range;
 use parking_lot::Mutex;
 
 pub const PAGE: usize = 4096;
+pub const ALLOWS_UNALIGNED_ACCESS: bool = true;
 
 /// Zeroed memory that costs nothing until it is touched.
 pub struct Reservation {

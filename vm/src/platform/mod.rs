@@ -1,6 +1,7 @@
 //! Everything that depends on Linux or on x86-64.
 
 pub mod c_call;
+pub mod clock;
 pub mod library;
 pub mod memory;
 pub mod native_stack;

@@ -106,6 +106,13 @@ pub fn detach(thread: Thread) {
     ATTACHED.set(None);
 }
 
+/// Makes the calling OS thread a new thread of the VM. Without memory for one it stays the old one.
+pub fn reattach(old: Thread) -> Thread {
+    let Ok(new) = registry::register(config().stack_size, false) else { return old };
+    detach(old);
+    adopt(new)
+}
+
 fn is_daemon(object: Obj) -> bool {
     object.get::<u8>(&known::THREAD_DAEMON) != 0
 }
@@ -134,19 +141,8 @@ fn count_out(was_daemon: bool) {
 
 /// Gives an attached thread its `java.lang.Thread`, which makes it up a name if `name` is `None`.
 pub fn create_object(thread: &mut Thread, group: Handle, name: Option<&str>, daemon: bool) -> Result<()> {
-    const NORMAL_PRIORITY: i32 = 5;
-    let class = known::THREAD.initialised(thread)?;
-    let object = heap::new_instance(thread, class)?;
-    // The constructor copies these from the current thread, which is the one being constructed.
-    object.get(thread).set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
-    object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
-    bind(thread, object.get(thread));
-    let constructed = match name {
-        Some(name) => strings::new(thread, name)
-            .and_then(|name| known::THREAD_NEW_NAMED.call(thread, &[object.into(), group.into(), name.into()])),
-        None => known::THREAD_NEW.call(thread, &[object.into(), group.into(), Value::NULL]),
-    };
-    let added = constructed.and_then(|_| match thread.is_hidden() {
+    let object = bind_new_object(thread, daemon)?;
+    let added = construct(thread, object, group, name).and_then(|_| match thread.is_hidden() {
         true => Ok(Value::Void),
         false => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
     });
@@ -159,6 +155,30 @@ pub fn create_object(thread: &mut Thread, group: Handle, name: Option<&str>, dae
     thread.set_status(Status::Runnable);
     tool::raise::thread_started(thread);
     Ok(())
+}
+
+/// Like [`create_object`], for the one thread that the JDK itself adds to its group.
+pub fn create_main_object(thread: &mut Thread, group: Handle) -> Result<()> {
+    let object = bind_new_object(thread, false)?;
+    construct(thread, object, group, Some("main")).map(|_| thread.set_status(Status::Runnable))
+}
+
+fn bind_new_object(thread: &mut Thread, daemon: bool) -> Result<Handle> {
+    const NORMAL_PRIORITY: i32 = 5;
+    let class = known::THREAD.initialised(thread)?;
+    let object = heap::new_instance(thread, class)?;
+    // The constructor copies these from the current thread, which is the one being constructed.
+    object.get(thread).set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
+    object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
+    bind(thread, object.get(thread));
+    Ok(object)
+}
+
+fn construct(thread: &mut Thread, object: Handle, group: Handle, name: Option<&str>) -> Result<Value> {
+    match name.map(|name| strings::new(thread, name)).transpose()? {
+        Some(name) => known::THREAD_NEW_NAMED.call(thread, &[object.into(), group.into(), name.into()]),
+        None => known::THREAD_NEW.call(thread, &[object.into(), group.into(), Value::NULL]),
+    }
 }
 
 /// Runs `body` on a new OS thread whose C stack suits a Java stack of `stack_size` bytes.

@@ -1,0 +1,122 @@
+//! Finding and calling `main`, and answering queries, through the JDK's `LauncherHelper`.
+
+use crate::classes::known::{self, known_classes};
+use crate::classes::{self, Class, Method, resolve};
+use crate::config::config;
+use crate::runtime::{Exception, Result, Value, strings};
+use crate::stack::BreakReason;
+use crate::threads::Thread;
+use crate::{heap, interpreter, tool};
+
+known_classes! {
+    LAUNCHER_HELPER = "sun/launcher/LauncherHelper" {
+        LOAD_MAIN = "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
+        SHOW_SETTINGS = "showSettings" "(ZLjava/lang/String;JJJ)V",
+        LIST_MODULES = "listModules" "()V",
+        DESCRIBE_MODULE = "describeModule" "(Ljava/lang/String;)V",
+    }
+    VERSION_PROPERTIES = "java/lang/VersionProps" {
+        PRINT_VERSION = "print" "(Z)V",
+    }
+}
+
+/// What to run. Where it is found is a matter of properties, such as `java.class.path`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Program {
+    Class(String),
+    Jar(String),
+    /// `MODULE` or `MODULE/CLASS`.
+    Module(String),
+    /// A source file, which is also the first of the program's arguments.
+    Source(String),
+}
+
+impl Program {
+    /// The name that stands first in the property `sun.java.command`.
+    pub fn command(&self) -> &str {
+        match self {
+            Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
+            Program::Source(_) => "jdk.compiler/com.sun.tools.javac.launcher.Main",
+        }
+    }
+
+    /// How `LauncherHelper` numbers the kinds.
+    fn mode(&self) -> i32 {
+        match self {
+            Program::Class(_) => 1,
+            Program::Jar(_) => 2,
+            Program::Module(_) => 3,
+            Program::Source(_) => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// What the JDK can print about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Query {
+    Version(Stream),
+    /// Holds the whole option, such as `-XshowSettings:vm`.
+    Settings(String),
+    Modules,
+    Module(String),
+}
+
+pub fn answer(thread: &mut Thread, query: &Query) -> Result<Value> {
+    match query {
+        Query::Version(stream) => PRINT_VERSION.call(thread, &[(*stream == Stream::Stderr).into()]),
+        Query::Settings(option) => {
+            let config = config();
+            let sizes = [config.initial_heap, config.max_heap.unwrap_or(0), config.stack_size];
+            let [initial, max, stack] = sizes.map(|size| Value::Long(size as i64));
+            let option = strings::new(thread, option)?;
+            SHOW_SETTINGS.call(thread, &[true.into(), option.into(), initial, max, stack])
+        }
+        Query::Modules => LIST_MODULES.call(thread, &[]),
+        Query::Module(name) => {
+            let name = strings::new(thread, name)?;
+            DESCRIBE_MODULE.call(thread, &[name.into()])
+        }
+    }
+}
+
+/// Tells tools of the VM and of its main thread, which both started before any tool could watch.
+pub fn announce(thread: &mut Thread) {
+    tool::raise::vm_started(thread);
+    tool::raise::thread_started(thread);
+}
+
+/// If there is no such class or it has no `main`, the JDK says so and ends the process.
+pub fn load_main(thread: &mut Thread, program: &Program) -> Result<Main> {
+    let name = strings::new(thread, program.command())?;
+    let mirror = LOAD_MAIN.call(thread, &[true.into(), program.mode().into(), name.into()])?;
+    let class = mirror.object().and_then(|mirror| mirror.get(thread).as_class());
+    let main = class.and_then(|class| resolve::find_method(class, "main", "([Ljava/lang/String;)V"));
+    match (class, main.filter(|main| main.is_static())) {
+        (Some(class), Some(method)) => Ok(Main { class, method }),
+        _ => Err(thread.throw(Exception::NoSuchMethod, "main")),
+    }
+}
+
+/// A main class and its `main`, which it may inherit.
+pub struct Main {
+    class: &'static Class,
+    method: &'static Method,
+}
+
+pub fn call_main(thread: &mut Thread, main: Main, arguments: &[String]) -> Result<()> {
+    classes::initialise(thread, main.class)?;
+    let string = known::STRING.load(thread)?;
+    let array_class = classes::array_of(thread, string)?;
+    let array = heap::new_array(thread, array_class, arguments.len())?;
+    for (index, argument) in arguments.iter().enumerate() {
+        let argument = strings::new(thread, argument)?;
+        array.get(thread).set_element(index, Some(argument.get(thread)));
+    }
+    interpreter::call(thread, BreakReason::Main, main.method, &[array.into()]).map(drop)
+}

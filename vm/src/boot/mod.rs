@@ -1,0 +1,121 @@
+//! The life of the VM: starting the JDK, running a program and ending.
+//!
+//! A process has at most one VM, and its executable must stand in for `libjvm.so` (see `build.rs`).
+
+mod ending;
+mod launch;
+mod properties;
+mod start;
+
+use std::sync::OnceLock;
+use std::{io, panic};
+
+pub(crate) use ending::exit;
+pub use launch::{Program, Query, Stream};
+pub(crate) use properties::properties;
+pub(crate) use start::main_thread_group;
+
+use crate::config::Config;
+use crate::image::{ArchiveError, Jdk, JdkError};
+use crate::threads::{Thread, lifecycle};
+
+static JDK: OnceLock<Jdk> = OnceLock::new();
+
+pub(crate) fn jdk() -> &'static Jdk {
+    JDK.get().expect("the JDK is chosen before the VM runs")
+}
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    #[error("A VM has already been started in this process.")]
+    AlreadyStarted,
+    #[error(transparent)]
+    Jdk(#[from] JdkError),
+    #[error("The boot class path is damaged: {0}")]
+    BootPath(#[from] ArchiveError),
+    #[error("The JDK's native library cannot be loaded: {0}")]
+    Library(String),
+    #[error("The maximum heap is too large. Specify at most -Xmx{}g.", crate::heap::MAX_HEAP >> 30)]
+    HeapTooLarge,
+    #[error("Could not reserve enough space for a heap of {} MiB: {source}. Lower -Xmx.", .size >> 20)]
+    Heap { size: usize, source: io::Error },
+    #[error("Could not create the main thread: {0}. Lower -Xss.")]
+    Thread(#[source] io::Error),
+    /// The JDK's start-up threw this, with each cause on a line of its own.
+    #[error("{0}")]
+    Exception(String),
+    /// The JDK has already printed the reason.
+    #[error("The modules could not be resolved.")]
+    Modules,
+}
+
+/// A started VM, held by its main thread.
+///
+/// That thread is in the VM, so collections and debuggers wait for it: do anything slow inside
+/// [`Thread::blocking`].
+pub struct Vm {
+    thread: Thread,
+}
+
+impl Vm {
+    /// Starts the VM on a new thread whose C stack suits `config`, and waits for `work` to run there.
+    pub fn run<R: Send + 'static>(
+        jdk: Jdk,
+        config: Config,
+        work: impl FnOnce(Vm) -> R + Send + 'static,
+    ) -> Result<R, StartError> {
+        let stack_size = config.stack_size;
+        let main = lifecycle::spawn_os_thread("main", stack_size, || Vm::start(jdk, config).map(work));
+        main.map_err(StartError::Thread)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+    }
+
+    /// Starts the VM, with the calling thread as its main thread.
+    pub fn start(jdk: Jdk, config: Config) -> Result<Vm, StartError> {
+        JDK.set(jdk).map_err(|_| StartError::AlreadyStarted)?;
+        start::start(config).map(|thread| Vm { thread })
+    }
+
+    /// The main thread, through which tools are set up before the program runs.
+    pub fn thread(&mut self) -> &mut Thread {
+        &mut self.thread
+    }
+
+    /// Runs a program to its end: `main`, the other threads that are not daemons, and the shutdown
+    /// hooks. The result is the status that `java` would exit with.
+    ///
+    /// If the program calls `System.exit`, or its main class cannot be loaded, the process ends here.
+    pub fn run_main(self, program: &Program, arguments: &[String]) -> u8 {
+        self.end_after(|thread| {
+            let main = launch::load_main(thread, program)?;
+            launch::call_main(thread, main, arguments)
+        })
+    }
+
+    /// Like [`Vm::run_main`], but only loads the main class.
+    pub fn dry_run(self, program: &Program) -> u8 {
+        self.end_after(|thread| launch::load_main(thread, program).map(drop))
+    }
+
+    /// Ends the VM without having run a program.
+    pub fn shut_down(self) -> u8 {
+        self.end_after(|_| Ok(()))
+    }
+
+    /// Has the JDK print something about itself. What that throws is reported when the VM ends.
+    pub fn print(&mut self, query: &Query) {
+        if self.thread.check_exception().is_ok() {
+            let _ = self.thread.scope(|thread| launch::answer(thread, query));
+        }
+    }
+
+    fn end_after(mut self, work: impl FnOnce(&mut Thread) -> crate::runtime::Result<()>) -> u8 {
+        let outcome = self.thread.scope(|thread| {
+            thread.check_exception()?;
+            launch::announce(thread);
+            work(thread)
+        });
+        ending::shut_down(self.thread);
+        outcome.is_err().into()
+    }
+}

@@ -1,0 +1,34 @@
+//! The system properties that the JDK leaves to the VM.
+
+use std::env;
+
+use super::jdk;
+use crate::config::config;
+use crate::platform::library;
+
+/// The VM's own properties and then the user's. A later one replaces an earlier one.
+pub fn properties() -> Vec<(String, String)> {
+    let library_path = match env::var_os("LD_LIBRARY_PATH") {
+        Some(first) => format!("{}:{}", first.display(), library::SEARCH_PATH),
+        None => library::SEARCH_PATH.to_owned(),
+    };
+    let own = [
+        ("java.vm.specification.name", "Java Virtual Machine Specification".to_owned()),
+        ("java.vm.specification.vendor", "Oracle Corporation".to_owned()),
+        ("java.vm.specification.version", jdk().feature().to_string()),
+        // Programs look for "64-Bit" here.
+        ("java.vm.name", "Fathom 64-Bit VM".to_owned()),
+        ("java.vm.vendor", "Fathom".to_owned()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").to_owned()),
+        ("java.vm.info", "interpreted mode".to_owned()),
+        ("jdk.debug", "release".to_owned()),
+        ("java.home", jdk().home().display().to_string()),
+        ("java.class.path", String::new()),
+        ("java.library.path", library_path),
+        ("sun.boot.library.path", jdk().lib_dir().display().to_string()),
+    ];
+    let appended: Vec<_> = config().boot_class_path.iter().map(|entry| entry.to_string_lossy()).collect();
+    let appended = (!appended.is_empty()).then(|| ("jdk.boot.class.path.append", appended.join(":")));
+    let own = own.into_iter().chain(appended).map(|(name, value)| (name.to_owned(), value));
+    own.chain(config().properties.iter().cloned()).collect()
+}

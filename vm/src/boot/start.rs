@@ -1,0 +1,128 @@
+//! The JDK's start-up, in the order that its classes rely on.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use super::{StartError, jdk};
+use crate::classes::known::{self, KnownClass, known_classes};
+use crate::classes::{self, BootPath};
+use crate::config::{self, Config, config};
+use crate::heap::{self, Global, Handle, Obj};
+use crate::image::{Archive, ArchiveError, Image};
+use crate::jni::libraries;
+use crate::platform::memory;
+use crate::runtime::{Result, Value, exceptions, strings};
+use crate::stack::report;
+use crate::threads::{Thread, lifecycle};
+
+known_classes! {
+    SYSTEM = "java/lang/System" {
+        START_CORE = "initPhase1" "()V",
+        START_MODULES = "initPhase2" "(ZZ)I",
+        START_LOADERS = "initPhase3" "()V",
+    }
+    UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants" {
+        ADDRESS_SIZE = "ADDRESS_SIZE0",
+        PAGE_SIZE = "PAGE_SIZE",
+        BIG_ENDIAN = "BIG_ENDIAN",
+        UNALIGNED_ACCESS = "UNALIGNED_ACCESS",
+    }
+    REFLECTED_METHOD = "java/lang/reflect/Method" {}
+}
+
+static MAIN_THREAD_GROUP: OnceLock<Global> = OnceLock::new();
+
+/// The group of the main thread, which threads that attach from C join too.
+pub fn main_thread_group(thread: &Thread) -> Handle {
+    MAIN_THREAD_GROUP.get().expect("the group is made before any native code runs").handle(thread)
+}
+
+pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
+    config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
+    let path = boot_path()?;
+    reserve_heap()?;
+    report::install_crash_handler();
+    libraries::load_libjava(jdk()).map_err(StartError::Library)?;
+    let mut thread = lifecycle::attach(false).map_err(StartError::Thread)?;
+    let error = match thread.scope(|thread| start_jdk(thread, path)) {
+        Ok(true) => return Ok(thread),
+        Ok(false) => StartError::Modules,
+        Err(_) => StartError::Exception(describe_with_causes(thread.pending_exception())),
+    };
+    lifecycle::detach(thread);
+    Err(error)
+}
+
+fn boot_path() -> std::result::Result<BootPath, StartError> {
+    // As on any class path, an entry that does not exist is passed over.
+    let open = |entries: &[PathBuf]| -> std::result::Result<Vec<_>, ArchiveError> {
+        entries.iter().filter(|entry| entry.exists()).map(Archive::open).collect()
+    };
+    let mut patches = Vec::new();
+    for (module, entries) in &config().patches {
+        patches.extend(open(entries)?.into_iter().map(|archive| (module.clone(), archive)));
+    }
+    Ok(BootPath { patches, image: Image::open(jdk())?, appended: open(&config().boot_class_path)?.into() })
+}
+
+fn reserve_heap() -> std::result::Result<(), StartError> {
+    let initial = config().initial_heap;
+    let by_default = || (memory::physical_memory() / 4).min(heap::MAX_HEAP).max(initial);
+    let size = config().max_heap.unwrap_or_else(by_default);
+    if size > heap::MAX_HEAP {
+        return Err(StartError::HeapTooLarge);
+    }
+    heap::initialise(size, initial).map_err(|source| StartError::Heap { size, source })
+}
+
+/// False if the module system has refused to start, and has said why.
+fn start_jdk(thread: &mut Thread, path: BootPath) -> Result<bool> {
+    classes::bootstrap(thread, path)?;
+    initialise(thread, &[&known::STRING, &SYSTEM, &known::CLASS])?;
+    describe_platform(thread)?;
+    create_main_thread(thread)?;
+    initialise(thread, &[&known::MODULE, &REFLECTED_METHOD, &known::FINALIZER])?;
+    START_CORE.call(thread, &[])?;
+    exceptions::prepare(thread)?;
+    // These depend on each other, so two threads that came to them at once could deadlock.
+    initialise(thread, &[&known::METHOD_HANDLE, &known::MEMBER_NAME, &known::METHOD_HANDLE_NATIVES])?;
+    if !matches!(START_MODULES.call(thread, &[false.into(), false.into()])?, Value::Int(0)) {
+        return Ok(false);
+    }
+    if !config().reduce_signals {
+        crate::jdk::entry::start_signal_dispatcher(thread)?;
+    }
+    START_LOADERS.call(thread, &[]).map(|_| true)
+}
+
+fn initialise(thread: &mut Thread, classes: &[&KnownClass]) -> Result<()> {
+    classes.iter().try_for_each(|class| class.initialised(thread).map(drop))
+}
+
+/// The class's initialiser sets its constants to zero, and leaves the real values to the VM.
+fn describe_platform(thread: &mut Thread) -> Result<()> {
+    let constants = UNSAFE_CONSTANTS.initialised(thread)?.mirror(thread);
+    constants.set(&ADDRESS_SIZE, size_of::<usize>() as i32);
+    constants.set(&PAGE_SIZE, memory::PAGE as i32);
+    constants.set(&BIG_ENDIAN, u8::from(cfg!(target_endian = "big")));
+    constants.set(&UNALIGNED_ACCESS, u8::from(memory::ALLOWS_UNALIGNED_ACCESS));
+    Ok(())
+}
+
+fn create_main_thread(thread: &mut Thread) -> Result<()> {
+    let class = known::THREAD_GROUP.load(thread)?;
+    let system = exceptions::construct(thread, class, "()V", &[])?;
+    let arguments = [system.into(), strings::new(thread, "main")?.into()];
+    let group = exceptions::construct(thread, class, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments)?;
+    MAIN_THREAD_GROUP.get_or_init(|| Global::new(thread, group));
+    lifecycle::create_main_object(thread, group)
+}
+
+/// Runs no Java code, since the JDK is in no state to.
+fn describe_with_causes(exception: Option<Obj>) -> String {
+    const MOST_CAUSES: usize = 16;
+    let chain = std::iter::successors(exception, |&outer| {
+        outer.get_ref(&known::THROWABLE_CAUSE).filter(|&cause| cause != outer)
+    });
+    chain.take(MOST_CAUSES).map(exceptions::describe).collect::<Vec<_>>().join("\nCaused by: ")
+}

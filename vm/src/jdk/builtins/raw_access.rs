@@ -1,0 +1,203 @@
+//! `Unsafe`'s loads, stores and exchanges, on which reflection and `VarHandle` also rest.
+//!
+//! Its callers vouch for every address. An access that falls on a watched field is reported to tools.
+
+use std::sync::atomic::{AtomicI32, AtomicI64, Ordering, fence};
+
+use fathom_classfile::Kind;
+
+use crate::classes::Field;
+use crate::heap::{Handle, Obj};
+use crate::interpreter::{Arguments, Builtin};
+use crate::runtime::{Exception, Result, Value};
+use crate::threads::Thread;
+use crate::tool::raise;
+
+pub fn find(name: &str) -> Option<Builtin> {
+    macro_rules! accessors {
+        ($($kind:ident),*) => {
+            match name {
+                $(
+                    concat!("get", stringify!($kind)) => |thread, arguments| get(thread, arguments, Kind::$kind),
+                    concat!("get", stringify!($kind), "Volatile") => |thread, arguments| {
+                        get(thread, arguments, Kind::$kind).inspect(|_| fence(Ordering::Acquire))
+                    },
+                    concat!("put", stringify!($kind)) => |thread, arguments| put(thread, arguments, Kind::$kind),
+                    concat!("put", stringify!($kind), "Volatile") => |thread, arguments| {
+                        fence(Ordering::Release);
+                        put(thread, arguments, Kind::$kind).inspect(|_| fence(Ordering::SeqCst))
+                    },
+                )*
+                _ => return find_atomic(name),
+            }
+        };
+    }
+    Some(accessors!(Boolean, Byte, Char, Short, Int, Long, Float, Double, Reference))
+}
+
+fn find_atomic(name: &str) -> Option<Builtin> {
+    Some(match name {
+        "compareAndSetInt" => |thread, arguments| compare_and_set(thread, arguments, Kind::Int),
+        "compareAndSetLong" => |thread, arguments| compare_and_set(thread, arguments, Kind::Long),
+        "compareAndSetReference" => |thread, arguments| compare_and_set(thread, arguments, Kind::Reference),
+        "compareAndExchangeInt" => |thread, arguments| compare_and_exchange(thread, arguments, Kind::Int),
+        "compareAndExchangeLong" => |thread, arguments| compare_and_exchange(thread, arguments, Kind::Long),
+        "compareAndExchangeReference" => |thread, arguments| compare_and_exchange(thread, arguments, Kind::Reference),
+        "loadFence" => |_, _| order(Ordering::Acquire),
+        "storeFence" => |_, _| order(Ordering::Release),
+        "fullFence" => |_, _| order(Ordering::SeqCst),
+        _ => return None,
+    })
+}
+
+fn order(ordering: Ordering) -> Result<Value> {
+    fence(ordering);
+    Ok(Value::Void)
+}
+
+/// An offset in an object, or with no object an address outside the heap.
+#[derive(Clone, Copy)]
+pub struct Site {
+    base: Option<Handle>,
+    offset: usize,
+}
+
+impl Site {
+    #[inline(always)]
+    pub fn next(arguments: &mut Arguments) -> Self {
+        Self { base: arguments.object(), offset: arguments.long() as usize }
+    }
+
+    /// The first site among the arguments, which must be in the heap if it is to hold a reference.
+    #[inline(always)]
+    fn first(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Self> {
+        arguments.skip();
+        match Self::next(arguments) {
+            Self { base: None, .. } if kind == Kind::Reference => Err(thread.throw_bare(Exception::NullPointer)),
+            site => Ok(site),
+        }
+    }
+
+    /// Good until the next safepoint.
+    #[inline(always)]
+    pub fn address(self, thread: &Thread) -> *mut u8 {
+        Obj::address_of(self.base.map(|base| base.get(thread))).wrapping_add(self.offset) as *mut u8
+    }
+
+    /// The field here if a tool watches it, and its object unless it is static.
+    #[inline(always)]
+    fn watched_field(self, thread: &Thread) -> Option<(&'static Field, Option<Handle>)> {
+        let base = self.base.filter(|_| raise::any_field_watched())?;
+        let field = Field::at_offset(base.get(thread), self.offset).filter(|field| field.is_watched())?;
+        Some((field, Some(base).filter(|_| !field.is_static())))
+    }
+
+    #[inline(always)]
+    fn load(self, thread: &Thread, kind: Kind) -> Value {
+        let address = self.address(thread);
+        // SAFETY: the caller of `Unsafe` vouches that a value of this kind lies here.
+        unsafe {
+            match (kind, self.base) {
+                (Kind::Reference, Some(base)) => Value::load(thread, base.get(thread), self.offset, kind),
+                (Kind::Long | Kind::Double, _) => Value::primitive(kind, address.cast::<u64>().read_unaligned()),
+                (Kind::Int | Kind::Float, _) => Value::primitive(kind, address.cast::<u32>().read_unaligned().into()),
+                (Kind::Char | Kind::Short, _) => Value::primitive(kind, address.cast::<u16>().read_unaligned().into()),
+                _ => Value::primitive(kind, address.read().into()),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store(self, thread: &Thread, value: Value) {
+        let (address, bits) = (self.address(thread), value.to_bits(thread));
+        // SAFETY: the caller of `Unsafe` vouches that a value of this kind lies here.
+        unsafe {
+            match (value.kind(), self.base) {
+                (Kind::Reference, Some(base)) => value.store(thread, base.get(thread), self.offset),
+                (Kind::Long | Kind::Double, _) => address.cast::<u64>().write_unaligned(bits),
+                (Kind::Int | Kind::Float, _) => address.cast::<u32>().write_unaligned(bits as u32),
+                (Kind::Char | Kind::Short, _) => address.cast::<u16>().write_unaligned(bits as u16),
+                _ => address.write(bits as u8),
+            }
+        }
+    }
+
+    /// Gives the bits that were there before, as [`Value::to_bits`] would.
+    #[inline(always)]
+    fn exchange(self, thread: &Thread, expected: Value, new: Value) -> u64 {
+        use Ordering::SeqCst;
+        let address = self.address(thread);
+        let (old_bits, new_bits) = (expected.to_bits(thread), new.to_bits(thread));
+        // SAFETY: the caller of `Unsafe` vouches that an aligned value of this kind lies here.
+        unsafe {
+            match (new.kind(), self.base) {
+                (Kind::Reference, Some(base)) => {
+                    let (expected, new) = (Obj::at(old_bits as usize), Obj::at(new_bits as usize));
+                    Obj::address_of(base.get(thread).compare_exchange_ref(self.offset, expected, new)) as u64
+                }
+                (Kind::Long, _) => {
+                    let cell = AtomicI64::from_ptr(address.cast());
+                    let (Ok(witness) | Err(witness)) = cell.compare_exchange(old_bits as i64, new_bits as i64, SeqCst, SeqCst);
+                    witness as u64
+                }
+                _ => {
+                    let cell = AtomicI32::from_ptr(address.cast());
+                    let (Ok(witness) | Err(witness)) = cell.compare_exchange(old_bits as i32, new_bits as i32, SeqCst, SeqCst);
+                    witness as u64
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn get(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
+    let site = Site::first(thread, arguments, kind)?;
+    if let Some((field, object)) = site.watched_field(thread) {
+        raise::field_access(thread, field, object);
+    }
+    Ok(site.load(thread, kind))
+}
+
+#[inline(always)]
+fn put(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
+    let (site, value) = (Site::first(thread, arguments, kind)?, arguments.value(kind));
+    if let Some((field, object)) = site.watched_field(thread) {
+        report_write(thread, field, object, value);
+    }
+    site.store(thread, value);
+    Ok(Value::Void)
+}
+
+/// Tools are told of the value as the field will hold it: a `float` is exchanged as an `int`.
+#[cold]
+fn report_write(thread: &mut Thread, field: &'static Field, object: Option<Handle>, value: Value) {
+    let value = if value.kind() == field.kind() { value } else { Value::primitive(field.kind(), value.to_bits(thread)) };
+    raise::field_write(thread, field, object, value);
+}
+
+/// Gives the bits that were expected and those that were found.
+#[inline(always)]
+fn exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<(u64, u64)> {
+    let site = Site::first(thread, arguments, kind)?;
+    let (expected, new) = (arguments.value(kind), arguments.value(kind));
+    // A write is reported before it happens, so only if the exchange stands to succeed.
+    if let Some((field, object)) = site.watched_field(thread)
+        && site.load(thread, kind).to_bits(thread) == expected.to_bits(thread)
+    {
+        report_write(thread, field, object, new);
+    }
+    Ok((expected.to_bits(thread), site.exchange(thread, expected, new)))
+}
+
+#[inline(always)]
+fn compare_and_set(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
+    exchange(thread, arguments, kind).map(|(expected, found)| (expected == found).into())
+}
+
+#[inline(always)]
+fn compare_and_exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
+    let (_, found) = exchange(thread, arguments, kind)?;
+    // SAFETY: no safepoint has passed since the reference was read.
+    Ok(unsafe { Value::from_bits(thread, kind, found) })
+}

@@ -1,0 +1,84 @@
+//! The natives of `jdk.internal` besides `Unsafe`: counters, memory scopes and callers.
+
+use fathom_classfile::Kind;
+
+use super::{nothing, object};
+use crate::classes::known::known_classes;
+use crate::heap::Handle;
+use crate::interpreter::{Arguments, Builtin};
+use crate::jdk::entry;
+use crate::platform::clock;
+use crate::runtime::{Exception, Result, Value, exceptions};
+use crate::stack::FrameRef;
+use crate::threads::{self, Thread};
+
+known_classes! {
+    DIRECT_BYTE_BUFFER = "java/nio/DirectByteBuffer" {}
+}
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+pub fn find(owner: &str, name: &str) -> Option<Builtin> {
+    Some(match (owner.strip_prefix("jdk/internal/")?, name) {
+        ("perf/Perf" | "misc/ScopedMemoryAccess" | "vm/vector/VectorSupport", "registerNatives") => nothing,
+        ("perf/Perf", "createLong") => create_long,
+        ("perf/Perf", "createByteArray") => create_bytes,
+        ("perf/Perf", "attach" | "detach") => refuse_shared_counters,
+        ("perf/Perf", "highResCounter") => |_, _| Ok(clock::monotonic_nanos().into()),
+        ("perf/Perf", "highResFrequency") => |_, _| Ok(NANOS_PER_SECOND.into()),
+        ("misc/ScopedMemoryAccess", "closeScope0") => close_scope,
+        // The vector API then falls back on plain Java.
+        ("vm/vector/VectorSupport", "getMaxLaneCount") => |_, _| Ok(Value::Int(-1)),
+        ("reflect/Reflection", "getCallerClass") => caller_class,
+        _ => return None,
+    })
+}
+
+fn caller_class(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
+    Ok(entry::caller_class(thread).map(|class| thread.mirror(class)).into())
+}
+
+/// Passes over the `Perf`, and the counter's name, variability and unit: nothing publishes them.
+fn skip_description(arguments: &mut Arguments) {
+    (0..4).for_each(|_| arguments.skip());
+}
+
+fn create_long(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    skip_description(arguments);
+    counter(thread, arguments.long().to_ne_bytes().to_vec())
+}
+
+fn create_bytes(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    skip_description(arguments);
+    let mut bytes = object(thread, arguments)?.get(thread).elements::<u8>().to_vec();
+    bytes.resize(arguments.int().max(0) as usize, 0);
+    counter(thread, bytes)
+}
+
+/// A direct buffer over `bytes`, which last as long as the process.
+fn counter(thread: &mut Thread, bytes: Vec<u8>) -> Result<Value> {
+    let (class, bytes) = (DIRECT_BYTE_BUFFER.load(thread)?, bytes.leak());
+    let arguments = [Value::Long(bytes.as_mut_ptr() as i64), Value::Int(bytes.len() as i32)];
+    exceptions::construct(thread, class, "(JI)V", &arguments).map(Value::from)
+}
+
+fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
+    Err(thread.throw(Exception::UnsupportedOperation, "Fathom does not read other processes' performance counters"))
+}
+
+/// A shared scope may close only if no thread is in the middle of an access through it.
+fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    arguments.skip();
+    let scope = object(thread, arguments)?;
+    let is_in_use = threads::stop_the_world(thread, |world| {
+        world.threads().iter().flat_map(|other| other.frames()).any(|frame| is_accessing(world.current(), frame, scope))
+    });
+    Ok((!is_in_use).into())
+}
+
+fn is_accessing(thread: &Thread, frame: FrameRef, scope: Handle) -> bool {
+    const SCOPED: &str = "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
+    let Some(method) = frame.body().map(|body| body.method()) else { return false };
+    let mut arguments = (0..method.argument_slots()).filter_map(|slot| frame.local(thread, slot, Kind::Reference)?.object());
+    method.has_jdk_annotation(SCOPED) && arguments.any(|argument| argument.is_same(thread, scope))
+}

@@ -1,0 +1,133 @@
+//! What `Unsafe` knows and does about classes, objects and threads.
+
+use std::time::Duration;
+
+use super::{class, nothing, object};
+use crate::classes::{self, Class, Field, Loader, Origin};
+use crate::heap::{self, layout};
+use crate::interpreter::{Arguments, Builtin};
+use crate::jdk::reflection;
+use crate::platform::clock;
+use crate::runtime::{Exception, Result, Value, strings};
+use crate::threads::{self, Thread};
+
+pub fn find(name: &str) -> Option<Builtin> {
+    Some(match name {
+        "registerNatives" => nothing,
+        "objectFieldOffset0" => |thread, arguments| Ok(offset(reflected(thread, arguments, false)?)),
+        "staticFieldOffset0" => |thread, arguments| Ok(offset(reflected(thread, arguments, true)?)),
+        "objectFieldOffset1" => offset_by_name,
+        "staticFieldBase0" => static_base,
+        "arrayBaseOffset0" => |thread, arguments| array_class(thread, arguments).map(|_| Value::Int(layout::ELEMENTS as i32)),
+        "arrayIndexScale0" => |thread, arguments| Ok(Value::Int(array_class(thread, arguments)?.element_size() as i32)),
+        "shouldBeInitialized0" => |thread, arguments| Ok((!subject(thread, arguments)?.is_initialised()).into()),
+        "ensureClassInitialized0" => initialise,
+        "allocateInstance" => allocate_instance,
+        "defineClass0" => define_class,
+        "throwException" => throw,
+        "park" => park,
+        "unpark" => unpark,
+        "getLoadAverage0" => load_average,
+        _ => return None,
+    })
+}
+
+/// The class that follows the `Unsafe` itself.
+fn subject(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Class> {
+    arguments.skip();
+    class(thread, arguments)
+}
+
+fn reflected(thread: &mut Thread, arguments: &mut Arguments, is_static: bool) -> Result<&'static Field> {
+    arguments.skip();
+    let field = reflection::field_of(object(thread, arguments)?.get(thread));
+    field.filter(|field| field.is_static() == is_static).ok_or_else(|| thread.throw_bare(Exception::IllegalArgument))
+}
+
+fn offset(field: &Field) -> Value {
+    Value::Long(field.offset() as i64)
+}
+
+fn offset_by_name(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let class = subject(thread, arguments)?;
+    let name = strings::to_rust(object(thread, arguments)?.get(thread));
+    let field = class.fields().iter().find(|field| field.name() == name);
+    field.map(offset).ok_or_else(|| thread.throw_bare(Exception::Internal))
+}
+
+fn static_base(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let field = reflected(thread, arguments, true)?;
+    Ok(thread.mirror(field.class()).into())
+}
+
+fn array_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Class> {
+    match subject(thread, arguments)? {
+        class if class.is_array() => Ok(class),
+        other => Err(thread.throw(Exception::IllegalArgument, format_args!("{} is no array class", other.java_name()))),
+    }
+}
+
+fn initialise(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let class = subject(thread, arguments)?;
+    classes::initialise(thread, class).map(Value::from)
+}
+
+fn allocate_instance(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let class = subject(thread, arguments)?;
+    if !class.is_instantiable() {
+        return Err(thread.throw(Exception::InstantiationByReflection, class.java_name()));
+    }
+    classes::initialise(thread, class)?;
+    heap::new_instance(thread, class).map(Value::from)
+}
+
+fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    arguments.skip();
+    let name = arguments.object().map(|name| strings::to_rust(name.get(thread)).replace('.', "/"));
+    let array = object(thread, arguments)?;
+    let (start, length) = (arguments.int() as usize, arguments.int() as usize);
+    let bytes = array.get(thread).elements::<u8>().get(start..).and_then(|rest| rest.get(..length));
+    let Some(bytes) = bytes.map(<[u8]>::to_vec) else {
+        return Err(thread.throw_bare(Exception::ArrayIndexOutOfBounds));
+    };
+    let loader = Loader::of(arguments.object().map(|loader| loader.get(thread)));
+    let origin = Origin { name: name.as_deref(), protection_domain: arguments.object(), ..Origin::new(loader) };
+    let class = classes::define(thread, bytes.leak(), origin)?;
+    Ok(thread.mirror(class).into())
+}
+
+fn throw(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    arguments.skip();
+    let exception = object(thread, arguments)?;
+    Err(thread.throw_object(exception))
+}
+
+fn park(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    arguments.skip();
+    let timeout = match (arguments.boolean(), arguments.long()) {
+        (false, 0) => None,
+        (false, nanos) => Some(Duration::from_nanos(nanos.max(0) as u64)),
+        (true, deadline) => {
+            Some(Duration::from_millis(deadline.saturating_sub(clock::epoch_millis()).max(0) as u64))
+        }
+    };
+    threads::park(thread, timeout).map(Value::from)
+}
+
+fn unpark(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    arguments.skip();
+    if let Some(target) = arguments.object().and_then(|object| threads::find(thread, object.get(thread))) {
+        threads::unpark(&target);
+    }
+    Ok(Value::Void)
+}
+
+fn load_average(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    arguments.skip();
+    let array = object(thread, arguments)?;
+    let mut averages = [0.0; 3];
+    // SAFETY: there is room for as many as are asked for.
+    let count = unsafe { libc::getloadavg(averages.as_mut_ptr(), arguments.int().min(averages.len() as i32)) };
+    array.get(thread).write_elements(0, &averages[..count.max(0) as usize]);
+    Ok(count.into())
+}

@@ -1,0 +1,8 @@
+//! What the JDK asks of a VM: the `JVM_*` functions that its libraries call, and the native methods
+//! that are the VM's own.
+
+mod builtins;
+pub(crate) mod entry;
+pub(crate) mod reflection;
+
+pub(crate) use builtins::builtin;

@@ -71,6 +71,12 @@ impl Field {
         self.info().and_then(|(info, file)| file.pool.utf8(info.signature?))
     }
 
+    /// Whether not even reflection may change the field.
+    pub(crate) fn is_trusted_final(&self) -> bool {
+        let is_of_record = || self.class.superclass().is_some_and(|parent| parent.is_boot_class("java/lang/Record"));
+        self.access().is_final() && (self.is_static() || self.class.is_hidden() || is_of_record())
+    }
+
     pub(crate) fn offset(&self) -> usize {
         self.plan.offset as usize
     }

@@ -20,7 +20,9 @@ enum Failure {
     Jdwp(#[from] jdwp::Error),
     #[error("Error occurred during initialization of VM\n{0}")]
     Start(#[from] StartError),
-    #[error("Error: Cannot load the agent {0}: the only agent that Fathom supports is -agentlib:jdwp.")]
+    #[error(
+        "Error: Cannot load the agent {0}: the only agent that Fathom supports is -agentlib:jdwp."
+    )]
     Agent(String),
 }
 
@@ -42,9 +44,15 @@ fn run() -> Result<u8, Failure> {
     }
     match launch.action {
         Action::Help(stream) => print(stream, HELP),
-        Action::Usage if launch.show_version.is_none() && launch.show_settings.is_none() => return Ok(usage()),
-        Action::FullVersion(Stream::Stdout) => print(Stream::Stdout, &format!("fathom {}\n", Jdk::locate()?.version())),
-        Action::FullVersion(stream) => print(stream, &format!("fathom full version \"{}\"\n", Jdk::locate()?.version())),
+        Action::Usage if launch.show_version.is_none() && launch.show_settings.is_none() => {
+            return Ok(usage());
+        }
+        Action::FullVersion(Stream::Stdout) => {
+            print(Stream::Stdout, &format!("fathom {}\n", Jdk::locate()?.version()))
+        }
+        Action::FullVersion(stream) => {
+            print(stream, &format!("fathom full version \"{}\"\n", Jdk::locate()?.version()))
+        }
         _ => {
             let jdk = Jdk::locate()?;
             let server = bind_debugger(&launch.options.agents)?;
@@ -60,7 +68,9 @@ fn bind_debugger(agents: &[Agent]) -> Result<Option<jdwp::Server>, Failure> {
     for agent in agents {
         match agent {
             Agent::Jdwp(options) => server = Some(jdwp::Server::bind(options)?),
-            Agent::Library { name, .. } | Agent::Path { path: name, .. } | Agent::Java { jar: name, .. } => {
+            Agent::Library { name, .. }
+            | Agent::Path { path: name, .. }
+            | Agent::Java { jar: name, .. } => {
                 return Err(Failure::Agent(name.clone()));
             }
         }
@@ -107,10 +117,18 @@ fn config(options: &Options) -> Config {
     let paths = |entries: &[String]| entries.iter().map(PathBuf::from).collect();
     let (flags, defaults) = (&options.flags, Config::default());
     Config {
-        properties: options.properties.iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+        properties: options
+            .properties
+            .iter()
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect(),
         arguments: options.vm_arguments.clone(),
         boot_class_path: paths(&options.boot_class_path),
-        patches: options.patches.iter().map(|(module, entries)| (module.clone(), paths(entries))).collect(),
+        patches: options
+            .patches
+            .iter()
+            .map(|(module, entries)| (module.clone(), paths(entries)))
+            .collect(),
         assertions: assertions(options),
         max_heap: options.max_heap.map(|size| size as usize),
         initial_heap: options.initial_heap.map_or(defaults.initial_heap, |size| size as usize),
@@ -133,8 +151,12 @@ fn assertions(options: &Options) -> Assertions {
     for directive in &options.assertions {
         match &directive.scope {
             AssertionScope::All => assertions.by_default = directive.enable,
-            AssertionScope::Package(name) => assertions.packages.push((name.clone(), directive.enable)),
-            AssertionScope::Class(name) => assertions.classes.push((name.clone(), directive.enable)),
+            AssertionScope::Package(name) => {
+                assertions.packages.push((name.clone(), directive.enable))
+            }
+            AssertionScope::Class(name) => {
+                assertions.classes.push((name.clone(), directive.enable))
+            }
         }
     }
     assertions

@@ -21,7 +21,13 @@ pub(super) fn shut_down(mut main: Thread) {
     let mut thread = lifecycle::reattach(main);
     thread.scope(|thread| {
         // With a full heap there is no thread object, and so no way to run hooks.
-        let has_object = lifecycle::create_object(thread, main_thread_group(thread), Some("DestroyJavaVM"), false).is_ok();
+        let has_object = lifecycle::create_object(
+            thread,
+            main_thread_group(thread),
+            Some("DestroyJavaVM"),
+            false,
+        )
+        .is_ok();
         thread.take_exception();
         lifecycle::wait_for_non_daemons(thread, has_object.into());
         if has_object && RUN_HOOKS.call(thread, &[]).is_err() {

@@ -96,7 +96,8 @@ pub fn load_main(thread: &mut Thread, program: &Program) -> Result<Main> {
     let name = strings::new(thread, program.command())?;
     let mirror = LOAD_MAIN.call(thread, &[true.into(), program.mode().into(), name.into()])?;
     let class = mirror.object().and_then(|mirror| mirror.get(thread).as_class());
-    let main = class.and_then(|class| resolve::find_method(class, "main", "([Ljava/lang/String;)V"));
+    let main =
+        class.and_then(|class| resolve::find_method(class, "main", "([Ljava/lang/String;)V"));
     match (class, main.filter(|main| main.is_static())) {
         (Some(class), Some(method)) => Ok(Main { class, method }),
         _ => Err(thread.throw(Exception::NoSuchMethod, "main")),

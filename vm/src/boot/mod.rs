@@ -66,7 +66,8 @@ impl Vm {
         work: impl FnOnce(Vm) -> R + Send + 'static,
     ) -> Result<R, StartError> {
         let stack_size = config.stack_size;
-        let main = lifecycle::spawn_os_thread("main", stack_size, || Vm::start(jdk, config).map(work));
+        let main =
+            lifecycle::spawn_os_thread("main", stack_size, || Vm::start(jdk, config).map(work));
         main.map_err(StartError::Thread)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 

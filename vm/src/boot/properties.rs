@@ -27,8 +27,10 @@ pub fn properties() -> Vec<(String, String)> {
         ("java.library.path", library_path),
         ("sun.boot.library.path", jdk().lib_dir().display().to_string()),
     ];
-    let appended: Vec<_> = config().boot_class_path.iter().map(|entry| entry.to_string_lossy()).collect();
-    let appended = (!appended.is_empty()).then(|| ("jdk.boot.class.path.append", appended.join(":")));
+    let appended: Vec<_> =
+        config().boot_class_path.iter().map(|entry| entry.to_string_lossy()).collect();
+    let appended =
+        (!appended.is_empty()).then(|| ("jdk.boot.class.path.append", appended.join(":")));
     let own = own.into_iter().chain(appended).map(|(name, value)| (name.to_owned(), value));
     own.chain(config().properties.iter().cloned()).collect()
 }

@@ -62,7 +62,11 @@ fn boot_path() -> std::result::Result<BootPath, StartError> {
     for (module, entries) in &config().patches {
         patches.extend(open(entries)?.into_iter().map(|archive| (module.clone(), archive)));
     }
-    Ok(BootPath { patches, image: Image::open(jdk())?, appended: open(&config().boot_class_path)?.into() })
+    Ok(BootPath {
+        patches,
+        image: Image::open(jdk())?,
+        appended: open(&config().boot_class_path)?.into(),
+    })
 }
 
 fn reserve_heap() -> std::result::Result<(), StartError> {
@@ -85,7 +89,10 @@ fn start_jdk(thread: &mut Thread, path: BootPath) -> Result<bool> {
     START_CORE.call(thread, &[])?;
     exceptions::prepare(thread)?;
     // These depend on each other, so two threads that came to them at once could deadlock.
-    initialise(thread, &[&known::METHOD_HANDLE, &known::MEMBER_NAME, &known::METHOD_HANDLE_NATIVES])?;
+    initialise(
+        thread,
+        &[&known::METHOD_HANDLE, &known::MEMBER_NAME, &known::METHOD_HANDLE_NATIVES],
+    )?;
     if !matches!(START_MODULES.call(thread, &[false.into(), false.into()])?, Value::Int(0)) {
         return Ok(false);
     }
@@ -113,7 +120,12 @@ fn create_main_thread(thread: &mut Thread) -> Result<()> {
     let class = known::THREAD_GROUP.load(thread)?;
     let system = exceptions::construct(thread, class, "()V", &[])?;
     let arguments = [system.into(), strings::new(thread, "main")?.into()];
-    let group = exceptions::construct(thread, class, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments)?;
+    let group = exceptions::construct(
+        thread,
+        class,
+        "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+        &arguments,
+    )?;
     MAIN_THREAD_GROUP.get_or_init(|| Global::new(thread, group));
     lifecycle::create_main_object(thread, group)
 }

@@ -20,6 +20,7 @@ pub(crate) mod modules;
 pub(crate) mod pool;
 pub(crate) mod resolve;
 
+pub(crate) use class::method_text;
 pub use class::{Class, ClassId, ClassState, ReferenceKind, Shape};
 pub(crate) use define::{Definition, Hidden, Origin, define};
 pub use field::Field;

@@ -150,7 +150,7 @@ pub trait Returned {
 }
 
 macro_rules! returned {
-    ($($([$generic:ident])? $type:ty => $c:ty = $failed:expr;)*) => {$(
+    ($($type:ty => $c:ty = $failed:expr $(, for $generic:ident)?;)*) => {$(
         impl$(<$generic>)? Returned for $type {
             type C = $c;
             const FAILED: $c = $failed;
@@ -179,8 +179,8 @@ returned! {
     Ref => Ref = Ref::NULL;
     &'static Method => Option<&'static Method> = None;
     &'static Field => Option<&'static Field> = None;
-    [T] *mut T => *mut T = ptr::null_mut();
-    [T] *const T => *const T = ptr::null();
+    *mut T => *mut T = ptr::null_mut(), for T;
+    *const T => *const T = ptr::null(), for T;
 }
 
 /// An object becomes a local reference of the native frame.

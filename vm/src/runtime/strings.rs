@@ -1,6 +1,7 @@
 //! `java.lang.String`: making them, reading them and interning them. Strings are always compact.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use fathom_classfile::Kind;
 use parking_lot::Mutex;
@@ -52,9 +53,14 @@ pub fn length(string: Obj) -> usize {
 }
 
 pub fn to_utf16(string: Obj) -> Vec<u16> {
+    units(string, 0..length(string))
+}
+
+/// The UTF-16 units in a range that lies within the string.
+pub fn units(string: Obj, range: Range<usize>) -> Vec<u16> {
     match contents(string) {
-        (bytes, LATIN1) => bytes.iter().map(|&byte| byte.into()).collect(),
-        (bytes, _) => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+        (bytes, LATIN1) => bytes[range].iter().map(|&byte| byte.into()).collect(),
+        (bytes, _) => bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
     }
 }
 

@@ -27,13 +27,27 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         ("Class", "isAssignableFrom") => is_assignable_from,
         ("Class", "getSuperclass") => superclass,
         ("Class", "isArray") => |thread, arguments| Ok(class(thread, arguments)?.is_array().into()),
-        ("Class", "isPrimitive") => |thread, arguments| Ok(class(thread, arguments)?.is_primitive().into()),
-        ("Class", "isInterface") => |thread, arguments| Ok(class(thread, arguments)?.is_interface().into()),
-        ("Class", "isHidden") => |thread, arguments| Ok(class(thread, arguments)?.is_hidden().into()),
-        ("Float", "floatToRawIntBits") => |_, arguments| Ok(Value::Int(arguments.float().to_bits() as i32)),
-        ("Float", "intBitsToFloat") => |_, arguments| Ok(f32::from_bits(arguments.int() as u32).into()),
-        ("Double", "doubleToRawLongBits") => |_, arguments| Ok(Value::Long(arguments.double().to_bits() as i64)),
-        ("Double", "longBitsToDouble") => |_, arguments| Ok(f64::from_bits(arguments.long() as u64).into()),
+        ("Class", "isPrimitive") => {
+            |thread, arguments| Ok(class(thread, arguments)?.is_primitive().into())
+        }
+        ("Class", "isInterface") => {
+            |thread, arguments| Ok(class(thread, arguments)?.is_interface().into())
+        }
+        ("Class", "isHidden") => {
+            |thread, arguments| Ok(class(thread, arguments)?.is_hidden().into())
+        }
+        ("Float", "floatToRawIntBits") => {
+            |_, arguments| Ok(Value::Int(arguments.float().to_bits() as i32))
+        }
+        ("Float", "intBitsToFloat") => {
+            |_, arguments| Ok(f32::from_bits(arguments.int() as u32).into())
+        }
+        ("Double", "doubleToRawLongBits") => {
+            |_, arguments| Ok(Value::Long(arguments.double().to_bits() as i64))
+        }
+        ("Double", "longBitsToDouble") => {
+            |_, arguments| Ok(f64::from_bits(arguments.long() as u64).into())
+        }
         ("StrictMath", "sqrt") => |_, arguments| Ok(arguments.double().sqrt().into()),
         ("String", "intern") => intern,
         ("reflect/Array", "newArray") => new_array,
@@ -49,7 +63,9 @@ fn get_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 }
 
 fn identity_hash(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
-    Ok(Value::Int(arguments.object().map_or(0, |object| object.get(thread).identity_hash(thread) as i32)))
+    Ok(Value::Int(
+        arguments.object().map_or(0, |object| object.get(thread).identity_hash(thread) as i32),
+    ))
 }
 
 fn clone(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
@@ -62,7 +78,8 @@ fn wait(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let Ok(millis) = u64::try_from(arguments.long()) else {
         return Err(thread.throw(Exception::IllegalArgument, "timeout value is negative"));
     };
-    monitor::wait(thread, lock, (millis != 0).then(|| Duration::from_millis(millis))).map(Value::from)
+    monitor::wait(thread, lock, (millis != 0).then(|| Duration::from_millis(millis)))
+        .map(Value::from)
 }
 
 fn notify(thread: &mut Thread, arguments: &mut Arguments, whom: Notify) -> Result<Value> {
@@ -88,7 +105,11 @@ fn is_assignable_from(thread: &mut Thread, arguments: &mut Arguments) -> Result<
 
 fn superclass(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let class = class(thread, arguments)?;
-    Ok(class.superclass().filter(|_| !class.is_interface()).map(|parent| thread.mirror(parent)).into())
+    Ok(class
+        .superclass()
+        .filter(|_| !class.is_interface())
+        .map(|parent| thread.mirror(parent))
+        .into())
 }
 
 fn intern(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {

@@ -56,8 +56,12 @@ pub fn find(name: &str) -> Option<Builtin> {
         "init" => init,
         "expand" => expand,
         "resolve" => resolve,
-        "objectFieldOffset" | "staticFieldOffset" => |thread, arguments| Ok(Value::Long(field(thread, arguments)?.offset() as i64)),
-        "staticFieldBase" => |thread, arguments| field(thread, arguments).map(|field| thread.mirror(field.class()).into()),
+        "objectFieldOffset" | "staticFieldOffset" => {
+            |thread, arguments| Ok(Value::Long(field(thread, arguments)?.offset() as i64))
+        }
+        "staticFieldBase" => |thread, arguments| {
+            field(thread, arguments).map(|field| thread.mirror(field.class()).into())
+        },
         "getMemberVMInfo" => describe,
         "setCallSiteTargetNormal" | "setCallSiteTargetVolatile" => set_call_site_target,
         // Lists constants for an assertion to compare with the JDK's own, and may list none.
@@ -79,7 +83,8 @@ fn field_of(member: Obj) -> Option<&'static Field> {
 }
 
 fn field(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Field> {
-    field_of(object(thread, arguments)?.get(thread)).ok_or_else(|| thread.throw(Exception::Internal, "mname not resolved"))
+    field_of(object(thread, arguments)?.get(thread))
+        .ok_or_else(|| thread.throw(Exception::Internal, "mname not resolved"))
 }
 
 fn bind_field(thread: &Thread, member: Obj, field: &'static Field, is_setter: bool) {
@@ -96,7 +101,12 @@ fn bind_field(thread: &Thread, member: Obj, field: &'static Field, is_setter: bo
 }
 
 /// `through` is the class that the method was looked up in, unless it is to be called exactly.
-fn bind_method(thread: &Thread, member: Obj, method: &'static Method, through: Option<&'static Class>) {
+fn bind_method(
+    thread: &Thread,
+    member: Obj,
+    method: &'static Method,
+    through: Option<&'static Class>,
+) {
     let (kind, owner) = match (method.dispatch(), through) {
         _ if method.is_static() => (INVOKE_STATIC, method.class()),
         (Dispatch::Direct, _) | (_, None) => (INVOKE_SPECIAL, method.class()),
@@ -114,7 +124,8 @@ fn bind_method(thread: &Thread, member: Obj, method: &'static Method, through: O
 /// Fills in a name from a reflected member. One that is signature polymorphic is left to the JDK.
 fn init(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let (member, reflected) = (object(thread, arguments)?, object(thread, arguments)?);
-    let is_plain = |method: &&Method| resolve::find_polymorphic(method.class(), method.name()).is_none();
+    let is_plain =
+        |method: &&Method| resolve::find_polymorphic(method.class(), method.name()).is_none();
     if let Some(field) = reflection::field_of(reflected.get(thread)) {
         bind_field(thread, member.get(thread), field, false);
     } else if let Some(method) = reflection::method_of(reflected.get(thread)).filter(is_plain) {
@@ -161,7 +172,9 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
     }
     let name = unresolved.get_ref(&NAME).map(strings::to_rust);
     let descriptor = unresolved.get_ref(&TYPE).and_then(descriptor_of);
-    let (kind, Some(class), Some(name), Some(descriptor)) = (kind_of(unresolved), owner_of(unresolved), name, descriptor) else {
+    let (kind, Some(class), Some(name), Some(descriptor)) =
+        (kind_of(unresolved), owner_of(unresolved), name, descriptor)
+    else {
         return Err(thread.throw(Exception::IllegalArgument, "nothing to resolve"));
     };
     if caller.is_some_and(|caller| !access::can_access_class(caller, class)) {
@@ -184,14 +197,22 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
         resolve::expect_interface(thread, class, invoke == InvokeKind::Interface)?;
     }
     let mut method = resolve::method(thread, caller, class, &name, &descriptor)?;
-    if resolve::find_polymorphic(class, &name).is_some() && dynamic::Intrinsic::of(method).is_none() {
-        return Err(thread.throw(Exception::NoSuchMethod, format_args!("'{method}' needs an invoker")));
+    if resolve::find_polymorphic(class, &name).is_some() && dynamic::Intrinsic::of(method).is_none()
+    {
+        return Err(
+            thread.throw(Exception::NoSuchMethod, format_args!("'{method}' needs an invoker"))
+        );
     }
     resolve::expect_callable_by(thread, method, invoke)?;
     if invoke == InvokeKind::Special {
         method = resolve::select_special(thread, caller, class, method)?;
     }
-    bind_method(thread, member.get(thread), method, Some(class).filter(|_| invoke != InvokeKind::Special));
+    bind_method(
+        thread,
+        member.get(thread),
+        method,
+        Some(class).filter(|_| invoke != InvokeKind::Special),
+    );
     Ok(())
 }
 
@@ -205,7 +226,9 @@ fn descriptor_of(member_type: Obj) -> Option<String> {
         return signature(Some(member_type));
     }
     let parameters = member_type.get_ref(&PARAMETER_TYPES)?;
-    let parameters: String = (0..parameters.length()).map(|index| signature(parameters.element(index))).collect::<Option<_>>()?;
+    let parameters: String = (0..parameters.length())
+        .map(|index| signature(parameters.element(index)))
+        .collect::<Option<_>>()?;
     Some(format!("({parameters}){}", signature(member_type.get_ref(&RESULT_TYPE))?))
 }
 
@@ -213,11 +236,12 @@ fn descriptor_of(member_type: Obj) -> Option<String> {
 fn describe(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let member = object(thread, arguments)?;
     let resolved = member.get(thread);
-    let (index, holder) = match (field_of(resolved), dynamic::target_of(resolved), kind_of(resolved)) {
-        (Some(field), ..) => (field.offset() as i64, thread.mirror(field.class())),
-        (_, Some(method), INVOKE_VIRTUAL | INVOKE_INTERFACE) => (method.index() as i64, member),
-        _ => (-1, member),
-    };
+    let (index, holder) =
+        match (field_of(resolved), dynamic::target_of(resolved), kind_of(resolved)) {
+            (Some(field), ..) => (field.offset() as i64, thread.mirror(field.class())),
+            (_, Some(method), INVOKE_VIRTUAL | INVOKE_INTERFACE) => (method.index() as i64, member),
+            _ => (-1, member),
+        };
     let index = boxing::to_object(thread, index.into())?;
     let component = known::OBJECT.load(thread)?;
     let class = classes::array_of(thread, component)?;

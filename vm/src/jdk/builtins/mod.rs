@@ -22,9 +22,9 @@ pub fn builtin(method: &'static Method) -> Option<Builtin> {
     let (class, name) = (method.class(), method.name());
     match class.name() {
         _ if !class.loader().is_boot() => None,
-        "jdk/internal/misc/Unsafe" => {
-            raw_access::find(name).or_else(|| raw_memory::find(name)).or_else(|| unsafe_objects::find(name))
-        }
+        "jdk/internal/misc/Unsafe" => raw_access::find(name)
+            .or_else(|| raw_memory::find(name))
+            .or_else(|| unsafe_objects::find(name)),
         "java/lang/invoke/MethodHandleNatives" => member_names::find(name),
         class => language::find(class, name).or_else(|| services::find(class, name)),
     }

@@ -39,10 +39,18 @@ fn find_atomic(name: &str) -> Option<Builtin> {
     Some(match name {
         "compareAndSetInt" => |thread, arguments| compare_and_set(thread, arguments, Kind::Int),
         "compareAndSetLong" => |thread, arguments| compare_and_set(thread, arguments, Kind::Long),
-        "compareAndSetReference" => |thread, arguments| compare_and_set(thread, arguments, Kind::Reference),
-        "compareAndExchangeInt" => |thread, arguments| compare_and_exchange(thread, arguments, Kind::Int),
-        "compareAndExchangeLong" => |thread, arguments| compare_and_exchange(thread, arguments, Kind::Long),
-        "compareAndExchangeReference" => |thread, arguments| compare_and_exchange(thread, arguments, Kind::Reference),
+        "compareAndSetReference" => {
+            |thread, arguments| compare_and_set(thread, arguments, Kind::Reference)
+        }
+        "compareAndExchangeInt" => {
+            |thread, arguments| compare_and_exchange(thread, arguments, Kind::Int)
+        }
+        "compareAndExchangeLong" => {
+            |thread, arguments| compare_and_exchange(thread, arguments, Kind::Long)
+        }
+        "compareAndExchangeReference" => {
+            |thread, arguments| compare_and_exchange(thread, arguments, Kind::Reference)
+        }
         "loadFence" => |_, _| order(Ordering::Acquire),
         "storeFence" => |_, _| order(Ordering::Release),
         "fullFence" => |_, _| order(Ordering::SeqCst),
@@ -73,7 +81,9 @@ impl Site {
     fn first(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Self> {
         arguments.skip();
         match Self::next(arguments) {
-            Self { base: None, .. } if kind == Kind::Reference => Err(thread.throw_bare(Exception::NullPointer)),
+            Self { base: None, .. } if kind == Kind::Reference => {
+                Err(thread.throw_bare(Exception::NullPointer))
+            }
             site => Ok(site),
         }
     }
@@ -88,7 +98,8 @@ impl Site {
     #[inline(always)]
     fn watched_field(self, thread: &Thread) -> Option<(&'static Field, Option<Handle>)> {
         let base = self.base.filter(|_| raise::any_field_watched())?;
-        let field = Field::at_offset(base.get(thread), self.offset).filter(|field| field.is_watched())?;
+        let field =
+            Field::at_offset(base.get(thread), self.offset).filter(|field| field.is_watched())?;
         Some((field, Some(base).filter(|_| !field.is_static())))
     }
 
@@ -98,10 +109,18 @@ impl Site {
         // SAFETY: the caller of `Unsafe` vouches that a value of this kind lies here.
         unsafe {
             match (kind, self.base) {
-                (Kind::Reference, Some(base)) => Value::load(thread, base.get(thread), self.offset, kind),
-                (Kind::Long | Kind::Double, _) => Value::primitive(kind, address.cast::<u64>().read_unaligned()),
-                (Kind::Int | Kind::Float, _) => Value::primitive(kind, address.cast::<u32>().read_unaligned().into()),
-                (Kind::Char | Kind::Short, _) => Value::primitive(kind, address.cast::<u16>().read_unaligned().into()),
+                (Kind::Reference, Some(base)) => {
+                    Value::load(thread, base.get(thread), self.offset, kind)
+                }
+                (Kind::Long | Kind::Double, _) => {
+                    Value::primitive(kind, address.cast::<u64>().read_unaligned())
+                }
+                (Kind::Int | Kind::Float, _) => {
+                    Value::primitive(kind, address.cast::<u32>().read_unaligned().into())
+                }
+                (Kind::Char | Kind::Short, _) => {
+                    Value::primitive(kind, address.cast::<u16>().read_unaligned().into())
+                }
                 _ => Value::primitive(kind, address.read().into()),
             }
         }
@@ -133,16 +152,22 @@ impl Site {
             match (new.kind(), self.base) {
                 (Kind::Reference, Some(base)) => {
                     let (expected, new) = (Obj::at(old_bits as usize), Obj::at(new_bits as usize));
-                    Obj::address_of(base.get(thread).compare_exchange_ref(self.offset, expected, new)) as u64
+                    Obj::address_of(base.get(thread).compare_exchange_ref(
+                        self.offset,
+                        expected,
+                        new,
+                    )) as u64
                 }
                 (Kind::Long, _) => {
                     let cell = AtomicI64::from_ptr(address.cast());
-                    let (Ok(witness) | Err(witness)) = cell.compare_exchange(old_bits as i64, new_bits as i64, SeqCst, SeqCst);
+                    let (Ok(witness) | Err(witness)) =
+                        cell.compare_exchange(old_bits as i64, new_bits as i64, SeqCst, SeqCst);
                     witness as u64
                 }
                 _ => {
                     let cell = AtomicI32::from_ptr(address.cast());
-                    let (Ok(witness) | Err(witness)) = cell.compare_exchange(old_bits as i32, new_bits as i32, SeqCst, SeqCst);
+                    let (Ok(witness) | Err(witness)) =
+                        cell.compare_exchange(old_bits as i32, new_bits as i32, SeqCst, SeqCst);
                     witness as u64
                 }
             }
@@ -172,7 +197,11 @@ fn put(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
 /// Tools are told of the value as the field will hold it: a `float` is exchanged as an `int`.
 #[cold]
 fn report_write(thread: &mut Thread, field: &'static Field, object: Option<Handle>, value: Value) {
-    let value = if value.kind() == field.kind() { value } else { Value::primitive(field.kind(), value.to_bits(thread)) };
+    let value = if value.kind() == field.kind() {
+        value
+    } else {
+        Value::primitive(field.kind(), value.to_bits(thread))
+    };
     raise::field_write(thread, field, object, value);
 }
 
@@ -196,7 +225,11 @@ fn compare_and_set(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -
 }
 
 #[inline(always)]
-fn compare_and_exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
+fn compare_and_exchange(
+    thread: &mut Thread,
+    arguments: &mut Arguments,
+    kind: Kind,
+) -> Result<Value> {
     let (_, found) = exchange(thread, arguments, kind)?;
     // SAFETY: no safepoint has passed since the reference was read.
     Ok(unsafe { Value::from_bits(thread, kind, found) })

@@ -55,7 +55,8 @@ enum Swap {
 
 fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Value> {
     arguments.skip();
-    let (source, target) = (Site::next(arguments).address(thread), Site::next(arguments).address(thread));
+    let (source, target) =
+        (Site::next(arguments).address(thread), Site::next(arguments).address(thread));
     let size = arguments.long() as usize;
     // SAFETY: both ranges are the caller's, and nothing moves while we are in the VM.
     let copied = unsafe {

@@ -20,7 +20,10 @@ const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 pub fn find(owner: &str, name: &str) -> Option<Builtin> {
     Some(match (owner.strip_prefix("jdk/internal/")?, name) {
-        ("perf/Perf" | "misc/ScopedMemoryAccess" | "vm/vector/VectorSupport", "registerNatives") => nothing,
+        (
+            "perf/Perf" | "misc/ScopedMemoryAccess" | "vm/vector/VectorSupport",
+            "registerNatives",
+        ) => nothing,
         ("perf/Perf", "createLong") => create_long,
         ("perf/Perf", "createByteArray") => create_bytes,
         ("perf/Perf", "attach" | "detach") => refuse_shared_counters,
@@ -63,7 +66,10 @@ fn counter(thread: &mut Thread, bytes: Vec<u8>) -> Result<Value> {
 }
 
 fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
-    Err(thread.throw(Exception::UnsupportedOperation, "Fathom does not read other processes' performance counters"))
+    Err(thread.throw(
+        Exception::UnsupportedOperation,
+        "Fathom does not read other processes' performance counters",
+    ))
 }
 
 /// A shared scope may close only if no thread is in the middle of an access through it.
@@ -71,7 +77,11 @@ fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
     arguments.skip();
     let scope = object(thread, arguments)?;
     let is_in_use = threads::stop_the_world(thread, |world| {
-        world.threads().iter().flat_map(|other| other.frames()).any(|frame| is_accessing(world.current(), frame, scope))
+        world
+            .threads()
+            .iter()
+            .flat_map(|other| other.frames())
+            .any(|frame| is_accessing(world.current(), frame, scope))
     });
     Ok((!is_in_use).into())
 }
@@ -79,6 +89,7 @@ fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
 fn is_accessing(thread: &Thread, frame: FrameRef, scope: Handle) -> bool {
     const SCOPED: &str = "Ljdk/internal/misc/ScopedMemoryAccess$Scoped;";
     let Some(method) = frame.body().map(|body| body.method()) else { return false };
-    let mut arguments = (0..method.argument_slots()).filter_map(|slot| frame.local(thread, slot, Kind::Reference)?.object());
+    let mut arguments = (0..method.argument_slots())
+        .filter_map(|slot| frame.local(thread, slot, Kind::Reference)?.object());
     method.has_jdk_annotation(SCOPED) && arguments.any(|argument| argument.is_same(thread, scope))
 }

@@ -14,13 +14,21 @@ use crate::threads::{self, Thread};
 pub fn find(name: &str) -> Option<Builtin> {
     Some(match name {
         "registerNatives" => nothing,
-        "objectFieldOffset0" => |thread, arguments| Ok(offset(reflected(thread, arguments, false)?)),
+        "objectFieldOffset0" => {
+            |thread, arguments| Ok(offset(reflected(thread, arguments, false)?))
+        }
         "staticFieldOffset0" => |thread, arguments| Ok(offset(reflected(thread, arguments, true)?)),
         "objectFieldOffset1" => offset_by_name,
         "staticFieldBase0" => static_base,
-        "arrayBaseOffset0" => |thread, arguments| array_class(thread, arguments).map(|_| Value::Int(layout::ELEMENTS as i32)),
-        "arrayIndexScale0" => |thread, arguments| Ok(Value::Int(array_class(thread, arguments)?.element_size() as i32)),
-        "shouldBeInitialized0" => |thread, arguments| Ok((!subject(thread, arguments)?.is_initialised()).into()),
+        "arrayBaseOffset0" => |thread, arguments| {
+            array_class(thread, arguments).map(|_| Value::Int(layout::ELEMENTS as i32))
+        },
+        "arrayIndexScale0" => |thread, arguments| {
+            Ok(Value::Int(array_class(thread, arguments)?.element_size() as i32))
+        },
+        "shouldBeInitialized0" => {
+            |thread, arguments| Ok((!subject(thread, arguments)?.is_initialised()).into())
+        }
         "ensureClassInitialized0" => initialise,
         "allocateInstance" => allocate_instance,
         "defineClass0" => define_class,
@@ -38,10 +46,16 @@ fn subject(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Cl
     class(thread, arguments)
 }
 
-fn reflected(thread: &mut Thread, arguments: &mut Arguments, is_static: bool) -> Result<&'static Field> {
+fn reflected(
+    thread: &mut Thread,
+    arguments: &mut Arguments,
+    is_static: bool,
+) -> Result<&'static Field> {
     arguments.skip();
     let field = reflection::field_of(object(thread, arguments)?.get(thread));
-    field.filter(|field| field.is_static() == is_static).ok_or_else(|| thread.throw_bare(Exception::IllegalArgument))
+    field
+        .filter(|field| field.is_static() == is_static)
+        .ok_or_else(|| thread.throw_bare(Exception::IllegalArgument))
 }
 
 fn offset(field: &Field) -> Value {
@@ -63,7 +77,10 @@ fn static_base(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
 fn array_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Class> {
     match subject(thread, arguments)? {
         class if class.is_array() => Ok(class),
-        other => Err(thread.throw(Exception::IllegalArgument, format_args!("{} is no array class", other.java_name()))),
+        other => Err(thread.throw(
+            Exception::IllegalArgument,
+            format_args!("{} is no array class", other.java_name()),
+        )),
     }
 }
 
@@ -91,7 +108,11 @@ fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
         return Err(thread.throw_bare(Exception::ArrayIndexOutOfBounds));
     };
     let loader = Loader::of(arguments.object().map(|loader| loader.get(thread)));
-    let origin = Origin { name: name.as_deref(), protection_domain: arguments.object(), ..Origin::new(loader) };
+    let origin = Origin {
+        name: name.as_deref(),
+        protection_domain: arguments.object(),
+        ..Origin::new(loader)
+    };
     let class = classes::define(thread, bytes.leak(), origin)?;
     Ok(thread.mirror(class).into())
 }
@@ -107,16 +128,18 @@ fn park(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let timeout = match (arguments.boolean(), arguments.long()) {
         (false, 0) => None,
         (false, nanos) => Some(Duration::from_nanos(nanos.max(0) as u64)),
-        (true, deadline) => {
-            Some(Duration::from_millis(deadline.saturating_sub(clock::epoch_millis()).max(0) as u64))
-        }
+        (true, deadline) => Some(Duration::from_millis(
+            deadline.saturating_sub(clock::epoch_millis()).max(0) as u64,
+        )),
     };
     threads::park(thread, timeout).map(Value::from)
 }
 
 fn unpark(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
-    if let Some(target) = arguments.object().and_then(|object| threads::find(thread, object.get(thread))) {
+    if let Some(target) =
+        arguments.object().and_then(|object| threads::find(thread, object.get(thread)))
+    {
         threads::unpark(&target);
     }
     Ok(Value::Void)
@@ -127,7 +150,9 @@ fn load_average(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
     let array = object(thread, arguments)?;
     let mut averages = [0.0; 3];
     // SAFETY: there is room for as many as are asked for.
-    let count = unsafe { libc::getloadavg(averages.as_mut_ptr(), arguments.int().min(averages.len() as i32)) };
+    let count = unsafe {
+        libc::getloadavg(averages.as_mut_ptr(), arguments.int().min(averages.len() as i32))
+    };
     array.get(thread).write_elements(0, &averages[..count.max(0) as usize]);
     Ok(count.into())
 }

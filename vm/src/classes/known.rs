@@ -189,6 +189,7 @@ known_classes! {
         THREAD_INTERRUPTED = "interrupted",
         THREAD_EETOP = "eetop",
         THREAD_STATUS = "threadStatus",
+        THREAD_STILLBORN = "stillborn",
         THREAD_STACK_SIZE = "stackSize",
         THREAD_NEW = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V",
         THREAD_NEW_NAMED = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",

@@ -6,7 +6,7 @@
 
 mod arrays;
 mod binding;
-mod buffers;
+pub(crate) mod buffers;
 mod calls;
 mod classes;
 mod critical;

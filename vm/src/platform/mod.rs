@@ -5,5 +5,7 @@ pub mod clock;
 pub mod library;
 pub mod memory;
 pub mod native_stack;
+pub mod os_thread;
 mod printf;
+pub mod signals;
 pub mod variadic;

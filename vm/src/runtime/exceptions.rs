@@ -66,6 +66,7 @@ exceptions! {
     NoSuchMethod = "NoSuchMethodError",
     NullPointer = "NullPointerException",
     OutOfMemory = "OutOfMemoryError",
+    Runtime = "RuntimeException",
     Security = "SecurityException",
     StackOverflow = "StackOverflowError",
     StringIndexOutOfBounds = "StringIndexOutOfBoundsException",
@@ -74,6 +75,7 @@ exceptions! {
     UnsupportedClassVersion = "UnsupportedClassVersionError",
     UnsupportedOperation = "UnsupportedOperationException",
     Verify = "VerifyError",
+    VirtualMachine = "VirtualMachineError",
 }
 
 impl Exception {

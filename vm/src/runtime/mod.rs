@@ -1,5 +1,6 @@
 //! What all parts of the VM share: values, strings and exceptions.
 
+pub(crate) mod arrays;
 pub(crate) mod boxing;
 pub(crate) mod exceptions;
 pub(crate) mod strings;

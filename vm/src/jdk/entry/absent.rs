@@ -1,0 +1,52 @@
+//! Entry points that are not written. Libraries bind as they load, so each has to exist.
+
+use crate::jni::{Env, enter, enter_current};
+use crate::runtime::{Exception, Result};
+use crate::threads::Thread;
+
+fn refuse(thread: &mut Thread, name: &str) -> Result<usize> {
+    Err(thread
+        .throw(Exception::UnsupportedOperation, format_args!("Fathom does not implement {name}")))
+}
+
+/// Each ignores its arguments, throws, and returns zero.
+macro_rules! absent {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> usize {
+            enter_current(|thread| refuse(thread, stringify!($name)))
+        }
+    )*};
+}
+
+// What `libverify`, the JDK's verifier of old class files, asks. Only a VM ever loads it.
+absent! {
+    JVM_FindClassFromClass JVM_GetClassNameUTF JVM_IsSameClassPackage JVM_ReleaseUTF
+    JVM_GetClassCPEntriesCount JVM_GetClassCPTypes JVM_GetClassFieldsCount JVM_GetClassMethodsCount
+    JVM_GetCPClassNameUTF JVM_GetCPFieldClassNameUTF JVM_GetCPFieldModifiers
+    JVM_GetCPFieldSignatureUTF JVM_GetCPMethodClassNameUTF JVM_GetCPMethodModifiers
+    JVM_GetCPMethodNameUTF JVM_GetCPMethodSignatureUTF JVM_GetFieldIxModifiers
+    JVM_GetMethodIxArgsSize JVM_GetMethodIxByteCode JVM_GetMethodIxByteCodeLength
+    JVM_GetMethodIxExceptionIndexes JVM_GetMethodIxExceptionTableEntry
+    JVM_GetMethodIxExceptionTableLength JVM_GetMethodIxExceptionsCount JVM_GetMethodIxLocalsCount
+    JVM_GetMethodIxMaxStack JVM_GetMethodIxModifiers JVM_GetMethodIxNameUTF
+    JVM_GetMethodIxSignatureUTF JVM_IsConstructorIx JVM_IsVMGeneratedMethodIx
+}
+
+// Writing archives for class data sharing.
+absent! {
+    JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
+    JVM_RegisterLambdaProxyClassForArchiving
+}
+
+type ManagementFunction = extern "C" fn(Env) -> usize;
+
+/// A table whose functions all refuse. For null, `libmanagement` would blame a version mismatch.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetManagement(_version: i32) -> *const ManagementFunction {
+    extern "C" fn any(env: Env) -> usize {
+        enter(env, |thread| refuse(thread, "JVM_GetManagement, which java.lang.management needs"))
+    }
+    static TABLE: [ManagementFunction; 64] = [any; 64];
+    TABLE.as_ptr()
+}

@@ -1,0 +1,159 @@
+//! Finding and defining classes, for `Class.forName`, `ClassLoader` and `Lookup`.
+
+use std::collections::BTreeSet;
+
+use fathom_classfile::Kind;
+
+use crate::classes::known::{self, KnownField};
+use crate::classes::{self, BootPath, Class, Hidden, Loader, Origin, access};
+use crate::heap::Handle;
+use crate::jni::{Ref, Text, buffers, exported};
+use crate::runtime::{Exception, Result, arrays, strings};
+use crate::threads::{Thread, monitor};
+
+static CLASS_DATA: KnownField = KnownField::new(&known::CLASS, "classData");
+
+/// The flags of `ClassLoader.defineClass0`.
+const NESTMATE: i32 = 0x1;
+const HIDDEN: i32 = 0x2;
+const STRONG: i32 = 0x4;
+
+/// A loader that is not parallel capable defines its classes under its own lock.
+///
+/// # Safety
+/// `bytes` holds `length` bytes.
+unsafe fn define(
+    thread: &mut Thread,
+    bytes: *const u8,
+    length: i32,
+    origin: Origin,
+) -> Result<&'static Class> {
+    // SAFETY: promised by the caller.
+    let bytes: &[u8] = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().leak();
+    let is_serial =
+        |loader: &Handle| loader.get(thread).get_ref(&known::LOADER_PARALLEL_LOCKS).is_none();
+    match origin.loader.object(thread).filter(is_serial).filter(|_| origin.hidden.is_none()) {
+        Some(loader) => {
+            monitor::holding(thread, loader, |thread| classes::define(thread, bytes, origin))
+        }
+        None => classes::define(thread, bytes, origin),
+    }
+}
+
+/// Where the boot loader found a class: its module's location, or an entry of the appended path.
+fn boot_location(class: &Class) -> Option<String> {
+    class.module().location.clone().or_else(|| {
+        let appended = BootPath::get().appended.read();
+        let archive =
+            appended.iter().find(|archive| matches!(archive.class(class.name()), Ok(Some(_))))?;
+        Some(archive.path().display().to_string())
+    })
+}
+
+exported! {
+    fn JVM_FindPrimitiveClass(thread: &mut Thread, name: Text) -> Result<&'static Class> {
+        use Kind::*;
+        let name = name.read(thread)?;
+        let kinds = [Boolean, Byte, Char, Short, Int, Long, Float, Double, Void];
+        let kind = kinds.into_iter().find(|kind| kind.java_name() == name);
+        kind.map(classes::primitive).ok_or_else(|| thread.throw(Exception::ClassNotFound, name))
+    }
+
+    fn JVM_FindClassFromBootLoader(
+        thread: &mut Thread,
+        name: Text,
+    ) -> Result<Option<&'static Class>> {
+        let name = name.read(thread)?;
+        classes::find(thread, Loader::boot(), &name)
+    }
+
+    fn JVM_FindClassFromCaller(
+        thread: &mut Thread,
+        name: Text,
+        initialise: u8,
+        loader: Ref,
+        _caller: Ref,
+    ) -> Result<&'static Class> {
+        let (name, loader) = (name.read(thread)?, Loader::of(loader.peek(thread)));
+        let class = classes::find(thread, loader, &name)?;
+        let class = class.ok_or_else(|| thread.throw(Exception::ClassNotFound, name))?;
+        if initialise != 0 {
+            classes::initialise(thread, class)?;
+        }
+        Ok(class)
+    }
+
+    fn JVM_FindLoadedClass(thread: &mut Thread, loader: Ref, name: Ref) -> Option<&'static Class> {
+        let name = strings::to_rust(name.peek(thread)?).replace('.', "/");
+        Loader::of(loader.peek(thread)).find_loaded(&name)
+    }
+
+    fn JVM_DefineClassWithSource(
+        thread: &mut Thread,
+        name: Text,
+        loader: Ref,
+        bytes: *const u8,
+        length: i32,
+        domain: Ref,
+        source: Text,
+    ) -> Result<&'static Class> {
+        let (name, source) = (name.nullable(), source.nullable());
+        let origin = Origin {
+            name: name.as_deref(),
+            source: source.as_deref(),
+            protection_domain: domain.nullable(thread),
+            ..Origin::new(Loader::of(loader.peek(thread)))
+        };
+        // SAFETY: `libjava` passes that many bytes.
+        unsafe { define(thread, bytes, length, origin) }
+    }
+
+    fn JVM_LookupDefineClass(
+        thread: &mut Thread,
+        lookup: Ref,
+        name: Text,
+        bytes: *const u8,
+        length: i32,
+        domain: Ref,
+        initialise: u8,
+        flags: i32,
+        data: Ref,
+    ) -> Result<&'static Class> {
+        let lookup = lookup.class(thread)?;
+        let nest_host =
+            (flags & NESTMATE != 0).then(|| access::nest_host(thread, lookup)).transpose()?;
+        let (name, source) = (name.nullable(), lookup.java_name());
+        let origin = Origin {
+            name: name.as_deref(),
+            source: Some(&source),
+            protection_domain: domain.nullable(thread),
+            hidden: (flags & HIDDEN != 0)
+                .then_some(Hidden { nest_host, is_strong: flags & STRONG != 0 }),
+            ..Origin::new(lookup.loader())
+        };
+        // SAFETY: `libjava` passes that many bytes.
+        let class = unsafe { define(thread, bytes, length, origin) }?;
+        class.mirror(thread).set_ref(&CLASS_DATA, data.peek(thread));
+        if initialise != 0 {
+            classes::initialise(thread, class)?;
+        } else {
+            classes::link(thread, class)?;
+        }
+        Ok(class)
+    }
+
+    /// Null unless the boot loader has loaded a class of the package.
+    fn JVM_GetSystemPackage(thread: &mut Thread, package: Ref) -> Result<Option<Handle>> {
+        let package = package.string(thread)?;
+        let class =
+            Loader::boot().visible_classes().into_iter().find(|class| class.package() == package);
+        class.and_then(boot_location).map(|location| strings::new(thread, &location)).transpose()
+    }
+
+    fn JVM_GetSystemPackages(thread: &mut Thread) -> Result<Handle> {
+        let mut packages: BTreeSet<_> =
+            Loader::boot().visible_classes().into_iter().map(Class::package).collect();
+        packages.remove("");
+        arrays::collect(thread, &known::STRING, packages, strings::new)
+    }
+}

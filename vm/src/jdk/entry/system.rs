@@ -1,0 +1,139 @@
+//! `System` and `Runtime`: clocks, memory, properties and the end of the process.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::SystemTime;
+
+use crate::boot;
+use crate::classes::known::known_classes;
+use crate::config::config;
+use crate::heap::{self, Cause, Handle};
+use crate::jni::{Env, Ref, enter_current, exported};
+use crate::platform::clock;
+use crate::runtime::{Result, arrays, strings};
+use crate::threads::Thread;
+
+known_classes! {
+    PROPERTIES = "java/util/Properties" {
+        PUT = "put" "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+    }
+}
+
+/// When the program last asked for a collection, by the monotonic clock.
+static COLLECTED_AT: AtomicI64 = AtomicI64::new(0);
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis() -> i64 {
+    clock::epoch_millis()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NanoTime() -> i64 {
+    clock::monotonic_nanos()
+}
+
+/// The nanoseconds since `offset` seconds after the epoch, or -1 if that is too far away.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetNanoTimeAdjustment(_: Env, _: Ref, offset: i64) -> i64 {
+    const FARTHEST: u64 = 1 << 32;
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    match (now.as_secs() as i64).checked_sub(offset) {
+        Some(seconds) if seconds.unsigned_abs() < FARTHEST => {
+            seconds * 1_000_000_000 + i64::from(now.subsec_nanos())
+        }
+        _ => -1,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GC() {
+    enter_current(|thread| heap::collect(thread, Cause::Explicit));
+    COLLECTED_AT.store(clock::monotonic_nanos(), Ordering::Relaxed);
+}
+
+/// The heap's lock is held through a collection, so it is taken only from inside the VM.
+fn measure(bytes: fn(heap::Usage) -> usize) -> i64 {
+    enter_current(|_| bytes(heap::usage()) as i64)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_TotalMemory() -> i64 {
+    measure(|usage| usage.committed)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_FreeMemory() -> i64 {
+    measure(|usage| usage.committed.saturating_sub(usage.used))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxMemory() -> i64 {
+    measure(|usage| usage.max)
+}
+
+/// A bound on the milliseconds since every object was last looked at, by which RMI times collections.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
+    (clock::monotonic_nanos() - COLLECTED_AT.load(Ordering::Relaxed)) / 1_000_000
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    // Finding the number reads the control group's files, and the JDK asks often.
+    static COUNT: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *COUNT as i32
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> bool {
+    true
+}
+
+/// Whether 64 bits can be compared and set atomically.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_SupportsCX8() -> bool {
+    cfg!(target_has_atomic = "64")
+}
+
+/// Comes before the shutdown hooks. All that the VM has to do comes after them.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_BeforeHalt() {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Halt(status: i32) {
+    enter_current::<()>(|thread| boot::exit(thread, status));
+}
+
+exported! {
+    /// Keys and values by turns.
+    fn JVM_GetProperties(thread: &mut Thread) -> Result<Handle> {
+        let texts: Vec<_> =
+            boot::properties().into_iter().flat_map(|(key, value)| [key, value]).collect();
+        arrays::of_strings(thread, &texts)
+    }
+
+    fn JVM_GetVmArguments(thread: &mut Thread) -> Result<Handle> {
+        arrays::of_strings(thread, &config().arguments)
+    }
+
+    /// Where VMs leave files for the tools that attach to them, whatever `java.io.tmpdir` says.
+    fn JVM_GetTemporaryDirectory(thread: &mut Thread) -> Result<Handle> {
+        strings::new(thread, "/tmp")
+    }
+
+    fn JVM_InitAgentProperties(thread: &mut Thread, properties: Ref) -> Result<Handle> {
+        let properties = properties.object(thread)?;
+        let command = boot::properties().into_iter().rfind(|(key, _)| key == "sun.java.command");
+        let entries = [
+            ("sun.java.command", command.map(|(_, value)| value).unwrap_or_default()),
+            ("sun.jvm.flags", String::new()),
+            ("sun.jvm.args", config().arguments.join(" ")),
+        ];
+        for (key, value) in entries {
+            let (key, value) = (strings::new(thread, key)?, strings::new(thread, &value)?);
+            PUT.call(thread, &[properties.into(), key.into(), value.into()])?;
+        }
+        Ok(properties)
+    }
+}

@@ -1,0 +1,115 @@
+//! `java.lang.Thread`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+use crate::classes::known;
+use crate::heap::{Global, Handle};
+use crate::jni::{Ref, exported};
+use crate::platform::os_thread;
+use crate::runtime::{Exception, Result, arrays};
+use crate::threads::lifecycle::{self, Status};
+use crate::threads::{self, Interruption, JavaThread, Thread, ThreadId, monitor};
+
+/// `Thread.suspend` does not nest, so it adds at most one to the count that it shares with tools.
+static SUSPENDED: Mutex<BTreeSet<ThreadId>> = Mutex::new(BTreeSet::new());
+
+fn alive(thread: &Thread, object: Ref) -> Option<Arc<JavaThread>> {
+    threads::find(thread, object.peek(thread)?)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_Yield() {
+    std::thread::yield_now();
+}
+
+exported! {
+    fn JVM_CurrentThread(thread: &mut Thread, _: Ref) -> Option<Handle> {
+        thread.object()
+    }
+
+    fn JVM_StartThread(thread: &mut Thread, object: Ref) -> Result<()> {
+        let object = object.object(thread)?;
+        if Status::of(object.get(thread)) != Status::New {
+            return Err(thread.throw_bare(Exception::IllegalThreadState));
+        }
+        lifecycle::start(thread, object)
+    }
+
+    fn JVM_StopThread(thread: &mut Thread, object: Ref, exception: Ref) -> Result<()> {
+        let exception = exception.object(thread)?;
+        match alive(thread, object) {
+            Some(target) if target.id() == thread.id() => {
+                return Err(thread.throw_object(exception));
+            }
+            Some(target) => {
+                target.interrupt_with(Interruption::Throw(Global::new(thread, exception)))
+            }
+            None => object.object(thread)?.get(thread).set(&known::THREAD_STILLBORN, 1_u8),
+        }
+        Ok(())
+    }
+
+    fn JVM_SuspendThread(thread: &mut Thread, object: Ref) {
+        let Some(target) = alive(thread, object) else { return };
+        let mut suspended = SUSPENDED.lock();
+        if suspended.insert(target.id()) {
+            target.suspend();
+        }
+        drop(suspended);
+        // The target has stopped by the time that it can be held.
+        threads::hold(thread, &target, |_, _| ());
+    }
+
+    fn JVM_ResumeThread(thread: &mut Thread, object: Ref) {
+        let mut suspended = SUSPENDED.lock();
+        if let Some(target) = alive(thread, object).filter(|target| suspended.remove(&target.id()))
+        {
+            target.resume();
+        }
+    }
+
+    /// As in HotSpot on Linux, the scheduler is not told.
+    fn JVM_SetThreadPriority(thread: &mut Thread, object: Ref, priority: i32) -> Result<()> {
+        object.object(thread)?.get(thread).set(&known::THREAD_PRIORITY, priority);
+        Ok(())
+    }
+
+    fn JVM_Sleep(thread: &mut Thread, _: Ref, milliseconds: i64) -> Result<()> {
+        match u64::try_from(milliseconds) {
+            Ok(milliseconds) => threads::sleep(thread, Duration::from_millis(milliseconds)),
+            Err(_) => Err(thread.throw(Exception::IllegalArgument, "timeout value is negative")),
+        }
+    }
+
+    /// The JDK has set the interrupt status, which the target may have seen and cleared already.
+    fn JVM_Interrupt(thread: &mut Thread, object: Ref) {
+        if let Some(target) = alive(thread, object) {
+            threads::unpark(&target);
+        }
+    }
+
+    fn JVM_HoldsLock(thread: &mut Thread, _: Ref, object: Ref) -> Result<bool> {
+        let object = object.object(thread)?;
+        Ok(monitor::is_held_by(thread, object.get(thread)))
+    }
+
+    fn JVM_GetAllThreads(thread: &mut Thread, _: Ref) -> Result<Handle> {
+        let visible = threads::all().into_iter().filter(|each| !each.is_hidden());
+        let objects = visible.filter_map(|each| each.java_object(thread));
+        let started = objects.filter(|&object| Status::of(object) != Status::New);
+        let started: Vec<_> = started.map(|object| thread.handle(object)).collect();
+        arrays::collect(thread, &known::THREAD, started, |_, object| Ok(object))
+    }
+
+    /// A thread can rename only its own OS thread.
+    fn JVM_SetNativeThreadName(thread: &mut Thread, object: Ref, name: Ref) -> Result<()> {
+        if alive(thread, object).is_some_and(|target| target.id() == thread.id()) {
+            os_thread::set_name(&name.string(thread)?);
+        }
+        Ok(())
+    }
+}

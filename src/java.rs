@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, LaunchError, Options, Stream};
 use fathom_agent::jdwp;
-use fathom_vm::image::{Jdk, JdkError};
-use fathom_vm::{Assertions, Config, Query, StartError, Vm};
+use fathom_vm::image::{Archive, Jdk, JdkError};
+use fathom_vm::{Assertions, Config, Program, Query, StartError, Vm};
 
 /// Its text is the whole message for standard error.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +24,8 @@ enum Failure {
         "Error: Cannot load the agent {0}: the only agent that Fathom supports is -agentlib:jdwp."
     )]
     Agent(String),
+    #[error("Error: Invalid or corrupt jarfile {0}")]
+    Jar(String),
 }
 
 pub fn main() -> ExitCode {
@@ -55,6 +57,9 @@ fn run() -> Result<u8, Failure> {
         }
         _ => {
             let jdk = Jdk::locate()?;
+            if let Action::Run(Program::Jar(path)) = &launch.action {
+                Archive::open(path).map_err(|_| Failure::Jar(path.clone()))?;
+            }
             let server = bind_debugger(&launch.options.agents)?;
             return Vm::run(jdk, config(&launch.options), move |vm| perform(vm, server, &launch))?;
         }

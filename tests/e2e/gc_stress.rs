@@ -1,9 +1,26 @@
 //! Programs under collector stress, where a reference that the collector misses shows at once.
 
+use crate::jni;
 use crate::support::Program;
 
 #[test]
 fn references_held_by_c_survive_collections() {
     let program = Program::compile("jni/Relay").native("relay").vm_option("-XX:CollectEvery=20");
+    program.run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn every_jni_function_survives_collections() {
+    jni::table().vm_option("-XX:CollectEvery=20").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn threads_attach_and_detach_during_collections() {
+    jni::crossings("attach").vm_option("-XX:CollectEvery=20").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn method_handles_and_unsafe_survive_collections() {
+    let program = Program::compile("library/Handles").vm_option("-XX:CollectEvery=50");
     program.run_like_hotspot().expect_status(0);
 }

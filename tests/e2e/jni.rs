@@ -16,3 +16,37 @@ fn a_value_comes_back_through_c() {
 fn an_exception_passes_through_c() {
     assert!(dive().arg("-1").run_like_hotspot().stdout.contains("at Dive.inC(Native Method)"));
 }
+
+pub fn table() -> Program {
+    Program::compile("jni/Table").native("table")
+}
+
+pub fn crossings(scene: &str) -> Program {
+    Program::compile("jni/Crossings").native("crossings").arg(scene)
+}
+
+#[test]
+fn every_function_of_the_table_does_what_hotspots_does() {
+    table().run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn threads_attach_from_c_call_java_and_detach() {
+    let output = crossings("attach").run_like_hotspot().stdout;
+    assert!(output.starts_with("failures 0\n") && output.ends_with("] 1600\n"), "{output}");
+}
+
+#[test]
+fn endless_recursion_through_c_overflows_the_stack_and_the_thread_goes_on() {
+    let output = crossings("overflow").run_like_hotspot().stdout;
+    assert_eq!(output, "overflowed, and then came back from 10\n".repeat(6));
+}
+
+#[test]
+fn a_fatal_error_in_c_ends_the_process_with_its_message_and_the_stack() {
+    let run = crossings("fatal").run();
+    let output = run.stdout + &run.stderr;
+    assert_ne!(run.status, Some(0));
+    assert!(output.contains("FATAL ERROR in native method: C gives up"), "{output}");
+    assert!(output.contains("Crossings.giveUp"), "{output}");
+}

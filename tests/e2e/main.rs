@@ -1,7 +1,7 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `demo`, `depth_check`, `gc_stress` and `nested_invoke` test what only Fathom does.
+//! `demo`, `depth_check`, `gc_stress`, `launcher` and `nested_invoke` test what only Fathom does.
 
 mod agent;
 mod demo;
@@ -11,6 +11,8 @@ mod gc_stress;
 mod invoke;
 mod jdb;
 mod jni;
+mod launcher;
+mod library;
 mod nested_invoke;
 mod stepping;
 mod support;

@@ -51,6 +51,11 @@ impl Program {
         self
     }
 
+    /// The folder of its class files.
+    pub fn classes(&self) -> PathBuf {
+        compile::java(&self.source)
+    }
+
     /// The number of the line that ends with the comment `// MARK`.
     pub fn line(&self, mark: &str) -> i32 {
         let source = fs::read_to_string(&self.source).unwrap();

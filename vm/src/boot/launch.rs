@@ -1,12 +1,12 @@
 //! Finding and calling `main`, and answering queries, through the JDK's `LauncherHelper`.
 
-use crate::classes::known::{self, known_classes};
+use crate::classes::known::known_classes;
 use crate::classes::{self, Class, Method, resolve};
 use crate::config::config;
-use crate::runtime::{Exception, Result, Value, strings};
+use crate::runtime::{Exception, Result, Value, arrays, strings};
 use crate::stack::BreakReason;
 use crate::threads::Thread;
-use crate::{heap, interpreter, tool};
+use crate::{interpreter, tool};
 
 known_classes! {
     LAUNCHER_HELPER = "sun/launcher/LauncherHelper" {
@@ -112,12 +112,6 @@ pub struct Main {
 
 pub fn call_main(thread: &mut Thread, main: Main, arguments: &[String]) -> Result<()> {
     classes::initialise(thread, main.class)?;
-    let string = known::STRING.load(thread)?;
-    let array_class = classes::array_of(thread, string)?;
-    let array = heap::new_array(thread, array_class, arguments.len())?;
-    for (index, argument) in arguments.iter().enumerate() {
-        let argument = strings::new(thread, argument)?;
-        array.get(thread).set_element(index, Some(argument.get(thread)));
-    }
+    let array = arrays::of_strings(thread, arguments)?;
     interpreter::call(thread, BreakReason::Main, main.method, &[array.into()]).map(drop)
 }

@@ -10,7 +10,7 @@ use crate::config::{self, Config, config};
 use crate::heap::{self, Global, Handle, Obj};
 use crate::image::{Archive, ArchiveError, Image};
 use crate::jni::libraries;
-use crate::platform::memory;
+use crate::platform::{memory, signals};
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::stack::report;
 use crate::threads::{Thread, lifecycle};
@@ -42,6 +42,7 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     let path = boot_path()?;
     reserve_heap()?;
     report::install_crash_handler();
+    signals::survive_failed_writes();
     libraries::load_libjava(jdk()).map_err(StartError::Library)?;
     let mut thread = lifecycle::attach(false).map_err(StartError::Thread)?;
     let error = match thread.scope(|thread| start_jdk(thread, path)) {

@@ -38,8 +38,8 @@ pub fn nest_host(thread: &mut Thread, class: &'static Class) -> Result<&'static 
 
 enum Refusal {
     NotPublic,
-    NotRead,
-    NotExported,
+    Unread,
+    Unexported,
 }
 
 fn class_refusal(from: &'static Class, target: &Class) -> Option<Refusal> {
@@ -53,9 +53,9 @@ fn class_refusal(from: &'static Class, target: &Class) -> Option<Refusal> {
     } else if mine == theirs {
         return None;
     } else if !mine.reads(theirs) {
-        Refusal::NotRead
+        Refusal::Unread
     } else if !target.loader().modules.exports(target.package(), mine) {
-        Refusal::NotExported
+        Refusal::Unexported
     } else {
         return None;
     };
@@ -107,7 +107,7 @@ fn module_refusal(thread: &Thread, from: &Class, target: &Class, refusal: Refusa
     };
     let (mine, theirs) = (describe(from.module()), describe(target.module()));
     let reason = match refusal {
-        Refusal::NotRead => format!("{mine} does not read {theirs}"),
+        Refusal::Unread => format!("{mine} does not read {theirs}"),
         _ => format!("{theirs} does not export {} to {mine}", target.package().replace('/', ".")),
     };
     format!("class {} (in {mine}) cannot access class {} (in {theirs}) because {reason}", from.java_name(), target.java_name())

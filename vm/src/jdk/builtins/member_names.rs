@@ -8,10 +8,10 @@ use super::{nothing, object};
 use crate::classes::dispatch::Dispatch;
 use crate::classes::known::{self, KnownField, MEMBER_NAME, known_classes};
 use crate::classes::{self, Class, Field, Method, access, dynamic, resolve};
-use crate::heap::{self, Handle, Obj};
+use crate::heap::{Handle, Obj};
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::reflection;
-use crate::runtime::{Exception, Result, Value, boxing, strings};
+use crate::runtime::{Exception, Result, Value, arrays, boxing, strings};
 use crate::threads::Thread;
 
 known_classes! {
@@ -243,12 +243,8 @@ fn describe(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
             _ => (-1, member),
         };
     let index = boxing::to_object(thread, index.into())?;
-    let component = known::OBJECT.load(thread)?;
-    let class = classes::array_of(thread, component)?;
-    let pair = heap::new_array(thread, class, 2)?;
-    pair.get(thread).set_element(0, index.map(|index| index.get(thread)));
-    pair.get(thread).set_element(1, Some(holder.get(thread)));
-    Ok(pair.into())
+    let pair = index.into_iter().chain([holder]).collect::<Vec<_>>();
+    arrays::collect(thread, &known::OBJECT, pair, |_, element| Ok(element)).map(Value::from)
 }
 
 fn set_call_site_target(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {

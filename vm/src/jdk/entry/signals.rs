@@ -49,7 +49,6 @@ pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
             "unable to create the thread that dispatches signals",
         ));
     }
-    signals::survive_failed_writes();
     signals::set(signals::DUMP, Disposition::Queue);
     Ok(())
 }

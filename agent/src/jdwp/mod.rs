@@ -20,6 +20,7 @@ mod options;
 mod refusal;
 mod server;
 mod session;
+mod strata;
 mod suspensions;
 mod transport;
 

@@ -8,7 +8,8 @@ use ipnet::IpNet;
 
 use super::Error;
 
-const NAMES: &str = "transport, address, server, suspend, timeout, allow, quiet, onthrow, onuncaught and launch";
+const NAMES: &str =
+    "transport, address, server, suspend, timeout, allow, quiet, onthrow, onuncaught and launch";
 
 #[derive(Debug, PartialEq)]
 pub struct Options {
@@ -48,7 +49,9 @@ impl Address {
 
     fn parse(text: &str) -> Result<Self, String> {
         let (host, port) = text.rsplit_once(':').unwrap_or(("", text));
-        let port = port.parse().map_err(|_| format!("address={text} does not end in a port from 0 to 65535"))?;
+        let port = port
+            .parse()
+            .map_err(|_| format!("address={text} does not end in a port from 0 to 65535"))?;
         Ok(match host.trim_start_matches('[').trim_end_matches(']') {
             "" => Self::loopback(port),
             "*" => Self { host: Host::Any, port },
@@ -101,7 +104,10 @@ impl Options {
             return Err("transport=dt_socket is missing".into());
         }
         if !options.is_server && (options.address.port == 0 || options.address.host == Host::Any) {
-            return Err("without server=y, address= must give the host and port of a listening debugger".into());
+            return Err(
+                "without server=y, address= must give the host and port of a listening debugger"
+                    .into(),
+            );
         }
         if !options.is_server && options.allow.is_some() {
             return Err("allow= needs server=y".into());
@@ -123,7 +129,9 @@ impl Options {
             "suspend" => self.suspend = flag()?,
             "quiet" => self.quiet = flag()?,
             "timeout" => {
-                let millis = value.parse().map_err(|_| format!("timeout= takes milliseconds, not {value:?}"))?;
+                let millis = value
+                    .parse()
+                    .map_err(|_| format!("timeout= takes milliseconds, not {value:?}"))?;
                 self.timeout = (millis > 0).then(|| Duration::from_millis(millis));
             }
             "allow" if value == "*" => self.allow = None,
@@ -132,9 +140,12 @@ impl Options {
             "onuncaught" => self.on_uncaught = flag()?,
             "launch" => {
                 let words = shlex::split(value).filter(|words| !words.is_empty());
-                self.launch = Some(words.ok_or_else(|| format!("launch= takes a command, not {value:?}"))?);
+                self.launch =
+                    Some(words.ok_or_else(|| format!("launch= takes a command, not {value:?}"))?);
             }
-            "mutf8" if flag()? => return Err("mutf8=y is not supported: strings are sent as standard UTF-8".into()),
+            "mutf8" if flag()? => {
+                return Err("mutf8=y is not supported: strings are sent as standard UTF-8".into());
+            }
             // These ask for what Fathom does anyway, or mean nothing to it.
             "mutf8" | "includevirtualthreads" | "strict" | "stdalloc" => _ = flag()?,
             _ => return Err(format!("{name:?} is unknown; the options are {NAMES}")),
@@ -151,9 +162,9 @@ fn split_pair(text: &str) -> Result<(&str, &str, &str), String> {
     };
     let after = &text[name.len() + 1..];
     let (value, rest) = match after.chars().next() {
-        Some(quote @ ('"' | '\'')) => {
-            after[1..].split_once(quote).ok_or_else(|| format!("the value of {name}= has no closing quote"))?
-        }
+        Some(quote @ ('"' | '\'')) => after[1..]
+            .split_once(quote)
+            .ok_or_else(|| format!("the value of {name}= has no closing quote"))?,
         _ => after.split_at(bare.len()),
     };
     match rest.strip_prefix(',') {
@@ -166,7 +177,9 @@ fn split_pair(text: &str) -> Result<(&str, &str, &str), String> {
 
 fn network(text: &str) -> Result<IpNet, String> {
     let single = text.parse::<IpAddr>().map(IpNet::from);
-    single.or_else(|_| text.parse()).map_err(|_| format!("{text:?} in allow= is neither an IP address nor a subnet"))
+    single
+        .or_else(|_| text.parse())
+        .map_err(|_| format!("{text:?} in allow= is neither an IP address nor a subnet"))
 }
 
 #[cfg(test)]
@@ -185,8 +198,16 @@ mod tests {
 
     #[test]
     fn addresses() {
-        for (given, meant) in [("5005", "127.0.0.1:5005"), ("*:1", "*:1"), ("[::1]:7", "[::1]:7"), ("host:0", "host:0")] {
-            assert_eq!(parse(&format!("server=y,address={given}")).unwrap().address.to_string(), meant);
+        for (given, meant) in [
+            ("5005", "127.0.0.1:5005"),
+            ("*:1", "*:1"),
+            ("[::1]:7", "[::1]:7"),
+            ("host:0", "host:0"),
+        ] {
+            assert_eq!(
+                parse(&format!("server=y,address={given}")).unwrap().address.to_string(),
+                meant
+            );
         }
         assert_eq!(parse("server=y").unwrap().address.to_string(), "127.0.0.1:0");
     }

@@ -37,7 +37,9 @@ impl From<inspect::Error> for Refusal {
             Expected(Category::Thread) => ErrorCode::INVALID_THREAD,
             Expected(Category::ThreadGroup) => ErrorCode::INVALID_THREAD_GROUP,
             Expected(Category::Class) => ErrorCode::INVALID_CLASS,
-            Expected(Category::Throwable | Category::Other) | ClassUnloaded => ErrorCode::INVALID_OBJECT,
+            Expected(Category::Throwable | Category::Other) | ClassUnloaded => {
+                ErrorCode::INVALID_OBJECT
+            }
             NoSuchField => ErrorCode::INVALID_FIELDID,
             TypeMismatch => ErrorCode::TYPE_MISMATCH,
             InvalidIndex => ErrorCode::INVALID_INDEX,
@@ -51,14 +53,15 @@ impl From<tool::Error> for Refusal {
     fn from(error: tool::Error) -> Self {
         use tool::Error::*;
         Self(match error {
-            ThreadEnded | NotStopped => ErrorCode::INVALID_THREAD,
+            ThreadNotAlive | NotStopped | NoInvoke => ErrorCode::INVALID_THREAD,
+            Busy | TooDeep => ErrorCode::ALREADY_INVOKING,
+            InNativeCode => ErrorCode::NATIVE_METHOD,
             OpaqueFrame => ErrorCode::OPAQUE_FRAME,
             NoMoreFrames => ErrorCode::NO_MORE_FRAMES,
             InvalidSlot => ErrorCode::INVALID_SLOT,
             TypeMismatch => ErrorCode::TYPE_MISMATCH,
             InvalidLocation => ErrorCode::INVALID_LOCATION,
-            TooDeep => ErrorCode::ALREADY_INVOKING,
-            OutOfMemory => ErrorCode::OUT_OF_MEMORY,
+            DuplicateKey | DuplicateStep => ErrorCode::DUPLICATE,
         })
     }
 }

@@ -55,11 +55,17 @@ impl Link {
             }
             let _ = sender.send(Delivery::End);
         });
-        Self { inbox: Inbox { receiver, nudger, reader: reader.abort_handle() }, outbox: Outbox::start(output) }
+        Self {
+            inbox: Inbox { receiver, nudger, reader: reader.abort_handle() },
+            outbox: Outbox::start(output),
+        }
     }
 }
 
-async fn read(mut input: OwnedReadHalf, commands: &mpsc::Sender<Delivery>) -> Result<(), FramingError> {
+async fn read(
+    mut input: OwnedReadHalf,
+    commands: &mpsc::Sender<Delivery>,
+) -> Result<(), FramingError> {
     let room = Arc::new(Semaphore::new(MAX_PACKET_BYTES + COMMAND_OVERHEAD));
     let mut codec = PacketCodec::default();
     let mut buffer = BytesMut::new();
@@ -68,7 +74,8 @@ async fn read(mut input: OwnedReadHalf, commands: &mpsc::Sender<Delivery>) -> Re
             // The VM sends no command that wants a reply.
             let Packet::Command(command) = packet else { continue };
             let cost = (command.body.len() + COMMAND_OVERHEAD) as u32;
-            let permit = room.clone().acquire_many_owned(cost).await.expect("the semaphore is never closed");
+            let permit =
+                room.clone().acquire_many_owned(cost).await.expect("the semaphore is never closed");
             if commands.send(Delivery::Command(command, permit)).is_err() {
                 return Ok(());
             }

@@ -45,8 +45,10 @@ struct Doorman {
 impl Listener {
     pub fn bind(runtime: &Handle, options: &Options) -> Result<Self, Error> {
         let _context = runtime.enter();
-        let bound = bind_socket(&options.address).and_then(|socket| Ok((socket.local_addr()?, socket)));
-        let (local, socket) = bound.map_err(|source| Error::Listen { address: options.address.to_string(), source })?;
+        let bound =
+            bind_socket(&options.address).and_then(|socket| Ok((socket.local_addr()?, socket)));
+        let (local, socket) = bound
+            .map_err(|source| Error::Listen { address: options.address.to_string(), source })?;
         if local.ip().is_unspecified() && options.allow.is_none() {
             eprintln!(
                 "fathom: warning: anyone who can reach port {} can run code in this process; limit that with allow=",
@@ -55,7 +57,11 @@ impl Listener {
         }
         let (sender, receiver) = mpsc::channel(MAX_CANDIDATES);
         let doorman = Doorman { socket, allow: options.allow.clone(), greeted: sender };
-        Ok(Self { port: local.port(), unstarted: Mutex::new(Some(doorman)), greeted: AsyncMutex::new(receiver) })
+        Ok(Self {
+            port: local.port(),
+            unstarted: Mutex::new(Some(doorman)),
+            greeted: AsyncMutex::new(receiver),
+        })
     }
 
     pub fn port(&self) -> u16 {
@@ -84,11 +90,16 @@ impl Listener {
 fn bind_socket(address: &Address) -> io::Result<TcpListener> {
     let candidates: Vec<SocketAddr> = match &address.host {
         // The IPv6 wildcard takes IPv4 connections too, where there is IPv6.
-        Host::Any => vec![(Ipv6Addr::UNSPECIFIED, address.port).into(), (Ipv4Addr::UNSPECIFIED, address.port).into()],
+        Host::Any => vec![
+            (Ipv6Addr::UNSPECIFIED, address.port).into(),
+            (Ipv4Addr::UNSPECIFIED, address.port).into(),
+        ],
         // Java debuggers try a name's IPv4 address first. If its port is taken, another will not do.
-        Host::Named(name) => {
-            (name.as_str(), address.port).to_socket_addrs()?.min_by_key(SocketAddr::is_ipv6).into_iter().collect()
-        }
+        Host::Named(name) => (name.as_str(), address.port)
+            .to_socket_addrs()?
+            .min_by_key(SocketAddr::is_ipv6)
+            .into_iter()
+            .collect(),
     };
     let socket = net::TcpListener::bind(&candidates[..])?;
     socket.set_nonblocking(true)?;
@@ -119,7 +130,9 @@ impl Doorman {
     }
 
     fn allows(&self, peer: IpAddr) -> bool {
-        self.allow.as_ref().is_none_or(|networks| networks.iter().any(|network| network.contains(&peer)))
+        self.allow
+            .as_ref()
+            .is_none_or(|networks| networks.iter().any(|network| network.contains(&peer)))
     }
 }
 

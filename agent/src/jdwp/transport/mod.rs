@@ -42,7 +42,9 @@ impl Transport {
 
     /// The address as debuggers and `launch` commands are told it: a listener's is its port.
     pub fn address(&self) -> String {
-        self.listener.as_ref().map_or_else(|| self.address.to_string(), |listener| listener.port().to_string())
+        self.listener
+            .as_ref()
+            .map_or_else(|| self.address.to_string(), |listener| listener.port().to_string())
     }
 
     /// Prints the line that tools wait for before they attach.
@@ -64,7 +66,9 @@ impl Transport {
         };
         self.runtime.block_on(async {
             let stream = match self.timeout {
-                Some(limit) => tokio::time::timeout(limit, greeted).await.map_err(|_| Error::Timeout(limit))?,
+                Some(limit) => {
+                    tokio::time::timeout(limit, greeted).await.map_err(|_| Error::Timeout(limit))?
+                }
                 None => greeted.await,
             };
             stream.map(Link::start)
@@ -77,7 +81,9 @@ impl Transport {
             Ok(stream) => stream,
             Err(source) => return Err(Error::Connect { address, source }),
         };
-        handshake::as_vm(&mut stream).await.map_err(|source| Error::Handshake { address, source })?;
+        handshake::as_vm(&mut stream)
+            .await
+            .map_err(|source| Error::Handshake { address, source })?;
         Ok(stream)
     }
 }

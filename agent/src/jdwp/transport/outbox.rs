@@ -64,8 +64,17 @@ impl Outbox {
     /// Must be called within the runtime.
     pub(super) fn start(socket: OwnedWriteHalf) -> Arc<Self> {
         let socket = Arc::new(socket);
-        let state = State { socket: Some(socket.clone()), writer: None, backlog: BytesMut::new(), are_events_held: false };
-        let outbox = Arc::new(Self { state: Mutex::new(state), changed: Condvar::new(), has_backlog: Notify::new() });
+        let state = State {
+            socket: Some(socket.clone()),
+            writer: None,
+            backlog: BytesMut::new(),
+            are_events_held: false,
+        };
+        let outbox = Arc::new(Self {
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+            has_backlog: Notify::new(),
+        });
         let writer = tokio::spawn(outbox.clone().write_backlog(socket));
         outbox.state.lock().writer = Some(writer.abort_handle());
         outbox
@@ -98,7 +107,8 @@ impl Outbox {
             if state.socket.is_none() {
                 return;
             }
-            let mut encode = |packet| PacketCodec::default().encode(packet, &mut state.backlog).is_ok();
+            let mut encode =
+                |packet| PacketCodec::default().encode(packet, &mut state.backlog).is_ok();
             // Only a reply can be too long for its length field.
             if let (false, Some(id)) = (encode(packet), answered) {
                 encode(ReplyPacket::failure(id, ErrorCode::OUT_OF_MEMORY).into());
@@ -128,7 +138,11 @@ impl Outbox {
 
     /// Waits, though not for ever, until all that was sent has reached the socket.
     pub fn flush(&self) {
-        self.changed.wait_while_for(&mut self.state.lock(), |state| !state.backlog.is_empty(), FLUSH_TIMEOUT);
+        self.changed.wait_while_for(
+            &mut self.state.lock(),
+            |state| !state.backlog.is_empty(),
+            FLUSH_TIMEOUT,
+        );
     }
 
     /// Drops the backlog and whatever is sent later, and lets every waiter go.

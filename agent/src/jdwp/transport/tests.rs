@@ -10,7 +10,8 @@ use super::*;
 const VERSION_COMMAND: [u8; 11] = [0, 0, 0, 11, 0, 0, 0, 7, 0, 1, 1];
 
 fn listen(more: &str) -> Transport {
-    Transport::bind(&Options::parse(&format!("transport=dt_socket,server=y{more}")).unwrap()).unwrap()
+    Transport::bind(&Options::parse(&format!("transport=dt_socket,server=y{more}")).unwrap())
+        .unwrap()
 }
 
 fn connect(transport: &Transport, greeting: &[u8]) -> TcpStream {
@@ -66,7 +67,11 @@ fn a_debugger_that_stops_reading_loses_nothing() {
     let (mut debugger, link) = attach(&listen(""));
     let mut sent = 0;
     while link.outbox.admits_events() {
-        link.outbox.send(ReplyPacket { id: sent, error: ErrorCode::NONE, body: Bytes::from_static(&[0; BODY]) });
+        link.outbox.send(ReplyPacket {
+            id: sent,
+            error: ErrorCode::NONE,
+            body: Bytes::from_static(&[0; BODY]),
+        });
         sent += 1;
     }
     let mut packet = vec![0; 11 + BODY];
@@ -89,7 +94,9 @@ fn allow_is_enforced() {
 #[test]
 fn a_port_in_use_is_named() {
     let port = listen("");
-    let options = Options::parse(&format!("transport=dt_socket,server=y,address={}", port.address())).unwrap();
+    let options =
+        Options::parse(&format!("transport=dt_socket,server=y,address={}", port.address()))
+            .unwrap();
     let message = Transport::bind(&options).err().unwrap().to_string();
     assert!(message.contains(&port.address()) && message.contains("in use"), "{message}");
 }

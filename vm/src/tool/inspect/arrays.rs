@@ -9,7 +9,11 @@ use crate::heap::{self, Handle, Obj};
 use crate::runtime::Value;
 use crate::threads::Thread;
 
-pub fn new_array(thread: &mut Thread, array_class: &'static Class, length: usize) -> Result<Handle> {
+pub fn new_array(
+    thread: &mut Thread,
+    array_class: &'static Class,
+    length: usize,
+) -> Result<Handle> {
     if !array_class.is_array() {
         return Err(Error::Expected(Category::Array));
     }

@@ -30,7 +30,11 @@ pub fn referrers(thread: &mut Thread, target: Handle, limit: usize) -> Vec<Handl
     })
 }
 
-fn select(thread: &mut Thread, limit: usize, is_wanted: impl Fn(&Thread, Obj) -> bool) -> Vec<Handle> {
+fn select(
+    thread: &mut Thread,
+    limit: usize,
+    is_wanted: impl Fn(&Thread, Obj) -> bool,
+) -> Vec<Handle> {
     let mut found = Vec::new();
     heap::each_object(thread, |thread, object| {
         if found.len() < limit && is_wanted(thread, object) {

@@ -36,14 +36,21 @@ pub fn reflected_class(thread: &Thread, mirror: Handle) -> Result<&'static Class
 pub fn visible_classes(thread: &Thread, loader: Handle) -> Result<Vec<&'static Class>> {
     use Kind::*;
     let loader = Loader::of(Some(Category::Loader.open(thread, loader)?));
-    let primitive_arrays = [Boolean, Byte, Char, Short, Int, Long, Float, Double].map(classes::primitive_array);
+    let primitive_arrays =
+        [Boolean, Byte, Char, Short, Int, Long, Float, Double].map(classes::primitive_array);
     let elements = loader.visible_classes().into_iter().chain(primitive_arrays);
-    let with_arrays = elements.flat_map(|class| successors(Some(class), |class| class.existing_array()));
+    let with_arrays =
+        elements.flat_map(|class| successors(Some(class), |class| class.existing_array()));
     Ok(with_arrays.filter(|class| class.mirror_root().address() != 0).collect())
 }
 
 /// Refuses a value that a variable of this field descriptor, in a class of `loader`, cannot hold.
-pub fn check_value(thread: &Thread, value: Value, descriptor: &str, loader: &'static Loader) -> Result<()> {
+pub fn check_value(
+    thread: &Thread,
+    value: Value,
+    descriptor: &str,
+    loader: &'static Loader,
+) -> Result<()> {
     let fits = |object: Handle| is_assignable(thread, object.class(thread), descriptor, loader);
     if value.kind() == Kind::of(descriptor) && value.object().is_none_or(fits) {
         Ok(())
@@ -55,15 +62,23 @@ pub fn check_value(thread: &Thread, value: Value, descriptor: &str, loader: &'st
 /// Whether `class` is a subtype of what a field descriptor names in `loader`.
 ///
 /// If the loader has not been asked for that name yet, it is taken to delegate to its parents.
-pub fn is_assignable(thread: &Thread, class: &'static Class, descriptor: &str, loader: &'static Loader) -> bool {
+pub fn is_assignable(
+    thread: &Thread,
+    class: &'static Class,
+    descriptor: &str,
+    loader: &'static Loader,
+) -> bool {
     if let Some(inner) = descriptor.strip_prefix('[') {
-        return class.component().is_some_and(|component| is_assignable(thread, component, inner, loader));
+        return class
+            .component()
+            .is_some_and(|component| is_assignable(thread, component, inner, loader));
     }
     let Some(name) = descriptor.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')) else {
         return class.is_primitive() && class.kind() == Kind::of(descriptor);
     };
     let own = loader.object(thread).map(|object| object.get(thread));
-    let chain = successors(own, |object| object.get_ref(&LOADER_PARENT)).map(|object| Loader::of(Some(object)));
+    let chain = successors(own, |object| object.get_ref(&LOADER_PARENT))
+        .map(|object| Loader::of(Some(object)));
     let declared = chain.chain([Loader::boot()]).find_map(|loader| loader.find_loaded(name));
     declared.is_some_and(|declared| class.is_subtype_of(declared))
 }

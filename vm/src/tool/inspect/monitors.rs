@@ -27,10 +27,15 @@ pub fn monitor_usage(thread: &mut Thread, object: Handle) -> MonitorUsage {
         let thread = world.current();
         let object = object.get(thread);
         let owner = monitor::owner(object);
-        let entry_count = world.threads().iter().filter(|each| monitor::is_held_by(each, object)).map(|each| {
-            let records = each.context().locks.borrow();
-            records.iter().filter(|record| record.object(thread) == object).count()
-        }).sum();
+        let entry_count = world
+            .threads()
+            .iter()
+            .filter(|each| monitor::is_held_by(each, object))
+            .map(|each| {
+                let records = each.context().locks.borrow();
+                records.iter().filter(|record| record.object(thread) == object).count()
+            })
+            .sum();
         let mut waiters = threads::all();
         waiters.retain(|each| !each.is_hidden() && contended(thread, each) == Some(object));
         MonitorUsage { owner, entry_count, waiters }
@@ -43,7 +48,8 @@ pub fn contended_monitor(thread: &Thread, target: &JavaThread) -> Option<Handle>
 }
 
 fn contended<'t>(thread: &'t Thread, target: &JavaThread) -> Option<Obj<'t>> {
-    let is_at_monitor = matches!(target.blocker(), Some(Blocker::MonitorEnter | Blocker::ObjectWait));
+    let is_at_monitor =
+        matches!(target.blocker(), Some(Blocker::MonitorEnter | Blocker::ObjectWait));
     target.awaited(thread).filter(|_| is_at_monitor)
 }
 
@@ -59,12 +65,16 @@ pub struct Wait {
 pub fn wait_of(thread: &Thread, target: &JavaThread) -> Option<Wait> {
     let blocker = target.blocker()?;
     let lock = match blocker {
-        Blocker::Park => target.java_object(thread).and_then(|object| object.get_ref(&THREAD_PARK_BLOCKER)),
+        Blocker::Park => {
+            target.java_object(thread).and_then(|object| object.get_ref(&THREAD_PARK_BLOCKER))
+        }
         _ => target.awaited(thread),
     };
     let owner = lock.and_then(|lock| match blocker {
         Blocker::MonitorEnter | Blocker::ObjectWait => monitor::owner(lock)?.java_object(thread),
-        Blocker::Park if SYNCHRONIZER.is_supertype_of(lock.class()) => lock.get_ref(&SYNCHRONIZER_OWNER),
+        Blocker::Park if SYNCHRONIZER.is_supertype_of(lock.class()) => {
+            lock.get_ref(&SYNCHRONIZER_OWNER)
+        }
         Blocker::ClassInitialisation => {
             let id = lock.as_class()?.initialising_thread()?;
             threads::all().into_iter().find(|each| each.id() == id)?.java_object(thread)

@@ -59,13 +59,16 @@ pub fn group_parent(thread: &Thread, group: Handle) -> Result<Option<Handle>> {
 /// The live threads that are directly in the group, oldest first.
 pub fn group_threads(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
     let group = Category::ThreadGroup.open(thread, group)?;
-    let members = visible_threads(thread).filter(|member| member.get_ref(&THREAD_GROUP) == Some(group));
+    let members =
+        visible_threads(thread).filter(|member| member.get_ref(&THREAD_GROUP) == Some(group));
     Ok(members.map(|member| thread.handle(member)).collect())
 }
 
 pub fn subgroups(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
     let list = Category::ThreadGroup.open(thread, group)?.get_ref(&GROUP_SUBGROUPS);
-    let children = list.into_iter().flat_map(|list| (0..list.length()).filter_map(move |index| list.element(index)));
+    let children = list
+        .into_iter()
+        .flat_map(|list| (0..list.length()).filter_map(move |index| list.element(index)));
     Ok(children.map(|child| thread.handle(child)).collect())
 }
 
@@ -77,5 +80,8 @@ pub fn top_groups(thread: &Thread) -> Vec<Handle> {
 }
 
 fn visible_threads(thread: &Thread) -> impl Iterator<Item = Obj<'_>> {
-    threads::all().into_iter().filter(|each| !each.is_hidden()).filter_map(|each| each.java_object(thread))
+    threads::all()
+        .into_iter()
+        .filter(|each| !each.is_hidden())
+        .filter_map(|each| each.java_object(thread))
 }

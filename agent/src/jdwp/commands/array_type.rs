@@ -1,0 +1,24 @@
+//! Making arrays.
+
+use fathom_protocol::commands::array_type::NewInstance;
+use fathom_protocol::{ErrorCode, TaggedObject};
+use fathom_vm::tool::inspect;
+
+use super::context::unsigned;
+use super::{Context, Handlers};
+use crate::jdwp::refusal::Result;
+
+pub(super) fn register(handlers: &mut Handlers) {
+    handlers.add(new_instance);
+}
+
+fn new_instance(cx: &mut Context, command: NewInstance) -> Result<TaggedObject> {
+    let class = cx.class(command.class)?;
+    let array = inspect::new_array(
+        cx.thread,
+        class,
+        unsigned(command.length, ErrorCode::ILLEGAL_ARGUMENT)?,
+    )?;
+    cx.ids.keep_fresh(cx.thread, array);
+    Ok(cx.tagged(array))
+}

@@ -1,0 +1,54 @@
+//! Classes: their static fields and methods, and their constructors.
+
+use fathom_protocol::commands::class_type::*;
+use fathom_protocol::{InvokeKind, ObjectId, ReferenceTypeId};
+use fathom_vm::tool::Stop;
+
+use super::invoke::Invoke;
+use super::{Context, Handlers};
+use crate::jdwp::refusal::Result;
+
+pub(super) fn register(handlers: &mut Handlers) {
+    handlers.add(superclass);
+    handlers.add(set_values);
+    handlers.add_deferred(invoke_method);
+    handlers.add_deferred(new_instance);
+}
+
+fn superclass(cx: &mut Context, command: Superclass) -> Result<ReferenceTypeId> {
+    let class = cx.class(command.class)?;
+    let parent = class.superclass().filter(|_| !class.is_interface());
+    Ok(parent.map_or(ReferenceTypeId::NULL, |parent| cx.ids.type_id(parent)))
+}
+
+fn set_values(cx: &mut Context, command: SetValues) -> Result<()> {
+    cx.set_fields(cx.class(command.class)?, None, &command.values)
+}
+
+fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
+    let InvokeMethod { class, thread, method, arguments, options } = command;
+    let invoke = Invoke {
+        thread,
+        kind: InvokeKind::Static,
+        class,
+        object: ObjectId::NULL,
+        method,
+        arguments,
+        options,
+    };
+    invoke.start(cx, Stop::AtEvent)
+}
+
+fn new_instance(cx: &mut Context, command: NewInstance) -> Result<()> {
+    let NewInstance { class, thread, method, arguments, options } = command;
+    let invoke = Invoke {
+        thread,
+        kind: InvokeKind::New,
+        class,
+        object: ObjectId::NULL,
+        method,
+        arguments,
+        options,
+    };
+    invoke.start(cx, Stop::AtEvent)
+}

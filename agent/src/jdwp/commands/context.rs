@@ -1,0 +1,119 @@
+//! What a handler works with, and the steps that several command sets share.
+
+use std::sync::Arc;
+
+use fathom_protocol::{
+    self as wire, ErrorCode, FieldId, ObjectId, ReferenceTypeId, TaggedObject, UntaggedFields,
+};
+use fathom_vm::tool::{self, Class, Handle, JavaThread, StackView, Thread, inspect};
+
+use super::Next;
+use crate::jdwp::ids::{self, Ids};
+use crate::jdwp::refusal::{Refusal, Result};
+use crate::jdwp::session::Session;
+use crate::jdwp::suspensions::Generation;
+
+pub struct Context<'c> {
+    pub session: &'c Arc<Session>,
+    pub ids: &'c Ids,
+    /// The service thread.
+    pub thread: &'c mut Thread,
+    /// The id of the command's packet.
+    pub packet: u32,
+    pub next: Next,
+}
+
+/// A thread that the debugger has suspended.
+pub struct Suspended {
+    pub thread: Arc<JavaThread>,
+    pub generation: Generation,
+}
+
+impl Context<'_> {
+    pub fn class(&self, id: ReferenceTypeId) -> Result<&'static Class> {
+        self.ids.class(self.thread, id)
+    }
+
+    pub fn object(&self, id: impl Into<ObjectId>) -> Result<Handle> {
+        self.ids.object(self.thread, id)
+    }
+
+    pub fn object_id(&self, object: impl Into<Option<Handle>>) -> ObjectId {
+        self.ids.object_id(self.thread, object)
+    }
+
+    pub fn tagged(&self, object: impl Into<Option<Handle>>) -> TaggedObject {
+        self.ids.tagged(self.thread, object)
+    }
+
+    /// The id of a live thread, unless it has no `java.lang.Thread`.
+    pub fn id_of_thread(&self, target: &JavaThread) -> Option<wire::ThreadId> {
+        inspect::thread_object(self.thread, target)
+            .map(|object| self.ids.thread_id(self.thread, object))
+    }
+
+    pub fn suspended(&mut self, id: wire::ThreadId) -> Result<Suspended> {
+        let thread = self.ids.live_thread(self.thread, id)?;
+        let generation = self.session.suspensions.lock().generation(self.thread, &thread);
+        let generation = generation.ok_or(ErrorCode::THREAD_NOT_SUSPENDED)?;
+        // Its own event may have suspended it since this command began.
+        self.session.settle(self.thread);
+        Ok(Suspended { thread, generation })
+    }
+
+    pub fn with_stack<R>(
+        &mut self,
+        target: &JavaThread,
+        work: impl FnOnce(&Thread, &StackView) -> Result<R>,
+    ) -> Result<R> {
+        tool::with_stack(self.thread, target, |thread, stack| Ok(work(thread, stack)))?
+    }
+
+    /// Reads fields of `class` and its supertypes. Without an object they must be static.
+    pub fn field_values(
+        &self,
+        class: &Class,
+        object: Option<Handle>,
+        fields: &[FieldId],
+    ) -> Result<Vec<wire::Value>> {
+        let read =
+            |&field| Ok(inspect::field_value(self.thread, object, self.ids.field(class, field)?)?);
+        let values: Vec<_> = fields.iter().map(read).collect::<Result<_>>()?;
+        Ok(values.into_iter().map(|value| self.ids.wire_value(self.thread, value)).collect())
+    }
+
+    /// Writes fields of `class` and its supertypes. Without an object they must be static.
+    pub fn set_fields(
+        &self,
+        class: &Class,
+        object: Option<Handle>,
+        values: &UntaggedFields,
+    ) -> Result<()> {
+        let tag_of =
+            |field| Ok::<_, Refusal>(ids::tag_of(self.ids.field(class, field)?.descriptor()));
+        for (field, value) in values.values(tag_of)? {
+            inspect::set_field(
+                self.thread,
+                object,
+                self.ids.field(class, field)?,
+                self.ids.value(self.thread, value)?,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// A number from the wire that must not be negative.
+pub fn unsigned(number: i32, otherwise: ErrorCode) -> Result<usize> {
+    number.try_into().map_err(|_| Refusal(otherwise))
+}
+
+/// A count for the wire. Whatever the VM counts fits.
+pub fn signed(count: usize) -> i32 {
+    count.try_into().unwrap_or(i32::MAX)
+}
+
+/// The most results that a heap query wants, where zero stands for all.
+pub fn limit(max: i32) -> Result<usize> {
+    if max == 0 { Ok(usize::MAX) } else { unsigned(max, ErrorCode::ILLEGAL_ARGUMENT) }
+}

@@ -1,0 +1,137 @@
+//! The commands, a file for each set. A handler's signature says which command it serves.
+//!
+//! Handlers run on the service thread, each in a handle scope of its own, and only after every
+//! suspended thread has really stopped. A command without a handler is `NOT_IMPLEMENTED`.
+
+mod array_reference;
+mod array_type;
+mod class_loader_reference;
+mod class_object_reference;
+mod class_type;
+mod context;
+mod event_request;
+mod fathom;
+mod interface_type;
+mod invoke;
+mod method;
+mod module_reference;
+mod object_reference;
+mod reference_type;
+mod stack_frame;
+mod string_reference;
+mod thread_group_reference;
+mod thread_reference;
+mod virtual_machine;
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, LazyLock};
+
+use fathom_protocol::{Command, CommandId, CommandPacket, ErrorCode, ReplyPacket, from_bytes};
+use fathom_vm::tool::Thread;
+use rustc_hash::FxHashMap;
+
+use self::context::Context;
+use super::refusal::{Refusal, Result};
+use super::session::Session;
+
+/// What the service thread does after a command.
+#[derive(Clone, Copy)]
+pub enum Next {
+    Continue,
+    Disconnect,
+    Exit(i32),
+}
+
+/// Takes a command's body. It gives no reply if the reply is sent later.
+type Handler = Box<dyn Fn(&mut Context, &[u8]) -> Result<Option<ReplyPacket>> + Send + Sync>;
+
+#[derive(Default)]
+struct Handlers(FxHashMap<CommandId, Handler>);
+
+impl Handlers {
+    fn add<C: Command>(&mut self, handler: fn(&mut Context, C) -> Result<C::Reply>) {
+        self.insert(move |cx, command| {
+            let reply = handler(cx, command)?;
+            tracing::trace!(target: "jdwp", "#{} {reply:?}", cx.packet);
+            Ok(Some(ReplyPacket::success::<C>(cx.packet, &reply)))
+        });
+    }
+
+    /// Adds a handler that, unless it refuses, has arranged for the reply itself.
+    fn add_deferred<C: Command>(&mut self, handler: fn(&mut Context, C) -> Result<()>) {
+        self.insert(move |cx, command| handler(cx, command).map(|()| None));
+    }
+
+    fn insert<C: Command>(
+        &mut self,
+        handler: impl Fn(&mut Context, C) -> Result<Option<ReplyPacket>> + Send + Sync + 'static,
+    ) {
+        let decoding = move |cx: &mut Context, body: &[u8]| {
+            let command: C = from_bytes(body)?;
+            tracing::trace!(target: "jdwp", "#{} {}.{command:?}", cx.packet, C::INFO.set_name);
+            handler(cx, command)
+        };
+        self.0.insert(C::INFO.id, Box::new(decoding));
+    }
+}
+
+static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
+    let mut handlers = Handlers::default();
+    for register in [
+        virtual_machine::register,
+        reference_type::register,
+        class_type::register,
+        array_type::register,
+        interface_type::register,
+        method::register,
+        object_reference::register,
+        string_reference::register,
+        thread_reference::register,
+        thread_group_reference::register,
+        array_reference::register,
+        class_loader_reference::register,
+        event_request::register,
+        stack_frame::register,
+        class_object_reference::register,
+        module_reference::register,
+        fathom::register,
+    ] {
+        register(&mut handlers);
+    }
+    handlers
+});
+
+/// Runs a command and answers it. A panic costs one `INTERNAL` reply.
+pub fn serve(session: &Arc<Session>, thread: &mut Thread, packet: CommandPacket) -> Next {
+    thread.scope(|thread| {
+        let mut cx = Context { session, ids: &session.ids, thread, packet: packet.id, next: Next::Continue };
+        let run = AssertUnwindSafe(|| {
+            let handler = HANDLERS.0.get(&packet.command).ok_or(ErrorCode::NOT_IMPLEMENTED)?;
+            session.settle(cx.thread);
+            handler(&mut cx, &packet.body)
+        });
+        match panic::catch_unwind(run).unwrap_or(Err(Refusal(ErrorCode::INTERNAL))) {
+            Ok(Some(reply)) => session.outbox.send(reply),
+            Ok(None) => {}
+            Err(Refusal(code)) => {
+                tracing::trace!(target: "jdwp", "#{} {} is refused: {code}", packet.id, packet.command);
+                session.outbox.send(ReplyPacket::failure(packet.id, code));
+            }
+        }
+        cx.next
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use fathom_protocol::commands::COMMANDS;
+
+    use super::*;
+
+    #[test]
+    fn only_redefinition_and_the_vms_own_command_have_no_handler() {
+        let unserved = COMMANDS.iter().filter(|info| !HANDLERS.0.contains_key(&info.id));
+        let names: Vec<_> = unserved.map(ToString::to_string).collect();
+        assert_eq!(names, ["VirtualMachine.RedefineClasses", "Event.Composite"]);
+    }
+}

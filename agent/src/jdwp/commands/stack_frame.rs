@@ -1,0 +1,87 @@
+//! The frames of suspended threads. A frame's id is its thread's stop and its depth from the top.
+
+use std::sync::Arc;
+
+use fathom_protocol::commands::stack_frame::*;
+use fathom_protocol::{ErrorCode, FrameId, SlotRead, Tag, TaggedObject, ThreadId, Value};
+use fathom_vm::tool::{FrameView, JavaThread, Thread};
+
+use super::{Context, Handlers};
+use crate::jdwp::ids::kind_of;
+use crate::jdwp::refusal::{Refusal, Result, require};
+use crate::jdwp::suspensions::Generation;
+
+pub(super) fn register(handlers: &mut Handlers) {
+    handlers.add(get_values);
+    handlers.add(set_values);
+    handlers.add(this_object);
+    handlers.add(pop_frames);
+}
+
+pub(super) fn frame_id(generation: Generation, depth: usize) -> FrameId {
+    FrameId(u64::from(generation.0) << u32::BITS | depth as u64)
+}
+
+/// The thread, and the depth of the frame, if the id is of the stop that the thread is in.
+fn find(cx: &mut Context, thread: ThreadId, frame: FrameId) -> Result<(Arc<JavaThread>, usize)> {
+    let target = cx.suspended(thread)?;
+    let depth = frame.0 as u32 as usize;
+    require(frame_id(target.generation, depth) == frame, ErrorCode::INVALID_FRAMEID)?;
+    Ok((target.thread, depth))
+}
+
+fn with_frame<R>(
+    cx: &mut Context,
+    thread: ThreadId,
+    frame: FrameId,
+    work: impl FnOnce(&Thread, FrameView) -> Result<R>,
+) -> Result<R> {
+    let (target, depth) = find(cx, thread, frame)?;
+    cx.with_stack(&target, |thread, stack| {
+        work(thread, stack.frame_at(depth).map_err(|_| ErrorCode::INVALID_FRAMEID)?)
+    })
+}
+
+fn slot(number: i32) -> Result<u16> {
+    number.try_into().map_err(|_| Refusal(ErrorCode::INVALID_SLOT))
+}
+
+fn get_values(cx: &mut Context, command: GetValues) -> Result<Vec<Value>> {
+    let values: Vec<_> = with_frame(cx, command.thread, command.frame, |_, frame| {
+        let read = |wanted: &SlotRead| {
+            require(wanted.tag != Tag::Void, ErrorCode::INVALID_TAG)?;
+            Ok(frame.local(slot(wanted.slot)?, kind_of(wanted.tag))?)
+        };
+        command.slots.iter().map(read).collect()
+    })?;
+    Ok(values.into_iter().map(|value| cx.ids.wire_value(cx.thread, value)).collect())
+}
+
+fn set_values(cx: &mut Context, command: SetValues) -> Result<()> {
+    let ids = cx.ids;
+    with_frame(cx, command.thread, command.frame, |thread, frame| {
+        for write in &command.slots {
+            require(write.value != Value::Void, ErrorCode::INVALID_TAG)?;
+            frame.set_local(slot(write.slot)?, ids.value(thread, write.value)?)?;
+        }
+        Ok(())
+    })
+}
+
+/// JDWP gives a native method's frame no `this`.
+fn this_object(cx: &mut Context, command: ThisObject) -> Result<TaggedObject> {
+    let this = with_frame(cx, command.thread, command.frame, |_, frame| {
+        Ok(frame.this().filter(|_| !frame.location().method().is_native()))
+    })?;
+    Ok(cx.tagged(this))
+}
+
+fn pop_frames(cx: &mut Context, command: PopFrames) -> Result<()> {
+    let (target, depth) = find(cx, command.thread, command.frame)?;
+    cx.with_stack(&target, |_, stack| {
+        require(depth < stack.counter(), ErrorCode::INVALID_FRAMEID)?;
+        Ok(stack.pop_through(depth)?)
+    })?;
+    cx.session.suspensions.lock().forget_frames(&target);
+    Ok(())
+}

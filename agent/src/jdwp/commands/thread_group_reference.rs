@@ -1,0 +1,36 @@
+//! The tree of thread groups.
+
+use fathom_protocol::commands::thread_group_reference::*;
+use fathom_protocol::{GroupMembers, ThreadGroupId};
+use fathom_vm::tool::inspect;
+
+use super::{Context, Handlers};
+use crate::jdwp::refusal::Result;
+
+pub(super) fn register(handlers: &mut Handlers) {
+    handlers.add(name);
+    handlers.add(parent);
+    handlers.add(children);
+}
+
+fn name(cx: &mut Context, command: Name) -> Result<String> {
+    Ok(inspect::group_name(cx.thread, cx.object(command.group)?)?)
+}
+
+fn parent(cx: &mut Context, command: Parent) -> Result<ThreadGroupId> {
+    Ok(cx.ids.group_id(cx.thread, inspect::group_parent(cx.thread, cx.object(command.group)?)?))
+}
+
+fn children(cx: &mut Context, command: Children) -> Result<GroupMembers> {
+    let (ids, thread, group) = (cx.ids, &*cx.thread, cx.object(command.group)?);
+    Ok(GroupMembers {
+        threads: inspect::group_threads(thread, group)?
+            .into_iter()
+            .map(|each| ids.thread_id(thread, each))
+            .collect(),
+        groups: inspect::subgroups(thread, group)?
+            .into_iter()
+            .map(|each| ids.group_id(thread, each))
+            .collect(),
+    })
+}

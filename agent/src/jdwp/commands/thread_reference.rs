@@ -1,0 +1,202 @@
+//! Threads: their state, suspension, frames and monitors.
+
+use std::sync::Arc;
+
+use fathom_classfile::descriptor;
+use fathom_protocol::commands::thread_reference::*;
+use fathom_protocol::{
+    ErrorCode, FrameInfo, OwnedMonitor, SuspendStatus, TaggedObject, ThreadGroupId, ThreadId,
+    ThreadState, ThreadStatus,
+};
+use fathom_vm::tool::inspect::{self, Category};
+use fathom_vm::tool::{self, Handle, JavaThread};
+
+use super::context::{signed, unsigned};
+use super::stack_frame::frame_id;
+use super::{Context, Handlers};
+use crate::jdwp::refusal::{Result, require};
+
+pub(super) fn register(handlers: &mut Handlers) {
+    handlers.add(name);
+    handlers.add(thread_group);
+    handlers.add(suspend);
+    handlers.add(resume);
+    handlers.add(suspend_count);
+    handlers.add(status);
+    handlers.add(frame_count);
+    handlers.add(frames);
+    handlers.add(owned_monitors);
+    handlers.add(owned_monitors_stack_depth_info);
+    handlers.add(current_contended_monitor);
+    handlers.add(stop);
+    handlers.add(interrupt);
+    handlers.add(force_early_return);
+}
+
+enum Life {
+    Unstarted(Handle),
+    Live(Arc<JavaThread>),
+    Ended,
+}
+
+fn life(cx: &Context, id: ThreadId) -> Result<Life> {
+    let object = cx.ids.thread_object(cx.thread, id)?;
+    // In this order, a thread that starts meanwhile is not taken for one that has ended.
+    let is_new = inspect::thread_status(cx.thread, object)? == tool::Status::New;
+    Ok(match inspect::live_thread(cx.thread, object)? {
+        Some(live) => Life::Live(live),
+        None if is_new => Life::Unstarted(object),
+        None => Life::Ended,
+    })
+}
+
+fn name(cx: &mut Context, command: Name) -> Result<String> {
+    Ok(inspect::thread_name(cx.thread, cx.ids.thread_object(cx.thread, command.thread)?)?)
+}
+
+fn thread_group(cx: &mut Context, command: ThreadGroup) -> Result<ThreadGroupId> {
+    let group = inspect::thread_group(cx.thread, cx.ids.thread_object(cx.thread, command.thread)?)?;
+    Ok(cx.ids.group_id(cx.thread, group))
+}
+
+fn suspend(cx: &mut Context, command: Suspend) -> Result<()> {
+    let mut suspensions = cx.session.suspensions.lock();
+    match life(cx, command.thread)? {
+        Life::Unstarted(object) => *suspensions.unstarted_count(cx.thread, object) += 1,
+        Life::Live(target) => suspensions.suspend(cx.thread, &target),
+        Life::Ended => {}
+    }
+    drop(suspensions);
+    cx.session.settle(cx.thread);
+    Ok(())
+}
+
+fn resume(cx: &mut Context, command: Resume) -> Result<()> {
+    let mut suspensions = cx.session.suspensions.lock();
+    let life = life(cx, command.thread)?;
+    cx.ids.release_fresh();
+    match life {
+        Life::Unstarted(object) => {
+            let count = suspensions.unstarted_count(cx.thread, object);
+            *count = count.saturating_sub(1);
+        }
+        Life::Live(target) => suspensions.resume(cx.thread, &target),
+        Life::Ended => {}
+    }
+    Ok(())
+}
+
+fn suspend_count(cx: &mut Context, command: SuspendCount) -> Result<i32> {
+    let mut suspensions = cx.session.suspensions.lock();
+    let count = match life(cx, command.thread)? {
+        Life::Unstarted(object) => *suspensions.unstarted_count(cx.thread, object),
+        Life::Live(target) => suspensions.count(cx.thread, &target),
+        Life::Ended => 0,
+    };
+    Ok(signed(count as usize))
+}
+
+fn status(cx: &mut Context, command: Status) -> Result<ThreadState> {
+    use tool::Status::*;
+    let status = match inspect::thread_status(
+        cx.thread,
+        cx.ids.thread_object(cx.thread, command.thread)?,
+    )? {
+        New => ThreadStatus::NotStarted,
+        Runnable => ThreadStatus::Running,
+        Sleeping => ThreadStatus::Sleeping,
+        Waiting | TimedWaiting | Parked | TimedParked => ThreadStatus::Wait,
+        Blocked => ThreadStatus::Monitor,
+        Terminated => ThreadStatus::Zombie,
+    };
+    let suspend_status = match suspend_count(cx, SuspendCount { thread: command.thread })? {
+        0 => SuspendStatus::NotSuspended,
+        _ => SuspendStatus::Suspended,
+    };
+    Ok(ThreadState { status, suspend_status })
+}
+
+fn frame_count(cx: &mut Context, command: FrameCount) -> Result<i32> {
+    let target = cx.suspended(command.thread)?;
+    cx.with_stack(&target.thread, |_, stack| Ok(signed(stack.counter())))
+}
+
+fn frames(cx: &mut Context, command: Frames) -> Result<Vec<FrameInfo>> {
+    let (ids, target) = (cx.ids, cx.suspended(command.thread)?);
+    let start = unsigned(command.start, ErrorCode::INVALID_INDEX)?;
+    cx.with_stack(&target.thread, |_, stack| {
+        let left = stack.counter().checked_sub(start).ok_or(ErrorCode::INVALID_INDEX)?;
+        let length = if command.length == -1 {
+            left
+        } else {
+            unsigned(command.length, ErrorCode::INVALID_LENGTH)?
+        };
+        require(
+            length <= left,
+            if left == 0 { ErrorCode::INVALID_INDEX } else { ErrorCode::INVALID_LENGTH },
+        )?;
+        let frames =
+            stack.frames().enumerate().skip(start).take(length).map(|(depth, frame)| FrameInfo {
+                id: frame_id(target.generation, depth),
+                location: ids.wire_location(frame.location()),
+            });
+        Ok(frames.collect())
+    })
+}
+
+fn owned_monitors(cx: &mut Context, command: OwnedMonitors) -> Result<Vec<TaggedObject>> {
+    let owned = owned_monitors_stack_depth_info(
+        cx,
+        OwnedMonitorsStackDepthInfo { thread: command.thread },
+    )?;
+    Ok(owned.into_iter().map(|owned| owned.monitor).collect())
+}
+
+fn owned_monitors_stack_depth_info(
+    cx: &mut Context,
+    command: OwnedMonitorsStackDepthInfo,
+) -> Result<Vec<OwnedMonitor>> {
+    let target = cx.suspended(command.thread)?;
+    let owned = cx.with_stack(&target.thread, |_, stack| Ok(stack.owned_monitors()))?;
+    let describe = |(object, depth): (Handle, Option<usize>)| OwnedMonitor {
+        monitor: cx.tagged(object),
+        stack_depth: depth.map_or(-1, signed),
+    };
+    Ok(owned.into_iter().map(describe).collect())
+}
+
+fn current_contended_monitor(
+    cx: &mut Context,
+    command: CurrentContendedMonitor,
+) -> Result<TaggedObject> {
+    let target = cx.suspended(command.thread)?;
+    Ok(cx.tagged(inspect::contended_monitor(cx.thread, &target.thread)))
+}
+
+fn stop(cx: &mut Context, command: Stop) -> Result<()> {
+    let target = cx.ids.live_thread(cx.thread, command.thread)?;
+    let throwable = cx.object(command.throwable)?;
+    Category::Throwable.require(cx.thread, throwable)?;
+    tool::throw_in(cx.thread, &target, throwable);
+    Ok(())
+}
+
+fn interrupt(cx: &mut Context, command: Interrupt) -> Result<()> {
+    Ok(inspect::interrupt(cx.thread, cx.ids.thread_object(cx.thread, command.thread)?)?)
+}
+
+fn force_early_return(cx: &mut Context, command: ForceEarlyReturn) -> Result<()> {
+    let target = cx.suspended(command.thread)?;
+    let value = cx.ids.value(cx.thread, command.value)?;
+    cx.with_stack(&target.thread, |thread, stack| {
+        let method = stack.frame_at(0)?.location().method();
+        require(!method.is_native(), ErrorCode::OPAQUE_FRAME)?;
+        inspect::check_value(
+            thread,
+            value,
+            descriptor::result(method.descriptor()),
+            method.class().loader(),
+        )?;
+        Ok(stack.force_return(value)?)
+    })
+}

@@ -1,0 +1,241 @@
+//! The modifiers of a request, with their ids resolved.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use fathom_protocol::{ErrorCode, EventKind, Modifier};
+use fathom_vm::tool::{
+    self, Class, Event, Field, Handle, Location, Method, MonitorChange, Scope, Thread, Weak,
+    inspect,
+};
+
+use super::pattern::Pattern;
+use super::step::Step;
+use crate::jdwp::refusal::{Result, require};
+use crate::jdwp::session::Session;
+use crate::jdwp::strata::SourceMap;
+
+pub enum Filter {
+    /// How many more occurrences it takes, the reported one included.
+    Count(AtomicU32),
+    Thread(Weak),
+    Class(ClassTest),
+    Location(&'static Method, u16),
+    Exception {
+        class: Option<&'static Class>,
+        caught: bool,
+        uncaught: bool,
+    },
+    Field(&'static Field),
+    Step(Step),
+    Instance(Weak),
+    /// A modifier that filters nothing.
+    Open,
+}
+
+#[derive(Clone)]
+pub enum ClassTest {
+    Subtype(&'static Class),
+    Named(Pattern),
+    NotNamed(Pattern),
+    Source(Pattern),
+}
+
+impl ClassTest {
+    fn passes(&self, class: &Class) -> bool {
+        match self {
+            Self::Subtype(root) => class.is_subtype_of(root),
+            Self::Named(pattern) => pattern.matches(&class.java_name()),
+            Self::NotNamed(pattern) => !pattern.matches(&class.java_name()),
+            Self::Source(pattern) => {
+                class.source_file().is_some_and(|name| pattern.matches(name))
+                    || SourceMap::of(class)
+                        .is_some_and(|map| map.file_names().any(|name| pattern.matches(name)))
+            }
+        }
+    }
+}
+
+/// What filters look at.
+#[derive(Clone, Copy)]
+pub enum Occurrence {
+    /// An event on the calling thread.
+    Event(Event),
+    Unload(&'static Class),
+}
+
+impl Occurrence {
+    fn location(self) -> Option<Location> {
+        match self {
+            Self::Event(
+                Event::Step(location)
+                | Event::Breakpoint(location)
+                | Event::MethodEntry(location)
+                | Event::MethodExit { location, .. }
+                | Event::ExceptionThrow { location, .. }
+                | Event::FieldAccess { location, .. }
+                | Event::FieldWrite { location, .. },
+            ) => Some(location),
+            Self::Event(Event::Monitor { location, .. }) => location,
+            _ => None,
+        }
+    }
+
+    fn class(self, thread: &Thread) -> Option<&'static Class> {
+        use MonitorChange::{Wait, Waited};
+        match self {
+            Self::Unload(class) | Self::Event(Event::ClassPrepare(class)) => Some(class),
+            // Every wait lies in `Object`, so the monitor's class says more.
+            Self::Event(Event::Monitor { object, change: Wait { .. } | Waited { .. }, .. }) => {
+                Some(object.class(thread))
+            }
+            _ => self.location().map(|location| location.method().class()),
+        }
+    }
+
+    fn instance(self, thread: &mut Thread) -> Option<Handle> {
+        if let Self::Event(Event::FieldAccess { object, .. } | Event::FieldWrite { object, .. }) =
+            self
+        {
+            return object;
+        }
+        let own = thread.shared();
+        tool::with_stack(thread, &own, |_, stack| Ok(stack.frame_at(0)?.this())).ok().flatten()
+    }
+}
+
+impl Filter {
+    pub fn resolve(
+        session: &Session,
+        thread: &mut Thread,
+        kind: EventKind,
+        modifier: Modifier,
+    ) -> Result<Self> {
+        require(applies_to(&modifier, kind), ErrorCode::ILLEGAL_ARGUMENT)?;
+        let ids = &session.ids;
+        Ok(match modifier {
+            Modifier::Count { count } => {
+                require(count > 0, ErrorCode::INVALID_COUNT)?;
+                Self::Count(count.unsigned_abs().into())
+            }
+            Modifier::Conditional { .. } => Self::Open,
+            Modifier::ThreadOnly { thread: id } => {
+                Self::Thread(Weak::new(thread, ids.thread_object(thread, id)?))
+            }
+            Modifier::ClassOnly { class } => {
+                Self::Class(ClassTest::Subtype(ids.class(thread, class)?))
+            }
+            Modifier::ClassMatch { pattern } => Self::Class(ClassTest::Named(Pattern(pattern))),
+            Modifier::ClassExclude { pattern } => {
+                Self::Class(ClassTest::NotNamed(Pattern(pattern)))
+            }
+            Modifier::SourceNameMatch { pattern } => {
+                Self::Class(ClassTest::Source(Pattern(pattern)))
+            }
+            Modifier::LocationOnly { location } => {
+                let (method, bci) = ids.place(thread, location)?;
+                Self::Location(method, bci)
+            }
+            Modifier::ExceptionOnly { class, caught, uncaught } => {
+                let class = (!class.is_null()).then(|| ids.class(thread, class)).transpose()?;
+                Self::Exception { class, caught, uncaught }
+            }
+            Modifier::FieldOnly { class, field } => {
+                Self::Field(ids.field(ids.class(thread, class)?, field)?)
+            }
+            Modifier::Step { thread: id, size, depth } => {
+                let target = ids.live_thread(thread, id)?;
+                Self::Step(Step::begin(thread, target, size, depth))
+            }
+            Modifier::InstanceOnly { object } => ids
+                .nullable(thread, object)?
+                .map_or(Self::Open, |object| Self::Instance(Weak::new(thread, object))),
+        })
+    }
+
+    pub fn passes(&self, session: &Session, thread: &mut Thread, occurrence: Occurrence) -> bool {
+        match (self, occurrence) {
+            (Self::Count(left), _) => {
+                left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
+                    == Ok(1)
+            }
+            (Self::Thread(wanted), _) => thread.object().is_some_and(|own| wanted.is(thread, own)),
+            (Self::Class(test), _) => {
+                occurrence.class(thread).is_none_or(|class| test.passes(class))
+            }
+            (Self::Location(method, bci), _) => occurrence
+                .location()
+                .is_some_and(|at| at.method() == *method && at.bci == Some(*bci)),
+            (
+                Self::Exception { class, caught, uncaught },
+                Occurrence::Event(Event::ExceptionThrow { exception, catch, .. }),
+            ) => {
+                let is_wanted = if catch.is_some() { caught } else { uncaught };
+                *is_wanted && class.is_none_or(|class| exception.class(thread).is_subtype_of(class))
+            }
+            (
+                Self::Field(wanted),
+                Occurrence::Event(
+                    Event::FieldAccess { field, .. } | Event::FieldWrite { field, .. },
+                ),
+            ) => field == *wanted,
+            (Self::Step(step), Occurrence::Event(Event::Step(location))) => {
+                step.ends_at(session, thread, location)
+            }
+            // As on HotSpot, what has no instance passes.
+            (Self::Instance(wanted), _) => {
+                occurrence.instance(thread).is_none_or(|object| wanted.is(thread, object))
+            }
+            (Self::Open, _) => true,
+            (Self::Exception { .. } | Self::Field(_) | Self::Step(_), _) => false,
+        }
+    }
+
+    /// Whether this is a count that has run out, so that its request can never report again.
+    pub fn is_spent(&self) -> bool {
+        matches!(self, Self::Count(left) if left.load(Ordering::Relaxed) == 0)
+    }
+}
+
+fn applies_to(modifier: &Modifier, kind: EventKind) -> bool {
+    use EventKind::*;
+    let is_field = matches!(kind, FieldAccess | FieldModification);
+    let is_thread = matches!(kind, ThreadStart | ThreadDeath);
+    match modifier {
+        Modifier::Count { .. } | Modifier::Conditional { .. } => true,
+        Modifier::ThreadOnly { .. } => kind != ClassUnload,
+        Modifier::ClassOnly { .. } => kind != ClassUnload && !is_thread,
+        Modifier::ClassMatch { .. } | Modifier::ClassExclude { .. } => !is_thread,
+        Modifier::LocationOnly { .. } => {
+            is_field || matches!(kind, Breakpoint | SingleStep | Exception)
+        }
+        Modifier::ExceptionOnly { .. } => kind == Exception,
+        Modifier::FieldOnly { .. } => is_field,
+        Modifier::Step { .. } => kind == SingleStep,
+        Modifier::InstanceOnly { .. } => !is_thread && !matches!(kind, ClassPrepare | ClassUnload),
+        Modifier::SourceNameMatch { .. } => kind == ClassPrepare,
+    }
+}
+
+/// Where the VM need look. A count must see all that reaches it, so the filters after one do not narrow this.
+pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
+    let mut scope = Scope::default();
+    let mut tests = Vec::new();
+    for filter in filters {
+        match filter {
+            Filter::Count(_) => break,
+            Filter::Class(test) => tests.push(test.clone()),
+            Filter::Thread(object) => {
+                let live = object
+                    .upgrade(thread)
+                    .and_then(|object| inspect::live_thread(thread, object).ok()?);
+                scope.thread = live.map(|live| live.id()).or(scope.thread);
+            }
+            _ => {}
+        }
+    }
+    if !tests.is_empty() {
+        scope.classes = Some(Arc::new(move |class| tests.iter().all(|test| test.passes(class))));
+    }
+    scope
+}

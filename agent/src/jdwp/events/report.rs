@@ -1,0 +1,173 @@
+//! Turning a thread's hits into one event set, and suspending what that asks for.
+//!
+//! The suspension and the sending are one step under the suspensions' lock, so the debugger never
+//! hears of a stop that its next command could miss, and sets arrive in the order of their stops.
+
+use std::cmp::Reverse;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
+
+use fathom_protocol::commands::event::Composite;
+use fathom_protocol::{self as wire, CommandPacket, EventKind, RequestId, SuspendPolicy};
+use fathom_vm::tool::{Event, Hit, Hook, Interest, Key, Notice, Thread};
+
+use super::filter::Occurrence;
+use super::requests::Request;
+use super::translate::{is_of_kind, translate};
+use crate::jdwp::session::Session;
+use crate::jdwp::suspensions::Suspensions;
+
+// The keys of what the server watches for itself lie above every request's.
+const THREAD_START: Key = Key(1 << 32);
+const VM_DEATH: Key = Key(2 << 32);
+const VM_START: Key = Key(3 << 32);
+const VM_START_SUSPENDED: Key = Key(4 << 32);
+
+pub fn watch_own(session: &Session, thread: &mut Thread) {
+    watch(session, thread, THREAD_START, Interest::ThreadStart);
+    watch(session, thread, VM_DEATH, Interest::VmDeath);
+}
+
+/// Has the VM's start reported, when it comes, without a request.
+pub fn report_start(session: &Session, thread: &mut Thread, policy: SuspendPolicy) {
+    let key = if policy == SuspendPolicy::None { VM_START } else { VM_START_SUSPENDED };
+    watch(session, thread, key, Interest::VmStart);
+}
+
+/// Reports, without a request, the exception that started the server.
+pub fn report_exception(
+    session: &Session,
+    thread: &mut Thread,
+    event: Event,
+    policy: SuspendPolicy,
+) {
+    report(
+        session,
+        thread,
+        vec![Due { event, cause: Cause::Unasked(EventKind::Exception, policy) }],
+    );
+}
+
+fn watch(session: &Session, thread: &mut Thread, key: Key, interest: Interest) {
+    session
+        .tool
+        .watch(thread, key, interest)
+        .expect("each of the server's own keys is watched once");
+}
+
+/// An event that has passed its filters.
+struct Due {
+    event: Event,
+    cause: Cause,
+}
+
+enum Cause {
+    Request(Arc<Request>),
+    Unasked(EventKind, SuspendPolicy),
+}
+
+impl Due {
+    fn of(session: &Session, thread: &mut Thread, hit: &Hit) -> Option<Self> {
+        let event = hit.event;
+        let cause = match hit.key {
+            THREAD_START => {
+                // Looking at a new thread gives it the suspensions that it is owed.
+                session.suspensions.lock().count(thread, &thread.shared());
+                return None;
+            }
+            VM_DEATH => Cause::Unasked(EventKind::VmDeath, SuspendPolicy::None),
+            VM_START => Cause::Unasked(EventKind::VmStart, SuspendPolicy::None),
+            VM_START_SUSPENDED => Cause::Unasked(EventKind::VmStart, SuspendPolicy::All),
+            key => Cause::Request(session.requests.get(key).filter(|request| {
+                is_of_kind(event, request.kind)
+                    && request.admits(session, thread, Occurrence::Event(event))
+            })?),
+        };
+        Some(Self { event, cause })
+    }
+
+    /// A method entry, a step and a breakpoint come in that order, and in each the newest request first.
+    fn rank(&self) -> impl Ord + use<> {
+        let kind = match self.event {
+            Event::MethodEntry(_) => 0,
+            Event::Step(_) => 1,
+            _ => 2,
+        };
+        let request = match &self.cause {
+            Cause::Request(request) => request.id,
+            Cause::Unasked(..) => RequestId::NULL,
+        };
+        (kind, Reverse(request))
+    }
+
+    /// Nothing, if the request was cleared while the thread waited for its turn.
+    fn to_wire(&self, session: &Session, thread: &Thread) -> Option<(wire::Event, SuspendPolicy)> {
+        let (id, kind, policy) = match &self.cause {
+            Cause::Request(request) if request.is_cleared() => return None,
+            Cause::Request(request) => (request.id, request.kind, request.policy),
+            Cause::Unasked(kind, policy) => (RequestId::NULL, *kind, *policy),
+        };
+        Some((translate(&session.ids, thread, id, kind, self.event)?, policy))
+    }
+}
+
+pub struct Reporter(pub Weak<Session>);
+
+impl Hook for Reporter {
+    fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
+        let Some(session) = self.0.upgrade() else { return };
+        thread.scope(|thread| {
+            let due = hits.iter().filter_map(|hit| Due::of(&session, thread, hit)).collect();
+            report(&session, thread, due);
+        });
+        if hits.iter().any(|hit| hit.key == VM_DEATH) {
+            session.finish_speaking(thread);
+        }
+    }
+
+    fn on_notice(&self, key: Key, notice: Notice) {
+        if let (Some(session), Notice::ClassUnloaded(class)) = (self.0.upgrade(), notice) {
+            session.unloads.note(key, class);
+        }
+    }
+}
+
+fn report(session: &Session, thread: &mut Thread, mut due: Vec<Due>) {
+    if due.is_empty() {
+        return;
+    }
+    due.sort_by_key(Due::rank);
+    if !session.outbox.admits_events() {
+        thread.blocking(|| session.outbox.wait_to_admit_events());
+    }
+    session.when_running(thread, |thread, suspensions| {
+        send_set(
+            session,
+            thread,
+            suspensions,
+            due.iter().filter_map(|due| due.to_wire(session, thread)),
+        );
+    });
+}
+
+/// Suspends what the strongest of the policies asks for, and sends the events, if there are any.
+pub(super) fn send_set(
+    session: &Session,
+    thread: &Thread,
+    suspensions: &mut Suspensions,
+    events: impl Iterator<Item = (wire::Event, SuspendPolicy)>,
+) {
+    static PACKETS: AtomicU32 = AtomicU32::new(1);
+    let (events, policies): (Vec<_>, Vec<_>) = events.unzip();
+    let has_thread = events.iter().any(|event| event.thread().is_some());
+    let suspend_policy = match policies.into_iter().max() {
+        None => return,
+        // The debugger would not know which thread to resume.
+        Some(SuspendPolicy::EventThread) if !has_thread => SuspendPolicy::All,
+        Some(policy) => policy,
+    };
+    suspensions.apply(thread, suspend_policy, has_thread);
+    let set = Composite { suspend_policy, events };
+    tracing::trace!(target: "jdwp", "{set:?}");
+    session.outbox.send(CommandPacket::new(PACKETS.fetch_add(1, Ordering::Relaxed), &set));
+}

@@ -1,0 +1,151 @@
+//! The event requests that a debugger has set.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use fathom_protocol::commands::event_request::Set;
+use fathom_protocol::{ErrorCode, EventKind, RequestId, SuspendPolicy};
+use fathom_vm::tool::{Interest, Key, Thread};
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::filter::{self, Filter, Occurrence};
+use crate::jdwp::refusal::{Result, require};
+use crate::jdwp::session::Session;
+
+const MAX_REQUESTS: usize = 100_000;
+
+pub struct Request {
+    pub id: RequestId,
+    pub kind: EventKind,
+    pub policy: SuspendPolicy,
+    filters: Vec<Filter>,
+    is_cleared: AtomicBool,
+}
+
+impl Request {
+    fn key(&self) -> Key {
+        Key(self.id.0.unsigned_abs().into())
+    }
+
+    /// Whether the debugger has withdrawn it. One whose count ran out still reports that last event.
+    pub fn is_cleared(&self) -> bool {
+        self.is_cleared.load(Ordering::Relaxed)
+    }
+
+    /// Applies the modifiers in order, and ends the request if that used up a count.
+    pub(super) fn admits(
+        &self,
+        session: &Session,
+        thread: &mut Thread,
+        occurrence: Occurrence,
+    ) -> bool {
+        let passes = self.filters.iter().all(|filter| filter.passes(session, thread, occurrence));
+        if self.filters.iter().any(Filter::is_spent) {
+            self.end(session, thread);
+        }
+        passes
+    }
+
+    fn end(&self, session: &Session, thread: &mut Thread) {
+        session.requests.0.write().by_key.remove(&self.key().0);
+        session.tool.unwatch(thread, self.key());
+    }
+
+    fn clear(&self, session: &Session, thread: &mut Thread) {
+        self.is_cleared.store(true, Ordering::Relaxed);
+        self.end(session, thread);
+    }
+}
+
+#[derive(Default)]
+pub struct Requests(RwLock<Table>);
+
+#[derive(Default)]
+struct Table {
+    by_key: FxHashMap<u64, Arc<Request>>,
+    last: RequestId,
+}
+
+impl Requests {
+    pub fn set(&self, session: &Session, thread: &mut Thread, command: Set) -> Result<RequestId> {
+        let Set { kind, suspend_policy: policy, modifiers } = command;
+        let resolved =
+            modifiers.into_iter().map(|modifier| Filter::resolve(session, thread, kind, modifier));
+        let filters: Vec<_> = resolved.collect::<Result<_>>()?;
+        let interest = interest(thread, kind, &filters)?;
+        let request = {
+            let mut table = self.0.write();
+            require(
+                table.by_key.len() < MAX_REQUESTS && table.last.0 < i32::MAX,
+                ErrorCode::OUT_OF_MEMORY,
+            )?;
+            table.last.0 += 1;
+            let request = Arc::new(Request {
+                id: table.last,
+                kind,
+                policy,
+                filters,
+                is_cleared: false.into(),
+            });
+            table.by_key.insert(request.key().0, request.clone());
+            request
+        };
+        if let Err(error) = session.tool.watch(thread, request.key(), interest) {
+            self.0.write().by_key.remove(&request.key().0);
+            return Err(error.into());
+        }
+        Ok(request.id)
+    }
+
+    pub(super) fn get(&self, key: Key) -> Option<Arc<Request>> {
+        self.0.read().by_key.get(&key.0).cloned()
+    }
+
+    /// A request that does not exist, or has another kind, is no error.
+    pub fn clear(&self, session: &Session, thread: &mut Thread, kind: EventKind, id: RequestId) {
+        let found = u64::try_from(id.0).ok().and_then(|key| self.get(Key(key)));
+        if let Some(request) = found.filter(|request| request.kind == kind) {
+            request.clear(session, thread);
+        }
+    }
+
+    pub fn clear_all(&self, session: &Session, thread: &mut Thread, kind: EventKind) {
+        let found: Vec<_> =
+            self.0.read().by_key.values().filter(|request| request.kind == kind).cloned().collect();
+        found.iter().for_each(|request| request.clear(session, thread));
+    }
+}
+
+fn interest(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Result<Interest> {
+    use EventKind::*;
+    let scope = filter::scope(thread, filters);
+    // These kinds mean nothing without the modifier that says where.
+    let from_modifier = |filter: &Filter| match (kind, filter) {
+        (Breakpoint, &Filter::Location(method, bci)) => Some(Interest::Breakpoint { method, bci }),
+        (SingleStep, Filter::Step(step)) => Some(step.interest(scope.classes.clone())),
+        (FieldAccess, Filter::Field(field)) => Some(Interest::FieldAccess(field)),
+        (FieldModification, Filter::Field(field)) => Some(Interest::FieldWrite(field)),
+        _ => None,
+    };
+    Ok(match kind {
+        Breakpoint | SingleStep | FieldAccess | FieldModification => {
+            filters.iter().find_map(from_modifier).ok_or(ErrorCode::ILLEGAL_ARGUMENT)?
+        }
+        MethodEntry => Interest::MethodEntry(scope),
+        MethodExit | MethodExitWithReturnValue => Interest::MethodExit(scope),
+        Exception => Interest::ExceptionThrow,
+        ThreadStart => Interest::ThreadStart,
+        ThreadDeath => Interest::ThreadEnd,
+        ClassPrepare => Interest::ClassPrepare,
+        ClassUnload => Interest::ClassUnload,
+        MonitorContendedEnter | MonitorContendedEntered | MonitorWait | MonitorWaited => {
+            Interest::Monitor
+        }
+        VmStart => Interest::VmStart,
+        VmDeath => Interest::VmDeath,
+        FramePop | UserDefined | ClassLoad | ExceptionCatch | VmDisconnected => {
+            return Err(ErrorCode::INVALID_EVENT_TYPE.into());
+        }
+    })
+}

@@ -1,0 +1,125 @@
+//! The ids of classes, methods and fields.
+//!
+//! Each is a range, the class's number and the member's index. A class is known once its id has been
+//! sent, and its id is refused once it has been unloaded.
+
+use fathom_protocol::{
+    self as wire, ClassStatus, ErrorCode, FieldId, MethodId, ReferenceTypeId, TaggedType, TypeTag,
+};
+use fathom_vm::tool::{Class, ClassId, ClassState, Field, Location, Method, Thread, inspect};
+use rustc_hash::FxHashMap;
+
+use super::Ids;
+use crate::jdwp::refusal::Result;
+
+pub type Table = FxHashMap<ClassId, &'static Class>;
+
+#[derive(Clone, Copy)]
+enum Range {
+    Class = 1,
+    Method = 2,
+    Field = 3,
+}
+
+const INDEX_BITS: u32 = u16::BITS;
+const RANGE_SHIFT: u32 = INDEX_BITS + u32::BITS;
+
+impl Range {
+    fn pack(self, class: &Class, index: usize) -> u64 {
+        (self as u64) << RANGE_SHIFT | u64::from(class.id().0) << INDEX_BITS | index as u64
+    }
+
+    fn unpack(self, id: u64) -> Option<(ClassId, usize)> {
+        (id >> RANGE_SHIFT == self as u64)
+            .then_some((ClassId((id >> INDEX_BITS) as u32), usize::from(id as u16)))
+    }
+}
+
+pub fn method_id(method: &Method) -> MethodId {
+    MethodId(Range::Method.pack(method.class(), method.index()))
+}
+
+pub fn field_id(field: &Field) -> FieldId {
+    FieldId(Range::Field.pack(field.class(), field.index()))
+}
+
+/// Arrays and primitive types have no status.
+pub fn status(class: &Class) -> ClassStatus {
+    let prepared = ClassStatus::VERIFIED | ClassStatus::PREPARED;
+    match class.state() {
+        _ if class.is_array() || class.is_primitive() => ClassStatus::NONE,
+        ClassState::Loaded => ClassStatus::NONE,
+        ClassState::Linked | ClassState::Initialising => prepared,
+        ClassState::Failed => prepared | ClassStatus::ERROR,
+        ClassState::Initialised => prepared | ClassStatus::INITIALIZED,
+    }
+}
+
+impl Ids {
+    pub fn type_id(&self, class: &'static Class) -> ReferenceTypeId {
+        if !self.classes.read().contains_key(&class.id()) {
+            self.classes.write().insert(class.id(), class);
+        }
+        ReferenceTypeId(Range::Class.pack(class, 0))
+    }
+
+    pub fn tagged_type(&self, class: &'static Class) -> TaggedType {
+        let tag = match (class.is_array(), class.is_interface()) {
+            (true, _) => TypeTag::Array,
+            (false, true) => TypeTag::Interface,
+            (false, false) => TypeTag::Class,
+        };
+        TaggedType { tag, id: self.type_id(class) }
+    }
+
+    pub fn wire_location(&self, location: Location) -> wire::Location {
+        let method = location.method();
+        let class = self.tagged_type(method.class());
+        wire::Location {
+            type_tag: class.tag,
+            class: class.id,
+            method: if location.body.is_obsolete() { MethodId::NULL } else { method_id(method) },
+            index: location.bci.map_or(wire::Location::NATIVE_INDEX, i64::from),
+        }
+    }
+
+    fn owner(&self, range: Range, id: u64) -> Option<(&'static Class, usize)> {
+        let (class, index) = range.unpack(id)?;
+        Some((*self.classes.read().get(&class)?, index))
+    }
+
+    /// The class stays loaded until the thread's scope ends.
+    pub fn class(&self, thread: &Thread, id: ReferenceTypeId) -> Result<&'static Class> {
+        let Some((class, 0)) = self.owner(Range::Class, id.0) else {
+            return Err(ErrorCode::INVALID_CLASS.into());
+        };
+        inspect::mirror(thread, class)?;
+        Ok(class)
+    }
+
+    /// A method of `class` or of one of its supertypes.
+    pub fn method(&self, class: &Class, id: MethodId) -> Result<&'static Method> {
+        let owner = self.owner(Range::Method, id.0).filter(|(owner, _)| class.is_subtype_of(owner));
+        Ok(owner
+            .and_then(|(owner, index)| owner.methods().get(index))
+            .ok_or(ErrorCode::INVALID_METHODID)?)
+    }
+
+    /// A field of `class` or of one of its supertypes.
+    pub fn field(&self, class: &Class, id: FieldId) -> Result<&'static Field> {
+        let owner = self.owner(Range::Field, id.0).filter(|(owner, _)| class.is_subtype_of(owner));
+        Ok(owner
+            .and_then(|(owner, index)| owner.fields().get(index))
+            .ok_or(ErrorCode::INVALID_FIELDID)?)
+    }
+
+    /// A method and an index that may or may not start an instruction in it.
+    pub fn place(
+        &self,
+        thread: &Thread,
+        location: wire::Location,
+    ) -> Result<(&'static Method, u16)> {
+        let method = self.method(self.class(thread, location.class)?, location.method)?;
+        Ok((method, location.index.try_into().map_err(|_| ErrorCode::INVALID_LOCATION)?))
+    }
+}

@@ -1,0 +1,157 @@
+//! Object ids. They count up from one, are never reused, and do not keep their objects alive.
+//!
+//! Objects move, so one is found again by its identity hash. No operation depends on how many ids
+//! there are, except a sweep of the collected ones each time the table has doubled.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use fathom_protocol::{ErrorCode, ObjectId, Tag, TaggedObject, ThreadGroupId, ThreadId};
+use fathom_vm::tool::inspect::{self, Category, Pinnable};
+use fathom_vm::tool::{Global, Handle, JavaThread, Thread};
+use rustc_hash::FxHashMap;
+
+use super::Ids;
+use crate::jdwp::refusal::{Result, require};
+
+const FIRST_SWEEP: usize = 1024;
+
+#[derive(Default)]
+pub struct Table {
+    entries: FxHashMap<ObjectId, Entry>,
+    by_hash: BTreeSet<(u32, ObjectId)>,
+    last: ObjectId,
+    size_after_sweep: usize,
+    /// What the debugger has made, or got from an invoke, since it last resumed anything.
+    fresh: Vec<Global>,
+}
+
+struct Entry {
+    object: Pinnable,
+    hash: u32,
+    /// How often the id was sent and not given back.
+    times_sent: u64,
+    /// Present while the debugger has disabled the object's collection.
+    pin: Option<Global>,
+}
+
+impl Table {
+    fn send(&mut self, thread: &Thread, object: Handle) -> ObjectId {
+        let hash = inspect::identity_hash(thread, object);
+        for (_, id) in self.by_hash.range((hash, ObjectId::NULL)..=(hash, self.last)) {
+            if let Some(entry) =
+                self.entries.get_mut(id).filter(|entry| entry.object.is(thread, object))
+            {
+                entry.times_sent += 1;
+                return *id;
+            }
+        }
+        if self.entries.len() >= (2 * self.size_after_sweep).max(FIRST_SWEEP) {
+            self.sweep();
+        }
+        self.last.0 += 1;
+        self.entries.insert(
+            self.last,
+            Entry { object: Pinnable::new(thread, object), hash, times_sent: 1, pin: None },
+        );
+        self.by_hash.insert((hash, self.last));
+        self.last
+    }
+
+    fn sweep(&mut self) {
+        for (id, entry) in self.entries.extract_if(|_, entry| entry.object.is_collected()) {
+            self.by_hash.remove(&(entry.hash, id));
+        }
+        self.size_after_sweep = self.entries.len();
+    }
+}
+
+impl Ids {
+    /// The id to send. Each call counts as one sending.
+    pub fn object_id(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> ObjectId {
+        object.into().map_or(ObjectId::NULL, |object| self.objects.lock().send(thread, object))
+    }
+
+    pub fn thread_id(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> ThreadId {
+        ThreadId(self.object_id(thread, object).0)
+    }
+
+    pub fn group_id(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> ThreadGroupId {
+        ThreadGroupId(self.object_id(thread, object).0)
+    }
+
+    pub fn tagged(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> TaggedObject {
+        let Some(object) = object.into() else { return TaggedObject::NULL };
+        let tag = match Category::of(object.class(thread)) {
+            Category::Array => Tag::Array,
+            Category::String => Tag::String,
+            Category::Class => Tag::ClassObject,
+            Category::Loader => Tag::ClassLoader,
+            Category::Thread => Tag::Thread,
+            Category::ThreadGroup => Tag::ThreadGroup,
+            Category::Module | Category::Throwable | Category::Other => Tag::Object,
+        };
+        TaggedObject { tag, id: self.object_id(thread, object) }
+    }
+
+    pub fn object(&self, thread: &Thread, id: impl Into<ObjectId>) -> Result<Handle> {
+        let found = self
+            .objects
+            .lock()
+            .entries
+            .get(&id.into())
+            .and_then(|entry| entry.object.upgrade(thread));
+        Ok(found.ok_or(ErrorCode::INVALID_OBJECT)?)
+    }
+
+    pub fn nullable(&self, thread: &Thread, id: ObjectId) -> Result<Option<Handle>> {
+        (!id.is_null()).then(|| self.object(thread, id)).transpose()
+    }
+
+    /// A `java.lang.Thread`, which need not be running.
+    pub fn thread_object(&self, thread: &Thread, id: ThreadId) -> Result<Handle> {
+        require(!id.is_null(), ErrorCode::INVALID_THREAD)?;
+        let object = self.object(thread, id)?;
+        Category::Thread.require(thread, object)?;
+        Ok(object)
+    }
+
+    /// A thread that has been started and has not ended.
+    pub fn live_thread(&self, thread: &Thread, id: ThreadId) -> Result<Arc<JavaThread>> {
+        Ok(inspect::live_thread(thread, self.thread_object(thread, id)?)?
+            .ok_or(ErrorCode::INVALID_THREAD)?)
+    }
+
+    pub fn is_collected(&self, id: ObjectId) -> Result<bool> {
+        let table = self.objects.lock();
+        require(!id.is_null() && id <= table.last, ErrorCode::INVALID_OBJECT)?;
+        Ok(table.entries.get(&id).is_none_or(|entry| entry.object.is_collected()))
+    }
+
+    /// Sets or clears what keeps the object from being collected. It does not nest.
+    pub fn set_pin(&self, id: ObjectId, pin: Option<Global>) {
+        if let Some(entry) = self.objects.lock().entries.get_mut(&id) {
+            entry.pin = pin;
+        }
+    }
+
+    /// Takes back so many sendings of an id, and frees it with the last.
+    pub fn dispose(&self, id: ObjectId, count: u64) {
+        let table = &mut *self.objects.lock();
+        let Some(entry) = table.entries.get_mut(&id) else { return };
+        entry.times_sent = entry.times_sent.saturating_sub(count);
+        if entry.times_sent == 0 {
+            table.by_hash.remove(&(entry.hash, id));
+            table.entries.remove(&id);
+        }
+    }
+
+    /// Keeps an object until [`Ids::release_fresh`], so that the debugger has time to pin it.
+    pub fn keep_fresh(&self, thread: &Thread, object: Handle) {
+        self.objects.lock().fresh.push(Global::new(thread, object));
+    }
+
+    pub fn release_fresh(&self) {
+        self.objects.lock().fresh.clear();
+    }
+}

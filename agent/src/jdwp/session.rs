@@ -1,0 +1,114 @@
+//! One debugger, from its handshake to its leaving.
+
+use std::sync::Arc;
+
+use fathom_vm::tool::{self, Thread, Tool};
+use parking_lot::Mutex;
+
+use super::commands::{self, Next};
+use super::events::{self, Reporter, Requests, Unloads};
+use super::ids::Ids;
+use super::strata::DefaultStratum;
+use super::suspensions::Suspensions;
+use super::transport::{Delivery, Inbox, Nudger, Outbox};
+
+pub struct Session {
+    pub tool: Tool,
+    pub outbox: Arc<Outbox>,
+    pub ids: Ids,
+    pub requests: Requests,
+    pub unloads: Unloads,
+    pub suspensions: Mutex<Suspensions>,
+    pub stratum: DefaultStratum,
+    /// Held from the start of a command to its reply. It is the one lock that is not brief.
+    serving: Mutex<()>,
+}
+
+impl Session {
+    pub fn open(thread: &mut Thread, outbox: Arc<Outbox>, service: Nudger) -> Arc<Self> {
+        let session = Arc::new_cyclic(|session| Self {
+            tool: Tool::new(Arc::new(Reporter(session.clone()))),
+            outbox,
+            ids: Ids::default(),
+            requests: Requests::default(),
+            unloads: Unloads::new(service),
+            suspensions: Mutex::default(),
+            stratum: DefaultStratum::default(),
+            serving: Mutex::default(),
+        });
+        events::watch_own(&session, thread);
+        session
+    }
+
+    /// Runs the debugger's commands until it leaves, and then undoes all that it did to the program.
+    pub fn serve(self: &Arc<Self>, thread: &mut Thread, inbox: Inbox) {
+        loop {
+            let delivery = thread.blocking(|| {
+                self.outbox.wait_for_room();
+                inbox.next()
+            });
+            // Its only other taker is in a safe state and lets go at once.
+            let _serving = self.serving.lock();
+            match delivery {
+                Delivery::Command(packet, _share) => match commands::serve(self, thread, packet) {
+                    Next::Continue => {}
+                    Next::Disconnect => break,
+                    Next::Exit(status) => {
+                        thread.blocking(|| self.outbox.flush());
+                        std::process::exit(status);
+                    }
+                },
+                Delivery::Nudge => {}
+                Delivery::End => break,
+            }
+            thread.scope(|thread| self.unloads.report(self, thread));
+        }
+        drop(inbox);
+        self.close(thread);
+    }
+
+    fn close(&self, thread: &mut Thread) {
+        thread.blocking(|| self.outbox.flush());
+        self.outbox.close();
+        self.tool.clear(thread);
+        self.suspensions.lock().close(thread);
+        // An invoke that is still running keeps the session, but need not keep its objects.
+        self.ids.clear();
+    }
+
+    /// Waits until every thread that has been suspended has really stopped.
+    pub fn settle(&self, thread: &mut Thread) {
+        let unsettled = self.suspensions.lock().take_unsettled();
+        for target in unsettled {
+            tool::settle(thread, &target);
+        }
+    }
+
+    /// Runs `work` at a moment when the debugger has not suspended the calling thread.
+    ///
+    /// This is what keeps a suspended thread from reporting. Nothing runs once the debugger has left.
+    /// If `work` suspends the caller, the caller must return to the VM without blocking, since only
+    /// the VM's own stop can serve an invoke.
+    pub fn when_running(&self, thread: &mut Thread, work: impl FnOnce(&Thread, &mut Suspensions)) {
+        loop {
+            let mut suspensions = self.suspensions.lock();
+            if suspensions.is_closed() {
+                return;
+            }
+            if suspensions.count(thread, &thread.shared()) == 0 {
+                return work(thread, &mut suspensions);
+            }
+            drop(suspensions);
+            thread.poll();
+        }
+    }
+
+    /// Lets the command in hand be answered before the process ends. It may be the one that let it end.
+    pub fn finish_speaking(&self, thread: &mut Thread) {
+        thread.poll();
+        thread.blocking(|| {
+            drop(self.serving.lock());
+            self.outbox.flush();
+        });
+    }
+}

@@ -1,0 +1,203 @@
+//! The suspend counts that one debugger has put on the program's threads.
+//!
+//! They are kept apart from the VM's counts, to which other tools add, so that a debugger sees and
+//! undoes only its own. A thread without a record is owed the VM-wide count: it gets its record, and
+//! those suspensions, when anything first looks at it, which is at the latest when it starts.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use fathom_protocol::SuspendPolicy;
+use fathom_vm::tool::inspect::{self, Pinnable};
+use fathom_vm::tool::{self, Handle, JavaThread, Thread, ThreadId, Weak};
+
+/// One stop of one thread. Frame ids carry it, and so go stale when the thread runs.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+pub struct Generation(pub u32);
+
+#[derive(Default)]
+pub struct Suspensions {
+    /// While it is above zero, no object that has an id is collected.
+    vm_count: u32,
+    records: BTreeMap<ThreadId, Record>,
+    /// Counts on `java.lang.Thread` objects that have not been started.
+    unstarted: Vec<(Weak, u32)>,
+    last_generation: Generation,
+    is_closed: bool,
+}
+
+struct Record {
+    thread: Arc<JavaThread>,
+    count: u32,
+    /// Given out when a frame id is first needed.
+    generation: Option<Generation>,
+    /// Whether an event of its own stopped the thread, which lets it invoke.
+    is_at_event: bool,
+    is_settled: bool,
+}
+
+impl Record {
+    fn suspend(&mut self) {
+        self.is_settled &= self.count > 0;
+        self.count += 1;
+        self.thread.suspend();
+    }
+
+    fn resume(&mut self) {
+        if self.count == 0 {
+            return;
+        }
+        self.count -= 1;
+        if self.count == 0 {
+            self.generation = None;
+            self.is_at_event = false;
+        }
+        self.thread.resume();
+    }
+}
+
+impl Suspensions {
+    fn record(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> &mut Record {
+        let mut owed = self.take_unstarted(thread, target);
+        let record = self.records.entry(target.id()).or_insert_with(|| {
+            owed += self.vm_count;
+            Record {
+                thread: target.clone(),
+                count: 0,
+                generation: None,
+                is_at_event: false,
+                is_settled: false,
+            }
+        });
+        (0..owed).for_each(|_| record.suspend());
+        record
+    }
+
+    fn take_unstarted(&mut self, thread: &Thread, target: &JavaThread) -> u32 {
+        let is_target = |(object, _): &mut (Weak, u32)| {
+            inspect::thread_object(thread, target).is_some_and(|own| object.is(thread, own))
+        };
+        self.unstarted.extract_if(.., is_target).map(|(_, count)| count).sum()
+    }
+
+    fn record_all(&mut self, thread: &Thread) {
+        for target in tool::threads().iter().filter(|target| !target.is_hidden()) {
+            self.record(thread, target);
+        }
+    }
+
+    /// Drops the records that say nothing, and with them the threads that have ended.
+    fn tidy(&mut self) {
+        self.records
+            .retain(|_, record| record.count > 0 || self.vm_count > 0 && record.thread.is_alive());
+        self.unstarted.retain(|(object, count)| *count > 0 && !object.is_collected());
+    }
+
+    pub fn count(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> u32 {
+        if self.vm_count == 0 && self.unstarted.is_empty() {
+            return self.records.get(&target.id()).map_or(0, |record| record.count);
+        }
+        self.record(thread, target).count
+    }
+
+    pub fn suspend(&mut self, thread: &Thread, target: &Arc<JavaThread>) {
+        self.record(thread, target).suspend();
+    }
+
+    pub fn resume(&mut self, thread: &Thread, target: &Arc<JavaThread>) {
+        self.record(thread, target).resume();
+        self.tidy();
+    }
+
+    pub fn suspend_all(&mut self, thread: &Thread) {
+        self.record_all(thread);
+        if self.vm_count == 0 {
+            Pinnable::pin_all(thread);
+        }
+        self.vm_count += 1;
+        self.records.values_mut().for_each(Record::suspend);
+    }
+
+    pub fn resume_all(&mut self, thread: &Thread) {
+        self.record_all(thread);
+        if self.vm_count == 1 {
+            Pinnable::unpin_all(thread);
+        }
+        self.vm_count = self.vm_count.saturating_sub(1);
+        self.records.values_mut().for_each(Record::resume);
+        self.unstarted.iter_mut().for_each(|(_, count)| *count = count.saturating_sub(1));
+        self.tidy();
+    }
+
+    /// Suspends what an event or a finished invoke on the calling thread asks for.
+    pub fn apply(&mut self, thread: &Thread, policy: SuspendPolicy, is_at_event: bool) {
+        match policy {
+            SuspendPolicy::None => return,
+            SuspendPolicy::EventThread => self.suspend(thread, &thread.shared()),
+            SuspendPolicy::All => self.suspend_all(thread),
+        }
+        if let Some(record) = self.records.get_mut(&thread.id()) {
+            record.is_at_event = is_at_event;
+        }
+    }
+
+    /// The count of a thread that has not been started, which takes hold when it is.
+    pub fn unstarted_count(&mut self, thread: &Thread, object: Handle) -> &mut u32 {
+        self.tidy();
+        let known = self.unstarted.iter().position(|(each, _)| each.is(thread, object));
+        let index = known.unwrap_or_else(|| {
+            self.unstarted.push((Weak::new(thread, object), 0));
+            self.unstarted.len() - 1
+        });
+        &mut self.unstarted[index].1
+    }
+
+    pub fn is_at_event(&self, target: &JavaThread) -> bool {
+        self.records.get(&target.id()).is_some_and(|record| record.is_at_event)
+    }
+
+    /// The stop that the thread is in, if it is suspended.
+    pub fn generation(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> Option<Generation> {
+        if self.count(thread, target) == 0 {
+            return None;
+        }
+        Some(*self.records.get_mut(&target.id())?.generation.get_or_insert_with(|| {
+            self.last_generation.0 = self.last_generation.0.wrapping_add(1).max(1);
+            self.last_generation
+        }))
+    }
+
+    /// Makes the thread's frame ids stale, though it stays suspended.
+    pub fn forget_frames(&mut self, target: &JavaThread) {
+        if let Some(record) = self.records.get_mut(&target.id()) {
+            record.generation = None;
+        }
+    }
+
+    /// The threads that have been suspended since the last call, and may still be on their way to a stop.
+    pub fn take_unsettled(&mut self) -> Vec<Arc<JavaThread>> {
+        let unsettled =
+            self.records.values_mut().filter(|record| record.count > 0 && !record.is_settled);
+        unsettled
+            .map(|record| {
+                record.is_settled = true;
+                record.thread.clone()
+            })
+            .collect()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    /// Undoes every suspension, for good.
+    pub fn close(&mut self, thread: &Thread) {
+        if self.vm_count > 0 {
+            Pinnable::unpin_all(thread);
+        }
+        for record in self.records.values_mut() {
+            (0..record.count).for_each(|_| record.resume());
+        }
+        *self = Self { is_closed: true, ..Self::default() };
+    }
+}

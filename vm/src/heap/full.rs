@@ -12,7 +12,7 @@ use super::allocate::stamp_array;
 use super::object::{compress, expand};
 use super::references::{self, Tracer};
 use super::spaces::Spaces;
-use super::{Obj, Root, Strength, layout};
+use super::{Obj, Root, layout};
 use crate::classes::{self, Class, Shape, liveness};
 use crate::threads::World;
 
@@ -199,7 +199,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftR
         thread.each_root(&mut |slot| marker.mark(unsafe { slot.read() }));
         thread.frames().filter_map(|frame| frame.body()).for_each(|body| marker.classes.reach(body.method().class()));
     }
-    Root::all().filter(|root| root.strength() == Strength::Strong).for_each(|root| marker.mark(root.address()));
+    Root::all().filter(|root| root.is_strong()).for_each(|root| marker.mark(root.address()));
     pinned.iter().for_each(|&address| marker.mark(address));
     marker.drain();
     let cleared = references::process(&mut marker);

@@ -3,7 +3,7 @@
 //! Each is a [`Root`] with a fixed address. Roots that point at young objects are listed, so a young
 //! collection does not pay for the others. Root memory is reused but never freed.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -19,6 +19,8 @@ pub enum Strength {
     Weak,
     /// Strong for as long as the class that holds it is loaded.
     ClassOwned,
+    /// Weak, but strong while a tool pins all such roots at once.
+    Pinnable,
 }
 
 #[repr(C)]
@@ -38,6 +40,7 @@ struct Table {
 
 static TABLE: Mutex<Table> = Mutex::new(Table { chunks: Vec::new(), free: Vec::new() });
 static YOUNG: Mutex<Vec<&'static Root>> = Mutex::new(Vec::new());
+static PINS: AtomicIsize = AtomicIsize::new(0);
 
 impl Root {
     pub fn new(strength: Strength, object: Option<Obj>) -> &'static Root {
@@ -72,7 +75,22 @@ impl Root {
     }
 
     pub fn strength(&self) -> Strength {
-        [Strength::Free, Strength::Strong, Strength::Weak, Strength::ClassOwned][self.strength.load(Relaxed) as usize]
+        use Strength::*;
+        [Free, Strong, Weak, ClassOwned, Pinnable][self.strength.load(Relaxed) as usize]
+    }
+
+    /// Whether the root keeps its object alive, whatever becomes of any class.
+    pub(super) fn is_strong(&self) -> bool {
+        match self.strength() {
+            Strength::Strong => true,
+            Strength::Pinnable => PINS.load(Relaxed) > 0,
+            Strength::Free | Strength::Weak | Strength::ClassOwned => false,
+        }
+    }
+
+    /// Changes how many tools pin the pinnable roots. The token keeps a collection from seeing both.
+    pub fn count_pins(_in_vm: &Thread, change: isize) {
+        PINS.fetch_add(change, Relaxed);
     }
 
     #[inline(always)]

@@ -45,7 +45,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usiz
         });
     }
     let (strong, weak): (Vec<&Root>, _) =
-        Root::take_young().into_iter().partition(|root| matches!(root.strength(), Strength::Strong | Strength::ClassOwned));
+        Root::take_young().into_iter().partition(|root| root.is_strong() || root.strength() == Strength::ClassOwned);
     for root in strong {
         root.set_address(copier.relocate(root.address()));
     }

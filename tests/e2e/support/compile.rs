@@ -11,10 +11,18 @@ use std::process::Command;
 use super::run::JDK;
 use super::{jdk_tool, run};
 
+/// The option that lets a program write class files with the JDK's own assembler.
+pub const ASSEMBLER: &str = "--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED";
+
+/// Where the package `support` is found.
+const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/java");
+const SUPPORT: &str = include_str!("../../java/support/Show.java");
+
 /// Compiles with `-g`, and returns the folder of the classes.
 pub fn java(source: &Path) -> PathBuf {
     let mut javac = jdk_tool("javac");
-    javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-encoding", "UTF-8"]).arg(source).arg("-d");
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-encoding", "UTF-8"]);
+    javac.args([ASSEMBLER, "-sourcepath", SOURCES]).arg(source).arg("-d");
     cached(source, javac, Path::to_owned)
 }
 
@@ -31,7 +39,7 @@ pub fn c(source: &Path) -> PathBuf {
 fn cached(source: &Path, mut compiler: Command, output: impl Fn(&Path) -> PathBuf) -> PathBuf {
     let text = fs::read(source).unwrap_or_else(|error| panic!("{}: {error}", source.display()));
     let mut hasher = DefaultHasher::new();
-    (text, format!("{compiler:?}"), fs::read(JDK.join("release")).ok()).hash(&mut hasher);
+    (text, SUPPORT, format!("{compiler:?}"), fs::read(JDK.join("release")).ok()).hash(&mut hasher);
 
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("compiled");
     let folder = cache.join(format!("{}-{:016x}", stem(source), hasher.finish()));

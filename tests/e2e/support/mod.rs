@@ -8,6 +8,7 @@ mod run;
 
 use std::time::Duration;
 
+pub use compile::ASSEMBLER;
 pub use debug::{SessionExt, listening_port};
 pub use jdb::Jdb;
 pub use program::Program;

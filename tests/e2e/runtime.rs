@@ -1,0 +1,56 @@
+//! What the JDK's class library needs of the VM, beside HotSpot.
+
+use crate::support::Program;
+
+fn program(name: &str) -> Program {
+    Program::compile(&format!("runtime/{name}"))
+}
+
+#[test]
+fn reflection_describes_and_calls() {
+    program("Reflection").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn method_handles_link_and_call() {
+    program("Handles").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn traces_and_walkers_show_the_same_frames() {
+    program("Stacks").run_like_hotspot().expect_status(1);
+}
+
+#[test]
+fn loaders_define_refuse_and_unload_classes() {
+    program("Loaders")
+        .option("-ea")
+        .option("-da:Loaders$Guest")
+        .run_like_hotspot()
+        .expect_status(0);
+}
+
+#[test]
+fn threads_block_wake_and_end() {
+    program("Threads").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn references_are_cleared_in_order() {
+    program("References").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn a_program_survives_a_full_heap_and_a_full_stack() {
+    program("Exhaustion").option("-Xmx24m").run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn signals_reach_handlers_and_shutdown_hooks() {
+    program("Signals").run_like_hotspot().expect_status(143);
+}
+
+#[test]
+fn child_processes_run_and_end() {
+    program("Children").run_like_hotspot().expect_status(7);
+}

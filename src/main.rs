@@ -7,11 +7,27 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
 fn main() -> ExitCode {
+    start_log();
     let words: Vec<OsString> = std::env::args_os().collect();
     match subcommand(&words) {
         Some(("demo", arguments)) => demo::main(arguments),
         _ => java::main(),
+    }
+}
+
+/// `FATHOM_LOG` takes a level, or targets with theirs. `jdwp=trace` shows every packet.
+fn start_log() {
+    let Ok(wanted) = std::env::var("FATHOM_LOG") else { return };
+    match wanted.parse::<Targets>() {
+        Ok(targets) => {
+            let printer = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+            tracing_subscriber::registry().with(targets).with(printer).init();
+        }
+        Err(error) => eprintln!("fathom: warning: FATHOM_LOG={wanted} is ignored: {error}"),
     }
 }
 

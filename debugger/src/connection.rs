@@ -7,11 +7,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::BytesMut;
+use bytes::{Bytes, BytesMut};
 use fathom_protocol::commands::{event, virtual_machine};
 use fathom_protocol::{
-    Command, CommandPacket, ErrorCode, FramingError, IdWidths, Packet, PacketCodec, ReplyPacket,
-    from_bytes, handshake,
+    Command, CommandId, CommandPacket, ErrorCode, FramingError, IdWidths, Packet, PacketCodec, ReplyPacket,
+    from_bytes, handshake, to_bytes,
 };
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
@@ -104,7 +104,11 @@ impl Connection {
         &self,
         command: C,
     ) -> impl Future<Output = Result<C::Reply>> + use<C> {
-        let queued = self.enqueue(&command);
+        let queued = if C::INFO.id.is_vendor() && !self.is_fathom() {
+            Err(Error::NeedsFathom(C::INFO))
+        } else {
+            self.enqueue(C::INFO.id, to_bytes(&command))
+        };
         let state = self.state.clone();
         async move {
             let reply = queued?.await.map_err(|_| state.lock().why_closed())?;
@@ -116,13 +120,17 @@ impl Connection {
         }
     }
 
-    fn enqueue<C: Command>(&self, command: &C) -> Result<oneshot::Receiver<ReplyPacket>> {
-        if C::INFO.id.is_vendor() && !self.is_fathom() {
-            return Err(Error::NeedsFathom(C::INFO));
-        }
+    /// Sends any bytes as a command's body, and gives the reply whatever its error code.
+    pub async fn send_raw(&self, command: CommandId, body: Vec<u8>) -> Result<ReplyPacket> {
+        let queued = self.enqueue(command, body.into())?;
+        let reply = async { queued.await.map_err(|_| self.state.lock().why_closed()) };
+        within(self.timeout, command, reply).await
+    }
+
+    fn enqueue(&self, command: CommandId, body: Bytes) -> Result<oneshot::Receiver<ReplyPacket>> {
         let mut state = self.state.lock();
         let id = state.last_id.wrapping_add(1);
-        if state.closed || self.outgoing.send(CommandPacket::new(id, command)).is_err() {
+        if state.closed || self.outgoing.send(CommandPacket { id, command, body }).is_err() {
             return Err(state.why_closed());
         }
         let (sender, receiver) = oneshot::channel();

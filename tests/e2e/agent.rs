@@ -31,6 +31,18 @@ async fn a_debugger_that_vanishes_leaves_the_program_running() {
     assert!(Run::of(&process).await.expect_status(0).stdout.contains("result 141\n"));
 }
 
+#[tokio::test]
+async fn onthrow_waits_for_a_debugger_at_the_throw() {
+    let program = dive().arg("-1");
+    let options = "onthrow=java.lang.IllegalArgumentException,launch=/bin/true";
+    let (process, port) = program.listen_with(options).await;
+    let mut session = Session::attach(&port, TIMEOUT).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.expect_line(program.line("throw")).await, 4);
+    session.detach().await.unwrap();
+    assert!(Run::of(&process).await.expect_status(0).stdout.contains("negative"));
+}
+
 /// The VM must fail before the program starts, with a message that contains `cause`.
 #[track_caller]
 fn check_refused(options: &str, cause: &str) {

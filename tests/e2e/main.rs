@@ -1,7 +1,8 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `demo`, `depth_check`, `gc_stress`, `launcher` and `nested_invoke` test what only Fathom does.
+//! `demo`, `depth_check`, `gc_stress`, `launcher`, `nested_invoke`, `random_commands` and `vendor`
+//! test what only Fathom does.
 
 mod agent;
 mod demo;
@@ -16,6 +17,8 @@ mod launcher;
 mod library;
 mod nested_invoke;
 mod runtime;
+mod random_commands;
 mod stepping;
 mod support;
 mod variables;
+mod vendor;

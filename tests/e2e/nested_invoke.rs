@@ -1,6 +1,6 @@
 //! Invokes from a stop inside an invoke, which HotSpot refuses.
 
-use fathom_debugger::protocol::Value;
+use fathom_debugger::protocol::{ErrorCode, Value};
 use fathom_debugger::{Call, Outcome, Session, Step};
 
 use crate::jni::dive;
@@ -58,4 +58,23 @@ async fn an_exception_ends_only_the_innermost_invoke() {
 async fn a_disconnect_lets_every_level_finish() {
     let process = nest(&dive()).await.detach().await.unwrap().unwrap();
     assert_eq!(Run::of(&process).await.expect_status(0).stdout, "result 141\n");
+}
+
+#[tokio::test]
+async fn an_invoke_past_the_limit_is_refused() {
+    const LIMIT: usize = 64;
+    let program = dive();
+    let mut session = program.debug_to("twice").await;
+    let this = session.this(0).await.unwrap().unwrap();
+    session.break_at(program.spot("twice")).await.unwrap();
+    let call = || Call::on(this, "inC", "(I)I").args([Value::Int(1)]);
+    for _ in 0..LIMIT {
+        session.invoke_to_stop(call()).await.unwrap();
+    }
+    assert_eq!(session.invoke(call()).await.unwrap_err().code(), Some(ErrorCode::ALREADY_INVOKING));
+    assert_eq!(session.stack().await.len(), 4 + 3 * LIMIT);
+    for _ in 0..LIMIT {
+        assert_eq!(session.finish_invoke().await.unwrap(), Outcome::Returned(Value::Int(103)));
+    }
+    assert_eq!(session.finish().await, "result 141\n");
 }

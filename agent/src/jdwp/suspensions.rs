@@ -97,7 +97,11 @@ impl Suspensions {
         if self.vm_count == 0 && self.unstarted.is_empty() {
             return self.records.get(&target.id()).map_or(0, |record| record.count);
         }
-        self.record(thread, target).count
+        let count = self.record(thread, target).count;
+        if count == 0 && self.vm_count == 0 {
+            self.records.remove(&target.id());
+        }
+        count
     }
 
     pub fn suspend(&mut self, thread: &Thread, target: &Arc<JavaThread>) {
@@ -142,14 +146,15 @@ impl Suspensions {
     }
 
     /// The count of a thread that has not been started, which takes hold when it is.
-    pub fn unstarted_count(&mut self, thread: &Thread, object: Handle) -> &mut u32 {
+    pub fn unstarted_count(&self, thread: &Thread, object: Handle) -> u32 {
+        self.unstarted.iter().find(|(each, _)| each.is(thread, object)).map_or(0, |(_, count)| *count)
+    }
+
+    pub fn change_unstarted(&mut self, thread: &Thread, object: Handle, change: i32) {
+        let count = self.unstarted_count(thread, object).saturating_add_signed(change);
+        self.unstarted.retain(|(each, _)| !each.is(thread, object));
+        self.unstarted.push((Weak::new(thread, object), count));
         self.tidy();
-        let known = self.unstarted.iter().position(|(each, _)| each.is(thread, object));
-        let index = known.unwrap_or_else(|| {
-            self.unstarted.push((Weak::new(thread, object), 0));
-            self.unstarted.len() - 1
-        });
-        &mut self.unstarted[index].1
     }
 
     pub fn is_at_event(&self, target: &JavaThread) -> bool {

@@ -89,8 +89,13 @@ impl Program {
 
     /// Starts it suspended and listening for a debugger, and returns the port.
     pub async fn listen(&self) -> (Process, String) {
+        self.listen_with("suspend=y").await
+    }
+
+    /// Starts it with these options of the agent, and returns the port once it listens.
+    pub async fn listen_with(&self, options: &str) -> (Process, String) {
         let mut command = vm();
-        command.arg("-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0");
+        command.arg(format!("-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0,{options}"));
         command.args(&self.vm_options).args(self.java_arguments());
         let process = Process::spawn(command).await.unwrap();
         let port = super::listening_port(&process).await;

@@ -62,7 +62,7 @@ fn thread_group(cx: &mut Context, command: ThreadGroup) -> Result<ThreadGroupId>
 fn suspend(cx: &mut Context, command: Suspend) -> Result<()> {
     let mut suspensions = cx.session.suspensions.lock();
     match life(cx, command.thread)? {
-        Life::Unstarted(object) => *suspensions.unstarted_count(cx.thread, object) += 1,
+        Life::Unstarted(object) => suspensions.change_unstarted(cx.thread, object, 1),
         Life::Live(target) => suspensions.suspend(cx.thread, &target),
         Life::Ended => {}
     }
@@ -76,10 +76,7 @@ fn resume(cx: &mut Context, command: Resume) -> Result<()> {
     let life = life(cx, command.thread)?;
     cx.ids.release_fresh();
     match life {
-        Life::Unstarted(object) => {
-            let count = suspensions.unstarted_count(cx.thread, object);
-            *count = count.saturating_sub(1);
-        }
+        Life::Unstarted(object) => suspensions.change_unstarted(cx.thread, object, -1),
         Life::Live(target) => suspensions.resume(cx.thread, &target),
         Life::Ended => {}
     }
@@ -89,7 +86,7 @@ fn resume(cx: &mut Context, command: Resume) -> Result<()> {
 fn suspend_count(cx: &mut Context, command: SuspendCount) -> Result<i32> {
     let mut suspensions = cx.session.suspensions.lock();
     let count = match life(cx, command.thread)? {
-        Life::Unstarted(object) => *suspensions.unstarted_count(cx.thread, object),
+        Life::Unstarted(object) => suspensions.unstarted_count(cx.thread, object),
         Life::Live(target) => suspensions.count(cx.thread, &target),
         Life::Ended => 0,
     };

@@ -10,8 +10,8 @@ use std::time::Duration;
 use bytes::{Bytes, BytesMut};
 use fathom_protocol::commands::{event, virtual_machine};
 use fathom_protocol::{
-    Command, CommandId, CommandPacket, ErrorCode, FramingError, IdWidths, Packet, PacketCodec, ReplyPacket,
-    from_bytes, handshake, to_bytes,
+    Command, CommandId, CommandPacket, ErrorCode, FramingError, IdWidths, Packet, PacketCodec,
+    ReplyPacket, from_bytes, handshake, to_bytes,
 };
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};

@@ -15,8 +15,18 @@ const COMMANDS_IN_A_ROUND: usize = 150;
 
 /// What is meant to change the program's course, or the session's, and what takes a whole collection.
 const LEFT_OUT: &[&str] = &[
-    "Composite", "Dispose", "Exit", "ForceEarlyReturn", "HoldEvents", "InstanceCounts", "Instances", "PopFrames",
-    "ReferringObjects", "Resume", "Stop", "Suspend",
+    "Composite",
+    "Dispose",
+    "Exit",
+    "ForceEarlyReturn",
+    "HoldEvents",
+    "InstanceCounts",
+    "Instances",
+    "PopFrames",
+    "ReferringObjects",
+    "Resume",
+    "Stop",
+    "Suspend",
 ];
 
 /// The ids of things that belong to the program alone.
@@ -41,10 +51,13 @@ impl Pool {
         objects.extend(session.new_string("text").await.unwrap().object());
         let mut classes = vec![class.0];
         for signature in ["[I", "[Ljava/lang/String;"].map(String::from) {
-            let found = connection.send(virtual_machine::ClassesBySignature { signature }).await.unwrap();
+            let found =
+                connection.send(virtual_machine::ClassesBySignature { signature }).await.unwrap();
             let class = found[0].class.id;
             classes.push(class.0);
-            objects.push(connection.send(array_type::NewInstance { class, length: 3 }).await.unwrap().id);
+            objects.push(
+                connection.send(array_type::NewInstance { class, length: 3 }).await.unwrap().id,
+            );
         }
         Self {
             classes,
@@ -97,7 +110,10 @@ impl Pool {
             "e0".chars().for_each(|piece| self.push(piece, rng, &mut body));
         }
         for piece in rng.choice(shapes).unwrap().chars() {
-            let wrong = rng.choice(ANY.as_bytes()).map(|&letter| letter.into()).filter(|_| rng.u8(..8) == 0);
+            let wrong = rng
+                .choice(ANY.as_bytes())
+                .map(|&letter| letter.into())
+                .filter(|_| rng.u8(..8) == 0);
             self.push(wrong.unwrap_or(piece), rng, &mut body);
         }
         body

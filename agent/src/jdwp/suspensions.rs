@@ -147,7 +147,10 @@ impl Suspensions {
 
     /// The count of a thread that has not been started, which takes hold when it is.
     pub fn unstarted_count(&self, thread: &Thread, object: Handle) -> u32 {
-        self.unstarted.iter().find(|(each, _)| each.is(thread, object)).map_or(0, |(_, count)| *count)
+        self.unstarted
+            .iter()
+            .find(|(each, _)| each.is(thread, object))
+            .map_or(0, |(_, count)| *count)
     }
 
     pub fn change_unstarted(&mut self, thread: &Thread, object: Handle, change: i32) {

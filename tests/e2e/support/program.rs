@@ -95,7 +95,9 @@ impl Program {
     /// Starts it with these options of the agent, and returns the port once it listens.
     pub async fn listen_with(&self, options: &str) -> (Process, String) {
         let mut command = vm();
-        command.arg(format!("-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0,{options}"));
+        command.arg(format!(
+            "-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0,{options}"
+        ));
         command.args(&self.vm_options).args(self.java_arguments());
         let process = Process::spawn(command).await.unwrap();
         let port = super::listening_port(&process).await;

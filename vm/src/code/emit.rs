@@ -1,0 +1,136 @@
+//! Collects instructions while modelling the operand stack.
+//!
+//! The fast form defers pushes: an entry of the model may say that the value is still in a local, or is
+//! a constant. Nothing is deferred across a jump or a call, and an instruction that can leave the
+//! interpreter's loop records what is, so that the stack can be made exact there.
+
+use super::form::{Site, Translation};
+use super::{Flow, Insn, Layout, NodeId, Op, Source, Switch};
+
+enum Jumps {
+    Branch(NodeId),
+    Switch { default: NodeId, cases: Vec<(i32, NodeId)> },
+}
+
+pub struct Emitter<'f> {
+    flow: &'f Flow,
+    pub node: NodeId,
+    /// `None` stands for a value that is in its own slot.
+    pub stack: Vec<Option<Source>>,
+    insns: Vec<Insn>,
+    sites: Vec<Site>,
+    deferred: Vec<(i32, Source)>,
+    starts: Vec<u32>,
+    jumps: Vec<(usize, Jumps)>,
+}
+
+impl<'f> Emitter<'f> {
+    pub fn new(flow: &'f Flow) -> Self {
+        Self {
+            flow,
+            node: NodeId::FIRST,
+            stack: Vec::with_capacity(flow.code.max_stack.into()),
+            insns: Vec::with_capacity(flow.len() + 1),
+            sites: Vec::with_capacity(flow.len() + 1),
+            deferred: Vec::new(),
+            starts: vec![0; flow.len()],
+            jumps: Vec::new(),
+        }
+    }
+
+    pub fn begin(&mut self, node: NodeId) {
+        self.node = node;
+        let place = self.flow.node(node);
+        if place.is_target {
+            self.flush();
+            self.stack.resize(place.depth.into(), None);
+        }
+        self.starts[node.index()] = self.insns.len() as u32;
+    }
+
+    /// Adds an instruction that always completes in the interpreter's loop.
+    pub fn plain(&mut self, op: Op, operands: [i32; 3], data: u64) {
+        self.insns.push(Insn::new(op, self.flow.node(self.node).bci, operands, data));
+        self.sites.push(Site { node: self.node, deferred_end: self.deferred.len() as u32 });
+    }
+
+    /// Adds an instruction that can leave the loop. Its operands must still be on the model.
+    pub fn stoppable(&mut self, op: Op, operands: [i32; 3], data: u64) {
+        let deferred = self.stack.iter().enumerate().filter_map(|(index, source)| Some((Layout::operand(index), (*source)?)));
+        self.deferred.extend(deferred);
+        self.plain(op, operands, data);
+    }
+
+    /// Adds a jump that takes the top `pops` slots.
+    pub fn branch(&mut self, op: Op, [a, b]: [i32; 2], pops: usize, target: NodeId) {
+        self.flush_below(self.stack.len() - pops);
+        self.jumps.push((self.insns.len(), Jumps::Branch(target)));
+        self.stoppable(op, [a, b, 0], 0);
+    }
+
+    pub fn switch(&mut self, key: i32, default: NodeId, cases: Vec<(i32, NodeId)>) {
+        self.flush_below(self.stack.len() - 1);
+        self.jumps.push((self.insns.len(), Jumps::Switch { default, cases }));
+        self.stoppable(Op::Switch, [key, 0, 0], 0);
+    }
+
+    pub fn source(&self, index: usize) -> Source {
+        self.stack[index].unwrap_or(Source::Slot(Layout::operand(index)))
+    }
+
+    /// The slot that has the value at `index`. A constant is put in its own.
+    pub fn slot(&mut self, index: usize) -> i32 {
+        match self.source(index) {
+            Source::Slot(slot) => slot,
+            Source::Constant(_) => {
+                self.flush_one(index);
+                Layout::operand(index)
+            }
+        }
+    }
+
+    pub fn copy(&mut self, to: i32, from: Source) {
+        match from {
+            Source::Slot(slot) => self.plain(Op::Move, [to, slot, 0], 0),
+            Source::Constant(bits) => self.plain(Op::Const, [to, 0, 0], bits),
+        }
+    }
+
+    fn flush_one(&mut self, index: usize) {
+        if let Some(source) = self.stack[index].take() {
+            self.copy(Layout::operand(index), source);
+        }
+    }
+
+    pub fn flush(&mut self) {
+        self.flush_below(self.stack.len());
+    }
+
+    fn flush_below(&mut self, end: usize) {
+        (0..end).for_each(|index| self.flush_one(index));
+    }
+
+    /// Makes the pushes below `end` that were deferred from `slot`, which is about to be written.
+    pub fn flush_readers(&mut self, slot: i32, end: usize) {
+        for index in 0..end {
+            if self.stack[index] == Some(Source::Slot(slot)) {
+                self.flush_one(index);
+            }
+        }
+    }
+
+    pub fn finish(self) -> Translation {
+        for (index, jumps) in &self.jumps {
+            let distance = |to: &NodeId| (self.starts[to.index()] as i32 - *index as i32) * size_of::<Insn>() as i32;
+            match jumps {
+                Jumps::Branch(target) => self.insns[*index].set_c(distance(target)),
+                Jumps::Switch { default, cases } => {
+                    let cases = cases.iter().map(|(key, target)| (*key, distance(target))).collect();
+                    let table: &Switch = Box::leak(Box::new(Switch::new(distance(default), cases)));
+                    self.insns[*index].set_data(std::ptr::from_ref(table) as u64);
+                }
+            }
+        }
+        Translation { insns: self.insns.into(), sites: self.sites.into(), deferred: self.deferred.into(), starts: self.starts.into() }
+    }
+}

@@ -1,0 +1,150 @@
+//! The interpreter's instructions. Their operands name frame slots by byte offset from the header.
+
+use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU64, Ordering};
+
+/// Unless its group says otherwise, an operation computes slot `a` from slots `b` and `c`. One whose
+/// name ends in `K` takes the constant `data` in place of `c`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(u8)]
+#[rustfmt::skip]
+pub enum Op {
+    // These leave the interpreter's loop.
+    Probe, Resolve, Enter, Native, Halt, Allocate, Throw,
+
+    Nop, Move, Move2, Const, ConstRef,
+    // These work in place from slot `a` upwards.
+    DupX1, DupX2, Dup2X1, Dup2X2, Swap,
+
+    IAdd, ISub, IMul, IDiv, IRem, IShl, IShr, IUshr, IAnd, IOr, IXor, INeg,
+    IAddK, IMulK, IDivK, IRemK, IShlK, IShrK, IUshrK, IAndK,
+    LAdd, LSub, LMul, LDiv, LRem, LShl, LShr, LUshr, LAnd, LOr, LXor, LNeg,
+    LAddK, LMulK, LShlK, LShrK, LUshrK, LAndK,
+    FAdd, FSub, FMul, FDiv, FRem, FNeg,
+    DAdd, DSub, DMul, DDiv, DRem, DNeg,
+    I2L, I2F, I2D, L2F, L2D, F2I, F2L, F2D, D2I, D2L, D2F, I2B, I2C, I2S,
+    LCmp, FCmpL, FCmpG, DCmpL, DCmpG,
+
+    // These compare slot `a` with slot `b`, or with the constant `b`, and jump by `c` bytes. The wide
+    // ones serve longs and references.
+    IfEq, IfNe, IfLt, IfLe,
+    IfEqK, IfNeK, IfLtK, IfGeK, IfGtK, IfLeK,
+    IfWideEq, IfWideNe, IfWideLt, IfWideLe, IfNull, IfNonNull,
+    Goto, Switch,
+
+    // The array is `b` and the index `c`. Stores take their value from `a`.
+    LoadByte, LoadChar, LoadShort, LoadInt, LoadLong, LoadRef,
+    StoreByte, StoreShort, StoreInt, StoreLong, StoreRef, ArrayLength,
+
+    // The object is `b`, or the root `data` for a static field, and the offset is `c`. Puts take
+    // their value from `a`. Those that end in `Any` take the field itself from `data`.
+    GetByte, GetChar, GetShort, GetInt, GetLong, GetRef,
+    PutBoolean, PutByte, PutShort, PutInt, PutLong, PutRef, PutAny,
+    GetStaticByte, GetStaticInt, GetStaticLong, GetStaticRef, GetStaticAny,
+    PutStaticInt, PutStaticLong, PutStaticRef, PutStaticAny,
+
+    // The arguments run from slot `a` up to slot `b`, and the result replaces them.
+    CallStatic, CallDirect, CallVirtual, CallInterface, CallLinked, CallLinkedOn,
+    InvokeBasic, LinkDirect, LinkVirtual,
+    // These copy slot `b` to slot `a`, where the caller expects the result.
+    Return, ReturnNarrow, ReturnVoid,
+
+    New, NewArray, CheckCast, InstanceOf, MonitorEnter, MonitorExit,
+}
+
+/// Resolving an instruction fills in `c` and `data` and then changes its operation, so a thread that
+/// sees the new operation sees those too.
+#[repr(C)]
+pub struct Insn {
+    /// What the interpreter does on arriving: `real`, or a probe.
+    op: AtomicU8,
+    real: AtomicU8,
+    pub bci: u16,
+    pub a: i32,
+    pub b: i32,
+    c: AtomicI32,
+    data: AtomicU64,
+}
+
+const _: () = assert!(size_of::<Insn>() == 24);
+
+#[inline(always)]
+fn load_op(byte: &AtomicU8) -> Op {
+    // SAFETY: only the discriminants of operations are ever stored.
+    unsafe { std::mem::transmute::<u8, Op>(byte.load(Ordering::Acquire)) }
+}
+
+impl Insn {
+    pub const fn new(op: Op, bci: u16, [a, b, c]: [i32; 3], data: u64) -> Self {
+        let (op, real) = (AtomicU8::new(op as u8), AtomicU8::new(op as u8));
+        Self { op, real, bci, a, b, c: AtomicI32::new(c), data: AtomicU64::new(data) }
+    }
+
+    #[inline(always)]
+    pub fn op(&self) -> Op {
+        load_op(&self.op)
+    }
+
+    #[inline]
+    pub fn real(&self) -> Op {
+        load_op(&self.real)
+    }
+
+    #[inline(always)]
+    pub fn c(&self) -> i32 {
+        self.c.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn data(&self) -> u64 {
+        self.data.load(Ordering::Relaxed)
+    }
+
+    /// # Safety
+    /// `data` is the address of a `T` that is never freed.
+    #[inline(always)]
+    pub unsafe fn data_as<T>(&self) -> &'static T {
+        // SAFETY: promised by the caller.
+        unsafe { &*(self.data() as *const T) }
+    }
+
+    pub fn set_c(&self, c: i32) {
+        self.c.store(c, Ordering::Relaxed);
+    }
+
+    pub fn set_data(&self, data: u64) {
+        self.data.store(data, Ordering::Relaxed);
+    }
+
+    /// Replaces [`Op::Resolve`] for good. A probe stays in place.
+    pub fn quicken(&self, op: Op) {
+        self.real.store(op as u8, Ordering::Release);
+        let _ = self.op.compare_exchange(Op::Resolve as u8, op as u8, Ordering::Release, Ordering::Relaxed);
+    }
+
+    pub fn set_probe(&self, is_probed: bool) {
+        self.op.store(if is_probed { Op::Probe } else { self.real() } as u8, Ordering::Release);
+    }
+}
+
+/// The jumps of a switch, in bytes.
+pub struct Switch {
+    default: i32,
+    /// Sorted by key.
+    cases: Box<[(i32, i32)]>,
+}
+
+impl Switch {
+    pub(super) fn new(default: i32, cases: Box<[(i32, i32)]>) -> Self {
+        Self { default, cases }
+    }
+
+    #[inline]
+    pub fn jump(&self, key: i32) -> i32 {
+        // Keys with no gaps are found at once.
+        let guess = self.cases.first().and_then(|first| self.cases.get(key.wrapping_sub(first.0) as u32 as usize));
+        match guess {
+            Some(&(guessed, jump)) if guessed == key => jump,
+            _ => self.cases.binary_search_by_key(&key, |case| case.0).map_or(self.default, |index| self.cases[index].1),
+        }
+    }
+}

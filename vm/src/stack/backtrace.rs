@@ -1,0 +1,66 @@
+//! The stack as a `Throwable` keeps it.
+//!
+//! `Throwable.backtrace` is an `Object[]`. Its first element is a `long[]` with a flag and then one
+//! word for each frame. The others are mirrors, which keep those frames' classes loaded.
+
+use fathom_classfile::Kind;
+
+use super::{FrameRef, Location, Walk};
+use crate::classes::{self, Body, known};
+use crate::heap::{self, Handle, Obj};
+use crate::runtime::Result;
+use crate::threads::Thread;
+
+const MAX_FRAMES: usize = 1024;
+const BCI_BITS: u32 = u16::BITS;
+
+/// The frames that stack traces show.
+pub fn visible(frames: Walk<'_>) -> impl Iterator<Item = Location> {
+    frames.filter_map(FrameRef::location).filter(|location| !location.body.is_hidden())
+}
+
+/// Records the current stack in `throwable`, without the frames that are making it.
+pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
+    let class = throwable.class(thread);
+    let is_own = |location: &Location, name: &str| location.method().name() == name && class.is_subtype_of(location.method().class());
+    let all = thread.frames().filter_map(FrameRef::location);
+    let mut rest = all.skip_while(|at| is_own(at, "fillInStackTrace")).skip_while(|at| is_own(at, "<init>")).peekable();
+    let mut words = vec![i64::from(rest.peek().is_some_and(|top| top.body.is_hidden()))];
+    let mut unloadable = Vec::new();
+    for Location { body, bci } in rest.filter(|location| !location.body.is_hidden()).take(MAX_FRAMES) {
+        words.push((std::ptr::from_ref(body) as i64) << BCI_BITS | i64::from(bci.unwrap_or(0)));
+        let class = body.method().class();
+        if !class.loader().is_privileged() && !unloadable.iter().rev().take(8).any(|&kept| kept == class) {
+            unloadable.push(class);
+        }
+    }
+    let frames = heap::new_primitive_array(thread, Kind::Long, words.len())?;
+    frames.get(thread).write_elements(0, &words);
+    let objects = known::OBJECT.load(thread).and_then(|object| classes::array_of(thread, object))?;
+    let backtrace = heap::new_array(thread, objects, 1 + unloadable.len())?.get(thread);
+    backtrace.set_element(0, Some(frames.get(thread)));
+    for (index, class) in unloadable.iter().enumerate() {
+        backtrace.set_element(1 + index, Some(class.mirror(thread)));
+    }
+    throwable.get(thread).set_ref(&known::THROWABLE_BACKTRACE, Some(backtrace));
+    throwable.get(thread).set(&known::THROWABLE_DEPTH, words.len() as i32 - 1);
+    Ok(())
+}
+
+fn words(backtrace: Obj<'_>) -> &[i64] {
+    backtrace.element(0).map_or(&[0], Obj::elements)
+}
+
+pub fn decode(_in_vm: &Thread, backtrace: Obj) -> Vec<Location> {
+    let location = |&word: &i64| {
+        // SAFETY: only `fill` writes these words, and bodies are never freed.
+        let body = unsafe { &*((word >> BCI_BITS) as *const Body) };
+        Location { body, bci: body.code().map(|_| word as u16) }
+    };
+    words(backtrace)[1..].iter().map(location).collect()
+}
+
+/// Whether the frame that threw is missing from the trace.
+pub fn top_is_hidden(_in_vm: &Thread, backtrace: Obj) -> bool {
+    words(backtrace)[0] != 0
+}

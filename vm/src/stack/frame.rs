@@ -1,0 +1,317 @@
+//! One frame: its header, and access to its slots.
+
+use std::ptr::NonNull;
+
+use fathom_classfile::Kind;
+
+use crate::classes::{Body, Method};
+use crate::code::{Code, Form, Insn, Layout, NodeId, Op, SlotType, Source};
+use crate::heap::{Handle, Obj};
+use crate::runtime::Value;
+use crate::threads::Thread;
+
+/// Why the VM or C code has called Java.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum BreakReason {
+    Vm,
+    Main,
+    ClassLoading,
+    ClassInitialiser,
+    Linking,
+    ThreadStart,
+    Reflection,
+    Jni,
+    /// A debugger's invoke.
+    Invoke,
+}
+
+impl BreakReason {
+    const ALL: [Self; 9] = {
+        use BreakReason::*;
+        [Vm, Main, ClassLoading, ClassInitialiser, Linking, ThreadStart, Reflection, Jni, Invoke]
+    };
+}
+
+/// A place in a method.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Location {
+    pub body: &'static Body,
+    /// A native method has no bytecode index.
+    pub bci: Option<u16>,
+}
+
+impl Location {
+    pub fn method(self) -> &'static Method {
+        self.body.method()
+    }
+
+    pub fn line(self) -> Option<u16> {
+        self.body.line_at(self.bci?)
+    }
+}
+
+/// As a stack trace shows it.
+impl std::fmt::Display for Location {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let method = self.method();
+        let source = match (self.bci, method.class().source_file(), self.line()) {
+            (None, ..) => "Native Method".to_owned(),
+            (_, Some(file), Some(line)) => format!("{file}:{line}"),
+            (_, file, _) => file.unwrap_or("Unknown Source").to_owned(),
+        };
+        write!(formatter, "{}.{}({source})", method.class().java_name(), method.name())
+    }
+}
+
+/// Names a frame for as long as it lives. Of two frames of one thread, the inner has the greater key.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct FrameKey(usize);
+
+/// Reasons why the end of a frame needs the VM's attention.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Flags(u32);
+
+impl Flags {
+    pub const HOLDS_LOCKS: Self = Self(1);
+    pub const WATCHED: Self = Self(2);
+}
+
+#[repr(C)]
+pub struct Header {
+    caller: *mut Header,
+    /// The instruction that the frame is in the middle of. Its probe, if any, has fired.
+    insn: *const Insn,
+    /// The address of the [`Code`], or zero in a break frame.
+    code: u32,
+    /// [`Flags`], or a break frame's reason.
+    flags: u32,
+}
+
+const _: () = assert!(size_of::<Header>() == Layout::HEADER as usize);
+
+/// A frame of the current thread, or of one that is stopped. It must not be kept past the frame's end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct FrameRef(NonNull<Header>);
+
+impl FrameRef {
+    /// # Safety
+    /// `header` is that of a live frame.
+    #[inline(always)]
+    pub(super) unsafe fn at(header: *mut Header) -> Self {
+        // SAFETY: promised by the caller.
+        Self(unsafe { NonNull::new_unchecked(header) })
+    }
+
+    /// # Safety
+    /// `address` is unused stack memory with room for a header.
+    #[inline(always)]
+    pub(super) unsafe fn write_call(address: usize, caller: FrameRef, code: &'static Code) -> Self {
+        let header = address as *mut Header;
+        // SAFETY: promised by the caller. The instruction is stored when the frame first stops.
+        unsafe {
+            (*header).caller = caller.header();
+            (*header).code = std::ptr::from_ref(code) as usize as u32;
+            (*header).flags = 0;
+            Self::at(header)
+        }
+    }
+
+    /// # Safety
+    /// As for [`FrameRef::write_call`].
+    pub(super) unsafe fn write_break(address: usize, caller: Option<FrameRef>, reason: BreakReason, insn: &'static Insn) -> Self {
+        let (header, caller) = (address as *mut Header, caller.map_or(std::ptr::null_mut(), Self::header));
+        // SAFETY: promised by the caller.
+        unsafe {
+            header.write(Header { caller, insn, code: 0, flags: reason as u32 });
+            Self::at(header)
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn header(self) -> *mut Header {
+        self.0.as_ptr()
+    }
+
+    #[inline(always)]
+    fn read(&self) -> &Header {
+        // SAFETY: the frame is live, and only whoever has this value touches it.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    fn update(mut self, change: impl FnOnce(&mut Header)) {
+        // SAFETY: as in `read`.
+        change(unsafe { self.0.as_mut() });
+    }
+
+    /// The header's words, for a walk that does not trust them yet.
+    pub(super) fn raw(self) -> (*mut Header, usize, *const Insn) {
+        (self.read().caller, self.read().code as usize, self.read().insn)
+    }
+
+    #[inline(always)]
+    pub fn key(self) -> FrameKey {
+        FrameKey(self.header() as usize)
+    }
+
+    #[inline(always)]
+    pub fn caller(self) -> Option<FrameRef> {
+        NonNull::new(self.read().caller).map(Self)
+    }
+
+    /// A break frame has none.
+    #[inline(always)]
+    pub fn code(self) -> Option<&'static Code> {
+        // SAFETY: the word is zero or the address of leaked code.
+        unsafe { (self.read().code as usize as *const Code).as_ref() }
+    }
+
+    #[inline]
+    pub fn body(self) -> Option<&'static Body> {
+        self.code().map(|code| code.body)
+    }
+
+    pub fn break_reason(self) -> Option<BreakReason> {
+        BreakReason::ALL.get(self.read().flags as usize).copied().filter(|_| self.code().is_none())
+    }
+
+    #[inline(always)]
+    pub fn insn(self) -> &'static Insn {
+        // SAFETY: instructions are never freed.
+        unsafe { &*self.read().insn }
+    }
+
+    #[inline(always)]
+    pub fn insn_pointer(self) -> *const Insn {
+        self.read().insn
+    }
+
+    /// Moves the frame within its code.
+    #[inline(always)]
+    pub fn set_insn(self, insn: *const Insn) {
+        self.update(|header| header.insn = insn);
+    }
+
+    #[inline]
+    pub fn location(self) -> Option<Location> {
+        self.body().map(|body| Location { body, bci: body.code().map(|_| self.insn().bci) })
+    }
+
+    pub fn node(self) -> NodeId {
+        self.code().map_or(NodeId::FIRST, |code| code.node_of(self.insn()))
+    }
+
+    #[inline(always)]
+    pub fn has_flags(self) -> bool {
+        self.read().flags != 0
+    }
+
+    #[inline(always)]
+    pub fn has(self, flags: Flags) -> bool {
+        self.read().flags & flags.0 != 0
+    }
+
+    #[inline(always)]
+    pub fn set(self, flags: Flags) {
+        self.update(|header| header.flags |= flags.0);
+    }
+
+    #[inline(always)]
+    pub fn clear(self, flags: Flags) {
+        self.update(|header| header.flags &= !flags.0);
+    }
+
+    /// Goes on in a form that has an instruction for each bytecode.
+    pub fn switch_to(self, form: Form) {
+        let Some(old) = self.code().filter(|old| old.form != form) else { return };
+        assert_ne!(form, Form::Fast);
+        let new = old.body.form(form);
+        let insn = if self.insn().real() == Op::Enter { new.first() } else { new.insn_at(self.node()) };
+        self.update(|header| {
+            header.code = std::ptr::from_ref(new) as usize as u32;
+            header.insn = insn;
+        });
+    }
+
+    #[inline(always)]
+    pub fn slot(self, offset: i32) -> *mut u64 {
+        self.header().wrapping_byte_offset(offset as isize).cast()
+    }
+
+    /// The address of the first local.
+    pub fn base(self) -> usize {
+        self.header() as usize - self.code().map_or(0, |code| code.layout.below_header as usize)
+    }
+
+    pub(super) fn end(self) -> usize {
+        self.base() + self.code().map_or(Layout::HEADER as usize, |code| code.layout.size as usize)
+    }
+
+    /// Makes the pushes that the fast form has deferred. Call it before the frame is looked at.
+    #[inline]
+    pub fn make_exact(self) {
+        for &(offset, source) in self.code().map_or(&[][..], |code| code.deferred(self.insn())) {
+            // SAFETY: the translation names only slots of this frame.
+            unsafe {
+                self.slot(offset).write(match source {
+                    Source::Slot(from) => self.slot(from).read(),
+                    Source::Constant(bits) => bits,
+                });
+            }
+        }
+    }
+
+    /// What the locals and then the operands hold.
+    pub fn slot_types(self) -> &'static [SlotType] {
+        self.body().map_or(&[], |body| body.slot_types(self.node()))
+    }
+
+    /// The slot of a local, if it holds a value of this kind.
+    fn typed_local(self, index: u16, kind: Kind) -> Option<*mut u64> {
+        let layout = self.code()?.layout;
+        let found = *self.slot_types()[..layout.locals()].get(usize::from(index))?;
+        (kind != Kind::Void && found == SlotType::of(kind)).then(|| self.slot(layout.local(index)))
+    }
+
+    pub fn local(self, thread: &Thread, index: u16, kind: Kind) -> Option<Value> {
+        // SAFETY: the slot holds a value of this kind, and the collector keeps references current.
+        self.typed_local(index, kind).map(|slot| unsafe { Value::from_bits(thread, kind, slot.read()) })
+    }
+
+    /// False if the local holds no value of this kind. The caller has made sure that an object's type fits.
+    pub fn set_local(self, thread: &Thread, index: u16, value: Value) -> bool {
+        let Some(slot) = self.typed_local(index, value.kind()) else { return false };
+        // The fast form may still mean to read the local for a push that has already happened.
+        if self.code().is_some_and(|code| code.form == Form::Fast) {
+            self.switch_to(Form::Exact);
+        }
+        // SAFETY: the slot is a local of this kind.
+        unsafe { slot.write(value.to_bits(thread)) };
+        true
+    }
+
+    pub fn receiver(self, thread: &Thread) -> Option<Handle> {
+        self.body().filter(|body| !body.method().is_static())?;
+        self.local(thread, 0, Kind::Reference)?.object()
+    }
+
+    /// An operand of the current bytecode, counting slots from the top of the stack, from one.
+    pub fn operand(self, from_top: u16) -> *mut u64 {
+        let flow = self.body().and_then(Body::flow).expect("only Java frames have operands");
+        self.slot(Layout::operand((flow.node(self.node()).depth - from_top).into()))
+    }
+
+    /// # Safety
+    /// The operand is of this kind.
+    pub unsafe fn operand_value(self, thread: &Thread, from_top: u16, kind: Kind) -> Value {
+        // SAFETY: promised by the caller.
+        unsafe { Value::from_bits(thread, kind, self.operand(from_top).read()) }
+    }
+
+    /// # Safety
+    /// The operand is a reference.
+    pub unsafe fn operand_object(self, _in_vm: &Thread, from_top: u16) -> Option<Obj<'_>> {
+        // SAFETY: promised by the caller.
+        unsafe { Obj::at(self.operand(from_top).read() as usize) }
+    }
+}

@@ -1,0 +1,168 @@
+//! A thread's stack of frames, the one walker over it, and the counter that the walk is checked against.
+//!
+//! The counter changes in [`Stack::push`] and [`Stack::pop`] and nowhere else. The walk follows the
+//! frames' own links and never reads it. Break frames mark where the VM or C code has called Java;
+//! they are walked but not counted.
+
+pub(crate) mod backtrace;
+pub(crate) mod depth;
+mod frame;
+pub(crate) mod report;
+mod walk;
+
+use std::cell::Cell;
+use std::io;
+
+pub use frame::{BreakReason, Location};
+pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
+pub(crate) use walk::{Walk, each_reference_slot};
+
+use crate::code::{Code, Insn, Layout, Op};
+use crate::platform::memory::Reservation;
+use crate::platform::{crash, native_stack};
+use crate::runtime::{Result, exceptions};
+use crate::threads::Thread;
+
+/// Kept back on both stacks, so that hooks and invokes can run where the program has overflowed.
+const RESERVE: usize = 256 << 10;
+/// What C code and the VM may use of the C stack past the last check.
+const NATIVE_SLACK: usize = 128 << 10;
+
+/// A break frame stands at the first of these, so that a return to it leaves the interpreter.
+static HALT: [Insn; 2] = [const { Insn::new(Op::Halt, 0, [0; 3], 0) }; 2];
+
+pub(crate) struct Stack {
+    /// The innermost frame. The interpreter brings it up to date whenever it leaves its loop.
+    top: Cell<*mut Header>,
+    counter: Cell<usize>,
+    /// Frames end below this.
+    limit: Cell<usize>,
+    /// The C stack, which grows downwards, stays above this.
+    native_limit: Cell<usize>,
+    /// The same, with the reserve open.
+    native_floor: Cell<usize>,
+    /// Whether a tool has changed what the thread is to do next.
+    pub is_redirected: Cell<bool>,
+    trail: depth::Trail,
+    memory: Reservation,
+    crash_stack: Reservation,
+}
+
+impl Stack {
+    /// Slots take eight bytes whatever they hold, so the stack is twice as large as was asked for.
+    pub fn new(size: usize) -> io::Result<Self> {
+        let memory = Reservation::anywhere(size.saturating_mul(2).saturating_add(RESERVE).min(isize::MAX as usize))?;
+        Ok(Self {
+            top: Cell::new(std::ptr::null_mut()),
+            counter: Cell::new(0),
+            limit: Cell::new(memory.end() - RESERVE),
+            native_limit: Cell::new(0),
+            native_floor: Cell::new(0),
+            is_redirected: Cell::new(false),
+            trail: depth::Trail::default(),
+            memory,
+            crash_stack: Reservation::anywhere(crash::STACK_SIZE)?,
+        })
+    }
+
+    /// The C stack for a thread whose Java stack was asked to have `size` bytes.
+    pub fn native_size(size: usize) -> usize {
+        size.saturating_mul(4).saturating_add(RESERVE + NATIVE_SLACK)
+    }
+
+    /// Call this on the thread's own OS thread, before it runs anything.
+    pub fn measure_native_stack(&self) {
+        let bounds = native_stack::bounds();
+        // A thread that C code has made may have less than we would like to keep back.
+        self.native_limit.set(bounds.start + (RESERVE + NATIVE_SLACK).min(bounds.len() / 2));
+        self.native_floor.set(bounds.start + NATIVE_SLACK.min(bounds.len() / 4));
+        crash::use_stack(&self.crash_stack);
+    }
+
+    pub fn counter(&self) -> usize {
+        self.counter.get()
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit.get()
+    }
+
+    #[inline(always)]
+    pub fn top(&self) -> Option<FrameRef> {
+        // SAFETY: the top is null or a frame.
+        (!self.top.get().is_null()).then(|| unsafe { FrameRef::at(self.top.get()) })
+    }
+
+    #[inline(always)]
+    pub fn set_top(&self, frame: Option<FrameRef>) {
+        self.top.set(frame.map_or(std::ptr::null_mut(), FrameRef::header));
+    }
+
+    pub fn walk(&self) -> Walk<'_> {
+        Walk::new(self)
+    }
+
+    /// Makes a frame whose locals start at `base`. The caller makes it the top.
+    ///
+    /// # Safety
+    /// The frame fits below the limit, and its arguments are in place.
+    #[inline(always)]
+    pub unsafe fn push(&self, caller: FrameRef, base: usize, code: &'static Code) -> FrameRef {
+        self.counter.set(self.counter.get() + 1);
+        // SAFETY: promised by the caller.
+        unsafe { FrameRef::write_call(base + code.layout.below_header as usize, caller, code) }
+    }
+
+    /// Ends the innermost frame, and gives the one below, which the caller makes the top.
+    #[inline(always)]
+    pub fn pop(&self, frame: FrameRef) -> FrameRef {
+        self.counter.set(self.counter.get() - 1);
+        // SAFETY: only a break frame can be the outermost.
+        unsafe { frame.caller().unwrap_unchecked() }
+    }
+
+    /// Adds a break frame with room for `slots` above it, unless the stack is full.
+    pub fn push_break(&self, reason: BreakReason, slots: usize) -> Option<FrameRef> {
+        let address = self.top().map_or(self.memory.start(), FrameRef::end);
+        (address + Layout::operand(slots) as usize <= self.limit()).then(|| {
+            // SAFETY: the header fits, and lies past the end of the top frame.
+            let frame = unsafe { FrameRef::write_break(address, self.top(), reason, &HALT[0]) };
+            self.set_top(Some(frame));
+            frame
+        })
+    }
+
+    pub fn pop_break(&self, frame: FrameRef) {
+        self.set_top(frame.caller());
+    }
+}
+
+impl Thread {
+    /// Throws a `StackOverflowError` if the C stack is nearly full.
+    #[inline]
+    pub(crate) fn check_native_stack(&mut self) -> Result<()> {
+        if native_stack::pointer() < self.context().stack.native_limit.get() {
+            return Err(exceptions::stack_overflow(self));
+        }
+        Ok(())
+    }
+
+    /// Runs `work` with the reserves of both stacks open to it.
+    pub(crate) fn with_stack_reserve<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
+        let stack = &self.context().stack;
+        let limit = stack.limit.replace(stack.memory.end());
+        let native_limit = stack.native_limit.replace(stack.native_floor.get());
+        let result = work(self);
+        let stack = &self.context().stack;
+        stack.limit.set(limit);
+        stack.native_limit.set(native_limit);
+        self.control.invalidate_call_limit();
+        result
+    }
+
+    /// The innermost frame of a thread that is known to have one.
+    #[inline(always)]
+    pub(crate) fn top_frame(&self) -> FrameRef {
+        self.context().stack.top().expect("the thread is running Java code")
+    }
+}

@@ -1,0 +1,87 @@
+//! The one frame walker. It checks each link before it follows it, so a damaged stack ends the walk
+//! instead of crashing it.
+
+use super::{FrameRef, Header, Stack};
+use crate::code::{Code, SlotType};
+use crate::platform::memory;
+
+/// What is wrong with a stack.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum Damage {
+    #[error("a frame's link leads outside the frames below it")]
+    BrokenLink,
+    #[error("a frame names no code, or an instruction outside its code")]
+    BadCode,
+    #[error("Java code was entered with no break frame")]
+    MissingBreak,
+}
+
+/// The frames of one thread, innermost first, break frames included.
+#[derive(Clone)]
+pub struct Walk<'s> {
+    stack: &'s Stack,
+    next: *mut Header,
+    /// The next header lies below this.
+    ceiling: usize,
+    /// Whether the last frame was a call, which needs a Java frame or a break frame below it.
+    needs_caller: bool,
+    damage: Option<Damage>,
+}
+
+impl<'s> Walk<'s> {
+    pub(super) fn new(stack: &'s Stack) -> Self {
+        Self { stack, next: stack.top.get(), ceiling: stack.memory.end(), needs_caller: false, damage: None }
+    }
+
+    /// Why the walk has ended early, if it has.
+    pub fn damage(&self) -> Option<Damage> {
+        self.damage
+    }
+
+    #[inline]
+    fn step(&mut self) -> Result<Option<FrameRef>, Damage> {
+        if self.next.is_null() {
+            return if self.needs_caller { Err(Damage::MissingBreak) } else { Ok(None) };
+        }
+        let address = self.next as usize;
+        if address < self.stack.memory.start() || address > self.ceiling - size_of::<Header>() || !self.next.is_aligned() {
+            return Err(Damage::BrokenLink);
+        }
+        // SAFETY: the header lies in this stack, and its words are checked before they are used.
+        let frame = unsafe { FrameRef::at(self.next) };
+        let (caller, code, insn) = frame.raw();
+        if code != 0 && !(memory::is_low_allocation(code, size_of::<Code>()) && frame.code().is_some_and(|code| code.contains(insn))) {
+            return Err(Damage::BadCode);
+        }
+        if self.needs_caller && frame.body().is_some_and(|body| body.code().is_none()) {
+            return Err(Damage::MissingBreak);
+        }
+        (self.next, self.ceiling, self.needs_caller) = (caller, address, code != 0);
+        Ok(Some(frame))
+    }
+}
+
+impl Iterator for Walk<'_> {
+    type Item = FrameRef;
+
+    #[inline]
+    fn next(&mut self) -> Option<FrameRef> {
+        self.step().unwrap_or_else(|damage| {
+            self.damage = Some(damage);
+            None
+        })
+    }
+}
+
+/// Visits each slot that holds a reference, once: arguments count as the callee's.
+pub fn each_reference_slot(frames: Walk, visit: &mut dyn FnMut(*mut usize)) {
+    let mut callee_base = usize::MAX;
+    for frame in frames {
+        if let Some(code) = frame.code() {
+            let references = frame.slot_types().iter().enumerate().filter(|(_, found)| **found == SlotType::Reference);
+            let slots = references.map(|(index, _)| frame.slot(code.layout.slot(index)));
+            slots.take_while(|&slot| (slot as usize) < callee_base).for_each(|slot| visit(slot.cast()));
+        }
+        callee_base = frame.base();
+    }
+}

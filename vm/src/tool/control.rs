@@ -1,0 +1,35 @@
+//! Finding threads and classes, and acting on a thread from outside.
+
+use std::io;
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use super::{Class, Global, Handle, JavaThread, Thread};
+use crate::threads::{self, Interruption, lifecycle};
+
+/// The program's threads, oldest first. One that is still being set up has no object yet.
+pub fn threads() -> Vec<Arc<JavaThread>> {
+    let mut all = threads::all();
+    all.retain(|thread| !thread.is_hidden());
+    all
+}
+
+/// Every loaded class and array class, oldest first.
+pub fn classes() -> Vec<&'static Class> {
+    crate::classes::all_classes()
+}
+
+/// Has the target throw `exception` at its next poll or wait.
+pub fn throw_in(thread: &Thread, target: &JavaThread, exception: Handle) {
+    target.interrupt_with(Interruption::Throw(Global::new(thread, exception)));
+}
+
+/// Waits until a thread that has been suspended runs no more Java code.
+pub fn settle(thread: &mut Thread, target: &JavaThread) {
+    threads::hold(thread, target, |_, _| ());
+}
+
+/// Starts a thread that programs and debuggers do not see. It must wait inside [`Thread::blocking`].
+pub fn spawn(name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<JoinHandle<()>> {
+    lifecycle::spawn_hidden(name, body)
+}

@@ -1,0 +1,59 @@
+//! What tools are told, and the trait through which they hear it.
+
+use std::time::Duration;
+
+use super::{Class, Field, Handle, Key, Location, Thread, Value};
+
+pub trait Hook: Send + Sync {
+    /// Runs on the thread that raised the hits, whose handles last until it returns.
+    ///
+    /// The hits of one instruction come together: method entry, step, breakpoint. Within a kind the
+    /// newest interest comes first.
+    fn on_hits(&self, thread: &mut Thread, hits: &[Hit]);
+
+    /// Runs inside a collection, where the heap cannot be touched and nothing may be waited for.
+    fn on_notice(&self, _key: Key, _notice: Notice) {}
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    pub key: Key,
+    pub event: Event,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Event {
+    Step(Location),
+    Breakpoint(Location),
+    MethodEntry(Location),
+    /// A method that ends by an exception has no value.
+    MethodExit { location: Location, value: Option<Value> },
+    FramePop { location: Location, by_exception: bool },
+    ExceptionThrow { location: Location, exception: Handle, catch: Option<Location> },
+    ExceptionCatch { location: Location, exception: Handle },
+    FieldAccess { location: Location, field: &'static Field, object: Option<Handle> },
+    /// Comes before the write.
+    FieldWrite { location: Location, field: &'static Field, object: Option<Handle>, value: Value },
+    ClassLoad(&'static Class),
+    ClassPrepare(&'static Class),
+    ThreadStart,
+    ThreadEnd,
+    Monitor { location: Option<Location>, object: Handle, change: MonitorChange },
+    VmStart,
+    VmDeath,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum MonitorChange {
+    ContendedEnter,
+    ContendedEntered,
+    /// A timeout of zero means none.
+    Wait { timeout: Duration },
+    Waited { timed_out: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Notice {
+    ClassUnloaded(&'static Class),
+    Collected,
+}

@@ -1,0 +1,174 @@
+//! A stopped thread's frames as tools see them, and the changes that they may make.
+
+use fathom_classfile::Kind;
+
+use super::thread_state::ForcedResult;
+use super::{BreakReason, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
+use crate::code::{Op, SlotType};
+use crate::interpreter;
+use crate::stack::FrameRef;
+use crate::threads::{self, Stopped};
+
+/// Runs `work` while the target's stack cannot change. It should be brief, and cannot wait for the VM.
+pub fn with_stack<R>(thread: &mut Thread, target: &JavaThread, work: impl FnOnce(&Thread, &StackView) -> Result<R>) -> Result<R> {
+    let view = |current: &Thread, owner: Stopped| work(current, &StackView { current, owner });
+    threads::hold(thread, target, view).unwrap_or(Err(Error::ThreadNotAlive))
+}
+
+pub struct StackView<'h> {
+    current: &'h Thread,
+    owner: Stopped<'h>,
+}
+
+/// A frame of any kind: it has a location, or else it is a break frame.
+#[derive(Clone, Copy, Debug)]
+pub struct MixedFrame {
+    pub location: Option<Location>,
+    pub break_reason: Option<BreakReason>,
+    pub bytes: usize,
+}
+
+impl StackView<'_> {
+    /// The depth counter.
+    pub fn counter(&self) -> usize {
+        self.owner.context().stack.counter()
+    }
+
+    /// The number of Java and native frames that a walk finds.
+    pub fn walked_depth(&self) -> usize {
+        self.frames().count()
+    }
+
+    pub fn invoke_level(&self) -> usize {
+        self.owner.context().tool.invoke_level()
+    }
+
+    /// The Java and native frames, innermost first.
+    pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
+        self.owner.frames().filter_map(|frame| Some(FrameView { stack: self, frame, location: frame.location()? }))
+    }
+
+    pub fn frame_at(&self, depth: usize) -> Result<FrameView<'_>> {
+        self.frames().nth(depth).ok_or(Error::NoMoreFrames)
+    }
+
+    pub fn mixed(&self) -> Vec<MixedFrame> {
+        let describe = |frame: FrameRef| MixedFrame { location: frame.location(), break_reason: frame.break_reason(), bytes: frame.size() };
+        self.owner.frames().map(describe).collect()
+    }
+
+    /// The monitors that the thread owns, innermost first, each with the depth of the frame that entered it.
+    pub fn owned_monitors(&self) -> Vec<(Handle, Option<usize>)> {
+        let keys: Vec<_> = self.frames().map(|view| view.frame.key()).collect();
+        let mut owned: Vec<(Handle, Option<usize>)> = Vec::new();
+        for record in self.owner.context().locks.borrow().iter().rev() {
+            let object = record.object(self.current);
+            let is_listed = owned.iter().any(|(other, _)| other.get(self.current) == object);
+            // A thread in `wait` has a record of the monitor, and does not own it.
+            if !is_listed && threads::monitor::is_held_by(&self.owner, object) {
+                owned.push((self.current.handle(object), keys.iter().position(|&key| Some(key) == record.frame)));
+            }
+        }
+        owned
+    }
+
+    /// Drops the frames down to this depth, without events. The thread will make the last call again.
+    pub fn pop_through(&self, depth: usize) -> Result<()> {
+        self.frame_at(depth.saturating_add(1))?;
+        let affected: Vec<_> = self.owner.frames().take(depth + 2).collect();
+        let is_java = |frame: &FrameRef| frame.location().is_some_and(|location| location.bci.is_some());
+        // A method handle's last argument is gone once its target has started.
+        let can_repeat = !matches!(affected[depth + 1].insn().real(), Op::LinkDirect | Op::LinkVirtual);
+        if !affected.iter().all(is_java) || !can_repeat {
+            return Err(Error::OpaqueFrame);
+        }
+        for frame in &affected[..=depth] {
+            self.owner.context().tool.forced.borrow_mut().retain(|forced| forced.frame != frame.key());
+            interpreter::abandon(self.current, self.owner);
+        }
+        step::restart(self.owner);
+        Ok(())
+    }
+
+    /// Has the top frame return `value` as soon as the thread runs.
+    pub fn force_return(&self, value: Value) -> Result<()> {
+        let top = self.frame_at(0)?;
+        let (context, method) = (self.owner.context(), top.location.method());
+        if top.location.bci.is_none() || context.stack.top() != Some(top.frame) {
+            return Err(Error::OpaqueFrame);
+        }
+        let result = fathom_classfile::descriptor::result(method.descriptor());
+        let value = match (value, method.result_kind()) {
+            (Value::Void, Kind::Void) => value,
+            (_, Kind::Reference) => {
+                inspect::check_value(self.current, value, result, method.class().loader()).map_err(|_| Error::TypeMismatch)?;
+                value
+            }
+            (_, kind) if kind != Kind::Void && SlotType::of(value.kind()) == SlotType::of(kind) => Value::primitive(kind, value.to_bits(self.current)),
+            _ => return Err(Error::TypeMismatch),
+        };
+        let mut forced = context.tool.forced.borrow_mut();
+        if forced.iter().any(|forced| forced.frame == top.frame.key()) {
+            return Err(Error::Busy);
+        }
+        forced.push(ForcedResult::new(self.current, top.frame.key(), value));
+        context.stack.is_redirected.set(true);
+        Ok(())
+    }
+}
+
+/// A Java or native frame.
+pub struct FrameView<'s> {
+    stack: &'s StackView<'s>,
+    frame: FrameRef,
+    location: Location,
+}
+
+impl FrameView<'_> {
+    pub fn location(&self) -> Location {
+        self.location
+    }
+
+    /// `None` in a static method.
+    pub fn this(&self) -> Option<Handle> {
+        self.frame.receiver(self.stack.current)
+    }
+
+    pub fn local(&self, slot: u16, kind: Kind) -> Result<Value> {
+        self.check(slot, kind)?;
+        self.frame.local(self.stack.current, slot, kind).ok_or(Error::TypeMismatch)
+    }
+
+    /// An object must fit the local's declared type, or with no variable table, be of its present value's class.
+    pub fn set_local(&self, slot: u16, value: Value) -> Result<()> {
+        let current = self.stack.current;
+        self.check(slot, value.kind())?;
+        if let Some(object) = value.object()
+            && !self.accepts(slot, object)
+        {
+            return Err(Error::TypeMismatch);
+        }
+        self.frame.set_local(current, slot, value).then_some(()).ok_or(Error::TypeMismatch)
+    }
+
+    fn accepts(&self, slot: u16, object: Handle) -> bool {
+        let (current, Location { body, bci }) = (self.stack.current, self.location);
+        let variables = body.code().map(|code| code.local_variables()).unwrap_or_default();
+        let is_in_scope = |start: u16, length: u16| bci.and_then(|bci| bci.checked_sub(start)).is_some_and(|offset| offset <= length);
+        let declared = variables.iter().find(|variable| variable.slot == slot && is_in_scope(variable.start, variable.length));
+        match declared.and_then(|variable| body.file().pool.utf8(variable.descriptor)) {
+            Some(text) => inspect::check_value(current, object.into(), text, body.method().class().loader()).is_ok(),
+            None => {
+                let present = self.frame.local(current, slot, Kind::Reference).and_then(Value::object);
+                present.is_some_and(|present| object.class(current).is_subtype_of(present.class(current)))
+            }
+        }
+    }
+
+    fn check(&self, slot: u16, kind: Kind) -> Result<()> {
+        let code = self.location.body.code().ok_or(Error::OpaqueFrame)?;
+        let is_inside = u32::from(slot) + u32::from(kind.slots()) <= code.max_locals.into();
+        let has_value = || self.frame.slot_types().get(usize::from(slot)).is_some_and(|found| *found != SlotType::Unusable);
+        if is_inside && has_value() { Ok(()) } else { Err(Error::InvalidSlot) }
+    }
+}

@@ -1,0 +1,69 @@
+//! The interface for debuggers, profilers and embedders: events, frames and control.
+//!
+//! A [`Tool`] declares each [`Interest`] under a key of its choosing, and its [`Hook`] is given the
+//! hits on the thread that raised them, with no lock held. Probes go only where an interest calls for
+//! them. To stop a thread, a hook suspends it; the thread then waits at that stop, where it runs the
+//! jobs that are [`post`]ed to it. A job may [`invoke`] a method, and events inside that make further
+//! stops, one level up.
+
+mod control;
+mod event;
+mod frames;
+pub mod inspect;
+mod interest;
+mod invoke;
+pub(crate) mod probes;
+pub(crate) mod raise;
+mod registry;
+mod step;
+mod stop;
+mod thread_state;
+
+pub use control::{classes, settle, spawn, threads, throw_in};
+pub use event::{Event, Hit, Hook, MonitorChange, Notice};
+pub use frames::{FrameView, MixedFrame, StackView, with_stack};
+pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
+pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
+pub(crate) use stop::Mailbox;
+pub use stop::{MAX_INVOKE_LEVELS, Stop, post};
+pub(crate) use thread_state::ThreadTools;
+
+pub use crate::classes::{Body, Class, ClassId, ClassState, Field, Loader, Method, Shape};
+pub use crate::heap::{Global, Handle, Weak};
+pub use crate::runtime::Value;
+pub use crate::stack::{BreakReason, Location};
+pub use crate::threads::lifecycle::Status;
+pub use crate::threads::{Blocker, JavaThread, State, Thread, ThreadId};
+
+/// Why a request of a tool was refused.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the thread has ended")]
+    ThreadNotAlive,
+    #[error("the thread is not at a stop where it can run a job")]
+    NotStopped,
+    #[error("the thread already has a job, or a forced return, waiting")]
+    Busy,
+    #[error("invokes nest at most {MAX_INVOKE_LEVELS} deep")]
+    TooDeep,
+    #[error("the thread is not inside an invoke")]
+    NoInvoke,
+    #[error("the thread is running native code")]
+    InNativeCode,
+    #[error("the frame is native, or was called by the VM or by native code")]
+    OpaqueFrame,
+    #[error("the thread has no frame at that depth")]
+    NoMoreFrames,
+    #[error("the frame has no value in that local")]
+    InvalidSlot,
+    #[error("the value is of another type")]
+    TypeMismatch,
+    #[error("no instruction of the method starts there")]
+    InvalidLocation,
+    #[error("the key is in use")]
+    DuplicateKey,
+    #[error("the tool is already stepping the thread")]
+    DuplicateStep,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;

@@ -1,0 +1,235 @@
+//! Where the rest of the VM tells tools what is happening. Each function is cheap while nobody listens.
+
+use std::sync::Arc;
+
+use fathom_classfile::Kind;
+
+pub use super::registry::Topic;
+use super::registry::{self, Subject, Watch};
+use super::{Class, Event, Field, Handle, Hit, Interest, Location, MonitorChange, Notice, Thread, Value, probes, step, stop};
+use crate::code::Form;
+use crate::runtime::Result;
+use crate::stack::depth::{self, Checkpoint};
+use crate::stack::{Flags, FrameRef};
+use crate::threads::Stopped;
+
+/// The hits of one moment.
+#[derive(Default)]
+struct Hits(Vec<(Arc<Watch>, Event)>);
+
+impl Hits {
+    fn add(&mut self, watches: Vec<Arc<Watch>>, event: Event) {
+        self.0.extend(watches.into_iter().map(|watch| (watch, event)));
+    }
+
+    fn deliver(mut self, thread: &mut Thread) {
+        if self.0.is_empty() || thread.is_hidden() {
+            return;
+        }
+        depth::verify(&thread.as_stopped(), Checkpoint::Event);
+        thread.scope(|thread| {
+            stop::stop(thread, true, |thread| {
+                while let Some(tool) = self.0.first().map(|(watch, _)| watch.tool.clone()) {
+                    let of_tool = self.0.extract_if(.., |(watch, _)| watch.tool == tool);
+                    let hits: Vec<_> = of_tool.map(|(watch, event)| Hit { key: watch.key, event }).collect();
+                    thread.scope(|thread| tool.hook().on_hits(thread, &hits));
+                }
+            });
+        });
+    }
+}
+
+#[inline]
+fn watchers(topic: Topic, is_wanted: impl Fn(&Interest) -> bool) -> Vec<Arc<Watch>> {
+    if topic.is_watched() { registry::find(Subject::Topic(topic), is_wanted) } else { Vec::new() }
+}
+
+fn tell(thread: &mut Thread, watches: Vec<Arc<Watch>>, event: Event) {
+    let mut hits = Hits::default();
+    hits.add(watches, event);
+    hits.deliver(thread);
+}
+
+#[inline]
+fn tell_all(thread: &mut Thread, topic: Topic, event: Event) {
+    if topic.is_watched() {
+        tell(thread, watchers(topic, |_| true), event);
+    }
+}
+
+fn here(thread: &Thread) -> Option<Location> {
+    thread.frames().find_map(FrameRef::location)
+}
+
+fn call_watchers(thread: &Thread, topic: Topic, location: Location) -> Vec<Arc<Watch>> {
+    watchers(topic, |interest| match interest {
+        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => scope.covers(thread.id(), location.method().class()),
+        _ => false,
+    })
+}
+
+/// A probe has fired, or a frame in a form that carries probes is about to run its first instruction.
+pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
+    let frame = thread.top_frame();
+    let location = frame.location().expect("a break frame has no probes");
+    let mut hits = Hits::default();
+    if is_entry {
+        hits.add(call_watchers(thread, Topic::MethodEntry, location), Event::MethodEntry(location));
+        if !call_watchers(thread, Topic::MethodExit, location).is_empty() {
+            frame.set(Flags::WATCHED);
+        }
+    }
+    if let Some(bci) = location.bci {
+        if frame.code().is_some_and(|code| code.form == Form::Stepping) {
+            hits.add(step::ending_here(thread, location), Event::Step(location));
+        }
+        if Topic::Breakpoint.is_watched() && !location.body.is_obsolete() {
+            let is_here = |interest: &Interest| matches!(interest, Interest::Breakpoint { bci: wanted, .. } if *wanted == bci);
+            hits.add(registry::find(Subject::Method(location.method()), is_here), Event::Breakpoint(location));
+        }
+    }
+    let has_stopped = !hits.0.is_empty();
+    hits.deliver(thread);
+    if location.bci.is_none() || thread.context().stack.is_redirected.get() {
+        return Ok(());
+    }
+    if has_stopped {
+        thread.check_interruption()?;
+    }
+    if Topic::Field.is_watched() { at_field_instruction(thread, location) } else { Ok(()) }
+}
+
+fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) -> Result<()> {
+    let frame = thread.top_frame();
+    let instruction = body.flow().expect("the frame is a Java frame").instruction(frame.node());
+    let Some((index, writes)) = probes::field_use(instruction).filter(|_| probes::is_watched_access(body, instruction)) else { return Ok(()) };
+    let field = hidden_from_steps(thread, |thread| body.pool().field(thread, index))?;
+    let value_slots = if writes { field.kind().slots() } else { 0 };
+    let has_object = body.flow().is_some_and(|flow| flow.operand_count(frame.node()) > value_slots);
+    if thread.context().stack.is_redirected.get() || has_object == field.is_static() {
+        return Ok(());
+    }
+    // SAFETY: the operands are the object, if there is one, and then the value of a write.
+    let operand = |from_top, kind| unsafe { frame.operand_value(thread, from_top, kind) };
+    let object = has_object.then(|| operand(value_slots + 1, Kind::Reference)).and_then(Value::object);
+    match writes.then(|| operand(value_slots, field.kind())) {
+        _ if has_object && object.is_none() => {}
+        Some(value) => field_write(thread, field, object, value),
+        None => field_access(thread, field, object),
+    }
+    Ok(())
+}
+
+pub fn any_field_watched() -> bool {
+    Topic::Field.is_watched()
+}
+
+pub fn field_access(thread: &mut Thread, field: &'static Field, object: Option<Handle>) {
+    let Some(location) = here(thread) else { return };
+    let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldAccess(watched) if *watched == field);
+    tell(thread, registry::find(Subject::FieldName(field.name()), is_wanted), Event::FieldAccess { location, field, object });
+}
+
+pub fn field_write(thread: &mut Thread, field: &'static Field, object: Option<Handle>, value: Value) {
+    let Some(location) = here(thread) else { return };
+    let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldWrite(watched) if *watched == field);
+    tell(thread, registry::find(Subject::FieldName(field.name()), is_wanted), Event::FieldWrite { location, field, object, value });
+}
+
+/// The top frame, which is flagged, is about to return this value or to pass an exception on.
+pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
+    let frame = thread.top_frame();
+    let location = frame.location().expect("a break frame is never flagged");
+    tell(thread, call_watchers(thread, Topic::MethodExit, location), Event::MethodExit { location, value });
+    // A hook may ask for the pop of this very frame, also while it is being told of another.
+    while !thread.context().stack.is_redirected.get() {
+        let watches = thread.context().tool.take_pops(frame.key());
+        if watches.is_empty() {
+            break;
+        }
+        tell(thread, watches, Event::FramePop { location, by_exception: value.is_none() });
+    }
+}
+
+/// The top frame, which is flagged, is being popped now. No hook runs.
+pub fn frame_ended(thread: Stopped, frame: FrameRef) {
+    thread.context().tool.take_pops(frame.key());
+    step::leave(thread, frame);
+}
+
+pub fn take_forced_result(thread: &Thread) -> Option<Value> {
+    let (key, mut forced) = (thread.top_frame().key(), thread.context().tool.forced.borrow_mut());
+    forced.pop_if(|forced| forced.frame == key).map(|forced| forced.into_value(thread))
+}
+
+/// Java code has found a request to stop.
+pub fn at_poll(thread: &mut Thread) {
+    stop::stop(thread, false, |_| {});
+}
+
+/// Runs work of the VM's own, such as loading a class, in which no step that is under way stops.
+#[inline]
+pub fn hidden_from_steps<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> R {
+    thread.context().tool.veils.update(|veils| veils + 1);
+    let result = work(thread);
+    thread.context().tool.veils.update(|veils| veils - 1);
+    result
+}
+
+pub fn wants_throw(thread: &Thread, _exception: Handle) -> bool {
+    !thread.is_hidden()
+}
+
+pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {
+    let Some(location) = here(thread) else { return };
+    tell_all(thread, Topic::ExceptionThrow, Event::ExceptionThrow { location, exception, catch });
+}
+
+pub fn exception_caught(thread: &mut Thread, exception: Handle) {
+    let Some(location) = here(thread) else { return };
+    tell_all(thread, Topic::ExceptionCatch, Event::ExceptionCatch { location, exception });
+}
+
+pub fn monitor(thread: &mut Thread, object: Handle, change: MonitorChange) {
+    if Topic::Monitor.is_watched() {
+        tell_all(thread, Topic::Monitor, Event::Monitor { location: here(thread), object, change });
+    }
+}
+
+pub fn class_loaded(thread: &mut Thread, class: &'static Class) {
+    tell_all(thread, Topic::ClassLoad, Event::ClassLoad(class));
+}
+
+pub fn class_prepared(thread: &mut Thread, class: &'static Class) {
+    tell_all(thread, Topic::ClassPrepare, Event::ClassPrepare(class));
+}
+
+pub fn thread_started(thread: &mut Thread) {
+    tell_all(thread, Topic::ThreadStart, Event::ThreadStart);
+}
+
+pub fn thread_ending(thread: &mut Thread) {
+    tell_all(thread, Topic::ThreadEnd, Event::ThreadEnd);
+    // A step refers to its thread, and would keep it for ever.
+    thread.context().tool.steps.borrow_mut().clear();
+}
+
+pub fn vm_started(thread: &mut Thread) {
+    tell_all(thread, Topic::VmStart, Event::VmStart);
+}
+
+pub fn vm_ending(thread: &mut Thread) {
+    tell_all(thread, Topic::VmDeath, Event::VmDeath);
+}
+
+fn notify(topic: Topic, notice: Notice) {
+    watchers(topic, |_| true).iter().for_each(|watch| watch.tool.hook().on_notice(watch.key, notice));
+}
+
+pub fn class_unloaded(class: &'static Class) {
+    notify(Topic::ClassUnload, Notice::ClassUnloaded(class));
+}
+
+pub fn collection_finished() {
+    notify(Topic::Collection, Notice::Collected);
+}

@@ -1,0 +1,110 @@
+//! The interests of all tools, by what they are about. Those in one thread's frames are kept by that thread.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::RwLock;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Field, Interest, Key, Method, Tool};
+
+pub struct Watch {
+    pub tool: Tool,
+    pub key: Key,
+    pub interest: Interest,
+}
+
+/// A kind of event whose watchers are counted, so that raising it costs one load while there are none.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Breakpoint,
+    Field,
+    MethodEntry,
+    MethodExit,
+    ExceptionThrow,
+    ExceptionCatch,
+    ClassLoad,
+    ClassPrepare,
+    ClassUnload,
+    ThreadStart,
+    ThreadEnd,
+    Monitor,
+    Collection,
+    VmStart,
+    VmDeath,
+}
+
+static COUNTS: [AtomicU32; Topic::VmDeath as usize + 1] = [const { AtomicU32::new(0) }; _];
+
+impl Topic {
+    #[inline]
+    pub fn is_watched(self) -> bool {
+        COUNTS[self as usize].load(Ordering::Acquire) != 0
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Topic(Topic),
+    /// The breakpoints in a method.
+    Method(&'static Method),
+    /// The watches on fields of this name, which is all that unresolved bytecode says of them.
+    FieldName(&'static str),
+}
+
+type Watches = FxHashMap<Subject, Vec<Arc<Watch>>>;
+
+static WATCHES: RwLock<Watches> = RwLock::new(Watches::with_hasher(FxBuildHasher));
+
+fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
+    let topic = match *interest {
+        Interest::Breakpoint { method, .. } => return (Topic::Breakpoint, Subject::Method(method), None),
+        Interest::FieldAccess(field) | Interest::FieldWrite(field) => return (Topic::Field, Subject::FieldName(field.name()), Some(field)),
+        Interest::MethodEntry(_) => Topic::MethodEntry,
+        Interest::MethodExit(_) => Topic::MethodExit,
+        Interest::ExceptionThrow => Topic::ExceptionThrow,
+        Interest::ExceptionCatch => Topic::ExceptionCatch,
+        Interest::ClassLoad => Topic::ClassLoad,
+        Interest::ClassPrepare => Topic::ClassPrepare,
+        Interest::ClassUnload => Topic::ClassUnload,
+        Interest::ThreadStart => Topic::ThreadStart,
+        Interest::ThreadEnd => Topic::ThreadEnd,
+        Interest::Monitor => Topic::Monitor,
+        Interest::Collection => Topic::Collection,
+        Interest::VmStart => Topic::VmStart,
+        Interest::VmDeath => Topic::VmDeath,
+        Interest::Step { .. } | Interest::FramePop { .. } => unreachable!("their thread keeps them"),
+    };
+    (topic, Subject::Topic(topic), None)
+}
+
+pub fn add(watch: &Arc<Watch>) {
+    let (topic, subject, field) = classify(&watch.interest);
+    WATCHES.write().entry(subject).or_default().push(watch.clone());
+    COUNTS[topic as usize].fetch_add(1, Ordering::SeqCst);
+    field.inspect(|field| _ = field.watchers.fetch_add(1, Ordering::SeqCst));
+}
+
+pub fn remove(watch: &Arc<Watch>) {
+    let (topic, subject, field) = classify(&watch.interest);
+    let mut watches = WATCHES.write();
+    let Some(list) = watches.get_mut(&subject) else { return };
+    let Some(index) = list.iter().rposition(|other| Arc::ptr_eq(other, watch)) else { return };
+    list.remove(index);
+    if list.is_empty() {
+        watches.remove(&subject);
+    }
+    COUNTS[topic as usize].fetch_sub(1, Ordering::SeqCst);
+    field.inspect(|field| _ = field.watchers.fetch_sub(1, Ordering::SeqCst));
+}
+
+/// The watches on a subject that `is_wanted` accepts, newest first.
+pub fn find(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> Vec<Arc<Watch>> {
+    let watches = WATCHES.read();
+    let all = watches.get(&subject).into_iter().flatten().rev();
+    all.filter(|watch| is_wanted(&watch.interest)).cloned().collect()
+}
+
+pub fn any(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> bool {
+    WATCHES.read().get(&subject).is_some_and(|watches| watches.iter().any(|watch| is_wanted(&watch.interest)))
+}

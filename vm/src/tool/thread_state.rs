@@ -1,0 +1,88 @@
+//! What the tool interface keeps for each thread. Like the rest of its context, only the thread itself
+//! or its holder touches it, and no borrow lasts across a safepoint.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use super::registry::Watch;
+use super::step::Step;
+use super::stop::Place;
+use super::{Error, Global, Handle, JavaThread, Result, Thread, Value};
+use crate::stack::{Flags, FrameKey};
+use crate::threads::{Request, Stopped};
+
+/// What an invoke sets aside, and puts back when it ends. The exception in flight and the value being
+/// returned wait in the VM's own frames, below the invoke's break frame.
+pub(super) struct Level {
+    pub place: Option<Place>,
+    pub veils: u32,
+}
+
+/// The result that a frame has been told to return.
+pub(super) struct ForcedResult {
+    pub frame: FrameKey,
+    value: Value,
+    object: Option<Global>,
+}
+
+impl ForcedResult {
+    pub fn new(thread: &Thread, frame: FrameKey, value: Value) -> Self {
+        let object = value.object().map(|object: Handle| Global::new(thread, object));
+        Self { frame, value: if object.is_some() { Value::NULL } else { value }, object }
+    }
+
+    pub fn into_value(self, thread: &Thread) -> Value {
+        self.object.map_or(self.value, |object| object.handle(thread).into())
+    }
+}
+
+#[derive(Default)]
+pub struct ThreadTools {
+    /// One for each invoke in progress.
+    pub(super) levels: RefCell<Vec<Level>>,
+    /// The innermost stop, unless the thread has run on from there inside an invoke.
+    pub(super) place: Cell<Option<Place>>,
+    /// How many pieces of the VM's own work, which steps pass over, the thread is inside.
+    pub(super) veils: Cell<u32>,
+    pub(super) steps: RefCell<Vec<Step>>,
+    pub(super) pops: RefCell<Vec<(FrameKey, Arc<Watch>)>>,
+    pub(super) forced: RefCell<Vec<ForcedResult>>,
+    /// Whether some tool wants every entry or exit on this thread.
+    pub(super) are_calls_watched: Cell<bool>,
+}
+
+impl ThreadTools {
+    pub fn invoke_level(&self) -> usize {
+        self.levels.borrow().len()
+    }
+
+    /// Sends the thread's calls down the slow path for just as long as something needs to see them.
+    pub(super) fn update_request(&self, thread: &JavaThread) {
+        let level = self.invoke_level();
+        if self.are_calls_watched.get() || self.steps.borrow().iter().any(|step| step.watches_calls(level)) {
+            thread.control.request(Request::WATCH_CALLS);
+        } else {
+            thread.control.withdraw(Request::WATCH_CALLS);
+        }
+    }
+
+    pub(super) fn watch_pop(&self, thread: Stopped, depth: usize, watch: &Arc<Watch>) -> Result<()> {
+        let frame = thread.frames().filter(|frame| frame.code().is_some()).nth(depth).ok_or(Error::NoMoreFrames)?;
+        frame.set(Flags::WATCHED);
+        self.pops.borrow_mut().push((frame.key(), watch.clone()));
+        Ok(())
+    }
+
+    /// Removes the interests in the end of this frame, and ends them for their tools too.
+    pub(super) fn take_pops(&self, frame: FrameKey) -> Vec<Arc<Watch>> {
+        let mut pops = self.pops.borrow_mut();
+        let ended = pops.extract_if(.., |(key, _)| *key == frame).map(|(_, watch)| watch);
+        ended.inspect(|watch| watch.tool.forget(watch.key)).collect()
+    }
+
+    pub(super) fn forget(&self, thread: Stopped, watch: &Arc<Watch>) {
+        self.steps.borrow_mut().retain(|step| !Arc::ptr_eq(&step.watch, watch));
+        self.pops.borrow_mut().retain(|(_, other)| !Arc::ptr_eq(other, watch));
+        self.update_request(&thread);
+    }
+}

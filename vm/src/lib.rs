@@ -4,6 +4,7 @@
 
 mod boot;
 mod classes;
+mod code;
 mod config;
 mod heap;
 pub mod image;

@@ -9,7 +9,7 @@ use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
 use super::Class;
 use super::class::method_text;
 use super::pool::Pool;
-use crate::interpreter::{Entry, Forms};
+use crate::code::{Entry, Forms};
 
 pub struct Method {
     /// Where a call goes.

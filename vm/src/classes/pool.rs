@@ -96,6 +96,14 @@ impl Pool {
         self.entries.get()?.get(usize::from(index))?.0.get().copied()
     }
 
+    pub(crate) fn resolved_class(&self, index: u16) -> Option<&'static Class> {
+        if let Some(Resolved::Class(class)) = self.peek(index) { Some(class) } else { None }
+    }
+
+    pub(crate) fn resolved_field(&self, index: u16) -> Option<&'static Field> {
+        if let Some(Resolved::Field(field)) = self.peek(index) { Some(field) } else { None }
+    }
+
     pub(crate) fn wrong_entry(&self, thread: &mut Thread, index: u16) -> Thrown {
         let message = format!("Illegal type at constant pool entry {index} in class {}", self.class.java_name());
         thread.throw(Exception::Verify, message)

@@ -187,7 +187,7 @@ impl Body {
                     let layout = Layout::new(flow.code.max_locals.max(arguments), flow.code.max_stack);
                     (layout, translate::translate(flow, self.method(), layout, form))
                 }
-                None => (Layout::new(arguments, 0), native_translation(form)),
+                None => (Layout::new(arguments, 0), native_translation(form != Form::Fast || self.method().access().is_synchronized())),
             };
             leak_low(Code { layout, body: self, form, translation })
         })
@@ -206,8 +206,8 @@ impl Body {
     }
 }
 
-fn native_translation(form: Form) -> Translation {
-    let ops: &[Op] = if form == Form::Fast { &[Op::Native] } else { &[Op::Enter, Op::Native] };
+fn native_translation(has_prologue: bool) -> Translation {
+    let ops: &[Op] = if has_prologue { &[Op::Enter, Op::Native] } else { &[Op::Native] };
     Translation {
         insns: ops.iter().map(|&op| Insn::new(op, 0, [0; 3], 0)).collect(),
         sites: ops.iter().map(|_| Site { node: NodeId::FIRST, deferred_end: 0 }).collect(),

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
@@ -88,6 +89,9 @@ struct LowArena {
 
 static LOW_ARENA: Mutex<LowArena> = Mutex::new(LowArena { chunks: Vec::new(), free: 0..0 });
 
+static LOW_START: AtomicUsize = AtomicUsize::new(usize::MAX);
+static LOW_END: AtomicUsize = AtomicUsize::new(0);
+
 /// Moves `value` to an address below 2 GiB for the rest of the process.
 pub fn leak_low<T>(value: T) -> &'static T {
     const { assert!(size_of::<T>() <= LOW_CHUNK && align_of::<T>() <= 16) };
@@ -99,6 +103,8 @@ pub fn leak_low<T>(value: T) -> &'static T {
             std::alloc::handle_alloc_error(std::alloc::Layout::new::<T>());
         };
         arena.free = chunk.start()..chunk.end();
+        LOW_START.fetch_min(chunk.start(), Ordering::Relaxed);
+        LOW_END.store(chunk.end(), Ordering::Release);
         arena.chunks.push(chunk);
     }
     let place = arena.free.start as *mut T;
@@ -110,9 +116,12 @@ pub fn leak_low<T>(value: T) -> &'static T {
     }
 }
 
-/// The addresses that `leak_low` has handed out lie in this range.
-pub const fn low_window() -> Range<usize> {
-    LOW_WINDOW
+/// Whether `leak_low` could have put `size` bytes at `address`. If so, they can be read.
+#[inline]
+pub fn is_low_allocation(address: usize, size: usize) -> bool {
+    address >= LOW_START.load(Ordering::Relaxed)
+        && address + size <= LOW_END.load(Ordering::Acquire)
+        && address.is_multiple_of(16)
 }
 
 pub fn physical_memory() -> usize {

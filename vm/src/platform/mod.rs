@@ -2,6 +2,7 @@
 
 pub mod c_call;
 pub mod clock;
+pub mod crash;
 pub mod library;
 pub mod memory;
 pub mod native_stack;

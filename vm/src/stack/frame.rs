@@ -243,8 +243,13 @@ impl FrameRef {
         self.header() as usize - self.code().map_or(0, |code| code.layout.below_header as usize)
     }
 
+    /// In bytes.
+    pub fn size(self) -> usize {
+        self.code().map_or(Layout::HEADER as usize, |code| code.layout.size as usize)
+    }
+
     pub(super) fn end(self) -> usize {
-        self.base() + self.code().map_or(Layout::HEADER as usize, |code| code.layout.size as usize)
+        self.base() + self.size()
     }
 
     /// Makes the pushes that the fast form has deferred. Call it before the frame is looked at.
@@ -293,6 +298,13 @@ impl FrameRef {
     pub fn receiver(self, thread: &Thread) -> Option<Handle> {
         self.body().filter(|body| !body.method().is_static())?;
         self.local(thread, 0, Kind::Reference)?.object()
+    }
+
+    /// The receiver of a frame that has run no bytecode yet.
+    pub fn receiver_on_entry(self, _in_vm: &Thread) -> Option<Handle> {
+        self.body().filter(|body| !body.method().is_static())?;
+        // SAFETY: the first local is a reference, and a root.
+        unsafe { Handle::from_slot(self.base() as *mut usize) }
     }
 
     /// An operand of the current bytecode, counting slots from the top of the stack, from one.

@@ -98,6 +98,11 @@ impl Stack {
         self.top.set(frame.map_or(std::ptr::null_mut(), FrameRef::header));
     }
 
+    /// Whether this is the address of one of the stack's slots.
+    pub fn contains(&self, slot: *mut usize) -> bool {
+        (self.memory.start()..self.memory.end()).contains(&(slot as usize))
+    }
+
     pub fn walk(&self) -> Walk<'_> {
         Walk::new(self)
     }

@@ -190,6 +190,21 @@ pub fn spawn_os_thread<R: Send + 'static>(
     std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(Stack::native_size(stack_size)).spawn(body)
 }
 
+/// Runs `body` on a new thread that has no `java.lang.Thread`, and that programs and debuggers do not see.
+pub fn spawn_hidden(name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<std::thread::JoinHandle<()>> {
+    let child = registry::register(config().stack_size, true)?;
+    let adopted = child.clone();
+    let run = move || {
+        let mut thread = adopt(adopted);
+        thread.scope(|thread| {
+            body(thread);
+            finish(thread);
+        });
+        detach(thread);
+    };
+    spawn_os_thread(name, config().stack_size, run).inspect_err(|_| registry::unregister(&child))
+}
+
 /// `Thread.start0`.
 pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
     const SMALLEST_STACK: usize = 128 << 10;

@@ -231,6 +231,18 @@ pub fn exit_all(current: &Thread, owner: Stopped, frame: Option<FrameKey>) -> us
     count
 }
 
+/// The innermost frame that has entered a monitor and not left it.
+#[inline]
+pub fn innermost_holder(thread: &Thread) -> Option<FrameKey> {
+    thread.context().locks.borrow().iter().rev().find_map(|record| record.frame)
+}
+
+/// How many entries the top frame, whose key this is, has made and not undone.
+pub fn count_of(thread: &Thread, frame: FrameKey) -> usize {
+    let locks = thread.context().locks.borrow();
+    locks.iter().rev().filter_map(|record| record.frame).take_while(|&key| key == frame).count()
+}
+
 /// Runs `work` inside the monitor.
 pub fn holding<R>(thread: &mut Thread, object: Handle, work: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
     enter(thread, object, None)?;

@@ -38,7 +38,7 @@ impl Request {
     /// Every call is to take the slow path, where tools see it.
     pub const WATCH_CALLS: Self = Self(8);
 
-    const STOP: Self = Self(Self::HOLD.0 | Self::SUSPEND.0);
+    pub const STOP: Self = Self(Self::HOLD.0 | Self::SUSPEND.0);
     pub const POLL: Self = Self(Self::STOP.0 | Self::THROW.0);
     const ANY: Self = Self(u32::MAX);
 }

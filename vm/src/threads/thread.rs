@@ -221,6 +221,12 @@ impl Thread {
         (seed >> 1).max(1)
     }
 
+    /// Forgets a cancellation that has come too late for the invoke at `level`.
+    pub(crate) fn drop_cancellation(&self, level: usize) {
+        let is_late = |pending: &mut Interruption| matches!(pending, Interruption::CancelInvoke { level: meant } if *meant == level);
+        self.interruption.lock().take_if(is_late);
+    }
+
     /// Throws what another thread has asked for, if anything.
     pub(crate) fn check_interruption(&mut self) -> crate::runtime::Result<()> {
         if !self.control.is_requested(Request::THROW) {

@@ -176,10 +176,6 @@ pub fn hidden_from_steps<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) 
     result
 }
 
-pub fn wants_throw(thread: &Thread, _exception: Handle) -> bool {
-    !thread.is_hidden()
-}
-
 pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {
     let Some(location) = here(thread) else { return };
     tell_all(thread, Topic::ExceptionThrow, Event::ExceptionThrow { location, exception, catch });

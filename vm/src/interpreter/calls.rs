@@ -1,0 +1,147 @@
+//! Entering methods: from the VM or C code, and the slow path of a call from Java.
+
+use fathom_classfile::Kind;
+
+use super::{Resume, advance, is_redirected, poll, run};
+use crate::classes::{Method, dispatch};
+use crate::code::{Code, Form, Layout, Op};
+use crate::heap::{Handle, Obj};
+use crate::runtime::{Exception, Result, Value, exceptions};
+use crate::stack::depth::{self, Checkpoint};
+use crate::stack::{BreakReason, Flags, FrameRef};
+use crate::threads::{Request, Thread, monitor};
+use crate::tool;
+
+/// The one way to call Java from outside. It runs exactly this method, above a break frame.
+///
+/// A receiver is the first argument. The caller has initialised the class and checked the arguments.
+pub fn call(thread: &mut Thread, reason: BreakReason, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+    thread.check_native_stack()?;
+    let code = code_for_call(thread, method)?;
+    let stack = &thread.context().stack;
+    let Some(break_frame) = stack.push_break(reason, (code.layout.size / Layout::SLOT as u32) as usize) else {
+        return Err(exceptions::stack_overflow(thread));
+    };
+    let base = break_frame.slot(Layout::operand(0));
+    let mut slots = 0;
+    for argument in arguments {
+        assert!(slots < method.argument_slots(), "too many arguments for {method}");
+        // SAFETY: the break frame has room for the callee's frame.
+        unsafe { base.add(slots.into()).write(argument.to_bits(thread)) };
+        slots += argument.kind().slots();
+    }
+    assert_eq!(slots, method.argument_slots(), "wrong arguments for {method}");
+    // SAFETY: the frame fits, and its arguments are in place.
+    unsafe { push_frame(thread, break_frame, base as usize, code) };
+
+    // A redirection that is waiting concerns the frames further out.
+    let was_redirected = stack.is_redirected.replace(false);
+    let outcome = run(thread);
+    let stack = &thread.context().stack;
+    stack.is_redirected.set(was_redirected);
+    stack.pop_break(break_frame);
+    depth::verify(&thread.as_stopped(), Checkpoint::JavaReturn);
+    // SAFETY: the result has replaced the arguments, and no safepoint has passed since.
+    outcome.map(|()| unsafe { Value::from_bits(thread, method.result_kind(), base.read()) })
+}
+
+/// # Safety
+/// As for `Stack::push`.
+unsafe fn push_frame(thread: &Thread, caller: FrameRef, base: usize, code: &'static Code) {
+    let stack = &thread.context().stack;
+    // SAFETY: promised by the caller.
+    let frame = unsafe { stack.push(caller, base, code) };
+    frame.set_insn(code.first());
+    stack.set_top(Some(frame));
+}
+
+/// The code that a call on this thread is to run. It reaches a safepoint only to throw.
+#[inline]
+fn code_for_call(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
+    let code = match method.entry.get() {
+        Some(code) => code,
+        None => link(thread, method)?,
+    };
+    let is_watched = thread.control.is_requested(Request::WATCH_CALLS);
+    Ok(if is_watched { tool::probes::for_watched_call(thread, code) } else { code })
+}
+
+fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
+    if method.access().is_abstract() {
+        return Err(thread.throw(Exception::AbstractMethod, format_args!("'{method}'")));
+    }
+    let body = method.body();
+    if let Err(problem) = body.analyse() {
+        return Err(thread.throw(Exception::Verify, format_args!("{problem} in '{method}'")));
+    }
+    let code = tool::probes::probed_code(body).unwrap_or_else(|| body.form(Form::Fast));
+    method.entry.set(code);
+    Ok(code)
+}
+
+fn receiver_of_call(thread: &Thread) -> Obj<'_> {
+    let frame = thread.top_frame();
+    // SAFETY: the loop has found a receiver there, and the collector keeps it current.
+    unsafe { Obj::at_nonzero(frame.slot(frame.insn().a).read() as usize) }
+}
+
+pub(super) fn select(thread: &mut Thread, resolved: &'static Method) -> Result<Resume> {
+    let selected = dispatch::select(thread, receiver_of_call(thread).class(), resolved)?;
+    push(thread, selected)
+}
+
+pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resume> {
+    if thread.control.is_requested(Request::POLL) {
+        return poll(thread);
+    }
+    let caller = thread.top_frame();
+    if callee.access().is_abstract() && caller.insn().real() == Op::CallVirtual {
+        // SAFETY: a virtual call keeps the method that it has resolved to.
+        dispatch::select(thread, receiver_of_call(thread).class(), unsafe { caller.insn().data_as() })?;
+    }
+    let code = code_for_call(thread, callee)?;
+    let (base, limit) = (caller.slot(caller.insn().a) as usize, thread.context().stack.limit());
+    if base + code.layout.size as usize > limit {
+        return Err(exceptions::stack_overflow(thread));
+    }
+    thread.control.reset_call_limit(limit);
+    // SAFETY: the frame fits, and the caller has pushed its arguments.
+    unsafe { push_frame(thread, caller, base, code) };
+    Ok(Resume::Arrive)
+}
+
+/// The prologue of a method that is synchronised or carries probes.
+pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let method = frame.body().expect("a break frame has no prologue").method();
+    if method.access().is_synchronized() {
+        let object = frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));
+        lock(thread, object)?;
+        if is_redirected(thread) {
+            return Ok(Resume::Retry);
+        }
+    }
+    let resume = advance(thread);
+    if frame.code().is_some_and(|code| code.form == Form::Fast) {
+        return Ok(resume);
+    }
+    tool::raise::at_instruction(thread, true).map(|()| Resume::Retry)
+}
+
+pub(super) fn lock_operand(thread: &mut Thread) -> Result<Resume> {
+    // SAFETY: `monitorenter` takes a reference.
+    let object = unsafe { thread.top_frame().operand_value(thread, 1, Kind::Reference) };
+    lock(thread, object.object().expect("the loop has ruled out null"))?;
+    Ok(if is_redirected(thread) { Resume::Retry } else { advance(thread) })
+}
+
+fn lock(thread: &mut Thread, object: Handle) -> Result<()> {
+    let frame = thread.top_frame();
+    monitor::enter(thread, object, Some(frame.key()))?;
+    if is_redirected(thread) {
+        monitor::try_exit(thread, object.get(thread));
+    } else {
+        frame.set(Flags::HOLDS_LOCKS);
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The exceptions that bytecodes throw, with HotSpot's messages.
+
+use fathom_classfile::{Instruction, Kind};
+
+use crate::classes::{Class, access};
+use crate::runtime::{Exception, Thrown};
+use crate::stack::FrameRef;
+use crate::threads::Thread;
+use crate::tool;
+
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    Null,
+    Bounds,
+    DivisionByZero,
+    Cast,
+    ArrayStore,
+    NotOwner,
+    /// A method handle or a member name leads to no method.
+    Unlinked,
+}
+
+pub(super) fn bytecode_of(frame: FrameRef) -> Instruction {
+    frame.body().and_then(|body| body.flow()).expect("only Java frames run bytecode").instruction(frame.node())
+}
+
+pub(super) fn throw_operand(thread: &mut Thread) -> Thrown {
+    // SAFETY: `athrow` takes a reference.
+    match unsafe { thread.top_frame().operand_value(thread, 1, Kind::Reference) }.object() {
+        Some(exception) => thread.throw_object(exception),
+        None => throw(thread, Fault::Null),
+    }
+}
+
+pub(super) fn throw(thread: &mut Thread, fault: Fault) -> Thrown {
+    let (exception, message) = describe(thread, fault);
+    tool::raise::hidden_from_steps(thread, |thread| match message {
+        Some(message) => thread.throw(exception, message),
+        None => thread.throw_bare(exception),
+    })
+}
+
+fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
+    let frame = thread.top_frame();
+    // SAFETY: each use names an operand that the loop has found to be an object.
+    let object = |from_top| unsafe { frame.operand_object(thread, from_top) }.expect("the loop has ruled out null");
+    let (exception, message) = match fault {
+        Fault::Null => return (Exception::NullPointer, None),
+        Fault::Bounds => {
+            let above_index = if let Instruction::ArrayStore(kind) = bytecode_of(frame) { kind.slots() } else { 0 };
+            // SAFETY: the operand is the index.
+            let index = unsafe { frame.operand(above_index + 1).read() } as i32;
+            let length = object(above_index + 2).length();
+            (Exception::ArrayIndexOutOfBounds, format!("Index {index} out of bounds for length {length}"))
+        }
+        Fault::DivisionByZero => (Exception::Arithmetic, "/ by zero".to_owned()),
+        Fault::Cast => {
+            // SAFETY: a resolved cast keeps its class.
+            let (from, to): (_, &Class) = (object(1).class(), unsafe { frame.insn().data_as() });
+            let place = access::joint_whereabouts(thread, from, to);
+            let (from, to) = (from.java_name(), to.java_name());
+            (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
+        }
+        Fault::ArrayStore => (Exception::ArrayStore, object(1).class().java_name()),
+        Fault::NotOwner => (Exception::IllegalMonitorState, "current thread is not owner".to_owned()),
+        Fault::Unlinked => (Exception::Internal, "a method handle has not been linked".to_owned()),
+    };
+    (exception, Some(message))
+}

@@ -1,0 +1,131 @@
+//! The interpreter.
+//!
+//! `execute` is the loop. It runs Java calls and returns without recursing, reaches no safepoint, and
+//! leaves with a [`Trap`] for whatever needs the VM. [`run`] makes the frame exact and handles the trap.
+//! At every safepoint each frame is thus in the middle of one bytecode, with the operands of that
+//! bytecode on its stack, and a tool may change its form or pop it. So a handler reads the top frame
+//! afresh after a safepoint, and leaves it alone once the thread has been redirected.
+
+mod allocate;
+mod calls;
+mod execute;
+mod faults;
+mod native;
+mod resolve;
+mod returns;
+mod unwind;
+
+pub(crate) use crate::code::null_message;
+pub(crate) use calls::call;
+pub(crate) use native::{Arguments, Builtin};
+pub(crate) use returns::abandon;
+
+use crate::classes::Method;
+use crate::code::Op;
+use crate::runtime::Result;
+use crate::threads::{Request, State, Thread};
+use crate::tool;
+use faults::Fault;
+
+/// Why the loop has stopped. The top frame stands at the instruction that could not be completed.
+#[derive(Clone, Copy)]
+enum Trap {
+    Halt,
+    Probe,
+    Poll,
+    Resolve,
+    Enter,
+    Native,
+    Allocate,
+    Throw,
+    Lock,
+    Return,
+    /// The callee has no entry yet, the stack is full, or a request is waiting.
+    Call(&'static Method),
+    /// The receiver's implementation of this method has not been selected yet.
+    Select(&'static Method),
+    Fault(Fault),
+}
+
+/// How to go on at the top frame's instruction.
+#[derive(Clone, Copy)]
+enum Resume {
+    /// As on arriving there, so that its probe fires.
+    Arrive,
+    /// Past its probe.
+    Retry,
+    /// With an operation that cannot be stored in the instruction yet.
+    With(Op),
+}
+
+/// Goes on after the top frame's instruction.
+#[inline]
+fn advance(thread: &Thread) -> Resume {
+    let frame = thread.top_frame();
+    frame.set_insn(frame.insn_pointer().wrapping_add(1));
+    Resume::Arrive
+}
+
+#[inline]
+fn is_redirected(thread: &Thread) -> bool {
+    thread.context().stack.is_redirected.get()
+}
+
+/// Runs the top frame until it returns, or throws, to a break frame.
+fn run(thread: &mut Thread) -> Result<()> {
+    let mut resume = Resume::Arrive;
+    loop {
+        let insn = thread.top_frame().insn();
+        let op = match resume {
+            Resume::Arrive => insn.op(),
+            Resume::Retry => insn.real(),
+            Resume::With(op) => op,
+        };
+        thread.set_state(State::Java);
+        // SAFETY: the operation is the instruction's own, and the frame was made for its code.
+        let trap = unsafe { execute::execute(thread, op) };
+        thread.set_state(State::Vm);
+        let mut outcome = match trap {
+            Trap::Halt => return Ok(()),
+            Trap::Native => native::run(thread),
+            _ => {
+                thread.top_frame().make_exact();
+                thread.scope(|thread| handle(thread, trap))
+            }
+        };
+        resume = loop {
+            outcome = match outcome {
+                _ if is_redirected(thread) => Ok(thread.scope(returns::follow_redirection)),
+                Ok(resume) => break resume,
+                Err(thrown) => Ok(unwind::unwind(thread, thrown)?),
+            };
+        };
+    }
+}
+
+fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
+    match trap {
+        Trap::Halt | Trap::Native => unreachable!("these need no exact frame"),
+        Trap::Probe => tool::raise::at_instruction(thread, false).map(|()| Resume::Retry),
+        Trap::Poll => poll(thread),
+        Trap::Resolve => resolve::resolve(thread),
+        Trap::Enter => calls::enter(thread),
+        Trap::Allocate => allocate::allocate(thread),
+        Trap::Throw => Err(faults::throw_operand(thread)),
+        Trap::Lock => calls::lock_operand(thread),
+        Trap::Return => returns::return_operand(thread),
+        Trap::Call(callee) => calls::push(thread, callee),
+        Trap::Select(resolved) => calls::select(thread, resolved),
+        Trap::Fault(fault) => Err(faults::throw(thread, fault)),
+    }
+}
+
+fn poll(thread: &mut Thread) -> Result<Resume> {
+    if thread.control.is_requested(Request::STOP) {
+        tool::raise::at_poll(thread);
+    }
+    if !is_redirected(thread) {
+        thread.check_interruption()?;
+    }
+    Ok(Resume::Retry)
+}

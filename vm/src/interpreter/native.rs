@@ -1,0 +1,122 @@
+//! Running the frame of a native method: as a builtin of the VM's own, or through JNI.
+
+use fathom_classfile::Kind;
+
+use super::{Resume, returns};
+use crate::classes::Method;
+use crate::code::Insn;
+use crate::heap::Handle;
+use crate::runtime::{Result, Value};
+use crate::stack::Flags;
+use crate::threads::Thread;
+use crate::{jdk, jni};
+
+/// A native method that the VM carries out itself, in a handle scope of its own.
+pub type Builtin = fn(&mut Thread, &mut Arguments) -> Result<Value>;
+
+/// A cursor over the arguments of a builtin, the receiver first. It must read them by their kinds.
+pub struct Arguments {
+    method: &'static Method,
+    next: *mut u64,
+    end: *mut u64,
+}
+
+impl Arguments {
+    pub fn method(&self) -> &'static Method {
+        self.method
+    }
+
+    #[inline(always)]
+    fn take(&mut self, kind: Kind) -> *mut u64 {
+        let slot = self.next;
+        assert!(slot < self.end, "a builtin has read past its arguments");
+        self.next = slot.wrapping_add(kind.slots().into());
+        slot
+    }
+
+    #[inline(always)]
+    fn bits(&mut self, kind: Kind) -> u64 {
+        // SAFETY: the slot is one of the frame's.
+        unsafe { self.take(kind).read() }
+    }
+
+    /// Passes over an argument that takes one slot.
+    #[inline(always)]
+    pub fn skip(&mut self) -> &mut Self {
+        self.take(Kind::Int);
+        self
+    }
+
+    #[inline(always)]
+    pub fn int(&mut self) -> i32 {
+        self.bits(Kind::Int) as i32
+    }
+
+    pub fn boolean(&mut self) -> bool {
+        self.int() != 0
+    }
+
+    #[inline(always)]
+    pub fn long(&mut self) -> i64 {
+        self.bits(Kind::Long) as i64
+    }
+
+    pub fn float(&mut self) -> f32 {
+        f32::from_bits(self.bits(Kind::Float) as u32)
+    }
+
+    pub fn double(&mut self) -> f64 {
+        f64::from_bits(self.bits(Kind::Double))
+    }
+
+    /// The handle is the frame's own slot, so it costs nothing.
+    #[inline(always)]
+    pub fn object(&mut self) -> Option<Handle> {
+        // SAFETY: a reference argument is a root for as long as the frame lives.
+        unsafe { Handle::from_slot(self.take(Kind::Reference).cast()) }
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, kind: Kind) -> Value {
+        match kind {
+            Kind::Reference => Value::Object(self.object()),
+            _ => Value::primitive(kind, self.bits(kind)),
+        }
+    }
+}
+
+/// The instruction remembers a builtin in `data`, and in `c` that there is none.
+#[inline]
+fn builtin_of(insn: &Insn, method: &'static Method) -> Option<Builtin> {
+    if insn.data() == 0 && insn.c() == 0 {
+        match jdk::builtin(method) {
+            Some(builtin) => insn.set_data(builtin as usize as u64),
+            None => insn.set_c(1),
+        }
+    }
+    // SAFETY: the word is zero or was stored just above.
+    unsafe { std::mem::transmute::<u64, Option<Builtin>>(insn.data()) }
+}
+
+#[inline]
+pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let method = frame.body().expect("a break frame runs nothing").method();
+    let first = frame.base() as *mut u64;
+    let bits = match builtin_of(frame.insn(), method) {
+        Some(builtin) => thread.scope(|thread| {
+            let end = first.wrapping_add(method.argument_slots().into());
+            builtin(thread, &mut Arguments { method, next: first, end }).map(|value| value.to_bits(thread))
+        }),
+        // SAFETY: these are the locals of the method's frame, which is on top.
+        None => unsafe { jni::call_native(thread, method, first) },
+    }?;
+    if !frame.has(Flags::WATCHED) {
+        return Ok(returns::return_bits(thread, bits));
+    }
+    Ok(thread.scope(|thread| {
+        // SAFETY: the bits are a result of this kind, and no safepoint has passed since.
+        let value = unsafe { Value::from_bits(thread, method.result_kind(), bits) };
+        returns::return_value(thread, value)
+    }))
+}

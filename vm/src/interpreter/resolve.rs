@@ -1,0 +1,178 @@
+//! Resolving an instruction at its first run, and giving it the operation that does its work.
+
+use std::ptr;
+
+use fathom_classfile::{Instruction, InvokeKind, Kind};
+
+use super::faults::bytecode_of;
+use super::{Resume, advance, is_redirected};
+use crate::classes::dispatch::Dispatch;
+use crate::classes::dynamic::{self, Intrinsic};
+use crate::classes::pool::Resolved;
+use crate::classes::{self, Body, Class, Field, resolve};
+use crate::code::Op;
+use crate::runtime::{Exception, Result};
+use crate::threads::Thread;
+use crate::tool::raise::hidden_from_steps;
+
+struct Resolution {
+    op: Op,
+    c: i32,
+    data: u64,
+    /// The class that must be initialised before the instruction runs.
+    needs: Option<&'static Class>,
+}
+
+impl Resolution {
+    fn of<T>(op: Op, data: &'static T) -> Self {
+        Self { op, c: 0, data: ptr::from_ref(data) as u64, needs: None }
+    }
+
+    fn with_c(self, c: usize) -> Self {
+        Self { c: c as i32, ..self }
+    }
+
+    fn needing(self, class: &'static Class) -> Self {
+        Self { needs: Some(class), ..self }
+    }
+}
+
+pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let (body, instruction, bci) = (frame.body().expect("only Java frames resolve"), bytecode_of(frame), frame.insn().bci);
+    // Testing null loads no class.
+    if let Instruction::CheckCast(index) | Instruction::InstanceOf(index) = instruction
+        && body.pool().resolved_class(index).is_none()
+        // SAFETY: both instructions take a reference.
+        && unsafe { frame.operand_object(thread, 1) }.is_none()
+    {
+        if let Instruction::InstanceOf(_) = instruction {
+            // SAFETY: operand `a` is where the result goes.
+            unsafe { frame.slot(frame.insn().a).write(0) };
+        }
+        return Ok(advance(thread));
+    }
+    let resolution = hidden_from_steps(thread, |thread| resolution(thread, body, instruction, bci))?;
+    match resolution.needs {
+        // As in HotSpot, a step into `new` stops in the static initialiser, and no other step does.
+        Some(class) if matches!(instruction, Instruction::New(_)) => classes::initialise(thread, class)?,
+        Some(class) => hidden_from_steps(thread, |thread| classes::initialise(thread, class))?,
+        None => {}
+    }
+    if is_redirected(thread) {
+        return Ok(Resume::Retry);
+    }
+    let insn = frame.insn();
+    insn.set_c(resolution.c);
+    insn.set_data(resolution.data);
+    // Another thread can get into a static method only once its class is initialised.
+    let is_settled = |class: &Class| class.is_initialised() || body.method().is_static() && body.method().class() == class;
+    if resolution.needs.is_none_or(is_settled) {
+        insn.quicken(resolution.op);
+    }
+    Ok(Resume::With(resolution.op))
+}
+
+fn resolution(thread: &mut Thread, body: &'static Body, instruction: Instruction, bci: u16) -> Result<Resolution> {
+    use Instruction as I;
+    let pool = body.pool();
+    Ok(match instruction {
+        I::Ldc(index) | I::Ldc2(index) => match pool.resolved_constant(thread, index)? {
+            Resolved::Object(root) => Resolution::of(Op::ConstRef, root),
+            Resolved::Primitive(data) => Resolution { op: Op::Const, c: 0, data, needs: None },
+            _ => return Err(pool.wrong_entry(thread, index)),
+        },
+        I::GetField(index) | I::GetStatic(index) | I::PutField(index) | I::PutStatic(index) => {
+            let field = pool.field(thread, index)?;
+            resolve::expect_staticness(thread, field, matches!(instruction, I::GetStatic(_) | I::PutStatic(_)))?;
+            if matches!(instruction, I::GetField(_) | I::GetStatic(_)) {
+                field_access(field, read_op(field))
+            } else {
+                resolve::check_write(thread, body.method(), field)?;
+                field_access(field, write_op(field))
+            }
+        }
+        I::Invoke(kind, index) => call(thread, body, kind, index)?,
+        I::InvokeDynamic(index) => {
+            let link = |thread: &mut Thread| dynamic::link_call_site(thread, pool, index).map(Resolved::Linked);
+            match body.call_site(bci).resolve(thread, pool.owner(), link)? {
+                Resolved::Linked(linkage) => Resolution::of(Op::CallLinked, linkage),
+                _ => return Err(pool.wrong_entry(thread, index)),
+            }
+        }
+        I::New(index) => {
+            let class = pool.class(thread, index)?;
+            if !class.is_instantiable() {
+                return Err(thread.throw(Exception::Instantiation, class.java_name()));
+            }
+            let op = if class.has_finalizer() { Op::Allocate } else { Op::New };
+            Resolution::of(op, class).with_c(class.instance_size()).needing(class)
+        }
+        I::NewArray(kind) => Resolution::of(Op::NewArray, classes::primitive_array(kind)),
+        I::NewRefArray(index) => {
+            let component = pool.class(thread, index)?;
+            Resolution::of(Op::NewArray, classes::array_of(thread, component)?)
+        }
+        I::CheckCast(index) => Resolution::of(Op::CheckCast, pool.class(thread, index)?),
+        I::InstanceOf(index) => Resolution::of(Op::InstanceOf, pool.class(thread, index)?),
+        _ => unreachable!("{instruction:?} needs no resolution"),
+    })
+}
+
+fn field_access(field: &'static Field, op: Op) -> Resolution {
+    let resolution = match op {
+        Op::PutAny | Op::GetStaticAny | Op::PutStaticAny => Resolution::of(op, field),
+        _ => Resolution::of(op, field.class().mirror_root()).with_c(field.offset()),
+    };
+    if field.is_static() { resolution.needing(field.class()) } else { resolution }
+}
+
+fn read_op(field: &Field) -> Op {
+    let (of_instance, of_class) = match field.kind() {
+        Kind::Char => (Op::GetChar, Op::GetStaticAny),
+        Kind::Short => (Op::GetShort, Op::GetStaticAny),
+        Kind::Int | Kind::Float => (Op::GetInt, Op::GetStaticInt),
+        Kind::Long | Kind::Double => (Op::GetLong, Op::GetStaticLong),
+        Kind::Reference => (Op::GetRef, Op::GetStaticRef),
+        _ => (Op::GetByte, Op::GetStaticByte),
+    };
+    if field.is_static() { of_class } else { of_instance }
+}
+
+fn write_op(field: &Field) -> Op {
+    let (of_instance, of_class) = match field.kind() {
+        _ if field.access().is_volatile() => (Op::PutAny, Op::PutStaticAny),
+        Kind::Boolean => (Op::PutBoolean, Op::PutStaticAny),
+        Kind::Char | Kind::Short => (Op::PutShort, Op::PutStaticAny),
+        Kind::Int | Kind::Float => (Op::PutInt, Op::PutStaticInt),
+        Kind::Long | Kind::Double => (Op::PutLong, Op::PutStaticLong),
+        Kind::Reference => (Op::PutRef, Op::PutStaticRef),
+        _ => (Op::PutByte, Op::PutStaticAny),
+    };
+    if field.is_static() { of_class } else { of_instance }
+}
+
+fn call(thread: &mut Thread, body: &'static Body, kind: InvokeKind, index: u16) -> Result<Resolution> {
+    let pool = body.pool();
+    let method = match pool.callee(thread, index)? {
+        Resolved::Method(method) => method,
+        Resolved::Linked(linkage) => return Ok(Resolution::of(Op::CallLinkedOn, linkage)),
+        _ => return Err(pool.wrong_entry(thread, index)),
+    };
+    resolve::expect_callable_by(thread, method, kind)?;
+    Ok(match (Intrinsic::of(method), kind) {
+        (Some(Intrinsic::InvokeBasic), _) => Resolution::of(Op::InvokeBasic, method),
+        (Some(Intrinsic::LinkDirect), _) => Resolution::of(Op::LinkDirect, method),
+        (Some(Intrinsic::LinkVirtual), _) => Resolution::of(Op::LinkVirtual, method),
+        (None, InvokeKind::Static) => Resolution::of(Op::CallStatic, method).needing(method.class()),
+        (None, InvokeKind::Special) => {
+            let through = pool.member(thread, index).and_then(|member| pool.class(thread, member.class_index))?;
+            Resolution::of(Op::CallDirect, resolve::select_special(thread, Some(pool.owner()), through, method)?)
+        }
+        (None, InvokeKind::Virtual | InvokeKind::Interface) => match method.dispatch() {
+            Dispatch::Direct => Resolution::of(Op::CallDirect, method),
+            Dispatch::Virtual(slot) => Resolution::of(Op::CallVirtual, method).with_c(slot as usize),
+            Dispatch::Interface => Resolution::of(Op::CallInterface, method),
+        },
+    })
+}

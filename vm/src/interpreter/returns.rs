@@ -1,0 +1,101 @@
+//! Leaving a frame by any way but the loop's own: with locks to release or tools to tell, or by force.
+
+use fathom_classfile::Kind;
+
+use super::{Resume, advance, is_redirected};
+use crate::code::Layout;
+use crate::runtime::{Exception, Result, Value};
+use crate::stack::{Flags, FrameRef};
+use crate::threads::{Stopped, Thread, monitor};
+use crate::tool;
+
+pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let method = frame.body().expect("a break frame does not return").method();
+    let expected_locks = usize::from(method.access().is_synchronized());
+    if frame.has(Flags::HOLDS_LOCKS) && monitor::count_of(thread, frame.key()) != expected_locks {
+        return Err(thread.throw_bare(Exception::IllegalMonitorState));
+    }
+    let value = match method.result_kind() {
+        Kind::Void => Value::Void,
+        // SAFETY: the instruction returns a value of the method's kind.
+        Kind::Boolean => Value::Boolean(unsafe { frame.operand(1).read() } & 1 != 0),
+        // SAFETY: as above.
+        kind => unsafe { frame.operand_value(thread, kind.slots(), kind) },
+    };
+    Ok(return_value(thread, value))
+}
+
+pub(super) fn return_value(thread: &mut Thread, value: Value) -> Resume {
+    if thread.top_frame().has(Flags::WATCHED) {
+        tool::raise::frame_ending(thread, Some(value));
+        if is_redirected(thread) {
+            return Resume::Retry;
+        }
+    }
+    return_bits(thread, value.to_bits(thread))
+}
+
+/// Ends the top frame and gives its caller the result, with no safepoint.
+#[inline]
+pub(super) fn return_bits(thread: &Thread, bits: u64) -> Resume {
+    let result = thread.top_frame().base() as *mut u64;
+    pop(thread, thread.as_stopped());
+    // SAFETY: a caller has room for a result where its arguments were.
+    unsafe { result.write(bits) };
+    advance(thread)
+}
+
+/// Ends the top frame, whose method has thrown.
+pub(super) fn return_abruptly(thread: &mut Thread) {
+    if thread.top_frame().has(Flags::WATCHED) {
+        thread.scope(|thread| tool::raise::frame_ending(thread, None));
+        if is_redirected(thread) {
+            return;
+        }
+    }
+    // The arguments were the callee's to overwrite, and are about to count as the caller's again.
+    let caller = pop(thread, thread.as_stopped());
+    for slot in (caller.insn().a..caller.insn().b).step_by(Layout::SLOT as usize) {
+        // SAFETY: these are the operands of the caller's call. A break frame has none.
+        unsafe { caller.slot(slot).write(0) };
+    }
+}
+
+#[inline]
+fn pop(current: &Thread, owner: Stopped) -> FrameRef {
+    let stack = &owner.context().stack;
+    let frame = stack.top().expect("there is a frame to end");
+    if frame.has(Flags::HOLDS_LOCKS) {
+        monitor::exit_all(current, owner, Some(frame.key()));
+    }
+    if frame.has(Flags::WATCHED) {
+        tool::raise::frame_ended(owner, frame);
+    }
+    let caller = stack.pop(frame);
+    stack.set_top(Some(caller));
+    caller
+}
+
+/// Drops the top frame of a stopped thread, so that its caller, a Java frame, makes the call again.
+pub fn abandon(current: &Thread, owner: Stopped) {
+    let stack = &owner.context().stack;
+    let frame = stack.top().expect("there is a frame to drop");
+    let mut index = 0;
+    for kind in frame.body().into_iter().flat_map(|body| body.method().argument_kinds()) {
+        if kind == Kind::Reference && frame.local(current, index, kind).is_none() {
+            // SAFETY: the slot is an argument, which the method has reused for something else.
+            unsafe { (frame.base() as *mut u64).add(index.into()).write(0) };
+        }
+        index += kind.slots();
+    }
+    pop(current, owner);
+    stack.is_redirected.set(true);
+}
+
+/// Goes on where a tool has sent the thread. What the thread was doing, or throwing, is forgotten.
+pub(super) fn follow_redirection(thread: &mut Thread) -> Resume {
+    thread.context().stack.is_redirected.set(false);
+    thread.context().exception.clear();
+    tool::raise::take_forced_result(thread).map_or(Resume::Retry, |value| return_value(thread, value))
+}

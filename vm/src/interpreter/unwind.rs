@@ -1,0 +1,100 @@
+//! Finding the handler for an exception.
+
+use super::{Resume, is_redirected, returns};
+use crate::classes::Body;
+use crate::code::{Form, Layout, NodeId};
+use crate::runtime::{Result, Thrown};
+use crate::stack::Location;
+use crate::stack::depth::{self, Checkpoint};
+use crate::threads::Thread;
+use crate::tool::raise::{self, Topic};
+
+/// Ends frames until one catches the pending exception. Fails on reaching a break frame.
+pub(super) fn unwind(thread: &mut Thread, thrown: Thrown) -> Result<Resume> {
+    // A loop may be made of handlers alone.
+    thread.poll();
+    while !is_redirected(thread) {
+        let frame = thread.top_frame();
+        let Some(body) = frame.body() else { return Err(thrown) };
+        if !thread.context().exception.is_reported.replace(true) && Topic::ExceptionThrow.is_watched() {
+            thread.scope(report_throw);
+            continue;
+        }
+        match find_handler(thread, body, frame.node()) {
+            _ if is_redirected(thread) => {}
+            Some(handler) => return Ok(catch(thread, handler)),
+            None => returns::return_abruptly(thread),
+        }
+    }
+    Ok(Resume::Retry)
+}
+
+fn find_handler(thread: &mut Thread, body: &'static Body, mut node: NodeId) -> Option<NodeId> {
+    let flow = body.flow()?;
+    // The error from a catch type that cannot be loaded is thrown at its handler, as in HotSpot.
+    'search: for _ in 0..flow.code.handlers.len() {
+        for (handler, catch_type) in flow.handlers(node) {
+            match catches(thread, body, catch_type) {
+                Ok(true) => return Some(handler),
+                Ok(false) => {}
+                Err(_) => {
+                    node = handler;
+                    continue 'search;
+                }
+            }
+        }
+        break;
+    }
+    None
+}
+
+/// On failure a new exception is pending.
+fn catches(thread: &mut Thread, body: &'static Body, catch_type: Option<u16>) -> Result<bool> {
+    let Some(index) = catch_type else { return Ok(true) };
+    let class = match body.pool().resolved_class(index) {
+        Some(class) => class,
+        None => thread.scope(|thread| {
+            let was_reported = thread.context().exception.is_reported.get();
+            let exception = thread.take_exception().expect("an exception is being thrown");
+            let load = |thread: &mut Thread| raise::hidden_from_steps(thread, |thread| body.pool().class(thread, index));
+            let class = thread.with_stack_reserve(load)?;
+            thread.throw_object(exception);
+            thread.context().exception.is_reported.set(was_reported);
+            Ok(class)
+        })?,
+    };
+    Ok(thread.pending_exception().is_some_and(|exception| exception.is_instance_of(class)))
+}
+
+fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
+    let (frame, is_watched) = (thread.top_frame(), Topic::ExceptionCatch.is_watched());
+    if is_watched && frame.code().is_some_and(|code| code.form == Form::Fast) {
+        frame.switch_to(Form::Exact);
+    }
+    frame.set_insn(frame.code().expect("only Java frames catch").insn_at(handler));
+    let exception = thread.pending_exception().expect("an exception is being thrown");
+    // SAFETY: a method with handlers has room for an operand.
+    unsafe { frame.slot(Layout::operand(0)).write(exception.address() as u64) };
+    depth::verify(&thread.as_stopped(), Checkpoint::Catch);
+    if is_watched {
+        thread.scope(|thread| {
+            let exception = thread.take_exception().expect("an exception is being thrown");
+            raise::exception_caught(thread, exception);
+        });
+    }
+    thread.context().exception.clear();
+    Resume::Arrive
+}
+
+fn report_throw(thread: &mut Thread) {
+    let exception = thread.handle_of(thread.pending_exception()).expect("an exception is being thrown");
+    let has_handlers = |(body, _): &(&Body, NodeId)| body.code().is_some_and(|code| !code.handlers.is_empty());
+    let places = thread.frames().filter_map(|frame| Some((frame.body()?, frame.node())));
+    let catch = places.filter(has_handlers).collect::<Vec<_>>().into_iter().find_map(|(body, node)| {
+        let handler = find_handler(thread, body, node);
+        thread.throw_object(exception);
+        thread.context().exception.is_reported.set(true);
+        Some(Location { body, bci: Some(body.flow()?.node(handler?).bci) })
+    });
+    raise::exception_thrown(thread, exception, catch);
+}

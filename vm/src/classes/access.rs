@@ -72,30 +72,53 @@ pub fn check_class(thread: &mut Thread, from: &'static Class, target: &Class) ->
         None => return Ok(()),
         Some(Refusal::NotPublic) => {
             let place = joint_whereabouts(thread, target, from);
-            format!("failed to access class {} from class {} ({place})", target.java_name(), from.java_name())
+            format!(
+                "failed to access class {} from class {} ({place})",
+                target.java_name(),
+                from.java_name()
+            )
         }
         Some(refusal) => module_refusal(thread, from, target, refusal),
     };
     Err(thread.throw(Exception::IllegalAccess, message))
 }
 
-pub(super) fn check_supertype(thread: &mut Thread, class: &'static Class, parent: &'static Class) -> Result<()> {
+pub(super) fn check_supertype(
+    thread: &mut Thread,
+    class: &'static Class,
+    parent: &'static Class,
+) -> Result<()> {
     let role = if parent.is_interface() { "superinterface" } else { "superclass" };
-    let is_generated_accessor = is_exempt(parent) && class.loader().object(thread).is_some_and(|loader| {
-        loader.class(thread).is_boot_class("jdk/internal/reflect/DelegatingClassLoader")
-    });
+    let is_generated_accessor = is_exempt(parent)
+        && class.loader().object(thread).is_some_and(|loader| {
+            loader.class(thread).is_boot_class("jdk/internal/reflect/DelegatingClassLoader")
+        });
     let message = match class_refusal(class, parent) {
         _ if is_exempt(parent) && !is_generated_accessor => {
             let (name, loader) = (class.java_name(), class.loader().describe(thread));
-            format!("class {name} loaded by {loader} cannot access jdk/internal/reflect superclass {}", parent.java_name())
+            format!(
+                "class {name} loaded by {loader} cannot access jdk/internal/reflect superclass {}",
+                parent.java_name()
+            )
         }
         None => return Ok(()),
         Some(Refusal::NotPublic) => {
-            let kind = if parent.access().is_abstract() && !parent.is_interface() { "abstract " } else { "" };
+            let kind = if parent.access().is_abstract() && !parent.is_interface() {
+                "abstract "
+            } else {
+                ""
+            };
             let place = joint_whereabouts(thread, class, parent);
-            format!("class {} cannot access its {kind}{role} {} ({place})", class.java_name(), parent.java_name())
+            format!(
+                "class {} cannot access its {kind}{role} {} ({place})",
+                class.java_name(),
+                parent.java_name()
+            )
         }
-        Some(refusal) => format!("{role} access check failed: {}", module_refusal(thread, class, parent, refusal)),
+        Some(refusal) => format!(
+            "{role} access check failed: {}",
+            module_refusal(thread, class, parent, refusal)
+        ),
     };
     Err(thread.throw(Exception::IllegalAccess, message))
 }
@@ -103,14 +126,21 @@ pub(super) fn check_supertype(thread: &mut Thread, class: &'static Class, parent
 fn module_refusal(thread: &Thread, from: &Class, target: &Class, refusal: Refusal) -> String {
     let describe = |module: &Module| match &module.name {
         Some(name) => format!("module {name}"),
-        None => format!("unnamed module @{:#x}", module.object(thread).map_or(0, |object| object.identity_hash(thread))),
+        None => format!(
+            "unnamed module @{:#x}",
+            module.object(thread).map_or(0, |object| object.identity_hash(thread))
+        ),
     };
     let (mine, theirs) = (describe(from.module()), describe(target.module()));
     let reason = match refusal {
         Refusal::Unread => format!("{mine} does not read {theirs}"),
         _ => format!("{theirs} does not export {} to {mine}", target.package().replace('/', ".")),
     };
-    format!("class {} (in {mine}) cannot access class {} (in {theirs}) because {reason}", from.java_name(), target.java_name())
+    format!(
+        "class {} (in {mine}) cannot access class {} (in {theirs}) because {reason}",
+        from.java_name(),
+        target.java_name()
+    )
 }
 
 /// Whether `from` may use a member of `owner` that it names through the class `through`.
@@ -121,13 +151,16 @@ pub fn can_access_member(
     owner: &'static Class,
     access: Access,
 ) -> Result<bool> {
-    let is_related = || access.is_static() || through.is_subtype_of(from) || from.is_subtype_of(through);
+    let is_related =
+        || access.is_static() || through.is_subtype_of(from) || from.is_subtype_of(through);
     Ok(access.is_public()
         || from == owner
         || !access.is_private() && is_same_package(from, owner)
         || access.is_protected() && from.is_subtype_of(owner) && is_related()
         || is_exempt(from)
-        || access.is_private() && is_same_package(from, owner) && nest_host(thread, from)? == nest_host(thread, owner)?)
+        || access.is_private()
+            && is_same_package(from, owner)
+            && nest_host(thread, from)? == nest_host(thread, owner)?)
 }
 
 fn adjective(access: Access) -> &'static str {
@@ -138,23 +171,40 @@ fn adjective(access: Access) -> &'static str {
     }
 }
 
-pub fn check_field(thread: &mut Thread, from: &'static Class, through: &'static Class, field: &Field) -> Result<()> {
+pub fn check_field(
+    thread: &mut Thread,
+    from: &'static Class,
+    through: &'static Class,
+    field: &Field,
+) -> Result<()> {
     if can_access_member(thread, from, through, field.class(), field.access())? {
         return Ok(());
     }
-    let (place, adjective) = (joint_whereabouts(thread, from, field.class()), adjective(field.access()));
-    let message = format!("class {} tried to access {adjective}field {field:?} ({place})", from.java_name());
+    let (place, adjective) =
+        (joint_whereabouts(thread, from, field.class()), adjective(field.access()));
+    let message =
+        format!("class {} tried to access {adjective}field {field:?} ({place})", from.java_name());
     Err(thread.throw(Exception::IllegalAccess, message))
 }
 
-pub fn check_method(thread: &mut Thread, from: &'static Class, through: &'static Class, method: &Method) -> Result<()> {
+pub fn check_method(
+    thread: &mut Thread,
+    from: &'static Class,
+    through: &'static Class,
+    method: &Method,
+) -> Result<()> {
     let is_array_clone = through.is_array() && method.name() == "clone";
-    if is_array_clone || can_access_member(thread, from, through, method.class(), method.access())? {
+    if is_array_clone || can_access_member(thread, from, through, method.class(), method.access())?
+    {
         return Ok(());
     }
-    let (place, adjective) = (joint_whereabouts(thread, from, method.class()), adjective(method.access()));
+    let (place, adjective) =
+        (joint_whereabouts(thread, from, method.class()), adjective(method.access()));
     let abstractness = if method.access().is_abstract() { "abstract " } else { "" };
-    let message = format!("class {} tried to access {abstractness}{adjective}method '{method}' ({place})", from.java_name());
+    let message = format!(
+        "class {} tried to access {abstractness}{adjective}method '{method}' ({place})",
+        from.java_name()
+    );
     Err(thread.throw(Exception::IllegalAccess, message))
 }
 
@@ -184,7 +234,12 @@ pub fn whereabouts(thread: &Thread, class: &Class) -> String {
 
 pub fn joint_whereabouts(thread: &Thread, one: &Class, other: &Class) -> String {
     if one.module() == other.module() {
-        format!("{} and {} are in {}", one.java_name(), other.java_name(), module_and_loader(thread, one))
+        format!(
+            "{} and {} are in {}",
+            one.java_name(),
+            other.java_name(),
+            module_and_loader(thread, one)
+        )
     } else {
         format!("{}; {}", whereabouts(thread, one), whereabouts(thread, other))
     }

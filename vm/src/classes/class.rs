@@ -117,7 +117,8 @@ static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
 impl Class {
     pub(super) fn new(outline: Outline) -> &'static Class {
-        let mut all_interfaces = outline.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
+        let mut all_interfaces =
+            outline.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
         for &direct in &outline.interfaces {
             for &interface in [direct].iter().chain(&direct.all_interfaces) {
                 if !all_interfaces.contains(&interface) {
@@ -125,18 +126,27 @@ impl Class {
                 }
             }
         }
-        let is_by_depth = !outline.access.is_interface() && outline.shape != Shape::Array(Kind::Reference);
+        let is_by_depth =
+            !outline.access.is_interface() && outline.shape != Shape::Array(Kind::Reference);
         let depth = outline.superclass.map_or(0, |parent| parent.lineage().count());
-        let inherited = |index: usize| outline.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed));
+        let inherited = |index: usize| {
+            outline.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed))
+        };
         let class = leak_low(Class {
             id: ClassId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             instance_size: outline.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
-            element_shift: outline.component.map_or(0, |component| size_of_kind(component.kind()).ilog2() as u8),
+            element_shift: outline
+                .component
+                .map_or(0, |component| size_of_kind(component.kind()).ilog2() as u8),
             display_index: if is_by_depth { depth.min(DISPLAY) } else { DISPLAY } as u8,
             display: std::array::from_fn(|index| AtomicU32::new(inherited(index))),
             tables: Tables::new(&all_interfaces),
             all_interfaces: all_interfaces.into(),
-            state: AtomicU8::new(if outline.file.is_some() { ClassState::Loaded } else { ClassState::Initialised } as u8),
+            state: AtomicU8::new(if outline.file.is_some() {
+                ClassState::Loaded
+            } else {
+                ClassState::Initialised
+            } as u8),
             outline,
             members: OnceLock::new(),
             mirror: Root::new(Strength::ClassOwned, None),
@@ -173,7 +183,8 @@ impl Class {
 
     /// The name as source code spells it, such as `int[]`.
     pub fn source_name(&self) -> String {
-        self.component().map_or_else(|| self.java_name(), |component| component.source_name() + "[]")
+        self.component()
+            .map_or_else(|| self.java_name(), |component| component.source_name() + "[]")
     }
 
     /// The type descriptor, as JDWP and JVMTI give it.
@@ -216,7 +227,9 @@ impl Class {
             return self.element_type().modifiers() & VISIBILITY | ABSTRACT_FINAL;
         }
         let declared = self.file().and_then(|file| {
-            file.inner_classes.iter().find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
+            file.inner_classes
+                .iter()
+                .find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
         });
         declared.map_or(self.access(), |entry| entry.access).0 & NOT_SUPER
     }
@@ -313,7 +326,9 @@ impl Class {
 
     /// Whether `new` may make one.
     pub fn is_instantiable(&self) -> bool {
-        matches!(self.shape(), Shape::Instance | Shape::Reference(_)) && !self.access().is_abstract() && !self.is_interface()
+        matches!(self.shape(), Shape::Instance | Shape::Reference(_))
+            && !self.access().is_abstract()
+            && !self.is_interface()
     }
 
     pub(crate) fn has_finalizer(&self) -> bool {
@@ -339,18 +354,23 @@ impl Class {
             _ if other.is_interface() => self.all_interfaces.contains(&other),
             (Some(mine), Some(theirs)) => !mine.is_primitive() && mine.is_subtype_of(theirs),
             (_, Some(_)) => false,
-            (_, None) => self.superclass().is_some_and(|parent| parent.lineage().any(|class| class == other)),
+            (_, None) => {
+                self.superclass().is_some_and(|parent| parent.lineage().any(|class| class == other))
+            }
         }
     }
 
     #[inline]
     pub fn state(&self) -> ClassState {
         use ClassState::*;
-        [Loaded, Linked, Initialising, Failed, Initialised][self.state.load(Ordering::Acquire) as usize]
+        [Loaded, Linked, Initialising, Failed, Initialised]
+            [self.state.load(Ordering::Acquire) as usize]
     }
 
     pub(super) fn advance(&self, from: ClassState, to: ClassState) -> bool {
-        self.state.compare_exchange(from as u8, to as u8, Ordering::AcqRel, Ordering::Acquire).is_ok()
+        self.state
+            .compare_exchange(from as u8, to as u8, Ordering::AcqRel, Ordering::Acquire)
+            .is_ok()
     }
 
     #[inline]
@@ -415,11 +435,14 @@ impl Class {
 
     #[inline(always)]
     pub(crate) fn array_size(&self, length: usize) -> usize {
-        (layout::ELEMENTS + (length << self.element_shift) + layout::ALIGNMENT - 1) & !(layout::ALIGNMENT - 1)
+        (layout::ELEMENTS + (length << self.element_shift) + layout::ALIGNMENT - 1)
+            & !(layout::ALIGNMENT - 1)
     }
 
     pub(crate) fn mirror_size(&self) -> usize {
-        (self.outline.storage.statics_end as usize).max(layout::STATICS).next_multiple_of(layout::ALIGNMENT)
+        (self.outline.storage.statics_end as usize)
+            .max(layout::STATICS)
+            .next_multiple_of(layout::ALIGNMENT)
     }
 
     #[inline(always)]
@@ -445,7 +468,8 @@ pub(super) fn size_of_kind(kind: Kind) -> usize {
 
 /// A method as HotSpot's messages show it: `int pkg.Class.name(long, java.lang.String)`.
 pub(crate) fn method_text(class: Option<&Class>, name: &str, method_descriptor: &str) -> String {
-    let parameters: Vec<_> = descriptor::parameters(method_descriptor).map(descriptor::java_name).collect();
+    let parameters: Vec<_> =
+        descriptor::parameters(method_descriptor).map(descriptor::java_name).collect();
     let result = descriptor::java_name(descriptor::result(method_descriptor));
     let owner = class.map(|class| class.java_name() + ".").unwrap_or_default();
     format!("{result} {owner}{name}({})", parameters.join(", "))

@@ -7,7 +7,10 @@ use fathom_classfile::{Checks, ClassFile};
 use super::class::{Members, Outline};
 use super::loader::CLASSES;
 use super::pool::Pool;
-use super::{Class, Field, Loader, Method, ReferenceKind, Shape, access, dispatch, field, known, load, mirror};
+use super::{
+    Class, Field, Loader, Method, ReferenceKind, Shape, access, dispatch, field, known, load,
+    mirror,
+};
 use crate::config::config;
 use crate::heap::{Handle, layout};
 use crate::runtime::{self, Exception, Result};
@@ -30,7 +33,14 @@ pub struct Origin<'a> {
 
 impl Origin<'_> {
     pub fn new(loader: &'static Loader) -> Self {
-        Self { loader, name: None, protection_domain: None, source: None, hidden: None, may_race: false }
+        Self {
+            loader,
+            name: None,
+            protection_domain: None,
+            source: None,
+            hidden: None,
+            may_race: false,
+        }
     }
 }
 
@@ -83,10 +93,18 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
             let winner = loader.record(class);
             if winner != class {
                 CLASSES.lock().retain(|other| *other != class);
-                return if origin.may_race { Ok(winner) } else { Err(duplicate(thread, loader, class.name())) };
+                return if origin.may_race {
+                    Ok(winner)
+                } else {
+                    Err(duplicate(thread, loader, class.name()))
+                };
             }
             if let (Some(object), Some(mirror)) = (loader.object(thread), mirror) {
-                known::LOADER_ADD_CLASS.call_for(thread, BreakReason::ClassLoading, &[object.into(), mirror.into()])?;
+                known::LOADER_ADD_CLASS.call_for(
+                    thread,
+                    BreakReason::ClassLoading,
+                    &[object.into(), mirror.into()],
+                )?;
             }
         }
     }
@@ -101,14 +119,20 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
 fn parse(thread: &mut Thread, bytes: &'static [u8], origin: &Origin) -> Result<ClassFile<'static>> {
     const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
     let name = origin.name.unwrap_or("<Unknown>");
-    if let Some((&MAGIC, &[minor_high, minor_low, major_high, major_low, ..])) = bytes.split_first_chunk() {
-        let (major, minor) = (u16::from_be_bytes([major_high, major_low]), u16::from_be_bytes([minor_high, minor_low]));
+    if let Some((&MAGIC, &[minor_high, minor_low, major_high, major_low, ..])) =
+        bytes.split_first_chunk()
+    {
+        let (major, minor) = (
+            u16::from_be_bytes([major_high, major_low]),
+            u16::from_be_bytes([minor_high, minor_low]),
+        );
         if let Some(problem) = version_problem(name, major, minor) {
             return Err(thread.throw(Exception::UnsupportedClassVersion, problem));
         }
     }
     let checks = if origin.loader.is_boot() { Checks::Trusted } else { Checks::Full };
-    ClassFile::parse(bytes, checks).map_err(|error| thread.throw(Exception::ClassFormat, error.for_class(name)))
+    ClassFile::parse(bytes, checks)
+        .map_err(|error| thread.throw(Exception::ClassFormat, error.for_class(name)))
 }
 
 /// HotSpot's words for a class-file version that this JDK cannot run.
@@ -135,17 +159,24 @@ pub(crate) fn version_problem(name: &str, major: u16, minor: u16) -> Option<Stri
              only recognizes preview features for class file version {newest}.{PREVIEW}"
         ))
     } else {
-        (!config().enable_preview).then(|| format!("Preview features are not enabled for {class}. Try running with '--enable-preview'"))
+        (!config().enable_preview).then(|| {
+            format!(
+                "Preview features are not enabled for {class}. Try running with '--enable-preview'"
+            )
+        })
     }
 }
 
 fn check_name(thread: &mut Thread, name: &str, origin: &Origin) -> Result<()> {
     if let Some(expected) = origin.name.filter(|&expected| expected != name) {
-        return Err(thread.throw(Exception::NoClassDefFound, format_args!("{name} (wrong name: {expected})")));
+        return Err(thread
+            .throw(Exception::NoClassDefFound, format_args!("{name} (wrong name: {expected})")));
     }
     if name.starts_with("java/") && !origin.loader.is_privileged() {
         let package = name.rsplit_once('/').map_or(name, |(package, _)| package).replace('/', ".");
-        return Err(thread.throw(Exception::Security, format_args!("Prohibited package name: {package}")));
+        return Err(
+            thread.throw(Exception::Security, format_args!("Prohibited package name: {package}"))
+        );
     }
     if !origin.may_race && origin.loader.find_loaded(name).is_some() {
         return Err(duplicate(thread, origin.loader, name));
@@ -158,14 +189,22 @@ fn duplicate(thread: &mut Thread, loader: &Loader, name: &str) -> runtime::Throw
     let kind = existing.map_or("class", access::kind_of_class);
     let place = existing.map(|class| access::whereabouts(thread, class)).unwrap_or_default();
     let (loader, name) = (loader.describe(thread), name.replace('/', "."));
-    thread.throw(Exception::Linkage, format_args!("loader {loader} attempted duplicate {kind} definition for {name}. ({place})"))
+    thread.throw(
+        Exception::Linkage,
+        format_args!("loader {loader} attempted duplicate {kind} definition for {name}. ({place})"),
+    )
 }
 
 type Supertypes = (Option<&'static Class>, Vec<&'static Class>);
 
-fn load_supertypes(thread: &mut Thread, file: &'static ClassFile, loader: &'static Loader) -> Result<Supertypes> {
+fn load_supertypes(
+    thread: &mut Thread,
+    file: &'static ClassFile,
+    loader: &'static Loader,
+) -> Result<Supertypes> {
     if file.access.is_module() {
-        let message = format!("{} is not a class because access_flag ACC_MODULE is set", file.name());
+        let message =
+            format!("{} is not a class because access_flag ACC_MODULE is set", file.name());
         return Err(thread.throw(Exception::NoClassDefFound, message));
     }
     let mut load = |index| load(thread, loader, file.pool.class_name(index).unwrap_or_default());
@@ -195,11 +234,15 @@ fn build(
         "java/lang/ref/WeakReference" if is_boot => Shape::Reference(ReferenceKind::Weak),
         "java/lang/ref/FinalReference" if is_boot => Shape::Reference(ReferenceKind::Final),
         "java/lang/ref/PhantomReference" if is_boot => Shape::Reference(ReferenceKind::Phantom),
-        _ => superclass.map(Class::shape).filter(|shape| matches!(shape, Shape::Reference(_))).unwrap_or(Shape::Instance),
+        _ => superclass
+            .map(Class::shape)
+            .filter(|shape| matches!(shape, Shape::Reference(_)))
+            .unwrap_or(Shape::Instance),
     };
     assert!(shape != Shape::Mirror || storage.fields_end as usize <= layout::MIRRORED_CLASS);
     let finalize = file.methods.iter().find(|method| {
-        file.pool.utf8(method.name) == Some("finalize") && file.pool.utf8(method.descriptor) == Some("()V")
+        file.pool.utf8(method.name) == Some("finalize")
+            && file.pool.utf8(method.descriptor) == Some("()V")
     });
     let has_finalizer = match finalize.and_then(|method| method.code.as_ref()) {
         // A lone `return` needs no finalisation.
@@ -223,7 +266,9 @@ fn build(
     *class.pool.lock() = Some(pool);
     class.members.get_or_init(|| Members {
         fields: plans.into_iter().map(|plan| Field::new(class, plan)).collect(),
-        methods: (0..file.methods.len() as u16).map(|index| Method::new(class, pool, index)).collect(),
+        methods: (0..file.methods.len() as u16)
+            .map(|index| Method::new(class, pool, index))
+            .collect(),
     });
     class.tables.build(class);
     class
@@ -235,11 +280,15 @@ fn check_supertypes(thread: &mut Thread, class: &'static Class) -> Result<()> {
     }
     let name = class.java_name();
     let direct = class.superclass().into_iter().map(|parent| (parent, false));
-    for (parent, is_listed_as_interface) in direct.chain(class.interfaces().iter().map(|&interface| (interface, true))) {
+    for (parent, is_listed_as_interface) in
+        direct.chain(class.interfaces().iter().map(|&interface| (interface, true)))
+    {
         let parent_name = parent.java_name();
         let problem = if is_listed_as_interface && !parent.is_interface() {
             let place = access::whereabouts(thread, parent);
-            Some(format!("class {name} can not implement {parent_name}, because it is not an interface ({place})"))
+            Some(format!(
+                "class {name} can not implement {parent_name}, because it is not an interface ({place})"
+            ))
         } else if !is_listed_as_interface && parent.is_interface() {
             Some(format!("class {name} has interface {parent_name} as super class"))
         } else if parent.access().is_final() {
@@ -260,7 +309,8 @@ fn check_supertypes(thread: &mut Thread, class: &'static Class) -> Result<()> {
         access::check_supertype(thread, class, parent)?;
     }
     if let Some(method) = dispatch::overridden_final(class) {
-        let (owner, name_and_type) = (method.class().java_name(), format!("{}{}", method.name(), method.descriptor()));
+        let (owner, name_and_type) =
+            (method.class().java_name(), format!("{}{}", method.name(), method.descriptor()));
         let message = format!("class {name} overrides final method {owner}.{name_and_type}");
         return Err(thread.throw(Exception::IncompatibleClassChange, message));
     }
@@ -268,7 +318,9 @@ fn check_supertypes(thread: &mut Thread, class: &'static Class) -> Result<()> {
 }
 
 fn permits(parent: &'static Class, class: &'static Class) -> bool {
-    let Some((file, permitted)) = parent.file().and_then(|file| Some((file, file.permitted_subclasses.as_ref()?))) else {
+    let Some((file, permitted)) =
+        parent.file().and_then(|file| Some((file, file.permitted_subclasses.as_ref()?)))
+    else {
         return true;
     };
     parent.module() == class.module()

@@ -35,7 +35,12 @@ pub enum Dispatch {
 impl Method {
     pub(crate) fn dispatch(&self) -> Dispatch {
         match self.table_slot.load(Ordering::Relaxed) {
-            _ if !can_be_overridden(self) || self.access().is_final() || self.class().access().is_final() => Dispatch::Direct,
+            _ if !can_be_overridden(self)
+                || self.access().is_final()
+                || self.class().access().is_final() =>
+            {
+                Dispatch::Direct
+            }
             u32::MAX => Dispatch::Interface,
             slot => Dispatch::Virtual(slot),
         }
@@ -48,19 +53,30 @@ fn can_be_overridden(method: &Method) -> bool {
 
 fn overrides(method: &Method, inherited: &Method) -> bool {
     let is_visible = inherited.access().is_public() || inherited.access().is_protected();
-    inherited.is(method.name(), method.descriptor()) && (is_visible || access::is_same_package(method.class(), inherited.class()))
+    inherited.is(method.name(), method.descriptor())
+        && (is_visible || access::is_same_package(method.class(), inherited.class()))
 }
 
 pub(super) fn overridden_final(class: &'static Class) -> Option<&'static Method> {
     let inherited = class.superclass().filter(|_| !class.is_interface())?.tables.virtuals();
     let own = class.tables.virtuals();
-    inherited.iter().zip(own).find(|(old, new)| old.access().is_final() && old != new).map(|(old, _)| *old)
+    inherited
+        .iter()
+        .zip(own)
+        .find(|(old, new)| old.access().is_final() && old != new)
+        .map(|(old, _)| *old)
 }
 
 impl Tables {
     pub(super) fn new(interfaces: &[&'static Class]) -> Self {
-        let interfaces = interfaces.iter().map(|&interface| InterfaceTable { interface, selected: OnceLock::new() });
-        Self { first_virtual: AtomicPtr::default(), virtuals: OnceLock::new(), interfaces: interfaces.collect() }
+        let interfaces = interfaces
+            .iter()
+            .map(|&interface| InterfaceTable { interface, selected: OnceLock::new() });
+        Self {
+            first_virtual: AtomicPtr::default(),
+            virtuals: OnceLock::new(),
+            interfaces: interfaces.collect(),
+        }
     }
 
     fn virtuals(&self) -> &[&'static Method] {
@@ -68,12 +84,22 @@ impl Tables {
     }
 
     pub(super) fn build(&self, class: &'static Class) {
-        let mut table = class.superclass().map_or(Vec::new(), |parent| parent.tables.virtuals().to_vec());
+        let mut table =
+            class.superclass().map_or(Vec::new(), |parent| parent.tables.virtuals().to_vec());
         let inherited = table.len();
-        for method in class.methods().iter().filter(|method| !class.is_interface() && can_be_overridden(method)) {
-            let is_package_private = |method: &Method| !method.access().is_public() && !method.access().is_protected();
+        for method in class
+            .methods()
+            .iter()
+            .filter(|method| !class.is_interface() && can_be_overridden(method))
+        {
+            let is_package_private =
+                |method: &Method| !method.access().is_public() && !method.access().is_protected();
             let mut own_slot = None;
-            for (slot, entry) in table[..inherited].iter_mut().enumerate().filter(|(_, entry)| overrides(method, entry)) {
+            for (slot, entry) in table[..inherited]
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, entry)| overrides(method, entry))
+            {
                 // A method that widens package access gets a slot of its own as well.
                 if !is_package_private(entry) || is_package_private(method) {
                     own_slot = Some(slot);
@@ -107,15 +133,24 @@ impl Tables {
     }
 
     fn remember(&self, resolved: &Method, selected: &'static Method) {
-        if let Some(table) = self.interfaces.iter().find(|table| table.interface == resolved.class()) {
-            let entries = table.selected.get_or_init(|| table.interface.methods().iter().map(|_| AtomicPtr::default()).collect());
-            entries[resolved.index()].store(std::ptr::from_ref(selected).cast_mut(), Ordering::Relaxed);
+        if let Some(table) =
+            self.interfaces.iter().find(|table| table.interface == resolved.class())
+        {
+            let entries = table.selected.get_or_init(|| {
+                table.interface.methods().iter().map(|_| AtomicPtr::default()).collect()
+            });
+            entries[resolved.index()]
+                .store(std::ptr::from_ref(selected).cast_mut(), Ordering::Relaxed);
         }
     }
 }
 
 /// The method that a call of `resolved` runs on an instance of `receiver`.
-pub fn select(thread: &mut Thread, receiver: &'static Class, resolved: &'static Method) -> Result<&'static Method> {
+pub fn select(
+    thread: &mut Thread,
+    receiver: &'static Class,
+    resolved: &'static Method,
+) -> Result<&'static Method> {
     if !receiver.is_subtype_of(resolved.class()) {
         return Err(does_not_implement(thread, receiver, resolved.class()));
     }
@@ -128,20 +163,33 @@ pub fn select(thread: &mut Thread, receiver: &'static Class, resolved: &'static 
         },
     };
     if selected.access().is_abstract() {
-        return Err(thread.throw(Exception::AbstractMethod, unimplemented(receiver, resolved, selected)));
+        return Err(
+            thread.throw(Exception::AbstractMethod, unimplemented(receiver, resolved, selected))
+        );
     }
     Ok(selected)
 }
 
-pub fn does_not_implement(thread: &mut Thread, receiver: &Class, interface: &Class) -> crate::runtime::Thrown {
+pub fn does_not_implement(
+    thread: &mut Thread,
+    receiver: &Class,
+    interface: &Class,
+) -> crate::runtime::Thrown {
     let (receiver, interface) = (receiver.java_name(), interface.java_name());
-    let message = format!("Class {receiver} does not implement the requested interface {interface}");
+    let message =
+        format!("Class {receiver} does not implement the requested interface {interface}");
     thread.throw(Exception::IncompatibleClassChange, message)
 }
 
-fn select_for_interface(thread: &mut Thread, receiver: &'static Class, resolved: &'static Method) -> Result<&'static Method> {
+fn select_for_interface(
+    thread: &mut Thread,
+    receiver: &'static Class,
+    resolved: &'static Method,
+) -> Result<&'static Method> {
     let (name, descriptor) = (resolved.name(), resolved.descriptor());
-    let in_class = |class: &'static Class| class.declared_method(name, descriptor).filter(|method| can_be_overridden(method));
+    let in_class = |class: &'static Class| {
+        class.declared_method(name, descriptor).filter(|method| can_be_overridden(method))
+    };
     let selected = match receiver.lineage().find_map(in_class) {
         Some(method) if !method.access().is_public() => {
             let message = format!(
@@ -168,9 +216,11 @@ pub(super) fn default_method(
     descriptor: &str,
 ) -> Result<Option<&'static Method>> {
     let candidates = resolve::maximally_specific(class, name, descriptor);
-    let defaults: Vec<_> = candidates.iter().filter(|method| !method.access().is_abstract()).collect();
+    let defaults: Vec<_> =
+        candidates.iter().filter(|method| !method.access().is_abstract()).collect();
     if defaults.len() > 1 {
-        let names: Vec<_> = defaults.iter().map(|method| format!("{}.{name}", method.class().name())).collect();
+        let names: Vec<_> =
+            defaults.iter().map(|method| format!("{}.{name}", method.class().name())).collect();
         let message = format!("Conflicting default methods: {}", names.join(" "));
         return Err(thread.throw(Exception::IncompatibleClassChange, message));
     }
@@ -181,7 +231,11 @@ fn unimplemented(receiver: &Class, resolved: &Method, selected: &Method) -> Stri
     let text = method_text(None, resolved.name(), resolved.descriptor());
     let abstractness = if resolved.access().is_abstract() { "abstract " } else { "" };
     let (kind, owner) = (access::kind_of_class(resolved.class()), resolved.class().java_name());
-    let selection = if selected == resolved { String::new() } else { format!(" Selected method is 'abstract {selected}'.") };
+    let selection = if selected == resolved {
+        String::new()
+    } else {
+        format!(" Selected method is 'abstract {selected}'.")
+    };
     format!(
         "Receiver class {} does not define or inherit an implementation of the resolved method '{abstractness}{text}' of {kind} {owner}.{selection}",
         receiver.java_name()

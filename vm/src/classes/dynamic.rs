@@ -57,15 +57,21 @@ pub fn entry_of(handle: Obj) -> Option<&'static Method> {
     target_of(handle.get_ref(&known::METHOD_HANDLE_FORM)?.get_ref(&known::LAMBDA_FORM_ENTRY)?)
 }
 
-fn object_array(thread: &mut Thread, component: &known::KnownClass, length: usize) -> Result<Handle> {
+fn object_array(
+    thread: &mut Thread,
+    component: &known::KnownClass,
+    length: usize,
+) -> Result<Handle> {
     let component = component.load(thread)?;
     let class = array_of(thread, component)?;
     heap::new_array(thread, class, length)
 }
 
 fn mirror_of(thread: &mut Thread, caller: &'static Class, text: &str) -> Result<Handle> {
-    let names_caller = caller.is_hidden() && caller.file().is_some_and(|file| text == format!("L{};", file.name()));
-    let class = if names_caller { caller } else { class_of_descriptor(thread, caller.loader(), text)? };
+    let names_caller = caller.is_hidden()
+        && caller.file().is_some_and(|file| text == format!("L{};", file.name()));
+    let class =
+        if names_caller { caller } else { class_of_descriptor(thread, caller.loader(), text)? };
     super::access::check_class(thread, caller, class)?;
     Ok(thread.mirror(class))
 }
@@ -77,15 +83,23 @@ pub fn method_type(thread: &mut Thread, caller: &'static Class, text: &str) -> R
         parameters.get(thread).set_element(index, Some(mirror.get(thread)));
     }
     let result = mirror_of(thread, caller, descriptor::result(text))?;
-    let method_type = known::FIND_METHOD_TYPE.call_for(thread, Linking, &[result.into(), parameters.into()])?;
+    let method_type =
+        known::FIND_METHOD_TYPE.call_for(thread, Linking, &[result.into(), parameters.into()])?;
     present(thread, method_type)
 }
 
 fn present(thread: &mut Thread, value: Value) -> Result<Handle> {
-    value.object().ok_or_else(|| thread.throw(Exception::Internal, "MethodHandleNatives returned null"))
+    value
+        .object()
+        .ok_or_else(|| thread.throw(Exception::Internal, "MethodHandleNatives returned null"))
 }
 
-pub(super) fn method_handle(thread: &mut Thread, pool: &Pool, kind: u8, index: u16) -> Result<Handle> {
+pub(super) fn method_handle(
+    thread: &mut Thread,
+    pool: &Pool,
+    kind: u8,
+    index: u16,
+) -> Result<Handle> {
     let (caller, member) = (pool.owner(), pool.member(thread, index)?);
     let class = pool.class(thread, member.class_index)?;
     let member_type = match pool.file().pool.get(index) {
@@ -97,7 +111,8 @@ pub(super) fn method_handle(thread: &mut Thread, pool: &Pool, kind: u8, index: u
     };
     let name = strings::new_interned(thread, member.name)?;
     let (caller, class) = (thread.mirror(caller), thread.mirror(class));
-    let arguments = [caller.into(), i32::from(kind).into(), class.into(), name.into(), member_type.into()];
+    let arguments =
+        [caller.into(), i32::from(kind).into(), class.into(), name.into(), member_type.into()];
     let handle = known::LINK_METHOD_HANDLE.call_for(thread, Linking, &arguments)?;
     present(thread, handle)
 }
@@ -106,13 +121,19 @@ pub(super) fn method_handle(thread: &mut Thread, pool: &Pool, kind: u8, index: u
 fn bootstrap_arguments(thread: &mut Thread, pool: &Pool, index: u16) -> Result<Vec<Value>> {
     let file = pool.file();
     let entry = file.pool.dynamic(index);
-    let found = entry.and_then(|(number, name, text)| Some((file.bootstrap_methods.get(usize::from(number))?, name, text)));
+    let found = entry.and_then(|(number, name, text)| {
+        Some((file.bootstrap_methods.get(usize::from(number))?, name, text))
+    });
     let Some((bootstrap, name, text)) = found else { return Err(pool.wrong_entry(thread, index)) };
     // A constant may depend on itself.
     thread.check_native_stack()?;
     let handle = pool.constant(thread, bootstrap.handle)?;
     let caller = pool.owner();
-    let entry_type = if text.starts_with('(') { method_type(thread, caller, text) } else { mirror_of(thread, caller, text) }?;
+    let entry_type = if text.starts_with('(') {
+        method_type(thread, caller, text)
+    } else {
+        mirror_of(thread, caller, text)
+    }?;
     let arguments = object_array(thread, &known::OBJECT, bootstrap.arguments.len())?;
     for (position, &argument) in bootstrap.arguments.iter().enumerate() {
         let constant = pool.constant(thread, argument)?;
@@ -120,7 +141,14 @@ fn bootstrap_arguments(thread: &mut Thread, pool: &Pool, index: u16) -> Result<V
         arguments.get(thread).set_element(position, boxed.map(|boxed| boxed.get(thread)));
     }
     let name = strings::new_interned(thread, name)?;
-    Ok(vec![thread.mirror(caller).into(), i32::from(index).into(), handle, name.into(), entry_type.into(), arguments.into()])
+    Ok(vec![
+        thread.mirror(caller).into(),
+        i32::from(index).into(),
+        handle,
+        name.into(),
+        entry_type.into(),
+        arguments.into(),
+    ])
 }
 
 pub(super) fn constant(thread: &mut Thread, pool: &Pool, index: u16) -> Result<Value> {
@@ -130,7 +158,8 @@ pub(super) fn constant(thread: &mut Thread, pool: &Pool, index: u16) -> Result<V
         Some(Kind::Reference) => Ok(value),
         _ => {
             let boxed = present(thread, value)?;
-            boxing::to_primitive(thread, boxed.get(thread)).ok_or_else(|| pool.wrong_entry(thread, index))
+            boxing::to_primitive(thread, boxed.get(thread))
+                .ok_or_else(|| pool.wrong_entry(thread, index))
         }
     }
 }
@@ -140,22 +169,35 @@ pub fn link_call_site(thread: &mut Thread, pool: &Pool, index: u16) -> Result<&'
     link(thread, pool.owner(), &known::LINK_CALL_SITE, arguments)
 }
 
-pub(super) fn link_polymorphic(thread: &mut Thread, pool: &Pool, method: &Method, text: &str) -> Result<&'static Linkage> {
+pub(super) fn link_polymorphic(
+    thread: &mut Thread,
+    pool: &Pool,
+    method: &Method,
+    text: &str,
+) -> Result<&'static Linkage> {
     const INVOKE_VIRTUAL: i32 = 5;
     let call_type = method_type(thread, pool.owner(), text)?;
     let name = strings::new_interned(thread, method.name())?;
     let (caller, class) = (thread.mirror(pool.owner()), thread.mirror(method.class()));
-    let arguments = vec![caller.into(), INVOKE_VIRTUAL.into(), class.into(), name.into(), call_type.into()];
+    let arguments =
+        vec![caller.into(), INVOKE_VIRTUAL.into(), class.into(), name.into(), call_type.into()];
     link(thread, pool.owner(), &known::LINK_METHOD, arguments)
 }
 
-fn link(thread: &mut Thread, caller: &Class, linker: &known::KnownMethod, mut arguments: Vec<Value>) -> Result<&'static Linkage> {
+fn link(
+    thread: &mut Thread,
+    caller: &Class,
+    linker: &known::KnownMethod,
+    mut arguments: Vec<Value>,
+) -> Result<&'static Linkage> {
     let appendix = object_array(thread, &known::OBJECT, 1)?;
     arguments.push(appendix.into());
     let invoker = linker.call_for(thread, Linking, &arguments)?;
     let invoker = present(thread, invoker)?;
     let Some(target) = target_of(invoker.get(thread)) else {
-        return Err(thread.throw(Exception::Internal, "MethodHandleNatives returned an unresolved invoker"));
+        return Err(
+            thread.throw(Exception::Internal, "MethodHandleNatives returned an unresolved invoker")
+        );
     };
     super::initialise(thread, target.class())?;
     // The invoker's class is hidden, and would be unloaded with nothing to hold it.

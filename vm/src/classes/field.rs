@@ -73,7 +73,9 @@ impl Field {
 
     /// Whether not even reflection may change the field.
     pub(crate) fn is_trusted_final(&self) -> bool {
-        let is_of_record = || self.class.superclass().is_some_and(|parent| parent.is_boot_class("java/lang/Record"));
+        let is_of_record = || {
+            self.class.superclass().is_some_and(|parent| parent.is_boot_class("java/lang/Record"))
+        };
         self.access().is_final() && (self.is_static() || self.class.is_hidden() || is_of_record())
     }
 
@@ -93,7 +95,11 @@ impl Field {
     /// Whether `holder` has this field: as an instance, or as the mirror for a static field.
     #[inline]
     pub(crate) fn is_in(&self, holder: Obj) -> bool {
-        if self.is_static() { holder.as_class() == Some(self.class) } else { holder.is_instance_of(self.class) }
+        if self.is_static() {
+            holder.as_class() == Some(self.class)
+        } else {
+            holder.is_instance_of(self.class)
+        }
     }
 
     /// The declared field that lies at `offset` in `holder`.
@@ -130,24 +136,37 @@ pub(super) fn lay_out(
 ) -> (Vec<FieldPlan>, Storage) {
     const PRIVATE: Access = Access(0x2);
     let text = |index| file.pool.utf8(index).unwrap_or_default();
-    let declared = file.fields.iter().map(|info| (text(info.name), text(info.descriptor), info.access));
+    let declared =
+        file.fields.iter().map(|info| (text(info.name), text(info.descriptor), info.access));
     let added = known::INJECTED.iter().filter(|field| is_boot && field.0 == file.name());
     let mut plans: Vec<_> = declared
         .chain(added.map(|&(_, name, descriptor)| (name, descriptor, PRIVATE)))
         .zip(0..)
-        .map(|((name, descriptor, access), index)| {
-            FieldPlan { name, descriptor, access, kind: Kind::of(descriptor), index, offset: 0 }
+        .map(|((name, descriptor, access), index)| FieldPlan {
+            name,
+            descriptor,
+            access,
+            kind: Kind::of(descriptor),
+            index,
+            offset: 0,
         })
         .collect();
 
     let inherited = superclass.map(|parent| &parent.outline.storage);
-    let fields_end = pack(&mut plans, false, inherited.map_or(layout::FIELDS as u32, |storage| storage.fields_end));
+    let fields_end = pack(
+        &mut plans,
+        false,
+        inherited.map_or(layout::FIELDS as u32, |storage| storage.fields_end),
+    );
     let statics_end = pack(&mut plans, true, layout::STATICS as u32);
     let references = |is_static| {
-        let is_wanted = move |plan: &&FieldPlan| plan.kind == Kind::Reference && plan.access.is_static() == is_static;
+        let is_wanted = move |plan: &&FieldPlan| {
+            plan.kind == Kind::Reference && plan.access.is_static() == is_static
+        };
         plans.iter().filter(is_wanted).map(|plan| plan.offset)
     };
-    let inherited_references = inherited.into_iter().flat_map(|storage| storage.references.iter().copied());
+    let inherited_references =
+        inherited.into_iter().flat_map(|storage| storage.references.iter().copied());
     let storage = Storage {
         fields_end,
         references: inherited_references.chain(references(false)).collect(),
@@ -162,7 +181,9 @@ fn pack(plans: &mut [FieldPlan], statics: bool, start: u32) -> u32 {
     let mut end = start;
     let mut gap = 0_u32..0;
     for size in [8, 4, 2, 1] {
-        let is_next = |plan: &&mut FieldPlan| plan.access.is_static() == statics && size_of_kind(plan.kind) as u32 == size;
+        let is_next = |plan: &&mut FieldPlan| {
+            plan.access.is_static() == statics && size_of_kind(plan.kind) as u32 == size
+        };
         for plan in plans.iter_mut().filter(is_next) {
             if gap.end >= gap.start + size {
                 gap.end -= size;

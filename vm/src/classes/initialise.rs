@@ -36,7 +36,9 @@ pub fn link(thread: &mut Thread, class: &'static Class) -> Result<()> {
 
 fn set_constant_fields(thread: &mut Thread, class: &'static Class) -> Result<()> {
     let Some(pool) = class.pool() else { return Ok(()) };
-    for (field, info) in class.fields().iter().zip(&pool.file().fields).filter(|(field, _)| field.is_static()) {
+    for (field, info) in
+        class.fields().iter().zip(&pool.file().fields).filter(|(field, _)| field.is_static())
+    {
         let Some(index) = info.constant_value else { continue };
         let value = match pool.constant(thread, index)? {
             Value::Int(int) => Value::primitive(field.kind(), int as u64),
@@ -52,7 +54,11 @@ fn set_constant_fields(thread: &mut Thread, class: &'static Class) -> Result<()>
 /// Returns once the class is initialised, or is being initialised by this thread.
 #[inline]
 pub fn initialise(thread: &mut Thread, class: &'static Class) -> Result<()> {
-    if class.is_initialised() { Ok(()) } else { thread.scope(|thread| initialise_slowly(thread, class)) }
+    if class.is_initialised() {
+        Ok(())
+    } else {
+        thread.scope(|thread| initialise_slowly(thread, class))
+    }
 }
 
 fn initialise_slowly(thread: &mut Thread, class: &'static Class) -> Result<()> {
@@ -60,18 +66,30 @@ fn initialise_slowly(thread: &mut Thread, class: &'static Class) -> Result<()> {
     link(thread, class)?;
     let me = thread.id().0;
     let previous_owner = loop {
-        let owner = class.initialiser.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst).unwrap_or_else(|owner| owner);
+        let owner = class
+            .initialiser
+            .compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst)
+            .unwrap_or_else(|owner| owner);
         if owner == 0 || owner == me {
             break owner;
         }
-        let (mirror, is_free) = (thread.mirror(class), || class.initialiser.load(Ordering::SeqCst) == 0);
-        INITIALISATION_ENDED.wait_on(thread, Blocker::ClassInitialisation, Some(mirror), is_free)?;
+        let (mirror, is_free) =
+            (thread.mirror(class), || class.initialiser.load(Ordering::SeqCst) == 0);
+        INITIALISATION_ENDED.wait_on(
+            thread,
+            Blocker::ClassInitialisation,
+            Some(mirror),
+            is_free,
+        )?;
     };
     let result = match class.state() {
         ClassState::Failed => Err(failed_earlier(thread, class)),
         _ if class.advance(ClassState::Linked, ClassState::Initialising) => {
             let result = run_initialisers(thread, class);
-            class.advance(ClassState::Initialising, if result.is_ok() { ClassState::Initialised } else { ClassState::Failed });
+            class.advance(
+                ClassState::Initialising,
+                if result.is_ok() { ClassState::Initialised } else { ClassState::Failed },
+            );
             result
         }
         _ => Ok(()),
@@ -89,21 +107,33 @@ fn run_initialisers(thread: &mut Thread, class: &'static Class) -> Result<()> {
             class.superclass().map_or(Ok(()), |parent| initialise(thread, parent))?;
             initialise_interfaces_with_defaults(thread, class)?;
         }
-        let initialiser = class.declared_method("<clinit>", "()V").filter(|method| method.body().code().is_some());
-        initialiser.map_or(Ok(()), |method| interpreter::call(thread, BreakReason::ClassInitialiser, method, &[]).map(drop))
+        let initialiser = class
+            .declared_method("<clinit>", "()V")
+            .filter(|method| method.body().code().is_some());
+        initialiser.map_or(Ok(()), |method| {
+            interpreter::call(thread, BreakReason::ClassInitialiser, method, &[]).map(drop)
+        })
     };
     run().map_err(|thrown| {
         if let Some(failure) = thread.handle_of(thread.pending_exception()) {
             thread.setting_exception_aside(|thread| remember_failure(thread, class, failure));
         }
-        if thread.has_pending(Exception::Error) { thrown } else { thread.wrap_pending(Exception::InInitializer) }
+        if thread.has_pending(Exception::Error) {
+            thrown
+        } else {
+            thread.wrap_pending(Exception::InInitializer)
+        }
     })
 }
 
 fn initialise_interfaces_with_defaults(thread: &mut Thread, class: &'static Class) -> Result<()> {
     for &interface in class.interfaces() {
         initialise_interfaces_with_defaults(thread, interface)?;
-        if interface.methods().iter().any(|method| !method.is_static() && !method.access().is_abstract()) {
+        if interface
+            .methods()
+            .iter()
+            .any(|method| !method.is_static() && !method.access().is_abstract())
+        {
             initialise(thread, interface)?;
         }
     }
@@ -114,9 +144,12 @@ fn initialise_interfaces_with_defaults(thread: &mut Thread, class: &'static Clas
 fn remember_failure(thread: &mut Thread, class: &'static Class, failure: crate::heap::Handle) {
     let name = thread.object().and_then(|object| object.get(thread).get_ref(&known::THREAD_NAME));
     let name = name.map(strings::to_rust).unwrap_or_default();
-    let message = format!("Exception {} [in thread \"{name}\"]", exceptions::describe(failure.get(thread)));
+    let message =
+        format!("Exception {} [in thread \"{name}\"]", exceptions::describe(failure.get(thread)));
     thread.throw(Exception::InInitializer, message);
-    if let Some(summary) = thread.pending_exception().filter(|_| thread.has_pending(Exception::InInitializer)) {
+    if let Some(summary) =
+        thread.pending_exception().filter(|_| thread.has_pending(Exception::InInitializer))
+    {
         let failure: Obj = failure.get(thread);
         summary.set_ref(&known::THROWABLE_BACKTRACE, failure.get_ref(&known::THROWABLE_BACKTRACE));
         summary.set(&known::THROWABLE_DEPTH, failure.get::<i32>(&known::THROWABLE_DEPTH));
@@ -126,12 +159,18 @@ fn remember_failure(thread: &mut Thread, class: &'static Class, failure: crate::
 
 fn failed_earlier(thread: &mut Thread, class: &Class) -> Thrown {
     let cause = class.failure.get().and_then(|failure| failure.handle(thread));
-    thread.throw_caused(Exception::NoClassDefFound, format_args!("Could not initialize class {}", class.java_name()), cause)
+    thread.throw_caused(
+        Exception::NoClassDefFound,
+        format_args!("Could not initialize class {}", class.java_name()),
+        cause,
+    )
 }
 
 impl Class {
     /// The thread that is linking or initialising this class, if any.
     pub fn initialising_thread(&self) -> Option<crate::threads::ThreadId> {
-        Some(self.initialiser.load(Ordering::SeqCst)).filter(|&id| id != 0).map(crate::threads::ThreadId)
+        Some(self.initialiser.load(Ordering::SeqCst))
+            .filter(|&id| id != 0)
+            .map(crate::threads::ThreadId)
     }
 }

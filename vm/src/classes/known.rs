@@ -22,7 +22,8 @@ impl KnownClass {
     }
 
     pub fn if_loaded(&self) -> Option<&'static Class> {
-        let find = || Loader::boot().find_loaded(self.name).map(|class| *self.class.get_or_init(|| class));
+        let find =
+            || Loader::boot().find_loaded(self.name).map(|class| *self.class.get_or_init(|| class));
         self.class.get().copied().or_else(find)
     }
 
@@ -67,7 +68,10 @@ impl Place for KnownField {
     fn field_in(&self, class: &'static Class) -> &Field {
         self.field.get_or_init(|| {
             let owner = self.class.if_loaded();
-            field_named(owner.unwrap_or_else(|| panic!("{class:?} is no {}", self.class.name)), self.name)
+            field_named(
+                owner.unwrap_or_else(|| panic!("{class:?} is no {}", self.class.name)),
+                self.name,
+            )
         })
     }
 }
@@ -86,16 +90,28 @@ pub struct KnownMethod {
 }
 
 impl KnownMethod {
-    pub const fn new(class: &'static KnownClass, name: &'static str, descriptor: &'static str) -> Self {
+    pub const fn new(
+        class: &'static KnownClass,
+        name: &'static str,
+        descriptor: &'static str,
+    ) -> Self {
         Self { class, name, descriptor, method: OnceLock::new() }
     }
 
     /// The method, with its class initialised.
     pub fn get(&self, thread: &mut Thread) -> Result<&'static Method> {
         let class = self.class.initialised(thread)?;
-        match self.method.get().copied().or_else(|| class.declared_method(self.name, self.descriptor)) {
+        match self
+            .method
+            .get()
+            .copied()
+            .or_else(|| class.declared_method(self.name, self.descriptor))
+        {
             Some(method) => Ok(self.method.get_or_init(|| method)),
-            None => Err(thread.throw(Exception::NoSuchMethod, format_args!("{class:?}.{}{}", self.name, self.descriptor))),
+            None => Err(thread.throw(
+                Exception::NoSuchMethod,
+                format_args!("{class:?}.{}{}", self.name, self.descriptor),
+            )),
         }
     }
 
@@ -104,9 +120,16 @@ impl KnownMethod {
         self.call_for(thread, BreakReason::Vm, arguments)
     }
 
-    pub fn call_for(&self, thread: &mut Thread, reason: BreakReason, arguments: &[Value]) -> Result<Value> {
+    pub fn call_for(
+        &self,
+        thread: &mut Thread,
+        reason: BreakReason,
+        arguments: &[Value],
+    ) -> Result<Value> {
         let mut method = self.get(thread)?;
-        if let Some(receiver) = arguments.first().and_then(|first| first.object()).filter(|_| !method.is_static()) {
+        if let Some(receiver) =
+            arguments.first().and_then(|first| first.object()).filter(|_| !method.is_static())
+        {
             method = dispatch::select(thread, receiver.class(thread), method)?;
         }
         interpreter::call(thread, reason, method, arguments)

@@ -21,7 +21,8 @@ pub struct Trace {
 impl Trace {
     pub fn begin() -> Self {
         let number = COLLECTIONS.fetch_add(1, Relaxed).wrapping_add(1);
-        let mut trace = Self { number, reached: Vec::new(), unreached_loaders: LOADERS.lock().clone() };
+        let mut trace =
+            Self { number, reached: Vec::new(), unreached_loaders: LOADERS.lock().clone() };
         // A class that is still being defined has no mirror to be reached through.
         let is_permanent = |class: &&&Class| class.is_primitive() || class.mirror.address() == 0;
         CLASSES.lock().iter().filter(is_permanent).for_each(|class| trace.reach(class));
@@ -39,18 +40,35 @@ impl Trace {
     /// Follows what has been reached since the last call, and returns the roots that it owns.
     pub fn advance(&mut self, is_marked: impl Fn(usize) -> bool) -> Vec<&'static Root> {
         let is_live = |loader: &mut &Loader| {
-            loader.object.as_ref().is_none_or(|object| object.address() != 0 && is_marked(object.address()))
+            loader
+                .object
+                .as_ref()
+                .is_none_or(|object| object.address() != 0 && is_marked(object.address()))
         };
         let live: Vec<_> = self.unreached_loaders.extract_if(.., is_live).collect();
         for loader in live {
-            loader.known.read().values().chain(&*loader.strong_hidden.lock()).for_each(|class| self.reach(class));
+            loader
+                .known
+                .read()
+                .values()
+                .chain(&*loader.strong_hidden.lock())
+                .for_each(|class| self.reach(class));
         }
         let mut roots = Vec::new();
         while let Some(class) = self.reached.pop() {
             roots.push(class.mirror);
             roots.extend(class.owned.lock().iter());
-            let related = [class.superclass(), class.component(), class.existing_array(), class.nest_host.get().copied()];
-            related.into_iter().flatten().chain(class.interfaces().iter().copied()).for_each(|other| self.reach(other));
+            let related = [
+                class.superclass(),
+                class.component(),
+                class.existing_array(),
+                class.nest_host.get().copied(),
+            ];
+            related
+                .into_iter()
+                .flatten()
+                .chain(class.interfaces().iter().copied())
+                .for_each(|other| self.reach(other));
         }
         roots
     }

@@ -22,8 +22,17 @@ pub struct BootPath {
 
 static BOOT_PATH: OnceLock<BootPath> = OnceLock::new();
 
-const KINDS: [Kind; 9] =
-    [Kind::Boolean, Kind::Byte, Kind::Char, Kind::Short, Kind::Int, Kind::Long, Kind::Float, Kind::Double, Kind::Void];
+const KINDS: [Kind; 9] = [
+    Kind::Boolean,
+    Kind::Byte,
+    Kind::Char,
+    Kind::Short,
+    Kind::Int,
+    Kind::Long,
+    Kind::Float,
+    Kind::Double,
+    Kind::Void,
+];
 static PRIMITIVES: OnceLock<[&'static Class; KINDS.len()]> = OnceLock::new();
 const MAX_DIMENSIONS: usize = 255;
 
@@ -33,7 +42,10 @@ impl BootPath {
     }
 
     /// A class file, and where it was found.
-    fn class(&self, name: &str) -> Option<std::result::Result<(&'static [u8], String), ArchiveError>> {
+    fn class(
+        &self,
+        name: &str,
+    ) -> Option<std::result::Result<(&'static [u8], String), ArchiveError>> {
         let is_visible = |module: &str| Loader::boot().modules.may_load_from(module);
         let read = |archive: &Archive| {
             let bytes = archive.class(name).transpose()?;
@@ -44,14 +56,18 @@ impl BootPath {
             Some(Ok((class.bytes, format!("jrt:/{}", class.module))))
         };
         let mut patches = self.patches.iter().filter(|(module, _)| is_visible(module));
-        patches.find_map(|(_, archive)| read(archive)).or_else(in_image).or_else(|| self.appended.read().iter().find_map(read))
+        patches
+            .find_map(|(_, archive)| read(archive))
+            .or_else(in_image)
+            .or_else(|| self.appended.read().iter().find_map(read))
     }
 }
 
 /// Loads the classes without which no object can be made.
 pub fn bootstrap(thread: &mut Thread, path: BootPath) -> Result<()> {
     BOOT_PATH.get_or_init(|| path);
-    let primitives = PRIMITIVES.get_or_init(|| KINDS.map(|kind| fileless(kind.java_name(), Shape::Primitive(kind), None)));
+    let primitives = PRIMITIVES
+        .get_or_init(|| KINDS.map(|kind| fileless(kind.java_name(), Shape::Primitive(kind), None)));
     known::CLASS.load(thread)?;
     known::CLONEABLE.load(thread)?;
     known::SERIALIZABLE.load(thread)?;
@@ -68,14 +84,19 @@ pub fn bootstrap(thread: &mut Thread, path: BootPath) -> Result<()> {
 /// A primitive type or an array class.
 fn fileless(name: &'static str, shape: Shape, component: Option<&'static Class>) -> &'static Class {
     const ABSTRACT_FINAL: u16 = 0x410;
-    let boot = |class: &known::KnownClass| class.if_loaded().expect("array supertypes are loaded first");
+    let boot =
+        |class: &known::KnownClass| class.if_loaded().expect("array supertypes are loaded first");
     let class = Class::new(Outline {
         name,
-        access: Access(ABSTRACT_FINAL | u16::from(component.is_none_or(|component| component.access().is_public()))),
+        access: Access(
+            ABSTRACT_FINAL
+                | u16::from(component.is_none_or(|component| component.access().is_public())),
+        ),
         shape,
         loader: component.map_or(Loader::boot(), Class::loader),
         superclass: component.map(|_| boot(&known::OBJECT)),
-        interfaces: component.map_or(Vec::new(), |_| vec![boot(&known::CLONEABLE), boot(&known::SERIALIZABLE)]),
+        interfaces: component
+            .map_or(Vec::new(), |_| vec![boot(&known::CLONEABLE), boot(&known::SERIALIZABLE)]),
         component,
         file: None,
         is_hidden: false,
@@ -98,7 +119,9 @@ pub fn primitive_array(kind: Kind) -> &'static Class {
 }
 
 pub fn array_of(thread: &mut Thread, component: &'static Class) -> Result<&'static Class> {
-    if component.kind() == Kind::Void || component.name().bytes().take_while(|&byte| byte == b'[').count() >= MAX_DIMENSIONS {
+    if component.kind() == Kind::Void
+        || component.name().bytes().take_while(|&byte| byte == b'[').count() >= MAX_DIMENSIONS
+    {
         return Err(thread.throw_bare(Exception::IllegalArgument));
     }
     let array = *component.array.get_or_init(|| {
@@ -116,9 +139,17 @@ pub fn array_of(thread: &mut Thread, component: &'static Class) -> Result<&'stat
 }
 
 /// The type that a field descriptor, or `V`, names in `loader`.
-pub fn class_of_descriptor(thread: &mut Thread, loader: &'static Loader, text: &str) -> Result<&'static Class> {
+pub fn class_of_descriptor(
+    thread: &mut Thread,
+    loader: &'static Loader,
+    text: &str,
+) -> Result<&'static Class> {
     match Kind::of(text) {
-        Kind::Reference => load(thread, loader, text.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(text)),
+        Kind::Reference => load(
+            thread,
+            loader,
+            text.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(text),
+        ),
         kind => Ok(primitive(kind)),
     }
 }
@@ -137,7 +168,11 @@ pub fn load(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<
 }
 
 /// Loads a class or array class. A `ClassLoader`'s `ClassNotFoundException` is passed on as it is.
-pub fn find(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<Option<&'static Class>> {
+pub fn find(
+    thread: &mut Thread,
+    loader: &'static Loader,
+    name: &str,
+) -> Result<Option<&'static Class>> {
     if let Some(class) = loader.find_loaded(name) {
         return Ok(Some(class));
     }
@@ -146,7 +181,9 @@ pub fn find(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<
             return Ok(None);
         }
         let component = match Kind::of(component) {
-            Kind::Reference if component.starts_with('L') => find(thread, loader, &component[1..component.len() - 1])?,
+            Kind::Reference if component.starts_with('L') => {
+                find(thread, loader, &component[1..component.len() - 1])?
+            }
             Kind::Reference => find(thread, loader, component)?,
             kind => Some(primitive(kind)),
         };
@@ -155,16 +192,25 @@ pub fn find(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<
     if thread.context().defining.borrow().iter().any(|definition| definition.is(loader, name)) {
         return Err(thread.throw(Exception::ClassCircularity, name));
     }
-    thread.scope(|thread| if loader.is_boot() { find_on_boot_path(thread, name) } else { ask(thread, loader, name) })
+    thread.scope(|thread| {
+        if loader.is_boot() { find_on_boot_path(thread, name) } else { ask(thread, loader, name) }
+    })
 }
 
 fn find_on_boot_path(thread: &mut Thread, name: &str) -> Result<Option<&'static Class>> {
     let (bytes, source) = match BootPath::get().class(name) {
         None => return Ok(None),
         Some(Ok(found)) => found,
-        Some(Err(error)) => return Err(thread.throw(Exception::NoClassDefFound, format_args!("{name} ({error})"))),
+        Some(Err(error)) => {
+            return Err(thread.throw(Exception::NoClassDefFound, format_args!("{name} ({error})")));
+        }
     };
-    let origin = Origin { name: Some(name), source: Some(&source), may_race: true, ..Origin::new(Loader::boot()) };
+    let origin = Origin {
+        name: Some(name),
+        source: Some(&source),
+        may_race: true,
+        ..Origin::new(Loader::boot())
+    };
     define(thread, bytes, origin).map(Some)
 }
 
@@ -172,10 +218,16 @@ fn ask(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<Optio
     let Some(object) = loader.object(thread) else { return Ok(None) };
     let java_name = strings::new(thread, &name.replace('/', "."))?;
     let call = |thread: &mut Thread| {
-        known::LOADER_LOAD_CLASS.call_for(thread, BreakReason::ClassLoading, &[object.into(), java_name.into()])
+        known::LOADER_LOAD_CLASS.call_for(
+            thread,
+            BreakReason::ClassLoading,
+            &[object.into(), java_name.into()],
+        )
     };
     let is_parallel = object.get(thread).get_ref(&known::LOADER_PARALLEL_LOCKS).is_some();
     let answer = if is_parallel { call(thread) } else { monitor::holding(thread, object, call) }?;
     let class = answer.object().and_then(|mirror| mirror.get(thread).as_class());
-    Ok(class.filter(|class| class.name() == name && !class.is_primitive()).map(|class| loader.record(class)))
+    Ok(class
+        .filter(|class| class.name() == name && !class.is_primitive())
+        .map(|class| loader.record(class)))
 }

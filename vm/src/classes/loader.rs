@@ -26,7 +26,12 @@ pub(super) static CLASSES: Mutex<Vec<&'static Class>> = Mutex::new(Vec::new());
 
 /// Every class and array class that is loaded, oldest first.
 pub(crate) fn all_classes() -> Vec<&'static Class> {
-    CLASSES.lock().iter().copied().filter(|class| !class.is_primitive() && class.mirror.address() != 0).collect()
+    CLASSES
+        .lock()
+        .iter()
+        .copied()
+        .filter(|class| !class.is_primitive() && class.mirror.address() != 0)
+        .collect()
 }
 
 impl Loader {
@@ -44,7 +49,8 @@ impl Loader {
     }
 
     pub fn boot() -> &'static Loader {
-        static BOOT: LazyLock<&'static Loader> = LazyLock::new(|| Loader::new(None, &mut LOADERS.lock()));
+        static BOOT: LazyLock<&'static Loader> =
+            LazyLock::new(|| Loader::new(None, &mut LOADERS.lock()));
         &BOOT
     }
 
@@ -52,7 +58,8 @@ impl Loader {
     pub(crate) fn of(object: Option<Obj>) -> &'static Loader {
         let Some(object) = object else { return Loader::boot() };
         // SAFETY: only this function writes the field, with the address of a leaked loader.
-        let stored = || unsafe { (object.get::<i64>(&known::LOADER_DATA) as *const Loader).as_ref() };
+        let stored =
+            || unsafe { (object.get::<i64>(&known::LOADER_DATA) as *const Loader).as_ref() };
         stored().unwrap_or_else(|| {
             let mut loaders = LOADERS.lock();
             stored().unwrap_or_else(|| {

@@ -40,7 +40,8 @@ impl Method {
             descriptor,
             access: info.access,
             index,
-            argument_slots: descriptor::argument_slots(descriptor) + u16::from(!info.access.is_static()),
+            argument_slots: descriptor::argument_slots(descriptor)
+                + u16::from(!info.access.is_static()),
             result: Kind::of(descriptor::result(descriptor)),
             table_slot: AtomicU32::new(u32::MAX),
             body: AtomicPtr::default(),
@@ -63,7 +64,9 @@ impl Method {
 
     #[inline]
     pub fn is(&self, name: &str, descriptor: &str) -> bool {
-        self.descriptor.len() == descriptor.len() && self.name == name && self.descriptor == descriptor
+        self.descriptor.len() == descriptor.len()
+            && self.name == name
+            && self.descriptor == descriptor
     }
 
     pub fn access(&self) -> Access {
@@ -121,8 +124,18 @@ impl Method {
         unsafe { self.body.load(Ordering::Acquire).as_ref() }
     }
 
-    pub(crate) fn replace_body(&'static self, pool: &'static Pool, info: &'static MethodInfo<'static>) -> &'static Body {
-        let body = Box::leak(Box::new(Body { method: self, pool, info, forms: Forms::default(), is_hidden: OnceLock::new() }));
+    pub(crate) fn replace_body(
+        &'static self,
+        pool: &'static Pool,
+        info: &'static MethodInfo<'static>,
+    ) -> &'static Body {
+        let body = Box::leak(Box::new(Body {
+            method: self,
+            pool,
+            info,
+            forms: Forms::default(),
+            is_hidden: OnceLock::new(),
+        }));
         self.body.store(body, Ordering::Release);
         body
     }
@@ -135,7 +148,8 @@ impl Method {
     /// Whether the JDK has marked the method with this annotation. Only its own classes are believed.
     pub(crate) fn has_jdk_annotation(&'static self, descriptor: &str) -> bool {
         let body = self.body();
-        self.class.loader().is_privileged() && body.info.has_annotation(&body.pool.file().pool, descriptor)
+        self.class.loader().is_privileged()
+            && body.info.has_annotation(&body.pool.file().pool, descriptor)
     }
 
     pub(crate) fn is_caller_sensitive(&'static self) -> bool {
@@ -201,7 +215,8 @@ impl Body {
     /// Hidden frames count for debuggers, and are left out of stack traces.
     pub fn is_hidden(&self) -> bool {
         *self.is_hidden.get_or_init(|| {
-            self.method.class.is_hidden() || self.method.has_jdk_annotation("Ljdk/internal/vm/annotation/Hidden;")
+            self.method.class.is_hidden()
+                || self.method.has_jdk_annotation("Ljdk/internal/vm/annotation/Hidden;")
         })
     }
 }

@@ -6,7 +6,11 @@ use crate::runtime::Result;
 use crate::threads::Thread;
 
 /// Makes the mirror, unless `java.lang.Class` itself is still being loaded.
-pub(super) fn create(thread: &mut Thread, class: &'static Class, protection_domain: Option<Handle>) -> Result<Option<Handle>> {
+pub(super) fn create(
+    thread: &mut Thread,
+    class: &'static Class,
+    protection_domain: Option<Handle>,
+) -> Result<Option<Handle>> {
     let Some(class_class) = known::CLASS.if_loaded() else { return Ok(None) };
     let handle = heap::new_mirror(thread, class_class, class)?;
     let mirror = handle.get(thread);
@@ -16,7 +20,10 @@ pub(super) fn create(thread: &mut Thread, class: &'static Class, protection_doma
         class.loader().modules.unnamed().bind(unnamed);
     }
     mirror.set_ref(&known::CLASS_MODULE, class.module().object(thread));
-    mirror.set_ref(&known::CLASS_COMPONENT, class.component().map(|component| component.mirror(thread)));
+    mirror.set_ref(
+        &known::CLASS_COMPONENT,
+        class.component().map(|component| component.mirror(thread)),
+    );
     if let Some(domain) = protection_domain {
         class.protection_domain.get_or_init(|| class.own(Some(domain.get(thread))));
     }
@@ -31,7 +38,9 @@ pub(super) fn create(thread: &mut Thread, class: &'static Class, protection_doma
 /// Gives the classes that were loaded before their module existed their `Class.module`.
 pub fn assign_modules(thread: &Thread) {
     let classes = super::loader::CLASSES.lock().clone();
-    for (class, mirror) in classes.into_iter().filter_map(|class| Some((class, class.mirror.get(thread)?))) {
+    for (class, mirror) in
+        classes.into_iter().filter_map(|class| Some((class, class.mirror.get(thread)?)))
+    {
         mirror.set_ref(&known::CLASS_MODULE, class.module().object(thread));
     }
 }

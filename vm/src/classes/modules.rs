@@ -69,7 +69,9 @@ impl Namespace {
         let module: &'static Module = Box::leak(Box::new(module));
         module.bind(object);
         self.named.write().push(module);
-        let entries = packages.into_iter().map(|name| (name.into(), Package { module, exported_to: Vec::new() }));
+        let entries = packages
+            .into_iter()
+            .map(|name| (name.into(), Package { module, exported_to: Vec::new() }));
         self.packages.write().extend(entries);
         module
     }
@@ -77,7 +79,10 @@ impl Namespace {
     /// False if `module` has no such package.
     pub fn export(&self, module: &Module, package: &str, audience: Audience) -> bool {
         let mut packages = self.packages.write();
-        let Some(package) = packages.get_mut(package).filter(|package| package.module == module) else { return false };
+        let Some(package) = packages.get_mut(package).filter(|package| package.module == module)
+        else {
+            return false;
+        };
         if !package.exported_to.contains(&audience) {
             package.exported_to.push(audience);
         }
@@ -91,12 +96,19 @@ impl Namespace {
             Audience::Only(module) => module == to,
         };
         let packages = self.packages.read();
-        packages.get(package).is_none_or(|package| package.module.is_open || package.exported_to.iter().any(includes))
+        packages.get(package).is_none_or(|package| {
+            package.module.is_open || package.exported_to.iter().any(includes)
+        })
     }
 }
 
 impl Module {
-    pub fn new(name: String, version: Option<String>, location: Option<String>, is_open: bool) -> Self {
+    pub fn new(
+        name: String,
+        version: Option<String>,
+        location: Option<String>,
+        is_open: bool,
+    ) -> Self {
         Self { name: Some(name), version, location, is_open, ..Self::default() }
     }
 
@@ -105,7 +117,9 @@ impl Module {
         // SAFETY: only `bind` writes the field, with the address of a module that is never freed.
         let bound = unsafe { (object.get::<i64>(&known::MODULE_DATA) as *const Module).as_ref() };
         let is_unnamed = object.get_ref(&known::MODULE_NAME).is_none();
-        bound.or_else(|| is_unnamed.then(|| Loader::of(object.get_ref(&known::MODULE_LOADER)).modules.unnamed()))
+        bound.or_else(|| {
+            is_unnamed.then(|| Loader::of(object.get_ref(&known::MODULE_LOADER)).modules.unnamed())
+        })
     }
 
     pub fn bind(&'static self, object: Obj) {
@@ -138,7 +152,9 @@ impl Module {
 /// The objects of all named modules, and of the unnamed ones that have classes.
 pub fn all_objects(thread: &Thread) -> Vec<Obj<'_>> {
     let loaders = super::loader::LOADERS.lock().clone();
-    let of_loader = |loader: &'static Loader| [loader.modules.named.read().clone(), vec![&loader.modules.unnamed]].concat();
+    let of_loader = |loader: &'static Loader| {
+        [loader.modules.named.read().clone(), vec![&loader.modules.unnamed]].concat()
+    };
     loaders.into_iter().flat_map(of_loader).filter_map(|module| module.object(thread)).collect()
 }
 

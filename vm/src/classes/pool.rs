@@ -27,7 +27,12 @@ pub(crate) enum Resolved {
 pub(crate) struct Entry(OnceLock<Resolved>);
 
 impl Entry {
-    pub fn resolve(&self, thread: &mut Thread, owner: &Class, work: impl FnOnce(&mut Thread) -> Result<Resolved>) -> Result<Resolved> {
+    pub fn resolve(
+        &self,
+        thread: &mut Thread,
+        owner: &Class,
+        work: impl FnOnce(&mut Thread) -> Result<Resolved>,
+    ) -> Result<Resolved> {
         let settled = match self.0.get() {
             Some(&settled) => settled,
             None => match thread.scope(work) {
@@ -53,9 +58,17 @@ impl Entry {
 fn throw_again(thread: &mut Thread, first: &Root) -> Thrown {
     let first = first.handle(thread).expect("a failure records its error");
     let message = thread.handle_of(first.get(thread).get_ref(&known::THROWABLE_MESSAGE));
-    match exceptions::construct(thread, first.class(thread), "(Ljava/lang/String;)V", &[message.into()]) {
+    match exceptions::construct(
+        thread,
+        first.class(thread),
+        "(Ljava/lang/String;)V",
+        &[message.into()],
+    ) {
         Ok(error) => {
-            let cause = first.get(thread).get_ref(&known::THROWABLE_CAUSE).filter(|&cause| cause != first.get(thread));
+            let cause = first
+                .get(thread)
+                .get_ref(&known::THROWABLE_CAUSE)
+                .filter(|&cause| cause != first.get(thread));
             error.get(thread).set_ref(&known::THROWABLE_CAUSE, cause);
             thread.throw_object(error)
         }
@@ -83,8 +96,15 @@ impl Pool {
         self.file
     }
 
-    pub(crate) fn resolve(&self, thread: &mut Thread, index: u16, work: impl FnOnce(&mut Thread) -> Result<Resolved>) -> Result<Resolved> {
-        let entries = self.entries.get_or_init(|| (0..self.file.pool.len()).map(|_| Entry::default()).collect());
+    pub(crate) fn resolve(
+        &self,
+        thread: &mut Thread,
+        index: u16,
+        work: impl FnOnce(&mut Thread) -> Result<Resolved>,
+    ) -> Result<Resolved> {
+        let entries = self
+            .entries
+            .get_or_init(|| (0..self.file.pool.len()).map(|_| Entry::default()).collect());
         match entries.get(usize::from(index)) {
             Some(entry) => entry.resolve(thread, self.class, work),
             None => Err(self.wrong_entry(thread, index)),
@@ -105,15 +125,24 @@ impl Pool {
     }
 
     pub(crate) fn wrong_entry(&self, thread: &mut Thread, index: u16) -> Thrown {
-        let message = format!("Illegal type at constant pool entry {index} in class {}", self.class.java_name());
+        let message = format!(
+            "Illegal type at constant pool entry {index} in class {}",
+            self.class.java_name()
+        );
         thread.throw(Exception::Verify, message)
     }
 
     pub fn class(&self, thread: &mut Thread, index: u16) -> Result<&'static Class> {
-        let Some(name) = self.file.pool.class_name(index) else { return Err(self.wrong_entry(thread, index)) };
+        let Some(name) = self.file.pool.class_name(index) else {
+            return Err(self.wrong_entry(thread, index));
+        };
         let resolved = self.resolve(thread, index, |thread| {
             // A hidden class cannot be found by name, not even its own.
-            let class = if name == self.file.name() { self.class } else { load(thread, self.class.loader(), name)? };
+            let class = if name == self.file.name() {
+                self.class
+            } else {
+                load(thread, self.class.loader(), name)?
+            };
             access::check_class(thread, self.class, class)?;
             Ok(Resolved::Class(class))
         })?;
@@ -129,7 +158,8 @@ impl Pool {
         let member = self.member(thread, index)?;
         let resolved = self.resolve(thread, index, |thread| {
             let class = self.class(thread, member.class_index)?;
-            resolve::field(thread, Some(self.class), class, member.name, member.descriptor).map(Resolved::Field)
+            resolve::field(thread, Some(self.class), class, member.name, member.descriptor)
+                .map(Resolved::Field)
         })?;
         let Resolved::Field(field) = resolved else { return Err(self.wrong_entry(thread, index)) };
         Ok(field)
@@ -141,9 +171,13 @@ impl Pool {
         self.resolve(thread, index, |thread| {
             let class = self.class(thread, member.class_index)?;
             resolve::expect_interface(thread, class, member.is_interface)?;
-            let method = resolve::method(thread, Some(self.class), class, member.name, member.descriptor)?;
-            if resolve::find_polymorphic(class, member.name).is_some() && dynamic::Intrinsic::of(method).is_none() {
-                return dynamic::link_polymorphic(thread, self, method, member.descriptor).map(Resolved::Linked);
+            let method =
+                resolve::method(thread, Some(self.class), class, member.name, member.descriptor)?;
+            if resolve::find_polymorphic(class, member.name).is_some()
+                && dynamic::Intrinsic::of(method).is_none()
+            {
+                return dynamic::link_polymorphic(thread, self, method, member.descriptor)
+                    .map(Resolved::Linked);
             }
             Ok(Resolved::Method(method))
         })
@@ -151,28 +185,42 @@ impl Pool {
 
     /// A string, class, method type, method handle or dynamic constant, as a root or as bits.
     pub(crate) fn resolved_constant(&self, thread: &mut Thread, index: u16) -> Result<Resolved> {
-        let keep = |thread: &Thread, object: Handle| Resolved::Object(self.class.own(Some(object.get(thread))));
+        let keep = |thread: &Thread, object: Handle| {
+            Resolved::Object(self.class.own(Some(object.get(thread))))
+        };
         match self.file.pool.get(index) {
-            Some(Constant::Class { .. }) => Ok(Resolved::Object(self.class(thread, index)?.mirror_root())),
+            Some(Constant::Class { .. }) => {
+                Ok(Resolved::Object(self.class(thread, index)?.mirror_root()))
+            }
             Some(&Constant::String { text }) => self.resolve(thread, index, |thread| {
                 let bytes = self.file.pool.utf8_bytes(text).unwrap_or_default();
                 let string = match str::from_utf8(bytes) {
                     Ok(plain) => strings::new(thread, plain)?,
-                    Err(_) => strings::from_utf16(thread, &mutf8::to_utf16(bytes).unwrap_or_default())?,
+                    Err(_) => {
+                        strings::from_utf16(thread, &mutf8::to_utf16(bytes).unwrap_or_default())?
+                    }
                 };
                 Ok(keep(thread, strings::intern(thread, string)))
             }),
             Some(&Constant::MethodType { descriptor }) => self.resolve(thread, index, |thread| {
-                let method_type = dynamic::method_type(thread, self.class, self.file.pool.utf8(descriptor).unwrap_or_default())?;
+                let method_type = dynamic::method_type(
+                    thread,
+                    self.class,
+                    self.file.pool.utf8(descriptor).unwrap_or_default(),
+                )?;
                 Ok(keep(thread, method_type))
             }),
-            Some(&Constant::MethodHandle { kind, member }) => self.resolve(thread, index, |thread| {
-                let handle = dynamic::method_handle(thread, self, kind, member)?;
-                Ok(keep(thread, handle))
-            }),
+            Some(&Constant::MethodHandle { kind, member }) => {
+                self.resolve(thread, index, |thread| {
+                    let handle = dynamic::method_handle(thread, self, kind, member)?;
+                    Ok(keep(thread, handle))
+                })
+            }
             Some(Constant::Dynamic { .. }) => self.resolve(thread, index, |thread| {
                 Ok(match dynamic::constant(thread, self, index)? {
-                    Value::Object(object) => Resolved::Object(self.class.own(object.map(|object| object.get(thread)))),
+                    Value::Object(object) => {
+                        Resolved::Object(self.class.own(object.map(|object| object.get(thread))))
+                    }
                     primitive => Resolved::Primitive(primitive.to_bits(thread)),
                 })
             }),

@@ -23,26 +23,47 @@ pub fn find_method(class: &'static Class, name: &str, descriptor: &str) -> Optio
         return class.declared_method(name, descriptor);
     }
     let is_inherited = |method: &&Method| {
-        !class.is_interface() || method.class() == class || method.access().is_public() && !method.is_static()
+        !class.is_interface()
+            || method.class() == class
+            || method.access().is_public() && !method.is_static()
     };
-    let in_classes = class.lineage().find_map(|class| class.declared_method(name, descriptor).filter(is_inherited));
+    let in_classes = class
+        .lineage()
+        .find_map(|class| class.declared_method(name, descriptor).filter(is_inherited));
     in_classes.or_else(|| {
         let candidates = maximally_specific(class, name, descriptor);
-        candidates.iter().find(|method| !method.access().is_abstract()).or(candidates.first()).copied()
+        candidates
+            .iter()
+            .find(|method| !method.access().is_abstract())
+            .or(candidates.first())
+            .copied()
     })
 }
 
 /// The native method that stands for every descriptor of this name, as `MethodHandle.invoke` does.
 pub fn find_polymorphic(class: &'static Class, name: &str) -> Option<&'static Method> {
-    let has_any = class.is_boot_class("java/lang/invoke/MethodHandle") || class.is_boot_class("java/lang/invoke/VarHandle");
-    let is_polymorphic = |method: &&Method| method.name() == name && method.is_native() && method.access().is_varargs();
+    let has_any = class.is_boot_class("java/lang/invoke/MethodHandle")
+        || class.is_boot_class("java/lang/invoke/VarHandle");
+    let is_polymorphic = |method: &&Method| {
+        method.name() == name && method.is_native() && method.access().is_varargs()
+    };
     has_any.then(|| class.methods().iter().find(is_polymorphic)).flatten()
 }
 
-pub(super) fn maximally_specific(class: &'static Class, name: &str, descriptor: &str) -> Vec<&'static Method> {
-    let declared = class.all_interfaces().iter().filter_map(|interface| interface.declared_method(name, descriptor));
-    let all: Vec<_> = declared.filter(|method| !method.is_static() && !method.access().is_private()).collect();
-    let is_hidden = |method: &Method| all.iter().any(|other| *other != method && other.class().is_subtype_of(method.class()));
+pub(super) fn maximally_specific(
+    class: &'static Class,
+    name: &str,
+    descriptor: &str,
+) -> Vec<&'static Method> {
+    let declared = class
+        .all_interfaces()
+        .iter()
+        .filter_map(|interface| interface.declared_method(name, descriptor));
+    let all: Vec<_> =
+        declared.filter(|method| !method.is_static() && !method.access().is_private()).collect();
+    let is_hidden = |method: &Method| {
+        all.iter().any(|other| *other != method && other.class().is_subtype_of(method.class()))
+    };
     all.iter().copied().filter(|method| !is_hidden(method)).collect()
 }
 
@@ -53,7 +74,9 @@ pub fn field(
     name: &str,
     descriptor: &str,
 ) -> Result<&'static Field> {
-    let Some(field) = find_field(class, name, descriptor) else { return Err(thread.throw(Exception::NoSuchField, name)) };
+    let Some(field) = find_field(class, name, descriptor) else {
+        return Err(thread.throw(Exception::NoSuchField, name));
+    };
     if let Some(caller) = caller {
         access::check_field(thread, caller, class, field)?;
     }
@@ -65,7 +88,10 @@ pub fn expect_staticness(thread: &mut Thread, field: &Field, is_static: bool) ->
         return Ok(());
     }
     let expected = if is_static { "static" } else { "non-static" };
-    Err(thread.throw(Exception::IncompatibleClassChange, format_args!("Expected {expected} field {field:?}")))
+    Err(thread.throw(
+        Exception::IncompatibleClassChange,
+        format_args!("Expected {expected} field {field:?}"),
+    ))
 }
 
 /// Only a class's own initialisers may write its final fields.
@@ -74,15 +100,24 @@ pub fn check_write(thread: &mut Thread, writer: &'static Method, field: &Field) 
     if !field.access().is_final() || access::is_exempt(writer.class()) {
         return Ok(());
     }
-    let (kind, initialiser) = if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
+    let (kind, initialiser) =
+        if field.is_static() { ("static", "<clinit>") } else { ("non-static", "<init>") };
     let problem = if writer.class() != field.class() {
-        format!("a different class ({}) than the field's declaring class", writer.class().java_name())
-    } else if writer.name() != initialiser && writer.body().file().major_version >= FIRST_STRICT_VERSION {
+        format!(
+            "a different class ({}) than the field's declaring class",
+            writer.class().java_name()
+        )
+    } else if writer.name() != initialiser
+        && writer.body().file().major_version >= FIRST_STRICT_VERSION
+    {
         format!("a different method ({}) than the initializer method {initialiser} ", writer.name())
     } else {
         return Ok(());
     };
-    Err(thread.throw(Exception::IllegalAccess, format_args!("Update to {kind} final field {field:?} attempted from {problem}")))
+    Err(thread.throw(
+        Exception::IllegalAccess,
+        format_args!("Update to {kind} final field {field:?} attempted from {problem}"),
+    ))
 }
 
 /// Resolves a method. A signature-polymorphic one resolves to its native declaration.
@@ -93,8 +128,13 @@ pub fn method(
     name: &str,
     descriptor: &str,
 ) -> Result<&'static Method> {
-    let Some(method) = find_polymorphic(class, name).or_else(|| find_method(class, name, descriptor)) else {
-        return Err(thread.throw(Exception::NoSuchMethod, format_args!("'{}'", method_text(Some(class), name, descriptor))));
+    let Some(method) =
+        find_polymorphic(class, name).or_else(|| find_method(class, name, descriptor))
+    else {
+        return Err(thread.throw(
+            Exception::NoSuchMethod,
+            format_args!("'{}'", method_text(Some(class), name, descriptor)),
+        ));
     };
     if let Some(caller) = caller {
         access::check_method(thread, caller, class, method)?;
@@ -116,7 +156,9 @@ pub fn expect_callable_by(thread: &mut Thread, method: &Method, kind: InvokeKind
     let expectation = match (kind, method.is_static()) {
         (InvokeKind::Static, false) => "Expected static method",
         (InvokeKind::Virtual, true) => "Expecting non-static method",
-        (InvokeKind::Special | InvokeKind::Interface, true) => "Expected instance not static method",
+        (InvokeKind::Special | InvokeKind::Interface, true) => {
+            "Expected instance not static method"
+        }
         _ => return Ok(()),
     };
     Err(thread.throw(Exception::IncompatibleClassChange, format_args!("{expectation} '{method}'")))
@@ -131,10 +173,17 @@ pub fn select_special(
 ) -> Result<&'static Method> {
     let (name, descriptor) = (resolved.name(), resolved.descriptor());
     let is_super_call = |caller: &&'static Class| {
-        !resolved.is_constructor() && !through.is_interface() && *caller != through && caller.is_subtype_of(through)
+        !resolved.is_constructor()
+            && !through.is_interface()
+            && *caller != through
+            && caller.is_subtype_of(through)
     };
     let start = caller.filter(is_super_call).and_then(Class::superclass).unwrap_or(through);
-    let mut selected = if start == through { resolved } else { find_method(start, name, descriptor).unwrap_or(resolved) };
+    let mut selected = if start == through {
+        resolved
+    } else {
+        find_method(start, name, descriptor).unwrap_or(resolved)
+    };
     if selected.class().is_interface() && selected.class() != start {
         selected = dispatch::default_method(thread, start, name, descriptor)?.unwrap_or(selected);
     }

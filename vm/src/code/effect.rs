@@ -1,6 +1,8 @@
 //! What each bytecode does to the operand stack, counted in slots.
 
-use fathom_classfile::{BinaryOp, Constant, ConstantPool, Instruction, InvokeKind, Kind, descriptor};
+use fathom_classfile::{
+    BinaryOp, Constant, ConstantPool, Instruction, InvokeKind, Kind, descriptor,
+};
 
 #[derive(Clone, Copy)]
 pub enum Effect {
@@ -22,7 +24,8 @@ impl Effect {
         };
         let call = |text: &str, receivers: u16| {
             let result = Kind::of(descriptor::result(text));
-            text.starts_with('(').then(|| Compute(descriptor::argument_slots(text) + receivers, result))
+            text.starts_with('(')
+                .then(|| Compute(descriptor::argument_slots(text) + receivers, result))
         };
         Some(match instruction {
             I::Nop | I::Increment(..) | I::Goto(_) | I::Ret(_) => Compute(0, Kind::Void),
@@ -46,19 +49,28 @@ impl Effect {
             I::Dup2X2 => Shuffle(4, &[2, 3, 0, 1, 2, 3]),
             I::Swap => Shuffle(2, &[1, 0]),
             I::CheckCast(_) => Shuffle(1, &[0]),
-            I::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr, kind) => Compute(kind.slots() + 1, kind),
+            I::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr, kind) => {
+                Compute(kind.slots() + 1, kind)
+            }
             I::Binary(_, kind) => Compute(kind.slots() * 2, kind),
             I::Negate(kind) => Compute(kind.slots(), kind),
             I::Convert(from, to) => Compute(from.slots(), to),
             I::CompareLongs => Compute(4, Kind::Int),
             I::CompareLess(kind) | I::CompareGreater(kind) => Compute(kind.slots() * 2, Kind::Int),
-            I::IfZero(..) | I::IfNull(..) | I::Switch | I::Throw | I::MonitorEnter | I::MonitorExit => Compute(1, Kind::Void),
+            I::IfZero(..)
+            | I::IfNull(..)
+            | I::Switch
+            | I::Throw
+            | I::MonitorEnter
+            | I::MonitorExit => Compute(1, Kind::Void),
             I::IfInts(..) | I::IfRefs(..) => Compute(2, Kind::Void),
             I::GetStatic(index) => Compute(0, field(index)?),
             I::PutStatic(index) => Compute(field(index)?.slots(), Kind::Void),
             I::GetField(index) => Compute(1, field(index)?),
             I::PutField(index) => Compute(1 + field(index)?.slots(), Kind::Void),
-            I::Invoke(kind, index) => call(pool.member(index)?.descriptor, (kind != InvokeKind::Static).into())?,
+            I::Invoke(kind, index) => {
+                call(pool.member(index)?.descriptor, (kind != InvokeKind::Static).into())?
+            }
             I::InvokeDynamic(index) => call(pool.dynamic(index)?.2, 0)?,
             I::NewArray(_) | I::NewRefArray(_) => Compute(1, Kind::Reference),
             I::NewMultiArray(_, dimensions) => Compute(dimensions.into(), Kind::Reference),
@@ -82,8 +94,12 @@ impl Effect {
     pub fn apply<T: Copy>(self, stack: &mut Vec<T>, make: impl Fn(Kind, u16) -> T) {
         let base = stack.len() - usize::from(self.pops());
         match self {
-            Effect::Compute(_, kind) => stack.extend((0..kind.slots()).map(|half| make(kind, half))),
-            Effect::Shuffle(_, order) => order.iter().for_each(|&index| stack.push(stack[base + index])),
+            Effect::Compute(_, kind) => {
+                stack.extend((0..kind.slots()).map(|half| make(kind, half)))
+            }
+            Effect::Shuffle(_, order) => {
+                order.iter().for_each(|&index| stack.push(stack[base + index]))
+            }
         }
         stack.drain(base..base + usize::from(self.pops()));
     }
@@ -96,7 +112,10 @@ fn constant_kind(pool: &ConstantPool, index: u16) -> Option<Kind> {
         Constant::Long(_) => Kind::Long,
         Constant::Double(_) => Kind::Double,
         Constant::Dynamic { .. } => Kind::of(pool.dynamic(index)?.2),
-        Constant::Class { .. } | Constant::String { .. } | Constant::MethodHandle { .. } | Constant::MethodType { .. } => Kind::Reference,
+        Constant::Class { .. }
+        | Constant::String { .. }
+        | Constant::MethodHandle { .. }
+        | Constant::MethodType { .. } => Kind::Reference,
         _ => return None,
     })
 }

@@ -56,7 +56,11 @@ impl<'f> Emitter<'f> {
 
     /// Adds an instruction that can leave the loop. Its operands must still be on the model.
     pub fn stoppable(&mut self, op: Op, operands: [i32; 3], data: u64) {
-        let deferred = self.stack.iter().enumerate().filter_map(|(index, source)| Some((Layout::operand(index), (*source)?)));
+        let deferred = self
+            .stack
+            .iter()
+            .enumerate()
+            .filter_map(|(index, source)| Some((Layout::operand(index), (*source)?)));
         self.deferred.extend(deferred);
         self.plain(op, operands, data);
     }
@@ -121,16 +125,24 @@ impl<'f> Emitter<'f> {
 
     pub fn finish(self) -> Translation {
         for (index, jumps) in &self.jumps {
-            let distance = |to: &NodeId| (self.starts[to.index()] as i32 - *index as i32) * size_of::<Insn>() as i32;
+            let distance = |to: &NodeId| {
+                (self.starts[to.index()] as i32 - *index as i32) * size_of::<Insn>() as i32
+            };
             match jumps {
                 Jumps::Branch(target) => self.insns[*index].set_c(distance(target)),
                 Jumps::Switch { default, cases } => {
-                    let cases = cases.iter().map(|(key, target)| (*key, distance(target))).collect();
+                    let cases =
+                        cases.iter().map(|(key, target)| (*key, distance(target))).collect();
                     let table: &Switch = Box::leak(Box::new(Switch::new(distance(default), cases)));
                     self.insns[*index].set_data(std::ptr::from_ref(table) as u64);
                 }
             }
         }
-        Translation { insns: self.insns.into(), sites: self.sites.into(), deferred: self.deferred.into(), starts: self.starts.into() }
+        Translation {
+            insns: self.insns.into(),
+            sites: self.sites.into(),
+            deferred: self.deferred.into(),
+            starts: self.starts.into(),
+        }
     }
 }

@@ -60,7 +60,10 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn analyse(code: &'static Code<'static>, pool: &'static ConstantPool<'static>) -> Result<Self, Unverifiable> {
+    pub fn analyse(
+        code: &'static Code<'static>,
+        pool: &'static ConstantPool<'static>,
+    ) -> Result<Self, Unverifiable> {
         let method = Context { parent: 0, return_bci: 0, local: None };
         let places = vec![vec![None; code.bytecode.len()]];
         let mut search = Search { code, pool, contexts: vec![method], places, pending: Vec::new() };
@@ -75,10 +78,19 @@ impl Flow {
     }
 
     fn check_boundaries(&self) -> Result<(), Unverifiable> {
-        for pair in self.nodes.windows(2).filter(|pair| pair[1].is_target && pair[0].context == pair[1].context) {
+        for pair in self
+            .nodes
+            .windows(2)
+            .filter(|pair| pair[1].is_target && pair[0].context == pair[1].context)
+        {
             let bci = usize::from(pair[1].bci);
-            if bytecode::decode(self.code.bytecode, pair[0].bci.into()).is_ok_and(|(_, end)| end > bci) {
-                return Err(Unverifiable { bci, reason: "A jump leads into the middle of an instruction".to_owned() });
+            if bytecode::decode(self.code.bytecode, pair[0].bci.into())
+                .is_ok_and(|(_, end)| end > bci)
+            {
+                return Err(Unverifiable {
+                    bci,
+                    reason: "A jump leads into the middle of an instruction".to_owned(),
+                });
             }
         }
         Ok(())
@@ -99,7 +111,9 @@ impl Flow {
 
     #[inline]
     pub fn instruction(&self, id: NodeId) -> Instruction {
-        bytecode::decode(self.code.bytecode, self.node(id).bci.into()).expect("it was decoded before").0
+        bytecode::decode(self.code.bytecode, self.node(id).bci.into())
+            .expect("it was decoded before")
+            .0
     }
 
     pub(super) fn effect(&self, instruction: Instruction) -> Effect {
@@ -112,7 +126,8 @@ impl Flow {
     }
 
     fn find(&self, context: u16, bci: u16) -> NodeId {
-        let index = self.nodes.binary_search_by_key(&(context, bci), |node| (node.context, node.bci));
+        let index =
+            self.nodes.binary_search_by_key(&(context, bci), |node| (node.context, node.bci));
         NodeId(index.expect("every successor was reached") as u32)
     }
 
@@ -126,8 +141,12 @@ impl Flow {
         let node = self.node(from);
         let place = match bytecode::decode(self.code.bytecode, node.bci.into()) {
             Ok((Instruction::Jsr(start), next)) => {
-                let called = called_context(self.code, &self.contexts, node.context, start, next as u16);
-                self.contexts.iter().position(|&context| context == called).map(|index| (index as u16, start))
+                let called =
+                    called_context(self.code, &self.contexts, node.context, start, next as u16);
+                self.contexts
+                    .iter()
+                    .position(|&context| context == called)
+                    .map(|index| (index as u16, start))
             }
             Ok((Instruction::Ret(local), _)) => return_place(&self.contexts, node.context, local),
             _ => None,
@@ -137,19 +156,28 @@ impl Flow {
     }
 
     pub fn switch(&self, id: NodeId) -> fathom_classfile::SwitchTable {
-        bytecode::switch_at(self.code.bytecode, self.node(id).bci.into()).expect("it was decoded before")
+        bytecode::switch_at(self.code.bytecode, self.node(id).bci.into())
+            .expect("it was decoded before")
     }
 
     /// The places that follow `id` when nothing is thrown.
     pub fn successors(&self, id: NodeId) -> Vec<NodeId> {
         use Instruction as I;
         match self.instruction(id) {
-            I::IfZero(_, bci) | I::IfInts(_, bci) | I::IfRefs(_, bci) | I::IfNull(_, bci) => vec![id.next(), self.target(id, bci)],
+            I::IfZero(_, bci) | I::IfInts(_, bci) | I::IfRefs(_, bci) | I::IfNull(_, bci) => {
+                vec![id.next(), self.target(id, bci)]
+            }
             I::Goto(bci) => vec![self.target(id, bci)],
             I::Jsr(_) | I::Ret(_) => vec![self.subroutine_target(id)],
             I::Switch => {
                 let table = self.switch(id);
-                table.cases.iter().map(|case| case.1).chain([table.default]).map(|bci| self.target(id, bci)).collect()
+                table
+                    .cases
+                    .iter()
+                    .map(|case| case.1)
+                    .chain([table.default])
+                    .map(|bci| self.target(id, bci))
+                    .collect()
             }
             I::Return(_) | I::Throw => Vec::new(),
             _ => vec![id.next()],
@@ -159,27 +187,43 @@ impl Flow {
     /// The handlers that cover `id`, in the order in which they are tried, with their catch types.
     pub fn handlers(&self, id: NodeId) -> impl Iterator<Item = (NodeId, Option<u16>)> {
         let bci = self.node(id).bci;
-        let covering = self.code.handlers.iter().filter(move |handler| (handler.start..handler.end).contains(&bci));
+        let covering = self
+            .code
+            .handlers
+            .iter()
+            .filter(move |handler| (handler.start..handler.end).contains(&bci));
         covering.map(move |handler| (self.target(id, handler.handler), handler.catch_type))
     }
 }
 
 fn chain(contexts: &[Context], innermost: u16) -> impl Iterator<Item = Context> {
-    let indices = std::iter::successors(Some(innermost), |&index| Some(contexts[usize::from(index)].parent));
+    let indices =
+        std::iter::successors(Some(innermost), |&index| Some(contexts[usize::from(index)].parent));
     indices.take_while(|&index| index != 0).map(|index| contexts[usize::from(index)])
 }
 
 /// A subroutine that was left by a jump and is called again gets its first context back.
-fn called_context(code: &Code, contexts: &[Context], from: u16, start: u16, return_bci: u16) -> Context {
+fn called_context(
+    code: &Code,
+    contexts: &[Context],
+    from: u16,
+    start: u16,
+    return_bci: u16,
+) -> Context {
     let local = match bytecode::decode(code.bytecode, start.into()) {
         Ok((Instruction::Store(_, local), _)) => Some(local),
         _ => None,
     };
-    chain(contexts, from).find(|context| context.return_bci == return_bci).unwrap_or(Context { parent: from, return_bci, local })
+    chain(contexts, from).find(|context| context.return_bci == return_bci).unwrap_or(Context {
+        parent: from,
+        return_bci,
+        local,
+    })
 }
 
 fn return_place(contexts: &[Context], from: u16, local: u16) -> Option<(u16, u16)> {
-    let context = chain(contexts, from).find(|context| context.local.is_none_or(|kept| kept == local))?;
+    let context =
+        chain(contexts, from).find(|context| context.local.is_none_or(|kept| kept == local))?;
     Some((context.parent, context.return_bci))
 }
 
@@ -194,15 +238,28 @@ struct Search {
 
 impl Search {
     #[inline]
-    fn reach(&mut self, context: u16, bci: usize, depth: u16, is_target: bool) -> Result<(), String> {
+    fn reach(
+        &mut self,
+        context: u16,
+        bci: usize,
+        depth: u16,
+        is_target: bool,
+    ) -> Result<(), String> {
         if depth > self.code.max_stack {
             return Err("Operand stack overflow".to_owned());
         }
         match self.places[usize::from(context)].get_mut(bci) {
             None => return Err("Control flow falls through code end".to_owned()),
-            Some(Some(known)) if known.depth != depth => return Err("Inconsistent stack height".to_owned()),
+            Some(Some(known)) if known.depth != depth => {
+                return Err("Inconsistent stack height".to_owned());
+            }
             Some(Some(known)) => known.is_target |= is_target,
-            Some(place) => self.pending.push(*place.insert(Node { context, bci: bci as u16, depth, is_target })),
+            Some(place) => self.pending.push(*place.insert(Node {
+                context,
+                bci: bci as u16,
+                depth,
+                is_target,
+            })),
         }
         Ok(())
     }
@@ -210,18 +267,27 @@ impl Search {
     fn visit(&mut self, Node { context, bci, depth, .. }: Node) -> Result<(), String> {
         use Instruction as I;
         let code = self.code;
-        let (instruction, next) = bytecode::decode(code.bytecode, bci.into()).map_err(|_| "Bad instruction")?;
-        let effect = Effect::of(instruction, self.pool).ok_or("Illegal type in the constant pool")?;
-        let depth = depth.checked_sub(effect.pops()).ok_or("Operand stack underflow")?.saturating_add(effect.pushes());
+        let (instruction, next) =
+            bytecode::decode(code.bytecode, bci.into()).map_err(|_| "Bad instruction")?;
+        let effect =
+            Effect::of(instruction, self.pool).ok_or("Illegal type in the constant pool")?;
+        let depth = depth
+            .checked_sub(effect.pops())
+            .ok_or("Operand stack underflow")?
+            .saturating_add(effect.pushes());
         let locals_end = match instruction {
-            I::Load(kind, local) | I::Store(kind, local) => u32::from(local) + u32::from(kind.slots()),
+            I::Load(kind, local) | I::Store(kind, local) => {
+                u32::from(local) + u32::from(kind.slots())
+            }
             I::Increment(local, _) | I::Ret(local) => u32::from(local) + 1,
             _ => 0,
         };
         if locals_end > code.max_locals.into() {
             return Err("Illegal local variable number".to_owned());
         }
-        for handler in code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci)) {
+        for handler in
+            code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci))
+        {
             self.reach(context, handler.handler.into(), 1, true)?;
         }
         match instruction {
@@ -231,15 +297,23 @@ impl Search {
             }
             I::Goto(to) => self.reach(context, to.into(), depth, true),
             I::Jsr(start) => {
-                let called = self.context(called_context(code, &self.contexts, context, start, next as u16))?;
+                let called = self.context(called_context(
+                    code,
+                    &self.contexts,
+                    context,
+                    start,
+                    next as u16,
+                ))?;
                 self.reach(called, start.into(), depth, true)
             }
             I::Ret(local) => {
-                let (caller, to) = return_place(&self.contexts, context, local).ok_or("Illegal return from subroutine")?;
+                let (caller, to) = return_place(&self.contexts, context, local)
+                    .ok_or("Illegal return from subroutine")?;
                 self.reach(caller, to.into(), depth, true)
             }
             I::Switch => {
-                let table = bytecode::switch_at(code.bytecode, bci.into()).map_err(|error| error.to_string())?;
+                let table = bytecode::switch_at(code.bytecode, bci.into())
+                    .map_err(|error| error.to_string())?;
                 let mut targets = table.cases.iter().map(|case| case.1).chain([table.default]);
                 targets.try_for_each(|to| self.reach(context, to.into(), depth, true))
             }

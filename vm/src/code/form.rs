@@ -184,10 +184,16 @@ impl Body {
             let arguments = self.method().argument_slots();
             let (layout, translation) = match self.flow() {
                 Some(flow) => {
-                    let layout = Layout::new(flow.code.max_locals.max(arguments), flow.code.max_stack);
+                    let layout =
+                        Layout::new(flow.code.max_locals.max(arguments), flow.code.max_stack);
                     (layout, translate::translate(flow, self.method(), layout, form))
                 }
-                None => (Layout::new(arguments, 0), native_translation(form != Form::Fast || self.method().access().is_synchronized())),
+                None => (
+                    Layout::new(arguments, 0),
+                    native_translation(
+                        form != Form::Fast || self.method().access().is_synchronized(),
+                    ),
+                ),
             };
             leak_low(Code { layout, body: self, form, translation })
         })
@@ -196,8 +202,15 @@ impl Body {
     /// What the locals and then the operands of a frame hold before `node`.
     pub(crate) fn slot_types(&self, node: NodeId) -> &[SlotType] {
         match self.flow() {
-            Some(flow) => self.forms.slot_types.get_or_init(|| SlotTypes::analyse(flow, self.method())).at(flow, node),
-            None => self.forms.argument_types.get_or_init(|| slot_types::of_arguments(self.method()).into()),
+            Some(flow) => self
+                .forms
+                .slot_types
+                .get_or_init(|| SlotTypes::analyse(flow, self.method()))
+                .at(flow, node),
+            None => self
+                .forms
+                .argument_types
+                .get_or_init(|| slot_types::of_arguments(self.method()).into()),
         }
     }
 

@@ -118,7 +118,12 @@ impl Insn {
     /// Replaces [`Op::Resolve`] for good. A probe stays in place.
     pub fn quicken(&self, op: Op) {
         self.real.store(op as u8, Ordering::Release);
-        let _ = self.op.compare_exchange(Op::Resolve as u8, op as u8, Ordering::Release, Ordering::Relaxed);
+        let _ = self.op.compare_exchange(
+            Op::Resolve as u8,
+            op as u8,
+            Ordering::Release,
+            Ordering::Relaxed,
+        );
     }
 
     pub fn set_probe(&self, is_probed: bool) {
@@ -141,10 +146,16 @@ impl Switch {
     #[inline]
     pub fn jump(&self, key: i32) -> i32 {
         // Keys with no gaps are found at once.
-        let guess = self.cases.first().and_then(|first| self.cases.get(key.wrapping_sub(first.0) as u32 as usize));
+        let guess = self
+            .cases
+            .first()
+            .and_then(|first| self.cases.get(key.wrapping_sub(first.0) as u32 as usize));
         match guess {
             Some(&(guessed, jump)) if guessed == key => jump,
-            _ => self.cases.binary_search_by_key(&key, |case| case.0).map_or(self.default, |index| self.cases[index].1),
+            _ => self
+                .cases
+                .binary_search_by_key(&key, |case| case.0)
+                .map_or(self.default, |index| self.cases[index].1),
         }
     }
 }

@@ -26,7 +26,10 @@ pub fn null_message(body: &'static Body, bci: u16) -> Option<String> {
     let cause = analysis.pusher(id, 0).and_then(|pusher| {
         let text = analysis.describe(id, 0, DETAIL)?;
         let is_call = matches!(flow.instruction(pusher), Instruction::Invoke(..));
-        Some(format!(" because {}\"{text}\" is null", if is_call { "the return value of " } else { "" }))
+        Some(format!(
+            " because {}\"{text}\" is null",
+            if is_call { "the return value of " } else { "" }
+        ))
     });
     Some(action + &cause.unwrap_or_default())
 }
@@ -40,9 +43,15 @@ fn failed_action(flow: &Flow, instruction: Instruction) -> Option<String> {
         Instruction::Throw => "Cannot throw exception".to_owned(),
         Instruction::MonitorEnter => "Cannot enter synchronized block".to_owned(),
         Instruction::MonitorExit => "Cannot exit synchronized block".to_owned(),
-        Instruction::GetField(index) => format!("Cannot read field \"{}\"", flow.pool.member(index)?.name),
-        Instruction::PutField(index) => format!("Cannot assign field \"{}\"", flow.pool.member(index)?.name),
-        Instruction::Invoke(kind, index) if kind != InvokeKind::Static && flow.pool.member(index)?.name != "<init>" => {
+        Instruction::GetField(index) => {
+            format!("Cannot read field \"{}\"", flow.pool.member(index)?.name)
+        }
+        Instruction::PutField(index) => {
+            format!("Cannot assign field \"{}\"", flow.pool.member(index)?.name)
+        }
+        Instruction::Invoke(kind, index)
+            if kind != InvokeKind::Static && flow.pool.member(index)?.name != "<init>" =>
+        {
             format!("Cannot invoke \"{}\"", method_text(flow, index)?)
         }
         _ => return None,
@@ -56,12 +65,17 @@ fn shorten(name: String) -> String {
 
 fn class_text(flow: &Flow, member: u16) -> Option<String> {
     let name = flow.pool.class_name(flow.pool.member(member)?.class_index)?.replace('/', ".");
-    Some(if matches!(&*name, "java.lang.Object" | "java.lang.String") { shorten(name) } else { name })
+    Some(if matches!(&*name, "java.lang.Object" | "java.lang.String") {
+        shorten(name)
+    } else {
+        name
+    })
 }
 
 fn method_text(flow: &Flow, index: u16) -> Option<String> {
     let member = flow.pool.member(index)?;
-    let parameters: Vec<_> = descriptor::parameters(member.descriptor).map(descriptor::java_name).map(shorten).collect();
+    let parameters: Vec<_> =
+        descriptor::parameters(member.descriptor).map(descriptor::java_name).map(shorten).collect();
     Some(format!("{}.{}({})", class_text(flow, index)?, member.name, parameters.join(", ")))
 }
 
@@ -71,13 +85,20 @@ fn states(flow: &Flow) -> Vec<Option<State>> {
     while let Some((id, mut state)) = pending.pop() {
         if let Some(known) = &states[id.index()] {
             state.written |= known.written;
-            state.pushers.iter_mut().zip(&known.pushers).for_each(|(new, old)| *new = new.filter(|_| new == old));
+            state
+                .pushers
+                .iter_mut()
+                .zip(&known.pushers)
+                .for_each(|(new, old)| *new = new.filter(|_| new == old));
             if state == *known {
                 continue;
             }
         }
         states[id.index()] = Some(state.clone());
-        pending.extend(flow.handlers(id).map(|(handler, _)| (handler, State { pushers: vec![None], written: 0 })));
+        pending.extend(
+            flow.handlers(id)
+                .map(|(handler, _)| (handler, State { pushers: vec![None], written: 0 })),
+        );
         let instruction = flow.instruction(id);
         if let Instruction::Store(_, local) = instruction {
             state.written |= 1_u64.checked_shl(local.into()).unwrap_or(0);
@@ -107,11 +128,19 @@ impl Analysis<'_> {
         Some(match self.flow.instruction(id) {
             Instruction::Null => "null".to_owned(),
             Instruction::Int(value) => value.to_string(),
-            Instruction::Load(Kind::Int | Kind::Reference, local) => self.local_name(user, id, local),
-            Instruction::ArrayLoad(Kind::Int | Kind::Reference) => {
-                format!("{}[{}]", or_dots(self.describe(id, 0, detail - 1)), or_dots(self.describe(id, 1, detail)))
+            Instruction::Load(Kind::Int | Kind::Reference, local) => {
+                self.local_name(user, id, local)
             }
-            Instruction::GetStatic(index) => format!("{}.{}", class_text(self.flow, index)?, self.flow.pool.member(index)?.name),
+            Instruction::ArrayLoad(Kind::Int | Kind::Reference) => {
+                format!(
+                    "{}[{}]",
+                    or_dots(self.describe(id, 0, detail - 1)),
+                    or_dots(self.describe(id, 1, detail))
+                )
+            }
+            Instruction::GetStatic(index) => {
+                format!("{}.{}", class_text(self.flow, index)?, self.flow.pool.member(index)?.name)
+            }
             Instruction::GetField(index) => {
                 let holder = self.describe(id, 0, detail - 1).map(|holder| holder + ".");
                 holder.unwrap_or_default() + self.flow.pool.member(index)?.name
@@ -125,14 +154,19 @@ impl Analysis<'_> {
         let bci = self.flow.node(load).bci;
         let variables = self.flow.code.local_variables();
         let declared = variables.iter().find(|variable| {
-            variable.slot == local && bci.checked_sub(variable.start).is_some_and(|offset| offset <= variable.length)
+            variable.slot == local
+                && bci.checked_sub(variable.start).is_some_and(|offset| offset <= variable.length)
         });
         if let Some(name) = declared.and_then(|variable| self.flow.pool.utf8(variable.name)) {
             return name.to_owned();
         }
-        let is_untouched = self.states[user.index()].as_ref().is_some_and(|state| state.written.checked_shr(local.into()).is_some_and(|bits| bits & 1 == 0));
+        let is_untouched = self.states[user.index()].as_ref().is_some_and(|state| {
+            state.written.checked_shr(local.into()).is_some_and(|bits| bits & 1 == 0)
+        });
         let method = self.body.method();
-        let starts = method.argument_kinds().scan(0, |next, kind| Some(std::mem::replace(next, *next + kind.slots())));
+        let starts = method
+            .argument_kinds()
+            .scan(0, |next, kind| Some(std::mem::replace(next, *next + kind.slots())));
         match starts.into_iter().position(|start| start == local).filter(|_| is_untouched) {
             Some(0) if !method.is_static() => "this".to_owned(),
             Some(position) => format!("<parameter{}>", position + usize::from(method.is_static())),

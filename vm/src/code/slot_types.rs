@@ -77,14 +77,21 @@ impl SlotTypes {
                 id = id.next();
             }
         }
-        let known = |id| search.at_targets.remove(&id).map_or_else(OnceLock::new, |state| OnceLock::from(Box::from(state)));
+        let known = |id| {
+            search
+                .at_targets
+                .remove(&id)
+                .map_or_else(OnceLock::new, |state| OnceLock::from(Box::from(state)))
+        };
         Self { by_node: flow.ids().map(known).collect() }
     }
 
     pub(super) fn at(&self, flow: &Flow, id: NodeId) -> &[SlotType] {
         self.by_node[id.index()].get_or_init(|| {
             let mut earlier = (0..id.0).rev().map(NodeId);
-            let (start, known) = earlier.find_map(|id| Some((id, self.by_node[id.index()].get()?))).expect("the first place is known");
+            let (start, known) = earlier
+                .find_map(|id| Some((id, self.by_node[id.index()].get()?)))
+                .expect("the first place is known");
             let mut state = known.to_vec();
             (start.0..id.0).for_each(|passed| advance(flow, NodeId(passed), &mut state));
             state.into()

@@ -10,7 +10,14 @@ use crate::classes::Method;
 
 pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Translation {
     let out = Emitter::new(flow);
-    let mut translator = Translator { flow, out, layout, result: method.result_kind(), folds: form == Form::Fast, has_fused: false };
+    let mut translator = Translator {
+        flow,
+        out,
+        layout,
+        result: method.result_kind(),
+        folds: form == Form::Fast,
+        has_fused: false,
+    };
     if form != Form::Fast || method.access().is_synchronized() {
         translator.out.plain(Op::Enter, [0; 3], 0);
     }
@@ -75,13 +82,15 @@ impl Translator<'_> {
             Instruction::Long(value) => value as u64,
             Instruction::Float(value) => value.to_bits().into(),
             Instruction::Double(value) => value.to_bits(),
-            Instruction::Ldc(index) | Instruction::Ldc2(index) => match *self.flow.pool.get(index)? {
-                Constant::Integer(value) => value as u64,
-                Constant::Long(value) => value as u64,
-                Constant::Float(value) => value.to_bits().into(),
-                Constant::Double(value) => value.to_bits(),
-                _ => return None,
-            },
+            Instruction::Ldc(index) | Instruction::Ldc2(index) => {
+                match *self.flow.pool.get(index)? {
+                    Constant::Integer(value) => value as u64,
+                    Constant::Long(value) => value as u64,
+                    Constant::Float(value) => value.to_bits().into(),
+                    Constant::Double(value) => value.to_bits(),
+                    _ => return None,
+                }
+            }
             _ => return None,
         })
     }
@@ -138,7 +147,9 @@ impl Translator<'_> {
 
     /// Where a result goes: to the local that the next bytecode stores it in, or else on the stack.
     fn destination(&mut self, base: usize) -> i32 {
-        let Some(Instruction::Store(_, local)) = self.fusable() else { return Layout::operand(base) };
+        let Some(Instruction::Store(_, local)) = self.fusable() else {
+            return Layout::operand(base);
+        };
         let slot = self.layout.local(local);
         self.out.flush_readers(slot, base);
         self.has_fused = true;
@@ -182,7 +193,13 @@ impl Translator<'_> {
             I::ArrayStore(kind) => self.consume(array_store(kind), &[base + 2, base, base + 1]),
             I::ArrayLength => self.produce(Op::ArrayLength, base, &[base], 0, true),
             I::Binary(operation, kind) => self.binary(operation, kind, base),
-            I::Negate(kind) => self.produce(by_kind(kind, [Op::INeg, Op::LNeg, Op::FNeg, Op::DNeg]), base, &[base], 0, false),
+            I::Negate(kind) => self.produce(
+                by_kind(kind, [Op::INeg, Op::LNeg, Op::FNeg, Op::DNeg]),
+                base,
+                &[base],
+                0,
+                false,
+            ),
             I::Convert(from, to) => self.produce(conversion(from, to), base, &[base], 0, false),
             I::CompareLongs => match self.fusable() {
                 Some(I::IfZero(condition, bci)) => {
@@ -191,29 +208,47 @@ impl Translator<'_> {
                 }
                 _ => self.produce(Op::LCmp, base, &[base, base + 2], 0, false),
             },
-            I::CompareLess(Kind::Float) => self.produce(Op::FCmpL, base, &[base, base + 1], 0, false),
-            I::CompareGreater(Kind::Float) => self.produce(Op::FCmpG, base, &[base, base + 1], 0, false),
+            I::CompareLess(Kind::Float) => {
+                self.produce(Op::FCmpL, base, &[base, base + 1], 0, false)
+            }
+            I::CompareGreater(Kind::Float) => {
+                self.produce(Op::FCmpG, base, &[base, base + 1], 0, false)
+            }
             I::CompareLess(_) => self.produce(Op::DCmpL, base, &[base, base + 2], 0, false),
             I::CompareGreater(_) => self.produce(Op::DCmpG, base, &[base, base + 2], 0, false),
             I::IfZero(condition, bci) => self.test(constant_comparison(condition), base, 0, bci),
             I::IfInts(condition, bci) => match self.out.source(base + 1) {
-                Source::Constant(bits) => self.test(constant_comparison(condition), base, bits as i32, bci),
+                Source::Constant(bits) => {
+                    self.test(constant_comparison(condition), base, bits as i32, bci)
+                }
                 Source::Slot(_) => self.compare(condition, INT_COMPARISONS, [base, base + 1], bci),
             },
-            I::IfRefs(condition, bci) => self.compare(condition, WIDE_COMPARISONS, [base, base + 1], bci),
+            I::IfRefs(condition, bci) => {
+                self.compare(condition, WIDE_COMPARISONS, [base, base + 1], bci)
+            }
             I::IfNull(Condition::Eq, bci) => self.test(Op::IfNull, base, 0, bci),
             I::IfNull(_, bci) => self.test(Op::IfNonNull, base, 0, bci),
             I::Goto(bci) => self.out.branch(Op::Goto, [0, 0], 0, self.flow.target(here, bci)),
             // A return address is never read, since each caller has a clone of the subroutine.
-            I::Jsr(_) | I::Ret(_) => self.out.branch(Op::Goto, [0, 0], 0, self.flow.subroutine_target(here)),
+            I::Jsr(_) | I::Ret(_) => {
+                self.out.branch(Op::Goto, [0, 0], 0, self.flow.subroutine_target(here))
+            }
             I::Switch => {
                 let (table, key) = (self.flow.switch(here), self.out.slot(base));
-                let cases = table.cases.iter().map(|&(key, bci)| (key, self.flow.target(here, bci))).collect();
+                let cases = table
+                    .cases
+                    .iter()
+                    .map(|&(key, bci)| (key, self.flow.target(here, bci)))
+                    .collect();
                 self.out.switch(key, self.flow.target(here, table.default), cases);
             }
             I::Return(kind) => self.leave(kind, base),
-            I::Ldc(_) | I::Ldc2(_) | I::GetStatic(_) | I::New(_) => self.produce(Op::Resolve, base, &[], 0, true),
-            I::GetField(_) | I::NewArray(_) | I::NewRefArray(_) | I::InstanceOf(_) => self.produce(Op::Resolve, base, &[base], 0, true),
+            I::Ldc(_) | I::Ldc2(_) | I::GetStatic(_) | I::New(_) => {
+                self.produce(Op::Resolve, base, &[], 0, true)
+            }
+            I::GetField(_) | I::NewArray(_) | I::NewRefArray(_) | I::InstanceOf(_) => {
+                self.produce(Op::Resolve, base, &[base], 0, true)
+            }
             I::NewMultiArray(..) => self.produce(Op::Allocate, base, &[], 0, true),
             I::PutStatic(_) => self.consume(Op::Resolve, &[base]),
             I::PutField(_) => self.consume(Op::Resolve, &[base + 1, base]),
@@ -244,10 +279,21 @@ impl Translator<'_> {
 
     fn test(&mut self, op: Op, index: usize, constant: i32, bci: u16) {
         let operands = [self.out.slot(index), constant];
-        self.out.branch(op, operands, self.out.stack.len() - index, self.flow.target(self.out.node, bci));
+        self.out.branch(
+            op,
+            operands,
+            self.out.stack.len() - index,
+            self.flow.target(self.out.node, bci),
+        );
     }
 
-    fn compare(&mut self, condition: Condition, [eq, ne, lt, le]: [Op; 4], indices: [usize; 2], bci: u16) {
+    fn compare(
+        &mut self,
+        condition: Condition,
+        [eq, ne, lt, le]: [Op; 4],
+        indices: [usize; 2],
+        bci: u16,
+    ) {
         let [left, right] = indices.map(|index| self.out.slot(index));
         let (op, operands) = match condition {
             Condition::Eq => (eq, [left, right]),
@@ -257,7 +303,12 @@ impl Translator<'_> {
             Condition::Gt => (lt, [right, left]),
             Condition::Ge => (le, [right, left]),
         };
-        self.out.branch(op, operands, self.out.stack.len() - indices[0], self.flow.target(self.out.node, bci));
+        self.out.branch(
+            op,
+            operands,
+            self.out.stack.len() - indices[0],
+            self.flow.target(self.out.node, bci),
+        );
     }
 
     fn leave(&mut self, kind: Kind, base: usize) {

@@ -50,7 +50,8 @@ impl Tlab {
     #[inline(always)]
     pub fn try_array(&self, class: &Class, length: usize) -> Option<usize> {
         // SAFETY: the memory is fresh, and as large as the array.
-        self.take(class.array_size(length)).map(|address| unsafe { stamp_array(address, class, length) }.address())
+        self.take(class.array_size(length))
+            .map(|address| unsafe { stamp_array(address, class, length) }.address())
     }
 }
 
@@ -115,7 +116,11 @@ pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle
     Ok(object)
 }
 
-pub fn new_array(thread: &mut Thread, array_class: &'static Class, length: usize) -> Result<Handle> {
+pub fn new_array(
+    thread: &mut Thread,
+    array_class: &'static Class,
+    length: usize,
+) -> Result<Handle> {
     assert!(array_class.is_array());
     if length > MAX_ARRAY_LENGTH {
         return Err(exceptions::out_of_memory(thread, "Requested array size exceeds VM limit"));
@@ -130,7 +135,11 @@ pub fn new_primitive_array(thread: &mut Thread, kind: Kind, length: usize) -> Re
 }
 
 /// Nested arrays, outermost length first. The class has at least that many dimensions.
-pub fn new_multi_array(thread: &mut Thread, array_class: &'static Class, lengths: &[i32]) -> Result<Handle> {
+pub fn new_multi_array(
+    thread: &mut Thread,
+    array_class: &'static Class,
+    lengths: &[i32],
+) -> Result<Handle> {
     if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
         return Err(thread.throw(Exception::NegativeArraySize, negative));
     }
@@ -150,7 +159,11 @@ pub fn new_multi_array(thread: &mut Thread, array_class: &'static Class, lengths
 }
 
 /// The `java.lang.Class` for `class`, with room for its static fields. Mirrors are born old.
-pub fn new_mirror(thread: &mut Thread, class_class: &'static Class, class: &'static Class) -> Result<Handle> {
+pub fn new_mirror(
+    thread: &mut Thread,
+    class_class: &'static Class,
+    class: &'static Class,
+) -> Result<Handle> {
     let size = class.mirror_size();
     let address = allocate_in(thread, size, Placement::Old)?;
     // SAFETY: the memory is fresh, and a mirror is at least as large as these offsets.
@@ -174,7 +187,13 @@ pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
     let (from, to) = (original.get(thread), copy.get(thread));
     let size = from.size() - body;
     // SAFETY: the two objects have one class and one size.
-    unsafe { std::ptr::copy_nonoverlapping((from.address() + body) as *const u8, (to.address() + body) as *mut u8, size) };
+    unsafe {
+        std::ptr::copy_nonoverlapping(
+            (from.address() + body) as *const u8,
+            (to.address() + body) as *mut u8,
+            size,
+        )
+    };
     spaces::mark_cards(to.address() + body..to.address() + body + size);
     Ok(copy)
 }

@@ -94,7 +94,9 @@ impl Heap {
         let eden = &mut self.spaces.eden;
         let size = match placement {
             // Under stress there are no buffers, so that every allocation is counted here.
-            Placement::Buffer if config().collect_every.is_none() => BUFFER.min(eden.limit - eden.top).max(size),
+            Placement::Buffer if config().collect_every.is_none() => {
+                BUFFER.min(eden.limit - eden.top).max(size)
+            }
             Placement::Buffer | Placement::Eden => size,
             Placement::Old if self.policy.wants_full(self.retained(), size) => return None,
             Placement::Old => return self.take_old(size),
@@ -111,7 +113,12 @@ impl Heap {
     }
 
     /// Collects as little as will make room for the request.
-    fn collect_for(&mut self, world: &World, size: usize, placement: Placement) -> Option<Range<usize>> {
+    fn collect_for(
+        &mut self,
+        world: &World,
+        size: usize,
+        placement: Placement,
+    ) -> Option<Range<usize>> {
         if placement != Placement::Old {
             self.collect_young(world, Cause::Allocation);
             if !self.policy.wants_full(self.retained(), 0)
@@ -130,7 +137,8 @@ impl Heap {
     }
 
     fn collect_young(&mut self, world: &World, cause: Cause) {
-        let (started, before, allocated) = (Instant::now(), self.spaces.used(), self.spaces.eden.used());
+        let (started, before, allocated) =
+            (Instant::now(), self.spaces.used(), self.spaces.eden.used());
         let work = young::collect(&mut self.spaces, world, self.policy.survivor_size());
         self.policy.after_young(allocated, work);
         self.totals.young_collections += 1;
@@ -151,9 +159,16 @@ impl Heap {
         self.size_eden();
         if config().verbose_gc {
             let (number, after) = (self.collections() - 1, self.spaces.used());
-            let sizes = format!("{}M->{}M({}M)", before >> 20, after >> 20, self.policy.committed(after) >> 20);
+            let sizes = format!(
+                "{}M->{}M({}M)",
+                before >> 20,
+                after >> 20,
+                self.policy.committed(after) >> 20
+            );
             let milliseconds = started.elapsed().as_secs_f64() * 1e3;
-            crate::runtime::print_line(&format!("[gc] GC({number}) Pause {kind} ({cause:?}) {sizes} {milliseconds:.3}ms"));
+            crate::runtime::print_line(&format!(
+                "[gc] GC({number}) Pause {kind} ({cause:?}) {sizes} {milliseconds:.3}ms"
+            ));
         }
     }
 }
@@ -203,7 +218,9 @@ fn stress(thread: &mut Thread, period: u64) {
     if allocations.is_multiple_of(period) {
         in_pause(thread, |heap, world| {
             let vacated = heap.spaces.eden.range();
-            if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD) || heap.policy.wants_full(heap.retained(), 0) {
+            if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD)
+                || heap.policy.wants_full(heap.retained(), 0)
+            {
                 heap.collect_full(world, Cause::Stress, SoftReferences::Keep);
             } else {
                 heap.collect_young(world, Cause::Stress);

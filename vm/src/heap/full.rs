@@ -45,7 +45,8 @@ impl LiveWords {
 
     #[inline(always)]
     fn index(&self, address: usize) -> usize {
-        let region = usize::from(address >= self.regions[1].0.start) + usize::from(address >= self.regions[2].0.start);
+        let region = usize::from(address >= self.regions[1].0.start)
+            + usize::from(address >= self.regions[2].0.start);
         let (range, first) = &self.regions[region];
         first + (address - range.start) / WORD
     }
@@ -73,7 +74,8 @@ impl LiveWords {
             let index = self.index(address);
             let rest = self.bits[index / BITS] >> (index % BITS);
             if rest != 0 {
-                return Some(address + rest.trailing_zeros() as usize * WORD).filter(|&live| live < end);
+                return Some(address + rest.trailing_zeros() as usize * WORD)
+                    .filter(|&live| live < end);
             }
             address += (BITS - index % BITS) * WORD;
         }
@@ -105,7 +107,9 @@ impl Marker {
             self.classes.reach(mirrored);
         }
         let referent = match object.class().shape() {
-            Shape::Reference(kind) => references::weak_referent(object, kind, self.soft == SoftReferences::Clear),
+            Shape::Reference(kind) => {
+                references::weak_referent(object, kind, self.soft == SoftReferences::Clear)
+            }
             _ => None,
         };
         if referent.is_some() {
@@ -164,7 +168,9 @@ struct Plan<'p> {
 
 impl<'p> Plan<'p> {
     fn new(live: LiveWords, start: usize, pinned: &'p [usize]) -> Self {
-        let running_total = |total: &mut u32, bits: &u64| Some(std::mem::replace(total, *total + bits.count_ones()));
+        let running_total = |total: &mut u32, bits: &u64| {
+            Some(std::mem::replace(total, *total + bits.count_ones()))
+        };
         let words_before = live.bits.iter().scan(0, running_total).collect();
         Self { live, words_before, start, pinned }
     }
@@ -190,14 +196,22 @@ impl<'p> Plan<'p> {
 }
 
 /// `pinned` is sorted. Returns the gaps before pinned objects, which are filled with dummy arrays.
-pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftReferences) -> Vec<Range<usize>> {
+pub fn collect(
+    spaces: &mut Spaces,
+    world: &World,
+    pinned: &[usize],
+    soft: SoftReferences,
+) -> Vec<Range<usize>> {
     let (live, classes) = (LiveWords::new(spaces), liveness::Trace::begin());
     let mut marker = Marker { live, pending: Vec::new(), classes, discovered: Vec::new(), soft };
     let threads = world.threads();
     for thread in &threads {
         // SAFETY: a root slot holds null or an object, and the world is stopped.
         thread.each_root(&mut |slot| marker.mark(unsafe { slot.read() }));
-        thread.frames().filter_map(|frame| frame.body()).for_each(|body| marker.classes.reach(body.method().class()));
+        thread
+            .frames()
+            .filter_map(|frame| frame.body())
+            .for_each(|body| marker.classes.reach(body.method().class()));
     }
     Root::all().filter(|root| root.is_strong()).for_each(|root| marker.mark(root.address()));
     pinned.iter().for_each(|&address| marker.mark(address));

@@ -19,12 +19,16 @@ mod root;
 mod spaces;
 mod young;
 
-pub(crate) use allocate::{Tlab, clone_object, new_array, new_instance, new_mirror, new_multi_array, new_primitive_array};
+pub(crate) use allocate::{
+    Tlab, clone_object, new_array, new_instance, new_mirror, new_multi_array, new_primitive_array,
+};
 pub(crate) use collect::{Cause, Pin, Usage, collect, each_object, initialise, usage};
-pub(crate) use handles::{HandleArea, Scope};
 pub use handles::Handle;
+pub(crate) use handles::{HandleArea, Scope};
 pub(crate) use object::{Obj, Primitive, layout};
-pub(crate) use references::{has_pending_references, take_pending_references, wait_for_pending_references};
+pub(crate) use references::{
+    has_pending_references, take_pending_references, wait_for_pending_references,
+};
 pub use root::{Global, Weak};
 pub(crate) use root::{Root, Strength};
 pub(crate) use spaces::MAX_HEAP;

@@ -122,11 +122,17 @@ impl<'t> Obj<'t> {
     ///
     /// # Safety
     /// The object has a reference at `offset`.
-    pub unsafe fn compare_exchange_ref(self, offset: usize, expected: Option<Obj>, new: Option<Obj>) -> Option<Self> {
+    pub unsafe fn compare_exchange_ref(
+        self,
+        offset: usize,
+        expected: Option<Obj>,
+        new: Option<Obj>,
+    ) -> Option<Self> {
         let (expected, new) = (compress(Obj::address_of(expected)), compress(Obj::address_of(new)));
         // SAFETY: promised by the caller.
         let slot = unsafe { self.word(offset) };
-        let (Ok(witness) | Err(witness)) = slot.compare_exchange(expected, new, Ordering::SeqCst, Ordering::SeqCst);
+        let (Ok(witness) | Err(witness)) =
+            slot.compare_exchange(expected, new, Ordering::SeqCst, Ordering::SeqCst);
         spaces::mark_card(self.address() + offset);
         // SAFETY: it was read from a reference field.
         unsafe { Self::at(expand(witness)) }
@@ -158,7 +164,8 @@ impl<'t> Obj<'t> {
                 let fresh = thread.next_identity_hash();
                 // SAFETY: every object has a header.
                 let word = unsafe { self.word(layout::HASH) };
-                word.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed).map_or_else(|won| won, |_| fresh)
+                word.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed)
+                    .map_or_else(|won| won, |_| fresh)
             }
             hash => hash,
         }
@@ -179,8 +186,9 @@ impl<'t> Obj<'t> {
     #[inline]
     pub fn as_class(self) -> Option<&'static Class> {
         // SAFETY: a mirror is given the address of its class when it is allocated.
-        (self.class().shape() == Shape::Mirror)
-            .then(|| unsafe { &*(self.read::<u32>(layout::MIRRORED_CLASS) as usize as *const Class) })
+        (self.class().shape() == Shape::Mirror).then(|| unsafe {
+            &*(self.read::<u32>(layout::MIRRORED_CLASS) as usize as *const Class)
+        })
     }
 
     #[inline]
@@ -217,7 +225,9 @@ impl<'t> Obj<'t> {
     #[inline]
     fn primitive_offset<T>(self, place: &impl Place) -> usize {
         let field = place.field_in(self.class());
-        assert!(field.is_in(self) && field.kind() != Kind::Reference && field.size() == size_of::<T>());
+        assert!(
+            field.is_in(self) && field.kind() != Kind::Reference && field.size() == size_of::<T>()
+        );
         field.offset()
     }
 
@@ -251,7 +261,13 @@ impl<'t> Obj<'t> {
         self.expect_elements::<T>();
         assert!(from + values.len() <= self.length());
         // SAFETY: the element type and the range were checked.
-        unsafe { std::ptr::copy(values.as_ptr(), (self.elements_address() as *mut T).add(from), values.len()) }
+        unsafe {
+            std::ptr::copy(
+                values.as_ptr(),
+                (self.elements_address() as *mut T).add(from),
+                values.len(),
+            )
+        }
     }
 
     fn expect_elements<T>(self) {
@@ -284,7 +300,13 @@ impl<'t> Obj<'t> {
         let size = class.element_size();
         let destination = target.elements_address() + to * size;
         // SAFETY: both ranges were checked. `memmove` moves aligned words whole, so no element tears.
-        unsafe { std::ptr::copy((self.elements_address() + from * size) as *const u8, destination as *mut u8, count * size) };
+        unsafe {
+            std::ptr::copy(
+                (self.elements_address() + from * size) as *const u8,
+                destination as *mut u8,
+                count * size,
+            )
+        };
         if class.shape() == Shape::Array(Kind::Reference) {
             spaces::mark_cards(destination..destination + count * size);
         }

@@ -35,7 +35,13 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(max_heap: usize, initial_heap: usize) -> Self {
-        let mut policy = Self { max_heap, initial_heap, eden: 0, survival: WeightedAverage::default(), full_threshold: 0 };
+        let mut policy = Self {
+            max_heap,
+            initial_heap,
+            eden: 0,
+            survival: WeightedAverage::default(),
+            full_threshold: 0,
+        };
         policy.eden = FIRST_EDEN.max(initial_heap / 16).min(policy.max_eden());
         policy.after_full(0);
         policy
@@ -88,9 +94,13 @@ impl Policy {
     }
 
     pub fn after_full(&mut self, live: usize) {
-        let wanted = (live * 2).max(live + self.eden).max(FIRST_FULL_COLLECTION).max(self.initial_heap * 2 / 3);
+        let wanted = (live * 2)
+            .max(live + self.eden)
+            .max(FIRST_FULL_COLLECTION)
+            .max(self.initial_heap * 2 / 3);
         let free = self.max_heap.saturating_sub(live);
-        self.full_threshold = wanted.min(live + free * 2 / 3).min(self.max_heap - self.working_room());
+        self.full_threshold =
+            wanted.min(live + free * 2 / 3).min(self.max_heap - self.working_room());
     }
 }
 

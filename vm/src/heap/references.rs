@@ -23,7 +23,11 @@ pub(super) trait Tracer {
 
 /// The offset of the referent, if this reference does not keep it alive.
 #[inline]
-pub(super) fn weak_referent(reference: Obj, kind: ReferenceKind, clear_soft: bool) -> Option<usize> {
+pub(super) fn weak_referent(
+    reference: Obj,
+    kind: ReferenceKind,
+    clear_soft: bool,
+) -> Option<usize> {
     let is_weak = match kind {
         ReferenceKind::Soft => clear_soft,
         ReferenceKind::Weak | ReferenceKind::Phantom => true,
@@ -71,7 +75,8 @@ pub(super) fn process(tracer: &mut impl Tracer) -> Vec<usize> {
 }
 
 fn update_or_clear(tracer: &impl Tracer, reference: Obj, cleared: &mut Vec<usize>) {
-    let referent = reference.get_ref(&known::REFERENCE_REFERENT).and_then(|referent| tracer.reached(referent));
+    let referent =
+        reference.get_ref(&known::REFERENCE_REFERENT).and_then(|referent| tracer.reached(referent));
     reference.set_ref(&known::REFERENCE_REFERENT, referent);
     if referent.is_none() {
         cleared.push(reference.address());

@@ -137,7 +137,9 @@ impl Spaces {
         let mut card = object.start.next_multiple_of(CARD);
         while card < object.end {
             // SAFETY: the table has an entry for each old card.
-            unsafe { self.card_start(card).write(((card - object.start) / layout::ALIGNMENT) as u32) };
+            unsafe {
+                self.card_start(card).write(((card - object.start) / layout::ALIGNMENT) as u32)
+            };
             card += CARD;
         }
     }
@@ -152,7 +154,8 @@ impl Spaces {
     pub fn take_dirty_runs(&mut self) -> Vec<Range<usize>> {
         let words = self.old.used().div_ceil(CARD).div_ceil(size_of::<u64>());
         // SAFETY: the world is stopped, and the table is aligned and padded to whole words.
-        let words = unsafe { std::slice::from_raw_parts_mut(self.cards.start() as *mut u64, words) };
+        let words =
+            unsafe { std::slice::from_raw_parts_mut(self.cards.start() as *mut u64, words) };
         let mut runs: Vec<Range<usize>> = Vec::new();
         for (index, word) in words.iter_mut().enumerate().filter(|(_, word)| **word != 0) {
             let cards = std::mem::take(word).to_ne_bytes();

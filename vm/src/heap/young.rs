@@ -34,7 +34,13 @@ pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usiz
     let (spare, old_top) = (spaces.spare.start, spaces.old.top);
     spaces.spare.limit = spare + survivor_size;
     let copies = spare..spaces.spare.limit;
-    let mut copier = Copier { spaces, copies, scanned_young: spare, scanned_old: old_top, discovered: Vec::new() };
+    let mut copier = Copier {
+        spaces,
+        copies,
+        scanned_young: spare,
+        scanned_old: old_top,
+        discovered: Vec::new(),
+    };
 
     let mut roots = 0;
     for thread in world.threads() {
@@ -44,8 +50,9 @@ pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usiz
             unsafe { slot.write(copier.relocate(slot.read())) };
         });
     }
-    let (strong, weak): (Vec<&Root>, _) =
-        Root::take_young().into_iter().partition(|root| root.is_strong() || root.strength() == Strength::ClassOwned);
+    let (strong, weak): (Vec<&Root>, _) = Root::take_young()
+        .into_iter()
+        .partition(|root| root.is_strong() || root.strength() == Strength::ClassOwned);
     for root in strong {
         root.set_address(copier.relocate(root.address()));
     }
@@ -76,7 +83,8 @@ impl Copier<'_> {
         // SAFETY: a young address that was stored as a reference is an object's.
         unsafe {
             let object = Obj::at_nonzero(address);
-            (object.read::<u32>(layout::LOCK) == FORWARDED).then(|| expand(object.read(layout::HASH)))
+            (object.read::<u32>(layout::LOCK) == FORWARDED)
+                .then(|| expand(object.read(layout::HASH)))
         }
     }
 

@@ -23,7 +23,9 @@ pub(super) fn allocate(thread: &mut Thread) -> Result<Resume> {
     let length = |from_top| unsafe { frame.operand(from_top).read() } as i32;
     let lengths: Vec<i32> = (1..=dimensions).rev().map(length).collect();
     let class = match instruction {
-        Instruction::NewMultiArray(index, _) => hidden_from_steps(thread, |thread| pool.class(thread, index))?,
+        Instruction::NewMultiArray(index, _) => {
+            hidden_from_steps(thread, |thread| pool.class(thread, index))?
+        }
         // SAFETY: the other allocations keep the class that they have resolved to.
         _ => unsafe { frame.insn().data_as::<Class>() },
     };

@@ -15,11 +15,18 @@ use crate::tool;
 /// The one way to call Java from outside. It runs exactly this method, above a break frame.
 ///
 /// A receiver is the first argument. The caller has initialised the class and checked the arguments.
-pub fn call(thread: &mut Thread, reason: BreakReason, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+pub fn call(
+    thread: &mut Thread,
+    reason: BreakReason,
+    method: &'static Method,
+    arguments: &[Value],
+) -> Result<Value> {
     thread.check_native_stack()?;
     let code = code_for_call(thread, method)?;
     let stack = &thread.context().stack;
-    let Some(break_frame) = stack.push_break(reason, (code.layout.size / Layout::SLOT as u32) as usize) else {
+    let Some(break_frame) =
+        stack.push_break(reason, (code.layout.size / Layout::SLOT as u32) as usize)
+    else {
         return Err(exceptions::stack_overflow(thread));
     };
     let base = break_frame.slot(Layout::operand(0));
@@ -97,7 +104,9 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     let caller = thread.top_frame();
     if callee.access().is_abstract() && caller.insn().real() == Op::CallVirtual {
         // SAFETY: a virtual call keeps the method that it has resolved to.
-        dispatch::select(thread, receiver_of_call(thread).class(), unsafe { caller.insn().data_as() })?;
+        dispatch::select(thread, receiver_of_call(thread).class(), unsafe {
+            caller.insn().data_as()
+        })?;
     }
     let code = code_for_call(thread, callee)?;
     let (base, limit) = (caller.slot(caller.insn().a) as usize, thread.context().stack.limit());
@@ -115,7 +124,8 @@ pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
     let method = frame.body().expect("a break frame has no prologue").method();
     if method.access().is_synchronized() {
-        let object = frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));
+        let object =
+            frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));
         lock(thread, object)?;
         if is_redirected(thread) {
             return Ok(Resume::Retry);

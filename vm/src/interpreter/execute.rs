@@ -71,10 +71,14 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
             let insn = &*pc;
 
             macro_rules! get {
-                ($type:ty, $slot:expr) => { frame.slot($slot).cast::<$type>().read() };
+                ($type:ty, $slot:expr) => {
+                    frame.slot($slot).cast::<$type>().read()
+                };
             }
             macro_rules! set {
-                ($value:expr) => { frame.slot(insn.a).write(Bits::bits($value)) };
+                ($value:expr) => {
+                    frame.slot(insn.a).write(Bits::bits($value))
+                };
             }
             macro_rules! unary {
                 ($type:ty, |$x:ident| $value:expr) => {{
@@ -83,7 +87,9 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 }};
             }
             macro_rules! binary {
-                ($type:ty, |$x:ident, $y:ident| $value:expr) => { binary!($type, $type, |$x, $y| $value) };
+                ($type:ty, |$x:ident, $y:ident| $value:expr) => {
+                    binary!($type, $type, |$x, $y| $value)
+                };
                 ($left:ty, $right:ty, |$x:ident, $y:ident| $value:expr) => {{
                     let ($x, $y) = (get!($left, insn.b), get!($right, insn.c()));
                     set!($value)
@@ -153,7 +159,9 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 }};
             }
             macro_rules! statics {
-                () => { Obj::at_nonzero(insn.data_as::<Root>().address()) };
+                () => {
+                    Obj::at_nonzero(insn.data_as::<Root>().address())
+                };
             }
             macro_rules! shuffle {
                 ($($from:literal),*) => {{
@@ -163,9 +171,13 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
             }
             macro_rules! call {
                 ($callee:expr) => {{
-                    let (callee, base): (&'static Method, _) = ($callee, frame.slot(insn.a) as usize);
-                    let fits = |code: &&Code| base + code.layout.size as usize <= control.call_limit();
-                    let Some(code) = callee.entry.get().filter(fits) else { break Trap::Call(callee) };
+                    let (callee, base): (&'static Method, _) =
+                        ($callee, frame.slot(insn.a) as usize);
+                    let fits =
+                        |code: &&Code| base + code.layout.size as usize <= control.call_limit();
+                    let Some(code) = callee.entry.get().filter(fits) else {
+                        break Trap::Call(callee);
+                    };
                     frame.set_insn(pc);
                     frame = stack.push(frame, base, code);
                     go!(code.first())
@@ -332,15 +344,22 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 }
                 Op::StoreByte => {
                     let (array, offset) = element!(size_of::<u8>());
-                    let mask = if array.class().shape() == Shape::Array(Kind::Boolean) { 1 } else { u8::MAX };
+                    let mask = if array.class().shape() == Shape::Array(Kind::Boolean) {
+                        1
+                    } else {
+                        u8::MAX
+                    };
                     array.write(offset, get!(u8, insn.a) & mask);
                 }
                 Op::StoreShort => store!(i16),
                 Op::StoreInt => store!(i32),
                 Op::StoreLong => store!(i64),
                 Op::StoreRef => {
-                    let ((array, offset), value) = (element!(layout::REFERENCE_SIZE), get!(Option<Obj>, insn.a));
-                    if value.is_some_and(|value| !value.is_instance_of(array.class().component().unwrap_unchecked())) {
+                    let ((array, offset), value) =
+                        (element!(layout::REFERENCE_SIZE), get!(Option<Obj>, insn.a));
+                    if value.is_some_and(|value| {
+                        !value.is_instance_of(array.class().component().unwrap_unchecked())
+                    }) {
                         break Trap::Fault(Fault::ArrayStore);
                     }
                     array.write_ref(offset, value);
@@ -378,7 +397,9 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     object!(insn.a);
                     call!(insn.data_as())
                 }
-                Op::CallVirtual => call!(object!(insn.a).class().tables.virtual_method(insn.c() as u32)),
+                Op::CallVirtual => {
+                    call!(object!(insn.a).class().tables.virtual_method(insn.c() as u32))
+                }
                 Op::CallInterface => call_interface!(insn.data_as(), object!(insn.a)),
                 Op::CallLinked => call_linked!(),
                 Op::CallLinkedOn => {
@@ -394,15 +415,20 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     call!(target)
                 }
                 Op::LinkVirtual => {
-                    let (target, receiver) = (linked!(dynamic::target_of(object!(last_argument()))), object!(insn.a));
+                    let (target, receiver) =
+                        (linked!(dynamic::target_of(object!(last_argument()))), object!(insn.a));
                     match target.dispatch() {
                         Dispatch::Direct => call!(target),
-                        Dispatch::Virtual(slot) => call!(receiver.class().tables.virtual_method(slot)),
+                        Dispatch::Virtual(slot) => {
+                            call!(receiver.class().tables.virtual_method(slot))
+                        }
                         Dispatch::Interface => call_interface!(target, receiver),
                     }
                 }
                 Op::Return => leave!(get!(u64, insn.b)),
-                Op::ReturnNarrow => leave!((get!(i32, insn.b) << insn.c() >> insn.c()) & insn.data() as i32),
+                Op::ReturnNarrow => {
+                    leave!((get!(i32, insn.b) << insn.c() >> insn.c()) & insn.data() as i32)
+                }
                 Op::ReturnVoid => leave!(),
 
                 Op::New => match context.tlab.try_instance(insn.data_as(), offset()) {
@@ -410,17 +436,23 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     None => break Trap::Allocate,
                 },
                 // A negative length reads as one that no buffer has room for.
-                Op::NewArray => match context.tlab.try_array(insn.data_as(), get!(u32, insn.b) as usize) {
-                    Some(address) => set!(address),
-                    None => break Trap::Allocate,
-                },
+                Op::NewArray => {
+                    match context.tlab.try_array(insn.data_as(), get!(u32, insn.b) as usize) {
+                        Some(address) => set!(address),
+                        None => break Trap::Allocate,
+                    }
+                }
                 Op::CheckCast => {
-                    if get!(Option<Obj>, insn.b).is_some_and(|object| !object.is_instance_of(insn.data_as::<Class>())) {
+                    if get!(Option<Obj>, insn.b)
+                        .is_some_and(|object| !object.is_instance_of(insn.data_as::<Class>()))
+                    {
                         break Trap::Fault(Fault::Cast);
                     }
                 }
                 Op::InstanceOf => {
-                    unary!(Option<Obj>, |x| i32::from(x.is_some_and(|object| object.is_instance_of(insn.data_as()))))
+                    unary!(Option<Obj>, |x| i32::from(
+                        x.is_some_and(|object| object.is_instance_of(insn.data_as()))
+                    ))
                 }
                 Op::MonitorEnter => {
                     if !monitor::try_enter(thread, object!(insn.a), Some(frame.key())) {
@@ -432,7 +464,9 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     if !monitor::try_exit(thread, object!(insn.a)) {
                         break Trap::Fault(Fault::NotOwner);
                     }
-                    if monitor::innermost_holder(thread) != Some(frame.key()) && !is_synchronized(frame) {
+                    if monitor::innermost_holder(thread) != Some(frame.key())
+                        && !is_synchronized(frame)
+                    {
                         frame.clear(Flags::HOLDS_LOCKS);
                     }
                 }

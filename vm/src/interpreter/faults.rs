@@ -21,7 +21,11 @@ pub(super) enum Fault {
 }
 
 pub(super) fn bytecode_of(frame: FrameRef) -> Instruction {
-    frame.body().and_then(|body| body.flow()).expect("only Java frames run bytecode").instruction(frame.node())
+    frame
+        .body()
+        .and_then(|body| body.flow())
+        .expect("only Java frames run bytecode")
+        .instruction(frame.node())
 }
 
 pub(super) fn throw_operand(thread: &mut Thread) -> Thrown {
@@ -43,15 +47,24 @@ pub(super) fn throw(thread: &mut Thread, fault: Fault) -> Thrown {
 fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
     let frame = thread.top_frame();
     // SAFETY: each use names an operand that the loop has found to be an object.
-    let object = |from_top| unsafe { frame.operand_object(thread, from_top) }.expect("the loop has ruled out null");
+    let object = |from_top| {
+        unsafe { frame.operand_object(thread, from_top) }.expect("the loop has ruled out null")
+    };
     let (exception, message) = match fault {
         Fault::Null => return (Exception::NullPointer, None),
         Fault::Bounds => {
-            let above_index = if let Instruction::ArrayStore(kind) = bytecode_of(frame) { kind.slots() } else { 0 };
+            let above_index = if let Instruction::ArrayStore(kind) = bytecode_of(frame) {
+                kind.slots()
+            } else {
+                0
+            };
             // SAFETY: the operand is the index.
             let index = unsafe { frame.operand(above_index + 1).read() } as i32;
             let length = object(above_index + 2).length();
-            (Exception::ArrayIndexOutOfBounds, format!("Index {index} out of bounds for length {length}"))
+            (
+                Exception::ArrayIndexOutOfBounds,
+                format!("Index {index} out of bounds for length {length}"),
+            )
         }
         Fault::DivisionByZero => (Exception::Arithmetic, "/ by zero".to_owned()),
         Fault::Cast => {
@@ -62,7 +75,9 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
             (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
         }
         Fault::ArrayStore => (Exception::ArrayStore, object(1).class().java_name()),
-        Fault::NotOwner => (Exception::IllegalMonitorState, "current thread is not owner".to_owned()),
+        Fault::NotOwner => {
+            (Exception::IllegalMonitorState, "current thread is not owner".to_owned())
+        }
         Fault::Unlinked => (Exception::Internal, "a method handle has not been linked".to_owned()),
     };
     (exception, Some(message))

@@ -42,9 +42,8 @@ impl Arguments {
 
     /// Passes over an argument that takes one slot.
     #[inline(always)]
-    pub fn skip(&mut self) -> &mut Self {
+    pub fn skip(&mut self) {
         self.take(Kind::Int);
-        self
     }
 
     #[inline(always)]
@@ -106,7 +105,8 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
     let bits = match builtin_of(frame.insn(), method) {
         Some(builtin) => thread.scope(|thread| {
             let end = first.wrapping_add(method.argument_slots().into());
-            builtin(thread, &mut Arguments { method, next: first, end }).map(|value| value.to_bits(thread))
+            builtin(thread, &mut Arguments { method, next: first, end })
+                .map(|value| value.to_bits(thread))
         }),
         // SAFETY: these are the locals of the method's frame, which is on top.
         None => unsafe { jni::call_native(thread, method, first) },

@@ -39,7 +39,8 @@ impl Resolution {
 
 pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
-    let (body, instruction, bci) = (frame.body().expect("only Java frames resolve"), bytecode_of(frame), frame.insn().bci);
+    let (body, instruction, bci) =
+        (frame.body().expect("only Java frames resolve"), bytecode_of(frame), frame.insn().bci);
     // Testing null loads no class.
     if let Instruction::CheckCast(index) | Instruction::InstanceOf(index) = instruction
         && body.pool().resolved_class(index).is_none()
@@ -52,10 +53,13 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
         }
         return Ok(advance(thread));
     }
-    let resolution = hidden_from_steps(thread, |thread| resolution(thread, body, instruction, bci))?;
+    let resolution =
+        hidden_from_steps(thread, |thread| resolution(thread, body, instruction, bci))?;
     match resolution.needs {
         // As in HotSpot, a step into `new` stops in the static initialiser, and no other step does.
-        Some(class) if matches!(instruction, Instruction::New(_)) => classes::initialise(thread, class)?,
+        Some(class) if matches!(instruction, Instruction::New(_)) => {
+            classes::initialise(thread, class)?
+        }
         Some(class) => hidden_from_steps(thread, |thread| classes::initialise(thread, class))?,
         None => {}
     }
@@ -66,14 +70,21 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     insn.set_c(resolution.c);
     insn.set_data(resolution.data);
     // Another thread can get into a static method only once its class is initialised.
-    let is_settled = |class: &Class| class.is_initialised() || body.method().is_static() && body.method().class() == class;
+    let is_settled = |class: &Class| {
+        class.is_initialised() || body.method().is_static() && body.method().class() == class
+    };
     if resolution.needs.is_none_or(is_settled) {
         insn.quicken(resolution.op);
     }
     Ok(Resume::With(resolution.op))
 }
 
-fn resolution(thread: &mut Thread, body: &'static Body, instruction: Instruction, bci: u16) -> Result<Resolution> {
+fn resolution(
+    thread: &mut Thread,
+    body: &'static Body,
+    instruction: Instruction,
+    bci: u16,
+) -> Result<Resolution> {
     use Instruction as I;
     let pool = body.pool();
     Ok(match instruction {
@@ -84,7 +95,11 @@ fn resolution(thread: &mut Thread, body: &'static Body, instruction: Instruction
         },
         I::GetField(index) | I::GetStatic(index) | I::PutField(index) | I::PutStatic(index) => {
             let field = pool.field(thread, index)?;
-            resolve::expect_staticness(thread, field, matches!(instruction, I::GetStatic(_) | I::PutStatic(_)))?;
+            resolve::expect_staticness(
+                thread,
+                field,
+                matches!(instruction, I::GetStatic(_) | I::PutStatic(_)),
+            )?;
             if matches!(instruction, I::GetField(_) | I::GetStatic(_)) {
                 field_access(field, read_op(field))
             } else {
@@ -94,7 +109,9 @@ fn resolution(thread: &mut Thread, body: &'static Body, instruction: Instruction
         }
         I::Invoke(kind, index) => call(thread, body, kind, index)?,
         I::InvokeDynamic(index) => {
-            let link = |thread: &mut Thread| dynamic::link_call_site(thread, pool, index).map(Resolved::Linked);
+            let link = |thread: &mut Thread| {
+                dynamic::link_call_site(thread, pool, index).map(Resolved::Linked)
+            };
             match body.call_site(bci).resolve(thread, pool.owner(), link)? {
                 Resolved::Linked(linkage) => Resolution::of(Op::CallLinked, linkage),
                 _ => return Err(pool.wrong_entry(thread, index)),
@@ -152,7 +169,12 @@ fn write_op(field: &Field) -> Op {
     if field.is_static() { of_class } else { of_instance }
 }
 
-fn call(thread: &mut Thread, body: &'static Body, kind: InvokeKind, index: u16) -> Result<Resolution> {
+fn call(
+    thread: &mut Thread,
+    body: &'static Body,
+    kind: InvokeKind,
+    index: u16,
+) -> Result<Resolution> {
     let pool = body.pool();
     let method = match pool.callee(thread, index)? {
         Resolved::Method(method) => method,
@@ -164,14 +186,23 @@ fn call(thread: &mut Thread, body: &'static Body, kind: InvokeKind, index: u16) 
         (Some(Intrinsic::InvokeBasic), _) => Resolution::of(Op::InvokeBasic, method),
         (Some(Intrinsic::LinkDirect), _) => Resolution::of(Op::LinkDirect, method),
         (Some(Intrinsic::LinkVirtual), _) => Resolution::of(Op::LinkVirtual, method),
-        (None, InvokeKind::Static) => Resolution::of(Op::CallStatic, method).needing(method.class()),
+        (None, InvokeKind::Static) => {
+            Resolution::of(Op::CallStatic, method).needing(method.class())
+        }
         (None, InvokeKind::Special) => {
-            let through = pool.member(thread, index).and_then(|member| pool.class(thread, member.class_index))?;
-            Resolution::of(Op::CallDirect, resolve::select_special(thread, Some(pool.owner()), through, method)?)
+            let through = pool
+                .member(thread, index)
+                .and_then(|member| pool.class(thread, member.class_index))?;
+            Resolution::of(
+                Op::CallDirect,
+                resolve::select_special(thread, Some(pool.owner()), through, method)?,
+            )
         }
         (None, InvokeKind::Virtual | InvokeKind::Interface) => match method.dispatch() {
             Dispatch::Direct => Resolution::of(Op::CallDirect, method),
-            Dispatch::Virtual(slot) => Resolution::of(Op::CallVirtual, method).with_c(slot as usize),
+            Dispatch::Virtual(slot) => {
+                Resolution::of(Op::CallVirtual, method).with_c(slot as usize)
+            }
             Dispatch::Interface => Resolution::of(Op::CallInterface, method),
         },
     })

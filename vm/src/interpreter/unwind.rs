@@ -16,7 +16,9 @@ pub(super) fn unwind(thread: &mut Thread, thrown: Thrown) -> Result<Resume> {
     while !is_redirected(thread) {
         let frame = thread.top_frame();
         let Some(body) = frame.body() else { return Err(thrown) };
-        if !thread.context().exception.is_reported.replace(true) && Topic::ExceptionThrow.is_watched() {
+        if !thread.context().exception.is_reported.replace(true)
+            && Topic::ExceptionThrow.is_watched()
+        {
             thread.scope(report_throw);
             continue;
         }
@@ -56,7 +58,9 @@ fn catches(thread: &mut Thread, body: &'static Body, catch_type: Option<u16>) ->
         None => thread.scope(|thread| {
             let was_reported = thread.context().exception.is_reported.get();
             let exception = thread.take_exception().expect("an exception is being thrown");
-            let load = |thread: &mut Thread| raise::hidden_from_steps(thread, |thread| body.pool().class(thread, index));
+            let load = |thread: &mut Thread| {
+                raise::hidden_from_steps(thread, |thread| body.pool().class(thread, index))
+            };
             let class = thread.with_stack_reserve(load)?;
             thread.throw_object(exception);
             thread.context().exception.is_reported.set(was_reported);
@@ -87,14 +91,17 @@ fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
 }
 
 fn report_throw(thread: &mut Thread) {
-    let exception = thread.handle_of(thread.pending_exception()).expect("an exception is being thrown");
-    let has_handlers = |(body, _): &(&Body, NodeId)| body.code().is_some_and(|code| !code.handlers.is_empty());
+    let exception =
+        thread.handle_of(thread.pending_exception()).expect("an exception is being thrown");
+    let has_handlers =
+        |(body, _): &(&Body, NodeId)| body.code().is_some_and(|code| !code.handlers.is_empty());
     let places = thread.frames().filter_map(|frame| Some((frame.body()?, frame.node())));
-    let catch = places.filter(has_handlers).collect::<Vec<_>>().into_iter().find_map(|(body, node)| {
-        let handler = find_handler(thread, body, node);
-        thread.throw_object(exception);
-        thread.context().exception.is_reported.set(true);
-        Some(Location { body, bci: Some(body.flow()?.node(handler?).bci) })
-    });
+    let catch =
+        places.filter(has_handlers).collect::<Vec<_>>().into_iter().find_map(|(body, node)| {
+            let handler = find_handler(thread, body, node);
+            thread.throw_object(exception);
+            thread.context().exception.is_reported.set(true);
+            Some(Location { body, bci: Some(body.flow()?.node(handler?).bci) })
+        });
     raise::exception_thrown(thread, exception, catch);
 }

@@ -25,7 +25,12 @@ pub fn range_within(total: usize, start: i32, length: i32) -> Option<Range<usize
     (start + length <= total).then_some(start..start + length)
 }
 
-fn array_where(thread: &mut Thread, array: Ref, wanted: &str, fits: impl FnOnce(&Class) -> bool) -> Result<Handle> {
+fn array_where(
+    thread: &mut Thread,
+    array: Ref,
+    wanted: &str,
+    fits: impl FnOnce(&Class) -> bool,
+) -> Result<Handle> {
     let array = array.object(thread)?;
     match array.class(thread) {
         class if class.is_array() && fits(class) => Ok(array),
@@ -70,10 +75,18 @@ fn object_element(thread: &mut Thread, array: Ref, index: i32) -> Result<(Handle
 }
 
 fn check_store(thread: &mut Thread, array_class: &Class, index: usize, value: Ref) -> Result<()> {
-    let fits = |class: &&Class| array_class.component().is_some_and(|component| class.is_subtype_of(component));
-    let Some(misfit) = value.peek(thread).map(|value| value.class()).filter(|class| !fits(class)) else { return Ok(()) };
+    let fits = |class: &&Class| {
+        array_class.component().is_some_and(|component| class.is_subtype_of(component))
+    };
+    let Some(misfit) = value.peek(thread).map(|value| value.class()).filter(|class| !fits(class))
+    else {
+        return Ok(());
+    };
     let place = array_class.source_name().replacen("[]", &format!("[{index}]"), 1);
-    Err(thread.throw(Exception::ArrayStore, format_args!("type mismatch: can not store {} to {place}", misfit.java_name())))
+    Err(thread.throw(
+        Exception::ArrayStore,
+        format_args!("type mismatch: can not store {} to {place}", misfit.java_name()),
+    ))
 }
 
 entry_points! {
@@ -110,7 +123,10 @@ entry_points! {
 }
 
 pub extern "C" fn new<T: Scalar>(env: Env, length: i32) -> Ref {
-    enter(env, |thread| expect_length(thread, length).and_then(|length| heap::new_primitive_array(thread, T::KIND, length)))
+    enter(env, |thread| {
+        expect_length(thread, length)
+            .and_then(|length| heap::new_primitive_array(thread, T::KIND, length))
+    })
 }
 
 pub extern "C" fn get_elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<bool>) -> *mut T {
@@ -139,7 +155,13 @@ pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Ref, copy: *mu
     });
 }
 
-pub extern "C" fn get_region<T: Primitive>(env: Env, array: Ref, start: i32, length: i32, buffer: *mut T) {
+pub extern "C" fn get_region<T: Primitive>(
+    env: Env,
+    array: Ref,
+    start: i32,
+    length: i32,
+    buffer: *mut T,
+) {
     enter(env, |thread| -> Result<()> {
         let array = array_of::<T>(thread, array)?;
         let range = region(thread, array, start, length)?;
@@ -149,13 +171,24 @@ pub extern "C" fn get_region<T: Primitive>(env: Env, array: Ref, start: i32, len
     });
 }
 
-pub extern "C" fn set_region<T: Primitive>(env: Env, array: Ref, start: i32, length: i32, buffer: *const T) {
+pub extern "C" fn set_region<T: Primitive>(
+    env: Env,
+    array: Ref,
+    start: i32,
+    length: i32,
+    buffer: *const T,
+) {
     enter(env, |thread| -> Result<()> {
         let array = array_of::<T>(thread, array)?;
         let range = region(thread, array, start, length)?;
         let target = (array.get(thread).elements_address() as *mut T).wrapping_add(range.start);
         // SAFETY: the range lies in the array, and C passes that many elements, which may be unaligned.
-        unsafe { buffers::fill(target.cast(), buffers::view(buffer.cast::<u8>(), range.len() * size_of::<T>())) };
+        unsafe {
+            buffers::fill(
+                target.cast(),
+                buffers::view(buffer.cast::<u8>(), range.len() * size_of::<T>()),
+            )
+        };
         Ok(())
     });
 }

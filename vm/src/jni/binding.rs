@@ -8,12 +8,13 @@ use fathom_classfile::descriptor;
 
 use super::types::status;
 use super::{Ref, Text, buffers, entry_points, libraries};
-use crate::classes::known::{LOADER, KnownMethod};
+use crate::classes::known::{KnownMethod, LOADER};
 use crate::classes::{Class, Method, method_text};
 use crate::runtime::{Exception, Result, Value, strings};
 use crate::threads::Thread;
 
-static FIND_NATIVE: KnownMethod = KnownMethod::new(&LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
+static FIND_NATIVE: KnownMethod =
+    KnownMethod::new(&LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
 
 /// Finds the method's function, and remembers it.
 #[cold]
@@ -22,7 +23,8 @@ pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<usize> {
         return Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{method}'")));
     };
     // A function that another thread has registered meanwhile stays.
-    let bound = method.native_function.compare_exchange(0, function, Ordering::AcqRel, Ordering::Acquire);
+    let bound =
+        method.native_function.compare_exchange(0, function, Ordering::AcqRel, Ordering::Acquire);
     Ok(bound.err().unwrap_or(function))
 }
 
@@ -77,8 +79,10 @@ pub struct Registration {
 }
 
 fn register(thread: &mut Thread, class: &'static Class, registration: &Registration) -> Result<()> {
-    let (name, descriptor) = (registration.name.read(thread)?, registration.descriptor.read(thread)?);
-    let problem = match class.lineage().find_map(|class| class.declared_method(&name, &descriptor)) {
+    let (name, descriptor) =
+        (registration.name.read(thread)?, registration.descriptor.read(thread)?);
+    let problem = match class.lineage().find_map(|class| class.declared_method(&name, &descriptor))
+    {
         Some(method) if method.is_native() => {
             method.native_function.store(registration.function, Ordering::Release);
             return Ok(());

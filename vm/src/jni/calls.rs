@@ -32,7 +32,9 @@ impl Passed {
             let bits = match (self, kind) {
                 (Passed::List(list), Kind::Float) => return Value::Float(list.next_double() as f32),
                 (Passed::List(list), Kind::Double) => return Value::Double(list.next_double()),
-                (Passed::List(list), Kind::Boolean) => return Value::Boolean(list.next_integer() as i32 != 0),
+                (Passed::List(list), Kind::Boolean) => {
+                    return Value::Boolean(list.next_integer() as i32 != 0);
+                }
                 (Passed::List(list), _) => list.next_integer(),
                 (Passed::Array(next), _) => std::mem::replace(next, next.add(1)).read_volatile(),
             };
@@ -44,27 +46,46 @@ impl Passed {
     }
 }
 
-fn expect_method(thread: &mut Thread, method: MethodId, is_static: bool) -> Result<&'static Method> {
+fn expect_method(
+    thread: &mut Thread,
+    method: MethodId,
+    is_static: bool,
+) -> Result<&'static Method> {
     match method {
         Some(method) if method.is_static() == is_static => Ok(method),
         Some(method) => {
             let expected = if is_static { "static" } else { "non-static" };
-            Err(thread.throw(Exception::IncompatibleClassChange, format_args!("Expected {expected} method '{method}'")))
+            Err(thread.throw(
+                Exception::IncompatibleClassChange,
+                format_args!("Expected {expected} method '{method}'"),
+            ))
         }
         None => Err(thread.throw(Exception::NullPointer, "native code passed a null jmethodID")),
     }
 }
 
-fn invoke(thread: &mut Thread, method: &'static Method, receiver: Option<Handle>, mut passed: Passed) -> Result<Value> {
+fn invoke(
+    thread: &mut Thread,
+    method: &'static Method,
+    receiver: Option<Handle>,
+    mut passed: Passed,
+) -> Result<Value> {
     let mut arguments = Vec::with_capacity(method.argument_slots().into());
     arguments.extend(receiver.map(Value::from));
-    arguments.extend(descriptor::parameters(method.descriptor()).map(|each| passed.next(thread, Kind::of(each))));
+    arguments.extend(
+        descriptor::parameters(method.descriptor()).map(|each| passed.next(thread, Kind::of(each))),
+    );
     depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
     interpreter::call(thread, BreakReason::Jni, method, &arguments)
 }
 
 /// Runs this very method, whatever overrides it.
-fn invoke_exactly(thread: &mut Thread, receiver: Handle, method: MethodId, passed: Passed) -> Result<Value> {
+fn invoke_exactly(
+    thread: &mut Thread,
+    receiver: Handle,
+    method: MethodId,
+    passed: Passed,
+) -> Result<Value> {
     let (method, class) = (expect_method(thread, method, false)?, receiver.class(thread));
     if !class.is_subtype_of(method.class()) {
         return Err(wrong_type(thread, class, &format!("a {}", method.class().java_name())));
@@ -81,7 +102,12 @@ fn virtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed)
     invoke(thread, selected, Some(receiver), passed)
 }
 
-fn nonvirtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed) -> Result<Value> {
+fn nonvirtually(
+    thread: &mut Thread,
+    object: Ref,
+    method: MethodId,
+    passed: Passed,
+) -> Result<Value> {
     let receiver = object.object(thread)?;
     invoke_exactly(thread, receiver, method, passed)
 }
@@ -92,7 +118,12 @@ fn statically(thread: &mut Thread, method: MethodId, passed: Passed) -> Result<V
     invoke(thread, method, None, passed)
 }
 
-fn construct(thread: &mut Thread, class: Ref, constructor: MethodId, passed: Passed) -> Result<Handle> {
+fn construct(
+    thread: &mut Thread,
+    class: Ref,
+    constructor: MethodId,
+    passed: Passed,
+) -> Result<Handle> {
     let class = class.class(thread)?;
     let object = objects::allocate(thread, class)?;
     invoke_exactly(thread, object, constructor, passed).map(|_| object)

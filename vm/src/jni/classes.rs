@@ -20,9 +20,13 @@ static SYSTEM_LOADER: KnownField = KnownField::new(&known::LOADER, "scl");
 
 /// The loader of the calling native method. `JNI_OnLoad` gets that of the class which loads its library.
 fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
-    let mut caller = thread.frames().find_map(|frame| frame.body()).map(|body| body.method().class());
+    let mut caller =
+        thread.frames().find_map(|frame| frame.body()).map(|body| body.method().class());
     if caller.is_some_and(|class| NATIVE_LIBRARIES.is(class)) {
-        caller = LIBRARY_OWNER.call(thread, &[])?.object().and_then(|owner| owner.get(thread).as_class());
+        caller = LIBRARY_OWNER
+            .call(thread, &[])?
+            .object()
+            .and_then(|owner| owner.get(thread).as_class());
     }
     match caller {
         Some(class) => Ok(class.loader()),
@@ -35,10 +39,18 @@ fn initialised(thread: &mut Thread, class: Ref) -> Result<&'static Class> {
     classes::initialise(thread, class).map(|()| class)
 }
 
-fn method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text, is_static: bool) -> Result<&'static Method> {
+fn method_id(
+    thread: &mut Thread,
+    class: Ref,
+    name: Text,
+    descriptor: Text,
+    is_static: bool,
+) -> Result<&'static Method> {
     let class = initialised(thread, class)?;
     let (name, descriptor) = (name.nullable().unwrap_or("<init>".into()), descriptor.read(thread)?);
-    if let Some(method) = resolve::find_method(class, &name, &descriptor).filter(|found| found.is_static() == is_static) {
+    if let Some(method) = resolve::find_method(class, &name, &descriptor)
+        .filter(|found| found.is_static() == is_static)
+    {
         return Ok(method);
     }
     // The descriptor is worth showing only if the name alone does not explain the failure.
@@ -46,7 +58,10 @@ fn method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text, is_s
         return Err(thread.throw(Exception::NoSuchMethod, name));
     }
     let modifier = if is_static { "static " } else { "" };
-    Err(thread.throw(Exception::NoSuchMethod, format_args!("{modifier}{}.{name}{descriptor}", class.signature())))
+    Err(thread.throw(
+        Exception::NoSuchMethod,
+        format_args!("{modifier}{}.{name}{descriptor}", class.signature()),
+    ))
 }
 
 entry_points! {

@@ -34,7 +34,12 @@ impl Drop for Region {
 
 fn bytes_of(array: Obj<'_>) -> &[u8] {
     // SAFETY: these are the array's elements, which do not move while it is borrowed.
-    unsafe { buffers::view(array.elements_address() as *const u8, array.length() * array.class().element_size()) }
+    unsafe {
+        buffers::view(
+            array.elements_address() as *const u8,
+            array.length() * array.class().element_size(),
+        )
+    }
 }
 
 /// Stores the elements in which `changed` differs from `original`. Both are as long as the array.

@@ -113,7 +113,10 @@ impl From<Option<Handle>> for Ref {
 #[cold]
 pub fn wrong_type(thread: &mut Thread, found: &Class, wanted: &str) -> crate::runtime::Thrown {
     let found = found.source_name();
-    thread.throw(Exception::IllegalArgument, format_args!("native code passed a {found} where {wanted} is needed"))
+    thread.throw(
+        Exception::IllegalArgument,
+        format_args!("native code passed a {found} where {wanted} is needed"),
+    )
 }
 
 /// A `const char*` in modified UTF-8, or null. It lasts until the entry point returns.
@@ -129,7 +132,8 @@ impl Text {
 
     /// Text that is not modified UTF-8 is read as the standard kind, which C code often passes.
     pub fn nullable(&self) -> Option<Cow<'_, str>> {
-        self.c_str().map(|text| mutf8::to_str(text.to_bytes()).unwrap_or_else(|| text.to_string_lossy()))
+        self.c_str()
+            .map(|text| mutf8::to_str(text.to_bytes()).unwrap_or_else(|| text.to_string_lossy()))
     }
 
     /// The text, or a `NullPointerException`.

@@ -12,10 +12,15 @@ use crate::runtime::{Exception, Result, exceptions, strings};
 use crate::stack::report;
 use crate::threads::Thread;
 
-static PRINT_STACK_TRACE: KnownMethod = KnownMethod::new(&known::THROWABLE, "printStackTrace", "()V");
+static PRINT_STACK_TRACE: KnownMethod =
+    KnownMethod::new(&known::THROWABLE, "printStackTrace", "()V");
 
 fn expect_throwable(thread: &mut Thread, class: &Class) -> Result<()> {
-    if known::THROWABLE.is_supertype_of(class) { Ok(()) } else { Err(wrong_type(thread, class, "a java.lang.Throwable")) }
+    if known::THROWABLE.is_supertype_of(class) {
+        Ok(())
+    } else {
+        Err(wrong_type(thread, class, "a java.lang.Throwable"))
+    }
 }
 
 fn make(thread: &mut Thread, class: Ref, message: Text) -> Result<Handle> {
@@ -23,7 +28,9 @@ fn make(thread: &mut Thread, class: Ref, message: Text) -> Result<Handle> {
     expect_throwable(thread, class)?;
     objects::expect_instantiable(thread, class)?;
     match super::strings::from_c(thread, message)? {
-        Some(message) => exceptions::construct(thread, class, "(Ljava/lang/String;)V", &[message.into()]),
+        Some(message) => {
+            exceptions::construct(thread, class, "(Ljava/lang/String;)V", &[message.into()])
+        }
         None => exceptions::construct(thread, class, "()V", &[]),
     }
 }
@@ -36,7 +43,8 @@ fn make_pending(thread: &mut Thread, exception: Result<Handle>) -> Result<()> {
 }
 
 pub extern "C" fn fatal_error(env: Env, message: Text) -> ! {
-    let message = format!("FATAL ERROR in native method: {}", message.nullable().unwrap_or_default());
+    let message =
+        format!("FATAL ERROR in native method: {}", message.nullable().unwrap_or_default());
     report::fatal(&mut env.into_vm(), &message)
 }
 

@@ -15,7 +15,11 @@ use crate::tool;
 pub type FieldId = Option<&'static Field>;
 
 /// The field, and unless that is static the instance that has it.
-fn locate(thread: &mut Thread, object: Ref, field: FieldId) -> Result<(&'static Field, Option<Handle>)> {
+fn locate(
+    thread: &mut Thread,
+    object: Ref,
+    field: FieldId,
+) -> Result<(&'static Field, Option<Handle>)> {
     let Some(field) = field else {
         return Err(thread.throw(Exception::NullPointer, "native code passed a null jfieldID"));
     };
@@ -53,7 +57,10 @@ fn store(thread: &mut Thread, object: Ref, field: FieldId, value: Value) -> Resu
     let value = match (field.kind(), value.kind()) {
         (wanted, given) if wanted == given => value,
         (Kind::Reference, given) | (_, given @ Kind::Reference) => {
-            let message = format!("native code stored a value of type {} in the field {field:?}", given.java_name());
+            let message = format!(
+                "native code stored a value of type {} in the field {field:?}",
+                given.java_name()
+            );
             return Err(thread.throw(Exception::IllegalArgument, message));
         }
         // Libraries get away with the setter of another primitive type on HotSpot.

@@ -9,7 +9,8 @@ use crate::runtime::Result;
 use crate::threads::{State, Thread, lifecycle};
 
 /// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9 and 10.
-const VERSIONS: [i32; 7] = [0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, NEWEST_VERSION];
+const VERSIONS: [i32; 7] =
+    [0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, NEWEST_VERSION];
 const NEWEST_VERSION: i32 = 0xA_0000;
 
 pub fn is_supported_version(version: i32) -> bool {
@@ -30,8 +31,14 @@ struct Functions {
     attach_as_daemon: extern "C" fn(&JavaVm, Out<Option<Env>>, Option<&AttachArguments>) -> i32,
 }
 
-static JAVA_VM: JavaVm =
-    JavaVm(&Functions { reserved: [0; 3], destroy, attach: attach::<false>, detach, get_env, attach_as_daemon: attach::<true> });
+static JAVA_VM: JavaVm = JavaVm(&Functions {
+    reserved: [0; 3],
+    destroy,
+    attach: attach::<false>,
+    detach,
+    get_env,
+    attach_as_daemon: attach::<true>,
+});
 
 /// A `JavaVMAttachArgs`.
 #[repr(C)]
@@ -46,7 +53,11 @@ extern "C" fn destroy(_: &JavaVm) -> i32 {
     ERROR
 }
 
-extern "C" fn attach<const AS_DAEMON: bool>(_: &JavaVm, env: Out<Option<Env>>, arguments: Option<&AttachArguments>) -> i32 {
+extern "C" fn attach<const AS_DAEMON: bool>(
+    _: &JavaVm,
+    env: Out<Option<Env>>,
+    arguments: Option<&AttachArguments>,
+) -> i32 {
     let attached = Env::current().or_else(|| {
         let mut thread = lifecycle::attach(false).ok()?;
         let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
@@ -61,7 +72,11 @@ extern "C" fn attach<const AS_DAEMON: bool>(_: &JavaVm, env: Out<Option<Env>>, a
     attached.map_or(ERROR, |_| OK)
 }
 
-fn create_object(thread: &mut Thread, arguments: Option<&AttachArguments>, is_daemon: bool) -> Result<()> {
+fn create_object(
+    thread: &mut Thread,
+    arguments: Option<&AttachArguments>,
+    is_daemon: bool,
+) -> Result<()> {
     let name = arguments.and_then(|arguments| arguments.name.nullable());
     let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
     let group = group.unwrap_or_else(|| crate::boot::main_thread_group(thread));
@@ -80,7 +95,8 @@ extern "C" fn detach(_: &JavaVm) -> i32 {
 }
 
 extern "C" fn get_env(_: &JavaVm, out: Out<*mut c_void>, version: i32) -> i32 {
-    let interface = Env::current().ok_or(DETACHED).and_then(|env| interface(env, version).ok_or(BAD_VERSION));
+    let interface =
+        Env::current().ok_or(DETACHED).and_then(|env| interface(env, version).ok_or(BAD_VERSION));
     out.set(interface.unwrap_or(std::ptr::null_mut()));
     interface.err().unwrap_or(OK)
 }
@@ -100,7 +116,11 @@ pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<&'static JavaVm>, capacity: i32, count: Out<i32>) -> i32 {
+extern "C" fn JNI_GetCreatedJavaVMs(
+    vms: Out<&'static JavaVm>,
+    capacity: i32,
+    count: Out<i32>,
+) -> i32 {
     if capacity > 0 {
         vms.set(&JAVA_VM);
     }
@@ -109,7 +129,11 @@ extern "C" fn JNI_GetCreatedJavaVMs(vms: Out<&'static JavaVm>, capacity: i32, co
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(_vm: *mut c_void, _env: *mut c_void, _arguments: *mut c_void) -> i32 {
+extern "C" fn JNI_CreateJavaVM(
+    _vm: *mut c_void,
+    _env: *mut c_void,
+    _arguments: *mut c_void,
+) -> i32 {
     ALREADY_EXISTS
 }
 

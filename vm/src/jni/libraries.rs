@@ -10,22 +10,25 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use crate::image::Jdk;
-pub use crate::platform::library::{close, symbol};
 use crate::platform::library;
+pub use crate::platform::library::{close, symbol};
 
 static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 
 /// Loads a library. Its initialisers may take any time, so call this in a safe state.
 pub fn open(path: &Path) -> Result<*mut c_void, String> {
-    let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| format!("{}: {error}", path.display()))?;
+    let name = CString::new(path.as_os_str().as_bytes())
+        .map_err(|error| format!("{}: {error}", path.display()))?;
     library::open(&name)
 }
 
 pub fn load_libjava(jdk: &Jdk) -> Result<(), String> {
     if !library::executable_answers_to(c"libjvm.so", c"JNI_GetCreatedJavaVMs") {
-        return Err("this executable cannot stand in for libjvm.so: link it with -Wl,-soname,libjvm.so, \
+        return Err(
+            "this executable cannot stand in for libjvm.so: link it with -Wl,-soname,libjvm.so, \
                     and with -Wl,--export-dynamic-symbol for JVM_*, JNI_* and jio_*"
-            .to_owned());
+                .to_owned(),
+        );
     }
     LIBJAVA.store(open(&jdk.lib_dir().join("libjava.so"))?, Ordering::Release);
     Ok(())

@@ -18,7 +18,11 @@ use crate::threads::{State, Thread};
 ///
 /// # Safety
 /// `arguments` are that frame's local slots, of which the references are roots.
-pub unsafe fn call_native(thread: &mut Thread, method: &'static Method, arguments: *mut u64) -> Result<u64> {
+pub unsafe fn call_native(
+    thread: &mut Thread,
+    method: &'static Method,
+    arguments: *mut u64,
+) -> Result<u64> {
     let function = match method.native_function.load(Ordering::Acquire) {
         0 => thread.scope(|thread| binding::bind(thread, method))?,
         function => function,
@@ -31,7 +35,8 @@ pub unsafe fn call_native(thread: &mut Thread, method: &'static Method, argument
         unsafe { marshal(thread, method, arguments, &mut c_arguments) };
         let culprit = ptr::from_ref(method) as usize;
         // SAFETY: JNI obliges the function to have the method's signature.
-        let result = thread.while_safe(State::Native, || unsafe { c_arguments.call(function, trampled, culprit) });
+        let result = thread
+            .while_safe(State::Native, || unsafe { c_arguments.call(function, trampled, culprit) });
         depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
         thread.check_exception()?;
         Ok(to_slot(thread, method.result_kind(), result))
@@ -77,5 +82,8 @@ extern "C" fn trampled(method: usize) -> ! {
     // SAFETY: `call_native` passed a method's address, and methods are never freed.
     let method = unsafe { &*(method as *const Method) };
     let mut thread = Env::current().expect("a thread with Java frames is attached").into_vm();
-    report::fatal(&mut thread, &format!("the native method '{method}' has overwritten its caller's stack"))
+    report::fatal(
+        &mut thread,
+        &format!("the native method '{method}' has overwritten its caller's stack"),
+    )
 }

@@ -15,10 +15,11 @@ use crate::threads::Thread;
 /// Unlike [`Text::nullable`], this keeps unpaired surrogates.
 pub fn from_c(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {
     let Some(text) = text.c_str() else { return Ok(None) };
-    let string = match (!text.to_bytes().is_ascii()).then(|| mutf8::to_utf16(text.to_bytes())).flatten() {
-        Some(units) => strings::from_utf16(thread, &units),
-        None => strings::new(thread, &text.to_string_lossy()),
-    };
+    let string =
+        match (!text.to_bytes().is_ascii()).then(|| mutf8::to_utf16(text.to_bytes())).flatten() {
+            Some(units) => strings::from_utf16(thread, &units),
+            None => strings::new(thread, &text.to_string_lossy()),
+        };
     string.map(Some)
 }
 

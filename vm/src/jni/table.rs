@@ -3,7 +3,10 @@
 use std::ffi::c_void;
 use std::sync::LazyLock;
 
-use super::{Ref, arrays, binding, calls, classes, critical, exceptions, fields, invocation, objects, references, strings};
+use super::{
+    Ref, arrays, binding, calls, classes, critical, exceptions, fields, invocation, objects,
+    references, strings,
+};
 
 const RESERVED: usize = 4;
 const LENGTH: usize = 234;
@@ -30,8 +33,12 @@ macro_rules! for_primitives {
 }
 
 fn build() -> [usize; LENGTH] {
-    let field_accessors =
-        [&addresses![fields::get].repeat(FIELD_TYPES)[..], &addresses![fields::set::<Ref>], &for_primitives!(fields::set)].concat();
+    let field_accessors = [
+        &addresses![fields::get].repeat(FIELD_TYPES)[..],
+        &addresses![fields::set::<Ref>],
+        &for_primitives!(fields::set),
+    ]
+    .concat();
     let parts: &[&[usize]] = &[
         &[0; RESERVED],
         &addresses![
@@ -67,11 +74,13 @@ fn build() -> [usize; LENGTH] {
             classes::get_method_id,
         ],
         &addresses![calls::call, calls::call_v, calls::call_a].repeat(RESULT_TYPES),
-        &addresses![calls::call_nonvirtual, calls::call_nonvirtual_v, calls::call_nonvirtual_a].repeat(RESULT_TYPES),
+        &addresses![calls::call_nonvirtual, calls::call_nonvirtual_v, calls::call_nonvirtual_a]
+            .repeat(RESULT_TYPES),
         &addresses![classes::get_field_id],
         &field_accessors,
         &addresses![classes::get_static_method_id],
-        &addresses![calls::call_static, calls::call_static_v, calls::call_static_a].repeat(RESULT_TYPES),
+        &addresses![calls::call_static, calls::call_static_v, calls::call_static_a]
+            .repeat(RESULT_TYPES),
         &addresses![classes::get_static_field_id],
         &field_accessors,
         &addresses![

@@ -90,7 +90,12 @@ impl Arguments {
     /// # Safety
     /// `function` is the address of a C function that takes these arguments.
     #[inline]
-    pub unsafe fn call(&self, function: usize, on_trampled: OnTrampled, culprit: usize) -> ScalarResult {
+    pub unsafe fn call(
+        &self,
+        function: usize,
+        on_trampled: OnTrampled,
+        culprit: usize,
+    ) -> ScalarResult {
         let mut outer_canary = 0;
         let outer_canary = &raw mut outer_canary;
         // SAFETY: the canary is a local, and the caller vouches for the function.

@@ -8,7 +8,12 @@ use super::memory::Reservation;
 /// The handler has a stack of its own, since an overflowed one may be what crashed.
 pub const STACK_SIZE: usize = 512 << 10;
 
-const SIGNALS: [(c_int, &str); 4] = [(libc::SIGSEGV, "SIGSEGV"), (libc::SIGBUS, "SIGBUS"), (libc::SIGILL, "SIGILL"), (libc::SIGFPE, "SIGFPE")];
+const SIGNALS: [(c_int, &str); 4] = [
+    (libc::SIGSEGV, "SIGSEGV"),
+    (libc::SIGBUS, "SIGBUS"),
+    (libc::SIGILL, "SIGILL"),
+    (libc::SIGFPE, "SIGFPE"),
+];
 
 /// Takes the signal's name and the faulting address.
 type Handler = fn(&str, usize) -> !;
@@ -36,7 +41,11 @@ extern "C" fn on_signal(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_voi
 
 /// Has the calling thread handle a crash on `stack`.
 pub fn use_stack(stack: &Reservation) {
-    let stack = libc::stack_t { ss_sp: stack.start() as *mut _, ss_flags: 0, ss_size: stack.end() - stack.start() };
+    let stack = libc::stack_t {
+        ss_sp: stack.start() as *mut _,
+        ss_flags: 0,
+        ss_size: stack.end() - stack.start(),
+    };
     // SAFETY: the kernel only records the range.
     unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) };
 }

@@ -129,5 +129,7 @@ pub fn physical_memory() -> usize {
     let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
     let installed = pages.max(0) as usize * PAGE;
     let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    container.and_then(|limit| limit.trim().parse().ok()).map_or(installed, |limit| installed.min(limit))
+    container
+        .and_then(|limit| limit.trim().parse().ok())
+        .map_or(installed, |limit| installed.min(limit))
 }

@@ -21,6 +21,8 @@ pub fn bounds() -> Range<usize> {
 pub fn pointer() -> usize {
     let pointer;
     // SAFETY: only reads a register.
-    unsafe { std::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags)) };
+    unsafe {
+        std::arch::asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack, preserves_flags))
+    };
     pointer
 }

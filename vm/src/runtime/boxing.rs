@@ -9,7 +9,9 @@ use crate::threads::Thread;
 
 /// A primitive in a new box, an object as it is, and null for `void`.
 pub fn to_object(thread: &mut Thread, value: Value) -> Result<Option<Handle>> {
-    let Some((_, class)) = BOXES.iter().find(|(kind, _)| *kind == value.kind()) else { return Ok(value.object()) };
+    let Some((_, class)) = BOXES.iter().find(|(kind, _)| *kind == value.kind()) else {
+        return Ok(value.object());
+    };
     let class = class.initialised(thread)?;
     let boxed = crate::heap::new_instance(thread, class)?;
     value.store_in_field(thread, boxed.get(thread), known::field_named(class, "value"));

@@ -157,7 +157,9 @@ impl Thread {
     /// Throws an exception that has no message.
     #[cold]
     pub(crate) fn throw_bare(&mut self, exception: Exception) -> Thrown {
-        self.throw_new(|thread| exception.class(thread).and_then(|class| construct(thread, class, "()V", &[])))
+        self.throw_new(|thread| {
+            exception.class(thread).and_then(|class| construct(thread, class, "()V", &[]))
+        })
     }
 
     /// Replaces the pending exception by one that is constructed around it.
@@ -169,9 +171,16 @@ impl Thread {
         })
     }
 
-    pub(crate) fn throw_caused(&mut self, exception: Exception, message: impl Display, cause: Option<Handle>) -> Thrown {
+    pub(crate) fn throw_caused(
+        &mut self,
+        exception: Exception,
+        message: impl Display,
+        cause: Option<Handle>,
+    ) -> Thrown {
         let thrown = self.throw(exception, message);
-        if let (true, Some(pending), Some(cause)) = (self.has_pending(exception), self.pending_exception(), cause) {
+        if let (true, Some(pending), Some(cause)) =
+            (self.has_pending(exception), self.pending_exception(), cause)
+        {
             pending.set_ref(&known::THROWABLE_CAUSE, Some(cause.get(self)));
         }
         thrown
@@ -180,15 +189,25 @@ impl Thread {
     /// Throws what `make` makes, or whatever stops it from doing so.
     fn throw_new(&mut self, make: impl FnOnce(&mut Thread) -> Result<Handle>) -> Thrown {
         self.context().exception.clear();
-        self.scope(|thread| make(thread).map_or_else(|thrown| thrown, |exception| thread.throw_object(exception)))
+        self.scope(|thread| {
+            make(thread).map_or_else(|thrown| thrown, |exception| thread.throw_object(exception))
+        })
     }
 }
 
 /// Makes an object and runs the constructor with this descriptor.
-pub fn construct(thread: &mut Thread, class: &'static Class, descriptor: &str, arguments: &[Value]) -> Result<Handle> {
+pub fn construct(
+    thread: &mut Thread,
+    class: &'static Class,
+    descriptor: &str,
+    arguments: &[Value],
+) -> Result<Handle> {
     classes::initialise(thread, class)?;
     let Some(constructor) = class.declared_method("<init>", descriptor) else {
-        return Err(thread.throw(Exception::NoSuchMethod, format_args!("{}.<init>{descriptor}", class.java_name())));
+        return Err(thread.throw(
+            Exception::NoSuchMethod,
+            format_args!("{}.<init>{descriptor}", class.java_name()),
+        ));
     };
     let object = heap::new_instance(thread, class)?;
     let arguments = [&[object.into()], arguments].concat();
@@ -210,11 +229,17 @@ pub fn prepare(thread: &mut Thread) -> Result<()> {
     Ok(())
 }
 
-fn without_constructor(thread: &mut Thread, exception: Exception, message: Option<&str>) -> Result<Handle> {
+fn without_constructor(
+    thread: &mut Thread,
+    exception: Exception,
+    message: Option<&str>,
+) -> Result<Handle> {
     let class = exception.class(thread)?;
     let error = heap::new_instance(thread, class)?;
     let message = message.map(|message| strings::new(thread, message)).transpose()?;
-    error.get(thread).set_ref(&known::THROWABLE_MESSAGE, message.map(|message| message.get(thread)));
+    error
+        .get(thread)
+        .set_ref(&known::THROWABLE_MESSAGE, message.map(|message| message.get(thread)));
     Ok(error)
 }
 

@@ -23,9 +23,14 @@ pub fn new(thread: &mut Thread, text: &str) -> Result<Handle> {
 }
 
 pub fn from_utf16(thread: &mut Thread, units: &[u16]) -> Result<Handle> {
-    match units.iter().map(|&unit| u8::try_from(unit)).collect::<std::result::Result<Vec<u8>, _>>() {
+    match units.iter().map(|&unit| u8::try_from(unit)).collect::<std::result::Result<Vec<u8>, _>>()
+    {
         Ok(latin1) => from_bytes(thread, &latin1, LATIN1),
-        Err(_) => from_bytes(thread, &units.iter().flat_map(|unit| unit.to_ne_bytes()).collect::<Vec<_>>(), UTF16),
+        Err(_) => from_bytes(
+            thread,
+            &units.iter().flat_map(|unit| unit.to_ne_bytes()).collect::<Vec<_>>(),
+            UTF16,
+        ),
     }
 }
 
@@ -43,7 +48,10 @@ fn from_bytes(thread: &mut Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
 
 /// A string's bytes and coder. One whose constructor has not run is empty.
 fn contents(string: Obj<'_>) -> (&[u8], u8) {
-    (string.get_ref(&known::STRING_VALUE).map_or(&[], Obj::elements), string.get(&known::STRING_CODER))
+    (
+        string.get_ref(&known::STRING_VALUE).map_or(&[], Obj::elements),
+        string.get(&known::STRING_CODER),
+    )
 }
 
 /// The number of UTF-16 units.
@@ -60,7 +68,9 @@ pub fn to_utf16(string: Obj) -> Vec<u16> {
 pub fn units(string: Obj, range: Range<usize>) -> Vec<u16> {
     match contents(string) {
         (bytes, LATIN1) => bytes[range].iter().map(|&byte| byte.into()).collect(),
-        (bytes, _) => bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+        (bytes, _) => {
+            bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect()
+        }
     }
 }
 
@@ -79,7 +89,8 @@ struct Interned {
     sweep_at: usize,
 }
 
-static INTERNED: Mutex<Interned> = Mutex::new(Interned { by_hash: FxHashMap::with_hasher(FxBuildHasher), sweep_at: 4096 });
+static INTERNED: Mutex<Interned> =
+    Mutex::new(Interned { by_hash: FxHashMap::with_hasher(FxBuildHasher), sweep_at: 4096 });
 
 pub fn intern(thread: &Thread, string: Handle) -> Handle {
     let wanted = contents(string.get(thread));
@@ -89,7 +100,11 @@ pub fn intern(thread: &Thread, string: Handle) -> Handle {
         table.sweep_at = table.sweep_at.max(table.by_hash.len() * 2);
     }
     let strings = table.by_hash.entry(FxBuildHasher.hash_one(wanted)).or_default();
-    if let Some(found) = strings.iter().filter_map(|other| other.get(thread)).find(|&other| contents(other) == wanted) {
+    if let Some(found) = strings
+        .iter()
+        .filter_map(|other| other.get(thread))
+        .find(|&other| contents(other) == wanted)
+    {
         return thread.handle(found);
     }
     strings.retain(|other| !other.is_collected());

@@ -30,7 +30,16 @@ macro_rules! conversions {
     )*};
 }
 
-conversions!(Boolean(bool), Byte(i8), Char(u16), Short(i16), Int(i32), Long(i64), Float(f32), Double(f64));
+conversions!(
+    Boolean(bool),
+    Byte(i8),
+    Char(u16),
+    Short(i16),
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64)
+);
 conversions!(Object(Option<Handle>));
 
 impl From<Handle> for Value {
@@ -84,7 +93,9 @@ impl Value {
             Value::Long(value) => value as u64,
             Value::Float(value) => value.to_bits().into(),
             Value::Double(value) => value.to_bits(),
-            Value::Object(object) => Obj::address_of(object.map(|object| object.get(thread))) as u64,
+            Value::Object(object) => {
+                Obj::address_of(object.map(|object| object.get(thread))) as u64
+            }
         }
     }
 
@@ -123,9 +134,15 @@ impl Value {
         unsafe {
             match kind {
                 Kind::Reference => Value::Object(thread.handle_of(holder.read_ref(offset))),
-                Kind::Boolean | Kind::Byte | Kind::Void => Value::primitive(kind, holder.read::<u8>(offset).into()),
-                Kind::Char | Kind::Short => Value::primitive(kind, holder.read::<u16>(offset).into()),
-                Kind::Int | Kind::Float => Value::primitive(kind, holder.read::<u32>(offset).into()),
+                Kind::Boolean | Kind::Byte | Kind::Void => {
+                    Value::primitive(kind, holder.read::<u8>(offset).into())
+                }
+                Kind::Char | Kind::Short => {
+                    Value::primitive(kind, holder.read::<u16>(offset).into())
+                }
+                Kind::Int | Kind::Float => {
+                    Value::primitive(kind, holder.read::<u32>(offset).into())
+                }
                 Kind::Long | Kind::Double => Value::primitive(kind, holder.read(offset)),
             }
         }
@@ -181,7 +198,9 @@ impl Value {
 }
 
 fn element_place(array: Obj, index: usize) -> (Kind, usize) {
-    let Shape::Array(kind) = array.class().shape() else { panic!("{} is no array", array.class().name()) };
+    let Shape::Array(kind) = array.class().shape() else {
+        panic!("{} is no array", array.class().name())
+    };
     assert!(index < array.length());
     (kind, layout::ELEMENTS + index * array.class().element_size())
 }

@@ -22,21 +22,31 @@ pub fn visible(frames: Walk<'_>) -> impl Iterator<Item = Location> {
 /// Records the current stack in `throwable`, without the frames that are making it.
 pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
     let class = throwable.class(thread);
-    let is_own = |location: &Location, name: &str| location.method().name() == name && class.is_subtype_of(location.method().class());
+    let is_own = |location: &Location, name: &str| {
+        location.method().name() == name && class.is_subtype_of(location.method().class())
+    };
     let all = thread.frames().filter_map(FrameRef::location);
-    let mut rest = all.skip_while(|at| is_own(at, "fillInStackTrace")).skip_while(|at| is_own(at, "<init>")).peekable();
+    let mut rest = all
+        .skip_while(|at| is_own(at, "fillInStackTrace"))
+        .skip_while(|at| is_own(at, "<init>"))
+        .peekable();
     let mut words = vec![i64::from(rest.peek().is_some_and(|top| top.body.is_hidden()))];
     let mut unloadable = Vec::new();
-    for Location { body, bci } in rest.filter(|location| !location.body.is_hidden()).take(MAX_FRAMES) {
+    for Location { body, bci } in
+        rest.filter(|location| !location.body.is_hidden()).take(MAX_FRAMES)
+    {
         words.push((std::ptr::from_ref(body) as i64) << BCI_BITS | i64::from(bci.unwrap_or(0)));
         let class = body.method().class();
-        if !class.loader().is_privileged() && !unloadable.iter().rev().take(8).any(|&kept| kept == class) {
+        if !class.loader().is_privileged()
+            && !unloadable.iter().rev().take(8).any(|&kept| kept == class)
+        {
             unloadable.push(class);
         }
     }
     let frames = heap::new_primitive_array(thread, Kind::Long, words.len())?;
     frames.get(thread).write_elements(0, &words);
-    let objects = known::OBJECT.load(thread).and_then(|object| classes::array_of(thread, object))?;
+    let objects =
+        known::OBJECT.load(thread).and_then(|object| classes::array_of(thread, object))?;
     let backtrace = heap::new_array(thread, objects, 1 + unloadable.len())?.get(thread);
     backtrace.set_element(0, Some(frames.get(thread)));
     for (index, class) in unloadable.iter().enumerate() {

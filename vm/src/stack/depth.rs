@@ -73,7 +73,11 @@ impl Trail {
 #[inline]
 pub fn verify(thread: &Stopped, point: Checkpoint) {
     let stack = &thread.context().stack;
-    stack.trail.record(Passage { point, counter: stack.counter() as u32, body: stack.top().and_then(FrameRef::body) });
+    stack.trail.record(Passage {
+        point,
+        counter: stack.counter() as u32,
+        body: stack.top().and_then(FrameRef::body),
+    });
     if point == Checkpoint::Stop || config().verify_depth {
         compare(thread, point);
     }
@@ -93,7 +97,9 @@ fn compare(thread: &Stopped, point: Checkpoint) {
     if walked != stack.counter() || walk.damage().is_some() {
         let damage = walk.damage().map(|damage| format!(" ({damage})")).unwrap_or_default();
         let (name, counter, point) = (report::thread_name(thread), stack.counter(), point.name());
-        let headline = format!("stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {point}");
+        let headline = format!(
+            "stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {point}"
+        );
         report::fatal_in(Some(thread), &headline);
     }
 }

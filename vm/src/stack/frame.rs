@@ -118,8 +118,14 @@ impl FrameRef {
 
     /// # Safety
     /// As for [`FrameRef::write_call`].
-    pub(super) unsafe fn write_break(address: usize, caller: Option<FrameRef>, reason: BreakReason, insn: &'static Insn) -> Self {
-        let (header, caller) = (address as *mut Header, caller.map_or(std::ptr::null_mut(), Self::header));
+    pub(super) unsafe fn write_break(
+        address: usize,
+        caller: Option<FrameRef>,
+        reason: BreakReason,
+        insn: &'static Insn,
+    ) -> Self {
+        let (header, caller) =
+            (address as *mut Header, caller.map_or(std::ptr::null_mut(), Self::header));
         // SAFETY: promised by the caller.
         unsafe {
             header.write(Header { caller, insn, code: 0, flags: reason as u32 });
@@ -226,7 +232,8 @@ impl FrameRef {
         let Some(old) = self.code().filter(|old| old.form != form) else { return };
         assert_ne!(form, Form::Fast);
         let new = old.body.form(form);
-        let insn = if self.insn().real() == Op::Enter { new.first() } else { new.insn_at(self.node()) };
+        let insn =
+            if self.insn().real() == Op::Enter { new.first() } else { new.insn_at(self.node()) };
         self.update(|header| {
             header.code = std::ptr::from_ref(new) as usize as u32;
             header.insn = insn;
@@ -280,7 +287,8 @@ impl FrameRef {
 
     pub fn local(self, thread: &Thread, index: u16, kind: Kind) -> Option<Value> {
         // SAFETY: the slot holds a value of this kind, and the collector keeps references current.
-        self.typed_local(index, kind).map(|slot| unsafe { Value::from_bits(thread, kind, slot.read()) })
+        self.typed_local(index, kind)
+            .map(|slot| unsafe { Value::from_bits(thread, kind, slot.read()) })
     }
 
     /// False if the local holds no value of this kind. The caller has made sure that an object's type fits.

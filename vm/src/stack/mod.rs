@@ -51,7 +51,9 @@ pub(crate) struct Stack {
 impl Stack {
     /// Slots take eight bytes whatever they hold, so the stack is twice as large as was asked for.
     pub fn new(size: usize) -> io::Result<Self> {
-        let memory = Reservation::anywhere(size.saturating_mul(2).saturating_add(RESERVE).min(isize::MAX as usize))?;
+        let memory = Reservation::anywhere(
+            size.saturating_mul(2).saturating_add(RESERVE).min(isize::MAX as usize),
+        )?;
         Ok(Self {
             top: Cell::new(std::ptr::null_mut()),
             counter: Cell::new(0),
@@ -99,8 +101,8 @@ impl Stack {
     }
 
     /// Whether this is the address of one of the stack's slots.
-    pub fn contains(&self, slot: *mut usize) -> bool {
-        (self.memory.start()..self.memory.end()).contains(&(slot as usize))
+    pub fn contains(&self, address: usize) -> bool {
+        (self.memory.start()..self.memory.end()).contains(&address)
     }
 
     pub fn walk(&self) -> Walk<'_> {

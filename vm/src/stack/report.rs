@@ -24,11 +24,16 @@ pub(super) fn fatal_in(thread: Option<&Stopped>, headline: &str) -> ! {
         std::thread::park();
     }
     eprintln!("fathom: {headline}");
-    let mut text = format!("{headline}\n\nFathom {}, started with: {}\n", env!("CARGO_PKG_VERSION"), config().arguments.join(" "));
+    let mut text = format!(
+        "{headline}\n\nFathom {}, started with: {}\n",
+        env!("CARGO_PKG_VERSION"),
+        config().arguments.join(" ")
+    );
     if let Some(thread) = thread {
         describe(thread, &mut text).expect("a string takes any text");
     }
-    text += &format!("\nNative and VM frames of the reporting thread:\n{}", Backtrace::force_capture());
+    text +=
+        &format!("\nNative and VM frames of the reporting thread:\n{}", Backtrace::force_capture());
     let default = || PathBuf::from(format!("fathom_err_pid{}.log", std::process::id()));
     let path = config().error_file.clone().unwrap_or_else(default);
     match std::fs::write(&path, &text) {
@@ -40,17 +45,25 @@ pub(super) fn fatal_in(thread: Option<&Stopped>, headline: &str) -> ! {
 
 pub(super) fn thread_name(thread: &Stopped) -> String {
     let name = thread.object().and_then(|object| object.get_ref(&known::THREAD_NAME));
-    name.map_or_else(|| format!("#{}", thread.id().0), |name| format!("{:?}", strings::to_rust(name)))
+    name.map_or_else(
+        || format!("#{}", thread.id().0),
+        |name| format!("{:?}", strings::to_rust(name)),
+    )
 }
 
 fn describe(thread: &Stopped, text: &mut String) -> std::fmt::Result {
     let stack = &thread.context().stack;
     let (name, state, counter) = (thread_name(thread), thread.state(), stack.counter());
-    writeln!(text, "\nThread {name}: state {state:?}, depth counter {counter}\n\nFrames, innermost first:")?;
+    writeln!(
+        text,
+        "\nThread {name}: state {state:?}, depth counter {counter}\n\nFrames, innermost first:"
+    )?;
     let mut walk = stack.walk();
     for frame in walk.by_ref() {
         match (frame.location(), frame.break_reason()) {
-            (Some(location), _) if location.bci.is_none() => writeln!(text, "  native  {location}")?,
+            (Some(location), _) if location.bci.is_none() => {
+                writeln!(text, "  native  {location}")?
+            }
             (Some(location), _) => writeln!(text, "  Java    {location}")?,
             (None, Some(reason)) => writeln!(text, "  break   {reason:?}")?,
             (None, None) => writeln!(text, "  break   (damaged)")?,
@@ -74,7 +87,12 @@ pub fn install_crash_handler() {
         let thread = lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) });
         let thread = thread.as_ref().map(Thread::as_stopped);
         let top = thread.and_then(|thread| thread.frames().next()?.body());
-        let place = top.filter(|body| body.code().is_none()).map(|body| format!(" in the native method '{body:?}'"));
-        fatal_in(thread.as_ref(), &format!("crashed with {signal} at address {address:#x}{}", place.unwrap_or_default()))
+        let place = top
+            .filter(|body| body.code().is_none())
+            .map(|body| format!(" in the native method '{body:?}'"));
+        fatal_in(
+            thread.as_ref(),
+            &format!("crashed with {signal} at address {address:#x}{}", place.unwrap_or_default()),
+        )
     });
 }

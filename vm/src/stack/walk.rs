@@ -30,7 +30,13 @@ pub struct Walk<'s> {
 
 impl<'s> Walk<'s> {
     pub(super) fn new(stack: &'s Stack) -> Self {
-        Self { stack, next: stack.top.get(), ceiling: stack.memory.end(), needs_caller: false, damage: None }
+        Self {
+            stack,
+            next: stack.top.get(),
+            ceiling: stack.memory.end(),
+            needs_caller: false,
+            damage: None,
+        }
     }
 
     /// Why the walk has ended early, if it has.
@@ -44,13 +50,19 @@ impl<'s> Walk<'s> {
             return if self.needs_caller { Err(Damage::MissingBreak) } else { Ok(None) };
         }
         let address = self.next as usize;
-        if address < self.stack.memory.start() || address > self.ceiling - size_of::<Header>() || !self.next.is_aligned() {
+        if address < self.stack.memory.start()
+            || address > self.ceiling - size_of::<Header>()
+            || !self.next.is_aligned()
+        {
             return Err(Damage::BrokenLink);
         }
         // SAFETY: the header lies in this stack, and its words are checked before they are used.
         let frame = unsafe { FrameRef::at(self.next) };
         let (caller, code, insn) = frame.raw();
-        if code != 0 && !(memory::is_low_allocation(code, size_of::<Code>()) && frame.code().is_some_and(|code| code.contains(insn))) {
+        if code != 0
+            && !(memory::is_low_allocation(code, size_of::<Code>())
+                && frame.code().is_some_and(|code| code.contains(insn)))
+        {
             return Err(Damage::BadCode);
         }
         if self.needs_caller && frame.body().is_some_and(|body| body.code().is_none()) {
@@ -78,9 +90,15 @@ pub fn each_reference_slot(frames: Walk, visit: &mut dyn FnMut(*mut usize)) {
     let mut callee_base = usize::MAX;
     for frame in frames {
         if let Some(code) = frame.code() {
-            let references = frame.slot_types().iter().enumerate().filter(|(_, found)| **found == SlotType::Reference);
+            let references = frame
+                .slot_types()
+                .iter()
+                .enumerate()
+                .filter(|(_, found)| **found == SlotType::Reference);
             let slots = references.map(|(index, _)| frame.slot(code.layout.slot(index)));
-            slots.take_while(|&slot| (slot as usize) < callee_base).for_each(|slot| visit(slot.cast()));
+            slots
+                .take_while(|&slot| (slot as usize) < callee_base)
+                .for_each(|slot| visit(slot.cast()));
         }
         callee_base = frame.base();
     }

@@ -76,7 +76,9 @@ impl Thread {
         is_timed: bool,
         wait: impl FnOnce(&mut Thread) -> R,
     ) -> R {
-        self.parker.subject.store(Obj::address_of(subject.map(|subject| subject.get(self))), Ordering::Relaxed);
+        self.parker
+            .subject
+            .store(Obj::address_of(subject.map(|subject| subject.get(self))), Ordering::Relaxed);
         self.set_blocker(Some(blocker));
         self.set_status(Status::while_in(blocker, is_timed));
         let result = wait(self);
@@ -95,7 +97,11 @@ impl Thread {
             while !*is_woken {
                 match deadline {
                     None => parker.wakeup.wait(&mut is_woken),
-                    Some(deadline) if parker.wakeup.wait_until(&mut is_woken, deadline).timed_out() => break,
+                    Some(deadline)
+                        if parker.wakeup.wait_until(&mut is_woken, deadline).timed_out() =>
+                    {
+                        break;
+                    }
                     Some(_) => {}
                 }
             }
@@ -104,7 +110,8 @@ impl Thread {
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.object().is_some_and(|object| object.get(self).get::<u8>(&known::THREAD_INTERRUPTED) != 0)
+        self.object()
+            .is_some_and(|object| object.get(self).get::<u8>(&known::THREAD_INTERRUPTED) != 0)
     }
 
     /// Clears the interrupt status, and tells whether it was set.
@@ -147,7 +154,9 @@ pub fn sleep(thread: &mut Thread, duration: Duration) -> Result<()> {
 }
 
 pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
-    let may_go = |thread: &Thread| thread.parker.permit.swap(false, Ordering::SeqCst) || thread.is_interrupted();
+    let may_go = |thread: &Thread| {
+        thread.parker.permit.swap(false, Ordering::SeqCst) || thread.is_interrupted()
+    };
     if may_go(thread) {
         return Ok(());
     }
@@ -182,7 +191,12 @@ impl WaitList {
         self.0.lock().iter().for_each(|waiter| waiter.wake());
     }
 
-    pub fn wait_until(&self, thread: &mut Thread, blocker: Blocker, is_met: impl Fn() -> bool) -> Result<()> {
+    pub fn wait_until(
+        &self,
+        thread: &mut Thread,
+        blocker: Blocker,
+        is_met: impl Fn() -> bool,
+    ) -> Result<()> {
         self.wait_on(thread, blocker, None, is_met)
     }
 

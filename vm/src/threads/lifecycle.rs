@@ -33,7 +33,8 @@ impl Status {
     pub(crate) fn of(thread_object: Obj) -> Self {
         use Status::*;
         let stored: i32 = thread_object.get(&known::THREAD_STATUS);
-        let all = [Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked, Terminated];
+        let all =
+            [Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked, Terminated];
         all.into_iter().find(|&status| status as i32 == stored).unwrap_or(New)
     }
 
@@ -80,7 +81,10 @@ static NON_DAEMON_ENDED: WaitList = WaitList::new();
 
 /// The thread that the calling OS thread runs, if it is attached.
 pub fn current() -> Option<NonNull<JavaThread>> {
-    ATTACHED.try_with(|attached| NonNull::new(Arc::as_ptr(attached.borrow().as_ref()?).cast_mut())).ok().flatten()
+    ATTACHED
+        .try_with(|attached| NonNull::new(Arc::as_ptr(attached.borrow().as_ref()?).cast_mut()))
+        .ok()
+        .flatten()
 }
 
 /// Binds the calling OS thread to `shared`, and enters the VM.
@@ -140,7 +144,12 @@ fn count_out(was_daemon: bool) {
 }
 
 /// Gives an attached thread its `java.lang.Thread`, which makes it up a name if `name` is `None`.
-pub fn create_object(thread: &mut Thread, group: Handle, name: Option<&str>, daemon: bool) -> Result<()> {
+pub fn create_object(
+    thread: &mut Thread,
+    group: Handle,
+    name: Option<&str>,
+    daemon: bool,
+) -> Result<()> {
     let object = bind_new_object(thread, daemon)?;
     let added = construct(thread, object, group, name).and_then(|_| match thread.is_hidden() {
         true => Ok(Value::Void),
@@ -174,9 +183,16 @@ fn bind_new_object(thread: &mut Thread, daemon: bool) -> Result<Handle> {
     Ok(object)
 }
 
-fn construct(thread: &mut Thread, object: Handle, group: Handle, name: Option<&str>) -> Result<Value> {
+fn construct(
+    thread: &mut Thread,
+    object: Handle,
+    group: Handle,
+    name: Option<&str>,
+) -> Result<Value> {
     match name.map(|name| strings::new(thread, name)).transpose()? {
-        Some(name) => known::THREAD_NEW_NAMED.call(thread, &[object.into(), group.into(), name.into()]),
+        Some(name) => {
+            known::THREAD_NEW_NAMED.call(thread, &[object.into(), group.into(), name.into()])
+        }
         None => known::THREAD_NEW.call(thread, &[object.into(), group.into(), Value::NULL]),
     }
 }
@@ -187,11 +203,17 @@ pub fn spawn_os_thread<R: Send + 'static>(
     stack_size: usize,
     body: impl FnOnce() -> R + Send + 'static,
 ) -> io::Result<std::thread::JoinHandle<R>> {
-    std::thread::Builder::new().name(name.replace('\0', " ")).stack_size(Stack::native_size(stack_size)).spawn(body)
+    std::thread::Builder::new()
+        .name(name.replace('\0', " "))
+        .stack_size(Stack::native_size(stack_size))
+        .spawn(body)
 }
 
 /// Runs `body` on a new thread that has no `java.lang.Thread`, and that programs and debuggers do not see.
-pub fn spawn_hidden(name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<std::thread::JoinHandle<()>> {
+pub fn spawn_hidden(
+    name: &str,
+    body: impl FnOnce(&mut Thread) + Send + 'static,
+) -> io::Result<std::thread::JoinHandle<()>> {
     let child = registry::register(config().stack_size, true)?;
     let adopted = child.clone();
     let run = move || {
@@ -226,7 +248,10 @@ pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
     });
     match started {
         Ok(_) => Ok(()),
-        Err(error) => Err(exceptions::out_of_memory(thread, &format!("unable to create native thread: {error}"))),
+        Err(error) => Err(exceptions::out_of_memory(
+            thread,
+            &format!("unable to create native thread: {error}"),
+        )),
     }
 }
 
@@ -249,9 +274,15 @@ pub fn finish(thread: &mut Thread) {
         && known::THREAD_DISPATCH_UNCAUGHT.call(thread, &[object.into(), exception.into()]).is_err()
         && let Some(second) = thread.take_exception()
     {
-        let name = object.get(thread).get_ref(&known::THREAD_NAME).map(strings::to_rust).unwrap_or_default();
+        let name = object
+            .get(thread)
+            .get_ref(&known::THREAD_NAME)
+            .map(strings::to_rust)
+            .unwrap_or_default();
         let class = second.class(thread).java_name();
-        eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+        eprintln!(
+            "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
+        );
     }
     if !thread.is_hidden() && known::THREAD_EXIT.call(thread, &[object.into()]).is_err() {
         thread.take_exception();
@@ -264,7 +295,8 @@ pub fn finish(thread: &mut Thread) {
     unbind(object.get(thread), Status::Terminated);
     thread.context().object.set(0);
     // Neither can fail, since the monitor is held.
-    let _ = monitor::notify(thread, object, Notify::All).and_then(|()| monitor::exit(thread, object));
+    let _ =
+        monitor::notify(thread, object, Notify::All).and_then(|()| monitor::exit(thread, object));
     count_out(is_daemon(object.get(thread)));
 }
 

@@ -59,7 +59,8 @@ struct Queues {
 
 type Shard = FxHashMap<u32, Queues>;
 
-static TABLE: [Mutex<Shard>; SHARDS] = [const { Mutex::new(Shard::with_hasher(FxBuildHasher)) }; SHARDS];
+static TABLE: [Mutex<Shard>; SHARDS] =
+    [const { Mutex::new(Shard::with_hasher(FxBuildHasher)) }; SHARDS];
 
 fn shard(key: u32) -> MutexGuard<'static, Shard> {
     TABLE[key as usize % SHARDS].lock()
@@ -92,7 +93,11 @@ pub fn try_enter(thread: &Thread, object: Obj, frame: Option<FrameKey>) -> bool 
     let is_reentry = is_held_by(thread, object);
     let is_entered = is_reentry || try_acquire(thread, object);
     if is_entered {
-        thread.context().locks.borrow_mut().push(LockRecord { object: Cell::new(object.address()), frame, is_reentry });
+        thread.context().locks.borrow_mut().push(LockRecord {
+            object: Cell::new(object.address()),
+            frame,
+            is_reentry,
+        });
     }
     is_entered
 }
@@ -109,14 +114,19 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
     thread.waiting_for(Blocker::MonitorEnter, Some(object), false, |thread| {
         acquire(thread, object, Thread::check_interruption)
     })?;
-    let record = LockRecord { object: Cell::new(object.get(thread).address()), frame, is_reentry: false };
+    let record =
+        LockRecord { object: Cell::new(object.get(thread).address()), frame, is_reentry: false };
     thread.context().locks.borrow_mut().push(record);
     tool::raise::monitor(thread, object, tool::MonitorChange::ContendedEntered);
     Ok(())
 }
 
 /// Queues until the lock word is ours. `check` may give up, before each wait.
-fn acquire(thread: &mut Thread, object: Handle, check: impl Fn(&mut Thread) -> Result<()>) -> Result<()> {
+fn acquire(
+    thread: &mut Thread,
+    object: Handle,
+    check: impl Fn(&mut Thread) -> Result<()>,
+) -> Result<()> {
     let key = object.get(thread).identity_hash(thread);
     let waiter = Arc::new(Waiter { thread: thread.shared(), is_notified: AtomicBool::new(false) });
     thread.parker.queue.store(key, Ordering::SeqCst);
@@ -129,7 +139,12 @@ fn acquire(thread: &mut Thread, object: Handle, check: impl Fn(&mut Thread) -> R
         }
         let mut queues = shard(key);
         let mark_if_owned = |word: u32| (word >> OWNER_SHIFT != 0).then_some(word | CONTENDED);
-        if object.get(thread).lock_word().fetch_update(Ordering::Relaxed, Ordering::Relaxed, mark_if_owned).is_ok() {
+        if object
+            .get(thread)
+            .lock_word()
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, mark_if_owned)
+            .is_ok()
+        {
             queues.entry(key).or_default().entering.push_back(waiter.clone());
             drop(queues);
             thread.block(None);
@@ -175,7 +190,9 @@ fn release_contended(current: &Thread, object: Obj) {
     let mut word = 0;
     if let Some(Queues { entering, .. }) = shard.get_mut(&key) {
         // A suspended thread cannot use its wake-up yet, so the next one gets one too.
-        while let Some(index) = entering.iter().position(|waiter| waiter.thread.awaited(current) == Some(object)) {
+        while let Some(index) =
+            entering.iter().position(|waiter| waiter.thread.awaited(current) == Some(object))
+        {
             let Some(next) = entering.remove(index) else { break };
             next.thread.wake();
             if !next.thread.control.is_requested(Request::SUSPEND) {
@@ -191,8 +208,12 @@ fn release_contended(current: &Thread, object: Obj) {
 #[inline(always)]
 pub fn try_exit(thread: &Thread, object: Obj) -> bool {
     let mut locks = thread.context().locks.borrow_mut();
-    let Some(index) = locks.iter().rposition(|record| record.object.get() == object.address()) else { return false };
-    let record = if index + 1 == locks.len() { locks.swap_remove(index) } else { locks.remove(index) };
+    let Some(index) = locks.iter().rposition(|record| record.object.get() == object.address())
+    else {
+        return false;
+    };
+    let record =
+        if index + 1 == locks.len() { locks.swap_remove(index) } else { locks.remove(index) };
     if !record.is_reentry {
         release(thread, thread, object);
     }
@@ -244,7 +265,11 @@ pub fn count_of(thread: &Thread, frame: FrameKey) -> usize {
 }
 
 /// Runs `work` inside the monitor.
-pub fn holding<R>(thread: &mut Thread, object: Handle, work: impl FnOnce(&mut Thread) -> Result<R>) -> Result<R> {
+pub fn holding<R>(
+    thread: &mut Thread,
+    object: Handle,
+    work: impl FnOnce(&mut Thread) -> Result<R>,
+) -> Result<R> {
     enter(thread, object, None)?;
     let result = work(thread);
     try_exit(thread, object.get(thread));
@@ -256,12 +281,17 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
     if !is_held_by(thread, object.get(thread)) {
         return Err(not_owner(thread));
     }
-    tool::raise::monitor(thread, object, tool::MonitorChange::Wait { timeout: timeout.unwrap_or_default() });
+    tool::raise::monitor(
+        thread,
+        object,
+        tool::MonitorChange::Wait { timeout: timeout.unwrap_or_default() },
+    );
     let deadline = timeout.and_then(deadline_after);
     let key = object.get(thread).identity_hash(thread);
     let waiter = Arc::new(Waiter { thread: thread.shared(), is_notified: AtomicBool::new(false) });
     let is_notified = || waiter.is_notified.load(Ordering::SeqCst);
-    let must_end = |thread: &Thread| thread.is_interrupted() || thread.control.is_requested(Request::THROW);
+    let must_end =
+        |thread: &Thread| thread.is_interrupted() || thread.control.is_requested(Request::THROW);
     let mut timed_out = false;
     if !must_end(thread) {
         thread.waiting_for(Blocker::ObjectWait, Some(object), timeout.is_some(), |thread| {
@@ -277,7 +307,11 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
             acquire(thread, object, |_| Ok(()))
         })?;
     }
-    tool::raise::monitor(thread, object, tool::MonitorChange::Waited { timed_out: timed_out && !is_notified() });
+    tool::raise::monitor(
+        thread,
+        object,
+        tool::MonitorChange::Waited { timed_out: timed_out && !is_notified() },
+    );
     thread.check_interruption()?;
     // A notification is never lost to an interrupt, which then stays pending.
     if !is_notified() && thread.take_interrupt() {
@@ -301,7 +335,9 @@ pub fn notify(thread: &mut Thread, object: Handle, whom: Notify) -> Result<()> {
     let key = object.assigned_hash();
     let mut shard = shard(key);
     let Some(queues) = shard.get_mut(&key) else { return Ok(()) };
-    while let Some(index) = queues.waiting.iter().position(|waiter| waiter.thread.awaited(thread) == Some(object)) {
+    while let Some(index) =
+        queues.waiting.iter().position(|waiter| waiter.thread.awaited(thread) == Some(object))
+    {
         let Some(waiter) = queues.waiting.remove(index) else { break };
         waiter.is_notified.store(true, Ordering::SeqCst);
         waiter.thread.set_blocker(Some(Blocker::MonitorEnter));

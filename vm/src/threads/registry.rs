@@ -18,7 +18,8 @@ struct Registry {
     is_world_stopped: bool,
 }
 
-static REGISTRY: RwLock<Registry> = RwLock::new(Registry { places: Vec::new(), free: Vec::new(), is_world_stopped: false });
+static REGISTRY: RwLock<Registry> =
+    RwLock::new(Registry { places: Vec::new(), free: Vec::new(), is_world_stopped: false });
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Makes a thread, Blocked and with an empty stack.
@@ -67,7 +68,8 @@ const OWNER_BITS: u32 = 24;
 /// The thread behind a `java.lang.Thread`, if it has been started and has not ended.
 pub fn find(_in_vm: &Thread, object: Obj) -> Option<Arc<JavaThread>> {
     let wanted: i64 = object.get(&known::THREAD_EETOP);
-    by_owner_number(wanted as u32 & ((1 << OWNER_BITS) - 1)).filter(|thread| ticket(thread) == wanted)
+    by_owner_number(wanted as u32 & ((1 << OWNER_BITS) - 1))
+        .filter(|thread| ticket(thread) == wanted)
 }
 
 pub(super) fn set_world_stopped(is_stopped: bool) -> Vec<Arc<JavaThread>> {

@@ -99,7 +99,9 @@ impl Drop for Holding<'_> {
     fn drop(&mut self) {
         match self.target {
             Some(thread) => thread.control.release_hold(),
-            None => registry::set_world_stopped(false).iter().for_each(|thread| thread.control.release_hold()),
+            None => registry::set_world_stopped(false)
+                .iter()
+                .for_each(|thread| thread.control.release_hold()),
         }
     }
 }
@@ -124,7 +126,11 @@ pub fn stop_the_world<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) ->
 }
 
 /// Runs `work` with `target` held. Gives `None` if the target has ended.
-pub fn hold<R>(thread: &mut Thread, target: &JavaThread, work: impl FnOnce(&Thread, Stopped) -> R) -> Option<R> {
+pub fn hold<R>(
+    thread: &mut Thread,
+    target: &JavaThread,
+    work: impl FnOnce(&Thread, Stopped) -> R,
+) -> Option<R> {
     if target.id() == thread.id() {
         return Some(work(thread, thread.as_stopped()));
     }
@@ -149,7 +155,9 @@ fn wait_until_safe(target: &JavaThread) {
         let timeout = config().safepoint_timeout;
         if Instant::now() >= *report_at.get_or_insert_with(|| Instant::now() + timeout) {
             let (id, state) = (target.id().0, target.state());
-            eprintln!("fathom: thread #{id} has not reached a safepoint after {timeout:?}; its state is {state:?}");
+            eprintln!(
+                "fathom: thread #{id} has not reached a safepoint after {timeout:?}; its state is {state:?}"
+            );
             report_at = None;
         }
     }

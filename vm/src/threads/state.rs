@@ -97,7 +97,8 @@ impl Control {
 
 impl JavaThread {
     pub fn state(&self) -> State {
-        [State::Blocked, State::Native, State::Vm, State::Java][self.control.state.load(Ordering::SeqCst) as usize]
+        [State::Blocked, State::Native, State::Vm, State::Java]
+            [self.control.state.load(Ordering::SeqCst) as usize]
     }
 
     pub fn suspend_count(&self) -> u32 {

@@ -28,7 +28,9 @@ pub struct ThreadId(pub u64);
 pub(crate) enum Interruption {
     Throw(Global),
     /// Ends the debugger's invoke at this level, and is dropped if that has already ended.
-    CancelInvoke { level: usize },
+    CancelInvoke {
+        level: usize,
+    },
 }
 
 /// The state that running Java code needs. Only the thread itself touches it while in the VM, or
@@ -195,7 +197,9 @@ impl Thread {
         &mut self,
         work: impl FnOnce(&mut Thread) -> Result<Option<Handle>, E>,
     ) -> Result<Option<Handle>, E> {
-        let address = self.scope(|thread| work(thread).map(|kept| Obj::address_of(kept.map(|kept| kept.get(thread)))))?;
+        let address = self.scope(|thread| {
+            work(thread).map(|kept| Obj::address_of(kept.map(|kept| kept.get(thread))))
+        })?;
         // SAFETY: no safepoint has passed since the address was read.
         Ok(self.handle_of(unsafe { Obj::at(address) }))
     }
@@ -236,7 +240,9 @@ impl Thread {
         let interruption = self.interruption.lock().take();
         match interruption {
             Some(Interruption::Throw(exception)) => Err(self.throw_object(exception.handle(self))),
-            Some(Interruption::CancelInvoke { level }) if self.context.tool.invoke_level() == level => {
+            Some(Interruption::CancelInvoke { level })
+                if self.context.tool.invoke_level() == level =>
+            {
                 Err(self.throw_bare(Exception::ThreadDeath))
             }
             _ => Ok(()),

@@ -30,6 +30,9 @@ pub fn settle(thread: &mut Thread, target: &JavaThread) {
 }
 
 /// Starts a thread that programs and debuggers do not see. It must wait inside [`Thread::blocking`].
-pub fn spawn(name: &str, body: impl FnOnce(&mut Thread) + Send + 'static) -> io::Result<JoinHandle<()>> {
+pub fn spawn(
+    name: &str,
+    body: impl FnOnce(&mut Thread) + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
     lifecycle::spawn_hidden(name, body)
 }

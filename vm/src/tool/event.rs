@@ -27,18 +27,44 @@ pub enum Event {
     Breakpoint(Location),
     MethodEntry(Location),
     /// A method that ends by an exception has no value.
-    MethodExit { location: Location, value: Option<Value> },
-    FramePop { location: Location, by_exception: bool },
-    ExceptionThrow { location: Location, exception: Handle, catch: Option<Location> },
-    ExceptionCatch { location: Location, exception: Handle },
-    FieldAccess { location: Location, field: &'static Field, object: Option<Handle> },
+    MethodExit {
+        location: Location,
+        value: Option<Value>,
+    },
+    FramePop {
+        location: Location,
+        by_exception: bool,
+    },
+    ExceptionThrow {
+        location: Location,
+        exception: Handle,
+        catch: Option<Location>,
+    },
+    ExceptionCatch {
+        location: Location,
+        exception: Handle,
+    },
+    FieldAccess {
+        location: Location,
+        field: &'static Field,
+        object: Option<Handle>,
+    },
     /// Comes before the write.
-    FieldWrite { location: Location, field: &'static Field, object: Option<Handle>, value: Value },
+    FieldWrite {
+        location: Location,
+        field: &'static Field,
+        object: Option<Handle>,
+        value: Value,
+    },
     ClassLoad(&'static Class),
     ClassPrepare(&'static Class),
     ThreadStart,
     ThreadEnd,
-    Monitor { location: Option<Location>, object: Handle, change: MonitorChange },
+    Monitor {
+        location: Option<Location>,
+        object: Handle,
+        change: MonitorChange,
+    },
     VmStart,
     VmDeath,
 }
@@ -48,8 +74,12 @@ pub enum MonitorChange {
     ContendedEnter,
     ContendedEntered,
     /// A timeout of zero means none.
-    Wait { timeout: Duration },
-    Waited { timed_out: bool },
+    Wait {
+        timeout: Duration,
+    },
+    Waited {
+        timed_out: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -3,14 +3,20 @@
 use fathom_classfile::Kind;
 
 use super::thread_state::ForcedResult;
-use super::{BreakReason, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
+use super::{
+    BreakReason, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step,
+};
 use crate::code::{Op, SlotType};
 use crate::interpreter;
 use crate::stack::FrameRef;
 use crate::threads::{self, Stopped};
 
 /// Runs `work` while the target's stack cannot change. It should be brief, and cannot wait for the VM.
-pub fn with_stack<R>(thread: &mut Thread, target: &JavaThread, work: impl FnOnce(&Thread, &StackView) -> Result<R>) -> Result<R> {
+pub fn with_stack<R>(
+    thread: &mut Thread,
+    target: &JavaThread,
+    work: impl FnOnce(&Thread, &StackView) -> Result<R>,
+) -> Result<R> {
     let view = |current: &Thread, owner: Stopped| work(current, &StackView { current, owner });
     threads::hold(thread, target, view).unwrap_or(Err(Error::ThreadNotAlive))
 }
@@ -45,7 +51,9 @@ impl StackView<'_> {
 
     /// The Java and native frames, innermost first.
     pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
-        self.owner.frames().filter_map(|frame| Some(FrameView { stack: self, frame, location: frame.location()? }))
+        self.owner
+            .frames()
+            .filter_map(|frame| Some(FrameView { stack: self, frame, location: frame.location()? }))
     }
 
     pub fn frame_at(&self, depth: usize) -> Result<FrameView<'_>> {
@@ -53,7 +61,11 @@ impl StackView<'_> {
     }
 
     pub fn mixed(&self) -> Vec<MixedFrame> {
-        let describe = |frame: FrameRef| MixedFrame { location: frame.location(), break_reason: frame.break_reason(), bytes: frame.size() };
+        let describe = |frame: FrameRef| MixedFrame {
+            location: frame.location(),
+            break_reason: frame.break_reason(),
+            bytes: frame.size(),
+        };
         self.owner.frames().map(describe).collect()
     }
 
@@ -66,7 +78,10 @@ impl StackView<'_> {
             let is_listed = owned.iter().any(|(other, _)| other.get(self.current) == object);
             // A thread in `wait` has a record of the monitor, and does not own it.
             if !is_listed && threads::monitor::is_held_by(&self.owner, object) {
-                owned.push((self.current.handle(object), keys.iter().position(|&key| Some(key) == record.frame)));
+                owned.push((
+                    self.current.handle(object),
+                    keys.iter().position(|&key| Some(key) == record.frame),
+                ));
             }
         }
         owned
@@ -76,14 +91,21 @@ impl StackView<'_> {
     pub fn pop_through(&self, depth: usize) -> Result<()> {
         self.frame_at(depth.saturating_add(1))?;
         let affected: Vec<_> = self.owner.frames().take(depth + 2).collect();
-        let is_java = |frame: &FrameRef| frame.location().is_some_and(|location| location.bci.is_some());
+        let is_java =
+            |frame: &FrameRef| frame.location().is_some_and(|location| location.bci.is_some());
         // A method handle's last argument is gone once its target has started.
-        let can_repeat = !matches!(affected[depth + 1].insn().real(), Op::LinkDirect | Op::LinkVirtual);
+        let can_repeat =
+            !matches!(affected[depth + 1].insn().real(), Op::LinkDirect | Op::LinkVirtual);
         if !affected.iter().all(is_java) || !can_repeat {
             return Err(Error::OpaqueFrame);
         }
         for frame in &affected[..=depth] {
-            self.owner.context().tool.forced.borrow_mut().retain(|forced| forced.frame != frame.key());
+            self.owner
+                .context()
+                .tool
+                .forced
+                .borrow_mut()
+                .retain(|forced| forced.frame != frame.key());
             interpreter::abandon(self.current, self.owner);
         }
         step::restart(self.owner);
@@ -101,10 +123,13 @@ impl StackView<'_> {
         let value = match (value, method.result_kind()) {
             (Value::Void, Kind::Void) => value,
             (_, Kind::Reference) => {
-                inspect::check_value(self.current, value, result, method.class().loader()).map_err(|_| Error::TypeMismatch)?;
+                inspect::check_value(self.current, value, result, method.class().loader())
+                    .map_err(|_| Error::TypeMismatch)?;
                 value
             }
-            (_, kind) if kind != Kind::Void && SlotType::of(value.kind()) == SlotType::of(kind) => Value::primitive(kind, value.to_bits(self.current)),
+            (_, kind) if kind != Kind::Void && SlotType::of(value.kind()) == SlotType::of(kind) => {
+                Value::primitive(kind, value.to_bits(self.current))
+            }
             _ => return Err(Error::TypeMismatch),
         };
         let mut forced = context.tool.forced.borrow_mut();
@@ -154,13 +179,23 @@ impl FrameView<'_> {
     fn accepts(&self, slot: u16, object: Handle) -> bool {
         let (current, Location { body, bci }) = (self.stack.current, self.location);
         let variables = body.code().map(|code| code.local_variables()).unwrap_or_default();
-        let is_in_scope = |start: u16, length: u16| bci.and_then(|bci| bci.checked_sub(start)).is_some_and(|offset| offset <= length);
-        let declared = variables.iter().find(|variable| variable.slot == slot && is_in_scope(variable.start, variable.length));
+        let is_in_scope = |start: u16, length: u16| {
+            bci.and_then(|bci| bci.checked_sub(start)).is_some_and(|offset| offset <= length)
+        };
+        let declared = variables
+            .iter()
+            .find(|variable| variable.slot == slot && is_in_scope(variable.start, variable.length));
         match declared.and_then(|variable| body.file().pool.utf8(variable.descriptor)) {
-            Some(text) => inspect::check_value(current, object.into(), text, body.method().class().loader()).is_ok(),
+            Some(text) => {
+                inspect::check_value(current, object.into(), text, body.method().class().loader())
+                    .is_ok()
+            }
             None => {
-                let present = self.frame.local(current, slot, Kind::Reference).and_then(Value::object);
-                present.is_some_and(|present| object.class(current).is_subtype_of(present.class(current)))
+                let present =
+                    self.frame.local(current, slot, Kind::Reference).and_then(Value::object);
+                present.is_some_and(|present| {
+                    object.class(current).is_subtype_of(present.class(current))
+                })
             }
         }
     }
@@ -168,7 +203,12 @@ impl FrameView<'_> {
     fn check(&self, slot: u16, kind: Kind) -> Result<()> {
         let code = self.location.body.code().ok_or(Error::OpaqueFrame)?;
         let is_inside = u32::from(slot) + u32::from(kind.slots()) <= code.max_locals.into();
-        let has_value = || self.frame.slot_types().get(usize::from(slot)).is_some_and(|found| *found != SlotType::Unusable);
+        let has_value = || {
+            self.frame
+                .slot_types()
+                .get(usize::from(slot))
+                .is_some_and(|found| *found != SlotType::Unusable)
+        };
         if is_inside && has_value() { Ok(()) } else { Err(Error::InvalidSlot) }
     }
 }

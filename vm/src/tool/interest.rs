@@ -8,7 +8,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::registry::{self, Watch};
-use super::{Class, Error, Field, Hook, JavaThread, Method, Result, Thread, ThreadId, probes, step};
+use super::{
+    Class, Error, Field, Hook, JavaThread, Method, Result, Thread, ThreadId, probes, step,
+};
 use crate::threads;
 
 /// A tool's own name for one of its interests.
@@ -54,13 +56,24 @@ pub enum StepSize {
 
 #[derive(Clone)]
 pub enum Interest {
-    Breakpoint { method: &'static Method, bci: u16 },
+    Breakpoint {
+        method: &'static Method,
+        bci: u16,
+    },
     /// Stops only in classes that pass the filter, and starts again from each place where it ends.
-    Step { thread: Arc<JavaThread>, depth: StepDepth, size: StepSize, classes: ClassFilter },
+    Step {
+        thread: Arc<JavaThread>,
+        depth: StepDepth,
+        size: StepSize,
+        classes: ClassFilter,
+    },
     MethodEntry(Scope),
     MethodExit(Scope),
     /// The end of the frame that is now at this depth, zero being the top. The interest ends with it.
-    FramePop { thread: Arc<JavaThread>, depth: usize },
+    FramePop {
+        thread: Arc<JavaThread>,
+        depth: usize,
+    },
     ExceptionThrow,
     ExceptionCatch,
     FieldAccess(&'static Field),
@@ -113,9 +126,13 @@ impl Tool {
             Entry::Vacant(place) => place.insert(watch.clone()),
         };
         let placed = match &watch.interest {
-            Interest::Step { thread: target, .. } => threads::hold(thread, target, |_, target| step::begin(target, &watch)),
+            Interest::Step { thread: target, .. } => {
+                threads::hold(thread, target, |_, target| step::begin(target, &watch))
+            }
             Interest::FramePop { thread: target, depth } => {
-                threads::hold(thread, target, |_, target| target.context().tool.watch_pop(target, *depth, &watch))
+                threads::hold(thread, target, |_, target| {
+                    target.context().tool.watch_pop(target, *depth, &watch)
+                })
             }
             _ => {
                 registry::add(&watch);
@@ -131,7 +148,9 @@ impl Tool {
         let Some(watch) = self.0.watches.lock().remove(&key) else { return };
         match &watch.interest {
             Interest::Step { thread: target, .. } | Interest::FramePop { thread: target, .. } => {
-                threads::hold(thread, target, |_, target| target.context().tool.forget(target, &watch));
+                threads::hold(thread, target, |_, target| {
+                    target.context().tool.forget(target, &watch)
+                });
             }
             _ => {
                 registry::remove(&watch);
@@ -154,6 +173,7 @@ impl Tool {
 fn starts_instruction(method: &'static Method, bci: u16) -> bool {
     let Some(code) = method.body().code() else { return false };
     let after = |&start: &usize| bytecode::decode(code.bytecode, start).ok().map(|(_, next)| next);
-    let mut starts = std::iter::successors(Some(0), after).take_while(|&start| start < code.bytecode.len());
+    let mut starts =
+        std::iter::successors(Some(0), after).take_while(|&start| start < code.bytecode.len());
     starts.any(|start| start == bci.into())
 }

@@ -1,7 +1,9 @@
 //! Calling a method for a tool, on a thread that is at a stop.
 
 use super::thread_state::Level;
-use super::{BreakReason, Error, Handle, JavaThread, Method, Result, State, Thread, Value, step, stop};
+use super::{
+    BreakReason, Error, Handle, JavaThread, Method, Result, State, Thread, Value, step, stop,
+};
 use crate::classes::{self, dispatch};
 use crate::runtime::{self, Exception};
 use crate::threads::{self, Interruption};
@@ -56,9 +58,12 @@ fn carry_out(thread: &mut Thread, call: Call) -> runtime::Result<Value> {
     let Call { mut method, mut receiver, arguments, kind } = call;
     let class = method.class();
     let parameters = fathom_classfile::descriptor::parameters(method.descriptor());
-    let fits = |(text, value): (&str, &Value)| super::inspect::check_value(thread, *value, text, class.loader()).is_ok();
+    let fits = |(text, value): (&str, &Value)| {
+        super::inspect::check_value(thread, *value, text, class.loader()).is_ok()
+    };
     if parameters.clone().count() != arguments.len() || !parameters.zip(&arguments).all(fits) {
-        return Err(thread.throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
+        return Err(thread
+            .throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
     }
     if method.is_static() || kind == CallKind::Construct {
         classes::initialise(thread, class)?;
@@ -73,7 +78,8 @@ fn carry_out(thread: &mut Thread, call: Call) -> runtime::Result<Value> {
     if !method.is_static() {
         let Some(object) = receiver else { return Err(thread.throw_bare(Exception::NullPointer)) };
         if !object.class(thread).is_subtype_of(class) {
-            return Err(thread.throw(Exception::IllegalArgument, format_args!("wrong receiver for '{method}'")));
+            return Err(thread
+                .throw(Exception::IllegalArgument, format_args!("wrong receiver for '{method}'")));
         }
         if kind == CallKind::Virtual {
             method = dispatch::select(thread, object.class(thread), method)?;

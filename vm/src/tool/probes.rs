@@ -16,9 +16,14 @@ use crate::threads::{self, Stopped};
 /// The exact form with its probes in place, if any interest concerns the body, which has been analysed.
 pub fn probed_code(body: &'static Body) -> Option<&'static Code> {
     let method = body.method();
-    let has_breakpoints = Topic::Breakpoint.is_watched() && registry::any(Subject::Method(method), |_| true);
-    let has_watchpoints = || Topic::Field.is_watched() && instructions(body).any(|instruction| is_watched_access(body, instruction));
-    (has_breakpoints || are_calls_watched(method.class()) || has_watchpoints()).then(|| place(body.form(Form::Exact)))
+    let has_breakpoints =
+        Topic::Breakpoint.is_watched() && registry::any(Subject::Method(method), |_| true);
+    let has_watchpoints = || {
+        Topic::Field.is_watched()
+            && instructions(body).any(|instruction| is_watched_access(body, instruction))
+    };
+    (has_breakpoints || are_calls_watched(method.class()) || has_watchpoints())
+        .then(|| place(body.form(Form::Exact)))
 }
 
 /// The code for a call on a thread that is being stepped, or all of whose calls are watched.
@@ -44,8 +49,13 @@ fn call_scope(interest: &Interest) -> Option<&Scope> {
 }
 
 fn any_call_scope(is_wanted: impl Fn(&Scope) -> bool) -> bool {
-    let mut topics = [Topic::MethodEntry, Topic::MethodExit].into_iter().filter(|topic| topic.is_watched());
-    topics.any(|topic| registry::any(Subject::Topic(topic), |interest| call_scope(interest).is_some_and(&is_wanted)))
+    let mut topics =
+        [Topic::MethodEntry, Topic::MethodExit].into_iter().filter(|topic| topic.is_watched());
+    topics.any(|topic| {
+        registry::any(Subject::Topic(topic), |interest| {
+            call_scope(interest).is_some_and(&is_wanted)
+        })
+    })
 }
 
 fn are_calls_watched(class: &'static Class) -> bool {
@@ -75,7 +85,11 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
 
 fn place(code: &'static Code) -> &'static Code {
     let (body, Some(flow)) = (code.body, code.body.flow()) else { return code };
-    let breakpoints = if body.is_obsolete() { Vec::new() } else { registry::find(Subject::Method(body.method()), |_| true) };
+    let breakpoints = if body.is_obsolete() {
+        Vec::new()
+    } else {
+        registry::find(Subject::Method(body.method()), |_| true)
+    };
     let mut is_break = vec![false; flow.code.bytecode.len()];
     for watch in breakpoints {
         if let Interest::Breakpoint { bci, .. } = watch.interest {
@@ -85,7 +99,10 @@ fn place(code: &'static Code) -> &'static Code {
     let any_field = Topic::Field.is_watched();
     for id in flow.ids() {
         let insn = code.insn_at(id);
-        insn.set_probe(is_break[usize::from(insn.bci)] || any_field && is_watched_access(body, flow.instruction(id)));
+        insn.set_probe(
+            is_break[usize::from(insn.bci)]
+                || any_field && is_watched_access(body, flow.instruction(id)),
+        );
     }
     code
 }
@@ -93,40 +110,69 @@ fn place(code: &'static Code) -> &'static Code {
 /// Brings probes, entries and running frames in line with an interest that has come or gone.
 pub(super) fn update(thread: &mut Thread, interest: &Interest) {
     let linked_methods = |is_affected: &dyn Fn(&'static Class) -> bool| -> Vec<&'static Method> {
-        classes::all_classes().into_iter().filter(|class| is_affected(class)).flat_map(Class::methods).collect()
+        classes::all_classes()
+            .into_iter()
+            .filter(|class| is_affected(class))
+            .flat_map(Class::methods)
+            .collect()
     };
     match interest {
-        Interest::Breakpoint { method, .. } => threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method])),
-        Interest::FieldAccess(field) | Interest::FieldWrite(field) => threads::stop_the_world(thread, |world| {
-            let names_field = |body: &&Body| {
-                let mut uses = instructions(body).filter_map(field_use);
-                uses.any(|(index, _)| body.file().pool.member(index).is_some_and(|member| member.name == field.name()))
-            };
-            let mut methods = linked_methods(&|_| true);
-            methods.retain(|method| method.existing_body().filter(names_field).is_some());
-            refresh(&world.threads(), methods);
-        }),
-        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => threads::stop_the_world(thread, |world| {
-            if scope.whole_thread().is_none() {
-                linked_methods(&|class| passes(&scope.classes, class)).into_iter().for_each(|method| method.entry.clear());
-            }
-            for stopped in world.threads().into_iter().filter(|stopped| scope.thread.is_none_or(|only| only == stopped.id())) {
-                let tools = &stopped.context().tool;
-                tools.are_calls_watched.set(any_call_scope(|scope| scope.whole_thread() == Some(stopped.id())));
-                tools.update_request(&stopped);
-                if matches!(interest, Interest::MethodExit(_)) {
-                    let is_covered = |body: &Body| passes(&scope.classes, body.method().class());
-                    stopped.frames().filter(|frame| frame.body().is_some_and(is_covered)).for_each(|frame| frame.set(Flags::WATCHED));
+        Interest::Breakpoint { method, .. } => {
+            threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method]))
+        }
+        Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
+            threads::stop_the_world(thread, |world| {
+                let names_field = |body: &&Body| {
+                    let mut uses = instructions(body).filter_map(field_use);
+                    uses.any(|(index, _)| {
+                        body.file()
+                            .pool
+                            .member(index)
+                            .is_some_and(|member| member.name == field.name())
+                    })
+                };
+                let mut methods = linked_methods(&|_| true);
+                methods.retain(|method| method.existing_body().filter(names_field).is_some());
+                refresh(&world.threads(), methods);
+            })
+        }
+        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
+            threads::stop_the_world(thread, |world| {
+                if scope.whole_thread().is_none() {
+                    linked_methods(&|class| passes(&scope.classes, class))
+                        .into_iter()
+                        .for_each(|method| method.entry.clear());
                 }
-            }
-        }),
+                for stopped in world
+                    .threads()
+                    .into_iter()
+                    .filter(|stopped| scope.thread.is_none_or(|only| only == stopped.id()))
+                {
+                    let tools = &stopped.context().tool;
+                    tools
+                        .are_calls_watched
+                        .set(any_call_scope(|scope| scope.whole_thread() == Some(stopped.id())));
+                    tools.update_request(&stopped);
+                    if matches!(interest, Interest::MethodExit(_)) {
+                        let is_covered =
+                            |body: &Body| passes(&scope.classes, body.method().class());
+                        stopped
+                            .frames()
+                            .filter(|frame| frame.body().is_some_and(is_covered))
+                            .for_each(|frame| frame.set(Flags::WATCHED));
+                    }
+                }
+            })
+        }
         _ => {}
     }
 }
 
 fn refresh(threads: &[Stopped], methods: Vec<&'static Method>) {
     let mut probed = rustc_hash::FxHashSet::default();
-    for body in methods.into_iter().filter_map(Method::existing_body).filter(|body| body.flow().is_some()) {
+    for body in
+        methods.into_iter().filter_map(Method::existing_body).filter(|body| body.flow().is_some())
+    {
         body.method().entry.clear();
         match probed_code(body) {
             Some(_) => _ = probed.insert(body),

@@ -6,7 +6,10 @@ use fathom_classfile::Kind;
 
 pub use super::registry::Topic;
 use super::registry::{self, Subject, Watch};
-use super::{Class, Event, Field, Handle, Hit, Interest, Location, MonitorChange, Notice, Thread, Value, probes, step, stop};
+use super::{
+    Class, Event, Field, Handle, Hit, Interest, Location, MonitorChange, Notice, Thread, Value,
+    probes, step, stop,
+};
 use crate::code::Form;
 use crate::runtime::Result;
 use crate::stack::depth::{self, Checkpoint};
@@ -31,7 +34,8 @@ impl Hits {
             stop::stop(thread, true, |thread| {
                 while let Some(tool) = self.0.first().map(|(watch, _)| watch.tool.clone()) {
                     let of_tool = self.0.extract_if(.., |(watch, _)| watch.tool == tool);
-                    let hits: Vec<_> = of_tool.map(|(watch, event)| Hit { key: watch.key, event }).collect();
+                    let hits: Vec<_> =
+                        of_tool.map(|(watch, event)| Hit { key: watch.key, event }).collect();
                     thread.scope(|thread| tool.hook().on_hits(thread, &hits));
                 }
             });
@@ -63,7 +67,9 @@ fn here(thread: &Thread) -> Option<Location> {
 
 fn call_watchers(thread: &Thread, topic: Topic, location: Location) -> Vec<Arc<Watch>> {
     watchers(topic, |interest| match interest {
-        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => scope.covers(thread.id(), location.method().class()),
+        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
+            scope.covers(thread.id(), location.method().class())
+        }
         _ => false,
     })
 }
@@ -85,7 +91,10 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
         }
         if Topic::Breakpoint.is_watched() && !location.body.is_obsolete() {
             let is_here = |interest: &Interest| matches!(interest, Interest::Breakpoint { bci: wanted, .. } if *wanted == bci);
-            hits.add(registry::find(Subject::Method(location.method()), is_here), Event::Breakpoint(location));
+            hits.add(
+                registry::find(Subject::Method(location.method()), is_here),
+                Event::Breakpoint(location),
+            );
         }
     }
     let has_stopped = !hits.0.is_empty();
@@ -102,7 +111,11 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
 fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) -> Result<()> {
     let frame = thread.top_frame();
     let instruction = body.flow().expect("the frame is a Java frame").instruction(frame.node());
-    let Some((index, writes)) = probes::field_use(instruction).filter(|_| probes::is_watched_access(body, instruction)) else { return Ok(()) };
+    let Some((index, writes)) =
+        probes::field_use(instruction).filter(|_| probes::is_watched_access(body, instruction))
+    else {
+        return Ok(());
+    };
     let field = hidden_from_steps(thread, |thread| body.pool().field(thread, index))?;
     let value_slots = if writes { field.kind().slots() } else { 0 };
     let has_object = body.flow().is_some_and(|flow| flow.operand_count(frame.node()) > value_slots);
@@ -111,7 +124,8 @@ fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) ->
     }
     // SAFETY: the operands are the object, if there is one, and then the value of a write.
     let operand = |from_top, kind| unsafe { frame.operand_value(thread, from_top, kind) };
-    let object = has_object.then(|| operand(value_slots + 1, Kind::Reference)).and_then(Value::object);
+    let object =
+        has_object.then(|| operand(value_slots + 1, Kind::Reference)).and_then(Value::object);
     match writes.then(|| operand(value_slots, field.kind())) {
         _ if has_object && object.is_none() => {}
         Some(value) => field_write(thread, field, object, value),
@@ -127,20 +141,37 @@ pub fn any_field_watched() -> bool {
 pub fn field_access(thread: &mut Thread, field: &'static Field, object: Option<Handle>) {
     let Some(location) = here(thread) else { return };
     let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldAccess(watched) if *watched == field);
-    tell(thread, registry::find(Subject::FieldName(field.name()), is_wanted), Event::FieldAccess { location, field, object });
+    tell(
+        thread,
+        registry::find(Subject::FieldName(field.name()), is_wanted),
+        Event::FieldAccess { location, field, object },
+    );
 }
 
-pub fn field_write(thread: &mut Thread, field: &'static Field, object: Option<Handle>, value: Value) {
+pub fn field_write(
+    thread: &mut Thread,
+    field: &'static Field,
+    object: Option<Handle>,
+    value: Value,
+) {
     let Some(location) = here(thread) else { return };
     let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldWrite(watched) if *watched == field);
-    tell(thread, registry::find(Subject::FieldName(field.name()), is_wanted), Event::FieldWrite { location, field, object, value });
+    tell(
+        thread,
+        registry::find(Subject::FieldName(field.name()), is_wanted),
+        Event::FieldWrite { location, field, object, value },
+    );
 }
 
 /// The top frame, which is flagged, is about to return this value or to pass an exception on.
 pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame is never flagged");
-    tell(thread, call_watchers(thread, Topic::MethodExit, location), Event::MethodExit { location, value });
+    tell(
+        thread,
+        call_watchers(thread, Topic::MethodExit, location),
+        Event::MethodExit { location, value },
+    );
     // A hook may ask for the pop of this very frame, also while it is being told of another.
     while !thread.context().stack.is_redirected.get() {
         let watches = thread.context().tool.take_pops(frame.key());
@@ -219,7 +250,9 @@ pub fn vm_ending(thread: &mut Thread) {
 }
 
 fn notify(topic: Topic, notice: Notice) {
-    watchers(topic, |_| true).iter().for_each(|watch| watch.tool.hook().on_notice(watch.key, notice));
+    watchers(topic, |_| true)
+        .iter()
+        .for_each(|watch| watch.tool.hook().on_notice(watch.key, notice));
 }
 
 pub fn class_unloaded(class: &'static Class) {

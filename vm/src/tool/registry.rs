@@ -58,8 +58,12 @@ static WATCHES: RwLock<Watches> = RwLock::new(Watches::with_hasher(FxBuildHasher
 
 fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
     let topic = match *interest {
-        Interest::Breakpoint { method, .. } => return (Topic::Breakpoint, Subject::Method(method), None),
-        Interest::FieldAccess(field) | Interest::FieldWrite(field) => return (Topic::Field, Subject::FieldName(field.name()), Some(field)),
+        Interest::Breakpoint { method, .. } => {
+            return (Topic::Breakpoint, Subject::Method(method), None);
+        }
+        Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
+            return (Topic::Field, Subject::FieldName(field.name()), Some(field));
+        }
         Interest::MethodEntry(_) => Topic::MethodEntry,
         Interest::MethodExit(_) => Topic::MethodExit,
         Interest::ExceptionThrow => Topic::ExceptionThrow,
@@ -73,7 +77,9 @@ fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
         Interest::Collection => Topic::Collection,
         Interest::VmStart => Topic::VmStart,
         Interest::VmDeath => Topic::VmDeath,
-        Interest::Step { .. } | Interest::FramePop { .. } => unreachable!("their thread keeps them"),
+        Interest::Step { .. } | Interest::FramePop { .. } => {
+            unreachable!("their thread keeps them")
+        }
     };
     (topic, Subject::Topic(topic), None)
 }
@@ -106,5 +112,8 @@ pub fn find(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> Vec<Arc<
 }
 
 pub fn any(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> bool {
-    WATCHES.read().get(&subject).is_some_and(|watches| watches.iter().any(|watch| is_wanted(&watch.interest)))
+    WATCHES
+        .read()
+        .get(&subject)
+        .is_some_and(|watches| watches.iter().any(|watch| is_wanted(&watch.interest)))
 }

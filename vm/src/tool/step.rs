@@ -37,7 +37,9 @@ fn innermost_call(mut frames: impl Iterator<Item = FrameRef>) -> Option<FrameRef
 
 /// A step counts code before the first line entry as part of the first line.
 fn line_of(location: Location) -> Option<u16> {
-    location.line().or_else(|| location.body.code()?.lines().min_by_key(|entry| entry.start).map(|entry| entry.line))
+    location.line().or_else(|| {
+        location.body.code()?.lines().min_by_key(|entry| entry.start).map(|entry| entry.line)
+    })
 }
 
 impl Step {
@@ -45,7 +47,10 @@ impl Step {
         let context = thread.context();
         let top = innermost_call(thread.frames());
         self.veils = context.tool.veils.get();
-        self.origin = Some(Origin { depth: context.stack.counter(), line: top.and_then(FrameRef::location).and_then(line_of) });
+        self.origin = Some(Origin {
+            depth: context.stack.counter(),
+            line: top.and_then(FrameRef::location).and_then(line_of),
+        });
         if let Some(frame) = top {
             frame.set(Flags::WATCHED);
             if frame.body().is_some_and(|body| self.may_stop_in(body)) {
@@ -56,12 +61,17 @@ impl Step {
 
     /// Whether the step needs to see each bytecode of a frame of this body.
     fn may_stop_in(&self, body: &Body) -> bool {
-        body.code().is_some() && (self.origin.is_none() || self.depth != StepDepth::Out && passes(&self.classes, body.method().class()))
+        body.code().is_some()
+            && (self.origin.is_none()
+                || self.depth != StepDepth::Out && passes(&self.classes, body.method().class()))
     }
 
     fn stops_in_callee(&self, body: &Body) -> bool {
-        let has_lines = || self.size == StepSize::Instruction || body.code().is_some_and(|code| code.has_lines());
-        self.may_stop_in(body) && (self.origin.is_none() || self.depth == StepDepth::Into && has_lines())
+        let has_lines = || {
+            self.size == StepSize::Instruction || body.code().is_some_and(|code| code.has_lines())
+        };
+        self.may_stop_in(body)
+            && (self.origin.is_none() || self.depth == StepDepth::Into && has_lines())
     }
 
     pub fn watches_calls(&self, level: usize) -> bool {
@@ -78,18 +88,25 @@ impl Step {
         if depth > origin.depth {
             return self.stops_in_callee(location.body);
         }
-        self.depth != StepDepth::Out && (self.size == StepSize::Instruction || origin.line.is_none() || line_of(location) != origin.line)
+        self.depth != StepDepth::Out
+            && (self.size == StepSize::Instruction
+                || origin.line.is_none()
+                || line_of(location) != origin.line)
     }
 }
 
 pub fn begin(thread: Stopped, watch: &Arc<Watch>) -> Result<()> {
-    let Interest::Step { depth, size, classes, .. } = watch.interest.clone() else { unreachable!("the interest is a step") };
+    let Interest::Step { depth, size, classes, .. } = watch.interest.clone() else {
+        unreachable!("the interest is a step")
+    };
     let tools = &thread.context().tool;
     let level = tools.invoke_level();
-    if tools.steps.borrow().iter().any(|step| step.level == level && step.watch.tool == watch.tool) {
+    if tools.steps.borrow().iter().any(|step| step.level == level && step.watch.tool == watch.tool)
+    {
         return Err(Error::DuplicateStep);
     }
-    let mut step = Step { watch: watch.clone(), depth, size, classes, level, veils: 0, origin: None };
+    let mut step =
+        Step { watch: watch.clone(), depth, size, classes, level, veils: 0, origin: None };
     step.start_from_top(thread);
     tools.steps.borrow_mut().push(step);
     tools.update_request(&thread);
@@ -97,7 +114,13 @@ pub fn begin(thread: Stopped, watch: &Arc<Watch>) -> Result<()> {
 }
 
 pub fn stops_in_callee(thread: &Thread, body: &Body) -> bool {
-    thread.context().tool.steps.borrow().iter().any(|step| step.is_awake(thread) && step.stops_in_callee(body))
+    thread
+        .context()
+        .tool
+        .steps
+        .borrow()
+        .iter()
+        .any(|step| step.is_awake(thread) && step.stops_in_callee(body))
 }
 
 /// The steps that end at the top frame's instruction.
@@ -109,7 +132,9 @@ pub fn ending_here(thread: &Thread, location: Location) -> Vec<Arc<Watch>> {
         if step.is_awake(thread) && step.ends_at(thread.context().stack.counter(), location) {
             step.start_from_top(thread.as_stopped());
             has_restarted = true;
-            ended.extend(passes(&step.classes, location.method().class()).then(|| step.watch.clone()));
+            ended.extend(
+                passes(&step.classes, location.method().class()).then(|| step.watch.clone()),
+            );
         }
     }
     if !steps.iter().any(|step| step.may_stop_in(location.body)) {
@@ -126,12 +151,16 @@ pub fn ending_here(thread: &Thread, location: Location) -> Vec<Arc<Watch>> {
 pub fn leave(thread: Stopped, frame: FrameRef) {
     let (tools, depth) = (&thread.context().tool, thread.context().stack.counter());
     let mut has_left = false;
-    for step in tools.steps.borrow_mut().iter_mut().filter(|step| step.level == tools.invoke_level()) {
+    for step in
+        tools.steps.borrow_mut().iter_mut().filter(|step| step.level == tools.invoke_level())
+    {
         step.origin = step.origin.filter(|origin| origin.depth < depth);
         has_left |= step.origin.is_none();
     }
     if has_left {
-        if let Some(caller) = innermost_call(std::iter::successors(frame.caller(), |frame| frame.caller())) {
+        if let Some(caller) =
+            innermost_call(std::iter::successors(frame.caller(), |frame| frame.caller()))
+        {
             caller.set(Flags::WATCHED);
             if caller.body().is_some_and(|body| body.code().is_some()) {
                 caller.switch_to(Form::Stepping);
@@ -144,7 +173,9 @@ pub fn leave(thread: Stopped, frame: FrameRef) {
 /// Starts the steps again from the top frame, after frames have been popped.
 pub fn restart(thread: Stopped) {
     let tools = &thread.context().tool;
-    for step in tools.steps.borrow_mut().iter_mut().filter(|step| step.level == tools.invoke_level()) {
+    for step in
+        tools.steps.borrow_mut().iter_mut().filter(|step| step.level == tools.invoke_level())
+    {
         step.start_from_top(thread);
     }
     tools.update_request(&thread);

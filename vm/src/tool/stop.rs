@@ -37,9 +37,16 @@ struct Contents {
 /// Has `target` run `job` at its present stop, once its suspend count is zero.
 ///
 /// The thread runs on afterwards, unless the job has suspended it again.
-pub fn post(target: &JavaThread, at: Stop, job: impl FnOnce(&mut Thread) + Send + 'static) -> Result<()> {
+pub fn post(
+    target: &JavaThread,
+    at: Stop,
+    job: impl FnOnce(&mut Thread) + Send + 'static,
+) -> Result<()> {
     let mut contents = target.mailbox.0.lock();
-    let place = contents.open_at.filter(|place| place.has_event || at == Stop::AtEventOrPaused).ok_or(Error::NotStopped)?;
+    let place = contents
+        .open_at
+        .filter(|place| place.has_event || at == Stop::AtEventOrPaused)
+        .ok_or(Error::NotStopped)?;
     if contents.job.is_some() {
         return Err(Error::Busy);
     }

@@ -59,15 +59,26 @@ impl ThreadTools {
     /// Sends the thread's calls down the slow path for just as long as something needs to see them.
     pub(super) fn update_request(&self, thread: &JavaThread) {
         let level = self.invoke_level();
-        if self.are_calls_watched.get() || self.steps.borrow().iter().any(|step| step.watches_calls(level)) {
+        if self.are_calls_watched.get()
+            || self.steps.borrow().iter().any(|step| step.watches_calls(level))
+        {
             thread.control.request(Request::WATCH_CALLS);
         } else {
             thread.control.withdraw(Request::WATCH_CALLS);
         }
     }
 
-    pub(super) fn watch_pop(&self, thread: Stopped, depth: usize, watch: &Arc<Watch>) -> Result<()> {
-        let frame = thread.frames().filter(|frame| frame.code().is_some()).nth(depth).ok_or(Error::NoMoreFrames)?;
+    pub(super) fn watch_pop(
+        &self,
+        thread: Stopped,
+        depth: usize,
+        watch: &Arc<Watch>,
+    ) -> Result<()> {
+        let frame = thread
+            .frames()
+            .filter(|frame| frame.code().is_some())
+            .nth(depth)
+            .ok_or(Error::NoMoreFrames)?;
         frame.set(Flags::WATCHED);
         self.pops.borrow_mut().push((frame.key(), watch.clone()));
         Ok(())

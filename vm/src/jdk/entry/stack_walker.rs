@@ -87,7 +87,7 @@ fn fill_batch(
         batch
     };
     if let Some(asker) =
-        batch.first().map(Location::method).filter(|_| mode & FOR_CALLER_CLASS != 0)
+        batch.first().copied().map(Location::method).filter(|_| mode & FOR_CALLER_CLASS != 0)
         && asker.is_caller_sensitive()
     {
         let message =

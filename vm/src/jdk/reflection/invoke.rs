@@ -25,8 +25,10 @@ pub fn invoke_method(
         None => return Err(thread.throw_bare(Exception::NullPointer)),
         Some(receiver) if receiver.get(thread).is_instance_of(method.class()) => Some(receiver),
         Some(_) => {
-            return Err(thread
-                .throw(Exception::IllegalArgument, "object is not an instance of declaring class"));
+            return Err(thread.throw(
+                Exception::IllegalArgument,
+                "object is not an instance of declaring class",
+            ));
         }
     };
     if let Some(class) = receiver.map(|receiver| receiver.class(thread)) {

@@ -55,7 +55,7 @@ impl Session {
                     Next::Disconnect => break,
                     Next::Exit(status) => {
                         thread.blocking(|| self.outbox.flush());
-                        std::process::exit(status);
+                        tool::halt(thread, status);
                     }
                 },
                 Delivery::Nudge => {}

@@ -36,3 +36,10 @@ pub fn spawn(
 ) -> io::Result<JoinHandle<()>> {
     lifecycle::spawn_hidden(name, body)
 }
+
+/// Ends the process at once, with no shutdown hooks and no events.
+pub fn halt(thread: &mut Thread, status: i32) -> ! {
+    crate::stack::depth::print_counts();
+    // No other thread may run on while the C library takes the process apart.
+    threads::stop_the_world(thread, |_| std::process::exit(status))
+}

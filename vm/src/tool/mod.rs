@@ -19,7 +19,7 @@ mod step;
 mod stop;
 mod thread_state;
 
-pub use control::{classes, settle, spawn, threads, throw_in};
+pub use control::{classes, halt, settle, spawn, threads, throw_in};
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, MixedFrame, StackView, with_stack};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use fathom_classfile::descriptor;
 use fathom_protocol::commands::thread_reference::*;
 use fathom_protocol::{
     ErrorCode, FrameInfo, OwnedMonitor, SuspendStatus, TaggedObject, ThreadGroupId, ThreadId,
@@ -185,15 +184,5 @@ fn interrupt(cx: &mut Context, command: Interrupt) -> Result<()> {
 fn force_early_return(cx: &mut Context, command: ForceEarlyReturn) -> Result<()> {
     let target = cx.suspended(command.thread)?;
     let value = cx.ids.value(cx.thread, command.value)?;
-    cx.with_stack(&target.thread, |thread, stack| {
-        let method = stack.frame_at(0)?.location().method();
-        require(!method.is_native(), ErrorCode::OPAQUE_FRAME)?;
-        inspect::check_value(
-            thread,
-            value,
-            descriptor::result(method.descriptor()),
-            method.class().loader(),
-        )?;
-        Ok(stack.force_return(value)?)
-    })
+    cx.with_stack(&target.thread, |_, stack| Ok(stack.force_return(value)?))
 }

@@ -8,6 +8,7 @@ mod agent;
 mod demo;
 mod depth_check;
 mod events;
+mod examples;
 mod gc_stress;
 mod invoke;
 mod jdb;

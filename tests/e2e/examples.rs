@@ -8,7 +8,7 @@ use crate::support::{FATHOM, Program, run};
 #[test]
 fn call_tree_shows_each_entry_and_exit_at_its_depth() {
     let mut example = Command::new(Path::new(FATHOM).with_file_name("examples/call_tree"));
-    example.arg(Program::compile("examples/Calls.java").classes()).arg("Calls");
+    example.arg(Program::compile("examples/Calls").classes()).arg("Calls");
     let expected = [
         "  1 > void Calls.main(java.lang.String[])",
         "  2   > int Calls.twice(int)",

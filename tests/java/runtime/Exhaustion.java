@@ -43,13 +43,16 @@ public class Exhaustion {
 
     public static void main(String[] arguments) throws Exception {
         for (int round = 0; round < 2; round++) {
-            show(Exhaustion::overflow);
-            attempt(Exhaustion::reflect);
             show(Exhaustion::fill);
             show(() -> new long[1 << 28]);
             show(() -> new int[1 << 14][1 << 14]);
         }
-        Thread small = new Thread(null, () -> show(Exhaustion::overflow), "small", 300 << 10);
+        // The depth check walks the stack at each handler, so a small stack keeps this quick.
+        Thread small = new Thread(null, () -> {
+            show(Exhaustion::overflow);
+            attempt(Exhaustion::reflect);
+            show(Exhaustion::overflow);
+        }, "small", 256 << 10);
         small.start();
         small.join();
 

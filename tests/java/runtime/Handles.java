@@ -27,6 +27,11 @@ public class Handles {
         }
     }
 
+    static Class<?> hiddenTemplate() throws Exception {
+        byte[] bytes = Handles.class.getResourceAsStream("Handles$Template.class").readAllBytes();
+        return MethodHandles.lookup().defineHiddenClassWithClassData(bytes, "data", true, MethodHandles.Lookup.ClassOption.NESTMATE).lookupClass();
+    }
+
     private static String secret() { return "secret"; }
 
     @Override public String toString() { return "parent"; }
@@ -49,7 +54,8 @@ public class Handles {
         show(() -> lookup.findVirtual(Handles.class, "toString", text).invoke(new Child()));
         show(() -> lookup.findSpecial(Handles.class, "toString", text, Handles.class).invoke(new Child()));
         show(() -> lookup.findConstructor(StringBuilder.class, methodType(void.class, String.class)).invoke("made"));
-        show(() -> lookup.findVirtual(int[].class, "clone", methodType(Object.class)).invoke(new int[] {4}));
+        show(() -> MethodHandles.publicLookup().findVirtual(int[].class, "clone", methodType(Object.class)).invoke(new int[] {4}));
+        show(() -> hiddenTemplate().getDeclaringClass());
         show(() -> lookup.findGetter(Handles.class, "label", String.class).invoke(new Handles()));
         show(() -> { lookup.findStaticSetter(Handles.class, "total", long.class).invoke(9); return total; });
         show(() -> lookup.unreflect(Handles.class.getDeclaredMethod("secret")).invoke());
@@ -88,8 +94,7 @@ public class Handles {
             new ObjectOutputStream(bytes).writeObject((IntSupplier & Serializable) () -> arguments.length + 3);
             return ((IntSupplier) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject()).getAsInt();
         });
-        byte[] template = Handles.class.getResourceAsStream("Handles$Template.class").readAllBytes();
-        Class<?> hidden = lookup.defineHiddenClassWithClassData(template, "data", true, MethodHandles.Lookup.ClassOption.NESTMATE).lookupClass();
+        Class<?> hidden = hiddenTemplate();
         show(() -> all(hidden, hidden.getNestHost(), hidden.getCanonicalName(), hidden.arrayType().getName()));
         show(() -> ((Supplier<?>) hidden.getConstructor().newInstance()).get());
         show(() -> Class.forName(hidden.getName()));

@@ -170,7 +170,7 @@ pub(crate) fn version_problem(name: &str, major: u16, minor: u16) -> Option<Stri
 fn check_name(thread: &mut Thread, name: &str, origin: &Origin) -> Result<()> {
     if let Some(expected) = origin.name.filter(|&expected| expected != name) {
         return Err(thread
-            .throw(Exception::NoClassDefFound, format_args!("{name} (wrong name: {expected})")));
+            .throw(Exception::NoClassDefFound, format_args!("{expected} (wrong name: {name})")));
     }
     if name.starts_with("java/") && !origin.loader.is_privileged() {
         let package = name.rsplit_once('/').map_or(name, |(package, _)| package).replace('/', ".");
@@ -188,6 +188,9 @@ fn duplicate(thread: &mut Thread, loader: &Loader, name: &str) -> runtime::Throw
     let existing = loader.find_loaded(name);
     let kind = existing.map_or("class", access::kind_of_class);
     let place = existing.map(|class| access::whereabouts(thread, class)).unwrap_or_default();
+    let parent =
+        loader.parent(thread).map(|parent| format!(", parent loader {}", parent.describe(thread)));
+    let place = place + &parent.unwrap_or_default();
     let (loader, name) = (loader.describe(thread), name.replace('/', "."));
     thread.throw(
         Exception::Linkage,

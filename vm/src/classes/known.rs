@@ -195,6 +195,7 @@ known_classes! {
     LOADER = "java/lang/ClassLoader" {
         LOADER_DATA = "<data>",
         LOADER_NAME_AND_ID = "nameAndId",
+        LOADER_PARENT = "parent",
         LOADER_PARALLEL_LOCKS = "parallelLockMap",
         LOADER_UNNAMED_MODULE = "unnamedModule",
         LOADER_LOAD_CLASS = "loadClass" "(Ljava/lang/String;)Ljava/lang/Class;",

@@ -84,6 +84,13 @@ impl Loader {
         self.object.as_ref()?.upgrade(thread)
     }
 
+    /// The parent of a loader that is not one of the JDK's own three.
+    pub(super) fn parent(&self, thread: &Thread) -> Option<&'static Loader> {
+        let object = self.object.as_ref()?.get(thread)?;
+        let is_built_in = object.class().package() == "jdk/internal/loader";
+        (!is_built_in).then(|| Loader::of(object.get_ref(&known::LOADER_PARENT)))
+    }
+
     /// A class that this loader has defined or been asked for. It loads nothing.
     pub fn find_loaded(&self, name: &str) -> Option<&'static Class> {
         self.known.read().get(name).copied()

@@ -75,9 +75,7 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
             (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
         }
         Fault::ArrayStore => (Exception::ArrayStore, object(1).class().java_name()),
-        Fault::NotOwner => {
-            (Exception::IllegalMonitorState, "current thread is not owner".to_owned())
-        }
+        Fault::NotOwner => return (Exception::IllegalMonitorState, None),
         Fault::Unlinked => (Exception::Internal, "a method handle has not been linked".to_owned()),
     };
     (exception, Some(message))

@@ -2,7 +2,7 @@
 //! instead of crashing it.
 
 use super::{FrameRef, Header, Stack};
-use crate::code::{Code, SlotType};
+use crate::code::{Code, Insn, SlotType};
 use crate::platform::memory;
 
 /// What is wrong with a stack.
@@ -25,6 +25,8 @@ pub struct Walk<'s> {
     ceiling: usize,
     /// Whether the last frame was a call, which needs a Java frame or a break frame below it.
     needs_caller: bool,
+    /// The code and instruction of the last Java frame, which a recursion has again and again.
+    checked: (usize, *const Insn),
     damage: Option<Damage>,
 }
 
@@ -35,6 +37,7 @@ impl<'s> Walk<'s> {
             next: stack.top.get(),
             ceiling: stack.memory.end(),
             needs_caller: false,
+            checked: (0, std::ptr::null()),
             damage: None,
         }
     }
@@ -44,7 +47,7 @@ impl<'s> Walk<'s> {
         self.damage
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self) -> Result<Option<FrameRef>, Damage> {
         if self.next.is_null() {
             return if self.needs_caller { Err(Damage::MissingBreak) } else { Ok(None) };
@@ -59,24 +62,31 @@ impl<'s> Walk<'s> {
         // SAFETY: the header lies in this stack, and its words are checked before they are used.
         let frame = unsafe { FrameRef::at(self.next) };
         let (caller, code, insn) = frame.raw();
-        if code != 0
-            && !(memory::is_low_allocation(code, size_of::<Code>())
-                && frame.code().is_some_and(|code| code.contains(insn)))
-        {
-            return Err(Damage::BadCode);
-        }
-        if self.needs_caller && frame.body().is_some_and(|body| body.code().is_none()) {
-            return Err(Damage::MissingBreak);
+        if code != 0 && (code, insn) != self.checked {
+            self.check_code(frame)?;
         }
         (self.next, self.ceiling, self.needs_caller) = (caller, address, code != 0);
         Ok(Some(frame))
+    }
+
+    #[inline(always)]
+    fn check_code(&mut self, frame: FrameRef) -> Result<(), Damage> {
+        let (_, address, insn) = frame.raw();
+        let is_readable = memory::is_low_allocation(address, size_of::<Code>());
+        match is_readable.then(|| frame.code()).flatten().filter(|code| code.contains(insn)) {
+            None => return Err(Damage::BadCode),
+            Some(code) if code.body.code().is_some() => self.checked = (address, insn),
+            Some(_) if self.needs_caller => return Err(Damage::MissingBreak),
+            Some(_) => {}
+        }
+        Ok(())
     }
 }
 
 impl Iterator for Walk<'_> {
     type Item = FrameRef;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<FrameRef> {
         self.step().unwrap_or_else(|damage| {
             self.damage = Some(damage);

@@ -128,6 +128,8 @@ fn refers_to(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 }
 
 /// Bytecode that calls these is linked to an invoker, so only reflection and JNI come here.
-fn refuse_reflective_call(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
-    Err(thread.throw(Exception::UnsupportedOperation, "cannot reflectively invoke MethodHandle"))
+fn refuse_reflective_call(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let message =
+        format!("MethodHandle.{} cannot be invoked reflectively", arguments.method().name());
+    Err(thread.throw(Exception::UnsupportedOperation, message))
 }

@@ -257,7 +257,7 @@ exported! {
         let lengths = lengths.get(thread).elements::<i32>().to_vec();
         let component = component.class(thread)?;
         if !(1..=MAX_DIMENSIONS).contains(&lengths.len()) {
-            return Err(thread.throw(Exception::IllegalArgument, "Wrong number of dimensions"));
+            return Err(thread.throw_bare(Exception::IllegalArgument));
         }
         let class =
             lengths.iter().try_fold(component, |class, _| classes::array_of(thread, class))?;

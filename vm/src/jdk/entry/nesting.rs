@@ -18,15 +18,24 @@ fn own_entry(pool: &Pool) -> Option<&'static InnerClass> {
     pool.file().inner_classes.iter().find(|entry| is_own_name(pool.file(), entry.inner))
 }
 
-/// The outer class must list the inner one as its member.
+fn members_listed<'f>(file: &'f ClassFile) -> impl Iterator<Item = &'f InnerClass> {
+    file.inner_classes
+        .iter()
+        .filter(|entry| entry.outer.is_some_and(|index| is_own_name(file, index)))
+}
+
+/// The outer class must list this very class as its member, and not another of the same name.
 fn check_membership(thread: &mut Thread, outer: &Class, inner: &Class) -> Result<()> {
-    let lists_inner = |file: &ClassFile| {
-        file.inner_classes.iter().any(|entry| {
-            entry.outer.is_some_and(|index| is_own_name(file, index))
-                && file.pool.class_name(entry.inner) == Some(inner.name())
-        })
-    };
-    if inner.is_hidden() || outer.file().is_some_and(lists_inner) {
+    let listed = outer.pool().and_then(|pool| {
+        let mut entries = members_listed(pool.file());
+        Some((
+            pool,
+            entries.find(|entry| pool.file().pool.class_name(entry.inner) == Some(inner.name()))?,
+        ))
+    });
+    if let Some((pool, entry)) = listed
+        && pool.class(thread, entry.inner)? == inner
+    {
         return Ok(());
     }
     let message = format!(
@@ -55,9 +64,7 @@ exported! {
     fn JVM_GetDeclaredClasses(thread: &mut Thread, class: Ref) -> Result<Handle> {
         let class = class.class(thread)?;
         let Some(pool) = class.pool() else { return arrays::of_classes(thread, &[]) };
-        let is_member =
-            |entry: &&InnerClass| entry.outer.is_some_and(|index| is_own_name(pool.file(), index));
-        let entries = pool.file().inner_classes.iter().filter(is_member);
+        let entries = members_listed(pool.file());
         let members =
             entries.map(|entry| pool.class(thread, entry.inner)).collect::<Result<Vec<_>>>()?;
         arrays::of_classes(thread, &members)

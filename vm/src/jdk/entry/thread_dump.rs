@@ -3,7 +3,6 @@
 use crate::classes::known;
 use crate::heap::Obj;
 use crate::runtime::{self, strings};
-use crate::stack::Location;
 use crate::threads::lifecycle::Status;
 use crate::threads::{self, Blocker, Stopped, Thread};
 
@@ -41,23 +40,13 @@ fn describe(current: &Thread, stopped: Stopped) -> Vec<String> {
     let locks = stopped.context().locks.borrow();
     for frame in stopped.frames() {
         let Some(location) = frame.location() else { continue };
-        lines.push(frame_line(location));
+        lines.push(format!("\tat {location}"));
         lines.extend(awaited.take().map(|object| monitor(verb, object)));
         let held = locks.iter().rev().filter(|record| record.frame == Some(frame.key()));
         lines.extend(held.map(|record| monitor("locked", record.object(current))));
     }
     lines.push(String::new());
     lines
-}
-
-fn frame_line(location: Location) -> String {
-    let method = location.method();
-    let place = match (method.class().source_file(), location.line()) {
-        _ if method.is_native() => "Native Method".to_owned(),
-        (Some(file), Some(line)) => format!("{file}:{line}"),
-        (file, _) => file.unwrap_or("Unknown Source").to_owned(),
-    };
-    format!("\tat {}.{}({place})", method.class().java_name(), method.name())
 }
 
 fn state_name(status: Status) -> &'static str {

@@ -43,10 +43,10 @@ fn endless_recursion_through_c_overflows_the_stack_and_the_thread_goes_on() {
 }
 
 #[test]
-fn a_fatal_error_in_c_ends_the_process_with_its_message_and_the_stack() {
-    let run = crossings("fatal").run();
-    let output = run.stdout + &run.stderr;
-    assert_ne!(run.status, Some(0));
-    assert!(output.contains("FATAL ERROR in native method: C gives up"), "{output}");
-    assert!(output.contains("Crossings.giveUp"), "{output}");
+fn a_fatal_error_in_c_ends_the_process_with_its_message_and_a_report() {
+    let report = tempfile::NamedTempFile::new().unwrap();
+    let option = format!("-XX:ErrorFile={}", report.path().display());
+    let run = crossings("fatal").vm_option(option).run().expect_status(70);
+    assert!(run.stderr.contains("FATAL ERROR in native method: C gives up"), "{}", run.stderr);
+    assert!(std::fs::read_to_string(report).unwrap().contains("Crossings.giveUp(Native Method)"));
 }

@@ -1,7 +1,7 @@
 //! Making the `java.lang.Class` that stands for a class.
 
-use super::{Class, known};
-use crate::heap::{self, Handle};
+use super::{Class, Loader, known};
+use crate::heap::{self, Handle, Obj};
 use crate::runtime::Result;
 use crate::threads::Thread;
 
@@ -19,7 +19,7 @@ pub(super) fn create(
     if let Some(unnamed) = loader.and_then(|loader| loader.get_ref(&known::LOADER_UNNAMED_MODULE)) {
         class.loader().modules.unnamed().bind(unnamed);
     }
-    mirror.set_ref(&known::CLASS_MODULE, class.module().object(thread));
+    mirror.set_ref(&known::CLASS_MODULE, module_object(thread, class));
     mirror.set_ref(
         &known::CLASS_COMPONENT,
         class.component().map(|component| component.mirror(thread)),
@@ -35,12 +35,17 @@ pub(super) fn create(
     Ok(Some(thread.mirror(class)))
 }
 
+/// Until `java.base` has been defined the JDK expects no class to have a module.
+fn module_object<'t>(thread: &'t Thread, class: &Class) -> Option<Obj<'t>> {
+    Loader::boot().modules.named("java.base").and(class.module().object(thread))
+}
+
 /// Gives the classes that were loaded before their module existed their `Class.module`.
 pub fn assign_modules(thread: &Thread) {
     let classes = super::loader::CLASSES.lock().clone();
     for (class, mirror) in
         classes.into_iter().filter_map(|class| Some((class, class.mirror.get(thread)?)))
     {
-        mirror.set_ref(&known::CLASS_MODULE, class.module().object(thread));
+        mirror.set_ref(&known::CLASS_MODULE, module_object(thread, class));
     }
 }

@@ -82,6 +82,7 @@ fn describe(thread: &Stopped, text: &mut String) -> std::fmt::Result {
 
 /// Has a crash in native code, or in the VM itself, write a report.
 pub fn install_crash_handler() {
+    report_panics();
     crash::install(|signal, address| {
         // SAFETY: the thread will never go back to whatever held its token.
         let thread = lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) });
@@ -95,4 +96,18 @@ pub fn install_crash_handler() {
             &format!("crashed with {signal} at address {address:#x}{}", place.unwrap_or_default()),
         )
     });
+}
+
+/// A program's thread that unwound would never reach a safepoint again, and the VM would hang.
+/// Tools' own threads are left to deal with their panics.
+fn report_panics() {
+    let for_other_threads = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        // SAFETY: the token is used only if the thread will never go back to whatever held its own.
+        let thread = lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) });
+        match thread.filter(|thread| !thread.is_hidden()) {
+            Some(mut thread) => fatal(&mut thread, &format!("internal error: {panic}")),
+            None => for_other_threads(panic),
+        }
+    }));
 }

@@ -151,7 +151,10 @@ pub fn create_object(
     daemon: bool,
 ) -> Result<()> {
     let object = bind_new_object(thread, daemon)?;
-    let added = construct(thread, object, group, name).and_then(|_| match thread.is_hidden() {
+    let constructed = construct(thread, object, group, name);
+    // The constructor has cleared the field.
+    object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
+    let added = constructed.and_then(|_| match thread.is_hidden() {
         true => Ok(Value::Void),
         false => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
     });
@@ -176,8 +179,9 @@ fn bind_new_object(thread: &mut Thread, daemon: bool) -> Result<Handle> {
     const NORMAL_PRIORITY: i32 = 5;
     let class = known::THREAD.initialised(thread)?;
     let object = heap::new_instance(thread, class)?;
-    // The constructor copies these from the current thread, which is the one being constructed.
+    // The constructor copies this from the current thread, which is the one being constructed.
     object.get(thread).set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
+    // Binding counts the thread by this.
     object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
     bind(thread, object.get(thread));
     Ok(object)

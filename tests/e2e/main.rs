@@ -17,6 +17,7 @@ mod language;
 mod launcher;
 mod library;
 mod nested_invoke;
+mod races;
 mod random_commands;
 mod runtime;
 mod stepping;

@@ -220,7 +220,11 @@ static LAST_RESORT: OnceLock<Global> = OnceLock::new();
 
 /// Readies the errors that must be thrown without running any Java code.
 pub fn prepare(thread: &mut Thread) -> Result<()> {
-    for exception in [Exception::StackOverflow, Exception::OutOfMemory] {
+    use Exception::*;
+    // As on HotSpot, debuggers can name the commonest exceptions from the start.
+    let common =
+        [NullPointer, ClassCast, ArrayStore, Arithmetic, IllegalMonitorState, IllegalArgument];
+    for exception in [StackOverflow, OutOfMemory].into_iter().chain(common) {
         let class = exception.class(thread)?;
         classes::initialise(thread, class)?;
     }

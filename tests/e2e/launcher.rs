@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{Program, Run, jdk_tool, run, vm};
+use crate::support::{FATHOM, Program, Run, jdk_tool, run, vm};
 
 fn life() -> Program {
     Program::compile("launcher/Life")
@@ -151,6 +152,14 @@ fn options_that_cannot_be_met_are_refused() {
     ] {
         expect_refusal(life().vm_option(option).arg("exit").run(), words);
     }
+}
+
+#[test]
+fn the_default_heap_fits_a_limited_address_space() {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "ulimit -v 3000000 && exec \"$@\"", "sh", FATHOM, "-cp"]);
+    shell.arg(life().classes()).args(["Life", "exit"]);
+    run(shell).expect_status(3);
 }
 
 #[test]

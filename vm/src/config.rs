@@ -16,7 +16,7 @@ pub struct Config {
     /// Each patched module, with the folders and jars that the boot loader searches before it.
     pub patches: Vec<(String, Vec<PathBuf>)>,
     pub assertions: Assertions,
-    /// In bytes. The default is a quarter of physical memory.
+    /// In bytes. The default is a quarter of the memory that the process may have.
     pub max_heap: Option<usize>,
     pub initial_heap: usize,
     /// In bytes, for threads that ask for no size of their own.

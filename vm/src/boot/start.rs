@@ -72,7 +72,8 @@ fn boot_path() -> std::result::Result<BootPath, StartError> {
 
 fn reserve_heap() -> std::result::Result<(), StartError> {
     let initial = config().initial_heap;
-    let by_default = || (memory::physical_memory() / 4).min(heap::MAX_HEAP).max(initial);
+    let available = || memory::physical_memory().min(memory::address_space());
+    let by_default = || (available() / 4).min(heap::MAX_HEAP).max(initial);
     let size = config().max_heap.unwrap_or_else(by_default);
     if size > heap::MAX_HEAP {
         return Err(StartError::HeapTooLarge);

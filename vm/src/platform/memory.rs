@@ -133,3 +133,11 @@ pub fn physical_memory() -> usize {
         .and_then(|limit| limit.trim().parse().ok())
         .map_or(installed, |limit| installed.min(limit))
 }
+
+/// The most that the process may map, as `ulimit -v` sets it.
+pub fn address_space() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call only fills in the structure.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur as usize
+}

@@ -32,7 +32,6 @@ pub enum Placement {
 pub enum Cause {
     Allocation,
     Explicit,
-    Inspection,
     Stress,
 }
 

@@ -186,12 +186,4 @@ impl Thread {
             self.blocking(|| ());
         }
     }
-
-    /// A safepoint that gives way to a collection, but leaves a suspension to the caller.
-    pub(crate) fn poll_hold(&mut self) {
-        if self.control.is_requested(Request::HOLD) {
-            self.set_state(State::Blocked);
-            self.enter_vm_even_if_suspended();
-        }
-    }
 }

@@ -46,8 +46,8 @@ pub(super) fn throw(thread: &mut Thread, fault: Fault) -> Thrown {
 
 fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
     let frame = thread.top_frame();
-    // SAFETY: each use names an operand that the loop has found to be an object.
     let object = |from_top| {
+        // SAFETY: each use names an operand that the loop has found to be an object.
         unsafe { frame.operand_object(thread, from_top) }.expect("the loop has ruled out null")
     };
     let (exception, message) = match fault {

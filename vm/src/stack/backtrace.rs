@@ -5,7 +5,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{FrameRef, Location, Walk};
+use super::{FrameRef, Location};
 use crate::classes::{self, Body, known};
 use crate::heap::{self, Handle, Obj};
 use crate::runtime::Result;
@@ -13,11 +13,6 @@ use crate::threads::Thread;
 
 const MAX_FRAMES: usize = 1024;
 const BCI_BITS: u32 = u16::BITS;
-
-/// The frames that stack traces show.
-pub fn visible(frames: Walk<'_>) -> impl Iterator<Item = Location> {
-    frames.filter_map(FrameRef::location).filter(|location| !location.body.is_hidden())
-}
 
 /// Records the current stack in `throwable`, without the frames that are making it.
 pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {

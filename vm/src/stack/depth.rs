@@ -93,7 +93,7 @@ fn compare(thread: &Stopped, point: Checkpoint) {
         }
     }
     let mut walk = stack.walk();
-    let walked = walk.by_ref().filter(|frame| frame.code().is_some()).count();
+    let walked = walk.count_calls();
     if walked != stack.counter() || walk.damage().is_some() {
         let damage = walk.damage().map(|damage| format!(" ({damage})")).unwrap_or_default();
         let (name, counter, point) = (report::thread_name(thread), stack.counter(), point.name());

@@ -47,6 +47,40 @@ impl<'s> Walk<'s> {
         self.damage
     }
 
+    /// Walks to the end, and counts the frames that are not break frames.
+    pub fn count_calls(&mut self) -> usize {
+        let mut count = 0;
+        while let Some(frame) = self.next() {
+            count += usize::from(frame.code().is_some());
+            count += self.pass_recursion();
+        }
+        count
+    }
+
+    /// Passes the frames that repeat the last one at equal distances, and tells how many they were.
+    ///
+    /// Each link is read and compared as in [`Walk::step`], but no read has to wait for the one before.
+    #[inline(always)]
+    fn pass_recursion(&mut self) -> usize {
+        let (mut address, mut count) = (self.next as usize, 0);
+        let distance = self.ceiling.wrapping_sub(address);
+        if address > self.ceiling - size_of::<Header>() || !self.next.is_aligned() || !self.needs_caller {
+            return 0;
+        }
+        let lowest = self.stack.memory.start() + distance;
+        while address >= lowest {
+            // SAFETY: the header is aligned and lies in this stack.
+            let (caller, code, insn) = unsafe { FrameRef::at(address as *mut Header) }.raw();
+            if code == 0 || (code, insn) != self.checked || (caller as usize).wrapping_add(distance) != address {
+                break;
+            }
+            (self.next, self.ceiling) = (caller, address);
+            address -= distance;
+            count += 1;
+        }
+        count
+    }
+
     #[inline(always)]
     fn step(&mut self) -> Result<Option<FrameRef>, Damage> {
         if self.next.is_null() {

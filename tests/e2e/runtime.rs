@@ -54,3 +54,8 @@ fn signals_reach_handlers_and_shutdown_hooks() {
 fn child_processes_run_and_end() {
     program("Children").run_like_hotspot().expect_status(7);
 }
+
+#[test]
+fn management_beans_find_deadlocks_and_count() {
+    program("Management").run_like_hotspot().expect_status(0);
+}

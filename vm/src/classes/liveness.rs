@@ -3,7 +3,7 @@
 //! A class lives if an instance, its mirror or one of its frames does, or if a live loader knows it.
 //! It keeps its supertypes, its array class and whatever it owns in the heap; its mirror keeps its loader.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use super::loader::{CLASSES, LOADERS};
 use super::{Class, Loader};
@@ -11,6 +11,12 @@ use crate::heap::Root;
 use crate::tool;
 
 static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
+static UNLOADED: AtomicUsize = AtomicUsize::new(0);
+
+/// How many classes have been unloaded so far, arrays aside.
+pub fn unloaded_count() -> usize {
+    UNLOADED.load(Relaxed)
+}
 
 pub struct Trace {
     number: u32,
@@ -81,6 +87,7 @@ impl Trace {
         let is_dead = |class: &mut &Class| class.reached_in.load(Relaxed) != self.number;
         let dead: Vec<_> = CLASSES.lock().extract_if(.., is_dead).collect();
         for class in dead {
+            UNLOADED.fetch_add((!class.is_array()).into(), Relaxed);
             class.is_unloaded.store(true, Relaxed);
             std::mem::take(&mut *class.owned.lock()).into_iter().for_each(Root::free);
             tool::raise::class_unloaded(class);

@@ -39,6 +39,9 @@ pub enum Cause {
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub used: usize,
+    /// The most that has been used, and what was after the last collection.
+    pub peak: usize,
+    pub left_by_collection: usize,
     pub committed: usize,
     pub max: usize,
     pub young_collections: u64,
@@ -71,7 +74,12 @@ pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
 pub fn usage() -> Usage {
     let heap = heap();
     let used = heap.spaces.used();
-    Usage { used, committed: heap.policy.committed(used), max: heap.policy.max_heap, ..heap.totals }
+    let (peak, committed) = (heap.totals.peak.max(used), heap.policy.committed(used));
+    Usage { used, peak, committed, max: heap.policy.max_heap, ..heap.totals }
+}
+
+pub fn reset_peak() {
+    heap().totals.peak = 0;
 }
 
 impl Heap {
@@ -155,6 +163,8 @@ impl Heap {
     }
 
     fn finish(&mut self, kind: &str, cause: Cause, before: usize, started: Instant) {
+        self.totals.peak = self.totals.peak.max(before);
+        self.totals.left_by_collection = self.spaces.used();
         self.size_eden();
         if config().verbose_gc {
             let (number, after) = (self.collections() - 1, self.spaces.used());

@@ -64,14 +64,20 @@ impl<'s> Walk<'s> {
     fn pass_recursion(&mut self) -> usize {
         let (mut address, mut count) = (self.next as usize, 0);
         let distance = self.ceiling.wrapping_sub(address);
-        if address > self.ceiling - size_of::<Header>() || !self.next.is_aligned() || !self.needs_caller {
+        if address > self.ceiling - size_of::<Header>()
+            || !self.next.is_aligned()
+            || !self.needs_caller
+        {
             return 0;
         }
         let lowest = self.stack.memory.start() + distance;
         while address >= lowest {
             // SAFETY: the header is aligned and lies in this stack.
             let (caller, code, insn) = unsafe { FrameRef::at(address as *mut Header) }.raw();
-            if code == 0 || (code, insn) != self.checked || (caller as usize).wrapping_add(distance) != address {
+            if code == 0
+                || (code, insn) != self.checked
+                || (caller as usize).wrapping_add(distance) != address
+            {
                 break;
             }
             (self.next, self.ceiling) = (caller, address);

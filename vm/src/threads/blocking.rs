@@ -79,6 +79,7 @@ impl Thread {
         self.parker
             .subject
             .store(Obj::address_of(subject.map(|subject| subject.get(self))), Ordering::Relaxed);
+        self.statistics.count_wait(blocker);
         self.set_blocker(Some(blocker));
         self.set_status(Status::while_in(blocker, is_timed));
         let result = wait(self);

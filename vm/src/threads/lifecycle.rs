@@ -7,10 +7,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::monitor::{self, Notify};
+use super::statistics::POPULATION;
 use super::{Blocker, JavaThread, State, Thread, WaitList, registry};
 use crate::classes::known;
 use crate::config::config;
 use crate::heap::{self, Handle, Obj};
+use crate::platform::clock::CpuClock;
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::stack::{BreakReason, Stack};
 use crate::tool;
@@ -94,6 +96,7 @@ fn adopt(shared: Arc<JavaThread>) -> Thread {
     let mut thread = unsafe { Thread::from_raw(current().expect("the thread was just stored")) };
     thread.enter_vm();
     thread.context().stack.measure_native_stack();
+    thread.statistics.cpu_clock.get_or_init(CpuClock::of_this_thread);
     thread
 }
 
@@ -126,6 +129,7 @@ fn bind(target: &JavaThread, object: Obj) {
     // SAFETY: the target is the caller or has no OS thread yet, and the caller keeps the collector away.
     unsafe { target.context_unchecked() }.object.set(object.address());
     object.set(&known::THREAD_EETOP, registry::ticket(target));
+    POPULATION.add();
     if !is_daemon(object) {
         NON_DAEMONS.fetch_add(1, Ordering::SeqCst);
     }
@@ -133,6 +137,7 @@ fn bind(target: &JavaThread, object: Obj) {
 
 fn unbind(object: Obj, status: Status) {
     object.set(&known::THREAD_EETOP, 0_i64);
+    POPULATION.remove();
     status.store(object);
 }
 

@@ -10,11 +10,12 @@ pub(crate) mod monitor;
 mod registry;
 mod safepoint;
 mod state;
+pub(crate) mod statistics;
 mod thread;
 
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
-pub(crate) use registry::{all, find};
+pub(crate) use registry::{all, find, visible_objects};
 pub(crate) use safepoint::{Stopped, World, hold, stop_the_world};
 pub(crate) use state::Request;
 pub use state::State;

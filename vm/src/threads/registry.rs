@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
+use super::lifecycle::Status;
 use super::{JavaThread, Request, Thread, ThreadId};
 use crate::classes::known;
 use crate::heap::Obj;
@@ -52,6 +53,16 @@ pub fn all() -> Vec<Arc<JavaThread>> {
     let mut threads: Vec<_> = REGISTRY.read().places.iter().flatten().cloned().collect();
     threads.sort_unstable_by_key(|thread| thread.id());
     threads
+}
+
+/// The `java.lang.Thread`s that programs and tools can see, oldest first.
+pub fn visible_objects(thread: &Thread) -> Vec<Obj<'_>> {
+    let objects = all()
+        .into_iter()
+        .filter(|each| !each.is_hidden())
+        .filter_map(|each| each.java_object(thread));
+    // One that attaches is still being constructed while it is new.
+    objects.filter(|&object| Status::of(object) != Status::New).collect()
 }
 
 pub(super) fn by_owner_number(number: u32) -> Option<Arc<JavaThread>> {

@@ -14,6 +14,7 @@ use super::Request;
 use super::blocking::Parker;
 use super::monitor::LockRecord;
 use super::state::Control;
+use super::statistics::Statistics;
 use crate::classes::{self, Class};
 use crate::heap::{Global, Handle, HandleArea, Obj, Tlab};
 use crate::runtime::{Exception, PendingException};
@@ -64,6 +65,7 @@ pub struct JavaThread {
     pub(crate) control: Control,
     pub(super) parker: Parker,
     pub(super) interruption: Mutex<Option<Interruption>>,
+    pub(crate) statistics: Statistics,
     pub(crate) mailbox: tool::Mailbox,
     /// The VM's own threads, which programs and debuggers do not see.
     is_hidden: bool,
@@ -97,6 +99,7 @@ impl JavaThread {
             control: Control::default(),
             parker: Parker::default(),
             interruption: Mutex::new(None),
+            statistics: Statistics::default(),
             mailbox: tool::Mailbox::default(),
             is_hidden,
         })

@@ -1,6 +1,6 @@
 //! Entry points that are not written. Libraries bind as they load, so each has to exist.
 
-use crate::jni::{Env, enter, enter_current};
+use crate::jni::enter_current;
 use crate::runtime::{Exception, Result};
 use crate::threads::Thread;
 
@@ -37,16 +37,4 @@ absent! {
 absent! {
     JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
     JVM_RegisterLambdaProxyClassForArchiving
-}
-
-type ManagementFunction = extern "C" fn(Env) -> usize;
-
-/// A table whose functions all refuse. For null, `libmanagement` would blame a version mismatch.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GetManagement(_version: i32) -> *const ManagementFunction {
-    extern "C" fn any(env: Env) -> usize {
-        enter(env, |thread| refuse(thread, "JVM_GetManagement, which java.lang.management needs"))
-    }
-    static TABLE: [ManagementFunction; 64] = [any; 64];
-    TABLE.as_ptr()
 }

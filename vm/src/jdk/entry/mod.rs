@@ -28,3 +28,4 @@ pub(crate) use arrays::{arraycopy, new_array};
 pub(crate) use callers::caller_class;
 pub(crate) use objects::clone;
 pub(crate) use signals::start_signal_dispatcher;
+pub(crate) use stack_traces::{stack_locations, stack_trace};

@@ -56,15 +56,17 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
 }
 
 /// The frames of a thread. Handles in the caller's scope keep their classes loaded.
-fn locations(current: &Thread, stopped: Stopped) -> Vec<Location> {
-    let locations: Vec<_> = stopped.frames().filter_map(|frame| frame.location()).collect();
+pub fn stack_locations(current: &Thread, stopped: Stopped, most: usize) -> Vec<Location> {
+    let locations: Vec<_> =
+        stopped.frames().filter_map(|frame| frame.location()).take(most).collect();
     for location in &locations {
         current.mirror(location.method().class());
     }
     locations
 }
 
-fn elements(thread: &mut Thread, locations: Vec<Location>) -> Result<Handle> {
+/// A `StackTraceElement[]`.
+pub fn stack_trace(thread: &mut Thread, locations: Vec<Location>) -> Result<Handle> {
     let class = ELEMENT.initialised(thread)?;
     arrays::collect_as(thread, class, locations, |thread, location| {
         let element = heap::new_instance(thread, class)?;
@@ -118,14 +120,14 @@ exported! {
                 let id = threads::find(current, object)?.id();
                 all.iter()
                     .find(|stopped| stopped.id() == id)
-                    .map(|&stopped| locations(current, stopped))
+                    .map(|&stopped| stack_locations(current, stopped, usize::MAX))
             };
             arrays::elements(objects.get(current)).map(|object| object.and_then(stack_of)).collect()
         });
         let element = ELEMENT.load(thread)?;
         let trace = classes::array_of(thread, element)?;
         arrays::collect_as(thread, trace, stacks, |thread, stack| {
-            stack.map(|stack| elements(thread, stack)).transpose()
+            stack.map(|stack| stack_trace(thread, stack)).transpose()
         })
     }
 }

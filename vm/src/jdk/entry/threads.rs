@@ -98,9 +98,7 @@ exported! {
     }
 
     fn JVM_GetAllThreads(thread: &mut Thread, _: Ref) -> Result<Handle> {
-        let visible = threads::all().into_iter().filter(|each| !each.is_hidden());
-        let objects = visible.filter_map(|each| each.java_object(thread));
-        let started = objects.filter(|&object| Status::of(object) != Status::New);
+        let started = threads::visible_objects(thread).into_iter();
         let started: Vec<_> = started.map(|object| thread.handle(object)).collect();
         arrays::collect(thread, &known::THREAD, started, |_, object| Ok(object))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Category, Result};
 use crate::classes::known::{self, KnownField};
-use crate::heap::{Handle, Obj};
+use crate::heap::Handle;
 use crate::runtime::strings;
 use crate::threads::lifecycle::Status;
 use crate::threads::{self, JavaThread, Thread};
@@ -59,8 +59,9 @@ pub fn group_parent(thread: &Thread, group: Handle) -> Result<Option<Handle>> {
 /// The live threads that are directly in the group, oldest first.
 pub fn group_threads(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
     let group = Category::ThreadGroup.open(thread, group)?;
-    let members =
-        visible_threads(thread).filter(|member| member.get_ref(&THREAD_GROUP) == Some(group));
+    let members = threads::visible_objects(thread)
+        .into_iter()
+        .filter(|member| member.get_ref(&THREAD_GROUP) == Some(group));
     Ok(members.map(|member| thread.handle(member)).collect())
 }
 
@@ -74,14 +75,9 @@ pub fn subgroups(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
 
 /// The groups without a parent. The JDK makes just one, which is called `system`.
 pub fn top_groups(thread: &Thread) -> Vec<Handle> {
-    let any = visible_threads(thread).find_map(|member| member.get_ref(&THREAD_GROUP));
+    let any = threads::visible_objects(thread)
+        .into_iter()
+        .find_map(|member| member.get_ref(&THREAD_GROUP));
     let top = successors(any, |group| group.get_ref(&GROUP_PARENT)).last();
     thread.handle_of(top).into_iter().collect()
-}
-
-fn visible_threads(thread: &Thread) -> impl Iterator<Item = Obj<'_>> {
-    threads::all()
-        .into_iter()
-        .filter(|each| !each.is_hidden())
-        .filter_map(|each| each.java_object(thread))
 }

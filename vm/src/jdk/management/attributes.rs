@@ -1,0 +1,120 @@
+//! The numbers and switches that the management beans ask for by code.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::{memory, refuse};
+use crate::classes::{self, known, liveness};
+use crate::config::config;
+use crate::heap;
+use crate::jni::{Ref, entry_points};
+use crate::platform::clock;
+use crate::runtime::Result;
+use crate::threads::statistics::POPULATION;
+use crate::threads::{self, Thread};
+
+const VERSION: i32 = 0x2003_0000;
+
+// The optional features that are there.
+const OWN_CPU_TIME: u32 = 1 << 3;
+const OTHERS_CPU_TIME: u32 = 1 << 4;
+const MONITOR_USAGE: u32 = 1 << 5;
+const SYNCHRONISER_USAGE: u32 = 1 << 6;
+
+// Numbers.
+const CLASSES_EVER_LOADED: i32 = 1;
+const CLASSES_UNLOADED: i32 = 2;
+const THREADS_STARTED: i32 = 3;
+const THREADS_LIVE: i32 = 4;
+const THREADS_PEAK: i32 = 5;
+const THREADS_DAEMON: i32 = 6;
+const START_TIME: i32 = 7;
+const COLLECTION_TIME: i32 = 9;
+const COLLECTION_COUNT: i32 = 10;
+const UPTIME: i32 = 11;
+const PROCESS_ID: i32 = 201;
+
+// Switches.
+const VERBOSE_GC: i32 = 21;
+const VERBOSE_CLASS: i32 = 22;
+const CPU_TIME: i32 = 24;
+
+// What can be reset.
+const PEAK_THREADS: i32 = 801;
+const PEAK_USAGE: i32 = 805;
+
+/// The VM's start, by the monotonic clock and in milliseconds since the epoch.
+static START: OnceLock<(Instant, i64)> = OnceLock::new();
+static IS_CPU_TIME_ON: AtomicBool = AtomicBool::new(true);
+
+/// The first call fixes the moment from which uptime counts.
+pub fn note_start() -> (Instant, i64) {
+    *START.get_or_init(|| (Instant::now(), clock::epoch_millis()))
+}
+
+fn is_on(code: i32) -> bool {
+    match code {
+        VERBOSE_GC => config().verbose_gc,
+        VERBOSE_CLASS => config().verbose_class,
+        CPU_TIME => IS_CPU_TIME_ON.load(Relaxed),
+        _ => false,
+    }
+}
+
+entry_points! {
+    fn version(_thread: &mut Thread) -> i32 {
+        VERSION
+    }
+
+    fn optional_support(_thread: &mut Thread, features: &mut u32) -> i32 {
+        *features = OWN_CPU_TIME | OTHERS_CPU_TIME | MONITOR_USAGE | SYNCHRONISER_USAGE;
+        0
+    }
+
+    fn number(thread: &mut Thread, bean: Ref, code: i32) -> Result<i64> {
+        let live = || threads::visible_objects(thread).into_iter();
+        Ok(match code {
+            CLASSES_EVER_LOADED => {
+                let loaded =
+                    classes::all_classes().iter().filter(|class| !class.is_array()).count();
+                (loaded + liveness::unloaded_count()) as i64
+            }
+            CLASSES_UNLOADED => liveness::unloaded_count() as i64,
+            THREADS_STARTED => POPULATION.started.load(Relaxed) as i64,
+            THREADS_LIVE => live().count() as i64,
+            THREADS_PEAK => POPULATION.peak.load(Relaxed) as i64,
+            THREADS_DAEMON => {
+                live().filter(|each| each.get::<u8>(&known::THREAD_DAEMON) != 0).count() as i64
+            }
+            START_TIME => note_start().1,
+            UPTIME => note_start().0.elapsed().as_millis() as i64,
+            COLLECTION_COUNT => memory::work_of(thread, bean).0 as i64,
+            COLLECTION_TIME => memory::work_of(thread, bean).1.as_millis() as i64,
+            PROCESS_ID => std::process::id().into(),
+            _ => return Err(refuse(thread, format_args!("HotSpot's management attribute {code}"))),
+        })
+    }
+
+    fn switch(_thread: &mut Thread, code: i32) -> bool {
+        is_on(code)
+    }
+
+    /// Gives the previous setting.
+    fn set_switch(thread: &mut Thread, code: i32, wanted: u8) -> Result<bool> {
+        match code {
+            CPU_TIME => Ok(IS_CPU_TIME_ON.swap(wanted != 0, Relaxed)),
+            _ if is_on(code) == (wanted != 0) => Ok(wanted != 0),
+            _ => Err(refuse(thread, "changing -verbose while a program runs")),
+        }
+    }
+
+    fn reset(thread: &mut Thread, _subject: u64, code: i32) -> Result<bool> {
+        match code {
+            PEAK_THREADS => POPULATION.reset_peak(),
+            PEAK_USAGE => heap::reset_peak(),
+            _ => return Err(refuse(thread, format_args!("HotSpot's management statistic {code}"))),
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,66 @@
+//! `java.lang.management`: the table of functions that the JDK's `libmanagement` calls.
+//!
+//! No header describes the table, so its places are those that the library is seen to use. What is
+//! optional and not built is reported as unsupported, and its function throws.
+
+mod attributes;
+mod deadlocks;
+mod memory;
+mod threads;
+
+use std::sync::LazyLock;
+
+pub(crate) use attributes::note_start;
+
+use crate::jni::{Env, enter};
+use crate::runtime::{Exception, Thrown};
+use crate::threads::Thread;
+
+const PLACES: usize = 40;
+
+fn refuse(thread: &mut Thread, what: impl std::fmt::Display) -> Thrown {
+    thread.throw(Exception::UnsupportedOperation, format_args!("Fathom does not implement {what}"))
+}
+
+extern "C" fn absent(env: Env) -> usize {
+    enter(env, |thread| {
+        let caller = thread.frames().find_map(|frame| frame.body());
+        Err::<usize, _>(refuse(
+            thread,
+            caller.map(|body| format!("'{body:?}'")).unwrap_or_default(),
+        ))
+    })
+}
+
+static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
+    let functions = [
+        (2, attributes::version as *const ()),
+        (3, attributes::optional_support as *const ()),
+        (4, threads::fill_infos as *const ()),
+        (5, memory::pools as *const ()),
+        (6, memory::managers as *const ()),
+        (7, memory::pool_usage as *const ()),
+        (8, memory::peak_usage as *const ()),
+        (11, memory::usage as *const ()),
+        (12, attributes::number as *const ()),
+        (13, attributes::switch as *const ()),
+        (14, attributes::set_switch as *const ()),
+        (16, deadlocks::on_monitors as *const ()),
+        (21, attributes::reset as *const ()),
+        (24, memory::usage_after_collection as *const ()),
+        (27, threads::cpu_time as *const ()),
+        (28, threads::fill_cpu_times as *const ()),
+        (30, deadlocks::find as *const ()),
+        (33, threads::dump as *const ()),
+    ];
+    let mut table = [absent as *const () as usize; PLACES];
+    for (place, function) in functions {
+        table[place] = function as usize;
+    }
+    table
+});
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetManagement(_version: i32) -> *const usize {
+    TABLE.as_ptr()
+}

@@ -1,0 +1,209 @@
+//! `ThreadInfo`, and the processor time of threads. Threads are named by `Thread.getId`.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use fathom_classfile::Kind;
+
+use super::deadlocks;
+use crate::classes::known::{self, KnownField, known_classes};
+use crate::heap::{self, Handle, Obj};
+use crate::jdk::entry::{stack_locations, stack_trace};
+use crate::jni::{Ref, entry_points};
+use crate::runtime::{Exception, Result, Value, arrays, exceptions};
+use crate::stack::Location;
+use crate::threads::{self, Blocker, State, Stopped, Thread};
+
+known_classes! {
+    THREAD_INFO = "java/lang/management/ThreadInfo" {}
+}
+
+static THREAD_ID: KnownField = KnownField::new(&known::THREAD, "tid");
+
+const NEW_INFO: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
+                        [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+const SUSPENDED: i32 = 0x10_0000;
+const IN_NATIVE: i32 = 0x40_0000;
+/// Stands for a time that is not measured, and for the depth of a monitor that JNI has entered.
+const UNKNOWN: i32 = -1;
+
+#[derive(Clone, Copy)]
+struct Detail {
+    /// Negative for all frames.
+    max_depth: i32,
+    has_monitors: bool,
+    has_synchronisers: bool,
+}
+
+/// A thread at one moment.
+struct Snapshot {
+    object: Handle,
+    state: i32,
+    lock: Option<Handle>,
+    lock_owner: Option<Handle>,
+    times_blocked: i64,
+    times_waited: i64,
+    frames: Vec<Location>,
+    /// Each with the depth of the frame that entered it.
+    monitors: Vec<(Handle, i32)>,
+}
+
+impl Snapshot {
+    fn of(current: &Thread, stopped: Stopped, detail: Detail) -> Option<Self> {
+        let flag = |is_set: bool, flag: i32| if is_set { flag } else { 0 };
+        let (lock, lock_owner) = deadlocks::awaited(current, &stopped).unzip();
+        let frames = stack_locations(current, stopped, detail.max_depth as u32 as usize);
+        let mut monitors =
+            if detail.has_monitors { held_monitors(current, stopped) } else { Vec::new() };
+        monitors.retain(|&(_, depth)| depth < frames.len() as i32);
+        Some(Self {
+            object: current.handle(stopped.object()?),
+            state: stopped.status() as i32
+                | flag(stopped.suspend_count() > 0, SUSPENDED)
+                | flag(stopped.state() == State::Native, IN_NATIVE),
+            lock: current.handle_of(lock),
+            lock_owner: current.handle_of(lock_owner.flatten()),
+            times_blocked: stopped.statistics.times_blocked.load(Relaxed) as i64,
+            times_waited: stopped.statistics.times_waited.load(Relaxed) as i64,
+            frames,
+            monitors,
+        })
+    }
+
+    /// `synchronisers` has each held one, after its owner.
+    fn into_info(self, thread: &mut Thread, synchronisers: &[[Handle; 2]]) -> Result<Handle> {
+        let (monitors, depths): (Vec<_>, Vec<_>) = self.monitors.into_iter().unzip();
+        let own = synchronisers.iter().filter(|[owner, _]| owner.is_same(thread, self.object));
+        let own: Vec<_> = own.map(|&[_, synchroniser]| synchroniser).collect();
+        let depth_array = heap::new_primitive_array(thread, Kind::Int, depths.len())?;
+        depth_array.get(thread).write_elements(0, &depths);
+        let no_time = Value::Long(UNKNOWN.into());
+        let arguments = [
+            self.object.into(),
+            self.state.into(),
+            self.lock.into(),
+            self.lock_owner.into(),
+            self.times_blocked.into(),
+            no_time,
+            self.times_waited.into(),
+            no_time,
+            stack_trace(thread, self.frames)?.into(),
+            arrays::collect(thread, &known::OBJECT, monitors, |_, each| Ok(each))?.into(),
+            depth_array.into(),
+            arrays::collect(thread, &known::OBJECT, own, |_, each| Ok(each))?.into(),
+        ];
+        let class = THREAD_INFO.load(thread)?;
+        exceptions::construct(thread, class, NEW_INFO, &arguments)
+    }
+}
+
+/// Innermost first. A thread inside `Object.wait` has given that monitor up.
+fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, i32)> {
+    let is_at_monitor =
+        matches!(stopped.blocker(), Some(Blocker::ObjectWait | Blocker::MonitorEnter));
+    let given_up = stopped.awaited(current).filter(|_| is_at_monitor);
+    let keys: Vec<_> =
+        stopped.frames().filter(|frame| frame.body().is_some()).map(|frame| frame.key()).collect();
+    let depth_of = |key| keys.binary_search_by(|other| Ord::cmp(&key, other)).ok();
+    let locks = stopped.context().locks.borrow();
+    let held = locks.iter().rev().filter(|record| Some(record.object(current)) != given_up);
+    held.map(|record| {
+        let depth = record.frame.and_then(depth_of).map_or(UNKNOWN, |depth| depth as i32);
+        (current.handle(record.object(current)), depth)
+    })
+    .collect()
+}
+
+/// A `ThreadInfo` for each id, null where there is no such thread, or else one for every thread.
+fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<Handle> {
+    let mut synchronisers = Vec::new();
+    if detail.has_synchronisers {
+        heap::each_object(thread, |current, object| {
+            let pair = deadlocks::synchroniser_owner(object).map(|owner| [owner, object]);
+            synchronisers.extend(pair.map(|pair| pair.map(|each| current.handle(each))));
+        });
+    }
+    let snapshots: Vec<_> = threads::stop_the_world(thread, |world| {
+        let (current, all) = (world.current(), world.threads());
+        let objects: Vec<_> = match ids {
+            Some(ids) => ids.into_iter().map(|id| with_id(current, id)).collect(),
+            None => threads::visible_objects(current).into_iter().map(Some).collect(),
+        };
+        let snapshot = |object| {
+            let stopped = all.iter().find(|stopped| stopped.object() == Some(object))?;
+            Snapshot::of(current, *stopped, detail)
+        };
+        objects.into_iter().map(|object| object.and_then(snapshot)).collect()
+    });
+    arrays::collect(thread, &THREAD_INFO, snapshots, |thread, snapshot| {
+        snapshot.map(|snapshot| snapshot.into_info(thread, &synchronisers)).transpose()
+    })
+}
+
+fn with_id(thread: &Thread, id: i64) -> Option<Obj<'_>> {
+    threads::visible_objects(thread).into_iter().find(|each| each.get::<i64>(&THREAD_ID) == id)
+}
+
+fn read_ids(thread: &mut Thread, ids: Ref) -> Result<Vec<i64>> {
+    Ok(ids.object(thread)?.get(thread).elements().to_vec())
+}
+
+/// The array for one result for each of `count` ids.
+fn results(thread: &mut Thread, array: Ref, count: usize) -> Result<Handle> {
+    let array = Some(array.object(thread)?).filter(|array| array.get(thread).length() == count);
+    array
+        .ok_or_else(|| thread.throw(Exception::IllegalArgument, "The lengths of the arrays differ"))
+}
+
+/// Id zero stands for the calling thread.
+fn nanos_used(thread: &Thread, id: i64, with_kernel: u8) -> i64 {
+    let target = match id {
+        0 => Some(thread.shared()),
+        _ => with_id(thread, id).and_then(|object| threads::find(thread, object)),
+    };
+    // A thread has no clock until its OS thread has started.
+    target.map_or(UNKNOWN.into(), |target| match target.statistics.cpu_clock.get() {
+        Some(clock) if with_kernel == 0 => clock.user_mode().nanos(),
+        Some(clock) => clock.nanos(),
+        None => 0,
+    })
+}
+
+entry_points! {
+    fn fill_infos(thread: &mut Thread, ids: Ref, max_depth: i32, array: Ref) -> Result<i32> {
+        let ids = read_ids(thread, ids)?;
+        let (array, count) = (results(thread, array, ids.len())?, ids.len());
+        let detail = Detail { max_depth, has_monitors: false, has_synchronisers: false };
+        infos(thread, Some(ids), detail)?.get(thread).copy_elements(0, array.get(thread), 0, count);
+        Ok(0)
+    }
+
+    fn dump(
+        thread: &mut Thread,
+        ids: Ref,
+        monitors: u8,
+        synchronisers: u8,
+        max_depth: i32,
+    ) -> Result<Handle> {
+        let ids = ids.nullable(thread).map(|_| read_ids(thread, ids)).transpose()?;
+        infos(
+            thread,
+            ids,
+            Detail {
+                max_depth,
+                has_monitors: monitors != 0,
+                has_synchronisers: synchronisers != 0,
+            },
+        )
+    }
+
+    fn cpu_time(thread: &mut Thread, id: i64, with_kernel: u8) -> i64 {
+        nanos_used(thread, id, with_kernel)
+    }
+
+    fn fill_cpu_times(thread: &mut Thread, ids: Ref, array: Ref, with_kernel: u8) -> Result<()> {
+        let ids = read_ids(thread, ids)?;
+        let times: Vec<_> = ids.into_iter().map(|id| nanos_used(thread, id, with_kernel)).collect();
+        results(thread, array, times.len())?.get(thread).write_elements(0, &times);
+        Ok(())
+    }
+}

@@ -161,8 +161,10 @@ impl Tool {
 
     /// Ends every interest of this tool.
     pub fn clear(&self, thread: &mut Thread) {
-        let keys: Vec<Key> = self.0.watches.lock().keys().copied().collect();
-        keys.into_iter().for_each(|key| self.unwatch(thread, key));
+        let mut keys: Vec<Key> = self.0.watches.lock().keys().copied().collect();
+        // Keys tend to rise, and the newest watches are the quickest to remove.
+        keys.sort_unstable();
+        keys.into_iter().rev().for_each(|key| self.unwatch(thread, key));
     }
 
     pub(super) fn forget(&self, key: Key) {

@@ -16,8 +16,7 @@ use crate::threads::{self, Stopped};
 /// The exact form with its probes in place, if any interest concerns the body, which has been analysed.
 pub fn probed_code(body: &'static Body) -> Option<&'static Code> {
     let method = body.method();
-    let has_breakpoints =
-        Topic::Breakpoint.is_watched() && registry::any(Subject::Method(method), |_| true);
+    let has_breakpoints = Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty();
     let has_watchpoints = || {
         Topic::Field.is_watched()
             && instructions(body).any(|instruction| is_watched_access(body, instruction))
@@ -85,16 +84,10 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
 
 fn place(code: &'static Code) -> &'static Code {
     let (body, Some(flow)) = (code.body, code.body.flow()) else { return code };
-    let breakpoints = if body.is_obsolete() {
-        Vec::new()
-    } else {
-        registry::find(Subject::Method(body.method()), |_| true)
-    };
+    let breakpoints = if body.is_obsolete() { Vec::new() } else { registry::sites(body.method()) };
     let mut is_break = vec![false; flow.code.bytecode.len()];
-    for watch in breakpoints {
-        if let Interest::Breakpoint { bci, .. } = watch.interest {
-            is_break.get_mut(usize::from(bci)).into_iter().for_each(|is_break| *is_break = true);
-        }
+    for bci in breakpoints {
+        is_break.get_mut(usize::from(bci)).into_iter().for_each(|is_break| *is_break = true);
     }
     let any_field = Topic::Field.is_watched();
     for id in flow.ids() {

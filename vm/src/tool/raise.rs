@@ -90,9 +90,8 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
             hits.add(step::ending_here(thread, location), Event::Step(location));
         }
         if Topic::Breakpoint.is_watched() && !location.body.is_obsolete() {
-            let is_here = |interest: &Interest| matches!(interest, Interest::Breakpoint { bci: wanted, .. } if *wanted == bci);
             hits.add(
-                registry::find(Subject::Method(location.method()), is_here),
+                registry::find(Subject::Site(location.method(), bci), |_| true),
                 Event::Breakpoint(location),
             );
         }

@@ -1,5 +1,6 @@
 //! The interests of all tools, by what they are about. Those in one thread's frames are kept by that thread.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -46,8 +47,8 @@ impl Topic {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Subject {
     Topic(Topic),
-    /// The breakpoints in a method.
-    Method(&'static Method),
+    /// The breakpoints at one bytecode index.
+    Site(&'static Method, u16),
     /// The watches on fields of this name, which is all that unresolved bytecode says of them.
     FieldName(&'static str),
 }
@@ -55,11 +56,14 @@ pub enum Subject {
 type Watches = FxHashMap<Subject, Vec<Arc<Watch>>>;
 
 static WATCHES: RwLock<Watches> = RwLock::new(Watches::with_hasher(FxBuildHasher));
+/// Where each method has breakpoints. It changes only under the write lock of `WATCHES`.
+static SITES: RwLock<FxHashMap<&'static Method, Vec<u16>>> =
+    RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
 
 fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
     let topic = match *interest {
-        Interest::Breakpoint { method, .. } => {
-            return (Topic::Breakpoint, Subject::Method(method), None);
+        Interest::Breakpoint { method, bci } => {
+            return (Topic::Breakpoint, Subject::Site(method, bci), None);
         }
         Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
             return (Topic::Field, Subject::FieldName(field.name()), Some(field));
@@ -86,7 +90,12 @@ fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
 
 pub fn add(watch: &Arc<Watch>) {
     let (topic, subject, field) = classify(&watch.interest);
-    WATCHES.write().entry(subject).or_default().push(watch.clone());
+    let mut watches = WATCHES.write();
+    let list = watches.entry(subject).or_default();
+    if let (Subject::Site(method, bci), true) = (subject, list.is_empty()) {
+        SITES.write().entry(method).or_default().push(bci);
+    }
+    list.push(watch.clone());
     COUNTS[topic as usize].fetch_add(1, Ordering::SeqCst);
     field.inspect(|field| _ = field.watchers.fetch_add(1, Ordering::SeqCst));
 }
@@ -99,9 +108,26 @@ pub fn remove(watch: &Arc<Watch>) {
     list.remove(index);
     if list.is_empty() {
         watches.remove(&subject);
+        if let Subject::Site(method, bci) = subject {
+            forget_site(method, bci);
+        }
     }
     COUNTS[topic as usize].fetch_sub(1, Ordering::SeqCst);
     field.inspect(|field| _ = field.watchers.fetch_sub(1, Ordering::SeqCst));
+}
+
+fn forget_site(method: &'static Method, bci: u16) {
+    if let Entry::Occupied(mut sites) = SITES.write().entry(method) {
+        sites.get_mut().retain(|&site| site != bci);
+        if sites.get().is_empty() {
+            sites.remove();
+        }
+    }
+}
+
+/// The bytecode indices in a method that have a breakpoint.
+pub fn sites(method: &'static Method) -> Vec<u16> {
+    SITES.read().get(method).cloned().unwrap_or_default()
 }
 
 /// The watches on a subject that `is_wanted` accepts, newest first.

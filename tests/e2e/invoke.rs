@@ -1,11 +1,11 @@
 //! Invokes at a stop, one level deep.
 
-use fathom_debugger::protocol::commands::reference_type;
+use fathom_debugger::protocol::commands::{reference_type, thread_reference};
 use fathom_debugger::protocol::{EventKind, Modifier, Value};
 use fathom_debugger::{Action, Call, Outcome, Session, Spot, Step};
 
 use crate::jni::dive;
-use crate::support::{Program, SessionExt};
+use crate::support::{Program, Run, SessionExt};
 
 const RETURNS_STRING: &str = "()Ljava/lang/String;";
 
@@ -96,4 +96,19 @@ async fn step_invoke_and_step_out_while_the_jdk_defines_an_accessor_class() {
         session.cancel(kind, exits).await.unwrap();
     }
     assert_eq!(session.finish().await, "20100\n");
+}
+
+#[tokio::test]
+async fn an_exception_sent_to_a_stopped_thread_waits_out_an_invoke() {
+    let mut session = Program::compile("debug/Standoff").debug_to("spin").await;
+    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let error = session.invoke(Call::constructor("java.lang.Error", "()V")).await.unwrap();
+    let throwable = error.value().and_then(Value::object).unwrap();
+    connection.send(thread_reference::Stop { thread, throwable }).await.unwrap();
+
+    let text = text_of(&mut session, Call::on(throwable, "toString", RETURNS_STRING)).await;
+    assert_eq!(text, "java.lang.Error");
+    session.run_to_exit().await.unwrap();
+    let stderr = Run::of(session.process().unwrap()).await.expect_status(1).stderr;
+    assert!(stderr.contains("Exception in thread \"main\" java.lang.Error"), "{stderr}");
 }

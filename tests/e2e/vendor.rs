@@ -6,7 +6,7 @@ use fathom_debugger::protocol::commands::{fathom, reference_type, thread_referen
 use fathom_debugger::protocol::{
     CancelOutcome, ErrorCode, FrameKind, InvokeKind, InvokeOptions, ObjectId, Value, Waiting,
 };
-use fathom_debugger::{Call, Outcome};
+use fathom_debugger::{Call, Outcome, Spot};
 
 use crate::jni::dive;
 use crate::support::{Program, SessionExt, TIMEOUT};
@@ -45,6 +45,23 @@ async fn an_invoke_that_waits_for_a_lock_names_its_owner_and_can_be_cancelled() 
     assert_eq!(cancel().await.unwrap(), CancelOutcome::Cancelled);
     assert!(matches!(session.finish_invoke().await.unwrap(), Outcome::Threw(_)));
     assert_eq!(session.stack().await, ["Standoff.main"]);
+    session.invoke(Call::of_class("Standoff", "release", "()I")).await.unwrap();
+    assert_eq!(session.finish().await, "released\n");
+}
+
+#[tokio::test]
+async fn a_cancellation_outlasts_an_invoke_further_in() {
+    let program = Program::compile("debug/Standoff");
+    let mut session = program.debug_to("spin").await;
+    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    session.break_at(Spot::method("Standoff", "enter")).await.unwrap();
+    session.invoke_to_stop(Call::of_class("Standoff", "enter", "()V")).await.unwrap();
+    let cancelled = connection.send(fathom::CancelInvoke { thread }).await.unwrap();
+    assert_eq!(cancelled, CancelOutcome::Cancelled);
+
+    let inner = Call::of_class("java.lang.Thread", "interrupted", "()Z");
+    assert_eq!(session.invoke(inner).await.unwrap(), Outcome::Returned(Value::Boolean(false)));
+    assert!(matches!(session.finish_invoke().await.unwrap(), Outcome::Threw(_)));
     session.invoke(Call::of_class("Standoff", "release", "()I")).await.unwrap();
     assert_eq!(session.finish().await, "released\n");
 }

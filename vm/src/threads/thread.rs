@@ -234,6 +234,22 @@ impl Thread {
         self.interruption.lock().take_if(is_late);
     }
 
+    /// Runs `work` untouched by an interruption that is already waiting. That one is meant for the
+    /// frames further out, and waits again afterwards unless a newer one has come.
+    pub(crate) fn setting_interruption_aside<R>(
+        &mut self,
+        work: impl FnOnce(&mut Thread) -> R,
+    ) -> R {
+        self.control.withdraw(Request::THROW);
+        let waiting = self.interruption.lock().take();
+        let result = work(self);
+        if let Some(waiting) = waiting {
+            self.interruption.lock().get_or_insert(waiting);
+            self.control.request(Request::THROW);
+        }
+        result
+    }
+
     /// Throws what another thread has asked for, if anything.
     pub(crate) fn check_interruption(&mut self) -> crate::runtime::Result<()> {
         if !self.control.is_requested(Request::THROW) {

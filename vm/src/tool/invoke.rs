@@ -35,6 +35,10 @@ pub enum Outcome {
 ///
 /// Arguments that do not fit the method give an `IllegalArgumentException`.
 pub fn invoke(thread: &mut Thread, call: Call) -> Outcome {
+    thread.setting_interruption_aside(|thread| one_level_up(thread, call))
+}
+
+fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
     let tools = &thread.context().tool;
     let level = Level { place: stop::move_to(thread, None), veils: tools.veils.replace(0) };
     tools.levels.borrow_mut().push(level);

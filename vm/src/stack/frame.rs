@@ -308,11 +308,11 @@ impl FrameRef {
         self.local(thread, 0, Kind::Reference)?.object()
     }
 
-    /// The receiver of a frame that has run no bytecode yet.
-    pub fn receiver_on_entry(self, _in_vm: &Thread) -> Option<Handle> {
+    /// The receiver of a frame that has run no bytecode yet. The handle outlasts a pop of the frame.
+    pub fn receiver_on_entry(self, thread: &Thread) -> Option<Handle> {
         self.body().filter(|body| !body.method().is_static())?;
         // SAFETY: the first local is a reference, and a root.
-        unsafe { Handle::from_slot(self.base() as *mut usize) }
+        thread.handle_of(unsafe { Obj::at((self.base() as *const usize).read()) })
     }
 
     /// An operand of the current bytecode, counting slots from the top of the stack, from one.

@@ -1,12 +1,12 @@
 //! A stopped thread's frames as tools see them, and the changes that they may make.
 
-use fathom_classfile::Kind;
+use fathom_classfile::{Instruction, Kind};
 
 use super::thread_state::ForcedResult;
 use super::{
     BreakReason, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step,
 };
-use crate::code::{Op, SlotType};
+use crate::code::SlotType;
 use crate::interpreter;
 use crate::stack::FrameRef;
 use crate::threads::{self, Stopped};
@@ -93,10 +93,7 @@ impl StackView<'_> {
         let affected: Vec<_> = self.owner.frames().take(depth + 2).collect();
         let is_java =
             |frame: &FrameRef| frame.location().is_some_and(|location| location.bci.is_some());
-        // A method handle's last argument is gone once its target has started.
-        let can_repeat =
-            !matches!(affected[depth + 1].insn().real(), Op::LinkDirect | Op::LinkVirtual);
-        if !affected.iter().all(is_java) || !can_repeat {
+        if !affected.iter().all(is_java) || !can_repeat_call(affected[depth + 1]) {
             return Err(Error::OpaqueFrame);
         }
         for frame in &affected[..=depth] {
@@ -140,6 +137,16 @@ impl StackView<'_> {
         context.stack.is_redirected.set(true);
         Ok(())
     }
+}
+
+/// A method handle's last argument is gone once its target has started. The bytecode tells, since a
+/// frame that has changed its form may stand at an instruction that has not been resolved.
+fn can_repeat_call(caller: FrameRef) -> bool {
+    let Some(flow) = caller.body().and_then(|body| body.flow()) else { return false };
+    let Instruction::Invoke(_, index) = flow.instruction(caller.node()) else { return true };
+    flow.pool.member(index).is_none_or(|callee| {
+        callee.class != "java/lang/invoke/MethodHandle" || !callee.name.starts_with("linkTo")
+    })
 }
 
 /// A Java or native frame.

@@ -16,7 +16,7 @@ mod thread;
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
 pub(crate) use registry::{all, find, visible_objects};
-pub(crate) use safepoint::{Stopped, World, hold, stop_the_world};
+pub(crate) use safepoint::{Stopped, World, hold, stop_the_world, stop_the_world_when_resumed};
 pub(crate) use state::Request;
 pub use state::State;
 pub(crate) use thread::{Context, Interruption};

@@ -117,7 +117,29 @@ fn take_turn(thread: &mut Thread) -> MutexGuard<'static, ()> {
 
 /// Runs `work` with every other thread held. No safepoint follows the work.
 pub fn stop_the_world<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
-    let _holding = Holding { target: None, _turn: take_turn(thread) };
+    let turn = take_turn(thread);
+    hold_all(thread, turn, work)
+}
+
+/// Like [`stop_the_world`], for a caller that goes on to run Java code. It looks stopped while it
+/// waits for its turn, so it first waits out a suspension that has come meanwhile.
+pub fn stop_the_world_when_resumed<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
+    loop {
+        let turn = take_turn(thread);
+        if !thread.control.is_requested(Request::SUSPEND) {
+            return hold_all(thread, turn, work);
+        }
+        drop(turn);
+        thread.poll();
+    }
+}
+
+fn hold_all<R>(
+    thread: &Thread,
+    turn: MutexGuard<'static, ()>,
+    work: impl FnOnce(&World) -> R,
+) -> R {
+    let _holding = Holding { target: None, _turn: turn };
     let mut others = registry::set_world_stopped(true);
     others.retain(|other| other.id() != thread.id());
     others.iter().for_each(|other| other.control.request(Request::HOLD));

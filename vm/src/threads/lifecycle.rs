@@ -301,12 +301,14 @@ pub fn finish(thread: &mut Thread) {
     while monitor::enter(thread, object, None).is_err() {
         thread.take_exception();
     }
+    // `setDaemon` works again as soon as the thread is no longer alive.
+    let was_daemon = is_daemon(object.get(thread));
     unbind(object.get(thread), Status::Terminated);
     thread.context().object.set(0);
     // Neither can fail, since the monitor is held.
     let _ =
         monitor::notify(thread, object, Notify::All).and_then(|()| monitor::exit(thread, object));
-    count_out(is_daemon(object.get(thread)));
+    count_out(was_daemon);
 }
 
 /// Waits until at most `remaining` threads are left that are not daemons.

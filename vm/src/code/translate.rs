@@ -147,13 +147,20 @@ impl Translator<'_> {
 
     /// Where a result goes: to the local that the next bytecode stores it in, or else on the stack.
     fn destination(&mut self, base: usize) -> i32 {
-        let Some(Instruction::Store(_, local)) = self.fusable() else {
+        let Some(Instruction::Store(kind, local)) = self.fusable() else {
             return Layout::operand(base);
         };
-        let slot = self.layout.local(local);
-        self.out.flush_readers(slot, base);
         self.has_fused = true;
-        slot
+        self.prepare_store(kind, local, base)
+    }
+
+    /// The slot of a local, with the pushes below `base` made that still read what a store covers.
+    /// A wide value leaves its second slot unwritten, but the collector no longer updates that.
+    fn prepare_store(&mut self, kind: Kind, local: u16, base: usize) -> i32 {
+        for half in 0..kind.slots() {
+            self.out.flush_readers(self.layout.local(local + half), base);
+        }
+        self.layout.local(local)
     }
 
     /// An instruction that makes a value from at most two operands, given by their indices.
@@ -179,14 +186,12 @@ impl Translator<'_> {
         use Instruction as I;
         let here = self.out.node;
         match instruction {
-            I::Store(_, local) => {
-                let slot = self.layout.local(local);
-                self.out.flush_readers(slot, base);
+            I::Store(kind, local) => {
+                let slot = self.prepare_store(kind, local, base);
                 self.out.copy(slot, self.out.source(base));
             }
             I::Increment(local, amount) => {
-                let slot = self.layout.local(local);
-                self.out.flush_readers(slot, base);
+                let slot = self.prepare_store(Kind::Int, local, base);
                 self.out.plain(Op::IAddK, [slot, slot, 0], amount as u64);
             }
             I::ArrayLoad(kind) => self.produce(array_load(kind), base, &[base, base + 1], 0, true),

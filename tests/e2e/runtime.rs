@@ -1,6 +1,8 @@
 //! What the JDK's class library needs of the VM, beside HotSpot.
 
-use crate::support::Program;
+use fathom_debugger::Output;
+
+use crate::support::{Program, TIMEOUT};
 
 fn program(name: &str) -> Program {
     Program::compile(&format!("runtime/{name}"))
@@ -58,4 +60,17 @@ fn child_processes_run_and_end() {
 #[test]
 fn management_beans_find_deadlocks_and_count() {
     program("Management").run_like_hotspot().expect_status(0);
+}
+
+#[tokio::test]
+async fn sigquit_prints_stacks_and_held_monitors() {
+    let process = program("Dumped").spawn().await;
+    let whole = |output: &Output| {
+        Some(output.stdout_text()).filter(|text| text.contains("\"Signal Dispatcher\""))
+    };
+    let dump = process.wait_for_output(TIMEOUT, whole).await.unwrap();
+    let after_main = dump.lines().skip_while(|line| !line.starts_with("\tat Dumped.main(")).nth(1);
+    let is_held =
+        |line: &str| line.starts_with("\t- locked <") && line.ends_with("(a [Ljava.lang.String;)");
+    assert!(after_main.is_some_and(is_held), "{dump}");
 }

@@ -87,6 +87,13 @@ impl Program {
         actual
     }
 
+    /// Starts it, for a test that watches it run.
+    pub async fn spawn(&self) -> Process {
+        let mut command = vm();
+        command.args(&self.vm_options).args(self.java_arguments());
+        Process::spawn(command).await.unwrap()
+    }
+
     /// Starts it suspended and listening for a debugger, and returns the port.
     pub async fn listen(&self) -> (Process, String) {
         self.listen_with("suspend=y").await

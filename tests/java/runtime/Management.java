@@ -62,6 +62,7 @@ public class Management {
         show(() -> all(collections() > collections, heap.getUsed() > 0, heap.getMax() == Runtime.getRuntime().maxMemory()));
         show(() -> ManagementFactory.getMemoryPoolMXBeans().stream().allMatch(pool -> pool.getUsage().getUsed() <= pool.getPeakUsage().getUsed()
                 || pool.getType() == MemoryType.NON_HEAP));
+        show(() -> ManagementFactory.getPlatformMXBean(com.sun.management.HotSpotDiagnosticMXBean.class).getVMOption("Absent"));
         RuntimeMXBean runtime = ManagementFactory.getRuntimeMXBean();
         show(() -> all(runtime.getPid() == ProcessHandle.current().pid(), runtime.getUptime() > 0, runtime.getStartTime() <= System.currentTimeMillis()));
         show(() -> ManagementFactory.getPlatformMBeanServer().getAttribute(new ObjectName("java.lang:type=ClassLoading"), "Verbose"));

@@ -97,6 +97,11 @@ public class Threads {
         spinner.stop();
         spinner.join();
 
+        Thread stillborn = new Thread(() -> show(() -> "must not run"));
+        stillborn.stop();
+        stillborn.start();
+        stillborn.join();
+
         Thread failing = new Thread(Threads::failLocked, "failing");
         failing.start();
         failing.join();

@@ -257,9 +257,9 @@ pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
     });
     match started {
         Ok(_) => Ok(()),
-        Err(error) => Err(exceptions::out_of_memory(
+        Err(_) => Err(exceptions::out_of_memory(
             thread,
-            &format!("unable to create native thread: {error}"),
+            "unable to create native thread: possibly out of memory or process/resource limits reached",
         )),
     }
 }
@@ -268,8 +268,12 @@ fn run(mut thread: Thread) {
     thread.scope(|thread| {
         tool::raise::thread_started(thread);
         let object = Value::Object(thread.object());
-        // A failure stays pending for `finish` to report.
-        let _ = known::THREAD_RUN.call_for(thread, BreakReason::ThreadStart, &[object]);
+        let was_stopped =
+            |object: Handle| object.get(thread).get::<u8>(&known::THREAD_STILLBORN) != 0;
+        if !thread.object().is_some_and(was_stopped) {
+            // A failure stays pending for `finish` to report.
+            let _ = known::THREAD_RUN.call_for(thread, BreakReason::ThreadStart, &[object]);
+        }
         finish(thread);
     });
     detach(thread);

@@ -20,6 +20,7 @@ known_classes! {
 static GROUP_PARENT: KnownField = KnownField::new(&known::THREAD_GROUP, "parent");
 
 const NAME: &str = "Signal Dispatcher";
+const PRIORITY: i32 = 9;
 
 /// How `Signal.handle0` writes dispositions. Any other number is the address of a C function.
 const REFUSED: usize = usize::MAX;
@@ -36,7 +37,10 @@ pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
         let Ok(mut thread) = lifecycle::attach(false) else { return };
         let created = thread.scope(|thread| {
             let group = group.handle(thread);
-            lifecycle::create_object(thread, group, Some(NAME), true)
+            lifecycle::create_object(thread, group, Some(NAME), true)?;
+            let object = thread.object().expect("it was just created");
+            object.get(thread).set(&known::THREAD_PRIORITY, PRIORITY);
+            Result::Ok(())
         });
         if created.is_ok() && ready.send(()).is_ok() {
             dispatch(&mut thread);

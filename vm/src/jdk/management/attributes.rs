@@ -7,10 +7,10 @@ use std::time::Instant;
 use super::{memory, refuse};
 use crate::classes::{self, known, liveness};
 use crate::config::config;
-use crate::heap;
+use crate::heap::{self, Handle};
 use crate::jni::{Ref, entry_points};
 use crate::platform::clock;
-use crate::runtime::Result;
+use crate::runtime::{Result, arrays};
 use crate::threads::statistics::POPULATION;
 use crate::threads::{self, Thread};
 
@@ -33,6 +33,7 @@ const START_TIME: i32 = 7;
 const COLLECTION_TIME: i32 = 9;
 const COLLECTION_COUNT: i32 = 10;
 const UPTIME: i32 = 11;
+const FLAG_COUNT: i32 = 104;
 const PROCESS_ID: i32 = 201;
 
 // Switches.
@@ -91,9 +92,19 @@ entry_points! {
             UPTIME => note_start().0.elapsed().as_millis() as i64,
             COLLECTION_COUNT => memory::work_of(thread, bean).0 as i64,
             COLLECTION_TIME => memory::work_of(thread, bean).1.as_millis() as i64,
+            FLAG_COUNT => 0,
             PROCESS_ID => std::process::id().into(),
             _ => return Err(refuse(thread, format_args!("HotSpot's management attribute {code}"))),
         })
+    }
+
+    /// Libraries probe for HotSpot's flags, and expect to be told of one that does not exist.
+    fn flags(_thread: &mut Thread) -> i32 {
+        0
+    }
+
+    fn flag_names(thread: &mut Thread) -> Result<Handle> {
+        arrays::of_strings(thread, &[] as &[&str])
     }
 
     fn switch(_thread: &mut Thread, code: i32) -> bool {

@@ -46,6 +46,8 @@ static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
         (13, attributes::switch as *const ()),
         (14, attributes::set_switch as *const ()),
         (16, deadlocks::on_monitors as *const ()),
+        (18, attributes::flag_names as *const ()),
+        (19, attributes::flags as *const ()),
         (21, attributes::reset as *const ()),
         (24, memory::usage_after_collection as *const ()),
         (27, threads::cpu_time as *const ()),

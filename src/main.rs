@@ -2,6 +2,7 @@
 
 mod demo;
 mod java;
+mod target;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -30,6 +30,7 @@ mod connection;
 mod error;
 mod process;
 mod session;
+mod status;
 mod transport;
 
 pub use connection::{Connection, EventSet, Events};
@@ -40,6 +41,7 @@ pub use session::{
     Action, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session, Spot, Step,
     Stop,
 };
+pub use status::Status;
 pub use transport::{Launch, Listener};
 
 /// How long a reply, a stop or an exit is waited for unless another time-out is set.

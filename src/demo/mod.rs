@@ -10,6 +10,8 @@ use std::process::ExitCode;
 
 use fathom_debugger::{Launch, Session};
 
+pub use program::jdk_tool;
+
 const VERIFY_DEPTH: &str = "-XX:+VerifyDepth";
 const JDB_ADDRESS: &str = "127.0.0.1:5005";
 const USAGE_ERROR: u8 = 2;

@@ -1,0 +1,147 @@
+//! The TARGET of `fathom debug` and `fathom check`: from the command line to a [`Session`].
+//!
+//! The kernel kills a launched VM when this process ends, however it ends, so no signal needs a
+//! handler for that.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args, Parser};
+use fathom_debugger::{Launch, Listener, Process, Session, Status};
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Target")]
+#[command(group(ArgGroup::new("target").required(true).args(["java", "attach", "listen", "pid"])))]
+pub struct TargetArgs {
+    /// Another JVM to launch, such as 'java -Xint' [default: Fathom]
+    #[arg(long, value_name = "COMMAND", value_parser = vm_command)]
+    #[arg(conflicts_with_all = ["attach", "listen", "pid"])]
+    pub vm: Option<VmCommand>,
+    /// The launched program's standard input [default: empty]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["attach", "listen", "pid"])]
+    pub stdin: Option<PathBuf>,
+    /// Attach to a VM that listens there
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = address)]
+    pub attach: Option<String>,
+    /// How long --attach keeps trying
+    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
+    pub wait: Duration,
+    /// Wait for a VM that connects out
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = address)]
+    pub listen: Option<String>,
+    /// Start the debug server of a running VM, and attach to it
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+    pub pid: Option<u32>,
+    /// Launch a program with these arguments, as `java` takes them
+    #[arg(last = true, value_name = "JAVA-ARGUMENTS")]
+    pub java: Vec<OsString>,
+}
+
+/// The words of a command that starts a JVM. There is at least one.
+#[derive(Clone, Debug)]
+pub struct VmCommand(pub Vec<String>);
+
+#[derive(Debug, thiserror::Error)]
+pub enum TargetError {
+    #[error("cannot read {}: {source}", path.display())]
+    Stdin { path: PathBuf, source: io::Error },
+    #[error("cannot find the fathom executable: {0}")]
+    OwnPath(io::Error),
+    #[error("process {pid} did not start a debug server: {answer}")]
+    NoServer { pid: u32, answer: String },
+    #[error(transparent)]
+    Debugger(#[from] fathom_debugger::Error),
+}
+
+impl TargetError {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Stdin { .. } => Status::Usage,
+            Self::OwnPath(_) | Self::NoServer { .. } => Status::Target,
+            Self::Debugger(error) => Status::of_opening(error),
+        }
+    }
+}
+
+impl TargetArgs {
+    /// Launches or reaches the target. A launched program is stopped at its start, and each call
+    /// launches another. `fathom_options` are for a launched VM, and only if it is Fathom.
+    pub async fn open(
+        &self,
+        fathom_options: &[&str],
+        timeout: Duration,
+    ) -> Result<Session, TargetError> {
+        let mut session = if let Some(address) = &self.attach {
+            Session::attach(address, self.wait).await?
+        } else if let Some(address) = &self.listen {
+            let listener = Listener::bind(address).await?;
+            eprintln!("Listening at {}", listener.address());
+            let (connection, events) = listener.accept(timeout).await?;
+            Session::new(connection, events)
+        } else if let Some(pid) = self.pid {
+            Session::attach(&start_server(pid, timeout).await?, self.wait).await?
+        } else {
+            // A short time-out is meant for the program, not for the start of its VM.
+            let patience = timeout.max(fathom_debugger::DEFAULT_TIMEOUT);
+            Session::launch(self.launch(fathom_options)?.timeout(patience)).await?
+        };
+        session.set_timeout(timeout);
+        Ok(session)
+    }
+
+    fn launch(&self, fathom_options: &[&str]) -> Result<Launch, TargetError> {
+        let vm: Vec<OsString> = match &self.vm {
+            Some(VmCommand(words)) => words.iter().map(Into::into).collect(),
+            None => vec![std::env::current_exe().map_err(TargetError::OwnPath)?.into()],
+        };
+        let is_fathom = self.vm.is_none() || Path::new(&vm[0]).ends_with("fathom");
+        let options = if is_fathom { fathom_options } else { &[] };
+        let launch = Launch::new(vm).args(options).args(&self.java);
+        let Some(path) = self.stdin.clone() else { return Ok(launch) };
+        let file = File::open(&path).map_err(|source| TargetError::Stdin { path, source })?;
+        Ok(launch.stdin(file))
+    }
+}
+
+/// Parses the arguments that follow a subcommand's name. Otherwise it prints the help or the
+/// fault, and gives the status to end with.
+pub fn parse<T: Parser>(subcommand: &str, arguments: &[OsString]) -> Result<T, Status> {
+    let name = OsString::from(format!("fathom {subcommand}"));
+    T::try_parse_from([&[name], arguments].concat()).map_err(|error| {
+        // With no stream to complain on, the status still tells.
+        let _ = error.print();
+        if error.use_stderr() { Status::Usage } else { Status::Held }
+    })
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().and_then(|number| Duration::try_from_secs_f64(number).ok());
+    seconds.ok_or_else(|| "expected a number of seconds, such as 5 or 0.5".into())
+}
+
+fn vm_command(text: &str) -> Result<VmCommand, &'static str> {
+    let words = shlex::split(text).ok_or("a quote is not closed")?;
+    if words.is_empty() { Err("the command is empty") } else { Ok(VmCommand(words)) }
+}
+
+fn address(text: &str) -> Result<String, &'static str> {
+    let port = text.rsplit_once(':').map_or(text, |(_, port)| port);
+    port.parse::<u16>().map(|_| text.to_owned()).map_err(|_| "the port must be 0 to 65535")
+}
+
+/// Asks through the JDK's `jcmd`, and returns the server's address.
+async fn start_server(pid: u32, timeout: Duration) -> Result<String, TargetError> {
+    let mut jcmd = Command::new(crate::demo::jdk_tool("jcmd"));
+    jcmd.arg(pid.to_string()).arg("VM.start_java_debugging");
+    let jcmd = Process::spawn(jcmd).await?;
+    jcmd.wait(timeout).await?;
+    let output = jcmd.output();
+    let answer = output.stdout_text() + &output.stderr_text();
+    let address = answer.lines().find_map(|line| line.strip_prefix("Address : "));
+    let address = address.map(|address| address.trim().to_owned());
+    address.ok_or_else(|| TargetError::NoServer { pid, answer: answer.trim().to_owned() })
+}

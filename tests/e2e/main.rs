@@ -19,6 +19,7 @@ mod library;
 mod nested_invoke;
 mod races;
 mod random_commands;
+mod redefine;
 mod runtime;
 mod stepping;
 mod support;

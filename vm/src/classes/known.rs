@@ -180,6 +180,7 @@ known_classes! {
     CLASS = "java/lang/Class" {
         CLASS_LOADER = "classLoader",
         CLASS_MODULE = "module",
+        CLASS_REDEFINED_COUNT = "classRedefinedCount",
         CLASS_COMPONENT = "componentType",
     }
     STRING = "java/lang/String" {

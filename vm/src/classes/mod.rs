@@ -18,6 +18,7 @@ mod method;
 pub(crate) mod mirror;
 pub(crate) mod modules;
 pub(crate) mod pool;
+mod redefine;
 pub(crate) mod resolve;
 
 pub(crate) use class::method_text;
@@ -32,3 +33,5 @@ pub(crate) use load::{
 pub use loader::Loader;
 pub(crate) use loader::all_classes;
 pub use method::{Body, Method};
+pub use redefine::RedefineError;
+pub(crate) use redefine::Redefinition;

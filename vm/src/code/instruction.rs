@@ -47,6 +47,8 @@ pub enum Op {
     InvokeBasic, LinkDirect, LinkVirtual,
     // These copy slot `b` to slot `a`, where the caller expects the result.
     Return, ReturnNarrow, ReturnVoid,
+    // Ends `Object.<init>`, after which the receiver in slot `a` may be finalised (JLS 12.6.1).
+    ReturnConstructed,
 
     New, NewArray, CheckCast, InstanceOf, MonitorEnter, MonitorExit,
 }

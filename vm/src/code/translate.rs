@@ -10,14 +10,8 @@ use crate::classes::Method;
 
 pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Translation {
     let out = Emitter::new(flow);
-    let mut translator = Translator {
-        flow,
-        out,
-        layout,
-        result: method.result_kind(),
-        folds: form == Form::Fast,
-        has_fused: false,
-    };
+    let mut translator =
+        Translator { flow, out, layout, method, folds: form == Form::Fast, has_fused: false };
     if form != Form::Fast || method.access().is_synchronized() {
         translator.out.plain(Op::Enter, [0; 3], 0);
     }
@@ -37,7 +31,7 @@ struct Translator<'f> {
     flow: &'f Flow,
     out: Emitter<'f>,
     layout: Layout,
-    result: Kind,
+    method: &'f Method,
     folds: bool,
     /// Whether the last instruction also does the work of the next bytecode.
     has_fused: bool,
@@ -317,11 +311,14 @@ impl Translator<'_> {
     }
 
     fn leave(&mut self, kind: Kind, base: usize) {
+        if self.method.is_constructor() && self.method.class().superclass().is_none() {
+            return self.out.stoppable(Op::ReturnConstructed, [self.layout.local(0), 0, 0], 0);
+        }
         if kind == Kind::Void {
             return self.out.stoppable(Op::ReturnVoid, [0; 3], 0);
         }
         // A narrow result is shifted up and down again, and then masked.
-        let (op, shift, mask) = match self.result {
+        let (op, shift, mask) = match self.method.result_kind() {
             Kind::Boolean => (Op::ReturnNarrow, 0, 1),
             Kind::Byte => (Op::ReturnNarrow, 24, u32::MAX),
             Kind::Char => (Op::ReturnNarrow, 0, 0xFFFF),

@@ -109,11 +109,15 @@ pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle
     assert!(class.is_instantiable());
     let address = allocate(thread, class.instance_size())?;
     // SAFETY: the memory is fresh.
-    let object = thread.handle(unsafe { stamp(address, class) });
-    if class.has_finalizer() {
+    Ok(thread.handle(unsafe { stamp(address, class) }))
+}
+
+/// Has a new object's `finalize` run once it is unreachable, if its class has one.
+pub fn register_for_finalisation(thread: &mut Thread, object: Handle) -> Result<()> {
+    if object.class(thread).has_finalizer() {
         classes::known::FINALIZER_REGISTER.call(thread, &[object.into()])?;
     }
-    Ok(object)
+    Ok(())
 }
 
 pub fn new_array(
@@ -195,5 +199,5 @@ pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
         )
     };
     spaces::mark_cards(to.address() + body..to.address() + body + size);
-    Ok(copy)
+    register_for_finalisation(thread, copy).map(|()| copy)
 }

@@ -430,6 +430,12 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     leave!((get!(i32, insn.b) << insn.c() >> insn.c()) & insn.data() as i32)
                 }
                 Op::ReturnVoid => leave!(),
+                Op::ReturnConstructed => {
+                    if object!(insn.a).class().has_finalizer() {
+                        break Trap::Return;
+                    }
+                    leave!()
+                }
 
                 Op::New => match context.tlab.try_instance(insn.data_as(), offset()) {
                     Some(address) => set!(address),

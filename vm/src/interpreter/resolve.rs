@@ -122,8 +122,7 @@ fn resolution(
             if !class.is_instantiable() {
                 return Err(thread.throw(Exception::Instantiation, class.java_name()));
             }
-            let op = if class.has_finalizer() { Op::Allocate } else { Op::New };
-            Resolution::of(op, class).with_c(class.instance_size()).needing(class)
+            Resolution::of(Op::New, class).with_c(class.instance_size()).needing(class)
         }
         I::NewArray(kind) => Resolution::of(Op::NewArray, classes::primitive_array(kind)),
         I::NewRefArray(index) => {

@@ -3,7 +3,8 @@
 use fathom_classfile::Kind;
 
 use super::{Resume, advance, is_redirected};
-use crate::code::Layout;
+use crate::code::{Layout, Op};
+use crate::heap;
 use crate::runtime::{Exception, Result, Value};
 use crate::stack::{Flags, FrameRef};
 use crate::threads::{Stopped, Thread, monitor};
@@ -15,6 +16,16 @@ pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
     let expected_locks = usize::from(method.access().is_synchronized());
     if frame.has(Flags::HOLDS_LOCKS) && monitor::count_of(thread, frame.key()) != expected_locks {
         return Err(thread.throw_bare(Exception::IllegalMonitorState));
+    }
+    if frame.insn().real() == Op::ReturnConstructed
+        && let Some(object) = frame.receiver(thread)
+    {
+        tool::raise::hidden_from_steps(thread, |thread| {
+            heap::register_for_finalisation(thread, object)
+        })?;
+        if is_redirected(thread) {
+            return Ok(Resume::Retry);
+        }
     }
     let value = match method.result_kind() {
         Kind::Void => Value::Void,

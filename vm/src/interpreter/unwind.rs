@@ -2,7 +2,7 @@
 
 use super::{Resume, is_redirected, returns};
 use crate::classes::Body;
-use crate::code::{Form, Layout, NodeId};
+use crate::code::{Form, Layout, NodeId, Op};
 use crate::runtime::{Result, Thrown};
 use crate::stack::Location;
 use crate::stack::depth::{self, Checkpoint};
@@ -22,7 +22,9 @@ pub(super) fn unwind(thread: &mut Thread, thrown: Thrown) -> Result<Resume> {
             thread.scope(report_throw);
             continue;
         }
-        match find_handler(thread, body, frame.node()) {
+        // No handler covers the wait for a synchronised method's monitor.
+        let has_started = frame.insn().real() != Op::Enter;
+        match has_started.then(|| find_handler(thread, body, frame.node())).flatten() {
             _ if is_redirected(thread) => {}
             Some(handler) => return Ok(catch(thread, handler)),
             None => returns::return_abruptly(thread),

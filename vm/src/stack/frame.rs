@@ -231,7 +231,11 @@ impl FrameRef {
     pub fn switch_to(self, form: Form) {
         let Some(old) = self.code().filter(|old| old.form != form) else { return };
         assert_ne!(form, Form::Fast);
-        let new = old.body.form(form);
+        self.move_to(old.body.form(form));
+    }
+
+    /// Goes on in other code with the same layout and places, and an instruction for each of them.
+    pub fn move_to(self, new: &'static Code) {
         let insn =
             if self.insn().real() == Op::Enter { new.first() } else { new.insn_at(self.node()) };
         self.update(|header| {

@@ -14,6 +14,7 @@ mod interest;
 mod invoke;
 pub(crate) mod probes;
 pub(crate) mod raise;
+mod redefine;
 mod registry;
 mod step;
 mod stop;
@@ -24,11 +25,14 @@ pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, MixedFrame, StackView, with_stack};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
 pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
+pub use redefine::redefine;
 pub(crate) use stop::Mailbox;
 pub use stop::{MAX_INVOKE_LEVELS, Stop, post};
 pub(crate) use thread_state::ThreadTools;
 
-pub use crate::classes::{Body, Class, ClassId, ClassState, Field, Loader, Method, Shape};
+pub use crate::classes::{
+    Body, Class, ClassId, ClassState, Field, Loader, Method, RedefineError, Shape,
+};
 pub use crate::heap::{Global, Handle, Weak};
 pub use crate::runtime::Value;
 pub use crate::stack::{BreakReason, Location};

@@ -16,6 +16,7 @@ mod invoke;
 mod method;
 mod module_reference;
 mod object_reference;
+mod redefine;
 mod reference_type;
 mod stack_frame;
 mod string_reference;
@@ -79,6 +80,7 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     let mut handlers = Handlers::default();
     for register in [
         virtual_machine::register,
+        redefine::register,
         reference_type::register,
         class_type::register,
         array_type::register,
@@ -129,9 +131,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_redefinition_and_the_vms_own_command_have_no_handler() {
+    fn only_the_vms_own_command_has_no_handler() {
         let unserved = COMMANDS.iter().filter(|info| !HANDLERS.0.contains_key(&info.id));
         let names: Vec<_> = unserved.map(ToString::to_string).collect();
-        assert_eq!(names, ["VirtualMachine.RedefineClasses", "Event.Composite"]);
+        assert_eq!(names, ["Event.Composite"]);
     }
 }

@@ -166,7 +166,7 @@ fn capabilities(_: &mut Context, _: Capabilities) -> Result<BasicCapabilities> {
 fn capabilities_new(_: &mut Context, _: CapabilitiesNew) -> Result<AllCapabilities> {
     Ok(AllCapabilities {
         basic: BASIC_CAPABILITIES,
-        can_redefine_classes: false,
+        can_redefine_classes: true,
         can_add_method: false,
         can_unrestrictedly_redefine_classes: false,
         can_pop_frames: true,

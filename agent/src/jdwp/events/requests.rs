@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fathom_protocol::commands::event_request::Set;
 use fathom_protocol::{ErrorCode, EventKind, RequestId, SuspendPolicy};
-use fathom_vm::tool::{Interest, Key, Thread};
+use fathom_vm::tool::{Class, Interest, Key, Thread};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -110,9 +110,25 @@ impl Requests {
         }
     }
 
+    pub fn clear_breakpoints_in(&self, session: &Session, thread: &mut Thread, classes: &[&Class]) {
+        let is_inside = |filter: &Filter| matches!(filter, Filter::Location(method, _) if classes.contains(&method.class()));
+        self.clear_where(session, thread, |request| {
+            request.kind == EventKind::Breakpoint && request.filters.iter().any(is_inside)
+        });
+    }
+
     pub fn clear_all(&self, session: &Session, thread: &mut Thread, kind: EventKind) {
+        self.clear_where(session, thread, |request| request.kind == kind);
+    }
+
+    fn clear_where(
+        &self,
+        session: &Session,
+        thread: &mut Thread,
+        is_meant: impl Fn(&Request) -> bool,
+    ) {
         let found: Vec<_> =
-            self.0.read().by_key.values().filter(|request| request.kind == kind).cloned().collect();
+            self.0.read().by_key.values().filter(|request| is_meant(request)).cloned().collect();
         found.iter().for_each(|request| request.clear(session, thread));
     }
 }

@@ -1,0 +1,40 @@
+//! Redefining classes.
+
+use fathom_protocol::ErrorCode;
+use fathom_protocol::commands::virtual_machine::RedefineClasses;
+use fathom_vm::tool::{self, RedefineError};
+
+use super::{Context, Handlers};
+use crate::jdwp::refusal::Result;
+
+pub(super) fn register(handlers: &mut Handlers) {
+    handlers.add(redefine_classes);
+}
+
+fn redefine_classes(cx: &mut Context, command: RedefineClasses) -> Result<()> {
+    let definitions =
+        command.classes.into_iter().map(|new| Ok((cx.class(new.class)?, new.class_file.to_vec())));
+    let definitions: Vec<_> = definitions.collect::<Result<_>>()?;
+    let classes: Vec<_> = definitions.iter().map(|(class, _)| *class).collect();
+    tool::redefine(cx.thread, definitions).map_err(error_code)?;
+    cx.session.requests.clear_breakpoints_in(cx.session, cx.thread, &classes);
+    Ok(())
+}
+
+fn error_code(error: RedefineError) -> ErrorCode {
+    use RedefineError::*;
+    match error {
+        Unmodifiable => ErrorCode::INVALID_CLASS,
+        Format(_) => ErrorCode::INVALID_CLASS_FORMAT,
+        UnsupportedVersion(_) => ErrorCode::UNSUPPORTED_VERSION,
+        Verification(_) => ErrorCode::FAILS_VERIFICATION,
+        NamesDiffer => ErrorCode::NAMES_DONT_MATCH,
+        HierarchyChanged => ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED,
+        ClassModifiersChanged => ErrorCode::CLASS_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
+        AttributeChanged => ErrorCode::CLASS_ATTRIBUTE_CHANGE_NOT_IMPLEMENTED,
+        SchemaChanged => ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED,
+        MethodAdded => ErrorCode::ADD_METHOD_NOT_IMPLEMENTED,
+        MethodDeleted => ErrorCode::DELETE_METHOD_NOT_IMPLEMENTED,
+        MethodModifiersChanged => ErrorCode::METHOD_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
+    }
+}

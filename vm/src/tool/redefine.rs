@@ -1,0 +1,49 @@
+//! Giving loaded classes new method bodies.
+
+use super::registry::{self, Subject};
+use super::{Class, RedefineError, Thread, probes};
+use crate::classes::Redefinition;
+use crate::code::Form;
+use crate::threads;
+
+/// Redefines all the classes at once, or none of them, and ends the breakpoints in them.
+///
+/// New calls run the new bodies. A frame of a method that has changed goes on in its old body, which
+/// is obsolete from then on; the other frames move to the new one.
+pub fn redefine(
+    thread: &mut Thread,
+    definitions: Vec<(&'static Class, Vec<u8>)>,
+) -> Result<(), RedefineError> {
+    let check = |(class, bytes)| Redefinition::check(class, bytes);
+    let redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
+    for method in redefinitions.iter().flat_map(|redefinition| redefinition.class.methods()) {
+        for watch in registry::sites(method)
+            .into_iter()
+            .flat_map(|bci| registry::find(Subject::Site(method, bci), |_| true))
+        {
+            watch.tool.unwatch(thread, watch.key);
+        }
+    }
+    threads::stop_the_world(thread, |world| {
+        if redefinitions.iter().any(|redefinition| redefinition.class.is_unloaded()) {
+            return Err(RedefineError::Unmodifiable);
+        }
+        let unchanged: Vec<_> =
+            redefinitions.iter().flat_map(|redefinition| redefinition.install(world)).collect();
+        for frame in world.threads().iter().flat_map(threads::Stopped::frames) {
+            let Some(old) = frame.code().filter(|code| unchanged.contains(&code.body)) else {
+                continue;
+            };
+            let new = old.body.method().body();
+            if new.analyse().is_ok() {
+                probes::probed_code(new);
+                frame.move_to(new.form(if old.form == Form::Stepping {
+                    Form::Stepping
+                } else {
+                    Form::Exact
+                }));
+            }
+        }
+        Ok(())
+    })
+}

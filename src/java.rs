@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, LaunchError, Options, Stream};
-use fathom_agent::jdwp;
+use fathom_agent::{attach, jdwp};
 use fathom_vm::image::{Archive, Jdk, JdkError};
 use fathom_vm::{Assertions, Config, Program, Query, StartError, Vm};
 
@@ -84,6 +84,13 @@ fn bind_debugger(agents: &[Agent]) -> Result<Option<jdwp::Server>, Failure> {
 }
 
 fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<u8, Failure> {
+    if !launch.options.flags.disable_attach {
+        attach::enable(server.as_ref());
+        // Without a handler, the signal that asks for the socket would end the process.
+        if launch.options.reduce_signals {
+            attach::listen();
+        }
+    }
     if let Some(server) = server {
         server.start(vm.thread())?;
     }

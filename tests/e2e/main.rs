@@ -1,8 +1,8 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `demo`, `depth_check`, `gc_stress`, `launcher`, `nested_invoke`, `random_commands` and `vendor`
-//! test what only Fathom does.
+//! `demo`, `depth_check`, `gc_stress`, `late_attach`, `launcher`, `nested_invoke`, `random_commands`
+//! and `vendor` test what only Fathom does.
 
 mod agent;
 mod demo;
@@ -14,6 +14,7 @@ mod invoke;
 mod jdb;
 mod jni;
 mod language;
+mod late_attach;
 mod launcher;
 mod library;
 mod nested_invoke;

@@ -47,6 +47,14 @@ impl Address {
         Self { host: Host::Named("127.0.0.1".into()), port }
     }
 
+    /// How this machine reaches a listener that was bound to this address and was given `port`.
+    pub fn reached_at(&self, port: u16) -> Self {
+        match &self.host {
+            Host::Any => Self::loopback(port),
+            host => Self { host: host.clone(), port },
+        }
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         let (host, port) = text.rsplit_once(':').unwrap_or(("", text));
         let port = port

@@ -29,7 +29,20 @@ impl Server {
         Ok(Self { transport: Transport::bind(&options)?, options })
     }
 
-    /// Call this on the main thread, just before the VM raises its start event.
+    /// A server for a program that already runs: on a free loopback port, silent, and stopping nothing.
+    pub(crate) fn bind_late() -> Result<Self, Error> {
+        let options = Options::parse("transport=dt_socket,server=y,suspend=n,quiet=y")?;
+        Ok(Self { transport: Transport::bind(&options)?, options })
+    }
+
+    /// Where a debugger on this machine can attach, unless the server connects out or is deferred.
+    pub(crate) fn listening_address(&self) -> Option<String> {
+        let port = self.transport.port().filter(|_| !self.options.is_deferred())?;
+        Some(self.options.address.reached_at(port).to_string())
+    }
+
+    /// Call this on the main thread, just before the VM raises its start event. A late server can
+    /// be started on any thread.
     ///
     /// It waits for the first debugger if the program is to start suspended, or if this side connects.
     pub fn start(self, thread: &mut Thread) -> Result<(), Error> {

@@ -209,6 +209,7 @@ known_classes! {
     }
     THREAD = "java/lang/Thread" {
         THREAD_NAME = "name",
+        THREAD_ID = "tid",
         THREAD_PRIORITY = "priority",
         THREAD_DAEMON = "daemon",
         THREAD_INTERRUPTED = "interrupted",

@@ -34,6 +34,11 @@ impl CpuClock {
         Self(self.0 & !3 | 1)
     }
 
+    /// The kernel's id of the thread, whose complement is above the clock's lowest three bits.
+    pub fn os_thread_id(self) -> i32 {
+        !(self.0 >> 3)
+    }
+
     pub fn nanos(self) -> i64 {
         let time = read(self.0);
         time.tv_sec * 1_000_000_000 + time.tv_nsec

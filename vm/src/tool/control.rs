@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use super::{Class, Global, Handle, JavaThread, Thread};
+use crate::heap::{self, Cause};
 use crate::threads::{self, Interruption, lifecycle};
 
 /// The program's threads, oldest first. One that is still being set up has no object yet.
@@ -35,6 +36,11 @@ pub fn spawn(
     body: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
     lifecycle::spawn_hidden(name, body)
+}
+
+/// Collects the whole heap, as `System.gc` does.
+pub fn collect_garbage(thread: &mut Thread) {
+    heap::collect(thread, Cause::Explicit);
 }
 
 /// Ends the process at once, with no shutdown hooks and no events.

@@ -18,9 +18,10 @@ mod redefine;
 mod registry;
 mod step;
 mod stop;
+mod thread_dump;
 mod thread_state;
 
-pub use control::{classes, halt, settle, spawn, threads, throw_in};
+pub use control::{classes, collect_garbage, halt, settle, spawn, threads, throw_in};
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, MixedFrame, StackView, with_stack};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
@@ -28,12 +29,15 @@ pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
 pub use redefine::redefine;
 pub(crate) use stop::Mailbox;
 pub use stop::{MAX_INVOKE_LEVELS, Stop, post};
+pub(crate) use thread_dump::answer_dump_signal;
+pub use thread_dump::{DumpDetail, intercept_dump_signal, thread_dump};
 pub(crate) use thread_state::ThreadTools;
 
 pub use crate::classes::{
     Body, Class, ClassId, ClassState, Field, Loader, Method, RedefineError, Shape,
 };
 pub use crate::heap::{Global, Handle, Weak};
+pub use crate::platform::exit::at_exit;
 pub use crate::runtime::Value;
 pub use crate::stack::{BreakReason, Location};
 pub use crate::threads::lifecycle::Status;

@@ -40,6 +40,10 @@ impl Transport {
         Ok(Self { runtime, address: options.address.clone(), listener, timeout, quiet })
     }
 
+    pub fn port(&self) -> Option<u16> {
+        self.listener.as_ref().map(Listener::port)
+    }
+
     /// The address as debuggers and `launch` commands are told it: a listener's is its port.
     pub fn address(&self) -> String {
         self.listener

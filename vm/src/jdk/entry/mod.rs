@@ -21,7 +21,6 @@ mod signals;
 mod stack_traces;
 mod stack_walker;
 mod system;
-mod thread_dump;
 mod threads;
 
 pub(crate) use arrays::{arraycopy, new_array};

@@ -2,7 +2,6 @@
 
 use std::sync::mpsc;
 
-use super::thread_dump;
 use crate::classes::known::{self, KnownField, known_classes};
 use crate::config::config;
 use crate::heap::Global;
@@ -10,6 +9,7 @@ use crate::jni::Text;
 use crate::platform::signals::{self, Disposition};
 use crate::runtime::{Result, exceptions};
 use crate::threads::{Thread, lifecycle};
+use crate::tool;
 
 known_classes! {
     SIGNAL = "jdk/internal/misc/Signal" {
@@ -62,7 +62,7 @@ fn dispatch(thread: &mut Thread) -> ! {
         let signal = thread.blocking(signals::next);
         thread.scope(|thread| {
             if signal == signals::DUMP {
-                thread_dump::print(thread);
+                tool::answer_dump_signal(thread);
             } else if DISPATCH.call(thread, &[signal.into()]).is_err()
                 && let Some(exception) = thread.take_exception()
             {

@@ -124,13 +124,7 @@ exported! {
 
     fn JVM_InitAgentProperties(thread: &mut Thread, properties: Ref) -> Result<Handle> {
         let properties = properties.object(thread)?;
-        let command = boot::properties().into_iter().rfind(|(key, _)| key == "sun.java.command");
-        let entries = [
-            ("sun.java.command", command.map(|(_, value)| value).unwrap_or_default()),
-            ("sun.jvm.flags", String::new()),
-            ("sun.jvm.args", config().arguments.join(" ")),
-        ];
-        for (key, value) in entries {
+        for (key, value) in crate::tool::inspect::agent_properties() {
             let (key, value) = (strings::new(thread, key)?, strings::new(thread, &value)?);
             PUT.call(thread, &[properties.into(), key.into(), value.into()])?;
         }

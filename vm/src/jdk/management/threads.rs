@@ -4,20 +4,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
 
-use super::deadlocks;
-use crate::classes::known::{self, KnownField, known_classes};
+use crate::classes::known::{self, known_classes};
 use crate::heap::{self, Handle, Obj};
 use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, entry_points};
 use crate::runtime::{Exception, Result, Value, arrays, exceptions};
 use crate::stack::Location;
-use crate::threads::{self, Blocker, State, Stopped, Thread};
+use crate::threads::{self, Blocker, State, Stopped, Thread, deadlocks};
 
 known_classes! {
     THREAD_INFO = "java/lang/management/ThreadInfo" {}
 }
-
-static THREAD_ID: KnownField = KnownField::new(&known::THREAD, "tid");
 
 const NEW_INFO: &str = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
                         [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
@@ -140,7 +137,9 @@ fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<H
 }
 
 fn with_id(thread: &Thread, id: i64) -> Option<Obj<'_>> {
-    threads::visible_objects(thread).into_iter().find(|each| each.get::<i64>(&THREAD_ID) == id)
+    threads::visible_objects(thread)
+        .into_iter()
+        .find(|each| each.get::<i64>(&known::THREAD_ID) == id)
 }
 
 fn read_ids(thread: &mut Thread, ids: Ref) -> Result<Vec<i64>> {

@@ -11,6 +11,7 @@ mod error;
 mod fields;
 mod monitors;
 mod objects;
+mod properties;
 mod threads;
 
 pub use arrays::{array_length, elements, new_array, set_elements};
@@ -23,6 +24,7 @@ pub use error::{Error, Result};
 pub use fields::{field_value, set_field};
 pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_usage, wait_of};
 pub use objects::{Category, Pinnable, identity_hash, new_string, string_text};
+pub use properties::{agent_properties, system_properties};
 pub use threads::{
     group_name, group_parent, group_threads, interrupt, live_thread, subgroups, thread_group,
     thread_name, thread_object, thread_status, top_groups,

@@ -1,0 +1,202 @@
+//! The JDK's own `jstack` and `jcmd`, on a VM that was started with no flags.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::Shutdown;
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use fathom_debugger::{Output, Process, Session};
+
+use crate::support::{Program, Run, SessionExt, TIMEOUT, jdk_tool, run};
+
+struct Target {
+    process: Process,
+    pid: String,
+}
+
+fn stuck() -> Program {
+    Program::compile("attach/Stuck")
+}
+
+impl Target {
+    async fn start(program: &Program) -> Self {
+        let process = program.spawn().await;
+        let line = |output: &Output| {
+            let text = output.stdout_text();
+            let whole_lines = text.rsplit_once('\n')?.0;
+            whole_lines.lines().find(|line| line.parse::<u32>().is_ok()).map(str::to_owned)
+        };
+        let pid = process.wait_for_output(TIMEOUT, line).await.unwrap();
+        Self { process, pid }
+    }
+
+    fn socket(&self) -> PathBuf {
+        format!("/tmp/.java_pid{}", self.pid).into()
+    }
+
+    fn tool(&self, name: &str, before: &[&str], after: &[&str]) -> Run {
+        let mut command = jdk_tool(name);
+        command.arg(format!("-J-Dsun.tools.attach.attachTimeout={}", TIMEOUT.as_millis()));
+        command.args(before).arg(&self.pid).args(after);
+        run(command)
+    }
+
+    fn jcmd(&self, line: &str) -> String {
+        self.tool("jcmd", &[], &[line]).expect_status(0).stdout
+    }
+
+    fn send(&self, request: &[u8]) -> String {
+        let mut stream = UnixStream::connect(self.socket()).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
+        stream.write_all(request).unwrap();
+        stream.shutdown(Shutdown::Write).unwrap();
+        let mut answer = String::new();
+        stream.read_to_string(&mut answer).unwrap();
+        answer
+    }
+
+    fn signal(&self, name: &str) {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!("kill -{name} {}", self.pid)]);
+        run(command).expect_status(0);
+    }
+
+    async fn dump_by_signal(&self) -> String {
+        self.signal("QUIT");
+        let whole = |output: &Output| {
+            Some(output.stdout_text()).filter(|text| text.contains("Found 1 deadlock."))
+        };
+        self.process.wait_for_output(TIMEOUT, whole).await.unwrap()
+    }
+
+    /// Ends it in order, and returns all that it printed.
+    async fn end(self) -> String {
+        self.signal("TERM");
+        let ended = Run::of(&self.process).await.expect_status(143);
+        assert!(!self.socket().exists());
+        ended.stdout
+    }
+}
+
+#[track_caller]
+fn expect_in_order(text: &str, parts: &[&str]) {
+    parts.iter().fold(text, |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is missing from:\n{text}")).1
+    });
+}
+
+#[track_caller]
+fn expect_deadlock(dump: &str) {
+    let parts = [
+        "Full thread dump ",
+        "\"main\" #1 prio=5 ",
+        "\"left\" #",
+        "\n   java.lang.Thread.State: WAITING (parking)\n",
+        "\tat jdk.internal.misc.Unsafe.park(java.base@17",
+        "/Native Method)\n\t- parking to wait for  <0x",
+        "\t- locked <0x",
+        "> (a java.lang.Class for Stuck)\n",
+        "\"right\" #",
+        " waiting for monitor entry",
+        "\n   java.lang.Thread.State: BLOCKED (on object monitor)\n",
+        "\t- waiting to lock <0x",
+        "\"bystander\" #",
+        "Found one Java-level deadlock:\n",
+        "\"left\":\n  waiting for ownable synchronizer 0x",
+        "  which is held by \"right\"\n",
+        "\"right\":\n  waiting to lock monitor 0x",
+        "  which is held by \"left\"\n",
+        "Found 1 deadlock.\n",
+    ];
+    expect_in_order(dump, &parts);
+    assert!(!dump.contains("\"bystander\":"), "{dump}");
+}
+
+#[tokio::test]
+async fn jstack_and_sigquit_show_states_locks_and_deadlocks() {
+    let target = Target::start(&stuck()).await;
+    expect_deadlock(&target.dump_by_signal().await);
+    assert!(!target.socket().exists());
+
+    let dump = target.tool("jstack", &["-l"], &[]).expect_status(0).stdout;
+    expect_deadlock(&dump);
+    let held = "Locked ownable synchronizers:\n\t- <0x";
+    expect_in_order(&dump, &["\"left\"", "\t- None\n", "\"right\"", held, "\"bystander\""]);
+    let os_id = dump.split_once(" nid=0x").unwrap().1.split_once(' ').unwrap().0;
+    let task = format!("/proc/{}/task/{}", target.pid, u32::from_str_radix(os_id, 16).unwrap());
+    assert!(Path::new(&task).exists(), "{task}");
+    assert_eq!(target.socket().metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    target.end().await;
+}
+
+#[tokio::test]
+async fn jcmd_opens_a_running_vm_to_a_debugger() {
+    let program = stuck();
+    let target = Target::start(&program).await;
+    let started = target.jcmd("VM.start_java_debugging");
+    let address = started.split_once("Address : ").unwrap().1.trim();
+    let port = address.strip_prefix("127.0.0.1:").unwrap();
+    expect_in_order(&target.jcmd("VM.start_java_debugging"), &["already active", address]);
+    let listener = format!("sun.jdwp.listenerAddress=dt_socket\\:127.0.0.1\\:{port}\n");
+    expect_in_order(&target.send(b"1\0agentProperties\0\0\0\0"), &[&listener]);
+
+    let mut session = Session::attach(address, TIMEOUT).await.unwrap();
+    session.set_timeout(TIMEOUT);
+    session.break_at(program.spot("tick")).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.expect_line(program.line("tick")).await, 1);
+    expect_deadlock(&target.jcmd("Thread.print"));
+    session.detach().await.unwrap();
+    let only_the_pid = format!("{}\n", target.pid);
+    assert_eq!(target.end().await, only_the_pid);
+}
+
+#[tokio::test]
+async fn jcmd_reads_properties_and_collects() {
+    let target = Target::start(&stuck().vm_option("-verbose:gc")).await;
+    let properties = target.jcmd("VM.system_properties");
+    expect_in_order(&properties, &["\na\\ key=\\ caf\\u00E9\\=\\\\\\n\n"]);
+    assert_eq!(properties.matches("=collides\n").count(), 16);
+    let answers = target.jcmd("help\nhelp GC.run\nVM.version");
+    expect_in_order(&answers, &["Thread.print\n", "Syntax: GC.run\n", "\nJDK 17"]);
+
+    target.process.take_output();
+    target.jcmd("GC.run");
+    expect_in_order(&target.end().await, &["Full"]);
+}
+
+#[tokio::test]
+async fn bad_requests_are_refused_and_keep_nobody_out() {
+    // With this option the socket is there from the start.
+    let target = Target::start(&stuck().vm_option("-Xrs")).await;
+    let _silent = UnixStream::connect(target.socket()).unwrap();
+    let refusals: [(&[u8], _, _); 6] = [
+        (b"2\0", "101\n", "version 1"),
+        (b"1\0jcmd\0he", "-1\n", "cut short"),
+        (&[b'1'; 8192], "-1\n", "longer than"),
+        (b"1\0dumpheap\0\0\0\0", "-1\n", "\"dumpheap\""),
+        (b"1\0jcmd\0GC.walk\0\0\0", "-1\n", "\"GC.walk\""),
+        (b"1\0jcmd\0GC.run fast\0\0\0", "-1\n", "\"fast\""),
+    ];
+    for (request, status, cause) in refusals {
+        let answer = target.send(request);
+        assert!(answer.starts_with(status) && answer.contains(cause), "{answer}");
+    }
+    expect_in_order(&target.send(b"1\0properties\0\0\0\0"), &["0\n", "\njava.home="]);
+    // It is killed, and so cannot tidy up.
+    fs::remove_file(target.socket()).unwrap();
+}
+
+#[tokio::test]
+async fn a_disabled_vm_only_prints_its_threads() {
+    let target = Target::start(&stuck().vm_option("-XX:+DisableAttachMechanism")).await;
+    let request = format!("{}/.attach_pid{}", env!("CARGO_TARGET_TMPDIR"), target.pid);
+    fs::write(&request, "").unwrap();
+    target.dump_by_signal().await;
+    fs::remove_file(request).unwrap();
+    assert!(!target.socket().exists());
+    target.end().await;
+}

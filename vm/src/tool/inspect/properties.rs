@@ -1,0 +1,81 @@
+//! The properties that tools ask a running VM for.
+
+use std::collections::BTreeMap;
+use std::iter::successors;
+
+use rustc_hash::FxHashSet;
+
+use crate::boot;
+use crate::classes::known::{self, known_classes};
+use crate::config::config;
+use crate::heap::Obj;
+use crate::runtime::strings;
+use crate::threads::{self, Thread};
+
+known_classes! {
+    SYSTEM = "java/lang/System" {
+        SYSTEM_PROPERTIES = "props",
+    }
+    PROPERTIES = "java/util/Properties" {
+        PROPERTIES_MAP = "map",
+        PROPERTIES_DEFAULTS = "defaults",
+    }
+    MAP = "java/util/concurrent/ConcurrentHashMap" {
+        MAP_TABLE = "table",
+        MAP_NEXT_TABLE = "nextTable",
+    }
+    NODE = "java/util/concurrent/ConcurrentHashMap$Node" {
+        NODE_KEY = "key",
+        NODE_VALUE = "val",
+        NODE_NEXT = "next",
+    }
+    TREE = "java/util/concurrent/ConcurrentHashMap$TreeBin" {
+        TREE_FIRST = "first",
+    }
+}
+
+/// How the VM was started, under the names that attach clients look for.
+pub fn agent_properties() -> Vec<(&'static str, String)> {
+    let command = boot::properties().into_iter().rfind(|(key, _)| key == "sun.java.command");
+    vec![
+        ("sun.java.command", command.map(|(_, value)| value).unwrap_or_default()),
+        ("sun.jvm.flags", String::new()),
+        ("sun.jvm.args", config().arguments.join(" ")),
+    ]
+}
+
+/// The strings in `System.getProperties()` now. They are read from the heap, since Java code could
+/// need a lock that a suspended or deadlocked thread holds.
+pub fn system_properties(thread: &mut Thread) -> BTreeMap<String, String> {
+    threads::stop_the_world(thread, |world| {
+        let system = SYSTEM.if_loaded().map(|class| class.mirror(world.current()));
+        let first = system.and_then(|system| system.get_ref(&SYSTEM_PROPERTIES));
+        let mut seen = FxHashSet::default();
+        let layers = successors(first, |layer| layer.get_ref(&PROPERTIES_DEFAULTS))
+            .take_while(|layer| seen.insert(layer.address()));
+        let mut all = BTreeMap::new();
+        for node in layers.filter_map(|layer| layer.get_ref(&PROPERTIES_MAP)).flat_map(nodes) {
+            if let (Some(key), Some(value)) =
+                (text(node.get_ref(&NODE_KEY)), text(node.get_ref(&NODE_VALUE)))
+            {
+                all.entry(key).or_insert(value);
+            }
+        }
+        all
+    })
+}
+
+/// A map that is growing has its nodes in two tables, and keyless nodes mark what has moved.
+fn nodes(map: Obj<'_>) -> impl Iterator<Item = Obj<'_>> {
+    let tables = [map.get_ref(&MAP_NEXT_TABLE), map.get_ref(&MAP_TABLE)].into_iter().flatten();
+    let bins =
+        tables.flat_map(|table| (0..table.length()).filter_map(move |index| table.element(index)));
+    bins.flat_map(|bin| {
+        let first = if TREE.is(bin.class()) { bin.get_ref(&TREE_FIRST) } else { Some(bin) };
+        successors(first, |node| node.get_ref(&NODE_NEXT))
+    })
+}
+
+fn text(object: Option<Obj>) -> Option<String> {
+    object.filter(|object| known::STRING.is(object.class())).map(strings::to_rust)
+}

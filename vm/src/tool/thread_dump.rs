@@ -81,7 +81,8 @@ impl Dump<'_> {
         let (nanos, os_id) = clock.map_or((0, 0), |clock| (clock.nanos(), clock.os_thread_id()));
         let (millis, id) = (nanos as f64 / 1e6, stopped.id().0);
         let (activity, state) = describe(stopped.status());
-        let activity = if stopped.suspend_count() > 0 { "at breakpoint" } else { activity };
+        let is_halted = stopped.suspend_count() > 0 && stopped.status() == Status::Runnable;
+        let activity = if is_halted { "at breakpoint" } else { activity };
         self.line(format!(
             "{name} #{number}{daemon} prio={priority} cpu={millis:.2}ms tid={id:#018x} nid={os_id:#x} {activity}"
         ));

@@ -21,6 +21,7 @@ mod nested_invoke;
 mod races;
 mod random_commands;
 mod redefine;
+mod reentrancy;
 mod runtime;
 mod stepping;
 mod support;

@@ -136,4 +136,24 @@ mod tests {
         let names: Vec<_> = unserved.map(ToString::to_string).collect();
         assert_eq!(names, ["Event.Composite"]);
     }
+
+    /// `UPDATE_DOCS=1` rewrites the page.
+    #[test]
+    fn the_support_table_is_current() {
+        let mut page = String::from("# JDWP support\n\nA test generates this page from the server's handlers.\n\n");
+        page += "| Set | Served | Answered with `NOT_IMPLEMENTED` |\n| --- | --- | --- |\n";
+        for set in COMMANDS.chunk_by(|one, next| one.set_name == next.set_name) {
+            let list = |is_served: bool| {
+                let commands = set.iter().filter(|info| HANDLERS.0.contains_key(&info.id) == is_served);
+                commands.map(|info| info.name).collect::<Vec<_>>().join(", ")
+            };
+            page += &format!("| {} | {} | {} |\n", set[0].set_name, list(true), list(false));
+        }
+        page += "\n`Event.Composite` goes only from the VM to the debugger.\n";
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/jdwp-support.md");
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(path, &page).unwrap();
+        }
+        assert_eq!(std::fs::read_to_string(path).unwrap(), page);
+    }
 }

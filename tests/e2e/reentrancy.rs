@@ -31,13 +31,21 @@ async fn check_invoke_at(mut session: Session, kind: EventKind, mut modifiers: V
 async fn watched_field(session: &Session) -> Modifier {
     let class = session.classes_named("Moments").await.unwrap()[0].id;
     let fields = session.connection().send(reference_type::Fields { class }).await.unwrap();
-    Modifier::FieldOnly { class, field: fields.iter().find(|field| field.name == "watched").unwrap().id }
+    Modifier::FieldOnly {
+        class,
+        field: fields.iter().find(|field| field.name == "watched").unwrap().id,
+    }
 }
 
 #[tokio::test]
 async fn an_invoke_keeps_the_value_being_returned() {
     let only = Modifier::ClassMatch { pattern: "Moments".into() };
-    check_invoke_at(moments().debug_to("make").await, EventKind::MethodExitWithReturnValue, vec![only]).await;
+    check_invoke_at(
+        moments().debug_to("make").await,
+        EventKind::MethodExitWithReturnValue,
+        vec![only],
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -68,7 +76,10 @@ async fn an_invoke_runs_in_an_initialiser_between_steps_and_next_to_an_overflow(
         let skips_try = if line == 2 { 1 } else { 0 };
         session.expect_line(program.line("start") + line + skips_try).await;
     }
-    session.break_at(fathom_debugger::Spot::line("Moments$Late", program.line("initialiser"))).await.unwrap();
+    session
+        .break_at(fathom_debugger::Spot::line("Moments$Late", program.line("initialiser")))
+        .await
+        .unwrap();
     session.break_at(program.spot("overflowed")).await.unwrap();
     for _ in 0..2 {
         session.run_to_stop().await.unwrap();
@@ -84,7 +95,7 @@ async fn a_watchpoint_sees_reflection_var_handles_and_unsafe() {
     session.request(EventKind::FieldModification, Action::Record, vec![field]).await.unwrap();
     session.run_to_exit().await.unwrap();
     let written = session.take_recorded().into_iter().map(|event| match event {
-        Event::FieldModification { new_value, .. } => new_value,
+        Event::FieldModification { value, .. } => value,
         other => panic!("unexpected {other:?}"),
     });
     assert_eq!(written.collect::<Vec<_>>(), [1, 2, 3, 4].map(Value::Int));

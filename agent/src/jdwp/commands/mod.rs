@@ -140,11 +140,14 @@ mod tests {
     /// `UPDATE_DOCS=1` rewrites the page.
     #[test]
     fn the_support_table_is_current() {
-        let mut page = String::from("# JDWP support\n\nA test generates this page from the server's handlers.\n\n");
+        let mut page = String::from(
+            "# JDWP support\n\nA test generates this page from the server's handlers.\n\n",
+        );
         page += "| Set | Served | Answered with `NOT_IMPLEMENTED` |\n| --- | --- | --- |\n";
         for set in COMMANDS.chunk_by(|one, next| one.set_name == next.set_name) {
             let list = |is_served: bool| {
-                let commands = set.iter().filter(|info| HANDLERS.0.contains_key(&info.id) == is_served);
+                let commands =
+                    set.iter().filter(|info| HANDLERS.0.contains_key(&info.id) == is_served);
                 commands.map(|info| info.name).collect::<Vec<_>>().join(", ")
             };
             page += &format!("| {} | {} | {} |\n", set[0].set_name, list(true), list(false));

@@ -1,7 +1,7 @@
 public class Swap {
     static String word() {
         String word = "new".trim();
-        return word + " one"; // @inside
+        return word + " one"; // inside
     }
 
     public static void main(String[] arguments) {

@@ -3,7 +3,7 @@ public class Swap {
 
     static String word() {
         String word = "old";
-        return word + " body"; // @inside
+        return word + " body"; // inside
     }
 
     public static void main(String[] arguments) {

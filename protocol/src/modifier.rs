@@ -51,4 +51,5 @@ modifiers! {
     10 Step { thread: ThreadId, size: StepSize, depth: StepDepth }
     11 InstanceOnly { object: ObjectId }
     12 SourceNameMatch { pattern: String }
+    13 PlatformThreadsOnly {}
 }

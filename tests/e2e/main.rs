@@ -17,6 +17,8 @@ mod language;
 mod late_attach;
 mod launcher;
 mod library;
+#[cfg(feature = "jdk25-tests")]
+mod modern;
 mod nested_invoke;
 mod races;
 mod random_commands;

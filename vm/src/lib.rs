@@ -12,6 +12,7 @@ mod interpreter;
 mod jdk;
 mod jni;
 mod platform;
+mod release;
 mod runtime;
 mod stack;
 mod threads;

@@ -18,6 +18,7 @@ pub struct Options {
     pub is_server: bool,
     pub suspend: bool,
     pub quiet: bool,
+    pub lists_virtual_threads: bool,
     pub timeout: Option<Duration>,
     /// The networks from which a debugger may come. `None` allows all.
     pub allow: Option<Vec<IpNet>>,
@@ -94,6 +95,7 @@ impl Options {
             is_server: false,
             suspend: true,
             quiet: false,
+            lists_virtual_threads: false,
             timeout: None,
             allow: None,
             on_throw: None,
@@ -154,8 +156,9 @@ impl Options {
             "mutf8" if flag()? => {
                 return Err("mutf8=y is not supported: strings are sent as standard UTF-8".into());
             }
+            "includevirtualthreads" => self.lists_virtual_threads = flag()?,
             // These ask for what Fathom does anyway, or mean nothing to it.
-            "mutf8" | "includevirtualthreads" | "strict" | "stdalloc" => _ = flag()?,
+            "mutf8" | "strict" | "stdalloc" => _ = flag()?,
             _ => return Err(format!("{name:?} is unknown; the options are {NAMES}")),
         }
         Ok(())

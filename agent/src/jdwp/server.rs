@@ -77,7 +77,15 @@ impl Server {
 
     fn meet(&self, thread: &mut Thread) -> Result<(Arc<Session>, Inbox), Error> {
         let link = thread.blocking(|| self.transport.open())?;
-        Ok((Session::open(thread, link.outbox, link.inbox.nudger()), link.inbox))
+        Ok((
+            Session::open(
+                thread,
+                link.outbox,
+                link.inbox.nudger(),
+                self.options.lists_virtual_threads,
+            ),
+            link.inbox,
+        ))
     }
 
     fn spawn_service(self, first: Option<(Arc<Session>, Inbox)>) -> Result<(), Error> {

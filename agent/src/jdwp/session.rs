@@ -20,12 +20,19 @@ pub struct Session {
     pub unloads: Unloads,
     pub suspensions: Mutex<Suspensions>,
     pub stratum: DefaultStratum,
+    /// Whether `AllThreads` has them.
+    pub lists_virtual_threads: bool,
     /// Held from the start of a command to its reply. It is the one lock that is not brief.
     serving: Mutex<()>,
 }
 
 impl Session {
-    pub fn open(thread: &mut Thread, outbox: Arc<Outbox>, service: Nudger) -> Arc<Self> {
+    pub fn open(
+        thread: &mut Thread,
+        outbox: Arc<Outbox>,
+        service: Nudger,
+        lists_virtual_threads: bool,
+    ) -> Arc<Self> {
         let session = Arc::new_cyclic(|session| Self {
             tool: Tool::new(Arc::new(Reporter(session.clone()))),
             outbox,
@@ -34,6 +41,7 @@ impl Session {
             unloads: Unloads::new(service),
             suspensions: Mutex::default(),
             stratum: DefaultStratum::default(),
+            lists_virtual_threads,
             serving: Mutex::default(),
         });
         events::watch_own(&session, thread);

@@ -107,7 +107,7 @@ macro_rules! command_sets {
             }
         }
 
-        /// The 94 commands of JDWP 17 and the vendor commands, in numerical order.
+        /// The 95 commands of JDWP 21 and the vendor commands, in numerical order.
         pub const COMMANDS: &[$crate::CommandInfo] =
             &[$($(<$module::$name as $crate::Command>::INFO,)*)*];
 

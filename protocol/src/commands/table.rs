@@ -130,6 +130,7 @@ command_sets! {
         12 SuspendCount { thread: ThreadId } -> i32;
         13 OwnedMonitorsStackDepthInfo { thread: ThreadId } -> Vec<OwnedMonitor>;
         14 ForceEarlyReturn { thread: ThreadId, value: Value } -> ();
+        15 IsVirtual { thread: ThreadId } -> bool;
     }
 
     12 ThreadGroupReference in thread_group_reference {

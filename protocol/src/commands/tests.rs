@@ -54,5 +54,5 @@ fn every_command_and_reply_survives_random_bytes_and_round_trips() {
 #[test]
 fn the_table_has_all_of_jdwp_17_once() {
     assert!(COMMANDS.is_sorted_by(|a, b| a.id < b.id));
-    assert_eq!(COMMANDS.iter().filter(|info| !info.id.is_vendor()).count(), 94);
+    assert_eq!(COMMANDS.iter().filter(|info| !info.id.is_vendor()).count(), 95);
 }

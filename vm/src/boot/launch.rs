@@ -3,7 +3,8 @@
 use crate::classes::known::known_classes;
 use crate::classes::{self, Class, Method, resolve};
 use crate::config::config;
-use crate::runtime::{Exception, Result, Value, arrays, strings};
+use crate::release::{self, Release};
+use crate::runtime::{Exception, Result, Value, arrays, exceptions, strings};
 use crate::stack::BreakReason;
 use crate::threads::Thread;
 use crate::{interpreter, tool};
@@ -36,7 +37,7 @@ impl Program {
     pub fn command(&self) -> &str {
         match self {
             Program::Class(name) | Program::Jar(name) | Program::Module(name) => name,
-            Program::Source(_) => "jdk.compiler/com.sun.tools.javac.launcher.Main",
+            Program::Source(_) => Release::Jdk17.source_launcher(),
         }
     }
 
@@ -93,12 +94,20 @@ pub fn announce(thread: &mut Thread) {
 
 /// If there is no such class or it has no `main`, the JDK says so and ends the process.
 pub fn load_main(thread: &mut Thread, program: &Program) -> Result<Main> {
-    let name = strings::new(thread, program.command())?;
+    let name = match program {
+        Program::Source(_) => release::running().source_launcher(),
+        _ => program.command(),
+    };
+    let name = strings::new(thread, name)?;
     let mirror = LOAD_MAIN.call(thread, &[true.into(), program.mode().into(), name.into()])?;
     let class = mirror.object().and_then(|mirror| mirror.get(thread).as_class());
-    let main =
-        class.and_then(|class| resolve::find_method(class, "main", "([Ljava/lang/String;)V"));
-    match (class, main.filter(|main| main.is_static())) {
+    // The JDK has checked that this release allows the kind of `main` that is there.
+    let descriptors = ["([Ljava/lang/String;)V", "()V"];
+    let mut candidates: Vec<_> =
+        descriptors.iter().filter_map(|text| resolve::find_method(class?, "main", text)).collect();
+    candidates.retain(|main| !main.access().is_private());
+    candidates.sort_by_key(|main| release::prefers_static_main() && !main.is_static());
+    match (class, candidates.first()) {
         (Some(class), Some(method)) => Ok(Main { class, method }),
         _ => Err(thread.throw(Exception::NoSuchMethod, "main")),
     }
@@ -112,6 +121,12 @@ pub struct Main {
 
 pub fn call_main(thread: &mut Thread, main: Main, arguments: &[String]) -> Result<()> {
     classes::initialise(thread, main.class)?;
-    let array = arrays::of_strings(thread, arguments)?;
-    interpreter::call(thread, BreakReason::Main, main.method, &[array.into()]).map(drop)
+    let mut values = Vec::new();
+    if !main.method.is_static() {
+        values.push(exceptions::construct(thread, main.class, "()V", &[])?.into());
+    }
+    if main.method.descriptor() != "()V" {
+        values.push(arrays::of_strings(thread, arguments)?.into());
+    }
+    interpreter::call(thread, BreakReason::Main, main.method, &values).map(drop)
 }

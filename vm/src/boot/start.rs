@@ -39,6 +39,7 @@ pub fn main_thread_group(thread: &Thread) -> Handle {
 
 pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
+    jdk().release().install();
     crate::jdk::management::note_start();
     let path = boot_path()?;
     reserve_heap()?;

@@ -140,7 +140,7 @@ pub(crate) fn version_problem(name: &str, major: u16, minor: u16) -> Option<Stri
     const OLDEST: u16 = 45;
     const FIRST_WITH_PREVIEW: u16 = 56;
     const PREVIEW: u16 = u16::MAX;
-    let newest = known::NEWEST_CLASS_FILE;
+    let newest = crate::release::newest_class_file();
     let class = format!("{name} (class file version {major}.{minor})");
     if major < OLDEST {
         Some(format!("{class} was compiled with an invalid major version"))

@@ -7,6 +7,7 @@ use fathom_classfile::{Constant, Kind, descriptor};
 use super::pool::Pool;
 use super::{Class, Method, array_of, class_of_descriptor, known};
 use crate::heap::{self, Handle, Obj, Root};
+use crate::release;
 use crate::runtime::{Exception, Result, Value, boxing, strings};
 use crate::stack::BreakReason::Linking;
 use crate::threads::Thread;
@@ -26,6 +27,8 @@ pub enum Intrinsic {
     LinkDirect,
     /// Selects the trailing `MemberName`'s method for the first argument, and calls that.
     LinkVirtual,
+    /// Calls the C function that the trailing `NativeEntryPoint` describes.
+    LinkNative,
 }
 
 impl Intrinsic {
@@ -35,6 +38,7 @@ impl Intrinsic {
             "invokeBasic" => Some(Self::InvokeBasic),
             "linkToStatic" | "linkToSpecial" => Some(Self::LinkDirect),
             "linkToVirtual" | "linkToInterface" => Some(Self::LinkVirtual),
+            "linkToNative" => Some(Self::LinkNative),
             _ => None,
         }
     }
@@ -141,19 +145,19 @@ fn bootstrap_arguments(thread: &mut Thread, pool: &Pool, index: u16) -> Result<V
         arguments.get(thread).set_element(position, boxed.map(|boxed| boxed.get(thread)));
     }
     let name = strings::new_interned(thread, name)?;
-    Ok(vec![
-        thread.mirror(caller).into(),
-        i32::from(index).into(),
-        handle,
-        name.into(),
-        entry_type.into(),
-        arguments.into(),
-    ])
+    let index = release::links_with_pool_index().then_some(i32::from(index).into());
+    let rest = [handle, name.into(), entry_type.into(), arguments.into()];
+    Ok([thread.mirror(caller).into()].into_iter().chain(index).chain(rest).collect())
 }
 
 pub(super) fn constant(thread: &mut Thread, pool: &Pool, index: u16) -> Result<Value> {
     let arguments = bootstrap_arguments(thread, pool, index)?;
-    let value = known::LINK_DYNAMIC_CONSTANT.call_for(thread, Linking, &arguments)?;
+    let linker = if release::links_with_pool_index() {
+        &known::LINK_DYNAMIC_CONSTANT
+    } else {
+        &known::LINK_CONSTANT_WITHOUT_INDEX
+    };
+    let value = linker.call_for(thread, Linking, &arguments)?;
     match pool.file().pool.dynamic(index).map(|(_, _, text)| Kind::of(text)) {
         Some(Kind::Reference) => Ok(value),
         _ => {
@@ -166,7 +170,12 @@ pub(super) fn constant(thread: &mut Thread, pool: &Pool, index: u16) -> Result<V
 
 pub fn link_call_site(thread: &mut Thread, pool: &Pool, index: u16) -> Result<&'static Linkage> {
     let arguments = bootstrap_arguments(thread, pool, index)?;
-    link(thread, pool.owner(), &known::LINK_CALL_SITE, arguments)
+    let linker = if release::links_with_pool_index() {
+        &known::LINK_CALL_SITE
+    } else {
+        &known::LINK_CALL_SITE_WITHOUT_INDEX
+    };
+    link(thread, pool.owner(), linker, arguments)
 }
 
 pub(super) fn link_polymorphic(

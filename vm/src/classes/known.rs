@@ -152,10 +152,10 @@ macro_rules! known_classes {
 }
 pub(crate) use known_classes;
 
-pub const NEWEST_CLASS_FILE: u16 = 61;
-
 /// Fields that the VM adds, which Java code cannot see: class, name and descriptor.
-pub(super) const INJECTED: [(&str, &str, &str); 4] = [
+pub(super) const INJECTED: [(&str, &str, &str); 6] = [
+    ("java/lang/invoke/ResolvedMethodName", "<target>", "J"),
+    ("jdk/internal/vm/Continuation", "<data>", "J"),
     ("java/lang/ClassLoader", "<data>", "J"),
     ("java/lang/Module", "<data>", "J"),
     ("java/lang/invoke/MemberName", "<target>", "J"),
@@ -210,13 +210,9 @@ known_classes! {
     THREAD = "java/lang/Thread" {
         THREAD_NAME = "name",
         THREAD_ID = "tid",
-        THREAD_PRIORITY = "priority",
-        THREAD_DAEMON = "daemon",
         THREAD_INTERRUPTED = "interrupted",
         THREAD_EETOP = "eetop",
-        THREAD_STATUS = "threadStatus",
         THREAD_STILLBORN = "stillborn",
-        THREAD_STACK_SIZE = "stackSize",
         THREAD_NEW = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/Runnable;)V",
         THREAD_NEW_NAMED = "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
         THREAD_RUN = "run" "()V",
@@ -251,6 +247,10 @@ known_classes! {
             "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
         LINK_CALL_SITE = "linkCallSite"
             "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+        LINK_CONSTANT_WITHOUT_INDEX = "linkDynamicConstant"
+            "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+        LINK_CALL_SITE_WITHOUT_INDEX = "linkCallSite"
+            "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
         LINK_METHOD = "linkMethod"
             "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
     }

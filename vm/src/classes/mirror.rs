@@ -24,6 +24,11 @@ pub(super) fn create(
         &known::CLASS_COMPONENT,
         class.component().map(|component| component.mirror(thread)),
     );
+    crate::release::complete_mirror(
+        mirror,
+        class,
+        protection_domain.map(|domain| domain.get(thread)),
+    );
     if let Some(domain) = protection_domain {
         class.protection_domain.get_or_init(|| class.own(Some(domain.get(thread))));
     }

@@ -44,7 +44,7 @@ pub enum Op {
 
     // The arguments run from slot `a` up to slot `b`, and the result replaces them.
     CallStatic, CallDirect, CallVirtual, CallInterface, CallLinked, CallLinkedOn,
-    InvokeBasic, LinkDirect, LinkVirtual,
+    InvokeBasic, LinkDirect, LinkVirtual, LinkNative,
     // These copy slot `b` to slot `a`, where the caller expects the result.
     Return, ReturnNarrow, ReturnVoid,
     // Ends `Object.<init>`, after which the receiver in slot `a` may be finalised (JLS 12.6.1).

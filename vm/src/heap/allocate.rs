@@ -39,6 +39,11 @@ impl Tlab {
         self.end.set(range.end);
     }
 
+    pub fn swap(&self, other: &Tlab) {
+        self.top.swap(&other.top);
+        self.end.swap(&other.end);
+    }
+
     /// The address of a new instance, if the buffer has room.
     #[inline(always)]
     pub fn try_instance(&self, class: &Class, size: usize) -> Option<usize> {

@@ -47,7 +47,7 @@ impl Handle {
     }
 }
 
-const CHUNK: usize = 256;
+const CHUNK: usize = 32;
 
 /// A stack of slots with stable addresses.
 #[derive(Default)]

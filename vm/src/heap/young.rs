@@ -43,7 +43,9 @@ pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usiz
     };
 
     let mut roots = 0;
-    for thread in world.threads() {
+    for thread in
+        world.threads().into_iter().filter(|thread| thread.takes_part_in_young_collection())
+    {
         thread.each_root(&mut |slot| {
             roots += 1;
             // SAFETY: a root slot holds null or an object, and the world is stopped.

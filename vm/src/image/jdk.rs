@@ -4,23 +4,25 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-const SUPPORTED_FEATURE: u32 = 17;
+use crate::release::Release;
+
+const SUPPORTED: &str = "17, 21 or 25";
 
 #[derive(Debug, thiserror::Error)]
 pub enum JdkError {
     #[error(
         "No JDK was found: JAVA_HOME is not set, and there is no java on PATH. \
-         Install JDK {SUPPORTED_FEATURE}, or set JAVA_HOME to the folder of one."
+         Install JDK {SUPPORTED}, or set JAVA_HOME to the folder of one."
     )]
     NotFound,
     #[error(
         "{home} is not a usable JDK: {reason}. \
-         Set JAVA_HOME to the folder of a complete JDK {SUPPORTED_FEATURE}."
+         Set JAVA_HOME to the folder of a complete JDK {SUPPORTED}."
     )]
     Broken { home: PathBuf, reason: String },
     #[error(
         "The JDK in {home} is version {version}, and Fathom supports only JDK \
-         {SUPPORTED_FEATURE}. Set JAVA_HOME to the folder of a JDK {SUPPORTED_FEATURE}."
+         {SUPPORTED}. Set JAVA_HOME to the folder of a JDK {SUPPORTED}."
     )]
     Unsupported { home: PathBuf, version: String },
 }
@@ -51,7 +53,7 @@ impl Jdk {
             .map(|value| value.trim().trim_matches('"').to_owned())
             .ok_or_else(|| broken("its file 'release' has no JAVA_VERSION".to_owned()))?;
         let feature = match version.split(['.', '-', '+']).next().map(str::parse) {
-            Some(Ok(feature @ SUPPORTED_FEATURE)) => feature,
+            Some(Ok(feature)) if Release::of(feature).is_some() => feature,
             _ => return Err(JdkError::Unsupported { home, version }),
         };
         match ["lib/modules", "lib/libjava.so"].iter().find(|file| !home.join(file).is_file()) {
@@ -73,6 +75,10 @@ impl Jdk {
     /// The first number of the version, such as 17.
     pub fn feature(&self) -> u32 {
         self.feature
+    }
+
+    pub(crate) fn release(&self) -> Release {
+        Release::of(self.feature).expect("only a supported JDK is accepted")
     }
 
     /// The version, such as `17.0.9`.
@@ -123,12 +129,12 @@ pub(super) mod tests {
     }
 
     #[test]
-    fn only_a_complete_jdk_17_is_accepted() {
+    fn only_a_complete_and_supported_jdk_is_accepted() {
         for version in ["17", "17.0.9", "17-ea"] {
             let jdk = Jdk::at(fake_jdk(version, b"").path()).unwrap();
             assert_eq!((jdk.feature(), jdk.version()), (17, version));
         }
-        for version in ["1.8.0_392", "21.0.1", "170", "junk"] {
+        for version in ["1.8.0_392", "20.0.1", "170", "junk"] {
             let error = Jdk::at(fake_jdk(version, b"").path()).unwrap_err().to_string();
             assert!(error.contains(&format!("is version {version},")), "{error}");
         }

@@ -226,6 +226,7 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 Op::Resolve => break Trap::Resolve,
                 Op::Enter => break Trap::Enter,
                 Op::Native => break Trap::Native,
+                Op::LinkNative => break Trap::Foreign,
                 Op::Halt => break Trap::Halt,
                 Op::Allocate => break Trap::Allocate,
                 Op::Throw => break Trap::Throw,

@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, returns};
+use super::{Resume, advance, is_redirected, returns};
 use crate::classes::Method;
 use crate::code::Insn;
 use crate::heap::Handle;
@@ -119,4 +119,24 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
         let value = unsafe { Value::from_bits(thread, method.result_kind(), bits) };
         returns::return_value(thread, value)
     }))
+}
+
+/// Calls a foreign function with the top frame's operands. It has no frame of its own.
+pub(super) fn call_foreign(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let first = frame.slot(frame.insn().a);
+    // SAFETY: the last argument is the entry point, which describes the others.
+    let bits = unsafe {
+        let entry_point = frame
+            .operand_value(thread, 1, Kind::Reference)
+            .object()
+            .expect("the JDK passes an entry point");
+        jdk::foreign::call_down(thread, entry_point, first)?
+    };
+    if is_redirected(thread) {
+        return Ok(Resume::Retry);
+    }
+    // SAFETY: a result replaces the arguments.
+    unsafe { first.write(bits) };
+    Ok(advance(thread))
 }

@@ -185,6 +185,7 @@ fn call(
         (Some(Intrinsic::InvokeBasic), _) => Resolution::of(Op::InvokeBasic, method),
         (Some(Intrinsic::LinkDirect), _) => Resolution::of(Op::LinkDirect, method),
         (Some(Intrinsic::LinkVirtual), _) => Resolution::of(Op::LinkVirtual, method),
+        (Some(Intrinsic::LinkNative), _) => Resolution::of(Op::LinkNative, method),
         (None, InvokeKind::Static) => {
             Resolution::of(Op::CallStatic, method).needing(method.class())
         }

@@ -3,6 +3,7 @@
 
 mod builtins;
 pub(crate) mod entry;
+pub(crate) mod foreign;
 pub(crate) mod management;
 pub(crate) mod reflection;
 

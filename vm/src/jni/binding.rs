@@ -8,13 +8,9 @@ use fathom_classfile::descriptor;
 
 use super::types::status;
 use super::{Ref, Text, buffers, entry_points, libraries};
-use crate::classes::known::{KnownMethod, LOADER};
 use crate::classes::{Class, Method, method_text};
-use crate::runtime::{Exception, Result, Value, strings};
+use crate::runtime::{Exception, Result, Value};
 use crate::threads::Thread;
-
-static FIND_NATIVE: KnownMethod =
-    KnownMethod::new(&LOADER, "findNative", "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
 
 /// Finds the method's function, and remembers it.
 #[cold]
@@ -39,8 +35,9 @@ fn look_up(thread: &mut Thread, method: &Method) -> Result<Option<usize>> {
         return Ok(Some(function.as_ptr() as usize));
     }
     for name in &names {
-        let arguments = [loader.object(thread).into(), strings::new(thread, name)?.into()];
-        if let Value::Long(function @ 1..) = FIND_NATIVE.call(thread, &arguments)? {
+        if let Value::Long(function @ 1..) =
+            crate::release::find_native(thread, method.class(), name, method.name())?
+        {
             return Ok(Some(function as usize));
         }
     }

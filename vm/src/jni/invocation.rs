@@ -8,13 +8,14 @@ use super::{Env, Ref, Text};
 use crate::runtime::Result;
 use crate::threads::{State, Thread, lifecycle};
 
-/// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9 and 10.
-const VERSIONS: [i32; 7] =
-    [0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, NEWEST_VERSION];
-const NEWEST_VERSION: i32 = 0xA_0000;
+/// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9, 10, 19, 20, 21 and 24.
+const VERSIONS: [i32; 11] = [
+    0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, 0xA_0000, 0x13_0000, 0x14_0000,
+    0x15_0000, 0x18_0000,
+];
 
 pub fn is_supported_version(version: i32) -> bool {
-    VERSIONS.contains(&version)
+    VERSIONS.contains(&version) && version <= crate::release::newest_jni_version()
 }
 
 /// What a `JavaVM*` points at.
@@ -107,7 +108,7 @@ fn interface(env: Env, version: i32) -> Option<*mut c_void> {
 }
 
 pub extern "C" fn get_version(env: Env) -> i32 {
-    enter_unscoped(env, |_| NEWEST_VERSION)
+    enter_unscoped(env, |_| crate::release::newest_jni_version())
 }
 
 pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {

@@ -7,7 +7,7 @@ use super::{Ref, entry_points};
 use crate::classes::known::known_classes;
 use crate::classes::{self, Class};
 use crate::heap::{self, Handle, Obj};
-use crate::runtime::{Exception, Result, Value, exceptions};
+use crate::runtime::{Exception, Result};
 use crate::threads::{Thread, monitor};
 
 known_classes! {
@@ -16,7 +16,6 @@ known_classes! {
         BUFFER_CAPACITY = "capacity",
     }
     DIRECT_BUFFER = "sun/nio/ch/DirectBuffer" {}
-    DIRECT_BYTE_BUFFER = "java/nio/DirectByteBuffer" {}
 }
 
 pub fn expect_instantiable(thread: &mut Thread, class: &Class) -> Result<()> {
@@ -65,8 +64,11 @@ entry_points! {
         let Ok(capacity) = i32::try_from(capacity) else {
             return Err(thread.throw(Exception::IllegalArgument, format_args!("a buffer cannot hold {capacity} bytes")));
         };
-        let class = DIRECT_BYTE_BUFFER.load(thread)?;
-        exceptions::construct(thread, class, "(JI)V", &[Value::Long(address as i64), capacity.into()])
+        crate::release::new_direct_buffer(thread, address as usize, capacity)
+    }
+
+    fn is_virtual_thread(thread: &mut Thread, object: Ref) -> bool {
+        object.peek(thread).is_some_and(crate::threads::lifecycle::is_virtual)
     }
 
     fn get_direct_buffer_address(thread: &mut Thread, buffer: Ref) -> Option<*mut c_void> {

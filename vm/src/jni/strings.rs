@@ -61,6 +61,10 @@ entry_points! {
         Ok(to_modified_utf8(thread, string)?.len().try_into().unwrap_or(i32::MAX))
     }
 
+    fn get_utf_length_as_long(thread: &mut Thread, string: Ref) -> Result<i64> {
+        Ok(to_modified_utf8(thread, string)?.len() as i64)
+    }
+
     fn get_chars(thread: &mut Thread, string: Ref, is_copy: Out<bool>) -> Result<*mut u16> {
         let units = strings::to_utf16(string_of(thread, string)?);
         is_copy.set(true);

@@ -9,7 +9,7 @@ use super::{
 };
 
 const RESERVED: usize = 4;
-const LENGTH: usize = 234;
+const LENGTH: usize = 236;
 /// Object and the eight primitive types.
 const FIELD_TYPES: usize = 9;
 /// Those, and void.
@@ -122,6 +122,8 @@ fn build() -> [usize; LENGTH] {
             objects::get_direct_buffer_capacity,
             references::get_object_ref_type,
             classes::get_module,
+            objects::is_virtual_thread,
+            strings::get_utf_length_as_long,
         ],
     ];
     parts.concat().try_into().expect("the table has the length that JNI gives it")

@@ -62,6 +62,17 @@ impl Reservation {
         self.advise(range, libc::MADV_HUGEPAGE);
     }
 
+    /// Makes the memory code that can no longer be written.
+    pub fn make_executable(&self) -> io::Result<()> {
+        // SAFETY: the range is this mapping.
+        match unsafe {
+            libc::mprotect(self.start as *mut _, self.size, libc::PROT_READ | libc::PROT_EXEC)
+        } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    }
+
     fn advise(&self, range: Range<usize>, advice: i32) {
         let start = range.start.max(self.start).next_multiple_of(PAGE);
         let end = range.end.min(self.end()) / PAGE * PAGE;

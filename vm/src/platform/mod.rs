@@ -4,6 +4,7 @@ pub mod c_call;
 pub mod clock;
 pub mod crash;
 pub mod exit;
+pub mod foreign;
 pub mod library;
 pub mod memory;
 pub mod native_stack;

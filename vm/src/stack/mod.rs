@@ -10,8 +10,9 @@ mod frame;
 pub(crate) mod report;
 mod walk;
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::io;
+use std::ops::Range;
 
 pub use frame::{BreakReason, Location};
 pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
@@ -45,7 +46,7 @@ pub(crate) struct Stack {
     pub is_redirected: Cell<bool>,
     trail: depth::Trail,
     memory: Reservation,
-    crash_stack: Reservation,
+    crash_stack: OnceCell<Option<Reservation>>,
 }
 
 impl Stack {
@@ -63,7 +64,7 @@ impl Stack {
             is_redirected: Cell::new(false),
             trail: depth::Trail::default(),
             memory,
-            crash_stack: Reservation::anywhere(crash::STACK_SIZE)?,
+            crash_stack: OnceCell::new(),
         })
     }
 
@@ -74,11 +75,18 @@ impl Stack {
 
     /// Call this on the thread's own OS thread, before it runs anything.
     pub fn measure_native_stack(&self) {
-        let bounds = native_stack::bounds();
+        self.set_native_bounds(native_stack::bounds());
+        if let Some(stack) =
+            self.crash_stack.get_or_init(|| Reservation::anywhere(crash::STACK_SIZE).ok())
+        {
+            crash::use_stack(stack);
+        }
+    }
+
+    pub fn set_native_bounds(&self, bounds: Range<usize>) {
         // A thread that C code has made may have less than we would like to keep back.
         self.native_limit.set(bounds.start + (RESERVE + NATIVE_SLACK).min(bounds.len() / 2));
         self.native_floor.set(bounds.start + NATIVE_SLACK.min(bounds.len() / 4));
-        crash::use_stack(&self.crash_stack);
     }
 
     pub fn counter(&self) -> usize {

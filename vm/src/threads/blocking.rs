@@ -174,6 +174,10 @@ pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
 }
 
 pub fn unpark(target: &JavaThread) {
+    // The JDK wakes a virtual thread that is pinned through its carrier.
+    if let Some(rider) = &*target.rider.0.lock() {
+        unpark(rider);
+    }
     if !target.parker.permit.swap(true, Ordering::SeqCst) || target.blocker().is_some() {
         target.wake();
     }

@@ -9,13 +9,27 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::monitor::{self, Notify};
 use super::statistics::POPULATION;
 use super::{Blocker, JavaThread, State, Thread, WaitList, registry};
-use crate::classes::known;
+use crate::release;
+use fathom_classfile::Constant;
+
+use crate::classes::Field;
+use crate::classes::known::{self, known_classes};
 use crate::config::config;
 use crate::heap::{self, Handle, Obj};
 use crate::platform::clock::CpuClock;
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::stack::{BreakReason, Stack};
 use crate::tool;
+
+known_classes! {
+    VIRTUAL_THREAD = "java/lang/VirtualThread" {
+        VIRTUAL_STATE = "state",
+    }
+}
+
+pub fn is_virtual(thread_object: Obj) -> bool {
+    VIRTUAL_THREAD.is(thread_object.class())
+}
 
 /// The values of `Thread.threadStatus`, which are JVMTI's thread states.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -34,14 +48,36 @@ pub enum Status {
 impl Status {
     pub(crate) fn of(thread_object: Obj) -> Self {
         use Status::*;
-        let stored: i32 = thread_object.get(&known::THREAD_STATUS);
+        if is_virtual(thread_object) {
+            return Self::of_virtual(thread_object);
+        }
+        let stored: i32 = release::THREAD_STATUS.get(thread_object);
         let all =
             [Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked, Terminated];
         all.into_iter().find(|&status| status as i32 == stored).unwrap_or(New)
     }
 
+    /// The JDK keeps a virtual thread's state itself, in numbers that differ between releases.
+    fn of_virtual(thread_object: Obj) -> Self {
+        let Some(class) = VIRTUAL_THREAD.if_loaded() else { return Status::New };
+        let state: i32 = thread_object.get(&VIRTUAL_STATE);
+        let is_state = |field: &&Field| {
+            field
+                .info()
+                .and_then(|(info, file)| file.pool.get(info.constant_value?))
+                .is_some_and(|value| matches!(value, Constant::Integer(value) if *value == state))
+        };
+        match class.fields().iter().find(is_state).map(Field::name) {
+            Some("NEW") => Status::New,
+            Some("TERMINATED") => Status::Terminated,
+            Some("PARKED" | "PINNED") => Status::Parked,
+            Some("TIMED_PARKED" | "TIMED_PINNED") => Status::TimedParked,
+            _ => Status::Runnable,
+        }
+    }
+
     pub(super) fn store(self, thread_object: Obj) {
-        thread_object.set(&known::THREAD_STATUS, self as i32);
+        release::THREAD_STATUS.set(thread_object, self as i32);
     }
 
     pub(super) fn while_in(blocker: Blocker, is_timed: bool) -> Self {
@@ -59,7 +95,7 @@ impl Status {
 
 impl Thread {
     pub(super) fn set_status(&self, status: Status) {
-        if let Some(object) = self.object() {
+        if let Some(object) = self.carrier_object() {
             status.store(object.get(self));
         }
     }
@@ -87,6 +123,57 @@ pub fn current() -> Option<NonNull<JavaThread>> {
         .try_with(|attached| NonNull::new(Arc::as_ptr(attached.borrow().as_ref()?).cast_mut()))
         .ok()
         .flatten()
+}
+
+pub(super) fn address_of(thread: &Arc<JavaThread>) -> NonNull<JavaThread> {
+    NonNull::new(Arc::as_ptr(thread).cast_mut()).expect("an allocation is not at zero")
+}
+
+/// Runs `work` while the calling OS thread stands for `thread`.
+pub(super) fn as_current<R>(thread: Arc<JavaThread>, work: impl FnOnce() -> R) -> R {
+    let outer = ATTACHED.replace(Some(thread));
+    let result = work();
+    ATTACHED.set(outer);
+    result
+}
+
+/// Ties the running continuation to the virtual thread that it is.
+pub fn begin_virtual(thread: &mut Thread, object: Handle) {
+    thread.context().object.set(object.get(thread).address());
+    object.get(thread).set(&known::THREAD_EETOP, registry::ticket(thread));
+    tool::raise::thread_started(thread);
+}
+
+pub fn end_virtual(thread: &mut Thread) {
+    tool::raise::thread_ending(thread);
+    if let Some(object) = thread.object() {
+        object.get(thread).set(&known::THREAD_EETOP, 0_i64);
+    }
+    thread.context().object.set(0);
+}
+
+/// Runs `work` in the VM for C code. A thread of C's own is attached, as a daemon, for that long.
+pub fn entering_from_c(work: impl FnOnce(&mut Thread)) {
+    if let Some(own) = current() {
+        // SAFETY: the token of whoever called C rests until C returns.
+        let mut thread = unsafe { Thread::from_raw(own) };
+        thread.enter_vm();
+        thread.scope(work);
+        return thread.set_state(State::Native);
+    }
+    let mut thread = attach(false).expect("a call from C needs a stack");
+    thread.scope(|thread| {
+        let group = crate::boot::main_thread_group(thread);
+        if create_object(thread, group, None, true).is_err() {
+            crate::stack::report::fatal(
+                thread,
+                "a thread that has called from C cannot be attached",
+            );
+        }
+        work(thread);
+        finish(thread);
+    });
+    detach(thread);
 }
 
 /// Binds the calling OS thread to `shared`, and enters the VM.
@@ -121,16 +208,16 @@ pub fn reattach(old: Thread) -> Thread {
 }
 
 fn is_daemon(object: Obj) -> bool {
-    object.get::<u8>(&known::THREAD_DAEMON) != 0
+    release::THREAD_DAEMON.get::<u8>(object) != 0
 }
 
 /// Ties `target`, which runs no Java code yet, to its object.
-fn bind(target: &JavaThread, object: Obj) {
+fn bind(target: &JavaThread, object: Obj, is_daemon: bool) {
     // SAFETY: the target is the caller or has no OS thread yet, and the caller keeps the collector away.
     unsafe { target.context_unchecked() }.object.set(object.address());
     object.set(&known::THREAD_EETOP, registry::ticket(target));
     POPULATION.add();
-    if !is_daemon(object) {
+    if !is_daemon {
         NON_DAEMONS.fetch_add(1, Ordering::SeqCst);
     }
 }
@@ -158,11 +245,12 @@ pub fn create_object(
     let object = bind_new_object(thread, daemon)?;
     let constructed = construct(thread, object, group, name);
     // The constructor has cleared the field.
-    object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
-    let added = constructed.and_then(|_| match thread.is_hidden() {
-        true => Ok(Value::Void),
-        false => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
-    });
+    release::THREAD_DAEMON.set(object.get(thread), u8::from(daemon));
+    let added =
+        constructed.and_then(|_| match thread.is_hidden() || !release::has_old_thread_life() {
+            true => Ok(Value::Void),
+            false => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
+        });
     if let Err(thrown) = added {
         unbind(object.get(thread), Status::Terminated);
         thread.context().object.set(0);
@@ -185,10 +273,8 @@ fn bind_new_object(thread: &mut Thread, daemon: bool) -> Result<Handle> {
     let class = known::THREAD.initialised(thread)?;
     let object = heap::new_instance(thread, class)?;
     // The constructor copies this from the current thread, which is the one being constructed.
-    object.get(thread).set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
-    // Binding counts the thread by this.
-    object.get(thread).set(&known::THREAD_DAEMON, u8::from(daemon));
-    bind(thread, object.get(thread));
+    release::THREAD_PRIORITY.set(object.get(thread), NORMAL_PRIORITY);
+    bind(thread, object.get(thread), daemon);
     Ok(object)
 }
 
@@ -240,13 +326,13 @@ pub fn spawn_hidden(
 pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
     const SMALLEST_STACK: usize = 128 << 10;
     let java = object.get(thread);
-    let stack_size = match java.get::<i64>(&known::THREAD_STACK_SIZE) {
+    let stack_size = match release::THREAD_STACK_SIZE.get::<i64>(java) {
         ..=0 => config().stack_size,
         size => (size as usize).max(SMALLEST_STACK),
     };
     let name = java.get_ref(&known::THREAD_NAME).map(strings::to_rust).unwrap_or_default();
     let started = registry::register(stack_size, false).and_then(|child| {
-        bind(&child, java);
+        bind(&child, java, is_daemon(java));
         Status::Runnable.store(java);
         let adopted = child.clone();
         spawn_os_thread(&name, stack_size, move || run(adopt(adopted))).inspect_err(|_| {
@@ -268,8 +354,10 @@ fn run(mut thread: Thread) {
     thread.scope(|thread| {
         tool::raise::thread_started(thread);
         let object = Value::Object(thread.object());
-        let was_stopped =
-            |object: Handle| object.get(thread).get::<u8>(&known::THREAD_STILLBORN) != 0;
+        let was_stopped = |object: Handle| {
+            release::has_old_thread_life()
+                && object.get(thread).get::<u8>(&known::THREAD_STILLBORN) != 0
+        };
         if !thread.object().is_some_and(was_stopped) {
             // A failure stays pending for `finish` to report.
             let _ = known::THREAD_RUN.call_for(thread, BreakReason::ThreadStart, &[object]);

@@ -5,6 +5,7 @@
 //! None of the VM's own locks is ever held across a poll or a change of state.
 
 mod blocking;
+pub(crate) mod continuation;
 pub(crate) mod deadlocks;
 pub(crate) mod lifecycle;
 pub(crate) mod monitor;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::RwLock;
 
 use super::lifecycle::Status;
+use super::thread::Role;
 use super::{JavaThread, Request, Thread, ThreadId};
 use crate::classes::known;
 use crate::heap::Obj;
@@ -25,8 +26,16 @@ static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Makes a thread, Blocked and with an empty stack.
 pub(super) fn register(stack_size: usize, is_hidden: bool) -> io::Result<Arc<JavaThread>> {
+    register_as(if is_hidden { Role::Hidden } else { Role::Platform }, stack_size)
+}
+
+pub(super) fn register_continuation(stack_size: usize) -> io::Result<Arc<JavaThread>> {
+    register_as(Role::Continuation, stack_size)
+}
+
+fn register_as(role: Role, stack_size: usize) -> io::Result<Arc<JavaThread>> {
     let id = ThreadId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-    let thread = Arc::new(JavaThread::new(id, stack_size, is_hidden)?);
+    let thread = Arc::new(JavaThread::new(id, stack_size, role)?);
     let mut registry = REGISTRY.write();
     let number = registry.free.pop().unwrap_or_else(|| {
         let length = registry.places.len().max(1);
@@ -59,7 +68,7 @@ pub fn all() -> Vec<Arc<JavaThread>> {
 pub fn visible_objects(thread: &Thread) -> Vec<Obj<'_>> {
     let objects = all()
         .into_iter()
-        .filter(|each| !each.is_hidden())
+        .filter(|each| !each.is_hidden() && !each.is_virtual())
         .filter_map(|each| each.java_object(thread));
     // One that attaches is still being constructed while it is new.
     objects.filter(|&object| Status::of(object) != Status::New).collect()

@@ -54,6 +54,7 @@ impl<'h> Stopped<'h> {
         visit(context.object.as_ptr());
         visit(context.exception.slot());
         visit(self.parker.subject.as_ptr());
+        context.mount.each_slot(visit);
         context.handles.each_slot(visit);
         context.locks.borrow().iter().for_each(|record| visit(record.slot()));
         stack::each_reference_slot(self.frames(), visit);
@@ -159,7 +160,9 @@ pub fn hold<R>(
     let _holding = Holding { target: Some(target), _turn: take_turn(thread) };
     target.control.request(Request::HOLD);
     wait_until_safe(target);
-    target.is_alive().then(|| work(thread, Stopped { thread: target, not_send: PhantomData }))
+    let stopped = Stopped { thread: target, not_send: PhantomData };
+    stopped.context().mount.disturb();
+    target.is_alive().then(|| work(thread, stopped))
 }
 
 /// Threads reach a poll within microseconds, so they do not signal it; the holder watches for it.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::Request;
 use super::blocking::Parker;
+use super::continuation::{Mount, Rider};
 use super::monitor::LockRecord;
 use super::state::Control;
 use super::statistics::Statistics;
@@ -53,6 +54,15 @@ pub(crate) struct Context {
     pub defining: RefCell<Vec<classes::Definition>>,
     pub native: crate::jni::NativeState,
     pub tool: tool::ThreadTools,
+    pub(super) mount: Mount,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Platform,
+    /// One of the VM's own, which programs and debuggers do not see.
+    Hidden,
+    Continuation,
 }
 
 /// A thread as other threads see it.
@@ -67,8 +77,8 @@ pub struct JavaThread {
     pub(super) interruption: Mutex<Option<Interruption>>,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: tool::Mailbox,
-    /// The VM's own threads, which programs and debuggers do not see.
-    is_hidden: bool,
+    pub(super) rider: Rider,
+    role: Role,
 }
 
 // SAFETY: the context is reached only through a `Thread` token or a `Stopped` proof, which exclude
@@ -78,7 +88,7 @@ unsafe impl Sync for JavaThread {}
 unsafe impl Send for JavaThread {}
 
 impl JavaThread {
-    pub(super) fn new(id: ThreadId, stack_size: usize, is_hidden: bool) -> io::Result<Self> {
+    pub(super) fn new(id: ThreadId, stack_size: usize, role: Role) -> io::Result<Self> {
         let context = Context {
             jni_functions: Cell::new(crate::jni::function_table()),
             stack: Stack::new(stack_size)?,
@@ -91,6 +101,7 @@ impl JavaThread {
             defining: RefCell::default(),
             native: crate::jni::NativeState::default(),
             tool: tool::ThreadTools::default(),
+            mount: Mount::default(),
         };
         Ok(Self {
             context,
@@ -101,7 +112,8 @@ impl JavaThread {
             interruption: Mutex::new(None),
             statistics: Statistics::default(),
             mailbox: tool::Mailbox::default(),
-            is_hidden,
+            rider: Rider::default(),
+            role,
         })
     }
 
@@ -110,7 +122,12 @@ impl JavaThread {
     }
 
     pub fn is_hidden(&self) -> bool {
-        self.is_hidden
+        self.role == Role::Hidden
+    }
+
+    /// Whether it runs on a carrier, and not on an OS thread of its own.
+    pub fn is_virtual(&self) -> bool {
+        self.role == Role::Continuation
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use super::{Class, Global, Handle, JavaThread, Thread};
 use crate::heap::{self, Cause};
 use crate::threads::{self, Interruption, lifecycle};
 
-/// The program's threads, oldest first. One that is still being set up has no object yet.
+/// The program's threads, virtual ones too, oldest first. One that is still being set up has no object yet.
 pub fn threads() -> Vec<Arc<JavaThread>> {
     let mut all = threads::all();
     all.retain(|thread| !thread.is_hidden());

@@ -26,7 +26,11 @@ impl Hits {
     }
 
     fn deliver(mut self, thread: &mut Thread) {
-        if self.0.is_empty() || thread.is_hidden() {
+        // Outside its life as a virtual thread, a continuation is no thread that a tool could name.
+        if self.0.is_empty()
+            || thread.is_hidden()
+            || thread.is_virtual() && thread.object().is_none()
+        {
             return;
         }
         depth::verify(&thread.as_stopped(), Checkpoint::Event);

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use super::{Blocker, Handle, Location, Status, Thread};
 use crate::classes::known;
 use crate::heap::{self, Obj};
+use crate::release;
 use crate::runtime::{self, strings};
 use crate::threads::{self, Stopped, deadlocks};
 
@@ -44,7 +45,7 @@ pub fn thread_dump(thread: &mut Thread, detail: DumpDetail) -> String {
     }
     threads::stop_the_world(thread, |world| {
         let mut all = world.threads();
-        all.retain(|each| !each.is_hidden() && each.object().is_some());
+        all.retain(|each| !each.is_hidden() && !each.is_virtual() && each.object().is_some());
         all.sort_by_key(|each| each.id());
         let version = env!("CARGO_PKG_VERSION");
         let mut dump = Dump { current: world.current(), text: String::new() };
@@ -75,8 +76,8 @@ impl Dump<'_> {
     fn heading(&mut self, stopped: Stopped) {
         let Some(object) = stopped.object() else { return };
         let (name, number) = (name(object), object.get::<i64>(&known::THREAD_ID));
-        let daemon = if object.get::<u8>(&known::THREAD_DAEMON) != 0 { " daemon" } else { "" };
-        let priority: i32 = object.get(&known::THREAD_PRIORITY);
+        let daemon = if release::THREAD_DAEMON.get::<u8>(object) != 0 { " daemon" } else { "" };
+        let priority: i32 = release::THREAD_PRIORITY.get(object);
         let clock = stopped.statistics.cpu_clock.get();
         let (nanos, os_id) = clock.map_or((0, 0), |clock| (clock.nanos(), clock.os_thread_id()));
         let (millis, id) = (nanos as f64 / 1e6, stopped.id().0);

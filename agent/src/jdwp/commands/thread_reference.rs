@@ -30,6 +30,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(stop);
     handlers.add(interrupt);
     handlers.add(force_early_return);
+    handlers.add(is_virtual);
 }
 
 enum Life {
@@ -185,4 +186,8 @@ fn force_early_return(cx: &mut Context, command: ForceEarlyReturn) -> Result<()>
     let target = cx.suspended(command.thread)?;
     let value = cx.ids.value(cx.thread, command.value)?;
     cx.with_stack(&target.thread, |_, stack| Ok(stack.force_return(value)?))
+}
+
+fn is_virtual(cx: &mut Context, command: IsVirtual) -> Result<bool> {
+    Ok(inspect::is_virtual_thread(cx.thread, cx.ids.thread_object(cx.thread, command.thread)?)?)
 }

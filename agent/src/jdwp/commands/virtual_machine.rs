@@ -13,7 +13,6 @@ use super::{Context, Handlers, Next};
 use crate::jdwp::ids::status;
 use crate::jdwp::refusal::Result;
 
-const JDWP_VERSION: i32 = 17;
 /// Clients send the vendor commands only to a VM whose name contains this.
 const VM_NAME: &str = "Fathom";
 
@@ -53,12 +52,15 @@ pub(super) fn register(handlers: &mut Handlers) {
 
 fn version(cx: &mut Context, _: Version) -> Result<VersionInfo> {
     let vm_version = inspect::java_version(cx.thread).unwrap_or_default();
+    // The protocol's version is that of the JDK.
+    let jdwp_major =
+        vm_version.split('.').next().and_then(|feature| feature.parse().ok()).unwrap_or_default();
     let own_version = env!("CARGO_PKG_VERSION");
     Ok(VersionInfo {
         description: format!(
-            "JDWP {JDWP_VERSION}.0 on {VM_NAME} {own_version}, with the class library of Java {vm_version}"
+            "JDWP {jdwp_major}.0 on {VM_NAME} {own_version}, with the class library of Java {vm_version}"
         ),
-        jdwp_major: JDWP_VERSION,
+        jdwp_major,
         jdwp_minor: 0,
         vm_version,
         vm_name: VM_NAME.into(),
@@ -103,7 +105,10 @@ fn all_classes_with_generic(
 }
 
 fn all_threads(cx: &mut Context, _: AllThreads) -> Result<Vec<ThreadId>> {
-    Ok(tool::threads().iter().filter_map(|each| cx.id_of_thread(each)).collect())
+    let listed = tool::threads()
+        .into_iter()
+        .filter(|each| !each.is_virtual() || cx.session.lists_virtual_threads);
+    Ok(listed.filter_map(|each| cx.id_of_thread(&each)).collect())
 }
 
 fn top_level_thread_groups(

@@ -19,6 +19,7 @@ pub enum Filter {
     /// How many more occurrences it takes, the reported one included.
     Count(AtomicU32),
     Thread(Weak),
+    PlatformThread,
     Class(ClassTest),
     Location(&'static Method, u16),
     Exception {
@@ -119,6 +120,7 @@ impl Filter {
                 Self::Count(count.unsigned_abs().into())
             }
             Modifier::Conditional { .. } => Self::Open,
+            Modifier::PlatformThreadsOnly {} => Self::PlatformThread,
             Modifier::ThreadOnly { thread: id } => {
                 Self::Thread(Weak::new(thread, ids.thread_object(thread, id)?))
             }
@@ -160,6 +162,7 @@ impl Filter {
                     == Ok(1)
             }
             (Self::Thread(wanted), _) => thread.object().is_some_and(|own| wanted.is(thread, own)),
+            (Self::PlatformThread, _) => !thread.is_virtual(),
             (Self::Class(test), _) => {
                 occurrence.class(thread).is_none_or(|class| test.passes(class))
             }
@@ -213,6 +216,7 @@ fn applies_to(modifier: &Modifier, kind: EventKind) -> bool {
         Modifier::FieldOnly { .. } => is_field,
         Modifier::Step { .. } => kind == SingleStep,
         Modifier::InstanceOnly { .. } => !is_thread && !matches!(kind, ClassPrepare | ClassUnload),
+        Modifier::PlatformThreadsOnly {} => is_thread,
         Modifier::SourceNameMatch { .. } => kind == ClassPrepare,
     }
 }

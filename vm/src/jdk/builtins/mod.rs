@@ -26,7 +26,9 @@ pub fn builtin(method: &'static Method) -> Option<Builtin> {
             .or_else(|| raw_memory::find(name))
             .or_else(|| unsafe_objects::find(name)),
         "java/lang/invoke/MethodHandleNatives" => member_names::find(name),
-        class => language::find(class, name).or_else(|| services::find(class, name)),
+        class => language::find(class, name)
+            .or_else(|| services::find(class, name))
+            .or_else(|| super::foreign::find(class, name)),
     }
 }
 

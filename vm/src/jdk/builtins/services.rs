@@ -3,18 +3,13 @@
 use fathom_classfile::Kind;
 
 use super::{nothing, object};
-use crate::classes::known::known_classes;
 use crate::heap::Handle;
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::entry;
 use crate::platform::clock;
-use crate::runtime::{Exception, Result, Value, exceptions};
+use crate::runtime::{Exception, Result, Value};
 use crate::stack::FrameRef;
-use crate::threads::{self, Thread};
-
-known_classes! {
-    DIRECT_BYTE_BUFFER = "java/nio/DirectByteBuffer" {}
-}
+use crate::threads::{self, Thread, continuation};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -26,15 +21,39 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         ) => nothing,
         ("perf/Perf", "createLong") => create_long,
         ("perf/Perf", "createByteArray") => create_bytes,
-        ("perf/Perf", "attach" | "detach") => refuse_shared_counters,
+        ("perf/Perf", "attach" | "attach0" | "detach") => refuse_shared_counters,
         ("perf/Perf", "highResCounter") => |_, _| Ok(clock::monotonic_nanos().into()),
         ("perf/Perf", "highResFrequency") => |_, _| Ok(NANOS_PER_SECOND.into()),
         ("misc/ScopedMemoryAccess", "closeScope0") => close_scope,
         // The vector API then falls back on plain Java.
         ("vm/vector/VectorSupport", "getMaxLaneCount") => |_, _| Ok(Value::Int(-1)),
+        ("vm/vector/VectorSupport", "getCPUFeatures") => {
+            |thread, _| crate::runtime::strings::new(thread, "").map(Value::from)
+        }
+        ("vm/Continuation", "enterSpecial") => run_continuation,
+        ("vm/Continuation", "doYield") => |thread, _| {
+            Ok(Value::Int(continuation::suspend(thread).map_or_else(|why| why as i32, |()| 0)))
+        },
+        ("vm/Continuation", "isPinned0") => {
+            |thread, _| Ok(Value::Int(continuation::pinned(thread).map_or(0, |why| why as i32)))
+        }
+        ("vm/Continuation", "pin") => |thread, _| change_pins(thread, 1),
+        ("vm/Continuation", "unpin") => |thread, _| change_pins(thread, -1),
         ("reflect/Reflection", "getCallerClass") => caller_class,
         _ => return None,
     })
+}
+
+fn run_continuation(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let continuation = object(thread, arguments)?;
+    continuation::run(thread, continuation).map(Value::from)
+}
+
+fn change_pins(thread: &mut Thread, change: i32) -> Result<Value> {
+    match continuation::change_pins(thread, change) {
+        true => Ok(Value::Void),
+        false => Err(thread.throw(Exception::IllegalState, "Not pinned")),
+    }
 }
 
 fn caller_class(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
@@ -60,9 +79,9 @@ fn create_bytes(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
 
 /// A direct buffer over `bytes`, which last as long as the process.
 fn counter(thread: &mut Thread, bytes: Vec<u8>) -> Result<Value> {
-    let (class, bytes) = (DIRECT_BYTE_BUFFER.load(thread)?, bytes.leak());
-    let arguments = [Value::Long(bytes.as_mut_ptr() as i64), Value::Int(bytes.len() as i32)];
-    exceptions::construct(thread, class, "(JI)V", &arguments).map(Value::from)
+    let bytes = bytes.leak();
+    crate::release::new_direct_buffer(thread, bytes.as_mut_ptr() as usize, bytes.len() as i32)
+        .map(Value::from)
 }
 
 fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
@@ -72,18 +91,20 @@ fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Valu
     ))
 }
 
-/// A shared scope may close only if no thread is in the middle of an access through it.
+/// The scope already refuses new accesses. This waits until no thread is in the middle of one.
 fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
     let scope = object(thread, arguments)?;
-    let is_in_use = threads::stop_the_world(thread, |world| {
+    while threads::stop_the_world(thread, |world| {
         world
             .threads()
             .iter()
             .flat_map(|other| other.frames())
             .any(|frame| is_accessing(world.current(), frame, scope))
-    });
-    Ok((!is_in_use).into())
+    }) {
+        thread.blocking(std::thread::yield_now);
+    }
+    Ok(true.into())
 }
 
 fn is_accessing(thread: &Thread, frame: FrameRef, scope: Handle) -> bool {

@@ -36,5 +36,10 @@ absent! {
 // Writing archives for class data sharing.
 absent! {
     JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
-    JVM_RegisterLambdaProxyClassForArchiving
+    JVM_RegisterLambdaProxyClassForArchiving JVM_NeedsClassInitBarrierForCDS
+}
+
+// The thread dump of `HotSpotDiagnosticMXBean.dumpThreads`.
+absent! {
+    JVM_CreateThreadSnapshot
 }

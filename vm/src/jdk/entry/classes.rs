@@ -21,6 +21,13 @@ pub(super) fn name_of(thread: &mut Thread, class: &Class) -> Result<Handle> {
 }
 
 exported! {
+    /// The minor version is in the high half.
+    fn JVM_GetClassFileVersion(thread: &mut Thread, class: Ref) -> Result<i32> {
+        let file = class.class(thread)?.element_type().file();
+        let newest = crate::release::newest_class_file().into();
+        Ok(file.map_or(newest, |file| i32::from(file.minor_version) << 16 | i32::from(file.major_version)))
+    }
+
     fn JVM_InitClassName(thread: &mut Thread, class: Ref) -> Result<Handle> {
         let class = class.class(thread)?;
         name_of(thread, class)

@@ -32,6 +32,11 @@ extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> *mut c_void {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
+    libraries::open(&crate::boot::jdk().lib_dir().join("libzip.so")).unwrap_or(ptr::null_mut())
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn JVM_UnloadLibrary(library: *mut c_void) {
     // SAFETY: the JDK unloads a library once, after the classes that used it are gone.
     unsafe { libraries::close(library) }

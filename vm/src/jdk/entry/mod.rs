@@ -22,6 +22,7 @@ mod stack_traces;
 mod stack_walker;
 mod system;
 mod threads;
+mod virtual_threads;
 
 pub(crate) use arrays::{arraycopy, new_array};
 pub(crate) use callers::caller_class;

@@ -34,3 +34,9 @@ extern "C" fn JVM_DefineArchivedModules() {}
 extern "C" fn JVM_LookupLambdaProxyClassFromArchive() -> Ref {
     Ref::NULL
 }
+
+/// No bit is set, since nothing is shared or dumped.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetCDSConfigStatus() -> i32 {
+    0
+}

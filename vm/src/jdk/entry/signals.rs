@@ -7,6 +7,7 @@ use crate::config::config;
 use crate::heap::Global;
 use crate::jni::Text;
 use crate::platform::signals::{self, Disposition};
+use crate::release;
 use crate::runtime::{Result, exceptions};
 use crate::threads::{Thread, lifecycle};
 use crate::tool;
@@ -39,7 +40,7 @@ pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
             let group = group.handle(thread);
             lifecycle::create_object(thread, group, Some(NAME), true)?;
             let object = thread.object().expect("it was just created");
-            object.get(thread).set(&known::THREAD_PRIORITY, PRIORITY);
+            release::THREAD_PRIORITY.set(object.get(thread), PRIORITY);
             Result::Ok(())
         });
         if created.is_ok() && ready.send(()).is_ok() {

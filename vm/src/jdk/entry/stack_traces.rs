@@ -83,10 +83,13 @@ exported! {
     fn JVM_InitStackTraceElementArray(
         thread: &mut Thread,
         elements: Ref,
-        throwable: Ref,
+        source: Ref,
     ) -> Result<()> {
-        let (elements, throwable) = (elements.object(thread)?, throwable.object(thread)?);
-        let trace = thread.handle_of(throwable.get(thread).get_ref(&known::THROWABLE_BACKTRACE));
+        let (elements, source) = (elements.object(thread)?, source.object(thread)?);
+        let trace = match crate::release::passes_backtraces() {
+            true => Some(source),
+            false => thread.handle_of(source.get(thread).get_ref(&known::THROWABLE_BACKTRACE)),
+        };
         let locations =
             trace.map(|trace| backtrace::decode(thread, trace.get(thread))).unwrap_or_default();
         if locations.len() != elements.get(thread).length() {
@@ -109,6 +112,14 @@ exported! {
         let top = trace.and_then(|trace| backtrace::decode(thread, trace).first().copied());
         let message = top.and_then(|top| interpreter::null_message(top.body, top.bci?));
         message.map(|message| strings::new(thread, &message)).transpose()
+    }
+
+    /// Null if the thread is not alive.
+    fn JVM_GetStackTrace(thread: &mut Thread, object: Ref) -> Result<Option<Handle>> {
+        let Some(target) = object.peek(thread).and_then(|object| threads::find(thread, object)) else { return Ok(None) };
+        let mut locations = threads::hold(thread, &target, |current, stopped| stack_locations(current, stopped, usize::MAX));
+        locations.iter_mut().for_each(|locations| locations.retain(|location| !location.body.is_hidden()));
+        locations.map(|locations| stack_trace(thread, locations)).transpose()
     }
 
     /// A `StackTraceElement[]` for each thread, all of one moment, or null for one that is not alive.

@@ -90,6 +90,41 @@ extern "C" fn JVM_IsUseContainerSupport() -> bool {
     true
 }
 
+/// Makes the JDK read the limits of its control group, which on a plain host are none.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    true
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsPreviewEnabled() -> bool {
+    config().enable_preview
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsFinalizationEnabled() -> bool {
+    true
+}
+
+/// Nothing records this event.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ReportFinalizationComplete() {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsForeignLinkerSupported() -> bool {
+    true
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> bool {
+    false
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_PrintWarningAtDynamicAgentLoad() -> bool {
+    false
+}
+
 /// Whether 64 bits can be compared and set atomically.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_SupportsCX8() -> bool {

@@ -10,6 +10,7 @@ use crate::classes::known;
 use crate::heap::{Global, Handle};
 use crate::jni::{Ref, exported};
 use crate::platform::os_thread;
+use crate::release;
 use crate::runtime::{Exception, Result, arrays};
 use crate::threads::lifecycle::{self, Status};
 use crate::threads::{self, Interruption, JavaThread, Thread, ThreadId, monitor};
@@ -21,6 +22,15 @@ fn alive(thread: &Thread, object: Ref) -> Option<Arc<JavaThread>> {
     threads::find(thread, object.peek(thread)?)
 }
 
+fn sleep(thread: &mut Thread, time: i64, nanos_per_unit: u32) -> Result<()> {
+    match u64::try_from(time) {
+        Ok(time) => {
+            threads::sleep(thread, Duration::from_nanos(time).saturating_mul(nanos_per_unit))
+        }
+        Err(_) => Err(thread.throw(Exception::IllegalArgument, "timeout value is negative")),
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Yield() {
     std::thread::yield_now();
@@ -28,7 +38,7 @@ extern "C" fn JVM_Yield() {
 
 exported! {
     fn JVM_CurrentThread(thread: &mut Thread, _: Ref) -> Option<Handle> {
-        thread.object()
+        thread.current_object()
     }
 
     fn JVM_StartThread(thread: &mut Thread, object: Ref) -> Result<()> {
@@ -74,15 +84,16 @@ exported! {
 
     /// As in HotSpot on Linux, the scheduler is not told.
     fn JVM_SetThreadPriority(thread: &mut Thread, object: Ref, priority: i32) -> Result<()> {
-        object.object(thread)?.get(thread).set(&known::THREAD_PRIORITY, priority);
+        release::THREAD_PRIORITY.set(object.object(thread)?.get(thread), priority);
         Ok(())
     }
 
-    fn JVM_Sleep(thread: &mut Thread, _: Ref, milliseconds: i64) -> Result<()> {
-        match u64::try_from(milliseconds) {
-            Ok(milliseconds) => threads::sleep(thread, Duration::from_millis(milliseconds)),
-            Err(_) => Err(thread.throw(Exception::IllegalArgument, "timeout value is negative")),
-        }
+    fn JVM_Sleep(thread: &mut Thread, _: Ref, time: i64) -> Result<()> {
+        sleep(thread, time, release::sleep_unit())
+    }
+
+    fn JVM_SleepNanos(thread: &mut Thread, _: Ref, time: i64) -> Result<()> {
+        sleep(thread, time, 1)
     }
 
     /// The JDK has set the interrupt status, which the target may have seen and cleared already.

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
 use super::{memory, refuse};
-use crate::classes::{self, known, liveness};
+use crate::classes::{self, liveness};
 use crate::config::config;
 use crate::heap::{self, Handle};
 use crate::jni::{Ref, entry_points};
 use crate::platform::clock;
+use crate::release;
 use crate::runtime::{Result, arrays};
 use crate::threads::statistics::POPULATION;
 use crate::threads::{self, Thread};
@@ -86,7 +87,7 @@ entry_points! {
             THREADS_LIVE => live().count() as i64,
             THREADS_PEAK => POPULATION.peak.load(Relaxed) as i64,
             THREADS_DAEMON => {
-                live().filter(|each| each.get::<u8>(&known::THREAD_DAEMON) != 0).count() as i64
+                live().filter(|each| release::THREAD_DAEMON.get::<u8>(*each) != 0).count() as i64
             }
             START_TIME => note_start().1,
             UPTIME => note_start().0.elapsed().as_millis() as i64,

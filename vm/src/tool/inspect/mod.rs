@@ -26,6 +26,6 @@ pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_usage, wait_of
 pub use objects::{Category, Pinnable, identity_hash, new_string, string_text};
 pub use properties::{agent_properties, system_properties};
 pub use threads::{
-    group_name, group_parent, group_threads, interrupt, live_thread, subgroups, thread_group,
-    thread_name, thread_object, thread_status, top_groups,
+    group_name, group_parent, group_threads, interrupt, is_virtual_thread, live_thread, subgroups,
+    thread_group, thread_name, thread_object, thread_status, top_groups,
 };

@@ -8,14 +8,19 @@ use std::sync::Arc;
 use super::{Category, Result};
 use crate::classes::known::{self, KnownField};
 use crate::heap::Handle;
+use crate::release::{self, THREAD_GROUP};
 use crate::runtime::strings;
 use crate::threads::lifecycle::Status;
 use crate::threads::{self, JavaThread, Thread};
 
-static THREAD_GROUP: KnownField = KnownField::new(&known::THREAD, "group");
+known::known_classes! {
+    CONSTANTS = "java/lang/Thread$Constants" {
+        VIRTUAL_GROUP = "VTHREAD_GROUP",
+    }
+}
+
 static GROUP_NAME: KnownField = KnownField::new(&known::THREAD_GROUP, "name");
 static GROUP_PARENT: KnownField = KnownField::new(&known::THREAD_GROUP, "parent");
-static GROUP_SUBGROUPS: KnownField = KnownField::new(&known::THREAD_GROUP, "groups");
 
 /// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
 pub fn thread_object(thread: &Thread, target: &JavaThread) -> Option<Handle> {
@@ -39,7 +44,14 @@ pub fn thread_status(thread: &Thread, object: Handle) -> Result<Status> {
 
 /// A thread that has ended has none.
 pub fn thread_group(thread: &Thread, object: Handle) -> Result<Option<Handle>> {
-    Ok(thread.handle_of(Category::Thread.open(thread, object)?.get_ref(&THREAD_GROUP)))
+    let object = Category::Thread.open(thread, object)?;
+    if !threads::lifecycle::is_virtual(object) {
+        return Ok(thread.handle_of(THREAD_GROUP.get_ref(object)));
+    }
+    // The JDK makes their group when it first needs it.
+    let group =
+        CONSTANTS.if_loaded().and_then(|class| class.mirror(thread).get_ref(&VIRTUAL_GROUP));
+    Ok(thread.handle_of(group).or_else(|| top_groups(thread).pop()))
 }
 
 /// Sets the thread's interrupt status and ends its wait, without calling `Thread.interrupt`.
@@ -61,15 +73,12 @@ pub fn group_threads(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
     let group = Category::ThreadGroup.open(thread, group)?;
     let members = threads::visible_objects(thread)
         .into_iter()
-        .filter(|member| member.get_ref(&THREAD_GROUP) == Some(group));
+        .filter(|member| THREAD_GROUP.get_ref(*member) == Some(group));
     Ok(members.map(|member| thread.handle(member)).collect())
 }
 
 pub fn subgroups(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
-    let list = Category::ThreadGroup.open(thread, group)?.get_ref(&GROUP_SUBGROUPS);
-    let children = list
-        .into_iter()
-        .flat_map(|list| (0..list.length()).filter_map(move |index| list.element(index)));
+    let children = release::subgroups(Category::ThreadGroup.open(thread, group)?).into_iter();
     Ok(children.map(|child| thread.handle(child)).collect())
 }
 
@@ -77,7 +86,11 @@ pub fn subgroups(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
 pub fn top_groups(thread: &Thread) -> Vec<Handle> {
     let any = threads::visible_objects(thread)
         .into_iter()
-        .find_map(|member| member.get_ref(&THREAD_GROUP));
+        .find_map(|member| THREAD_GROUP.get_ref(member));
     let top = successors(any, |group| group.get_ref(&GROUP_PARENT)).last();
     thread.handle_of(top).into_iter().collect()
+}
+
+pub fn is_virtual_thread(thread: &Thread, object: Handle) -> Result<bool> {
+    Category::Thread.open(thread, object).map(threads::lifecycle::is_virtual)
 }

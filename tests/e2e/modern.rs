@@ -1,0 +1,34 @@
+//! What needs JDK 25: virtual threads and foreign functions. The feature `jdk25-tests` turns these on.
+
+use fathom_debugger::Step;
+use fathom_debugger::protocol::Value;
+use fathom_debugger::protocol::commands::thread_reference::IsVirtual;
+
+use crate::support::{Program, SessionExt};
+
+#[test]
+fn parked_virtual_threads_keep_their_objects() {
+    let program = Program::compile("modern/Fibers").vm_option("-XX:CollectEvery=1000").arg("500");
+    assert_eq!(program.run().expect_status(0).stdout, "125250\n");
+}
+
+#[test]
+fn foreign_functions_pass_every_kind_of_value() {
+    Program::compile("modern/Foreign")
+        .option("--enable-native-access=ALL-UNNAMED")
+        .run_like_hotspot();
+}
+
+#[tokio::test]
+async fn a_step_follows_a_virtual_thread_across_a_yield() {
+    let program = Program::compile("modern/Fibers").arg("1");
+    let mut session = program.debug_to("before").await;
+    let (thread, depth) = (session.stop().unwrap().thread, session.stack().await.len());
+    assert!(session.connection().send(IsVirtual { thread }).await.unwrap());
+    while session.step(Step::OVER).await.unwrap().place.unwrap().line != Some(program.line("after"))
+    {
+    }
+    assert_eq!((session.stop().unwrap().thread, session.stack().await.len()), (thread, depth));
+    assert_eq!(session.local(0, "number").await.unwrap(), Value::Int(1));
+    assert_eq!(session.finish().await, "1\n");
+}

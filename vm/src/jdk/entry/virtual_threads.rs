@@ -1,0 +1,82 @@
+//! Virtual threads, their carriers, and scoped values.
+
+use std::sync::atomic::AtomicI64;
+
+use fathom_classfile::Kind;
+
+use crate::heap::Handle;
+use crate::jni::{Ref, exported};
+use crate::runtime::Result;
+use crate::threads::{Blocker, Thread, WaitList, lifecycle};
+
+/// The next `Thread.threadId`, which the JDK counts up through `Unsafe`. Lower ones are the main thread's.
+static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetNextThreadIdOffset() -> usize {
+    NEXT_THREAD_ID.as_ptr() as usize
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContinuationsSupported() -> bool {
+    true
+}
+
+/// Each ignores its arguments.
+macro_rules! needless {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() {}
+    )*};
+}
+
+// A virtual thread has frames of its own, so tools need not be shielded from its mounting.
+needless! {
+    JVM_VirtualThreadMount JVM_VirtualThreadUnmount JVM_VirtualThreadHideFrames JVM_VirtualThreadDisableSuspend
+}
+
+// The natives of `Continuation` are builtins, no object is ever scalarised, and nothing records events.
+needless! {
+    JVM_RegisterContinuationMethods JVM_EnsureMaterializedForStackWalk_func JVM_VirtualThreadPinnedEvent
+}
+
+exported! {
+    fn JVM_CurrentCarrierThread(thread: &mut Thread, _: Ref) -> Option<Handle> {
+        thread.carrier_object()
+    }
+
+    fn JVM_SetCurrentThread(thread: &mut Thread, _: Ref, current: Ref) {
+        thread.set_current_object(current.peek(thread));
+    }
+
+    fn JVM_VirtualThreadStart(thread: &mut Thread, object: Ref) -> Result<()> {
+        object.object(thread).map(|object| lifecycle::begin_virtual(thread, object))
+    }
+
+    fn JVM_VirtualThreadEnd(thread: &mut Thread, _: Ref) {
+        lifecycle::end_virtual(thread);
+    }
+
+    /// A virtual thread keeps its carrier while it waits for a monitor, so this list stays empty.
+    fn JVM_TakeVirtualThreadListToUnblock(thread: &mut Thread, _: Ref) -> Result<Ref> {
+        WaitList::new().wait_until(thread, Blocker::Internal, || false).map(|()| Ref::NULL)
+    }
+
+    fn JVM_ScopedValueCache(thread: &mut Thread, _: Ref) -> Option<Handle> {
+        thread.scoped_value_cache()
+    }
+
+    fn JVM_SetScopedValueCache(thread: &mut Thread, _: Ref, cache: Ref) {
+        thread.set_scoped_value_cache(cache.peek(thread));
+    }
+
+    /// The bindings are the first argument of the innermost `runWith`.
+    fn JVM_FindScopedValueBindings(thread: &mut Thread, _: Ref) -> Option<Handle> {
+        const BINDERS: [&str; 3] = ["java/lang/Thread", "java/lang/VirtualThread", "java/lang/ScopedValue$Carrier"];
+        thread.frames().find_map(|frame| {
+            let method = frame.body()?.method();
+            let binds = method.name() == "runWith" && BINDERS.iter().any(|name| method.class().is_boot_class(name));
+            binds.then(|| frame.local(thread, 1, Kind::Reference))??.object()
+        })
+    }
+}

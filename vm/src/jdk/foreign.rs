@@ -1,0 +1,226 @@
+//! Foreign functions: calls from method handles to C, and from C to method handles.
+//!
+//! The JDK works out where each argument and result travels, and describes that with `VMStorage`s. The
+//! VM generates no code for a call, and only moves values as it is told.
+
+use fathom_classfile::Kind;
+
+use crate::classes::dynamic;
+use crate::classes::known::{self, KnownField, known_classes};
+use crate::heap::{Global, Handle, Obj};
+use crate::interpreter::{self, Arguments, Builtin};
+use crate::platform::foreign::{Location, Registers, Thunk};
+use crate::runtime::{Exception, Result, Value, arrays, exceptions};
+use crate::stack::depth::{self, Checkpoint};
+use crate::stack::{BreakReason, report};
+use crate::threads::{State, Thread, lifecycle};
+
+known_classes! {
+    STORAGE = "jdk/internal/foreign/abi/VMStorage" {
+        STORAGE_TYPE = "type",
+        STORAGE_INDEX = "indexOrOffset",
+    }
+    ENTRY_POINT = "jdk/internal/foreign/abi/NativeEntryPoint" {
+        ENTRY_ADDRESS = "entryPointAddress",
+    }
+    CALL_REGISTERS = "jdk/internal/foreign/abi/UpcallLinker$CallRegs" {
+        ARGUMENT_REGISTERS = "argRegs",
+        RESULT_REGISTERS = "retRegs",
+    }
+    METHOD_TYPE = "java/lang/invoke/MethodType" {
+        PARAMETER_TYPES = "ptypes",
+    }
+}
+
+static HANDLE_TYPE: KnownField = KnownField::new(&known::METHOD_HANDLE, "type");
+
+/// The placeholders among storages, by their index.
+const TARGET_ADDRESS: usize = 0;
+const RETURN_BUFFER: usize = 1;
+const CAPTURED_STATE: usize = 2;
+const CAPTURES_ERRNO: i32 = 1 << 2;
+
+pub fn find(owner: &str, name: &str) -> Option<Builtin> {
+    Some(match (owner.strip_prefix("jdk/internal/foreign/abi/")?, name) {
+        (_, "registerNatives") => |_, _| Ok(Value::Void),
+        ("NativeEntryPoint", "makeDowncallStub") => make_downcall,
+        ("NativeEntryPoint", "freeDowncallStub0") => free_downcall,
+        ("UpcallLinker", "makeUpcallStub") => make_upcall,
+        ("UpcallStubs", "freeUpcallStub0") => free_upcall,
+        _ => return None,
+    })
+}
+
+/// A storage is null for the offset that goes with a heap object.
+fn locations(storages: Option<Obj>) -> Vec<Option<Location>> {
+    let location = |storage: Obj| {
+        Location::new(storage.get(&STORAGE_TYPE), storage.get::<i32>(&STORAGE_INDEX) as usize)
+    };
+    storages
+        .into_iter()
+        .flat_map(arrays::elements)
+        .map(|storage| storage.and_then(location))
+        .collect()
+}
+
+fn parameter_kinds(method_type: Option<Obj>) -> Vec<Kind> {
+    let mirrors = method_type
+        .and_then(|method_type| method_type.get_ref(&PARAMETER_TYPES))
+        .into_iter()
+        .flat_map(arrays::elements);
+    mirrors.filter_map(|mirror| Some(mirror?.as_class()?.kind())).collect()
+}
+
+struct Downcall {
+    parameters: Vec<(Kind, Option<Location>)>,
+    results: Vec<Location>,
+    has_return_buffer: bool,
+    captures_errno: bool,
+    /// A critical function runs inside the VM, so the arrays that it is given do not move.
+    is_critical: bool,
+}
+
+fn make_downcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let mut next = || arguments.object().map(|object| object.get(thread));
+    let (kinds, _abi, parameters, results) =
+        (parameter_kinds(next()), next(), locations(next()), locations(next()));
+    let downcall = Downcall {
+        parameters: kinds.into_iter().zip(parameters).collect(),
+        results: results.into_iter().flatten().collect(),
+        has_return_buffer: arguments.boolean(),
+        captures_errno: arguments.int() & CAPTURES_ERRNO != 0,
+        is_critical: !arguments.boolean(),
+    };
+    Ok(Value::Long(Box::into_raw(Box::new(downcall)) as i64))
+}
+
+fn free_downcall(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    // SAFETY: the JDK frees what `make_downcall` gave it once, when no handle can reach it.
+    drop(unsafe { Box::from_raw(arguments.long() as *mut Downcall) });
+    Ok(true.into())
+}
+
+/// `MethodHandle.linkToNative`. Gives the result as a slot holds it.
+///
+/// # Safety
+/// `slots` are the arguments that `entry_point` describes, among the top frame's operands.
+pub unsafe fn call_down(
+    thread: &mut Thread,
+    entry_point: Handle,
+    mut slots: *const u64,
+) -> Result<u64> {
+    thread.check_native_stack()?;
+    // SAFETY: the field holds what `make_downcall` gave, and the operand keeps it from being freed.
+    let downcall =
+        unsafe { &*(entry_point.get(thread).get::<i64>(&ENTRY_ADDRESS) as *const Downcall) };
+    let (mut registers, mut placeholders) = (Registers::default(), [0; 3]);
+    let mut heap_base = None;
+    for &(kind, location) in &downcall.parameters {
+        // SAFETY: promised by the caller.
+        let bits = unsafe { slots.read() };
+        slots = slots.wrapping_add(kind.slots().into());
+        let (location, bits) = match (kind, heap_base.take()) {
+            (Kind::Reference, _) => {
+                heap_base = Some((location, bits));
+                continue;
+            }
+            (_, Some((location, base))) => (location, base.wrapping_add(bits)),
+            _ => (location, Value::primitive(kind, bits).to_bits(thread)),
+        };
+        match location {
+            Some(Location::Placeholder(index)) => placeholders[index] = bits as usize,
+            Some(location) => registers.set(location, bits),
+            None => {}
+        }
+    }
+    depth::verify(&thread.as_stopped(), Checkpoint::NativeCall);
+    let errno = (downcall.captures_errno).then_some(placeholders[CAPTURED_STATE] as *mut i32);
+    // SAFETY: the program has vouched for the function's signature, and the JDK for the buffer.
+    let mut call = || unsafe { registers.call(placeholders[TARGET_ADDRESS], errno) };
+    if downcall.is_critical {
+        call()
+    } else {
+        thread.while_safe(State::Native, call)
+    }
+    depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
+    if downcall.has_return_buffer {
+        for (offset, location) in Location::in_return_buffer(&downcall.results) {
+            // SAFETY: the JDK has sized the buffer for these results.
+            unsafe {
+                ((placeholders[RETURN_BUFFER] + offset) as *mut u64)
+                    .write_unaligned(registers.get(location))
+            };
+        }
+    }
+    thread.check_exception()?;
+    Ok(downcall.results.first().map_or(0, |&location| registers.get(location)))
+}
+
+struct Upcall {
+    handle: Global,
+    parameters: Vec<(Kind, Option<Location>)>,
+    results: Vec<Location>,
+    has_return_buffer: bool,
+}
+
+fn make_upcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let (Some(handle), _abi, Some(convention)) =
+        (arguments.object(), arguments.object(), arguments.object())
+    else {
+        return Err(thread.throw_bare(Exception::NullPointer));
+    };
+    let (kinds, convention) =
+        (parameter_kinds(handle.get(thread).get_ref(&HANDLE_TYPE)), convention.get(thread));
+    let upcall = Box::new(Upcall {
+        handle: Global::new(thread, handle),
+        parameters: kinds
+            .into_iter()
+            .zip(locations(convention.get_ref(&ARGUMENT_REGISTERS)))
+            .collect(),
+        results: locations(convention.get_ref(&RESULT_REGISTERS)).into_iter().flatten().collect(),
+        has_return_buffer: arguments.boolean(),
+    });
+    match Thunk::create(Box::new(move |registers| call_up(&upcall, registers))) {
+        Ok(address) => Ok(Value::Long(address as i64)),
+        Err(error) => {
+            Err(exceptions::out_of_memory(thread, &format!("cannot make an upcall stub: {error}")))
+        }
+    }
+}
+
+fn free_upcall(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    // SAFETY: the JDK frees a stub once, when its arena closes.
+    unsafe { Thunk::destroy(arguments.long() as usize) };
+    Ok(true.into())
+}
+
+fn call_up(upcall: &Upcall, registers: &mut Registers) {
+    lifecycle::entering_from_c(|thread| {
+        depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
+        let mut return_buffer = [0_u64; 4];
+        let buffer_address = return_buffer.as_mut_ptr() as u64;
+        let argument = |&(kind, location): &(Kind, Option<Location>)| match location {
+            Some(Location::Placeholder(_)) | None => Value::primitive(kind, buffer_address),
+            Some(location) => Value::primitive(kind, registers.get(location)),
+        };
+        let handle = upcall.handle.handle(thread);
+        let arguments: Vec<Value> =
+            [handle.into()].into_iter().chain(upcall.parameters.iter().map(argument)).collect();
+        let entry = dynamic::entry_of(handle.get(thread));
+        let Some(Ok(result)) =
+            entry.map(|entry| interpreter::call(thread, BreakReason::Jni, entry, &arguments))
+        else {
+            let cause = thread.pending_exception().map(exceptions::describe).unwrap_or_default();
+            report::fatal(thread, &format!("an upcall has thrown, and C cannot be told: {cause}"));
+        };
+        for (offset, location) in Location::in_return_buffer(&upcall.results) {
+            // SAFETY: the buffer has room for two registers of any kind, and Java code has written to it.
+            let buffered =
+                || unsafe { ((buffer_address as usize + offset) as *const u64).read_volatile() };
+            registers.set(
+                location,
+                if upcall.has_return_buffer { buffered() } else { result.to_bits(thread) },
+            );
+        }
+    });
+}

@@ -21,7 +21,7 @@ known_classes! {
         STORAGE_INDEX = "indexOrOffset",
     }
     ENTRY_POINT = "jdk/internal/foreign/abi/NativeEntryPoint" {
-        ENTRY_ADDRESS = "entryPointAddress",
+        ENTRY_ADDRESS = "downcallStubAddress",
     }
     CALL_REGISTERS = "jdk/internal/foreign/abi/UpcallLinker$CallRegs" {
         ARGUMENT_REGISTERS = "argRegs",

@@ -79,6 +79,12 @@ pub fn sleep_unit() -> u32 {
     if running() == Jdk17 { 1_000_000 } else { 1 }
 }
 
+/// Where the function that JDK 17 has at `place` lies in the table that `libmanagement` calls.
+pub fn management_place(place: usize) -> usize {
+    const INSERTED: usize = 9;
+    place + usize::from(running() >= Jdk21 && place >= INSERTED)
+}
+
 /// How `StackWalker` and the VM talk.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StackWalking {

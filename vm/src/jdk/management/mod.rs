@@ -16,7 +16,7 @@ use crate::jni::{Env, enter};
 use crate::runtime::{Exception, Thrown};
 use crate::threads::Thread;
 
-const PLACES: usize = 40;
+const PLACES: usize = 41;
 
 fn refuse(thread: &mut Thread, what: impl std::fmt::Display) -> Thrown {
     thread.throw(Exception::UnsupportedOperation, format_args!("Fathom does not implement {what}"))
@@ -57,7 +57,7 @@ static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
     ];
     let mut table = [absent as *const () as usize; PLACES];
     for (place, function) in functions {
-        table[place] = function as usize;
+        table[crate::release::management_place(place)] = function as usize;
     }
     table
 });

@@ -1,5 +1,6 @@
 //! The `fathom` command: a subcommand, or else `java`'s own command line.
 
+mod check;
 mod demo;
 mod java;
 mod target;
@@ -15,6 +16,7 @@ fn main() -> ExitCode {
     start_log();
     let words: Vec<OsString> = std::env::args_os().collect();
     match subcommand(&words) {
+        Some(("check", arguments)) => check::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
         _ => java::main(),
     }

@@ -3,6 +3,7 @@
 //! - [`Session`] is a debugger: breakpoints, steps, frames, locals and invokes, by name.
 //! - [`Connection`] is the layer below it: typed commands, any number in flight, and events.
 //! - [`Process`] is a child that cannot outlive its owner, with its output captured.
+//! - [`check`] is the random debugger of `fathom check`.
 //!
 //! Every wait has a time-out, and a target that dies gives an [`Error`].
 //!
@@ -26,6 +27,7 @@
 
 #![deny(unsafe_code)]
 
+pub mod check;
 mod connection;
 mod error;
 mod process;

@@ -20,6 +20,7 @@ use tokio::time::Instant;
 
 pub use breakpoints::{BreakpointId, Placement, Spot};
 pub use invoke::{Call, Outcome};
+pub(crate) use requests::JDK_CLASSES;
 pub use requests::{Action, Step};
 pub use stack::{Frame, Local};
 pub use symbols::Place;
@@ -106,6 +107,11 @@ impl Session {
     /// For the commands that the session has no method for.
     pub fn connection(&self) -> &Connection {
         &self.connection
+    }
+
+    /// For a driver that takes the events, and so the suspensions, into its own hands.
+    pub(crate) fn events(&mut self) -> &mut Events {
+        &mut self.events
     }
 
     /// The program's process, if it was launched.

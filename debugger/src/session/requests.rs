@@ -5,7 +5,7 @@ use fathom_protocol::{Event, EventKind, Modifier, RequestId, StepDepth, StepSize
 
 use crate::{Halt, Result, Session, Stop};
 
-const JDK_CLASSES: [&str; 5] = ["java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*"];
+pub(crate) const JDK_CLASSES: [&str; 5] = ["java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*"];
 
 /// What happens when a requested event occurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -38,7 +38,7 @@ pub(super) struct Symbols {
     lines: HashMap<(ReferenceTypeId, MethodId), Arc<[LineEntry]>>,
 }
 
-pub(super) struct Class {
+pub(crate) struct Class {
     pub name: String,
     pub methods: Vec<MethodInfo>,
 }
@@ -65,7 +65,7 @@ impl Session {
         Ok(prepared.map(|found| found.class).collect())
     }
 
-    pub(super) async fn class(&mut self, class: ReferenceTypeId) -> Result<Arc<Class>> {
+    pub(crate) async fn class(&mut self, class: ReferenceTypeId) -> Result<Arc<Class>> {
         if let Some(known) = self.symbols.classes.get(&class) {
             return Ok(known.clone());
         }
@@ -78,7 +78,7 @@ impl Session {
     }
 
     /// A method's line table by bytecode index. It is empty if the method has none.
-    pub(super) async fn lines(
+    pub(crate) async fn lines(
         &mut self,
         class: ReferenceTypeId,
         method: &MethodInfo,
@@ -99,7 +99,7 @@ impl Session {
     }
 
     /// Finds a method and the type that declares it: in superclasses first, then in interfaces.
-    pub(super) async fn find_method(
+    pub(crate) async fn find_method(
         &mut self,
         start: ReferenceTypeId,
         name: &str,

@@ -128,7 +128,7 @@ impl Program {
         session
     }
 
-    fn java_arguments(&self) -> Vec<OsString> {
+    pub fn java_arguments(&self) -> Vec<OsString> {
         [&self.options[..], &[compile::stem(&self.source).into()], &self.arguments].concat()
     }
 }

@@ -1,0 +1,190 @@
+//! The moves up to the first violation, and the script for `fathom debug` that repeats them.
+
+use std::collections::HashMap;
+
+use super::moves::{Probe, StepKind};
+use super::probes::HOST;
+use super::report::printable;
+use super::start::Start;
+use crate::Place;
+
+/// A move as it was made. It is a few bytes, since a walk may make millions.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Made {
+    Step(StepKind),
+    RunTo(StepKind, LineId),
+    Invoke {
+        probe: Probe,
+        argument: i16,
+        nesting: u8,
+    },
+    /// Another thread took the walk over on this line.
+    HandOver(LineId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct LineId(u32);
+
+/// How a script sees a violation in its last move. Each holds on a correct VM.
+#[derive(Clone, Debug, Default)]
+pub(super) enum Witness {
+    #[default]
+    Depth,
+    /// The move's own assertions fail.
+    Moves,
+    Assert(String),
+    Unchanged {
+        frame: usize,
+        expression: String,
+    },
+    /// The growth of a counter, while only this method is traced.
+    Traced {
+        method: String,
+        counter: &'static str,
+        comparison: char,
+        count: u64,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trail {
+    start: String,
+    made: Vec<Made>,
+    lines: Vec<String>,
+    line_ids: HashMap<String, LineId>,
+    /// The first violation. No move is kept after it.
+    ending: Option<(String, Witness)>,
+}
+
+impl Trail {
+    pub fn begin(&mut self, start: &Start, place: Option<&Place>) {
+        self.start = match (start, place) {
+            (Start::At(_, name), _) => name.clone(),
+            (Start::Main, Some(place)) => format!("{}.main", place.class),
+            (_, place) => place.map(location).unwrap_or_default(),
+        };
+    }
+
+    pub fn push(&mut self, made: Made) {
+        if self.ending.is_none() {
+            self.made.push(made);
+        }
+    }
+
+    pub fn push_run(&mut self, kind: StepKind, target: &Place) {
+        let line = self.line_id(target);
+        self.push(Made::RunTo(kind, line));
+    }
+
+    /// The last move was given up for another thread's stop.
+    pub fn hand_over(&mut self, place: Option<&Place>) {
+        if let (None, Some(place)) = (&self.ending, place) {
+            self.made.pop();
+            let line = self.line_id(place);
+            self.push(Made::HandOver(line));
+        }
+    }
+
+    pub fn end(&mut self, message: &str, witness: Witness) {
+        self.ending.get_or_insert_with(|| (message.into(), witness));
+    }
+
+    pub fn moves(&self) -> usize {
+        self.made.len()
+    }
+
+    /// The script, if the trail ends in a violation.
+    pub fn script(&self, seed: u64) -> Option<String> {
+        let (message, witness) = self.ending.as_ref()?;
+        let mut script = Script::default();
+        script.line(format!("# From `fathom check --seed {seed}`: {message}"));
+        script.line("# Run it with `fathom debug --script FILE` and the same target.");
+        script.run_to(&self.start, "continue");
+
+        let (mut prelude, mut verdict) = (Vec::new(), Vec::new());
+        match witness {
+            Witness::Depth => verdict.push("depth".into()),
+            Witness::Moves => {}
+            Witness::Assert(condition) => verdict.push(format!("assert {condition}")),
+            Witness::Unchanged { frame, expression } => {
+                prelude.push(format!("frame {frame}"));
+                prelude.push(format!("let $before = {expression}"));
+                prelude.push("frame 0".into());
+                verdict.push(format!("frame {frame}"));
+                verdict.push(format!("assert {expression} == $before"));
+            }
+            Witness::Traced { method, counter, comparison, count } => {
+                script.numbered(format!("trace {method}"));
+                prelude.push(format!("let $before = {counter}"));
+                verdict.push(format!("assert {counter} - $before {comparison} {count}"));
+            }
+        }
+        let (earlier, last) = self.made.split_at(self.made.len().saturating_sub(1));
+        earlier.iter().for_each(|&made| self.write(made, &mut script));
+        prelude.into_iter().for_each(|line: String| script.line(line));
+        last.iter().for_each(|&made| self.write(made, &mut script));
+        verdict.into_iter().for_each(|line: String| script.line(line));
+        Some(script.text)
+    }
+
+    fn write(&self, made: Made, script: &mut Script) {
+        match made {
+            Made::Step(kind) => script.line(kind.command()),
+            Made::RunTo(kind, line) => script.run_to(&self.lines[line.0 as usize], kind.command()),
+            Made::HandOver(line) => {
+                script.line("# Another thread took over here, which depends on timing.");
+                script.run_to(&self.lines[line.0 as usize], "continue");
+            }
+            Made::Invoke { probe, argument, nesting } => {
+                for _ in 0..nesting {
+                    script.line("let $below = $depth");
+                    script.run_to(HOST, &format!("call {HOST}(1)"));
+                    script.line("assert $depth == $below + 1");
+                }
+                let (call, result) = (probe.expression(argument), probe.result(argument));
+                script.line(format!("assert {call} == {result}"));
+                (0..nesting).for_each(|_| script.line("continue"));
+            }
+        }
+    }
+
+    fn line_id(&mut self, place: &Place) -> LineId {
+        *self.line_ids.entry(location(place)).or_insert_with_key(|name| {
+            self.lines.push(name.clone());
+            LineId(self.lines.len() as u32 - 1)
+        })
+    }
+}
+
+fn location(place: &Place) -> String {
+    match place.line {
+        Some(line) => format!("{}:{line}", place.class),
+        None => format!("{}.{}", place.class, place.method),
+    }
+}
+
+#[derive(Default)]
+struct Script {
+    text: String,
+    /// The number of the latest breakpoint or trace.
+    number: usize,
+}
+
+impl Script {
+    /// A name from the program cannot end the line and so become a command.
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text += &printable(line.as_ref());
+        self.text.push('\n');
+    }
+
+    fn numbered(&mut self, line: String) {
+        self.number += 1;
+        self.line(line);
+    }
+
+    fn run_to(&mut self, location: &str, command: &str) {
+        self.numbered(format!("break {location}"));
+        self.line(command);
+        self.line(format!("delete {}", self.number));
+    }
+}

@@ -1,0 +1,183 @@
+//! What must hold after a move. These are pure functions of what the VM reported.
+
+use super::code::{is_program, is_stoppable, method_of, stoppable_caller};
+use super::ledger::{Fault, Ledger};
+use super::moves::StepKind;
+use super::replay::Witness;
+use crate::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The frame count equals the length of the frame list.
+    FrameCount,
+    /// Fathom's counter equals its walk.
+    Counter,
+    /// A step ends at a depth that its kind allows.
+    Step,
+    /// Each method that returned reported its exit once.
+    Exits,
+    /// An invoke leaves the stack and its locals as they were.
+    Invoke,
+}
+
+impl Rule {
+    pub const ALL: [Self; 5] =
+        [Self::FrameCount, Self::Counter, Self::Step, Self::Exits, Self::Invoke];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FrameCount => "frame-count",
+            Self::Counter => "counter",
+            Self::Step => "step",
+            Self::Exits => "exits",
+            Self::Invoke => "invoke",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Violation {
+    pub rule: Rule,
+    /// The number of the move that showed it, counting from one.
+    pub at_move: usize,
+    pub message: String,
+    /// The stacks before and after that move, innermost frame first.
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+}
+
+/// A broken rule, and how a script can see that.
+#[derive(Debug)]
+pub(super) struct Finding {
+    pub rule: Rule,
+    pub message: String,
+    pub witness: Witness,
+}
+
+/// Whether the same methods are at the same bytecodes.
+pub(super) fn same_frames(a: &[Place], b: &[Place]) -> bool {
+    a.iter().map(|place| place.location).eq(b.iter().map(|place| place.location))
+}
+
+/// Judges where a step ended. One that a breakpoint cut short can only have gone too far.
+pub(super) fn step(
+    kind: StepKind,
+    completed: bool,
+    before: &[Place],
+    after: &[Place],
+    ledger: &Ledger,
+) -> Option<Finding> {
+    let (start, callers) = before.split_last()?;
+    let end = after.last()?;
+    let finding = |complaint: String, comparison: &str, depth: usize| {
+        let message = format!(
+            "a {} from {start} (depth {}) ended in {end} (depth {}), {complaint}",
+            kind.name(),
+            before.len(),
+            after.len(),
+        );
+        let witness = Witness::Assert(format!("$depth {comparison} {depth}"));
+        Some(Finding { rule: Rule::Step, message, witness })
+    };
+
+    // Only an exception takes a step past a caller. Otherwise it ends as soon as that caller runs.
+    if let Some(index) = stoppable_caller(before).filter(|_| !ledger.saw_throw) {
+        let (caller, depth) = (&before[index], index + 1);
+        let is_kept = after.get(index).is_some_and(|frame| {
+            method_of(frame.location) == method_of(caller.location)
+                && same_frames(&before[..index], &after[..index])
+                && (after.len() == depth || frame.location == caller.location)
+        });
+        if !is_kept {
+            let complaint = format!("past its caller {caller} (depth {depth})");
+            let mut finding = finding(complaint, ">=", depth)?;
+            if after.len() >= depth {
+                let line = end.line.unwrap_or(-1);
+                finding.witness =
+                    Witness::Assert(format!("$depth != {} || $line != {line}", after.len()));
+            }
+            return Some(finding);
+        }
+    }
+
+    // Once the first frame is gone, the JDK, C or the VM may call the program again at any depth.
+    let catcher_is_seen = callers.last().is_some_and(is_stoppable)
+        && start.method != "<clinit>"
+        && after.get(..callers.len()).is_some_and(|frames| same_frames(frames, callers));
+    let may_be_gone =
+        ledger.saw_return() || !is_program(start) || (ledger.saw_throw && !catcher_is_seen);
+    match kind {
+        _ if may_be_gone || !completed => None,
+        StepKind::Over if after.len() > before.len() => {
+            finding("inside a call".into(), "<=", before.len())
+        }
+        StepKind::Out if after.len() >= before.len() => {
+            finding("before the method returned".into(), "<", before.len())
+        }
+        _ => None,
+    }
+}
+
+/// Describes a fault that the ledger found in a method's events.
+pub(super) fn exits(fault: Fault, place: &Place, ledger: &Ledger) -> Finding {
+    let method = format!("{}.{}", place.class, place.method);
+    let tally = ledger.tally(place.location);
+    let (complaint, counter, comparison, count) = match fault {
+        Fault::LostExit => ("returned, but its exit was not reported", "$exits", '>', tally.exits),
+        Fault::SurplusExit => ("reported an exit too many", "$exits", '<', tally.exits),
+        Fault::LostEntry => {
+            ("began, but its entry was not reported", "$entries", '>', tally.entries)
+        }
+    };
+    let message = format!("{method} {complaint}");
+    let witness = Witness::Traced { method, counter, comparison, count };
+    Finding { rule: Rule::Exits, message, witness }
+}
+
+#[cfg(test)]
+mod tests {
+    use fathom_protocol::{Location, MethodId, ReferenceTypeId, TypeTag};
+
+    use super::*;
+
+    /// A letter for each frame, outermost first. `n` is native, and `j` is the JDK's.
+    fn stack(methods: &str) -> Vec<Place> {
+        let place = |name: char| Place {
+            location: Location {
+                type_tag: TypeTag::Class,
+                class: ReferenceTypeId(1),
+                method: MethodId(name.into()),
+                index: 0,
+            },
+            class: if name == 'j' { "java.util.List" } else { "App" }.into(),
+            method: name.into(),
+            line: (name != 'n').then_some(1),
+        };
+        methods.chars().map(place).collect()
+    }
+
+    fn holds(kind: StepKind, before: &str, after: &str, events: fn(&mut Ledger, Location)) -> bool {
+        let before = stack(before);
+        let mut ledger = Ledger::new(before.iter().map(|place| place.location).collect());
+        events(&mut ledger, before.last().unwrap().location);
+        step(kind, true, &before, &stack(after), &ledger).is_none()
+    }
+
+    #[test]
+    fn a_step_out_ends_in_the_nearest_caller_that_can_be_stopped_in() {
+        assert!(holds(StepKind::Out, "abjnc", "ab", Ledger::exit));
+        assert!(holds(StepKind::Out, "abnc", "abnd", Ledger::exit));
+        assert!(holds(StepKind::Out, "abnc", "a", |ledger, _| ledger.throw()));
+        assert!(!holds(StepKind::Out, "abnc", "a", Ledger::exit));
+        assert!(!holds(StepKind::Out, "abc", "abc", |_, _| ()));
+    }
+
+    #[test]
+    fn a_step_over_does_not_end_in_a_call() {
+        assert!(holds(StepKind::Into, "ab", "abc", |_, _| ()));
+        assert!(!holds(StepKind::Over, "ab", "abc", |_, _| ()));
+        assert!(!holds(StepKind::Over, "ab", "abc", |ledger, _| ledger.throw()));
+    }
+}

@@ -1,0 +1,101 @@
+//! `fathom check`: seeded walks, what they leave of the program's result, and the exit statuses.
+
+use std::fs;
+use std::process::Command;
+
+use crate::support::{FATHOM, Program, Run, jdk_tool, run};
+
+fn warren(threads: &str, status: &str) -> Program {
+    Program::compile("debug/Warren").native("warren").arg(threads).arg(status)
+}
+
+fn fathom_check(options: &[&str]) -> Command {
+    let mut command = Command::new(FATHOM);
+    command.args(["check", "--timeout", "120"]).args(options);
+    command.current_dir(env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
+fn check(options: &[&str], program: &Program) -> Run {
+    let mut command = fathom_check(options);
+    command.arg("--").args(program.java_arguments());
+    run(command)
+}
+
+#[test]
+fn a_seeded_walk_holds_and_leaves_the_output_as_it_was() {
+    for threads in ["1", "3"] {
+        let program = warren(threads, "0");
+        let output = program.run_like_hotspot().stdout;
+        let run = check(&["--seed", "7", "--from", "Warren.turn"], &program).expect_status(0);
+        assert_eq!(run.stdout, format!("{output}\n1000 moves, 0 violations\n"));
+    }
+}
+
+#[test]
+fn the_rules_hold_on_hotspots_interpreter() {
+    let java = format!("'{}' -Xint", jdk_tool("java").get_program().display());
+    let run = check(&["--vm", &java, "--moves", "500"], &warren("1", "0")).expect_status(0);
+    assert!(run.stdout.ends_with("\n500 moves, 0 violations\n"), "{run:?}");
+}
+
+#[test]
+fn a_programs_own_status_70_gives_3() {
+    let run = check(&["--json", "--moves", "20"], &warren("1", "70")).expect_status(3);
+    assert!(run.stdout.lines().all(|line| line.starts_with(r#"{"event":"#)), "{run:?}");
+    assert!(run.stdout.contains(r#"{"event":"exit","status":70}"#), "{run:?}");
+    assert!(run.stdout.contains(r#""moves":20,"violations":0"#), "{run:?}");
+}
+
+#[test]
+fn a_check_that_makes_no_move_fails() {
+    let run = check(&["--from", "Warren.nowhere"], &warren("1", "0")).expect_status(1);
+    assert!(run.stderr.contains("ended before it reached Warren.nowhere"), "{run:?}");
+}
+
+#[test]
+fn a_wrong_command_line_gives_2() {
+    for options in [["--moves", "0"], ["--from", "Warren:x"], ["--junit", "no/such/folder.xml"]] {
+        let run = check(&options, &warren("1", "0")).expect_status(2);
+        assert!(run.stderr.contains(options[0]), "{run:?}");
+    }
+}
+
+#[test]
+fn an_injected_depth_fault_gives_70_and_fails_the_ci_job() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = warren("1", "0").option("-XX:InjectDepthFault=1");
+    let run = ci_job(&program, &folder).expect_status(70);
+    assert!(run.stderr.contains("stack depth out of sync"), "{run:?}");
+    let junit = fs::read_to_string(folder.path().join("reports/check-1.xml")).unwrap();
+    assert!(junit.contains("stack depth out of sync"), "{junit}");
+}
+
+#[test]
+fn the_ci_job_writes_a_report_for_each_seed() {
+    let folder = tempfile::tempdir().unwrap();
+    ci_job(&warren("1", "0"), &folder).expect_status(0);
+    for seed in [1, 2] {
+        let path = folder.path().join(format!("reports/check-{seed}.xml"));
+        let junit = fs::read_to_string(path).unwrap();
+        assert!(junit.contains(r#"failures="0" errors="0""#), "{junit}");
+        assert!(junit.contains(r#"name="moves" value="100""#), "{junit}");
+    }
+}
+
+fn ci_job(program: &Program, folder: &tempfile::TempDir) -> Run {
+    let mut job = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ci/check.sh"));
+    job.envs([("FATHOM", FATHOM), ("SEEDS", "1 2"), ("MOVES", "100")]);
+    job.args(program.java_arguments()).current_dir(folder);
+    run(job)
+}
+
+#[tokio::test]
+async fn an_attached_program_is_left_running() {
+    let program = warren("1", "0");
+    let (process, port) = program.listen().await;
+    let checked = run(fathom_check(&["--moves", "200", "--attach", &port])).expect_status(0);
+    assert_eq!(checked.stdout, "200 moves, 0 violations\n");
+    let output = Run::of(&process).await.expect_status(0).stdout;
+    assert!(output.contains(&program.run().stdout), "{output}");
+}

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
+use fathom_debugger::Status;
 use fathom_debugger::check::{Check, Format, Printer, Report, Start, shrink};
-use fathom_debugger::{Spot, Status};
 
 use crate::target::{self, TargetArgs};
 
@@ -25,7 +25,7 @@ struct Arguments {
     #[arg(long, value_name = "N", default_value = "1000")]
     moves: NonZeroUsize,
     /// pkg.Class:LINE, File.java:LINE or pkg.Class.method [default: main, or where it pauses]
-    #[arg(long, value_name = "LOCATION", value_parser = start)]
+    #[arg(long, value_name = "LOCATION")]
     from: Option<Start>,
     /// Print one JSON object a line
     #[arg(long)]
@@ -96,15 +96,6 @@ fn save(path: &Path, text: &str, report: &mut Report) -> bool {
     let Err(error) = fs::write(path, text) else { return true };
     report.fail(Status::Failed, format!("cannot write {}: {error}", path.display()));
     false
-}
-
-fn start(text: &str) -> Result<Start, String> {
-    let spot = match (text.rsplit_once(':'), text.rsplit_once('.')) {
-        (Some((class, line)), _) => Spot::line(class, line.parse().map_err(|_| "no line")?),
-        (_, Some((class, method))) => Spot::method(class, method),
-        _ => return Err("no location".into()),
-    };
-    Ok(Start::At(spot, text.to_owned()))
 }
 
 /// Refuses now what could only fail after the whole run.

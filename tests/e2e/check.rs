@@ -33,6 +33,16 @@ fn a_seeded_walk_holds_and_leaves_the_output_as_it_was() {
 }
 
 #[test]
+fn a_walk_starts_at_a_line_of_a_class_or_a_file() {
+    let program = warren("1", "0");
+    for name in ["Warren", "Warren.java"] {
+        let from = format!("{name}:{}", program.line("throw"));
+        let run = check(&["--from", &from, "--moves", "10"], &program).expect_status(0);
+        assert!(run.stdout.ends_with("\n10 moves, 0 violations\n"), "{run:?}");
+    }
+}
+
+#[test]
 fn the_rules_hold_on_hotspots_interpreter() {
     let java = format!("'{}' -Xint", jdk_tool("java").get_program().display());
     let run = check(&["--vm", &java, "--moves", "500"], &warren("1", "0")).expect_status(0);

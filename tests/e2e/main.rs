@@ -1,10 +1,11 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `demo`, `depth_check`, `gc_stress`, `late_attach`, `launcher`, `nested_invoke`, `random_commands`
-//! and `vendor` test what only Fathom does.
+//! `check`, `demo`, `depth_check`, `gc_stress`, `late_attach`, `launcher`, `nested_invoke`,
+//! `random_commands` and `vendor` test what only Fathom does.
 
 mod agent;
+mod check;
 mod demo;
 mod depth_check;
 mod events;

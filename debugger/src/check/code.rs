@@ -26,8 +26,12 @@ pub(super) fn outside_jdk() -> impl Iterator<Item = Modifier> {
     JDK_CLASSES.into_iter().map(|pattern| Modifier::ClassExclude { pattern: pattern.into() })
 }
 
+pub(super) fn is_jdk(class: &str) -> bool {
+    JDK_CLASSES.iter().any(|pattern| class.starts_with(pattern.trim_end_matches('*')))
+}
+
 pub(super) fn is_program(place: &Place) -> bool {
-    !JDK_CLASSES.iter().any(|pattern| place.class.starts_with(pattern.trim_end_matches('*')))
+    !is_jdk(&place.class)
 }
 
 /// Whether a step that returns to this frame must end there. VMs differ on code without lines.

@@ -65,7 +65,8 @@ impl Check {
             Err(error) => report.fail(Status::Failed, error),
         }
         if report.moves == 0 {
-            let reason = format!("no move was made: the program ended before {}", self.start);
+            let reason =
+                format!("no move was made: the program ended before it reached {}", self.start);
             report.fail(Status::Failed, reason);
         }
         report

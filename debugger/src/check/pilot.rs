@@ -15,13 +15,16 @@ use fathom_protocol::{
 };
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::code::outside_jdk;
+use super::code::{is_stoppable, outside_jdk};
 use super::ledger::Ledger;
 use super::moves::StepKind;
 use crate::{Error, EventSet, Result, Session};
 
 /// How long a move lasts before the other threads are invited, as it may be waiting for them.
 const PATIENCE: Duration = Duration::from_millis(50);
+
+/// A step over or out is cut short after this many calls, or one move could pass over the program.
+const MAX_CALLS: i32 = 64;
 
 /// An event request that is still set.
 pub(super) type Request = (EventKind, RequestId);
@@ -31,6 +34,8 @@ pub(super) type Request = (EventKind, RequestId);
 pub(super) enum Arrival {
     Step,
     Breakpoint,
+    /// The step was cut short at the entry of a method.
+    Call,
     /// An invited thread took over, and the move was given up.
     Invited,
 }
@@ -74,6 +79,9 @@ impl<'a> Pilot<'a> {
         if let Some(location) = breakpoint {
             let request = self.break_at(location).await?;
             self.goals.push(request);
+        }
+        if matches!(kind, StepKind::Over | StepKind::Out) {
+            self.stop_after_calls(MAX_CALLS).await?;
         }
         let request = self.request_step(self.thread, kind).await?;
         self.goals.push(request);
@@ -166,9 +174,27 @@ impl<'a> Pilot<'a> {
             if reached(EventKind::Breakpoint) {
                 return Ok(Some(Arrival::Breakpoint));
             }
+            if reached(EventKind::MethodEntry)
+                && let Some(location) = set.events.iter().find_map(Event::location)
+            {
+                self.goals.retain(|(kind, _)| *kind != EventKind::MethodEntry);
+                if is_stoppable(&self.session.place(location).await?) {
+                    return Ok(Some(Arrival::Call));
+                }
+                self.stop_after_calls(1).await?;
+            }
             self.release(&set).await?;
         }
         Ok(None)
+    }
+
+    async fn stop_after_calls(&mut self, count: i32) -> Result<()> {
+        let mut modifiers = vec![Modifier::ThreadOnly { thread: self.thread }];
+        modifiers.extend(outside_jdk());
+        modifiers.push(Modifier::Count { count });
+        let request = self.set(EventKind::MethodEntry, SuspendPolicy::All, modifiers).await?;
+        self.goals.push(request);
+        Ok(())
     }
 
     /// Keeps the ledger and the invitations up to date. Returns a thread that has accepted one.

@@ -12,18 +12,20 @@ use crate::Place;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Made {
     Step(StepKind),
-    RunTo(StepKind, LineId),
+    RunTo(StepKind, SpotId),
     Invoke {
         probe: Probe,
         argument: i16,
         nesting: u8,
     },
+    /// A step that was cut short at the last of these entries of a method.
+    CutShort(StepKind, SpotId, u16),
     /// Another thread took the walk over on this line.
-    HandOver(LineId),
+    HandOver(SpotId),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LineId(u32);
+pub(super) struct SpotId(u32);
 
 /// How a script sees a violation in its last move. Each holds on a correct VM.
 #[derive(Clone, Debug, Default)]
@@ -50,8 +52,9 @@ pub(super) enum Witness {
 pub(super) struct Trail {
     start: String,
     made: Vec<Made>,
-    lines: Vec<String>,
-    line_ids: HashMap<String, LineId>,
+    /// The locations that breakpoints were set at, as a script names them.
+    spots: Vec<String>,
+    spot_ids: HashMap<String, SpotId>,
     /// The first violation. No move is kept after it.
     ending: Option<(String, Witness)>,
 }
@@ -59,9 +62,9 @@ pub(super) struct Trail {
 impl Trail {
     pub fn begin(&mut self, start: &Start, place: Option<&Place>) {
         self.start = match (start, place) {
-            (Start::At(_, name), _) => name.clone(),
             (Start::Main, Some(place)) => format!("{}.main", place.class),
-            (_, place) => place.map(location).unwrap_or_default(),
+            (Start::Anywhere, Some(place)) => location(place),
+            _ => start.to_string(),
         };
     }
 
@@ -72,7 +75,7 @@ impl Trail {
     }
 
     pub fn push_run(&mut self, kind: StepKind, target: &Place) {
-        let line = self.line_id(target);
+        let line = self.spot_id(target);
         self.push(Made::RunTo(kind, line));
     }
 
@@ -80,8 +83,17 @@ impl Trail {
     pub fn hand_over(&mut self, place: Option<&Place>) {
         if let (None, Some(place)) = (&self.ending, place) {
             self.made.pop();
-            let line = self.line_id(place);
+            let line = self.spot_id(place);
             self.push(Made::HandOver(line));
+        }
+    }
+
+    /// The last move went no further than this entry of `callee`.
+    pub fn cut_short(&mut self, kind: StepKind, callee: &Place, entries: u64) {
+        if self.ending.is_none() {
+            self.made.pop();
+            let method = self.spot_id(&Place { line: None, ..callee.clone() });
+            self.push(Made::CutShort(kind, method, entries.try_into().unwrap_or(u16::MAX)));
         }
     }
 
@@ -130,10 +142,18 @@ impl Trail {
     fn write(&self, made: Made, script: &mut Script) {
         match made {
             Made::Step(kind) => script.line(kind.command()),
-            Made::RunTo(kind, line) => script.run_to(&self.lines[line.0 as usize], kind.command()),
+            Made::RunTo(kind, line) => script.run_to(&self.spots[line.0 as usize], kind.command()),
+            Made::CutShort(kind, method, entries) => {
+                script.numbered(format!("break {}", self.spots[method.0 as usize]));
+                script.line(kind.command());
+                script.line(format!("repeat {}", entries.saturating_sub(1)));
+                script.line("  continue");
+                script.line("end");
+                script.line(format!("delete {}", script.number));
+            }
             Made::HandOver(line) => {
                 script.line("# Another thread took over here, which depends on timing.");
-                script.run_to(&self.lines[line.0 as usize], "continue");
+                script.run_to(&self.spots[line.0 as usize], "continue");
             }
             Made::Invoke { probe, argument, nesting } => {
                 for _ in 0..nesting {
@@ -148,10 +168,10 @@ impl Trail {
         }
     }
 
-    fn line_id(&mut self, place: &Place) -> LineId {
-        *self.line_ids.entry(location(place)).or_insert_with_key(|name| {
-            self.lines.push(name.clone());
-            LineId(self.lines.len() as u32 - 1)
+    fn spot_id(&mut self, place: &Place) -> SpotId {
+        *self.spot_ids.entry(location(place)).or_insert_with_key(|name| {
+            self.spots.push(name.clone());
+            SpotId(self.spots.len() as u32 - 1)
         })
     }
 }

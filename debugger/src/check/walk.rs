@@ -107,6 +107,9 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
         let ledger = &self.pilot.ledger;
+        if let (Arrival::Call, Some(callee)) = (arrival, self.stack.last()) {
+            self.trail.cut_short(kind, callee, ledger.tally(callee.location).entries);
+        }
         let completed = arrival == Arrival::Step;
         self.findings.extend(rules::step(kind, completed, before, &self.stack, ledger));
         if let Some((fault, location)) = ledger.audit(&traced(&self.stack)) {

@@ -21,7 +21,7 @@ public class Warren {
 
     static long roam() {
         long total = 0;
-        for (int round = 0; round < 400; round++) {
+        for (int round = 0; round < 2000; round++) {
             total += turn(round);
         }
         return total;
@@ -46,7 +46,7 @@ public class Warren {
 
     static int callback(int n) {
         if (n < 0) {
-            throw new IllegalArgumentException("negative");
+            throw new IllegalArgumentException("negative"); // throw
         }
         return fibonacci(n + 2);
     }

@@ -1,6 +1,7 @@
 //! The `fathom` command: a subcommand, or else `java`'s own command line.
 
 mod check;
+mod debug;
 mod demo;
 mod java;
 mod target;
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     match subcommand(&words) {
         Some(("check", arguments)) => check::main(arguments),
+        Some(("debug", arguments)) => debug::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
         _ => java::main(),
     }

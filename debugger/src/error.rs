@@ -45,6 +45,13 @@ pub enum Error {
     NoVariableTable(String),
     #[error("there is no {0}")]
     NotFound(String),
+    /// The compiler would refuse it too, or it cannot be evaluated at this stop.
+    #[error("{0}")]
+    Expression(String),
+    #[error("threw {0}")]
+    Threw(String),
+    #[error("the call did not return: {0}")]
+    Hung(String),
 }
 
 impl Error {

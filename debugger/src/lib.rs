@@ -1,6 +1,8 @@
 //! An asynchronous JDWP client for any JVM.
 //!
 //! - [`Session`] is a debugger: breakpoints, steps, frames, locals and invokes, by name.
+//!   [`Session::evaluate`] takes a Java expression.
+//! - [`script`] is the language of `fathom debug`, and runs on a session.
 //! - [`Connection`] is the layer below it: typed commands, any number in flight, and events.
 //! - [`Process`] is a child that cannot outlive its owner, with its output captured.
 //! - [`check`] is the random debugger of `fathom check`.
@@ -30,13 +32,16 @@
 pub mod check;
 mod connection;
 mod error;
+mod expression;
 mod process;
+pub mod script;
 mod session;
 mod status;
 mod transport;
 
 pub use connection::{Connection, EventSet, Events};
 pub use error::{Error, Result};
+pub use expression::Shown;
 pub use fathom_protocol as protocol;
 pub use process::{Output, Process};
 pub use session::{

@@ -3,12 +3,16 @@
 //! The kernel kills the child when the *thread* that spawned it ends, which covers every way in
 //! which this process can die. So each child has a keeper thread that lives exactly as long as it.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
+use std::pin::Pin;
 use std::process::{Command, ExitStatus, Stdio};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::{AsyncRead, ReadBuf};
 use tokio::process::Child;
 use tokio::sync::{oneshot, watch};
 
@@ -17,6 +21,11 @@ use crate::{Error, Result};
 
 /// How long the pipes are read after the exit. Only a grandchild can hold them open that long.
 const PIPE_GRACE: Duration = Duration::from_secs(2);
+
+/// The most that a pipe holds.
+const PIPE_BYTES: u64 = 1 << 20;
+
+type Stream = fn(&mut Output) -> &mut Vec<u8>;
 
 /// What a process has written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,6 +49,8 @@ struct Progress {
     output: Output,
     /// Set after the last output.
     status: Option<ExitStatus>,
+    /// Second handles on the pipes. They do not block.
+    pipes: Vec<(File, Stream)>,
 }
 
 /// A running or ended child. It is killed when this is dropped, or when this process dies.
@@ -70,10 +81,16 @@ impl Process {
         self.progress.borrow().output.clone()
     }
 
-    /// The output so far, which is then forgotten.
+    /// All that the process has written by now, which is then forgotten.
     pub fn take_output(&self) -> Output {
         let mut output = Output::default();
-        self.progress.send_modify(|progress| std::mem::swap(&mut progress.output, &mut output));
+        self.progress.send_modify(|progress| {
+            output = std::mem::take(&mut progress.output);
+            for (pipe, stream) in &progress.pipes {
+                // An empty pipe is an error here, and what was read before it is kept.
+                let _ = pipe.take(PIPE_BYTES).read_to_end(stream(&mut output));
+            }
+        });
         output
     }
 
@@ -173,13 +190,24 @@ async fn keep(
 }
 
 async fn capture(
-    pipe: Option<impl AsyncRead + Unpin>,
+    pipe: Option<impl AsyncRead + AsFd + Unpin>,
     progress: watch::Sender<Progress>,
-    stream: fn(&mut Output) -> &mut Vec<u8>,
+    stream: Stream,
 ) {
     let Some(mut pipe) = pipe else { return };
     let mut buffer = vec![0; 16 << 10];
-    while let Ok(count @ 1..) = pipe.read(&mut buffer).await {
-        progress.send_modify(|progress| stream(&mut progress.output).extend(&buffer[..count]));
+    if let Ok(handle) = pipe.as_fd().try_clone_to_owned() {
+        progress.send_modify(|progress| progress.pipes.push((handle.into(), stream)));
     }
+    // Reading under the lock keeps the order when `take_output` reads the same pipe.
+    let mut read = |context: &mut Context<'_>| {
+        let (mut buffer, mut polled) = (ReadBuf::new(&mut buffer), Poll::Pending);
+        progress.send_if_modified(|progress| {
+            polled = Pin::new(&mut pipe).poll_read(context, &mut buffer);
+            stream(&mut progress.output).extend(buffer.filled());
+            polled.is_ready()
+        });
+        polled.map_ok(|()| buffer.filled().len())
+    };
+    while let Ok(1..) = std::future::poll_fn(&mut read).await {}
 }

@@ -4,7 +4,7 @@ use std::process::{ExitCode, ExitStatus};
 
 use crate::Error;
 
-const MISMATCH_REPORT: &str = "stack depth out of sync";
+pub(crate) const MISMATCH_REPORT: &str = "stack depth out of sync";
 
 /// The exit statuses of `fathom debug` and `fathom check`. Where several apply, the greatest wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -5,8 +5,11 @@
 
 use std::pin::Pin;
 
-use fathom_protocol::commands::{class_type, interface_type, object_reference};
-use fathom_protocol::{InvokeOptions, InvokeResult, ObjectId, ThreadId, TypeTag, Value};
+use fathom_protocol::commands::{class_type, fathom, interface_type, object_reference};
+use fathom_protocol::{
+    InvokeKind, InvokeOptions, InvokeResult, MethodId, ObjectId, ReferenceTypeId, ThreadId,
+    TypeTag, Value,
+};
 use tokio::time::Instant;
 
 use crate::{Error, Halt, Result, Session, Stop};
@@ -85,7 +88,18 @@ impl Outcome {
 
 type PendingReply = Pin<Box<dyn Future<Output = Result<InvokeResult>> + Send + Sync>>;
 
+/// A method to invoke, by its ids. The object is null unless the kind takes one.
+pub(crate) struct Invocation {
+    pub kind: InvokeKind,
+    pub class: ReferenceTypeId,
+    pub in_interface: bool,
+    pub object: ObjectId,
+    pub method: MethodId,
+    pub arguments: Vec<Value>,
+}
+
 pub(super) struct Level {
+    pub thread: ThreadId,
     begun_at: Option<Stop>,
     pending: PendingReply,
     reply: Option<Result<InvokeResult>>,
@@ -115,9 +129,9 @@ impl Session {
 
     /// Sets an invoke running. [`wait`](Self::wait) reports a stop inside it, or its return.
     pub async fn begin_invoke(&mut self, call: Call) -> Result<()> {
-        let pending = self.send_invoke(self.stop()?.thread, call).await?;
-        self.invokes.push(Level { begun_at: self.stop.take(), pending, reply: None });
-        Ok(())
+        let options = call.options;
+        let invocation = self.resolve(call).await?;
+        self.send_invoke(invocation, options)
     }
 
     /// Runs the innermost invoke to its end, passing over stops. The program is then back at the
@@ -155,21 +169,46 @@ impl Session {
         }))
     }
 
-    async fn send_invoke(&mut self, thread: ThreadId, call: Call) -> Result<PendingReply> {
-        let Call { target, method: name, signature, arguments, options } = call;
-        let owner = match &target {
-            &Target::Object(object) => {
-                self.connection.send(object_reference::ReferenceType { object }).await?
+    async fn resolve(&mut self, call: Call) -> Result<Invocation> {
+        let Call { target, method: name, signature, arguments, .. } = call;
+        let (kind, object, owner) = match target {
+            Target::Object(object) => {
+                let owner = self.connection.send(object_reference::ReferenceType { object });
+                (InvokeKind::Virtual, object, owner.await?)
             }
-            Target::Class(name) => {
-                let class = self.classes_named(name).await?.into_iter().next();
-                class.ok_or_else(|| Error::NotFound(format!("loaded class {name}")))?
+            Target::Class(class) => {
+                let kind = if name == CONSTRUCTOR { InvokeKind::New } else { InvokeKind::Static };
+                let owner = self.classes_named(&class).await?.into_iter().next();
+                let missing = || Error::NotFound(format!("loaded class {class}"));
+                (kind, ObjectId::NULL, owner.ok_or_else(missing)?)
             }
         };
         let (class, method) = self.find_method(owner.id, &name, &signature).await?;
-        let connection = &self.connection;
-        Ok(match target {
-            Target::Object(object) => {
+        let in_interface = owner.tag == TypeTag::Interface;
+        Ok(Invocation { kind, class, in_interface, object, method, arguments })
+    }
+
+    pub(super) fn send_invoke(&mut self, what: Invocation, options: InvokeOptions) -> Result<()> {
+        let Invocation { kind, class, in_interface, object, method, arguments } = what;
+        let (connection, stop) = (&self.connection, self.stop()?);
+        let thread = stop.thread;
+        let pending: PendingReply = match kind {
+            _ if connection.is_fathom() && !stop.is_at_event() => {
+                let command = fathom::InvokePaused {
+                    thread,
+                    kind,
+                    class,
+                    object,
+                    method,
+                    arguments,
+                    options,
+                };
+                Box::pin(connection.send_without_timeout(command))
+            }
+            InvokeKind::Virtual | InvokeKind::Nonvirtual => {
+                let is_virtual = kind == InvokeKind::Virtual;
+                let options =
+                    if is_virtual { options } else { options | InvokeOptions::NONVIRTUAL };
                 let command = object_reference::InvokeMethod {
                     object,
                     thread,
@@ -180,7 +219,7 @@ impl Session {
                 };
                 Box::pin(connection.send_without_timeout(command))
             }
-            Target::Class(_) if name == CONSTRUCTOR => {
+            InvokeKind::New => {
                 let command = class_type::NewInstance { class, thread, method, arguments, options };
                 let reply = connection.send_without_timeout(command);
                 Box::pin(async {
@@ -188,16 +227,18 @@ impl Session {
                     Ok(InvokeResult { value: Value::Object(new.object), exception: new.exception })
                 })
             }
-            Target::Class(_) if owner.tag == TypeTag::Interface => {
+            InvokeKind::Static if in_interface => {
                 let command =
                     interface_type::InvokeMethod { class, thread, method, arguments, options };
                 Box::pin(connection.send_without_timeout(command))
             }
-            Target::Class(_) => {
+            InvokeKind::Static => {
                 let command =
                     class_type::InvokeMethod { class, thread, method, arguments, options };
                 Box::pin(connection.send_without_timeout(command))
             }
-        })
+        };
+        self.invokes.push(Level { thread, begun_at: self.stop.take(), pending, reply: None });
+        Ok(())
     }
 }

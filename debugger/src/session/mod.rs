@@ -5,13 +5,17 @@
 //! so a class with a deferred breakpoint finishes loading only while the caller is waiting.
 
 mod breakpoints;
+mod control;
 mod invoke;
+mod locks;
 mod requests;
 mod stack;
 mod symbols;
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::process::ExitStatus;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use fathom_protocol::commands::{thread_reference, virtual_machine};
@@ -19,6 +23,7 @@ use fathom_protocol::{Event, RequestId, SuspendPolicy, ThreadId};
 use tokio::time::Instant;
 
 pub use breakpoints::{BreakpointId, Placement, Spot};
+pub(crate) use invoke::Invocation;
 pub use invoke::{Call, Outcome};
 pub(crate) use requests::JDK_CLASSES;
 pub use requests::{Action, Step};
@@ -39,6 +44,13 @@ pub struct Stop {
     /// What caused it. Several requests can fire at one place.
     pub events: Vec<Event>,
     policy: SuspendPolicy,
+}
+
+impl Stop {
+    /// Whether the thread waits at an event, and was not merely suspended.
+    fn is_at_event(&self) -> bool {
+        self.events.iter().any(|event| event.thread() == Some(self.thread))
+    }
 }
 
 /// How a wait ended.
@@ -64,6 +76,9 @@ pub struct Session {
     recording: HashSet<RequestId>,
     recorded: Vec<Event>,
     saw_vm_death: bool,
+    /// Stops of other threads that came during an invoke. The current stop keeps them suspended.
+    postponed: VecDeque<Stop>,
+    interrupt: Arc<AtomicBool>,
 }
 
 impl Session {
@@ -101,6 +116,8 @@ impl Session {
             recording: HashSet::new(),
             recorded: Vec::new(),
             saw_vm_death: false,
+            postponed: VecDeque::new(),
+            interrupt: Arc::default(),
         }
     }
 
@@ -135,10 +152,12 @@ impl Session {
 
     /// Lets a stopped program go on.
     pub async fn resume(&mut self) -> Result<()> {
-        match self.stop.take() {
-            Some(stop) => self.undo_suspension(stop.policy, stop.thread).await,
-            None => Ok(()),
+        let Some(stop) = self.stop.take() else { return Ok(()) };
+        if self.invokes.is_empty() && !self.postponed.is_empty() {
+            self.stop = self.postponed.pop_front();
+            return Ok(());
         }
+        self.undo_suspension(stop.policy, stop.thread).await
     }
 
     /// Waits for the program to halt, unless it is stopped already. After a time-out it is still
@@ -151,8 +170,14 @@ impl Session {
         if let Some(stop) = &self.stop {
             return Ok(Halt::Stopped(stop.clone()));
         }
-        match self.next_halt(start, awaited).await {
-            Err(error) => self.exit_status(error).await.map(Halt::Exited),
+        let after = self.timeout();
+        let halt = self.halt_within(after.saturating_sub(start.elapsed())).await?;
+        halt.ok_or_else(|| Error::Timeout { awaited: awaited.into(), after })
+    }
+
+    async fn halt_within(&mut self, limit: Duration) -> Result<Option<Halt>> {
+        match self.next_halt(limit).await {
+            Err(error) => Ok(Some(Halt::Exited(self.exit_status(error).await?))),
             halt => halt,
         }
     }
@@ -188,23 +213,23 @@ impl Session {
     }
 
     /// The time-out is noticed only between event sets, so that none is left half handled.
-    async fn next_halt(&mut self, start: Instant, awaited: &str) -> Result<Halt> {
-        let limit = self.timeout();
+    async fn next_halt(&mut self, limit: Duration) -> Result<Option<Halt>> {
+        let start = Instant::now();
         loop {
             // The events that an invoke caused arrive before its reply, and are handled before it.
             if self.events.is_empty()
                 && let Some(outcome) = self.take_finished_invoke()
             {
-                return outcome.map(Halt::Returned);
+                return outcome.map(Halt::Returned).map(Some);
             }
             let Some(left) = limit.checked_sub(start.elapsed()) else {
-                return Err(Error::Timeout { awaited: awaited.into(), after: limit });
+                return Ok(None);
             };
             tokio::select! {
                 biased;
                 set = self.events.next() => {
                     if let Some(stop) = self.handle(set?).await? {
-                        return Ok(Halt::Stopped(stop));
+                        return Ok(Some(Halt::Stopped(stop)));
                     }
                 }
                 () = invoke::innermost_reply(&mut self.invokes) => {}
@@ -257,7 +282,7 @@ impl Session {
     }
 
     /// Turns an error that came of the program's end into its status, and returns any other.
-    async fn exit_status(&mut self, error: Error) -> Result<Option<ExitStatus>> {
+    pub(crate) async fn exit_status(&mut self, error: Error) -> Result<Option<ExitStatus>> {
         if !error.means_vm_is_gone() {
             return Err(error);
         }

@@ -53,12 +53,7 @@ impl Session {
 
     /// Steps and waits. Whatever halts the program first, the step is then over.
     pub async fn step_to_halt(&mut self, step: Step) -> Result<Halt> {
-        let Step { depth, size, skipped } = step;
-        let mut modifiers = vec![Modifier::Step { thread: self.stop()?.thread, size, depth }];
-        modifiers.extend(skipped.into_iter().map(|pattern| Modifier::ClassExclude { pattern }));
-        modifiers.push(Modifier::Count { count: 1 });
-        let request = self.request(EventKind::SingleStep, Action::Stop, modifiers).await?;
-
+        let request = self.request_step(step).await?;
         let halt = self.run().await;
         let is_spent = match &halt {
             Ok(Halt::Stopped(stop)) => stop.events.iter().any(|event| event.request() == request),
@@ -70,6 +65,14 @@ impl Session {
             return halt.and_then(|halt| cancelled.map(|()| halt));
         }
         halt
+    }
+
+    pub(crate) async fn request_step(&mut self, step: Step) -> Result<RequestId> {
+        let Step { depth, size, skipped } = step;
+        let mut modifiers = vec![Modifier::Step { thread: self.stop()?.thread, size, depth }];
+        modifiers.extend(skipped.into_iter().map(|pattern| Modifier::ClassExclude { pattern }));
+        modifiers.push(Modifier::Count { count: 1 });
+        self.request(EventKind::SingleStep, Action::Stop, modifiers).await
     }
 
     /// Asks for events of any kind, such as method entries and exits, or exceptions.

@@ -102,7 +102,11 @@ impl Session {
         Ok(Value::Object(TaggedObject { tag: Tag::String, id }))
     }
 
-    async fn frame(&self, index: usize) -> Result<FrameInfo> {
+    pub(crate) async fn frame_place(&mut self, index: usize) -> Result<Place> {
+        self.place(self.frame(index).await?.location).await
+    }
+
+    pub(crate) async fn frame(&self, index: usize) -> Result<FrameInfo> {
         let thread = self.stop()?.thread;
         let missing = || Error::NotFound(format!("frame {index}"));
         let start = index.try_into().map_err(|_| missing())?;

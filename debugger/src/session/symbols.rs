@@ -65,6 +65,14 @@ impl Session {
         Ok(prepared.map(|found| found.class).collect())
     }
 
+    /// The name of a class's source file, without its folder.
+    pub(crate) async fn source_file(&self, class: ReferenceTypeId) -> Result<Option<String>> {
+        match self.connection.send(reference_type::SourceFile { class }).await {
+            Err(Error::Refused { .. }) => Ok(None),
+            name => name.map(Some),
+        }
+    }
+
     pub(crate) async fn class(&mut self, class: ReferenceTypeId) -> Result<Arc<Class>> {
         if let Some(known) = self.symbols.classes.get(&class) {
             return Ok(known.clone());

@@ -1,0 +1,338 @@
+//! Calls: choosing among overloads as section 15.12 of the specification does, and invoking.
+
+use std::sync::Arc;
+
+use fathom_protocol::{InvokeKind, MethodId, ObjectId, ReferenceTypeId, Value};
+
+use super::classes::{Class, STATIC};
+use super::names::{Owner, instance_of, is_type_variable};
+use super::{Boxed, Evaluation, Mode, placeholder, refuse};
+use crate::expression::syntax::{Expr, Kind, NodeId, TypeName};
+use crate::expression::{Operand, Type};
+use crate::session::Invocation;
+use crate::{Error, Outcome, Result};
+
+const PRIVATE: u32 = 0x2;
+const BRIDGE: u32 = 0x40;
+const VARARGS: u32 = 0x80;
+const CONSTRUCTOR: &str = "<init>";
+
+#[derive(Clone)]
+pub(super) struct Returns {
+    declared: Type,
+    is_generic: bool,
+}
+
+#[derive(Clone)]
+struct Method {
+    class: Arc<Class>,
+    id: MethodId,
+    modifiers: u32,
+    parameters: Vec<Type>,
+    returns: Returns,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Phase {
+    Strict,
+    Boxing,
+    Varargs,
+}
+
+impl Method {
+    /// The type that each of so many arguments is passed as.
+    fn expects(&self, count: usize, phase: Phase) -> Option<Vec<Type>> {
+        if phase != Phase::Varargs {
+            return (self.parameters.len() == count).then(|| self.parameters.clone());
+        }
+        let (Type::Array(component), fixed) = self.parameters.split_last()? else { return None };
+        let spare = count.checked_sub(fixed.len()).filter(|_| self.modifiers & VARARGS != 0)?;
+        Some([fixed, &vec![(**component).clone(); spare]].concat())
+    }
+}
+
+impl Evaluation<'_> {
+    pub(super) async fn method_call(
+        &mut self,
+        node: NodeId,
+        target: Option<&Expr>,
+        name: &str,
+        arguments: &[Expr],
+    ) -> Result<Operand> {
+        let owner = match target {
+            Some(target) => self.owner(target).await?,
+            None => self.scope_with_method(name).await?,
+        };
+        let arguments = self.all(arguments).await?;
+        let (views, receiver) = match owner {
+            Owner::Class(class) => (vec![class.id], None),
+            Owner::Value(receiver) => {
+                // Strings are compared here, so that it works where nothing can be invoked.
+                if let ("equals", [other]) = (name, &arguments[..])
+                    && self.string_units(&receiver).await?.is_some()
+                {
+                    let is_equal = self.are_equal_strings(&receiver, other).await?;
+                    return Ok(Operand::of(Value::Boolean(is_equal)));
+                }
+                let receiver = self.in_program(&receiver).await?;
+                (self.views(&receiver).await?, Some(receiver))
+            }
+        };
+        let (mut method, phase) = self.choose(&views, name, &arguments).await?;
+        let (kind, object) = match receiver {
+            _ if method.modifiers & STATIC != 0 => (InvokeKind::Static, ObjectId::NULL),
+            None => return refuse(format!("`{name}` is not static, and needs an object")),
+            Some(receiver) => {
+                let is_super = matches!(target, Some(Expr { kind: Kind::Super, .. }));
+                if name == "clone" && matches!(receiver.declared, Type::Array(_)) {
+                    method.returns.declared = receiver.declared.clone();
+                }
+                let kind = if is_super { InvokeKind::Nonvirtual } else { InvokeKind::Virtual };
+                (kind, self.dereference(&receiver, &format!("call `{name}` on"))?)
+            }
+        };
+        self.perform(node, kind, object, method, phase, &arguments).await
+    }
+
+    pub(super) async fn construct(
+        &mut self,
+        node: NodeId,
+        name: &TypeName,
+        arguments: &[Expr],
+    ) -> Result<Operand> {
+        let declared = self.named_type(name).await?;
+        let class = self.require(&declared).await?;
+        let class = self.class(class).await?;
+        let mut arguments = self.all(arguments).await?;
+        if let Some(outer) = class.fields.iter().find(|field| field.name.starts_with("this$")) {
+            let outer = self.enclosing_instance(&Type::of_signature(&outer.signature)?).await?;
+            arguments.insert(0, outer);
+        }
+        let (mut method, phase) = self.choose(&[class.id], CONSTRUCTOR, &arguments).await?;
+        method.returns = Returns { declared, is_generic: false };
+        self.perform(node, InvokeKind::New, ObjectId::NULL, method, phase, &arguments).await
+    }
+
+    async fn enclosing_instance(&mut self, wanted: &Type) -> Result<Operand> {
+        for (class, instance) in self.scopes().await? {
+            if let Some(instance) = instance
+                && self.is_subtype(&class.declared, wanted).await?
+            {
+                return Ok(instance_of(&class, instance));
+            }
+        }
+        refuse(format!("an inner class needs an enclosing {wanted}, and there is none here"))
+    }
+
+    async fn scope_with_method(&mut self, name: &str) -> Result<Owner> {
+        for (class, instance) in self.scopes().await? {
+            if !self.methods_called(class.id, name).await?.is_empty() {
+                let this = instance.map(|this| Owner::Value(instance_of(&class, this)));
+                return Ok(this.unwrap_or(Owner::Class(class)));
+            }
+        }
+        refuse(format!("cannot find a method `{name}` here"))
+    }
+
+    /// The overloads, without those that are overridden or not inherited.
+    async fn methods_called(&mut self, id: ReferenceTypeId, name: &str) -> Result<Vec<Method>> {
+        let mut methods: Vec<Method> = Vec::new();
+        let mut bridged = Vec::new();
+        for class in self.lineage(id).await? {
+            let is_inherited = class.id != id;
+            let overloads_so_far = methods.len();
+            for info in class.methods.iter().filter(|info| info.name == name) {
+                let (parameters, declared) = Type::of_method(&info.signature)?;
+                if info.modifiers & BRIDGE != 0 {
+                    bridged.push(parameters);
+                    continue;
+                }
+                let is_hidden = name == CONSTRUCTOR
+                    || (class.is_interface && info.modifiers & STATIC != 0)
+                    || (overloads_so_far > 0 && info.modifiers & PRIVATE != 0)
+                    || (!info.generic_signature.is_empty() && bridged.contains(&parameters));
+                if (is_inherited && is_hidden) || methods.iter().any(|m| m.parameters == parameters)
+                {
+                    continue;
+                }
+                let generic_result = info.generic_signature.rsplit(')').next().unwrap_or_default();
+                let returns = Returns { declared, is_generic: is_type_variable(generic_result) };
+                let (class, id, modifiers) = (class.clone(), info.id, info.modifiers);
+                methods.push(Method { class, id, modifiers, parameters, returns });
+            }
+        }
+        Ok(methods)
+    }
+
+    /// Goes by the declared types, as the compiler does. Only if nothing applies, by the classes.
+    async fn choose(
+        &mut self,
+        views: &[ReferenceTypeId],
+        name: &str,
+        arguments: &[Operand],
+    ) -> Result<(Method, Phase)> {
+        let declared: Vec<_> = arguments.iter().map(|operand| operand.declared.clone()).collect();
+        let (mut actual, mut methods, mut owner) = (Vec::new(), Vec::new(), Type::object());
+        for argument in arguments {
+            actual.push(self.actual_type(argument).await?);
+        }
+        for types in [&declared, &actual] {
+            for &view in views {
+                owner = self.class(view).await?.declared.clone();
+                methods = self.methods_called(view, name).await?;
+                for phase in [Phase::Strict, Phase::Boxing, Phase::Varargs] {
+                    if let Some(method) = self.most_specific(&methods, types, phase).await? {
+                        return Ok((method, phase));
+                    }
+                }
+            }
+        }
+        let what =
+            if name == CONSTRUCTOR { "constructor".into() } else { format!("method `{name}`") };
+        if methods.is_empty() {
+            return refuse(format!("{owner} has no {what}"));
+        }
+        let (given, offered) = (listed(&declared), overloads(&methods));
+        refuse(format!("no {what} of {owner} takes {given}; there is {offered}"))
+    }
+
+    async fn most_specific(
+        &mut self,
+        methods: &[Method],
+        arguments: &[Type],
+        phase: Phase,
+    ) -> Result<Option<Method>> {
+        let mut applicable = Vec::new();
+        for method in methods {
+            if let Some(expected) = method.expects(arguments.len(), phase)
+                && self.all_convert(arguments, &expected, phase != Phase::Strict).await?
+            {
+                applicable.push(method.clone());
+            }
+        }
+        let Some(width) = applicable.iter().map(|method| method.parameters.len()).max() else {
+            return Ok(None);
+        };
+        let expected = |method: &Method| method.expects(width, phase).unwrap_or_default();
+        'candidates: for candidate in &applicable {
+            for other in &applicable {
+                if !self.all_convert(&expected(candidate), &expected(other), false).await? {
+                    continue 'candidates;
+                }
+            }
+            return Ok(Some(candidate.clone()));
+        }
+        refuse(format!("the call is ambiguous among {}; add a cast", overloads(&applicable)))
+    }
+
+    async fn all_convert(&mut self, from: &[Type], to: &[Type], boxing: bool) -> Result<bool> {
+        for (from, to) in from.iter().zip(to) {
+            if !self.converts(from, to, boxing).await? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    async fn perform(
+        &mut self,
+        node: NodeId,
+        kind: InvokeKind,
+        object: ObjectId,
+        method: Method,
+        phase: Phase,
+        operands: &[Operand],
+    ) -> Result<Operand> {
+        let Method { class, id, parameters, returns, .. } = method;
+        if self.mode == Mode::TypeOnly {
+            return Ok(Operand::new(returns.declared.clone(), placeholder(&returns.declared)));
+        }
+        let mut arguments = Vec::new();
+        for (index, parameter) in parameters.iter().enumerate() {
+            arguments.push(if phase == Phase::Varargs && index + 1 == parameters.len() {
+                self.array_of(parameter, &operands[index..]).await?
+            } else {
+                self.assigned(&operands[index], parameter).await?
+            });
+        }
+        self.begin(kind, &class, object, id, arguments)?;
+        if self.mode == Mode::Stepwise {
+            self.progress.awaited = Some((node, returns));
+            return Err(Error::NotStopped);
+        }
+        let outcome = self.session.complete_invoke().await?;
+        self.result(outcome, returns).await
+    }
+
+    fn begin(
+        &mut self,
+        kind: InvokeKind,
+        class: &Class,
+        object: ObjectId,
+        method: MethodId,
+        arguments: Vec<Value>,
+    ) -> Result<()> {
+        let (class, in_interface) = (class.id, class.is_interface);
+        let invocation = Invocation { kind, class, in_interface, object, method, arguments };
+        self.session.begin_invocation(invocation)
+    }
+
+    pub(super) async fn result(&mut self, outcome: Outcome, returns: Returns) -> Result<Operand> {
+        let operand = Operand::new(returns.declared, self.returned(outcome).await?);
+        self.inferred(operand, returns.is_generic).await
+    }
+
+    async fn returned(&mut self, outcome: Outcome) -> Result<Value> {
+        match outcome {
+            Outcome::Returned(value) => self.pin(value).await,
+            Outcome::Threw(exception) => Err(Error::Threw(self.exception_text(exception).await?)),
+        }
+    }
+
+    /// Calls a method without parameters on the evaluator's own behalf.
+    pub(super) async fn ask(&mut self, object: ObjectId, name: &str, sig: &str) -> Result<Value> {
+        let class = self.class_of(object).await?.id;
+        self.exactly(class, object, name, sig, Vec::new()).await
+    }
+
+    pub(super) fn ask_class<'s>(
+        &'s mut self,
+        class: &'s Type,
+        name: &'s str,
+        signature: &'s str,
+        arguments: Vec<Value>,
+    ) -> Boxed<'s, Value> {
+        Box::pin(async move {
+            let class = self.require(class).await?;
+            self.exactly(class, ObjectId::NULL, name, signature, arguments).await
+        })
+    }
+
+    async fn exactly(
+        &mut self,
+        class: ReferenceTypeId,
+        object: ObjectId,
+        name: &str,
+        signature: &str,
+        arguments: Vec<Value>,
+    ) -> Result<Value> {
+        let kind = if object.is_null() { InvokeKind::Static } else { InvokeKind::Virtual };
+        for class in self.lineage(class).await? {
+            let mut methods = class.methods.iter();
+            if let Some(method) = methods.find(|m| m.name == name && m.signature == signature) {
+                self.begin(kind, &class, object, method.id, arguments)?;
+                let outcome = self.session.complete_invoke().await?;
+                return self.returned(outcome).await;
+            }
+        }
+        Err(Error::NotFound(format!("method {name}{signature}")))
+    }
+}
+
+fn listed(types: &[Type]) -> String {
+    format!("({})", types.iter().map(Type::to_string).collect::<Vec<_>>().join(", "))
+}
+
+fn overloads(methods: &[Method]) -> String {
+    methods.iter().map(|method| listed(&method.parameters)).collect::<Vec<_>>().join(", ")
+}

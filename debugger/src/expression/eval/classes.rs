@@ -1,0 +1,289 @@
+//! The program's classes: their members and supertypes, and finding them by name.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use fathom_protocol::commands::{
+    class_object_reference, class_type, object_reference, reference_type, virtual_machine,
+};
+use fathom_protocol::{
+    ClassStatus, GenericFieldInfo, GenericMethodInfo, ObjectId, ReferenceTypeId, Tag, TaggedObject,
+    Value,
+};
+
+use super::{Boxed, Evaluation, refuse};
+use crate::expression::operand::Datum;
+use crate::expression::syntax::TypeName;
+use crate::expression::{Operand, Type};
+use crate::{Error, Result};
+
+pub(super) const STATIC: u32 = 0x8;
+pub(super) const FINAL: u32 = 0x10;
+const INTERFACE: u32 = 0x200;
+
+/// Class files do not record imports, so these are taken for granted.
+const USUAL_IMPORTS: [&str; 3] = ["java.util", "java.math", "java.io"];
+
+pub(super) type Cache = HashMap<ReferenceTypeId, Arc<Class>>;
+
+pub(super) struct Class {
+    pub id: ReferenceTypeId,
+    pub declared: Type,
+    pub is_interface: bool,
+    pub fields: Vec<GenericFieldInfo>,
+    pub methods: Vec<GenericMethodInfo>,
+    /// The superclass first.
+    parents: Vec<ReferenceTypeId>,
+}
+
+impl Evaluation<'_> {
+    pub(super) async fn class(&mut self, class: ReferenceTypeId) -> Result<Arc<Class>> {
+        if let Some(known) = self.state.classes.get(&class) {
+            return Ok(known.clone());
+        }
+        let connection = self.session.connection();
+        let signature = connection.send(reference_type::Signature { class }).await?;
+        let mut found = Class {
+            id: class,
+            declared: Type::of_signature(&signature)?,
+            is_interface: false,
+            fields: Vec::new(),
+            methods: Vec::new(),
+            parents: Vec::new(),
+        };
+        if let Type::Class(_) = found.declared {
+            let modifiers = connection.send(reference_type::Modifiers { class });
+            let fields = connection.send(reference_type::FieldsWithGeneric { class });
+            let methods = connection.send(reference_type::MethodsWithGeneric { class });
+            let interfaces = connection.send(reference_type::Interfaces { class });
+            found.is_interface = modifiers.await? & INTERFACE != 0;
+            (found.fields, found.methods) = (fields.await?, methods.await?);
+            if !found.is_interface {
+                found.parents.push(connection.send(class_type::Superclass { class }).await?);
+            }
+            found.parents.extend(interfaces.await?);
+        }
+        if found.is_interface || !matches!(found.declared, Type::Class(_)) {
+            found.parents.extend(self.loaded(&Type::object()).await?);
+        }
+        found.parents.retain(|parent| !parent.is_null());
+        Ok(self.state.classes.entry(class).or_insert(found.into()).clone())
+    }
+
+    /// A class and all its supertypes, each once: classes before interfaces, nearest first.
+    pub(super) async fn lineage(&mut self, class: ReferenceTypeId) -> Result<Vec<Arc<Class>>> {
+        let mut lineage = vec![self.class(class).await?];
+        let mut next = 0;
+        while let Some(class) = lineage.get(next).cloned() {
+            for &parent in &class.parents {
+                if lineage.iter().all(|known| known.id != parent) {
+                    lineage.push(self.class(parent).await?);
+                }
+            }
+            next += 1;
+        }
+        lineage[1..].sort_by_key(|class| class.is_interface);
+        Ok(lineage)
+    }
+
+    pub(super) async fn class_of(&mut self, object: ObjectId) -> Result<Arc<Class>> {
+        let class = self.session.connection().send(object_reference::ReferenceType { object });
+        self.class(class.await?.id).await
+    }
+
+    /// An object's class, and otherwise the declared type.
+    pub(super) async fn actual_type(&mut self, operand: &Operand) -> Result<Type> {
+        Ok(match (&operand.datum, operand.object()) {
+            (Datum::Text(_), _) => Type::string(),
+            (_, Some(object)) => self.class_of(object).await?.declared.clone(),
+            (_, None) => operand.declared.clone(),
+        })
+    }
+
+    /// Where an operand's members are looked for: in its declared type, and then in its class.
+    pub(super) async fn views(&mut self, operand: &Operand) -> Result<Vec<ReferenceTypeId>> {
+        let Some(object) = operand.object() else {
+            if !operand.declared.is_reference() {
+                return refuse(format!("{} has no fields or methods", operand.declared));
+            }
+            return Ok(vec![self.require(&operand.declared).await?]);
+        };
+        let actual = self.class_of(object).await?.id;
+        let lineage = self.lineage(actual).await?;
+        let declared = lineage[1..].iter().find(|class| class.declared == operand.declared);
+        Ok(declared.map(|class| class.id).into_iter().chain([actual]).collect())
+    }
+
+    pub(super) fn is_subtype<'s>(&'s mut self, sub: &'s Type, of: &'s Type) -> Boxed<'s, bool> {
+        Box::pin(async move {
+            Ok(match (sub, of) {
+                _ if sub == of => true,
+                (Type::Primitive(_), _) | (_, Type::Primitive(_) | Type::Null) => false,
+                (Type::Null, _) => true,
+                _ if *of == Type::object() => true,
+                (Type::Array(sub), Type::Array(of)) => self.is_subtype(sub, of).await?,
+                (Type::Array(_), Type::Class(name)) => {
+                    name == "java.lang.Cloneable" || name == "java.io.Serializable"
+                }
+                (Type::Class(_), Type::Array(_)) => false,
+                (Type::Class(_), Type::Class(_)) => {
+                    let class = self.require(sub).await?;
+                    self.lineage(class).await?.iter().any(|class| class.declared == *of)
+                }
+            })
+        })
+    }
+
+    pub(super) async fn frame_class(&mut self) -> Result<Arc<Class>> {
+        let class = self.session.frame(self.frame).await?.location.class;
+        self.class(class).await
+    }
+
+    /// The frame's class, and the classes that it is nested in, innermost first.
+    pub(super) async fn enclosing_classes(&mut self) -> Result<Vec<Arc<Class>>> {
+        let mut classes = vec![self.frame_class().await?];
+        let name = classes[0].declared.to_string();
+        for (end, _) in name.rmatch_indices('$') {
+            if let Some(outer) = self.loaded(&Type::class(&name[..end])).await? {
+                classes.push(self.class(outer).await?);
+            }
+        }
+        Ok(classes)
+    }
+
+    async fn frame_loader(&self) -> Result<ObjectId> {
+        let class = match self.session.frame(self.frame).await {
+            Err(Error::NotFound(_) | Error::NotStopped) => return Ok(ObjectId::NULL),
+            frame => frame?.location.class,
+        };
+        self.session.connection().send(reference_type::ClassLoader { class }).await
+    }
+
+    /// Of several classes with one name, that of the frame's own loader is taken.
+    pub(super) async fn loaded(&self, wanted: &Type) -> Result<Option<ReferenceTypeId>> {
+        let connection = self.session.connection();
+        let signature = wanted.signature();
+        let mut found = connection.send(virtual_machine::ClassesBySignature { signature }).await?;
+        let is_array = matches!(wanted, Type::Array(_));
+        found.retain(|found| is_array || found.status.contains(ClassStatus::PREPARED));
+        if found.len() > 1 {
+            let loader = self.frame_loader().await?;
+            for class in found.iter().map(|found| found.class.id) {
+                if connection.send(reference_type::ClassLoader { class }).await? == loader {
+                    return Ok(Some(class));
+                }
+            }
+        }
+        Ok(found.first().map(|found| found.class.id))
+    }
+
+    /// Loads and initialises a class through the frame's loader, if there is one of that name.
+    pub(super) fn load<'s>(&'s mut self, wanted: &'s Type) -> Boxed<'s, Option<ReferenceTypeId>> {
+        Box::pin(async move {
+            if !self.session.can_invoke() {
+                return Ok(None);
+            }
+            let name = match wanted {
+                Type::Class(name) => name.clone(),
+                array => array.signature().replace('/', "."),
+            };
+            let loader = TaggedObject { tag: Tag::ClassLoader, id: self.frame_loader().await? };
+            let name = self.session.new_string(&name).await?;
+            let arguments =
+                vec![self.pin(name).await?, Value::Boolean(true), Value::Object(loader)];
+            let signature = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
+            let class = Type::class("java.lang.Class");
+            let class_object = match self.ask_class(&class, "forName", signature, arguments).await {
+                Err(Error::Threw(text)) if text.starts_with("java.lang.ClassNotFound") => {
+                    return Ok(None);
+                }
+                found => found?.object().unwrap_or_default(),
+            };
+            let reflected = class_object_reference::ReflectedType { class_object };
+            Ok(Some(self.session.connection().send(reflected).await?.id))
+        })
+    }
+
+    pub(super) async fn require(&mut self, wanted: &Type) -> Result<ReferenceTypeId> {
+        if let Some(class) = self.loaded(wanted).await? {
+            return Ok(class);
+        }
+        self.load(wanted).await?.ok_or_else(|| Error::NotFound(format!("loaded class {wanted}")))
+    }
+
+    pub(super) async fn named_type(&mut self, name: &TypeName) -> Result<Type> {
+        let element = match Type::primitive(&name.name) {
+            Some(primitive) => primitive,
+            None => match self.find_class(&name.name).await? {
+                Some(class) => class.declared.clone(),
+                None => return refuse(format!("cannot find the class `{}`", name.name)),
+            },
+        };
+        element.with_dimensions(name.dimensions)
+    }
+
+    /// The class that a name in source code stands for in the frame.
+    pub(super) async fn find_class(&mut self, name: &str) -> Result<Option<Arc<Class>>> {
+        let nested = name.replace('.', "$");
+        let mut candidates = Vec::new();
+        if self.session.frame(self.frame).await.is_ok() {
+            let mut scopes = self.enclosing_classes().await?;
+            let own = scopes[0].declared.to_string();
+            scopes.extend(self.lineage(scopes[0].id).await?.into_iter().skip(1));
+            scopes.retain(|scope| scope.declared != Type::object());
+            candidates.extend(scopes.iter().map(|scope| format!("{}${nested}", scope.declared)));
+            let package = &own[..own.rfind('.').map_or(0, |dot| dot + 1)];
+            candidates.push(format!("{package}{nested}"));
+        }
+        candidates.push(format!("java.lang.{nested}"));
+        let mut qualified = vec![name.to_owned()];
+        for (dot, _) in name.rmatch_indices('.') {
+            qualified.push(format!("{}{}", &name[..dot], &nested[dot..]));
+        }
+        let starts_with_package = name.starts_with(char::is_lowercase);
+        let place = if starts_with_package { 0 } else { candidates.len() };
+        candidates.splice(place..place, qualified);
+        candidates.extend(USUAL_IMPORTS.map(|package| format!("{package}.{nested}")));
+
+        // Loading runs code in the program, so it comes last, and not for a likely package.
+        for candidate in &candidates {
+            if let Some(class) = self.loaded(&Type::class(candidate)).await? {
+                return self.class(class).await.map(Some);
+            }
+        }
+        if !name.contains(char::is_uppercase) {
+            return Ok(None);
+        }
+        for candidate in &candidates {
+            if let Some(class) = self.load(&Type::class(candidate)).await? {
+                return self.class(class).await.map(Some);
+            }
+        }
+        self.only_class_called(&nested).await
+    }
+
+    async fn only_class_called(&mut self, name: &str) -> Result<Option<Arc<Class>>> {
+        let endings = [format!("/{name};"), format!("${name};")];
+        let mut all = self.session.connection().send(virtual_machine::AllClasses {}).await?;
+        all.retain(|class| class.signature.starts_with('L'));
+        all.retain(|class| endings.iter().any(|ending| class.signature.ends_with(ending)));
+        match &all[..] {
+            [] => Ok(None),
+            [only] => self.class(only.class.id).await.map(Some),
+            _ => refuse(format!("several classes are called `{name}`; add the package")),
+        }
+    }
+
+    pub(super) async fn class_literal(&mut self, name: &TypeName) -> Result<Operand> {
+        let class = match self.named_type(name).await? {
+            Type::Primitive(tag) => {
+                let wrapper = self.require(&Type::box_of(tag)).await?;
+                return self.static_field(wrapper, "TYPE").await;
+            }
+            named => self.require(&named).await?,
+        };
+        let id = self.session.connection().send(reference_type::ClassObject { class }).await?;
+        let value = Value::Object(TaggedObject { tag: Tag::ClassObject, id });
+        Ok(Operand::new(Type::class("java.lang.Class"), value))
+    }
+}

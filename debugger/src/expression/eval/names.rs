@@ -1,0 +1,398 @@
+//! What names stand for, and reading and writing variables.
+
+use std::sync::Arc;
+
+use fathom_protocol::commands::{
+    array_reference, class_type, object_reference, reference_type, thread_reference,
+};
+use fathom_protocol::{
+    ClassStatus, GenericFieldInfo, ObjectId, ReferenceTypeId, Tag, TaggedObject, UntaggedElements,
+    UntaggedFields, Value,
+};
+
+use super::classes::{Class, FINAL, STATIC};
+use super::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
+use crate::expression::syntax::{Expr, Kind};
+use crate::expression::{Operand, Type};
+use crate::{Error, Local, Result};
+
+pub(super) enum Variable {
+    Local(Local),
+    /// The object is null for a static field.
+    Field(Arc<Class>, GenericFieldInfo, ObjectId),
+    Element(ObjectId, i32, Type),
+    ReadOnly(Operand),
+}
+
+/// What stands before a dot.
+pub(super) enum Owner {
+    Value(Operand),
+    Class(Arc<Class>),
+}
+
+impl Evaluation<'_> {
+    pub async fn assign(&mut self, target: &Expr, source: &Expr) -> Result<Operand> {
+        let variable = self.variable(target).await?;
+        let declared = match &variable {
+            Variable::Local(local) => Type::of_signature(&local.signature)?,
+            Variable::Field(_, field, _) if field.modifiers & FINAL != 0 => {
+                return refuse(format!("`{}` is final", field.name));
+            }
+            Variable::Field(_, field, _) => Type::of_signature(&field.signature)?,
+            Variable::Element(_, _, component) => component.clone(),
+            Variable::ReadOnly(_) => return refuse("that cannot be set".into()),
+        };
+        let source = self.value_of(source).await?;
+        let value = self.assigned(&source, &declared).await?;
+        let connection = self.session.connection();
+        match variable {
+            Variable::Local(local) => {
+                self.session.set_local(self.frame, &local.name, value).await?
+            }
+            Variable::Field(class, field, object) => {
+                let values = UntaggedFields::new(&[(field.id, value)]);
+                if object.is_null() {
+                    connection.send(class_type::SetValues { class: class.id, values }).await?;
+                } else {
+                    connection.send(object_reference::SetValues { object, values }).await?;
+                }
+            }
+            Variable::Element(array, first, _) => {
+                let values = UntaggedElements::new(&[value]);
+                connection.send(array_reference::SetValues { array, first, values }).await?;
+            }
+            Variable::ReadOnly(_) => {}
+        }
+        Ok(Operand::new(declared, value))
+    }
+
+    pub(super) async fn variable(&mut self, expression: &Expr) -> Result<Variable> {
+        match &expression.kind {
+            Kind::Name(name) => match self.in_scope(name).await? {
+                Some(variable) => Ok(variable),
+                None => Err(self.unknown(name).await),
+            },
+            Kind::Field(owner, name) => {
+                let found = self.owner(owner).await?;
+                let member = self.member(&found, name).await?;
+                member.ok_or_else(|| no_field(&found, name))
+            }
+            Kind::Index(array, index) => self.element(array, index).await,
+            _ => self.value_of(expression).await.map(Variable::ReadOnly),
+        }
+    }
+
+    pub(super) async fn owner(&mut self, expression: &Expr) -> Result<Owner> {
+        if let Some(owner) = self.owner_unless_package(expression).await? {
+            return Ok(owner);
+        }
+        Err(self.unknown(&expression.dotted_name().unwrap_or_default()).await)
+    }
+
+    /// A variable hides a class of the same name, and a class a package.
+    fn owner_unless_package<'s>(&'s mut self, name: &'s Expr) -> Boxed<'s, Option<Owner>> {
+        Box::pin(async move {
+            let Some(dotted) = name.dotted_name() else {
+                return Ok(Some(Owner::Value(self.value_of(name).await?)));
+            };
+            if let Some(done) = self.progress.done.get(&name.id) {
+                return Ok(Some(Owner::Value(done.clone())));
+            }
+            let (variable, outer) = match &name.kind {
+                Kind::Field(outer, last) => match self.owner_unless_package(outer).await? {
+                    Some(outer) => (self.member(&outer, last).await?, Some((outer, last))),
+                    None => (None, None),
+                },
+                _ => (self.in_scope(&dotted).await?, None),
+            };
+            if let Some(variable) = variable {
+                let operand = self.read(variable).await?;
+                if self.mode == Mode::Stepwise {
+                    self.progress.done.insert(name.id, operand.clone());
+                }
+                return Ok(Some(Owner::Value(operand)));
+            }
+            let class = match &outer {
+                Some((Owner::Value(_), _)) => None,
+                _ => self.find_class(&dotted).await?,
+            };
+            match (class, outer) {
+                (None, Some((outer, last))) => Err(no_field(&outer, last)),
+                (class, _) => Ok(class.map(Owner::Class)),
+            }
+        })
+    }
+
+    async fn in_scope(&mut self, name: &str) -> Result<Option<Variable>> {
+        if let Some(operand) = self.debugger_variable(name).await? {
+            return Ok(Some(Variable::ReadOnly(operand)));
+        }
+        let locals = match self.session.locals(self.frame).await {
+            Err(Error::NotFound(_) | Error::NotStopped) => return Ok(None),
+            Err(Error::NoVariableTable(_)) => Vec::new(),
+            Err(error) if error.code() == Some(fathom_protocol::ErrorCode::NATIVE_METHOD) => vec![],
+            locals => locals?,
+        };
+        if let Some(local) = locals.into_iter().rfind(|local| local.name == name) {
+            return Ok(Some(Variable::Local(local)));
+        }
+        for (class, instance) in self.scopes().await? {
+            // A local class keeps each variable that it captures in a field.
+            for name in [name, &format!("val${name}")] {
+                let Some((class, field)) = self.find_field(class.id, name).await? else { continue };
+                return match instance {
+                    _ if field.modifiers & STATIC != 0 => {
+                        Ok(Some(Variable::Field(class, field, ObjectId::NULL)))
+                    }
+                    Some(object) => Ok(Some(Variable::Field(class, field, object))),
+                    None => refuse(format!("`{name}` needs a `this`, and there is none here")),
+                };
+            }
+        }
+        Ok(None)
+    }
+
+    async fn debugger_variable(&mut self, name: &str) -> Result<Option<Operand>> {
+        let number = match name {
+            "$depth" => {
+                let thread = self.session.stop()?.thread;
+                self.session.connection().send(thread_reference::FrameCount { thread }).await?
+            }
+            "$level" => self.session.level() as i32,
+            "$line" => self.session.frame_place(self.frame).await?.line.unwrap_or(-1),
+            "$method" => {
+                let method = self.session.frame_place(self.frame).await?.method;
+                return Ok(Some(Operand::text(method.encode_utf16().collect()).constant_if(true)));
+            }
+            _ => return Ok(self.state.variables.get(name).cloned()),
+        };
+        Ok(Some(Operand::of(Value::Int(number))))
+    }
+
+    async fn unknown(&mut self, name: &str) -> Error {
+        let hint = match name {
+            "$return" => "it is set when `finish` sees a method return".to_owned(),
+            "$exception" => "it is set at a `catch`".to_owned(),
+            "$exit" => "it is set once a launched program has ended".to_owned(),
+            _ if name.starts_with('$') => "give it a value with `let`".to_owned(),
+            _ => match self.session.locals(self.frame).await {
+                Ok(locals) => {
+                    let names = locals.iter().map(|local| local.name.as_str());
+                    match crate::script::nearest(name, names) {
+                        Some(near) => format!("did you mean `{near}`?"),
+                        None => "it is no local, field or class here".to_owned(),
+                    }
+                }
+                Err(error) => error.to_string(),
+            },
+        };
+        Error::Expression(format!("cannot find `{name}`: {hint}"))
+    }
+
+    /// The enclosing classes, innermost first, each with its instance if the frame has one.
+    pub(super) async fn scopes(&mut self) -> Result<Vec<(Arc<Class>, Option<ObjectId>)>> {
+        let mut instance = self.session.this(self.frame).await?;
+        let mut scopes = Vec::new();
+        for class in self.enclosing_classes().await? {
+            scopes.push((class.clone(), instance));
+            let outer = class.fields.iter().find(|field| field.name.starts_with("this$"));
+            instance = match (instance, outer) {
+                (Some(object), Some(outer)) => self.field_value(object, outer).await?.object(),
+                _ => None,
+            };
+        }
+        Ok(scopes)
+    }
+
+    pub(super) async fn this(&mut self) -> Result<Operand> {
+        match self.session.this(self.frame).await? {
+            Some(this) => Ok(instance_of(&*self.frame_class().await?, this)),
+            None => refuse("there is no `this` in a static or native method".into()),
+        }
+    }
+
+    pub(super) async fn this_as_superclass(&mut self) -> Result<Operand> {
+        let (this, class) = (self.this().await?, self.frame_class().await?);
+        match self.lineage(class.id).await?.get(1) {
+            Some(superclass) => Ok(Operand { declared: superclass.declared.clone(), ..this }),
+            None => refuse("java.lang.Object has no superclass".into()),
+        }
+    }
+
+    async fn member(&mut self, owner: &Owner, name: &str) -> Result<Option<Variable>> {
+        let operand = match owner {
+            Owner::Value(operand) => operand,
+            Owner::Class(class) if name == "this" => {
+                let scope = self.scopes().await?.into_iter().find(|scope| scope.0.id == class.id);
+                let this = scope.and_then(|scope| scope.1);
+                return Ok(this.map(|this| Variable::ReadOnly(instance_of(class, this))));
+            }
+            Owner::Class(class) => {
+                let found = self.find_field(class.id, name).await?;
+                let found = found.filter(|(_, field)| field.modifiers & STATIC != 0);
+                return Ok(
+                    found.map(|(class, field)| Variable::Field(class, field, ObjectId::NULL))
+                );
+            }
+        };
+        let operand = self.in_program(operand).await?;
+        if name == "length" && matches!(self.actual_type(&operand).await?, Type::Array(_)) {
+            let length = match self.dereference(&operand, "read the length of")? {
+                array if array.is_null() => 1,
+                array => self.length(array).await?,
+            };
+            return Ok(Some(Variable::ReadOnly(Operand::of(Value::Int(length)))));
+        }
+        for view in self.views(&operand).await? {
+            if let Some((class, field)) = self.find_field(view, name).await? {
+                let object = match field.modifiers & STATIC {
+                    0 => self.dereference(&operand, &format!("read `{name}` of"))?,
+                    _ => ObjectId::NULL,
+                };
+                return Ok(Some(Variable::Field(class, field, object)));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn element(&mut self, array: &Expr, index: &Expr) -> Result<Variable> {
+        let (operand, index) = (self.value_of(array).await?, self.int(index).await?);
+        let component = match (&operand.declared, self.actual_type(&operand).await?) {
+            (Type::Array(component), _) => component.clone(),
+            (_, Type::Array(component)) => component,
+            (_, other) => return refuse(format!("{other} is not an array")),
+        };
+        let array = self.dereference(&operand, "index")?;
+        if self.mode != Mode::TypeOnly {
+            let length = self.length(array).await?;
+            if !(0..length).contains(&index) {
+                return Err(Error::Threw(format!(
+                    "java.lang.ArrayIndexOutOfBoundsException: \
+                     Index {index} out of bounds for length {length}"
+                )));
+            }
+        }
+        Ok(Variable::Element(array, index, *component))
+    }
+
+    /// Gives the null id only for a placeholder.
+    pub(super) fn dereference(&self, operand: &Operand, action: &str) -> Result<ObjectId> {
+        let stand_in = (self.mode == Mode::TypeOnly).then_some(ObjectId::NULL);
+        operand.object().or(stand_in).ok_or_else(|| null_pointer(action))
+    }
+
+    pub(super) async fn read(&mut self, variable: Variable) -> Result<Operand> {
+        let stand_in = |declared| Ok(Operand::new(Clone::clone(&declared), placeholder(&declared)));
+        match variable {
+            Variable::ReadOnly(operand) => Ok(operand),
+            Variable::Local(local) => {
+                Ok(Operand::new(Type::of_signature(&local.signature)?, local.value))
+            }
+            Variable::Element(_, _, component) if self.mode == Mode::TypeOnly => {
+                stand_in(component)
+            }
+            Variable::Element(array, first, component) => {
+                let one = array_reference::GetValues { array, first, length: 1 };
+                let value = only(self.session.connection().send(one).await?.values)?;
+                Ok(Operand::new(component, value))
+            }
+            Variable::Field(class, field, object) => {
+                let declared = Type::of_signature(&field.signature)?;
+                if field.modifiers & STATIC != 0 {
+                    let is_constant = field.modifiers & FINAL != 0 && !declared.is_reference();
+                    let value = self.static_value(&class, &field).await?;
+                    return Ok(Operand::new(declared, value).constant_if(is_constant));
+                }
+                if object.is_null() {
+                    return stand_in(declared);
+                }
+                let operand = Operand::new(declared, self.field_value(object, &field).await?);
+                self.inferred(operand, is_type_variable(&field.generic_signature)).await
+            }
+        }
+    }
+
+    pub(super) async fn inferred(&mut self, operand: Operand, is_generic: bool) -> Result<Operand> {
+        if !is_generic {
+            return Ok(operand);
+        }
+        Ok(Operand { declared: self.actual_type(&operand).await?, ..operand })
+    }
+
+    async fn static_value(&mut self, class: &Class, field: &GenericFieldInfo) -> Result<Value> {
+        let status = self.session.connection().send(reference_type::Status { class: class.id });
+        if !status.await?.contains(ClassStatus::INITIALIZED) && self.mode != Mode::TypeOnly {
+            self.load(&class.declared).await?;
+        }
+        let read = reference_type::GetValues { class: class.id, fields: vec![field.id] };
+        only(self.session.connection().send(read).await?)
+    }
+
+    pub(super) async fn static_field(
+        &mut self,
+        id: ReferenceTypeId,
+        name: &str,
+    ) -> Result<Operand> {
+        let owner = Owner::Class(self.class(id).await?);
+        let field = self.member(&owner, name).await?.ok_or_else(|| no_field(&owner, name))?;
+        self.read(field).await
+    }
+
+    pub(super) async fn field_value(
+        &self,
+        object: ObjectId,
+        field: &GenericFieldInfo,
+    ) -> Result<Value> {
+        let read = object_reference::GetValues { object, fields: vec![field.id] };
+        only(self.session.connection().send(read).await?)
+    }
+
+    /// An instance field by name, or null if the object has none.
+    pub async fn field_of(&mut self, object: ObjectId, name: &str) -> Result<Value> {
+        let class = self.class_of(object).await?;
+        match self.find_field(class.id, name).await? {
+            Some((_, field)) if field.modifiers & STATIC == 0 => {
+                self.field_value(object, &field).await
+            }
+            _ => Ok(Value::NULL),
+        }
+    }
+
+    async fn find_field(
+        &mut self,
+        class: ReferenceTypeId,
+        name: &str,
+    ) -> Result<Option<(Arc<Class>, GenericFieldInfo)>> {
+        Ok(self.lineage(class).await?.into_iter().find_map(|class| {
+            let field = class.fields.iter().find(|field| field.name == name)?.clone();
+            Some((class, field))
+        }))
+    }
+
+    /// The fields and methods of the frame's class, by their simple and their full names.
+    pub async fn member_names(&mut self) -> Result<Vec<String>> {
+        let class = self.frame_class().await?;
+        let fields = class.fields.iter().map(|field| &field.name);
+        let names = fields.chain(class.methods.iter().map(|method| &method.name));
+        Ok(names.flat_map(|name| [name.clone(), format!("{}.{name}", class.declared)]).collect())
+    }
+}
+
+pub(super) fn is_type_variable(generic_signature: &str) -> bool {
+    generic_signature.trim_start_matches('[').starts_with('T')
+}
+
+pub(super) fn instance_of(class: &Class, id: ObjectId) -> Operand {
+    Operand::new(class.declared.clone(), Value::Object(TaggedObject { tag: Tag::Object, id }))
+}
+
+fn only(mut values: Vec<Value>) -> Result<Value> {
+    values.pop().ok_or_else(|| Error::Malformed("a value is missing".into()))
+}
+
+fn no_field(owner: &Owner, name: &str) -> Error {
+    Error::Expression(match owner {
+        Owner::Value(operand) => format!("{} has no field `{name}`", operand.declared),
+        Owner::Class(class) => format!("{} has no static field `{name}`", class.declared),
+    })
+}

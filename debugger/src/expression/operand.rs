@@ -1,0 +1,58 @@
+//! A value together with the type that the language gives it.
+
+use fathom_protocol::{ObjectId, Value};
+
+use super::Type;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Operand {
+    pub declared: Type,
+    pub datum: Datum,
+    /// Whether it is a constant expression, which narrows on assignment and is interned.
+    pub is_constant: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Datum {
+    Value(Value),
+    /// A string that is made in the program only when the program is to see it.
+    Text(Vec<u16>),
+}
+
+impl Operand {
+    pub fn new(declared: Type, value: Value) -> Self {
+        Self { declared, datum: Datum::Value(value), is_constant: false }
+    }
+
+    /// A value of which nothing more is known.
+    pub fn of(value: Value) -> Self {
+        match value {
+            Value::Object(object) if object.is_null() => Self::new(Type::Null, value),
+            Value::Object(_) => Self::new(Type::object(), value),
+            _ => Self::new(Type::Primitive(value.tag()), value),
+        }
+    }
+
+    pub fn text(units: Vec<u16>) -> Self {
+        Self { declared: Type::string(), datum: Datum::Text(units), is_constant: false }
+    }
+
+    pub fn constant_if(self, is_constant: bool) -> Self {
+        Self { is_constant, ..self }
+    }
+
+    pub fn value(&self) -> Option<Value> {
+        match self.datum {
+            Datum::Value(value) => Some(value),
+            Datum::Text(_) => None,
+        }
+    }
+
+    pub fn object(&self) -> Option<ObjectId> {
+        self.value()?.object()
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.datum, Datum::Value(Value::Object(object)) if object.is_null())
+    }
+}

@@ -1,0 +1,87 @@
+//! Each command's form and effect, for `help`, for completion and for error messages.
+
+const COMMANDS: [(&str, &str); 37] = [
+    ("break LOCATION [if EXPR]", "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method"),
+    ("log LOCATION \"text {EXPR}\"", "Print and go on"),
+    ("watch pkg.Class.field [if EXPR]", "Stop before a write"),
+    ("catch pkg.Exception [uncaught]", "Stop at a throw"),
+    ("trace PATTERN", "Print the entries and exits of pkg.Class.method or pkg.*"),
+    ("breaks", "List breakpoints, with their hits"),
+    ("delete N", "Remove a breakpoint"),
+    ("run", "Resume, and wait for a stop or the end"),
+    ("continue", "The same as run"),
+    ("resume", "Resume without waiting"),
+    ("wait", "Wait for a stop or the end"),
+    ("pause", "Stop a running program, as Ctrl-C does"),
+    ("step", "Step to the next line, into calls"),
+    ("next", "Step to the next line, over calls"),
+    ("finish", "Step out, and set $return"),
+    ("stepi", "Step one bytecode"),
+    ("filter on|off", "Whether steps skip the JDK's classes"),
+    ("print EXPR", "Evaluate, passing over breakpoints"),
+    ("set TARGET = EXPR", "Assign to a local, a field or an element"),
+    ("call EXPR", "Evaluate, stopping at breakpoints one level deeper"),
+    ("assert EXPR", "Fail unless true"),
+    ("let $NAME = EXPR", "Keep a value"),
+    ("repeat N", "Run the lines up to `end` N times"),
+    ("while EXPR", "Run the lines up to `end` while true"),
+    ("end", "Close a loop"),
+    ("depth", "Compare the depth counter with a walk"),
+    ("where [--native]", "Show the stack"),
+    ("threads", "Show states, lock owners and deadlocks"),
+    ("thread NAME", "Choose a thread"),
+    ("frame N", "Choose a frame; 0 is the innermost"),
+    ("locals", "Show the frame's variables"),
+    ("list", "Show the source around the frame's line"),
+    ("pop", "Drop the frame, back to its call"),
+    ("return [EXPR]", "Return from the innermost method now"),
+    ("redefine FILE.class", "Replace a class's code"),
+    ("detach", "Let the program run on without the debugger"),
+    ("quit", "End a launched program, or leave an attached one running"),
+];
+
+const HELP: (&str, &str) = ("help [COMMAND]", "Show this");
+
+/// What other debuggers call the commands.
+const ELSEWHERE: [(&str, &str); 10] = [
+    ("stop", "break"),
+    ("b", "break"),
+    ("cont", "continue"),
+    ("c", "continue"),
+    ("n", "next"),
+    ("s", "step"),
+    ("p", "print"),
+    ("bt", "where"),
+    ("clear", "delete"),
+    ("exit", "quit"),
+];
+
+fn entries() -> impl Iterator<Item = (&'static str, &'static str)> {
+    COMMANDS.into_iter().chain([HELP])
+}
+
+fn name_in(form: &str) -> &str {
+    form.split(' ').next().unwrap_or_default()
+}
+
+pub fn command_names() -> impl Iterator<Item = &'static str> {
+    entries().map(|(form, _)| name_in(form))
+}
+
+pub(super) fn form(command: &str) -> Option<&'static str> {
+    entries().map(|(form, _)| form).find(|form| name_in(form) == command)
+}
+
+pub(super) fn unknown(word: &str) -> String {
+    let elsewhere = ELSEWHERE.iter().find(|entry| entry.0 == word).map(|entry| entry.1);
+    let shown: String = word.chars().take(40).collect();
+    match elsewhere.or_else(|| super::nearest(word, command_names())) {
+        Some(near) => format!("unknown command `{shown}`; did you mean `{near}`?"),
+        None => format!("unknown command `{shown}`; `help` lists them"),
+    }
+}
+
+pub(super) fn text(command: Option<&str>) -> String {
+    let wanted = entries().filter(|(form, _)| command.is_none_or(|name| name == name_in(form)));
+    wanted.map(|(form, effect)| format!("{form:<33}{effect}")).collect::<Vec<_>>().join("\n")
+}

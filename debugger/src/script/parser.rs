@@ -1,0 +1,356 @@
+//! From lines of text to statements.
+
+use super::command::{Command, Piece, Repetition, Statement, Stride, Written};
+use super::help;
+use crate::Spot;
+use crate::expression::syntax::{self, SyntaxError};
+
+const MAX_LOOP_NESTING: usize = 64;
+
+/// Variables that the debugger keeps.
+pub(super) const BUILT_IN: [&str; 9] = [
+    "$depth",
+    "$line",
+    "$method",
+    "$level",
+    "$return",
+    "$entries",
+    "$exits",
+    "$exception",
+    "$exit",
+];
+
+/// It is displayed as `LINE:COLUMN: message`. Both count from one.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{line}:{column}: {message}")]
+#[non_exhaustive]
+pub struct ParseError {
+    pub line: usize,
+    pub column: usize,
+    pub message: String,
+}
+
+/// Commands that are ready to run.
+#[derive(Clone, Debug, Default)]
+pub struct Script(pub(super) Vec<Statement>);
+
+impl Script {
+    pub fn parse(text: &str) -> Result<Self, ParseError> {
+        let (mut builder, mut script) = (ScriptBuilder::default(), Self::default());
+        for line in text.lines() {
+            script.0.extend(builder.push(line)?.0);
+        }
+        builder.finish().map(|()| script)
+    }
+}
+
+/// Parses a script as its lines arrive.
+#[derive(Debug, Default)]
+pub struct ScriptBuilder {
+    lines: usize,
+    /// Each with its line, outermost first.
+    open_loops: Vec<(usize, Repetition, Vec<Statement>)>,
+}
+
+impl ScriptBuilder {
+    /// Returns what the line completes, which is nothing inside a loop.
+    pub fn push(&mut self, text: &str) -> Result<Script, ParseError> {
+        self.lines += 1;
+        let (mut line, text) = (self.lines, text.trim_start_matches('\u{feff}'));
+        let located = |SyntaxError { offset, message }| ParseError {
+            line: self.lines,
+            column: text[..offset].chars().count() + 1,
+            message,
+        };
+        let at_start =
+            |message| located(SyntaxError::new(text.len() - text.trim_start().len(), message));
+        let command = match (Cursor { text, rest: text }).line().map_err(located)? {
+            Line::Blank => return Ok(Script::default()),
+            Line::Command(command) => command,
+            Line::Open(_) if self.open_loops.len() == MAX_LOOP_NESTING => {
+                return Err(at_start("the loops are nested too deeply"));
+            }
+            Line::Open(repetition) => {
+                self.open_loops.push((line, repetition, Vec::new()));
+                return Ok(Script::default());
+            }
+            Line::End => {
+                let Some((opened, repetition, body)) = self.open_loops.pop() else {
+                    return Err(at_start("`end` closes no `repeat` or `while`; remove it"));
+                };
+                line = opened;
+                Command::Loop(repetition, body)
+            }
+        };
+        let mut complete = Vec::new();
+        let body = self.open_loops.last_mut().map_or(&mut complete, |open| &mut open.2);
+        body.push(Statement { line, command });
+        Ok(Script(complete))
+    }
+
+    /// Fails while a loop is open.
+    pub fn finish(&self) -> Result<(), ParseError> {
+        self.open_loops.last().map_or(Ok(()), |&(line, ..)| {
+            let message = "this loop is not closed; add a line with `end`".into();
+            Err(ParseError { line, column: 1, message })
+        })
+    }
+}
+
+enum Line {
+    Blank,
+    Command(Command),
+    Open(Repetition),
+    End,
+}
+
+type Parsed<T> = Result<T, SyntaxError>;
+
+struct Cursor<'a> {
+    text: &'a str,
+    rest: &'a str,
+}
+
+impl<'a> Cursor<'a> {
+    fn line(&mut self) -> Parsed<Line> {
+        let start = self.offset();
+        let name = self.take_while(|c| !c.is_whitespace() && !"#(\"$!".contains(c));
+        if name.is_empty() && self.at_end() {
+            return Ok(Line::Blank);
+        }
+        let Some(form) = help::form(name) else {
+            return Err(SyntaxError::new(start, help::unknown(name)));
+        };
+        let line = match name {
+            "repeat" => self.number().map(Repetition::Times).map(Line::Open),
+            "while" => self.expression().map(Repetition::While).map(Line::Open),
+            "end" => Ok(Line::End),
+            _ => self.command(name, start).map(Line::Command),
+        };
+        let line = line.and_then(|line| match self.at_end() {
+            true => Ok(line),
+            false if self.rest.starts_with('=') => Err(self.error("to compare, write `==`")),
+            false => Err(self.error("unexpected text")),
+        });
+        line.map_err(|error| SyntaxError {
+            message: format!("{} (usage: {form})", error.message),
+            ..error
+        })
+    }
+
+    fn command(&mut self, name: &str, start: usize) -> Parsed<Command> {
+        Ok(match name {
+            "break" | "log" | "watch" | "catch" => self.breakpoint(name, start)?,
+            "trace" => Command::Trace(self.checked_word("pkg.Class.method or pkg.*", |word| {
+                let prefix = word.strip_suffix('*');
+                let is_valid =
+                    prefix.map_or(member(word).is_some(), |prefix| !prefix.contains('*'));
+                is_valid.then(|| word.to_owned())
+            })?),
+            "breaks" => Command::Breaks,
+            "delete" => Command::Delete(self.number()?),
+            "run" | "continue" => Command::Continue,
+            "resume" => Command::Resume,
+            "wait" => Command::Wait,
+            "pause" => Command::Pause,
+            "step" => Command::Step(Stride::Into),
+            "next" => Command::Step(Stride::Over),
+            "finish" => Command::Step(Stride::Out),
+            "stepi" => Command::Step(Stride::Bytecode),
+            "filter" => Command::Filter(self.checked_word("`on` or `off`", |word| {
+                matches!(word, "on" | "off").then_some(word == "on")
+            })?),
+            "print" => Command::Print(self.expression()?),
+            "call" => Command::Call(self.expression()?),
+            "assert" => Command::Assert(self.expression()?),
+            "set" => {
+                let (offset, target) = (self.offset(), self.expression()?);
+                if !target.tree.is_assignable() {
+                    return Err(SyntaxError::new(
+                        offset,
+                        "expected a variable, a field or an element",
+                    ));
+                }
+                Command::Set(target, self.assigned()?)
+            }
+            "let" => Command::Let(self.variable()?, self.assigned()?),
+            "depth" => Command::Depth,
+            "where" => Command::Where { native: self.keyword("--native") },
+            "threads" => Command::Threads,
+            "thread" => Command::Thread(self.free_text("a thread's name")?),
+            "frame" => Command::Frame(self.number()?),
+            "locals" => Command::Locals,
+            "list" => Command::List,
+            "pop" => Command::Pop,
+            "return" if self.at_end() => Command::Return(None),
+            "return" => Command::Return(Some(self.expression()?)),
+            "redefine" => Command::Redefine(self.free_text("a class file")?.into()),
+            "detach" => Command::Detach,
+            "quit" => Command::Quit,
+            "help" if self.at_end() => Command::Help(None),
+            "help" => Command::Help(Some(
+                self.checked_word("a command", |word| help::form(word).map(|_| word.to_owned()))?,
+            )),
+            _ => return Err(SyntaxError::new(start, help::unknown(name))),
+        })
+    }
+
+    fn breakpoint(&mut self, name: &str, start: usize) -> Parsed<Command> {
+        let spot = match name {
+            "watch" => self.checked_word("pkg.Class.field", |word| {
+                member(word).map(|(class, field)| Spot::Write { class, field })
+            })?,
+            "catch" => {
+                let class =
+                    self.checked_word("a class", |word| is_name(word).then(|| word.into()))?;
+                Spot::Throw { class, only_uncaught: self.keyword("uncaught") }
+            }
+            _ => {
+                self.checked_word("pkg.Class:LINE, File.java:LINE or pkg.Class.method", location)?
+            }
+        };
+        let message = if name == "log" { Some(self.message()?) } else { None };
+        let condition = if self.keyword("if") { Some(self.expression()?) } else { None };
+        let text = self.text[start..self.offset()].trim_end().to_owned();
+        Ok(Command::Break { text, spot, condition, message })
+    }
+
+    fn message(&mut self) -> Parsed<Vec<Piece>> {
+        self.expect('"')?;
+        let mut pieces = Vec::new();
+        loop {
+            let plain = self.take_while(|character| !"\"\\{".contains(character));
+            pieces.push(Piece::Text(plain.encode_utf16().collect()));
+            let offset = self.text.len() - self.rest.len();
+            let Some((special, rest)) = self.rest.split_at_checked(1) else {
+                return Err(self.error("the quote is not closed; add a \""));
+            };
+            self.rest = rest;
+            match special {
+                "\"" => return Ok(pieces),
+                "{" => {
+                    pieces.push(Piece::Value(self.expression()?.tree));
+                    self.expect('}')?;
+                }
+                _ if rest.starts_with('{') => {
+                    pieces.push(Piece::Text(vec![b'{'.into()]));
+                    self.rest = &rest[1..];
+                }
+                _ => {
+                    let unit = syntax::escape(&mut self.rest);
+                    pieces.push(Piece::Text(vec![unit.map_err(|e| SyntaxError::new(offset, e))?]));
+                }
+            }
+        }
+    }
+
+    fn variable(&mut self) -> Parsed<String> {
+        let offset = self.offset();
+        match self.take_while(|c| c.is_alphanumeric() || matches!(c, '_' | '$')) {
+            name if BUILT_IN.contains(&name) => {
+                Err(SyntaxError::new(offset, format!("`{name}` is the debugger's; choose another")))
+            }
+            name if name.len() > 1 && name.starts_with('$') => Ok(name.to_owned()),
+            _ => Err(SyntaxError::new(offset, "expected a name that starts with `$`")),
+        }
+    }
+
+    fn assigned(&mut self) -> Parsed<Written> {
+        self.expect('=')?;
+        self.expression()
+    }
+
+    fn expression(&mut self) -> Parsed<Written> {
+        let start = self.offset();
+        let (tree, length) = syntax::parse_prefix(self.rest)
+            .map_err(|error| SyntaxError { offset: start + error.offset, ..error })?;
+        let text;
+        (text, self.rest) = self.rest.split_at(length);
+        Ok(Written { text: text.trim_end().to_owned(), tree })
+    }
+
+    /// A string literal, or the rest of the line up to a comment.
+    fn free_text(&mut self, what: &str) -> Parsed<String> {
+        if self.at_end() {
+            return Err(self.error(&format!("expected {what}")));
+        }
+        if self.rest.starts_with('"') {
+            let offset = self.offset();
+            return match self.expression()?.tree.kind {
+                syntax::Kind::Text(units) => Ok(String::from_utf16_lossy(&units)),
+                _ => Err(SyntaxError::new(offset, format!("expected {what}"))),
+            };
+        }
+        let mut comments = self.rest.match_indices('#').map(|(index, _)| index);
+        let end = comments.find(|&index| self.rest[..index].ends_with(char::is_whitespace));
+        let text = std::mem::take(&mut self.rest);
+        Ok(text[..end.unwrap_or(text.len())].trim_end().to_owned())
+    }
+
+    fn number(&mut self) -> Parsed<usize> {
+        self.checked_word("a whole number", |word| word.parse().ok())
+    }
+
+    fn checked_word<T>(&mut self, what: &str, check: impl Fn(&str) -> Option<T>) -> Parsed<T> {
+        let offset = self.offset();
+        let word = self.take_while(|character| !character.is_whitespace() && character != '#');
+        check(word).ok_or_else(|| SyntaxError::new(offset, format!("expected {what}")))
+    }
+
+    fn keyword(&mut self, keyword: &str) -> bool {
+        let after = self.rest.trim_start().strip_prefix(keyword);
+        let after = after.filter(|after| !after.starts_with(char::is_alphanumeric));
+        self.rest = after.unwrap_or(self.rest);
+        after.is_some()
+    }
+
+    fn expect(&mut self, symbol: char) -> Parsed<()> {
+        let after = self.rest.trim_start().strip_prefix(symbol);
+        self.rest = after.ok_or_else(|| self.error(&format!("expected `{symbol}`")))?;
+        Ok(())
+    }
+
+    fn take_while(&mut self, belongs: impl Fn(char) -> bool) -> &'a str {
+        let taken;
+        (taken, self.rest) =
+            self.rest.split_at(self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len()));
+        taken
+    }
+
+    /// Skips blanks.
+    fn offset(&mut self) -> usize {
+        self.rest = self.rest.trim_start();
+        self.text.len() - self.rest.len()
+    }
+
+    fn at_end(&mut self) -> bool {
+        self.offset() == self.text.len() || self.rest.starts_with('#')
+    }
+
+    fn error(&mut self, message: &str) -> SyntaxError {
+        SyntaxError::new(self.offset(), message)
+    }
+}
+
+fn location(word: &str) -> Option<Spot> {
+    let Some((place, line)) = word.rsplit_once(':') else {
+        let (class, method) = member(word).filter(|(_, method)| method != "java")?;
+        return Some(Spot::Method { class, method });
+    };
+    let line = line.parse().ok().filter(|line| *line > 0)?;
+    if place.ends_with(".java") && !place.contains('*') {
+        return Some(Spot::SourceLine { file: place.trim_start_matches("./").to_owned(), line });
+    }
+    is_name(place).then(|| Spot::line(place, line))
+}
+
+fn member(word: &str) -> Option<(String, String)> {
+    let (class, member) = word.rsplit_once('.')?;
+    let is_valid = is_name(class) && (is_name(member) || matches!(member, "<init>" | "<clinit>"));
+    is_valid.then(|| (class.to_owned(), member.to_owned()))
+}
+
+fn is_name(dotted: &str) -> bool {
+    let belongs = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$') || !c.is_ascii();
+    dotted.split('.').all(|part| !part.is_empty() && part.chars().all(belongs))
+}

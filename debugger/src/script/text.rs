@@ -1,0 +1,161 @@
+//! Reports as text for people. Whatever came from the program has its control characters escaped.
+
+use std::fmt;
+
+use super::report::{BreakpointState, Position, Report, SourceLine, StackEntry, ThreadEntry};
+
+/// Deeper calls in a trace are not indented further.
+const MAX_INDENT: usize = 40;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Palette {
+    Plain,
+    Colour,
+}
+
+#[derive(Clone, Copy)]
+enum Tone {
+    Normal = 0,
+    Strong = 1,
+    Faint = 2,
+    Alarm = 31,
+    Warning = 33,
+    Place = 36,
+}
+
+type Lines = Vec<(Tone, String)>;
+
+/// Escapes the characters that a terminal would obey, apart from tabs and line ends.
+pub fn harmless(text: &str) -> String {
+    escape_where(&text.replace("\r\n", "\n"), |c| c.is_control() && !matches!(c, '\n' | '\t'))
+}
+
+pub(super) fn escape_where(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unsafe(character) {
+            escaped.push_str(&format!("\\u{:04x}", character as u32));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}
+
+impl Report {
+    /// Whole lines, each with its line end.
+    pub fn to_text(&self, palette: Palette) -> String {
+        let paint = |(tone, text): (Tone, String)| match (palette, tone) {
+            (Palette::Plain, _) | (_, Tone::Normal) => format!("{}\n", harmless(&text)),
+            _ => format!("\x1b[{}m{}\x1b[0m\n", tone as u8, harmless(&text)),
+        };
+        self.lines().into_iter().map(paint).collect()
+    }
+
+    fn lines(&self) -> Lines {
+        let normal = |text| vec![(Tone::Normal, text)];
+        match self {
+            Self::Stop { reason, thread, at, depth, level, detail, source } => {
+                let level =
+                    if *level > 0 { format!(", call level {level}") } else { String::new() };
+                let heading =
+                    format!("Stopped at {at} ({reason}, thread {thread}, depth {depth}{level})");
+                let mut lines = vec![(Tone::Place, heading)];
+                lines.extend(detail.iter().map(|detail| (Tone::Warning, format!("  {detail}"))));
+                lines.extend(listing(source));
+                lines
+            }
+            Self::Frame { thread, index, at, source } => {
+                [vec![(Tone::Place, format!("Frame {index} of {thread}: {at}"))], listing(source)]
+                    .concat()
+            }
+            Self::Value(value) => normal(format!("{} = {}", value.expression, value.display)),
+            Self::Depth { counter, walk } => normal(format!("counter {counter}, walk {walk}")),
+            Self::Output { text, .. } => normal(text.lines().collect()),
+            Self::Exit { status: None } => vec![(Tone::Place, "The program has ended".into())],
+            Self::Exit { status: Some(status) } => {
+                vec![(Tone::Place, format!("The program has ended with status {status}"))]
+            }
+            Self::Error { message } => vec![(Tone::Alarm, format!("error: {message}"))],
+            Self::Log { text } | Self::Help { text } => normal(text.clone()),
+            Self::Trace { kind, thread, at, depth, value } => {
+                let indent = " ".repeat((*depth as usize).min(MAX_INDENT));
+                let arrow = if *kind == "entry" { '>' } else { '<' };
+                let value = value.as_ref().map(|value| format!(" = {value}")).unwrap_or_default();
+                normal(format!("[{thread}] {depth:>3}{indent}{arrow} {at}{value}"))
+            }
+            Self::Breakpoint(state) => vec![(Tone::Faint, state.to_string())],
+            Self::Breakpoints { breakpoints } if breakpoints.is_empty() => {
+                normal("No breakpoints".into())
+            }
+            Self::Breakpoints { breakpoints } => {
+                breakpoints.iter().map(|state| (Tone::Normal, state.to_string())).collect()
+            }
+            Self::Unhit(state) => vec![(Tone::Warning, format!("warning: never hit: {state}"))],
+            Self::Stack { frames } => stack(frames),
+            Self::Threads { threads, deadlocks } => thread_list(threads, deadlocks),
+            Self::Locals { locals } if locals.is_empty() => normal("No locals".into()),
+            Self::Locals { locals } => {
+                locals.iter().flat_map(|local| Self::Value(local.clone()).lines()).collect()
+            }
+            Self::Source { lines } => listing(lines),
+            Self::Ok { .. } => Vec::new(),
+        }
+    }
+}
+
+fn listing(source: &[SourceLine]) -> Lines {
+    let show = |SourceLine { line, text, current }: &SourceLine| match current {
+        true => (Tone::Strong, format!("> {line:>4}  {text}")),
+        false => (Tone::Faint, format!("  {line:>4}  {text}")),
+    };
+    source.iter().map(show).collect()
+}
+
+fn stack(frames: &[StackEntry]) -> Lines {
+    let mut indices = 0..;
+    let show = |frame: &StackEntry| {
+        let bytes = frame.bytes.map(|bytes| format!("  [{bytes} bytes]")).unwrap_or_default();
+        if let Some(text) = &frame.text {
+            return (Tone::Faint, format!("      {}: {text}{bytes}", frame.kind));
+        }
+        let (index, at) = (indices.next().unwrap_or(0), &frame.at);
+        let note = if frame.kind == "native" { " (native)" } else { "" };
+        (Tone::Normal, format!("{index:>4}  {at}{note}{bytes}"))
+    };
+    frames.iter().map(show).collect()
+}
+
+fn thread_list(threads: &[ThreadEntry], deadlocks: &[Vec<String>]) -> Lines {
+    let mut lines = Vec::new();
+    for ThreadEntry { name, state, lock, owner, frames } in threads {
+        let lock = lock.as_ref().map(|lock| format!(" on a {lock}")).unwrap_or_default();
+        let owner = owner.as_ref().map(|owner| format!(", held by {owner}")).unwrap_or_default();
+        lines.push((Tone::Normal, format!("{name:<24} {state}{lock}{owner}")));
+        lines.extend(stack(frames));
+    }
+    let alarm = |names: &Vec<String>| (Tone::Alarm, format!("deadlock: {}", names.join(" and ")));
+    lines.extend(deadlocks.iter().map(alarm));
+    lines
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Some(class), Some(method)) = (&self.class, &self.method) else {
+            return f.write_str("no Java code");
+        };
+        write!(f, "{class}.{method}")?;
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+    }
+}
+
+impl fmt::Display for BreakpointState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.number, self.command)?;
+        match (self.reason, self.hits) {
+            (Some(reason), _) => write!(f, " ({reason})"),
+            (None, 0) => Ok(()),
+            (None, hits) => write!(f, " (hits: {hits})"),
+        }
+    }
+}

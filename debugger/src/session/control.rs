@@ -1,0 +1,192 @@
+//! What an interactive debugger needs beyond run and wait: pausing, choosing a thread, changing
+//! the run, and invokes that can be given up.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use fathom_classfile::{Checks, ClassFile};
+use fathom_protocol::commands::{fathom, stack_frame, thread_reference, virtual_machine};
+use fathom_protocol::{CancelOutcome, ClassDefinition, InvokeOptions, SuspendPolicy, ThreadId};
+use tokio::time::Instant;
+
+use super::Invocation;
+use crate::{Error, Halt, Outcome, Result, Session, Stop};
+
+/// How often a wait looks for an interrupt.
+const SLICE: Duration = Duration::from_millis(50);
+
+/// How long a cancelled invoke has to unwind.
+const UNWINDING: Duration = Duration::from_secs(2);
+
+impl Session {
+    /// Suspends every thread. The stop is on the thread that invokes, or else on `main` or on the
+    /// last that has frames. A stop that the program has just made by itself is taken instead.
+    pub async fn pause(&mut self) -> Result<Stop> {
+        if let Some(stop) = &self.stop {
+            return Ok(stop.clone());
+        }
+        self.connection.send(virtual_machine::Suspend {}).await?;
+        while !self.events.is_empty() {
+            let set = self.events.next().await?;
+            if let Some(stop) = self.handle(set).await? {
+                self.connection.send(virtual_machine::Resume {}).await?;
+                return Ok(stop);
+            }
+        }
+        let thread = match self.invokes.last() {
+            Some(level) => level.thread,
+            None => self.likeliest_thread().await?,
+        };
+        self.stop = Some(Stop { thread, place: None, events: vec![], policy: SuspendPolicy::All });
+        self.focus(thread).await
+    }
+
+    /// Makes steps, invokes and stack queries apply to another thread, until the next stop.
+    pub async fn focus(&mut self, thread: ThreadId) -> Result<Stop> {
+        self.stop.as_mut().ok_or(Error::NotStopped)?.thread = thread;
+        let place = match self.frame_place(0).await {
+            Err(Error::NotFound(_)) => None,
+            place => Some(place?),
+        };
+        let stop = self.stop.as_mut().ok_or(Error::NotStopped)?;
+        stop.place = place;
+        Ok(stop.clone())
+    }
+
+    /// The live threads, with their names.
+    pub async fn threads(&self) -> Result<Vec<(ThreadId, String)>> {
+        let mut threads = Vec::new();
+        for thread in self.connection.send(virtual_machine::AllThreads {}).await? {
+            threads.push((thread, self.thread_name(thread).await?));
+        }
+        Ok(threads)
+    }
+
+    pub async fn thread_name(&self, thread: ThreadId) -> Result<String> {
+        self.connection.send(thread_reference::Name { thread }).await
+    }
+
+    /// Drops a frame and those inside it. The stop is then at the call, which will be made again.
+    pub async fn pop(&mut self, frame: usize) -> Result<Stop> {
+        let (thread, frame) = (self.stop()?.thread, self.frame(frame).await?.id);
+        self.connection.send(stack_frame::PopFrames { thread, frame }).await?;
+        self.focus(thread).await
+    }
+
+    /// Replaces a loaded class's code, and returns the class's name.
+    pub async fn redefine(&mut self, class_file: &[u8]) -> Result<String> {
+        let parsed = ClassFile::parse(class_file, Checks::Full)
+            .map_err(|error| Error::Expression(format!("not a class file: {error}")))?;
+        let name = parsed.name().replace('/', ".");
+        let loaded = self.classes_named(&name).await?;
+        if loaded.is_empty() {
+            return Err(Error::NotFound(format!("loaded class {name}")));
+        }
+        let define = |class| ClassDefinition { class, class_file: class_file.to_vec().into() };
+        let classes = loaded.iter().map(|class| define(class.id)).collect();
+        self.connection.send(virtual_machine::RedefineClasses { classes }).await?;
+        self.symbols = Default::default();
+        for class in loaded {
+            self.place_again(class.id).await?;
+        }
+        Ok(name)
+    }
+
+    /// Setting this flag gives up an evaluation's invoke, or pauses a script's wait.
+    pub fn interrupt_flag(&self) -> Arc<AtomicBool> {
+        self.interrupt.clone()
+    }
+
+    pub(crate) fn take_interrupt(&self) -> bool {
+        self.interrupt.swap(false, Ordering::Relaxed)
+    }
+
+    /// Whether the VM announced its end, which one that crashes or is killed does not.
+    pub(crate) fn ended_in_order(&self) -> bool {
+        self.saw_vm_death
+    }
+
+    /// Waits a moment for a halt. During an invoke, another thread's stop is kept for later: it
+    /// was made before the invoke began, and its suspension would hold the invoke up.
+    pub(crate) async fn poll(&mut self) -> Result<Option<Halt>> {
+        if let Some(stop) = &self.stop {
+            return Ok(Some(Halt::Stopped(stop.clone())));
+        }
+        match self.halt_within(SLICE).await? {
+            Some(Halt::Stopped(stop))
+                if self.invokes.last().is_some_and(|level| level.thread != stop.thread) =>
+            {
+                self.postponed.push_back(stop);
+                self.resume().await.map(|()| None)
+            }
+            halt => Ok(halt),
+        }
+    }
+
+    pub(crate) fn can_invoke(&self) -> bool {
+        self.stop.as_ref().is_some_and(|stop| {
+            self.connection.is_fathom() || (stop.is_at_event() && self.invokes.is_empty())
+        })
+    }
+
+    pub(crate) fn begin_invocation(&mut self, invocation: Invocation) -> Result<()> {
+        let reason = match self.stop()? {
+            _ if self.can_invoke() => {
+                return self.send_invoke(invocation, InvokeOptions::SINGLE_THREADED);
+            }
+            stop if stop.is_at_event() => "from inside another call",
+            _ => "on a thread that no breakpoint or step has stopped",
+        };
+        Err(Error::Expression(format!("only Fathom can call a method {reason}")))
+    }
+
+    /// Like [`finish_invoke`](Self::finish_invoke), but one that takes too long is cancelled.
+    pub(crate) async fn complete_invoke(&mut self) -> Result<Outcome> {
+        match self.outcome_within(self.timeout()).await? {
+            Some(outcome) => Ok(outcome),
+            None => Err(self.give_up_invoke().await?),
+        }
+    }
+
+    /// Cancels the innermost invoke, and returns the error that says what it waited for.
+    pub(crate) async fn give_up_invoke(&mut self) -> Result<Error> {
+        let thread = self.invokes.last().ok_or(Error::NoInvoke)?.thread;
+        let obstacle = self.obstacle(thread).await?;
+        let may_end = if self.connection.is_fathom() {
+            let outcome = self.connection.send(fathom::CancelInvoke { thread }).await?;
+            outcome != CancelOutcome::InNativeCode
+        } else {
+            self.connection.send(thread_reference::Interrupt { thread }).await?;
+            true
+        };
+        let has_ended = may_end && self.outcome_within(UNWINDING).await?.is_some();
+        let fate = if has_ended { "It was cancelled" } else { "The VM could not cancel it" };
+        Ok(Error::Hung(format!("{obstacle}. {fate}")))
+    }
+
+    async fn outcome_within(&mut self, limit: Duration) -> Result<Option<Outcome>> {
+        let start = Instant::now();
+        while start.elapsed() < limit && !self.take_interrupt() {
+            match self.poll().await? {
+                Some(Halt::Stopped(_)) => self.resume().await?,
+                Some(Halt::Returned(outcome)) => return Ok(Some(outcome)),
+                Some(Halt::Exited(status)) => return Err(self.exited(status)),
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
+    async fn likeliest_thread(&self) -> Result<ThreadId> {
+        let mut threads = self.threads().await?;
+        threads.sort_by_key(|(_, name)| name == "main");
+        for (thread, name) in threads.iter().rev() {
+            let frames = self.connection.send(thread_reference::FrameCount { thread: *thread });
+            if name == "main" || frames.await.is_ok_and(|count| count > 0) {
+                return Ok(*thread);
+            }
+        }
+        threads.first().map(|first| first.0).ok_or_else(|| Error::NotFound("thread".into()))
+    }
+}

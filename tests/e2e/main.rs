@@ -24,6 +24,7 @@ mod random_commands;
 mod redefine;
 mod reentrancy;
 mod runtime;
+mod scripts;
 mod stepping;
 mod support;
 mod variables;

@@ -82,7 +82,9 @@ impl Evaluation<'_> {
         let lineage = self.lineage(class.id).await?;
         let is = |name: &str| lineage.iter().any(|class| class.declared == Type::class(name));
         let name = class.declared.to_string();
-        let simple_name = name.rsplit('.').next().unwrap_or_default();
+        let simple_name =
+            name.rsplit(['.', '$']).find(|part| part.starts_with(char::is_alphabetic));
+        let simple_name = simple_name.unwrap_or(&name);
         if is("java.lang.Enum") {
             let enumeration = lineage.iter().find(|c| c.declared == Type::class("java.lang.Enum"));
             let field = enumeration.and_then(|c| c.fields.iter().find(|f| f.name == "name"));

@@ -135,7 +135,7 @@ fn a_deadlock_and_a_hung_call_name_the_owners() {
 fn points_of_each_kind_fire_or_say_why_not() {
     let program = dive().arg("-1");
     let script = format!(
-        "break Nowhere:1\nbreak Dive:2\nbreak Dive.twice if n > 0\ntrace Dive.inC\n\
+        "break Nowhere:1\nbreak Dive:1\nbreak Dive.twice if n > 0\ntrace Dive.inC\n\
          log Dive.java:{} \"n is {{n}}\"\nwatch Dive.visits\n\
          catch java.lang.IllegalArgumentException\nrun\ncontinue\n\
          assert $exception.getMessage().equals(\"negative\") && $entries == 1",

@@ -22,10 +22,8 @@ impl Session {
         if !object.is_null() {
             // In `Object.wait`, a thread waits for a notification, whoever holds the monitor.
             let owner = match status {
-                ThreadStatus::Monitor => {
-                    self.connection.send(object_reference::MonitorInfo { object }).await?.owner
-                }
-                _ => ThreadId::NULL,
+                ThreadStatus::Wait => ThreadId::NULL,
+                _ => self.connection.send(object_reference::MonitorInfo { object }).await?.owner,
             };
             return self.blocked_by(object, owner).await;
         }

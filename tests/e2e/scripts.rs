@@ -90,6 +90,12 @@ fn expressions_have_the_types_and_values_that_javac_gives_them() {
     let (types, values) = (texts(&run, "value", "type"), texts(&run, "value", "value"));
     assert_eq!(values.len(), expected.lines().count());
     for (index, expected) in expected.lines().enumerate() {
+        // JDK 17 writes some floats with more digits than identify them.
+        if let (Some(digits), "float") = (expected.strip_prefix("float "), types[index].as_str()) {
+            let bits = |text: &str| text.parse::<f32>().unwrap().to_bits();
+            assert_eq!(bits(&values[index]), bits(digits), "{}", expressions[index]);
+            continue;
+        }
         assert_eq!(
             format!("{} {}", types[index], values[index]),
             expected,

@@ -1,5 +1,7 @@
 //! The `fathom` command: a subcommand, or else `java`'s own command line.
 
+mod check;
+mod debug;
 mod demo;
 mod java;
 mod target;
@@ -15,6 +17,8 @@ fn main() -> ExitCode {
     start_log();
     let words: Vec<OsString> = std::env::args_os().collect();
     match subcommand(&words) {
+        Some(("check", arguments)) => check::main(arguments),
+        Some(("debug", arguments)) => debug::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
         _ => java::main(),
     }

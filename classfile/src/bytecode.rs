@@ -114,7 +114,7 @@ pub struct SwitchTable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BytecodeError {
     pub bci: usize,
-    reason: &'static str,
+    pub(crate) reason: &'static str,
 }
 
 impl fmt::Display for BytecodeError {

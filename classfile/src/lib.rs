@@ -1,4 +1,4 @@
-//! Reads class files, checks their format and decodes their bytecode. It knows no VM.
+//! Reads class files, checks their format, and decodes and verifies their bytecode. It knows no VM.
 //!
 //! A parsed class borrows from the file's bytes. No input makes any function here panic.
 
@@ -13,6 +13,8 @@ pub mod mutf8;
 mod parse;
 mod pool;
 mod reader;
+pub mod subroutines;
+pub mod verify;
 
 pub use access::Access;
 pub use bytecode::{BinaryOp, BytecodeError, Condition, Instruction, InvokeKind, SwitchTable};

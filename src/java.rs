@@ -146,6 +146,7 @@ fn config(options: &Options) -> Config {
         initial_heap: options.initial_heap.map_or(defaults.initial_heap, |size| size as usize),
         stack_size: options.stack_size.map_or(defaults.stack_size, |size| size as usize),
         collect_every: flags.collect_every,
+        verify: options.verify,
         enable_preview: options.enable_preview,
         reduce_signals: options.reduce_signals,
         verbose_gc: options.verbose.gc,

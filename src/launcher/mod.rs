@@ -19,7 +19,7 @@ pub use fathom_vm::{Program, Stream};
 pub use flags::Flags;
 pub use host::{Host, Process};
 pub use options::{
-    Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose, Verify,
+    Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose,
 };
 
 /// The text of `--help`.

@@ -1,5 +1,7 @@
 //! The VM's half of the command line. Each option is one word, as in `JAVA_TOOL_OPTIONS`.
 
+use fathom_vm::Verify;
+
 use super::error::{LaunchError, Result};
 use super::flags::{Flags, parse_size};
 use super::host::Host;
@@ -141,16 +143,6 @@ pub struct Verbose {
     pub gc: bool,
     pub jni: bool,
     pub module: bool,
-}
-
-/// Which classes are verified.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Verify {
-    None,
-    /// All but the boot loader's.
-    #[default]
-    Remote,
-    All,
 }
 
 impl Options {

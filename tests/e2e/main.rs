@@ -31,3 +31,4 @@ mod stepping;
 mod support;
 mod variables;
 mod vendor;
+mod verifier;

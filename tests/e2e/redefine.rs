@@ -38,7 +38,13 @@ async fn a_refused_definition_leaves_the_class_as_it_was() {
     let mut session = Program::compile("debug/Swap").debug_to("inside").await;
     let mut cut = version("debug/second/Swap");
     cut.truncate(cut.len() / 2);
+    // `areturn` becomes `ireturn`, after the `invokedynamic` that joins the strings.
+    let mut ill_typed = version("debug/second/Swap");
+    let at =
+        ill_typed.windows(6).position(|code| matches!(code, [0xBA, _, _, 0, 0, 0xB0])).unwrap();
+    ill_typed[at + 5] = 0xAC;
     for (class_file, code) in [
+        (ill_typed, ErrorCode::FAILS_VERIFICATION),
         (version("debug/wider/Swap"), ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED),
         (cut, ErrorCode::INVALID_CLASS_FORMAT),
     ] {

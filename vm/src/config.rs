@@ -24,6 +24,7 @@ pub struct Config {
     /// Collector stress: collect at every so many allocations.
     pub collect_every: Option<NonZeroU64>,
     pub enable_preview: bool,
+    pub verify: Verify,
     /// Leave the signals that end a process to their default actions.
     pub reduce_signals: bool,
     pub verbose_gc: bool,
@@ -49,6 +50,7 @@ impl Default for Config {
             stack_size: 1 << 20,
             collect_every: None,
             enable_preview: false,
+            verify: Verify::default(),
             reduce_signals: false,
             verbose_gc: false,
             verbose_class: false,
@@ -59,6 +61,16 @@ impl Default for Config {
             error_file: None,
         }
     }
+}
+
+/// Which classes are verified when they are linked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verify {
+    None,
+    /// All but the boot loader's.
+    #[default]
+    Remote,
+    All,
 }
 
 /// Which classes have their `assert` statements enabled. Names are written with dots.

@@ -19,4 +19,4 @@ mod threads;
 pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
-pub use config::{Assertions, Config};
+pub use config::{Assertions, Config, Verify};

@@ -50,16 +50,29 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             let (instruction, next) = self.decode()?;
             let mut subroutine = None;
             match instruction {
-                I::Load(kind, local) | I::Store(kind, local) => require(self.has_local(kind, local), BAD_NUMBER)?,
-                I::Increment(local, _) | I::Ret(local) => require(self.has_local(Kind::Int, local), BAD_NUMBER)?,
+                I::Load(kind, local) | I::Store(kind, local) => {
+                    require(self.has_local(kind, local), BAD_NUMBER)?
+                }
+                I::Increment(local, _) | I::Ret(local) => {
+                    require(self.has_local(Kind::Int, local), BAD_NUMBER)?
+                }
                 I::Ldc(index) => self.constant(index, false).map(drop)?,
                 I::Ldc2(index) => self.constant(index, true).map(drop)?,
-                I::GetStatic(index) | I::PutStatic(index) | I::GetField(index) | I::PutField(index) => self.field(index).map(drop)?,
+                I::GetStatic(index)
+                | I::PutStatic(index)
+                | I::GetField(index)
+                | I::PutField(index) => self.field(index).map(drop)?,
                 I::Invoke(kind, index) => self.callee(kind, index).map(drop)?,
-                I::InvokeDynamic(_) => return refuse("invokedynamic bytecode is not supported in this class file version"),
-                I::New(index) | I::NewRefArray(index) | I::NewMultiArray(index, _) | I::CheckCast(index) | I::InstanceOf(index) => {
-                    self.types.of_constant(index).map(drop)?
+                I::InvokeDynamic(_) => {
+                    return refuse(
+                        "invokedynamic bytecode is not supported in this class file version",
+                    );
                 }
+                I::New(index)
+                | I::NewRefArray(index)
+                | I::NewMultiArray(index, _)
+                | I::CheckCast(index)
+                | I::InstanceOf(index) => self.types.of_constant(index).map(drop)?,
                 I::Jsr(start) => subroutine = Some(start),
                 _ => {}
             }
@@ -79,7 +92,11 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             let (instruction, next) = self.decode()?;
             for (index, handler) in self.code.handlers.iter().enumerate() {
                 if !informed[index] && (handler.start..handler.end).contains(&(self.bci as u16)) {
-                    self.merge(search, (context, handler.handler.into()), Some(self.caught[index]))?;
+                    self.merge(
+                        search,
+                        (context, handler.handler.into()),
+                        Some(self.caught[index]),
+                    )?;
                     informed[index] = true;
                 }
             }
@@ -91,10 +108,14 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                 self.merge(search, (context, target.into()), None)?;
             }
             match instruction {
-                Instruction::Jsr(start) => return self.call_subroutine(search, context, start, next as u16),
+                Instruction::Jsr(start) => {
+                    return self.call_subroutine(search, context, start, next as u16);
+                }
                 Instruction::Ret(local) => return self.leave_subroutine(search, context, local),
                 _ if !falls_through(instruction) => return Ok(()),
-                _ if search.is_target.get(next) != Some(&false) => return self.merge(search, (context, next), None),
+                _ if search.is_target.get(next) != Some(&false) => {
+                    return self.merge(search, (context, next), None);
+                }
                 _ => self.bci = next,
             }
         }
@@ -113,7 +134,9 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             return refuse(format_args!("Register {local} does not contain return address"));
         };
         match search.contexts.leave(from, local) {
-            Some((caller, back)) if back == address => self.merge(search, (caller, back.into()), None),
+            Some((caller, back)) if back == address => {
+                self.merge(search, (caller, back.into()), None)
+            }
             _ => refuse("Illegal return from subroutine"),
         }
     }
@@ -131,7 +154,10 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             return Ok(());
         };
         let (height, known_height) = (stack.len(), known.stack.len());
-        require(height == known_height, format_args!("Inconsistent stack height {height} != {known_height}"))?;
+        require(
+            height == known_height,
+            format_args!("Inconsistent stack height {height} != {known_height}"),
+        )?;
         let mut has_changed = frame.is_this_uninitialised && !known.is_this_uninitialised;
         known.is_this_uninitialised |= frame.is_this_uninitialised;
         for (slot, &arriving) in known.stack.iter_mut().zip(stack) {

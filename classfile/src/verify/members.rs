@@ -13,7 +13,8 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
     /// The field that a constant names, and the class that it is named through.
     pub fn field(&mut self, index: u16) -> Check<(MemberRef<'f>, Type)> {
         let pool = &self.types.file.pool;
-        let (Some(Constant::Field { .. }), Some(field)) = (pool.get(index), pool.member(index)) else {
+        let (Some(Constant::Field { .. }), Some(field)) = (pool.get(index), pool.member(index))
+        else {
             return self.types.wrong_constant(index);
         };
         let class = self.types.of_constant(field.class_index)?;
@@ -36,7 +37,10 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
                 self.pop(value)?;
                 let mut holder = self.pop_slot()?;
                 // A constructor may set its class's own fields before it calls another.
-                if holder == Type::UninitialisedThis && class == self.types.current && self.declares(field) {
+                if holder == Type::UninitialisedThis
+                    && class == self.types.current
+                    && self.declares(field)
+                {
                     holder = class;
                 }
                 self.types.expect(holder, class, format_args!("{BAD_OPERAND} in putfield"))?;
@@ -48,21 +52,33 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
     fn declares(&self, field: MemberRef) -> bool {
         let file = self.types.file;
         file.fields.iter().any(|own| {
-            file.pool.utf8(own.name) == Some(field.name) && file.pool.utf8(own.descriptor) == Some(field.descriptor)
+            file.pool.utf8(own.name) == Some(field.name)
+                && file.pool.utf8(own.descriptor) == Some(field.descriptor)
         })
     }
 
     /// A superclass's protected member from another package is only for objects of this class.
-    fn check_protected(&mut self, member: MemberRef, class: Type, holder: Type, what: &str) -> Check {
+    fn check_protected(
+        &mut self,
+        member: MemberRef,
+        class: Type,
+        holder: Type,
+        what: &str,
+    ) -> Check {
         let types = &mut *self.types;
         let Type::Object(0, name) = class else { return Ok(()) };
         let is_named = |parent| types.hierarchy.name(parent) == member.class;
-        if holder == types.current || !types.lineage(types.hierarchy.current()).skip(1).any(is_named) {
+        if holder == types.current
+            || !types.lineage(types.hierarchy.current()).skip(1).any(is_named)
+        {
             return Ok(());
         }
         let parent = types.load(name)?;
-        let is_array_clone = class == Type::OBJECT && holder.dimensions() > 0 && member.name == "clone";
-        if is_array_clone || !types.hierarchy.is_protected_elsewhere(parent, member.name, member.descriptor) {
+        let is_array_clone =
+            class == Type::OBJECT && holder.dimensions() > 0 && member.name == "clone";
+        if is_array_clone
+            || !types.hierarchy.is_protected_elsewhere(parent, member.name, member.descriptor)
+        {
             return Ok(());
         }
         let headline = format!("Bad access to protected {what}");
@@ -117,7 +133,9 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
 
     pub fn invoke_dynamic(&mut self, index: u16) -> Check {
         let pool = &self.types.file.pool;
-        let (Some(Constant::InvokeDynamic { .. }), Some((_, name, text))) = (pool.get(index), pool.dynamic(index)) else {
+        let (Some(Constant::InvokeDynamic { .. }), Some((_, name, text))) =
+            (pool.get(index), pool.dynamic(index))
+        else {
             return self.types.wrong_constant(index);
         };
         require(!name.starts_with('<'), INTERNAL_METHOD)?;
@@ -146,10 +164,13 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
     fn check_special(&mut self, method: MemberRef, class: Type) -> Check {
         let file = self.types.file;
         let mut direct = file.super_class.iter().chain(&file.interfaces);
-        if class == self.types.current || direct.any(|&index| file.pool.class_name(index) == Some(method.class)) {
+        if class == self.types.current
+            || direct.any(|&index| file.pool.class_name(index) == Some(method.class))
+        {
             return Ok(());
         }
-        let headline = "Bad invokespecial instruction: current class isn't assignable to reference class.";
+        let headline =
+            "Bad invokespecial instruction: current class isn't assignable to reference class.";
         self.types.expect(self.types.current, class, headline)?;
         let headline = "Bad invokespecial instruction: interface method reference is in an indirect superinterface.";
         require(!method.is_interface, headline)
@@ -160,12 +181,17 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
         let initialised = match object {
             Type::UninitialisedThis => {
                 let parent = file.super_class.and_then(|index| file.pool.class_name(index));
-                require(class == self.types.current || parent == Some(constructor.class), "Bad <init> method call")?;
+                require(
+                    class == self.types.current || parent == Some(constructor.class),
+                    "Bad <init> method call",
+                )?;
                 self.frame.is_this_uninitialised = false;
                 self.types.current
             }
             Type::Uninitialised(bci) => {
-                let Ok((Instruction::New(index), _)) = bytecode::decode(self.code.bytecode, bci.into()) else {
+                let Ok((Instruction::New(index), _)) =
+                    bytecode::decode(self.code.bytecode, bci.into())
+                else {
                     return refuse("Expecting new instruction");
                 };
                 require(self.types.of_constant(index)? == class, "Call to wrong <init> method")?;

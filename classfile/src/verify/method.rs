@@ -7,6 +7,7 @@ use crate::{Code, Instruction, MethodInfo, bytecode, descriptor};
 
 /// How many slots the frames that are kept for one method may have in all.
 const MAX_KEPT_SLOTS: usize = 1 << 25;
+const FIRST_WITH_ANY_PADDING: u16 = 51;
 
 pub(super) struct Method<'m, 'f, H: Hierarchy> {
     pub types: &'m mut Types<'f, H>,
@@ -51,7 +52,14 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
     pub fn prepare(&mut self) -> Check {
         while self.bci < self.starts.len() {
             self.starts[self.bci] = true;
-            self.bci = self.decode()?.1;
+            let (instruction, next) = self.decode()?;
+            if instruction == Instruction::Switch
+                && self.types.file.major_version < FIRST_WITH_ANY_PADDING
+            {
+                let padding = &self.code.bytecode[self.bci + 1..(self.bci + 1).next_multiple_of(4)];
+                require(padding.iter().all(|&byte| byte == 0), "Non zero padding bytes in switch")?;
+            }
+            self.bci = next;
         }
         self.bci = 0;
         self.check_handlers()?;
@@ -61,7 +69,11 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
         if !self.is_static {
             let is_new = self.name == "<init>" && self.types.current != Type::OBJECT;
             self.frame.is_this_uninitialised = is_new;
-            self.frame.locals.push(if is_new { Type::UninitialisedThis } else { self.types.current });
+            self.frame.locals.push(if is_new {
+                Type::UninitialisedThis
+            } else {
+                self.types.current
+            });
         }
         for parameter in descriptor::parameters(self.descriptor) {
             append(&mut self.frame.locals, self.types.of_descriptor(parameter));
@@ -85,8 +97,11 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
                 return bad_table("handler_pc", target);
             }
             let throwable = self.types.named("java/lang/Throwable");
-            let caught = handler.catch_type.map_or(Ok(throwable), |index| self.types.of_constant(index))?;
-            let headline = format_args!("Catch type is not a subclass of Throwable in exception handler {target}");
+            let caught =
+                handler.catch_type.map_or(Ok(throwable), |index| self.types.of_constant(index))?;
+            let headline = format_args!(
+                "Catch type is not a subclass of Throwable in exception handler {target}"
+            );
             self.types.expect(caught, throwable, headline)?;
             self.caught.push(caught);
         }
@@ -122,7 +137,11 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
     pub fn targets(&self, instruction: Instruction) -> impl Iterator<Item = u16> + use<H> {
         use Instruction as I;
         let (first, cases) = match instruction {
-            I::IfZero(_, to) | I::IfInts(_, to) | I::IfRefs(_, to) | I::IfNull(_, to) | I::Goto(to) => (Some(to), Vec::new()),
+            I::IfZero(_, to)
+            | I::IfInts(_, to)
+            | I::IfRefs(_, to)
+            | I::IfNull(_, to)
+            | I::Goto(to) => (Some(to), Vec::new()),
             I::Switch => bytecode::switch_at(self.code.bytecode, self.bci)
                 .map_or((None, Vec::new()), |table| (Some(table.default), table.cases)),
             _ => (None, Vec::new()),
@@ -137,11 +156,14 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
     }
 
     pub fn report(&self, problem: Problem) -> VerifyError {
-        let (class, name, descriptor, bci) = (self.types.file.name(), self.name, self.descriptor, self.bci);
+        let (class, name, descriptor, bci) =
+            (self.types.file.name(), self.name, self.descriptor, self.bci);
         let (headline, reason) = match problem {
             Problem::Unloadable => return VerifyError::Unloadable,
-            Problem::Malformed(message) => {
-                return VerifyError::Malformed(format!("{message} in method '{class}.{name}{descriptor}'"));
+            Problem::Malformed(message) | Problem::Unreadable(message) => {
+                return VerifyError::Malformed(format!(
+                    "{message} in method '{class}.{name}{descriptor}'"
+                ));
             }
             Problem::Refused { headline, reason } => (headline, reason),
         };

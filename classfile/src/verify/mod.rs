@@ -55,15 +55,24 @@ pub enum VerifyError {
 /// Verifies every method of a class.
 pub fn verify(file: &ClassFile, hierarchy: &mut impl Hierarchy) -> Result<(), VerifyError> {
     let mut types = Types::new(file, hierarchy);
-    if file.major_version >= FIRST_WITH_STACK_MAPS {
-        match verify_methods(&mut types, Mode::StackMaps) {
-            // The first version with stack maps may do without (JVMS 4.10).
-            Err(VerifyError::Refused(_) | VerifyError::Malformed(_))
-                if file.major_version == FIRST_WITH_STACK_MAPS => {}
-            verdict => return verdict,
+    let mode =
+        if file.major_version < FIRST_WITH_STACK_MAPS { Mode::Inference } else { Mode::StackMaps };
+    match verify_methods(&mut types, mode) {
+        Ok(()) => Ok(()),
+        // The first version with stack maps may do without (JVMS 4.10). The first complaint stands.
+        Err(first) if first.may_fail_over && file.major_version == FIRST_WITH_STACK_MAPS => {
+            verify_methods(&mut types, Mode::Inference).map_err(|second| match second.error {
+                VerifyError::Unloadable => VerifyError::Unloadable,
+                _ => first.error,
+            })
         }
+        Err(failure) => Err(failure.error),
     }
-    verify_methods(&mut types, Mode::Inference)
+}
+
+struct Failure {
+    error: VerifyError,
+    may_fail_over: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +81,7 @@ enum Mode {
     Inference,
 }
 
-fn verify_methods<H: Hierarchy>(types: &mut Types<H>, mode: Mode) -> Result<(), VerifyError> {
+fn verify_methods<H: Hierarchy>(types: &mut Types<H>, mode: Mode) -> Result<(), Failure> {
     let file = types.file;
     for info in &file.methods {
         let Some(code) = &info.code else { continue };
@@ -81,15 +90,23 @@ fn verify_methods<H: Hierarchy>(types: &mut Types<H>, mode: Mode) -> Result<(), 
             Mode::StackMaps => method.check_stack_maps(),
             Mode::Inference => method.infer(),
         });
-        outcome.map_err(|problem| method.report(*problem))?;
+        outcome.map_err(|problem| Failure {
+            may_fail_over: matches!(*problem, Problem::Refused { .. } | Problem::Malformed(_)),
+            error: method.report(*problem),
+        })?;
     }
     Ok(())
 }
 
 /// A [`VerifyError`] that has yet to be told where it is.
 enum Problem {
-    Refused { headline: String, reason: Option<String> },
+    Refused {
+        headline: String,
+        reason: Option<String>,
+    },
     Malformed(String),
+    /// A stack map that cannot even be read, which HotSpot forgives in no version.
+    Unreadable(String),
     Unloadable,
 }
 

@@ -27,9 +27,15 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             I::Load(kind, local) => self.load(kind, local).and_then(|value| self.push(value)),
             I::Store(kind, local) => self.store(kind, local),
             I::Increment(local, _) => self.load(Int, local).map(drop),
-            I::ArrayLoad(kind) => self.pop_array(kind, "load").and_then(|element| self.push(element)),
+            I::ArrayLoad(kind) => {
+                self.pop_array(kind, "load").and_then(|element| self.push(element))
+            }
             I::ArrayStore(kind) => {
-                self.pop(if kind == Kind::Reference { Type::OBJECT } else { Type::of_primitive(kind) })?;
+                self.pop(if kind == Kind::Reference {
+                    Type::OBJECT
+                } else {
+                    Type::of_primitive(kind)
+                })?;
                 self.pop_array(kind, "store").map(drop)
             }
             I::Pop => self.whole_values(0, 1).map(|start| self.frame.stack.truncate(start)),
@@ -45,7 +51,9 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                 self.frame.stack.swap(upper, lower);
                 Ok(())
             }
-            I::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr, kind) => self.compute([Int, kind], kind),
+            I::Binary(BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr, kind) => {
+                self.compute([Int, kind], kind)
+            }
             I::Binary(_, kind) => self.compute([kind, kind], kind),
             I::Negate(kind) => self.compute([kind], kind),
             I::Convert(from, to) => self.compute([from], to),
@@ -55,7 +63,10 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             I::IfInts(..) => self.pop(Type::Int).and_then(|_| self.pop(Type::Int)).map(drop),
             I::IfRefs(..) => self.pop_reference().and_then(|_| self.pop_reference()).map(drop),
             I::IfNull(..) | I::MonitorEnter | I::MonitorExit => self.pop_reference().map(drop),
-            I::Jsr(_) | I::Ret(_) => require(self.mode == Mode::Inference, "Bad instruction"),
+            I::Jsr(_) | I::Ret(_) => {
+                let opcode = self.code.bytecode[self.bci];
+                require(self.mode == Mode::Inference, format_args!("Bad instruction: {opcode:x}"))
+            }
             I::Return(kind) => self.leave(kind),
             I::GetStatic(index) | I::PutStatic(index) | I::GetField(index) | I::PutField(index) => {
                 self.access_field(instruction, index)
@@ -63,7 +74,10 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             I::Invoke(kind, index) => self.invoke(kind, index),
             I::InvokeDynamic(index) => self.invoke_dynamic(index),
             I::New(index) => {
-                require(self.types.of_constant(index)?.dimensions() == 0, "Illegal new instruction")?;
+                require(
+                    self.types.of_constant(index)?.dimensions() == 0,
+                    "Illegal new instruction",
+                )?;
                 // What this instruction made on an earlier round must not be initialised with it.
                 let made = Type::Uninitialised(self.bci as u16);
                 self.frame.replace(made, Type::Top);
@@ -76,21 +90,35 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             }
             I::NewMultiArray(index, dimensions) => {
                 let array = self.types.of_constant(index)?;
-                require(array.dimensions() > 0, "Illegal constant pool index in multianewarray instruction")?;
-                require(array.dimensions() >= dimensions, "Illegal dimension in multianewarray instruction")?;
+                require(
+                    array.dimensions() > 0,
+                    "Illegal constant pool index in multianewarray instruction",
+                )?;
+                require(
+                    array.dimensions() >= dimensions,
+                    "Illegal dimension in multianewarray instruction",
+                )?;
                 (0..dimensions).try_for_each(|_| self.pop(Type::Int).map(drop))?;
                 self.push(array)
             }
             I::ArrayLength => match self.pop_reference()? {
                 array if array == Type::Null || array.dimensions() > 0 => self.push(Type::Int),
-                other => self.types.mismatch("Bad type on operand stack in arraylength", other, "an array"),
+                other => self.types.mismatch(
+                    "Bad type on operand stack in arraylength",
+                    other,
+                    "an array",
+                ),
             },
             I::Throw => {
                 let throwable = self.types.named("java/lang/Throwable");
                 self.pop(throwable).map(drop)
             }
-            I::CheckCast(index) => self.types.of_constant(index).and_then(|to| self.convert(Type::OBJECT, to)),
-            I::InstanceOf(index) => self.types.of_constant(index).and_then(|_| self.convert(Type::OBJECT, Type::Int)),
+            I::CheckCast(index) => {
+                self.types.of_constant(index).and_then(|to| self.convert(Type::OBJECT, to))
+            }
+            I::InstanceOf(index) => {
+                self.types.of_constant(index).and_then(|_| self.convert(Type::OBJECT, Type::Int))
+            }
         }
     }
 
@@ -151,7 +179,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     }
 
     fn duplicate(&mut self, copied: usize, passed: usize) -> Check {
-        let (source, destination) = (self.whole_values(0, copied)?, self.whole_values(copied, passed)?);
+        let (source, destination) =
+            (self.whole_values(0, copied)?, self.whole_values(copied, passed)?);
         self.frame.stack.extend_from_within(source..);
         self.frame.stack[destination..].rotate_right(copied);
         self.check_depth()
@@ -163,7 +192,11 @@ impl<H: Hierarchy> Method<'_, '_, H> {
 
     fn load(&mut self, kind: Kind, local: u16) -> Check<Type> {
         let is_wide = kind.slots() == 2;
-        let headline = if is_wide { "get long/double overflows locals" } else { "Illegal local variable number" };
+        let headline = if is_wide {
+            "get long/double overflows locals"
+        } else {
+            "Illegal local variable number"
+        };
         require(self.has_local(kind, local), headline)?;
         let found = self.frame.local(local.into());
         match kind {
@@ -191,7 +224,9 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         let element = match (kind, array) {
             (Kind::Reference, Type::Null) => Some(Type::Null),
             (Kind::Reference, _) => array.component(),
-            (_, Type::Null) | (Kind::Byte, Type::Primitives(1, Kind::Boolean)) => Some(Type::of_primitive(kind)),
+            (_, Type::Null) | (Kind::Byte, Type::Primitives(1, Kind::Boolean)) => {
+                Some(Type::of_primitive(kind))
+            }
             _ => (array == Type::Primitives(1, kind)).then_some(Type::of_primitive(kind)),
         };
         element.map(Ok).unwrap_or_else(|| {
@@ -209,11 +244,17 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             (Some(Constant::Long(_)), _) => Type::Long,
             (Some(Constant::Double(_)), _) => Type::Double,
             (Some(Constant::String { .. }), _) => self.types.named("java/lang/String"),
-            (Some(Constant::Class { .. }), _) if file.major_version >= FIRST_WITH_CLASS_CONSTANTS => {
+            (Some(Constant::Class { .. }), _)
+                if file.major_version >= FIRST_WITH_CLASS_CONSTANTS =>
+            {
                 self.types.named("java/lang/Class")
             }
-            (Some(Constant::MethodHandle { .. }), _) => self.types.named("java/lang/invoke/MethodHandle"),
-            (Some(Constant::MethodType { .. }), _) => self.types.named("java/lang/invoke/MethodType"),
+            (Some(Constant::MethodHandle { .. }), _) => {
+                self.types.named("java/lang/invoke/MethodHandle")
+            }
+            (Some(Constant::MethodType { .. }), _) => {
+                self.types.named("java/lang/invoke/MethodType")
+            }
             (Some(Constant::Dynamic { .. }), Some((_, _, text))) => self.types.of_descriptor(text),
             _ => return self.types.wrong_constant(index),
         };
@@ -226,7 +267,10 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             Kind::Void => {
                 require(result == "V", "Method expects a return value")?;
                 let headline = "Constructor must call super() or this() before return";
-                return require(self.name != "<init>" || !self.frame.is_this_uninitialised, headline);
+                return require(
+                    self.name != "<init>" || !self.frame.is_this_uninitialised,
+                    headline,
+                );
             }
             Kind::Reference => self.pop_reference()?,
             _ => self.pop(Type::of_primitive(kind))?,

@@ -3,7 +3,7 @@
 use super::frame::{Frame, append};
 use super::method::{Method, changes_locals, falls_through};
 use super::types::Type;
-use super::{Check, Hierarchy, malformed, refuse, require};
+use super::{Check, Hierarchy, Problem, malformed, refuse, require};
 use crate::reader::Reader;
 use crate::{Instruction, InvokeKind, bytecode};
 
@@ -24,7 +24,7 @@ fn read<T>(item: crate::error::Result<T>) -> Check<T> {
 }
 
 fn bad_format<T>(what: &str) -> Check<T> {
-    malformed(format_args!("StackMapTable format error: {what}"))
+    Err(Box::new(Problem::Unreadable(format!("StackMapTable format error: {what}"))))
 }
 
 impl<H: Hierarchy> Method<'_, '_, H> {
@@ -68,7 +68,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         self.check_fit(map.at(target)?, None, &headline)?;
         let mut slots = self.frame.locals.iter().chain(&self.frame.stack);
         require(
-            usize::from(target) >= self.bci || !slots.any(|slot| matches!(slot, Type::Uninitialised(_))),
+            usize::from(target) >= self.bci
+                || !slots.any(|slot| matches!(slot, Type::Uninitialised(_))),
             format_args!("Uninitialized object exists on backward branch {target}"),
         )
     }
@@ -77,7 +78,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         for (index, handler) in self.code.handlers.iter().enumerate() {
             if !satisfied[index] && (handler.start..handler.end).contains(&(self.bci as u16)) {
                 let target = handler.handler;
-                let headline = format_args!("Stack map does not match the one at exception handler {target}");
+                let headline =
+                    format_args!("Stack map does not match the one at exception handler {target}");
                 self.check_fit(map.at(target)?, Some(self.caught[index]), &headline)?;
                 satisfied[index] = true;
             }
@@ -86,7 +88,12 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     }
 
     /// Checks that the frame may go on as `declared`, with an exception for its stack if one is `thrown`.
-    fn check_fit(&mut self, declared: &Frame, thrown: Option<Type>, headline: &dyn std::fmt::Display) -> Check {
+    fn check_fit(
+        &mut self,
+        declared: &Frame,
+        thrown: Option<Type>,
+        headline: &dyn std::fmt::Display,
+    ) -> Check {
         let stack = if thrown.is_some() { thrown.as_slice() } else { &self.frame.stack };
         require(stack.len() == declared.stack.len(), headline)?;
         for (index, &wanted) in declared.locals.iter().enumerate() {
@@ -100,11 +107,13 @@ impl<H: Hierarchy> Method<'_, '_, H> {
 
     fn read_stack_map(&mut self) -> Check<StackMap> {
         let mut frames: Vec<(usize, Frame)> = Vec::new();
-        let Some(mut reader) = self.code.stack_map.filter(|table| !table.is_empty()).map(Reader) else {
+        let Some(mut reader) = self.code.stack_map.filter(|table| !table.is_empty()).map(Reader)
+        else {
             return Ok(StackMap(frames));
         };
         for _ in 0..read(reader.u16())? {
-            let (first_free, previous) = frames.last().map_or((0, &self.frame), |(bci, frame)| (bci + 1, frame));
+            let (first_free, previous) =
+                frames.last().map_or((0, &self.frame), |(bci, frame)| (bci + 1, frame));
             let locals = previous.locals.clone();
             let (distance, frame) = self.read_frame(&mut reader, locals)?;
             let bci = first_free + usize::from(distance);
@@ -126,7 +135,7 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         };
         match form {
             64..128 | 247 => self.read_types(reader, 1, &mut stack)?,
-            248..SAME_EXTENDED => {
+            248..=250 => {
                 for _ in form..SAME_EXTENDED {
                     match locals.pop() {
                         None => return bad_format("bad chop"),
@@ -148,7 +157,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         if locals.len() > self.code.max_locals.into() || stack.len() > self.code.max_stack.into() {
             return bad_format("bad type array size");
         }
-        let is_this_uninitialised = locals.contains(&Type::UninitialisedThis) || stack.contains(&Type::UninitialisedThis);
+        let is_this_uninitialised =
+            locals.contains(&Type::UninitialisedThis) || stack.contains(&Type::UninitialisedThis);
         Ok((distance, Frame { locals, stack, is_this_uninitialised }))
     }
 
@@ -162,12 +172,21 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                 4 => Type::Long,
                 5 => Type::Null,
                 6 => Type::UninitialisedThis,
-                7 => self.types.of_constant(read(reader.u16())?).or_else(|_| bad_format("bad class index"))?,
+                7 => self
+                    .types
+                    .of_constant(read(reader.u16())?)
+                    .or_else(|_| bad_format("bad class index"))?,
                 8 => {
                     let bci = read(reader.u16())?;
                     match bytecode::decode(self.code.bytecode, bci.into()) {
-                        Ok((Instruction::New(_), _)) if self.is_start(bci.into()) => Type::Uninitialised(bci),
-                        _ => return bad_format("bad offset for Uninitialized"),
+                        Ok((Instruction::New(_), _)) if self.is_start(bci.into()) => {
+                            Type::Uninitialised(bci)
+                        }
+                        _ => {
+                            return malformed(
+                                "StackMapTable format error: bad offset for Uninitialized",
+                            );
+                        }
                     }
                 }
                 _ => return bad_format("bad verification type"),

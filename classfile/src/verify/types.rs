@@ -72,15 +72,19 @@ impl Type {
     pub fn component(self) -> Option<Type> {
         match self {
             Type::Object(dimensions @ 1.., name) => Some(Type::Object(dimensions - 1, name)),
-            Type::Primitives(dimensions @ 2.., kind) => Some(Type::Primitives(dimensions - 1, kind)),
+            Type::Primitives(dimensions @ 2.., kind) => {
+                Some(Type::Primitives(dimensions - 1, kind))
+            }
             _ => None,
         }
     }
 
     pub fn array(self) -> Check<Type> {
         match self {
-            Type::Object(dimensions @ ..255, name) => Ok(Type::Object(dimensions + 1, name)),
-            Type::Primitives(dimensions @ ..255, kind) => Ok(Type::Primitives(dimensions + 1, kind)),
+            Type::Object(dimensions @ ..=254, name) => Ok(Type::Object(dimensions + 1, name)),
+            Type::Primitives(dimensions @ ..=254, kind) => {
+                Ok(Type::Primitives(dimensions + 1, kind))
+            }
             _ => refuse("Illegal anewarray instruction, array has more than 255 dimensions"),
         }
     }

@@ -232,6 +232,13 @@ pub fn whereabouts(thread: &Thread, class: &Class) -> String {
     format!("{} is in {}", class.java_name(), module_and_loader(thread, class))
 }
 
+/// Likewise, with the parent of a loader that is not one of the JDK's own.
+pub(super) fn whereabouts_with_parent(thread: &Thread, class: &Class) -> String {
+    let parent = class.loader().parent(thread);
+    let parent = parent.map(|parent| format!(", parent loader {}", parent.describe(thread)));
+    whereabouts(thread, class) + &parent.unwrap_or_default()
+}
+
 pub fn joint_whereabouts(thread: &Thread, one: &Class, other: &Class) -> String {
     if one.module() == other.module() {
         format!(

@@ -8,10 +8,10 @@ use super::class::{Members, Outline};
 use super::loader::CLASSES;
 use super::pool::Pool;
 use super::{
-    Class, Field, Loader, Method, ReferenceKind, Shape, access, dispatch, field, known, load,
-    mirror,
+    Class, Field, Loader, Method, ReferenceKind, Shape, access, constraints, dispatch, field,
+    known, load, mirror,
 };
-use crate::config::config;
+use crate::config::{Verify, config};
 use crate::heap::{Handle, layout};
 use crate::runtime::{self, Exception, Result};
 use crate::stack::BreakReason;
@@ -90,9 +90,10 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
             }
         }
         None => {
-            let winner = loader.record(class);
-            if winner != class {
+            let recorded = constraints::record(thread, loader, class);
+            if !recorded.as_ref().is_ok_and(|&winner| winner == class) {
                 CLASSES.lock().retain(|other| *other != class);
+                let winner = recorded?;
                 return if origin.may_race {
                     Ok(winner)
                 } else {
@@ -130,7 +131,11 @@ fn parse(thread: &mut Thread, bytes: &'static [u8], origin: &Origin) -> Result<C
             return Err(thread.throw(Exception::UnsupportedClassVersion, problem));
         }
     }
-    let checks = if origin.loader.is_boot() { Checks::Trusted } else { Checks::Full };
+    let checks = if origin.loader.is_boot() && config().verify != Verify::All {
+        Checks::Trusted
+    } else {
+        Checks::Full
+    };
     ClassFile::parse(bytes, checks)
         .map_err(|error| thread.throw(Exception::ClassFormat, error.for_class(name)))
 }

@@ -57,14 +57,37 @@ fn overrides(method: &Method, inherited: &Method) -> bool {
         && (is_visible || access::is_same_package(method.class(), inherited.class()))
 }
 
-pub(super) fn overridden_final(class: &'static Class) -> Option<&'static Method> {
-    let inherited = class.superclass().filter(|_| !class.is_interface())?.tables.virtuals();
-    let own = class.tables.virtuals();
+/// Each inherited method that `class` overrides, with the method that does.
+pub(super) fn overridden(
+    class: &'static Class,
+) -> impl Iterator<Item = (&'static Method, &'static Method)> {
+    let inherited = class.superclass().map_or(&[][..], |parent| parent.tables.virtuals());
     inherited
         .iter()
-        .zip(own)
-        .find(|(old, new)| old.access().is_final() && old != new)
-        .map(|(old, _)| *old)
+        .copied()
+        .zip(class.tables.virtuals().iter().copied())
+        .filter(|(old, new)| old != new)
+}
+
+pub(super) fn overridden_final(class: &'static Class) -> Option<&'static Method> {
+    overridden(class).map(|(old, _)| old).find(|old| old.access().is_final())
+}
+
+/// The method with which `class` or a superclass implements an interface's.
+pub(super) fn declared_by_class(class: &'static Class, wanted: &Method) -> Option<&'static Method> {
+    class.lineage().find_map(|class| {
+        class
+            .declared_method(wanted.name(), wanted.descriptor())
+            .filter(|method| can_be_overridden(method))
+    })
+}
+
+/// A call whose receiver must implement an interface, which verification does not ensure.
+pub struct GuardedCall {
+    pub interface: &'static Class,
+    pub method: &'static Method,
+    /// The method's slot in the virtual table, unless it is called as it is.
+    pub slot: Option<u32>,
 }
 
 impl Tables {
@@ -175,10 +198,12 @@ pub fn does_not_implement(
     receiver: &Class,
     interface: &Class,
 ) -> crate::runtime::Thrown {
+    thread.throw(Exception::IncompatibleClassChange, not_implemented_text(receiver, interface))
+}
+
+pub fn not_implemented_text(receiver: &Class, interface: &Class) -> String {
     let (receiver, interface) = (receiver.java_name(), interface.java_name());
-    let message =
-        format!("Class {receiver} does not implement the requested interface {interface}");
-    thread.throw(Exception::IncompatibleClassChange, message)
+    format!("Class {receiver} does not implement the requested interface {interface}")
 }
 
 fn select_for_interface(
@@ -187,10 +212,7 @@ fn select_for_interface(
     resolved: &'static Method,
 ) -> Result<&'static Method> {
     let (name, descriptor) = (resolved.name(), resolved.descriptor());
-    let in_class = |class: &'static Class| {
-        class.declared_method(name, descriptor).filter(|method| can_be_overridden(method))
-    };
-    let selected = match receiver.lineage().find_map(in_class) {
+    let selected = match declared_by_class(receiver, resolved) {
         Some(method) if !method.access().is_public() => {
             let message = format!(
                 "Receiver class {} must implement the interface method '{}' with a public method",

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Class, ClassState, known};
+use super::{Class, ClassState, constraints, known, verify};
 use crate::heap::Obj;
 use crate::interpreter;
 use crate::runtime::{Exception, Result, Thrown, Value, exceptions, strings};
@@ -19,7 +19,11 @@ pub fn link(thread: &mut Thread, class: &'static Class) -> Result<()> {
     for parent in class.superclass().into_iter().chain(class.interfaces().iter().copied()) {
         link(thread, parent)?;
     }
-    thread.scope(|thread| set_constant_fields(thread, class))?;
+    thread.scope(|thread| {
+        verify::verify(thread, class)?;
+        constraints::check_overrides(thread, class)?;
+        set_constant_fields(thread, class)
+    })?;
     // Others wait in `initialise` until tools have seen the class, so that none runs past a deferred breakpoint.
     let me = thread.id().0;
     if class.initialiser.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst).is_ok() {

@@ -81,6 +81,7 @@ impl Trace {
 
     pub fn unload_the_rest(self) {
         LOADERS.lock().retain(|loader| !self.unreached_loaders.contains(loader));
+        super::constraints::forget(&self.unreached_loaders);
         for loader in self.unreached_loaders {
             *loader.known.write() = Default::default();
         }

@@ -6,7 +6,7 @@ use fathom_classfile::{Access, Kind, descriptor};
 
 use super::class::{Outline, Storage};
 use super::loader::CLASSES;
-use super::{Class, Loader, Origin, Shape, define, known, mirror};
+use super::{Class, Loader, Origin, Shape, constraints, define, known, mirror};
 use crate::image::{Archive, ArchiveError, Image};
 use crate::runtime::{Exception, Result, strings};
 use crate::stack::BreakReason;
@@ -227,7 +227,6 @@ fn ask(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<Optio
     let is_parallel = object.get(thread).get_ref(&known::LOADER_PARALLEL_LOCKS).is_some();
     let answer = if is_parallel { call(thread) } else { monitor::holding(thread, object, call) }?;
     let class = answer.object().and_then(|mirror| mirror.get(thread).as_class());
-    Ok(class
-        .filter(|class| class.name() == name && !class.is_primitive())
-        .map(|class| loader.record(class)))
+    let class = class.filter(|class| class.name() == name && !class.is_primitive());
+    class.map(|class| constraints::record(thread, loader, class)).transpose()
 }

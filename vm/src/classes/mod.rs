@@ -5,6 +5,7 @@
 
 pub(crate) mod access;
 mod class;
+mod constraints;
 mod define;
 pub(crate) mod dispatch;
 pub(crate) mod dynamic;
@@ -20,6 +21,7 @@ pub(crate) mod modules;
 pub(crate) mod pool;
 mod redefine;
 pub(crate) mod resolve;
+mod verify;
 
 pub(crate) use class::method_text;
 pub use class::{Class, ClassId, ClassState, ReferenceKind, Shape};

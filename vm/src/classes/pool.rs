@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use fathom_classfile::{ClassFile, Constant, MemberRef, mutf8};
 
-use super::{Class, Field, Method, access, dynamic, known, load, resolve};
+use super::{Class, Field, Method, access, constraints, dynamic, known, load, resolve};
 use crate::heap::{Handle, Root};
 use crate::runtime::{Exception, Result, Thrown, Value, exceptions, strings};
 use crate::threads::Thread;
@@ -158,8 +158,10 @@ impl Pool {
         let member = self.member(thread, index)?;
         let resolved = self.resolve(thread, index, |thread| {
             let class = self.class(thread, member.class_index)?;
-            resolve::field(thread, Some(self.class), class, member.name, member.descriptor)
-                .map(Resolved::Field)
+            let field =
+                resolve::field(thread, Some(self.class), class, member.name, member.descriptor)?;
+            constraints::check_field(thread, self.class, field)?;
+            Ok(Resolved::Field(field))
         })?;
         let Resolved::Field(field) = resolved else { return Err(self.wrong_entry(thread, index)) };
         Ok(field)
@@ -179,6 +181,7 @@ impl Pool {
                 return dynamic::link_polymorphic(thread, self, method, member.descriptor)
                     .map(Resolved::Linked);
             }
+            constraints::check_call(thread, self.class, class, method)?;
             Ok(Resolved::Method(method))
         })
     }

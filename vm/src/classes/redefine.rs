@@ -7,9 +7,9 @@ use fathom_classfile::{Checks, ClassFile, Constant, Instruction, MethodInfo, byt
 
 use super::define::version_problem;
 use super::pool::Pool;
-use super::{Body, Class, Method, known};
-use crate::code::Flow;
-use crate::threads::World;
+use super::{Body, Class, Method, known, verify};
+use crate::runtime::exceptions;
+use crate::threads::{Thread, World};
 
 /// Why a class cannot take a new definition.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -78,7 +78,12 @@ fn agree<T: PartialEq>(
 }
 
 impl Redefinition {
-    pub fn check(class: &'static Class, bytes: Vec<u8>) -> Result<Self, RedefineError> {
+    /// Verification may run class loaders.
+    pub fn check(
+        thread: &mut Thread,
+        class: &'static Class,
+        bytes: Vec<u8>,
+    ) -> Result<Self, RedefineError> {
         use RedefineError::*;
         let old = class.file().filter(|_| class.is_modifiable()).ok_or(Unmodifiable)?;
         let parsed = ClassFile::parse(bytes.leak(), Checks::Full)
@@ -140,11 +145,10 @@ impl Redefinition {
         if let Some((_, error)) = requirements.into_iter().find(|(holds, _)| !holds) {
             return Err(error);
         }
-        for (method, code) in
-            infos.iter().filter_map(|(method, info)| Some((method, info.code.as_ref()?)))
-        {
-            Flow::analyse(code, &new.pool)
-                .map_err(|problem| Verification(format!("{problem} in '{method}'")))?;
+        if verify::verify_version(thread, class, new).is_err() {
+            let error =
+                thread.take_exception().map(|error| exceptions::describe(error.get(thread)));
+            return Err(Verification(error.unwrap_or_default()));
         }
         Ok(Self { class, file: new })
     }

@@ -3,12 +3,10 @@
 //! A `jsr` subroutine is cloned for each caller, so a place is a bytecode index in a context. Within a
 //! context places are in bytecode order, so falling through always leads to the next one.
 
+use fathom_classfile::subroutines::Contexts;
 use fathom_classfile::{Code, ConstantPool, Instruction, bytecode};
 
 use super::effect::Effect;
-
-/// Cloning subroutines inside subroutines could otherwise take exponential time.
-const MAX_CONTEXTS: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct NodeId(pub u32);
@@ -35,15 +33,6 @@ pub struct Node {
     pub is_target: bool,
 }
 
-/// One call of a subroutine. Context zero is the method itself.
-#[derive(Clone, Copy, PartialEq)]
-struct Context {
-    parent: u16,
-    return_bci: u16,
-    /// The local that keeps the return address.
-    local: Option<u16>,
-}
-
 /// Why a method cannot be run.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{reason} at bytecode index {bci}")]
@@ -56,7 +45,7 @@ pub struct Flow {
     pub code: &'static Code<'static>,
     pub pool: &'static ConstantPool<'static>,
     nodes: Box<[Node]>,
-    contexts: Box<[Context]>,
+    contexts: Contexts,
 }
 
 impl Flow {
@@ -64,15 +53,15 @@ impl Flow {
         code: &'static Code<'static>,
         pool: &'static ConstantPool<'static>,
     ) -> Result<Self, Unverifiable> {
-        let method = Context { parent: 0, return_bci: 0, local: None };
         let places = vec![vec![None; code.bytecode.len()]];
-        let mut search = Search { code, pool, contexts: vec![method], places, pending: Vec::new() };
+        let mut search =
+            Search { code, pool, contexts: Contexts::default(), places, pending: Vec::new() };
         search.reach(0, 0, 0, false).map_err(|reason| Unverifiable { bci: 0, reason })?;
         while let Some(node) = search.pending.pop() {
             search.visit(node).map_err(|reason| Unverifiable { bci: node.bci.into(), reason })?;
         }
         let nodes = search.places.into_iter().flatten().flatten().collect();
-        let flow = Self { code, pool, nodes, contexts: search.contexts.into() };
+        let flow = Self { code, pool, nodes, contexts: search.contexts };
         flow.check_boundaries()?;
         Ok(flow)
     }
@@ -142,13 +131,10 @@ impl Flow {
         let place = match bytecode::decode(self.code.bytecode, node.bci.into()) {
             Ok((Instruction::Jsr(start), next)) => {
                 let called =
-                    called_context(self.code, &self.contexts, node.context, start, next as u16);
-                self.contexts
-                    .iter()
-                    .position(|&context| context == called)
-                    .map(|index| (index as u16, start))
+                    self.contexts.find(self.code.bytecode, node.context, start, next as u16);
+                called.map(|context| (context, start))
             }
-            Ok((Instruction::Ret(local), _)) => return_place(&self.contexts, node.context, local),
+            Ok((Instruction::Ret(local), _)) => self.contexts.leave(node.context, local),
             _ => None,
         };
         let (context, bci) = place.expect("it was followed before");
@@ -196,41 +182,10 @@ impl Flow {
     }
 }
 
-fn chain(contexts: &[Context], innermost: u16) -> impl Iterator<Item = Context> {
-    let indices =
-        std::iter::successors(Some(innermost), |&index| Some(contexts[usize::from(index)].parent));
-    indices.take_while(|&index| index != 0).map(|index| contexts[usize::from(index)])
-}
-
-/// A subroutine that was left by a jump and is called again gets its first context back.
-fn called_context(
-    code: &Code,
-    contexts: &[Context],
-    from: u16,
-    start: u16,
-    return_bci: u16,
-) -> Context {
-    let local = match bytecode::decode(code.bytecode, start.into()) {
-        Ok((Instruction::Store(_, local), _)) => Some(local),
-        _ => None,
-    };
-    chain(contexts, from).find(|context| context.return_bci == return_bci).unwrap_or(Context {
-        parent: from,
-        return_bci,
-        local,
-    })
-}
-
-fn return_place(contexts: &[Context], from: u16, local: u16) -> Option<(u16, u16)> {
-    let context =
-        chain(contexts, from).find(|context| context.local.is_none_or(|kept| kept == local))?;
-    Some((context.parent, context.return_bci))
-}
-
 struct Search {
     code: &'static Code<'static>,
     pool: &'static ConstantPool<'static>,
-    contexts: Vec<Context>,
+    contexts: Contexts,
     /// By context and bytecode index.
     places: Vec<Vec<Option<Node>>>,
     pending: Vec<Node>,
@@ -297,18 +252,18 @@ impl Search {
             }
             I::Goto(to) => self.reach(context, to.into(), depth, true),
             I::Jsr(start) => {
-                let called = self.context(called_context(
-                    code,
-                    &self.contexts,
-                    context,
-                    start,
-                    next as u16,
-                ))?;
+                let called = self
+                    .contexts
+                    .enter(code.bytecode, context, start, next as u16)
+                    .ok_or("Too many subroutine calls")?;
+                if usize::from(called) == self.places.len() {
+                    self.places.push(vec![None; code.bytecode.len()]);
+                }
                 self.reach(called, start.into(), depth, true)
             }
             I::Ret(local) => {
-                let (caller, to) = return_place(&self.contexts, context, local)
-                    .ok_or("Illegal return from subroutine")?;
+                let (caller, to) =
+                    self.contexts.leave(context, local).ok_or("Illegal return from subroutine")?;
                 self.reach(caller, to.into(), depth, true)
             }
             I::Switch => {
@@ -320,16 +275,5 @@ impl Search {
             I::Return(_) | I::Throw => Ok(()),
             _ => self.reach(context, next, depth, false),
         }
-    }
-
-    fn context(&mut self, wanted: Context) -> Result<u16, String> {
-        if !self.contexts.contains(&wanted) {
-            if self.contexts.len() == MAX_CONTEXTS {
-                return Err("Too many subroutine calls".to_owned());
-            }
-            self.contexts.push(wanted);
-            self.places.push(vec![None; self.code.bytecode.len()]);
-        }
-        Ok(self.contexts.iter().position(|&context| context == wanted).unwrap_or_default() as u16)
     }
 }

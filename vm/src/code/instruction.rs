@@ -43,7 +43,7 @@ pub enum Op {
     PutStaticInt, PutStaticLong, PutStaticRef, PutStaticAny,
 
     // The arguments run from slot `a` up to slot `b`, and the result replaces them.
-    CallStatic, CallDirect, CallVirtual, CallInterface, CallLinked, CallLinkedOn,
+    CallStatic, CallDirect, CallVirtual, CallInterface, CallGuarded, CallLinked, CallLinkedOn,
     InvokeBasic, LinkDirect, LinkVirtual, LinkNative,
     // These copy slot `b` to slot `a`, where the caller expects the result.
     Return, ReturnNarrow, ReturnVoid,

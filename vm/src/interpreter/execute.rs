@@ -9,7 +9,7 @@ use std::sync::atomic::{Ordering, fence};
 use fathom_classfile::Kind;
 
 use super::{Fault, Trap};
-use crate::classes::dispatch::Dispatch;
+use crate::classes::dispatch::{Dispatch, GuardedCall};
 use crate::classes::dynamic::{self, Linkage};
 use crate::classes::{Class, Field, Method, Shape};
 use crate::code::{Code, Insn, Op, Switch};
@@ -402,6 +402,17 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     call!(object!(insn.a).class().tables.virtual_method(insn.c() as u32))
                 }
                 Op::CallInterface => call_interface!(insn.data_as(), object!(insn.a)),
+                Op::CallGuarded => {
+                    let (guarded, class) = (insn.data_as::<GuardedCall>(), object!(insn.a).class());
+                    if !class.is_subtype_of(guarded.interface) {
+                        break Trap::Fault(Fault::Receiver);
+                    }
+                    call!(
+                        guarded
+                            .slot
+                            .map_or(guarded.method, |slot| class.tables.virtual_method(slot))
+                    )
+                }
                 Op::CallLinked => call_linked!(),
                 Op::CallLinkedOn => {
                     object!(insn.a);

@@ -1,7 +1,8 @@
 //! The exceptions that bytecodes throw, with HotSpot's messages.
 
-use fathom_classfile::{Instruction, Kind};
+use fathom_classfile::{Instruction, InvokeKind, Kind};
 
+use crate::classes::dispatch::{self, GuardedCall};
 use crate::classes::{Class, access};
 use crate::runtime::{Exception, Thrown};
 use crate::stack::FrameRef;
@@ -16,6 +17,8 @@ pub(super) enum Fault {
     Cast,
     ArrayStore,
     NotOwner,
+    /// The receiver of a guarded call does not implement the interface.
+    Receiver,
     /// A method handle or a member name leads to no method.
     Unlinked,
 }
@@ -75,6 +78,25 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
             (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
         }
         Fault::ArrayStore => (Exception::ArrayStore, object(1).class().java_name()),
+        Fault::Receiver => {
+            // SAFETY: a guarded call keeps its guard.
+            let call: &GuardedCall = unsafe { frame.insn().data_as() };
+            let receiver = object(call.method.argument_slots()).class();
+            if let Instruction::Invoke(InvokeKind::Special, _) = bytecode_of(frame) {
+                let (receiver, interface) = (receiver.java_name(), call.interface.java_name());
+                (
+                    Exception::IllegalAccess,
+                    format!(
+                        "Receiver class {receiver} must be the current class or a subtype of interface {interface}"
+                    ),
+                )
+            } else {
+                (
+                    Exception::IncompatibleClassChange,
+                    dispatch::not_implemented_text(receiver, call.interface),
+                )
+            }
+        }
         Fault::NotOwner => return (Exception::IllegalMonitorState, None),
         Fault::Unlinked => (Exception::Internal, "a method handle has not been linked".to_owned()),
     };

@@ -6,7 +6,7 @@ use fathom_classfile::{Instruction, InvokeKind, Kind};
 
 use super::faults::bytecode_of;
 use super::{Resume, advance, is_redirected};
-use crate::classes::dispatch::Dispatch;
+use crate::classes::dispatch::{Dispatch, GuardedCall};
 use crate::classes::dynamic::{self, Intrinsic};
 use crate::classes::pool::Resolved;
 use crate::classes::{self, Body, Class, Field, resolve};
@@ -181,6 +181,14 @@ fn call(
         _ => return Err(pool.wrong_entry(thread, index)),
     };
     resolve::expect_callable_by(thread, method, kind)?;
+    let through =
+        pool.member(thread, index).and_then(|member| pool.class(thread, member.class_index))?;
+    let guarded = |interface, method, slot| {
+        Resolution::of(
+            Op::CallGuarded,
+            Box::leak(Box::new(GuardedCall { interface, method, slot })),
+        )
+    };
     Ok(match (Intrinsic::of(method), kind) {
         (Some(Intrinsic::InvokeBasic), _) => Resolution::of(Op::InvokeBasic, method),
         (Some(Intrinsic::LinkDirect), _) => Resolution::of(Op::LinkDirect, method),
@@ -190,15 +198,18 @@ fn call(
             Resolution::of(Op::CallStatic, method).needing(method.class())
         }
         (None, InvokeKind::Special) => {
-            let through = pool
-                .member(thread, index)
-                .and_then(|member| pool.class(thread, member.class_index))?;
-            Resolution::of(
-                Op::CallDirect,
-                resolve::select_special(thread, Some(pool.owner()), through, method)?,
-            )
+            let selected = resolve::select_special(thread, Some(pool.owner()), through, method)?;
+            if pool.owner().is_interface() && !selected.is_constructor() {
+                guarded(pool.owner(), selected, None)
+            } else {
+                Resolution::of(Op::CallDirect, selected)
+            }
         }
         (None, InvokeKind::Virtual | InvokeKind::Interface) => match method.dispatch() {
+            Dispatch::Direct if through.is_interface() => guarded(through, method, None),
+            Dispatch::Virtual(slot) if through.is_interface() => {
+                guarded(through, method, Some(slot))
+            }
             Dispatch::Direct => Resolution::of(Op::CallDirect, method),
             Dispatch::Virtual(slot) => {
                 Resolution::of(Op::CallVirtual, method).with_c(slot as usize)

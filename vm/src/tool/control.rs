@@ -38,6 +38,21 @@ pub fn spawn(
     lifecycle::spawn_hidden(name, body)
 }
 
+/// Like [`spawn`], for work that runs Java code: the thread gets a `java.lang.Thread`. If that
+/// cannot be made, [`Thread::object`] tells `body` so.
+pub fn spawn_for_java(
+    name: &'static str,
+    body: impl FnOnce(&mut Thread) + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
+    spawn(name, move |thread| {
+        let group = crate::boot::main_thread_group(thread);
+        if lifecycle::create_object(thread, group, Some(name), true).is_err() {
+            thread.take_exception();
+        }
+        body(thread);
+    })
+}
+
 /// Collects the whole heap, as `System.gc` does.
 pub fn collect_garbage(thread: &mut Thread) {
     heap::collect(thread, Cause::Explicit);

@@ -10,11 +10,13 @@ use crate::threads;
 ///
 /// New calls run the new bodies. A frame of a method that has changed goes on in its old body, which
 /// is obsolete from then on; the other frames move to the new one.
+///
+/// Verifying the new versions may run class loaders, so the thread must be able to run Java code.
 pub fn redefine(
     thread: &mut Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
 ) -> Result<(), RedefineError> {
-    let check = |(class, bytes)| Redefinition::check(class, bytes);
+    let check = |(class, bytes)| Redefinition::check(thread, class, bytes);
     let redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
     for method in redefinitions.iter().flat_map(|redefinition| redefinition.class.methods()) {
         for watch in registry::sites(method)

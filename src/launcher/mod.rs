@@ -18,9 +18,7 @@ pub use error::LaunchError;
 pub use fathom_vm::{Program, Stream};
 pub use flags::Flags;
 pub use host::{Host, Process};
-pub use options::{
-    Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose,
-};
+pub use options::{Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose};
 
 /// The text of `--help`.
 pub const HELP: &str = include_str!("help.txt");

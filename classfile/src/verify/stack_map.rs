@@ -128,13 +128,14 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     fn read_frame(&mut self, reader: &mut Reader, mut locals: Vec<Type>) -> Check<(u16, Frame)> {
         const SAME_EXTENDED: u8 = 251;
         let (form, mut stack) = (read(reader.u8())?, Vec::new());
+        let (max_locals, max_stack) = (self.code.max_locals, self.code.max_stack);
         let distance = match form {
             0..128 => u16::from(form % 64),
             128..247 => return bad_format("reserved frame type"),
             _ => read(reader.u16())?,
         };
         match form {
-            64..128 | 247 => self.read_types(reader, 1, &mut stack)?,
+            64..128 | 247 => self.read_types(reader, 1, &mut stack, max_stack)?,
             248..=250 => {
                 for _ in form..SAME_EXTENDED {
                     match locals.pop() {
@@ -144,25 +145,30 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                     }
                 }
             }
-            252..255 => self.read_types(reader, (form - SAME_EXTENDED).into(), &mut locals)?,
+            252..255 => {
+                self.read_types(reader, (form - SAME_EXTENDED).into(), &mut locals, max_locals)?
+            }
             255 => {
                 locals.clear();
-                for slots in [&mut locals, &mut stack] {
+                for (slots, limit) in [(&mut locals, max_locals), (&mut stack, max_stack)] {
                     let count = read(reader.u16())?;
-                    self.read_types(reader, count, slots)?;
+                    self.read_types(reader, count, slots, limit)?;
                 }
             }
             _ => {}
-        }
-        if locals.len() > self.code.max_locals.into() || stack.len() > self.code.max_stack.into() {
-            return bad_format("bad type array size");
         }
         let is_this_uninitialised =
             locals.contains(&Type::UninitialisedThis) || stack.contains(&Type::UninitialisedThis);
         Ok((distance, Frame { locals, stack, is_this_uninitialised }))
     }
 
-    fn read_types(&mut self, reader: &mut Reader, count: u16, slots: &mut Vec<Type>) -> Check {
+    fn read_types(
+        &mut self,
+        reader: &mut Reader,
+        count: u16,
+        slots: &mut Vec<Type>,
+        limit: u16,
+    ) -> Check {
         for _ in 0..count {
             let value = match read(reader.u8())? {
                 0 => Type::Top,
@@ -192,6 +198,9 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                 _ => return bad_format("bad verification type"),
             };
             append(slots, value);
+        }
+        if slots.len() > limit.into() {
+            return malformed("StackMapTable format error: bad type array size");
         }
         Ok(())
     }

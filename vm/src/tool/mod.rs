@@ -21,7 +21,9 @@ mod stop;
 mod thread_dump;
 mod thread_state;
 
-pub use control::{classes, collect_garbage, halt, settle, spawn, spawn_for_java, threads, throw_in};
+pub use control::{
+    classes, collect_garbage, halt, settle, spawn, spawn_for_java, threads, throw_in,
+};
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, MixedFrame, StackView, with_stack};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};

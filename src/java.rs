@@ -154,6 +154,8 @@ fn config(options: &Options) -> Config {
         verify_depth: flags.verify_depth,
         print_depth_checks: flags.print_depth_checks,
         inject_depth_fault: flags.inject_depth_fault,
+        check_jni: options.check_jni,
+        print_stack_usage: flags.print_stack_usage,
         safepoint_timeout: flags.safepoint_timeout,
         error_file: flags.error_file.as_ref().map(PathBuf::from),
     }

@@ -26,9 +26,8 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
 ];
 
 /// HotSpot's options that change nothing here. One that ends in a colon takes a value.
-const IGNORED: [&str; 13] = [
+const IGNORED: [&str; 12] = [
     "-Xbatch",
-    "-Xcheck:jni",
     "-Xcomp",
     "-Xdebug",
     "-Xlog",
@@ -68,6 +67,7 @@ pub struct Options {
     pub interpret_only: bool,
     /// `-Xrs`: install no handlers for the signals that end a process.
     pub reduce_signals: bool,
+    pub check_jni: bool,
     pub enable_preview: bool,
     pub flags: Flags,
     /// HotSpot's options that were accepted and have no effect.
@@ -199,6 +199,7 @@ impl Options {
             "-Xverify:none" => self.verify = Verify::None,
             "-Xint" => self.interpret_only = true,
             "-Xmixed" => self.interpret_only = false,
+            "-Xcheck:jni" => self.check_jni = true,
             "-Xrs" => self.reduce_signals = true,
             "--enable-preview" => self.enable_preview = true,
             _ => return false,

@@ -1,8 +1,8 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `check`, `demo`, `depth_check`, `gc_stress`, `late_attach`, `launcher`, `nested_invoke`,
-//! `random_commands` and `vendor` test what only Fathom does.
+//! `check`, `demo`, `depth_check`, `gc_stress`, `late_attach`, `launcher`, `native_faults`,
+//! `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
 
 mod agent;
 mod check;
@@ -20,6 +20,7 @@ mod launcher;
 mod library;
 #[cfg(feature = "jdk25-tests")]
 mod modern;
+mod native_faults;
 mod nested_invoke;
 mod races;
 mod random_commands;

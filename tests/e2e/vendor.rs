@@ -16,8 +16,9 @@ async fn the_mixed_stack_shows_where_c_called_java() {
     use FrameKind::*;
     let session = dive().debug_to("twice").await;
     let frames = session.mixed_stack().await.unwrap();
-    let kinds: Vec<_> = frames.iter().map(|frame| frame.kind).filter(|kind| *kind != C).collect();
-    assert_eq!(kinds, [Java, Java, Break, NativeMethod, Java, Break]);
+    let kinds: Vec<_> = frames.iter().map(|frame| frame.kind).collect();
+    assert_eq!(kinds, [Java, Java, Break, C, NativeMethod, Java, Break]);
+    assert!(frames[3].text.starts_with("Java_Dive_inC(dive.c:11) [libdive.so+0x"), "{frames:?}");
     assert_eq!(frames[2].text, "JNI call");
     assert!(frames.iter().all(|frame| frame.bytes > 0), "{frames:?}");
 }

@@ -33,6 +33,8 @@ pub struct Config {
     pub print_depth_checks: bool,
     /// The number of the depth comparison before which the counter is made wrong.
     pub inject_depth_fault: Option<NonZeroU64>,
+    pub check_jni: bool,
+    pub print_stack_usage: bool,
     pub safepoint_timeout: Duration,
     pub error_file: Option<PathBuf>,
 }
@@ -57,6 +59,8 @@ impl Default for Config {
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,
+            check_jni: false,
+            print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,
         }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::main_thread_group;
 use crate::classes::known::known_classes;
-use crate::stack::depth;
+use crate::stack::{depth, usage};
 use crate::threads::{self, Thread, lifecycle};
 use crate::tool;
 
@@ -50,5 +50,6 @@ fn announce_end(thread: &mut Thread) {
     if !HAS_ENDED.swap(true, Ordering::SeqCst) {
         tool::raise::vm_ending(thread);
         depth::print_counts();
+        usage::print();
     }
 }

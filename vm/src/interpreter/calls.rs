@@ -60,6 +60,9 @@ unsafe fn push_frame(thread: &Thread, caller: FrameRef, base: usize, code: &'sta
     let frame = unsafe { stack.push(caller, base, code) };
     frame.set_insn(code.first());
     stack.set_top(Some(frame));
+    if thread.control.is_requested(Request::MEASURE_CALLS) {
+        crate::stack::usage::note_call(thread);
+    }
 }
 
 /// The code that a call on this thread is to run. It reaches a safepoint only to throw.

@@ -8,6 +8,7 @@ mod arrays;
 mod binding;
 pub(crate) mod buffers;
 mod calls;
+mod check;
 mod classes;
 mod critical;
 pub(crate) mod entry;

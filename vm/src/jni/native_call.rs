@@ -1,6 +1,5 @@
 //! The one place where Java calls C.
 
-use std::ptr;
 use std::sync::atomic::Ordering;
 
 use fathom_classfile::Kind;
@@ -33,10 +32,13 @@ pub unsafe fn call_native(
         let mut c_arguments = Arguments::new();
         // SAFETY: promised by the caller.
         unsafe { marshal(thread, method, arguments, &mut c_arguments) };
-        let culprit = ptr::from_ref(method) as usize;
+        let (own_frame, tag) = (thread.context().stack.top(), arguments as usize);
         // SAFETY: JNI obliges the function to have the method's signature.
         let result = thread
-            .while_safe(State::Native, || unsafe { c_arguments.call(function, trampled, culprit) });
+            .while_safe(State::Native, || unsafe { c_arguments.call(function, trampled, tag) });
+        if thread.context().stack.top() != own_frame {
+            jumped_over_java(thread, method);
+        }
         depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
         thread.check_exception()?;
         Ok(to_slot(thread, method.result_kind(), result))
@@ -77,13 +79,18 @@ fn to_slot(thread: &Thread, kind: Kind, result: ScalarResult) -> u64 {
     Value::primitive(kind, bits).to_bits(thread)
 }
 
-/// Trusts nothing on the stack above it, and so finds its thread anew.
-extern "C" fn trampled(method: usize) -> ! {
-    // SAFETY: `call_native` passed a method's address, and methods are never freed.
-    let method = unsafe { &*(method as *const Method) };
+#[cold]
+fn jumped_over_java(thread: &mut Thread, method: &Method) -> ! {
+    let headline = format!(
+        "the native method '{method}' has returned while Java code that it called is still running, as after a longjmp"
+    );
+    report::fatal(thread, &headline)
+}
+
+/// Trusts nothing on the C stack above it, and so finds its thread and method anew.
+extern "C" fn trampled() -> ! {
     let mut thread = Env::current().expect("a thread with Java frames is attached").into_vm();
-    report::fatal(
-        &mut thread,
-        &format!("the native method '{method}' has overwritten its caller's stack"),
-    )
+    let method = thread.top_frame().body().expect("a native method is running").method();
+    let headline = format!("the native method '{method}' has overwritten its caller's stack");
+    report::fatal(&mut thread, &headline)
 }

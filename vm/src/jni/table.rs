@@ -7,6 +7,7 @@ use super::{
     Ref, arrays, binding, calls, classes, critical, exceptions, fields, invocation, objects,
     references, strings,
 };
+use crate::config::config;
 
 const RESERVED: usize = 4;
 const LENGTH: usize = 236;
@@ -15,10 +16,10 @@ const FIELD_TYPES: usize = 9;
 /// Those, and void.
 const RESULT_TYPES: usize = 10;
 
-static TABLE: LazyLock<[usize; LENGTH]> = LazyLock::new(build);
+pub(super) static TABLE: LazyLock<[usize; LENGTH]> = LazyLock::new(build);
 
 pub fn function_table() -> *const c_void {
-    TABLE.as_ptr().cast()
+    if config().check_jni { super::check::function_table() } else { TABLE.as_ptr().cast() }
 }
 
 macro_rules! addresses {

@@ -34,7 +34,7 @@ impl ScalarResult {
 }
 
 /// Told that a function has overwritten its caller's stack, to which there is then no way back.
-pub type OnTrampled = extern "C" fn(culprit: usize) -> !;
+pub type OnTrampled = extern "C" fn() -> !;
 
 /// The arguments of one call, in their places.
 #[repr(C)]
@@ -86,6 +86,7 @@ impl Arguments {
     }
 
     /// Calls `function`, with a canary on each side of the link that leads back from the call.
+    /// An unwinder finds `tag` in the frame that makes the call.
     ///
     /// # Safety
     /// `function` is the address of a C function that takes these arguments.
@@ -94,30 +95,35 @@ impl Arguments {
         &self,
         function: usize,
         on_trampled: OnTrampled,
-        culprit: usize,
+        tag: usize,
     ) -> ScalarResult {
         let mut outer_canary = 0;
         let outer_canary = &raw mut outer_canary;
         // SAFETY: the canary is a local, and the caller vouches for the function.
         unsafe {
             outer_canary.write_volatile(CANARY);
-            let result = trampoline(self, function, on_trampled, culprit);
+            let result = trampoline(self, function, on_trampled, tag);
             if outer_canary.read_volatile() != CANARY {
-                on_trampled(culprit);
+                on_trampled();
             }
             result
         }
     }
 }
 
-/// The inner canary is the four words right above the stack arguments. `on_trampled` and `culprit`
+/// The function whose frame lies right under that of the C function.
+pub(super) fn gate() -> usize {
+    trampoline as *const () as usize
+}
+
+/// The inner canary is the four words right above the stack arguments. `on_trampled` and `tag`
 /// wait in callee-saved registers, where an overrun of the stack does not reach them.
 #[unsafe(naked)]
 unsafe extern "C" fn trampoline(
     arguments: &Arguments,
     function: usize,
     on_trampled: OnTrampled,
-    culprit: usize,
+    tag: usize,
 ) -> ScalarResult {
     naked_asm!(
         ".cfi_startproc",
@@ -175,7 +181,6 @@ unsafe extern "C" fn trampoline(
         ".cfi_restore_state",
         // Unwinders must not follow a link that may be damaged.
         ".cfi_undefined rip",
-        "mov rdi, r12",
         "call rbx",
         "ud2",
         ".cfi_endproc",

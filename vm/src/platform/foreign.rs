@@ -118,6 +118,11 @@ macro_rules! framed {
     };
 }
 
+/// The function whose frame lies right under that of the C function.
+pub(super) fn gate() -> usize {
+    call_with as *const () as usize
+}
+
 #[unsafe(naked)]
 unsafe extern "C" fn call_with(
     saved: &mut Saved,

@@ -14,6 +14,11 @@ pub struct VaList {
 }
 
 impl VaList {
+    /// Every argument of a call, given its saved registers and its first argument on the stack.
+    pub(super) fn of_all(saved_registers: *const u8, on_stack: *const u64) -> Self {
+        Self { integer_offset: 0, float_offset: INTEGERS_END, on_stack, saved_registers }
+    }
+
     /// Bits beyond the width of the argument mean nothing.
     ///
     /// # Safety

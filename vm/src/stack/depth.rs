@@ -95,7 +95,8 @@ fn compare(thread: &Stopped, point: Checkpoint) {
     let mut walk = stack.walk();
     let walked = walk.count_calls();
     if walked != stack.counter() || walk.damage().is_some() {
-        let damage = walk.damage().map(|damage| format!(" ({damage})")).unwrap_or_default();
+        let damage =
+            report::damage(thread).map(|damage| format!(" ({damage})")).unwrap_or_default();
         let (name, counter, point) = (report::thread_name(thread), stack.counter(), point.name());
         let headline = format!(
             "stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {point}"

@@ -11,7 +11,7 @@ use crate::runtime::Value;
 use crate::threads::Thread;
 
 /// Why the VM or C code has called Java.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum BreakReason {
     Vm,
     Main,

@@ -7,7 +7,9 @@
 pub(crate) mod backtrace;
 pub(crate) mod depth;
 mod frame;
+pub(crate) mod mixed;
 pub(crate) mod report;
+pub(crate) mod usage;
 mod walk;
 
 use std::cell::{Cell, OnceCell};

@@ -141,6 +141,19 @@ pub fn thread_of(continuation: Obj) -> Option<Arc<JavaThread>> {
     (!started.is_null()).then(|| unsafe { (*started).thread.clone() })
 }
 
+/// The kernel's id of the OS thread that is running `thread`, if one is.
+pub fn os_thread_of(thread: &JavaThread) -> Option<i32> {
+    let rider = |carrier: &JavaThread| carrier.rider.0.lock().as_ref().map(|rider| rider.id());
+    let id = |runner: &JavaThread| Some(runner.statistics.cpu_clock.get()?.os_thread_id());
+    match rider(thread) {
+        Some(_) => None,
+        None if thread.is_virtual() => {
+            id(registry::all().iter().find(|carrier| rider(carrier) == Some(thread.id()))?)
+        }
+        None => id(thread),
+    }
+}
+
 fn start(continuation: Obj) -> io::Result<*mut Started> {
     let size = config().stack_size;
     let thread = registry::register_continuation(size)?;

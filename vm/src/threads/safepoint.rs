@@ -169,7 +169,7 @@ pub fn hold<R>(
 fn wait_until_safe(target: &JavaThread) {
     const YIELDS: u32 = 200;
     let mut rounds = 0;
-    let mut report_at = None;
+    let (mut since, mut reports) = (None, 0);
     while !target.state().is_safe() {
         rounds += 1;
         if rounds < YIELDS {
@@ -177,13 +177,13 @@ fn wait_until_safe(target: &JavaThread) {
             continue;
         }
         std::thread::sleep(Duration::from_micros(50));
-        let timeout = config().safepoint_timeout;
-        if Instant::now() >= *report_at.get_or_insert_with(|| Instant::now() + timeout) {
-            let (id, state) = (target.id().0, target.state());
-            eprintln!(
-                "fathom: thread #{id} has not reached a safepoint after {timeout:?}; its state is {state:?}"
-            );
-            report_at = None;
+        let waited = since.get_or_insert_with(Instant::now).elapsed();
+        // Each report comes after twice the wait of the last.
+        if waited >= config().safepoint_timeout.saturating_mul(2_u32.saturating_pow(reports)) {
+            // It is not stopped: only its name is read from here, and no collection can move that.
+            let running = Stopped { thread: target, not_send: PhantomData };
+            stack::report::late_for_safepoint(&running, waited);
+            reports += 1;
         }
     }
 }

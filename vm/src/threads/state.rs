@@ -37,6 +37,8 @@ impl Request {
     pub const THROW: Self = Self(4);
     /// Every call is to take the slow path, where tools see it.
     pub const WATCH_CALLS: Self = Self(8);
+    /// Every call is to take the slow path, where the stack is measured.
+    pub const MEASURE_CALLS: Self = Self(16);
 
     pub const STOP: Self = Self(Self::HOLD.0 | Self::SUSPEND.0);
     pub const POLL: Self = Self(Self::STOP.0 | Self::THROW.0);

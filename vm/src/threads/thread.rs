@@ -55,6 +55,7 @@ pub(crate) struct Context {
     pub native: crate::jni::NativeState,
     pub tool: tool::ThreadTools,
     pub(super) mount: Mount,
+    pub stack_usage: crate::stack::usage::Usage,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,12 +103,17 @@ impl JavaThread {
             native: crate::jni::NativeState::default(),
             tool: tool::ThreadTools::default(),
             mount: Mount::default(),
+            stack_usage: Default::default(),
         };
+        let control = Control::default();
+        if crate::config::config().print_stack_usage {
+            control.request(Request::MEASURE_CALLS);
+        }
         Ok(Self {
             context,
             id,
             owner_number: AtomicU32::new(0),
-            control: Control::default(),
+            control,
             parker: Parker::default(),
             interruption: Mutex::new(None),
             statistics: Statistics::default(),

@@ -3,12 +3,11 @@
 use fathom_classfile::{Instruction, Kind};
 
 use super::thread_state::ForcedResult;
-use super::{
-    BreakReason, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step,
-};
+use super::{Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
 use crate::code::SlotType;
 use crate::interpreter;
 use crate::stack::FrameRef;
+use crate::stack::mixed::{MixedFrame, Snapshot};
 use crate::threads::{self, Stopped};
 
 /// Runs `work` while the target's stack cannot change. It should be brief, and cannot wait for the VM.
@@ -24,14 +23,6 @@ pub fn with_stack<R>(
 pub struct StackView<'h> {
     current: &'h Thread,
     owner: Stopped<'h>,
-}
-
-/// A frame of any kind: it has a location, or else it is a break frame.
-#[derive(Clone, Copy, Debug)]
-pub struct MixedFrame {
-    pub location: Option<Location>,
-    pub break_reason: Option<BreakReason>,
-    pub bytes: usize,
 }
 
 impl StackView<'_> {
@@ -60,13 +51,9 @@ impl StackView<'_> {
         self.frames().nth(depth).ok_or(Error::NoMoreFrames)
     }
 
+    /// The Java, native, break and C frames, innermost first.
     pub fn mixed(&self) -> Vec<MixedFrame> {
-        let describe = |frame: FrameRef| MixedFrame {
-            location: frame.location(),
-            break_reason: frame.break_reason(),
-            bytes: frame.size(),
-        };
-        self.owner.frames().map(describe).collect()
+        Snapshot::of_held(&self.owner).program_frames()
     }
 
     /// The monitors that the thread owns, innermost first, each with the depth of the frame that entered it.

@@ -21,11 +21,13 @@ mod stop;
 mod thread_dump;
 mod thread_state;
 
+pub use crate::platform::unwind::CodeAddress;
+pub use crate::stack::mixed::MixedFrame;
 pub use control::{
     classes, collect_garbage, halt, settle, spawn, spawn_for_java, threads, throw_in,
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
-pub use frames::{FrameView, MixedFrame, StackView, with_stack};
+pub use frames::{FrameView, StackView, with_stack};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
 pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
 pub use redefine::redefine;

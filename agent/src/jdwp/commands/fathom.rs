@@ -35,7 +35,10 @@ fn mixed_stack(cx: &mut Context, command: MixedStack) -> Result<Vec<MixedFrame>>
             (None, None) => FrameKind::C,
         },
         location: frame.location.map(|location| cx.ids.wire_location(location)),
-        text: frame.break_reason.map(reason_text).unwrap_or_default().into(),
+        text: match frame.machine_code {
+            Some(code) => code.to_string(),
+            None => frame.break_reason.map(reason_text).unwrap_or_default().into(),
+        },
         bytes: signed(frame.bytes),
     };
     Ok(frames.into_iter().map(describe).collect())

@@ -9,6 +9,7 @@ use fathom_classfile::Kind;
 use crate::classes::Field;
 use crate::heap::{Handle, Obj};
 use crate::interpreter::{Arguments, Builtin};
+use crate::platform::guard::{Faults, guarded};
 use crate::runtime::{Exception, Result, Value};
 use crate::threads::Thread;
 use crate::tool::raise;
@@ -63,6 +64,15 @@ fn order(ordering: Ordering) -> Result<Value> {
     Ok(Value::Void)
 }
 
+/// Makes an access that may fall past the end of a mapped file, which someone has truncated.
+#[inline]
+pub fn in_mapped_memory<R>(thread: &mut Thread, access: impl Fn(&Thread) -> R) -> Result<R> {
+    // SAFETY: accesses only move bytes.
+    unsafe { guarded(Faults::MissingPage, || access(thread)) }.ok_or_else(|| {
+        thread.throw(Exception::Internal, "a fault occurred in an unsafe memory access operation")
+    })
+}
+
 /// An offset in an object, or with no object an address outside the heap.
 #[derive(Clone, Copy)]
 pub struct Site {
@@ -92,6 +102,12 @@ impl Site {
     #[inline(always)]
     pub fn address(self, thread: &Thread) -> *mut u8 {
         Obj::address_of(self.base.map(|base| base.get(thread))).wrapping_add(self.offset) as *mut u8
+    }
+
+    /// Makes an access here. Only one outside the heap pays for a guard.
+    #[inline(always)]
+    fn access<R>(self, thread: &mut Thread, access: impl Fn(&Thread) -> R) -> Result<R> {
+        if self.base.is_some() { Ok(access(thread)) } else { in_mapped_memory(thread, access) }
     }
 
     /// The field here if a tool watches it, and its object unless it is static.
@@ -181,7 +197,7 @@ fn get(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
     if let Some((field, object)) = site.watched_field(thread) {
         raise::field_access(thread, field, object);
     }
-    Ok(site.load(thread, kind))
+    site.access(thread, |thread| site.load(thread, kind))
 }
 
 #[inline(always)]
@@ -190,7 +206,7 @@ fn put(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
     if let Some((field, object)) = site.watched_field(thread) {
         report_write(thread, field, object, value);
     }
-    site.store(thread, value);
+    site.access(thread, |thread| site.store(thread, value))?;
     Ok(Value::Void)
 }
 
@@ -216,7 +232,7 @@ fn exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Resul
     {
         report_write(thread, field, object, new);
     }
-    Ok((expected.to_bits(thread), site.exchange(thread, expected, new)))
+    site.access(thread, |thread| (expected.to_bits(thread), site.exchange(thread, expected, new)))
 }
 
 #[inline(always)]

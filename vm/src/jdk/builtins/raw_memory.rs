@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::raw_access::Site;
+use super::raw_access::{Site, in_mapped_memory};
 use crate::interpreter::{Arguments, Builtin};
 use crate::runtime::{Result, Value};
 use crate::threads::Thread;
@@ -42,8 +42,9 @@ fn free(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 fn fill(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
     let (start, size) = (Site::next(arguments).address(thread), arguments.long() as usize);
+    let byte = arguments.int() as u8;
     // SAFETY: the range is the caller's, and nothing moves while we are in the VM.
-    unsafe { start.write_bytes(arguments.int() as u8, size) };
+    in_mapped_memory(thread, |_| unsafe { start.write_bytes(byte, size) })?;
     Ok(Value::Void)
 }
 
@@ -59,10 +60,10 @@ fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Va
         (Site::next(arguments).address(thread), Site::next(arguments).address(thread));
     let size = arguments.long() as usize;
     // SAFETY: both ranges are the caller's, and nothing moves while we are in the VM.
-    let copied = unsafe {
+    let copied = in_mapped_memory(thread, |_| unsafe {
         target.copy_from(source, size);
         std::slice::from_raw_parts_mut(target, size)
-    };
+    })?;
     if let Swap::Elements = swap {
         copied.chunks_exact_mut(arguments.long() as usize).for_each(<[u8]>::reverse);
     }

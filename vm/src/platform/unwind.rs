@@ -1,0 +1,138 @@
+//! The frames of the calling thread's C stack, from the unwind tables, and their symbols.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::fmt;
+
+use super::guard::{Faults, guarded};
+use super::{c_call, foreign};
+
+/// DWARF's number for `r12`.
+const TAG_REGISTER: c_int = 12;
+const GO_ON: c_int = 0;
+const STOP: c_int = 4;
+
+unsafe extern "C" {
+    fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, &mut Trace) -> c_int, trace: &mut Trace);
+    fn _Unwind_GetIPInfo(context: *mut c_void, was_interrupted: &mut c_int) -> usize;
+    fn _Unwind_GetCFA(context: *mut c_void) -> usize;
+    fn _Unwind_GetGR(context: *mut c_void, register: c_int) -> usize;
+    fn _Unwind_GetRegionStart(context: *mut c_void) -> usize;
+
+    static __executable_start: u8;
+    static etext: u8;
+}
+
+/// An address inside an instruction. Displaying it looks up its function, line and library.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct CodeAddress(usize);
+
+impl CodeAddress {
+    pub fn is_in_vm(self) -> bool {
+        (&raw const __executable_start as usize..&raw const etext as usize).contains(&self.0)
+    }
+}
+
+impl fmt::Display for CodeAddress {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        // SAFETY: all zeroes is valid information, which the call only fills in.
+        let (is_mapped, library) = unsafe {
+            let mut library: libc::Dl_info = std::mem::zeroed();
+            (libc::dladdr(self.0 as *const _, &mut library) != 0, library)
+        };
+        if !is_mapped {
+            return write!(formatter, "{:#x}", self.0);
+        }
+        let text = |text: *const c_char| {
+            // SAFETY: the linker gives null or a C string.
+            (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
+        };
+        let (mut function, mut source) = (text(library.dli_sname).map(String::from), None);
+        // It takes a return address. Inlined functions come first, and the frame's own last.
+        backtrace::resolve((self.0 + 1) as *mut _, |symbol| {
+            function = symbol.name().map(|name| format!("{name:#}")).or(function.take());
+            let file = symbol.filename().and_then(|path| path.file_name());
+            source = file
+                .zip(symbol.lineno())
+                .map(|(file, line)| format!("({}:{line})", file.display()));
+        });
+        let path = text(library.dli_fname).unwrap_or_default();
+        write!(
+            formatter,
+            "{}{} [{}+{:#x}]",
+            function.as_deref().unwrap_or("?"),
+            source.unwrap_or_default(),
+            path.rsplit('/').next().unwrap_or_default(),
+            self.0 - library.dli_fbase as usize
+        )
+    }
+}
+
+/// A frame through which Java calls C.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gate {
+    /// With the tag that the call was given.
+    Jni(usize),
+    Foreign,
+}
+
+#[derive(Clone, Copy)]
+pub struct MachineFrame {
+    pub code: CodeAddress,
+    pub gate: Option<Gate>,
+    /// Zero for the last frame.
+    pub bytes: usize,
+    pointer: usize,
+}
+
+/// Frames, innermost first, in room that was set aside beforehand.
+pub struct Trace {
+    frames: Vec<MachineFrame>,
+    has_met_signal: bool,
+}
+
+impl Trace {
+    const MOST_FRAMES: usize = 1 << 16;
+
+    pub fn new() -> Self {
+        Self { frames: Vec::with_capacity(Self::MOST_FRAMES), has_met_signal: false }
+    }
+
+    /// Records the calling thread's frames, up to any damage. In a signal handler, where it is fit
+    /// to run, it starts at the frame that was interrupted.
+    pub fn capture(&mut self) {
+        // SAFETY: the unwinder holds no lock while it reads a stack, and `visit` takes a trace.
+        unsafe { guarded(Faults::All, || _Unwind_Backtrace(visit, self)) };
+    }
+
+    pub fn frames(&self) -> &[MachineFrame] {
+        &self.frames
+    }
+}
+
+extern "C" fn visit(context: *mut c_void, trace: &mut Trace) -> c_int {
+    let mut was_interrupted = 0;
+    // SAFETY: the context is the unwinder's. Its CFA is the callee's, and so this frame's lowest address.
+    let (address, pointer, function) = unsafe {
+        let address = _Unwind_GetIPInfo(context, &mut was_interrupted);
+        (address, _Unwind_GetCFA(context), _Unwind_GetRegionStart(context))
+    };
+    if address == 0 || trace.frames.len() == Trace::MOST_FRAMES {
+        return STOP;
+    }
+    if was_interrupted != 0 && !std::mem::replace(&mut trace.has_met_signal, true) {
+        trace.frames.clear();
+    }
+    let gate = if function == c_call::gate() {
+        // SAFETY: the register is one that callees save, so the unwinder knows it.
+        Some(Gate::Jni(unsafe { _Unwind_GetGR(context, TAG_REGISTER) }))
+    } else {
+        (function == foreign::gate()).then_some(Gate::Foreign)
+    };
+    if let Some(callee) = trace.frames.last_mut() {
+        callee.bytes = pointer.saturating_sub(callee.pointer);
+    }
+    // A return address may belong to the next line, or the next function.
+    let code = CodeAddress(address - usize::from(was_interrupted == 0));
+    trace.frames.push(MachineFrame { code, gate, bytes: 0, pointer });
+    GO_ON
+}

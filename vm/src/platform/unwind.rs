@@ -12,7 +12,10 @@ const GO_ON: c_int = 0;
 const STOP: c_int = 4;
 
 unsafe extern "C" {
-    fn _Unwind_Backtrace(visit: extern "C" fn(*mut c_void, &mut Trace) -> c_int, trace: &mut Trace);
+    fn _Unwind_Backtrace(
+        visit: extern "C" fn(*mut c_void, *mut c_void) -> c_int,
+        trace: *mut c_void,
+    );
     fn _Unwind_GetIPInfo(context: *mut c_void, was_interrupted: &mut c_int) -> usize;
     fn _Unwind_GetCFA(context: *mut c_void) -> usize;
     fn _Unwind_GetGR(context: *mut c_void, register: c_int) -> usize;
@@ -101,7 +104,7 @@ impl Trace {
     /// to run, it starts at the frame that was interrupted.
     pub fn capture(&mut self) {
         // SAFETY: the unwinder holds no lock while it reads a stack, and `visit` takes a trace.
-        unsafe { guarded(Faults::All, || _Unwind_Backtrace(visit, self)) };
+        unsafe { guarded(Faults::All, || _Unwind_Backtrace(visit, (&raw mut *self).cast())) };
     }
 
     pub fn frames(&self) -> &[MachineFrame] {
@@ -109,7 +112,9 @@ impl Trace {
     }
 }
 
-extern "C" fn visit(context: *mut c_void, trace: &mut Trace) -> c_int {
+extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
+    // SAFETY: `capture` has lent its trace.
+    let trace = unsafe { &mut *trace.cast::<Trace>() };
     let mut was_interrupted = 0;
     // SAFETY: the context is the unwinder's. Its CFA is the callee's, and so this frame's lowest address.
     let (address, pointer, function) = unsafe {

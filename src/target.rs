@@ -51,6 +51,10 @@ pub enum TargetError {
     Stdin { path: PathBuf, source: io::Error },
     #[error("cannot find the fathom executable: {0}")]
     OwnPath(io::Error),
+    #[error("cannot inspect process {pid}: {source}")]
+    NoProcess { pid: u32, source: io::Error },
+    #[error("process {0} is not a Java virtual machine")]
+    NotJava(u32),
     #[error("process {pid} did not start a debug server: {answer}")]
     NoServer { pid: u32, answer: String },
     #[error(transparent)]
@@ -61,7 +65,10 @@ impl TargetError {
     pub fn status(&self) -> Status {
         match self {
             Self::Stdin { .. } => Status::Usage,
-            Self::OwnPath(_) | Self::NoServer { .. } => Status::Target,
+            Self::OwnPath(_)
+            | Self::NoProcess { .. }
+            | Self::NotJava(_)
+            | Self::NoServer { .. } => Status::Target,
             Self::Debugger(error) => Status::of_opening(error),
         }
     }
@@ -133,8 +140,17 @@ fn address(text: &str) -> Result<String, &'static str> {
     port.parse::<u16>().map(|_| text.to_owned()).map_err(|_| "the port must be 0 to 65535")
 }
 
+/// `jcmd` knocks with `SIGQUIT`, which would end any other program.
+fn require_jvm(pid: u32) -> Result<(), TargetError> {
+    let maps = std::fs::read(format!("/proc/{pid}/maps"))
+        .map_err(|source| TargetError::NoProcess { pid, source })?;
+    let is_jvm = String::from_utf8_lossy(&maps).contains("/libjava.so");
+    if is_jvm { Ok(()) } else { Err(TargetError::NotJava(pid)) }
+}
+
 /// Asks through the JDK's `jcmd`, and returns the server's address.
 async fn start_server(pid: u32, timeout: Duration) -> Result<String, TargetError> {
+    require_jvm(pid)?;
     let mut jcmd = Command::new(crate::demo::jdk_tool("jcmd"));
     jcmd.arg(pid.to_string()).arg("VM.start_java_debugging");
     let jcmd = Process::spawn(jcmd).await?;

@@ -41,8 +41,14 @@ pub enum Error {
     InvokeReturned,
     #[error("no invoke is in progress")]
     NoInvoke,
+    #[error(
+        "a thread that is blocked, waiting or in native code cannot call a method; choose another, or step"
+    )]
+    NotInJava,
     #[error("{0} has no table of local variables; compile it with -g")]
     NoVariableTable(String),
+    #[error("this frame runs code that has been redefined since; pop it to run the new code")]
+    ObsoleteFrame,
     #[error("there is no {0}")]
     NotFound(String),
     /// The compiler would refuse it too, or it cannot be evaluated at this stop.

@@ -5,7 +5,7 @@ mod prompt;
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -13,12 +13,16 @@ use std::time::Duration;
 use clap::Parser;
 use fathom_debugger::Status;
 use fathom_debugger::script::{Failure, Flow, Options, ParseError, Runner, Script, ScriptBuilder};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::target::{self, TargetArgs};
 use printer::Printer;
 
 const STDIN_NAME: &str = "<stdin>";
 const MAX_SCRIPT_BYTES: u64 = 64 << 20;
+
+/// How long the writer of a pipe, which starts when we do, is given to close it.
+const CLOSING_TIME: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 
 /// Debug a Java program at a prompt, or with a script. `help` at the prompt lists the commands.
 #[derive(Parser)]
@@ -68,13 +72,24 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 }
 
 fn choose_input(arguments: &DebugArgs) -> Result<Input, String> {
-    let is_file = Path::new("/dev/stdin").is_file();
     match &arguments.script {
         Some(path) => read_script(path.display().to_string(), File::open(path)),
-        None if is_file => read_script(STDIN_NAME.into(), Ok(io::stdin())),
         None if io::stdin().is_terminal() && !arguments.json => Ok(Input::Terminal),
-        None => Ok(Input::Pipe),
+        None if arguments.json && may_await_answers() => Ok(Input::Pipe),
+        None => read_script(STDIN_NAME.into(), Ok(io::stdin())),
     }
+}
+
+/// Whether standard input has a writer that keeps it open. One that has closed it has sent a whole
+/// script, which can be parsed before anything starts.
+fn may_await_answers() -> bool {
+    if Path::new("/dev/stdin").is_file() {
+        return false;
+    }
+    let stdin = io::stdin();
+    // A hang-up is always reported. `RDHUP` is for a socket that is closed for writing alone.
+    let mut hang_up = [PollFd::new(&stdin, PollFlags::RDHUP)];
+    !matches!(poll(&mut hang_up, Some(&CLOSING_TIME)), Ok(1))
 }
 
 fn read_script(name: String, file: io::Result<impl Read>) -> Result<Input, String> {
@@ -111,7 +126,7 @@ async fn serve_pipe(runner: &mut Runner, printer: Printer) -> Status {
     let wrong = |error: ParseError| printer.fail(format!("{STDIN_NAME}:{error}"), Status::Usage);
     let mut builder = ScriptBuilder::default();
     loop {
-        let reading = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose());
+        let reading = tokio::task::spawn_blocking(read_line);
         while runner.is_running() && !reading.is_finished() {
             if let Err(failure) = runner.idle().await {
                 return report_failure(printer, STDIN_NAME, failure);
@@ -132,6 +147,15 @@ async fn serve_pipe(runner: &mut Runner, printer: Printer) -> Status {
                 Err(failure) => return report_failure(printer, STDIN_NAME, failure),
             },
         }
+    }
+}
+
+fn read_line() -> io::Result<Option<String>> {
+    match io::stdin().lock().take(MAX_SCRIPT_BYTES).lines().next().transpose()? {
+        Some(line) if line.len() as u64 == MAX_SCRIPT_BYTES => {
+            Err(io::Error::other(format!("a line is longer than {} MiB", MAX_SCRIPT_BYTES >> 20)))
+        }
+        line => Ok(line),
     }
 }
 

@@ -138,6 +138,14 @@ fn a_deadlock_and_a_hung_call_name_the_owners() {
 }
 
 #[test]
+fn a_blocked_thread_says_why_it_cannot_call() {
+    let target = Program::compile("debug/Stuck").java_arguments();
+    let script = "break Stuck.stuck\nrun\nthread one\nprint LEFT.length()";
+    let run = debug(script, &[], &target).expect_status(1);
+    assert!(texts(&run, "error", "message")[0].contains("a thread that is blocked"), "{run:?}");
+}
+
+#[test]
 fn points_of_each_kind_fire_or_say_why_not() {
     let program = dive().arg("-1");
     let script = format!(
@@ -174,4 +182,90 @@ fn a_pipe_is_answered_a_command_at_a_time() {
     }
     drop(input);
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_piped_script_is_parsed_before_anything_starts() {
+    for options in [&["debug"][..], &["debug", "--json"]] {
+        let (input, mut writer) = std::io::pipe().unwrap();
+        writer.write_all(b"run\nprint 1 +\n").unwrap();
+        drop(writer);
+        let mut command = Command::new(FATHOM);
+        // Starting this VM would give status 3.
+        command.args(options).args(["--vm", "false", "--", "Main"]).stdin(input);
+        let output = command.output().unwrap();
+        assert_eq!(output.status.code(), Some(2), "{output:?}");
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains("<stdin>:2:"), "{text}");
+    }
+}
+
+#[tokio::test]
+async fn an_attached_program_waits_at_its_start_between_commands() {
+    let (_process, port) = dive().listen().await;
+    let mut command = debugger(&["--attach", &port], &[]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut ask = |command: &str| {
+        writeln!(input, "{command}").unwrap();
+        answers.next().unwrap().unwrap()
+    };
+    ask("break Dive.main");
+    for _ in 0..10 {
+        let answer = ask("breaks");
+        assert!(answer.contains("class not loaded yet"), "{answer}");
+    }
+    assert!(ask("run").contains(r#""method":"main""#));
+    assert!(ask("quit").contains(r#""command":"quit""#));
+    assert!(child.wait().unwrap().success());
+}
+
+#[tokio::test]
+async fn a_vm_that_opens_at_an_uncaught_exception_stops_there() {
+    let program = Program::compile("debug/Crowd").arg("fail");
+    let (_process, port) = program.listen_with("onuncaught=y,launch=true").await;
+    let run = debug("wait\nprint $exception.getMessage()", &["--attach", &port], &[]);
+    let run = run.expect_status(0);
+    assert_eq!(texts(&run, "stop", "reason"), ["exception"]);
+    assert_eq!(texts(&run, "value", "value"), ["fail"]);
+}
+
+#[test]
+fn a_process_that_is_no_jvm_is_left_alone() {
+    let mut other = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let run = debug("threads", &["--pid", &other.id().to_string()], &[]).expect_status(3);
+    assert!(run.stdout.contains("is not a Java virtual machine"), "{run:?}");
+    assert!(other.wait().unwrap().success());
+}
+
+#[test]
+fn a_frame_in_redefined_code_says_so_and_can_be_popped() {
+    let program = Program::compile("debug/Swap");
+    let class_file = Program::compile("debug/second/Swap").classes().join("Swap.class");
+    let start = format!(
+        "break Swap:{}\nrun\ndelete 1\nredefine {}",
+        program.line("inside"),
+        class_file.display()
+    );
+    let hotspot = format!("'{}' -Xint", jdk_tool("java").get_program().display());
+    for options in [&[][..], &["--vm", &hotspot]] {
+        let target = program.java_arguments();
+        let run = debug(&format!("{start}\nlocals"), options, &target).expect_status(1);
+        assert!(texts(&run, "error", "message")[0].contains("has been redefined"), "{run:?}");
+        let run = debug(&format!("{start}\npop\ncontinue"), options, &target).expect_status(0);
+        assert_eq!(texts(&run, "output", "text"), ["new one\n"; 2]);
+    }
+}
+
+#[test]
+fn no_thread_loses_a_stop_while_another_invokes() {
+    let script = "break Crowd.visit if same(n) == n\nrepeat 40\ncontinue\ncall same(n)\nend\n\
+                  continue\nassert $exit == 0";
+    let run = debug(script, &[], &Program::compile("debug/Crowd").java_arguments());
+    let run = run.expect_status(0);
+    let mut visits: Vec<u32> =
+        texts(&run, "value", "value").iter().map(|text| text.parse().unwrap()).collect();
+    visits.sort_unstable();
+    assert_eq!(visits, Vec::from_iter(0..40));
 }

@@ -37,7 +37,7 @@ pub struct Script(pub(super) Vec<Statement>);
 impl Script {
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let (mut builder, mut script) = (ScriptBuilder::default(), Self::default());
-        for line in text.lines() {
+        for line in text.lines().flat_map(|line| line.split('\r')) {
             script.0.extend(builder.push(line)?.0);
         }
         builder.finish().map(|()| script)
@@ -64,6 +64,10 @@ impl ScriptBuilder {
         };
         let at_start =
             |message| located(SyntaxError::new(text.len() - text.trim_start().len(), message));
+        // In a comment, it would hide the commands after it.
+        if let Some(offset) = text.trim_end().find('\r') {
+            return Err(located(SyntaxError::new(offset, "end each line with a line feed")));
+        }
         let command = match (Cursor { text, rest: text }).line().map_err(located)? {
             Line::Blank => return Ok(Script::default()),
             Line::Command(command) => command,

@@ -13,7 +13,12 @@ fn error(text: &str) -> String {
 fn the_way_a_script_was_saved_changes_nothing() {
     let clean = format!("{:?}", Script::parse(SCRIPT).unwrap());
     let windows = format!("\u{feff}{}", SCRIPT.replace('\n', "\r\n"));
-    for saved in [windows, SCRIPT.replace('\n', " \t\n\t"), SCRIPT.trim_end().to_owned()] {
+    for saved in [
+        windows,
+        SCRIPT.replace('\n', "\r"),
+        SCRIPT.replace('\n', " \t\n\t"),
+        SCRIPT.trim_end().to_owned(),
+    ] {
         assert_eq!(format!("{:?}", Script::parse(&saved).unwrap()), clean);
     }
 }

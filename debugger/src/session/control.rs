@@ -10,7 +10,7 @@ use fathom_protocol::commands::{fathom, stack_frame, thread_reference, virtual_m
 use fathom_protocol::{CancelOutcome, ClassDefinition, InvokeOptions, SuspendPolicy, ThreadId};
 use tokio::time::Instant;
 
-use super::Invocation;
+use super::{Invocation, Start};
 use crate::{Error, Halt, Outcome, Result, Session, Stop};
 
 /// How often a wait looks for an interrupt.
@@ -27,6 +27,7 @@ impl Session {
             return Ok(stop.clone());
         }
         self.connection.send(virtual_machine::Suspend {}).await?;
+        self.release_start().await?;
         while !self.events.is_empty() {
             let set = self.events.next().await?;
             if let Some(stop) = self.handle(set).await? {
@@ -91,6 +92,18 @@ impl Session {
             self.place_again(class.id).await?;
         }
         Ok(name)
+    }
+
+    /// Keeps a VM that waits at its start there, even during a wait, until it is released.
+    pub(crate) fn hold_start(&mut self) {
+        self.start = Start::ToBeHeld;
+    }
+
+    pub(crate) async fn release_start(&mut self) -> Result<()> {
+        match std::mem::replace(&mut self.start, Start::LetGo) {
+            Start::Held(policy, thread) => self.undo_suspension(policy, thread).await,
+            Start::LetGo | Start::ToBeHeld => Ok(()),
+        }
     }
 
     /// Setting this flag gives up an evaluation's invoke, or pauses a script's wait.

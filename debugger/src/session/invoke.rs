@@ -7,8 +7,8 @@ use std::pin::Pin;
 
 use fathom_protocol::commands::{class_type, fathom, interface_type, object_reference};
 use fathom_protocol::{
-    InvokeKind, InvokeOptions, InvokeResult, MethodId, ObjectId, ReferenceTypeId, ThreadId,
-    TypeTag, Value,
+    ErrorCode, InvokeKind, InvokeOptions, InvokeResult, MethodId, ObjectId, ReferenceTypeId,
+    ThreadId, TypeTag, Value,
 };
 use tokio::time::Instant;
 
@@ -203,7 +203,13 @@ impl Session {
                     arguments,
                     options,
                 };
-                Box::pin(connection.send_without_timeout(command))
+                let reply = connection.send_without_timeout(command);
+                Box::pin(async {
+                    reply.await.map_err(|error| match error.code() {
+                        Some(ErrorCode::INVALID_THREAD) => Error::NotInJava,
+                        _ => error,
+                    })
+                })
             }
             InvokeKind::Virtual | InvokeKind::Nonvirtual => {
                 let is_virtual = kind == InvokeKind::Virtual;

@@ -79,6 +79,14 @@ pub struct Session {
     /// Stops of other threads that came during an invoke. The current stop keeps them suspended.
     postponed: VecDeque<Stop>,
     interrupt: Arc<AtomicBool>,
+    start: Start,
+}
+
+/// What becomes of the suspension that a VM with `suspend=y` reports to a debugger that attaches.
+enum Start {
+    LetGo,
+    ToBeHeld,
+    Held(SuspendPolicy, ThreadId),
 }
 
 impl Session {
@@ -118,6 +126,7 @@ impl Session {
             saw_vm_death: false,
             postponed: VecDeque::new(),
             interrupt: Arc::default(),
+            start: Start::LetGo,
         }
     }
 
@@ -240,11 +249,15 @@ impl Session {
 
     /// Deals with the session's own events. The set is a stop if it suspends and others remain.
     async fn handle(&mut self, set: EventSet) -> Result<Option<Stop>> {
-        let policy = set.suspend_policy;
+        let mut policy = set.suspend_policy;
         let thread = set.events.iter().find_map(Event::thread).unwrap_or_default();
         let mut events = Vec::new();
         for event in set.events {
             match event {
+                Event::VmStart { .. } if matches!(self.start, Start::ToBeHeld) => {
+                    self.start = Start::Held(policy, thread);
+                    policy = SuspendPolicy::None;
+                }
                 Event::VmStart { .. } => {}
                 Event::VmDeath { request: RequestId::NULL } => self.saw_vm_death = true,
                 event if self.recording.contains(&event.request()) => self.recorded.push(event),

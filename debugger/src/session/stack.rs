@@ -121,6 +121,10 @@ impl Session {
 
     async fn scope(&mut self, frame: usize) -> Result<(FrameId, Vec<Variable>)> {
         let FrameInfo { id, location } = self.frame(frame).await?;
+        // HotSpot aborts when it is asked about the method of an obsolete frame.
+        if location.method.is_null() {
+            return Err(Error::ObsoleteFrame);
+        }
         let table = method::VariableTable { class: location.class, method: location.method };
         let mut variables = match self.connection.send(table).await {
             Err(error) if error.code() == Some(ErrorCode::ABSENT_INFORMATION) => {

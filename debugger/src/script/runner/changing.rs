@@ -7,10 +7,10 @@ use fathom_protocol::{Tag, Value};
 
 use super::points::Cause;
 use super::{Done, Failure, Runner, State};
-use crate::Outcome;
 use crate::expression::{Calling, Progress, Type};
 use crate::script::Report;
 use crate::script::command::Written;
+use crate::{Error, Outcome};
 
 /// A `call` whose expression waits for an invoke to return.
 pub(super) struct PendingCall {
@@ -96,7 +96,7 @@ impl Runner {
         let at = self.session.frame(0).await?.location;
         let methods = self.session.connection().send(reference_type::Methods { class: at.class });
         let method = methods.await?.into_iter().find(|method| method.id == at.method);
-        let method = method.ok_or_else(|| Failure::new("the method has been redefined"))?;
+        let method = method.ok_or(Error::ObsoleteFrame)?;
         let (_, result) = Type::of_method(&method.signature)?;
         let value = match (expression, result == Type::Primitive(Tag::Void)) {
             (None, true) => Value::Void,

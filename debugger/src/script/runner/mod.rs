@@ -87,7 +87,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new(session: Session, options: Options, reader: impl FnMut(Report) + 'static) -> Self {
+    pub fn new(
+        mut session: Session,
+        options: Options,
+        reader: impl FnMut(Report) + 'static,
+    ) -> Self {
+        // The breakpoints may be a long time coming.
+        session.hold_start();
         Self {
             state: if session.stop().is_ok() { State::Stopped } else { State::Running },
             session,
@@ -161,7 +167,10 @@ impl Runner {
                 let located =
                     |failure: Failure| Failure { line: failure.line.or(Some(*line)), ..failure };
                 match command {
-                    Command::Quit => return Ok(Flow::Quit),
+                    Command::Quit => {
+                        self.report(Report::Ok { command: "quit" });
+                        return Ok(Flow::Quit);
+                    }
                     Command::Loop(repetition, body) => {
                         if self.repeat(repetition, body).await.map_err(located)? == Flow::Quit {
                             return Ok(Flow::Quit);

@@ -140,6 +140,16 @@ impl Runner {
     pub(super) async fn judge(&mut self, stop: &Stop) -> Done<Option<Cause>> {
         let (mut cause, mut traced) = (None, None);
         for event in &stop.events {
+            // A VM with `onthrow` or `onuncaught` greets the debugger with the throw, unasked.
+            if let Event::Exception { request: RequestId::NULL, exception, .. } = *event {
+                let exception = Value::Object(exception);
+                self.evaluation().keep("$exception", Operand::of(exception)).await?;
+                cause = Some(Cause {
+                    reason: "exception",
+                    detail: Some(self.glance(exception).await?),
+                });
+                continue;
+            }
             let breakpoint = self.session.breakpoint_of(event.request());
             let owner = self.points.by_number.iter().find(|(_, point)| match &*point.trigger {
                 Trigger::Spot { id, .. } => Some(*id) == breakpoint,

@@ -38,6 +38,7 @@ struct Leaving {
 impl Runner {
     pub(super) async fn resume(&mut self) -> Done {
         self.require_program()?;
+        self.session.release_start().await?;
         if self.state == State::Stopped {
             self.state = State::Running;
             self.session.resume().await?;
@@ -125,6 +126,7 @@ impl Runner {
     }
 
     pub(super) async fn await_halt(&mut self, stepping: &mut Option<Stepping>) -> Done {
+        self.session.release_start().await?;
         let start = Instant::now();
         while self.state == State::Running {
             self.attend(stepping).await?;

@@ -1,0 +1,399 @@
+//! The walk over a body's bytecode, and the bytecodes that move values or control.
+
+use std::collections::BTreeMap;
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value, types};
+use fathom_classfile::{Condition, Instruction, Kind, descriptor};
+use rustc_hash::FxHashMap;
+
+use super::builder::{Builder, WORD};
+use super::merge::{Edge, Join};
+use super::scope::Scope;
+use super::state::{Facts, Slot};
+use crate::classes::Body;
+use crate::code::{Effect, NodeId, SlotType};
+use crate::compiler::leaves;
+use crate::interpreter::compiled::Leaving;
+use crate::stack::Position;
+
+/// Whether control goes on to the next bytecode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Next {
+    Continue,
+    Stop,
+}
+
+/// The paths of one scope that are still open.
+#[derive(Default)]
+struct Paths {
+    /// Taken in bytecode order, so that all forward jumps to a place are known when it is reached.
+    pending: BTreeMap<NodeId, Vec<Edge>>,
+    loop_heads: FxHashMap<NodeId, Join>,
+    /// Each has the result in place of the frame.
+    returns: Vec<Edge>,
+}
+
+/// The outcome of a comparison.
+enum Test {
+    Known(bool),
+    Computed(Value),
+}
+
+impl Builder<'_> {
+    pub fn translate_root(&mut self, body: &'static Body, entry: Option<NodeId>) {
+        let (mut scope, start) = (Scope::new(body, 0, None), entry.unwrap_or(NodeId::FIRST));
+        scope.is_adopted = entry.is_some();
+        let (locals, operands) = body.slot_types(start).split_at(scope.layout.locals());
+        self.state = locals.iter().map(|&kind| Slot::in_frame(kind)).collect();
+        self.state.resize(scope.first_operand(), Slot::UNUSABLE);
+        self.state.extend(operands.iter().map(|&kind| Slot::in_frame(kind)));
+        if entry.is_none() {
+            self.state.truncate(body.method().argument_slots().into());
+            self.describe_arguments(body);
+        }
+        for edge in self.translate(&scope, start) {
+            self.merge(vec![edge]);
+            let result = if self.state.is_empty() { self.int(WORD, 0) } else { self.result_bits() };
+            self.at().ins().return_(&[result]);
+        }
+    }
+
+    fn describe_arguments(&mut self, body: &'static Body) {
+        let (method, mut index) = (body.method(), 0);
+        if !method.is_static() {
+            self.state[0].facts = Facts { is_non_null: true, ..Facts::instance_of(method.class()) };
+            index = 1;
+        }
+        for parameter in descriptor::parameters(method.descriptor()) {
+            self.state[index].facts = Facts::declared(parameter, method.class().loader());
+            index += usize::from(Kind::of(parameter).slots());
+        }
+    }
+
+    fn result_bits(&mut self) -> Value {
+        let value = self.value(0);
+        let whole = self.as_integer(value);
+        if self.function.dfg.value_type(whole) == WORD { whole } else { self.at().ins().uextend(WORD, whole) }
+    }
+
+    /// Translates a body whose arguments are on top of the state, and gives its returns.
+    pub fn translate(&mut self, scope: &Scope, start: NodeId) -> Vec<Edge> {
+        self.depend_on(scope.body);
+        self.extent = self.extent.max(scope.base * size_of::<u64>() + scope.layout.size as usize);
+        if !scope.is_adopted {
+            self.state.resize(scope.first_operand(), Slot::UNUSABLE);
+            self.enter_method_monitor(scope);
+        }
+        let mut paths = Paths::default();
+        if scope.is_adopted {
+            // The interpreter has fired the probe of the jump that it enters at.
+            self.run_from(scope, start, &mut paths, false);
+        } else {
+            paths.pending.insert(start, vec![self.edge()]);
+        }
+        while let Some((node, edges)) = paths.pending.pop_first() {
+            self.merge(edges);
+            if let Some(places) = scope.loops.get(&node) {
+                self.narrow(scope, node);
+                let head = self.open_loop(scope, places, paths.loop_heads.get(&node));
+                paths.loop_heads.insert(node, head);
+            }
+            self.run_from(scope, node, &mut paths, true);
+        }
+        paths.returns
+    }
+
+    pub fn depend_on(&mut self, body: &'static Body) {
+        if !self.bodies.contains(&body) {
+            self.bodies.push(body);
+        }
+    }
+
+    fn run_from(&mut self, scope: &Scope, mut node: NodeId, paths: &mut Paths, mut fires_probe: bool) {
+        loop {
+            (self.node, self.check_exit) = (node, None);
+            if fires_probe && scope.has_probe(node) && self.probe(scope) == Next::Stop {
+                return;
+            }
+            if self.bytecode(scope, paths) == Next::Stop {
+                return;
+            }
+            (node, fires_probe) = (self.node.next(), true);
+            if scope.flow.node(node).is_target {
+                return self.go_to(scope, node, paths);
+            }
+        }
+    }
+
+    fn probe(&mut self, scope: &Scope) -> Next {
+        self.exit(scope, Position::Exactly(self.node), Leaving::Probe);
+        Next::Stop
+    }
+
+    fn go_to(&mut self, scope: &Scope, target: NodeId, paths: &mut Paths) {
+        self.narrow(scope, target);
+        match paths.loop_heads.get(&target).filter(|head| head.admits(&self.state)) {
+            Some(head) => self.repeat(scope, target, head),
+            None => paths.pending.entry(target).or_default().push(self.edge()),
+        }
+    }
+
+    /// Leaves the current bytecode to the interpreter.
+    pub fn give_up(&mut self, scope: &Scope, why: Leaving) -> Next {
+        self.exit(scope, Position::Within(self.node), why);
+        Next::Stop
+    }
+
+    fn bytecode(&mut self, scope: &Scope, paths: &mut Paths) -> Next {
+        use Instruction as I;
+        let (node, instruction) = (self.node, scope.flow.instruction(self.node));
+        let effect = scope.flow.effect(instruction);
+        let base = self.state.len() - usize::from(effect.pops());
+        let local = |index: u16| scope.base + usize::from(index);
+        if let (Some(bits), Effect::Compute(_, kind)) = (scope.flow.constant(instruction), effect) {
+            self.replace(base, Slot::bits(kind, bits));
+            return Next::Continue;
+        }
+        match instruction {
+            I::Nop => {}
+            I::Load(_, index) => {
+                let slot = self.copy(local(index));
+                self.replace(base, slot);
+            }
+            I::Store(_, index) => self.store_local(scope, local(index), base),
+            I::Increment(index, amount) => {
+                let value = self.value(local(index));
+                self.state[local(index)] = Slot::of(Kind::Int, self.add(value, amount as usize));
+            }
+            I::Pop | I::Pop2 | I::Dup | I::DupX1 | I::DupX2 | I::Dup2 | I::Dup2X1 | I::Dup2X2 | I::Swap => {
+                let Effect::Shuffle(_, order) = effect else { unreachable!("these only move slots") };
+                let place = |(to, &from): (usize, &usize)| if to == from { self.state[base + from] } else { self.copy(base + from) };
+                let moved: Vec<_> = order.iter().enumerate().map(place).collect();
+                self.state.splice(base.., moved);
+            }
+            I::CompareLongs | I::CompareLess(_) | I::CompareGreater(_) => {
+                let next = node.next();
+                match scope.flow.instruction(next) {
+                    I::IfZero(condition, bci) if !scope.flow.node(next).is_target && !scope.has_probe(next) => {
+                        let test = self.fused_test(instruction, condition, base);
+                        self.node = next;
+                        return self.branch(scope, Test::Computed(test), base, bci, paths);
+                    }
+                    _ => self.three_way(instruction, base),
+                }
+            }
+            I::IfZero(condition, bci) | I::IfNull(condition, bci) => {
+                self.state.push(Slot { kind: self.state[base].kind, ..Slot::bits(Kind::Long, 0) });
+                let test = self.test(condition, base);
+                return self.branch(scope, test, base, bci, paths);
+            }
+            I::IfInts(condition, bci) | I::IfRefs(condition, bci) => {
+                let test = self.test(condition, base);
+                return self.branch(scope, test, base, bci, paths);
+            }
+            I::Goto(bci) => return self.branch(scope, Test::Known(true), base, bci, paths),
+            I::Jsr(_) | I::Ret(_) => {
+                self.state.extend((effect.pushes() > 0).then(|| Slot::bits(Kind::Int, 0)));
+                self.go_to(scope, scope.flow.subroutine_target(node), paths);
+                return Next::Stop;
+            }
+            I::Switch => return self.switch(scope, base, paths),
+            I::Return(_) => return self.leave_method(scope, base, paths),
+            I::Throw => return self.give_up(scope, Leaving::Check),
+            I::Binary(..) | I::Negate(_) | I::Convert(..) => self.arithmetic(scope, instruction, base),
+            I::Invoke(..) | I::InvokeDynamic(_) => return self.invoke(scope, instruction, base),
+            _ => return self.object_bytecode(scope, instruction, base),
+        }
+        Next::Continue
+    }
+
+    fn store_local(&mut self, scope: &Scope, local: usize, base: usize) {
+        for offset in 0..self.state.len() - base {
+            self.state[local + offset] = self.copy(base + offset);
+        }
+        if local > scope.base && matches!(self.state[local - 1].kind, SlotType::Long | SlotType::Double) {
+            self.state[local - 1] = Slot::UNUSABLE;
+        }
+        self.state.truncate(base);
+    }
+
+    /// Compares the slots at `base` and after it.
+    fn test(&mut self, condition: Condition, base: usize) -> Test {
+        let (left, right) = (self.state[base], self.state[base + 1]);
+        let order = match (left.constant_bits(), right.constant_bits(), left.facts.constant.zip(right.facts.constant)) {
+            (Some(left), Some(right), _) => Some((left as i32).cmp(&(right as i32))),
+            (.., Some((left, right))) => Some(u8::from(left != right).cmp(&0)),
+            _ if left.facts.is_non_null && right.facts.is_null() => Some(std::cmp::Ordering::Greater),
+            _ => None,
+        };
+        if let Some(order) = order {
+            return Test::Known(match condition {
+                Condition::Eq => order.is_eq(),
+                Condition::Ne => order.is_ne(),
+                Condition::Lt => order.is_lt(),
+                Condition::Ge => order.is_ge(),
+                Condition::Gt => order.is_gt(),
+                Condition::Le => order.is_le(),
+            });
+        }
+        let (left, right) = (self.value(base), self.value(base + 1));
+        Test::Computed(self.at().ins().icmp(integer_condition(condition), left, right))
+    }
+
+    /// A three-way comparison together with the test of its result.
+    fn fused_test(&mut self, comparison: Instruction, condition: Condition, base: usize) -> Value {
+        let (left, right) = (self.value(base), self.value((base + self.state.len()) / 2));
+        let is_nan_less = matches!(comparison, Instruction::CompareLess(_));
+        let float = match (condition, is_nan_less) {
+            _ if comparison == Instruction::CompareLongs => return self.at().ins().icmp(integer_condition(condition), left, right),
+            (Condition::Eq, _) => FloatCC::Equal,
+            (Condition::Ne, _) => FloatCC::NotEqual,
+            (Condition::Lt, true) => FloatCC::UnorderedOrLessThan,
+            (Condition::Lt, false) => FloatCC::LessThan,
+            (Condition::Le, true) => FloatCC::UnorderedOrLessThanOrEqual,
+            (Condition::Le, false) => FloatCC::LessThanOrEqual,
+            (Condition::Gt, true) => FloatCC::GreaterThan,
+            (Condition::Gt, false) => FloatCC::UnorderedOrGreaterThan,
+            (Condition::Ge, true) => FloatCC::GreaterThanOrEqual,
+            (Condition::Ge, false) => FloatCC::UnorderedOrGreaterThanOrEqual,
+        };
+        self.at().ins().fcmp(float, left, right)
+    }
+
+    fn three_way(&mut self, comparison: Instruction, base: usize) {
+        let [greater, less] = [Condition::Gt, Condition::Lt].map(|condition| {
+            let holds = self.fused_test(comparison, condition, base);
+            self.at().ins().uextend(types::I32, holds)
+        });
+        let order = self.at().ins().isub(greater, less);
+        self.replace(base, Slot::of(Kind::Int, order));
+    }
+
+    fn branch(&mut self, scope: &Scope, test: Test, base: usize, bci: u16, paths: &mut Paths) -> Next {
+        let (target, tested) = (scope.flow.target(self.node, bci), self.state.get(base).and_then(|slot| slot.value));
+        let non_null_if_taken = match scope.flow.instruction(self.node) {
+            Instruction::IfNull(condition, _) => Some(condition == Condition::Ne),
+            _ => None,
+        };
+        self.state.truncate(base);
+        match test {
+            Test::Known(false) => {}
+            Test::Known(true) => {
+                self.go_to(scope, target, paths);
+                return Next::Stop;
+            }
+            Test::Computed(condition) => {
+                let taken = self.new_block();
+                self.branch_off(condition, taken);
+                self.aside(taken, |builder| {
+                    builder.learn(tested.filter(|_| non_null_if_taken == Some(true)), |facts| facts.is_non_null = true);
+                    builder.go_to(scope, target, paths);
+                });
+                self.learn(tested.filter(|_| non_null_if_taken == Some(false)), |facts| facts.is_non_null = true);
+            }
+        }
+        Next::Continue
+    }
+
+    /// Adds to what is known of every slot that has this value.
+    pub fn learn(&mut self, value: Option<Value>, add: impl Fn(&mut Facts)) {
+        self.state.iter_mut().filter(|slot| value.is_some() && slot.value == value).for_each(|slot| add(&mut slot.facts));
+    }
+
+    fn switch(&mut self, scope: &Scope, base: usize, paths: &mut Paths) -> Next {
+        let table = scope.flow.switch(self.node);
+        if let Some(key) = self.state[base].constant_bits() {
+            let bci = table.cases.iter().find(|case| case.0 == key as i32).map_or(table.default, |case| case.1);
+            return self.branch(scope, Test::Known(true), base, bci, paths);
+        }
+        let key = self.value(base);
+        self.state.truncate(base);
+        let mut blocks = BTreeMap::new();
+        let mut block_for = |bci: u16| *blocks.entry(bci).or_insert_with(|| self.new_block());
+        let cases: Vec<_> = table.cases.iter().map(|&(key, bci)| (key, block_for(bci))).collect();
+        let default = block_for(table.default);
+        self.dispatch(key, &cases, default);
+        for (bci, block) in blocks {
+            self.aside(block, |builder| builder.go_to(scope, scope.flow.target(builder.node, bci), paths));
+        }
+        Next::Stop
+    }
+
+    /// A jump table where the keys are dense, and a binary search where they are not.
+    fn dispatch(&mut self, key: Value, cases: &[(i32, Block)], default: Block) {
+        const FEW: usize = 3;
+        if cases.len() <= FEW {
+            for &(wanted, block) in cases {
+                let matches = self.compare_with(IntCC::Equal, key, wanted as u64);
+                self.branch_off(matches, block);
+            }
+            return self.jump(default, &[]);
+        }
+        let (low, high) = (cases[0].0, cases[cases.len() - 1].0);
+        if high.abs_diff(low) as usize <= cases.len() * FEW {
+            let block_of = |key| cases.binary_search_by_key(&key, |case| case.0).map_or(default, |index| cases[index].1);
+            let targets: Vec<_> = (low..=high).map(|key| self.function.dfg.block_call(block_of(key), &[])).collect();
+            let default = self.function.dfg.block_call(default, &[]);
+            let table = self.function.create_jump_table(JumpTableData::new(default, &targets));
+            let index = self.add(key, low.wrapping_neg() as usize);
+            self.at().ins().br_table(index, table);
+            return;
+        }
+        let ((lower, upper), lower_block) = (cases.split_at(cases.len() / 2), self.new_block());
+        let is_lower = self.compare_with(IntCC::SignedLessThan, key, upper[0].0 as u64);
+        self.branch_off(is_lower, lower_block);
+        self.dispatch(key, upper, default);
+        self.block = lower_block;
+        self.dispatch(key, lower, default);
+    }
+
+    fn enter_method_monitor(&mut self, scope: &Scope) {
+        let method = scope.body.method();
+        if method.access().is_synchronized() {
+            let object = if method.is_static() { self.root_value(method.class().mirror_root()) } else { self.value(scope.base) };
+            let arguments = [self.own_thread(), object, self.frame_address(scope.header_offset())];
+            let is_locked = self.call_rust(leaves::lock as *const (), &arguments);
+            let (is_contended, exit) = (self.is_zero(is_locked), self.cold_block());
+            self.aside(exit, |builder| builder.exit(scope, Position::Prologue, Leaving::Check));
+            self.branch_off(is_contended, exit);
+        }
+    }
+
+    fn leave_method(&mut self, scope: &Scope, base: usize, paths: &mut Paths) -> Next {
+        let method = scope.body.method();
+        if scope.is_adopted {
+            return self.give_up(scope, Leaving::Check);
+        }
+        if method.is_constructor() && method.class().superclass().is_none() {
+            self.exit_if_finalizable(scope);
+        }
+        let is_synchronized = method.access().is_synchronized();
+        if is_synchronized || scope.has_monitor_blocks {
+            let arguments = [self.own_thread(), self.frame_address(scope.header_offset()), self.int(WORD, is_synchronized.into())];
+            let is_balanced = self.call_rust(leaves::unlock_frame as *const (), &arguments);
+            self.exit_if_zero(scope, is_balanced);
+        }
+        match method.result_kind() {
+            Kind::Void => self.state.truncate(scope.base),
+            kind => {
+                let result = self.copy(base);
+                let result = self.narrowed(result, kind);
+                self.replace(scope.base, result);
+            }
+        }
+        paths.returns.push(self.edge());
+        Next::Stop
+    }
+}
+
+fn integer_condition(condition: Condition) -> IntCC {
+    match condition {
+        Condition::Eq => IntCC::Equal,
+        Condition::Ne => IntCC::NotEqual,
+        Condition::Lt => IntCC::SignedLessThan,
+        Condition::Ge => IntCC::SignedGreaterThanOrEqual,
+        Condition::Gt => IntCC::SignedGreaterThan,
+        Condition::Le => IntCC::SignedLessThanOrEqual,
+    }
+}

@@ -1,0 +1,40 @@
+//! From bytecode to Cranelift's IR, in one pass of abstract interpretation.
+//!
+//! Values live in registers and reach the frame only when something could look: before a call, and on
+//! the way out to the interpreter. After a call they are read from the frame again, so the collector
+//! never has to find a reference in a register.
+
+mod arithmetic;
+mod builder;
+mod calls;
+mod control;
+mod intrinsics;
+mod memory;
+mod merge;
+mod objects;
+mod scope;
+mod state;
+
+use cranelift_codegen::ir::Function;
+
+use super::Unit;
+use super::queue::Job;
+use crate::classes::Body;
+use crate::threads::Thread;
+use crate::tool::probes;
+use builder::Builder;
+
+/// Larger methods take Cranelift too long to be worth it.
+const LARGEST_METHOD: usize = 8000;
+
+/// The function, and the bodies that went into it. `None` if the body is to stay interpreted.
+pub fn build(thread: &Thread, unit: &'static Unit, job: Job) -> Option<(Function, Vec<&'static Body>)> {
+    let (body, class) = (job.body, job.body.method().class());
+    let is_watched = job.entry.is_none() && probes::are_calls_watched(class);
+    if body.flow()?.len() > LARGEST_METHOD || is_watched || class.is_unloaded() || body.is_obsolete() {
+        return None;
+    }
+    let mut builder = Builder::new(thread, unit, body);
+    builder.translate_root(body, job.entry);
+    Some(builder.finish(job.entry.is_some()))
+}

@@ -1,0 +1,137 @@
+//! What the compiler knows about each slot of the frames at one point.
+
+use cranelift_codegen::ir::{Type, Value, types};
+use fathom_classfile::Kind;
+
+use crate::classes::{self, Class, Loader};
+use crate::code::SlotType;
+use crate::heap::Root;
+
+#[derive(Clone, Copy)]
+pub enum Constant {
+    /// A primitive as a slot holds it, or null.
+    Bits(u64),
+    Object(&'static Root),
+}
+
+impl PartialEq for Constant {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Bits(one), Self::Bits(other)) => one == other,
+            (Self::Object(one), Self::Object(other)) => one.address() == other.address(),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Facts {
+    pub constant: Option<Constant>,
+    pub is_non_null: bool,
+    /// If the value is not null, it is an instance of this.
+    pub class: Option<&'static Class>,
+    /// And of no subclass.
+    pub is_exact: bool,
+    /// It is a constant array whose elements never change once they are set.
+    pub is_stable: bool,
+}
+
+impl Facts {
+    pub fn instance_of(class: &'static Class) -> Self {
+        // The verifier lets any object pass for an interface.
+        let element = class.element_type();
+        let class = Some(class).filter(|_| !element.is_interface());
+        Self { class, is_exact: class.is_some() && element.access().is_final(), ..Self::default() }
+    }
+
+    pub fn exactly(class: &'static Class) -> Self {
+        Self { class: Some(class), is_exact: true, is_non_null: true, ..Self::default() }
+    }
+
+    /// Of a value whose type is declared by this descriptor. It loads nothing.
+    pub fn declared(descriptor: &str, loader: &Loader) -> Self {
+        fn class_of(text: &str, loader: &Loader) -> Option<&'static Class> {
+            match (text.split_at_checked(1)?, Kind::of(text)) {
+                (("[", component), _) => class_of(component, loader)?.existing_array(),
+                ((_, name), Kind::Reference) => loader.find_loaded(name.strip_suffix(';')?),
+                (_, kind) => Some(classes::primitive(kind)),
+            }
+        }
+        class_of(descriptor, loader).filter(|class| !class.is_primitive()).map(Self::instance_of).unwrap_or_default()
+    }
+
+    pub fn is_null(self) -> bool {
+        self.constant == Some(Constant::Bits(0))
+    }
+
+    /// What holds of a value that is either of the two.
+    pub fn meet(self, other: Self) -> Self {
+        let (class, is_exact) = match (self.class, other.class) {
+            (one, two) if one == two => (one, self.is_exact && other.is_exact),
+            (_, class) if self.is_null() => (class, other.is_exact),
+            (class, _) if other.is_null() => (class, self.is_exact),
+            (Some(one), Some(two)) => (one.lineage().find(|common| two.is_subtype_of(common)), false),
+            _ => (None, false),
+        };
+        let constant = self.constant.filter(|_| self.constant == other.constant);
+        let is_stable = constant.is_some() && self.is_stable && other.is_stable;
+        Self { constant, is_non_null: self.is_non_null && other.is_non_null, class, is_exact, is_stable }
+    }
+}
+
+/// A value is a constant, or in `value`, or else in its place in the frame.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub kind: SlotType,
+    pub value: Option<Value>,
+    /// Whether the frame has yet to be told.
+    pub is_dirty: bool,
+    pub facts: Facts,
+}
+
+impl Slot {
+    pub const UNUSABLE: Self = Self {
+        kind: SlotType::Unusable,
+        value: None,
+        is_dirty: false,
+        facts: Facts { constant: None, is_non_null: false, class: None, is_exact: false, is_stable: false },
+    };
+
+    pub fn in_frame(kind: SlotType) -> Self {
+        Self { kind, ..Self::UNUSABLE }
+    }
+
+    pub fn of(kind: Kind, value: Value) -> Self {
+        Self { kind: SlotType::of(kind), value: Some(value), is_dirty: true, facts: Facts::default() }
+    }
+
+    pub fn bits(kind: Kind, bits: u64) -> Self {
+        let kind = SlotType::of(kind);
+        let bits = if ir_type(kind).bytes() == 4 { bits & u64::from(u32::MAX) } else { bits };
+        Self { kind, value: None, is_dirty: true, facts: Facts { constant: Some(Constant::Bits(bits)), ..Facts::default() } }
+    }
+
+    pub fn knowing(self, facts: Facts) -> Self {
+        Self { facts, ..self }
+    }
+
+    pub fn is_usable(self) -> bool {
+        self.kind != SlotType::Unusable
+    }
+
+    pub fn constant_bits(self) -> Option<u64> {
+        if let Some(Constant::Bits(bits)) = self.facts.constant { Some(bits) } else { None }
+    }
+}
+
+pub fn ir_type(kind: SlotType) -> Type {
+    match kind {
+        SlotType::Int => types::I32,
+        SlotType::Float => types::F32,
+        SlotType::Double => types::F64,
+        SlotType::Long | SlotType::Reference | SlotType::Unusable => types::I64,
+    }
+}
+
+/// The slots from the first local of the outermost frame to the top of the innermost one's operands.
+pub type State = Vec<Slot>;

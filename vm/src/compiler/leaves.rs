@@ -1,0 +1,90 @@
+//! The functions that compiled code calls with its frames as they are. None reaches a safepoint.
+//!
+//! One that can fail says so, and the interpreter then runs the bytecode from its start.
+
+use fathom_classfile::Kind;
+
+use crate::classes::dispatch::Dispatch;
+use crate::classes::{Class, Method, Shape, dynamic};
+use crate::heap::Obj;
+use crate::interpreter::compiled::Caller;
+use crate::stack::FrameKey;
+use crate::threads::monitor;
+
+pub extern "C" fn is_subtype(class: &Class, of: &Class) -> u64 {
+    class.is_subtype_of(of).into()
+}
+
+pub extern "C" fn may_store(array: Obj, element: Obj) -> u64 {
+    array.class().component().is_some_and(|component| element.is_instance_of(component)).into()
+}
+
+pub extern "C" fn select_for_interface(class: &Class, resolved: &'static Method) -> Option<&'static Method> {
+    class.tables.cache_selection(resolved)
+}
+
+pub extern "C" fn entry_of(handle: Obj) -> Option<&'static Method> {
+    dynamic::entry_of(handle)
+}
+
+/// `first` counts only if the target has a receiver.
+pub extern "C" fn link_direct(first: usize, member: Obj) -> Option<&'static Method> {
+    dynamic::target_of(member).filter(|target| target.is_static() || first != 0)
+}
+
+pub extern "C" fn link_virtual(receiver: Obj, member: Obj) -> Option<&'static Method> {
+    known_target(receiver.class(), dynamic::target_of(member)?)
+}
+
+/// The method that a call runs on this class, if that needs no search and cannot fail.
+pub fn known_target(class: &Class, resolved: &'static Method) -> Option<&'static Method> {
+    let selected = match resolved.dispatch() {
+        _ if !class.is_subtype_of(resolved.class()) => return None,
+        Dispatch::Direct => resolved,
+        // SAFETY: the class is a subclass of the method's.
+        Dispatch::Virtual(slot) => unsafe { class.tables.virtual_method(slot) },
+        Dispatch::Interface => class.tables.interface_method(resolved)?,
+    };
+    (!selected.access().is_abstract()).then_some(selected)
+}
+
+pub extern "C" fn lock(thread: Caller, object: Obj, frame: FrameKey) -> u64 {
+    monitor::try_enter(&thread.token(), object, Some(frame)).into()
+}
+
+pub extern "C" fn unlock(thread: Caller, object: Obj) -> u64 {
+    monitor::try_exit(&thread.token(), object).into()
+}
+
+/// Leaves the monitor of a synchronised method. It fails if the frame holds any other.
+pub extern "C" fn unlock_frame(thread: Caller, frame: FrameKey, is_synchronized: u64) -> u64 {
+    let thread = thread.token();
+    match is_synchronized {
+        0 => monitor::innermost_holder(&thread) != Some(frame),
+        _ => monitor::try_exit_sole(&thread, frame),
+    }
+    .into()
+}
+
+pub extern "C" fn identity_hash(thread: Caller, object: Obj) -> u64 {
+    object.identity_hash(&thread.token()).into()
+}
+
+/// `System.arraycopy`, where nothing can go wrong half-way.
+pub extern "C" fn copy_array(source: Obj, from: u32, target: Obj, to: u32, count: u32) -> u64 {
+    let (class, [from, to, count]) = (source.class(), [from, to, count].map(|number| number as usize));
+    let fits = class == target.class() || class.shape() == Shape::Array(Kind::Reference) && target.class().is_array() && class.is_subtype_of(target.class());
+    let is_safe = fits && class.is_array() && from + count <= source.length() && to + count <= target.length();
+    if is_safe {
+        source.copy_elements(from, target, to, count);
+    }
+    is_safe.into()
+}
+
+pub extern "C" fn float_remainder(left: f32, right: f32) -> f32 {
+    left % right
+}
+
+pub extern "C" fn double_remainder(left: f64, right: f64) -> f64 {
+    left % right
+}

@@ -1,0 +1,173 @@
+//! The crossings between the interpreter and compiled code.
+//!
+//! Compiled code handles only what goes well. For an exception, a probe, or a bytecode that had never
+//! run, it calls [`leave`], and the interpreter finishes its frames.
+
+use std::ptr::{self, NonNull};
+
+use super::{Resume, advance, allocate, calls, is_redirected, run};
+use crate::classes::{Class, Method};
+use crate::code::Form;
+use crate::compiler::{self, Unit};
+use crate::platform::machine_code;
+use crate::runtime::Result;
+use crate::stack::depth::{self, Checkpoint};
+use crate::stack::{Flags, FrameRef, Site};
+use crate::threads::{JavaThread, Request, State, Thread};
+
+/// Why compiled code is handing over its frames.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u64)]
+pub enum Leaving {
+    /// The bytecode is to be run from its start. It may have to throw, or to wait.
+    Check,
+    /// Likewise, and the compiler left it out because it had never run.
+    NeverRun,
+    Probe,
+    /// The call has ended, and the frames have been marked or it has thrown.
+    AfterCall,
+    /// Likewise for a call into the VM, whose bytecode is run again.
+    AfterSafepoint,
+}
+
+/// The thread of compiled code.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Caller(NonNull<JavaThread>);
+
+impl Caller {
+    #[inline(always)]
+    pub fn token(self) -> Thread {
+        // SAFETY: only compiled code makes this value, and the token that entered that code rests.
+        unsafe { Thread::from_raw(self.0) }
+    }
+
+    /// Runs `work` as a safepoint of the frames that end at `header`.
+    #[inline(always)]
+    fn in_vm(self, header: usize, depth: usize, work: impl FnOnce(&mut Thread) -> Result<u64>) -> u64 {
+        let mut thread = self.token();
+        // SAFETY: compiled code passes its innermost header.
+        unsafe { thread.context().stack.arrive_from_machine_code(header, depth) };
+        thread.set_state(State::Vm);
+        let outcome = work(&mut thread);
+        thread.set_state(State::Java);
+        thread.context().stack.update_attention(outcome.is_err());
+        outcome.unwrap_or(0)
+    }
+}
+
+/// Runs a compiled method for the top frame, whose arguments start at `base`.
+#[inline]
+pub(super) fn call(thread: &mut Thread, code: usize, method: &'static Method, base: usize) -> Result<u64> {
+    let (caller, depth) = thread.context().stack.position();
+    thread.control.reset_call_limit(thread.context().stack.limit());
+    thread.set_state(State::Java);
+    let raw = thread.as_raw().as_ptr() as usize;
+    // SAFETY: the code was compiled for this method.
+    let bits = unsafe { machine_code::enter(base, caller, depth, ptr::from_ref(method) as usize, raw, code) };
+    thread.set_state(State::Vm);
+    if !is_redirected(thread) {
+        // SAFETY: the callee has ended.
+        unsafe { thread.context().stack.arrive_from_machine_code(caller, depth) };
+    }
+    thread.context().stack.update_attention(false);
+    thread.check_exception().map(|()| bits)
+}
+
+/// The top frame is about to jump backwards, and has done so often.
+pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let (code, insn) = (frame.code().expect("a break frame has no loops"), frame.insn());
+    let entry = compiler::sample_loop(thread, code.body, frame.node(), insn);
+    let is_watched = code.form == Form::Stepping || thread.control.is_requested(Request::WATCH_CALLS);
+    let Some(entry) = entry.filter(|_| !is_watched && !is_redirected(thread)) else { return Ok(Resume::Retry) };
+    depth::verify(&thread.as_stopped(), Checkpoint::Tier);
+    let (base, depth, raw) = (frame.base(), thread.context().stack.counter() - 1, thread.as_raw().as_ptr() as usize);
+    thread.control.reset_call_limit(thread.context().stack.limit());
+    thread.set_state(State::Java);
+    // SAFETY: the code was compiled for this place, and the frame is exact.
+    let arrives = unsafe { machine_code::enter(base, 0, depth, 0, raw, entry) } != 0;
+    thread.set_state(State::Vm);
+    thread.check_exception().map(|()| if arrives { Resume::Arrive } else { Resume::Retry })
+}
+
+machine_code::with_thread!(interpret_callee, interpret);
+
+/// What compiled code calls for a method that has no machine code, or when it may not go on itself.
+extern "C" fn interpret(base: usize, caller: usize, depth: usize, method: &'static Method, thread: Caller) -> u64 {
+    thread.in_vm(caller, depth, |thread| {
+        while thread.control.is_requested(Request::POLL) && !is_redirected(thread) {
+            thread.scope(super::poll)?;
+        }
+        if is_redirected(thread) {
+            return Ok(0);
+        }
+        compiler::count_calls(thread, method, 1);
+        calls::run_interpreted(thread, method, base)
+    })
+}
+
+pub extern "C" fn poll(thread: Caller, header: usize, depth: usize) {
+    thread.in_vm(header, depth, |thread| thread.scope(super::poll).map(|_| 0));
+}
+
+pub extern "C" fn allocate(thread: Caller, header: usize, depth: usize, class: &'static Class) -> u64 {
+    thread.in_vm(header, depth, |thread| {
+        thread.scope(|thread| allocate::new_object(thread, class).map(|object| object.get(thread).address() as u64))
+    })
+}
+
+/// Gives the frames that start at `base` to the interpreter.
+///
+/// For a method, it runs them to their end and gives the result. For a loop that was entered from the
+/// interpreter, it only tells that interpreter whether to go on as on arriving.
+pub extern "C" fn leave(caller: Caller, base: usize, depth: usize, site: &'static Site, why: Leaving, result: u64, unit: &'static Unit) -> u64 {
+    let thread = &mut caller.token();
+    thread.set_state(State::Vm);
+    let (stack, header) = (&thread.context().stack, base + site.header_offset as usize);
+    if !is_redirected(thread) {
+        // SAFETY: that is the innermost header. After a call it has its site already, or has been changed.
+        unsafe {
+            stack.arrive_from_machine_code(header, depth + site.depth as usize);
+            if !matches!(why, Leaving::AfterCall | Leaving::AfterSafepoint) {
+                FrameRef::leave_site(header, site);
+            }
+        }
+    }
+    let top = stack.top().filter(|top| top.base() >= base);
+    stack.take_over(base, top);
+    let outcome = match top {
+        Some(top) if !is_redirected(thread) => resumption(thread, top, why, result),
+        _ => Ok(Resume::Retry),
+    };
+    depth::verify(&thread.as_stopped(), Checkpoint::Tier);
+    if why == Leaving::NeverRun {
+        unit.count_surprise();
+    }
+    if unit.is_loop() {
+        return matches!(outcome, Ok(Resume::Arrive)).into();
+    }
+    let root = std::iter::successors(top, |frame| frame.caller()).find(|frame| frame.base() == base);
+    let outcome = root.map_or(Ok(()), |root| {
+        root.set(Flags::RETURNS_TO_RUST);
+        run(thread, outcome, root.key())
+    });
+    thread.context().stack.update_attention(outcome.is_err());
+    thread.set_state(State::Java);
+    // SAFETY: a result replaces the arguments.
+    unsafe { (base as *const u64).read() }
+}
+
+fn resumption(thread: &Thread, top: FrameRef, why: Leaving, result: u64) -> Result<Resume> {
+    match why {
+        Leaving::Check | Leaving::NeverRun => Ok(Resume::Retry),
+        Leaving::Probe => Ok(Resume::Arrive),
+        Leaving::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
+        Leaving::AfterCall => {
+            thread.check_exception()?;
+            // SAFETY: the result of a call goes where its arguments were.
+            unsafe { top.slot(top.insn().a).write(result) };
+            Ok(advance(thread))
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The frames of compiled code.
+//!
+//! Machine code keeps its locals and operands, and those of the methods inlined into it, just where
+//! the interpreter would. Before a call it stores the values that have changed, and leaves a [`Site`]
+//! in the innermost header in place of an instruction. Whoever reaches that header first writes out the
+//! headers that the site describes, and from then on these are frames like any other.
+//!
+//! To change such a frame, mark it with [`Stack::interpret`]. When control returns to its machine code,
+//! that finds the mark by one comparison and hands its frames to the interpreter.
+
+use std::sync::OnceLock;
+
+use super::{Flags, FrameRef, Stack};
+use crate::classes::Body;
+use crate::code::{Code, Form, Insn, NodeId};
+
+/// Where in its body a frame stands.
+#[derive(Clone, Copy)]
+pub enum Position {
+    /// Before it has entered its monitor.
+    Prologue,
+    /// In a bytecode that can leave the interpreter's loop in any form.
+    Within(NodeId),
+    /// At any bytecode, which needs the exact form.
+    Exactly(NodeId),
+}
+
+/// One frame at one place in compiled code. Its address fits in 31 bits.
+pub struct Site {
+    /// The frame that this one is inlined into.
+    pub caller: Option<&'static Site>,
+    /// From the first local of the outermost frame to this one's header, in bytes.
+    pub header_offset: u32,
+    /// The number of frames, this one included.
+    pub depth: u32,
+    pub body: &'static Body,
+    pub position: Position,
+    pub may_hold_locks: bool,
+    pub resumption: OnceLock<(&'static Code, &'static Insn)>,
+}
+
+impl Site {
+    /// Set in the header's word to tell a site from an instruction.
+    pub const TAG: usize = 1;
+
+    pub fn word(&'static self) -> usize {
+        std::ptr::from_ref(self) as usize | Self::TAG
+    }
+
+    #[inline]
+    fn resumption(&self) -> (&'static Code, &'static Insn) {
+        *self.resumption.get_or_init(|| {
+            let (fast, exact) = (self.body.form(Form::Fast), || self.body.form(Form::Exact));
+            match self.position {
+                Position::Prologue => (exact(), &exact().insns()[0]),
+                Position::Within(node) if let Some(insn) = fast.insn_of(node) => (fast, insn),
+                Position::Within(node) | Position::Exactly(node) => (exact(), exact().insn_at(node)),
+            }
+        })
+    }
+
+    /// Writes the headers of this frame, which is `frame`, and of those that it is inlined into.
+    #[inline(never)]
+    pub(super) fn write_headers(mut self: &'static Site, mut frame: FrameRef) {
+        loop {
+            let (code, insn) = self.resumption();
+            let caller = self.caller.map(|site| {
+                let distance = (self.header_offset - site.header_offset) as usize;
+                // SAFETY: the compiler has left room for each header.
+                (site, unsafe { FrameRef::at(frame.header().wrapping_byte_sub(distance)) })
+            });
+            frame.describe(code, insn, caller.map(|(_, frame)| frame));
+            if self.may_hold_locks {
+                frame.set(Flags::HOLDS_LOCKS);
+            }
+            let Some(next) = caller else { return };
+            (self, frame) = next;
+        }
+    }
+}
+
+impl Stack {
+    /// Makes sure that `frame`, and any compiled with it, goes on in the interpreter.
+    pub fn interpret(&self, frame: FrameRef) {
+        if let Some(root) = release(frame) {
+            self.marked.borrow_mut().push(root.base());
+            self.update_attention(false);
+        }
+    }
+
+    /// Takes over the frames of machine code that is leaving. `top` is missing if a tool has popped them.
+    pub fn take_over(&self, base: usize, top: Option<FrameRef>) {
+        top.and_then(release);
+        self.marked.borrow_mut().retain(|&marked| marked != base);
+        self.update_attention(false);
+    }
+
+    /// Machine code whose frames start at or below the attention mark leaves when a call returns.
+    #[inline]
+    pub fn update_attention(&self, is_throwing: bool) {
+        let innermost = || self.marked.borrow().iter().copied().max().unwrap_or(0);
+        self.attention.set(if is_throwing { usize::MAX } else { innermost() });
+    }
+
+    /// Sets aside the marks of frames that have been popped, whose place new frames are about to take.
+    pub fn take_marks_above(&self, frame: FrameRef) -> Vec<usize> {
+        let taken = self.marked.borrow_mut().extract_if(.., |marked| *marked >= frame.base()).collect();
+        self.update_attention(false);
+        taken
+    }
+
+    pub fn restore_marks(&self, marks: Vec<usize>) {
+        self.marked.borrow_mut().extend(marks);
+        self.update_attention(false);
+    }
+
+    /// Machine code passes its innermost header and the depth along in registers. This stores them.
+    ///
+    /// # Safety
+    /// `header` is that of the thread's innermost frame.
+    #[inline]
+    pub unsafe fn arrive_from_machine_code(&self, header: usize, depth: usize) {
+        self.top.set(header as *mut _);
+        self.counter.set(depth);
+    }
+
+    /// What [`Stack::arrive_from_machine_code`] takes.
+    #[inline]
+    pub fn position(&self) -> (usize, usize) {
+        (self.top.get() as usize, self.counter.get())
+    }
+}
+
+/// Clears the flags of compiled frames from `frame` outwards, and gives the outermost if it was still set.
+fn release(mut frame: FrameRef) -> Option<FrameRef> {
+    while frame.has(Flags::INLINED) {
+        frame.clear(Flags::INLINED);
+        frame = frame.caller()?;
+    }
+    frame.has(Flags::COMPILED).then(|| {
+        frame.clear(Flags::COMPILED);
+        frame
+    })
+}

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, LaunchError, Options, Stream};
 use fathom_agent::{attach, jdwp};
 use fathom_vm::image::{Archive, Jdk, JdkError};
-use fathom_vm::{Assertions, Config, Program, Query, StartError, Vm};
+use fathom_vm::{Assertions, Config, Execution, Program, Query, StartError, Vm};
 
 /// Its text is the whole message for standard error.
 #[derive(Debug, thiserror::Error)]
@@ -153,6 +153,14 @@ fn config(options: &Options) -> Config {
         verbose_class: options.verbose.class,
         verify_depth: flags.verify_depth,
         print_depth_checks: flags.print_depth_checks,
+        execution: match (options.interpret_only, flags.compile_everything) {
+            (true, _) => Execution::Interpreted,
+            (false, true) => Execution::Eager,
+            (false, false) => Execution::Mixed,
+        },
+        deoptimise_every: flags.deoptimise_every,
+        print_compilation: flags.print_compilation,
+        perf_map: flags.perf_map,
         inject_depth_fault: flags.inject_depth_fault,
         check_jni: options.check_jni,
         print_stack_usage: flags.print_stack_usage,

@@ -83,10 +83,21 @@ pub struct MethodInfo<'a> {
 impl MethodInfo<'_> {
     /// Whether the method has a run-time annotation of a type such as `Ljava/lang/Deprecated;`.
     pub fn has_annotation(&self, pool: &ConstantPool<'_>, descriptor: &str) -> bool {
-        self.annotations.is_some_and(|bytes| {
-            annotation_types(bytes).any(|index| pool.utf8(index) == Some(descriptor))
-        })
+        is_among(self.annotations, pool, descriptor)
     }
+}
+
+impl FieldInfo<'_> {
+    /// Like [`MethodInfo::has_annotation`].
+    pub fn has_annotation(&self, pool: &ConstantPool<'_>, descriptor: &str) -> bool {
+        is_among(self.annotations, pool, descriptor)
+    }
+}
+
+fn is_among(annotations: Option<&[u8]>, pool: &ConstantPool<'_>, descriptor: &str) -> bool {
+    annotations.is_some_and(|bytes| {
+        annotation_types(bytes).any(|index| pool.utf8(index) == Some(descriptor))
+    })
 }
 
 /// The type of each annotation, as far as the attribute is well formed.

@@ -19,6 +19,10 @@ pub struct Flags {
     pub error_file: Option<String>,
     /// Collector stress: collect at every Nth allocation.
     pub collect_every: Option<NonZeroU64>,
+    pub compile_everything: bool,
+    pub deoptimise_every: Option<NonZeroU64>,
+    pub print_compilation: bool,
+    pub perf_map: bool,
     pub disable_attach: bool,
     /// In bytes. The JDK reads it from the property `sun.nio.MaxDirectMemorySize`.
     pub max_direct_memory: Option<u64>,
@@ -34,6 +38,10 @@ impl Default for Flags {
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,
             collect_every: None,
+            compile_everything: false,
+            deoptimise_every: None,
+            print_compilation: false,
+            perf_map: false,
             disable_attach: false,
             max_direct_memory: None,
         }
@@ -50,7 +58,7 @@ enum Slot<'f> {
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 9] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 13] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
@@ -59,6 +67,10 @@ impl Flags {
             ("SafepointTimeoutDelay", Slot::Milliseconds(&mut self.safepoint_timeout)),
             ("ErrorFile", Slot::Path(&mut self.error_file)),
             ("CollectEvery", Slot::Count(&mut self.collect_every)),
+            ("CompileEverything", Slot::Switch(&mut self.compile_everything)),
+            ("DeoptimiseEvery", Slot::Count(&mut self.deoptimise_every)),
+            ("PrintCompilation", Slot::Switch(&mut self.print_compilation)),
+            ("WritePerfMap", Slot::Switch(&mut self.perf_map)),
             ("DisableAttachMechanism", Slot::Switch(&mut self.disable_attach)),
             ("MaxDirectMemorySize", Slot::Size(&mut self.max_direct_memory)),
         ]

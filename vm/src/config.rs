@@ -29,6 +29,12 @@ pub struct Config {
     pub reduce_signals: bool,
     pub verbose_gc: bool,
     pub verbose_class: bool,
+    pub execution: Execution,
+    /// Compiler stress: hand compiled frames to the interpreter at about one in so many safepoints.
+    pub deoptimise_every: Option<NonZeroU64>,
+    pub print_compilation: bool,
+    /// Whether to name compiled code in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
     pub verify_depth: bool,
     pub print_depth_checks: bool,
     /// The number of the depth comparison before which the counter is made wrong.
@@ -37,6 +43,15 @@ pub struct Config {
     pub print_stack_usage: bool,
     pub safepoint_timeout: Duration,
     pub error_file: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Execution {
+    Interpreted,
+    /// What is hot is compiled in the background.
+    Mixed,
+    /// Whatever runs twice is compiled on the spot.
+    Eager,
 }
 
 impl Default for Config {
@@ -56,6 +71,10 @@ impl Default for Config {
             reduce_signals: false,
             verbose_gc: false,
             verbose_class: false,
+            execution: Execution::Mixed,
+            deoptimise_every: None,
+            print_compilation: false,
+            perf_map: false,
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,

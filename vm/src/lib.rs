@@ -5,6 +5,7 @@
 mod boot;
 mod classes;
 mod code;
+mod compiler;
 mod config;
 mod heap;
 pub mod image;
@@ -19,4 +20,5 @@ mod threads;
 pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
+pub use config::Execution;
 pub use config::{Assertions, Config, Verify};

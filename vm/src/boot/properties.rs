@@ -3,7 +3,7 @@
 use std::env;
 
 use super::jdk;
-use crate::config::config;
+use crate::config::{Execution, config};
 use crate::platform::library;
 
 /// The VM's own properties and then the user's. A later one replaces an earlier one.
@@ -11,6 +11,11 @@ pub fn properties() -> Vec<(String, String)> {
     let library_path = match env::var_os("LD_LIBRARY_PATH") {
         Some(first) => format!("{}:{}", first.display(), library::SEARCH_PATH),
         None => library::SEARCH_PATH.to_owned(),
+    };
+    let mode = if config().execution == Execution::Interpreted {
+        "interpreted mode"
+    } else {
+        "mixed mode"
     };
     let own = [
         ("java.vm.specification.name", "Java Virtual Machine Specification".to_owned()),
@@ -20,7 +25,7 @@ pub fn properties() -> Vec<(String, String)> {
         ("java.vm.name", "Fathom 64-Bit VM".to_owned()),
         ("java.vm.vendor", "Fathom".to_owned()),
         ("java.vm.version", env!("CARGO_PKG_VERSION").to_owned()),
-        ("java.vm.info", "interpreted mode".to_owned()),
+        ("java.vm.info", mode.to_owned()),
         ("jdk.debug", "release".to_owned()),
         ("java.home", jdk().home().display().to_string()),
         ("java.class.path", String::new()),

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering};
 
@@ -92,6 +93,8 @@ pub struct Class {
     display: [AtomicU32; DISPLAY],
     /// Every interface implemented, directly or not.
     all_interfaces: Box<[&'static Class]>,
+    /// The same by a hash, for compiled code: an interface's header word, zero, or `CROWDED`.
+    interfaces_by_hash: [u32; INTERFACE_HASHES],
     state: AtomicU8,
     pub(super) members: OnceLock<Members>,
     pub(crate) tables: Tables,
@@ -111,6 +114,49 @@ pub struct Class {
     /// The last full collection that reached the class.
     pub(super) reached_in: AtomicU32,
     pub(super) is_unloaded: AtomicBool,
+}
+
+const INTERFACE_HASHES: usize = 16;
+
+/// How compiled code tells whether a class is a subtype of a given one.
+#[derive(Clone, Copy)]
+pub enum TypeTest {
+    /// It has no other subtypes.
+    Same,
+    /// A subtype has its header word at this offset.
+    WordAt(usize),
+    /// Likewise, unless [`Class::CROWDED`] is there.
+    SharedWordAt(usize),
+    Search,
+}
+
+fn hash_interfaces(interfaces: &[&'static Class]) -> [u32; INTERFACE_HASHES] {
+    let mut words = [0; INTERFACE_HASHES];
+    for interface in interfaces {
+        let word = &mut words[interface.id.0 as usize % INTERFACE_HASHES];
+        *word = if *word == 0 { interface.header_word() } else { Class::CROWDED };
+    }
+    words
+}
+
+/// What compiled code reads.
+impl Class {
+    pub(crate) const CROWDED: u32 = 1;
+    pub(crate) const COMPONENT: usize = offset_of!(Self, outline.component);
+    pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, outline.has_finalizer);
+    pub(crate) const MIRROR: usize = offset_of!(Self, mirror);
+
+    pub(crate) fn type_test(&self) -> TypeTest {
+        let word = |index: usize| index * size_of::<u32>();
+        match usize::from(self.display_index) {
+            _ if self.element_type().access().is_final() => TypeTest::Same,
+            _ if self.is_interface() => TypeTest::SharedWordAt(
+                offset_of!(Self, interfaces_by_hash) + word(self.id.0 as usize % INTERFACE_HASHES),
+            ),
+            index @ ..DISPLAY => TypeTest::WordAt(offset_of!(Self, display) + word(index)),
+            _ => TypeTest::Search,
+        }
+    }
 }
 
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
@@ -141,6 +187,7 @@ impl Class {
             display_index: if is_by_depth { depth.min(DISPLAY) } else { DISPLAY } as u8,
             display: std::array::from_fn(|index| AtomicU32::new(inherited(index))),
             tables: Tables::new(&all_interfaces),
+            interfaces_by_hash: hash_interfaces(&all_interfaces),
             all_interfaces: all_interfaces.into(),
             state: AtomicU8::new(if outline.file.is_some() {
                 ClassState::Loaded

@@ -3,6 +3,7 @@
 //! The virtual table has slots only for methods that classes declare, and is built with the class.
 //! Whatever resolves to an interface's method goes through that interface's table, filled in on use.
 
+use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -16,6 +17,35 @@ pub struct Tables {
     first_virtual: AtomicPtr<&'static Method>,
     virtuals: OnceLock<Box<[&'static Method]>>,
     interfaces: Box<[InterfaceTable]>,
+    /// What compiled code looks in first, by a hash of the interface's method. Each is filled once.
+    selections: [AtomicPtr<Selection>; SELECTIONS],
+}
+
+const SELECTIONS: usize = 16;
+
+/// An interface's method, and the one that some class runs for it.
+pub struct Selection {
+    resolved: Option<&'static Method>,
+    selected: Option<&'static Method>,
+}
+
+static NO_SELECTION: Selection = Selection { resolved: None, selected: None };
+
+impl Selection {
+    pub const RESOLVED: usize = offset_of!(Self, resolved);
+    pub const SELECTED: usize = offset_of!(Self, selected);
+
+    fn index(resolved: &Method) -> usize {
+        (resolved.class().id().0 as usize * 5 + resolved.index()) % SELECTIONS
+    }
+}
+
+impl Class {
+    pub(crate) const VIRTUAL_TABLE: usize = offset_of!(Self, tables.first_virtual);
+
+    pub(crate) fn selection_offset(resolved: &Method) -> usize {
+        offset_of!(Self, tables.selections) + Selection::index(resolved) * size_of::<usize>()
+    }
 }
 
 struct InterfaceTable {
@@ -99,6 +129,9 @@ impl Tables {
             first_virtual: AtomicPtr::default(),
             virtuals: OnceLock::new(),
             interfaces: interfaces.collect(),
+            selections: std::array::from_fn(|_| {
+                AtomicPtr::new(std::ptr::from_ref(&NO_SELECTION).cast_mut())
+            }),
         }
     }
 
@@ -153,6 +186,22 @@ impl Tables {
         let table = self.interfaces.iter().find(|table| table.interface == resolved.class())?;
         // SAFETY: an entry is null or a method, and methods are never freed.
         unsafe { table.selected.get()?.get(resolved.index())?.load(Ordering::Relaxed).as_ref() }
+    }
+
+    /// Like [`Tables::interface_method`], and makes the answer quick to find for compiled code.
+    pub fn cache_selection(&self, resolved: &'static Method) -> Option<&'static Method> {
+        let (selected, cache) =
+            (self.interface_method(resolved)?, &self.selections[Selection::index(resolved)]);
+        if std::ptr::eq(cache.load(Ordering::Relaxed), &NO_SELECTION) {
+            cache.store(
+                Box::leak(Box::new(Selection {
+                    resolved: Some(resolved),
+                    selected: Some(selected),
+                })),
+                Ordering::Release,
+            );
+        }
+        Some(selected)
     }
 
     fn remember(&self, resolved: &Method, selected: &'static Method) {

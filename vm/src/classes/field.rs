@@ -79,6 +79,26 @@ impl Field {
         self.access().is_final() && (self.is_static() || self.class.is_hidden() || is_of_record())
     }
 
+    /// Whether the compiler may take the value for good. The JDK promises that of more than is trusted.
+    pub(crate) fn is_constant(&self) -> bool {
+        let class = self.class;
+        let is_reassigned = class.is_boot_class("java/lang/System")
+            || class.is_boot_class("java/lang/invoke/CallSite");
+        let is_promised = || {
+            class.loader().is_boot()
+                && (class.package() == "java/lang/invoke" || class.name() == "java/lang/String")
+        };
+        !is_reassigned && (self.is_trusted_final() || self.access().is_final() && is_promised())
+    }
+
+    /// Whether the JDK promises that the field, and the elements of its array, are set at most once.
+    pub(crate) fn is_stable(&self) -> bool {
+        let is_marked = |(info, file): (&FieldInfo, &ClassFile)| {
+            info.has_annotation(&file.pool, "Ljdk/internal/vm/annotation/Stable;")
+        };
+        self.class.loader().is_boot() && self.info().is_some_and(is_marked)
+    }
+
     pub(crate) fn offset(&self) -> usize {
         self.plan.offset as usize
     }

@@ -29,6 +29,9 @@ pub struct Method {
 }
 
 impl Method {
+    /// Where compiled code finds the address to call.
+    pub(crate) const MACHINE_CODE: usize = std::mem::offset_of!(Self, entry) + Entry::MACHINE_CODE;
+
     pub(super) fn new(class: &'static Class, pool: &'static Pool, index: u16) -> Self {
         let info = &pool.file().methods[usize::from(index)];
         let text = |index| pool.file().pool.utf8(index).unwrap_or_default();

@@ -23,6 +23,7 @@ mod redefine;
 pub(crate) mod resolve;
 mod verify;
 
+pub(crate) use class::TypeTest;
 pub(crate) use class::method_text;
 pub use class::{Class, ClassId, ClassState, ReferenceKind, Shape};
 pub(crate) use define::{Definition, Hidden, Origin, define};

@@ -83,6 +83,11 @@ impl Effect {
         pops
     }
 
+    /// The kind of value that a computation gives.
+    pub fn result(self) -> Kind {
+        if let Effect::Compute(_, kind) = self { kind } else { Kind::Void }
+    }
+
     pub fn pushes(self) -> u16 {
         match self {
             Effect::Compute(_, kind) => kind.slots(),

@@ -105,7 +105,35 @@ impl Flow {
             .0
     }
 
-    pub(super) fn effect(&self, instruction: Instruction) -> Effect {
+    /// The bits of the constant that an instruction pushes, if that needs no resolution.
+    pub fn constant(&self, instruction: Instruction) -> Option<u64> {
+        Some(match instruction {
+            Instruction::Null => 0,
+            Instruction::Int(value) => value as u64,
+            Instruction::Long(value) => value as u64,
+            Instruction::Float(value) => value.to_bits().into(),
+            Instruction::Double(value) => value.to_bits(),
+            Instruction::Ldc(index) | Instruction::Ldc2(index) => match *self.pool.get(index)? {
+                fathom_classfile::Constant::Integer(value) => value as u64,
+                fathom_classfile::Constant::Long(value) => value as u64,
+                fathom_classfile::Constant::Float(value) => value.to_bits().into(),
+                fathom_classfile::Constant::Double(value) => value.to_bits(),
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    /// Whether the instruction may go anywhere but to the next.
+    pub fn jumps_at(&self, id: NodeId) -> bool {
+        use Instruction::*;
+        matches!(
+            self.instruction(id),
+            IfZero(..) | IfInts(..) | IfRefs(..) | IfNull(..) | Goto(_) | Jsr(_) | Ret(_) | Switch
+        )
+    }
+
+    pub fn effect(&self, instruction: Instruction) -> Effect {
         Effect::of(instruction, self.pool).expect("it was checked before")
     }
 

@@ -1,7 +1,7 @@
 //! The translated forms of a method, and the frame layout that they share.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -124,29 +124,84 @@ impl Code {
         &deferred[start as usize..sites[index].deferred_end as usize]
     }
 
+    /// The instruction that does the work of the bytecode at `node`, unless that has been folded away.
+    pub fn insn_of(&self, node: NodeId) -> Option<&Insn> {
+        let sites = &self.translation.sites;
+        let last = sites.partition_point(|site| site.node <= node).checked_sub(1)?;
+        (sites[last].node == node).then(|| &self.insns()[last])
+    }
+
     /// Where to go on at `node`, which in the fast form must be a jump target or a handler.
     pub fn insn_at(&self, node: NodeId) -> &Insn {
         &self.insns()[self.translation.starts[node.index()] as usize]
     }
 }
 
-/// Where calls of a method go. It is empty before the first call, and when probes have changed.
-#[derive(Default)]
-pub struct Entry(AtomicPtr<Code>);
+/// Where calls of a method go.
+pub struct Entry {
+    /// For the interpreter. It is null before the first call, after probes have changed, and once the
+    /// interpreter is to call the machine code.
+    code: AtomicPtr<Code>,
+    /// For compiled code. Until the method is compiled, this leads into the interpreter.
+    machine_code: AtomicUsize,
+    is_worth_crossing: AtomicBool,
+}
+
+fn interpreter_entry() -> usize {
+    crate::interpreter::compiled::interpret_callee as *const () as usize
+}
+
+impl Default for Entry {
+    fn default() -> Self {
+        Self {
+            code: AtomicPtr::default(),
+            machine_code: interpreter_entry().into(),
+            is_worth_crossing: false.into(),
+        }
+    }
+}
 
 impl Entry {
+    pub const MACHINE_CODE: usize = std::mem::offset_of!(Self, machine_code);
+
     #[inline(always)]
     pub fn get(&self) -> Option<&'static Code> {
         // SAFETY: the pointer is null or leaked.
-        unsafe { self.0.load(Ordering::Acquire).as_ref() }
+        unsafe { self.code.load(Ordering::Acquire).as_ref() }
     }
 
     pub fn set(&self, code: &'static Code) {
-        self.0.store(std::ptr::from_ref(code).cast_mut(), Ordering::Release);
+        self.code.store(std::ptr::from_ref(code).cast_mut(), Ordering::Release);
     }
 
     pub fn clear(&self) {
-        self.0.store(std::ptr::null_mut(), Ordering::Release);
+        self.code.store(std::ptr::null_mut(), Ordering::Release);
+        self.clear_compiled();
+    }
+
+    #[inline]
+    pub fn compiled(&self) -> Option<usize> {
+        Some(self.machine_code.load(Ordering::Acquire))
+            .filter(|&address| address != interpreter_entry())
+    }
+
+    /// The machine code, if the interpreter should call it. It then stops interpreting the method.
+    #[inline]
+    pub fn preferred(&self) -> Option<usize> {
+        let address = self.compiled().filter(|_| self.is_worth_crossing.load(Ordering::Relaxed))?;
+        if self.get().is_some() {
+            self.code.store(std::ptr::null_mut(), Ordering::Release);
+        }
+        Some(address)
+    }
+
+    pub fn set_compiled(&self, address: usize, is_worth_crossing: bool) {
+        self.is_worth_crossing.store(is_worth_crossing, Ordering::Relaxed);
+        self.machine_code.store(address, Ordering::Release);
+    }
+
+    pub fn clear_compiled(&self) {
+        self.machine_code.store(interpreter_entry(), Ordering::Release);
     }
 }
 
@@ -155,6 +210,7 @@ impl Entry {
 pub struct Forms {
     flow: OnceLock<Result<Flow, Unverifiable>>,
     by_form: [OnceLock<&'static Code>; 3],
+    pub profile: super::Profile,
     slot_types: OnceLock<SlotTypes>,
     argument_types: OnceLock<Box<[SlotType]>>,
     /// Each `invokedynamic` links once, whichever form runs it.
@@ -212,6 +268,17 @@ impl Body {
                 .argument_types
                 .get_or_init(|| slot_types::of_arguments(self.method()).into()),
         }
+    }
+
+    pub(crate) fn has_calls_or_loops(&self) -> bool {
+        use fathom_classfile::Instruction::{Invoke, InvokeDynamic};
+        self.flow().is_some_and(|flow| {
+            let goes_back =
+                |id| flow.jumps_at(id) && flow.successors(id).iter().any(|&next| next <= id);
+            flow.ids().any(|id| {
+                matches!(flow.instruction(id), Invoke(..) | InvokeDynamic(_)) || goes_back(id)
+            })
+        })
     }
 
     pub(crate) fn call_site(&self, bci: u16) -> &'static pool::Entry {

@@ -1,6 +1,6 @@
 //! The interpreter's instructions. Their operands name frame slots by byte offset from the header.
 
-use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU32, AtomicU64, Ordering};
 
 /// Unless its group says otherwise, an operation computes slot `a` from slots `b` and `c`. One whose
 /// name ends in `K` takes the constant `data` in place of `c`.
@@ -65,9 +65,12 @@ pub struct Insn {
     pub b: i32,
     c: AtomicI32,
     data: AtomicU64,
+    /// Of a call or a backward jump: the runs until the next sample, and about how many there have been.
+    countdown: AtomicU32,
+    runs: AtomicU32,
 }
 
-const _: () = assert!(size_of::<Insn>() == 24);
+const _: () = assert!(size_of::<Insn>() == 32);
 
 #[inline(always)]
 fn load_op(byte: &AtomicU8) -> Op {
@@ -78,7 +81,18 @@ fn load_op(byte: &AtomicU8) -> Op {
 impl Insn {
     pub const fn new(op: Op, bci: u16, [a, b, c]: [i32; 3], data: u64) -> Self {
         let (op, real) = (AtomicU8::new(op as u8), AtomicU8::new(op as u8));
-        Self { op, real, bci, a, b, c: AtomicI32::new(c), data: AtomicU64::new(data) }
+        let (countdown, runs) = (AtomicU32::new(0), AtomicU32::new(0));
+        Self {
+            op,
+            real,
+            bci,
+            a,
+            b,
+            c: AtomicI32::new(c),
+            data: AtomicU64::new(data),
+            countdown,
+            runs,
+        }
     }
 
     #[inline(always)]
@@ -107,6 +121,28 @@ impl Insn {
     pub unsafe fn data_as<T>(&self) -> &'static T {
         // SAFETY: promised by the caller.
         unsafe { &*(self.data() as *const T) }
+    }
+
+    /// Counts a run, unless a sample is due.
+    #[inline(always)]
+    pub fn tick(&self) -> bool {
+        let left = self.countdown.load(Ordering::Relaxed).checked_sub(1);
+        left.map(|left| self.countdown.store(left, Ordering::Relaxed)).is_some()
+    }
+
+    pub fn is_sample_due(&self) -> bool {
+        self.countdown.load(Ordering::Relaxed) == 0
+    }
+
+    /// Makes the next sample due after so many runs, which count from now on, and gives that number.
+    pub fn rearm(&self, interval: u32) -> u32 {
+        self.countdown.store(interval, Ordering::Relaxed);
+        self.runs.store(self.runs().saturating_add(interval), Ordering::Relaxed);
+        interval
+    }
+
+    pub fn runs(&self) -> u32 {
+        self.runs.load(Ordering::Relaxed)
     }
 
     pub fn set_c(&self, c: i32) {

@@ -9,11 +9,14 @@ mod flow;
 mod form;
 mod instruction;
 mod null_message;
+mod profile;
 mod slot_types;
 mod translate;
 
+pub use effect::Effect;
 pub use flow::{Flow, NodeId, Unverifiable};
 pub use form::{Code, Entry, Form, Forms, Layout, Source};
 pub use instruction::{Insn, Op, Switch};
 pub use null_message::null_message;
+pub use profile::Profile;
 pub use slot_types::SlotType;

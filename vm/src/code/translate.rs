@@ -1,6 +1,6 @@
 //! Translates bytecode to the interpreter's instructions, in any [`Form`].
 
-use fathom_classfile::{BinaryOp, Condition, Constant, Instruction, Kind};
+use fathom_classfile::{BinaryOp, Condition, Instruction, Kind};
 
 use super::effect::Effect;
 use super::emit::Emitter;
@@ -54,7 +54,7 @@ impl Translator<'_> {
         let base = end - usize::from(effect.pops());
         let pushed = match instruction {
             I::Load(_, local) => Some(Source::Slot(self.layout.local(local))),
-            _ => self.constant(instruction).map(Source::Constant),
+            _ => self.flow.constant(instruction).map(Source::Constant),
         };
         match (pushed, effect) {
             (Some(source), _) => self.push(source, effect.pushes()),
@@ -67,26 +67,6 @@ impl Translator<'_> {
                 }
             }
         }
-    }
-
-    fn constant(&self, instruction: Instruction) -> Option<u64> {
-        Some(match instruction {
-            Instruction::Null => 0,
-            Instruction::Int(value) => value as u64,
-            Instruction::Long(value) => value as u64,
-            Instruction::Float(value) => value.to_bits().into(),
-            Instruction::Double(value) => value.to_bits(),
-            Instruction::Ldc(index) | Instruction::Ldc2(index) => {
-                match *self.flow.pool.get(index)? {
-                    Constant::Integer(value) => value as u64,
-                    Constant::Long(value) => value as u64,
-                    Constant::Float(value) => value.to_bits().into(),
-                    Constant::Double(value) => value.to_bits(),
-                    _ => return None,
-                }
-            }
-            _ => return None,
-        })
     }
 
     fn push(&mut self, source: Source, slots: u16) {

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::Context;
 
 use crate::config::{Execution, config};
 use crate::platform::machine_code::{self, CodeSpace};
@@ -25,13 +25,23 @@ impl Backend {
     pub fn new() -> io::Result<Self> {
         let mut shared = settings::builder();
         let verifies = if config().execution == Execution::Eager { "true" } else { "false" };
-        for (name, value) in [("opt_level", "speed"), ("enable_pinned_reg", "true"), ("unwind_info", "false"), ("enable_verifier", verifies)] {
+        for (name, value) in [
+            ("opt_level", "speed"),
+            ("enable_pinned_reg", "true"),
+            ("unwind_info", "false"),
+            ("enable_verifier", verifies),
+        ] {
             shared.set(name, value).map_err(io::Error::other)?;
         }
         let mut target = isa::lookup_by_name(machine_code::TARGET).map_err(io::Error::other)?;
-        machine_code::processor_features().try_for_each(|feature| target.enable(feature)).map_err(io::Error::other)?;
+        machine_code::processor_features()
+            .try_for_each(|feature| target.enable(feature))
+            .map_err(io::Error::other)?;
         let isa = target.finish(settings::Flags::new(shared)).map_err(io::Error::other)?;
-        let perf_map = config().perf_map.then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id()))).transpose()?;
+        let perf_map = config()
+            .perf_map
+            .then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())))
+            .transpose()?;
         Ok(Self { isa, context: Context::new(), space: CodeSpace::reserve()?, perf_map })
     }
 
@@ -40,7 +50,8 @@ impl Backend {
         self.context.clear();
         self.context.func = function;
         let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
-        let compiled = compiled.unwrap_or_else(|error| panic!("cannot compile {name}: {:?}", error.inner));
+        let compiled =
+            compiled.unwrap_or_else(|error| panic!("cannot compile {name}: {:?}", error.inner));
         assert!(compiled.buffer.relocs().is_empty(), "{name} needs a library function");
         let code = compiled.code_buffer();
         let address = self.space.add(code)?;

@@ -19,7 +19,10 @@ pub extern "C" fn may_store(array: Obj, element: Obj) -> u64 {
     array.class().component().is_some_and(|component| element.is_instance_of(component)).into()
 }
 
-pub extern "C" fn select_for_interface(class: &Class, resolved: &'static Method) -> Option<&'static Method> {
+pub extern "C" fn select_for_interface(
+    class: &Class,
+    resolved: &'static Method,
+) -> Option<&'static Method> {
     class.tables.cache_selection(resolved)
 }
 
@@ -72,9 +75,16 @@ pub extern "C" fn identity_hash(thread: Caller, object: Obj) -> u64 {
 
 /// `System.arraycopy`, where nothing can go wrong half-way.
 pub extern "C" fn copy_array(source: Obj, from: u32, target: Obj, to: u32, count: u32) -> u64 {
-    let (class, [from, to, count]) = (source.class(), [from, to, count].map(|number| number as usize));
-    let fits = class == target.class() || class.shape() == Shape::Array(Kind::Reference) && target.class().is_array() && class.is_subtype_of(target.class());
-    let is_safe = fits && class.is_array() && from + count <= source.length() && to + count <= target.length();
+    let (class, [from, to, count]) =
+        (source.class(), [from, to, count].map(|number| number as usize));
+    let fits = class == target.class()
+        || class.shape() == Shape::Array(Kind::Reference)
+            && target.class().is_array()
+            && class.is_subtype_of(target.class());
+    let is_safe = fits
+        && class.is_array()
+        && from + count <= source.length()
+        && to + count <= target.length();
     if is_safe {
         source.copy_elements(from, target, to, count);
     }

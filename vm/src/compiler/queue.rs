@@ -23,7 +23,9 @@ pub struct Job {
 static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
 static SUBMITTED: Condvar = Condvar::new();
 static BACKEND: LazyLock<Option<Mutex<Backend>>> = LazyLock::new(|| {
-    let backend = Backend::new().inspect_err(|error| eprintln!("fathom: warning: cannot compile, and will interpret: {error}"));
+    let backend = Backend::new().inspect_err(|error| {
+        eprintln!("fathom: warning: cannot compile, and will interpret: {error}")
+    });
     backend.ok().map(Mutex::new)
 });
 
@@ -84,7 +86,9 @@ fn prepare(thread: &Thread, job: Job) -> Option<Progress<cranelift_codegen::ir::
     Some(Progress { unit, bodies, epoch, started, product })
 }
 
-fn generate(progress: Progress<cranelift_codegen::ir::Function>) -> Option<Progress<std::ops::Range<usize>>> {
+fn generate(
+    progress: Progress<cranelift_codegen::ir::Function>,
+) -> Option<Progress<std::ops::Range<usize>>> {
     let Progress { unit, bodies, epoch, started, product } = progress;
     let product = BACKEND.as_ref()?.lock().compile(product, &unit.to_string())?;
     Some(Progress { unit, bodies, epoch, started, product })
@@ -94,8 +98,12 @@ impl Progress<std::ops::Range<usize>> {
     /// Runs in the VM, so that no tool is at work.
     fn install(self, job: Job) {
         if config().print_compilation {
-            let (size, inlined, time) = (self.product.len(), self.bodies.len() - 1, self.started.elapsed());
-            eprintln!("[compile] {}: {size} bytes, {inlined} methods inlined, {time:.1?}", self.unit);
+            let (size, inlined, time) =
+                (self.product.len(), self.bodies.len() - 1, self.started.elapsed());
+            eprintln!(
+                "[compile] {}: {size} bytes, {inlined} methods inlined, {time:.1?}",
+                self.unit
+            );
         }
         if self.epoch == unit::epoch() && !job.body.is_obsolete() {
             self.unit.install(self.product.start, self.bodies);

@@ -26,13 +26,25 @@ fn rearm(insn: &Insn, longest: u32) -> u32 {
     match config().execution {
         Execution::Interpreted => insn.rearm(u32::MAX),
         // The interval varies, so that it cannot fall in step with the program.
-        _ => insn.rearm(insn.runs().min(longest / 2 + (insn.runs().wrapping_mul(0x9E37_79B9) >> 16) % (longest / 2)) + 1),
+        _ => insn.rearm(
+            insn.runs()
+                .min(longest / 2 + (insn.runs().wrapping_mul(0x9E37_79B9) >> 16) % (longest / 2))
+                + 1,
+        ),
     }
 }
 
-pub fn sample_call(thread: &mut Thread, caller: &Body, insn: &Insn, callee: &'static Method, receiver: Option<&'static Class>) {
+pub fn sample_call(
+    thread: &mut Thread,
+    caller: &Body,
+    insn: &Insn,
+    callee: &'static Method,
+    receiver: Option<&'static Class>,
+) {
     let runs = rearm(insn, LONGEST_CALL_INTERVAL);
-    if let Some(class) = receiver.filter(|_| insn.runs() > 2 || config().execution == Execution::Eager) {
+    if let Some(class) =
+        receiver.filter(|_| insn.runs() > 2 || config().execution == Execution::Eager)
+    {
         caller.forms.profile.saw_receiver(insn.bci, class, runs);
     }
     count_calls(thread, callee, runs);
@@ -48,13 +60,21 @@ pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
 
 fn warm(thread: &mut Thread, body: &'static Body, amount: u32) {
     let profile = &body.forms.profile;
-    if Profile::add(&profile.heat, amount) >= threshold(HOT_CALLS, profile) && !profile.is_requested.load(Relaxed) && !profile.is_requested.swap(true, Relaxed) {
+    if Profile::add(&profile.heat, amount) >= threshold(HOT_CALLS, profile)
+        && !profile.is_requested.load(Relaxed)
+        && !profile.is_requested.swap(true, Relaxed)
+    {
         queue::submit(thread, Job { body, entry: None });
     }
 }
 
 /// The code that enters the loop at this jump, if there is any yet.
-pub fn sample_loop(thread: &mut Thread, body: &'static Body, node: NodeId, insn: &Insn) -> Option<usize> {
+pub fn sample_loop(
+    thread: &mut Thread,
+    body: &'static Body,
+    node: NodeId,
+    insn: &Insn,
+) -> Option<usize> {
     let (runs, profile) = (rearm(insn, LONGEST_LOOP_INTERVAL), &body.forms.profile);
     warm(thread, body, runs / TURNS_PER_CALL);
     if insn.runs() < threshold(HOT_TURNS, profile) {

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::queue::Job;
 use crate::classes::Body;
-use crate::stack::Flags;
+use crate::stack::{Flags, FrameRef};
 use crate::threads::Stopped;
 
 /// The interpreter runs a method this small itself, sooner than cross to machine code for it.
@@ -22,7 +22,8 @@ pub struct Unit {
 }
 
 /// The units that have each body in them. One that is no longer entered may still be running.
-static USERS: Mutex<FxHashMap<&'static Body, Vec<&'static Unit>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+static USERS: Mutex<FxHashMap<&'static Body, Vec<&'static Unit>>> =
+    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
 pub(super) fn epoch() -> u64 {
@@ -31,7 +32,11 @@ pub(super) fn epoch() -> u64 {
 
 impl Unit {
     pub(super) fn new(job: Job) -> &'static Self {
-        Box::leak(Box::new(Self { job, address: AtomicUsize::new(0), surprises: AtomicU32::new(0) }))
+        Box::leak(Box::new(Self {
+            job,
+            address: AtomicUsize::new(0),
+            surprises: AtomicU32::new(0),
+        }))
     }
 
     pub fn is_loop(&self) -> bool {
@@ -46,7 +51,9 @@ impl Unit {
         match entry {
             Some(node) => _ = body.forms.profile.loop_entries.lock().insert(node, Some(address)),
             None => {
-                let is_small = body.code().is_some_and(|code| code.bytecode.len() < NOT_WORTH_CROSSING) && !body.has_calls_or_loops();
+                let is_small =
+                    body.code().is_some_and(|code| code.bytecode.len() < NOT_WORTH_CROSSING)
+                        && !body.has_calls_or_loops();
                 body.method().entry.set_compiled(address, !is_small);
             }
         }
@@ -110,16 +117,13 @@ pub fn discard(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Bo
     if roots.is_empty() {
         return;
     }
+    let is_affected = |frame: &FrameRef| {
+        frame.has(Flags::COMPILED) && frame.body().is_some_and(|body| roots.contains(body))
+    };
     for thread in threads {
-        let mut innermost = None;
-        for frame in thread.frames().filter(|frame| frame.code().is_some()) {
-            let first = *innermost.get_or_insert(frame);
-            if frame.has(Flags::COMPILED) && frame.body().is_some_and(|body| roots.contains(body)) {
-                thread.context().stack.interpret(first);
-            }
-            if !frame.has(Flags::INLINED) {
-                innermost = None;
-            }
-        }
+        thread
+            .frames()
+            .filter(is_affected)
+            .for_each(|frame| thread.context().stack.interpret(frame));
     }
 }

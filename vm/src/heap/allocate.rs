@@ -25,6 +25,9 @@ pub struct Tlab {
 }
 
 impl Tlab {
+    pub const TOP: usize = std::mem::offset_of!(Self, top);
+    pub const END: usize = std::mem::offset_of!(Self, end);
+
     #[inline(always)]
     fn take(&self, size: usize) -> Option<usize> {
         let address = self.top.get();

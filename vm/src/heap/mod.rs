@@ -32,4 +32,4 @@ pub(crate) use references::{
 };
 pub use root::{Global, Weak};
 pub(crate) use root::{Root, Strength};
-pub(crate) use spaces::MAX_HEAP;
+pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias};

@@ -55,6 +55,7 @@ impl Primitive for f64 {}
 
 /// An object, valid until the thread whose token it borrows may next reach a safepoint.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[repr(transparent)]
 pub struct Obj<'t>(NonZeroUsize, PhantomData<&'t Thread>);
 
 const _: () = assert!(size_of::<Option<Obj>>() == size_of::<usize>());

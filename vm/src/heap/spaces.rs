@@ -16,7 +16,7 @@ pub const MAX_HEAP: usize = 26 << 30;
 const WINDOW: Range<usize> = 4 << 30..32 << 30;
 
 pub const CARD: usize = 512;
-const DIRTY: u8 = 1;
+pub const DIRTY: u8 = 1;
 /// Spaces start at multiples of a huge page.
 const SPACE_ALIGNMENT: usize = 2 << 20;
 
@@ -27,6 +27,10 @@ static YOUNG_START: AtomicUsize = AtomicUsize::new(usize::MAX);
 #[inline(always)]
 fn card_of(address: usize) -> *mut u8 {
     CARD_BIAS.load(Relaxed).wrapping_add(address / CARD) as *mut u8
+}
+
+pub fn card_bias() -> usize {
+    CARD_BIAS.load(Relaxed)
 }
 
 /// Records a reference store at a heap address.

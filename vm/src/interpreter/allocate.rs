@@ -5,34 +5,42 @@ use fathom_classfile::Instruction;
 use super::faults::bytecode_of;
 use super::{Resume, advance, is_redirected};
 use crate::classes::Class;
-use crate::heap;
+use crate::heap::{self, Handle};
 use crate::runtime::Result;
 use crate::threads::Thread;
 use crate::tool::raise::hidden_from_steps;
 
-pub(super) fn allocate(thread: &mut Thread) -> Result<Resume> {
+/// Makes what the top frame's bytecode asks for, which is an instance of `class`.
+pub(super) fn new_object(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+    if !class.is_array() {
+        return hidden_from_steps(thread, |thread| heap::new_instance(thread, class));
+    }
     let frame = thread.top_frame();
-    let pool = frame.body().expect("only Java frames allocate").pool();
-    let instruction = bytecode_of(frame);
-    let dimensions = match instruction {
-        Instruction::New(_) => 0,
-        Instruction::NewMultiArray(_, dimensions) => dimensions.into(),
-        _ => 1,
+    let dimensions = if let Instruction::NewMultiArray(_, dimensions) = bytecode_of(frame) {
+        dimensions.into()
+    } else {
+        1
     };
     // SAFETY: these operands are the lengths.
     let length = |from_top| unsafe { frame.operand(from_top).read() } as i32;
     let lengths: Vec<i32> = (1..=dimensions).rev().map(length).collect();
-    let class = match instruction {
+    hidden_from_steps(thread, |thread| heap::new_multi_array(thread, class, &lengths))
+}
+
+pub(super) fn allocate(thread: &mut Thread) -> Result<Resume> {
+    let frame = thread.top_frame();
+    let pool = frame.body().expect("only Java frames allocate").pool();
+    let class = match bytecode_of(frame) {
         Instruction::NewMultiArray(index, _) => {
             hidden_from_steps(thread, |thread| pool.class(thread, index))?
         }
         // SAFETY: the other allocations keep the class that they have resolved to.
         _ => unsafe { frame.insn().data_as::<Class>() },
     };
-    let object = hidden_from_steps(thread, |thread| match lengths.is_empty() {
-        true => heap::new_instance(thread, class),
-        false => heap::new_multi_array(thread, class, &lengths),
-    })?;
+    if is_redirected(thread) {
+        return Ok(Resume::Retry);
+    }
+    let object = new_object(thread, class)?;
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }

@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, is_redirected, poll, run};
+use super::{Resume, advance, compiled, is_redirected, poll, run};
 use crate::classes::{Method, dispatch};
 use crate::code::{Code, Form, Layout, Op};
 use crate::heap::{Handle, Obj};
@@ -10,7 +10,7 @@ use crate::runtime::{Exception, Result, Value, exceptions};
 use crate::stack::depth::{self, Checkpoint};
 use crate::stack::{BreakReason, Flags, FrameRef};
 use crate::threads::{Request, Thread, monitor};
-use crate::tool;
+use crate::{compiler, tool};
 
 /// The one way to call Java from outside. It runs exactly this method, above a break frame.
 ///
@@ -22,10 +22,8 @@ pub fn call(
     arguments: &[Value],
 ) -> Result<Value> {
     thread.check_native_stack()?;
-    let code = code_for_call(thread, method)?;
     let stack = &thread.context().stack;
-    let Some(break_frame) =
-        stack.push_break(reason, (code.layout.size / Layout::SLOT as u32) as usize)
+    let Some(break_frame) = stack.push_break(reason, usize::from(method.argument_slots()) + 1)
     else {
         return Err(exceptions::stack_overflow(thread));
     };
@@ -33,36 +31,64 @@ pub fn call(
     let mut slots = 0;
     for argument in arguments {
         assert!(slots < method.argument_slots(), "too many arguments for {method}");
-        // SAFETY: the break frame has room for the callee's frame.
+        // SAFETY: the break frame has room for the arguments.
         unsafe { base.add(slots.into()).write(argument.to_bits(thread)) };
         slots += argument.kind().slots();
     }
     assert_eq!(slots, method.argument_slots(), "wrong arguments for {method}");
-    // SAFETY: the frame fits, and its arguments are in place.
-    unsafe { push_frame(thread, break_frame, base as usize, code) };
 
     // A redirection that is waiting concerns the frames further out.
-    let was_redirected = stack.is_redirected.replace(false);
-    let outcome = run(thread);
+    let redirection =
+        stack.is_redirected.replace(false).then(|| stack.take_marks_above(break_frame));
+    let outcome = match method.entry.preferred() {
+        Some(code) => compiled::call(thread, code, method, base as usize),
+        None => {
+            compiler::count_calls(thread, method, 1);
+            run_interpreted(thread, method, base as usize)
+        }
+    };
     let stack = &thread.context().stack;
-    stack.is_redirected.set(was_redirected);
+    if let Some(marks) = redirection {
+        stack.is_redirected.set(true);
+        stack.restore_marks(marks);
+    }
     stack.pop_break(break_frame);
     depth::verify(&thread.as_stopped(), Checkpoint::JavaReturn);
-    // SAFETY: the result has replaced the arguments, and no safepoint has passed since.
-    outcome.map(|()| unsafe { Value::from_bits(thread, method.result_kind(), base.read()) })
+    // SAFETY: no safepoint has passed since the result was returned.
+    outcome.map(|bits| unsafe { Value::from_bits(thread, method.result_kind(), bits) })
 }
 
-/// # Safety
-/// As for `Stack::push`.
-unsafe fn push_frame(thread: &Thread, caller: FrameRef, base: usize, code: &'static Code) {
+/// Interprets a call that the top frame, which is compiled or a break frame, makes.
+#[inline]
+pub(super) fn run_interpreted(
+    thread: &mut Thread,
+    method: &'static Method,
+    base: usize,
+) -> Result<u64> {
+    thread.check_native_stack()?;
+    let frame = push_frame(thread, method, base)?;
+    frame.set(Flags::RETURNS_TO_RUST);
+    // SAFETY: a result replaces the arguments.
+    run(thread, Ok(Resume::Arrive), frame.key()).map(|()| unsafe { (base as *const u64).read() })
+}
+
+/// Starts a call of the top frame's, whose arguments lie from `base` on.
+#[inline]
+fn push_frame(thread: &mut Thread, method: &'static Method, base: usize) -> Result<FrameRef> {
+    let code = code_for_call(thread, method)?;
     let stack = &thread.context().stack;
-    // SAFETY: promised by the caller.
-    let frame = unsafe { stack.push(caller, base, code) };
+    if base + code.layout.size as usize > stack.limit() {
+        return Err(exceptions::stack_overflow(thread));
+    }
+    thread.control.reset_call_limit(stack.limit());
+    // SAFETY: the frame fits, and the caller has pushed its arguments.
+    let frame = unsafe { stack.push_on_top(base, code) };
     frame.set_insn(code.first());
     stack.set_top(Some(frame));
     if thread.control.is_requested(Request::MEASURE_CALLS) {
         crate::stack::usage::note_call(thread);
     }
+    Ok(frame)
 }
 
 /// The code that a call on this thread is to run. It reaches a safepoint only to throw.
@@ -102,7 +128,7 @@ pub(super) fn select(thread: &mut Thread, resolved: &'static Method) -> Result<R
 
 pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resume> {
     if thread.control.is_requested(Request::POLL) {
-        return poll(thread);
+        return thread.scope(poll);
     }
     let caller = thread.top_frame();
     if callee.access().is_abstract() && caller.insn().real() == Op::CallVirtual {
@@ -111,15 +137,31 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
             caller.insn().data_as()
         })?;
     }
-    let code = code_for_call(thread, callee)?;
-    let (base, limit) = (caller.slot(caller.insn().a) as usize, thread.context().stack.limit());
-    if base + code.layout.size as usize > limit {
-        return Err(exceptions::stack_overflow(thread));
+    let insn = caller.insn();
+    if insn.is_sample_due() {
+        let selects = matches!(insn.real(), Op::CallVirtual | Op::CallInterface | Op::LinkVirtual);
+        let receiver = selects.then(|| receiver_of_call(thread).class());
+        compiler::sample_call(
+            thread,
+            caller.body().expect("the caller is a Java frame"),
+            insn,
+            callee,
+            receiver,
+        );
     }
-    thread.control.reset_call_limit(limit);
-    // SAFETY: the frame fits, and the caller has pushed its arguments.
-    unsafe { push_frame(thread, caller, base, code) };
-    Ok(Resume::Arrive)
+    let result = caller.slot(insn.a);
+    let Some(code) =
+        callee.entry.preferred().filter(|_| !thread.control.is_requested(Request::WATCH_CALLS))
+    else {
+        return push_frame(thread, callee, result as usize).map(|_| Resume::Arrive);
+    };
+    let bits = compiled::call(thread, code, callee, result as usize)?;
+    if is_redirected(thread) {
+        return Ok(Resume::Retry);
+    }
+    // SAFETY: a result replaces the arguments.
+    unsafe { result.write(bits) };
+    Ok(advance(thread))
 }
 
 /// The prologue of a method that is synchronised or carries probes.

@@ -9,6 +9,7 @@ use super::{Resume, advance, allocate, calls, is_redirected, run};
 use crate::classes::{Class, Method};
 use crate::code::Form;
 use crate::compiler::{self, Unit};
+use crate::config::config;
 use crate::platform::machine_code;
 use crate::runtime::Result;
 use crate::stack::depth::{self, Checkpoint};
@@ -28,6 +29,8 @@ pub enum Leaving {
     AfterCall,
     /// Likewise for a call into the VM, whose bytecode is run again.
     AfterSafepoint,
+    /// Likewise for a poll on the way to the head of a loop.
+    AfterPoll,
 }
 
 /// The thread of compiled code.
@@ -44,11 +47,21 @@ impl Caller {
 
     /// Runs `work` as a safepoint of the frames that end at `header`.
     #[inline(always)]
-    fn in_vm(self, header: usize, depth: usize, work: impl FnOnce(&mut Thread) -> Result<u64>) -> u64 {
+    fn in_vm(
+        self,
+        header: usize,
+        depth: usize,
+        work: impl FnOnce(&mut Thread) -> Result<u64>,
+    ) -> u64 {
         let mut thread = self.token();
         // SAFETY: compiled code passes its innermost header.
         unsafe { thread.context().stack.arrive_from_machine_code(header, depth) };
         thread.set_state(State::Vm);
+        if config().deoptimise_every.is_some_and(|period| {
+            u64::from(thread.next_identity_hash()).is_multiple_of(period.get())
+        }) {
+            thread.context().stack.interpret(thread.top_frame());
+        }
         let outcome = work(&mut thread);
         thread.set_state(State::Java);
         thread.context().stack.update_attention(outcome.is_err());
@@ -58,13 +71,20 @@ impl Caller {
 
 /// Runs a compiled method for the top frame, whose arguments start at `base`.
 #[inline]
-pub(super) fn call(thread: &mut Thread, code: usize, method: &'static Method, base: usize) -> Result<u64> {
+pub(super) fn call(
+    thread: &mut Thread,
+    code: usize,
+    method: &'static Method,
+    base: usize,
+) -> Result<u64> {
     let (caller, depth) = thread.context().stack.position();
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     let raw = thread.as_raw().as_ptr() as usize;
     // SAFETY: the code was compiled for this method.
-    let bits = unsafe { machine_code::enter(base, caller, depth, ptr::from_ref(method) as usize, raw, code) };
+    let bits = unsafe {
+        machine_code::enter(base, caller, depth, ptr::from_ref(method) as usize, raw, code)
+    };
     thread.set_state(State::Vm);
     if !is_redirected(thread) {
         // SAFETY: the callee has ended.
@@ -79,10 +99,14 @@ pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
     let (code, insn) = (frame.code().expect("a break frame has no loops"), frame.insn());
     let entry = compiler::sample_loop(thread, code.body, frame.node(), insn);
-    let is_watched = code.form == Form::Stepping || thread.control.is_requested(Request::WATCH_CALLS);
-    let Some(entry) = entry.filter(|_| !is_watched && !is_redirected(thread)) else { return Ok(Resume::Retry) };
+    let is_watched =
+        code.form == Form::Stepping || thread.control.is_requested(Request::WATCH_CALLS);
+    let Some(entry) = entry.filter(|_| !is_watched && !is_redirected(thread)) else {
+        return Ok(Resume::Retry);
+    };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);
-    let (base, depth, raw) = (frame.base(), thread.context().stack.counter() - 1, thread.as_raw().as_ptr() as usize);
+    let (base, depth, raw) =
+        (frame.base(), thread.context().stack.counter() - 1, thread.as_raw().as_ptr() as usize);
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     // SAFETY: the code was compiled for this place, and the frame is exact.
@@ -94,7 +118,13 @@ pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
 machine_code::with_thread!(interpret_callee, interpret);
 
 /// What compiled code calls for a method that has no machine code, or when it may not go on itself.
-extern "C" fn interpret(base: usize, caller: usize, depth: usize, method: &'static Method, thread: Caller) -> u64 {
+extern "C" fn interpret(
+    base: usize,
+    caller: usize,
+    depth: usize,
+    method: &'static Method,
+    thread: Caller,
+) -> u64 {
     thread.in_vm(caller, depth, |thread| {
         while thread.control.is_requested(Request::POLL) && !is_redirected(thread) {
             thread.scope(super::poll)?;
@@ -111,9 +141,16 @@ pub extern "C" fn poll(thread: Caller, header: usize, depth: usize) {
     thread.in_vm(header, depth, |thread| thread.scope(super::poll).map(|_| 0));
 }
 
-pub extern "C" fn allocate(thread: Caller, header: usize, depth: usize, class: &'static Class) -> u64 {
+pub extern "C" fn allocate(
+    thread: Caller,
+    header: usize,
+    depth: usize,
+    class: &'static Class,
+) -> u64 {
     thread.in_vm(header, depth, |thread| {
-        thread.scope(|thread| allocate::new_object(thread, class).map(|object| object.get(thread).address() as u64))
+        thread.scope(|thread| {
+            allocate::new_object(thread, class).map(|object| object.get(thread).address() as u64)
+        })
     })
 }
 
@@ -121,7 +158,15 @@ pub extern "C" fn allocate(thread: Caller, header: usize, depth: usize, class: &
 ///
 /// For a method, it runs them to their end and gives the result. For a loop that was entered from the
 /// interpreter, it only tells that interpreter whether to go on as on arriving.
-pub extern "C" fn leave(caller: Caller, base: usize, depth: usize, site: &'static Site, why: Leaving, result: u64, unit: &'static Unit) -> u64 {
+pub extern "C" fn leave(
+    caller: Caller,
+    base: usize,
+    depth: usize,
+    site: &'static Site,
+    why: Leaving,
+    result: u64,
+    unit: &'static Unit,
+) -> u64 {
     let thread = &mut caller.token();
     thread.set_state(State::Vm);
     let (stack, header) = (&thread.context().stack, base + site.header_offset as usize);
@@ -129,7 +174,7 @@ pub extern "C" fn leave(caller: Caller, base: usize, depth: usize, site: &'stati
         // SAFETY: that is the innermost header. After a call it has its site already, or has been changed.
         unsafe {
             stack.arrive_from_machine_code(header, depth + site.depth as usize);
-            if !matches!(why, Leaving::AfterCall | Leaving::AfterSafepoint) {
+            if !matches!(why, Leaving::AfterCall | Leaving::AfterSafepoint | Leaving::AfterPoll) {
                 FrameRef::leave_site(header, site);
             }
         }
@@ -147,7 +192,8 @@ pub extern "C" fn leave(caller: Caller, base: usize, depth: usize, site: &'stati
     if unit.is_loop() {
         return matches!(outcome, Ok(Resume::Arrive)).into();
     }
-    let root = std::iter::successors(top, |frame| frame.caller()).find(|frame| frame.base() == base);
+    let root =
+        std::iter::successors(top, |frame| frame.caller()).find(|frame| frame.base() == base);
     let outcome = root.map_or(Ok(()), |root| {
         root.set(Flags::RETURNS_TO_RUST);
         run(thread, outcome, root.key())
@@ -163,6 +209,7 @@ fn resumption(thread: &Thread, top: FrameRef, why: Leaving, result: u64) -> Resu
         Leaving::Check | Leaving::NeverRun => Ok(Resume::Retry),
         Leaving::Probe => Ok(Resume::Arrive),
         Leaving::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
+        Leaving::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
         Leaving::AfterCall => {
             thread.check_exception()?;
             // SAFETY: the result of a call goes where its arguments were.

@@ -113,8 +113,13 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
             macro_rules! jump {
                 ($distance:expr) => {{
                     let distance = $distance;
-                    if distance <= 0 && control.is_requested(Request::POLL) {
-                        break Trap::Poll;
+                    if distance <= 0 {
+                        if control.is_requested(Request::POLL) {
+                            break Trap::Poll;
+                        }
+                        if !insn.tick() {
+                            break Trap::Loop;
+                        }
                     }
                     go!(pc.byte_offset(distance as isize))
                 }};
@@ -173,8 +178,10 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 ($callee:expr) => {{
                     let (callee, base): (&'static Method, _) =
                         ($callee, frame.slot(insn.a) as usize);
-                    let fits =
-                        |code: &&Code| base + code.layout.size as usize <= control.call_limit();
+                    let is_quiet = insn.tick();
+                    let fits = |code: &&Code| {
+                        is_quiet && base + code.layout.size as usize <= control.call_limit()
+                    };
                     let Some(code) = callee.entry.get().filter(fits) else {
                         break Trap::Call(callee);
                     };

@@ -8,6 +8,7 @@
 
 mod allocate;
 mod calls;
+pub(crate) mod compiled;
 mod execute;
 mod faults;
 mod native;
@@ -23,6 +24,7 @@ pub(crate) use returns::abandon;
 use crate::classes::Method;
 use crate::code::Op;
 use crate::runtime::Result;
+use crate::stack::FrameKey;
 use crate::threads::{Request, State, Thread};
 use crate::tool;
 use faults::Fault;
@@ -33,6 +35,8 @@ enum Trap {
     Halt,
     Probe,
     Poll,
+    /// A backward jump is due for a sample.
+    Loop,
     Resolve,
     Enter,
     Native,
@@ -41,7 +45,7 @@ enum Trap {
     Throw,
     Lock,
     Return,
-    /// The callee has no entry yet, the stack is full, or a request is waiting.
+    /// The callee has no entry for the interpreter, the stack is full, or a request or a sample is due.
     Call(&'static Method),
     /// The receiver's implementation of this method has not been selected yet.
     Select(&'static Method),
@@ -72,10 +76,17 @@ fn is_redirected(thread: &Thread) -> bool {
     thread.context().stack.is_redirected.get()
 }
 
-/// Runs the top frame until it returns, or throws, to a break frame.
-fn run(thread: &mut Thread) -> Result<()> {
-    let mut resume = Resume::Arrive;
+/// Goes on from `outcome` until the frame `root` has returned, thrown, or been popped by a tool.
+fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Result<()> {
     loop {
+        let resume = loop {
+            outcome = match outcome {
+                _ if thread.context().stack.has_ended(root) => return outcome.map(drop),
+                _ if is_redirected(thread) => Ok(thread.scope(returns::follow_redirection)),
+                Ok(resume) => break resume,
+                Err(thrown) => unwind::unwind(thread, thrown, root),
+            };
+        };
         let insn = thread.top_frame().insn();
         let op = match resume {
             Resume::Arrive => insn.op(),
@@ -86,27 +97,26 @@ fn run(thread: &mut Thread) -> Result<()> {
         // SAFETY: the operation is the instruction's own, and the frame was made for its code.
         let trap = unsafe { execute::execute(thread, op) };
         thread.set_state(State::Vm);
-        let mut outcome = match trap {
+        outcome = match trap {
             Trap::Halt => return Ok(()),
             Trap::Native => native::run(thread),
+            Trap::Call(callee) => calls::push(thread, callee),
             _ => {
                 thread.top_frame().make_exact();
-                thread.scope(|thread| handle(thread, trap))
+                match trap {
+                    Trap::Loop => compiled::in_loop(thread),
+                    _ => thread.scope(|thread| handle(thread, trap)),
+                }
             }
-        };
-        resume = loop {
-            outcome = match outcome {
-                _ if is_redirected(thread) => Ok(thread.scope(returns::follow_redirection)),
-                Ok(resume) => break resume,
-                Err(thrown) => Ok(unwind::unwind(thread, thrown)?),
-            };
         };
     }
 }
 
 fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
     match trap {
-        Trap::Halt | Trap::Native => unreachable!("these need no exact frame"),
+        Trap::Halt | Trap::Native | Trap::Call(_) | Trap::Loop => {
+            unreachable!("these need no handles")
+        }
         Trap::Probe => tool::raise::at_instruction(thread, false).map(|()| Resume::Retry),
         Trap::Poll => poll(thread),
         Trap::Resolve => resolve::resolve(thread),
@@ -116,7 +126,6 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
         Trap::Throw => Err(faults::throw_operand(thread)),
         Trap::Lock => calls::lock_operand(thread),
         Trap::Return => returns::return_operand(thread),
-        Trap::Call(callee) => calls::push(thread, callee),
         Trap::Select(resolved) => calls::select(thread, resolved),
         Trap::Fault(fault) => Err(faults::throw(thread, fault)),
     }

@@ -6,7 +6,7 @@ use super::{Resume, advance, is_redirected};
 use crate::code::{Layout, Op};
 use crate::heap;
 use crate::runtime::{Exception, Result, Value};
-use crate::stack::{Flags, FrameRef};
+use crate::stack::Flags;
 use crate::threads::{Stopped, Thread, monitor};
 use crate::tool;
 
@@ -50,11 +50,12 @@ pub(super) fn return_value(thread: &mut Thread, value: Value) -> Resume {
 /// Ends the top frame and gives its caller the result, with no safepoint.
 #[inline]
 pub(super) fn return_bits(thread: &Thread, bits: u64) -> Resume {
-    let result = thread.top_frame().base() as *mut u64;
+    let frame = thread.top_frame();
+    let (result, returns_to_rust) = (frame.base() as *mut u64, frame.has(Flags::RETURNS_TO_RUST));
     pop(thread, thread.as_stopped());
     // SAFETY: a caller has room for a result where its arguments were.
     unsafe { result.write(bits) };
-    advance(thread)
+    if returns_to_rust { Resume::Retry } else { advance(thread) }
 }
 
 /// Ends the top frame, whose method has thrown.
@@ -66,7 +67,8 @@ pub(super) fn return_abruptly(thread: &mut Thread) {
         }
     }
     // The arguments were the callee's to overwrite, and are about to count as the caller's again.
-    let caller = pop(thread, thread.as_stopped());
+    pop(thread, thread.as_stopped());
+    let caller = thread.top_frame();
     for slot in (caller.insn().a..caller.insn().b).step_by(Layout::SLOT as usize) {
         // SAFETY: these are the operands of the caller's call. A break frame has none.
         unsafe { caller.slot(slot).write(0) };
@@ -74,7 +76,7 @@ pub(super) fn return_abruptly(thread: &mut Thread) {
 }
 
 #[inline]
-fn pop(current: &Thread, owner: Stopped) -> FrameRef {
+fn pop(current: &Thread, owner: Stopped) {
     let stack = &owner.context().stack;
     let frame = stack.top().expect("there is a frame to end");
     if frame.has(Flags::HOLDS_LOCKS) {
@@ -83,9 +85,7 @@ fn pop(current: &Thread, owner: Stopped) -> FrameRef {
     if frame.has(Flags::WATCHED) {
         tool::raise::frame_ended(owner, frame);
     }
-    let caller = stack.pop(frame);
-    stack.set_top(Some(caller));
-    caller
+    stack.set_top(Some(stack.pop(frame)));
 }
 
 /// Drops the top frame of a stopped thread, so that its caller, a Java frame, makes the call again.

@@ -4,18 +4,21 @@ use super::{Resume, is_redirected, returns};
 use crate::classes::Body;
 use crate::code::{Form, Layout, NodeId, Op};
 use crate::runtime::{Result, Thrown};
-use crate::stack::Location;
 use crate::stack::depth::{self, Checkpoint};
+use crate::stack::{FrameKey, Location};
 use crate::threads::Thread;
 use crate::tool::raise::{self, Topic};
 
-/// Ends frames until one catches the pending exception. Fails on reaching a break frame.
-pub(super) fn unwind(thread: &mut Thread, thrown: Thrown) -> Result<Resume> {
+/// Ends frames until one catches the pending exception. Fails once `root` has ended.
+pub(super) fn unwind(thread: &mut Thread, thrown: Thrown, root: FrameKey) -> Result<Resume> {
     // A loop may be made of handlers alone.
     thread.poll();
     while !is_redirected(thread) {
+        if thread.context().stack.has_ended(root) {
+            return Err(thrown);
+        }
         let frame = thread.top_frame();
-        let Some(body) = frame.body() else { return Err(thrown) };
+        let body = frame.body().expect("no break frame lies above the root");
         if !thread.context().exception.is_reported.replace(true)
             && Topic::ExceptionThrow.is_watched()
         {

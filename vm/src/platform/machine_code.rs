@@ -26,7 +26,8 @@ impl CodeSpace {
     /// The address of a copy of `code`, unless the space is full.
     pub fn add(&mut self, code: &[u8]) -> Option<usize> {
         let address = self.top;
-        self.top = Some((address + code.len()).next_multiple_of(ALIGNMENT)).filter(|&end| end <= self.memory.end())?;
+        self.top = Some((address + code.len()).next_multiple_of(ALIGNMENT))
+            .filter(|&end| end <= self.memory.end())?;
         // SAFETY: the range is unused memory of this space.
         unsafe { std::ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len()) };
         Some(address)
@@ -38,7 +39,14 @@ impl CodeSpace {
 /// # Safety
 /// `code` is a compiled method or loop entry, and the arguments are as it expects them.
 #[unsafe(naked)]
-pub unsafe extern "C" fn enter(base: usize, caller: usize, depth: usize, method: usize, thread: usize, code: usize) -> u64 {
+pub unsafe extern "C" fn enter(
+    base: usize,
+    caller: usize,
+    depth: usize,
+    method: usize,
+    thread: usize,
+    code: usize,
+) -> u64 {
     naked_asm!(
         ".cfi_startproc",
         "push r15",

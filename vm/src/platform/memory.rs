@@ -64,10 +64,12 @@ impl Reservation {
 
     /// Makes the memory code that can no longer be written.
     pub fn make_executable(&self) -> io::Result<()> {
+        self.protect(libc::PROT_READ | libc::PROT_EXEC)
+    }
+
+    pub(super) fn protect(&self, access: i32) -> io::Result<()> {
         // SAFETY: the range is this mapping.
-        match unsafe {
-            libc::mprotect(self.start as *mut _, self.size, libc::PROT_READ | libc::PROT_EXEC)
-        } {
+        match unsafe { libc::mprotect(self.start as *mut _, self.size, access) } {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }

@@ -9,6 +9,7 @@ pub mod guard;
 pub mod intercept;
 pub mod interrupt;
 pub mod library;
+pub mod machine_code;
 pub mod memory;
 pub mod native_stack;
 pub mod os_thread;

@@ -54,7 +54,9 @@ impl Site {
             match self.position {
                 Position::Prologue => (exact(), &exact().insns()[0]),
                 Position::Within(node) if let Some(insn) = fast.insn_of(node) => (fast, insn),
-                Position::Within(node) | Position::Exactly(node) => (exact(), exact().insn_at(node)),
+                Position::Within(node) | Position::Exactly(node) => {
+                    (exact(), exact().insn_at(node))
+                }
             }
         })
     }
@@ -88,6 +90,12 @@ impl Stack {
         }
     }
 
+    /// Sends the end of `frame` down the slow path, where tools hear of it.
+    pub fn watch(&self, frame: FrameRef) {
+        self.interpret(frame);
+        frame.set(Flags::WATCHED);
+    }
+
     /// Takes over the frames of machine code that is leaving. `top` is missing if a tool has popped them.
     pub fn take_over(&self, base: usize, top: Option<FrameRef>) {
         top.and_then(release);
@@ -104,7 +112,8 @@ impl Stack {
 
     /// Sets aside the marks of frames that have been popped, whose place new frames are about to take.
     pub fn take_marks_above(&self, frame: FrameRef) -> Vec<usize> {
-        let taken = self.marked.borrow_mut().extract_if(.., |marked| *marked >= frame.base()).collect();
+        let taken =
+            self.marked.borrow_mut().extract_if(.., |marked| *marked >= frame.base()).collect();
         self.update_attention(false);
         taken
     }
@@ -133,6 +142,8 @@ impl Stack {
 
 /// Clears the flags of compiled frames from `frame` outwards, and gives the outermost if it was still set.
 fn release(mut frame: FrameRef) -> Option<FrameRef> {
+    // A break frame keeps its reason where others have flags.
+    frame.code()?;
     while frame.has(Flags::INLINED) {
         frame.clear(Flags::INLINED);
         frame = frame.caller()?;

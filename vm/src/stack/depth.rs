@@ -20,10 +20,11 @@ pub enum Checkpoint {
     JavaReturn,
     Catch,
     Collection,
+    Tier,
 }
 
 impl Checkpoint {
-    const NAMES: [&str; 8] = [
+    const NAMES: [&str; 9] = [
         "debugger stop",
         "hook event",
         "call into native code",
@@ -32,6 +33,7 @@ impl Checkpoint {
         "return to the VM or native code",
         "caught exception",
         "collection",
+        "change of tier",
     ];
 
     pub(super) fn name(self) -> &'static str {

@@ -4,6 +4,7 @@ use std::ptr::NonNull;
 
 use fathom_classfile::Kind;
 
+use super::Site;
 use crate::classes::{Body, Method};
 use crate::code::{Code, Form, Insn, Layout, NodeId, Op, SlotType, Source};
 use crate::heap::{Handle, Obj};
@@ -65,6 +66,7 @@ impl std::fmt::Display for Location {
 
 /// Names a frame for as long as it lives. Of two frames of one thread, the inner has the greater key.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[repr(transparent)]
 pub struct FrameKey(usize);
 
 /// Reasons why the end of a frame needs the VM's attention.
@@ -74,6 +76,16 @@ pub struct Flags(u32);
 impl Flags {
     pub const HOLDS_LOCKS: Self = Self(1);
     pub const WATCHED: Self = Self(2);
+    /// The caller is compiled code, or the VM on its behalf.
+    pub const RETURNS_TO_RUST: Self = Self(4);
+    /// Machine code is running the frame, and has not been told to leave.
+    pub const COMPILED: Self = Self(8);
+    /// Likewise, as part of its caller's code.
+    pub const INLINED: Self = Self(16);
+
+    pub fn bits(self) -> u32 {
+        self.0
+    }
 }
 
 #[repr(C)]
@@ -85,6 +97,12 @@ pub struct Header {
     code: u32,
     /// [`Flags`], or a break frame's reason.
     flags: u32,
+}
+
+impl Header {
+    pub const CALLER: usize = std::mem::offset_of!(Self, caller);
+    pub const INSTRUCTION: usize = std::mem::offset_of!(Self, insn);
+    pub const FLAGS: usize = std::mem::offset_of!(Self, flags);
 }
 
 const _: () = assert!(size_of::<Header>() == Layout::HEADER as usize);
@@ -162,7 +180,48 @@ impl FrameRef {
 
     #[inline(always)]
     pub fn caller(self) -> Option<FrameRef> {
-        NonNull::new(self.read().caller).map(Self)
+        NonNull::new(self.read().caller).map(|header| Self(header).described())
+    }
+
+    /// The address of the site that compiled code has left in the header, if it has.
+    #[inline(always)]
+    pub(super) fn site_address(self) -> Option<usize> {
+        let word = self.read().insn as usize;
+        (word & Site::TAG != 0).then(|| word - Site::TAG)
+    }
+
+    /// The frame, with a header that can be read even if compiled code is running it.
+    #[inline(always)]
+    pub(super) fn described(self) -> Self {
+        if let Some(address) = self.site_address() {
+            // SAFETY: sites are never freed.
+            unsafe { &*(address as *const Site) }.write_headers(self);
+        }
+        self
+    }
+
+    /// Does what compiled code does before a call.
+    ///
+    /// # Safety
+    /// `header` is where the site's frame has its header.
+    pub unsafe fn leave_site(header: usize, site: &'static Site) {
+        // SAFETY: promised by the caller.
+        unsafe { Self::at(header as *mut Header) }.set_insn(site.word() as *const Insn);
+    }
+
+    /// Fills in the header of a compiled frame. One that is not inlined has its link and flags already.
+    pub(super) fn describe(
+        self,
+        code: &'static Code,
+        insn: &'static Insn,
+        inlined_into: Option<FrameRef>,
+    ) {
+        self.update(|header| {
+            (header.code, header.insn) = (std::ptr::from_ref(code) as usize as u32, insn);
+            if let Some(caller) = inlined_into {
+                (header.caller, header.flags) = (caller.header(), Flags::INLINED.0);
+            }
+        });
     }
 
     /// A break frame has none.

@@ -1,10 +1,12 @@
 //! A thread's stack of frames, the one walker over it, and the counter that the walk is checked against.
 //!
-//! The counter changes in [`Stack::push`] and [`Stack::pop`] and nowhere else. The walk follows the
+//! The counter changes in [`Stack::push`] and [`Stack::pop`]. Compiled code carries it in a register, adds
+//! its frames at each call, and stores it on entering the VM. The walk follows the
 //! frames' own links and never reads it. Break frames mark where the VM or C code has called Java;
 //! they are walked but not counted.
 
 pub(crate) mod backtrace;
+mod compiled;
 pub(crate) mod depth;
 mod frame;
 pub(crate) mod mixed;
@@ -12,10 +14,11 @@ pub(crate) mod report;
 pub(crate) mod usage;
 mod walk;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
 use std::ops::Range;
 
+pub(crate) use compiled::{Position, Site};
 pub use frame::{BreakReason, Location};
 pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
 pub(crate) use walk::{Walk, each_reference_slot};
@@ -46,12 +49,19 @@ pub(crate) struct Stack {
     native_floor: Cell<usize>,
     /// Whether a tool has changed what the thread is to do next.
     pub is_redirected: Cell<bool>,
+    /// The first locals of the compiled frames that are to go on in the interpreter.
+    marked: RefCell<Vec<usize>>,
+    /// What compiled code compares its first local with after each call.
+    attention: Cell<usize>,
     trail: depth::Trail,
     memory: Reservation,
     crash_stack: OnceCell<Option<Reservation>>,
 }
 
 impl Stack {
+    pub const NATIVE_LIMIT: usize = std::mem::offset_of!(Self, native_limit);
+    pub const ATTENTION: usize = std::mem::offset_of!(Self, attention);
+
     /// Slots take eight bytes whatever they hold, so the stack is twice as large as was asked for.
     pub fn new(size: usize) -> io::Result<Self> {
         let memory = Reservation::anywhere(
@@ -64,6 +74,8 @@ impl Stack {
             native_limit: Cell::new(0),
             native_floor: Cell::new(0),
             is_redirected: Cell::new(false),
+            marked: RefCell::default(),
+            attention: Cell::new(0),
             trail: depth::Trail::default(),
             memory,
             crash_stack: OnceCell::new(),
@@ -102,7 +114,7 @@ impl Stack {
     #[inline(always)]
     pub fn top(&self) -> Option<FrameRef> {
         // SAFETY: the top is null or a frame.
-        (!self.top.get().is_null()).then(|| unsafe { FrameRef::at(self.top.get()) })
+        (!self.top.get().is_null()).then(|| unsafe { FrameRef::at(self.top.get()) }.described())
     }
 
     #[inline(always)]
@@ -113,6 +125,13 @@ impl Stack {
     /// Whether this is the address of one of the stack's slots.
     pub fn contains(&self, address: usize) -> bool {
         (self.memory.start()..self.memory.end()).contains(&address)
+    }
+
+    /// Whether the stack has shrunk to below this frame.
+    #[inline]
+    pub fn has_ended(&self, frame: FrameKey) -> bool {
+        // SAFETY: a thread that has had this frame has a break frame below it.
+        unsafe { FrameRef::at(self.top.get()) }.key() < frame
     }
 
     pub fn walk(&self) -> Walk<'_> {
@@ -130,12 +149,22 @@ impl Stack {
         unsafe { FrameRef::write_call(base + code.layout.below_header as usize, caller, code) }
     }
 
-    /// Ends the innermost frame, and gives the one below, which the caller makes the top.
+    /// Like [`Stack::push`] on the top frame, which may be compiled.
+    ///
+    /// # Safety
+    /// As for [`Stack::push`].
+    #[inline]
+    pub unsafe fn push_on_top(&self, base: usize, code: &'static Code) -> FrameRef {
+        // SAFETY: promised by the caller, and a call has at least a break frame below it.
+        unsafe { self.push(FrameRef::at(self.top.get()), base, code) }
+    }
+
+    /// Ends the innermost frame, and gives the one below, which may be compiled and not described yet.
     #[inline(always)]
     pub fn pop(&self, frame: FrameRef) -> FrameRef {
         self.counter.set(self.counter.get() - 1);
         // SAFETY: only a break frame can be the outermost.
-        unsafe { frame.caller().unwrap_unchecked() }
+        unsafe { FrameRef::at(frame.raw().0) }
     }
 
     /// Adds a break frame with room for `slots` above it, unless the stack is full.

@@ -1,7 +1,7 @@
 //! The one frame walker. It checks each link before it follows it, so a damaged stack ends the walk
 //! instead of crashing it.
 
-use super::{FrameRef, Header, Stack};
+use super::{FrameRef, Header, Site, Stack};
 use crate::code::{Code, Insn, SlotType};
 use crate::platform::memory;
 
@@ -87,6 +87,18 @@ impl<'s> Walk<'s> {
         count
     }
 
+    /// Writes the headers of compiled frames, if `site` can be one and they would lie in this stack.
+    fn describe(&self, frame: FrameRef, site: usize) -> Result<(), Damage> {
+        // SAFETY: what `leak_low` has handed out can be read.
+        let reach = memory::is_low_allocation(site, size_of::<Site>())
+            .then(|| unsafe { &*(site as *const Site) }.header_offset as usize);
+        reach
+            .filter(|reach| self.stack.memory.start() + reach <= frame.header() as usize)
+            .ok_or(Damage::BadCode)?;
+        frame.described();
+        Ok(())
+    }
+
     #[inline(always)]
     fn step(&mut self) -> Result<Option<FrameRef>, Damage> {
         if self.next.is_null() {
@@ -101,6 +113,9 @@ impl<'s> Walk<'s> {
         }
         // SAFETY: the header lies in this stack, and its words are checked before they are used.
         let frame = unsafe { FrameRef::at(self.next) };
+        if let Some(site) = frame.site_address() {
+            self.describe(frame, site)?;
+        }
         let (caller, code, insn) = frame.raw();
         if code != 0 && (code, insn) != self.checked {
             self.check_code(frame)?;

@@ -55,6 +55,8 @@ pub struct Mount {
 }
 
 impl Mount {
+    pub(super) const CURRENT: usize = std::mem::offset_of!(Self, current);
+
     pub(super) fn each_slot(&self, visit: &mut dyn FnMut(*mut usize)) {
         [&self.current, &self.carrier, &self.scoped_value_cache]
             .into_iter()

@@ -21,5 +21,5 @@ pub(crate) use registry::{all, find, visible_objects};
 pub(crate) use safepoint::{Stopped, World, hold, stop_the_world, stop_the_world_when_resumed};
 pub(crate) use state::Request;
 pub use state::State;
-pub(crate) use thread::{Context, Interruption};
+pub(crate) use thread::{Context, Interruption, offsets};
 pub use thread::{JavaThread, Thread, ThreadId};

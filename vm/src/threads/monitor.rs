@@ -252,6 +252,19 @@ pub fn exit_all(current: &Thread, owner: Stopped, frame: Option<FrameKey>) -> us
     count
 }
 
+/// Leaves the one monitor that the top frame holds. False if it holds none, or more.
+#[inline]
+pub fn try_exit_sole(thread: &Thread, frame: FrameKey) -> bool {
+    let mut locks = thread.context().locks.borrow_mut();
+    let is_own = |record: &LockRecord| record.frame == Some(frame);
+    let holds_more = locks.iter().rev().nth(1).is_some_and(is_own);
+    let Some(record) = locks.pop_if(|last| !holds_more && is_own(last)) else { return false };
+    if !record.is_reentry {
+        release(thread, thread, record.object(thread));
+    }
+    true
+}
+
 /// The innermost frame that has entered a monitor and not left it.
 #[inline]
 pub fn innermost_holder(thread: &Thread) -> Option<FrameKey> {

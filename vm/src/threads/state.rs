@@ -43,6 +43,10 @@ impl Request {
     pub const STOP: Self = Self(Self::HOLD.0 | Self::SUSPEND.0);
     pub const POLL: Self = Self(Self::STOP.0 | Self::THROW.0);
     const ANY: Self = Self(u32::MAX);
+
+    pub fn bits(self) -> u32 {
+        self.0
+    }
 }
 
 #[derive(Default)]
@@ -56,6 +60,9 @@ pub struct Control {
 }
 
 impl Control {
+    pub const REQUESTS: usize = std::mem::offset_of!(Self, requests);
+    pub const CALL_LIMIT: usize = std::mem::offset_of!(Self, call_limit);
+
     #[inline(always)]
     pub fn is_requested(&self, request: Request) -> bool {
         self.requests.load(Ordering::SeqCst) & request.0 != 0

@@ -291,3 +291,19 @@ impl Thread {
         }
     }
 }
+
+/// Where compiled code finds things, in bytes from the start of its thread.
+pub(crate) mod offsets {
+    use std::mem::offset_of;
+
+    use super::{Control, JavaThread, Mount, Stack, Tlab};
+
+    pub const REQUESTS: usize = offset_of!(JavaThread, control) + Control::REQUESTS;
+    pub const CALL_LIMIT: usize = offset_of!(JavaThread, control) + Control::CALL_LIMIT;
+    pub const NATIVE_LIMIT: usize = offset_of!(JavaThread, context.stack) + Stack::NATIVE_LIMIT;
+    pub const ATTENTION: usize = offset_of!(JavaThread, context.stack) + Stack::ATTENTION;
+    pub const BUFFER_TOP: usize = offset_of!(JavaThread, context.tlab) + Tlab::TOP;
+    pub const BUFFER_END: usize = offset_of!(JavaThread, context.tlab) + Tlab::END;
+    pub const OBJECT: usize = offset_of!(JavaThread, context.object);
+    pub const CURRENT_OBJECT: usize = offset_of!(JavaThread, context.mount) + Mount::CURRENT;
+}

@@ -83,6 +83,7 @@ impl StackView<'_> {
         if !affected.iter().all(is_java) || !can_repeat_call(affected[depth + 1]) {
             return Err(Error::OpaqueFrame);
         }
+        affected.iter().for_each(|&frame| self.owner.context().stack.interpret(frame));
         for frame in &affected[..=depth] {
             self.owner
                 .context()
@@ -121,6 +122,7 @@ impl StackView<'_> {
             return Err(Error::Busy);
         }
         forced.push(ForcedResult::new(self.current, top.frame.key(), value));
+        context.stack.interpret(top.frame);
         context.stack.is_redirected.set(true);
         Ok(())
     }
@@ -167,6 +169,7 @@ impl FrameView<'_> {
         {
             return Err(Error::TypeMismatch);
         }
+        self.stack.owner.context().stack.interpret(self.frame);
         self.frame.set_local(current, slot, value).then_some(()).ok_or(Error::TypeMismatch)
     }
 

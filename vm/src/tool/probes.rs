@@ -10,7 +10,7 @@ use super::registry::{self, Subject, Topic};
 use super::{Body, Class, Interest, Method, Scope, Thread, step};
 use crate::classes;
 use crate::code::{Code, Form};
-use crate::stack::Flags;
+use crate::compiler;
 use crate::threads::{self, Stopped};
 
 /// The exact form with its probes in place, if any interest concerns the body, which has been analysed.
@@ -57,7 +57,17 @@ fn any_call_scope(is_wanted: impl Fn(&Scope) -> bool) -> bool {
     })
 }
 
-fn are_calls_watched(class: &'static Class) -> bool {
+/// Whether a call of the method has to be made as it is written.
+pub fn is_watched(method: &'static Method) -> bool {
+    are_calls_watched(method.class())
+        || method
+            .existing_body()
+            .filter(|body| body.flow().is_some())
+            .and_then(probed_code)
+            .is_some()
+}
+
+pub fn are_calls_watched(class: &'static Class) -> bool {
     any_call_scope(|scope| scope.whole_thread().is_none() && passes(&scope.classes, class))
 }
 
@@ -132,9 +142,12 @@ pub(super) fn update(thread: &mut Thread, interest: &Interest) {
         Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
             threads::stop_the_world(thread, |world| {
                 if scope.whole_thread().is_none() {
-                    linked_methods(&|class| passes(&scope.classes, class))
-                        .into_iter()
-                        .for_each(|method| method.entry.clear());
+                    let methods = linked_methods(&|class| passes(&scope.classes, class));
+                    methods.iter().for_each(|method| method.entry.clear());
+                    compiler::discard(
+                        &world.threads(),
+                        methods.into_iter().filter_map(Method::existing_body),
+                    );
                 }
                 for stopped in world
                     .threads()
@@ -146,13 +159,17 @@ pub(super) fn update(thread: &mut Thread, interest: &Interest) {
                         .are_calls_watched
                         .set(any_call_scope(|scope| scope.whole_thread() == Some(stopped.id())));
                     tools.update_request(&stopped);
+                    let stack = &stopped.context().stack;
+                    if tools.are_calls_watched.get() {
+                        stopped.frames().for_each(|frame| stack.interpret(frame));
+                    }
                     if matches!(interest, Interest::MethodExit(_)) {
                         let is_covered =
                             |body: &Body| passes(&scope.classes, body.method().class());
                         stopped
                             .frames()
                             .filter(|frame| frame.body().is_some_and(is_covered))
-                            .for_each(|frame| frame.set(Flags::WATCHED));
+                            .for_each(|frame| stack.watch(frame));
                     }
                 }
             })
@@ -162,6 +179,7 @@ pub(super) fn update(thread: &mut Thread, interest: &Interest) {
 }
 
 fn refresh(threads: &[Stopped], methods: Vec<&'static Method>) {
+    compiler::discard(threads, methods.iter().filter_map(|method| method.existing_body()));
     let mut probed = rustc_hash::FxHashSet::default();
     for body in
         methods.into_iter().filter_map(Method::existing_body).filter(|body| body.flow().is_some())

@@ -30,6 +30,11 @@ pub fn redefine(
         if redefinitions.iter().any(|redefinition| redefinition.class.is_unloaded()) {
             return Err(RedefineError::Unmodifiable);
         }
+        let methods = redefinitions.iter().flat_map(|redefinition| redefinition.class.methods());
+        crate::compiler::discard(
+            &world.threads(),
+            methods.filter_map(|method| method.existing_body()),
+        );
         let unchanged: Vec<_> =
             redefinitions.iter().flat_map(|redefinition| redefinition.install(world)).collect();
         for frame in world.threads().iter().flat_map(threads::Stopped::frames) {

@@ -9,7 +9,7 @@ use super::interest::passes;
 use super::registry::Watch;
 use super::{Body, ClassFilter, Error, Interest, Location, Result, StepDepth, StepSize, Thread};
 use crate::code::Form;
-use crate::stack::{Flags, FrameRef};
+use crate::stack::FrameRef;
 use crate::threads::Stopped;
 
 pub struct Step {
@@ -52,7 +52,7 @@ impl Step {
             line: top.and_then(FrameRef::location).and_then(line_of),
         });
         if let Some(frame) = top {
-            frame.set(Flags::WATCHED);
+            context.stack.watch(frame);
             if frame.body().is_some_and(|body| self.may_stop_in(body)) {
                 frame.switch_to(Form::Stepping);
             }
@@ -161,7 +161,7 @@ pub fn leave(thread: Stopped, frame: FrameRef) {
         if let Some(caller) =
             innermost_call(std::iter::successors(frame.caller(), |frame| frame.caller()))
         {
-            caller.set(Flags::WATCHED);
+            thread.context().stack.watch(caller);
             if caller.body().is_some_and(|body| body.code().is_some()) {
                 caller.switch_to(Form::Stepping);
             }

@@ -8,7 +8,7 @@ use super::registry::Watch;
 use super::step::Step;
 use super::stop::Place;
 use super::{Error, Global, Handle, JavaThread, Result, Thread, Value};
-use crate::stack::{Flags, FrameKey};
+use crate::stack::FrameKey;
 use crate::threads::{Request, Stopped};
 
 /// What an invoke sets aside, and puts back when it ends. The exception in flight and the value being
@@ -79,7 +79,7 @@ impl ThreadTools {
             .filter(|frame| frame.code().is_some())
             .nth(depth)
             .ok_or(Error::NoMoreFrames)?;
-        frame.set(Flags::WATCHED);
+        thread.context().stack.watch(frame);
         self.pops.borrow_mut().push((frame.key(), watch.clone()));
         Ok(())
     }

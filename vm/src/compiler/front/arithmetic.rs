@@ -23,30 +23,52 @@ impl Builder<'_> {
                 let right = base + usize::from(kind.slots());
                 Slot::of(kind, self.integer_operation(scope, operation, left, right))
             }
-            Instruction::Negate(kind @ (Kind::Float | Kind::Double)) => Slot::of(kind, self.at().ins().fneg(left)),
+            Instruction::Negate(kind @ (Kind::Float | Kind::Double)) => {
+                Slot::of(kind, self.at().ins().fneg(left))
+            }
             Instruction::Negate(kind) => Slot::of(kind, self.at().ins().ineg(left)),
-            Instruction::Convert(_, to @ (Kind::Byte | Kind::Char | Kind::Short)) => self.narrowed(Slot::of(Kind::Int, left), to),
-            Instruction::Convert(_, to) => Slot::of(to, self.convert(left, ir_type(SlotType::of(to)))),
+            Instruction::Convert(_, to @ (Kind::Byte | Kind::Char | Kind::Short)) => {
+                self.narrowed(Slot::of(Kind::Int, left), to)
+            }
+            Instruction::Convert(_, to) => {
+                Slot::of(to, self.convert(left, ir_type(SlotType::of(to))))
+            }
             _ => unreachable!("{instruction:?} is no arithmetic"),
         };
         self.replace(base, result);
     }
 
-    fn float_operation(&mut self, operation: BinaryOp, kind: Kind, left: Value, right: Value) -> Value {
+    fn float_operation(
+        &mut self,
+        operation: BinaryOp,
+        kind: Kind,
+        left: Value,
+        right: Value,
+    ) -> Value {
         match operation {
             BinaryOp::Add => self.at().ins().fadd(left, right),
             BinaryOp::Sub => self.at().ins().fsub(left, right),
             BinaryOp::Mul => self.at().ins().fmul(left, right),
             BinaryOp::Div => self.at().ins().fdiv(left, right),
             _ => {
-                let function = if kind == Kind::Float { leaves::float_remainder as *const () } else { leaves::double_remainder as *const () };
+                let function = if kind == Kind::Float {
+                    leaves::float_remainder as *const ()
+                } else {
+                    leaves::double_remainder as *const ()
+                };
                 let callee = self.int(WORD, function as u64);
                 self.call_address(callee, &[left, right], ir_type(SlotType::of(kind)))
             }
         }
     }
 
-    fn integer_operation(&mut self, scope: &Scope, operation: BinaryOp, left: Value, right_index: usize) -> Value {
+    fn integer_operation(
+        &mut self,
+        scope: &Scope,
+        operation: BinaryOp,
+        left: Value,
+        right_index: usize,
+    ) -> Value {
         let (right, ty) = (self.value(right_index), self.function.dfg.value_type(left));
         let is_positive = |bits: u64| bits > 0 && bits >> (ty.bits() - 1) == 0;
         let is_safe_divisor = self.state[right_index].constant_bits().is_some_and(is_positive);
@@ -60,7 +82,8 @@ impl Builder<'_> {
             BinaryOp::Div if is_safe_divisor => self.at().ins().sdiv(left, right),
             BinaryOp::Div => {
                 // The processor traps on the least number over minus one, where Java wraps.
-                let (negates, one) = (self.compare_with(IntCC::Equal, right, u64::MAX), self.int(ty, 1));
+                let (negates, one) =
+                    (self.compare_with(IntCC::Equal, right, u64::MAX), self.int(ty, 1));
                 let negated = self.at().ins().ineg(left);
                 let dividend = self.at().ins().select(negates, negated, left);
                 let divisor = self.at().ins().select(negates, one, right);
@@ -97,7 +120,9 @@ impl Builder<'_> {
         }
         let value = match (slot.constant_bits(), slot.value) {
             (Some(bits), _) if kind == Kind::Boolean => return Slot::bits(kind, bits & 1),
-            (Some(bits), _) => return Slot::bits(kind, runtime::Value::primitive(kind, bits).to_bits(self.thread)),
+            (Some(bits), _) => {
+                return Slot::bits(kind, runtime::Value::primitive(kind, bits).to_bits(self.thread));
+            }
             (None, value) => value.expect("the slot is a copy"),
         };
         if kind == Kind::Boolean {
@@ -118,7 +143,11 @@ impl Builder<'_> {
     }
 
     pub fn reinterpret(&mut self, value: Value, to: Type) -> Value {
-        if self.function.dfg.value_type(value) == to { value } else { self.at().ins().bitcast(to, MemFlagsData::new(), value) }
+        if self.function.dfg.value_type(value) == to {
+            value
+        } else {
+            self.at().ins().bitcast(to, MemFlagsData::new(), value)
+        }
     }
 
     pub fn as_integer(&mut self, value: Value) -> Value {

@@ -3,7 +3,10 @@
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::{AbiParam, AliasRegionData, Block, BlockArg, Function, InstBuilder, MemFlagsData, SigRef, Signature, Type, Value, types};
+use cranelift_codegen::ir::{
+    AbiParam, AliasRegionData, Block, BlockArg, Function, InstBuilder, MemFlagsData, SigRef,
+    Signature, Type, Value, types,
+};
 use cranelift_codegen::isa::CallConv;
 use rustc_hash::FxHashMap;
 
@@ -73,10 +76,18 @@ impl<'t> Builder<'t> {
         let mut user_id = 0;
         let mut region = |name: &'static str| {
             user_id += 1;
-            let region = function.dfg.alias_regions.insert(AliasRegionData { user_id, description: name.into() });
+            let region = function
+                .dfg
+                .alias_regions
+                .insert(AliasRegionData { user_id, description: name.into() });
             MemFlagsData::trusted().with_alias_region(Some(region))
         };
-        let regions = Regions { frame: region("frame"), heap: region("heap"), vm: region("vm"), fixed: region("fixed") };
+        let regions = Regions {
+            frame: region("frame"),
+            heap: region("heap"),
+            vm: region("vm"),
+            fixed: region("fixed"),
+        };
         let [entry, start, leave] = [(); 3].map(|()| function.dfg.make_block());
         [entry, start, leave].into_iter().for_each(|block| function.layout.append_block(block));
         let [base, _, depth, _] = [(); 4].map(|()| function.dfg.append_block_param(entry, WORD));
@@ -101,9 +112,11 @@ impl<'t> Builder<'t> {
             makes_calls: false,
         };
         builder.function.layout.set_cold(leave);
-        let [site, why, result] = [(); 3].map(|()| builder.function.dfg.append_block_param(leave, WORD));
+        let [site, why, result] =
+            [(); 3].map(|()| builder.function.dfg.append_block_param(leave, WORD));
         let (own, unit) = (builder.own_thread(), builder.address(unit));
-        let result = builder.call_rust(compiled::leave as *const (), &[own, base, depth, site, why, result, unit]);
+        let result = builder
+            .call_rust(compiled::leave as *const (), &[own, base, depth, site, why, result, unit]);
         builder.at().ins().return_(&[result]);
         builder.block = start;
         builder
@@ -113,12 +126,16 @@ impl<'t> Builder<'t> {
     pub fn finish(mut self, is_loop: bool) -> (Function, Vec<&'static Body>) {
         self.block = self.entry;
         let parameters = self.function.dfg.block_params(self.entry).to_vec();
-        let (refused, own, end) = (self.cold_block(), self.own_thread(), self.frame_address(self.extent));
+        let (refused, own, end) =
+            (self.cold_block(), self.own_thread(), self.frame_address(self.extent));
         let limit = self.load(WORD, self.regions.vm, own, offsets::CALL_LIMIT);
         let overflows = self.at().ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
         self.branch_off(overflows, refused);
         if self.makes_calls {
-            let (pointer, limit) = (self.at().ins().get_stack_pointer(WORD), self.load(WORD, self.regions.vm, own, offsets::NATIVE_LIMIT));
+            let (pointer, limit) = (
+                self.at().ins().get_stack_pointer(WORD),
+                self.load(WORD, self.regions.vm, own, offsets::NATIVE_LIMIT),
+            );
             let overflows = self.at().ins().icmp(IntCC::UnsignedLessThan, pointer, limit);
             self.branch_off(overflows, refused);
         }
@@ -134,7 +151,11 @@ impl<'t> Builder<'t> {
         self.jump(self.start, &[]);
 
         self.block = refused;
-        let result = if is_loop { self.int(WORD, 0) } else { self.call_rust(compiled::interpret_callee as *const (), &parameters) };
+        let result = if is_loop {
+            self.int(WORD, 0)
+        } else {
+            self.call_rust(compiled::interpret_callee as *const (), &parameters)
+        };
         self.at().ins().return_(&[result]);
         (self.function, self.bodies)
     }
@@ -177,7 +198,12 @@ impl<'t> Builder<'t> {
 
     /// Fills in another block, and comes back with the state as it was.
     pub fn aside<R>(&mut self, block: Block, work: impl FnOnce(&mut Self) -> R) -> R {
-        let saved = (std::mem::replace(&mut self.block, block), self.state.clone(), self.check_exit, self.node);
+        let saved = (
+            std::mem::replace(&mut self.block, block),
+            self.state.clone(),
+            self.check_exit,
+            self.node,
+        );
         let result = work(self);
         (self.block, self.state, self.check_exit, self.node) = saved;
         result
@@ -223,8 +249,11 @@ impl<'t> Builder<'t> {
     }
 
     pub fn call_address(&mut self, callee: Value, values: &[Value], result: Type) -> Value {
-        let parameters: Vec<_> = values.iter().map(|&value| self.function.dfg.value_type(value)).collect();
-        let import = |(parameters, result): &(Vec<Type>, Type)| self.function.import_signature(signature(parameters, *result));
+        let parameters: Vec<_> =
+            values.iter().map(|&value| self.function.dfg.value_type(value)).collect();
+        let import = |(parameters, result): &(Vec<Type>, Type)| {
+            self.function.import_signature(signature(parameters, *result))
+        };
         let signature = *self.signatures.entry((parameters, result)).or_insert_with_key(import);
         let call = self.at().ins().call_indirect(signature, callee, values);
         self.function.dfg.first_result(call)
@@ -249,7 +278,8 @@ impl<'t> Builder<'t> {
             (Some(Constant::Object(root)), _) => self.root_value(root),
             (None, Some(value)) => value,
             (None, None) => {
-                let value = self.load(ty, self.regions.frame, self.base, index * Layout::SLOT as usize);
+                let value =
+                    self.load(ty, self.regions.frame, self.base, index * Layout::SLOT as usize);
                 *self.state[index].value.insert(value)
             }
         }
@@ -299,7 +329,9 @@ impl<'t> Builder<'t> {
     pub fn exit_if(&mut self, scope: &Scope, fails: Value) {
         let exit = self.check_exit.unwrap_or_else(|| {
             let exit = self.cold_block();
-            self.aside(exit, |builder| builder.exit(scope, Position::Within(builder.node), Leaving::Check));
+            self.aside(exit, |builder| {
+                builder.exit(scope, Position::Within(builder.node), Leaving::Check)
+            });
             exit
         });
         self.check_exit = Some(exit);
@@ -312,11 +344,24 @@ impl<'t> Builder<'t> {
     }
 
     /// Makes a call in which anything may look at the frames. `call` is given the header and the depth.
-    pub fn safepoint(&mut self, site: &'static Site, why: Leaving, call: impl FnOnce(&mut Self, Value, Value) -> Value) -> Value {
+    pub fn safepoint(
+        &mut self,
+        site: &'static Site,
+        why: Leaving,
+        call: impl FnOnce(&mut Self, Value, Value) -> Value,
+    ) -> Value {
         self.flush();
         let word = self.int(WORD, site.word() as u64);
-        self.store(self.regions.frame, word, self.base, site.header_offset as usize + Header::INSTRUCTION);
-        let (header, depth) = (self.frame_address(site.header_offset as usize), self.add(self.depth, site.depth as usize));
+        self.store(
+            self.regions.frame,
+            word,
+            self.base,
+            site.header_offset as usize + Header::INSTRUCTION,
+        );
+        let (header, depth) = (
+            self.frame_address(site.header_offset as usize),
+            self.add(self.depth, site.depth as usize),
+        );
         let result = call(self, header, depth);
         self.state.iter_mut().for_each(|slot| slot.value = None);
         self.check_exit = None;

@@ -10,7 +10,7 @@ use super::builder::{Builder, WORD};
 use super::control::Next;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
-use crate::classes::dispatch::{Dispatch, Selection};
+use crate::classes::dispatch::{Dispatch, GuardedCall, Selection};
 use crate::classes::dynamic::{self, Linkage};
 use crate::classes::{Body, Class, Method};
 use crate::code::{Insn, Op};
@@ -43,18 +43,32 @@ pub struct Call<'s> {
 
 impl Builder<'_> {
     pub fn invoke(&mut self, scope: &Scope, instruction: Instruction, base: usize) -> Next {
-        let Some(insn) = scope.resolved(self.node) else { return self.give_up(scope, Leaving::NeverRun) };
+        let Some(insn) = scope.resolved(self.node) else {
+            return self.give_up(scope, Leaving::NeverRun);
+        };
         let (runs, calls) = (scope.runs(self.node), scope.body.forms.profile.calls.load(Relaxed));
-        let is_hot = runs.saturating_mul(if scope.is_loop_body(self.node) { 16 } else { 5 }) >= calls.max(256);
+        let is_hot = runs.saturating_mul(if scope.is_loop_body(self.node) { 16 } else { 5 })
+            >= calls.max(256);
         let call = Call { scope, base, result: scope.flow.effect(instruction).result(), is_hot };
         // SAFETY: all the calls that ask keep a method.
         let method = || unsafe { insn.data_as::<Method>() };
-        if !matches!(insn.real(), Op::CallStatic | Op::CallLinked | Op::LinkDirect | Op::LinkNative) {
+        if !matches!(insn.real(), Op::CallStatic | Op::CallLinked | Op::LinkDirect | Op::LinkNative)
+        {
             self.check_non_null(scope, base);
         }
         match insn.real() {
             Op::CallStatic | Op::CallDirect => self.call_known(call, method()),
             Op::CallVirtual | Op::CallInterface => self.call_selected(call, method()),
+            Op::CallGuarded => {
+                // SAFETY: this operation keeps such a call.
+                let guarded = unsafe { insn.data_as::<GuardedCall>() };
+                self.cast(scope, base, guarded.interface);
+                if guarded.slot.is_some() {
+                    self.call_selected(call, guarded.method)
+                } else {
+                    self.call_known(call, guarded.method)
+                }
+            }
             Op::CallLinked | Op::CallLinkedOn => self.call_linked(call, insn),
             Op::InvokeBasic => match self.constant_object(base).and_then(dynamic::entry_of) {
                 Some(entry) => self.call_known(call, entry),
@@ -63,7 +77,9 @@ impl Builder<'_> {
                     self.call_found(call, leaves::entry_of as *const (), &[handle])
                 }
             },
-            Op::LinkDirect | Op::LinkVirtual => self.call_member(call, insn.real() == Op::LinkVirtual),
+            Op::LinkDirect | Op::LinkVirtual => {
+                self.call_member(call, insn.real() == Op::LinkVirtual)
+            }
             _ => self.give_up(scope, Leaving::Check),
         }
     }
@@ -80,8 +96,20 @@ impl Builder<'_> {
         let last = self.state.len() - 1;
         let Some(target) = self.constant_object(last).and_then(dynamic::target_of) else {
             let member = self.non_null(call.scope, last);
-            let first = if self.state[call.base].kind == crate::code::SlotType::Reference { self.value(call.base) } else { member };
-            return self.call_found(call, if selects { leaves::link_virtual as *const () } else { leaves::link_direct as *const () }, &[first, member]);
+            let first = if self.state[call.base].kind == crate::code::SlotType::Reference {
+                self.value(call.base)
+            } else {
+                member
+            };
+            return self.call_found(
+                call,
+                if selects {
+                    leaves::link_virtual as *const ()
+                } else {
+                    leaves::link_direct as *const ()
+                },
+                &[first, member],
+            );
         };
         if !target.is_static() {
             self.check_non_null(call.scope, call.base);
@@ -97,22 +125,39 @@ impl Builder<'_> {
 
     fn call_selected(&mut self, call: Call, resolved: &'static Method) -> Next {
         let (scope, facts) = (call.scope, self.state[call.base].facts);
-        let is_certain = |target: &&Method| facts.is_exact || matches!(target.dispatch(), Dispatch::Direct);
+        let is_certain =
+            |target: &&Method| facts.is_exact || matches!(target.dispatch(), Dispatch::Direct);
         let class = facts.class.filter(|class| !class.is_interface()).unwrap_or(resolved.class());
-        if let Some(target) = leaves::known_target(class, resolved).filter(is_certain).filter(|_| !class.is_interface()) {
+        if let Some(target) = leaves::known_target(class, resolved)
+            .filter(is_certain)
+            .filter(|_| !class.is_interface())
+        {
             return self.call_known(call, target);
         }
         let (receiver, mut edges) = (self.value(call.base), Vec::new());
         let actual = self.class_of(receiver);
         let seen = scope.body.forms.profile.receivers(scope.flow.node(self.node).bci);
         let mut unexplained = seen.total;
-        for &(expected, count) in seen.classes.iter().take(MOST_TESTS).filter(|(_, count)| count * WORTH_A_TEST >= seen.total) {
+        for &(expected, count) in seen
+            .classes
+            .iter()
+            .take(MOST_TESTS)
+            .filter(|(_, count)| count * WORTH_A_TEST >= seen.total)
+        {
             let is_possible = !expected.is_unloaded() && expected.is_subtype_of(class);
             let target = leaves::known_target(expected, resolved).filter(|_| is_possible);
-            let Some(target) = target.filter(|target| self.inlinable(call, target).is_some() || self.is_intrinsic(target)) else { continue };
-            let (matches, inlined) = (self.compare_with(IntCC::Equal, actual, expected.header_word().into()), self.new_block());
+            let Some(target) = target.filter(|target| {
+                self.inlinable(call, target).is_some() || self.is_intrinsic(target)
+            }) else {
+                continue;
+            };
+            let (matches, inlined) = (
+                self.compare_with(IntCC::Equal, actual, expected.header_word().into()),
+                self.new_block(),
+            );
             unexplained -= count;
-            let other = if unexplained * 20 < seen.total { self.cold_block() } else { self.new_block() };
+            let other =
+                if unexplained * 20 < seen.total { self.cold_block() } else { self.new_block() };
             self.at().ins().brif(matches, inlined, &[], other, &[]);
             self.block = other;
             edges.extend(self.aside(inlined, |builder| {
@@ -136,14 +181,23 @@ impl Builder<'_> {
                 self.load(WORD, fixed, table, slot as usize * size_of::<usize>())
             }
             Dispatch::Interface => {
-                let selection = self.load(WORD, self.regions.vm, class, Class::selection_offset(resolved));
-                let (cached, wanted) = (self.load(WORD, fixed, selection, Selection::RESOLVED), self.address(resolved));
-                let (misses, search, done) = (self.at().ins().icmp(IntCC::NotEqual, cached, wanted), self.cold_block(), self.new_block());
+                let selection =
+                    self.load(WORD, self.regions.vm, class, Class::selection_offset(resolved));
+                let (cached, wanted) = (
+                    self.load(WORD, fixed, selection, Selection::RESOLVED),
+                    self.address(resolved),
+                );
+                let (misses, search, done) = (
+                    self.at().ins().icmp(IntCC::NotEqual, cached, wanted),
+                    self.cold_block(),
+                    self.new_block(),
+                );
                 self.branch_off(misses, search);
                 let selected = self.load(WORD, fixed, selection, Selection::SELECTED);
                 self.jump(done, &[selected]);
                 self.block = search;
-                let found = self.call_rust(leaves::select_for_interface as *const (), &[class, wanted]);
+                let found =
+                    self.call_rust(leaves::select_for_interface as *const (), &[class, wanted]);
                 self.exit_if_zero(scope, found);
                 self.jump(done, &[found]);
                 self.block = done;
@@ -156,8 +210,11 @@ impl Builder<'_> {
         if let Some(next) = self.intrinsic(call, method) {
             return next;
         }
-        let Some(body) = self.inlinable(call, method) else { return self.call_out_of_line(call, method) };
-        let mut scope = Scope::new(body, call.base, Some(call.scope.site(Position::Within(self.node))));
+        let Some(body) = self.inlinable(call, method) else {
+            return self.call_out_of_line(call, method);
+        };
+        let mut scope =
+            Scope::new(body, call.base, Some(call.scope.site(Position::Within(self.node))));
         scope.is_in_loop = call.scope.is_loop_body(self.node);
         self.inlined_size += scope.flow.len();
         self.state.truncate(call.base + usize::from(method.argument_slots()));
@@ -173,19 +230,37 @@ impl Builder<'_> {
     }
 
     fn inlinable(&self, call: Call, method: &'static Method) -> Option<&'static Body> {
-        let body = method.existing_body().filter(|body| body.existing_form(crate::code::Form::Fast).is_some() || body.existing_form(crate::code::Form::Exact).is_some())?;
+        let body = method.existing_body().filter(|body| {
+            body.existing_form(crate::code::Form::Fast).is_some()
+                || body.existing_form(crate::code::Form::Exact).is_some()
+        })?;
         let (size, depth) = (body.flow()?.len(), call.scope.depth());
-        let callers = std::iter::successors(call.scope.caller, |site: &&Site| site.caller).map(|site| site.body);
+        let callers = std::iter::successors(call.scope.caller, |site: &&Site| site.caller)
+            .map(|site| site.body);
         let recursions = callers.chain([call.scope.body]).filter(|&outer| outer == body).count();
-        let is_forced = size <= ALWAYS_INLINED || method.has_jdk_annotation("Ljdk/internal/vm/annotation/ForceInline;");
+        let is_forced = size <= ALWAYS_INLINED
+            || method.has_jdk_annotation("Ljdk/internal/vm/annotation/ForceInline;");
         let is_worth_it = match is_forced {
-            true => depth < DEEPEST_FORCED && self.inlined_size + size <= FORCED_BUDGET && recursions <= 2,
+            true => {
+                depth < DEEPEST_FORCED
+                    && self.inlined_size + size <= FORCED_BUDGET
+                    && recursions <= 2
+            }
             false => {
-                let is_small = size <= if recursions == 0 { LARGEST_INLINED } else { LARGEST_INLINED / 4 };
-                call.is_hot && !self.is_cold(self.block) && is_small && depth < DEEPEST && recursions <= 1 && self.inlined_size + size <= INLINING_BUDGET
+                let is_small =
+                    size <= if recursions == 0 { LARGEST_INLINED } else { LARGEST_INLINED / 4 };
+                call.is_hot
+                    && !self.is_cold(self.block)
+                    && is_small
+                    && depth < DEEPEST
+                    && recursions <= 1
+                    && self.inlined_size + size <= INLINING_BUDGET
             }
         };
-        let is_allowed = || !probes::are_calls_watched(method.class()) && !method.has_jdk_annotation("Ljdk/internal/vm/annotation/DontInline;");
+        let is_allowed = || {
+            !probes::are_calls_watched(method.class())
+                && !method.has_jdk_annotation("Ljdk/internal/vm/annotation/DontInline;")
+        };
         (is_worth_it && is_allowed()).then_some(body)
     }
 

@@ -74,7 +74,11 @@ impl Builder<'_> {
     fn result_bits(&mut self) -> Value {
         let value = self.value(0);
         let whole = self.as_integer(value);
-        if self.function.dfg.value_type(whole) == WORD { whole } else { self.at().ins().uextend(WORD, whole) }
+        if self.function.dfg.value_type(whole) == WORD {
+            whole
+        } else {
+            self.at().ins().uextend(WORD, whole)
+        }
     }
 
     /// Translates a body whose arguments are on top of the state, and gives its returns.
@@ -110,7 +114,13 @@ impl Builder<'_> {
         }
     }
 
-    fn run_from(&mut self, scope: &Scope, mut node: NodeId, paths: &mut Paths, mut fires_probe: bool) {
+    fn run_from(
+        &mut self,
+        scope: &Scope,
+        mut node: NodeId,
+        paths: &mut Paths,
+        mut fires_probe: bool,
+    ) {
         loop {
             (self.node, self.check_exit) = (node, None);
             if fires_probe && scope.has_probe(node) && self.probe(scope) == Next::Stop {
@@ -166,16 +176,30 @@ impl Builder<'_> {
                 let value = self.value(local(index));
                 self.state[local(index)] = Slot::of(Kind::Int, self.add(value, amount as usize));
             }
-            I::Pop | I::Pop2 | I::Dup | I::DupX1 | I::DupX2 | I::Dup2 | I::Dup2X1 | I::Dup2X2 | I::Swap => {
-                let Effect::Shuffle(_, order) = effect else { unreachable!("these only move slots") };
-                let place = |(to, &from): (usize, &usize)| if to == from { self.state[base + from] } else { self.copy(base + from) };
+            I::Pop
+            | I::Pop2
+            | I::Dup
+            | I::DupX1
+            | I::DupX2
+            | I::Dup2
+            | I::Dup2X1
+            | I::Dup2X2
+            | I::Swap => {
+                let Effect::Shuffle(_, order) = effect else {
+                    unreachable!("these only move slots")
+                };
+                let place = |(to, &from): (usize, &usize)| {
+                    if to == from { self.state[base + from] } else { self.copy(base + from) }
+                };
                 let moved: Vec<_> = order.iter().enumerate().map(place).collect();
                 self.state.splice(base.., moved);
             }
             I::CompareLongs | I::CompareLess(_) | I::CompareGreater(_) => {
                 let next = node.next();
                 match scope.flow.instruction(next) {
-                    I::IfZero(condition, bci) if !scope.flow.node(next).is_target && !scope.has_probe(next) => {
+                    I::IfZero(condition, bci)
+                        if !scope.flow.node(next).is_target && !scope.has_probe(next) =>
+                    {
                         let test = self.fused_test(instruction, condition, base);
                         self.node = next;
                         return self.branch(scope, Test::Computed(test), base, bci, paths);
@@ -201,7 +225,9 @@ impl Builder<'_> {
             I::Switch => return self.switch(scope, base, paths),
             I::Return(_) => return self.leave_method(scope, base, paths),
             I::Throw => return self.give_up(scope, Leaving::Check),
-            I::Binary(..) | I::Negate(_) | I::Convert(..) => self.arithmetic(scope, instruction, base),
+            I::Binary(..) | I::Negate(_) | I::Convert(..) => {
+                self.arithmetic(scope, instruction, base)
+            }
             I::Invoke(..) | I::InvokeDynamic(_) => return self.invoke(scope, instruction, base),
             _ => return self.object_bytecode(scope, instruction, base),
         }
@@ -212,7 +238,9 @@ impl Builder<'_> {
         for offset in 0..self.state.len() - base {
             self.state[local + offset] = self.copy(base + offset);
         }
-        if local > scope.base && matches!(self.state[local - 1].kind, SlotType::Long | SlotType::Double) {
+        if local > scope.base
+            && matches!(self.state[local - 1].kind, SlotType::Long | SlotType::Double)
+        {
             self.state[local - 1] = Slot::UNUSABLE;
         }
         self.state.truncate(base);
@@ -221,10 +249,16 @@ impl Builder<'_> {
     /// Compares the slots at `base` and after it.
     fn test(&mut self, condition: Condition, base: usize) -> Test {
         let (left, right) = (self.state[base], self.state[base + 1]);
-        let order = match (left.constant_bits(), right.constant_bits(), left.facts.constant.zip(right.facts.constant)) {
+        let order = match (
+            left.constant_bits(),
+            right.constant_bits(),
+            left.facts.constant.zip(right.facts.constant),
+        ) {
             (Some(left), Some(right), _) => Some((left as i32).cmp(&(right as i32))),
             (.., Some((left, right))) => Some(u8::from(left != right).cmp(&0)),
-            _ if left.facts.is_non_null && right.facts.is_null() => Some(std::cmp::Ordering::Greater),
+            _ if left.facts.is_non_null && right.facts.is_null() => {
+                Some(std::cmp::Ordering::Greater)
+            }
             _ => None,
         };
         if let Some(order) = order {
@@ -246,7 +280,9 @@ impl Builder<'_> {
         let (left, right) = (self.value(base), self.value((base + self.state.len()) / 2));
         let is_nan_less = matches!(comparison, Instruction::CompareLess(_));
         let float = match (condition, is_nan_less) {
-            _ if comparison == Instruction::CompareLongs => return self.at().ins().icmp(integer_condition(condition), left, right),
+            _ if comparison == Instruction::CompareLongs => {
+                return self.at().ins().icmp(integer_condition(condition), left, right);
+            }
             (Condition::Eq, _) => FloatCC::Equal,
             (Condition::Ne, _) => FloatCC::NotEqual,
             (Condition::Lt, true) => FloatCC::UnorderedOrLessThan,
@@ -270,8 +306,16 @@ impl Builder<'_> {
         self.replace(base, Slot::of(Kind::Int, order));
     }
 
-    fn branch(&mut self, scope: &Scope, test: Test, base: usize, bci: u16, paths: &mut Paths) -> Next {
-        let (target, tested) = (scope.flow.target(self.node, bci), self.state.get(base).and_then(|slot| slot.value));
+    fn branch(
+        &mut self,
+        scope: &Scope,
+        test: Test,
+        base: usize,
+        bci: u16,
+        paths: &mut Paths,
+    ) -> Next {
+        let (target, tested) =
+            (scope.flow.target(self.node, bci), self.state.get(base).and_then(|slot| slot.value));
         let non_null_if_taken = match scope.flow.instruction(self.node) {
             Instruction::IfNull(condition, _) => Some(condition == Condition::Ne),
             _ => None,
@@ -287,10 +331,14 @@ impl Builder<'_> {
                 let taken = self.new_block();
                 self.branch_off(condition, taken);
                 self.aside(taken, |builder| {
-                    builder.learn(tested.filter(|_| non_null_if_taken == Some(true)), |facts| facts.is_non_null = true);
+                    builder.learn(tested.filter(|_| non_null_if_taken == Some(true)), |facts| {
+                        facts.is_non_null = true
+                    });
                     builder.go_to(scope, target, paths);
                 });
-                self.learn(tested.filter(|_| non_null_if_taken == Some(false)), |facts| facts.is_non_null = true);
+                self.learn(tested.filter(|_| non_null_if_taken == Some(false)), |facts| {
+                    facts.is_non_null = true
+                });
             }
         }
         Next::Continue
@@ -298,13 +346,20 @@ impl Builder<'_> {
 
     /// Adds to what is known of every slot that has this value.
     pub fn learn(&mut self, value: Option<Value>, add: impl Fn(&mut Facts)) {
-        self.state.iter_mut().filter(|slot| value.is_some() && slot.value == value).for_each(|slot| add(&mut slot.facts));
+        self.state
+            .iter_mut()
+            .filter(|slot| value.is_some() && slot.value == value)
+            .for_each(|slot| add(&mut slot.facts));
     }
 
     fn switch(&mut self, scope: &Scope, base: usize, paths: &mut Paths) -> Next {
         let table = scope.flow.switch(self.node);
         if let Some(key) = self.state[base].constant_bits() {
-            let bci = table.cases.iter().find(|case| case.0 == key as i32).map_or(table.default, |case| case.1);
+            let bci = table
+                .cases
+                .iter()
+                .find(|case| case.0 == key as i32)
+                .map_or(table.default, |case| case.1);
             return self.branch(scope, Test::Known(true), base, bci, paths);
         }
         let key = self.value(base);
@@ -315,7 +370,9 @@ impl Builder<'_> {
         let default = block_for(table.default);
         self.dispatch(key, &cases, default);
         for (bci, block) in blocks {
-            self.aside(block, |builder| builder.go_to(scope, scope.flow.target(builder.node, bci), paths));
+            self.aside(block, |builder| {
+                builder.go_to(scope, scope.flow.target(builder.node, bci), paths)
+            });
         }
         Next::Stop
     }
@@ -332,8 +389,13 @@ impl Builder<'_> {
         }
         let (low, high) = (cases[0].0, cases[cases.len() - 1].0);
         if high.abs_diff(low) as usize <= cases.len() * FEW {
-            let block_of = |key| cases.binary_search_by_key(&key, |case| case.0).map_or(default, |index| cases[index].1);
-            let targets: Vec<_> = (low..=high).map(|key| self.function.dfg.block_call(block_of(key), &[])).collect();
+            let block_of = |key| {
+                cases
+                    .binary_search_by_key(&key, |case| case.0)
+                    .map_or(default, |index| cases[index].1)
+            };
+            let targets: Vec<_> =
+                (low..=high).map(|key| self.function.dfg.block_call(block_of(key), &[])).collect();
             let default = self.function.dfg.block_call(default, &[]);
             let table = self.function.create_jump_table(JumpTableData::new(default, &targets));
             let index = self.add(key, low.wrapping_neg() as usize);
@@ -351,7 +413,11 @@ impl Builder<'_> {
     fn enter_method_monitor(&mut self, scope: &Scope) {
         let method = scope.body.method();
         if method.access().is_synchronized() {
-            let object = if method.is_static() { self.root_value(method.class().mirror_root()) } else { self.value(scope.base) };
+            let object = if method.is_static() {
+                self.root_value(method.class().mirror_root())
+            } else {
+                self.value(scope.base)
+            };
             let arguments = [self.own_thread(), object, self.frame_address(scope.header_offset())];
             let is_locked = self.call_rust(leaves::lock as *const (), &arguments);
             let (is_contended, exit) = (self.is_zero(is_locked), self.cold_block());
@@ -370,7 +436,11 @@ impl Builder<'_> {
         }
         let is_synchronized = method.access().is_synchronized();
         if is_synchronized || scope.has_monitor_blocks {
-            let arguments = [self.own_thread(), self.frame_address(scope.header_offset()), self.int(WORD, is_synchronized.into())];
+            let arguments = [
+                self.own_thread(),
+                self.frame_address(scope.header_offset()),
+                self.int(WORD, is_synchronized.into()),
+            ];
             let is_balanced = self.call_rust(leaves::unlock_frame as *const (), &arguments);
             self.exit_if_zero(scope, is_balanced);
         }

@@ -46,42 +46,56 @@ enum Intrinsic {
 
 fn unsafe_access(name: &str) -> Option<Intrinsic> {
     use Kind::*;
-    let kind_of = |text: &str| [Byte, Char, Short, Int, Long, Float, Double, Reference].into_iter().find(|kind| format!("{kind:?}") == text);
-    let (plain, is_volatile) = name.strip_suffix("Volatile").map_or((name, false), |plain| (plain, true));
+    let kind_of = |text: &str| {
+        [Byte, Char, Short, Int, Long, Float, Double, Reference]
+            .into_iter()
+            .find(|kind| format!("{kind:?}") == text)
+    };
+    let (plain, is_volatile) =
+        name.strip_suffix("Volatile").map_or((name, false), |plain| (plain, true));
     let access = |prefix: &str| kind_of(plain.strip_prefix(prefix)?);
     None.or_else(|| Some(Intrinsic::Get { kind: access("get")?, is_volatile }))
         .or_else(|| Some(Intrinsic::Put { kind: access("put")?, is_volatile }))
-        .or_else(|| Some(Intrinsic::Exchange { kind: access("compareAndSet")?, gives_witness: false }))
-        .or_else(|| Some(Intrinsic::Exchange { kind: access("compareAndExchange")?, gives_witness: true }))
+        .or_else(|| {
+            Some(Intrinsic::Exchange { kind: access("compareAndSet")?, gives_witness: false })
+        })
+        .or_else(|| {
+            Some(Intrinsic::Exchange { kind: access("compareAndExchange")?, gives_witness: true })
+        })
 }
 
 fn find(method: &'static Method) -> Option<Intrinsic> {
     use Intrinsic::*;
-    let (class, is_whole) = (method.class(), matches!(method.result_kind(), Kind::Int | Kind::Long));
-    let intrinsic = match (class.name().strip_prefix("java/lang/").unwrap_or(class.name()), method.name()) {
-        _ if !class.loader().is_boot() => return None,
-        ("Float", "floatToRawIntBits" | "intBitsToFloat") | ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Reinterpret,
-        ("Math" | "StrictMath", "sqrt") => SquareRoot,
-        ("Math", "abs") => Absolute,
-        ("Math", "min") if is_whole => Least,
-        ("Math", "max") if is_whole => Greatest,
-        ("Math", "multiplyHigh") => MultiplyHigh,
-        ("Integer" | "Long", "numberOfLeadingZeros") => LeadingZeros,
-        ("Integer" | "Long", "numberOfTrailingZeros") => TrailingZeros,
-        ("Integer" | "Long", "bitCount") => BitCount,
-        ("Integer" | "Long", "reverseBytes") => ReverseBytes,
-        ("Object", "getClass") => GetClass,
-        ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
-        ("Thread", "currentThread") => CurrentThread,
-        ("System", "arraycopy") => CopyArray,
-        ("Class", "isInstance") => IsInstance,
-        ("Class", "cast") => Cast,
-        ("Class", "isArray") => IsArray,
-        ("jdk/internal/misc/Unsafe", "loadFence" | "storeFence" | "storeStoreFence") => Fence { is_full: false },
-        ("jdk/internal/misc/Unsafe", "fullFence") => Fence { is_full: true },
-        ("jdk/internal/misc/Unsafe", name) if method.is_native() => unsafe_access(name)?,
-        _ => return None,
-    };
+    let (class, is_whole) =
+        (method.class(), matches!(method.result_kind(), Kind::Int | Kind::Long));
+    let intrinsic =
+        match (class.name().strip_prefix("java/lang/").unwrap_or(class.name()), method.name()) {
+            _ if !class.loader().is_boot() => return None,
+            ("Float", "floatToRawIntBits" | "intBitsToFloat")
+            | ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Reinterpret,
+            ("Math" | "StrictMath", "sqrt") => SquareRoot,
+            ("Math", "abs") => Absolute,
+            ("Math", "min") if is_whole => Least,
+            ("Math", "max") if is_whole => Greatest,
+            ("Math", "multiplyHigh") => MultiplyHigh,
+            ("Integer" | "Long", "numberOfLeadingZeros") => LeadingZeros,
+            ("Integer" | "Long", "numberOfTrailingZeros") => TrailingZeros,
+            ("Integer" | "Long", "bitCount") => BitCount,
+            ("Integer" | "Long", "reverseBytes") => ReverseBytes,
+            ("Object", "getClass") => GetClass,
+            ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
+            ("Thread", "currentThread") => CurrentThread,
+            ("System", "arraycopy") => CopyArray,
+            ("Class", "isInstance") => IsInstance,
+            ("Class", "cast") => Cast,
+            ("Class", "isArray") => IsArray,
+            ("jdk/internal/misc/Unsafe", "loadFence" | "storeFence" | "storeStoreFence") => {
+                Fence { is_full: false }
+            }
+            ("jdk/internal/misc/Unsafe", "fullFence") => Fence { is_full: true },
+            ("jdk/internal/misc/Unsafe", name) if method.is_native() => unsafe_access(name)?,
+            _ => return None,
+        };
     (!probes::is_watched(method)).then_some(intrinsic)
 }
 
@@ -95,7 +109,9 @@ impl Builder<'_> {
         use Intrinsic::*;
         let (intrinsic, scope, base) = (find(method)?, call.scope, call.base);
         self.depend_on(method.body());
-        let mirrored = |builder: &Self| builder.constant_object(base)?.as_class().filter(|class| !class.is_primitive());
+        let mirrored = |builder: &Self| {
+            builder.constant_object(base)?.as_class().filter(|class| !class.is_primitive())
+        };
         let result = match intrinsic {
             GetClass => Some(self.get_class(base)),
             IdentityHash => Some(self.identity_hash(call)),
@@ -117,7 +133,9 @@ impl Builder<'_> {
                 self.at().ins().atomic_load(WORD, region, own);
                 None
             }
-            Get { .. } | Put { .. } | Exchange { .. } => return Some(self.raw_access(call, method, intrinsic)),
+            Get { .. } | Put { .. } | Exchange { .. } => {
+                return Some(self.raw_access(call, method, intrinsic));
+            }
             _ => Some(Slot::of(call.result, self.compute(intrinsic, call))),
         };
         self.finish_intrinsic(base, result);
@@ -135,7 +153,11 @@ impl Builder<'_> {
         use Intrinsic::*;
         let (first, ty) = (self.value(call.base), ir_type(SlotType::of(call.result)));
         let second = call.base + usize::from(call.result.slots());
-        let second = if matches!(intrinsic, Least | Greatest | MultiplyHigh) { self.value(second) } else { first };
+        let second = if matches!(intrinsic, Least | Greatest | MultiplyHigh) {
+            self.value(second)
+        } else {
+            first
+        };
         let mut at = self.at();
         let value = match intrinsic {
             SquareRoot => at.ins().sqrt(first),
@@ -162,7 +184,8 @@ impl Builder<'_> {
         let class = self.class_of(object);
         let root = self.load(WORD, self.regions.fixed, class, Class::MIRROR);
         let mirror = self.load(WORD, self.regions.fixed, root, 0);
-        Slot::of(Kind::Reference, mirror).knowing(known::CLASS.if_loaded().map(Facts::exactly).unwrap_or_default())
+        Slot::of(Kind::Reference, mirror)
+            .knowing(known::CLASS.if_loaded().map(Facts::exactly).unwrap_or_default())
     }
 
     fn identity_hash(&mut self, call: Call) -> Slot {
@@ -183,7 +206,8 @@ impl Builder<'_> {
 
     fn current_thread(&mut self) -> Slot {
         let own = self.own_thread();
-        let [current, object] = [offsets::CURRENT_OBJECT, offsets::OBJECT].map(|offset| self.load(WORD, self.regions.vm, own, offset));
+        let [current, object] = [offsets::CURRENT_OBJECT, offsets::OBJECT]
+            .map(|offset| self.load(WORD, self.regions.vm, own, offset));
         Slot::of(Kind::Reference, self.at().ins().select(current, current, object))
     }
 
@@ -197,7 +221,13 @@ impl Builder<'_> {
     }
 
     /// Calls the real method if `condition` holds, and else takes the result of `shortcut`.
-    fn unless(&mut self, condition: Value, call: Call, method: &'static Method, shortcut: impl FnOnce(&mut Self) -> Option<Slot>) -> Next {
+    fn unless(
+        &mut self,
+        condition: Value,
+        call: Call,
+        method: &'static Method,
+        shortcut: impl FnOnce(&mut Self) -> Option<Slot>,
+    ) -> Next {
         let real = self.cold_block();
         self.branch_off(condition, real);
         let slow = self.aside(real, |builder| {
@@ -214,18 +244,25 @@ impl Builder<'_> {
     fn raw_access(&mut self, call: Call, method: &'static Method, access: Intrinsic) -> Next {
         let counter = self.int(WORD, Topic::Field.counter_address() as u64);
         let mut needs_vm = self.load(types::I32, self.regions.vm, counter, 0);
-        let (object, offset, first) = (self.value(call.base + 1), self.value(call.base + 2), call.base + 4);
-        let is_of_reference = matches!(access, Intrinsic::Put { kind: Kind::Reference, .. } | Intrinsic::Exchange { kind: Kind::Reference, .. });
-        if is_of_reference && !self.state[call.base + 1].facts.is_non_null {
+        let (object, offset, first) =
+            (self.value(call.base + 1), self.value(call.base + 2), call.base + 4);
+        // Outside the heap a page may be missing, which the real method turns into an error.
+        if !self.state[call.base + 1].facts.is_non_null {
             let (is_outside_heap, one) = (self.is_zero(object), self.int(types::I32, 1));
             needs_vm = self.at().ins().select(is_outside_heap, one, needs_vm);
         }
         self.unless(needs_vm, call, method, |builder| {
             let address = builder.at().ins().iadd(object, offset);
             match access {
-                Intrinsic::Get { kind, is_volatile } => return Some(builder.read(kind, address, 0, is_volatile)),
-                Intrinsic::Put { kind, is_volatile } => builder.write(kind, address, 0, first, is_volatile),
-                Intrinsic::Exchange { kind, gives_witness } => return Some(builder.exchange(kind, address, first, gives_witness)),
+                Intrinsic::Get { kind, is_volatile } => {
+                    return Some(builder.read(kind, address, 0, is_volatile));
+                }
+                Intrinsic::Put { kind, is_volatile } => {
+                    builder.write(kind, address, 0, first, is_volatile)
+                }
+                Intrinsic::Exchange { kind, gives_witness } => {
+                    return Some(builder.exchange(kind, address, first, gives_witness));
+                }
                 _ => unreachable!("only accesses come here"),
             }
             None

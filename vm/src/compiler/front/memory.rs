@@ -42,7 +42,11 @@ impl<'t> Builder<'t> {
 
     /// What the heap holds for `value`.
     pub fn to_stored(&mut self, value: Value, kind: Kind) -> Value {
-        let value = if kind == Kind::Reference { self.shift_right(value, layout::ALIGNMENT.ilog2()) } else { value };
+        let value = if kind == Kind::Reference {
+            self.shift_right(value, layout::ALIGNMENT.ilog2())
+        } else {
+            value
+        };
         self.convert(value, stored_type(kind))
     }
 
@@ -67,12 +71,25 @@ impl<'t> Builder<'t> {
     }
 
     /// Stores the slot at `index`.
-    pub fn write(&mut self, kind: Kind, address: Value, offset: usize, index: usize, is_volatile: bool) {
+    pub fn write(
+        &mut self,
+        kind: Kind,
+        address: Value,
+        offset: usize,
+        index: usize,
+        is_volatile: bool,
+    ) {
         let (value, region) = (self.value(index), self.regions.heap);
         let stored = self.to_stored(value, kind);
         if is_volatile {
             let (address, bits) = (self.add(address, offset), self.as_integer(stored));
-            self.at().ins().atomic_rmw(stored_type(kind).as_int(), region, AtomicRmwOp::Xchg, address, bits);
+            self.at().ins().atomic_rmw(
+                stored_type(kind).as_int(),
+                region,
+                AtomicRmwOp::Xchg,
+                address,
+                bits,
+            );
         } else {
             self.store(region, stored, address, offset);
         }
@@ -83,20 +100,31 @@ impl<'t> Builder<'t> {
     }
 
     pub fn mark_card(&mut self, address: Value) {
-        let (index, table) = (self.shift_right(address, heap::CARD.ilog2()), self.int(WORD, heap::card_bias() as u64));
-        let (card, dirty) = (self.at().ins().iadd(table, index), self.int(types::I8, heap::DIRTY.into()));
+        let (index, table) = (
+            self.shift_right(address, heap::CARD.ilog2()),
+            self.int(WORD, heap::card_bias() as u64),
+        );
+        let (card, dirty) =
+            (self.at().ins().iadd(table, index), self.int(types::I8, heap::DIRTY.into()));
         self.store(self.regions.vm, dirty, card, 0);
     }
 
     pub fn constant_object(&self, index: usize) -> Option<Obj<'t>> {
-        if let Some(Constant::Object(root)) = self.state[index].facts.constant { root.get(self.thread) } else { None }
+        if let Some(Constant::Object(root)) = self.state[index].facts.constant {
+            root.get(self.thread)
+        } else {
+            None
+        }
     }
 
     pub fn root_constant(&self, root: &'static Root) -> Slot {
         match root.get(self.thread) {
             None => Slot::bits(Kind::Reference, 0),
             Some(object) => {
-                let facts = Facts { constant: Some(Constant::Object(root)), ..Facts::exactly(object.class()) };
+                let facts = Facts {
+                    constant: Some(Constant::Object(root)),
+                    ..Facts::exactly(object.class())
+                };
                 Slot { kind: SlotType::Reference, value: None, is_dirty: true, facts }
             }
         }
@@ -106,10 +134,15 @@ impl<'t> Builder<'t> {
     fn fold(&self, holder: Obj, offset: usize, kind: Kind) -> Slot {
         if kind == Kind::Reference {
             // SAFETY: the caller names a reference field or element.
-            return self.root_constant(self.root.method().class().own(unsafe { holder.read_ref(offset) }));
+            return self
+                .root_constant(self.root.method().class().own(unsafe { holder.read_ref(offset) }));
         }
         // SAFETY: the caller names a field or element of this kind.
-        Slot::bits(kind, unsafe { crate::runtime::Value::load(self.thread, holder, offset, kind) }.to_bits(self.thread))
+        Slot::bits(
+            kind,
+            unsafe { crate::runtime::Value::load(self.thread, holder, offset, kind) }
+                .to_bits(self.thread),
+        )
     }
 
     /// The value of a field of a constant object, if it can never change.
@@ -125,8 +158,13 @@ impl<'t> Builder<'t> {
     }
 
     pub fn fold_element(&self, kind: Kind, array_index: usize) -> Option<Slot> {
-        let array = self.constant_object(array_index).filter(|_| self.state[array_index].facts.is_stable)?;
-        let index = self.state[array_index + 1].constant_bits().map(|index| index as usize).filter(|&index| index < array.length())?;
+        let array = self
+            .constant_object(array_index)
+            .filter(|_| self.state[array_index].facts.is_stable)?;
+        let index = self.state[array_index + 1]
+            .constant_bits()
+            .map(|index| index as usize)
+            .filter(|&index| index < array.length())?;
         let slot = self.fold(array, layout::ELEMENTS + index * array.class().element_size(), kind);
         (slot.constant_bits() != Some(0)).then_some(slot)
     }

@@ -30,7 +30,9 @@ pub struct Join {
 impl Join {
     /// Whether all that the join assumes holds in `state`.
     pub fn admits(&self, state: &State) -> bool {
-        self.state.iter().zip(state).all(|(assumed, slot)| !assumed.is_usable() || assumed.facts.meet(slot.facts) == assumed.facts)
+        self.state.iter().zip(state).all(|(assumed, slot)| {
+            !assumed.is_usable() || assumed.facts.meet(slot.facts) == assumed.facts
+        })
     }
 }
 
@@ -46,7 +48,11 @@ impl Builder<'_> {
     /// Forgets the slots that the collector does not update at `node`.
     pub fn narrow(&mut self, scope: &Scope, node: NodeId) {
         let locals = scope.body.slot_types(node).iter().take(scope.layout.locals());
-        for (slot, _) in self.state[scope.base..].iter_mut().zip(locals).filter(|(_, kind)| **kind == SlotType::Unusable) {
+        for (slot, _) in self.state[scope.base..]
+            .iter_mut()
+            .zip(locals)
+            .filter(|(_, kind)| **kind == SlotType::Unusable)
+        {
             *slot = Slot::UNUSABLE;
         }
     }
@@ -57,9 +63,14 @@ impl Builder<'_> {
             return edges.pop().map(|edge| self.go_on_from(edge)).is_some();
         }
         // The new block is cold only if every way to it is.
-        self.block = edges.iter().map(|edge| edge.block).find(|&block| !self.is_cold(block)).unwrap_or(edges[0].block);
+        self.block = edges
+            .iter()
+            .map(|edge| edge.block)
+            .find(|&block| !self.is_cold(block))
+            .unwrap_or(edges[0].block);
         let are_all_cold = self.is_cold(self.block);
-        let mut join = Join { block: self.new_block(), state: edges[0].state.clone(), parameters: Vec::new() };
+        let mut join =
+            Join { block: self.new_block(), state: edges[0].state.clone(), parameters: Vec::new() };
         for index in 0..join.state.len() {
             let (first, slots) = (join.state[index], || edges.iter().map(|edge| edge.state[index]));
             if !first.is_usable() || slots().any(|slot| slot.kind != first.kind) {
@@ -102,23 +113,40 @@ impl Builder<'_> {
     /// Starts a loop. What it uses stays in registers, and everything else goes to the frame.
     ///
     /// `earlier` is a head of the same loop that has turned out to assume too much.
-    pub fn open_loop(&mut self, scope: &Scope, places: &RangeInclusive<u32>, earlier: Option<&Join>) -> Join {
-        let (mut is_read, mut is_written) = (vec![false; self.state.len()], vec![false; self.state.len()]);
+    pub fn open_loop(
+        &mut self,
+        scope: &Scope,
+        places: &RangeInclusive<u32>,
+        earlier: Option<&Join>,
+    ) -> Join {
+        let (mut is_read, mut is_written) =
+            (vec![false; self.state.len()], vec![false; self.state.len()]);
         is_written[scope.first_operand()..].fill(true);
         for node in places.clone().map(NodeId) {
             match scope.flow.instruction(node) {
                 Instruction::Load(_, local) => is_read[scope.base + usize::from(local)] = true,
-                Instruction::Store(_, local) | Instruction::Increment(local, _) => is_written[scope.base + usize::from(local)] = true,
+                Instruction::Store(_, local) | Instruction::Increment(local, _) => {
+                    is_written[scope.base + usize::from(local)] = true
+                }
                 _ => {}
             }
         }
-        let mut join = Join { block: self.new_block(), state: self.state.clone(), parameters: Vec::new() };
-        for (index, slot) in join.state.iter_mut().enumerate().filter(|(_, slot)| slot.is_usable()) {
-            let facts = earlier.map_or(slot.facts, |earlier| earlier.state[index].facts.meet(slot.facts));
-            *slot = Slot { value: None, is_dirty: is_written[index], facts: if is_written[index] { Facts::default() } else { facts }, ..*slot };
+        let mut join =
+            Join { block: self.new_block(), state: self.state.clone(), parameters: Vec::new() };
+        for (index, slot) in join.state.iter_mut().enumerate().filter(|(_, slot)| slot.is_usable())
+        {
+            let facts =
+                earlier.map_or(slot.facts, |earlier| earlier.state[index].facts.meet(slot.facts));
+            *slot = Slot {
+                value: None,
+                is_dirty: is_written[index],
+                facts: if is_written[index] { Facts::default() } else { facts },
+                ..*slot
+            };
             if (is_read[index] || is_written[index]) && slot.facts.constant.is_none() {
                 join.parameters.push(index);
-                slot.value = Some(self.function.dfg.append_block_param(join.block, ir_type(slot.kind)));
+                slot.value =
+                    Some(self.function.dfg.append_block_param(join.block, ir_type(slot.kind)));
             }
         }
         self.jump_to(&join);
@@ -138,10 +166,14 @@ impl Builder<'_> {
         };
         let polling = self.cold_block();
         self.aside(polling, |builder| {
-            builder.safepoint(scope.site(Position::Exactly(node)), Leaving::AfterPoll, |builder, header, depth| {
-                let own = builder.own_thread();
-                builder.call_rust(compiled::poll as *const (), &[own, header, depth])
-            });
+            builder.safepoint(
+                scope.site(Position::Exactly(node)),
+                Leaving::AfterPoll,
+                |builder, header, depth| {
+                    let own = builder.own_thread();
+                    builder.call_rust(compiled::poll as *const (), &[own, header, depth])
+                },
+            );
             builder.jump_to(head);
         });
         self.branch_off(is_requested, polling);

@@ -28,10 +28,18 @@ use builder::Builder;
 const LARGEST_METHOD: usize = 8000;
 
 /// The function, and the bodies that went into it. `None` if the body is to stay interpreted.
-pub fn build(thread: &Thread, unit: &'static Unit, job: Job) -> Option<(Function, Vec<&'static Body>)> {
+pub fn build(
+    thread: &Thread,
+    unit: &'static Unit,
+    job: Job,
+) -> Option<(Function, Vec<&'static Body>)> {
     let (body, class) = (job.body, job.body.method().class());
     let is_watched = job.entry.is_none() && probes::are_calls_watched(class);
-    if body.flow()?.len() > LARGEST_METHOD || is_watched || class.is_unloaded() || body.is_obsolete() {
+    if body.flow()?.len() > LARGEST_METHOD
+        || is_watched
+        || class.is_unloaded()
+        || body.is_obsolete()
+    {
         return None;
     }
     let mut builder = Builder::new(thread, unit, body);

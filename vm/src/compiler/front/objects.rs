@@ -18,7 +18,12 @@ use crate::stack::Position;
 use crate::threads::offsets;
 
 impl Builder<'_> {
-    pub fn object_bytecode(&mut self, scope: &Scope, instruction: Instruction, base: usize) -> Next {
+    pub fn object_bytecode(
+        &mut self,
+        scope: &Scope,
+        instruction: Instruction,
+        base: usize,
+    ) -> Next {
         use Instruction as I;
         match instruction {
             I::ArrayLoad(kind) => self.load_element(scope, kind, base),
@@ -31,9 +36,14 @@ impl Builder<'_> {
                 self.replace(base, length);
             }
             I::MonitorEnter | I::MonitorExit => {
-                let function = if instruction == I::MonitorEnter { leaves::lock as *const () } else { leaves::unlock as *const () };
+                let function = if instruction == I::MonitorEnter {
+                    leaves::lock as *const ()
+                } else {
+                    leaves::unlock as *const ()
+                };
                 let object = self.non_null(scope, base);
-                let arguments = [self.own_thread(), object, self.frame_address(scope.header_offset())];
+                let arguments =
+                    [self.own_thread(), object, self.frame_address(scope.header_offset())];
                 let has_worked = self.call_rust(function, &arguments);
                 self.exit_if_zero(scope, has_worked);
                 self.state.truncate(base);
@@ -49,8 +59,11 @@ impl Builder<'_> {
 
     fn resolved_bytecode(&mut self, scope: &Scope, instruction: Instruction, base: usize) -> Next {
         use Instruction as I;
-        let Some(insn) = scope.resolved(self.node) else { return self.unresolved(scope, instruction, base) };
-        let field = |index| scope.body.pool().resolved_field(index).expect("the instruction has run");
+        let Some(insn) = scope.resolved(self.node) else {
+            return self.unresolved(scope, instruction, base);
+        };
+        let field =
+            |index| scope.body.pool().resolved_field(index).expect("the instruction has run");
         // SAFETY: those that ask have resolved to a class.
         let class = || unsafe { insn.data_as::<Class>() };
         match instruction {
@@ -103,22 +116,33 @@ impl Builder<'_> {
     }
 
     fn holder(&mut self, scope: &Scope, field: &Field, base: usize) -> Value {
-        if field.is_static() { self.root_value(field.class().mirror_root()) } else { self.non_null(scope, base) }
+        if field.is_static() {
+            self.root_value(field.class().mirror_root())
+        } else {
+            self.non_null(scope, base)
+        }
     }
 
     fn get_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
         let class = field.class();
-        let constant = if field.is_static() { class.mirror_root().get(self.thread).filter(|_| class.is_initialised()) } else { self.constant_object(base) };
-        let slot = constant.and_then(|holder| self.fold_field(holder, field)).unwrap_or_else(|| {
-            let holder = self.holder(scope, field, base);
-            let slot = self.read(field.kind(), holder, field.offset(), field.access().is_volatile());
-            slot.knowing(Facts::declared(field.descriptor(), class.loader()))
-        });
+        let constant = if field.is_static() {
+            class.mirror_root().get(self.thread).filter(|_| class.is_initialised())
+        } else {
+            self.constant_object(base)
+        };
+        let slot =
+            constant.and_then(|holder| self.fold_field(holder, field)).unwrap_or_else(|| {
+                let holder = self.holder(scope, field, base);
+                let slot =
+                    self.read(field.kind(), holder, field.offset(), field.access().is_volatile());
+                slot.knowing(Facts::declared(field.descriptor(), class.loader()))
+            });
         self.replace(base, slot);
     }
 
     fn put_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
-        let (holder, value) = (self.holder(scope, field, base), base + usize::from(!field.is_static()));
+        let (holder, value) =
+            (self.holder(scope, field, base), base + usize::from(!field.is_static()));
         if field.kind() == Kind::Boolean {
             let whole = self.copy(value);
             self.state[value] = self.narrowed(whole, Kind::Boolean);
@@ -138,15 +162,21 @@ impl Builder<'_> {
         let is_outside = self.at().ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
         self.exit_if(scope, is_outside);
         let index = self.at().ins().uextend(WORD, index);
-        let (array, distance) = (self.value(base), self.shift_left(index, stored_type(kind).bytes().ilog2()));
+        let (array, distance) =
+            (self.value(base), self.shift_left(index, stored_type(kind).bytes().ilog2()));
         self.at().ins().iadd(array, distance)
     }
 
     fn load_element(&mut self, scope: &Scope, kind: Kind, base: usize) {
         let slot = self.fold_element(kind, base).unwrap_or_else(|| {
-            let component = self.state[base].facts.class.and_then(Class::component).filter(|class| !class.is_primitive());
+            let component = self.state[base]
+                .facts
+                .class
+                .and_then(Class::component)
+                .filter(|class| !class.is_primitive());
             let address = self.element(scope, kind, base);
-            self.read(kind, address, layout::ELEMENTS, false).knowing(component.map(Facts::instance_of).unwrap_or_default())
+            self.read(kind, address, layout::ELEMENTS, false)
+                .knowing(component.map(Facts::instance_of).unwrap_or_default())
         });
         self.replace(base, slot);
     }
@@ -156,11 +186,18 @@ impl Builder<'_> {
         let bytes = classes::primitive_array(Kind::Byte);
         if kind == Kind::Reference {
             self.check_store(scope, base, value);
-        } else if kind == Kind::Byte && self.state[base].facts.class != Some(bytes) && self.state[value].constant_bits().is_none_or(|bits| bits > 1) {
+        } else if kind == Kind::Byte
+            && self.state[base].facts.class != Some(bytes)
+            && self.state[value].constant_bits().is_none_or(|bits| bits > 1)
+        {
             // The same bytecode serves arrays of booleans, which keep one bit.
-            let (array, whole, one) = (self.value(base), self.value(value), self.int(types::I32, 1));
+            let (array, whole, one) =
+                (self.value(base), self.value(value), self.int(types::I32, 1));
             let class = self.class_of(array);
-            let (is_bytes, bit) = (self.compare_with(IntCC::Equal, class, bytes.header_word().into()), self.at().ins().band(whole, one));
+            let (is_bytes, bit) = (
+                self.compare_with(IntCC::Equal, class, bytes.header_word().into()),
+                self.at().ins().band(whole, one),
+            );
             self.state[value] = Slot::of(Kind::Int, self.at().ins().select(is_bytes, whole, bit));
         }
         self.write(kind, address, layout::ELEMENTS, value, false);
@@ -170,11 +207,15 @@ impl Builder<'_> {
     fn check_store(&mut self, scope: &Scope, array_index: usize, value_index: usize) {
         let (array, value) = (self.state[array_index].facts, self.state[value_index].facts);
         let component = array.class.filter(|_| array.is_exact).and_then(Class::component);
-        let takes_all = |component: &Class| component.superclass().is_none() || value.class.is_some_and(|class| class.is_subtype_of(component));
+        let takes_all = |component: &Class| {
+            component.superclass().is_none()
+                || value.class.is_some_and(|class| class.is_subtype_of(component))
+        };
         if value.is_null() || component.is_some_and(takes_all) {
             return;
         }
-        let (array, element, done) = (self.value(array_index), self.value(value_index), self.new_block());
+        let (array, element, done) =
+            (self.value(array_index), self.value(value_index), self.new_block());
         let array_class = self.class_of(array);
         let component = self.load(WORD, self.regions.fixed, array_class, Class::COMPONENT);
         let object = classes::known::OBJECT.if_loaded().map_or(0, Class::header_word);
@@ -215,11 +256,16 @@ impl Builder<'_> {
     /// One if the object in the slot is an instance, zero if it is not, and `for_null` for null.
     pub fn instance_of(&mut self, index: usize, target: &'static Class, for_null: bool) -> Slot {
         let facts = self.state[index].facts;
-        let known = facts.class.map(|class| class.is_subtype_of(target)).filter(|&is_instance| is_instance || facts.is_exact);
+        let known = facts
+            .class
+            .map(|class| class.is_subtype_of(target))
+            .filter(|&is_instance| is_instance || facts.is_exact);
         let known = known.or((target.superclass().is_none()).then_some(true));
         match known {
             _ if facts.is_null() => return Slot::bits(Kind::Int, for_null.into()),
-            Some(answer) if facts.is_non_null || answer == for_null => return Slot::bits(Kind::Int, answer.into()),
+            Some(answer) if facts.is_non_null || answer == for_null => {
+                return Slot::bits(Kind::Int, answer.into());
+            }
             _ => {}
         }
         let (object, done) = (self.value(index), self.new_block());
@@ -237,10 +283,13 @@ impl Builder<'_> {
                 self.compare_with(IntCC::Equal, found, word)
             }
             search => {
-                let (found, sure, unsure) = (self.quick_answer(class, search), self.new_block(), self.cold_block());
+                let (found, sure, unsure) =
+                    (self.quick_answer(class, search), self.new_block(), self.cold_block());
                 let matches = self.compare_with(IntCC::Equal, found, word);
                 let is_unsure = match search {
-                    TypeTest::SharedWordAt(_) => self.compare_with(IntCC::Equal, found, Class::CROWDED.into()),
+                    TypeTest::SharedWordAt(_) => {
+                        self.compare_with(IntCC::Equal, found, Class::CROWDED.into())
+                    }
                     _ => self.is_zero(matches),
                 };
                 self.at().ins().brif(is_unsure, unsure, &[], sure, &[]);
@@ -261,7 +310,9 @@ impl Builder<'_> {
     /// A word that is the target's own if the class is its subtype, in most cases.
     fn quick_answer(&mut self, class: Value, test: TypeTest) -> Value {
         match test {
-            TypeTest::SharedWordAt(offset) => self.load(types::I32, self.regions.fixed, class, offset),
+            TypeTest::SharedWordAt(offset) => {
+                self.load(types::I32, self.regions.fixed, class, offset)
+            }
             _ => class,
         }
     }
@@ -271,16 +322,21 @@ impl Builder<'_> {
         if !facts.class.is_some_and(|class| facts.is_exact && !class.has_finalizer()) {
             let object = self.value(scope.base);
             let class = self.class_of(object);
-            let has_finalizer = self.load(types::I8, self.regions.fixed, class, Class::HAS_FINALIZER);
+            let has_finalizer =
+                self.load(types::I8, self.regions.fixed, class, Class::HAS_FINALIZER);
             self.exit_if(scope, has_finalizer);
         }
     }
 
     fn allocate_in_vm(&mut self, scope: &Scope, class: &'static Class, base: usize) {
-        let object = self.safepoint(scope.site(Position::Within(self.node)), Leaving::AfterSafepoint, |builder, header, depth| {
-            let arguments = [builder.own_thread(), header, depth, builder.address(class)];
-            builder.call_rust(compiled::allocate as *const (), &arguments)
-        });
+        let object = self.safepoint(
+            scope.site(Position::Within(self.node)),
+            Leaving::AfterSafepoint,
+            |builder, header, depth| {
+                let arguments = [builder.own_thread(), header, depth, builder.address(class)];
+                builder.call_rust(compiled::allocate as *const (), &arguments)
+            },
+        );
         self.replace(base, Slot::of(Kind::Reference, object).knowing(Facts::exactly(class)));
     }
 
@@ -293,14 +349,21 @@ impl Builder<'_> {
                 // A negative length reads as one that no buffer has room for.
                 let length = self.at().ins().uextend(WORD, length);
                 let bytes = self.shift_left(length, class.element_size().ilog2());
-                let (padded, mask) = (self.add(bytes, layout::ELEMENTS + layout::ALIGNMENT - 1), self.int(WORD, !(layout::ALIGNMENT as u64 - 1)));
+                let (padded, mask) = (
+                    self.add(bytes, layout::ELEMENTS + layout::ALIGNMENT - 1),
+                    self.int(WORD, !(layout::ALIGNMENT as u64 - 1)),
+                );
                 self.at().ins().band(padded, mask)
             }
         };
         let (own, regions) = (self.own_thread(), self.regions);
-        let (object, limit) = (self.load(WORD, regions.vm, own, offsets::BUFFER_TOP), self.load(WORD, regions.vm, own, offsets::BUFFER_END));
+        let (object, limit) = (
+            self.load(WORD, regions.vm, own, offsets::BUFFER_TOP),
+            self.load(WORD, regions.vm, own, offsets::BUFFER_END),
+        );
         let end = self.at().ins().iadd(object, size);
-        let (is_full, refill) = (self.at().ins().icmp(IntCC::UnsignedGreaterThan, end, limit), self.cold_block());
+        let (is_full, refill) =
+            (self.at().ins().icmp(IntCC::UnsignedGreaterThan, end, limit), self.cold_block());
         self.branch_off(is_full, refill);
         let slow = self.aside(refill, |builder| {
             builder.allocate_in_vm(scope, class, base);

@@ -36,7 +36,12 @@ impl Scope {
         let flow = body.flow().expect("only analysed bodies are compiled");
         let mut loops = FxHashMap::default();
         for id in flow.ids().filter(|&id| id.next().index() == flow.len() || flow.jumps_at(id)) {
-            loops.extend(flow.successors(id).into_iter().filter(|&head| head <= id).map(|head| (head, head.0..=id.0)));
+            loops.extend(
+                flow.successors(id)
+                    .into_iter()
+                    .filter(|&head| head <= id)
+                    .map(|head| (head, head.0..=id.0)),
+            );
         }
         Self {
             body,
@@ -46,7 +51,9 @@ impl Scope {
             caller,
             is_adopted: false,
             is_in_loop: false,
-            has_monitor_blocks: flow.ids().any(|id| flow.instruction(id) == Instruction::MonitorEnter),
+            has_monitor_blocks: flow
+                .ids()
+                .any(|id| flow.instruction(id) == Instruction::MonitorEnter),
             loops,
             probed: probes::probed_code(body),
         }
@@ -75,7 +82,8 @@ impl Scope {
 
     /// The instructions for `node` in every form that the interpreter has used.
     fn insns(&self, node: NodeId) -> impl Iterator<Item = &'static Insn> {
-        let forms = [Form::Fast, Form::Exact, Form::Stepping].map(|form| self.body.existing_form(form));
+        let forms =
+            [Form::Fast, Form::Exact, Form::Stepping].map(|form| self.body.existing_form(form));
         forms.into_iter().flatten().filter_map(move |code| code.insn_of(node))
     }
 
@@ -100,7 +108,9 @@ impl Scope {
             depth: self.depth(),
             body: self.body,
             position,
-            may_hold_locks: self.has_monitor_blocks || self.body.method().access().is_synchronized() && !matches!(position, Position::Prologue),
+            may_hold_locks: self.has_monitor_blocks
+                || self.body.method().access().is_synchronized()
+                    && !matches!(position, Position::Prologue),
             resumption: OnceLock::new(),
         })
     }

@@ -57,7 +57,10 @@ impl Facts {
                 (_, kind) => Some(classes::primitive(kind)),
             }
         }
-        class_of(descriptor, loader).filter(|class| !class.is_primitive()).map(Self::instance_of).unwrap_or_default()
+        class_of(descriptor, loader)
+            .filter(|class| !class.is_primitive())
+            .map(Self::instance_of)
+            .unwrap_or_default()
     }
 
     pub fn is_null(self) -> bool {
@@ -70,12 +73,20 @@ impl Facts {
             (one, two) if one == two => (one, self.is_exact && other.is_exact),
             (_, class) if self.is_null() => (class, other.is_exact),
             (class, _) if other.is_null() => (class, self.is_exact),
-            (Some(one), Some(two)) => (one.lineage().find(|common| two.is_subtype_of(common)), false),
+            (Some(one), Some(two)) => {
+                (one.lineage().find(|common| two.is_subtype_of(common)), false)
+            }
             _ => (None, false),
         };
         let constant = self.constant.filter(|_| self.constant == other.constant);
         let is_stable = constant.is_some() && self.is_stable && other.is_stable;
-        Self { constant, is_non_null: self.is_non_null && other.is_non_null, class, is_exact, is_stable }
+        Self {
+            constant,
+            is_non_null: self.is_non_null && other.is_non_null,
+            class,
+            is_exact,
+            is_stable,
+        }
     }
 }
 
@@ -94,7 +105,13 @@ impl Slot {
         kind: SlotType::Unusable,
         value: None,
         is_dirty: false,
-        facts: Facts { constant: None, is_non_null: false, class: None, is_exact: false, is_stable: false },
+        facts: Facts {
+            constant: None,
+            is_non_null: false,
+            class: None,
+            is_exact: false,
+            is_stable: false,
+        },
     };
 
     pub fn in_frame(kind: SlotType) -> Self {
@@ -102,13 +119,23 @@ impl Slot {
     }
 
     pub fn of(kind: Kind, value: Value) -> Self {
-        Self { kind: SlotType::of(kind), value: Some(value), is_dirty: true, facts: Facts::default() }
+        Self {
+            kind: SlotType::of(kind),
+            value: Some(value),
+            is_dirty: true,
+            facts: Facts::default(),
+        }
     }
 
     pub fn bits(kind: Kind, bits: u64) -> Self {
         let kind = SlotType::of(kind);
         let bits = if ir_type(kind).bytes() == 4 { bits & u64::from(u32::MAX) } else { bits };
-        Self { kind, value: None, is_dirty: true, facts: Facts { constant: Some(Constant::Bits(bits)), ..Facts::default() } }
+        Self {
+            kind,
+            value: None,
+            is_dirty: true,
+            facts: Facts { constant: Some(Constant::Bits(bits)), ..Facts::default() },
+        }
     }
 
     pub fn knowing(self, facts: Facts) -> Self {

@@ -52,4 +52,6 @@ modifiers! {
     11 InstanceOnly { object: ObjectId }
     12 SourceNameMatch { pattern: String }
     13 PlatformThreadsOnly {}
+    /// Fathom's own, for breakpoints: whether an `int` or `long` local lies in `low..=high` must be `is_inside`.
+    250 LocalInRange { slot: i32, is_long: bool, low: i64, high: i64, is_inside: bool }
 }

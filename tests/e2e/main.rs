@@ -6,6 +6,7 @@
 
 mod agent;
 mod check;
+mod compiler;
 mod demo;
 mod depth_check;
 mod events;

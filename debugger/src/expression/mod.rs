@@ -1,6 +1,7 @@
 //! Java expressions, evaluated in a frame of the stopped program by the language's own rules.
 
 mod arithmetic;
+mod bounds;
 mod eval;
 mod operand;
 pub(crate) mod syntax;
@@ -39,3 +40,4 @@ impl Session {
         shown
     }
 }
+pub(crate) use bounds::leading_bounds;

@@ -2,6 +2,7 @@
 
 mod compile;
 mod debug;
+pub mod generated;
 mod jdb;
 mod program;
 mod run;

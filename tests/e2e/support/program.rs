@@ -23,7 +23,11 @@ pub struct Program {
 impl Program {
     /// Compiles `tests/java/PATH.java`, whose main class is named after it and has no package.
     pub fn compile(path: &str) -> Self {
-        let source = Path::new(TESTS).join(format!("java/{path}.java"));
+        Self::of_source(&Path::new(TESTS).join(format!("java/{path}.java")))
+    }
+
+    pub fn of_source(source: &Path) -> Self {
+        let source = source.to_owned();
         let options = vec!["-cp".into(), compile::java(&source).into()];
         Self { source, options, vm_options: Vec::new(), arguments: Vec::new() }
     }

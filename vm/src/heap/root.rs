@@ -199,6 +199,10 @@ impl Weak {
         self.0.get(thread)
     }
 
+    pub(crate) fn root(&self) -> &'static Root {
+        self.0
+    }
+
     pub(crate) fn address(&self) -> usize {
         self.0.address()
     }

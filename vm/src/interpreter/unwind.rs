@@ -98,6 +98,9 @@ fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
 fn report_throw(thread: &mut Thread) {
     let exception =
         thread.handle_of(thread.pending_exception()).expect("an exception is being thrown");
+    if !raise::is_throw_watched(exception.class(thread)) {
+        return;
+    }
     let has_handlers =
         |(body, _): &(&Body, NodeId)| body.code().is_some_and(|code| !code.handlers.is_empty());
     let places = thread.frames().filter_map(|frame| Some((frame.body()?, frame.node())));

@@ -304,6 +304,7 @@ pub(crate) mod offsets {
     pub const ATTENTION: usize = offset_of!(JavaThread, context.stack) + Stack::ATTENTION;
     pub const BUFFER_TOP: usize = offset_of!(JavaThread, context.tlab) + Tlab::TOP;
     pub const BUFFER_END: usize = offset_of!(JavaThread, context.tlab) + Tlab::END;
+    pub const ID: usize = offset_of!(JavaThread, id);
     pub const OBJECT: usize = offset_of!(JavaThread, context.object);
     pub const CURRENT_OBJECT: usize = offset_of!(JavaThread, context.mount) + Mount::CURRENT;
 }

@@ -115,12 +115,23 @@ impl Tool {
 
     /// From the return on, every thread reports what the interest asks for.
     pub fn watch(&self, thread: &mut Thread, key: Key, interest: Interest) -> Result<()> {
+        self.watch_through(thread, key, interest, super::Gate::default())
+    }
+
+    /// Like [`Tool::watch`], and what the gate turns away costs next to nothing.
+    pub fn watch_through(
+        &self,
+        thread: &mut Thread,
+        key: Key,
+        interest: Interest,
+        gate: super::Gate,
+    ) -> Result<()> {
         if let Interest::Breakpoint { method, bci } = interest
             && !starts_instruction(method, bci)
         {
             return Err(Error::InvalidLocation);
         }
-        let watch = Arc::new(Watch { tool: self.clone(), key, interest });
+        let watch = Arc::new(Watch { tool: self.clone(), key, interest, gate: Arc::new(gate) });
         match self.0.watches.lock().entry(key) {
             Entry::Occupied(_) => return Err(Error::DuplicateKey),
             Entry::Vacant(place) => place.insert(watch.clone()),

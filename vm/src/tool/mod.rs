@@ -9,6 +9,7 @@
 mod control;
 mod event;
 mod frames;
+mod gate;
 pub mod inspect;
 mod interest;
 mod invoke;
@@ -28,6 +29,7 @@ pub use control::{
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, StackView, with_stack};
+pub use gate::{Gate, LocalRange};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
 pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
 pub use redefine::redefine;

@@ -3,13 +3,15 @@
 //! A method is linked with no safepoint between asking here and storing its entry, and probes change
 //! only with the world stopped, after the registry has. So no call can slip past a new interest.
 
+use std::sync::Arc;
+
 use fathom_classfile::Instruction;
 
 use super::interest::passes;
 use super::registry::{self, Subject, Topic};
-use super::{Body, Class, Interest, Method, Scope, Thread, step};
+use super::{Body, Class, Gate, Interest, Method, Scope, Thread, step};
 use crate::classes;
-use crate::code::{Code, Form};
+use crate::code::{Code, Form, NodeId};
 use crate::compiler;
 use crate::threads::{self, Stopped};
 
@@ -90,6 +92,41 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
         }
         _ => false,
     })
+}
+
+/// What a gate's instance is compared with.
+#[derive(Clone, Copy)]
+pub enum Compared {
+    Receiver,
+    /// Counted from the top of the stack, from one.
+    Operand(u16),
+    None,
+}
+
+/// The gates of the interests that the probe at `node` stands for.
+pub fn gates_at(body: &'static Body, node: NodeId) -> Vec<(Arc<Gate>, Compared)> {
+    let (flow, method) = (body.flow().expect("only Java code has probes"), body.method());
+    let receiver = if method.is_static() { Compared::None } else { Compared::Receiver };
+    let breakpoints = registry::find(Subject::Site(method, flow.node(node).bci), |_| true);
+    let mut gates: Vec<_> =
+        breakpoints.iter().map(|watch| (watch.gate.clone(), receiver)).collect();
+    // A use of a field that is not resolved has never run, and is left to the interpreter for that.
+    if let Some((index, writes)) = field_use(flow.instruction(node))
+        && let Some(field) = body.pool().resolved_field(index)
+    {
+        let object = if field.is_static() {
+            Compared::None
+        } else {
+            Compared::Operand(flow.operand_count(node))
+        };
+        let is_wanted = |interest: &Interest| matches!((interest, writes), (Interest::FieldAccess(watched), false) | (Interest::FieldWrite(watched), true) if *watched == field);
+        gates.extend(
+            registry::find(Subject::FieldName(field.name()), is_wanted)
+                .iter()
+                .map(|watch| (watch.gate.clone(), object)),
+        );
+    }
+    gates
 }
 
 fn place(code: &'static Code) -> &'static Code {

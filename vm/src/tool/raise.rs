@@ -94,10 +94,9 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
             hits.add(step::ending_here(thread, location), Event::Step(location));
         }
         if Topic::Breakpoint.is_watched() && !location.body.is_obsolete() {
-            hits.add(
-                registry::find(Subject::Site(location.method(), bci), |_| true),
-                Event::Breakpoint(location),
-            );
+            let mut watches = registry::find(Subject::Site(location.method(), bci), |_| true);
+            watches.retain(|watch| watch.gate.admits(thread, || frame.receiver(thread)));
+            hits.add(watches, Event::Breakpoint(location));
         }
     }
     let has_stopped = !hits.0.is_empty();
@@ -137,6 +136,17 @@ fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) ->
     Ok(())
 }
 
+fn field_watchers(
+    thread: &Thread,
+    field: &Field,
+    object: Option<Handle>,
+    is_wanted: impl Fn(&Interest) -> bool,
+) -> Vec<Arc<Watch>> {
+    let mut watches = registry::find(Subject::FieldName(field.name()), is_wanted);
+    watches.retain(|watch| watch.gate.admits(thread, || object));
+    watches
+}
+
 pub fn any_field_watched() -> bool {
     Topic::Field.is_watched()
 }
@@ -146,7 +156,7 @@ pub fn field_access(thread: &mut Thread, field: &'static Field, object: Option<H
     let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldAccess(watched) if *watched == field);
     tell(
         thread,
-        registry::find(Subject::FieldName(field.name()), is_wanted),
+        field_watchers(thread, field, object, is_wanted),
         Event::FieldAccess { location, field, object },
     );
 }
@@ -161,7 +171,7 @@ pub fn field_write(
     let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldWrite(watched) if *watched == field);
     tell(
         thread,
-        registry::find(Subject::FieldName(field.name()), is_wanted),
+        field_watchers(thread, field, object, is_wanted),
         Event::FieldWrite { location, field, object, value },
     );
 }
@@ -210,9 +220,24 @@ pub fn hidden_from_steps<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) 
     result
 }
 
+fn throw_watchers(class: &Class) -> Vec<Arc<Watch>> {
+    let mut watches = watchers(Topic::ExceptionThrow, |_| true);
+    watches.retain(|watch| watch.gate.admits_exception(class));
+    watches
+}
+
+/// Whether it is worth finding the handler for an exception of this class.
+pub fn is_throw_watched(class: &Class) -> bool {
+    !throw_watchers(class).is_empty()
+}
+
 pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {
     let Some(location) = here(thread) else { return };
-    tell_all(thread, Topic::ExceptionThrow, Event::ExceptionThrow { location, exception, catch });
+    tell(
+        thread,
+        throw_watchers(exception.class(thread)),
+        Event::ExceptionThrow { location, exception, catch },
+    );
 }
 
 pub fn exception_caught(thread: &mut Thread, exception: Handle) {

@@ -13,6 +13,7 @@ pub struct Watch {
     pub tool: Tool,
     pub key: Key,
     pub interest: Interest,
+    pub gate: Arc<super::Gate>,
 }
 
 /// A kind of event whose watchers are counted, so that raising it costs one load while there are none.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use fathom_classfile::Kind;
 use fathom_protocol::{ErrorCode, EventKind, Modifier};
 use fathom_vm::tool::{
-    self, Class, Event, Field, Handle, Location, Method, MonitorChange, Scope, Thread, Weak,
-    inspect,
+    self, Class, Event, Field, Gate, Handle, LocalRange, Location, Method, MonitorChange, Scope,
+    Thread, Weak, inspect,
 };
 
 use super::pattern::Pattern;
@@ -30,6 +31,7 @@ pub enum Filter {
     Field(&'static Field),
     Step(Step),
     Instance(Weak),
+    Range(LocalRange),
     /// A modifier that filters nothing.
     Open,
 }
@@ -120,6 +122,16 @@ impl Filter {
                 Self::Count(count.unsigned_abs().into())
             }
             Modifier::Conditional { .. } => Self::Open,
+            Modifier::LocalInRange { slot, is_long, low, high, is_inside } => {
+                let slot = slot.try_into().map_err(|_| ErrorCode::INVALID_SLOT)?;
+                Self::Range(LocalRange {
+                    slot,
+                    kind: if is_long { Kind::Long } else { Kind::Int },
+                    low,
+                    high,
+                    is_inside,
+                })
+            }
             Modifier::PlatformThreadsOnly {} => Self::PlatformThread,
             Modifier::ThreadOnly { thread: id } => {
                 Self::Thread(Weak::new(thread, ids.thread_object(thread, id)?))
@@ -162,6 +174,13 @@ impl Filter {
                     == Ok(1)
             }
             (Self::Thread(wanted), _) => thread.object().is_some_and(|own| wanted.is(thread, own)),
+            (Self::Range(range), _) => {
+                let own = thread.shared();
+                let local = tool::with_stack(thread, &own, |_, stack| {
+                    stack.frame_at(0)?.local(range.slot, range.kind)
+                });
+                local.ok().is_none_or(|value| range.holds(value))
+            }
             (Self::PlatformThread, _) => !thread.is_virtual(),
             (Self::Class(test), _) => {
                 occurrence.class(thread).is_none_or(|class| test.passes(class))
@@ -217,6 +236,7 @@ fn applies_to(modifier: &Modifier, kind: EventKind) -> bool {
         Modifier::Step { .. } => kind == SingleStep,
         Modifier::InstanceOnly { .. } => !is_thread && !matches!(kind, ClassPrepare | ClassUnload),
         Modifier::PlatformThreadsOnly {} => is_thread,
+        Modifier::LocalInRange { .. } => kind == Breakpoint,
         Modifier::SourceNameMatch { .. } => kind == ClassPrepare,
     }
 }
@@ -242,4 +262,43 @@ pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
         scope.classes = Some(Arc::new(move |class| tests.iter().all(|test| test.passes(class))));
     }
     scope
+}
+
+/// Hands the VM the filters before the first count, and that count too if the VM knows all of those.
+pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
+    let mut gate = Gate::default();
+    let mut may_count = kind != EventKind::Exception;
+    let mut places = 0;
+    for filter in filters {
+        match filter {
+            Filter::Location(..) | Filter::Field(_) => {
+                // The first is the interest itself.
+                places += 1;
+                may_count &= places == 1
+                    && matches!(filter, Filter::Location(..)) == (kind == EventKind::Breakpoint);
+            }
+            Filter::Open => {}
+            Filter::Range(range) => gate.ranges.push(*range),
+            Filter::Exception { class, .. } => gate.exception = gate.exception.or(*class),
+            Filter::Thread(object) if gate.thread.is_none() => {
+                let live = object
+                    .upgrade(thread)
+                    .and_then(|object| inspect::live_thread(thread, object).ok()?);
+                gate.thread = live.map(|live| live.id());
+                may_count &= gate.thread.is_some();
+            }
+            Filter::Instance(object) if gate.instance.is_none() => {
+                gate.instance = object.upgrade(thread).map(|object| Weak::new(thread, object));
+                may_count &= gate.instance.is_some();
+            }
+            Filter::Count(left) => {
+                if may_count && places == 1 {
+                    gate.skips = Some((i64::from(left.swap(1, Ordering::Relaxed)) - 1).into());
+                }
+                break;
+            }
+            _ => may_count = false,
+        }
+    }
+    gate
 }

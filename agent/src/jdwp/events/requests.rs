@@ -74,6 +74,14 @@ impl Requests {
             modifiers.into_iter().map(|modifier| Filter::resolve(session, thread, kind, modifier));
         let filters: Vec<_> = resolved.collect::<Result<_>>()?;
         let interest = interest(thread, kind, &filters)?;
+        let has_gate = matches!(
+            kind,
+            EventKind::Breakpoint
+                | EventKind::FieldAccess
+                | EventKind::FieldModification
+                | EventKind::Exception
+        );
+        let gate = if has_gate { filter::gate(thread, kind, &filters) } else { Default::default() };
         let request = {
             let mut table = self.0.write();
             require(
@@ -91,7 +99,7 @@ impl Requests {
             table.by_key.insert(request.key().0, request.clone());
             request
         };
-        if let Err(error) = session.tool.watch(thread, request.key(), interest) {
+        if let Err(error) = session.tool.watch_through(thread, request.key(), interest, gate) {
             self.0.write().by_key.remove(&request.key().0);
             return Err(error.into());
         }

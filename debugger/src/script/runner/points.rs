@@ -6,7 +6,7 @@ use std::rc::Rc;
 use fathom_protocol::{Event, EventKind, Modifier, RequestId, Value};
 
 use super::{Done, Failure, Runner};
-use crate::expression::Operand;
+use crate::expression::{Operand, leading_bounds};
 use crate::script::command::{Piece, Written};
 use crate::script::report::{BreakpointState, Report};
 use crate::{Action, BreakpointId, Placement, Spot, Stop};
@@ -41,6 +41,10 @@ pub(super) struct Cause {
     pub detail: Option<String>,
 }
 
+fn bounds_of(condition: &Option<Written>) -> Vec<crate::Bound> {
+    condition.iter().flat_map(|condition| leading_bounds(&condition.tree)).collect()
+}
+
 impl Runner {
     pub(super) async fn add_breakpoint(
         &mut self,
@@ -50,7 +54,7 @@ impl Runner {
         message: &Option<Vec<Piece>>,
     ) -> Done<Report> {
         self.require_program()?;
-        let id = self.session.break_at(spot.clone()).await?;
+        let id = self.session.break_within(spot.clone(), bounds_of(condition)).await?;
         let (spot, condition, message) = (spot.clone(), condition.clone(), message.clone());
         Ok(self.add(command.to_owned(), Trigger::Spot { id, spot, condition, message }))
     }
@@ -102,7 +106,11 @@ impl Runner {
 
     pub(super) fn report_unhit(&mut self) {
         for mut state in self.breakpoint_states().into_iter().filter(|state| state.hits == 0) {
-            let was_reached = self.points.by_number[&state.number].was_reached;
+            let point = &self.points.by_number[&state.number];
+            // A VM that tests the condition itself does not say whether it came there.
+            let is_bounded = matches!(&*point.trigger, Trigger::Spot { condition, .. } if !bounds_of(condition).is_empty());
+            let was_reached =
+                point.was_reached || is_bounded && self.session.connection().is_fathom();
             state.reason = Some(match state.reason {
                 Some(NOT_LOADED) => "class never loaded",
                 Some(reason) => reason,

@@ -121,7 +121,10 @@ impl Builder<'_> {
         let value = match (slot.constant_bits(), slot.value) {
             (Some(bits), _) if kind == Kind::Boolean => return Slot::bits(kind, bits & 1),
             (Some(bits), _) => {
-                return Slot::bits(kind, runtime::Value::primitive(kind, bits).to_bits(self.thread));
+                return Slot::bits(
+                    kind,
+                    runtime::Value::primitive(kind, bits).to_bits(self.thread),
+                );
             }
             (None, value) => value.expect("the slot is a copy"),
         };

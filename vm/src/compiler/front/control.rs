@@ -136,11 +136,6 @@ impl Builder<'_> {
         }
     }
 
-    fn probe(&mut self, scope: &Scope) -> Next {
-        self.exit(scope, Position::Exactly(self.node), Leaving::Probe);
-        Next::Stop
-    }
-
     fn go_to(&mut self, scope: &Scope, target: NodeId, paths: &mut Paths) {
         self.narrow(scope, target);
         match paths.loop_heads.get(&target).filter(|head| head.admits(&self.state)) {

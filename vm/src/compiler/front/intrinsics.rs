@@ -272,7 +272,7 @@ impl Builder<'_> {
     fn exchange(&mut self, kind: Kind, address: Value, first: usize, gives_witness: bool) -> Slot {
         let [expected, new] = [first, first + usize::from(kind.slots())].map(|index| {
             let value = self.value(index);
-            self.to_stored(value, kind)
+            self.stored_form(value, kind)
         });
         debug_assert!(stored_type(kind).is_int());
         let region = self.regions.heap;

@@ -41,7 +41,7 @@ impl<'t> Builder<'t> {
     }
 
     /// What the heap holds for `value`.
-    pub fn to_stored(&mut self, value: Value, kind: Kind) -> Value {
+    pub fn stored_form(&mut self, value: Value, kind: Kind) -> Value {
         let value = if kind == Kind::Reference {
             self.shift_right(value, layout::ALIGNMENT.ilog2())
         } else {
@@ -80,7 +80,7 @@ impl<'t> Builder<'t> {
         is_volatile: bool,
     ) {
         let (value, region) = (self.value(index), self.regions.heap);
-        let stored = self.to_stored(value, kind);
+        let stored = self.stored_form(value, kind);
         if is_volatile {
             let (address, bits) = (self.add(address, offset), self.as_integer(stored));
             self.at().ins().atomic_rmw(

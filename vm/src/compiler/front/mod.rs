@@ -8,6 +8,7 @@ mod arithmetic;
 mod builder;
 mod calls;
 mod control;
+mod gates;
 mod intrinsics;
 mod memory;
 mod merge;

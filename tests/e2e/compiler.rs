@@ -1,0 +1,81 @@
+//! Compiled code gives the interpreter's results, and a debugger cannot tell it from interpreted code.
+
+use fathom_debugger::protocol::{EventKind, Modifier, Value};
+use fathom_debugger::{Action, Bound, Step};
+
+use crate::support::{Program, SessionExt, generated};
+
+const TURNS: i32 = 3_000_000;
+
+fn hot() -> Program {
+    Program::compile("compiler/Hot").vm_option("-XX:+CompileEverything").arg(TURNS.to_string())
+}
+
+fn total_of_all_but_the_last() -> i64 {
+    (0..TURNS - 1).map(|n| i64::from(n.wrapping_mul(n))).sum()
+}
+
+#[test]
+fn generated_programs_give_hotspots_results_in_every_tier() {
+    let tiers: [&[&str]; 4] = [
+        &["-Xint"],
+        &[],
+        &["-XX:+CompileEverything"],
+        &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=40", "-XX:CollectEvery=500"],
+    ];
+    let source = generated::program(1..=60);
+    for options in tiers {
+        options
+            .iter()
+            .fold(Program::of_source(&source), |program, option| program.vm_option(option))
+            .run_like_hotspot();
+    }
+}
+
+#[test]
+fn what_is_hot_is_compiled_with_its_callees_inlined() {
+    let run = hot().vm_option("-XX:+PrintCompilation").run().expect_status(0);
+    let is_the_loop =
+        |line: &&str| line.contains("Hot.main (loop at") && line.contains("2 methods inlined");
+    assert!(run.stderr.lines().any(|line| is_the_loop(&line)), "{}", run.stderr);
+    assert_eq!(run.stdout, format!("{} kept\n", total_of_all_but_the_last() - 1));
+}
+
+#[tokio::test]
+async fn inlined_frames_show_their_locals_and_take_new_values_and_steps() {
+    let program = hot();
+    let mut session = program.debug_to("last").await;
+    assert_eq!(session.stack().await, ["Hot.square", "Hot.add", "Hot.main"]);
+    assert_eq!(session.local(1, "n").await.unwrap(), Value::Int(TURNS - 1));
+    assert_eq!(session.local(2, "i").await.unwrap(), Value::Int(TURNS - 1));
+    let changed = session.new_string("changed").await.unwrap();
+    session.set_local(2, "kept", changed).await.unwrap();
+    session.step(Step::OUT).await.unwrap();
+    assert_eq!(session.expect_line(program.line("add")).await, 2);
+    assert_eq!(session.finish().await, format!("{} changed\n", total_of_all_but_the_last() - 1));
+}
+
+#[tokio::test]
+async fn a_count_that_compiled_code_keeps_is_exact() {
+    let program = hot();
+    let mut session = program.debug_to("turn").await;
+    let location = session.stop().unwrap().events[0].location().unwrap();
+    let modifiers = vec![Modifier::LocationOnly { location }, Modifier::Count { count: TURNS / 2 }];
+    session.request(EventKind::Breakpoint, Action::Stop, modifiers).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.local(0, "i").await.unwrap(), Value::Int(TURNS / 2));
+}
+
+#[tokio::test]
+async fn the_vm_tests_a_bound_on_a_local_itself() {
+    let program = hot();
+    let mut session = program.debug_to("start").await;
+    let bound =
+        Bound { name: "n".into(), range: i64::MIN..=i64::from(TURNS - 3), is_inside: false };
+    session.break_within(program.spot("add"), vec![bound]).await.unwrap();
+    for expected in TURNS - 2..TURNS {
+        session.run_to_stop().await.unwrap();
+        assert_eq!(session.local(0, "n").await.unwrap(), Value::Int(expected));
+    }
+    session.finish().await;
+}

@@ -1,0 +1,92 @@
+//! Probes in compiled code. The gates are tested in line, and only a hit leaves for the interpreter.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder};
+
+use super::builder::{Builder, WORD};
+use super::control::Next;
+use super::scope::Scope;
+use crate::code::SlotType;
+use crate::interpreter::compiled::Leaving;
+use crate::stack::Position;
+use crate::threads::offsets;
+use crate::tool::probes::{self, Compared};
+use crate::tool::{Gate, LocalRange};
+
+impl Builder<'_> {
+    pub fn probe(&mut self, scope: &Scope) -> Next {
+        let mut gates = probes::gates_at(scope.body, self.node);
+        // After a hit the interpreter tests every gate again, so only the last one may count here.
+        gates.sort_by_key(|(gate, _)| gate.skips.is_some());
+        let can_test = gates.iter().rev().skip(1).all(|(gate, _)| gate.skips.is_none());
+        let hit = self.cold_block();
+        self.aside(hit, |builder| {
+            builder.exit(scope, Position::Exactly(builder.node), Leaving::Probe)
+        });
+        if !can_test {
+            self.jump(hit, &[]);
+            return Next::Stop;
+        }
+        for (gate, subject) in gates {
+            let (passed_over, tests) = (self.new_block(), self.block);
+            // What the tests read from the frame is not known on every way to the next block.
+            self.aside(tests, |builder| {
+                builder.test_gate(scope, &gate, subject, passed_over);
+                builder.jump(hit, &[]);
+            });
+            self.block = passed_over;
+        }
+        Next::Continue
+    }
+
+    fn test_gate(&mut self, scope: &Scope, gate: &Gate, subject: Compared, passed_over: Block) {
+        if let Some(only) = gate.thread {
+            let own = self.own_thread();
+            let id = self.load(WORD, self.regions.fixed, own, offsets::ID);
+            let is_other = self.compare_with(IntCC::NotEqual, id, only.0);
+            self.branch_off(is_other, passed_over);
+        }
+        let index = match subject {
+            Compared::Receiver => Some(scope.base),
+            Compared::Operand(from_top) => Some(self.state.len() - usize::from(from_top)),
+            Compared::None => None,
+        };
+        if let (Some(only), Some(index)) =
+            (&gate.instance, index.filter(|&index| self.state[index].kind == SlotType::Reference))
+        {
+            let (object, wanted) = (self.value(index), self.root_value(only.root()));
+            let is_other = self.at().ins().icmp(IntCC::NotEqual, object, wanted);
+            self.branch_off(is_other, passed_over);
+        }
+        for range in &gate.ranges {
+            self.test_range(scope, range, passed_over);
+        }
+        if let Some(skips) = &gate.skips {
+            // The interest outlives this code, which is given up before the interest is dropped.
+            let (counter, one, region) =
+                (self.int(WORD, skips.as_ptr() as u64), self.int(WORD, 1), self.regions.vm);
+            let minus_one = self.at().ins().ineg(one);
+            let left =
+                self.at().ins().atomic_rmw(WORD, region, AtomicRmwOp::Add, counter, minus_one);
+            let is_skipped = self.compare_with(IntCC::SignedGreaterThan, left, 0);
+            self.branch_off(is_skipped, passed_over);
+        }
+    }
+
+    fn test_range(&mut self, scope: &Scope, range: &LocalRange, passed_over: Block) {
+        let (local, kind) = (usize::from(range.slot), SlotType::of(range.kind));
+        if local >= scope.layout.locals()
+            || scope.body.slot_types(self.node)[local] != kind
+            || !matches!(kind, SlotType::Int | SlotType::Long)
+        {
+            return;
+        }
+        let value = self.value(scope.base + local);
+        let value = self.convert(value, WORD);
+        let is_below = self.compare_with(IntCC::SignedLessThan, value, range.low as u64);
+        let is_above = self.compare_with(IntCC::SignedGreaterThan, value, range.high as u64);
+        let is_outside = self.at().ins().bor(is_below, is_above);
+        let fails = if range.is_inside { is_outside } else { self.is_zero(is_outside) };
+        self.branch_off(fails, passed_over);
+    }
+}

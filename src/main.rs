@@ -3,6 +3,7 @@
 mod check;
 mod debug;
 mod demo;
+mod home;
 mod java;
 mod target;
 
@@ -20,6 +21,7 @@ fn main() -> ExitCode {
         Some(("check", arguments)) => check::main(arguments),
         Some(("debug", arguments)) => debug::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
+        Some(("home", arguments)) => home::main(arguments),
         _ => java::main(),
     }
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{FATHOM, Program, Run, jdk_tool, run, vm};
+use crate::support::{FATHOM, JDK, Program, Run, jdk_tool, run, vm};
 
 fn life() -> Program {
     Program::compile("launcher/Life")
@@ -167,5 +167,8 @@ fn the_version_names_the_jdk_and_fathom() {
     let mut command = vm();
     command.arg("--version");
     let output = run(command).expect_status(0).stdout;
-    assert!(output.contains(" 17") && output.contains("\nFathom 64-Bit VM"), "{output}");
+    let release = fs::read_to_string(JDK.join("release")).unwrap();
+    let version = output.split(' ').nth(1).unwrap();
+    assert!(release.contains(&format!("JAVA_VERSION=\"{version}\"")), "{output}");
+    assert!(output.contains("\nFathom 64-Bit VM"), "{output}");
 }

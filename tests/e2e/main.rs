@@ -1,8 +1,8 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `check`, `demo`, `depth_check`, `gc_stress`, `late_attach`, `launcher`, `native_faults`,
-//! `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
+//! `check`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`, `launcher`,
+//! `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
 
 mod agent;
 mod check;
@@ -11,8 +11,10 @@ mod depth_check;
 mod events;
 mod examples;
 mod gc_stress;
+mod home;
 mod invoke;
 mod jdb;
+mod jdk_support;
 mod jni;
 mod language;
 mod late_attach;

@@ -32,3 +32,14 @@ async fn a_step_follows_a_virtual_thread_across_a_yield() {
     assert_eq!(session.local(0, "number").await.unwrap(), Value::Int(1));
     assert_eq!(session.finish().await, "1\n");
 }
+
+#[test]
+fn virtual_threads_give_their_carrier_up_at_monitors_and_show_in_dumps() {
+    for carriers in [1, 4] {
+        let program =
+            Program::compile("modern/Monitors").vm_option("-XX:CollectEvery=5000").arg("100");
+        let program =
+            program.option(format!("-Djdk.virtualThreadScheduler.parallelism={carriers}"));
+        assert!(program.run_like_hotspot().expect_status(0).stdout.contains("waiting to lock"));
+    }
+}

@@ -177,3 +177,30 @@ async fn several_threads_invoke_at_once() {
     }
     busy.abandon().await;
 }
+
+#[tokio::test]
+async fn threads_in_critical_sections_neither_stall_a_debugger_nor_starve_the_collector() {
+    const COLLECTIONS: usize = 100;
+    let program = Program::compile("runtime/Zipping").option("-Xmx64m").option("-verbose:gc");
+    let mut session = program.debug_to("started").await;
+    let vm = session.connection().clone();
+    while session.process().unwrap().output().stdout_text().lines().count() < COLLECTIONS {
+        vm.send(virtual_machine::Resume {}).await.unwrap();
+        for thread in vm.send(virtual_machine::AllThreads {}).await.unwrap() {
+            vm.send(thread_reference::Suspend { thread }).await.unwrap();
+            let depth = vm.send(fathom::Depth { thread }).await.unwrap();
+            assert_eq!(depth.counter, depth.walk);
+            vm.send(thread_reference::Resume { thread }).await.unwrap();
+        }
+        vm.send(virtual_machine::Suspend {}).await.unwrap();
+    }
+    let signature = "LZipping;".into();
+    let class =
+        vm.send(virtual_machine::ClassesBySignature { signature }).await.unwrap()[0].class.id;
+    let done = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
+    let values = UntaggedFields::new(&[(done, Value::Boolean(true))]);
+    vm.send(class_type::SetValues { class, values }).await.unwrap();
+    session.run_to_exit().await.unwrap();
+    let run = Run::of(session.process().unwrap()).await.expect_status(0);
+    assert!(run.stdout.contains("done\n") && run.stderr.is_empty(), "{run:?}");
+}

@@ -74,6 +74,11 @@ pub fn passes_backtraces() -> bool {
     running() >= Jdk21
 }
 
+/// Whether a virtual thread can leave its carrier while it holds or waits for a monitor.
+pub fn unmounts_at_monitors() -> bool {
+    running() >= Jdk25
+}
+
 /// The nanoseconds in the unit of `JVM_Sleep`.
 pub fn sleep_unit() -> u32 {
     if running() == Jdk17 { 1_000_000 } else { 1 }

@@ -46,6 +46,8 @@ public class Loaders extends ClassLoader {
         show(() -> all(Loaders.class.desiredAssertionStatus(), Guest.class.desiredAssertionStatus(), String.class.desiredAssertionStatus()));
         show(() -> new Guest().toString());
         show(() -> all(String.class.getPackage(), loader.getPackage("java.util"), loader.getPackage("no.such")));
+        java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, values) -> null);
+        show(() -> java.util.Arrays.asList(Package.getPackages()).contains(null));
 
         WeakReference<Class<?>> dropped = new WeakReference<>(new Loaders().define(GUEST, bytes));
         System.gc();

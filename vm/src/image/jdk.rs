@@ -8,6 +8,9 @@ use crate::release::Release;
 
 const SUPPORTED: &str = "17, 21 or 25";
 
+/// In a folder that `fathom home` has made, the link to the JDK that it stands for.
+pub const REAL_JDK_LINK: &str = ".fathom-jdk";
+
 #[derive(Debug, thiserror::Error)]
 pub enum JdkError {
     #[error(
@@ -36,9 +39,19 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    /// The JDK in `JAVA_HOME`, or else the one that the first `java` on `PATH` belongs to.
+    /// The folder from `fathom home` that this executable lies in, or else the JDK in `JAVA_HOME`, or
+    /// else the one that the first `java` on `PATH` belongs to.
     pub fn locate() -> Result<Jdk, JdkError> {
-        Jdk::at(&find_home(env::var_os("JAVA_HOME"), env::var_os("PATH"))?)
+        let own = env::current_exe().ok().and_then(|own| Some(own.parent()?.parent()?.to_owned()));
+        match own.filter(|home| home.join(REAL_JDK_LINK).is_symlink()) {
+            Some(home) => Jdk::at(&home),
+            None => Jdk::at(&find_home(env::var_os("JAVA_HOME"), env::var_os("PATH"))?),
+        }
+    }
+
+    /// The JDK that a folder from `fathom home` stands for. Any other stands for itself.
+    pub fn real(self) -> Result<Jdk, JdkError> {
+        fs::read_link(self.home.join(REAL_JDK_LINK)).map_or(Ok(self), |home| Jdk::at(&home))
     }
 
     /// The JDK in the folder `home`.

@@ -7,6 +7,6 @@ mod jimage;
 mod manifest;
 
 pub use archive::{Archive, ArchiveError};
-pub use jdk::{Jdk, JdkError};
+pub use jdk::{Jdk, JdkError, REAL_JDK_LINK};
 pub use jimage::{Image, ImageClass};
 pub use manifest::Manifest;

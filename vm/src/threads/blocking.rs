@@ -10,10 +10,14 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::lifecycle::Status;
-use super::{JavaThread, Stopped, Thread};
+use super::{JavaThread, Stopped, Thread, continuation, unmounting};
 use crate::classes::known;
 use crate::heap::{Handle, Obj};
 use crate::runtime::{Exception, Result};
+
+/// How often a pinned virtual thread tries a monitor. The wake-up may have gone to an unmounted
+/// thread, which cannot use it until a carrier is free.
+const PINNED_RETRY: Duration = Duration::from_millis(20);
 
 /// What a thread is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -31,6 +35,8 @@ pub enum Blocker {
 pub(super) struct Parker {
     is_woken: Mutex<bool>,
     wakeup: Condvar,
+    /// Set under the lock of `is_woken` by a virtual thread that waits without a carrier.
+    is_unmounted: AtomicBool,
     /// The permit of `LockSupport`.
     permit: AtomicBool,
     blocker: Mutex<Option<Blocker>>,
@@ -44,6 +50,9 @@ impl JavaThread {
     pub(crate) fn wake(&self) {
         *self.parker.is_woken.lock() = true;
         self.parker.wakeup.notify_one();
+        if self.parker.is_unmounted.swap(false, Ordering::SeqCst) {
+            unmounting::note_woken(self);
+        }
     }
 
     pub fn blocker(&self) -> Option<Blocker> {
@@ -91,6 +100,30 @@ impl Thread {
 
     /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
     pub(crate) fn block(&mut self, deadline: Option<Instant>) -> bool {
+        match unmounting::applies_to(self).then(|| self.blocker()).flatten() {
+            Some(Blocker::MonitorEnter | Blocker::ObjectWait)
+                if continuation::pinned(self).is_none() =>
+            {
+                self.block_unmounted(deadline)
+            }
+            Some(Blocker::MonitorEnter) => self.block_os_thread(deadline_after(PINNED_RETRY)),
+            _ => self.block_os_thread(deadline),
+        }
+    }
+
+    fn block_unmounted(&mut self, deadline: Option<Instant>) -> bool {
+        let parker = &self.shared().parker;
+        unmounting::leave(self, deadline, || {
+            let is_woken = parker.is_woken.lock();
+            parker.is_unmounted.store(!*is_woken, Ordering::SeqCst);
+            !*is_woken
+        });
+        parker.is_unmounted.store(false, Ordering::SeqCst);
+        let was_woken = std::mem::take(&mut *parker.is_woken.lock());
+        was_woken || deadline.is_none_or(|deadline| Instant::now() < deadline)
+    }
+
+    fn block_os_thread(&mut self, deadline: Option<Instant>) -> bool {
         let shared = self.shared();
         self.blocking(|| {
             let parker = &shared.parker;

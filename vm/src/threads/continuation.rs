@@ -13,7 +13,7 @@ use corosensei::stack::StackPointer;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use parking_lot::Mutex;
 
-use super::{JavaThread, Stopped, Thread, lifecycle, registry};
+use super::{JavaThread, Stopped, Thread, lifecycle, registry, unmounting};
 use crate::classes::known::known_classes;
 use crate::config::config;
 use crate::heap::{Handle, Obj};
@@ -234,7 +234,7 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
     let context = thread.context();
     if context.mount.critical_sections.get() > 0 {
         Some(Pinned::CriticalSection)
-    } else if !context.locks.borrow().is_empty() {
+    } else if !context.locks.borrow().is_empty() && !unmounting::applies_to(thread) {
         // Whoever waits for the monitor blocks a carrier, so its owner must keep one.
         Some(Pinned::Monitor)
     } else {
@@ -246,10 +246,15 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
 /// Goes back to the carrier, and returns when the continuation is run again, perhaps on another.
 pub fn suspend(thread: &mut Thread) -> std::result::Result<(), Pinned> {
     pinned(thread).map_or(Ok(()), Err)?;
+    switch_to_carrier(thread);
+    Ok(())
+}
+
+/// The thread is not pinned.
+pub(super) fn switch_to_carrier(thread: &mut Thread) {
     let yielder = thread.context().mount.yielder.get() as *const Yielder<(), ()>;
     // SAFETY: the yielder lies at the base of the C stack that this runs on.
     thread.blocking(|| unsafe { (*yielder).suspend(()) });
-    Ok(())
 }
 
 /// Enters or leaves a section in which the continuation may not yield. False if there was none to leave.

@@ -12,7 +12,7 @@ known_classes! {
     }
 }
 
-static PARK_BLOCKER: KnownField = KnownField::new(&known::THREAD, "parkBlocker");
+pub static PARK_BLOCKER: KnownField = KnownField::new(&known::THREAD, "parkBlocker");
 
 /// The `java.lang.Thread` that holds a lock of `java.util.concurrent`, if this is one that is held.
 pub fn synchroniser_owner(object: Obj<'_>) -> Option<Obj<'_>> {

@@ -14,6 +14,7 @@ mod safepoint;
 mod state;
 pub(crate) mod statistics;
 mod thread;
+pub(crate) mod unmounting;
 
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};

@@ -38,8 +38,3 @@ absent! {
     JVM_DumpClassListToFile JVM_DumpDynamicArchive JVM_LogLambdaFormInvoker
     JVM_RegisterLambdaProxyClassForArchiving JVM_NeedsClassInitBarrierForCDS
 }
-
-// The thread dump of `HotSpotDiagnosticMXBean.dumpThreads`.
-absent! {
-    JVM_CreateThreadSnapshot
-}

@@ -145,14 +145,16 @@ exported! {
     /// Null unless the boot loader has loaded a class of the package.
     fn JVM_GetSystemPackage(thread: &mut Thread, package: Ref) -> Result<Option<Handle>> {
         let package = package.string(thread)?;
-        let class =
-            Loader::boot().visible_classes().into_iter().find(|class| class.package() == package);
-        class.and_then(boot_location).map(|location| strings::new(thread, &location)).transpose()
+        let classes = Loader::boot().visible_classes().into_iter();
+        let location = classes.filter(|class| class.package() == package).find_map(boot_location);
+        location.map(|location| strings::new(thread, &location)).transpose()
     }
 
+    /// Leaves out those that only generated classes, such as proxies, are in.
     fn JVM_GetSystemPackages(thread: &mut Thread) -> Result<Handle> {
+        let classes = Loader::boot().visible_classes().into_iter();
         let mut packages: BTreeSet<_> =
-            Loader::boot().visible_classes().into_iter().map(Class::package).collect();
+            classes.filter(|class| boot_location(class).is_some()).map(Class::package).collect();
         packages.remove("");
         arrays::collect(thread, &known::STRING, packages, strings::new)
     }

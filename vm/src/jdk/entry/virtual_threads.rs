@@ -7,7 +7,7 @@ use fathom_classfile::Kind;
 use crate::heap::Handle;
 use crate::jni::{Ref, exported};
 use crate::runtime::Result;
-use crate::threads::{Blocker, Thread, WaitList, lifecycle};
+use crate::threads::{Thread, lifecycle, unmounting};
 
 /// The next `Thread.threadId`, which the JDK counts up through `Unsafe`. Lower ones are the main thread's.
 static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
@@ -57,9 +57,9 @@ exported! {
         lifecycle::end_virtual(thread);
     }
 
-    /// A virtual thread keeps its carrier while it waits for a monitor, so this list stays empty.
-    fn JVM_TakeVirtualThreadListToUnblock(thread: &mut Thread, _: Ref) -> Result<Ref> {
-        WaitList::new().wait_until(thread, Blocker::Internal, || false).map(|()| Ref::NULL)
+    /// The list always has one thread.
+    fn JVM_TakeVirtualThreadListToUnblock(thread: &mut Thread, _: Ref) -> Result<Handle> {
+        unmounting::next_woken(thread)
     }
 
     fn JVM_ScopedValueCache(thread: &mut Thread, _: Ref) -> Option<Handle> {

@@ -6,6 +6,7 @@
 mod attributes;
 mod deadlocks;
 mod memory;
+mod snapshot;
 mod threads;
 
 use std::sync::LazyLock;

@@ -94,7 +94,7 @@ impl Snapshot {
 }
 
 /// Innermost first. A thread inside `Object.wait` has given that monitor up.
-fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, i32)> {
+pub(super) fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, i32)> {
     let is_at_monitor =
         matches!(stopped.blocker(), Some(Blocker::ObjectWait | Blocker::MonitorEnter));
     let given_up = stopped.awaited(current).filter(|_| is_at_monitor);

@@ -1,0 +1,99 @@
+//! A virtual thread that waits for a monitor gives its carrier up, on a JDK that provides for that.
+//!
+//! The thread says in its `state` why it leaves, and yields. Whoever wakes it puts it on a list, from which
+//! a thread of the JDK's hands it back to the scheduler. As everywhere, a needless wake-up does no harm.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, fence};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+
+use super::lifecycle::Status;
+use super::{Blocker, JavaThread, Thread, WaitList, continuation, registry};
+use crate::classes::Place;
+use crate::classes::known::known_classes;
+use crate::heap::{Handle, Obj};
+use crate::release;
+use crate::runtime::Result;
+
+known_classes! {
+    VIRTUAL_THREAD = "java/lang/VirtualThread" {
+        STATE = "state",
+        IS_NOTIFIED = "notified",
+        IS_LISTED = "onWaitingList",
+        TIMEOUT_MILLIS = "timeout",
+    }
+}
+
+/// Values of `VirtualThread.state`. The scheduler turns each in -ING into the one after it.
+const BLOCKING: i32 = 12;
+const BLOCKED: i32 = 13;
+const WAITING: i32 = 15;
+const WAIT: i32 = 16;
+const TIMED_WAITING: i32 = 17;
+const TIMED_WAIT: i32 = 18;
+
+/// The owner numbers of the threads that have been woken while unmounted.
+static WOKEN: Mutex<VecDeque<u32>> = Mutex::new(VecDeque::new());
+static SOME_WOKEN: WaitList = WaitList::new();
+
+fn state<'t>(virtual_thread: Obj<'t>) -> &'t AtomicI32 {
+    // SAFETY: the field is an `int`, and the object stays where it is for `'t`.
+    unsafe {
+        AtomicI32::from_ptr(
+            (virtual_thread.address() + STATE.field_in(virtual_thread.class()).offset())
+                as *mut i32,
+        )
+    }
+}
+
+/// Whether monitors leave this thread free to give its carrier up.
+pub(super) fn applies_to(thread: &Thread) -> bool {
+    thread.is_virtual() && release::unmounts_at_monitors() && thread.object().is_some()
+}
+
+/// Leaves the carrier until the thread is woken, is interrupted in `Object.wait`, or is due.
+/// `commit` says whether there is still a need. The thread is not pinned.
+pub(super) fn leave(thread: &mut Thread, deadline: Option<Instant>, commit: impl FnOnce() -> bool) {
+    let Some(object) = thread.object().map(|object| object.get(thread)) else { return };
+    object.set(&IS_NOTIFIED, 0_u8);
+    if !commit() {
+        return;
+    }
+    let reason = match (thread.blocker(), deadline) {
+        (Some(Blocker::ObjectWait), None) => WAITING,
+        (Some(Blocker::ObjectWait), Some(deadline)) => {
+            let left = deadline.saturating_duration_since(Instant::now()).as_millis();
+            object.set(&TIMEOUT_MILLIS, i64::try_from(left + 1).unwrap_or(i64::MAX));
+            TIMED_WAITING
+        }
+        _ => BLOCKING,
+    };
+    state(object).store(reason, SeqCst);
+    thread.set_status(Status::Runnable);
+    continuation::switch_to_carrier(thread);
+}
+
+pub(super) fn note_woken(thread: &JavaThread) {
+    WOKEN.lock().push_back(thread.owner_number());
+    SOME_WOKEN.wake_all();
+}
+
+/// Waits for a virtual thread that the JDK should unblock.
+pub fn next_woken(thread: &mut Thread) -> Result<Handle> {
+    loop {
+        SOME_WOKEN.wait_until(thread, Blocker::Internal, || !WOKEN.lock().is_empty())?;
+        let number = WOKEN.lock().pop_front();
+        let woken = number.and_then(registry::by_owner_number).filter(|woken| woken.is_virtual());
+        let Some(object) = woken.and_then(|woken| woken.java_object(thread)) else { continue };
+        object.set(&IS_LISTED, 1_u8);
+        // A scheduler that has yet to finish the unmounting sees this instead.
+        object.set(&IS_NOTIFIED, 1_u8);
+        fence(SeqCst);
+        let end_wait = |now| matches!(now, WAIT | TIMED_WAIT).then_some(BLOCKED);
+        let _ = state(object).fetch_update(SeqCst, SeqCst, end_wait);
+        return Ok(thread.handle(object));
+    }
+}

@@ -29,10 +29,16 @@ pub fn unpack() -> Result<TempDir, DemoError> {
 }
 
 /// What follows the VM's own options on the command line that runs the program.
-pub fn java_arguments(folder: &Path) -> [OsString; 4] {
+pub fn java_arguments(folder: &Path) -> [OsString; 5] {
     let mut library_path = OsString::from("-Djava.library.path=");
     library_path.push(folder);
-    ["-cp".into(), folder.into(), library_path, MAIN_CLASS.into()]
+    [
+        "--enable-native-access=ALL-UNNAMED".into(),
+        "-cp".into(),
+        folder.into(),
+        library_path,
+        MAIN_CLASS.into(),
+    ]
 }
 
 /// One of the JDK's tools: in `JAVA_HOME` if that is set, and otherwise on `PATH`.

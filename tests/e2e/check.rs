@@ -109,3 +109,17 @@ async fn an_attached_program_is_left_running() {
     let output = Run::of(&process).await.expect_status(0).stdout;
     assert!(output.contains(&program.run().stdout), "{output}");
 }
+
+#[test]
+fn javac_counts_as_a_program() {
+    let mut check = Command::new(FATHOM);
+    check.args([
+        "check",
+        "--moves=300",
+        "--",
+        "-m",
+        "jdk.compiler/com.sun.tools.javac.Main",
+        "--version",
+    ]);
+    assert!(run(check).expect_status(0).stdout.ends_with("300 moves, 0 violations\n"));
+}

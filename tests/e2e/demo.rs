@@ -4,7 +4,7 @@ use std::process::Command;
 
 use fathom_debugger::Process;
 
-use crate::support::{FATHOM, Jdb, Run, listening_port, run};
+use crate::support::{FATHOM, JDK_FEATURE, Jdb, Run, listening_port, run};
 
 fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
@@ -19,16 +19,19 @@ async fn the_demo_runs_from_an_empty_folder_and_its_jdb_commands_work() {
     demo.arg("demo").current_dir(folder.path()).env("TMPDIR", folder.path());
     let output = run(demo).expect_status(0).stdout;
 
+    // After JDK 17, reflection goes through method handles.
+    let depth = if *JDK_FEATURE == 17 { 8 } else { 10 };
+    let checked = |depth, level| format!("counter {depth}, walk {depth}, invoke level {level}");
     let mut rest = output.as_str();
     for expected in [
         "Demo.inC (native)",
-        "counter 8, walk 8, invoke level 0",
+        &checked(depth, 0),
         "centimetres = 5500",
-        "counter 10, walk 10, invoke level 1",
-        "counter 17, walk 17, invoke level 2",
+        &checked(depth + 2, 1),
+        &checked(2 * depth + 1, 2),
         "inC(11) returned 6",
         "toString() returned \"Demo[soundings=2]\"",
-        "counter 1, walk 1, invoke level 0",
+        &checked(1, 0),
         "55 metres is 30 fathoms",
     ] {
         rest = rest.split_once(expected).unwrap_or_else(|| panic!("no `{expected}`: {output}")).1;
@@ -42,7 +45,7 @@ async fn the_demo_runs_from_an_empty_folder_and_its_jdb_commands_work() {
     let mut jdb = Jdb::start(shell(&jdb.replace(":5005", &format!(":{port}")))).await;
     jdb.ask("stop in Demo.bottom", "Deferring breakpoint").await;
     jdb.ask("cont", "soundings++;").await;
-    jdb.ask("where", "[8] Demo.main").await;
+    jdb.ask("where", &format!("[{depth}] Demo.main")).await;
     jdb.finish().await;
     Run::of(&vm).await.expect_status(0);
 }

@@ -5,7 +5,7 @@ use fathom_debugger::protocol::{EventKind, Modifier, Value};
 use fathom_debugger::{Action, Call, Outcome, Session, Spot, Step};
 
 use crate::jni::dive;
-use crate::support::{Program, Run, SessionExt};
+use crate::support::{JDK_FEATURE, Program, Run, SessionExt};
 
 const RETURNS_STRING: &str = "()Ljava/lang/String;";
 
@@ -64,6 +64,9 @@ async fn a_breakpoint_inside_an_invoke_stops_on_top_of_the_first_stop() {
 #[tokio::test]
 async fn step_invoke_and_step_out_while_the_jdk_defines_an_accessor_class() {
     const DEFINER: &str = "jdk.internal.reflect.ClassDefiner";
+    if *JDK_FEATURE > 17 {
+        return eprintln!("skipped: this JDK generates no accessor classes");
+    }
     let program = Program::compile("debug/Accessors");
     let mut session = program.debug_to("start").await;
     session.break_at(Spot::method(DEFINER, "defineClass")).await.unwrap();

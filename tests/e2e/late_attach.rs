@@ -10,7 +10,7 @@ use std::process::Command;
 
 use fathom_debugger::{Output, Process, Session};
 
-use crate::support::{Program, Run, SessionExt, TIMEOUT, jdk_tool, run};
+use crate::support::{JDK_FEATURE, Program, Run, SessionExt, TIMEOUT, jdk_tool, run};
 
 struct Target {
     process: Process,
@@ -92,10 +92,11 @@ fn expect_in_order(text: &str, parts: &[&str]) {
 fn expect_deadlock(dump: &str) {
     let parts = [
         "Full thread dump ",
-        "\"main\" #1 prio=5 ",
+        "\"main\" #",
+        " prio=5 ",
         "\"left\" #",
         "\n   java.lang.Thread.State: WAITING (parking)\n",
-        "\tat jdk.internal.misc.Unsafe.park(java.base@17",
+        "\tat jdk.internal.misc.Unsafe.park(java.base@",
         "/Native Method)\n\t- parking to wait for  <0x",
         "\t- locked <0x",
         "> (a java.lang.Class for Stuck)\n",
@@ -161,7 +162,10 @@ async fn jcmd_reads_properties_and_collects() {
     expect_in_order(&properties, &["\na\\ key=\\ caf\\u00E9\\=\\\\\\n\n"]);
     assert_eq!(properties.matches("=collides\n").count(), 16);
     let answers = target.jcmd("help\nhelp GC.run\nVM.version");
-    expect_in_order(&answers, &["Thread.print\n", "Syntax: GC.run\n", "\nJDK 17"]);
+    expect_in_order(
+        &answers,
+        &["Thread.print\n", "Syntax: GC.run\n", &format!("\nJDK {}", *JDK_FEATURE)],
+    );
 
     target.process.take_output();
     target.jcmd("GC.run");

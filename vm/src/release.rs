@@ -79,6 +79,15 @@ pub fn unmounts_at_monitors() -> bool {
     running() >= Jdk25
 }
 
+/// The message of the `NoSuchFieldError` that resolution throws.
+pub fn no_such_field(class: &Class, name: &str, descriptor: &str) -> String {
+    if running() == Jdk17 {
+        return name.to_owned();
+    }
+    let field_type = fathom_classfile::descriptor::java_name(descriptor);
+    format!("Class {} does not have member field '{field_type} {name}'", class.java_name())
+}
+
 /// The nanoseconds in the unit of `JVM_Sleep`.
 pub fn sleep_unit() -> u32 {
     if running() == Jdk17 { 1_000_000 } else { 1 }

@@ -5,7 +5,22 @@ use fathom_protocol::{Event, EventKind, Modifier, RequestId, StepDepth, StepSize
 
 use crate::{Halt, Result, Session, Stop};
 
-pub(crate) const JDK_CLASSES: [&str; 5] = ["java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*"];
+/// The JDK's library. The rest of `com.sun` holds programs, such as javac, and others' libraries, such as JNA.
+pub(crate) const JDK_CLASSES: [&str; 13] = [
+    "java.*",
+    "javax.*",
+    "jdk.*",
+    "sun.*",
+    "com.sun.beans.*",
+    "com.sun.crypto.*",
+    "com.sun.jmx.*",
+    "com.sun.jndi.*",
+    "com.sun.management.*",
+    "com.sun.net.*",
+    "com.sun.org.*",
+    "com.sun.proxy.*",
+    "com.sun.security.*",
+];
 
 /// What happens when a requested event occurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ pub use compile::ASSEMBLER;
 pub use debug::{SessionExt, listening_port};
 pub use jdb::Jdb;
 pub use program::Program;
-pub use run::{FATHOM, JDK, Run, jdk_tool, run, vm};
+pub use run::{FATHOM, JDK, JDK_FEATURE, Run, jdk_tool, run, vm};
 
 /// Long enough for a busy machine: it is reached only by a test that would otherwise hang.
 pub const TIMEOUT: Duration = Duration::from_secs(120);

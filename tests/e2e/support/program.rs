@@ -32,6 +32,7 @@ impl Program {
     pub fn native(self, name: &str) -> Self {
         let folder = compile::c(&Path::new(TESTS).join(format!("native/{name}.c")));
         self.option(format!("-Djava.library.path={}", folder.display()))
+            .option("--enable-native-access=ALL-UNNAMED")
     }
 
     /// Adds an option that HotSpot gets too.

@@ -22,6 +22,10 @@ pub static JDK: LazyLock<PathBuf> = LazyLock::new(|| {
     home.or_else(on_path).expect("the tests need a JDK, in JAVA_HOME or on PATH")
 });
 
+/// The first number of its version. A few tests are of what later JDKs no longer have.
+pub static JDK_FEATURE: LazyLock<u32> =
+    LazyLock::new(|| fathom_vm::image::Jdk::at(&JDK).unwrap().feature());
+
 pub fn jdk_tool(name: &str) -> Command {
     Command::new(JDK.join(Path::new("bin").join(name)))
 }

@@ -53,7 +53,9 @@ public class Monitors {
                 .dumpThreads(file.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
         Arrays.stream(Files.readString(file).split("\n\n"))
                 .filter(entry -> entry.contains("\"dumped "))
-                .map(entry -> entry.replaceAll("#\\d+ | \\d{4}-\\S+|@\\p{XDigit}+|\n *at (?!Monitors\\.lambda).*", ""))
+                .map(entry -> entry.replaceAll("#\\d+ |:\\d+(?=\\))| \\d{4}-\\S+|@\\p{XDigit}+|\n *at (?!Monitors\\.lambda).*", ""))
+                // HotSpot shows the monitor of an unmounted wait as still locked.
+                .map(entry -> entry.replaceAll("\n.*<\\[J>", ""))
                 .sorted()
                 .forEach(System.out::println);
         Files.delete(file);

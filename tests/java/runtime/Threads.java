@@ -59,6 +59,26 @@ public class Threads {
         return null;
     }
 
+    /** Later JDKs have lost these methods. */
+    static void suspendAndStop() throws Exception {
+        Thread spinner = start(() -> { while (true) spins++; });
+        while (spins == 0) Thread.yield();
+        Thread.class.getMethod("suspend").invoke(spinner);
+        Thread.class.getMethod("suspend").invoke(spinner);
+        long frozen = spins;
+        System.gc();
+        show(() -> spins == frozen);
+        Thread.class.getMethod("resume").invoke(spinner);
+        while (spins == frozen) Thread.yield();
+        Thread.class.getMethod("stop").invoke(spinner);
+        spinner.join();
+
+        Thread stillborn = new Thread(() -> show(() -> "must not run"));
+        Thread.class.getMethod("stop").invoke(stillborn);
+        stillborn.start();
+        stillborn.join();
+    }
+
     public static void main(String[] arguments) throws Exception {
         Thread main = Thread.currentThread();
         show(() -> all(main, main.getThreadGroup().getParent(), main.isDaemon(), main.getState()));
@@ -85,22 +105,7 @@ public class Threads {
         pool.shutdown();
         show(() -> counter);
 
-        Thread spinner = start(() -> { while (true) spins++; });
-        while (spins == 0) Thread.yield();
-        spinner.suspend();
-        spinner.suspend();
-        long frozen = spins;
-        System.gc();
-        show(() -> spins == frozen);
-        spinner.resume();
-        while (spins == frozen) Thread.yield();
-        spinner.stop();
-        spinner.join();
-
-        Thread stillborn = new Thread(() -> show(() -> "must not run"));
-        stillborn.stop();
-        stillborn.start();
-        stillborn.join();
+        if (Runtime.version().feature() == 17) suspendAndStop();
 
         Thread failing = new Thread(Threads::failLocked, "failing");
         failing.start();

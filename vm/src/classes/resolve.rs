@@ -75,7 +75,8 @@ pub fn field(
     descriptor: &str,
 ) -> Result<&'static Field> {
     let Some(field) = find_field(class, name, descriptor) else {
-        return Err(thread.throw(Exception::NoSuchField, name));
+        let message = crate::release::no_such_field(class, name, descriptor);
+        return Err(thread.throw(Exception::NoSuchField, message));
     };
     if let Some(caller) = caller {
         access::check_field(thread, caller, class, field)?;

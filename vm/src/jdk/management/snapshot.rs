@@ -27,6 +27,9 @@ known_classes! {
         VIRTUAL_CARRIER = "carrierThread",
         THREAD_STATE = "threadState" "()Ljava/lang/Thread$State;",
     }
+    ELEMENT = "java/lang/StackTraceElement" {
+        CHOOSE_FORMATS = "of" "([Ljava/lang/StackTraceElement;)[Ljava/lang/StackTraceElement;",
+    }
     ENUM = "java/lang/Enum" {
         ORDINAL = "ordinal",
     }
@@ -86,6 +89,7 @@ fn snapshot(thread: &mut Thread, object: Handle) -> Result<Option<Handle>> {
     }
     let (frames, monitors) = seen.unwrap_or_default();
     let frames = stack_trace(thread, frames)?;
+    CHOOSE_FORMATS.call(thread, &[frames.into()])?;
     let lock_class = LOCK.initialised(thread)?;
     let locks = arrays::collect_as(thread, lock_class, monitors, |thread, (monitor, depth)| {
         let lock = heap::new_instance(thread, lock_class)?;

@@ -38,8 +38,9 @@ fn virtual_threads_give_their_carrier_up_at_monitors_and_show_in_dumps() {
     for carriers in [1, 4] {
         let program =
             Program::compile("modern/Monitors").vm_option("-XX:CollectEvery=5000").arg("100");
-        let program =
-            program.option(format!("-Djdk.virtualThreadScheduler.parallelism={carriers}"));
+        let program = program
+            .option("-esa")
+            .option(format!("-Djdk.virtualThreadScheduler.parallelism={carriers}"));
         assert!(program.run_like_hotspot().expect_status(0).stdout.contains("waiting to lock"));
     }
 }

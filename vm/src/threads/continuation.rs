@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use super::{JavaThread, Stopped, Thread, lifecycle, registry, unmounting};
 use crate::classes::known::known_classes;
 use crate::config::config;
-use crate::heap::{Handle, Obj};
+use crate::heap::{self, Handle, Obj};
 use crate::platform::memory::Reservation;
 use crate::runtime::{Result, Value, exceptions};
 use crate::stack::{BreakReason, Stack};
@@ -24,7 +24,11 @@ use crate::stack::{BreakReason, Stack};
 known_classes! {
     CONTINUATION = "jdk/internal/vm/Continuation" {
         CONTINUATION_DATA = "<data>",
+        CONTINUATION_TAIL = "tail",
         ENTER = "enter" "(Ljdk/internal/vm/Continuation;Z)V",
+    }
+    STACK_CHUNK = "jdk/internal/vm/StackChunk" {
+        CHUNK_BOTTOM = "bottom",
     }
 }
 
@@ -185,6 +189,12 @@ fn start(continuation: Obj) -> io::Result<*mut Started> {
 pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
     let mut address = started(continuation.get(carrier));
     if address.is_null() {
+        // The JDK asserts that an unfinished continuation has a chunk that is not empty.
+        let chunk = STACK_CHUNK
+            .initialised(carrier)
+            .and_then(|class| heap::new_instance(carrier, class))?;
+        chunk.get(carrier).set(&CHUNK_BOTTOM, 1_i32);
+        continuation.get(carrier).set_ref(&CONTINUATION_TAIL, Some(chunk.get(carrier)));
         address = start(continuation.get(carrier)).map_err(|error| {
             exceptions::out_of_memory(
                 carrier,
@@ -224,6 +234,7 @@ pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
     context.object.set(0);
     registry::unregister(&rider);
     continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
+    continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);
     // SAFETY: the field no longer leads to the box.
     drop(unsafe { Box::from_raw(address) });
     exception.map_or(Ok(()), |exception| Err(carrier.throw_object(exception)))

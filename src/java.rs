@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, LaunchError, Options, Stream};
-use fathom_agent::{attach, jdwp};
+use fathom_agent::{attach, jdwp, jvmti};
 use fathom_vm::image::{Archive, Jdk, JdkError};
 use fathom_vm::{Assertions, Config, Program, Query, StartError, Vm};
 
@@ -20,10 +20,7 @@ enum Failure {
     Jdwp(#[from] jdwp::Error),
     #[error("Error occurred during initialization of VM\n{0}")]
     Start(#[from] StartError),
-    #[error(
-        "Error: Cannot load the agent {0}: the only agent that Fathom supports is -agentlib:jdwp."
-    )]
-    Agent(String),
+
     #[error("Error: Invalid or corrupt jarfile {0}")]
     Jar(String),
 }
@@ -61,6 +58,7 @@ fn run() -> Result<u8, Failure> {
                 Archive::open(path).map_err(|_| Failure::Jar(path.clone()))?;
             }
             let server = bind_debugger(&launch.options.agents)?;
+            jvmti::enable(launch.options.agents.iter().filter_map(native_agent).collect());
             return Vm::run(jdk, config(&launch.options), move |vm| perform(vm, server, &launch))?;
         }
     }
@@ -69,18 +67,20 @@ fn run() -> Result<u8, Failure> {
 
 /// Comes before the VM, so that a wrong option or a port in use is reported at once.
 fn bind_debugger(agents: &[Agent]) -> Result<Option<jdwp::Server>, Failure> {
-    let mut server = None;
-    for agent in agents {
-        match agent {
-            Agent::Jdwp(options) => server = Some(jdwp::Server::bind(options)?),
-            Agent::Library { name, .. }
-            | Agent::Path { path: name, .. }
-            | Agent::Java { jar: name, .. } => {
-                return Err(Failure::Agent(name.clone()));
-            }
-        }
+    let options = agents.iter().find_map(|agent| match agent {
+        Agent::Jdwp(options) => Some(options),
+        _ => None,
+    });
+    Ok(options.map(|options| jdwp::Server::bind(options)).transpose()?)
+}
+
+fn native_agent(agent: &Agent) -> Option<jvmti::Agent> {
+    match agent {
+        Agent::Jdwp(_) => None,
+        Agent::Library { name, options } => Some(jvmti::Agent::named(name, options.clone())),
+        Agent::Path { path, options } => Some(jvmti::Agent::at_path(path, options.clone())),
+        Agent::Java { jar, options } => Some(jvmti::Agent::java(jar, options.as_deref())),
     }
-    Ok(server)
 }
 
 fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<u8, Failure> {

@@ -16,6 +16,8 @@ pub enum Checks {
 
 #[derive(Clone, Debug, Default)]
 pub struct ClassFile<'a> {
+    /// The whole file.
+    pub bytes: &'a [u8],
     pub minor_version: u16,
     pub major_version: u16,
     pub pool: ConstantPool<'a>,

@@ -2,7 +2,7 @@
 
 use fathom_vm::tool::{self, DumpDetail, Thread, inspect};
 
-use super::{Error, Result, debugging, properties};
+use super::{Error, Result, agents, debugging, properties};
 
 struct Command {
     name: &'static str,
@@ -21,6 +21,12 @@ const COMMANDS: &[Command] = &[
             tool::collect_garbage(thread);
             Ok(String::new())
         },
+    },
+    Command {
+        name: "JVMTI.agent_load",
+        syntax: " LIBRARY_OR_JAR [OPTIONS]",
+        summary: "Loads a native agent or a Java agent.",
+        run: agents::load_by_command,
     },
     Command {
         name: "Thread.print",
@@ -58,7 +64,8 @@ const COMMANDS: &[Command] = &[
 ];
 
 pub fn run(thread: &mut Thread, line: &str) -> Result<String> {
-    let words: Vec<_> = line.split_whitespace().collect();
+    let words = shlex::split(line).ok_or_else(|| Error::Argument(line.into()))?;
+    let words: Vec<_> = words.iter().map(String::as_str).collect();
     let [name, arguments @ ..] = &words[..] else { return help(&[]) };
     let command = find(name)?;
     match arguments.first() {

@@ -1,9 +1,10 @@
 //! Late attach: the protocol through which `jcmd`, `jstack` and IDEs reach a running VM.
 //!
 //! There is no thread and no socket until a client asks for them (`socket`). Each connection then
-//! carries one request (`wire`), which a hidden thread answers (`operations`, `diagnostics`). No
-//! answer runs Java code, so a program that is suspended or deadlocked is answered too.
+//! carries one request (`wire`), which a hidden thread answers (`operations`, `diagnostics`). Only
+//! loading an agent runs Java code, so a program that is suspended or deadlocked is answered too.
 
+mod agents;
 mod debugging;
 mod diagnostics;
 mod operations;
@@ -15,7 +16,7 @@ use std::io;
 
 use fathom_vm::tool;
 
-use crate::jdwp;
+use crate::{jdwp, jvmti};
 
 /// Its text is what the client shows.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +37,10 @@ enum Error {
     AgentInUse,
     #[error(transparent)]
     Jdwp(#[from] jdwp::Error),
+    #[error(transparent)]
+    Agent(#[from] jvmti::LoadError),
+    #[error("Name the agent's library or jar")]
+    NoAgent,
 }
 
 type Result<T> = std::result::Result<T, Error>;

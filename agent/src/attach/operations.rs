@@ -3,13 +3,14 @@
 use fathom_vm::tool::{Thread, inspect};
 
 use super::wire::{Arguments, Request};
-use super::{Error, Result, debugging, diagnostics, properties};
+use super::{Error, Result, agents, debugging, diagnostics, properties};
 
 type Operation = fn(&mut Thread, &Arguments) -> Result<String>;
 
 const OPERATIONS: &[(&str, Operation)] = &[
     ("agentProperties", |_, _| Ok(agent_properties())),
     ("jcmd", |thread, [line, ..]| diagnostics::run(thread, line)),
+    ("load", agents::load),
     ("properties", |thread, _| Ok(properties::store(inspect::system_properties(thread)))),
     ("threaddump", |thread, [options, ..]| {
         diagnostics::run(thread, &format!("Thread.print {options}"))

@@ -49,8 +49,14 @@ pub(crate) fn class_file(bytes: &[u8], checks: Checks) -> Result<ClassFile<'_>> 
     let this_class = reader.u16()?;
     let strict = checks == Checks::Full && !access.is_module();
     let parser = Parser { pool: &pool, version: major_version, access, strict };
-    let mut class =
-        ClassFile { minor_version, major_version, access, this_class, ..ClassFile::default() };
+    let mut class = ClassFile {
+        bytes,
+        minor_version,
+        major_version,
+        access,
+        this_class,
+        ..ClassFile::default()
+    };
     parser.class(&mut reader, &mut class).map_err(|error| match pool.class_name(this_class) {
         Some(name) => error.for_class(name),
         None => error,

@@ -49,6 +49,7 @@ fn announce_end(thread: &mut Thread) {
     static HAS_ENDED: AtomicBool = AtomicBool::new(false);
     if !HAS_ENDED.swap(true, Ordering::SeqCst) {
         tool::raise::vm_ending(thread);
+        tool::native::agents::reach(thread, tool::native::Stage::Ending);
         depth::print_counts();
         usage::print();
     }

@@ -89,6 +89,7 @@ pub fn answer(thread: &mut Thread, query: &Query) -> Result<Value> {
 /// Tells tools of the VM and of its main thread, which both started before any tool could watch.
 pub fn announce(thread: &mut Thread) {
     tool::raise::vm_started(thread);
+    tool::native::agents::reach(thread, tool::native::Stage::Live);
     tool::raise::thread_started(thread);
 }
 

@@ -12,7 +12,7 @@ use std::{io, panic};
 
 pub(crate) use ending::exit;
 pub use launch::{Program, Query, Stream};
-pub(crate) use properties::properties;
+pub(crate) use properties::{properties, set_property};
 pub(crate) use start::main_thread_group;
 
 use crate::config::Config;
@@ -36,6 +36,8 @@ pub enum StartError {
     BootPath(#[from] ArchiveError),
     #[error("The JDK's native library cannot be loaded: {0}")]
     Library(String),
+    #[error("{0}")]
+    Agent(String),
     #[error("The maximum heap is too large. Specify at most -Xmx{}g.", crate::heap::MAX_HEAP >> 30)]
     HeapTooLarge,
     #[error("Could not reserve enough space for a heap of {} MiB: {source}. Lower -Xmx.", .size >> 20)]

@@ -2,11 +2,19 @@
 
 use std::env;
 
+use parking_lot::Mutex;
+
 use super::jdk;
 use crate::config::config;
 use crate::platform::library;
 
-/// The VM's own properties and then the user's. A later one replaces an earlier one.
+static SET_BY_AGENTS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
+
+pub fn set_property(name: &str, value: &str) {
+    SET_BY_AGENTS.lock().push((name.to_owned(), value.to_owned()));
+}
+
+/// The VM's own properties, the user's, and then agents'. A later one replaces an earlier one.
 pub fn properties() -> Vec<(String, String)> {
     let library_path = match env::var_os("LD_LIBRARY_PATH") {
         Some(first) => format!("{}:{}", first.display(), library::SEARCH_PATH),
@@ -32,5 +40,5 @@ pub fn properties() -> Vec<(String, String)> {
     let appended =
         (!appended.is_empty()).then(|| ("jdk.boot.class.path.append", appended.join(":")));
     let own = own.into_iter().chain(appended).map(|(name, value)| (name.to_owned(), value));
-    own.chain(config().properties.iter().cloned()).collect()
+    own.chain(config().properties.iter().cloned()).chain(SET_BY_AGENTS.lock().clone()).collect()
 }

@@ -14,6 +14,7 @@ use crate::platform::{memory, signals};
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::stack::report;
 use crate::threads::{Thread, lifecycle};
+use crate::tool::native::{Stage, agents};
 
 known_classes! {
     SYSTEM = "java/lang/System" {
@@ -41,13 +42,17 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
     jdk().release().install();
     crate::jdk::management::note_start();
-    let path = boot_path()?;
+    boot_path()?.install();
     reserve_heap()?;
     report::install_crash_handler();
     signals::survive_failed_writes();
     libraries::load_libjava(jdk()).map_err(StartError::Library)?;
     let mut thread = lifecycle::attach(false).map_err(StartError::Thread)?;
-    let error = match thread.scope(|thread| start_jdk(thread, path)) {
+    if let Some(Err(reason)) = agents::installed().map(|agents| agents.load(&mut thread)) {
+        lifecycle::detach(thread);
+        return Err(StartError::Agent(reason));
+    }
+    let error = match thread.scope(start_jdk) {
         Ok(true) => return Ok(thread),
         Ok(false) => StartError::Modules,
         Err(_) => StartError::Exception(describe_with_causes(thread.pending_exception())),
@@ -84,8 +89,8 @@ fn reserve_heap() -> std::result::Result<(), StartError> {
 }
 
 /// False if the module system has refused to start, and has said why.
-fn start_jdk(thread: &mut Thread, path: BootPath) -> Result<bool> {
-    classes::bootstrap(thread, path)?;
+fn start_jdk(thread: &mut Thread) -> Result<bool> {
+    classes::bootstrap(thread)?;
     initialise(thread, &[&known::STRING, &SYSTEM, &known::CLASS])?;
     describe_platform(thread)?;
     create_main_thread(thread)?;
@@ -97,9 +102,11 @@ fn start_jdk(thread: &mut Thread, path: BootPath) -> Result<bool> {
         thread,
         &[&known::METHOD_HANDLE, &known::MEMBER_NAME, &known::METHOD_HANDLE_NATIVES],
     )?;
+    agents::reach(thread, Stage::CoreStarted);
     if !matches!(START_MODULES.call(thread, &[false.into(), false.into()])?, Value::Int(0)) {
         return Ok(false);
     }
+    agents::reach(thread, Stage::ModulesStarted);
     if !config().reduce_signals {
         crate::jdk::entry::start_signal_dispatcher(thread)?;
     }

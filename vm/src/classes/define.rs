@@ -17,6 +17,7 @@ use crate::runtime::{self, Exception, Result};
 use crate::stack::BreakReason;
 use crate::threads::Thread;
 use crate::tool;
+use crate::tool::native::{ClassSource, Purpose, Verbose, agents};
 
 /// Who defines a class, and how.
 #[derive(Clone, Copy)]
@@ -66,8 +67,16 @@ impl Definition {
 
 /// Defines a class, and leaves a handle to its mirror in the current scope to keep it loaded.
 pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Result<&'static Class> {
-    let file: &'static ClassFile = Box::leak(Box::new(parse(thread, bytes, &origin)?));
-    let loader = origin.loader;
+    let Origin { loader, name, protection_domain, .. } = origin;
+    let source = ClassSource { purpose: Purpose::Load, loader, name, protection_domain, bytes };
+    let transformed = origin.hidden.is_none().then(|| agents::transform(thread, source)).flatten();
+    let checks = if loader.is_boot() && transformed.is_none() && config().verify != Verify::All {
+        Checks::Trusted
+    } else {
+        Checks::Full
+    };
+    let file = parse(thread, transformed.unwrap_or(bytes), &origin, checks)?;
+    let file: &'static ClassFile = Box::leak(Box::new(file));
     if origin.hidden.is_none() {
         check_name(thread, file.name(), &origin)?;
         thread.context().defining.borrow_mut().push(Definition { loader, name: file.name() });
@@ -109,7 +118,7 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
             }
         }
     }
-    if config().verbose_class {
+    if Verbose::Class.is_on() {
         let source = origin.source.unwrap_or("__JVM_DefineClass__");
         runtime::print_line(&format!("[class,load] {} source: {source}", class.java_name()));
     }
@@ -117,7 +126,12 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
     Ok(class)
 }
 
-fn parse(thread: &mut Thread, bytes: &'static [u8], origin: &Origin) -> Result<ClassFile<'static>> {
+fn parse(
+    thread: &mut Thread,
+    bytes: &'static [u8],
+    origin: &Origin,
+    checks: Checks,
+) -> Result<ClassFile<'static>> {
     const MAGIC: [u8; 4] = [0xCA, 0xFE, 0xBA, 0xBE];
     let name = origin.name.unwrap_or("<Unknown>");
     if let Some((&MAGIC, &[minor_high, minor_low, major_high, major_low, ..])) =
@@ -131,11 +145,7 @@ fn parse(thread: &mut Thread, bytes: &'static [u8], origin: &Origin) -> Result<C
             return Err(thread.throw(Exception::UnsupportedClassVersion, problem));
         }
     }
-    let checks = if origin.loader.is_boot() && config().verify != Verify::All {
-        Checks::Trusted
-    } else {
-        Checks::Full
-    };
+
     ClassFile::parse(bytes, checks)
         .map_err(|error| thread.throw(Exception::ClassFormat, error.for_class(name)))
 }

@@ -37,6 +37,10 @@ static PRIMITIVES: OnceLock<[&'static Class; KINDS.len()]> = OnceLock::new();
 const MAX_DIMENSIONS: usize = 255;
 
 impl BootPath {
+    pub fn install(self) {
+        BOOT_PATH.get_or_init(|| self);
+    }
+
     pub fn get() -> &'static BootPath {
         BOOT_PATH.get().expect("the boot path is set before any class is loaded")
     }
@@ -64,8 +68,7 @@ impl BootPath {
 }
 
 /// Loads the classes without which no object can be made.
-pub fn bootstrap(thread: &mut Thread, path: BootPath) -> Result<()> {
-    BOOT_PATH.get_or_init(|| path);
+pub fn bootstrap(thread: &mut Thread) -> Result<()> {
     let primitives = PRIMITIVES
         .get_or_init(|| KINDS.map(|kind| fileless(kind.java_name(), Shape::Primitive(kind), None)));
     known::CLASS.load(thread)?;

@@ -82,11 +82,11 @@ impl Redefinition {
     pub fn check(
         thread: &mut Thread,
         class: &'static Class,
-        bytes: Vec<u8>,
+        bytes: &'static [u8],
     ) -> Result<Self, RedefineError> {
         use RedefineError::*;
         let old = class.file().filter(|_| class.is_modifiable()).ok_or(Unmodifiable)?;
-        let parsed = ClassFile::parse(bytes.leak(), Checks::Full)
+        let parsed = ClassFile::parse(bytes, Checks::Full)
             .map_err(|error| Format(error.for_class(class.name()).to_string()))?;
         let new: &'static ClassFile = Box::leak(Box::new(parsed));
         if let Some(problem) = version_problem(class.name(), new.major_version, new.minor_version) {

@@ -10,6 +10,7 @@ use super::{Handle, Obj, layout, spaces};
 use crate::classes::{self, Class};
 use crate::runtime::{Exception, Result, exceptions};
 use crate::threads::Thread;
+use crate::tool::native::{Exhausted, agents};
 
 /// Objects of this size go straight to the old space.
 const LARGE: usize = 256 << 10;
@@ -99,6 +100,7 @@ fn allocate(thread: &mut Thread, size: usize) -> Result<usize> {
 
 fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result<usize> {
     let Some(memory) = collect::obtain(thread, size, placement) else {
+        agents::exhausted(thread, Exhausted::Heap, "Java heap space");
         return Err(exceptions::out_of_memory(thread, "Java heap space"));
     };
     // SAFETY: the range was just taken from a space, and no collection can start before we poll.

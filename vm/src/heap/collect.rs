@@ -146,6 +146,7 @@ impl Heap {
     fn collect_young(&mut self, world: &World, cause: Cause) {
         let (started, before, allocated) =
             (Instant::now(), self.spaces.used(), self.spaces.eden.used());
+        tool::raise::collection_starting();
         let work = young::collect(&mut self.spaces, world, self.policy.survivor_size());
         self.policy.after_young(allocated, work);
         self.totals.young_collections += 1;
@@ -155,6 +156,7 @@ impl Heap {
 
     fn collect_full(&mut self, world: &World, cause: Cause, soft: SoftReferences) {
         let (started, before) = (Instant::now(), self.spaces.used());
+        tool::raise::collection_starting();
         full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
         self.policy.after_full(self.spaces.used());
         self.totals.full_collections += 1;
@@ -166,7 +168,7 @@ impl Heap {
         self.totals.peak = self.totals.peak.max(before);
         self.totals.left_by_collection = self.spaces.used();
         self.size_eden();
-        if config().verbose_gc {
+        if tool::native::Verbose::Gc.is_on() {
             let (number, after) = (self.collections() - 1, self.spaces.used());
             let sizes = format!(
                 "{}M->{}M({}M)",
@@ -248,6 +250,7 @@ pub fn collect(thread: &mut Thread, cause: Cause) {
 /// Collects, then shows `visit` every object that is left, with the world still stopped.
 pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(&Thread, Obj)) {
     in_pause(thread, |heap, world| {
+        tool::raise::collection_starting();
         let gaps = Pin::addresses();
         let fillers = full::collect(&mut heap.spaces, world, &gaps, SoftReferences::Keep);
         heap.policy.after_full(heap.spaces.used());

@@ -133,7 +133,7 @@ impl Root {
         roots
     }
 
-    pub(super) fn all() -> impl Iterator<Item = &'static Root> {
+    pub(crate) fn all() -> impl Iterator<Item = &'static Root> {
         TABLE.lock().chunks.clone().into_iter().flatten()
     }
 }

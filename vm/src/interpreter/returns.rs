@@ -108,6 +108,6 @@ pub fn abandon(current: &Thread, owner: Stopped) {
 pub(super) fn follow_redirection(thread: &mut Thread) -> Resume {
     thread.context().stack.is_redirected.set(false);
     thread.context().exception.clear();
-    tool::raise::take_forced_result(thread)
-        .map_or(Resume::Retry, |value| return_value(thread, value))
+    let again = if tool::raise::arrives_again(thread) { Resume::Arrive } else { Resume::Retry };
+    tool::raise::take_forced_result(thread).map_or(again, |value| return_value(thread, value))
 }

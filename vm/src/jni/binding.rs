@@ -11,21 +11,36 @@ use super::{Ref, Text, buffers, entry_points, libraries};
 use crate::classes::{Class, Method, method_text};
 use crate::runtime::{Exception, Result, Value};
 use crate::threads::Thread;
+use crate::tool::native::agents;
 
 /// Finds the method's function, and remembers it.
 #[cold]
 pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<usize> {
-    let Some(function) = look_up(thread, method)? else {
+    let mut function = look_up(thread, method, method.name())?;
+    if let (None, Some(name)) = (function, wrapper_name(method)) {
+        function = look_up(thread, method, name)?;
+    }
+    let Some(function) = function else {
         return Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{method}'")));
     };
+    let function = agents::bind(thread, method, function);
     // A function that another thread has registered meanwhile stays.
     let bound =
         method.native_function.compare_exchange(0, function, Ordering::AcqRel, Ordering::Acquire);
     Ok(bound.err().unwrap_or(function))
 }
 
-fn look_up(thread: &mut Thread, method: &Method) -> Result<Option<usize>> {
-    let names = symbol_names(method.class().name(), method.name(), method.descriptor());
+/// The name that a native method had before agents wrapped it and gave it their prefixes.
+fn wrapper_name(method: &Method) -> Option<&'static str> {
+    let prefixes = agents::installed()?.native_prefixes();
+    let strip = |name: &'static str, prefix: &String| name.strip_prefix(prefix).unwrap_or(name);
+    let name = prefixes.iter().rev().fold(method.name(), strip);
+    let wrapper = method.class().declared_method(name, method.descriptor())?;
+    (!wrapper.is_native()).then_some(name)
+}
+
+fn look_up(thread: &mut Thread, method: &Method, name: &str) -> Result<Option<usize>> {
+    let names = symbol_names(method.class().name(), name, method.descriptor());
     let loader = method.class().loader();
     // The JDK calls these natives long before `ClassLoader.findNative` can run.
     let in_libjava = |name: &String| libraries::libjava_symbol(&CString::new(name.as_str()).ok()?);
@@ -78,10 +93,16 @@ pub struct Registration {
 fn register(thread: &mut Thread, class: &'static Class, registration: &Registration) -> Result<()> {
     let (name, descriptor) =
         (registration.name.read(thread)?, registration.descriptor.read(thread)?);
-    let problem = match class.lineage().find_map(|class| class.declared_method(&name, &descriptor))
-    {
+    let found = class.lineage().find_map(|class| class.declared_method(&name, &descriptor));
+    let wrapped = found.filter(|found| !found.is_native()).and_then(|wrapper| {
+        let mut natives = wrapper.class().methods().iter().filter(|method| method.is_native());
+        natives
+            .find(|method| method.descriptor() == descriptor && wrapper_name(method) == Some(&name))
+    });
+    let problem = match wrapped.or(found) {
         Some(method) if method.is_native() => {
-            method.native_function.store(registration.function, Ordering::Release);
+            let function = agents::bind(thread, method, registration.function);
+            method.native_function.store(function, Ordering::Release);
             return Ok(());
         }
         Some(_) => "is not declared as native",

@@ -253,7 +253,7 @@ pub fn enter_current<R: Returned>(work: impl FnOnce(&mut Thread) -> R) -> R::C {
 
 /// Runs `work` in the VM, where its handles are the native frame's local references.
 #[inline]
-pub(super) fn enter_unscoped<R>(env: Env, work: impl FnOnce(&mut Thread) -> R) -> R {
+pub(crate) fn enter_unscoped<R>(env: Env, work: impl FnOnce(&mut Thread) -> R) -> R {
     let mut thread = env.into_vm();
     let result = work(&mut thread);
     thread.set_state(State::Native);

@@ -102,9 +102,16 @@ extern "C" fn get_env(_: &JavaVm, out: Out<*mut c_void>, version: i32) -> i32 {
     interface.err().unwrap_or(OK)
 }
 
-/// The interface that a version number names. JVMTI's numbers come here too, and are refused.
+/// The interface that a version number names. JVMTI's numbers come here too.
 fn interface(env: Env, version: i32) -> Option<*mut c_void> {
-    is_supported_version(version).then_some(env.address() as *mut c_void)
+    if is_supported_version(version) {
+        return Some(env.address() as *mut c_void);
+    }
+    crate::tool::native::agents::installed()?.interface(version)
+}
+
+pub fn java_vm() -> usize {
+    std::ptr::from_ref(&JAVA_VM) as usize
 }
 
 pub extern "C" fn get_version(env: Env) -> i32 {

@@ -25,7 +25,7 @@ mod table;
 mod types;
 
 pub(crate) use entry::{Env, Ref, Returned, Text, enter, enter_current, entry_points, exported};
-pub(crate) use invocation::is_supported_version;
+pub(crate) use invocation::{is_supported_version, java_vm};
 pub(crate) use native_call::call_native;
 pub(crate) use state::NativeState;
-pub(crate) use table::function_table;
+pub(crate) use table::{function_table, replace_function_table};

@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::sync::LazyLock;
 
+use parking_lot::Mutex;
+
 use super::{
     Ref, arrays, binding, calls, classes, critical, exceptions, fields, invocation, objects,
     references, strings,
@@ -18,7 +20,17 @@ const RESULT_TYPES: usize = 10;
 
 pub(super) static TABLE: LazyLock<[usize; LENGTH]> = LazyLock::new(build);
 
+/// The table that an agent has put in place of ours.
+static REPLACEMENT: Mutex<Option<&'static [usize]>> = Mutex::new(None);
+
+pub fn replace_function_table(table: &'static [usize]) {
+    *REPLACEMENT.lock() = Some(table);
+}
+
 pub fn function_table() -> *const c_void {
+    if let Some(table) = *REPLACEMENT.lock() {
+        return table.as_ptr().cast();
+    }
     if config().check_jni { super::check::function_table() } else { TABLE.as_ptr().cast() }
 }
 

@@ -216,6 +216,41 @@ pub fn unpark(target: &JavaThread) {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Awakening {
+    Met,
+    TimedOut,
+    /// The interrupt status has been cleared.
+    Interrupted,
+}
+
+/// Waits for a tool's condition. Whoever makes it true calls [`wake`]. The thread's status stays.
+pub fn wait_interruptibly(
+    thread: &mut Thread,
+    deadline: Option<Instant>,
+    is_met: impl Fn() -> bool,
+) -> Awakening {
+    let outer = thread.blocker();
+    thread.set_blocker(outer.or(Some(Blocker::Internal)));
+    let awakening = loop {
+        if is_met() {
+            break Awakening::Met;
+        } else if thread.take_interrupt() {
+            break Awakening::Interrupted;
+        } else if !thread.block(deadline) {
+            break Awakening::TimedOut;
+        }
+    };
+    thread.set_blocker(outer);
+    // A wake-up may have been meant for a wait further out.
+    thread.wake();
+    awakening
+}
+
+pub fn wake(target: &JavaThread) {
+    target.wake();
+}
+
 /// Threads that wait for some condition of the VM's own.
 pub struct WaitList(Mutex<Vec<Arc<JavaThread>>>);
 

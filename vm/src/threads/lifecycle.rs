@@ -324,6 +324,13 @@ pub fn spawn_hidden(
 
 /// `Thread.start0`.
 pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
+    start_with(thread, object, None)
+}
+
+/// What a thread runs in place of its `run` method.
+pub type Task = Box<dyn FnOnce(&mut Thread) + Send>;
+
+pub fn start_with(thread: &mut Thread, object: Handle, task: Option<Task>) -> Result<()> {
     const SMALLEST_STACK: usize = 128 << 10;
     let java = object.get(thread);
     let stack_size = match release::THREAD_STACK_SIZE.get::<i64>(java) {
@@ -335,7 +342,7 @@ pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
         bind(&child, java, is_daemon(java));
         Status::Runnable.store(java);
         let adopted = child.clone();
-        spawn_os_thread(&name, stack_size, move || run(adopt(adopted))).inspect_err(|_| {
+        spawn_os_thread(&name, stack_size, move || run(adopt(adopted), task)).inspect_err(|_| {
             unbind(java, Status::New);
             registry::unregister(&child);
             count_out(is_daemon(java));
@@ -343,14 +350,15 @@ pub fn start(thread: &mut Thread, object: Handle) -> Result<()> {
     });
     match started {
         Ok(_) => Ok(()),
-        Err(_) => Err(exceptions::out_of_memory(
-            thread,
-            "unable to create native thread: possibly out of memory or process/resource limits reached",
-        )),
+        Err(_) => {
+            let message = "unable to create native thread: possibly out of memory or process/resource limits reached";
+            tool::native::agents::exhausted(thread, tool::native::Exhausted::Threads, message);
+            Err(exceptions::out_of_memory(thread, message))
+        }
     }
 }
 
-fn run(mut thread: Thread) {
+fn run(mut thread: Thread, task: Option<Task>) {
     thread.scope(|thread| {
         tool::raise::thread_started(thread);
         let object = Value::Object(thread.object());
@@ -358,7 +366,9 @@ fn run(mut thread: Thread) {
             release::has_old_thread_life()
                 && object.get(thread).get::<u8>(&known::THREAD_STILLBORN) != 0
         };
-        if !thread.object().is_some_and(was_stopped) {
+        if let Some(task) = task {
+            task(thread);
+        } else if !thread.object().is_some_and(was_stopped) {
             // A failure stays pending for `finish` to report.
             let _ = known::THREAD_RUN.call_for(thread, BreakReason::ThreadStart, &[object]);
         }

@@ -4,7 +4,7 @@
 //! and Blocked are safe, so others go ahead without it, and it checks for requests on its way back.
 //! None of the VM's own locks is ever held across a poll or a change of state.
 
-mod blocking;
+pub(crate) mod blocking;
 pub(crate) mod continuation;
 pub(crate) mod deadlocks;
 pub(crate) mod lifecycle;

@@ -85,5 +85,7 @@ pub enum MonitorChange {
 #[derive(Clone, Copy, Debug)]
 pub enum Notice {
     ClassUnloaded(&'static Class),
+    /// A pause may hold several collections, and ends with one `Collected`.
+    Collecting,
     Collected,
 }

@@ -20,6 +20,22 @@ pub fn with_stack<R>(
     threads::hold(thread, target, view).unwrap_or(Err(Error::ThreadNotAlive))
 }
 
+/// Runs `work` on the stack of each target that is there and alive, all at one moment.
+pub fn with_stacks<R>(
+    thread: &mut Thread,
+    targets: &[Option<std::sync::Arc<JavaThread>>],
+    work: impl Fn(&StackView) -> R,
+) -> Vec<Option<R>> {
+    threads::stop_the_world(thread, |world| {
+        let all = world.threads();
+        let view = |target: &JavaThread| {
+            let index = all.binary_search_by_key(&target.id(), |each| each.id()).ok()?;
+            Some(work(&StackView { current: world.current(), owner: all[index] }))
+        };
+        targets.iter().map(|target| view(target.as_ref()?)).collect()
+    })
+}
+
 pub struct StackView<'h> {
     current: &'h Thread,
     owner: Stopped<'h>,
@@ -94,6 +110,11 @@ impl StackView<'_> {
         }
         step::restart(self.owner);
         Ok(())
+    }
+
+    /// Pops the top frame. Steps and breakpoints see the call that is made again.
+    pub fn pop_and_arrive(&self) -> Result<()> {
+        self.pop_through(0).map(|()| self.owner.context().tool.arrives_again.set(true))
     }
 
     /// Has the top frame return `value` as soon as the thread runs.

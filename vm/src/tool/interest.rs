@@ -159,6 +159,11 @@ impl Tool {
         }
     }
 
+    /// Whether the interest stands. A redefinition ends breakpoints, and a frame its `FramePop`.
+    pub fn is_watching(&self, key: Key) -> bool {
+        self.0.watches.lock().contains_key(&key)
+    }
+
     /// Ends every interest of this tool.
     pub fn clear(&self, thread: &mut Thread) {
         let mut keys: Vec<Key> = self.0.watches.lock().keys().copied().collect();

@@ -12,6 +12,7 @@ mod frames;
 pub mod inspect;
 mod interest;
 mod invoke;
+pub mod native;
 pub(crate) mod probes;
 pub(crate) mod raise;
 mod redefine;
@@ -27,10 +28,10 @@ pub use control::{
     classes, collect_garbage, halt, settle, spawn, spawn_for_java, threads, throw_in,
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
-pub use frames::{FrameView, StackView, with_stack};
+pub use frames::{FrameView, StackView, with_stack, with_stacks};
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
 pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
-pub use redefine::redefine;
+pub use redefine::{redefine, retransform};
 pub(crate) use stop::Mailbox;
 pub use stop::{MAX_INVOKE_LEVELS, Stop, post};
 pub(crate) use thread_dump::answer_dump_signal;

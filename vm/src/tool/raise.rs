@@ -196,6 +196,11 @@ pub fn take_forced_result(thread: &Thread) -> Option<Value> {
     forced.pop_if(|forced| forced.frame == key).map(|forced| forced.into_value(thread))
 }
 
+/// Whether the call that is made again after a pop is to raise its events again.
+pub fn arrives_again(thread: &Thread) -> bool {
+    thread.context().tool.arrives_again.take()
+}
+
 /// Java code has found a request to stop.
 pub fn at_poll(thread: &mut Thread) {
     stop::stop(thread, false, |_| {});
@@ -264,4 +269,8 @@ pub fn class_unloaded(class: &'static Class) {
 
 pub fn collection_finished() {
     notify(Topic::Collection, Notice::Collected);
+}
+
+pub fn collection_starting() {
+    notify(Topic::Collection, Notice::Collecting);
 }

@@ -1,5 +1,6 @@
 //! Giving loaded classes new method bodies.
 
+use super::native::{ClassSource, Purpose, agents};
 use super::registry::{self, Subject};
 use super::{Class, RedefineError, Thread, probes};
 use crate::classes::Redefinition;
@@ -16,7 +17,38 @@ pub fn redefine(
     thread: &mut Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
 ) -> Result<(), RedefineError> {
-    let check = |(class, bytes)| Redefinition::check(thread, class, bytes);
+    let definitions = definitions.into_iter().map(|(class, bytes)| (class, &*bytes.leak()));
+    replace(thread, definitions.collect(), Purpose::Redefine)
+}
+
+/// Like [`redefine`], but agents are told that the bytes are those that the classes came from.
+pub fn retransform(
+    thread: &mut Thread,
+    definitions: Vec<(&'static Class, &'static [u8])>,
+) -> Result<(), RedefineError> {
+    replace(thread, definitions, Purpose::Retransform)
+}
+
+fn replace(
+    thread: &mut Thread,
+    definitions: Vec<(&'static Class, &'static [u8])>,
+    purpose: fn(&'static Class) -> Purpose,
+) -> Result<(), RedefineError> {
+    if !definitions.iter().all(|(class, _)| class.is_modifiable()) {
+        return Err(RedefineError::Unmodifiable);
+    }
+    let check = |(class, bytes): (&'static Class, _)| {
+        let domain = class.protection_domain.get().and_then(|root| root.get(thread));
+        let source = ClassSource {
+            purpose: purpose(class),
+            loader: class.loader(),
+            name: Some(class.name()),
+            protection_domain: thread.handle_of(domain),
+            bytes,
+        };
+        let bytes = agents::transform(thread, source).unwrap_or(bytes);
+        Redefinition::check(thread, class, bytes)
+    };
     let redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
     for method in redefinitions.iter().flat_map(|redefinition| redefinition.class.methods()) {
         for watch in registry::sites(method)

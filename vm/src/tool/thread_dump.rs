@@ -30,6 +30,7 @@ pub(crate) fn answer_dump_signal(thread: &mut Thread) {
     if !INTERCEPTOR.get().is_some_and(|takes| thread.blocking(takes)) {
         let dump = thread_dump(thread, DumpDetail::Monitors);
         thread.blocking(|| runtime::print_line(&dump));
+        super::native::agents::installed().inspect(|agents| agents.on_dump_signal(thread));
     }
 }
 

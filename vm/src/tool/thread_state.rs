@@ -47,6 +47,7 @@ pub struct ThreadTools {
     pub(super) steps: RefCell<Vec<Step>>,
     pub(super) pops: RefCell<Vec<(FrameKey, Arc<Watch>)>>,
     pub(super) forced: RefCell<Vec<ForcedResult>>,
+    pub(super) arrives_again: Cell<bool>,
     /// Whether some tool wants every entry or exit on this thread.
     pub(super) are_calls_watched: Cell<bool>,
 }

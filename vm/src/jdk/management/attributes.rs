@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::{memory, refuse};
 use crate::classes::{self, liveness};
-use crate::config::config;
+
 use crate::heap::{self, Handle};
 use crate::jni::{Ref, entry_points};
 use crate::platform::clock;
@@ -57,8 +57,8 @@ pub fn note_start() -> (Instant, i64) {
 
 fn is_on(code: i32) -> bool {
     match code {
-        VERBOSE_GC => config().verbose_gc,
-        VERBOSE_CLASS => config().verbose_class,
+        VERBOSE_GC => crate::tool::native::Verbose::Gc.is_on(),
+        VERBOSE_CLASS => crate::tool::native::Verbose::Class.is_on(),
         CPU_TIME => IS_CPU_TIME_ON.load(Relaxed),
         _ => false,
     }

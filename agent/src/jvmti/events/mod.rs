@@ -1,0 +1,11 @@
+//! Events: their kinds, which are enabled, and how they reach an agent's callbacks.
+
+mod class_files;
+mod control;
+mod kind;
+mod relay;
+
+pub use class_files::{in_transformation_order, original_bytes, transform};
+pub use control::{Control, Subject};
+pub use kind::Kind;
+pub use relay::{Argument, Relay};

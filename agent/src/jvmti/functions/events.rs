@@ -1,0 +1,76 @@
+//! Enabling events, and setting breakpoints and watches.
+
+use fathom_vm::tool::Interest;
+
+use crate::jvmti::c::{Callback, In, Ref};
+use crate::jvmti::entry::Context;
+use crate::jvmti::environment::Environment;
+use crate::jvmti::error::{Error, Result, require, unsigned};
+use crate::jvmti::events::{Kind, Subject};
+use crate::jvmti::ids::{FieldId, MethodId};
+
+pub fn set_callbacks(env: &Environment, callbacks: In<Option<Callback>>, size: i32) -> Result {
+    let count = (unsigned(size)? / size_of::<Callback>()).min(Kind::SLOTS);
+    // Null takes them all away.
+    *env.events.callbacks.write() = callbacks.to_vec(count as i32).unwrap_or_default();
+    Ok(())
+}
+
+pub fn set_notification_mode(cx: &mut Context, mode: i32, event: i32, thread: Ref) -> Result {
+    let target = (thread != Ref::NULL).then(|| cx.live_thread(thread)).transpose()?;
+    let kind = Kind::numbered(event).ok_or(Error::INVALID_EVENT_TYPE)?;
+    require(
+        matches!(mode, 0 | 1) && !(target.is_some() && kind.is_global()),
+        Error::ILLEGAL_ARGUMENT,
+    )?;
+    let is_enabled = mode == 1;
+    kind.capability().filter(|_| is_enabled).map_or(Ok(()), |needed| cx.env.require(needed))?;
+    cx.env.events.set(kind, target, is_enabled);
+    cx.env.subscribe(cx.thread);
+    Ok(())
+}
+
+/// There is no machine code to report.
+pub fn generate(_: &Environment, event: i32) -> Result {
+    let is_about_code = matches!(
+        Kind::numbered(event),
+        Some(Kind::CompiledMethodLoad | Kind::DynamicCodeGenerated)
+    );
+    require(is_about_code, Error::ILLEGAL_ARGUMENT)
+}
+
+fn clear(cx: &mut Context, subject: Subject) -> Result {
+    require(cx.env.tool().is_watching(subject.key()), Error::NOT_FOUND)?;
+    cx.env.tool().unwatch(cx.thread, subject.key());
+    Ok(())
+}
+
+fn bytecode_index(method: MethodId, location: i64) -> Result<u16> {
+    let length = method.body()?.code().map_or(0, |code| code.bytecode.len());
+    u16::try_from(location)
+        .ok()
+        .filter(|&bci| usize::from(bci) < length)
+        .ok_or(Error::INVALID_LOCATION)
+}
+
+pub fn set_breakpoint(cx: &mut Context, id: MethodId, location: i64) -> Result {
+    let (method, bci) = (id.method()?, bytecode_index(id, location)?);
+    require(!id.body()?.is_obsolete(), Error::INVALID_METHODID)?;
+    let key = Subject::Breakpoint(method, bci).key();
+    Ok(cx.env.tool().watch(cx.thread, key, Interest::Breakpoint { method, bci })?)
+}
+
+pub fn clear_breakpoint(cx: &mut Context, id: MethodId, location: i64) -> Result {
+    clear(cx, Subject::Breakpoint(id.method()?, bytecode_index(id, location)?))
+}
+
+pub fn set_watch<const WRITES: bool>(cx: &mut Context, class: Ref, field: FieldId) -> Result {
+    let field = cx.field(class, field)?;
+    let interest = if WRITES { Interest::FieldWrite(field) } else { Interest::FieldAccess(field) };
+    Ok(cx.env.tool().watch(cx.thread, Subject::Field { field, writes: WRITES }.key(), interest)?)
+}
+
+pub fn clear_watch<const WRITES: bool>(cx: &mut Context, class: Ref, field: FieldId) -> Result {
+    let field = cx.field(class, field)?;
+    clear(cx, Subject::Field { field, writes: WRITES })
+}

@@ -16,6 +16,7 @@ mod invoke;
 mod jdb;
 mod jdk_support;
 mod jni;
+mod jvmti;
 mod language;
 mod late_attach;
 mod launcher;

@@ -173,7 +173,7 @@ impl Agents for Host {
             Stage::Ending => {
                 post_to_all(thread, Kind::VMDeath, &[Argument::Jni]);
                 Progress::Dead.reach();
-                let loaded = std::mem::take(&mut *self.loaded.lock());
+                let loaded = self.loaded.lock().clone();
                 for unload in
                     loaded.into_iter().filter_map(|library| entry_point(library, c"Agent_OnUnload"))
                 {
@@ -189,6 +189,11 @@ impl Agents for Host {
 
     fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]> {
         events::transform(thread, source)
+    }
+
+    fn symbol(&self, name: &CStr) -> Option<usize> {
+        let loaded = self.loaded.lock().clone();
+        loaded.into_iter().find_map(|library| library.symbol(name))
     }
 
     fn bind(&self, thread: &mut Thread, method: &'static Method, mut function: usize) -> usize {

@@ -35,6 +35,11 @@ pub fn c(source: &Path) -> PathBuf {
     cached(source, cc, |folder| folder.join(format!("lib{}.so", stem(source))))
 }
 
+/// Compiles `NAME.c`, and returns the path of `libNAME.so`.
+pub fn c_library(source: &Path) -> PathBuf {
+    c(source).join(format!("lib{}.so", stem(source)))
+}
+
 /// `compiler` lacks only its last argument, which `output` makes from the folder to fill.
 fn cached(source: &Path, mut compiler: Command, output: impl Fn(&Path) -> PathBuf) -> PathBuf {
     let text = fs::read(source).unwrap_or_else(|error| panic!("{}: {error}", source.display()));

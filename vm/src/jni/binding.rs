@@ -56,7 +56,8 @@ fn look_up(thread: &mut Thread, method: &Method, name: &str) -> Result<Option<us
             return Ok(Some(function as usize));
         }
     }
-    Ok(None)
+    let in_agents = |name: &String| agents::installed()?.symbol(&CString::new(name.as_str()).ok()?);
+    Ok(thread.blocking(|| names.iter().find_map(in_agents)))
 }
 
 /// The short name, and the long one that tells overloads apart.

@@ -1,6 +1,6 @@
 //! The calls that the VM makes to the host of native agents. Each costs one load while there is none.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
@@ -59,6 +59,8 @@ pub trait Agents: Sync {
     fn interface(&self, version: i32) -> Option<*mut c_void>;
     /// Other bytes to use, if any. Hidden classes do not come here.
     fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]>;
+    /// A function of an agent's library, where native methods are looked for last.
+    fn symbol(&self, name: &CStr) -> Option<usize>;
     /// The function to bind a native method to, in place of `function`.
     fn bind(&self, thread: &mut Thread, method: &'static Method, function: usize) -> usize;
     /// The prefixes that wrappers have put before the names of native methods, innermost first.

@@ -13,10 +13,10 @@ use corosensei::stack::StackPointer;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use parking_lot::Mutex;
 
-use super::{JavaThread, Stopped, Thread, lifecycle, registry};
+use super::{JavaThread, Stopped, Thread, lifecycle, registry, unmounting};
 use crate::classes::known::known_classes;
 use crate::config::config;
-use crate::heap::{Handle, Obj};
+use crate::heap::{self, Handle, Obj};
 use crate::platform::memory::Reservation;
 use crate::runtime::{Result, Value, exceptions};
 use crate::stack::{BreakReason, Stack};
@@ -24,7 +24,11 @@ use crate::stack::{BreakReason, Stack};
 known_classes! {
     CONTINUATION = "jdk/internal/vm/Continuation" {
         CONTINUATION_DATA = "<data>",
+        CONTINUATION_TAIL = "tail",
         ENTER = "enter" "(Ljdk/internal/vm/Continuation;Z)V",
+    }
+    STACK_CHUNK = "jdk/internal/vm/StackChunk" {
+        CHUNK_BOTTOM = "bottom",
     }
 }
 
@@ -187,6 +191,12 @@ fn start(continuation: Obj) -> io::Result<*mut Started> {
 pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
     let mut address = started(continuation.get(carrier));
     if address.is_null() {
+        // The JDK asserts that an unfinished continuation has a chunk that is not empty.
+        let chunk = STACK_CHUNK
+            .initialised(carrier)
+            .and_then(|class| heap::new_instance(carrier, class))?;
+        chunk.get(carrier).set(&CHUNK_BOTTOM, 1_i32);
+        continuation.get(carrier).set_ref(&CONTINUATION_TAIL, Some(chunk.get(carrier)));
         address = start(continuation.get(carrier)).map_err(|error| {
             exceptions::out_of_memory(
                 carrier,
@@ -226,6 +236,7 @@ pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
     context.object.set(0);
     registry::unregister(&rider);
     continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
+    continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);
     // SAFETY: the field no longer leads to the box.
     drop(unsafe { Box::from_raw(address) });
     exception.map_or(Ok(()), |exception| Err(carrier.throw_object(exception)))
@@ -236,7 +247,7 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
     let context = thread.context();
     if context.mount.critical_sections.get() > 0 {
         Some(Pinned::CriticalSection)
-    } else if !context.locks.borrow().is_empty() {
+    } else if !context.locks.borrow().is_empty() && !unmounting::applies_to(thread) {
         // Whoever waits for the monitor blocks a carrier, so its owner must keep one.
         Some(Pinned::Monitor)
     } else {
@@ -248,10 +259,15 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
 /// Goes back to the carrier, and returns when the continuation is run again, perhaps on another.
 pub fn suspend(thread: &mut Thread) -> std::result::Result<(), Pinned> {
     pinned(thread).map_or(Ok(()), Err)?;
+    switch_to_carrier(thread);
+    Ok(())
+}
+
+/// The thread is not pinned.
+pub(super) fn switch_to_carrier(thread: &mut Thread) {
     let yielder = thread.context().mount.yielder.get() as *const Yielder<(), ()>;
     // SAFETY: the yielder lies at the base of the C stack that this runs on.
     thread.blocking(|| unsafe { (*yielder).suspend(()) });
-    Ok(())
 }
 
 /// Enters or leaves a section in which the continuation may not yield. False if there was none to leave.

@@ -67,6 +67,7 @@ impl Vm {
         config: Config,
         work: impl FnOnce(Vm) -> R + Send + 'static,
     ) -> Result<R, StartError> {
+        crate::platform::memory::tune_allocator();
         let stack_size = config.stack_size;
         let main =
             lifecycle::spawn_os_thread("main", stack_size, || Vm::start(jdk, config).map(work));

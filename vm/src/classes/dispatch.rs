@@ -88,7 +88,7 @@ fn overrides(method: &Method, inherited: &Method) -> bool {
 }
 
 /// Each inherited method that `class` overrides, with the method that does.
-pub(super) fn overridden(
+pub(crate) fn overridden(
     class: &'static Class,
 ) -> impl Iterator<Item = (&'static Method, &'static Method)> {
     let inherited = class.superclass().map_or(&[][..], |parent| parent.tables.virtuals());

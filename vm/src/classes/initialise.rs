@@ -8,7 +8,7 @@ use crate::interpreter;
 use crate::runtime::{Exception, Result, Thrown, Value, exceptions, strings};
 use crate::stack::BreakReason;
 use crate::threads::{Blocker, Thread, WaitList};
-use crate::tool;
+use crate::{compiler, tool};
 
 static INITIALISATION_ENDED: WaitList = WaitList::new();
 
@@ -24,6 +24,7 @@ pub fn link(thread: &mut Thread, class: &'static Class) -> Result<()> {
         constraints::check_overrides(thread, class)?;
         set_constant_fields(thread, class)
     })?;
+    compiler::admit(thread, class);
     // Others wait in `initialise` until tools have seen the class, so that none runs past a deferred breakpoint.
     let me = thread.id().0;
     if class.initialiser.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst).is_ok() {

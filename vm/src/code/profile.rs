@@ -63,6 +63,15 @@ impl Profile {
         }
     }
 
+    /// Compiled code has met a class that no sample had. It gets a share that is worth a test.
+    pub fn missed_receiver(&self, bci: u16, class: &'static Class) {
+        let mut all = self.receivers.lock();
+        let receivers = all.entry(bci).or_default();
+        if receivers.classes.iter().all(|&(seen, _)| seen != class) {
+            receivers.add(class, receivers.total / 3 + 1);
+        }
+    }
+
     pub fn receivers(&self, bci: u16) -> Receivers {
         self.receivers.lock().get(&bci).cloned().unwrap_or_default()
     }

@@ -53,7 +53,10 @@ pub fn sample_call(
 #[inline]
 pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
     if let Some(body) = method.existing_body().filter(|body| body.flow().is_some()) {
-        Profile::add(&body.forms.profile.calls, calls);
+        // The counts inside a body stand still once it runs as machine code, so this one does too.
+        if method.entry.preferred().is_none() {
+            Profile::add(&body.forms.profile.calls, calls);
+        }
         warm(thread, body, calls);
     }
 }

@@ -189,6 +189,18 @@ pub fn new_mirror(
     }
 }
 
+/// Like [`clone_object`], if the thread's buffer has room. The class has no finaliser.
+pub fn clone_in_buffer<'t>(thread: &'t Thread, original: Obj) -> Option<Obj<'t>> {
+    let size = original.size();
+    let address = thread.context().tlab.take(size)?;
+    let [from, to] = [original.address(), address].map(|start| (start + layout::CLASS) as *mut u8);
+    // SAFETY: the memory is fresh, and gets the class and all after it. Eden needs no card marks.
+    unsafe {
+        std::ptr::copy_nonoverlapping(from, to, size - layout::CLASS);
+        Obj::at(address)
+    }
+}
+
 /// A shallow copy, unlocked and with no identity hash yet.
 pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
     let class = original.class(thread);

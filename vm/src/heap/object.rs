@@ -252,6 +252,7 @@ impl<'t> Obj<'t> {
     }
 
     /// The elements of a primitive array. Java code on other threads may be changing them.
+    #[inline]
     pub fn elements<T: Primitive>(self) -> &'t [T] {
         self.expect_elements::<T>();
         // SAFETY: the element type was checked, and the array does not move during `'t`.
@@ -271,6 +272,18 @@ impl<'t> Obj<'t> {
         }
     }
 
+    #[inline]
+    pub fn write_each<T: Primitive>(self, from: usize, values: impl ExactSizeIterator<Item = T>) {
+        self.expect_elements::<T>();
+        let places = from..from + values.len();
+        assert!(places.end <= self.length());
+        for (index, value) in places.zip(values) {
+            // SAFETY: the element type and the range were checked.
+            unsafe { (self.elements_address() as *mut T).add(index).write(value) };
+        }
+    }
+
+    #[inline]
     fn expect_elements<T>(self) {
         let class = self.class();
         assert!(matches!(class.shape(), Shape::Array(kind) if kind != Kind::Reference));
@@ -294,6 +307,7 @@ impl<'t> Obj<'t> {
     }
 
     /// Copies between arrays of one kind, which may overlap. The caller has checked reference types.
+    #[inline]
     pub fn copy_elements(self, from: usize, target: Obj, to: usize, count: usize) {
         let class = self.class();
         assert!(class.is_array() && class.shape() == target.class().shape());

@@ -115,7 +115,7 @@ fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
     Ok(code)
 }
 
-fn receiver_of_call(thread: &Thread) -> Obj<'_> {
+pub(super) fn receiver_of_call(thread: &Thread) -> Obj<'_> {
     let frame = thread.top_frame();
     // SAFETY: the loop has found a receiver there, and the collector keeps it current.
     unsafe { Obj::at_nonzero(frame.slot(frame.insn().a).read() as usize) }

@@ -24,6 +24,8 @@ pub enum Leaving {
     Check,
     /// Likewise, and the compiler left it out because it had never run.
     NeverRun,
+    /// Likewise, for a receiver whose class the profile had not shown.
+    OtherReceiver,
     Probe,
     /// The call has ended, and the frames have been marked or it has thrown.
     AfterCall,
@@ -186,7 +188,7 @@ pub extern "C" fn leave(
         _ => Ok(Resume::Retry),
     };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);
-    if why == Leaving::NeverRun {
+    if matches!(why, Leaving::NeverRun | Leaving::OtherReceiver) {
         unit.count_surprise();
     }
     if unit.is_loop() {
@@ -207,6 +209,11 @@ pub extern "C" fn leave(
 fn resumption(thread: &Thread, top: FrameRef, why: Leaving, result: u64) -> Result<Resume> {
     match why {
         Leaving::Check | Leaving::NeverRun => Ok(Resume::Retry),
+        Leaving::OtherReceiver => {
+            let class = calls::receiver_of_call(thread).class();
+            top.body().inspect(|body| body.forms.profile.missed_receiver(top.insn().bci, class));
+            Ok(Resume::Retry)
+        }
         Leaving::Probe => Ok(Resume::Arrive),
         Leaving::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
         Leaving::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),

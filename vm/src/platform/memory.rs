@@ -137,6 +137,17 @@ pub fn is_low_allocation(address: usize, size: usize) -> bool {
         && address.is_multiple_of(16)
 }
 
+/// Has `malloc` grow its arenas in large steps. By default each new page costs a system call.
+pub fn tune_allocator() {
+    const STEP: i32 = 16 << 20;
+    // SAFETY: `mallopt` only changes settings, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_TOP_PAD, STEP);
+        // The first setting stops this one from adapting.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, STEP / 4);
+    }
+}
+
 pub fn physical_memory() -> usize {
     // SAFETY: `sysconf` has no preconditions.
     let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };

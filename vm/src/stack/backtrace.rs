@@ -25,7 +25,8 @@ pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
         .skip_while(|at| is_own(at, "fillInStackTrace"))
         .skip_while(|at| is_own(at, "<init>"))
         .peekable();
-    let mut words = vec![i64::from(rest.peek().is_some_and(|top| top.body.is_hidden()))];
+    let mut words = Vec::with_capacity(1 + thread.context().stack.counter().min(MAX_FRAMES));
+    words.push(i64::from(rest.peek().is_some_and(|top| top.body.is_hidden())));
     let mut unloadable = Vec::new();
     for Location { body, bci } in
         rest.filter(|location| !location.body.is_hidden()).take(MAX_FRAMES)

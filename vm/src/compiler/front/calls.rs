@@ -1,5 +1,6 @@
 //! Calls: finding the target while compiling where that is possible, and inlining it where that pays.
 
+use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -8,28 +9,22 @@ use fathom_classfile::{Instruction, Kind, descriptor};
 
 use super::builder::{Builder, WORD};
 use super::control::Next;
+use super::merge::Edge;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
 use crate::classes::dispatch::{Dispatch, GuardedCall, Selection};
 use crate::classes::dynamic::{self, Linkage};
-use crate::classes::{Body, Class, Method};
-use crate::code::{Insn, Op};
-use crate::compiler::leaves;
+use crate::classes::{Class, Method};
+use crate::code::{Insn, NodeId, Op};
+use crate::compiler::{hierarchy, leaves};
 use crate::interpreter::compiled::Leaving;
-use crate::stack::{Position, Site};
-use crate::tool::probes;
+use crate::stack::Position;
 
-/// Sizes are counts of bytecodes.
-const ALWAYS_INLINED: usize = 14;
-const LARGEST_INLINED: usize = 160;
-const INLINING_BUDGET: usize = 700;
-/// The budget for what is small, or marked by the JDK as meant to be inlined.
-const FORCED_BUDGET: usize = 2500;
-const DEEPEST: u32 = 10;
-const DEEPEST_FORCED: u32 = 28;
 /// A receiver class is tested for if it has at least one in so many of a call's samples.
-const WORTH_A_TEST: u32 = 5;
+const WORTH_A_TEST: u32 = 8;
 const MOST_TESTS: usize = 3;
+/// After so many setbacks a unit no longer trusts that the profile has seen every receiver.
+const TRUSTING_SETBACKS: u32 = 3;
 
 /// One call bytecode.
 #[derive(Clone, Copy)]
@@ -38,18 +33,28 @@ pub struct Call<'s> {
     /// The index of the first argument.
     pub base: usize,
     pub result: Kind,
-    is_hot: bool,
+    pub weight: f32,
+    /// Takes the paths on which the result is a constant, if the next bytecode can make use of that.
+    decided: Option<&'s RefCell<Vec<Edge>>>,
 }
 
 impl Builder<'_> {
-    pub fn invoke(&mut self, scope: &Scope, instruction: Instruction, base: usize) -> Next {
+    pub fn invoke(
+        &mut self,
+        scope: &Scope,
+        instruction: Instruction,
+        base: usize,
+        decided: Option<&RefCell<Vec<Edge>>>,
+    ) -> Next {
         let Some(insn) = scope.resolved(self.node) else {
             return self.give_up(scope, Leaving::NeverRun);
         };
-        let (runs, calls) = (scope.runs(self.node), scope.body.forms.profile.calls.load(Relaxed));
-        let is_hot = runs.saturating_mul(if scope.is_loop_body(self.node) { 16 } else { 5 })
-            >= calls.max(256);
-        let call = Call { scope, base, result: scope.flow.effect(instruction).result(), is_hot };
+        if scope.is_rare(self.node) {
+            self.function.layout.set_cold(self.block);
+        }
+        let (result, weight) =
+            (scope.flow.effect(instruction).result(), scope.weight_of(self.node));
+        let call = Call { scope, base, result, weight, decided };
         // SAFETY: all the calls that ask keep a method.
         let method = || unsafe { insn.data_as::<Method>() };
         if !matches!(insn.real(), Op::CallStatic | Op::CallLinked | Op::LinkDirect | Op::LinkNative)
@@ -125,19 +130,22 @@ impl Builder<'_> {
 
     fn call_selected(&mut self, call: Call, resolved: &'static Method) -> Next {
         let (scope, facts) = (call.scope, self.state[call.base].facts);
-        let is_certain =
-            |target: &&Method| facts.is_exact || matches!(target.dispatch(), Dispatch::Direct);
         let class = facts.class.filter(|class| !class.is_interface()).unwrap_or(resolved.class());
-        if let Some(target) = leaves::known_target(class, resolved)
-            .filter(is_certain)
-            .filter(|_| !class.is_interface())
+        if let Some(target) =
+            leaves::known_target(class, resolved).filter(|_| !class.is_interface())
         {
-            return self.call_known(call, target);
+            if facts.is_exact || matches!(target.dispatch(), Dispatch::Direct) {
+                return self.call_known(call, target);
+            }
+            if hierarchy::assume_final(target) {
+                self.depend_on(target.body());
+                return self.call_known(call, target);
+            }
         }
         let (receiver, mut edges) = (self.value(call.base), Vec::new());
         let actual = self.class_of(receiver);
         let seen = scope.body.forms.profile.receivers(scope.flow.node(self.node).bci);
-        let mut unexplained = seen.total;
+        let (mut unexplained, mut tests) = (seen.total, 0);
         for &(expected, count) in seen
             .classes
             .iter()
@@ -156,6 +164,7 @@ impl Builder<'_> {
                 self.new_block(),
             );
             unexplained -= count;
+            tests += 1;
             let other =
                 if unexplained * 20 < seen.total { self.cold_block() } else { self.new_block() };
             self.at().ins().brif(matches, inlined, &[], other, &[]);
@@ -165,11 +174,15 @@ impl Builder<'_> {
                 (builder.call_known(call, target) == Next::Continue).then(|| builder.edge())
             }));
         }
-        let method = self.select(scope, actual, resolved);
-        self.call_method(call, method, result_facts(resolved));
-        edges.push(self.edge());
-        self.merge(edges);
-        Next::Continue
+        let is_trusting = self.root.forms.profile.setbacks.load(Relaxed) < TRUSTING_SETBACKS;
+        if tests > 0 && tests == seen.classes.len() && is_trusting {
+            self.give_up(scope, Leaving::OtherReceiver);
+        } else {
+            let method = self.select(scope, actual, resolved);
+            self.call_method(call, method, result_facts(resolved));
+            edges.push(self.edge());
+        }
+        if self.merge(edges) { Next::Continue } else { Next::Stop }
     }
 
     fn select(&mut self, scope: &Scope, class: Value, resolved: &'static Method) -> Value {
@@ -215,53 +228,24 @@ impl Builder<'_> {
         };
         let mut scope =
             Scope::new(body, call.base, Some(call.scope.site(Position::Within(self.node))));
-        scope.is_in_loop = call.scope.is_loop_body(self.node);
+        scope.weight = call.weight;
         self.inlined_size += scope.flow.len();
         self.state.truncate(call.base + usize::from(method.argument_slots()));
-        let node = self.node;
-        let returns = self.translate(&scope, crate::code::NodeId::FIRST);
+        let (node, was_cold) = (self.node, self.is_cold(self.block));
+        let mut returns = self.translate(&scope, NodeId::FIRST);
         self.node = node;
+        if !was_cold {
+            self.warm_up(&mut returns);
+        }
+        if let Some(decided) = call.decided {
+            decided.borrow_mut().extend(returns.extract_if(.., |edge| edge.ends_in_constant()));
+        }
         if self.merge(returns) { Next::Continue } else { Next::Stop }
     }
 
     pub fn call_out_of_line(&mut self, call: Call, method: &'static Method) -> Next {
         let address = self.address(method);
         self.call_method(call, address, result_facts(method))
-    }
-
-    fn inlinable(&self, call: Call, method: &'static Method) -> Option<&'static Body> {
-        let body = method.existing_body().filter(|body| {
-            body.existing_form(crate::code::Form::Fast).is_some()
-                || body.existing_form(crate::code::Form::Exact).is_some()
-        })?;
-        let (size, depth) = (body.flow()?.len(), call.scope.depth());
-        let callers = std::iter::successors(call.scope.caller, |site: &&Site| site.caller)
-            .map(|site| site.body);
-        let recursions = callers.chain([call.scope.body]).filter(|&outer| outer == body).count();
-        let is_forced = size <= ALWAYS_INLINED
-            || method.has_jdk_annotation("Ljdk/internal/vm/annotation/ForceInline;");
-        let is_worth_it = match is_forced {
-            true => {
-                depth < DEEPEST_FORCED
-                    && self.inlined_size + size <= FORCED_BUDGET
-                    && recursions <= 2
-            }
-            false => {
-                let is_small =
-                    size <= if recursions == 0 { LARGEST_INLINED } else { LARGEST_INLINED / 4 };
-                call.is_hot
-                    && !self.is_cold(self.block)
-                    && is_small
-                    && depth < DEEPEST
-                    && recursions <= 1
-                    && self.inlined_size + size <= INLINING_BUDGET
-            }
-        };
-        let is_allowed = || {
-            !probes::are_calls_watched(method.class())
-                && !method.has_jdk_annotation("Ljdk/internal/vm/annotation/DontInline;")
-        };
-        (is_worth_it && is_allowed()).then_some(body)
     }
 
     /// The arguments go through the frame, where they are the callee's first locals.

@@ -1,5 +1,6 @@
 //! The walk over a body's bytecode, and the bytecodes that move values or control.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
@@ -43,7 +44,7 @@ enum Test {
 impl Builder<'_> {
     pub fn translate_root(&mut self, body: &'static Body, entry: Option<NodeId>) {
         let (mut scope, start) = (Scope::new(body, 0, None), entry.unwrap_or(NodeId::FIRST));
-        scope.is_adopted = entry.is_some();
+        (scope.is_adopted, scope.weight) = (entry.is_some(), scope.weight_as_root());
         let (locals, operands) = body.slot_types(start).split_at(scope.layout.locals());
         self.state = locals.iter().map(|&kind| Slot::in_frame(kind)).collect();
         self.state.resize(scope.first_operand(), Slot::UNUSABLE);
@@ -97,6 +98,13 @@ impl Builder<'_> {
             paths.pending.insert(start, vec![self.edge()]);
         }
         while let Some((node, edges)) = paths.pending.pop_first() {
+            if scope.is_plain_return(node) {
+                for edge in edges {
+                    self.go_on_from(edge);
+                    self.run_from(scope, node, &mut paths, false);
+                }
+                continue;
+            }
             self.merge(edges);
             if let Some(places) = scope.loops.get(&node) {
                 self.narrow(scope, node);
@@ -130,7 +138,7 @@ impl Builder<'_> {
                 return;
             }
             (node, fires_probe) = (self.node.next(), true);
-            if scope.flow.node(node).is_target {
+            if scope.flow.node(node).is_target || paths.pending.contains_key(&node) {
                 return self.go_to(scope, node, paths);
             }
         }
@@ -223,10 +231,39 @@ impl Builder<'_> {
             I::Binary(..) | I::Negate(_) | I::Convert(..) => {
                 self.arithmetic(scope, instruction, base)
             }
-            I::Invoke(..) | I::InvokeDynamic(_) => return self.invoke(scope, instruction, base),
+            I::Invoke(..) | I::InvokeDynamic(_) => {
+                return self.call(scope, instruction, base, paths);
+            }
             _ => return self.object_bytecode(scope, instruction, base),
         }
         Next::Continue
+    }
+
+    /// Where an inlined callee returns a constant that is tested at once, that path needs no test.
+    fn call(
+        &mut self,
+        scope: &Scope,
+        instruction: Instruction,
+        base: usize,
+        paths: &mut Paths,
+    ) -> Next {
+        use Instruction as I;
+        let (next, decided) = (self.node.next(), RefCell::default());
+        let is_tested = matches!(scope.flow.instruction(next), I::IfZero(..) | I::IfNull(..))
+            && !scope.has_probe(next);
+        let is_used = scope.flow.effect(instruction).pushes() == 1
+            && (is_tested || scope.is_plain_return(next));
+        let outcome = self.invoke(scope, instruction, base, is_used.then_some(&decided));
+        self.aside(self.block, |builder| {
+            for edge in decided.take() {
+                builder.go_on_from(edge);
+                builder.node = next;
+                if builder.bytecode(scope, paths) == Next::Continue {
+                    builder.go_to(scope, next.next(), paths);
+                }
+            }
+        });
+        outcome
     }
 
     fn store_local(&mut self, scope: &Scope, local: usize, base: usize) {

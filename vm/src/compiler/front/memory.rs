@@ -36,8 +36,8 @@ impl<'t> Builder<'t> {
     }
 
     pub fn class_of(&mut self, object: Value) -> Value {
-        let word = self.load(types::I32, self.regions.fixed, object, layout::CLASS);
-        self.at().ins().uextend(WORD, word)
+        let region = self.regions.fixed;
+        self.at().ins().uload32(region, object, layout::CLASS as i32)
     }
 
     /// What the heap holds for `value`.
@@ -60,6 +60,10 @@ impl<'t> Builder<'t> {
 
     pub fn read(&mut self, kind: Kind, address: Value, offset: usize, is_volatile: bool) -> Slot {
         let (ty, region) = (stored_type(kind), self.regions.heap);
+        if kind == Kind::Reference && !is_volatile {
+            let reference = self.at().ins().uload32(region, address, offset as i32);
+            return Slot::of(kind, self.shift_left(reference, layout::ALIGNMENT.ilog2()));
+        }
         let stored = if is_volatile {
             let address = self.add(address, offset);
             let bits = self.at().ins().atomic_load(ty.as_int(), region, address);

@@ -20,6 +20,12 @@ pub struct Edge {
     state: State,
 }
 
+impl Edge {
+    pub fn ends_in_constant(&self) -> bool {
+        self.state.last().is_some_and(|slot| slot.constant_bits().is_some())
+    }
+}
+
 /// A block that several paths lead to, with the slots that it takes as parameters.
 pub struct Join {
     block: Block,
@@ -41,8 +47,21 @@ impl Builder<'_> {
         Edge { block: self.block, state: self.state.clone() }
     }
 
-    fn go_on_from(&mut self, edge: Edge) {
+    pub fn go_on_from(&mut self, edge: Edge) {
         (self.block, self.state, self.check_exit) = (edge.block, edge.state, None);
+    }
+
+    /// Leads the edges out of cold code if all are in it. What is rare in a callee may be the rule for
+    /// one caller, the rest of which should not suffer.
+    pub fn warm_up(&mut self, edges: &mut [Edge]) {
+        if edges.iter().all(|edge| self.is_cold(edge.block)) {
+            for edge in edges {
+                let warm = self.function.dfg.make_block();
+                self.function.layout.append_block(warm);
+                self.block = std::mem::replace(&mut edge.block, warm);
+                self.jump(warm, &[]);
+            }
+        }
     }
 
     /// Forgets the slots that the collector does not update at `node`.

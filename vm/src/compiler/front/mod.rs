@@ -9,6 +9,7 @@ mod builder;
 mod calls;
 mod control;
 mod gates;
+mod inlining;
 mod intrinsics;
 mod memory;
 mod merge;

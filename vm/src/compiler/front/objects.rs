@@ -341,7 +341,7 @@ impl Builder<'_> {
     }
 
     /// Takes the object from the thread's buffer, which is zeroed already.
-    fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+    pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
         let length = class.is_array().then(|| self.value(base));
         let size = match length {
             None => self.int(WORD, class.instance_size() as u64),

@@ -23,8 +23,8 @@ pub struct Scope {
     pub caller: Option<&'static Site>,
     /// Whether the interpreter has made the frame, and is to end it.
     pub is_adopted: bool,
-    /// Whether the call that made this scope lies in a loop of the unit.
-    pub is_in_loop: bool,
+    /// About how often the scope runs for each run of the unit.
+    pub weight: f32,
     pub has_monitor_blocks: bool,
     /// For the head of each loop, the places from there to its last backward jump.
     pub loops: FxHashMap<NodeId, RangeInclusive<u32>>,
@@ -50,7 +50,7 @@ impl Scope {
             layout: body.form(Form::Fast).layout,
             caller,
             is_adopted: false,
-            is_in_loop: false,
+            weight: 1.0,
             has_monitor_blocks: flow
                 .ids()
                 .any(|id| flow.instruction(id) == Instruction::MonitorEnter),
@@ -72,8 +72,13 @@ impl Scope {
         (self.header_offset() + Layout::HEADER as usize) / SLOT
     }
 
-    pub fn is_loop_body(&self, node: NodeId) -> bool {
-        self.is_in_loop || self.loops.values().any(|range| range.contains(&node.0))
+    /// Whether the bytecode at `node` is so little work that each way to it may have a copy.
+    pub fn is_plain_return(&self, node: NodeId) -> bool {
+        matches!(self.flow.instruction(node), Instruction::Return(_))
+            && self.caller.is_some()
+            && !self.has_monitor_blocks
+            && !self.body.method().access().is_synchronized()
+            && !self.has_probe(node)
     }
 
     pub fn has_probe(&self, node: NodeId) -> bool {

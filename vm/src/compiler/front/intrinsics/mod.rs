@@ -1,7 +1,12 @@
 //! Methods of the JDK that are compiled to a few instructions, with no frame.
 //!
 //! Each does only what cannot fail, and leaves the rest to the real method. None is used while a tool
-//! has probes in the method, or while an access through `Unsafe` could touch a watched field.
+//! has probes in the method.
+
+mod array_copy;
+mod raw_access;
+
+use std::ffi::CString;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
@@ -10,14 +15,16 @@ use fathom_classfile::Kind;
 use super::builder::{Builder, WORD};
 use super::calls::Call;
 use super::control::Next;
-use super::memory::stored_type;
 use super::state::{Facts, Slot, ir_type};
 use crate::classes::{Class, Method, known};
 use crate::code::SlotType;
 use crate::compiler::leaves;
+use crate::compiler::shortcuts::{self, Answer};
 use crate::heap::layout;
+use crate::jni::libraries;
 use crate::threads::offsets;
-use crate::tool::{probes, raise::Topic};
+use crate::tool::probes;
+use raw_access::Access;
 
 #[derive(Clone, Copy)]
 enum Intrinsic {
@@ -38,30 +45,20 @@ enum Intrinsic {
     IsInstance,
     Cast,
     IsArray,
-    Fence { is_full: bool },
-    Get { kind: Kind, is_volatile: bool },
-    Put { kind: Kind, is_volatile: bool },
-    Exchange { kind: Kind, gives_witness: bool },
+    Fence {
+        is_full: bool,
+    },
+    AllocateInstance,
+    Raw(Access),
+    Shortcut(*const ()),
+    /// A C function of doubles.
+    Mathematics(*const ()),
 }
 
-fn unsafe_access(name: &str) -> Option<Intrinsic> {
-    use Kind::*;
-    let kind_of = |text: &str| {
-        [Byte, Char, Short, Int, Long, Float, Double, Reference]
-            .into_iter()
-            .find(|kind| format!("{kind:?}") == text)
-    };
-    let (plain, is_volatile) =
-        name.strip_suffix("Volatile").map_or((name, false), |plain| (plain, true));
-    let access = |prefix: &str| kind_of(plain.strip_prefix(prefix)?);
-    None.or_else(|| Some(Intrinsic::Get { kind: access("get")?, is_volatile }))
-        .or_else(|| Some(Intrinsic::Put { kind: access("put")?, is_volatile }))
-        .or_else(|| {
-            Some(Intrinsic::Exchange { kind: access("compareAndSet")?, gives_witness: false })
-        })
-        .or_else(|| {
-            Some(Intrinsic::Exchange { kind: access("compareAndExchange")?, gives_witness: true })
-        })
+/// The natives of `StrictMath` use neither their `JNIEnv` nor their class.
+fn mathematics(method: &Method) -> Option<Intrinsic> {
+    let name = CString::new(format!("Java_java_lang_StrictMath_{}", method.name())).ok()?;
+    Some(Intrinsic::Mathematics(libraries::libjava_symbol(&name)?.as_ptr().cast_const().cast()))
 }
 
 fn find(method: &'static Method) -> Option<Intrinsic> {
@@ -93,8 +90,10 @@ fn find(method: &'static Method) -> Option<Intrinsic> {
                 Fence { is_full: false }
             }
             ("jdk/internal/misc/Unsafe", "fullFence") => Fence { is_full: true },
-            ("jdk/internal/misc/Unsafe", name) if method.is_native() => unsafe_access(name)?,
-            _ => return None,
+            ("jdk/internal/misc/Unsafe", "allocateInstance") => AllocateInstance,
+            ("jdk/internal/misc/Unsafe", _) => Raw(Access::of(method)?),
+            ("StrictMath", _) if method.is_native() => mathematics(method)?,
+            _ => Shortcut(shortcuts::find(method)?),
         };
     (!probes::is_watched(method)).then_some(intrinsic)
 }
@@ -109,19 +108,22 @@ impl Builder<'_> {
         use Intrinsic::*;
         let (intrinsic, scope, base) = (find(method)?, call.scope, call.base);
         self.depend_on(method.body());
-        let mirrored = |builder: &Self| {
-            builder.constant_object(base)?.as_class().filter(|class| !class.is_primitive())
+        let mirrored = |builder: &Self, index| {
+            builder.constant_object(index)?.as_class().filter(|class| !class.is_primitive())
         };
         let result = match intrinsic {
             GetClass => Some(self.get_class(base)),
             IdentityHash => Some(self.identity_hash(call)),
             CurrentThread => Some(self.current_thread()),
-            IsInstance => Some(self.instance_of(base + 1, mirrored(self)?, false)),
+            IsInstance | IsArray if mirrored(self, base).is_none() => {
+                return Some(self.shortcut(call, method, shortcuts::find(method)?));
+            }
+            IsInstance => Some(self.instance_of(base + 1, mirrored(self, base)?, false)),
             Cast => {
-                self.cast(scope, base + 1, mirrored(self)?);
+                self.cast(scope, base + 1, mirrored(self, base)?);
                 Some(self.copy(base + 1))
             }
-            IsArray => Some(Slot::bits(Kind::Int, mirrored(self)?.is_array().into())),
+            IsArray => Some(Slot::bits(Kind::Int, mirrored(self, base)?.is_array().into())),
             CopyArray => return Some(self.copy_array(call, method)),
             Fence { is_full: true } => {
                 self.at().ins().fence();
@@ -133,8 +135,17 @@ impl Builder<'_> {
                 self.at().ins().atomic_load(WORD, region, own);
                 None
             }
-            Get { .. } | Put { .. } | Exchange { .. } => {
-                return Some(self.raw_access(call, method, intrinsic));
+            AllocateInstance => {
+                let is_ready = |class: &&Class| class.is_instantiable() && class.is_initialised();
+                self.allocate(scope, mirrored(self, base + 1).filter(is_ready)?, base);
+                return Some(Next::Continue);
+            }
+            Raw(access) => return Some(self.raw_access(call, method, access)),
+            Shortcut(function) => return Some(self.shortcut(call, method, function)),
+            Mathematics(function) => {
+                let (callee, arguments) =
+                    (self.int(WORD, function as u64), self.arguments_of(call, method));
+                Some(Slot::of(Kind::Double, self.call_address(callee, &arguments, types::F64)))
             }
             _ => Some(Slot::of(call.result, self.compute(intrinsic, call))),
         };
@@ -211,13 +222,35 @@ impl Builder<'_> {
         Slot::of(Kind::Reference, self.at().ins().select(current, current, object))
     }
 
-    fn copy_array(&mut self, call: Call, method: &'static Method) -> Next {
-        self.check_non_null(call.scope, call.base);
-        self.check_non_null(call.scope, call.base + 2);
-        let arguments: Vec<_> = (call.base..call.base + 5).map(|index| self.value(index)).collect();
-        let is_done = self.call_rust(leaves::copy_array as *const (), &arguments);
-        let has_failed = self.is_zero(is_done);
-        self.unless(has_failed, call, method, |_| None)
+    fn arguments_of(&mut self, call: Call, method: &Method) -> Vec<Value> {
+        let mut next = call.base;
+        let take = |kind: Kind| {
+            let value = self.value(next);
+            next += usize::from(kind.slots());
+            value
+        };
+        method.argument_kinds().map(take).collect()
+    }
+
+    fn shortcut(&mut self, call: Call, method: &'static Method, function: *const ()) -> Next {
+        let mut arguments = vec![self.own_thread()];
+        arguments.extend(self.arguments_of(call, method));
+        self.take_shortcut(call, method, function, &arguments)
+    }
+
+    fn take_shortcut(
+        &mut self,
+        call: Call,
+        method: &'static Method,
+        function: *const (),
+        arguments: &[Value],
+    ) -> Next {
+        let answer = self.call_rust(function, arguments);
+        let has_declined = self.compare_with(IntCC::Equal, answer, Answer::DECLINED);
+        self.unless(has_declined, call, method, |builder| {
+            let kind = Some(call.result).filter(|&kind| kind != Kind::Void)?;
+            Some(Slot::of(kind, builder.result_of_call(answer, kind)))
+        })
     }
 
     /// Calls the real method if `condition` holds, and else takes the result of `shortcut`.
@@ -238,52 +271,5 @@ impl Builder<'_> {
         self.finish_intrinsic(call.base, result);
         self.merge(vec![self.edge(), slow]);
         Next::Continue
-    }
-
-    /// The arguments are the `Unsafe`, an object or null, an offset, and then any values.
-    fn raw_access(&mut self, call: Call, method: &'static Method, access: Intrinsic) -> Next {
-        let counter = self.int(WORD, Topic::Field.counter_address() as u64);
-        let mut needs_vm = self.load(types::I32, self.regions.vm, counter, 0);
-        let (object, offset, first) =
-            (self.value(call.base + 1), self.value(call.base + 2), call.base + 4);
-        // Outside the heap a page may be missing, which the real method turns into an error.
-        if !self.state[call.base + 1].facts.is_non_null {
-            let (is_outside_heap, one) = (self.is_zero(object), self.int(types::I32, 1));
-            needs_vm = self.at().ins().select(is_outside_heap, one, needs_vm);
-        }
-        self.unless(needs_vm, call, method, |builder| {
-            let address = builder.at().ins().iadd(object, offset);
-            match access {
-                Intrinsic::Get { kind, is_volatile } => {
-                    return Some(builder.read(kind, address, 0, is_volatile));
-                }
-                Intrinsic::Put { kind, is_volatile } => {
-                    builder.write(kind, address, 0, first, is_volatile)
-                }
-                Intrinsic::Exchange { kind, gives_witness } => {
-                    return Some(builder.exchange(kind, address, first, gives_witness));
-                }
-                _ => unreachable!("only accesses come here"),
-            }
-            None
-        })
-    }
-
-    fn exchange(&mut self, kind: Kind, address: Value, first: usize, gives_witness: bool) -> Slot {
-        let [expected, new] = [first, first + usize::from(kind.slots())].map(|index| {
-            let value = self.value(index);
-            self.stored_form(value, kind)
-        });
-        debug_assert!(stored_type(kind).is_int());
-        let region = self.regions.heap;
-        let witness = self.at().ins().atomic_cas(region, address, expected, new);
-        if kind == Kind::Reference {
-            self.mark_card(address);
-        }
-        if gives_witness {
-            return Slot::of(kind, self.loaded(witness, kind));
-        }
-        let is_set = self.at().ins().icmp(IntCC::Equal, witness, expected);
-        Slot::of(Kind::Int, self.at().ins().uextend(types::I32, is_set))
     }
 }

@@ -159,6 +159,28 @@ async fn each_debuggers_launch_connects_to_it() {
 }
 
 #[tokio::test]
+async fn the_agents_of_ides_run_beside_their_debuggers() {
+    let workspace = Workspace::new();
+    let classes = Program::compile("launcher/IdeAgent").classes();
+    fs::copy(classes.join("IdeAgent.class"), workspace.path("IdeAgent.class")).unwrap();
+    let manifest = "Premain-Class: IdeAgent\nCan-Retransform-Classes: true\n";
+    workspace.jar("eclipse.jar", manifest, "IdeAgent.class");
+    workspace.jar("idea.jar", &format!("{manifest}Boot-Class-Path: idea.jar\n"), "IdeAgent.class");
+    let debug = "-agentlib:jdwp=transport=dt_socket,address=127.0.0.1:PORT,suspend=y,server=n";
+    for (agent, greeting) in [
+        ("idea.jar=file:///capture.props", "file:///capture.props boot"),
+        ("eclipse.jar", "null not boot"),
+    ] {
+        let options = format!("{debug} -javaagent:{agent}");
+        let output = workspace.connect_out(&options, "-cp . Probe java.vm.vendor").await;
+        assert_eq!(
+            output,
+            format!("{greeting}\njava/lang/Throwable\njava/lang/Thread\nProbe\nFathom\n")
+        );
+    }
+}
+
+#[tokio::test]
 async fn the_debug_line_of_surefire_and_gradle_waits_for_a_debugger() {
     let workspace = Workspace::new();
     let line = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=localhost:0 Probe java.vm.vendor";

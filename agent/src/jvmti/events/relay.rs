@@ -90,7 +90,6 @@ pub struct Relay(pub &'static Environment);
 impl Hook for Relay {
     fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
         let env = self.0;
-        let has_step = hits.iter().any(|hit| matches!(hit.event, Event::Step(_)));
         // However many interests ask for an event, JVMTI sends it once.
         for same in hits.chunk_by(|one, next| discriminant(&one.event) == discriminant(&next.event))
         {
@@ -107,18 +106,11 @@ impl Hook for Relay {
                 _ => {}
             }
             self.relay(thread, event);
-            match event {
-                // Stepping that begins at a method's entry includes its first instruction.
-                Event::MethodEntry(at) if at.bci.is_some() && !has_step => {
-                    self.relay(thread, Event::Step(at))
+            if let Event::ThreadEnd = event {
+                env.thread_storage.lock().remove(&thread.id());
+                if env.events.forget(thread.id()) || steps_everywhere {
+                    env.subscribe(thread);
                 }
-                Event::ThreadEnd => {
-                    env.thread_storage.lock().remove(&thread.id());
-                    if env.events.forget(thread.id()) || steps_everywhere {
-                        env.subscribe(thread);
-                    }
-                }
-                _ => {}
             }
         }
     }

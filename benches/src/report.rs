@@ -1,0 +1,122 @@
+//! Tables of figures, and their Markdown.
+
+use std::{fs, thread};
+
+use crate::stats::geometric_mean;
+use crate::{Bench, Pair, Result};
+
+/// What a table's figures are. For each, less is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    /// Seconds for a unit of work.
+    Speed,
+    /// Seconds for a whole process.
+    StartTime,
+    /// Bytes.
+    StartMemory,
+    /// The time under a debugger, over the same VM's time without one.
+    Slowdown,
+}
+
+impl Quantity {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Speed => "Speed: time for a unit of work",
+            Self::StartTime => "Start-up: wall time",
+            Self::StartMemory => "Start-up: peak resident memory",
+            Self::Slowdown => "Debugging: slowdown against the same VM with no debugger",
+        }
+    }
+
+    fn show(self, figure: f64) -> String {
+        match self {
+            Self::Speed | Self::StartTime => duration(figure),
+            Self::StartMemory => format!("{} MiB", rounded(figure / f64::from(1 << 20))),
+            Self::Slowdown => times(figure),
+        }
+    }
+}
+
+pub struct Row {
+    pub name: &'static str,
+    pub figures: Result<Pair<f64>>,
+}
+
+pub struct Table {
+    pub quantity: Quantity,
+    pub rows: Vec<Row>,
+    /// A sentence to go below the table.
+    pub note: Option<String>,
+}
+
+impl Table {
+    pub fn new(quantity: Quantity) -> Self {
+        Self { quantity, rows: Vec::new(), note: None }
+    }
+
+    /// The rows that did not fail.
+    pub fn measured(&self) -> impl Iterator<Item = (&'static str, Pair<f64>)> {
+        self.rows.iter().filter_map(|row| Some((row.name, *row.figures.as_ref().ok()?)))
+    }
+}
+
+/// Says what was measured, and where.
+pub fn preamble(bench: &Bench) -> String {
+    let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let model = model.map_or("unknown processor", |(_, model)| model);
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let Pair { fathom, other } = &bench.vms;
+    [
+        format!("- Machine: {model}, {cores} cores"),
+        format!("- {}: {}", fathom.name, fathom.version),
+        format!("- {}: {}", other.name, other.version),
+        format!("- Rounds: {}", bench.rounds),
+    ]
+    .join("\n")
+}
+
+pub fn markdown(table: &Table, names: Pair<&str>) -> String {
+    let mut lines = vec![
+        format!("### {}\n", table.quantity.title()),
+        format!("| Row | {} | {} | Ratio |", names.fathom, names.other),
+        "| --- | ---: | ---: | ---: |".to_owned(),
+    ];
+    lines.extend(table.rows.iter().map(|Row { name, figures }| match figures {
+        Ok(figures) => {
+            let Pair { fathom, other } = figures.map(|figure| table.quantity.show(figure));
+            format!("| `{name}` | {fathom} | {other} | {} |", rounded(figures.ratio()))
+        }
+        Err(_) => format!("| `{name}` | | | **failed** |"),
+    }));
+    let mean = geometric_mean(table.measured().map(|(_, figures)| figures.ratio()));
+    // A mean without the failed rows would flatter.
+    if let Some(mean) = mean.filter(|_| table.measured().count() == table.rows.len()) {
+        lines.push(format!("| Geometric mean | | | **{}** |", rounded(mean)));
+    }
+    lines.extend(table.note.iter().map(|note| format!("\n{note}")));
+    lines.join("\n") + "\n"
+}
+
+pub fn duration(seconds: f64) -> String {
+    match seconds {
+        1.0.. => format!("{} s", rounded(seconds)),
+        1e-3.. => format!("{} ms", rounded(seconds * 1e3)),
+        _ => format!("{} µs", rounded(seconds * 1e6)),
+    }
+}
+
+pub fn times(factor: f64) -> String {
+    format!("{}×", rounded(factor))
+}
+
+fn rounded(value: f64) -> String {
+    let decimals = match value {
+        100.0.. => 0,
+        10.0.. => 1,
+        0.1.. => 2,
+        0.01.. => 3,
+        _ => 4,
+    };
+    format!("{value:.decimals$}")
+}

@@ -1,0 +1,49 @@
+//! The suites, and the choice among them.
+
+mod debug;
+mod speed;
+mod start;
+
+use clap::ValueEnum;
+
+use crate::report::Table;
+use crate::{Bench, Error, Result};
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Suite {
+    Speed,
+    Start,
+    Debug,
+}
+
+impl Suite {
+    fn rows(self) -> Vec<&'static str> {
+        match self {
+            Self::Speed => speed::ROWS.map(|(name, _)| name).into(),
+            Self::Start => start::ROWS.map(|(name, _)| name).into(),
+            Self::Debug => debug::ROWS.map(|(name, _)| name).into(),
+        }
+    }
+
+    pub async fn run(self, bench: &Bench) -> Vec<Table> {
+        let mut tables = match self {
+            Self::Speed => vec![speed::run(bench).await],
+            Self::Start => start::run(bench).await.into(),
+            Self::Debug => vec![debug::run(bench).await],
+        };
+        tables.retain(|table| !table.rows.is_empty());
+        tables
+    }
+}
+
+/// The suites that `--suite` and `--only` leave.
+pub fn select(suite: Option<Suite>, only: Option<&str>) -> Result<Vec<Suite>> {
+    let mut suites = suite.map_or_else(|| Suite::value_variants().to_vec(), |suite| vec![suite]);
+    let Some(row) = only else { return Ok(suites) };
+    let known: Vec<_> = suites.iter().flat_map(|suite| suite.rows()).collect();
+    if !known.contains(&row) {
+        return Err(Error::UnknownRow { row: row.to_owned(), known: known.join(", ") });
+    }
+    suites.retain(|suite| suite.rows().contains(&row));
+    Ok(suites)
+}

@@ -45,8 +45,8 @@ pub use expression::Shown;
 pub use fathom_protocol as protocol;
 pub use process::{Output, Process};
 pub use session::{
-    Action, Bound, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session,
-    Spot, Step, Stop,
+    Action, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session, Spot, Step,
+    Stop,
 };
 pub use status::Status;
 pub use transport::{Launch, Listener};

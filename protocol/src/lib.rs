@@ -27,6 +27,7 @@
 mod wire;
 
 pub mod commands;
+mod condition;
 mod constants;
 mod error_code;
 mod event;
@@ -38,6 +39,7 @@ mod records;
 mod value;
 
 pub use commands::{Command, CommandId, CommandInfo};
+pub use condition::{Operator, Term};
 pub use constants::*;
 pub use error_code::ErrorCode;
 pub use event::Event;

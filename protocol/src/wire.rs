@@ -229,3 +229,34 @@ macro_rules! constants {
         }
     )*};
 }
+
+/// Declares an enum that is encoded as a byte for its variant, and then that variant's fields.
+macro_rules! variants {
+    ($(#[$meta:meta])* $name:ident $noun:literal {
+        $($(#[$variant_meta:meta])* $kind:literal $variant:ident { $($field:ident: $type:ty),* })*
+    }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub enum $name {
+            $($(#[$variant_meta])* $variant { $($field: $type),* },)*
+        }
+
+        impl $crate::Wire for $name {
+            fn encode(&self, out: &mut Vec<u8>) {
+                match self {
+                    $(Self::$variant { $($field),* } => {
+                        out.push($kind);
+                        $($crate::Wire::encode($field, out);)*
+                    })*
+                }
+            }
+
+            fn decode(input: &mut $crate::Reader<'_>) -> Result<Self, $crate::DecodeError> {
+                match input.read::<u8>()? {
+                    $($kind => Ok(Self::$variant { $($field: input.read()?),* }),)*
+                    kind => Err($crate::DecodeError::BadConstant { name: $noun, value: kind.into() }),
+                }
+            }
+        }
+    };
+}

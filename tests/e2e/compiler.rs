@@ -1,13 +1,13 @@
 //! Compiled code gives the interpreter's results, and a debugger cannot tell it from interpreted code.
 
 use fathom_debugger::protocol::{EventKind, Modifier, Value};
-use fathom_debugger::{Action, Bound, Step};
+use fathom_debugger::{Action, Step};
 
 use crate::support::{Program, SessionExt, generated};
 
-const TURNS: i32 = 3_000_000;
+pub const TURNS: i32 = 3_000_000;
 
-fn hot() -> Program {
+pub fn hot() -> Program {
     Program::compile("compiler/Hot").vm_option("-XX:+CompileEverything").arg(TURNS.to_string())
 }
 
@@ -30,6 +30,17 @@ fn generated_programs_give_hotspots_results_in_every_tier() {
             .fold(Program::of_source(&source), |program, option| program.vm_option(option))
             .run_like_hotspot();
     }
+}
+
+#[test]
+fn intrinsics_give_hotspots_results_and_exceptions() {
+    Program::compile("compiler/Intrinsics").vm_option("-XX:+CompileEverything").run_like_hotspot();
+}
+
+#[test]
+fn running_code_takes_in_new_classes_and_receivers() {
+    Program::compile("compiler/Assumptions").run_like_hotspot();
+    Program::compile("compiler/Assumptions").vm_option("-XX:+CompileEverything").run_like_hotspot();
 }
 
 #[test]
@@ -64,18 +75,4 @@ async fn a_count_that_compiled_code_keeps_is_exact() {
     session.request(EventKind::Breakpoint, Action::Stop, modifiers).await.unwrap();
     session.run_to_stop().await.unwrap();
     assert_eq!(session.local(0, "i").await.unwrap(), Value::Int(TURNS / 2));
-}
-
-#[tokio::test]
-async fn the_vm_tests_a_bound_on_a_local_itself() {
-    let program = hot();
-    let mut session = program.debug_to("start").await;
-    let bound =
-        Bound { name: "n".into(), range: i64::MIN..=i64::from(TURNS - 3), is_inside: false };
-    session.break_within(program.spot("add"), vec![bound]).await.unwrap();
-    for expected in TURNS - 2..TURNS {
-        session.run_to_stop().await.unwrap();
-        assert_eq!(session.local(0, "n").await.unwrap(), Value::Int(expected));
-    }
-    session.finish().await;
 }

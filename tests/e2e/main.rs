@@ -1,12 +1,13 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `check`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`, `launcher`,
-//! `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
+//! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`,
+//! `launcher`, `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
 
 mod agent;
 mod check;
 mod compiler;
+mod conditions;
 mod demo;
 mod depth_check;
 mod events;

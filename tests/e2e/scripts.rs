@@ -21,18 +21,18 @@ fn debugger(options: &[&str], target: &[std::ffi::OsString]) -> Command {
     command
 }
 
-fn debug(script: &str, options: &[&str], target: &[std::ffi::OsString]) -> Run {
+pub fn debug(script: &str, options: &[&str], target: &[std::ffi::OsString]) -> Run {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, script).unwrap();
     run(debugger(&[&["--script", file.path().to_str().unwrap()], options].concat(), target))
 }
 
-fn events(run: &Run, kind: &str) -> Vec<Value> {
+pub fn events(run: &Run, kind: &str) -> Vec<Value> {
     let all = run.stdout.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     all.filter(|event| event["event"] == kind).collect()
 }
 
-fn texts(run: &Run, kind: &str, field: &str) -> Vec<String> {
+pub fn texts(run: &Run, kind: &str, field: &str) -> Vec<String> {
     events(run, kind).iter().map(|event| event[field].as_str().unwrap().to_owned()).collect()
 }
 

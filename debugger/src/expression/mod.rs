@@ -1,7 +1,6 @@
 //! Java expressions, evaluated in a frame of the stopped program by the language's own rules.
 
 mod arithmetic;
-mod bounds;
 mod eval;
 mod operand;
 pub(crate) mod syntax;
@@ -40,4 +39,3 @@ impl Session {
         shown
     }
 }
-pub(crate) use bounds::leading_bounds;

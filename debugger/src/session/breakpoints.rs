@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use fathom_protocol::commands::{event_request, method, reference_type, virtual_machine};
+use fathom_protocol::commands::{event_request, reference_type, virtual_machine};
 use fathom_protocol::{
     ClassStatus, EventKind, Location, Modifier, ReferenceTypeId, RequestId, SuspendPolicy,
     TaggedType, TypeTag,
@@ -60,14 +60,6 @@ impl Spot {
     }
 }
 
-/// Says that a local variable lies in a range, or that it does not.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Bound {
-    pub name: String,
-    pub range: std::ops::RangeInclusive<i64>,
-    pub is_inside: bool,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BreakpointId(RequestId);
 
@@ -94,15 +86,14 @@ pub(super) struct Breakpoints {
 
 struct Breakpoint {
     spot: Spot,
-    bounds: Vec<Bound>,
     classes: HashSet<ReferenceTypeId>,
     requests: Vec<RequestId>,
     has_lines: bool,
 }
 
 impl Breakpoint {
-    fn new(spot: Spot, bounds: Vec<Bound>) -> Self {
-        Self { spot, bounds, classes: HashSet::new(), requests: Vec::new(), has_lines: false }
+    fn new(spot: Spot) -> Self {
+        Self { spot, classes: HashSet::new(), requests: Vec::new(), has_lines: false }
     }
 }
 
@@ -115,13 +106,6 @@ impl Breakpoints {
 impl Session {
     /// Sets a breakpoint. The class need not be loaded yet.
     pub async fn break_at(&mut self, spot: Spot) -> Result<BreakpointId> {
-        self.break_within(spot, Vec::new()).await
-    }
-
-    /// Like [`Session::break_at`], and Fathom runs on at full speed where one of the bounds fails.
-    ///
-    /// That holds for the leading bounds on `int` and `long` locals. Other VMs stop every time.
-    pub async fn break_within(&mut self, spot: Spot, bounds: Vec<Bound>) -> Result<BreakpointId> {
         // Watching for the class before looking for it leaves no moment for it to slip through.
         let on_load = event_request::Set {
             kind: EventKind::ClassPrepare,
@@ -129,7 +113,7 @@ impl Session {
             modifiers: vec![spot.class_filter()],
         };
         let request = self.connection.send(on_load).await?;
-        self.breakpoints.live.insert(request, Breakpoint::new(spot.clone(), bounds));
+        self.breakpoints.live.insert(request, Breakpoint::new(spot.clone()));
         self.place_in_loaded(request, &spot).await?;
         Ok(BreakpointId(request))
     }
@@ -166,13 +150,12 @@ impl Session {
         if breakpoint.classes.contains(&class.id) {
             return Ok(());
         }
-        let (spot, bounds) = (breakpoint.spot.clone(), breakpoint.bounds.clone());
+        let spot = breakpoint.spot.clone();
         let Some(filters) = self.filters(&spot, class).await? else { return Ok(()) };
         let has_lines = !filters.is_empty() || self.has_lines(class.id).await?;
         let mut requests = Vec::new();
         for filter in filters {
-            let modifiers = self.bounded(filter, &bounds).await;
-            requests.push(self.request(spot.kind(), Action::Stop, modifiers).await?);
+            requests.push(self.request(spot.kind(), Action::Stop, vec![filter]).await?);
         }
         self.breakpoints.live.entry(key).and_modify(|live| {
             live.classes.insert(class.id);
@@ -182,43 +165,11 @@ impl Session {
         Ok(())
     }
 
-    /// The filter, and after it the bounds that the VM can test there.
-    async fn bounded(&self, filter: Modifier, bounds: &[Bound]) -> Vec<Modifier> {
-        let can_bound = !bounds.is_empty() && self.connection.is_fathom();
-        let (Modifier::LocationOnly { location }, true) = (&filter, can_bound) else {
-            return vec![filter];
-        };
-        let table = self
-            .connection
-            .send(method::VariableTable { class: location.class, method: location.method })
-            .await;
-        // With no table the debugger is stopped each time, and says why it cannot test the condition.
-        let variables = table.map(|table| table.variables).unwrap_or_default();
-        let tests = bounds.iter().map_while(|bound| {
-            let is_in_scope = |start: i64, length: i32| {
-                (start..start.saturating_add(length.into())).contains(&location.index)
-            };
-            let local = variables
-                .iter()
-                .find(|local| local.name == bound.name && is_in_scope(local.start, local.length))?;
-            let is_long = ["I", "J"].iter().position(|&whole| local.signature == whole)? == 1;
-            Some(Modifier::LocalInRange {
-                slot: local.slot,
-                is_long,
-                low: *bound.range.start(),
-                high: *bound.range.end(),
-                is_inside: bound.is_inside,
-            })
-        });
-        [filter.clone()].into_iter().chain(tests).collect()
-    }
-
     /// A VM drops the breakpoints in a class that is redefined.
     pub(super) async fn place_again(&mut self, class: ReferenceTypeId) -> Result<()> {
         let live = self.breakpoints.live.iter().filter(|(_, live)| live.classes.contains(&class));
         for (key, spot) in live.map(|(key, live)| (*key, live.spot.clone())).collect::<Vec<_>>() {
-            let bounds = self.breakpoints.live[&key].bounds.clone();
-            let old = self.breakpoints.live.insert(key, Breakpoint::new(spot.clone(), bounds));
+            let old = self.breakpoints.live.insert(key, Breakpoint::new(spot.clone()));
             for request in old.into_iter().flat_map(|old| old.requests) {
                 self.cancel(spot.kind(), request).await?;
             }

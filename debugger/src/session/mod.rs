@@ -22,7 +22,7 @@ use fathom_protocol::commands::{thread_reference, virtual_machine};
 use fathom_protocol::{Event, RequestId, SuspendPolicy, ThreadId};
 use tokio::time::Instant;
 
-pub use breakpoints::{Bound, BreakpointId, Placement, Spot};
+pub use breakpoints::{BreakpointId, Placement, Spot};
 pub(crate) use invoke::Invocation;
 pub use invoke::{Call, Outcome};
 pub(crate) use requests::JDK_CLASSES;

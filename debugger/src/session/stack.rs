@@ -27,6 +27,7 @@ pub struct Local {
     pub name: String,
     /// Its declared type, as a field descriptor.
     pub signature: String,
+    pub slot: i32,
     pub value: Value,
 }
 
@@ -65,7 +66,12 @@ impl Session {
         let (frame, variables) = self.scope(frame).await?;
         let slots = variables.iter().map(slot_of).collect::<Result<_>>()?;
         let values = self.connection.send(stack_frame::GetValues { thread, frame, slots }).await?;
-        let local = |(Variable { name, signature, .. }, value)| Local { name, signature, value };
+        let local = |(Variable { name, signature, slot, .. }, value)| Local {
+            name,
+            signature,
+            slot,
+            value,
+        };
         Ok(variables.into_iter().zip(values).map(local).collect())
     }
 

@@ -203,5 +203,7 @@ command_sets! {
         4 CancelInvoke { thread: ThreadId } -> CancelOutcome;
         /// How many invokes are in progress on the thread, and what the innermost waits for.
         5 InvokeStatus { thread: ThreadId } -> InvokeState;
+        /// Gives a request that stands one more `Condition` modifier, without losing any event.
+        6 AddCondition { request: RequestId, location: Location, terms: Vec<Term> } -> ();
     }
 }

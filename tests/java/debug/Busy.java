@@ -32,8 +32,13 @@ public class Busy {
         return inner(n);
     }
 
+    /** Compiled code stops only where it polls. The loop makes that happen in inlined frames. */
     static int inner(int n) {
-        return n + 1;
+        int sum = n - 2;
+        for (int i = 0; i < 3; i++) {
+            sum++;
+        }
+        return sum;
     }
 
     static int garbage(int n) {

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::registry::{self, Watch};
 use super::{
-    Class, Error, Field, Hook, JavaThread, Method, Result, Thread, ThreadId, probes, step,
+    Class, Condition, Error, Field, Gate, Hook, JavaThread, Method, Result, Thread, ThreadId,
+    probes, step,
 };
 use crate::threads;
 
@@ -115,7 +116,7 @@ impl Tool {
 
     /// From the return on, every thread reports what the interest asks for.
     pub fn watch(&self, thread: &mut Thread, key: Key, interest: Interest) -> Result<()> {
-        self.watch_through(thread, key, interest, super::Gate::default())
+        self.watch_through(thread, key, interest, Gate::default())
     }
 
     /// Like [`Tool::watch`], and what the gate turns away costs next to nothing.
@@ -124,7 +125,7 @@ impl Tool {
         thread: &mut Thread,
         key: Key,
         interest: Interest,
-        gate: super::Gate,
+        gate: Gate,
     ) -> Result<()> {
         if let Interest::Breakpoint { method, bci } = interest
             && !starts_instruction(method, bci)
@@ -152,6 +153,20 @@ impl Tool {
             }
         };
         placed.unwrap_or(Err(Error::ThreadNotAlive)).inspect_err(|_| self.forget(key))
+    }
+
+    /// Adds to the gate of a breakpoint or a watchpoint. False if the key stands for neither.
+    pub fn add_condition(&self, thread: &mut Thread, key: Key, condition: Condition) -> bool {
+        use Interest::{Breakpoint, FieldAccess, FieldWrite};
+        let watch = self.0.watches.lock().get(&key).cloned();
+        let has_probes = |watch: &Arc<Watch>| {
+            matches!(watch.interest, Breakpoint { .. } | FieldAccess(_) | FieldWrite(_))
+        };
+        let Some(watch) = watch.filter(has_probes) else { return false };
+        let body = condition.body;
+        watch.gate.conditions.write().push(condition.into());
+        threads::stop_the_world(thread, |world| crate::compiler::discard(&world.threads(), [body]));
+        true
     }
 
     /// Ends an interest, and takes its probes away. A hit that is being delivered still arrives.

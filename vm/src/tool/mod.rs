@@ -6,6 +6,7 @@
 //! jobs that are [`post`]ed to it. A job may [`invoke`] a method, and events inside that make further
 //! stops, one level up.
 
+mod condition;
 mod control;
 mod event;
 mod frames;
@@ -25,12 +26,13 @@ mod thread_state;
 
 pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::mixed::MixedFrame;
+pub use condition::{Condition, Term};
 pub use control::{
     classes, collect_garbage, halt, settle, spawn, spawn_for_java, threads, throw_in,
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, StackView, with_stack, with_stacks};
-pub use gate::{Gate, LocalRange};
+pub use gate::Gate;
 pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
 pub use invoke::{Call, CallKind, Outcome, cancel_invoke, invoke};
 pub use redefine::{redefine, retransform};

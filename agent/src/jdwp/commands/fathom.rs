@@ -7,6 +7,7 @@ use fathom_vm::tool::{self, Blocker, BreakReason, State, Stop, inspect};
 use super::context::signed;
 use super::invoke::Invoke;
 use super::{Context, Handlers};
+use crate::jdwp::events::condition;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {
@@ -15,6 +16,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add_deferred(invoke_paused);
     handlers.add(cancel_invoke);
     handlers.add(invoke_status);
+    handlers.add(add_condition);
 }
 
 fn depth(cx: &mut Context, command: Depth) -> Result<StackDepth> {
@@ -97,4 +99,9 @@ fn invoke_status(cx: &mut Context, command: InvokeStatus) -> Result<InvokeState>
             owner: ids.thread_id(thread, owner),
         })
     })
+}
+
+fn add_condition(cx: &mut Context, command: AddCondition) -> Result<()> {
+    let condition = condition::resolve(cx.ids, cx.thread, command.location, command.terms)?;
+    cx.session.requests.add_condition(cx.session, cx.thread, command.request, condition)
 }

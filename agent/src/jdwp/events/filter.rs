@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use fathom_classfile::Kind;
 use fathom_protocol::{ErrorCode, EventKind, Modifier};
 use fathom_vm::tool::{
-    self, Class, Event, Field, Gate, Handle, LocalRange, Location, Method, MonitorChange, Scope,
+    self, Class, Condition, Event, Field, Gate, Handle, Location, Method, MonitorChange, Scope,
     Thread, Weak, inspect,
 };
 
+use super::condition;
 use super::pattern::Pattern;
 use super::step::Step;
 use crate::jdwp::refusal::{Result, require};
@@ -31,7 +31,8 @@ pub enum Filter {
     Field(&'static Field),
     Step(Step),
     Instance(Weak),
-    Range(LocalRange),
+    /// The gate tests it.
+    Condition(Arc<Condition>),
     /// A modifier that filters nothing.
     Open,
 }
@@ -122,15 +123,8 @@ impl Filter {
                 Self::Count(count.unsigned_abs().into())
             }
             Modifier::Conditional { .. } => Self::Open,
-            Modifier::LocalInRange { slot, is_long, low, high, is_inside } => {
-                let slot = slot.try_into().map_err(|_| ErrorCode::INVALID_SLOT)?;
-                Self::Range(LocalRange {
-                    slot,
-                    kind: if is_long { Kind::Long } else { Kind::Int },
-                    low,
-                    high,
-                    is_inside,
-                })
+            Modifier::Condition { location, terms } => {
+                Self::Condition(condition::resolve(ids, thread, location, terms)?.into())
             }
             Modifier::PlatformThreadsOnly {} => Self::PlatformThread,
             Modifier::ThreadOnly { thread: id } => {
@@ -174,13 +168,6 @@ impl Filter {
                     == Ok(1)
             }
             (Self::Thread(wanted), _) => thread.object().is_some_and(|own| wanted.is(thread, own)),
-            (Self::Range(range), _) => {
-                let own = thread.shared();
-                let local = tool::with_stack(thread, &own, |_, stack| {
-                    stack.frame_at(0)?.local(range.slot, range.kind)
-                });
-                local.ok().is_none_or(|value| range.holds(value))
-            }
             (Self::PlatformThread, _) => !thread.is_virtual(),
             (Self::Class(test), _) => {
                 occurrence.class(thread).is_none_or(|class| test.passes(class))
@@ -208,7 +195,7 @@ impl Filter {
             (Self::Instance(wanted), _) => {
                 occurrence.instance(thread).is_none_or(|object| wanted.is(thread, object))
             }
-            (Self::Open, _) => true,
+            (Self::Open | Self::Condition(_), _) => true,
             (Self::Exception { .. } | Self::Field(_) | Self::Step(_), _) => false,
         }
     }
@@ -236,7 +223,7 @@ fn applies_to(modifier: &Modifier, kind: EventKind) -> bool {
         Modifier::Step { .. } => kind == SingleStep,
         Modifier::InstanceOnly { .. } => !is_thread && !matches!(kind, ClassPrepare | ClassUnload),
         Modifier::PlatformThreadsOnly {} => is_thread,
-        Modifier::LocalInRange { .. } => kind == Breakpoint,
+        Modifier::Condition { .. } => is_field || kind == Breakpoint,
         Modifier::SourceNameMatch { .. } => kind == ClassPrepare,
     }
 }
@@ -266,7 +253,11 @@ pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
 
 /// Hands the VM the filters before the first count, and that count too if the VM knows all of those.
 pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
-    let mut gate = Gate::default();
+    let conditions = filters.iter().filter_map(|filter| match filter {
+        Filter::Condition(condition) => Some(condition.clone()),
+        _ => None,
+    });
+    let mut gate = Gate { conditions: conditions.collect::<Vec<_>>().into(), ..Gate::default() };
     let mut may_count = kind != EventKind::Exception;
     let mut places = 0;
     for filter in filters {
@@ -277,8 +268,7 @@ pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
                 may_count &= places == 1
                     && matches!(filter, Filter::Location(..)) == (kind == EventKind::Breakpoint);
             }
-            Filter::Open => {}
-            Filter::Range(range) => gate.ranges.push(*range),
+            Filter::Open | Filter::Condition(_) => {}
             Filter::Exception { class, .. } => gate.exception = gate.exception.or(*class),
             Filter::Thread(object) if gate.thread.is_none() => {
                 let live = object

@@ -4,6 +4,7 @@
 //! under a key that is its id. A thread that hits it applies the modifiers, suspends what the
 //! policy asks for and sends the set, all by itself.
 
+pub mod condition;
 mod filter;
 mod pattern;
 mod report;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fathom_protocol::commands::event_request::Set;
 use fathom_protocol::{ErrorCode, EventKind, RequestId, SuspendPolicy};
-use fathom_vm::tool::{Class, Interest, Key, Thread};
+use fathom_vm::tool::{Class, Condition, Interest, Key, Thread};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -106,14 +106,29 @@ impl Requests {
         Ok(request.id)
     }
 
+    pub fn add_condition(
+        &self,
+        session: &Session,
+        thread: &mut Thread,
+        id: RequestId,
+        condition: Condition,
+    ) -> Result<()> {
+        let request = self.by_id(id).ok_or(ErrorCode::NOT_FOUND)?;
+        let is_added = session.tool.add_condition(thread, request.key(), condition);
+        require(is_added, ErrorCode::ILLEGAL_ARGUMENT)
+    }
+
+    fn by_id(&self, id: RequestId) -> Option<Arc<Request>> {
+        self.get(Key(id.0.try_into().ok()?))
+    }
+
     pub(super) fn get(&self, key: Key) -> Option<Arc<Request>> {
         self.0.read().by_key.get(&key.0).cloned()
     }
 
     /// A request that does not exist, or has another kind, is no error.
     pub fn clear(&self, session: &Session, thread: &mut Thread, kind: EventKind, id: RequestId) {
-        let found = u64::try_from(id.0).ok().and_then(|key| self.get(Key(key)));
-        if let Some(request) = found.filter(|request| request.kind == kind) {
+        if let Some(request) = self.by_id(id).filter(|request| request.kind == kind) {
             request.clear(session, thread);
         }
     }

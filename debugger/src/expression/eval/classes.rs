@@ -180,6 +180,9 @@ impl Evaluation<'_> {
     /// Loads and initialises a class through the frame's loader, if there is one of that name.
     pub(super) fn load<'s>(&'s mut self, wanted: &'s Type) -> Boxed<'s, Option<ReferenceTypeId>> {
         Box::pin(async move {
+            if !self.may_load {
+                return Err(Error::NotFound(format!("loaded class {wanted}")));
+            }
             if !self.session.can_invoke() {
                 return Ok(None);
             }

@@ -9,6 +9,7 @@ mod convert;
 mod names;
 mod operators;
 mod show;
+mod terms;
 
 use std::collections::HashMap;
 use std::pin::Pin;
@@ -35,7 +36,14 @@ pub(crate) struct Evaluator {
 impl Evaluator {
     pub fn at<'a>(&'a mut self, session: &'a mut Session, frame: usize) -> Evaluation<'a> {
         let mode = Mode::PassOver;
-        Evaluation { state: self, session, frame, mode, progress: Progress::default() }
+        Evaluation {
+            state: self,
+            session,
+            frame,
+            mode,
+            may_load: true,
+            progress: Progress::default(),
+        }
     }
 
     pub fn variable_names(&self) -> impl Iterator<Item = &String> {
@@ -90,6 +98,8 @@ pub(crate) struct Evaluation<'a> {
     session: &'a mut Session,
     frame: usize,
     mode: Mode,
+    /// Whether a name may have a class loaded in the program.
+    may_load: bool,
     progress: Progress,
 }
 

@@ -358,7 +358,7 @@ impl Evaluation<'_> {
         }
     }
 
-    async fn find_field(
+    pub(super) async fn find_field(
         &mut self,
         class: ReferenceTypeId,
         name: &str,

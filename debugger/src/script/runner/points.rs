@@ -1,12 +1,13 @@
 //! Breakpoints, log points, watches, catches and traces, which share one series of numbers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use fathom_protocol::{Event, EventKind, Modifier, RequestId, Value};
+use fathom_protocol::commands::fathom;
+use fathom_protocol::{Event, EventKind, Location, Modifier, RequestId, Value};
 
 use super::{Done, Failure, Runner};
-use crate::expression::{Operand, leading_bounds};
+use crate::expression::Operand;
 use crate::script::command::{Piece, Written};
 use crate::script::report::{BreakpointState, Report};
 use crate::{Action, BreakpointId, Placement, Spot, Stop};
@@ -20,6 +21,8 @@ pub(super) struct Points {
     last_number: usize,
     entries: i32,
     exits: i32,
+    /// Where the VM has been offered a request's condition.
+    delegated: HashSet<(RequestId, Location)>,
 }
 
 struct Point {
@@ -41,10 +44,6 @@ pub(super) struct Cause {
     pub detail: Option<String>,
 }
 
-fn bounds_of(condition: &Option<Written>) -> Vec<crate::Bound> {
-    condition.iter().flat_map(|condition| leading_bounds(&condition.tree)).collect()
-}
-
 impl Runner {
     pub(super) async fn add_breakpoint(
         &mut self,
@@ -54,7 +53,7 @@ impl Runner {
         message: &Option<Vec<Piece>>,
     ) -> Done<Report> {
         self.require_program()?;
-        let id = self.session.break_within(spot.clone(), bounds_of(condition)).await?;
+        let id = self.session.break_at(spot.clone()).await?;
         let (spot, condition, message) = (spot.clone(), condition.clone(), message.clone());
         Ok(self.add(command.to_owned(), Trigger::Spot { id, spot, condition, message }))
     }
@@ -106,11 +105,7 @@ impl Runner {
 
     pub(super) fn report_unhit(&mut self) {
         for mut state in self.breakpoint_states().into_iter().filter(|state| state.hits == 0) {
-            let point = &self.points.by_number[&state.number];
-            // A VM that tests the condition itself does not say whether it came there.
-            let is_bounded = matches!(&*point.trigger, Trigger::Spot { condition, .. } if !bounds_of(condition).is_empty());
-            let was_reached =
-                point.was_reached || is_bounded && self.session.connection().is_fathom();
+            let was_reached = self.points.by_number[&state.number].was_reached;
             state.reason = Some(match state.reason {
                 Some(NOT_LOADED) => "class never loaded",
                 Some(reason) => reason,
@@ -186,6 +181,9 @@ impl Runner {
                         Some(condition) => self.holds(condition).await?,
                         None => true,
                     };
+                    if let Some(condition) = condition {
+                        self.delegate(condition, event).await?;
+                    }
                     match message {
                         Some(message) if is_hit => self.log(message).await?,
                         None if is_hit && cause.is_none() => {
@@ -199,6 +197,24 @@ impl Runner {
             self.points.by_number.entry(number).and_modify(|point| point.hits += u64::from(is_hit));
         }
         Ok(cause)
+    }
+
+    /// Has Fathom test the condition here from now on. It takes a frame to find what the names mean.
+    async fn delegate(&mut self, condition: &Written, event: &Event) -> Done {
+        let (request, Some(location)) = (event.request(), event.location()) else { return Ok(()) };
+        let is_new = self.session.connection().is_fathom()
+            && self.points.delegated.insert((request, location));
+        // A write through reflection or JNI is made in a native frame, which has no probe.
+        if !is_new || location.index < 0 || self.session.frame(0).await?.location != location {
+            return Ok(());
+        }
+        if let Some(terms) = self.evaluation().terms(&condition.tree).await? {
+            self.session
+                .connection()
+                .send(fathom::AddCondition { request, location, terms })
+                .await?;
+        }
+        Ok(())
     }
 
     async fn cause(&mut self, spot: &Spot, event: &Event) -> Done<Cause> {

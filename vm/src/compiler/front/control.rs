@@ -294,21 +294,19 @@ impl Builder<'_> {
             _ => None,
         };
         if let Some(order) = order {
-            return Test::Known(match condition {
-                Condition::Eq => order.is_eq(),
-                Condition::Ne => order.is_ne(),
-                Condition::Lt => order.is_lt(),
-                Condition::Ge => order.is_ge(),
-                Condition::Gt => order.is_gt(),
-                Condition::Le => order.is_le(),
-            });
+            return Test::Known(condition.holds_for(order));
         }
         let (left, right) = (self.value(base), self.value(base + 1));
         Test::Computed(self.at().ins().icmp(integer_condition(condition), left, right))
     }
 
     /// A three-way comparison together with the test of its result.
-    fn fused_test(&mut self, comparison: Instruction, condition: Condition, base: usize) -> Value {
+    pub fn fused_test(
+        &mut self,
+        comparison: Instruction,
+        condition: Condition,
+        base: usize,
+    ) -> Value {
         let (left, right) = (self.value(base), self.value((base + self.state.len()) / 2));
         let is_nan_less = matches!(comparison, Instruction::CompareLess(_));
         let float = match (condition, is_nan_less) {
@@ -489,7 +487,7 @@ impl Builder<'_> {
     }
 }
 
-fn integer_condition(condition: Condition) -> IntCC {
+pub fn integer_condition(condition: Condition) -> IntCC {
     match condition {
         Condition::Eq => IntCC::Equal,
         Condition::Ne => IntCC::NotEqual,

@@ -4,14 +4,15 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder};
 
 use super::builder::{Builder, WORD};
+use super::conditions::Probe;
 use super::control::Next;
 use super::scope::Scope;
 use crate::code::SlotType;
 use crate::interpreter::compiled::Leaving;
 use crate::stack::Position;
 use crate::threads::offsets;
+use crate::tool::Gate;
 use crate::tool::probes::{self, Compared};
-use crate::tool::{Gate, LocalRange};
 
 impl Builder<'_> {
     pub fn probe(&mut self, scope: &Scope) -> Next {
@@ -31,7 +32,7 @@ impl Builder<'_> {
             let (passed_over, tests) = (self.new_block(), self.block);
             // What the tests read from the frame is not known on every way to the next block.
             self.aside(tests, |builder| {
-                builder.test_gate(scope, &gate, subject, passed_over);
+                builder.test_gate(Probe { scope, hit }, &gate, subject, passed_over);
                 builder.jump(hit, &[]);
             });
             self.block = passed_over;
@@ -39,7 +40,8 @@ impl Builder<'_> {
         Next::Continue
     }
 
-    fn test_gate(&mut self, scope: &Scope, gate: &Gate, subject: Compared, passed_over: Block) {
+    fn test_gate(&mut self, probe: Probe, gate: &Gate, subject: Compared, passed_over: Block) {
+        let scope = probe.scope;
         if let Some(only) = gate.thread {
             let own = self.own_thread();
             let id = self.load(WORD, self.regions.fixed, own, offsets::ID);
@@ -58,8 +60,10 @@ impl Builder<'_> {
             let is_other = self.at().ins().icmp(IntCC::NotEqual, object, wanted);
             self.branch_off(is_other, passed_over);
         }
-        for range in &gate.ranges {
-            self.test_range(scope, range, passed_over);
+        let here = (scope.body, scope.flow.node(self.node).bci);
+        for condition in gate.conditions.read().iter().filter(|each| (each.body, each.bci) == here)
+        {
+            self.branch_off_unless(probe, &condition.term, passed_over);
         }
         if let Some(skips) = &gate.skips {
             // The interest outlives this code, which is given up before the interest is dropped.
@@ -71,22 +75,5 @@ impl Builder<'_> {
             let is_skipped = self.compare_with(IntCC::SignedGreaterThan, left, 0);
             self.branch_off(is_skipped, passed_over);
         }
-    }
-
-    fn test_range(&mut self, scope: &Scope, range: &LocalRange, passed_over: Block) {
-        let (local, kind) = (usize::from(range.slot), SlotType::of(range.kind));
-        if local >= scope.layout.locals()
-            || scope.body.slot_types(self.node)[local] != kind
-            || !matches!(kind, SlotType::Int | SlotType::Long)
-        {
-            return;
-        }
-        let value = self.value(scope.base + local);
-        let value = self.convert(value, WORD);
-        let is_below = self.compare_with(IntCC::SignedLessThan, value, range.low as u64);
-        let is_above = self.compare_with(IntCC::SignedGreaterThan, value, range.high as u64);
-        let is_outside = self.at().ins().bor(is_below, is_above);
-        let fails = if range.is_inside { is_outside } else { self.is_zero(is_outside) };
-        self.branch_off(fails, passed_over);
     }
 }

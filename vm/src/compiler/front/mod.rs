@@ -7,6 +7,7 @@
 mod arithmetic;
 mod builder;
 mod calls;
+mod conditions;
 mod control;
 mod gates;
 mod inlining;

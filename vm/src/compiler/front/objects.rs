@@ -123,7 +123,7 @@ impl Builder<'_> {
         }
     }
 
-    fn get_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
+    pub fn get_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
         let class = field.class();
         let constant = if field.is_static() {
             class.mirror_root().get(self.thread).filter(|_| class.is_initialised())

@@ -1,0 +1,135 @@
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.IntFunction;
+
+/** Calls the methods that the compiler replaces, with arguments that fit and that do not. */
+public class Intrinsics {
+    static final Random RANDOM = new Random(5);
+    static final Class<?>[] CLASSES = {
+        int.class, String.class, CharSequence.class, int[].class, Object[].class, void.class, null,
+    };
+
+    static class Sheep implements Cloneable {
+        long wool;
+        String name;
+
+        Sheep twin() throws CloneNotSupportedException {
+            return (Sheep) clone();
+        }
+    }
+
+    static class Goat {
+        Object twin() throws CloneNotSupportedException {
+            return clone();
+        }
+    }
+
+    interface Trial {
+        Object run(int n) throws Exception;
+    }
+
+    static int near(int limit) {
+        return RANDOM.nextInt(limit + 4) - 2;
+    }
+
+    static String text(int longest) {
+        char[] chars = new char[RANDOM.nextInt(longest)];
+        String letters = RANDOM.nextInt(9) == 0 ? "aaab\u00e9\u20ac" : RANDOM.nextBoolean() ? "aaab\u00e9" : "aaaaab";
+        for (int i = 0; i < chars.length; i++) {
+            chars[i] = letters.charAt(RANDOM.nextInt(letters.length()));
+        }
+        return new String(chars);
+    }
+
+    static Class<?> anyClass() {
+        return CLASSES[RANDOM.nextInt(CLASSES.length)];
+    }
+
+    static void report(String name, Trial trial) {
+        long digest = 0;
+        for (int n = 0; n < 3000; n++) {
+            Object outcome;
+            try {
+                outcome = trial.run(n);
+            } catch (Exception e) {
+                outcome = e.getClass().getName();
+            }
+            digest = digest * 31 + Arrays.deepToString(new Object[] {outcome}).chars().reduce(0, (a, b) -> a * 33 + b);
+        }
+        System.out.println(name + " " + digest);
+    }
+
+    static Object buffers(IntFunction<ByteBuffer> allocate, int n) {
+        ByteBuffer buffer = allocate.apply(24).order(n % 2 == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+        buffer.putLong(near(16), RANDOM.nextLong()).putInt(near(20), -n).putChar(3, (char) ~n).put(7, (byte) n);
+        buffer.putShort(9, (short) -n).putFloat(11, n / 3f).putDouble(15, n / 7.0);
+        return new Object[] {
+            buffer.get(7), buffer.getChar(near(22)), buffer.getShort(9), buffer.getInt(1), buffer.getLong(near(16)),
+            buffer.getFloat(11), buffer.getDouble(15),
+        };
+    }
+
+    public static void main(String[] arguments) {
+        report("compare", n -> new Object[] {text(4).equals(text(4)), text(30).compareTo(text(30)), text(40).hashCode()});
+        report("search", n -> new int[] {
+            text(40).indexOf("b\u00e9\u20ac".charAt(n % 3), near(40)), text(40).indexOf(text(4), near(40)),
+        });
+        report("chars", n -> {
+            char[] chars = new char[20];
+            text(30).getChars(near(2), near(15), chars, near(8));
+            return new String(chars, near(3), near(17));
+        });
+        report("bytes", n -> new String(text(40).getBytes(StandardCharsets.UTF_8), near(3), near(20), StandardCharsets.UTF_8));
+        report("mismatch", n -> new int[] {
+            Arrays.mismatch(text(40).toCharArray(), text(40).toCharArray()),
+            Arrays.compare(text(40).chars().asLongStream().toArray(), text(40).chars().asLongStream().toArray()),
+        });
+        report("fill", n -> {
+            byte[] bytes = n % 50 == 0 ? null : new byte[n % 40];
+            char[] chars = new char[n % 7];
+            long[] longs = new long[n % 5];
+            boolean[] flags = new boolean[n % 3];
+            Arrays.fill(bytes, (byte) -n);
+            Arrays.fill(chars, (char) ('\ua000' + n));
+            Arrays.fill(longs, -1L << n);
+            Arrays.fill(flags, n % 2 == 0);
+            return new Object[] {bytes, chars, longs, flags};
+        });
+        report("copy", n -> {
+            long[] longs = RANDOM.longs(9).toArray();
+            System.arraycopy(longs, near(5), n % 40 == 0 ? null : longs, near(5), near(6));
+            return longs;
+        });
+        report("clone", n -> {
+            Sheep sheep = new Sheep();
+            sheep.wool = n;
+            sheep.name = text(5);
+            Sheep twin = sheep.twin();
+            return new Object[] {twin.wool, twin.name, twin == sheep, new int[] {n, 2}.clone(), n % 9 == 0 && new Goat().twin() != null};
+        });
+        report("classes", n -> new Object[] {
+            anyClass().isInstance(n % 2 == 0 ? "text" : new int[0]), anyClass().isAssignableFrom(anyClass()),
+            anyClass().isArray(), anyClass().isPrimitive(), anyClass().isInterface(),
+        });
+        report("arrays", n -> Array.newInstance(anyClass(), near(3)));
+        report("references", n -> new WeakReference<Object>(CLASSES).refersTo(n % 2 == 0 ? CLASSES : null));
+        report("mathematics", n -> new double[] {StrictMath.sin(n), StrictMath.log(n - 5), StrictMath.atan2(n, -3)});
+        report("heap buffers", n -> buffers(ByteBuffer::allocate, n));
+        report("direct buffers", n -> buffers(ByteBuffer::allocateDirect, n));
+        AtomicInteger counter = new AtomicInteger();
+        AtomicLongArray longs = new AtomicLongArray(3);
+        AtomicReference<String> latest = new AtomicReference<>();
+        report("atomics", n -> {
+            longs.lazySet(n % 3, counter.getAndAdd(-n));
+            return new Object[] {longs.addAndGet(near(3), 1L << 35), counter.getAndSet(n), latest.getAndSet(text(4))};
+        });
+    }
+}

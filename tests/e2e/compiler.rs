@@ -1,7 +1,8 @@
 //! Compiled code gives the interpreter's results, and a debugger cannot tell it from interpreted code.
 
-use fathom_debugger::protocol::{EventKind, Modifier, Value};
-use fathom_debugger::{Action, Step};
+use fathom_debugger::protocol::commands::{class_type, reference_type};
+use fathom_debugger::protocol::{EventKind, Modifier, UntaggedFields, Value};
+use fathom_debugger::{Action, Spot, Step};
 
 use crate::support::{Program, SessionExt, generated};
 
@@ -75,4 +76,44 @@ async fn a_count_that_compiled_code_keeps_is_exact() {
     session.request(EventKind::Breakpoint, Action::Stop, modifiers).await.unwrap();
     session.run_to_stop().await.unwrap();
     assert_eq!(session.local(0, "i").await.unwrap(), Value::Int(TURNS / 2));
+}
+
+#[test]
+fn calls_from_the_vm_dead_casts_contention_and_unloading_are_as_on_hotspot() {
+    Program::compile("compiler/Rarities")
+        .option("-Xmx16m")
+        .option("-Dsun.reflect.inflationThreshold=2147483647")
+        .vm_option("-XX:+CompileEverything")
+        .run_like_hotspot();
+}
+
+fn settled() -> Program {
+    Program::compile("compiler/Settled").vm_option("-XX:+CompileEverything")
+}
+
+#[tokio::test]
+async fn a_watchpoint_sees_the_first_write_ever() {
+    let program = settled();
+    let mut session = program.debug().await;
+    session.break_at(Spot::Write { class: "Settled".into(), field: "cold".into() }).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    session.expect_line(program.line("write")).await;
+}
+
+#[tokio::test]
+async fn a_breakpoint_is_hit_in_what_an_intrinsic_had_replaced() {
+    let mut session = settled().debug_to("warm").await;
+    session.break_at(Spot::method("java.lang.Integer", "numberOfLeadingZeros")).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.stack().await[1..3], ["java.lang.Long.numberOfLeadingZeros", "Settled.sum"]);
+}
+
+#[tokio::test]
+async fn a_new_value_for_a_final_field_reaches_code_that_had_folded_it() {
+    let mut session = settled().debug_to("warm").await;
+    let (class, vm) = (session.classes_named("Settled").await.unwrap()[0].id, session.connection());
+    let step = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
+    let values = UntaggedFields::new(&[(step, Value::Int(3))]);
+    vm.send(class_type::SetValues { class, values }).await.unwrap();
+    assert_eq!(session.finish().await, "300000\n");
 }

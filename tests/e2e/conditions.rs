@@ -34,7 +34,12 @@ fn a_condition_stops_as_often_as_javac_finds_it_true() {
             debug(&script, &["--vm", &format!("'{FATHOM}' {tier}")], &target).expect_status(0);
         let states = events(&run, "breakpoints")[0]["breakpoints"].as_array().unwrap().clone();
         for (state, expected) in states[..count].iter().zip(texts(&run, "output", "text")) {
-            assert_eq!(state["hits"].to_string(), expected, "{tier}: {}", state["command"]);
+            assert_eq!(
+                state["hits"].to_string(),
+                expected.trim_end(),
+                "{tier}: {}",
+                state["command"]
+            );
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use fathom_classfile::{Access, ClassFile, FieldInfo, Kind};
 
+use super::assumption::Assumption;
 use super::class::{Storage, size_of_kind};
 use super::{Class, known};
 use crate::heap::{Obj, layout};
@@ -14,6 +15,8 @@ pub struct Field {
     plan: FieldPlan,
     /// How many tools watch this field. Indirect accesses consult it.
     pub(crate) watchers: AtomicU32,
+    /// Of a final field, once it has been initialised.
+    pub(crate) is_never_rewritten: Assumption,
 }
 
 /// A field before its class exists.
@@ -29,7 +32,7 @@ pub(super) struct FieldPlan {
 
 impl Field {
     pub(super) fn new(class: &'static Class, plan: FieldPlan) -> Self {
-        Self { class, plan, watchers: AtomicU32::new(0) }
+        Self { class, plan, watchers: AtomicU32::new(0), is_never_rewritten: Assumption::default() }
     }
 
     pub fn class(&self) -> &'static Class {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
 
 use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
 
 use super::Class;
+use super::assumption::Assumption;
 use super::class::method_text;
 use super::pool::Pool;
 use crate::code::{Entry, Forms};
@@ -23,8 +24,8 @@ pub struct Method {
     result: Kind,
     /// The slot in the class's virtual table, or `u32::MAX`.
     pub(super) table_slot: AtomicU32,
-    /// Whether a linked class overrides the method, and whether compiled code relies on none doing so.
-    pub(crate) overriding: AtomicU8,
+    /// Among the classes that are linked.
+    pub(crate) has_no_override: Assumption,
     body: AtomicPtr<Body>,
     /// The address of the C function that a native method is bound to, or zero.
     pub(crate) native_function: AtomicUsize,
@@ -49,7 +50,7 @@ impl Method {
                 + u16::from(!info.access.is_static()),
             result: Kind::of(descriptor::result(descriptor)),
             table_slot: AtomicU32::new(u32::MAX),
-            overriding: AtomicU8::new(0),
+            has_no_override: Assumption::default(),
             body: AtomicPtr::default(),
             native_function: AtomicUsize::new(0),
         }

@@ -4,6 +4,7 @@
 //! safe. An unloaded class gives up its mirror and everything else that it held in the heap.
 
 pub(crate) mod access;
+mod assumption;
 mod class;
 mod constraints;
 mod define;

@@ -177,6 +177,12 @@ impl Redefinition {
     }
 }
 
+impl Class {
+    pub(crate) fn is_redefined(&self, thread: &Thread) -> bool {
+        self.mirror(thread).get::<i32>(&known::CLASS_REDEFINED_COUNT) != 0
+    }
+}
+
 /// Whether the two differ in nothing but where their constants lie in the pool.
 fn is_equivalent(old: &Body, new: &Body) -> bool {
     let (Some(old_code), Some(new_code)) = (old.code(), new.code()) else { return true };

@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CodegenError, Context};
 
 use crate::config::{Execution, config};
 use crate::platform::machine_code::{self, CodeSpace};
@@ -45,13 +45,19 @@ impl Backend {
         Ok(Self { isa, context: Context::new(), space: CodeSpace::reserve()?, perf_map })
     }
 
-    /// `None` if there is no room left for code.
+    /// `None` if the function is too large, or there is no room left for code.
     pub fn compile(&mut self, function: Function, name: &str) -> Option<Range<usize>> {
         self.context.clear();
         self.context.func = function;
-        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
-        let compiled =
-            compiled.unwrap_or_else(|error| panic!("cannot compile {name}: {:?}", error.inner));
+        let compiled = match self
+            .context
+            .compile(&*self.isa, &mut ControlPlane::default())
+            .map_err(|error| error.inner)
+        {
+            Ok(compiled) => compiled,
+            Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => return None,
+            Err(error) => panic!("cannot compile {name}: {error:?}"),
+        };
         assert!(compiled.buffer.relocs().is_empty(), "{name} needs a library function");
         let code = compiled.code_buffer();
         let address = self.space.add(code)?;

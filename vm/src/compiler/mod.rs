@@ -1,18 +1,17 @@
 //! The compiler: Cranelift, on a thread of its own, for the methods and loops that samples find hot.
 //!
-//! Code is given up when a tool needs a probe in it, when a new class overrides a method that it has
-//! bound, or when it keeps meeting what the profile had not shown. Its frames are described in
-//! `stack::compiled`.
+//! Code is given up when a tool needs a probe in it, when one of its assumptions is about to fail,
+//! or when it keeps meeting what the profile had not shown. Its frames are described in `stack::compiled`.
 
+mod assumptions;
 mod backend;
 mod front;
-mod hierarchy;
 mod leaves;
 mod queue;
 mod sampling;
 mod shortcuts;
 mod unit;
 
-pub(crate) use hierarchy::admit;
+pub(crate) use assumptions::{admit, admit_write};
 pub(crate) use sampling::{count_calls, sample_call, sample_loop};
 pub(crate) use unit::{Unit, discard};

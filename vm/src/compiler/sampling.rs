@@ -42,6 +42,9 @@ pub fn sample_call(
     receiver: Option<&'static Class>,
 ) {
     let runs = rearm(insn, LONGEST_CALL_INTERVAL);
+    if config().execution == Execution::Interpreted {
+        return;
+    }
     if let Some(class) =
         receiver.filter(|_| insn.runs() > 2 || config().execution == Execution::Eager)
     {

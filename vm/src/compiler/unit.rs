@@ -101,6 +101,10 @@ impl fmt::Display for Unit {
     }
 }
 
+pub(super) fn compiled_bodies() -> Vec<&'static Body> {
+    USERS.lock().keys().copied().collect()
+}
+
 /// Gives up all code that has one of these bodies in it, running or not. `threads` is the stopped world.
 pub fn discard(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Body>) {
     EPOCH.fetch_add(1, Relaxed);

@@ -27,6 +27,8 @@ pub enum Leaving {
     /// Likewise, for a receiver whose class the profile had not shown.
     OtherReceiver,
     Probe,
+    /// A probe on a field that was not resolved, so that its gates were not known.
+    UnresolvedProbe,
     /// The call has ended, and the frames have been marked or it has thrown.
     AfterCall,
     /// Likewise for a call into the VM, whose bytecode is run again.
@@ -120,6 +122,8 @@ pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
 machine_code::with_thread!(interpret_callee, interpret);
 
 /// What compiled code calls for a method that has no machine code, or when it may not go on itself.
+///
+/// It does not poll: until the callee has a frame, the collector does not know all of its arguments.
 extern "C" fn interpret(
     base: usize,
     caller: usize,
@@ -128,12 +132,6 @@ extern "C" fn interpret(
     thread: Caller,
 ) -> u64 {
     thread.in_vm(caller, depth, |thread| {
-        while thread.control.is_requested(Request::POLL) && !is_redirected(thread) {
-            thread.scope(super::poll)?;
-        }
-        if is_redirected(thread) {
-            return Ok(0);
-        }
         compiler::count_calls(thread, method, 1);
         calls::run_interpreted(thread, method, base)
     })
@@ -188,7 +186,7 @@ pub extern "C" fn leave(
         _ => Ok(Resume::Retry),
     };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);
-    if matches!(why, Leaving::NeverRun | Leaving::OtherReceiver) {
+    if matches!(why, Leaving::NeverRun | Leaving::OtherReceiver | Leaving::UnresolvedProbe) {
         unit.count_surprise();
     }
     if unit.is_loop() {
@@ -214,7 +212,7 @@ fn resumption(thread: &Thread, top: FrameRef, why: Leaving, result: u64) -> Resu
             top.body().inspect(|body| body.forms.profile.missed_receiver(top.insn().bci, class));
             Ok(Resume::Retry)
         }
-        Leaving::Probe => Ok(Resume::Arrive),
+        Leaving::Probe | Leaving::UnresolvedProbe => Ok(Resume::Arrive),
         Leaving::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
         Leaving::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
         Leaving::AfterCall => {

@@ -104,6 +104,9 @@ fn resolution(
                 field_access(field, read_op(field))
             } else {
                 resolve::check_write(thread, body.method(), field)?;
+                if body.method().name() != if field.is_static() { "<clinit>" } else { "<init>" } {
+                    crate::compiler::admit_write(thread, field);
+                }
                 field_access(field, write_op(field))
             }
         }

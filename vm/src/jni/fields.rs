@@ -69,6 +69,7 @@ fn store(thread: &mut Thread, object: Ref, field: FieldId, value: Value) -> Resu
     if field.is_watched() {
         tool::raise::field_write(thread, field, instance, value);
     }
+    crate::compiler::admit_write(thread, field);
     value.store_in_field(thread, holder(thread, field, instance), field);
     Ok(())
 }

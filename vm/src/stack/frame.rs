@@ -67,7 +67,7 @@ impl std::fmt::Display for Location {
 /// Names a frame for as long as it lives. Of two frames of one thread, the inner has the greater key.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 #[repr(transparent)]
-pub struct FrameKey(usize);
+pub struct FrameKey(std::num::NonZeroUsize);
 
 /// Reasons why the end of a frame needs the VM's attention.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -175,7 +175,7 @@ impl FrameRef {
 
     #[inline(always)]
     pub fn key(self) -> FrameKey {
-        FrameKey(self.header() as usize)
+        FrameKey(self.0.addr())
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ pub(crate) mod blocking;
 pub(crate) mod continuation;
 pub(crate) mod deadlocks;
 pub(crate) mod lifecycle;
+mod lock_records;
 pub(crate) mod monitor;
 mod registry;
 mod safepoint;
@@ -18,6 +19,7 @@ pub(crate) mod unmounting;
 
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
+pub(crate) use lock_records::{LockRecord, LockRecords};
 pub(crate) use registry::{all, find, visible_objects};
 pub(crate) use safepoint::{Stopped, World, hold, stop_the_world, stop_the_world_when_resumed};
 pub(crate) use state::Request;

@@ -15,35 +15,16 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::blocking::deadline_after;
 use super::lifecycle::Status;
-use super::{Blocker, JavaThread, Request, Stopped, Thread, registry};
+use super::{Blocker, JavaThread, LockRecord, Request, Stopped, Thread, registry};
 use crate::heap::{Handle, Obj};
 use crate::runtime::{Exception, Result, Thrown};
 use crate::stack::FrameKey;
 use crate::tool;
 
 const CONTENDED: u32 = 2;
-const OWNER_SHIFT: u32 = 2;
+pub const OWNER_SHIFT: u32 = 2;
 const SPINS: u32 = 64;
 const SHARDS: usize = 32;
-
-/// One entry into a monitor.
-pub struct LockRecord {
-    object: Cell<usize>,
-    /// The frame that releases it if it ends early. JNI's entries have none.
-    pub frame: Option<FrameKey>,
-    is_reentry: bool,
-}
-
-impl LockRecord {
-    pub(super) fn slot(&self) -> *mut usize {
-        self.object.as_ptr()
-    }
-
-    pub fn object<'t>(&self, _in_vm: &'t Thread) -> Obj<'t> {
-        // SAFETY: the slot is a root that is never null, and the token keeps the collector away.
-        unsafe { Obj::at_nonzero(self.object.get()) }
-    }
-}
 
 struct Waiter {
     thread: Arc<JavaThread>,
@@ -212,8 +193,7 @@ pub fn try_exit(thread: &Thread, object: Obj) -> bool {
     else {
         return false;
     };
-    let record =
-        if index + 1 == locks.len() { locks.swap_remove(index) } else { locks.remove(index) };
+    let record = locks.remove(index);
     if !record.is_reentry {
         release(thread, thread, object);
     }
@@ -258,7 +238,11 @@ pub fn try_exit_sole(thread: &Thread, frame: FrameKey) -> bool {
     let mut locks = thread.context().locks.borrow_mut();
     let is_own = |record: &LockRecord| record.frame == Some(frame);
     let holds_more = locks.iter().rev().nth(1).is_some_and(is_own);
-    let Some(record) = locks.pop_if(|last| !holds_more && is_own(last)) else { return false };
+    if holds_more || !locks.last().is_some_and(is_own) {
+        return false;
+    }
+    let last = locks.len() - 1;
+    let record = locks.remove(last);
     if !record.is_reentry {
         release(thread, thread, record.object(thread));
     }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::Request;
 use super::blocking::Parker;
 use super::continuation::{Mount, Rider};
-use super::monitor::LockRecord;
+use super::lock_records::LockRecords;
 use super::state::Control;
 use super::statistics::Statistics;
 use crate::classes::{self, Class};
@@ -46,7 +46,7 @@ pub(crate) struct Context {
     pub handles: HandleArea,
     pub exception: PendingException,
     /// The monitors held, oldest first.
-    pub locks: RefCell<Vec<LockRecord>>,
+    pub locks: RefCell<LockRecords>,
     /// The `java.lang.Thread`.
     pub object: Cell<usize>,
     hash_seed: Cell<u32>,
@@ -304,7 +304,13 @@ pub(crate) mod offsets {
     pub const ATTENTION: usize = offset_of!(JavaThread, context.stack) + Stack::ATTENTION;
     pub const BUFFER_TOP: usize = offset_of!(JavaThread, context.tlab) + Tlab::TOP;
     pub const BUFFER_END: usize = offset_of!(JavaThread, context.tlab) + Tlab::END;
+    pub const OWNER_NUMBER: usize = offset_of!(JavaThread, owner_number);
     pub const ID: usize = offset_of!(JavaThread, id);
     pub const OBJECT: usize = offset_of!(JavaThread, context.object);
     pub const CURRENT_OBJECT: usize = offset_of!(JavaThread, context.mount) + Mount::CURRENT;
+
+    /// It is the same in every thread, but a `RefCell` tells it only at run time.
+    pub fn lock_records(any: &JavaThread) -> usize {
+        any.context.locks.as_ptr() as usize - std::ptr::from_ref(any) as usize
+    }
 }

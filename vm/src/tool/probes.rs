@@ -62,6 +62,7 @@ fn any_call_scope(is_wanted: impl Fn(&Scope) -> bool) -> bool {
 /// Whether a call of the method has to be made as it is written.
 pub fn is_watched(method: &'static Method) -> bool {
     are_calls_watched(method.class())
+        || Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty()
         || method
             .existing_body()
             .filter(|body| body.flow().is_some())
@@ -103,30 +104,34 @@ pub enum Compared {
     None,
 }
 
-/// The gates of the interests that the probe at `node` stands for.
-pub fn gates_at(body: &'static Body, node: NodeId) -> Vec<(Arc<Gate>, Compared)> {
+/// The gates of the interests that the probe at `node` stands for, unless it uses a field that is not
+/// resolved yet.
+pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Compared)>> {
     let (flow, method) = (body.flow().expect("only Java code has probes"), body.method());
     let receiver = if method.is_static() { Compared::None } else { Compared::Receiver };
     let breakpoints = registry::find(Subject::Site(method, flow.node(node).bci), |_| true);
     let mut gates: Vec<_> =
         breakpoints.iter().map(|watch| (watch.gate.clone(), receiver)).collect();
-    // A use of a field that is not resolved has never run, and is left to the interpreter for that.
-    if let Some((index, writes)) = field_use(flow.instruction(node))
-        && let Some(field) = body.pool().resolved_field(index)
-    {
+    if let Some((index, writes)) = field_use(flow.instruction(node)) {
+        let field = body.pool().resolved_field(index)?;
         let object = if field.is_static() {
             Compared::None
         } else {
             Compared::Operand(flow.operand_count(node))
         };
-        let is_wanted = |interest: &Interest| matches!((interest, writes), (Interest::FieldAccess(watched), false) | (Interest::FieldWrite(watched), true) if *watched == field);
+        let is_wanted = |interest: &Interest| match (interest, writes) {
+            (Interest::FieldAccess(watched), false) | (Interest::FieldWrite(watched), true) => {
+                *watched == field
+            }
+            _ => false,
+        };
         gates.extend(
             registry::find(Subject::FieldName(field.name()), is_wanted)
                 .iter()
                 .map(|watch| (watch.gate.clone(), object)),
         );
     }
-    gates
+    Some(gates)
 }
 
 fn place(code: &'static Code) -> &'static Code {

@@ -84,7 +84,7 @@ impl Context<'_> {
 
     /// Writes fields of `class` and its supertypes. Without an object they must be static.
     pub fn set_fields(
-        &self,
+        &mut self,
         class: &Class,
         object: Option<Handle>,
         values: &UntaggedFields,
@@ -92,12 +92,8 @@ impl Context<'_> {
         let tag_of =
             |field| Ok::<_, Refusal>(ids::tag_of(self.ids.field(class, field)?.descriptor()));
         for (field, value) in values.values(tag_of)? {
-            inspect::set_field(
-                self.thread,
-                object,
-                self.ids.field(class, field)?,
-                self.ids.value(self.thread, value)?,
-            )?;
+            let value = self.ids.value(self.thread, value)?;
+            inspect::set_field(self.thread, object, self.ids.field(class, field)?, value)?;
         }
         Ok(())
     }

@@ -20,6 +20,8 @@ use crate::stack::{Flags, Header, Position, Site};
 use crate::threads::{Thread, offsets};
 
 pub const WORD: Type = types::I64;
+/// Each way out stores all that is dirty. Past this many, storing them once makes for less code.
+const MOST_DIRTY_SLOTS: usize = 32;
 
 /// Memory of different kinds never overlaps, which lets Cranelift drop repeated loads.
 #[derive(Clone, Copy)]
@@ -275,7 +277,7 @@ impl<'t> Builder<'t> {
                 SlotType::Double => self.at().ins().f64const(Ieee64::with_bits(bits)),
                 _ => self.int(ty, bits),
             },
-            (Some(Constant::Object(root)), _) => self.root_value(root),
+            (Some(Constant::Object(root, _)), _) => self.root_value(root),
             (None, Some(value)) => value,
             (None, None) => {
                 let value =
@@ -328,6 +330,9 @@ impl<'t> Builder<'t> {
     /// Has the interpreter run the current bytecode if `fails` is not zero.
     pub fn exit_if(&mut self, scope: &Scope, fails: Value) {
         let exit = self.check_exit.unwrap_or_else(|| {
+            if self.state.iter().filter(|slot| slot.is_dirty).count() > MOST_DIRTY_SLOTS {
+                self.flush();
+            }
             let exit = self.cold_block();
             self.aside(exit, |builder| {
                 builder.exit(scope, Position::Within(builder.node), Leaving::Check)

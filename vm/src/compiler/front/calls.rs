@@ -16,7 +16,7 @@ use crate::classes::dispatch::{Dispatch, GuardedCall, Selection};
 use crate::classes::dynamic::{self, Linkage};
 use crate::classes::{Class, Method};
 use crate::code::{Insn, NodeId, Op};
-use crate::compiler::{hierarchy, leaves};
+use crate::compiler::leaves;
 use crate::interpreter::compiled::Leaving;
 use crate::stack::Position;
 
@@ -92,7 +92,11 @@ impl Builder<'_> {
     fn call_linked(&mut self, call: Call, insn: &Insn) -> Next {
         // SAFETY: these operations keep a linkage.
         let linkage = unsafe { insn.data_as::<Linkage>() };
-        self.state.extend(linkage.appendix.map(|appendix| self.root_constant(appendix)));
+        self.state.extend(
+            linkage
+                .appendix
+                .map(|appendix| self.root_constant(appendix, call.scope.body.method().class())),
+        );
         self.call_known(call, linkage.target)
     }
 
@@ -137,7 +141,7 @@ impl Builder<'_> {
             if facts.is_exact || matches!(target.dispatch(), Dispatch::Direct) {
                 return self.call_known(call, target);
             }
-            if hierarchy::assume_final(target) {
+            if !target.class().is_interface() && target.has_no_override.rely() {
                 self.depend_on(target.body());
                 return self.call_known(call, target);
             }

@@ -14,7 +14,6 @@ use super::scope::Scope;
 use super::state::{Facts, Slot};
 use crate::classes::Body;
 use crate::code::{Effect, NodeId, SlotType};
-use crate::compiler::leaves;
 use crate::interpreter::compiled::Leaving;
 use crate::stack::Position;
 
@@ -448,8 +447,7 @@ impl Builder<'_> {
             } else {
                 self.value(scope.base)
             };
-            let arguments = [self.own_thread(), object, self.frame_address(scope.header_offset())];
-            let is_locked = self.call_rust(leaves::lock as *const (), &arguments);
+            let is_locked = self.lock(scope, object);
             let (is_contended, exit) = (self.is_zero(is_locked), self.cold_block());
             self.aside(exit, |builder| builder.exit(scope, Position::Prologue, Leaving::Check));
             self.branch_off(is_contended, exit);
@@ -464,14 +462,8 @@ impl Builder<'_> {
         if method.is_constructor() && method.class().superclass().is_none() {
             self.exit_if_finalizable(scope);
         }
-        let is_synchronized = method.access().is_synchronized();
-        if is_synchronized || scope.has_monitor_blocks {
-            let arguments = [
-                self.own_thread(),
-                self.frame_address(scope.header_offset()),
-                self.int(WORD, is_synchronized.into()),
-            ];
-            let is_balanced = self.call_rust(leaves::unlock_frame as *const (), &arguments);
+        if method.access().is_synchronized() || scope.has_monitor_blocks {
+            let is_balanced = self.unlock_frame(scope);
             self.exit_if_zero(scope, is_balanced);
         }
         match method.result_kind() {

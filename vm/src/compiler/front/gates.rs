@@ -16,7 +16,10 @@ use crate::tool::probes::{self, Compared};
 
 impl Builder<'_> {
     pub fn probe(&mut self, scope: &Scope) -> Next {
-        let mut gates = probes::gates_at(scope.body, self.node);
+        let Some(mut gates) = probes::gates_at(scope.body, self.node) else {
+            self.exit(scope, Position::Exactly(self.node), Leaving::UnresolvedProbe);
+            return Next::Stop;
+        };
         // After a hit the interpreter tests every gate again, so only the last one may count here.
         gates.sort_by_key(|(gate, _)| gate.skips.is_some());
         let can_test = gates.iter().rev().skip(1).all(|(gate, _)| gate.skips.is_none());

@@ -5,7 +5,7 @@ use fathom_classfile::Kind;
 
 use super::builder::{Builder, WORD};
 use super::state::{Constant, Facts, Slot, ir_type};
-use crate::classes::Field;
+use crate::classes::{Class, Field};
 use crate::code::SlotType;
 use crate::heap::{self, Obj, Root, layout};
 
@@ -114,19 +114,20 @@ impl<'t> Builder<'t> {
     }
 
     pub fn constant_object(&self, index: usize) -> Option<Obj<'t>> {
-        if let Some(Constant::Object(root)) = self.state[index].facts.constant {
-            root.get(self.thread)
-        } else {
-            None
-        }
+        self.object_and_keeper(self.state[index]).map(|(object, _)| object)
     }
 
-    pub fn root_constant(&self, root: &'static Root) -> Slot {
+    fn object_and_keeper(&self, slot: Slot) -> Option<(Obj<'t>, &'static Class)> {
+        let Constant::Object(root, keeper) = slot.facts.constant? else { return None };
+        Some((root.get(self.thread)?, keeper))
+    }
+
+    pub fn root_constant(&self, root: &'static Root, keeper: &'static Class) -> Slot {
         match root.get(self.thread) {
             None => Slot::bits(Kind::Reference, 0),
             Some(object) => {
                 let facts = Facts {
-                    constant: Some(Constant::Object(root)),
+                    constant: Some(Constant::Object(root, keeper)),
                     ..Facts::exactly(object.class())
                 };
                 Slot { kind: SlotType::Reference, value: None, is_dirty: true, facts }
@@ -134,12 +135,11 @@ impl<'t> Builder<'t> {
         }
     }
 
-    /// The value at `offset` in `holder`, which will not change. It lives as long as the unit's class.
-    fn fold(&self, holder: Obj, offset: usize, kind: Kind) -> Slot {
+    /// The value at `offset` in `holder`, which will not change.
+    fn fold(&self, holder: Obj, keeper: &'static Class, offset: usize, kind: Kind) -> Slot {
         if kind == Kind::Reference {
             // SAFETY: the caller names a reference field or element.
-            return self
-                .root_constant(self.root.method().class().own(unsafe { holder.read_ref(offset) }));
+            return self.root_constant(keeper.own(unsafe { holder.read_ref(offset) }), keeper);
         }
         // SAFETY: the caller names a field or element of this kind.
         Slot::bits(
@@ -150,26 +150,28 @@ impl<'t> Builder<'t> {
     }
 
     /// The value of a field of a constant object, if it can never change.
-    pub fn fold_field(&self, holder: Obj, field: &Field) -> Option<Slot> {
+    pub fn fold_field(&self, holder: Slot, field: &Field) -> Option<Slot> {
+        let (holder, keeper) = self.object_and_keeper(holder)?;
         let (is_stable, is_constant) = (field.is_stable(), field.is_constant());
-        if !field.is_in(holder) || field.is_watched() || !is_stable && !is_constant {
+        let may_fold = field.is_in(holder) && !field.is_watched() && (is_stable || is_constant);
+        if !may_fold || !field.is_never_rewritten.rely() {
             return None;
         }
-        let mut slot = self.fold(holder, field.offset(), field.kind());
+        let mut slot = self.fold(holder, keeper, field.offset(), field.kind());
         slot.facts.is_stable = is_stable && field.descriptor().starts_with('[');
         // A stable field is settled only once it has left its default value.
         (is_constant || slot.constant_bits() != Some(0)).then_some(slot)
     }
 
     pub fn fold_element(&self, kind: Kind, array_index: usize) -> Option<Slot> {
-        let array = self
-            .constant_object(array_index)
-            .filter(|_| self.state[array_index].facts.is_stable)?;
+        let array = Some(self.state[array_index]).filter(|array| array.facts.is_stable)?;
+        let (array, keeper) = self.object_and_keeper(array)?;
         let index = self.state[array_index + 1]
             .constant_bits()
             .map(|index| index as usize)
             .filter(|&index| index < array.length())?;
-        let slot = self.fold(array, layout::ELEMENTS + index * array.class().element_size(), kind);
+        let slot =
+            self.fold(array, keeper, layout::ELEMENTS + index * array.class().element_size(), kind);
         (slot.constant_bits() != Some(0)).then_some(slot)
     }
 }

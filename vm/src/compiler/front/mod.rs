@@ -12,6 +12,7 @@ mod control;
 mod gates;
 mod inlining;
 mod intrinsics;
+mod locks;
 mod memory;
 mod merge;
 mod objects;

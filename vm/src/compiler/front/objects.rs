@@ -29,22 +29,19 @@ impl Builder<'_> {
             I::ArrayLoad(kind) => self.load_element(scope, kind, base),
             I::ArrayStore(kind) => self.store_element(scope, kind, base),
             I::ArrayLength => {
-                let length = match self.constant_object(base) {
-                    Some(array) => Slot::bits(Kind::Int, array.length() as u64),
-                    None => Slot::of(Kind::Int, self.length_of(scope, base)),
-                };
+                let length =
+                    match self.constant_object(base).filter(|array| array.class().is_array()) {
+                        Some(array) => Slot::bits(Kind::Int, array.length() as u64),
+                        None => Slot::of(Kind::Int, self.length_of(scope, base)),
+                    };
                 self.replace(base, length);
             }
             I::MonitorEnter | I::MonitorExit => {
-                let function = if instruction == I::MonitorEnter {
-                    leaves::lock as *const ()
-                } else {
-                    leaves::unlock as *const ()
-                };
                 let object = self.non_null(scope, base);
-                let arguments =
-                    [self.own_thread(), object, self.frame_address(scope.header_offset())];
-                let has_worked = self.call_rust(function, &arguments);
+                let has_worked = match instruction {
+                    I::MonitorEnter => self.lock(scope, object),
+                    _ => self.unlock(object),
+                };
                 self.exit_if_zero(scope, has_worked);
                 self.state.truncate(base);
             }
@@ -69,8 +66,11 @@ impl Builder<'_> {
         match instruction {
             I::Ldc(_) | I::Ldc2(_) => {
                 let constant = match (insn.real(), scope.flow.effect(instruction).result()) {
-                    // SAFETY: this operation keeps a root.
-                    (Op::ConstRef, _) => self.root_constant(unsafe { insn.data_as() }),
+                    (Op::ConstRef, _) => {
+                        // SAFETY: this operation keeps a root.
+                        let root = unsafe { insn.data_as() };
+                        self.root_constant(root, scope.body.method().class())
+                    }
                     (_, kind) => Slot::bits(kind, insn.data()),
                 };
                 self.replace(base, constant);
@@ -126,9 +126,9 @@ impl Builder<'_> {
     pub fn get_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
         let class = field.class();
         let constant = if field.is_static() {
-            class.mirror_root().get(self.thread).filter(|_| class.is_initialised())
+            class.is_initialised().then(|| self.root_constant(class.mirror_root(), class))
         } else {
-            self.constant_object(base)
+            Some(self.state[base])
         };
         let slot =
             constant.and_then(|holder| self.fold_field(holder, field)).unwrap_or_else(|| {
@@ -242,6 +242,9 @@ impl Builder<'_> {
             _ => {
                 let always = self.int(types::I8, 1);
                 self.exit_if(scope, always);
+                // What follows never runs, and must not be compiled for an object of the wrong class.
+                self.state[index] = Slot::bits(Kind::Reference, 0);
+                return;
             }
         }
         // Unlike the verifier, a cast proves an interface too.

@@ -11,14 +11,15 @@ use crate::heap::Root;
 pub enum Constant {
     /// A primitive as a slot holds it, or null.
     Bits(u64),
-    Object(&'static Root),
+    /// With the class that keeps it alive, as it will all that is folded from it.
+    Object(&'static Root, &'static Class),
 }
 
 impl PartialEq for Constant {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Bits(one), Self::Bits(other)) => one == other,
-            (Self::Object(one), Self::Object(other)) => one.address() == other.address(),
+            (Self::Object(one, _), Self::Object(other, _)) => one.address() == other.address(),
             _ => false,
         }
     }

@@ -13,13 +13,14 @@ pub fn field_value(thread: &Thread, object: Option<Handle>, field: &Field) -> Re
 
 /// The object is ignored if the field is static. A final field is written like any other.
 pub fn set_field(
-    thread: &Thread,
+    thread: &mut Thread,
     object: Option<Handle>,
     field: &Field,
     value: Value,
 ) -> Result<()> {
     let holder = holder(thread, object, field)?;
     check_value(thread, value, field.descriptor(), field.class().loader())?;
+    crate::compiler::admit_write(thread, field);
     value.store_in_field(thread, holder.get(thread), field);
     Ok(())
 }

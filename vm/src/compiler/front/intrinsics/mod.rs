@@ -1,7 +1,7 @@
 //! Methods of the JDK that are compiled to a few instructions, with no frame.
 //!
 //! Each does only what cannot fail, and leaves the rest to the real method. None is used while a tool
-//! has probes in the method.
+//! has probes in the code that it replaces, or has redefined that.
 
 mod array_copy;
 mod raw_access;
@@ -10,7 +10,7 @@ use std::ffi::CString;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
-use fathom_classfile::Kind;
+use fathom_classfile::{Instruction, Kind};
 
 use super::builder::{Builder, WORD};
 use super::calls::Call;
@@ -22,7 +22,7 @@ use crate::compiler::leaves;
 use crate::compiler::shortcuts::{self, Answer};
 use crate::heap::layout;
 use crate::jni::libraries;
-use crate::threads::offsets;
+use crate::threads::{Thread, offsets};
 use crate::tool::probes;
 use raw_access::Access;
 
@@ -61,7 +61,7 @@ fn mathematics(method: &Method) -> Option<Intrinsic> {
     Some(Intrinsic::Mathematics(libraries::libjava_symbol(&name)?.as_ptr().cast_const().cast()))
 }
 
-fn find(method: &'static Method) -> Option<Intrinsic> {
+fn find(thread: &Thread, method: &'static Method) -> Option<Intrinsic> {
     use Intrinsic::*;
     let (class, is_whole) =
         (method.class(), matches!(method.result_kind(), Kind::Int | Kind::Long));
@@ -95,19 +95,52 @@ fn find(method: &'static Method) -> Option<Intrinsic> {
             ("StrictMath", _) if method.is_native() => mathematics(method)?,
             _ => Shortcut(shortcuts::find(method)?),
         };
-    (!probes::is_watched(method)).then_some(intrinsic)
+    let is_as_written = |method: &&'static Method| {
+        !probes::is_watched(method) && !method.class().is_redefined(thread)
+    };
+    replaced_by(method).iter().all(is_as_written).then_some(intrinsic)
+}
+
+/// The methods that do not run when an intrinsic stands for this one: itself, and the helpers that it
+/// names, to a depth that covers those of the JDK.
+fn replaced_by(method: &'static Method) -> Vec<&'static Method> {
+    const DEPTH: usize = 3;
+    let mut all = vec![method];
+    let mut level = 0..1;
+    for _ in 0..DEPTH {
+        for callee in all[level.clone()].iter().copied().flat_map(helpers_of).collect::<Vec<_>>() {
+            if !all.contains(&callee) {
+                all.push(callee);
+            }
+        }
+        level = level.end..all.len();
+    }
+    all
+}
+
+/// Constructors and other classes' instance methods are left out: they serve only to throw.
+fn helpers_of(method: &'static Method) -> impl Iterator<Item = &'static Method> {
+    let flow = method.body().analyse().ok().and_then(|()| method.body().flow());
+    let instructions = flow.into_iter().flat_map(|flow| flow.ids().map(|id| flow.instruction(id)));
+    instructions.filter_map(move |instruction| {
+        let Instruction::Invoke(_, index) = instruction else { return None };
+        let (member, own) = (flow?.pool.member(index)?, method.class());
+        let class = own.loader().find_loaded(member.class)?;
+        let callee = class.declared_method(member.name, member.descriptor)?;
+        (callee.is_static() || class == own && !callee.is_constructor()).then_some(callee)
+    })
 }
 
 impl Builder<'_> {
     pub fn is_intrinsic(&self, method: &'static Method) -> bool {
-        find(method).is_some()
+        find(self.thread, method).is_some()
     }
 
     /// `None` if the call has to be compiled like any other.
     pub fn intrinsic(&mut self, call: Call, method: &'static Method) -> Option<Next> {
         use Intrinsic::*;
-        let (intrinsic, scope, base) = (find(method)?, call.scope, call.base);
-        self.depend_on(method.body());
+        let (intrinsic, scope, base) = (find(self.thread, method)?, call.scope, call.base);
+        replaced_by(method).into_iter().for_each(|replaced| self.depend_on(replaced.body()));
         let mirrored = |builder: &Self, index| {
             builder.constant_object(index)?.as_class().filter(|class| !class.is_primitive())
         };
@@ -189,7 +222,7 @@ impl Builder<'_> {
     fn get_class(&mut self, base: usize) -> Slot {
         let facts = self.state[base].facts;
         if let Some(class) = facts.class.filter(|_| facts.is_exact) {
-            return self.root_constant(class.mirror_root());
+            return self.root_constant(class.mirror_root(), class);
         }
         let object = self.value(base);
         let class = self.class_of(object);

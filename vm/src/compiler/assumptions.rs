@@ -1,0 +1,31 @@
+//! Giving up compiled code just before something happens that it has ruled out.
+
+use super::{discard, unit};
+use crate::classes::{Class, Field, dispatch};
+use crate::threads::{self, Thread};
+
+/// Makes all compiled code right for instances of `class`, which has none until it is linked.
+///
+/// A call that was bound to a method for want of an override depends on that method's body.
+pub fn admit(thread: &mut Thread, class: &'static Class) {
+    let overridden = dispatch::overridden(class).map(|(inherited, _)| inherited);
+    let relied_on: Vec<_> = overridden.filter(|method| method.has_no_override.refute()).collect();
+    if !relied_on.is_empty() {
+        threads::stop_the_world_when_resumed(thread, |world| {
+            discard(&world.threads(), relied_on.iter().map(|method| method.body()));
+            relied_on.iter().for_each(|method| method.has_no_override.settle());
+        });
+    }
+}
+
+/// Allows a write that may come after the field's initialisation, as JNI, debuggers and class files
+/// before Java 9 can make to a final field. It is too rare to keep track of the code that it concerns.
+#[inline]
+pub fn admit_write(thread: &mut Thread, field: &Field) {
+    if field.access().is_final() && field.is_never_rewritten.refute() {
+        threads::stop_the_world_when_resumed(thread, |world| {
+            discard(&world.threads(), unit::compiled_bodies());
+            field.is_never_rewritten.settle();
+        });
+    }
+}

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 const PRELUDE: &str = "
 interface Shape { long weigh(int by); }
-static class Plain implements Shape { long held; Plain next; public long weigh(int by) { return held += by; } }
+static class Plain implements Shape { long held; byte small; Plain next; public long weigh(int by) { return held += by; } }
 static class Heavy extends Plain { public synchronized long weigh(int by) { return held / by; } }
 static final class Odd extends Plain { public long weigh(int by) { next = new Plain(); return held ^ by; } }
 static Plain make(int kind) { return switch (kind & 7) { case 0 -> null; case 1, 2 -> new Heavy(); case 3 -> new Odd(); default -> new Plain(); }; }
@@ -61,6 +61,8 @@ impl Generator {
                 "ints[a & 7]",
                 "ints.length",
                 "bytes[x & 3]",
+                "q.held",
+                "q.small",
             ];
             return if self.below(3) == 0 { self.pick(&constants) } else { self.pick(&variables) }
                 .to_owned();
@@ -87,7 +89,13 @@ impl Generator {
     fn condition(&mut self, depth: u32) -> String {
         match self.below(5) {
             0 => self
-                .pick(&["p == null", "p instanceof Heavy", "p != null && p.next == p"])
+                .pick(&[
+                    "p == null",
+                    "p instanceof Heavy",
+                    "p != null && p.next == p",
+                    "q.next == q",
+                    "p == q",
+                ])
                 .to_owned(),
             _ => format!(
                 "{} {} {}",
@@ -107,7 +115,20 @@ impl Generator {
         match self.below(if depth == 0 { 5 } else { 11 }) {
             0..=2 => format!(
                 "{} += {value};\n",
-                self.pick(&["a", "b", "c", "x", "y", "f", "shared", "ints[x % 9]", "bytes[a & 3]"])
+                self.pick(&[
+                    "a",
+                    "b",
+                    "c",
+                    "x",
+                    "y",
+                    "f",
+                    "shared",
+                    "ints[x % 9]",
+                    "bytes[a & 3]",
+                    "q.held",
+                    "q.small",
+                    "(q = new Odd()).held"
+                ])
             ),
             3 => self
                 .pick(&[
@@ -115,6 +136,10 @@ impl Generator {
                     "if (p != null) p = p.next;\n",
                     "y += ((Odd) p).held;\n",
                     "ints = new int[8 + x % 9];\n",
+                    "q = new Plain(); q.next = q;\n",
+                    "(q.next = new Odd()).next = q;\n",
+                    "y += q.weigh(a); q = q.next == null ? new Heavy() : q.next;\n",
+                    "p = q;\n",
                 ])
                 .to_owned(),
             4 if self.loops == 0 => {
@@ -156,8 +181,8 @@ pub fn program(seeds: RangeInclusive<u32>) -> PathBuf {
         writeln!(
             methods,
             "static long m{method}(int a, long b, double c, Plain p) {{ int x = a * 31; long y = b; float f = (float) c;
-             int[] ints = new int[8]; byte[] bytes = new byte[4];\n{body}
-             return a + b * 3 + x * 5 + y * 7 + Double.doubleToLongBits(c) + Float.floatToIntBits(f) + ints[0] + bytes[1]; }}"
+             int[] ints = new int[8]; byte[] bytes = new byte[4]; Plain q = new Plain();\n{body}
+             return a + b * 3 + x * 5 + y * 7 + Double.doubleToLongBits(c) + Float.floatToIntBits(f) + ints[0] + bytes[1] + q.held + q.small; }}"
         )
         .unwrap();
         writeln!(

@@ -1,5 +1,7 @@
+import java.lang.invoke.MethodHandles;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
@@ -122,6 +124,20 @@ public class Intrinsics {
         report("arrays", n -> Array.newInstance(anyClass(), near(3)));
         report("references", n -> new WeakReference<Object>(CLASSES).refersTo(n % 2 == 0 ? CLASSES : null));
         report("mathematics", n -> new double[] {StrictMath.sin(n), StrictMath.log(n - 5), StrictMath.atan2(n, -3)});
+        double[] edges = {0.0, -0.0, 1, -1, 2, 0.5, -2.5, Double.NaN, 1 / 0.0, -1 / 0.0};
+        report("edges", n -> {
+            double x = edges[n % 10], y = edges[n / 10 % 10];
+            return new double[] {
+                Math.min(x, y), Math.max((float) x, (float) y), Math.floor(x), Math.ceil(x / 3), Math.rint(x),
+                Math.fma(x, y, -0.1), Math.fma((float) x, 0.1f, (float) y),
+                (float) Math.pow(x, y), (float) Math.log(x), (float) Math.exp(x), (float) Math.sin(x),
+            };
+        });
+        report("big numbers", n -> {
+            BigInteger x = new BigInteger(n, RANDOM), y = new BigInteger(1 + n % 200, RANDOM).setBit(0);
+            return new int[] {x.multiply(y).hashCode(), x.multiply(x).hashCode(), x.modPow(y.shiftRight(180), y).hashCode()};
+        });
+        report("callers", n -> MethodHandles.lookup().lookupClass());
         report("heap buffers", n -> buffers(ByteBuffer::allocate, n));
         report("direct buffers", n -> buffers(ByteBuffer::allocateDirect, n));
         AtomicInteger counter = new AtomicInteger();

@@ -45,6 +45,8 @@ pub enum Op {
     // The arguments run from slot `a` up to slot `b`, and the result replaces them.
     CallStatic, CallDirect, CallVirtual, CallInterface, CallGuarded, CallLinked, CallLinkedOn,
     InvokeBasic, LinkDirect, LinkVirtual, LinkNative,
+    // Like a call, of the C function of doubles in `data`.
+    Elementary,
     // These copy slot `b` to slot `a`, where the caller expects the result.
     Return, ReturnNarrow, ReturnVoid,
     // Ends `Object.<init>`, after which the receiver in slot `a` may be finalised (JLS 12.6.1).

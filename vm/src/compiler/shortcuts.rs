@@ -5,7 +5,7 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::{Class, Method, Shape, known};
+use crate::classes::{self, Class, Method, Shape, known};
 use crate::heap::{self, Obj, Primitive};
 use crate::interpreter::compiled::Caller;
 use crate::platform::clock;
@@ -39,7 +39,7 @@ pub fn find(method: &Method) -> Option<*const ()> {
     let class = owner.filter(|(package, _)| {
         matches!(
             *package,
-            "java/lang" | "java/lang/ref" | "java/lang/reflect" | "java/util" | "jdk/internal/util"
+            "java/lang" | "java/lang/reflect" | "java/math" | "java/util" | "jdk/internal/util"
         )
     });
     Some(match (class?.1, method.name(), method.descriptor()) {
@@ -52,7 +52,10 @@ pub fn find(method: &Method) -> Option<*const ()> {
         ("Class", "isArray", _) => is_array as _,
         ("Class", "isPrimitive", _) => is_primitive as _,
         ("Class", "isInterface", _) => is_interface as _,
-        ("Reference" | "PhantomReference", "refersTo0", _) => refers_to as _,
+        ("Math", "fma", "(DDD)D") => fused_double as _,
+        ("Math", "fma", "(FFF)F") => fused_float as _,
+        ("BigInteger", "implMultiplyToLen", _) => multiply as _,
+        ("BigInteger", "implSquareToLen", _) => square as _,
         ("StringLatin1", "equals", "([B[B)Z") => equals as _,
         ("StringLatin1", "compareTo", "([B[B)I") => compare as _,
         ("StringLatin1", "hashCode", "([B)I") => hash as _,
@@ -125,8 +128,60 @@ extern "C" fn is_interface(_: Caller, mirror: Nullable) -> Answer {
     Answer::of(|| Some(mirrored(mirror)?.is_interface().into()))
 }
 
-extern "C" fn refers_to(_: Caller, reference: Obj, object: Nullable) -> Answer {
-    Answer::of(|| Some((reference.get_ref(&known::REFERENCE_REFERENT) == object).into()))
+extern "C" fn fused_double(_: Caller, left: f64, right: f64, addend: f64) -> Answer {
+    Answer(left.mul_add(right, addend).to_bits())
+}
+
+extern "C" fn fused_float(_: Caller, left: f32, right: f32, addend: f32) -> Answer {
+    Answer(left.mul_add(right, addend).to_bits().into())
+}
+
+/// Multiplies magnitudes, whose most significant `int` comes first, into `product` or a new array.
+extern "C" fn multiply(
+    thread: Caller,
+    left: Nullable,
+    left_length: i32,
+    right: Nullable,
+    right_length: i32,
+    product: Nullable,
+) -> Answer {
+    const MOST_LIMBS: usize = 64;
+    let limbs = |ints: &[i32]| {
+        let mut limbs = [0; MOST_LIMBS];
+        for (index, &int) in ints.iter().rev().enumerate() {
+            *limbs.get_mut(index / 2)? |= u64::from(int as u32) << (index % 2 * 32);
+        }
+        Some((limbs, ints.len().div_ceil(2)))
+    };
+    Answer::of(|| {
+        let (left, right) = (part(left, 0, left_length)?, part(right, 0, right_length)?);
+        let (length, class) = (left.len() + right.len(), classes::primitive_array(Kind::Int));
+        let ((left, left_count), (right, right_count)) = (limbs(left)?, limbs(right)?);
+        let mut sum = [0; MOST_LIMBS * 2];
+        for (index, &factor) in left[..left_count].iter().enumerate() {
+            let mut carry = 0;
+            for (limb, &other) in sum[index..].iter_mut().zip(&right[..right_count]) {
+                (*limb, carry) = factor.carrying_mul_add(other, *limb, carry);
+            }
+            sum[index + right_count] = carry;
+        }
+        // SAFETY: the buffer gives the address of a new array.
+        let fresh = || unsafe { Obj::at(thread.token().context().tlab.try_array(class, length)?) };
+        let product = product.filter(|array| array.length() >= length).or_else(fresh)?;
+        let int = |index: usize| (sum[index / 2] >> (index % 2 * 32)) as i32;
+        product.write_each(0, (0..length).rev().map(int));
+        Some(product.address() as i64)
+    })
+}
+
+extern "C" fn square(
+    thread: Caller,
+    number: Nullable,
+    length: i32,
+    product: Nullable,
+    _: i32,
+) -> Answer {
+    multiply(thread, number, length, number, length, product)
 }
 
 extern "C" fn equals(_: Caller, one: Nullable, other: Nullable) -> Answer {

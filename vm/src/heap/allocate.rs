@@ -18,7 +18,7 @@ const LARGE: usize = 256 << 10;
 const UNBUFFERED: usize = 8 << 10;
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
-/// A thread's private, zeroed piece of eden.
+/// A thread's private, zeroed piece of eden. While `top` is below `end`, the slack lies past `end`.
 #[derive(Default)]
 pub struct Tlab {
     top: Cell<usize>,
@@ -26,6 +26,8 @@ pub struct Tlab {
 }
 
 impl Tlab {
+    /// What compiled code may take with no further test.
+    pub const SLACK: usize = 1024;
     pub const TOP: usize = std::mem::offset_of!(Self, top);
     pub const END: usize = std::mem::offset_of!(Self, end);
 
@@ -40,7 +42,7 @@ impl Tlab {
 
     pub(super) fn reset(&self, range: Range<usize>) {
         self.top.set(range.start);
-        self.end.set(range.end);
+        self.end.set(range.end.saturating_sub(Self::SLACK).max(range.start));
     }
 
     pub fn swap(&self, other: &Tlab) {
@@ -101,17 +103,30 @@ fn allocate(thread: &mut Thread, size: usize) -> Result<usize> {
     allocate_in(thread, size, placement)
 }
 
-fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result<usize> {
+fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Result<Range<usize>> {
     let Some(memory) = collect::obtain(thread, size, placement) else {
         agents::exhausted(thread, Exhausted::Heap, "Java heap space");
         return Err(exceptions::out_of_memory(thread, "Java heap space"));
     };
     // SAFETY: the range was just taken from a space, and no collection can start before we poll.
     unsafe { (memory.start as *mut u8).write_bytes(0, memory.len()) };
+    Ok(memory)
+}
+
+fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result<usize> {
+    let memory = obtain_zeroed(thread, size, placement)?;
     if placement == Placement::Buffer {
         thread.context().tlab.reset(memory.start + size..memory.end);
     }
     Ok(memory.start)
+}
+
+/// Gives the thread a buffer that has its slack.
+pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
+    let least = Tlab::SLACK + layout::ALIGNMENT;
+    let memory = obtain_zeroed(thread, least, Placement::Buffer)?;
+    thread.context().tlab.reset(memory);
+    Ok(())
 }
 
 /// A new instance on which no constructor has run. The caller has initialised the class.

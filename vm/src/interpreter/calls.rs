@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, compiled, is_redirected, poll, run};
+use super::{Resume, advance, compiled, is_redirected, native, poll, run};
 use crate::classes::{Method, dispatch};
 use crate::code::{Code, Form, Layout, Op};
 use crate::heap::{Handle, Obj};
@@ -68,8 +68,10 @@ pub(super) fn run_interpreted(
     thread.check_native_stack()?;
     let frame = push_frame(thread, method, base)?;
     frame.set(Flags::RETURNS_TO_RUST);
+    let is_native = frame.insn().op() == Op::Native;
+    let outcome = if is_native { native::run(thread) } else { Ok(Resume::Arrive) };
     // SAFETY: a result replaces the arguments.
-    run(thread, Ok(Resume::Arrive), frame.key()).map(|()| unsafe { (base as *const u64).read() })
+    run(thread, outcome, frame.key()).map(|()| unsafe { (base as *const u64).read() })
 }
 
 /// Starts a call of the top frame's, whose arguments lie from `base` on.

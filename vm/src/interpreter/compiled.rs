@@ -10,11 +10,13 @@ use crate::classes::{Class, Method};
 use crate::code::Form;
 use crate::compiler::{self, Unit};
 use crate::config::config;
+use crate::heap;
 use crate::platform::machine_code;
 use crate::runtime::Result;
 use crate::stack::depth::{self, Checkpoint};
 use crate::stack::{Flags, FrameRef, Site};
 use crate::threads::{JavaThread, Request, State, Thread};
+use crate::tool::raise::hidden_from_steps;
 
 /// Why compiled code is handing over its frames.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -152,6 +154,12 @@ pub extern "C" fn allocate(
             allocate::new_object(thread, class).map(|object| object.get(thread).address() as u64)
         })
     })
+}
+
+pub extern "C" fn refill_buffer(thread: Caller, header: usize, depth: usize) {
+    thread.in_vm(header, depth, |thread| {
+        thread.scope(|thread| hidden_from_steps(thread, heap::refill_buffer)).map(|()| 0)
+    });
 }
 
 /// Gives the frames that start at `base` to the interpreter.

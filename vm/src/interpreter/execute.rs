@@ -14,7 +14,7 @@ use crate::classes::dynamic::{self, Linkage};
 use crate::classes::{Class, Field, Method, Shape};
 use crate::code::{Code, Insn, Op, Switch};
 use crate::heap::{Obj, Root, layout};
-use crate::runtime::Value;
+use crate::runtime::{Value, elementary};
 use crate::stack::{Flags, FrameRef};
 use crate::threads::{Request, Thread, monitor};
 
@@ -300,6 +300,10 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 Op::DMul => binary!(f64, |x, y| x * y),
                 Op::DDiv => binary!(f64, |x, y| x / y),
                 Op::DRem => binary!(f64, |x, y| x % y),
+                Op::Elementary => {
+                    let last = get!(f64, last_argument() - size_of::<u64>() as i32);
+                    set!(insn.data_as::<elementary::Function>()(get!(f64, insn.a), last))
+                }
                 Op::DNeg => unary!(f64, |x| -x),
 
                 Op::I2L => unary!(i32, |x| i64::from(x)),

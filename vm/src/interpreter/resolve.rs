@@ -184,6 +184,9 @@ fn call(
         _ => return Err(pool.wrong_entry(thread, index)),
     };
     resolve::expect_callable_by(thread, method, kind)?;
+    if let Some(function) = crate::runtime::elementary::replacement(body.method(), method) {
+        return Ok(Resolution::of(Op::Elementary, function));
+    }
     let through =
         pool.member(thread, index).and_then(|member| pool.class(thread, member.class_index))?;
     let guarded = |interface, method, slot| {

@@ -90,4 +90,9 @@ pub fn processor_features() -> impl Iterator<Item = &'static str> {
     features.into_iter().filter_map(|(name, is_present)| is_present.then_some(name))
 }
 
+/// Whether one instruction rounds a double to a whole number.
+pub fn can_round() -> bool {
+    std::arch::is_x86_feature_detected!("sse4.1")
+}
+
 pub const TARGET: &str = "x86_64-unknown-linux-gnu";

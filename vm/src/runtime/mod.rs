@@ -2,6 +2,7 @@
 
 pub(crate) mod arrays;
 pub(crate) mod boxing;
+pub(crate) mod elementary;
 pub(crate) mod exceptions;
 pub(crate) mod strings;
 mod value;

@@ -11,7 +11,7 @@ use cranelift_codegen::isa::CallConv;
 use rustc_hash::FxHashMap;
 
 use super::scope::Scope;
-use super::state::{Constant, Slot, State, ir_type};
+use super::state::{Constant, ObjectId, Slot, State, ir_type};
 use crate::classes::Body;
 use crate::code::{Layout, NodeId, SlotType};
 use crate::compiler::Unit;
@@ -57,6 +57,7 @@ pub struct Builder<'t> {
     /// The bytes that the frames take at their largest.
     pub extent: usize,
     pub makes_calls: bool,
+    pub last_object: ObjectId,
 }
 
 fn signature(parameters: &[Type], result: Type) -> Signature {
@@ -97,7 +98,7 @@ impl<'t> Builder<'t> {
             thread,
             function,
             block: leave,
-            state: State::new(),
+            state: State::default(),
             node: NodeId::FIRST,
             regions,
             base,
@@ -112,6 +113,7 @@ impl<'t> Builder<'t> {
             inlined_size: 0,
             extent: 0,
             makes_calls: false,
+            last_object: ObjectId::default(),
         };
         builder.function.layout.set_cold(leave);
         let [site, why, result] =
@@ -279,6 +281,7 @@ impl<'t> Builder<'t> {
             },
             (Some(Constant::Object(root, _)), _) => self.root_value(root),
             (None, Some(value)) => value,
+            (None, None) if let Some(id) = slot.pending => self.make(id),
             (None, None) => {
                 let value =
                     self.load(ty, self.regions.frame, self.base, index * Layout::SLOT as usize);
@@ -289,7 +292,8 @@ impl<'t> Builder<'t> {
 
     /// A copy of a slot, for another place in the frame.
     pub fn copy(&mut self, index: usize) -> Slot {
-        if self.state[index].is_usable() && self.state[index].facts.constant.is_none() {
+        let slot = self.state[index];
+        if slot.is_usable() && slot.facts.constant.is_none() && slot.pending.is_none() {
             self.value(index);
         }
         Slot { is_dirty: self.state[index].is_usable(), ..self.state[index] }
@@ -312,6 +316,7 @@ impl<'t> Builder<'t> {
     }
 
     fn flush(&mut self) {
+        self.make_all();
         (0..self.state.len()).for_each(|index| self.flush_slot(index));
     }
 
@@ -369,7 +374,7 @@ impl<'t> Builder<'t> {
         );
         let result = call(self, header, depth);
         self.state.iter_mut().for_each(|slot| slot.value = None);
-        self.check_exit = None;
+        (self.check_exit, self.state.room) = (None, 0);
 
         let (own, exit) = (self.own_thread(), self.cold_block());
         let attention = self.load(WORD, self.regions.vm, own, offsets::ATTENTION);

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value};
+use cranelift_codegen::ir::{InstBuilder, Value, types};
 use fathom_classfile::{Instruction, Kind, descriptor};
 
 use super::builder::{Builder, WORD};
@@ -18,6 +18,7 @@ use crate::classes::{Class, Method};
 use crate::code::{Insn, NodeId, Op};
 use crate::compiler::leaves;
 use crate::interpreter::compiled::Leaving;
+use crate::runtime::elementary;
 use crate::stack::Position;
 
 /// A receiver class is tested for if it has at least one in so many of a call's samples.
@@ -49,6 +50,15 @@ impl Builder<'_> {
         let Some(insn) = scope.resolved(self.node) else {
             return self.give_up(scope, Leaving::NeverRun);
         };
+        if insn.real() == Op::Elementary {
+            // SAFETY: this operation keeps such a function.
+            let function =
+                self.int(WORD, *unsafe { insn.data_as::<elementary::Function>() } as usize as u64);
+            let arguments = [self.value(base), self.value(self.state.len() - 2)];
+            let result = self.call_address(function, &arguments, types::F64);
+            self.replace(base, Slot::of(Kind::Double, result));
+            return Next::Continue;
+        }
         if scope.is_rare(self.node) {
             self.function.layout.set_cold(self.block);
         }

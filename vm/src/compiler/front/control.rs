@@ -45,7 +45,7 @@ impl Builder<'_> {
         let (mut scope, start) = (Scope::new(body, 0, None), entry.unwrap_or(NodeId::FIRST));
         (scope.is_adopted, scope.weight) = (entry.is_some(), scope.weight_as_root());
         let (locals, operands) = body.slot_types(start).split_at(scope.layout.locals());
-        self.state = locals.iter().map(|&kind| Slot::in_frame(kind)).collect();
+        *self.state = locals.iter().map(|&kind| Slot::in_frame(kind)).collect();
         self.state.resize(scope.first_operand(), Slot::UNUSABLE);
         self.state.extend(operands.iter().map(|&kind| Slot::in_frame(kind)));
         if entry.is_none() {

@@ -23,6 +23,7 @@ impl Builder<'_> {
         // After a hit the interpreter tests every gate again, so only the last one may count here.
         gates.sort_by_key(|(gate, _)| gate.skips.is_some());
         let can_test = gates.iter().rev().skip(1).all(|(gate, _)| gate.skips.is_none());
+        self.make_all();
         let hit = self.cold_block();
         self.aside(hit, |builder| {
             builder.exit(scope, Position::Exactly(builder.node), Leaving::Probe)

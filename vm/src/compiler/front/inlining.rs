@@ -22,9 +22,9 @@ struct Allowance {
 }
 
 const TRIVIAL: Allowance =
-    Allowance { least_weight: 0.0, largest: 14, budget: 2500, deepest: 28, recursions: 2 };
-/// For what the JDK has marked as meant to be inlined.
-const FORCED: Allowance = Allowance { largest: usize::MAX, ..TRIVIAL };
+    Allowance { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 2 };
+/// For what the JDK has marked as meant to be inlined. Nested method handles share their bodies.
+const FORCED: Allowance = Allowance { largest: usize::MAX, deepest: 48, recursions: 8, ..TRIVIAL };
 const SMALL: Allowance =
     Allowance { least_weight: 0.03, largest: 40, budget: 1500, deepest: 16, recursions: 1 };
 const LARGE: Allowance =

@@ -130,7 +130,13 @@ impl<'t> Builder<'t> {
                     constant: Some(Constant::Object(root, keeper)),
                     ..Facts::exactly(object.class())
                 };
-                Slot { kind: SlotType::Reference, value: None, is_dirty: true, facts }
+                Slot {
+                    kind: SlotType::Reference,
+                    value: None,
+                    is_dirty: true,
+                    facts,
+                    pending: None,
+                }
             }
         }
     }

@@ -15,12 +15,17 @@ use crate::stack::Position;
 use crate::threads::{Request, offsets};
 
 /// A block that is not finished, and the state at its end.
+#[derive(Clone)]
 pub struct Edge {
     block: Block,
     state: State,
 }
 
 impl Edge {
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
     pub fn ends_in_constant(&self) -> bool {
         self.state.last().is_some_and(|slot| slot.constant_bits().is_some())
     }
@@ -36,7 +41,7 @@ pub struct Join {
 impl Join {
     /// Whether all that the join assumes holds in `state`.
     pub fn admits(&self, state: &State) -> bool {
-        self.state.iter().zip(state).all(|(assumed, slot)| {
+        self.state.iter().zip(state.iter()).all(|(assumed, slot)| {
             !assumed.is_usable() || assumed.facts.meet(slot.facts) == assumed.facts
         })
     }
@@ -81,6 +86,7 @@ impl Builder<'_> {
         if edges.len() <= 1 {
             return edges.pop().map(|edge| self.go_on_from(edge)).is_some();
         }
+        self.agree_on_objects(&mut edges);
         // The new block is cold only if every way to it is.
         self.block = edges
             .iter()
@@ -90,6 +96,7 @@ impl Builder<'_> {
         let are_all_cold = self.is_cold(self.block);
         let mut join =
             Join { block: self.new_block(), state: edges[0].state.clone(), parameters: Vec::new() };
+        join.state.room = edges.iter().map(|edge| edge.state.room).min().unwrap_or(0);
         for index in 0..join.state.len() {
             let (first, slots) = (join.state[index], || edges.iter().map(|edge| edge.state[index]));
             if !first.is_usable() || slots().any(|slot| slot.kind != first.kind) {
@@ -101,7 +108,7 @@ impl Builder<'_> {
             let mut warm = edges.iter().filter(|edge| are_all_cold || !self.is_cold(edge.block));
             let is_wanted = is_dirty || warm.all(|edge| edge.state[index].value.is_some());
             let value = match first.value {
-                _ if facts.constant.is_some() => None,
+                _ if facts.constant.is_some() || first.pending.is_some() => None,
                 Some(shared) if slots().all(|slot| slot.value == Some(shared)) => Some(shared),
                 _ if is_wanted => {
                     join.parameters.push(index);
@@ -109,7 +116,7 @@ impl Builder<'_> {
                 }
                 _ => None,
             };
-            join.state[index] = Slot { kind: first.kind, value, is_dirty, facts };
+            join.state[index] = Slot { value, is_dirty, facts, ..first };
         }
         for edge in edges {
             self.go_on_from(edge);
@@ -138,6 +145,8 @@ impl Builder<'_> {
         places: &RangeInclusive<u32>,
         earlier: Option<&Join>,
     ) -> Join {
+        self.make_all();
+        self.state.room = 0;
         let (mut is_read, mut is_written) =
             (vec![false; self.state.len()], vec![false; self.state.len()]);
         is_written[scope.first_operand()..].fill(true);

@@ -16,6 +16,7 @@ mod locks;
 mod memory;
 mod merge;
 mod objects;
+mod pending;
 mod scope;
 mod state;
 

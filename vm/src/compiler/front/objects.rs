@@ -7,8 +7,9 @@ use fathom_classfile::{Instruction, Kind};
 use super::builder::{Builder, WORD, arguments};
 use super::control::Next;
 use super::memory::stored_type;
+use super::pending::ROOM;
 use super::scope::Scope;
-use super::state::{Facts, Slot};
+use super::state::{Facts, ObjectId, Slot};
 use crate::classes::{self, Class, Field, TypeTest};
 use crate::code::Op;
 use crate::compiler::leaves;
@@ -115,6 +116,10 @@ impl Builder<'_> {
         self.value(index)
     }
 
+    fn pending_holder(&self, field: &Field, base: usize) -> Option<ObjectId> {
+        if field.is_static() { None } else { self.state[base].pending }
+    }
+
     fn holder(&mut self, scope: &Scope, field: &Field, base: usize) -> Value {
         if field.is_static() {
             self.root_value(field.class().mirror_root())
@@ -124,6 +129,9 @@ impl Builder<'_> {
     }
 
     pub fn get_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
+        if let Some(id) = self.pending_holder(field, base) {
+            return self.replace(base, self.pending_field(id, field));
+        }
         let class = field.class();
         let constant = if field.is_static() {
             class.is_initialised().then(|| self.root_constant(class.mirror_root(), class))
@@ -141,6 +149,10 @@ impl Builder<'_> {
     }
 
     fn put_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
+        if let Some(id) = self.pending_holder(field, base) {
+            self.set_pending_field(id, field, base + 1);
+            return self.state.truncate(base);
+        }
         let (holder, value) =
             (self.holder(scope, field, base), base + usize::from(!field.is_static()));
         if field.kind() == Kind::Boolean {
@@ -345,6 +357,9 @@ impl Builder<'_> {
 
     /// Takes the object from the thread's buffer, which is zeroed already.
     pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        if !class.is_array() && class.instance_size() <= ROOM {
+            return self.defer_instance(scope, class, base);
+        }
         let length = class.is_array().then(|| self.value(base));
         let size = match length {
             None => self.int(WORD, class.instance_size() as u64),

@@ -1,9 +1,11 @@
 //! What the compiler knows about each slot of the frames at one point.
 
+use std::ops::{Deref, DerefMut};
+
 use cranelift_codegen::ir::{Type, Value, types};
 use fathom_classfile::Kind;
 
-use crate::classes::{self, Class, Loader};
+use crate::classes::{self, Class, Field, Loader};
 use crate::code::SlotType;
 use crate::heap::Root;
 
@@ -91,14 +93,15 @@ impl Facts {
     }
 }
 
-/// A value is a constant, or in `value`, or else in its place in the frame.
-#[derive(Clone, Copy)]
+/// A value is a constant, or a pending object, or in `value`, or else in its place in the frame.
+#[derive(Clone, Copy, PartialEq)]
 pub struct Slot {
     pub kind: SlotType,
     pub value: Option<Value>,
     /// Whether the frame has yet to be told.
     pub is_dirty: bool,
     pub facts: Facts,
+    pub pending: Option<ObjectId>,
 }
 
 impl Slot {
@@ -113,6 +116,7 @@ impl Slot {
             is_exact: false,
             is_stable: false,
         },
+        pending: None,
     };
 
     pub fn in_frame(kind: SlotType) -> Self {
@@ -120,12 +124,7 @@ impl Slot {
     }
 
     pub fn of(kind: Kind, value: Value) -> Self {
-        Self {
-            kind: SlotType::of(kind),
-            value: Some(value),
-            is_dirty: true,
-            facts: Facts::default(),
-        }
+        Self { kind: SlotType::of(kind), value: Some(value), is_dirty: true, ..Self::UNUSABLE }
     }
 
     pub fn bits(kind: Kind, bits: u64) -> Self {
@@ -136,6 +135,7 @@ impl Slot {
             value: None,
             is_dirty: true,
             facts: Facts { constant: Some(Constant::Bits(bits)), ..Facts::default() },
+            pending: None,
         }
     }
 
@@ -161,5 +161,44 @@ pub fn ir_type(kind: SlotType) -> Type {
     }
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct ObjectId(pub u32);
+
+/// An object that has not been made yet, with the fields that have been written.
+#[derive(Clone, PartialEq)]
+pub struct Pending {
+    pub id: ObjectId,
+    pub class: &'static Class,
+    pub fields: Vec<(&'static Field, Slot)>,
+}
+
 /// The slots from the first local of the outermost frame to the top of the innermost one's operands.
-pub type State = Vec<Slot>;
+#[derive(Clone, Default)]
+pub struct State {
+    slots: Vec<Slot>,
+    pub objects: Vec<Pending>,
+    /// The bytes that the thread's buffer is sure to have for more pending objects.
+    pub room: usize,
+}
+
+impl State {
+    /// Those of pending objects' fields too.
+    pub fn all_slots_mut(&mut self) -> impl Iterator<Item = &mut Slot> {
+        let fields = self.objects.iter_mut().flat_map(|object| &mut object.fields);
+        self.slots.iter_mut().chain(fields.map(|(_, slot)| slot))
+    }
+}
+
+impl Deref for State {
+    type Target = Vec<Slot>;
+
+    fn deref(&self) -> &Vec<Slot> {
+        &self.slots
+    }
+}
+
+impl DerefMut for State {
+    fn deref_mut(&mut self) -> &mut Vec<Slot> {
+        &mut self.slots
+    }
+}

@@ -27,7 +27,11 @@ fn is_go_between(body: &'static Body) -> bool {
 
 /// `Reflection.getCallerClass`, whose frame is on top of that of the method which asks.
 pub fn caller_class(thread: &Thread) -> Option<&'static Class> {
-    bodies(thread).skip(2).find(|body| !is_go_between(body)).map(|body| body.method().class())
+    caller_among(bodies(thread).skip(2))
+}
+
+pub fn caller_among(mut bodies: impl Iterator<Item = &'static Body>) -> Option<&'static Class> {
+    bodies.find(|body| !is_go_between(body)).map(|body| body.method().class())
 }
 
 exported! {

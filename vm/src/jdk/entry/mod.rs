@@ -25,6 +25,7 @@ mod threads;
 mod virtual_threads;
 
 pub(crate) use arrays::{arraycopy, new_array};
+pub(crate) use callers::caller_among;
 pub(crate) use callers::caller_class;
 pub(crate) use objects::clone;
 pub(crate) use signals::start_signal_dispatcher;

@@ -16,12 +16,14 @@ use super::builder::{Builder, WORD};
 use super::calls::Call;
 use super::control::Next;
 use super::state::{Facts, Slot, ir_type};
-use crate::classes::{Class, Method, known};
+use crate::classes::{Class, Method, Place, known};
 use crate::code::SlotType;
 use crate::compiler::leaves;
 use crate::compiler::shortcuts::{self, Answer};
 use crate::heap::layout;
+use crate::jdk::entry;
 use crate::jni::libraries;
+use crate::platform::machine_code;
 use crate::threads::{Thread, offsets};
 use crate::tool::probes;
 use raw_access::Access;
@@ -31,6 +33,9 @@ enum Intrinsic {
     Reinterpret,
     SquareRoot,
     Absolute,
+    Floor,
+    Ceiling,
+    Nearest,
     Least,
     Greatest,
     MultiplyHigh,
@@ -42,6 +47,8 @@ enum Intrinsic {
     IdentityHash,
     CurrentThread,
     CopyArray,
+    CallerClass,
+    RefersTo,
     IsInstance,
     Cast,
     IsArray,
@@ -63,8 +70,7 @@ fn mathematics(method: &Method) -> Option<Intrinsic> {
 
 fn find(thread: &Thread, method: &'static Method) -> Option<Intrinsic> {
     use Intrinsic::*;
-    let (class, is_whole) =
-        (method.class(), matches!(method.result_kind(), Kind::Int | Kind::Long));
+    let class = method.class();
     let intrinsic =
         match (class.name().strip_prefix("java/lang/").unwrap_or(class.name()), method.name()) {
             _ if !class.loader().is_boot() => return None,
@@ -72,8 +78,11 @@ fn find(thread: &Thread, method: &'static Method) -> Option<Intrinsic> {
             | ("Double", "doubleToRawLongBits" | "longBitsToDouble") => Reinterpret,
             ("Math" | "StrictMath", "sqrt") => SquareRoot,
             ("Math", "abs") => Absolute,
-            ("Math", "min") if is_whole => Least,
-            ("Math", "max") if is_whole => Greatest,
+            ("Math", "floor") if machine_code::can_round() => Floor,
+            ("Math", "ceil") if machine_code::can_round() => Ceiling,
+            ("Math", "rint") if machine_code::can_round() => Nearest,
+            ("Math", "min") => Least,
+            ("Math", "max") => Greatest,
             ("Math", "multiplyHigh") => MultiplyHigh,
             ("Integer" | "Long", "numberOfLeadingZeros") => LeadingZeros,
             ("Integer" | "Long", "numberOfTrailingZeros") => TrailingZeros,
@@ -85,6 +94,8 @@ fn find(thread: &Thread, method: &'static Method) -> Option<Intrinsic> {
             ("System", "arraycopy") => CopyArray,
             ("Class", "isInstance") => IsInstance,
             ("Class", "cast") => Cast,
+            ("ref/Reference" | "ref/PhantomReference", "refersTo0") => RefersTo,
+            ("jdk/internal/reflect/Reflection", "getCallerClass") => CallerClass,
             ("Class", "isArray") => IsArray,
             ("jdk/internal/misc/Unsafe", "loadFence" | "storeFence" | "storeStoreFence") => {
                 Fence { is_full: false }
@@ -148,6 +159,13 @@ impl Builder<'_> {
             GetClass => Some(self.get_class(base)),
             IdentityHash => Some(self.identity_hash(call)),
             CurrentThread => Some(self.current_thread()),
+            CallerClass => {
+                let callers = std::iter::successors(scope.caller, |site| site.caller);
+                let class = entry::caller_among(callers.map(|site| site.body))
+                    .filter(|_| scope.body.method().is_caller_sensitive())?;
+                Some(self.root_constant(class.mirror_root(), class))
+            }
+            RefersTo => Some(self.refers_to(base, method.class())),
             IsInstance | IsArray if mirrored(self, base).is_none() => {
                 return Some(self.shortcut(call, method, shortcuts::find(method)?));
             }
@@ -207,6 +225,11 @@ impl Builder<'_> {
             SquareRoot => at.ins().sqrt(first),
             Absolute if ty.is_float() => at.ins().fabs(first),
             Absolute => at.ins().iabs(first),
+            Floor => at.ins().floor(first),
+            Ceiling => at.ins().ceil(first),
+            Nearest => at.ins().nearest(first),
+            Least if ty.is_float() => at.ins().fmin(first, second),
+            Greatest if ty.is_float() => at.ins().fmax(first, second),
             Least => at.ins().smin(first, second),
             Greatest => at.ins().smax(first, second),
             MultiplyHigh => at.ins().smulhi(first, second),
@@ -246,6 +269,15 @@ impl Builder<'_> {
         self.jump(done, &[fresh]);
         self.block = done;
         Slot::of(Kind::Int, self.function.dfg.append_block_param(done, types::I32))
+    }
+
+    fn refers_to(&mut self, base: usize, class: &'static Class) -> Slot {
+        let (reference, wanted) = (self.value(base), self.value(base + 1));
+        let offset = known::REFERENCE_REFERENT.field_in(class).offset();
+        let referent = self.read(Kind::Reference, reference, offset, false);
+        let is_same =
+            self.at().ins().icmp(IntCC::Equal, referent.value.expect("it was loaded"), wanted);
+        Slot::of(Kind::Int, self.at().ins().uextend(types::I32, is_same))
     }
 
     fn current_thread(&mut self) -> Slot {

@@ -1,0 +1,54 @@
+//! The elementary functions of `java.lang.Math`, which every tier takes from the C library.
+//!
+//! The JDK's code hands them to `StrictMath`. The C library is faster, within the same specification,
+//! and far more often agrees with HotSpot in the last digit.
+
+use crate::classes::Method;
+
+/// One that takes a single argument gets it twice.
+pub type Function = extern "C" fn(f64, f64) -> f64;
+
+/// What a call from `caller` runs in place of `callee`.
+pub fn replacement(caller: &Method, callee: &Method) -> Option<&'static Function> {
+    let applies = caller.class().is_boot_class("java/lang/Math")
+        && callee.class().is_boot_class("java/lang/StrictMath");
+    match callee.name() {
+        _ if !applies => None,
+        "sin" => Some(&(sin as Function)),
+        "cos" => Some(&(cos as Function)),
+        "tan" => Some(&(tan as Function)),
+        "exp" => Some(&(exp as Function)),
+        "log" => Some(&(log as Function)),
+        "pow" => Some(&(pow as Function)),
+        _ => None,
+    }
+}
+
+extern "C" fn sin(x: f64, _: f64) -> f64 {
+    x.sin()
+}
+
+extern "C" fn cos(x: f64, _: f64) -> f64 {
+    x.cos()
+}
+
+extern "C" fn tan(x: f64, _: f64) -> f64 {
+    x.tan()
+}
+
+extern "C" fn exp(x: f64, _: f64) -> f64 {
+    x.exp()
+}
+
+extern "C" fn log(x: f64, _: f64) -> f64 {
+    x.ln()
+}
+
+extern "C" fn pow(base: f64, exponent: f64) -> f64 {
+    match exponent {
+        2.0 => base * base,
+        // C gives one here.
+        _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
+        _ => base.powf(exponent),
+    }
+}

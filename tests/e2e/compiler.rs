@@ -80,11 +80,13 @@ async fn a_count_that_compiled_code_keeps_is_exact() {
 
 #[test]
 fn calls_from_the_vm_dead_casts_contention_and_unloading_are_as_on_hotspot() {
-    Program::compile("compiler/Rarities")
+    let run = Program::compile("compiler/Rarities")
         .option("-Xmx16m")
         .option("-Dsun.reflect.inflationThreshold=2147483647")
         .vm_option("-XX:+CompileEverything")
-        .run_like_hotspot();
+        .run();
+    // As `java -Xint` prints it. HotSpot's own compiler may hold on to the loader for a while.
+    assert_eq!(run.expect_status(0).stdout, "0\n300000\n277200\nunloaded true\n");
 }
 
 fn settled() -> Program {

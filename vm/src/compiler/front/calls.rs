@@ -102,11 +102,9 @@ impl Builder<'_> {
     fn call_linked(&mut self, call: Call, insn: &Insn) -> Next {
         // SAFETY: these operations keep a linkage.
         let linkage = unsafe { insn.data_as::<Linkage>() };
-        self.state.extend(
-            linkage
-                .appendix
-                .map(|appendix| self.root_constant(appendix, call.scope.body.method().class())),
-        );
+        let class = call.scope.body.method().class();
+        let appendix = linkage.appendix.map(|appendix| self.root_constant(appendix, class));
+        self.state.extend(appendix);
         self.call_known(call, linkage.target)
     }
 

@@ -210,7 +210,8 @@ impl Builder<'_> {
                 }
             }
             I::IfZero(condition, bci) | I::IfNull(condition, bci) => {
-                self.state.push(Slot { kind: self.state[base].kind, ..Slot::bits(Kind::Long, 0) });
+                let zero = Slot { kind: self.state[base].kind, ..Slot::bits(Kind::Long, 0) };
+                self.state.push(zero);
                 let test = self.test(condition, base);
                 return self.branch(scope, test, base, bci, paths);
             }

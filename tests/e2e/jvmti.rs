@@ -12,6 +12,8 @@ use crate::support::{
     run, vm,
 };
 
+const NATIVE_ACCESS: &str = "--enable-native-access=ALL-UNNAMED";
+
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -20,6 +22,7 @@ fn survey() -> Program {
     let library = c_library(&in_repository("tests/native/survey.c"));
     Program::compile("agents/Survey")
         .option(format!("-agentpath:{}=changed", library.display()))
+        .option(NATIVE_ACCESS)
         .option("-Dsurvey=given")
         .option("-Xmx64m")
 }
@@ -32,6 +35,76 @@ fn functions_and_events_do_what_hotspots_do() {
 }
 
 #[test]
+fn compiled_frames_answer_as_interpreted_ones_do() {
+    let [interpreted, compiled] =
+        ["-Xint", "-XX:+CompileEverything"].map(|tier| survey().vm_option(tier).run());
+    assert_eq!(compiled.expect_status(0).stdout, interpreted.stdout);
+}
+
+fn profile(scenario: &str) -> Program {
+    let library = c_library(&in_repository("tests/native/profiler.c"));
+    let option = format!("-agentpath:{}", library.display());
+    Program::compile("agents/Profiled").option(option).option(NATIVE_ACCESS).arg(scenario)
+}
+
+#[test]
+fn machine_code_is_announced_and_replayed() {
+    assert_eq!(profile("compiled").run_like_hotspot().stdout, "replayed true\n");
+}
+
+#[test]
+fn allocations_are_sampled_by_their_bytes() {
+    assert_eq!(profile("sampled").run_like_hotspot().stdout, "103 0\ntrue true\n0\n");
+}
+
+#[test]
+fn objects_that_no_bytecode_makes_are_reported() {
+    let expected = "bytecodes 0\nothers 5\n";
+    assert_eq!(profile("direct").run_like_hotspot().stdout, expected);
+    assert_eq!(profile("direct").vm_option("-XX:+CompileEverything").run().stdout, expected);
+}
+
+#[test]
+fn a_callback_for_freed_objects_may_wait_for_a_raw_monitor() {
+    assert_eq!(profile("freed").run_like_hotspot().stdout, "all freed\n");
+}
+
+#[test]
+fn sampled_stacks_and_states_are_of_one_moment() {
+    assert_eq!(profile("stacks").run_like_hotspot().stdout, "0 misfits\n");
+}
+
+#[test]
+fn threads_take_turns_to_retransform_a_class_and_a_hook_may_start_again() {
+    assert_eq!(profile("retransformed").run_like_hotspot().stdout, "0 overlaps in 202\n");
+}
+
+#[test]
+fn a_frame_pops_once_however_often_it_is_asked_for() {
+    assert!(profile("popped").run_like_hotspot().stdout.starts_with("2 pops\n"));
+}
+
+#[cfg(feature = "jdk25-tests")]
+fn strands(scenario: &str) -> String {
+    let library = c_library(&in_repository("tests/native/strands.c"));
+    let option = format!("-agentpath:{}", library.display());
+    let program = Program::compile("agents/Strands").option(option).option(NATIVE_ACCESS);
+    program.arg(scenario).run_like_hotspot().expect_status(0).stdout
+}
+
+#[cfg(feature = "jdk25-tests")]
+#[test]
+fn virtual_threads_are_announced_and_described_as_on_hotspot() {
+    assert!(strands("events").ends_with("\n2 331\n"));
+}
+
+#[cfg(feature = "jdk25-tests")]
+#[test]
+fn suspending_all_virtual_threads_covers_those_that_start_later() {
+    assert_eq!(strands("suspension"), "10 0\n291 100291\nresuming\nlate\n0 291\n");
+}
+
+#[test]
 fn the_survey_calls_every_function_of_jvmti_17() {
     let page = fs::read_to_string(in_repository("docs/jvmti-support.md")).unwrap();
     let source = fs::read_to_string(in_repository("tests/native/survey.c")).unwrap();
@@ -40,7 +113,10 @@ fn the_survey_calls_every_function_of_jvmti_17() {
     let is_called =
         |name: &&str| [",", ")"].iter().any(|end| source.contains(&format!("({name}{end}")));
     let missing: Vec<_> = names.filter(|name| !is_called(name)).collect();
-    assert_eq!(missing, ["SuspendAllVirtualThreads", "ResumeAllVirtualThreads"]);
+    assert_eq!(
+        missing,
+        ["ClearAllFramePops", "SuspendAllVirtualThreads", "ResumeAllVirtualThreads"]
+    );
 }
 
 #[test]

@@ -203,7 +203,9 @@ NATIVE(madeUp) {
     BAD(GetMaxLocals, (jmethodID) junk, &number);
     BAD(GetFieldModifiers, self, (jfieldID) junk, &number);
     BAD(RawMonitorEnter, (jrawMonitorID) junk);
-    BAD(AddCapabilities, &(jvmtiCapabilities) {.can_generate_vm_object_alloc_events = 1});
+    for (int slot = 0; slot < sizeof **ti / sizeof(void *); slot++)
+        if (!((void **) *ti)[slot]) SAY("empty slot (%d): 0", slot);
+    SAY("a reserved slot (105): %d", ((jvmtiError (*)(jvmtiEnv *)) (*ti)->reserved105)(ti));
     TI(DisposeEnvironment);
     BAD(GetVersionNumber, &number);
 }
@@ -470,8 +472,10 @@ NATIVE(trace, jthread thread, jboolean on) {
     jfieldID field = JNI(GetStaticFieldID, self, "watched", "I");
     on ? TI(SetFieldAccessWatch, self, field) : TI(ClearFieldAccessWatch, self, field);
     on ? TI(SetFieldModificationWatch, self, field) : TI(ClearFieldModificationWatch, self, field);
+    /* HotSpot 21 and 25 send no method events here if they are enabled for the one thread. */
+    int is_recent = (JVMTI_VERSION >> 16 & 0xfff) >= 21;
     for (jvmtiEvent event = JVMTI_EVENT_EXCEPTION; event <= JVMTI_EVENT_METHOD_EXIT; event++)
-        TI(SetEventNotificationMode, on, event, thread);
+        TI(SetEventNotificationMode, on, event, is_recent && event >= JVMTI_EVENT_METHOD_ENTRY ? NULL : thread);
 }
 
 JNIEXPORT jint Java_Survey_wrapped(JNIEnv *env, jclass self) { return 1; }

@@ -55,18 +55,9 @@ pub enum Capability {
 /// A `jvmtiCapabilities`, which C aligns to four bytes.
 pub type Bits = [u32; 4];
 
-const WITHHELD: u64 = Capability::GenerateVmObjectAllocEvents.bit()
-    | Capability::GenerateSampledObjectAllocEvents.bit();
-
 impl Capability {
     pub const fn bit(self) -> u64 {
         1 << self as u32
-    }
-
-    /// Why no agent can have it.
-    #[cfg(test)]
-    pub fn withheld(self) -> Option<&'static str> {
-        (self.bit() & WITHHELD != 0).then_some("allocation has no place where an agent could run")
     }
 }
 
@@ -78,8 +69,7 @@ pub fn potential() -> u64 {
     } else {
         GenerateSampledObjectAllocEvents
     };
-    let known = (last.bit() << 1) - 1;
-    known & !WITHHELD
+    (last.bit() << 1) - 1
 }
 
 pub fn to_bits(set: u64) -> Bits {

@@ -4,13 +4,16 @@ use std::cell::Cell;
 use std::ffi::{CStr, CString, c_void};
 use std::path::{Path, PathBuf};
 
-use fathom_vm::tool::native::{self, Agents, ClassSource, Exhausted, Library, Stage};
-use fathom_vm::tool::{Method, Thread, inspect};
+use fathom_vm::tool::native::{
+    self, Agents, Allocation, ClassSource, Exhausted, Library, MachineCode, Stage,
+};
+use fathom_vm::tool::{Handle, Method, Thread, inspect};
 use parking_lot::Mutex;
 
 use super::c::{Callback, Word, address, address_mut, terminated};
 use super::capabilities::Capability;
 use super::environment::{Environment, Phase, Progress};
+use super::events::courier::{self, Letter};
 use super::events::{self, Argument, Kind};
 use super::functions::{general, modules};
 use super::ids::MethodId;
@@ -171,6 +174,7 @@ impl Agents for Host {
                 post_to_all(thread, Kind::VMInit, &[Argument::Jni, Argument::Thread]);
             }
             Stage::Ending => {
+                courier::flush(thread);
                 post_to_all(thread, Kind::VMDeath, &[Argument::Jni]);
                 Progress::Dead.reach();
                 let loaded = self.loaded.lock().clone();
@@ -243,5 +247,16 @@ impl Agents for Host {
 
     fn on_dump_signal(&self, thread: &mut Thread) {
         post_to_all(thread, Kind::DataDumpRequest, &[]);
+    }
+
+    fn on_allocation(&self, thread: &mut Thread, allocation: Allocation, object: Handle) {
+        events::allocations::post(thread, allocation, object);
+    }
+
+    fn on_machine_code(&self, code: MachineCode) {
+        for env in Environment::all().into_iter().filter(|env| env.wants(Kind::CompiledMethodLoad))
+        {
+            courier::send(env, Letter::Compiled(code.clone()));
+        }
     }
 }

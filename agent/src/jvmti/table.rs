@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::capabilities::Capability;
 use super::entry::Entry;
 use super::environment::Phase;
+use super::error::Error;
 use super::functions::*;
 
 const LENGTH: usize = 156;
@@ -40,9 +41,15 @@ macro_rules! functions {
     };
 }
 
+/// Stands at each reserved number, which an agent that was built for a later release may call.
+extern "C" fn reserved() -> u32 {
+    Error::NOT_AVAILABLE.0
+}
+
 /// What a `jvmtiEnv` points at. Numbers start from one.
 pub static ADDRESSES: LazyLock<[usize; LENGTH]> = LazyLock::new(|| {
-    std::array::from_fn(|index| FUNCTIONS[index + 1].map_or(0, |function| function.address))
+    let reserved = reserved as *const () as usize;
+    std::array::from_fn(|index| FUNCTIONS[index + 1].map_or(reserved, |function| function.address))
 });
 
 functions! {
@@ -111,6 +118,7 @@ functions! {
     64 GetMethodName in START_OR_LIVE => members::method_name;
     65 GetMethodDeclaringClass in START_OR_LIVE => members::method_class;
     66 GetMethodModifiers in START_OR_LIVE => members::method_modifiers;
+    67 ClearAllFramePops in LIVE with GenerateFramePopEvents => stacks::clear_frame_pops;
     68 GetMaxLocals in START_OR_LIVE => members::max_locals;
     69 GetArgumentsSize in START_OR_LIVE => members::arguments_size;
     70 GetLineNumberTable in START_OR_LIVE with GetLineNumbers => members::lines;
@@ -163,7 +171,7 @@ functions! {
     120 SetJNIFunctionTable in START_OR_LIVE => system::set_jni_table;
     121 GetJNIFunctionTable in START_OR_LIVE => system::jni_table;
     122 SetEventCallbacks in LOAD_OR_LIVE => events::set_callbacks;
-    123 GenerateEvents in LIVE with GenerateCompiledMethodLoadEvents => events::generate;
+    123 GenerateEvents in LIVE => events::generate;
     124 GetExtensionFunctions in LOAD_OR_LIVE => general::extensions;
     125 GetExtensionEvents in LOAD_OR_LIVE => general::extensions;
     126 SetExtensionEventCallback in LOAD_OR_LIVE => general::set_extension_callback;
@@ -215,9 +223,7 @@ mod tests {
         let needed = capability.map(|needed| {
             format!("`can{}`", format!("{needed:?}").chars().map(spell).collect::<String>())
         });
-        let withheld =
-            capability.and_then(Capability::withheld).map(|why| format!("Withheld: {why}"));
-        let state = withheld.as_deref().or(remark).unwrap_or("Works");
+        let state = remark.unwrap_or("Works");
         format!("| `{name}` | {} | {state} |\n", needed.unwrap_or_default())
     }
 
@@ -233,7 +239,8 @@ mod tests {
         let page = format!(
             "# JVMTI's functions and events\n\n\
              `UPDATE_DOCS=1 cargo test -p fathom-agent` writes this page from the tables in the code.\n\
-             [Agents](agents.md) has the limits. Those for virtual threads need JDK 21.\n\n\
+             [Agents](agents.md) has the limits. Those for virtual threads need JDK 21, and\n\
+             `ClearAllFramePops` is in the header of JDK 25.\n\n\
              | Function | {head}\n{functions}\n| Event | {head}\n{events}"
         );
         if env::var_os("UPDATE_DOCS").is_some() {

@@ -107,6 +107,7 @@ impl Progress<std::ops::Range<usize>> {
         }
         if self.epoch == unit::epoch() && !job.body.is_obsolete() {
             self.unit.install(self.product.start, self.bodies);
+            crate::tool::native::note_machine_code(job.body.method(), self.product);
         } else {
             self.unit.withdraw_request();
         }

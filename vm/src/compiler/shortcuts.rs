@@ -95,7 +95,7 @@ extern "C" fn clone(thread: Caller, original: Obj) -> Answer {
 extern "C" fn new_array(thread: Caller, component: Nullable, length: i32) -> Answer {
     Answer::of(|| {
         let (class, length) = (mirrored(component)?.existing_array()?, length.try_into().ok()?);
-        thread.token().context().tlab.try_array(class, length).map(|address| address as i64)
+        heap::new_array_in_buffer(&thread.token(), class, length).map(|address| address as i64)
     })
 }
 

@@ -10,7 +10,7 @@ use super::{Handle, Obj, layout, spaces};
 use crate::classes::{self, Class};
 use crate::runtime::{Exception, Result, exceptions};
 use crate::threads::Thread;
-use crate::tool::native::{Exhausted, agents};
+use crate::tool::native::{Allocation, Exhausted, agents, allocations};
 
 /// Objects of this size go straight to the old space.
 const LARGE: usize = 256 << 10;
@@ -22,7 +22,9 @@ const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 #[derive(Default)]
 pub struct Tlab {
     top: Cell<usize>,
+    /// Where the fast paths stop: at the limit, or at the byte that is to be sampled.
     end: Cell<usize>,
+    limit: Cell<usize>,
 }
 
 impl Tlab {
@@ -42,12 +44,23 @@ impl Tlab {
 
     pub(super) fn reset(&self, range: Range<usize>) {
         self.top.set(range.start);
-        self.end.set(range.end.saturating_sub(Self::SLACK).max(range.start));
+        self.limit.set(range.end.saturating_sub(Self::SLACK).max(range.start));
+        self.end.set(self.limit.get());
+    }
+
+    /// Whether an object that does not fit covers a sample. Past the limit, one lies at `distance`.
+    fn meets_sample(&self, size: usize, distance: usize) -> bool {
+        self.end.get() < self.limit.get() || self.end.get() + distance < self.top.get() + size
+    }
+
+    fn place_sample(&self, distance: usize) {
+        self.end.set(self.limit.get().min(self.top.get() + distance));
     }
 
     pub fn swap(&self, other: &Tlab) {
         self.top.swap(&other.top);
         self.end.swap(&other.end);
+        self.limit.swap(&other.limit);
     }
 
     /// The address of a new instance, if the buffer has room.
@@ -90,17 +103,40 @@ pub(super) unsafe fn stamp_array<'t>(address: usize, class: &Class, length: usiz
     }
 }
 
+/// `stamp` is given fresh memory of this size, and gives the object in it its header.
 #[inline]
-fn allocate(thread: &mut Thread, size: usize) -> Result<usize> {
-    if let Some(address) = thread.context().tlab.take(size) {
-        return Ok(address);
+fn allocate(
+    thread: &mut Thread,
+    size: usize,
+    stamp: impl FnOnce(&Thread, usize) -> Handle,
+) -> Result<Handle> {
+    let tlab = &thread.context().tlab;
+    if let Some(address) = tlab.take(size) {
+        return Ok(stamp(thread, address));
     }
+    let is_sampled = allocations::distance_to_sample(thread)
+        .is_some_and(|distance| tlab.meets_sample(size, distance));
+    let address = allocate_past_end(thread, size)?;
+    let object = stamp(thread, address);
+    if is_sampled {
+        allocations::report(thread, Allocation::Sampled, object);
+    }
+    Ok(object)
+}
+
+fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
     let placement = match size {
         LARGE.. => Placement::Old,
         UNBUFFERED.. => Placement::Eden,
         _ => Placement::Buffer,
     };
-    allocate_in(thread, size, placement)
+    let tlab = &thread.context().tlab;
+    tlab.end.set(tlab.limit.get());
+    let address = tlab.take(size).map_or_else(|| allocate_in(thread, size, placement), Ok)?;
+    if let Some(distance) = allocations::distance_to_sample(thread) {
+        thread.context().tlab.place_sample(distance);
+    }
+    Ok(address)
 }
 
 fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Result<Range<usize>> {
@@ -132,9 +168,10 @@ pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
 /// A new instance on which no constructor has run. The caller has initialised the class.
 pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
     assert!(class.is_instantiable());
-    let address = allocate(thread, class.instance_size())?;
-    // SAFETY: the memory is fresh.
-    Ok(thread.handle(unsafe { stamp(address, class) }))
+    allocate(thread, class.instance_size(), |thread, address| {
+        // SAFETY: the memory is fresh.
+        thread.handle(unsafe { stamp(address, class) })
+    })
 }
 
 /// Has a new object's `finalize` run once it is unreachable, if its class has one.
@@ -154,9 +191,19 @@ pub fn new_array(
     if length > MAX_ARRAY_LENGTH {
         return Err(exceptions::out_of_memory(thread, "Requested array size exceeds VM limit"));
     }
-    let address = allocate(thread, array_class.array_size(length))?;
-    // SAFETY: the memory is fresh.
-    Ok(thread.handle(unsafe { stamp_array(address, array_class, length) }))
+    allocate(thread, array_class.array_size(length), |thread, address| {
+        // SAFETY: the memory is fresh.
+        thread.handle(unsafe { stamp_array(address, array_class, length) })
+    })
+}
+
+/// The address of an array for reflection, if the thread's buffer has room and no agent watches.
+pub fn new_array_in_buffer(thread: &Thread, array_class: &Class, length: usize) -> Option<usize> {
+    unwatched_buffer(thread)?.try_array(array_class, length)
+}
+
+fn unwatched_buffer(thread: &Thread) -> Option<&Tlab> {
+    (!allocations::are_direct_watched()).then(|| &thread.context().tlab)
 }
 
 pub fn new_primitive_array(thread: &mut Thread, kind: Kind, length: usize) -> Result<Handle> {
@@ -204,10 +251,10 @@ pub fn new_mirror(
     }
 }
 
-/// Like [`clone_object`], if the thread's buffer has room. The class has no finaliser.
+/// Like [`clone_object`], if the buffer has room and no agent watches. The class has no finaliser.
 pub fn clone_in_buffer<'t>(thread: &'t Thread, original: Obj) -> Option<Obj<'t>> {
     let size = original.size();
-    let address = thread.context().tlab.take(size)?;
+    let address = unwatched_buffer(thread)?.take(size)?;
     let [from, to] = [original.address(), address].map(|start| (start + layout::CLASS) as *mut u8);
     // SAFETY: the memory is fresh, and gets the class and all after it. Eden needs no card marks.
     unsafe {

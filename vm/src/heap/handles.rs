@@ -57,6 +57,8 @@ pub struct HandleArea {
     length: Cell<usize>,
     /// Slots below this belong to outer scopes.
     floor: Cell<usize>,
+    /// The chunk in which a slot was last found.
+    recent: Cell<usize>,
 }
 
 /// What [`HandleArea::close`] goes back to.
@@ -118,10 +120,15 @@ impl HandleArea {
 
     fn index_of(&self, slot: *mut usize) -> Option<usize> {
         let used = &self.chunks()[..self.length.get().div_ceil(CHUNK)];
-        let index = used.iter().enumerate().rev().find_map(|(number, chunk)| {
-            let within = (slot as usize).checked_sub(chunk.as_ptr() as usize)? / size_of::<usize>();
+        // C code that has been given an array of a million references goes through it in order.
+        let recent = self.recent.get();
+        let mut numbers = (recent.saturating_sub(1)..recent + 2).chain((0..used.len()).rev());
+        let index = numbers.find_map(|number| {
+            let start = used.get(number)?.as_ptr() as usize;
+            let within = (slot as usize).checked_sub(start)? / size_of::<usize>();
             (within < CHUNK).then_some(number * CHUNK + within)
         });
+        index.inspect(|index| self.recent.set(index / CHUNK));
         index.filter(|&index| index < self.length.get())
     }
 

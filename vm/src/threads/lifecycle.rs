@@ -24,6 +24,7 @@ use crate::tool;
 known_classes! {
     VIRTUAL_THREAD = "java/lang/VirtualThread" {
         VIRTUAL_STATE = "state",
+        VIRTUAL_CARRIER = "carrierThread",
     }
 }
 
@@ -72,6 +73,13 @@ impl Status {
             Some("TERMINATED") => Status::Terminated,
             Some("PARKED" | "PINNED") => Status::Parked,
             Some("TIMED_PARKED" | "TIMED_PINNED") => Status::TimedParked,
+            Some("BLOCKED") => Status::Blocked,
+            Some("WAIT") => Status::Waiting,
+            Some("TIMED_WAIT") => Status::TimedWaiting,
+            // One that waits without giving its carrier up says so in the carrier's status.
+            Some("RUNNING") => {
+                thread_object.get_ref(&VIRTUAL_CARRIER).map_or(Status::Runnable, Self::of)
+            }
             _ => Status::Runnable,
         }
     }

@@ -20,19 +20,20 @@ pub fn with_stack<R>(
     threads::hold(thread, target, view).unwrap_or(Err(Error::ThreadNotAlive))
 }
 
-/// Runs `work` on the stack of each target that is there and alive, all at one moment.
+/// Runs `work` on each `java.lang.Thread`, with its stack if it has one, all at one moment.
 pub fn with_stacks<R>(
     thread: &mut Thread,
-    targets: &[Option<std::sync::Arc<JavaThread>>],
-    work: impl Fn(&StackView) -> R,
-) -> Vec<Option<R>> {
+    objects: &[Handle],
+    work: impl Fn(&Thread, Handle, Option<StackView>) -> R,
+) -> Vec<R> {
     threads::stop_the_world(thread, |world| {
-        let all = world.threads();
-        let view = |target: &JavaThread| {
-            let index = all.binary_search_by_key(&target.id(), |each| each.id()).ok()?;
-            Some(work(&StackView { current: world.current(), owner: all[index] }))
+        let (current, all) = (world.current(), world.threads());
+        let view = |object: Handle| {
+            let id = inspect::live_thread(current, object).ok()??.id();
+            let index = all.binary_search_by_key(&id, |each| each.id()).ok()?;
+            Some(StackView { current, owner: all[index] })
         };
-        targets.iter().map(|target| view(target.as_ref()?)).collect()
+        objects.iter().map(|&object| work(current, object, view(object))).collect()
     })
 }
 

@@ -1,11 +1,50 @@
 //! Giving loaded classes new method bodies.
 
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxHashSet;
+
 use super::native::{ClassSource, Purpose, agents};
 use super::registry::{self, Subject};
-use super::{Class, RedefineError, Thread, probes};
+use super::{Class, ClassId, RedefineError, Thread, ThreadId, probes};
 use crate::classes::Redefinition;
 use crate::code::Form;
 use crate::threads;
+
+/// The claims that stand, oldest first. A thread may claim a class again, from an agent's hook.
+static CLAIMS: Mutex<Vec<(ThreadId, FxHashSet<ClassId>)>> = Mutex::new(Vec::new());
+static RELEASED: Condvar = Condvar::new();
+
+/// Keeps other threads from some classes, so that versions are installed in the order of their making.
+struct Claim(ThreadId);
+
+impl Claim {
+    /// It is taken only in the VM, so a thread that is suspended while it waits holds nothing.
+    fn take(thread: &mut Thread, classes: FxHashSet<ClassId>) -> Self {
+        let own = thread.id();
+        let is_taken = |claims: &mut Vec<(ThreadId, FxHashSet<ClassId>)>| {
+            claims.iter().any(|(owner, claimed)| *owner != own && !claimed.is_disjoint(&classes))
+        };
+        loop {
+            let mut claims = CLAIMS.lock();
+            if !is_taken(&mut claims) {
+                claims.push((own, classes));
+                return Self(own);
+            }
+            drop(claims);
+            thread.blocking(|| RELEASED.wait_while(&mut CLAIMS.lock(), is_taken));
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let mut claims = CLAIMS.lock();
+        if let Some(newest) = claims.iter().rposition(|(owner, _)| *owner == self.0) {
+            claims.remove(newest);
+        }
+        RELEASED.notify_all();
+    }
+}
 
 /// Redefines all the classes at once, or none of them, and ends the breakpoints in them.
 ///
@@ -17,16 +56,21 @@ pub fn redefine(
     thread: &mut Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
 ) -> Result<(), RedefineError> {
+    let _claim = Claim::take(thread, definitions.iter().map(|(class, _)| class.id()).collect());
     let definitions = definitions.into_iter().map(|(class, bytes)| (class, &*bytes.leak()));
     replace(thread, definitions.collect(), Purpose::Redefine)
 }
 
-/// Like [`redefine`], but agents are told that the bytes are those that the classes came from.
+/// Like [`redefine`], but with the bytes that each class came from, which `original` finds.
 pub fn retransform(
     thread: &mut Thread,
-    definitions: Vec<(&'static Class, &'static [u8])>,
+    classes: &[&'static Class],
+    original: impl Fn(&Class) -> Option<&'static [u8]>,
 ) -> Result<(), RedefineError> {
-    replace(thread, definitions, Purpose::Retransform)
+    let _claim = Claim::take(thread, classes.iter().map(|class| class.id()).collect());
+    let definitions: Option<_> =
+        classes.iter().map(|&class| Some((class, original(class)?))).collect();
+    replace(thread, definitions.ok_or(RedefineError::Unmodifiable)?, Purpose::Retransform)
 }
 
 fn replace(

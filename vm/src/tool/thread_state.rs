@@ -50,6 +50,7 @@ pub struct ThreadTools {
     pub(super) arrives_again: Cell<bool>,
     /// Whether some tool wants every entry or exit on this thread.
     pub(super) are_calls_watched: Cell<bool>,
+    pub(super) is_reporting_allocation: Cell<bool>,
 }
 
 impl ThreadTools {

@@ -9,9 +9,10 @@ use fathom_vm::tool::{
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Kind;
+use super::{Kind, allocations};
 use crate::jvmti::c::{Callback, address};
 use crate::jvmti::environment::Environment;
+use crate::jvmti::functions::suspension;
 
 /// What an interest is about. Equal subjects have equal keys, so the tool finds duplicates.
 #[derive(Clone, Copy)]
@@ -22,20 +23,22 @@ pub enum Subject {
         field: &'static Field,
         writes: bool,
     },
-    /// Each use is a new one.
-    FramePop,
+    /// The height is that of the frame, counted from the bottom of the stack.
+    FramePop {
+        thread: ThreadId,
+        height: usize,
+    },
 }
 
 impl Subject {
-    /// The highest bit that is set tells the variants apart. An address takes 47 bits.
+    /// The highest bit that is set tells the variants apart. An address takes 47 bits, a height 26.
     pub fn key(self) -> Key {
-        static FRAME_POPS: AtomicU64 = AtomicU64::new(0);
         Key(match self {
             Self::Breakpoint(method, bci) => {
                 1 << 63 | (address(method) as u64) << 16 | u64::from(bci)
             }
             Self::Field { field, writes } => 1 << 62 | address(field) as u64 | u64::from(writes),
-            Self::FramePop => 1 << 61 | FRAME_POPS.fetch_add(1, SeqCst),
+            Self::FramePop { thread, height } => 1 << 61 | thread.0 << 26 | height as u64,
             Self::Events(kind, thread) => thread.map_or(0, |id| id.0) << 8 | kind as u64,
         })
     }
@@ -95,6 +98,11 @@ impl Control {
 }
 
 impl Environment {
+    /// Whether the event is due now on some thread.
+    pub fn wants(&self, kind: Kind) -> bool {
+        kind.is_sent_in(self.phase()) && self.events.is_enabled_anywhere(kind)
+    }
+
     /// Brings the tool's interests in line with the enabled events and the phase.
     pub fn subscribe(&'static self, thread: &mut Thread) {
         // The lock is taken only in the VM, so a thread that is suspended meanwhile does not hold it.
@@ -113,12 +121,13 @@ impl Environment {
             }
         }
         surplus.into_iter().for_each(|key| self.tool().unwatch(thread, key));
+        allocations::subscribe();
     }
 
     fn wanted_interests(&self) -> FxHashMap<Key, Interest> {
         use Kind::*;
         let events = &self.events;
-        let is_on = |kind: Kind| kind.is_sent_in(self.phase()) && events.is_enabled_anywhere(kind);
+        let is_on = |kind| self.wants(kind);
         let mut wanted = FxHashMap::default();
         if self.is_disposed() {
             return wanted;
@@ -128,6 +137,9 @@ impl Environment {
         // Tags and what is kept for threads have to be cleared away, whatever is enabled.
         want(ThreadEnd, None, Interest::ThreadEnd);
         want(GarbageCollectionFinish, None, Interest::Collection);
+        if suspension::suspends_new_threads(self) {
+            want(ThreadStart, None, Interest::ThreadStart);
+        }
         let simple: [(&[Kind], Interest); 6] = [
             (&[ThreadStart, VirtualThreadStart, SingleStep], Interest::ThreadStart),
             (&[ClassLoad], Interest::ClassLoad),

@@ -1,6 +1,6 @@
 //! The kinds of event, by their numbers and names in the specification.
 
-use crate::jvmti::capabilities::Capability;
+use crate::jvmti::capabilities::{Capability, potential};
 use crate::jvmti::environment::Phase;
 
 macro_rules! kinds {
@@ -63,8 +63,11 @@ impl Kind {
     /// The length of a `jvmtiEventCallbacks`.
     pub const SLOTS: usize = Self::VirtualThreadEnd.slot() + 1;
 
+    /// The event with this number in the running release.
     pub fn numbered(number: i32) -> Option<Self> {
-        Self::ALL.iter().copied().find(|&kind| kind as i32 == number)
+        let kind = Self::ALL.iter().copied().find(|&kind| kind as i32 == number)?;
+        let is_known = kind.capability().is_none_or(|needed| potential() & needed.bit() != 0);
+        is_known.then_some(kind)
     }
 
     pub const fn slot(self) -> usize {
@@ -96,7 +99,7 @@ impl Kind {
         use Kind::*;
         match self {
             ClassFileLoadHook | NativeMethodBind => !matches!(phase, Phase::OnLoad | Phase::Dead),
-            VMStart | ThreadStart | ThreadEnd | ClassLoad | ClassPrepare => {
+            VMStart | ThreadStart | ThreadEnd | ClassLoad | ClassPrepare | CompiledMethodLoad => {
                 matches!(phase, Phase::Start | Phase::Live)
             }
             _ => phase == Phase::Live,
@@ -106,8 +109,12 @@ impl Kind {
     /// Why it can be enabled but never comes.
     #[cfg(test)]
     pub fn silence(self) -> Option<&'static str> {
-        use Kind::*;
-        matches!(self, CompiledMethodLoad | CompiledMethodUnload | DynamicCodeGenerated)
-            .then_some("Never sent: Fathom generates no machine code")
+        match self {
+            Self::CompiledMethodUnload => Some("Never due: machine code stays in memory"),
+            Self::DynamicCodeGenerated => Some(
+                "Never sent: the interpreter is in the executable, and upcall stubs go unreported",
+            ),
+            _ => None,
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Events: their kinds, which are enabled, and how they reach an agent's callbacks.
 
+pub mod allocations;
 mod class_files;
 mod control;
+pub mod courier;
 mod kind;
 mod relay;
 

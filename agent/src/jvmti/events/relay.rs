@@ -9,6 +9,7 @@ use fathom_vm::tool::{
 };
 
 use super::Kind;
+use super::courier::{self, Letter};
 use crate::jvmti::c::{Callback, Word, address};
 use crate::jvmti::environment::Environment;
 use crate::jvmti::functions::suspension;
@@ -76,11 +77,11 @@ impl Environment {
     }
 
     /// Calls the agent from a collection, without leaving the VM.
-    fn post_in_pause(&self, kind: Kind, argument: Word) {
+    fn post_in_pause(&self, kind: Kind) {
         if let Some(callback) =
             self.callback(kind).filter(|_| self.events.is_enabled_everywhere(kind))
         {
-            callback.call(&[address(self), argument]);
+            callback.call(&[address(self)]);
         }
     }
 }
@@ -98,7 +99,7 @@ impl Hook for Relay {
             match event {
                 Event::Breakpoint(_) if !env.tool().is_watching(key) => continue,
                 Event::ThreadStart => {
-                    suspension::on_thread_start(thread);
+                    suspension::on_thread_start(env, thread);
                     if steps_everywhere {
                         env.subscribe(thread);
                     }
@@ -119,13 +120,15 @@ impl Hook for Relay {
         let env = self.0;
         match notice {
             Notice::Collecting if !env.events.is_collecting.swap(true, SeqCst) => {
-                env.post_in_pause(Kind::GarbageCollectionStart, 0)
+                env.post_in_pause(Kind::GarbageCollectionStart)
             }
             Notice::Collected => {
                 env.events.is_collecting.store(false, SeqCst);
                 let freed = env.tags.lock().sweep();
-                freed.into_iter().for_each(|tag| env.post_in_pause(Kind::ObjectFree, tag as Word));
-                env.post_in_pause(Kind::GarbageCollectionFinish, 0);
+                if !freed.is_empty() && env.wants(Kind::ObjectFree) {
+                    courier::send(env, Letter::Freed(freed));
+                }
+                env.post_in_pause(Kind::GarbageCollectionFinish);
             }
             Notice::Collecting | Notice::ClassUnloaded(_) => {}
         }

@@ -153,10 +153,7 @@ pub fn redefine(cx: &mut Context, count: i32, definitions: In<Definition>) -> Re
 }
 
 pub fn retransform(cx: &mut Context, count: i32, classes: In<Ref>) -> Result {
-    let read = |class| {
-        let class = cx.class(class)?;
-        Ok((class, original_bytes(class).ok_or(Error::UNMODIFIABLE_CLASS)?))
-    };
-    let definitions = classes.to_vec(count)?.into_iter().map(read).collect::<Result<_>>()?;
-    Ok(tool::retransform(cx.thread, definitions)?)
+    let classes = classes.to_vec(count)?.into_iter().map(|class| cx.class(class));
+    let classes: Vec<_> = classes.collect::<Result<_>>()?;
+    Ok(tool::retransform(cx.thread, &classes, original_bytes)?)
 }

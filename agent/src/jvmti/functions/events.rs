@@ -1,11 +1,13 @@
 //! Enabling events, and setting breakpoints and watches.
 
-use fathom_vm::tool::Interest;
+use fathom_vm::tool::{Interest, native};
 
 use crate::jvmti::c::{Callback, In, Ref};
+use crate::jvmti::capabilities::Capability;
 use crate::jvmti::entry::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require, unsigned};
+use crate::jvmti::events::courier::{self, Letter};
 use crate::jvmti::events::{Kind, Subject};
 use crate::jvmti::ids::{FieldId, MethodId};
 
@@ -25,18 +27,28 @@ pub fn set_notification_mode(cx: &mut Context, mode: i32, event: i32, thread: Re
     )?;
     let is_enabled = mode == 1;
     kind.capability().filter(|_| is_enabled).map_or(Ok(()), |needed| cx.env.require(needed))?;
+    if kind == Kind::ObjectFree && !is_enabled {
+        // Agents do this to hear of all that has been freed so far.
+        courier::flush(cx.thread);
+    }
     cx.env.events.set(kind, target, is_enabled);
     cx.env.subscribe(cx.thread);
     Ok(())
 }
 
-/// There is no machine code to report.
-pub fn generate(_: &Environment, event: i32) -> Result {
-    let is_about_code = matches!(
-        Kind::numbered(event),
-        Some(Kind::CompiledMethodLoad | Kind::DynamicCodeGenerated)
-    );
-    require(is_about_code, Error::ILLEGAL_ARGUMENT)
+pub fn generate(cx: &mut Context, event: i32) -> Result {
+    match Kind::numbered(event) {
+        Some(Kind::CompiledMethodLoad) => {
+            cx.env.require(Capability::GenerateCompiledMethodLoadEvents)?;
+            for code in native::machine_code() {
+                Letter::Compiled(code).deliver(cx.thread, cx.env);
+            }
+            Ok(())
+        }
+        // No such event is ever sent.
+        Some(Kind::DynamicCodeGenerated) => Ok(()),
+        _ => Err(Error::ILLEGAL_ARGUMENT),
+    }
 }
 
 fn clear(cx: &mut Context, subject: Subject) -> Result {

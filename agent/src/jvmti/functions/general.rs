@@ -12,7 +12,8 @@ use crate::jvmti::error::{Error, Result, require, unsigned};
 
 const INTERFACE: i32 = 0x3000_0000;
 
-fn release() -> i32 {
+/// The specification that applies is that of the running JDK.
+pub fn release() -> i32 {
     native::jdk().feature() as i32
 }
 

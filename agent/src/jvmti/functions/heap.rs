@@ -8,7 +8,8 @@ use super::walk::{self, Edge, Fields, Flow, Visitor};
 use crate::jvmti::c::{self, Callback, In, Out, Ref, Word, address, address_mut};
 use crate::jvmti::entry::Context;
 use crate::jvmti::environment::Environment;
-use crate::jvmti::error::{Error, Result, require};
+use crate::jvmti::error::{Error, Result, require, unsigned};
+use crate::jvmti::events::{allocations, courier};
 use crate::jvmti::ids::{MethodId, position};
 use crate::jvmti::tags::Tags;
 
@@ -57,13 +58,12 @@ pub fn objects_with_tags(
 }
 
 pub fn collect(cx: &mut Context) -> Result {
-    tool::collect_garbage(cx.thread);
+    courier::delivering_here(cx.thread, tool::collect_garbage);
     Ok(())
 }
 
-/// Its capability is withheld, so no call gets this far.
-pub fn set_sampling_interval(_: &Environment, _bytes: i32) -> Result {
-    Err(Error::MUST_POSSESS_CAPABILITY)
+pub fn set_sampling_interval(_: &Environment, bytes: i32) -> Result {
+    unsigned(bytes).map(allocations::set_interval)
 }
 
 /// What callbacks are told of an object. `tag` is the address of its tag, which they may change.

@@ -3,9 +3,10 @@
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, FrameView, Handle, Interest, JavaThread, StackView, Value};
+use fathom_vm::tool::inspect::Category;
+use fathom_vm::tool::{self, FrameView, Handle, Interest, JavaThread, StackView, Status, Value};
 
+use super::general::release;
 use super::{suspension, threads};
 use crate::jvmti::c::{self, In, Out, Ref};
 use crate::jvmti::entry::Context;
@@ -45,7 +46,7 @@ impl Context<'_> {
     }
 
     /// The calling thread, or one that is suspended.
-    fn resting_thread(&self, thread: Ref) -> Result<Arc<JavaThread>> {
+    pub fn resting_thread(&self, thread: Ref) -> Result<Arc<JavaThread>> {
         let target = self.live_thread(thread)?;
         let rests = target.id() == self.thread.id() || suspension::is_suspended(&target);
         require(rests, Error::THREAD_NOT_SUSPENDED).map(|()| target)
@@ -102,32 +103,33 @@ pub struct Stack {
     count: i32,
 }
 
-/// The stacks and their frames lie in one block, which the agent frees at once.
-fn traces(cx: &mut Context, objects: &[Handle], most: usize) -> Result<Out<Stack>> {
-    let live: Vec<_> = objects
-        .iter()
-        .map(|&object| inspect::live_thread(cx.thread, object))
-        .collect::<inspect::Result<_>>()?;
-    let traces = tool::with_stacks(cx.thread, &live, |stack| {
-        stack.frames().take(most).map(Frame::of).collect::<Vec<_>>()
+struct Sample {
+    thread: Handle,
+    state: i32,
+    frames: Vec<Frame>,
+}
+
+/// The states and the stacks are all of one moment.
+fn sample(cx: &mut Context, objects: &[Handle], most: usize) -> Result<Vec<Sample>> {
+    let samples = tool::with_stacks(cx.thread, objects, |current, thread, stack| {
+        let frames = stack.iter().flat_map(StackView::frames).take(most).map(Frame::of).collect();
+        Ok(Sample { thread, state: threads::state_of(current, thread)?, frames })
     });
-    let total: usize = traces.iter().flatten().map(Vec::len).sum();
-    let stacks =
-        c::allocate::<u8>(objects.len() * size_of::<Stack>() + total * size_of::<Frame>())?
-            .cast::<Stack>();
+    samples.into_iter().collect()
+}
+
+/// The stacks and their frames lie in one block, which the agent frees at once.
+fn pack(cx: &mut Context, samples: Vec<Sample>) -> Result<Out<Stack>> {
+    let total: usize = samples.iter().map(|sample| sample.frames.len()).sum();
+    let size = samples.len() * size_of::<Stack>() + total * size_of::<Frame>();
+    let stacks = c::allocate::<u8>(size)?.cast::<Stack>();
     // SAFETY: the block holds a stack for each thread, and then all frames.
     unsafe {
-        let mut frames = stacks.at(objects.len()).cast::<Frame>();
-        for (index, (&object, trace)) in objects.iter().zip(traces).enumerate() {
-            let trace = trace.unwrap_or_default();
+        let mut frames = stacks.at(samples.len()).cast::<Frame>();
+        for (index, Sample { thread, state, frames: trace }) in samples.into_iter().enumerate() {
             let (stack, count) = (stacks.at(index), trace.len());
-            stack.set(Stack {
-                thread: Ref::NULL,
-                state: threads::state_of(cx, object)?,
-                frames,
-                count: count as i32,
-            })?;
-            stack.export(cx.exports, offset_of!(Stack, thread), Some(object))?;
+            stack.set(Stack { thread: Ref::NULL, state, frames, count: count as i32 })?;
+            stack.export(cx.exports, offset_of!(Stack, thread), Some(thread))?;
             frames.fill(trace)?;
             frames = frames.at(count);
         }
@@ -138,8 +140,10 @@ fn traces(cx: &mut Context, objects: &[Handle], most: usize) -> Result<Out<Stack
 pub fn all_traces(cx: &mut Context, most: i32, out: Out<Out<Stack>>, count: Out<i32>) -> Result {
     let (most, objects) = (unsigned(most)?, threads::live_objects(cx));
     out.check()?;
-    count.set(objects.len() as i32)?;
-    out.set(traces(cx, &objects, most)?)
+    let mut samples = sample(cx, &objects, most)?;
+    samples.retain(|sample| sample.state != Status::Terminated as i32);
+    count.set(samples.len() as i32)?;
+    out.set(pack(cx, samples)?)
 }
 
 pub fn listed_traces(
@@ -153,15 +157,30 @@ pub fn listed_traces(
         list.to_vec(count)?.into_iter().map(|thread| cx.of_category(thread, Category::Thread));
     let objects: Vec<_> = objects.collect::<Result<_>>()?;
     out.check()?;
-    out.set(traces(cx, &objects, unsigned(most)?)?)
+    let samples = sample(cx, &objects, unsigned(most)?)?;
+    out.set(pack(cx, samples)?)
 }
 
 pub fn notify_frame_pop(cx: &mut Context, thread: Ref, depth: i32) -> Result {
+    const REFUSES_DUPLICATES: i32 = 25;
+    let (target, depth) = (cx.resting_thread(thread)?, unsigned(depth)?);
+    let height = cx.with_stack(&target, |stack| {
+        let bci = stack.frame_at(depth)?.location().bci;
+        bci.map(|_| stack.counter() - depth).ok_or(tool::Error::OpaqueFrame)
+    })?;
+    let key = Subject::FramePop { thread: target.id(), height }.key();
+    match cx.env.tool().watch(cx.thread, key, Interest::FramePop { thread: target, depth }) {
+        Err(tool::Error::DuplicateKey) if release() < REFUSES_DUPLICATES => Ok(()),
+        outcome => Ok(outcome?),
+    }
+}
+
+pub fn clear_frame_pops(cx: &mut Context, thread: Ref) -> Result {
     let target = cx.resting_thread(thread)?;
-    let location = cx.with_frame(thread, depth, |frame| Ok(frame.location()))?;
-    require(location.bci.is_some(), Error::OPAQUE_FRAME)?;
-    let interest = Interest::FramePop { thread: target, depth: unsigned(depth)? };
-    Ok(cx.env.tool().watch(cx.thread, Subject::FramePop.key(), interest)?)
+    for height in 1..=cx.with_stack(&target, |stack| Ok(stack.counter()))? {
+        cx.env.tool().unwatch(cx.thread, Subject::FramePop { thread: target.id(), height }.key());
+    }
+    Ok(())
 }
 
 pub fn pop_frame(cx: &mut Context, thread: Ref) -> Result {

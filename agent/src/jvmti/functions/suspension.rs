@@ -3,38 +3,57 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, JavaThread, Thread, ThreadId};
 use parking_lot::Mutex;
 
 use crate::jvmti::c::{In, Out, Ref};
 use crate::jvmti::capabilities::Capability;
 use crate::jvmti::entry::Context;
+use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{self, Error, Result, require};
 
 struct Suspended {
     threads: BTreeSet<ThreadId>,
-    /// Whether virtual threads are suspended as they start.
-    includes_new_virtual: bool,
+    /// The environment, if any, that suspends virtual threads as they start.
+    new_virtual_by: Option<&'static Environment>,
 }
 
 static SUSPENDED: Mutex<Suspended> =
-    Mutex::new(Suspended { threads: BTreeSet::new(), includes_new_virtual: false });
+    Mutex::new(Suspended { threads: BTreeSet::new(), new_virtual_by: None });
+
+impl Suspended {
+    fn covers_new_threads(&self, env: &Environment) -> bool {
+        self.new_virtual_by.is_some_and(|suspender| std::ptr::eq(suspender, env))
+    }
+
+    fn add(&mut self, target: &JavaThread) -> Result {
+        require(self.threads.insert(target.id()), Error::THREAD_SUSPENDED)
+            .map(|()| target.suspend())
+    }
+}
 
 pub fn is_suspended(target: &JavaThread) -> bool {
     SUSPENDED.lock().threads.contains(&target.id())
 }
 
-pub fn on_thread_start(thread: &Thread) {
-    if thread.is_virtual() && SUSPENDED.lock().includes_new_virtual {
-        // Another environment may have been first.
-        let _ = begin(thread);
+pub fn suspends_new_threads(env: &Environment) -> bool {
+    SUSPENDED.lock().covers_new_threads(env)
+}
+
+pub fn on_thread_start(env: &Environment, thread: &mut Thread) {
+    // One lock covers both steps, so that no resumption of all can come between them.
+    let mut suspended = SUSPENDED.lock();
+    if thread.is_virtual() && suspended.covers_new_threads(env) {
+        // The call that has suspended all may have found it already.
+        let _ = suspended.add(thread);
     }
+    drop(suspended);
+    thread.poll();
 }
 
 fn begin(target: &JavaThread) -> Result {
-    let mut suspended = SUSPENDED.lock();
-    require(suspended.threads.insert(target.id()), Error::THREAD_SUSPENDED)
-        .map(|()| target.suspend())
+    SUSPENDED.lock().add(target)
 }
 
 fn end(target: &JavaThread) -> Result {
@@ -89,32 +108,37 @@ pub fn resume_list(cx: &mut Context, count: i32, list: In<Ref>, results: Out<u32
     change_each(cx, count, list, results, end).map(drop)
 }
 
-fn virtual_threads_except(cx: &Context, count: i32, list: In<Ref>) -> Result<Vec<Arc<JavaThread>>> {
+/// Says who suspends virtual threads from now on, and gives those that run already but for `except`.
+fn switch_virtual(
+    cx: &mut Context,
+    count: i32,
+    except: In<Ref>,
+    suspender: Option<&'static Environment>,
+) -> Result<Vec<Arc<JavaThread>>> {
     cx.env.require(Capability::Suspend)?;
-    let mut all = tool::threads();
-    all.retain(|each| each.is_virtual());
-    for spared in if count == 0 { Vec::new() } else { list.to_vec(count)? } {
-        match cx.live_thread(spared) {
-            Ok(spared) if spared.is_virtual() => all.retain(|each| each.id() != spared.id()),
-            Err(Error::THREAD_NOT_ALIVE) => {}
-            _ => return Err(Error::INVALID_THREAD),
-        }
+    let mut spared = BTreeSet::new();
+    for each in if count == 0 { Vec::new() } else { except.to_vec(count)? } {
+        let object = cx.of_category(each, Category::Thread)?;
+        require(inspect::is_virtual_thread(cx.thread, object)?, Error::INVALID_THREAD)?;
+        spared.extend(inspect::live_thread(cx.thread, object)?.map(|live| live.id()));
     }
+    SUSPENDED.lock().new_virtual_by = suspender;
+    cx.env.subscribe(cx.thread);
+    let mut all = tool::threads();
+    all.retain(|each| each.is_virtual() && !spared.contains(&each.id()));
     Ok(all)
 }
 
 pub fn suspend_virtual(cx: &mut Context, count: i32, except: In<Ref>) -> Result {
-    let mut targets = virtual_threads_except(cx, count, except)?;
-    SUSPENDED.lock().includes_new_virtual = true;
-    targets.retain(|target| begin(target).is_ok());
+    let mut targets = switch_virtual(cx, count, except, Some(cx.env))?;
+    // A continuation with no object is no thread yet, and will come to `on_thread_start`.
+    targets.retain(|each| inspect::thread_object(cx.thread, each).is_some() && begin(each).is_ok());
     settle(cx.thread, &targets);
     Ok(())
 }
 
 pub fn resume_virtual(cx: &mut Context, count: i32, except: In<Ref>) -> Result {
-    let targets = virtual_threads_except(cx, count, except)?;
-    SUSPENDED.lock().includes_new_virtual = false;
     // Those that are not suspended stay as they are.
-    targets.iter().for_each(|target| _ = end(target));
+    switch_virtual(cx, count, except, None)?.iter().for_each(|target| _ = end(target));
     Ok(())
 }

@@ -113,11 +113,15 @@ pub fn timer_info(_: &Environment, out: Out<TimerInfo>) -> Result {
 }
 
 pub fn current_cpu_time(_: &Environment, out: Out<i64>) -> Result {
+    let is_virtual = native::current_thread().is_some_and(|own| own.is_virtual());
+    require(!is_virtual, Error::UNSUPPORTED_OPERATION)?;
     out.set(native::current_cpu_nanos())
 }
 
 pub fn cpu_time(cx: &mut Context, thread: Ref, out: Out<i64>) -> Result {
-    out.set(native::cpu_nanos(&*cx.live_thread(thread)?))
+    let target = cx.live_thread(thread)?;
+    require(!target.is_virtual(), Error::UNSUPPORTED_OPERATION)?;
+    out.set(native::cpu_nanos(&target))
 }
 
 pub fn time(_: &Environment, out: Out<i64>) -> Result {

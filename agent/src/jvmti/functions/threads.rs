@@ -3,7 +3,9 @@
 use std::mem::offset_of;
 
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, Handle, State, Status, Value, native};
+use fathom_vm::tool::{
+    self, Call, CallKind, Handle, Outcome, State, Status, Thread, Value, native,
+};
 
 use super::suspension;
 use crate::jvmti::c::{self, Callback, Out, Ref, Word, address};
@@ -28,15 +30,15 @@ pub fn live_objects(cx: &Context) -> Vec<Handle> {
     objects.filter(|&object| inspect::thread_status(cx.thread, object) != Ok(Status::New)).collect()
 }
 
-pub fn state_of(cx: &Context, object: Handle) -> Result<i32> {
+pub fn state_of(thread: &Thread, object: Handle) -> Result<i32> {
     const SUSPENDED: i32 = 0x10_0000;
     const INTERRUPTED: i32 = 0x20_0000;
     const IN_NATIVE: i32 = 0x40_0000;
-    let status = inspect::thread_status(cx.thread, object)?;
-    let Some(live) = inspect::live_thread(cx.thread, object)? else { return Ok(status as i32) };
+    let status = inspect::thread_status(thread, object)?;
+    let Some(live) = inspect::live_thread(thread, object)? else { return Ok(status as i32) };
     let flags = [
         (SUSPENDED, suspension::is_suspended(&live)),
-        (INTERRUPTED, native::is_interrupted(cx.thread, object)?),
+        (INTERRUPTED, native::is_interrupted(thread, object)?),
         (IN_NATIVE, status == Status::Runnable && live.state() == State::Native),
     ];
     Ok(flags
@@ -46,7 +48,7 @@ pub fn state_of(cx: &Context, object: Handle) -> Result<i32> {
 }
 
 pub fn state(cx: &mut Context, thread: Ref, out: Out<i32>) -> Result {
-    out.set(state_of(cx, cx.thread_object(thread)?)?)
+    out.set(state_of(cx.thread, cx.thread_object(thread)?)?)
 }
 
 pub fn current(cx: &mut Context, out: Out<Ref>) -> Result {
@@ -59,13 +61,27 @@ pub fn all(cx: &mut Context, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
 
 pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
     let target = cx.live_thread(thread)?;
+    if target.is_virtual() {
+        cx.resting_thread(thread)?;
+    }
     tool::throw_in(cx.thread, &target, cx.of_category(exception, Category::Throwable)?);
     Ok(())
 }
 
 pub fn interrupt(cx: &mut Context, thread: Ref) -> Result {
-    cx.live_thread(thread)?;
-    Ok(inspect::interrupt(cx.thread, cx.thread_object(thread)?)?)
+    let (target, object) = (cx.live_thread(thread)?, cx.thread_object(thread)?);
+    if !target.is_virtual() {
+        return Ok(inspect::interrupt(cx.thread, object)?);
+    }
+    // Only the JDK can hand a parked virtual thread to its scheduler.
+    let method = object.class(cx.thread).declared_method("interrupt", "()V");
+    let call = Call {
+        method: method.ok_or(Error::INTERNAL)?,
+        receiver: Some(object),
+        arguments: Vec::new(),
+        kind: CallKind::Exact,
+    };
+    require(matches!(tool::invoke(cx.thread, call), Outcome::Returned(_)), Error::INTERNAL)
 }
 
 #[repr(C)]
@@ -103,8 +119,8 @@ pub fn run_agent_thread(
     let (object, env) = (cx.of_category(thread, Category::Thread)?, cx.env);
     let function = function.ok_or(Error::NULL_POINTER)?;
     require((1..=10).contains(&priority), Error::INVALID_PRIORITY)?;
-    let is_new = inspect::thread_status(cx.thread, object)? == Status::New;
-    require(is_new && !inspect::is_virtual_thread(cx.thread, object)?, Error::INVALID_THREAD)?;
+    require(!inspect::is_virtual_thread(cx.thread, object)?, Error::UNSUPPORTED_OPERATION)?;
+    require(inspect::thread_status(cx.thread, object)? == Status::New, Error::INVALID_THREAD)?;
     Ok(native::start_agent_thread(cx.thread, object, priority, move |thread| {
         native::with_local_references(thread, |thread| {
             let arguments = [address(env), native::jni_env(thread), argument];

@@ -10,6 +10,7 @@ use crate::jdk::reflection;
 use crate::platform::clock;
 use crate::runtime::{Exception, Result, Value, strings};
 use crate::threads::{self, Thread};
+use crate::tool::native::allocations::made_directly;
 
 pub fn find(name: &str) -> Option<Builtin> {
     Some(match name {
@@ -95,7 +96,7 @@ fn allocate_instance(thread: &mut Thread, arguments: &mut Arguments) -> Result<V
         return Err(thread.throw(Exception::InstantiationByReflection, class.java_name()));
     }
     classes::initialise(thread, class)?;
-    heap::new_instance(thread, class).map(Value::from)
+    heap::new_instance(thread, class).map(|object| made_directly(thread, object).into())
 }
 
 fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {

@@ -7,6 +7,7 @@ use crate::heap::{self, Handle, Obj};
 use crate::jni::{Ref, exported};
 use crate::runtime::{Exception, Result, Thrown, Value, boxing};
 use crate::threads::Thread;
+use crate::tool::native::allocations::{made_directly, nest_made_directly};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -122,7 +123,7 @@ pub fn new_array(thread: &mut Thread, component: &'static Class, length: i32) ->
     let length =
         usize::try_from(length).map_err(|_| thread.throw(Exception::NegativeArraySize, length))?;
     let class = classes::array_of(thread, component)?;
-    heap::new_array(thread, class, length)
+    heap::new_array(thread, class, length).map(|array| made_directly(thread, array))
 }
 
 /// The array, and the type of its elements.
@@ -261,6 +262,6 @@ exported! {
         }
         let class =
             lengths.iter().try_fold(component, |class, _| classes::array_of(thread, class))?;
-        heap::new_multi_array(thread, class, &lengths)
+        heap::new_multi_array(thread, class, &lengths).map(|array| nest_made_directly(thread, array))
     }
 }

@@ -5,6 +5,7 @@ use crate::heap::{self, Handle};
 use crate::jni::{Ref, exported};
 use crate::runtime::{Exception, Result, strings};
 use crate::threads::Thread;
+use crate::tool::native::allocations::made_directly;
 
 /// `Object.clone`. A copy of a `Reference` would escape the collector's notice, so none is made.
 pub fn clone(thread: &mut Thread, original: Handle) -> Result<Handle> {
@@ -12,7 +13,7 @@ pub fn clone(thread: &mut Thread, original: Handle) -> Result<Handle> {
     if class.is_array()
         || class.shape() == Shape::Instance && known::CLONEABLE.is_supertype_of(class)
     {
-        return heap::clone_object(thread, original);
+        return heap::clone_object(thread, original).map(|copy| made_directly(thread, copy));
     }
     Err(thread.throw(Exception::CloneNotSupported, class.java_name()))
 }

@@ -11,6 +11,7 @@ use crate::interpreter;
 use crate::runtime::{Exception, Result, Value, arrays, boxing};
 use crate::stack::BreakReason;
 use crate::threads::Thread;
+use crate::tool::native::allocations::made_directly;
 
 /// Calls a `Method`, and boxes its result.
 pub fn invoke_method(
@@ -50,7 +51,7 @@ pub fn invoke_constructor(
     if !class.is_instantiable() {
         return Err(thread.throw(Exception::InstantiationByReflection, class.java_name()));
     }
-    let object = heap::new_instance(thread, class)?;
+    let object = heap::new_instance(thread, class).map(|object| made_directly(thread, object))?;
     call(thread, reflected, constructor, Some(object), arguments)?;
     Ok(object)
 }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
+use super::{Allocation, MachineCode};
 use crate::classes::known::known_classes;
 use crate::classes::modules::Module;
 use crate::classes::{Class, Loader, Method};
@@ -67,6 +68,10 @@ pub trait Agents: Sync {
     fn native_prefixes(&self) -> Vec<String>;
     fn on_exhausted(&self, thread: &mut Thread, resource: Exhausted, description: &str);
     fn on_dump_signal(&self, thread: &mut Thread);
+    /// No constructor has run on the object yet.
+    fn on_allocation(&self, thread: &mut Thread, allocation: Allocation, object: Handle);
+    /// Runs where nothing may be waited for.
+    fn on_machine_code(&self, code: MachineCode);
 }
 
 static AGENTS: OnceLock<&'static dyn Agents> = OnceLock::new();

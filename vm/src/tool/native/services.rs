@@ -99,8 +99,11 @@ pub fn value_bits(thread: &Thread, value: Value) -> u64 {
 }
 
 pub fn priority(thread: &Thread, object: Handle) -> inspect::Result<i32> {
-    Category::Thread.require(thread, object)?;
-    Ok(release::THREAD_PRIORITY.get(object.get(thread)))
+    const OF_VIRTUAL_THREADS: i32 = 5;
+    Ok(match inspect::is_virtual_thread(thread, object)? {
+        true => OF_VIRTUAL_THREADS,
+        false => release::THREAD_PRIORITY.get(object.get(thread)),
+    })
 }
 
 pub fn is_daemon(thread: &Thread, object: Handle) -> inspect::Result<bool> {

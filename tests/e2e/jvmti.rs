@@ -124,7 +124,11 @@ fn stale_and_made_up_ids_get_the_errors_that_the_specification_names() {
     let output = survey().arg("made-up").run().expect_status(0).stdout;
     let codes: Vec<_> =
         output.lines().filter_map(|line| Some(line.rsplit_once("): ")?.1)).collect();
-    assert_eq!(codes, ["112", "21", "20", "10", "23", "25", "50", "98", "116"], "{output}");
+    assert_eq!(
+        codes,
+        ["112", "21", "20", "10", "10", "10", "23", "25", "50", "98", "116"],
+        "{output}"
+    );
 }
 
 #[test]

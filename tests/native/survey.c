@@ -200,6 +200,8 @@ NATIVE(madeUp) {
     BAD(GetClassStatus, stale, &number);
     BAD(GetObjectHashCode, (jobject) junk, &number);
     BAD(GetFrameCount, (jthread) 8, &number);
+    BAD(ResumeThread, NULL);
+    BAD(InterruptThread, NULL);
     BAD(GetMaxLocals, (jmethodID) junk, &number);
     BAD(GetFieldModifiers, self, (jfieldID) junk, &number);
     BAD(RawMonitorEnter, (jrawMonitorID) junk);
@@ -292,6 +294,8 @@ NATIVE(threads, jthread waiter, jobject held, jthread unstarted) {
     BAD(GetFrameCount, held, &count);
     BAD(GetStackTrace, waiter, 99, 2, frames, &count);
     BAD(NotifyFramePop, NULL, 0);
+    BAD(PopFrame, NULL);
+    BAD(StopThread, NULL, held);
     BAD(RunAgentThread, unstarted, open_gate, NULL, 99);
 
     static int seven = 7;

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::c::{Ref, Word, address};
 use super::entry::Context;
-use super::error::{Error, Result};
+use super::error::{Error, Result, require};
 
 /// A `jmethodID`: the address of a method, as in JNI, or of a body that has become obsolete.
 #[derive(Clone, Copy)]
@@ -70,6 +70,11 @@ impl MethodId {
         Self::of(method);
         Some(method)
     }
+}
+
+/// For the functions in which null does not stand for the calling thread.
+pub fn named(thread: Ref) -> Result<Ref> {
+    require(thread != Ref::NULL, Error::INVALID_THREAD).map(|()| thread)
 }
 
 /// A `jlocation`.

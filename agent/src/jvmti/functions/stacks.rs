@@ -12,7 +12,7 @@ use crate::jvmti::c::{self, In, Out, Ref};
 use crate::jvmti::entry::Context;
 use crate::jvmti::error::{Error, Result, require, unsigned};
 use crate::jvmti::events::Subject;
-use crate::jvmti::ids::{MethodId, position};
+use crate::jvmti::ids::{MethodId, named, position};
 
 #[repr(C)]
 pub struct Frame {
@@ -184,7 +184,7 @@ pub fn clear_frame_pops(cx: &mut Context, thread: Ref) -> Result {
 }
 
 pub fn pop_frame(cx: &mut Context, thread: Ref) -> Result {
-    let target = cx.resting_thread(thread)?;
+    let target = cx.resting_thread(named(thread)?)?;
     cx.with_stack(&target, |stack| stack.pop_and_arrive())
 }
 

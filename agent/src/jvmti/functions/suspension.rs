@@ -12,6 +12,7 @@ use crate::jvmti::capabilities::Capability;
 use crate::jvmti::entry::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{self, Error, Result, require};
+use crate::jvmti::ids::named;
 
 struct Suspended {
     threads: BTreeSet<ThreadId>,
@@ -76,7 +77,7 @@ pub fn suspend(cx: &mut Context, thread: Ref) -> Result {
 }
 
 pub fn resume(cx: &mut Context, thread: Ref) -> Result {
-    end(&*cx.live_thread(thread)?)
+    end(&*cx.live_thread(named(thread)?)?)
 }
 
 /// Gives the threads for which `change` has succeeded.
@@ -90,8 +91,7 @@ fn change_each(
     let list = list.to_vec(count)?;
     results.check()?;
     let apply = |thread| {
-        require(thread != Ref::NULL, Error::INVALID_THREAD)?;
-        let target = cx.live_thread(thread)?;
+        let target = cx.live_thread(named(thread)?)?;
         change(&target).map(|()| target)
     };
     let outcomes: Vec<_> = list.into_iter().map(apply).collect();

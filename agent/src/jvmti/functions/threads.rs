@@ -11,6 +11,7 @@ use super::suspension;
 use crate::jvmti::c::{self, Callback, Out, Ref, Word, address};
 use crate::jvmti::entry::Context;
 use crate::jvmti::error::{Error, Result, require};
+use crate::jvmti::ids::named;
 
 /// A field of one of the JDK's classes, if this release has it.
 fn jdk_field(cx: &Context, object: Handle, class: &str, name: &str) -> Option<Value> {
@@ -60,7 +61,7 @@ pub fn all(cx: &mut Context, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
 }
 
 pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
-    let target = cx.live_thread(thread)?;
+    let target = cx.live_thread(named(thread)?)?;
     if target.is_virtual() {
         cx.resting_thread(thread)?;
     }
@@ -69,7 +70,7 @@ pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
 }
 
 pub fn interrupt(cx: &mut Context, thread: Ref) -> Result {
-    let (target, object) = (cx.live_thread(thread)?, cx.thread_object(thread)?);
+    let (target, object) = (cx.live_thread(named(thread)?)?, cx.thread_object(thread)?);
     if !target.is_virtual() {
         return Ok(inspect::interrupt(cx.thread, object)?);
     }

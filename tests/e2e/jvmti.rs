@@ -58,6 +58,12 @@ fn allocations_are_sampled_by_their_bytes() {
 }
 
 #[test]
+fn sampling_reaches_code_that_is_compiled_already() {
+    let program = profile("sampledLate").vm_option("-XX:+CompileEverything");
+    assert_eq!(program.run_like_hotspot().stdout, "true\n");
+}
+
+#[test]
 fn objects_that_no_bytecode_makes_are_reported() {
     let expected = "bytecodes 0\nothers 5\n";
     assert_eq!(profile("direct").run_like_hotspot().stdout, expected);

@@ -54,7 +54,9 @@ NATIVE(jint, setInterval, jint bytes) { return TRY(SetHeapSamplingInterval, byte
 static void on_sample(jvmtiEnv *_, JNIEnv *env, jthread thread, jobject object, jclass class, jlong size) {
     jmethodID method;
     jlocation at;
-    if (TRY(GetFrameLocation, thread, 0, &method, &at) || !is_named(method, "churn")) return;
+    if (TRY(GetFrameLocation, thread, 0, &method, &at)) return;
+    if (is_named(method, "makeThings")) count++;
+    if (!is_named(method, "churn")) return;
     if (size == 16 + 8 * JNI(GetArrayLength, object)) count += size < 1000 ? 1 : 1000000;
     JNI(NewByteArray, 100);
 }

@@ -54,6 +54,19 @@ public class Profiled {
         System.out.println(takeCount());
     }
 
+    static void makeThings() {
+        for (int i = 0; i < 2_000_000; i++) sink = new Thing();
+    }
+
+    /** Each thing takes at least 8 bytes, which makes 244 samples. */
+    static void sampledLate() {
+        makeThings();
+        setInterval(64 << 10);
+        listen(SAMPLED_OBJECT_ALLOC, true);
+        makeThings();
+        System.out.println(takeCount() > 150);
+    }
+
     static void direct() throws Exception {
         var constructor = Thing.class.getDeclaredConstructor();
         listen(VM_OBJECT_ALLOC, true);

@@ -2,32 +2,26 @@
 
 use fathom_vm::tool::native::{self, Allocation, Node};
 use fathom_vm::tool::{Handle, Thread};
-use parking_lot::Mutex;
 
 use super::{Argument, Kind};
 use crate::jvmti::environment::Environment;
 
-/// In bytes. The lock also keeps two changes from overtaking each other.
-static INTERVAL: Mutex<usize> = Mutex::new(512 << 10);
-
-pub fn set_interval(bytes: usize) {
-    *INTERVAL.lock() = bytes;
-    subscribe();
+fn kind_of(allocation: Allocation) -> Kind {
+    match allocation {
+        Allocation::Sampled => Kind::SampledObjectAlloc,
+        Allocation::Direct => Kind::VMObjectAlloc,
+    }
 }
 
 /// Has the VM report what any environment has enabled.
-pub fn subscribe() {
-    let interval = INTERVAL.lock();
-    let is_on = |kind| Environment::all().iter().any(|env| env.wants(kind));
-    native::sample_allocations(is_on(Kind::SampledObjectAlloc).then_some(*interval));
-    native::watch_direct_allocations(is_on(Kind::VMObjectAlloc));
+pub fn subscribe(thread: &mut Thread) {
+    native::watch_allocations(thread, |allocation| {
+        Environment::all().iter().any(|env| env.wants(kind_of(allocation)))
+    });
 }
 
 pub fn post(thread: &mut Thread, allocation: Allocation, object: Handle) {
-    let kind = match allocation {
-        Allocation::Sampled => Kind::SampledObjectAlloc,
-        Allocation::Direct => Kind::VMObjectAlloc,
-    };
+    let kind = kind_of(allocation);
     let arguments = [
         Argument::Jni,
         Argument::Thread,

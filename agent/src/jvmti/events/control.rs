@@ -121,7 +121,7 @@ impl Environment {
             }
         }
         surplus.into_iter().for_each(|key| self.tool().unwatch(thread, key));
-        allocations::subscribe();
+        allocations::subscribe(thread);
     }
 
     fn wanted_interests(&self) -> FxHashMap<Key, Interest> {

@@ -1,6 +1,6 @@
 //! Objects, their tags, and heap walks. The world is stopped while callbacks run.
 
-use fathom_vm::tool::native::{Node, RootKind};
+use fathom_vm::tool::native::{self, Node, RootKind};
 use fathom_vm::tool::{self, Class, inspect};
 use rustc_hash::FxHashSet;
 
@@ -9,7 +9,7 @@ use crate::jvmti::c::{self, Callback, In, Out, Ref, Word, address, address_mut};
 use crate::jvmti::entry::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require, unsigned};
-use crate::jvmti::events::{allocations, courier};
+use crate::jvmti::events::courier;
 use crate::jvmti::ids::{MethodId, position};
 use crate::jvmti::tags::Tags;
 
@@ -63,7 +63,7 @@ pub fn collect(cx: &mut Context) -> Result {
 }
 
 pub fn set_sampling_interval(_: &Environment, bytes: i32) -> Result {
-    unsigned(bytes).map(allocations::set_interval)
+    unsigned(bytes).map(native::set_sampling_interval)
 }
 
 /// What callbacks are told of an object. `tag` is the address of its tag, which they may change.

@@ -17,6 +17,7 @@ use crate::heap::layout;
 use crate::interpreter::compiled::{self, Leaving};
 use crate::stack::Position;
 use crate::threads::offsets;
+use crate::tool::native::allocations;
 
 impl Builder<'_> {
     pub fn object_bytecode(
@@ -357,7 +358,7 @@ impl Builder<'_> {
 
     /// Takes the object from the thread's buffer, which is zeroed already.
     pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
-        if !class.is_array() && class.instance_size() <= ROOM {
+        if !class.is_array() && class.instance_size() <= ROOM && !allocations::are_sampled() {
             return self.defer_instance(scope, class, base);
         }
         let length = class.is_array().then(|| self.value(base));

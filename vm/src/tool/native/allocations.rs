@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::agents;
-use crate::classes::Class;
+use crate::classes::{self, Class, Method};
+use crate::compiler;
 use crate::heap::Handle;
-use crate::threads::Thread;
+use crate::threads::{self, Thread};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Allocation {
@@ -14,27 +15,41 @@ pub enum Allocation {
     Direct,
 }
 
-const NO_SAMPLING: usize = usize::MAX;
-
-static MEAN_INTERVAL: AtomicUsize = AtomicUsize::new(NO_SAMPLING);
-static ARE_DIRECT_WATCHED: AtomicBool = AtomicBool::new(false);
+static MEAN_INTERVAL: AtomicUsize = AtomicUsize::new(512 << 10);
+static IS_WATCHED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
 
 /// Sets the mean number of bytes between samples. A thread hears of it when its buffer runs out.
-pub fn sample_allocations(interval: Option<usize>) {
-    MEAN_INTERVAL.store(interval.unwrap_or(NO_SAMPLING), Relaxed);
+pub fn set_sampling_interval(bytes: usize) {
+    MEAN_INTERVAL.store(bytes, Relaxed);
 }
 
-pub fn watch_direct_allocations(is_on: bool) {
-    ARE_DIRECT_WATCHED.store(is_on, Relaxed);
+/// Has the VM report the allocations that `is_wanted` accepts. It is asked with the world stopped.
+pub fn watch_allocations(thread: &mut Thread, is_wanted: impl Fn(Allocation) -> bool) {
+    let kinds = [Allocation::Sampled, Allocation::Direct];
+    if kinds.iter().all(|&kind| IS_WATCHED[kind as usize].load(Relaxed) == is_wanted(kind)) {
+        return;
+    }
+    threads::stop_the_world(thread, |world| {
+        kinds
+            .into_iter()
+            .for_each(|kind| IS_WATCHED[kind as usize].store(is_wanted(kind), Relaxed));
+        // Machine code makes objects in ways that depend on who watches.
+        let methods = classes::all_classes().into_iter().flat_map(Class::methods);
+        compiler::discard(&world.threads(), methods.filter_map(Method::existing_body));
+    });
+}
+
+pub(crate) fn are_sampled() -> bool {
+    IS_WATCHED[Allocation::Sampled as usize].load(Relaxed)
 }
 
 pub(crate) fn are_direct_watched() -> bool {
-    ARE_DIRECT_WATCHED.load(Relaxed)
+    IS_WATCHED[Allocation::Direct as usize].load(Relaxed)
 }
 
 /// In bytes. Distances are exponential, so one may be drawn afresh at any time without bias.
 pub(crate) fn distance_to_sample(thread: &Thread) -> Option<usize> {
-    let mean = Some(MEAN_INTERVAL.load(Relaxed)).filter(|&mean| mean != NO_SAMPLING)?;
+    let mean = are_sampled().then(|| MEAN_INTERVAL.load(Relaxed))?;
     let uniform = f64::from(thread.next_identity_hash()) / f64::from(1_u32 << 31);
     Some((-uniform.ln() * mean as f64) as usize)
 }

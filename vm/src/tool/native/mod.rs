@@ -10,7 +10,7 @@ mod machine_code;
 mod services;
 
 pub use agents::{Agents, ClassSource, Exhausted, Purpose, Stage, install};
-pub use allocations::{Allocation, sample_allocations, watch_direct_allocations};
+pub use allocations::{Allocation, set_sampling_interval, watch_allocations};
 pub use crossing::{
     Exports, current_thread, dereference, enter, in_c, java_vm, jni_env, jni_functions,
     local_reference, set_jni_functions, with_local_references,

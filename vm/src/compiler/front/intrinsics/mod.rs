@@ -186,6 +186,9 @@ impl Builder<'_> {
                 self.at().ins().atomic_load(WORD, region, own);
                 None
             }
+            AllocateInstance if crate::tool::native::allocations::are_direct_watched() => {
+                return None;
+            }
             AllocateInstance => {
                 let is_ready = |class: &&Class| class.is_instantiable() && class.is_initialised();
                 self.allocate(scope, mirrored(self, base + 1).filter(is_ready)?, base);

@@ -128,5 +128,26 @@ public class Assembled {
             m.visitLdcInsn("no runnable");
             m.visitMethodInsn(INVOKEINTERFACE, "java/lang/Runnable", "run", "()V", true);
         }));
+        show(() -> run(V1_8, "Ljava/util/List;", m -> m.visitMethodInsn(INVOKESTATIC, "java/util/List", "of", "()Ljava/util/List;", false)));
+        show(() -> run(V1_8, "V", m -> m.visitMethodInsn(INVOKESTATIC, "java/lang/System", "gc", "()V", true)));
+        for (String descriptor : new String[] {"()V", "([[I)V"}) {
+            show(() -> run("V", m -> {
+                m.visitTypeInsn(NEW, "java/lang/Integer");
+                if (!descriptor.equals("()V")) m.visitInsn(ACONST_NULL);
+                m.visitMethodInsn(INVOKESPECIAL, "java/lang/Integer", "<init>", descriptor, false);
+            }));
+        }
+        show(() -> run(V11, "V", m -> m.visitLdcInsn(new Handle(H_INVOKESTATIC, TARGET, "instance", "()V", false))));
+        show(() -> run(V11, "V", m -> m.visitLdcInsn(new Handle(H_INVOKESPECIAL, "java/lang/System", "gc", "()V", false))));
+        // The receiver implements the interface that declares the method, and not the one named.
+        for (String receiver : new String[] {"java/util/ArrayDeque", "java/util/ArrayList"}) {
+            show(() -> run(V1_8, "Z", m -> {
+                m.visitTypeInsn(NEW, receiver);
+                m.visitInsn(DUP);
+                m.visitMethodInsn(INVOKESPECIAL, receiver, "<init>", "()V", false);
+                m.visitMethodInsn(INVOKEINTERFACE, "java/util/List", "stream", "()Ljava/util/stream/Stream;", true);
+                m.visitMethodInsn(INVOKEINTERFACE, "java/util/stream/Stream", "isParallel", "()Z", true);
+            }));
+        }
     }
 }

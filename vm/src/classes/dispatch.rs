@@ -116,8 +116,15 @@ pub(super) fn declared_by_class(class: &'static Class, wanted: &Method) -> Optio
 pub struct GuardedCall {
     pub interface: &'static Class,
     pub method: &'static Method,
-    /// The method's slot in the virtual table, unless it is called as it is.
-    pub slot: Option<u32>,
+    /// Where the receiver's class has its override, unless the method is called as it is.
+    pub slot: Option<TableSlot>,
+}
+
+#[derive(Clone, Copy)]
+pub enum TableSlot {
+    Virtual(u32),
+    /// In the table of the interface that declares the method.
+    Interface,
 }
 
 impl Tables {
@@ -263,11 +270,7 @@ fn select_for_interface(
     let (name, descriptor) = (resolved.name(), resolved.descriptor());
     let selected = match declared_by_class(receiver, resolved) {
         Some(method) if !method.access().is_public() => {
-            let message = format!(
-                "Receiver class {} must implement the interface method '{}' with a public method",
-                receiver.java_name(),
-                method_text(None, name, descriptor)
-            );
+            let message = format!("'{}'", method_text(Some(receiver), name, descriptor));
             return Err(thread.throw(Exception::IllegalAccess, message));
         }
         Some(method) => method,

@@ -2,7 +2,7 @@
 //!
 //! The JDK's lambda forms do the work. The VM supplies only the [`Intrinsic`]s that they end in.
 
-use fathom_classfile::{Constant, Kind, descriptor};
+use fathom_classfile::{Constant, InvokeKind, Kind, MemberRef, descriptor};
 
 use super::pool::Pool;
 use super::{Class, Method, array_of, class_of_descriptor, known};
@@ -110,6 +110,7 @@ pub(super) fn method_handle(
         Some(Constant::Field { .. }) => mirror_of(thread, caller, member.descriptor)?,
         _ => {
             super::resolve::expect_interface(thread, class, member.is_interface)?;
+            check_staticness(thread, caller, class, member, kind)?;
             method_type(thread, caller, member.descriptor)?
         }
     };
@@ -119,6 +120,30 @@ pub(super) fn method_handle(
         [caller.into(), i32::from(kind).into(), class.into(), name.into(), member_type.into()];
     let handle = known::LINK_METHOD_HANDLE.call_for(thread, Linking, &arguments)?;
     present(thread, handle)
+}
+
+/// The JDK would report a static method in place of an instance one, or the reverse, as inaccessible.
+fn check_staticness(
+    thread: &mut Thread,
+    caller: &'static Class,
+    class: &'static Class,
+    member: MemberRef,
+    reference_kind: u8,
+) -> Result<()> {
+    // JVMS table 5.4.3.5-A.
+    let kind = match reference_kind {
+        5 => InvokeKind::Virtual,
+        6 => InvokeKind::Static,
+        9 => InvokeKind::Interface,
+        _ => InvokeKind::Special,
+    };
+    let found = super::resolve::find_method(class, member.name, member.descriptor);
+    let Some(method) = found.filter(|method| method.is_static() != (kind == InvokeKind::Static))
+    else {
+        return Ok(());
+    };
+    super::access::check_method(thread, caller, class, method)?;
+    super::resolve::expect_callable_by(thread, method, kind)
 }
 
 /// The caller, pool index, bootstrap method, name, type and static arguments of a dynamic entry.

@@ -2,7 +2,7 @@
 //!
 //! `caller` is the class whose access is checked, or `None` for a trusted look-up.
 
-use fathom_classfile::InvokeKind;
+use fathom_classfile::{InvokeKind, MemberRef};
 
 use super::class::method_text;
 use super::{Class, Field, Method, access, dispatch};
@@ -132,10 +132,20 @@ pub fn method(
     let Some(method) =
         find_polymorphic(class, name).or_else(|| find_method(class, name, descriptor))
     else {
-        return Err(thread.throw(
-            Exception::NoSuchMethod,
-            format_args!("'{}'", method_text(Some(class), name, descriptor)),
-        ));
+        // Resolution reaches a superclass's constructor, which only linking the call then refuses.
+        let message =
+            if class.lineage().any(|each| each.declared_method(name, descriptor).is_some())
+                && name == "<init>"
+            {
+                format!(
+                    "{}: method '{}' not found",
+                    class.java_name(),
+                    method_text(None, name, descriptor)
+                )
+            } else {
+                format!("'{}'", method_text(Some(class), name, descriptor))
+            };
+        return Err(thread.throw(Exception::NoSuchMethod, message));
     };
     if let Some(caller) = caller {
         access::check_method(thread, caller, class, method)?;
@@ -153,13 +163,28 @@ pub fn expect_interface(thread: &mut Thread, class: &Class, is_interface: bool) 
     Err(thread.throw(Exception::IncompatibleClassChange, message))
 }
 
+/// Likewise for `invokestatic` and `invokespecial`, which may use either sort of reference.
+pub fn expect_sort_of_reference(
+    thread: &mut Thread,
+    class: &'static Class,
+    member: MemberRef,
+) -> Result<()> {
+    if class.is_interface() == member.is_interface {
+        return Ok(());
+    }
+    let sort = if class.is_interface() { "InterfaceMethodref" } else { "Methodref" };
+    let method = method_text(Some(class), member.name, member.descriptor);
+    Err(thread.throw(
+        Exception::IncompatibleClassChange,
+        format_args!("Method '{method}' must be {sort} constant"),
+    ))
+}
+
 pub fn expect_callable_by(thread: &mut Thread, method: &Method, kind: InvokeKind) -> Result<()> {
     let expectation = match (kind, method.is_static()) {
         (InvokeKind::Static, false) => "Expected static method",
-        (InvokeKind::Virtual, true) => "Expecting non-static method",
-        (InvokeKind::Special | InvokeKind::Interface, true) => {
-            "Expected instance not static method"
-        }
+        (InvokeKind::Virtual | InvokeKind::Special, true) => "Expecting non-static method",
+        (InvokeKind::Interface, true) => "Expected instance not static method",
         _ => return Ok(()),
     };
     Err(thread.throw(Exception::IncompatibleClassChange, format_args!("{expectation} '{method}'")))

@@ -141,7 +141,10 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     }
     let insn = caller.insn();
     if insn.is_sample_due() {
-        let selects = matches!(insn.real(), Op::CallVirtual | Op::CallInterface | Op::LinkVirtual);
+        let selects = matches!(
+            insn.real(),
+            Op::CallVirtual | Op::CallInterface | Op::CallGuarded | Op::LinkVirtual
+        );
         let receiver = selects.then(|| receiver_of_call(thread).class());
         compiler::sample_call(
             thread,

@@ -9,7 +9,7 @@ use std::sync::atomic::{Ordering, fence};
 use fathom_classfile::Kind;
 
 use super::{Fault, Trap};
-use crate::classes::dispatch::{Dispatch, GuardedCall};
+use crate::classes::dispatch::{Dispatch, GuardedCall, TableSlot};
 use crate::classes::dynamic::{self, Linkage};
 use crate::classes::{Class, Field, Method, Shape};
 use crate::code::{Code, Insn, Op, Switch};
@@ -418,11 +418,13 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                     if !class.is_subtype_of(guarded.interface) {
                         break Trap::Fault(Fault::Receiver);
                     }
-                    call!(
-                        guarded
-                            .slot
-                            .map_or(guarded.method, |slot| class.tables.virtual_method(slot))
-                    )
+                    match guarded.slot {
+                        None => call!(guarded.method),
+                        Some(TableSlot::Virtual(slot)) => call!(class.tables.virtual_method(slot)),
+                        Some(TableSlot::Interface) => {
+                            call_interface!(guarded.method, object!(insn.a))
+                        }
+                    }
                 }
                 Op::CallLinked => call_linked!(),
                 Op::CallLinkedOn => {

@@ -6,7 +6,7 @@ use fathom_classfile::{Instruction, InvokeKind, Kind};
 
 use super::faults::bytecode_of;
 use super::{Resume, advance, is_redirected};
-use crate::classes::dispatch::{Dispatch, GuardedCall};
+use crate::classes::dispatch::{Dispatch, GuardedCall, TableSlot};
 use crate::classes::dynamic::{self, Intrinsic};
 use crate::classes::pool::Resolved;
 use crate::classes::{self, Body, Class, Field, resolve};
@@ -178,6 +178,11 @@ fn call(
     index: u16,
 ) -> Result<Resolution> {
     let pool = body.pool();
+    let member = pool.member(thread, index)?;
+    let through = pool.class(thread, member.class_index)?;
+    if matches!(kind, InvokeKind::Static | InvokeKind::Special) {
+        resolve::expect_sort_of_reference(thread, through, member)?;
+    }
     let method = match pool.callee(thread, index)? {
         Resolved::Method(method) => method,
         Resolved::Linked(linkage) => return Ok(Resolution::of(Op::CallLinkedOn, linkage)),
@@ -187,8 +192,6 @@ fn call(
     if let Some(function) = crate::runtime::elementary::replacement(body.method(), method) {
         return Ok(Resolution::of(Op::Elementary, function));
     }
-    let through =
-        pool.member(thread, index).and_then(|member| pool.class(thread, member.class_index))?;
     let guarded = |interface, method, slot| {
         Resolution::of(
             Op::CallGuarded,
@@ -214,7 +217,16 @@ fn call(
         (None, InvokeKind::Virtual | InvokeKind::Interface) => match method.dispatch() {
             Dispatch::Direct if through.is_interface() => guarded(through, method, None),
             Dispatch::Virtual(slot) if through.is_interface() => {
-                guarded(through, method, Some(slot))
+                guarded(through, method, Some(TableSlot::Virtual(slot)))
+            }
+            // Selection tests only the declaring interface. The JDK's own calls are spared the
+            // second test, as they are spared verification.
+            Dispatch::Interface
+                if through.is_interface()
+                    && through != method.class()
+                    && !pool.owner().loader().is_privileged() =>
+            {
+                guarded(through, method, Some(TableSlot::Interface))
             }
             Dispatch::Direct => Resolution::of(Op::CallDirect, method),
             Dispatch::Virtual(slot) => {

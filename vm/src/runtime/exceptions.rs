@@ -203,12 +203,7 @@ pub fn construct(
     arguments: &[Value],
 ) -> Result<Handle> {
     classes::initialise(thread, class)?;
-    let Some(constructor) = class.declared_method("<init>", descriptor) else {
-        return Err(thread.throw(
-            Exception::NoSuchMethod,
-            format_args!("{}.<init>{descriptor}", class.java_name()),
-        ));
-    };
+    let constructor = classes::resolve::method(thread, None, class, "<init>", descriptor)?;
     let object = heap::new_instance(thread, class)?;
     let arguments = [&[object.into()], arguments].concat();
     interpreter::call(thread, BreakReason::Vm, constructor, &arguments)?;

@@ -51,6 +51,24 @@ async fn an_invoke_that_waits_for_a_lock_names_its_owner_and_can_be_cancelled() 
 }
 
 #[tokio::test]
+async fn a_stop_and_a_cancellation_both_arrive() {
+    let mut session = Program::compile("debug/Standoff").debug_to("spin").await;
+    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let made = session.invoke(Call::of_class("Standoff", "reason", "()Ljava/lang/Error;")).await;
+    let Outcome::Returned(Value::Object(reason)) = made.unwrap() else { panic!("no object") };
+    session.break_at(Spot::method("Standoff", "enter")).await.unwrap();
+    session.invoke_to_stop(Call::of_class("Standoff", "enter", "()V")).await.unwrap();
+    connection.send(thread_reference::Stop { thread, throwable: reason.id }).await.unwrap();
+    connection.send(fathom::CancelInvoke { thread }).await.unwrap();
+
+    assert!(
+        matches!(session.finish_invoke().await.unwrap(), Outcome::Threw(thrown) if thrown != reason.id)
+    );
+    session.invoke(Call::of_class("Standoff", "release", "()I")).await.unwrap();
+    assert_eq!(session.finish().await, "stopped\n");
+}
+
+#[tokio::test]
 async fn a_cancellation_outlasts_an_invoke_further_in() {
     let program = Program::compile("debug/Standoff");
     let mut session = program.debug_to("spin").await;

@@ -3,6 +3,7 @@ import java.util.concurrent.CountDownLatch;
 /** One thread holds a lock for good, and the main thread spins until a debugger lets it go. */
 public class Standoff {
     static final Object LOCK = new Object();
+    static final Error REASON = new Error("stopped");
     static volatile boolean released;
     static volatile int spins;
 
@@ -31,6 +32,14 @@ public class Standoff {
         synchronized (LOCK) {
             System.out.println("entered");
         }
+    }
+
+    static Error reason() {
+        Thread.currentThread().setUncaughtExceptionHandler((thread, thrown) -> {
+            System.out.println(thrown.getMessage());
+            System.exit(0);
+        });
+        return REASON;
     }
 
     static int release() {

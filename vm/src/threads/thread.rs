@@ -35,6 +35,19 @@ pub(crate) enum Interruption {
     },
 }
 
+/// The interruptions that wait, at most one of each sort.
+#[derive(Default)]
+struct Interruptions {
+    exception: Option<Global>,
+    cancelled_level: Option<usize>,
+}
+
+impl Interruptions {
+    fn is_empty(&self) -> bool {
+        self.exception.is_none() && self.cancelled_level.is_none()
+    }
+}
+
 /// The state that running Java code needs. Only the thread itself touches it while in the VM, or
 /// another thread that has it [`Stopped`](super::Stopped).
 #[repr(C)]
@@ -75,7 +88,7 @@ pub struct JavaThread {
     pub(super) owner_number: AtomicU32,
     pub(crate) control: Control,
     pub(super) parker: Parker,
-    pub(super) interruption: Mutex<Option<Interruption>>,
+    interruptions: Mutex<Interruptions>,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: tool::Mailbox,
     pub(super) rider: Rider,
@@ -115,7 +128,7 @@ impl JavaThread {
             owner_number: AtomicU32::new(0),
             control,
             parker: Parker::default(),
-            interruption: Mutex::new(None),
+            interruptions: Mutex::default(),
             statistics: Statistics::default(),
             mailbox: tool::Mailbox::default(),
             rider: Rider::default(),
@@ -150,9 +163,23 @@ impl JavaThread {
 
     /// Has the exception thrown at this thread's next poll or wait.
     pub(crate) fn interrupt_with(&self, interruption: Interruption) {
-        *self.interruption.lock() = Some(interruption);
-        self.control.request(Request::THROW);
+        self.change_interruptions(|waiting| match interruption {
+            Interruption::Throw(exception) => waiting.exception = Some(exception),
+            Interruption::CancelInvoke { level } => waiting.cancelled_level = Some(level),
+        });
         self.wake();
+    }
+
+    /// Keeps the request to throw raised for exactly as long as an interruption waits.
+    fn change_interruptions<R>(&self, change: impl FnOnce(&mut Interruptions) -> R) -> R {
+        let mut waiting = self.interruptions.lock();
+        let result = change(&mut waiting);
+        if waiting.is_empty() {
+            self.control.withdraw(Request::THROW);
+        } else {
+            self.control.request(Request::THROW);
+        }
+        result
     }
 }
 
@@ -253,23 +280,23 @@ impl Thread {
 
     /// Forgets a cancellation that has come too late for the invoke at `level`.
     pub(crate) fn drop_cancellation(&self, level: usize) {
-        let is_late = |pending: &mut Interruption| matches!(pending, Interruption::CancelInvoke { level: meant } if *meant == level);
-        self.interruption.lock().take_if(is_late);
+        self.change_interruptions(|waiting| {
+            waiting.cancelled_level.take_if(|meant| *meant == level)
+        });
     }
 
     /// Runs `work` untouched by an interruption that is already waiting. That one is meant for the
-    /// frames further out, and waits again afterwards unless a newer one has come.
+    /// frames further out, and waits again afterwards unless a newer one of its sort has come.
     pub(crate) fn setting_interruption_aside<R>(
         &mut self,
         work: impl FnOnce(&mut Thread) -> R,
     ) -> R {
-        self.control.withdraw(Request::THROW);
-        let waiting = self.interruption.lock().take();
+        let outer = self.change_interruptions(std::mem::take);
         let result = work(self);
-        if let Some(waiting) = waiting {
-            self.interruption.lock().get_or_insert(waiting);
-            self.control.request(Request::THROW);
-        }
+        self.change_interruptions(|waiting| {
+            waiting.exception = waiting.exception.take().or(outer.exception);
+            waiting.cancelled_level = waiting.cancelled_level.or(outer.cancelled_level);
+        });
         result
     }
 
@@ -278,16 +305,19 @@ impl Thread {
         if !self.control.is_requested(Request::THROW) {
             return Ok(());
         }
-        self.control.withdraw(Request::THROW);
-        let interruption = self.interruption.lock().take();
-        match interruption {
+        let level = self.context.tool.invoke_level();
+        // A cancellation goes first, so that the invoke that it ends does not swallow the other.
+        let next = self.change_interruptions(|waiting| match waiting.cancelled_level.take() {
+            Some(meant) if meant == level => Some(Interruption::CancelInvoke { level }),
+            _ => waiting.exception.take().map(Interruption::Throw),
+        });
+        match next {
             Some(Interruption::Throw(exception)) => Err(self.throw_object(exception.handle(self))),
-            Some(Interruption::CancelInvoke { level })
-                if self.context.tool.invoke_level() == level =>
-            {
-                Err(self.throw_bare(Exception::ThreadDeath))
+            Some(Interruption::CancelInvoke { .. }) => {
+                Err(self
+                    .setting_interruption_aside(|thread| thread.throw_bare(Exception::ThreadDeath)))
             }
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
 }

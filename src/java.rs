@@ -166,6 +166,7 @@ fn config(options: &Options) -> Config {
         print_stack_usage: flags.print_stack_usage,
         safepoint_timeout: flags.safepoint_timeout,
         error_file: flags.error_file.as_ref().map(PathBuf::from),
+        tuning: options.tuning.clone(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The `-XX:` flags. HotSpot's are ignored, unless one looks like a slip for one of Fathom's.
+//! Fathom's own `-XX:` flags, and names that look like slips for them.
 
 use std::num::NonZeroU64;
 use std::time::Duration;

@@ -9,6 +9,7 @@ mod error;
 mod flags;
 mod host;
 mod options;
+mod tuning;
 mod words;
 
 #[cfg(test)]

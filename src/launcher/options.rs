@@ -1,10 +1,11 @@
 //! The VM's half of the command line. Each option is one word, as in `JAVA_TOOL_OPTIONS`.
 
-use fathom_vm::Verify;
+use fathom_vm::{Tuning, Verify};
 
 use super::error::{LaunchError, Result};
 use super::flags::{Flags, parse_size};
 use super::host::Host;
+use super::tuning;
 
 // The least sizes that `java` accepts.
 const MIN_HEAP: u64 = 2 << 20;
@@ -23,6 +24,16 @@ const MODULE_OPTIONS: [(&str, &str); 9] = [
     ("--add-reads", "jdk.module.addreads."),
     ("--patch-module", "jdk.module.patch."),
     ("--enable-native-access", "jdk.module.enable.native.access."),
+];
+
+/// Each option that says how strict the JDK is, the property that it sets, and its values.
+const POLICY_OPTIONS: [(&str, &str, &[&str]); 2] = [
+    ("--illegal-native-access", "jdk.module.illegal.native.access", &["allow", "warn", "deny"]),
+    (
+        "--sun-misc-unsafe-memory-access",
+        "sun.misc.unsafe.memory.access",
+        &["allow", "warn", "debug", "deny"],
+    ),
 ];
 
 /// HotSpot's options that change nothing here. One that ends in a colon takes a value.
@@ -70,6 +81,7 @@ pub struct Options {
     pub check_jni: bool,
     pub enable_preview: bool,
     pub flags: Flags,
+    pub tuning: Tuning,
     /// HotSpot's options that were accepted and have no effect.
     pub ignored: Vec<String>,
     /// Every option's word, as `RuntimeMXBean.getInputArguments` lists them.
@@ -166,7 +178,9 @@ impl Options {
                 self.properties.set(name, value);
             }
         } else if let Some(flag) = word.strip_prefix("-XX:") {
-            if !self.flags.apply(flag)? {
+            if let Some(option) = tuning::short_form(flag) {
+                self.size(&option)?;
+            } else if !tuning::apply(&mut self.tuning, flag)? && !self.flags.apply(flag)? {
                 self.ignored.push(word.to_owned());
             }
         } else if word.starts_with("--illegal-access=") {
@@ -177,6 +191,7 @@ impl Options {
         } else if !(self.switch(word)
             || self.size(word)?
             || self.module_option(word)?
+            || self.policy_option(word)?
             || self.colon_option(word)?)
         {
             return Err(LaunchError::Option(format!("Unrecognized option: {word}")));
@@ -184,7 +199,7 @@ impl Options {
         Ok(())
     }
 
-    // Each of the next four says whether `word` is an option of its sort.
+    // Each of the next five says whether `word` is an option of its sort.
 
     fn switch(&mut self, word: &str) -> bool {
         match word {
@@ -202,6 +217,8 @@ impl Options {
             "-Xcheck:jni" => self.check_jni = true,
             "-Xrs" => self.reduce_signals = true,
             "--enable-preview" => self.enable_preview = true,
+            "--finalization=enabled" => self.tuning.finalises = true,
+            "--finalization=disabled" => self.tuning.finalises = false,
             _ => return false,
         }
         true
@@ -249,6 +266,22 @@ impl Options {
         } else {
             self.properties.set(property, value);
         }
+        Ok(true)
+    }
+
+    fn policy_option(&mut self, word: &str) -> Result<bool> {
+        let (name, value) = word.split_once('=').unwrap_or((word, ""));
+        let Some((_, property, values)) =
+            POLICY_OPTIONS.iter().find(|(option, ..)| *option == name)
+        else {
+            return Ok(false);
+        };
+        if !values.contains(&value) {
+            return Err(LaunchError::Option(format!(
+                "Value specified to {name} not recognized: '{value}'"
+            )));
+        }
+        self.properties.set(property, value);
         Ok(true)
     }
 

@@ -226,6 +226,14 @@ fn reads_fathoms_flags_and_ignores_hotspots() {
 }
 
 #[test]
+fn the_options_of_later_jdks_set_their_properties() {
+    let line = "--illegal-native-access=deny --sun-misc-unsafe-memory-access=allow Main";
+    assert_eq!(property(line, "jdk.module.illegal.native.access"), "deny");
+    assert_eq!(property(line, "sun.misc.unsafe.memory.access"), "allow");
+    assert!(!parse("--finalization=disabled Main").options.tuning.finalises);
+}
+
+#[test]
 fn a_slip_of_up_to_two_edits_is_an_error() {
     for name in ["VerifyDepht", "VerifyDep", "verifydepth", "VerifyDepths2", "VreifyDepht"] {
         let error = Fake::default().parse(&format!("-XX:+{name} Main")).unwrap_err().to_string();
@@ -257,6 +265,8 @@ fn wrong_options_are_explained() {
         ("-Xbootclasspath/p:a", "-Xbootclasspath/p is no longer a supported option."),
         ("-agentlib:jdwp=a -Xrunjdwp:b", "Cannot load this JVM TI agent twice"),
         ("-javaagent:", "-javaagent: does not name an agent"),
+        ("--illegal-native-access=x", "Value specified to --illegal-native-access not recognized"),
+        ("-XX:MaxRAMPercentage=101", "Improperly specified VM option 'MaxRAMPercentage=101'"),
         ("-XX:VerifyDepth", "Improperly specified VM option 'VerifyDepth'"),
         ("-XX:InjectDepthFault=0", "Improperly specified VM option 'InjectDepthFault=0'"),
         ("-XX:MaxDirectMemorySize=q", "Improperly specified VM option 'MaxDirectMemorySize=q'"),

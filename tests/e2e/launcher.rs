@@ -172,3 +172,28 @@ fn the_version_names_the_jdk_and_fathom() {
     assert!(release.contains(&format!("JAVA_VERSION=\"{version}\"")), "{output}");
     assert!(output.contains("\nFathom 64-Bit VM"), "{output}");
 }
+
+#[test]
+fn hotspots_flags_change_what_they_change_there() {
+    for flags in [
+        "MaxHeapSize=64m MaxJavaStackTraceDepth=10 +DisableExplicitGC +ExitOnOutOfMemoryError",
+        "MaxRAM=1g MaxRAMPercentage=50 MaxJavaStackTraceDepth=0 -ShowCodeDetailsInExceptionMessages",
+        "MaxRAM=1g -StackTraceInThrowable",
+    ] {
+        // With G1, HotSpot tells a program the whole of its heap's size.
+        let flags = flags.split(' ').chain(["+UseG1GC", "ActiveProcessorCount=7"]);
+        let tuned = Program::compile("launcher/Tuned");
+        flags.fold(tuned, |tuned, flag| tuned.option(format!("-XX:{flag}"))).run_like_hotspot();
+    }
+}
+
+#[test]
+fn the_final_flags_show_the_heaps_size_in_hotspots_columns() {
+    let [expected, actual] = [jdk_tool("java"), vm()].map(|mut command| {
+        command.args(["-Xmx64m", "-XX:+PrintFlagsFinal", "-version"]);
+        let table = run(command).expect_status(0).stdout;
+        let line = table.lines().find(|line| line.contains(" MaxHeapSize ")).unwrap();
+        line.split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
+    });
+    assert_eq!(actual, expected);
+}

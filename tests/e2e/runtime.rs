@@ -62,6 +62,24 @@ fn management_beans_find_deadlocks_and_count() {
     program("Management").run_like_hotspot().expect_status(0);
 }
 
+#[test]
+fn management_beans_measure_and_notify() {
+    let program = program("Monitoring").option("-XX:+UseG1GC").option("-Xms32m").option("-Xmx64m");
+    program.run_like_hotspot().expect_status(0);
+}
+
+/// An `OutOfMemoryError` says that no more memory could be made available (JVMS 6.3).
+#[test]
+fn a_full_heap_waits_for_finalisers_that_lag() {
+    assert_eq!(program("Finalised").option("-Xmx16m").run().expect_status(0).stdout, "survived\n");
+}
+
+#[test]
+fn live_frames_show_locals_operands_and_monitors() {
+    let program = program("LiveFrames").option("--add-opens=java.base/java.lang=ALL-UNNAMED");
+    program.run_like_hotspot().expect_status(0);
+}
+
 #[tokio::test]
 async fn sigquit_prints_stacks_and_held_monitors() {
     let process = program("Dumped").spawn().await;

@@ -1,6 +1,6 @@
 //! The settings that the VM was started with. They are fixed for the life of the process.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -16,7 +16,7 @@ pub struct Config {
     /// Each patched module, with the folders and jars that the boot loader searches before it.
     pub patches: Vec<(String, Vec<PathBuf>)>,
     pub assertions: Assertions,
-    /// In bytes. The default is a quarter of the memory that the process may have.
+    /// In bytes. The default is a share of the memory that the process may have.
     pub max_heap: Option<usize>,
     pub initial_heap: usize,
     /// In bytes, for threads that ask for no size of their own.
@@ -43,6 +43,42 @@ pub struct Config {
     pub print_stack_usage: bool,
     pub safepoint_timeout: Duration,
     pub error_file: Option<PathBuf>,
+    pub tuning: Tuning,
+}
+
+/// What those of HotSpot's options say that change how a program behaves.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    pub processors: Option<NonZeroU32>,
+    /// In bytes: the memory to assume in place of the machine's.
+    pub memory: Option<u64>,
+    /// The share of that memory which the heap may take by default.
+    pub heap_per_million: u32,
+    /// The most frames in a throwable's trace. `None` is no limit.
+    pub trace_depth: Option<NonZeroU32>,
+    pub has_traces: bool,
+    pub explains_nulls: bool,
+    pub ignores_explicit_gc: bool,
+    pub exits_on_out_of_memory: bool,
+    pub finalises: bool,
+    pub prints_flags: bool,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            processors: None,
+            memory: None,
+            heap_per_million: 250_000,
+            trace_depth: NonZeroU32::new(1024),
+            has_traces: true,
+            explains_nulls: true,
+            ignores_explicit_gc: false,
+            exits_on_out_of_memory: false,
+            finalises: true,
+            prints_flags: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -82,6 +118,7 @@ impl Default for Config {
             print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,
+            tuning: Tuning::default(),
         }
     }
 }

@@ -21,4 +21,4 @@ pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
 pub use config::Execution;
-pub use config::{Assertions, Config, Verify};
+pub use config::{Assertions, Config, Tuning, Verify};

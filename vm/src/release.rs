@@ -99,6 +99,11 @@ pub fn management_place(place: usize) -> usize {
     place + usize::from(running() >= Jdk21 && place >= INSERTED)
 }
 
+/// Where that table has the function for the bytes that all threads have allocated.
+pub fn total_allocation_place() -> usize {
+    if running() >= Jdk21 { 9 } else { 32 }
+}
+
 /// How `StackWalker` and the VM talk.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StackWalking {

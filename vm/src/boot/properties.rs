@@ -44,6 +44,13 @@ pub fn properties() -> Vec<(String, String)> {
         config().boot_class_path.iter().map(|entry| entry.to_string_lossy()).collect();
     let appended =
         (!appended.is_empty()).then(|| ("jdk.boot.class.path.append", appended.join(":")));
-    let own = own.into_iter().chain(appended).map(|(name, value)| (name.to_owned(), value));
+    // Without this property the JDK has no `CompilationMXBean`.
+    let compiler = (config().execution != Execution::Interpreted)
+        .then(|| ("sun.management.compiler", "Fathom Cranelift Compiler".to_owned()));
+    let own = own
+        .into_iter()
+        .chain(appended)
+        .chain(compiler)
+        .map(|(name, value)| (name.to_owned(), value));
     own.chain(config().properties.iter().cloned()).chain(SET_BY_AGENTS.lock().clone()).collect()
 }

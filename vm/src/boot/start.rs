@@ -78,9 +78,17 @@ fn boot_path() -> std::result::Result<BootPath, StartError> {
 }
 
 fn reserve_heap() -> std::result::Result<(), StartError> {
+    const LEAST_DEFAULT_HEAP: usize = 8 << 20;
     let initial = config().initial_heap;
-    let available = || memory::physical_memory().min(memory::address_space());
-    let by_default = || (available() / 4).min(heap::MAX_HEAP).max(initial);
+    let by_default = || {
+        let tuning = &config().tuning;
+        let installed = tuning.memory.map_or_else(memory::physical_memory, |size| size as usize);
+        let available = installed.min(memory::address_space()) as u128;
+        let share = available * u128::from(tuning.heap_per_million) / 1_000_000;
+        (share as usize / memory::PAGE * memory::PAGE)
+            .clamp(LEAST_DEFAULT_HEAP, heap::MAX_HEAP)
+            .max(initial)
+    };
     let size = config().max_heap.unwrap_or_else(by_default);
     if size > heap::MAX_HEAP {
         return Err(StartError::HeapTooLarge);
@@ -90,6 +98,9 @@ fn reserve_heap() -> std::result::Result<(), StartError> {
 
 /// False if the module system has refused to start, and has said why.
 fn start_jdk(thread: &mut Thread) -> Result<bool> {
+    if config().tuning.prints_flags {
+        crate::jdk::management::print_flags();
+    }
     classes::bootstrap(thread)?;
     initialise(thread, &[&known::STRING, &SYSTEM, &known::CLASS])?;
     describe_platform(thread)?;

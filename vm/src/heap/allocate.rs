@@ -2,13 +2,15 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use fathom_classfile::Kind;
 
 use super::collect::{self, Placement};
-use super::{Handle, Obj, layout, spaces};
+use super::{Handle, Obj, layout, references, spaces};
 use crate::classes::{self, Class};
-use crate::runtime::{Exception, Result, exceptions};
+use crate::config::config;
+use crate::runtime::{Exception, Result, Thrown, exceptions, print_line};
 use crate::threads::Thread;
 use crate::tool::native::{Allocation, Exhausted, agents, allocations};
 
@@ -18,6 +20,8 @@ const LARGE: usize = 256 << 10;
 const UNBUFFERED: usize = 8 << 10;
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
+static HANDED_OUT: AtomicU64 = AtomicU64::new(0);
+
 /// A thread's private, zeroed piece of eden. While `top` is below `end`, the slack lies past `end`.
 #[derive(Default)]
 pub struct Tlab {
@@ -25,6 +29,9 @@ pub struct Tlab {
     /// Where the fast paths stop: at the limit, or at the byte that is to be sampled.
     end: Cell<usize>,
     limit: Cell<usize>,
+    /// Where `top` was when `counted` was last brought up to date.
+    counted_to: Cell<usize>,
+    counted: Cell<u64>,
 }
 
 impl Tlab {
@@ -43,6 +50,8 @@ impl Tlab {
     }
 
     pub(super) fn reset(&self, range: Range<usize>) {
+        self.counted.set(self.allocated());
+        self.counted_to.set(range.start);
         self.top.set(range.start);
         self.limit.set(range.end.saturating_sub(Self::SLACK).max(range.start));
         self.end.set(self.limit.get());
@@ -57,10 +66,20 @@ impl Tlab {
         self.end.set(self.limit.get().min(self.top.get() + distance));
     }
 
+    /// Exchanges the free room. Each thread keeps its count.
     pub fn swap(&self, other: &Tlab) {
+        self.counted.set(self.allocated());
+        other.counted.set(other.allocated());
         self.top.swap(&other.top);
         self.end.swap(&other.end);
         self.limit.swap(&other.limit);
+        self.counted_to.set(self.top.get());
+        other.counted_to.set(other.top.get());
+    }
+
+    /// The bytes that the thread has allocated in its life, in buffers and outside them.
+    pub fn allocated(&self) -> u64 {
+        self.counted.get() + (self.top.get() - self.counted_to.get()) as u64
     }
 
     /// The address of a new instance, if the buffer has room.
@@ -140,10 +159,14 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
 }
 
 fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Result<Range<usize>> {
-    let Some(memory) = collect::obtain(thread, size, placement) else {
+    let memory = collect::obtain(thread, size, placement).or_else(|| {
+        references::await_finalisers(thread).then(|| collect::obtain(thread, size, placement))?
+    });
+    let Some(memory) = memory else {
         agents::exhausted(thread, Exhausted::Heap, "Java heap space");
-        return Err(exceptions::out_of_memory(thread, "Java heap space"));
+        return Err(refuse(thread, "Java heap space"));
     };
+    HANDED_OUT.fetch_add(memory.len() as u64, Ordering::Relaxed);
     // SAFETY: the range was just taken from a space, and no collection can start before we poll.
     unsafe { (memory.start as *mut u8).write_bytes(0, memory.len()) };
     Ok(memory)
@@ -151,8 +174,10 @@ fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Resu
 
 fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result<usize> {
     let memory = obtain_zeroed(thread, size, placement)?;
+    let tlab = &thread.context().tlab;
+    tlab.counted.set(tlab.counted.get() + size as u64);
     if placement == Placement::Buffer {
-        thread.context().tlab.reset(memory.start + size..memory.end);
+        tlab.reset(memory.start + size..memory.end);
     }
     Ok(memory.start)
 }
@@ -163,6 +188,21 @@ pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
     let memory = obtain_zeroed(thread, least, Placement::Buffer)?;
     thread.context().tlab.reset(memory);
     Ok(())
+}
+
+#[cold]
+fn refuse(thread: &mut Thread, reason: &str) -> Thrown {
+    const STATUS: i32 = 3;
+    if config().tuning.exits_on_out_of_memory {
+        print_line(&format!("Terminating due to java.lang.OutOfMemoryError: {reason}"));
+        crate::tool::halt(thread, STATUS);
+    }
+    exceptions::out_of_memory(thread, reason)
+}
+
+/// The bytes that all threads have ever been given, with the free room in their buffers.
+pub fn total_allocated() -> u64 {
+    HANDED_OUT.load(Ordering::Relaxed)
 }
 
 /// A new instance on which no constructor has run. The caller has initialised the class.
@@ -176,7 +216,7 @@ pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle
 
 /// Has a new object's `finalize` run once it is unreachable, if its class has one.
 pub fn register_for_finalisation(thread: &mut Thread, object: Handle) -> Result<()> {
-    if object.class(thread).has_finalizer() {
+    if object.class(thread).has_finalizer() && config().tuning.finalises {
         classes::known::FINALIZER_REGISTER.call(thread, &[object.into()])?;
     }
     Ok(())
@@ -189,7 +229,7 @@ pub fn new_array(
 ) -> Result<Handle> {
     assert!(array_class.is_array());
     if length > MAX_ARRAY_LENGTH {
-        return Err(exceptions::out_of_memory(thread, "Requested array size exceeds VM limit"));
+        return Err(refuse(thread, "Requested array size exceeds VM limit"));
     }
     allocate(thread, array_class.array_size(length), |thread, address| {
         // SAFETY: the memory is fresh.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::full::{self, SoftReferences};
+use super::history::{self, Collection, Collector};
 use super::policy::Policy;
 use super::spaces::{self, Spaces};
 use super::{Global, Obj, references, young};
@@ -42,6 +43,7 @@ pub struct Usage {
     /// The most that has been used, and what was after the last collection.
     pub peak: usize,
     pub left_by_collection: usize,
+    pub initial: usize,
     pub committed: usize,
     pub max: usize,
     pub young_collections: u64,
@@ -66,7 +68,9 @@ fn heap() -> MutexGuard<'static, Heap> {
 pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
     let policy = Policy::new(max_heap, initial_heap);
     let spaces = Spaces::reserve(max_heap, policy.max_eden(), policy.max_survivor())?;
-    let mut heap = Heap { spaces, policy, totals: Usage::default(), allocations: 0 };
+    let initial = if initial_heap == 0 { policy.committed(0) } else { initial_heap };
+    let mut heap =
+        Heap { spaces, policy, totals: Usage { initial, ..Usage::default() }, allocations: 0 };
     heap.size_eden();
     HEAP.set(Mutex::new(heap)).map_err(|_| io::Error::other("a process has only one heap"))
 }
@@ -151,7 +155,7 @@ impl Heap {
         self.policy.after_young(allocated, work);
         self.totals.young_collections += 1;
         self.totals.young_time += started.elapsed();
-        self.finish("Young", cause, before, started);
+        self.finish(Collector::Young, cause, before, started);
     }
 
     fn collect_full(&mut self, world: &World, cause: Cause, soft: SoftReferences) {
@@ -161,24 +165,34 @@ impl Heap {
         self.policy.after_full(self.spaces.used());
         self.totals.full_collections += 1;
         self.totals.full_time += started.elapsed();
-        self.finish("Full", cause, before, started);
+        self.finish(Collector::Full, cause, before, started);
     }
 
-    fn finish(&mut self, kind: &str, cause: Cause, before: usize, started: Instant) {
+    fn finish(&mut self, collector: Collector, cause: Cause, before: usize, started: Instant) {
         self.totals.peak = self.totals.peak.max(before);
         self.totals.left_by_collection = self.spaces.used();
         self.size_eden();
+        let after = self.spaces.used();
+        let committed = self.policy.committed(after);
+        history::record(Collection {
+            collector,
+            number: match collector {
+                Collector::Young => self.totals.young_collections,
+                Collector::Full => self.totals.full_collections,
+            },
+            cause,
+            started,
+            ended: Instant::now(),
+            used_before: before,
+            used_after: after,
+            committed,
+        });
         if tool::native::Verbose::Gc.is_on() {
-            let (number, after) = (self.collections() - 1, self.spaces.used());
-            let sizes = format!(
-                "{}M->{}M({}M)",
-                before >> 20,
-                after >> 20,
-                self.policy.committed(after) >> 20
-            );
+            let number = self.collections() - 1;
+            let sizes = format!("{}M->{}M({}M)", before >> 20, after >> 20, committed >> 20);
             let milliseconds = started.elapsed().as_secs_f64() * 1e3;
             crate::runtime::print_line(&format!(
-                "[gc] GC({number}) Pause {kind} ({cause:?}) {sizes} {milliseconds:.3}ms"
+                "[gc] GC({number}) Pause {collector:?} ({cause:?}) {sizes} {milliseconds:.3}ms"
             ));
         }
     }
@@ -198,6 +212,7 @@ fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -
         drop(heap);
         if collected {
             references::announce();
+            history::announce();
             tool::raise::collection_finished();
         }
         result

@@ -1,8 +1,11 @@
 //! Soft, weak, final and phantom references: which are cleared, and their way to the JDK's handler.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use super::{Handle, Obj, Root, Strength};
+use crate::classes::known::known_classes;
 use crate::classes::{ReferenceKind, Shape, known};
 use crate::runtime::Result;
 use crate::threads::{Blocker, Thread, WaitList};
@@ -10,6 +13,14 @@ use crate::threads::{Blocker, Thread, WaitList};
 /// The head of the cleared references, which are chained through their `discovered` field.
 static PENDING: LazyLock<&'static Root> = LazyLock::new(|| Root::new(Strength::Strong, None));
 static HANDLER: WaitList = WaitList::new();
+/// Whether the heap may hold objects that only their finalisers keep alive.
+static HAS_DOOMED: AtomicBool = AtomicBool::new(false);
+
+known_classes! {
+    VM = "jdk/internal/misc/VM" {
+        QUEUED_FINALISERS = "finalRefCount",
+    }
+}
 
 /// What reference processing needs from a collector.
 pub(super) trait Tracer {
@@ -59,6 +70,7 @@ pub(super) fn process(tracer: &mut impl Tracer) -> Vec<usize> {
         for &reference in &finalizable {
             if referent(reference).is_some_and(|referent| tracer.reached(referent).is_none()) {
                 reference.set_ref(&known::REFERENCE_NEXT, Some(reference));
+                HAS_DOOMED.store(true, Ordering::Relaxed);
                 cleared.push(reference.address());
             }
         }
@@ -96,6 +108,34 @@ pub(super) fn announce() {
     if has_pending_references() {
         HANDLER.wake_all();
     }
+}
+
+/// Lets finalisers catch up with a program that has filled the heap faster than they empty it, and
+/// says whether another collection could help.
+///
+/// A finaliser may be stuck, or be the caller, so the wait ends when the queue stands still.
+pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
+    const GLANCE: Duration = Duration::from_millis(2);
+    const PATIENCE: Duration = Duration::from_millis(500);
+    const LONGEST: Duration = Duration::from_secs(10);
+    let Some(class) = VM.if_loaded().filter(|_| HAS_DOOMED.load(Ordering::Relaxed)) else {
+        return false;
+    };
+    let began = Instant::now();
+    let (mut seen, mut changed_at) = (0, began);
+    // The count is zero too while the JDK's handler is on its way, so only a fall to zero ends the wait.
+    while changed_at.elapsed() < PATIENCE && began.elapsed() < LONGEST {
+        thread.blocking(|| std::thread::sleep(GLANCE));
+        let queued = class.mirror(thread).get::<i32>(&QUEUED_FINALISERS);
+        if queued != seen {
+            (seen, changed_at) = (queued, Instant::now());
+            if queued == 0 && !has_pending_references() {
+                break;
+            }
+        }
+    }
+    HAS_DOOMED.store(false, Ordering::Relaxed);
+    true
 }
 
 pub fn has_pending_references() -> bool {

@@ -2,6 +2,7 @@
 //! that are the VM's own.
 
 mod builtins;
+mod daemon;
 pub(crate) mod entry;
 pub(crate) mod foreign;
 pub(crate) mod management;

@@ -24,7 +24,9 @@ mod strings;
 mod table;
 mod types;
 
-pub(crate) use entry::{Env, Ref, Returned, Text, enter, enter_current, entry_points, exported};
+pub(crate) use entry::{
+    Env, Ref, Returned, Text, enter, enter_current, enter_unscoped, entry_points, exported,
+};
 pub(crate) use invocation::{is_supported_version, java_vm};
 pub(crate) use native_call::call_native;
 pub(crate) use state::NativeState;

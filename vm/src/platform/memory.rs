@@ -165,3 +165,12 @@ pub fn address_space() -> usize {
     unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
     limit.rlim_cur as usize
 }
+
+/// The bytes of the C heap that are in use, and that have been taken from the system.
+pub fn c_heap() -> (usize, usize) {
+    // SAFETY: the call has no preconditions. Its successor with wider fields needs glibc 2.33.
+    let info = unsafe { libc::mallinfo() };
+    let [used, arenas, mapped] =
+        [info.uordblks, info.arena, info.hblkhd].map(|bytes| bytes as u32 as usize);
+    (used + mapped, arenas + mapped)
+}

@@ -7,15 +7,20 @@ use fathom_classfile::Kind;
 
 use super::{FrameRef, Location};
 use crate::classes::{self, Body, known};
+use crate::config::config;
 use crate::heap::{self, Handle, Obj};
 use crate::runtime::Result;
 use crate::threads::Thread;
 
-const MAX_FRAMES: usize = 1024;
 const BCI_BITS: u32 = u16::BITS;
 
 /// Records the current stack in `throwable`, without the frames that are making it.
 pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
+    let tuning = &config().tuning;
+    if !tuning.has_traces {
+        return Ok(());
+    }
+    let most = tuning.trace_depth.map_or(usize::MAX, |depth| depth.get() as usize);
     let class = throwable.class(thread);
     let is_own = |location: &Location, name: &str| {
         location.method().name() == name && class.is_subtype_of(location.method().class())
@@ -25,12 +30,10 @@ pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
         .skip_while(|at| is_own(at, "fillInStackTrace"))
         .skip_while(|at| is_own(at, "<init>"))
         .peekable();
-    let mut words = Vec::with_capacity(1 + thread.context().stack.counter().min(MAX_FRAMES));
+    let mut words = Vec::with_capacity(1 + thread.context().stack.counter().min(most));
     words.push(i64::from(rest.peek().is_some_and(|top| top.body.is_hidden())));
     let mut unloadable = Vec::new();
-    for Location { body, bci } in
-        rest.filter(|location| !location.body.is_hidden()).take(MAX_FRAMES)
-    {
+    for Location { body, bci } in rest.filter(|location| !location.body.is_hidden()).take(most) {
         words.push((std::ptr::from_ref(body) as i64) << BCI_BITS | i64::from(bci.unwrap_or(0)));
         let class = body.method().class();
         if !class.loader().is_privileged()

@@ -88,10 +88,11 @@ impl Thread {
         self.parker
             .subject
             .store(Obj::address_of(subject.map(|subject| subject.get(self))), Ordering::Relaxed);
-        self.statistics.count_wait(blocker);
+        self.statistics.waits_in(blocker).inspect(|waits| waits.begin());
         self.set_blocker(Some(blocker));
         self.set_status(Status::while_in(blocker, is_timed));
         let result = wait(self);
+        self.statistics.waits_in(blocker).inspect(|waits| waits.end());
         self.set_status(Status::Runnable);
         self.set_blocker(None);
         self.parker.subject.store(0, Ordering::Relaxed);

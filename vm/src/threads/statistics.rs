@@ -1,27 +1,70 @@
 //! Counts that only monitoring reads.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
 
 use super::Blocker;
-use crate::platform::clock::CpuClock;
+use crate::platform::clock::{self, CpuClock};
 
 /// One thread's.
 #[derive(Default)]
 pub struct Statistics {
     pub cpu_clock: OnceLock<CpuClock>,
-    pub times_blocked: AtomicU64,
-    pub times_waited: AtomicU64,
+    pub blocked: Waits,
+    pub waited: Waits,
+}
+
+/// Whether waits are timed as well as counted.
+pub static ARE_WAITS_TIMED: AtomicBool = AtomicBool::new(false);
+
+/// A thread's waits of one sort.
+#[derive(Default)]
+pub struct Waits {
+    count: AtomicU64,
+    nanos: AtomicI64,
+    /// When the present one began, by the monotonic clock. Zero if none is being timed.
+    since: AtomicI64,
+}
+
+impl Waits {
+    pub(super) fn begin(&self) {
+        self.count.fetch_add(1, Relaxed);
+        if ARE_WAITS_TIMED.load(Relaxed) {
+            self.since.store(clock::monotonic_nanos(), Relaxed);
+        }
+    }
+
+    pub(super) fn end(&self) {
+        self.nanos.store(self.nanos(), Relaxed);
+        self.since.store(0, Relaxed);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Relaxed)
+    }
+
+    /// With the present wait so far.
+    pub fn nanos(&self) -> i64 {
+        let present = match self.since.load(Relaxed) {
+            0 => 0,
+            since => clock::monotonic_nanos() - since,
+        };
+        self.nanos.load(Relaxed) + present
+    }
+
+    pub fn reset_time(&self) {
+        self.nanos.store(0, Relaxed);
+        self.since.store(0, Relaxed);
+    }
 }
 
 impl Statistics {
-    pub(super) fn count_wait(&self, blocker: Blocker) {
-        let count = match blocker {
-            Blocker::MonitorEnter => &self.times_blocked,
-            Blocker::ObjectWait | Blocker::Park | Blocker::Sleep => &self.times_waited,
-            Blocker::ClassInitialisation | Blocker::Internal => return,
-        };
-        count.fetch_add(1, Relaxed);
+    pub(super) fn waits_in(&self, blocker: Blocker) -> Option<&Waits> {
+        match blocker {
+            Blocker::MonitorEnter => Some(&self.blocked),
+            Blocker::ObjectWait | Blocker::Park | Blocker::Sleep => Some(&self.waited),
+            Blocker::ClassInitialisation | Blocker::Internal => None,
+        }
     }
 }
 

@@ -11,6 +11,7 @@ mod callers;
 mod classes;
 mod constant_pool;
 mod libraries;
+mod live_frames;
 mod loading;
 mod members;
 mod modules;

@@ -108,7 +108,8 @@ exported! {
         let trace = throwable
             .peek(thread)
             .and_then(|throwable| throwable.get_ref(&known::THROWABLE_BACKTRACE));
-        let trace = trace.filter(|&trace| !backtrace::top_is_hidden(thread, trace));
+        let explains = crate::config::config().tuning.explains_nulls;
+        let trace = trace.filter(|&trace| explains && !backtrace::top_is_hidden(thread, trace));
         let top = trace.and_then(|trace| backtrace::decode(thread, trace).first().copied());
         let message = top.and_then(|top| interpreter::null_message(top.body, top.bci?));
         message.map(|message| strings::new(thread, &message)).transpose()

@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use super::live_frames::Contents;
 use super::stack_traces::fill_element;
 use crate::classes::known::{self, KnownField, known_classes};
 use crate::classes::{Class, Method, dynamic};
@@ -55,11 +56,9 @@ struct Cursor {
 }
 
 impl Cursor {
-    fn look<R: Default>(&self, thread: &mut Thread, work: impl FnOnce(Stopped) -> R) -> R {
+    fn look<R: Default>(&self, thread: &mut Thread, work: impl FnOnce(&Thread, Stopped) -> R) -> R {
         let walked = self.walked.as_ref();
-        walked
-            .and_then(|walked| threads::hold(thread, walked, |_, stopped| work(stopped)))
-            .unwrap_or_default()
+        walked.and_then(|walked| threads::hold(thread, walked, work)).unwrap_or_default()
     }
 }
 
@@ -144,25 +143,33 @@ fn fill_batch(
         return Err(thread.throw(Exception::IllegalArgument, "not enough space in buffers"));
     }
     let shows_hidden = mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0;
-    let batch: Vec<_> = cursor.look(thread, |walked| {
+    let batch: Vec<_> = cursor.look(thread, |_, walked| {
         let first = cursor.next.get();
         let frames = walked.frames().filter_map(|frame| Some((frame.key(), frame.location()?)));
         let frames = frames.skip_while(|&(key, _)| Some(key) != first);
         let mut frames = frames.filter(|(_, location)| shows_hidden || !location.body.is_hidden());
-        let batch = frames.by_ref().take(count as usize).map(|(_, location)| location).collect();
+        let batch = frames.by_ref().take(count as usize).collect();
         cursor.next.set(frames.next().map(|(key, _)| key));
         batch
     });
-    if let Some(asker) =
-        batch.first().copied().map(Location::method).filter(|_| mode & FOR_CALLER_CLASS != 0)
+    if let Some(asker) = batch
+        .first()
+        .map(|(_, location)| location.method())
+        .filter(|_| mode & FOR_CALLER_CLASS != 0)
         && asker.is_caller_sensitive()
     {
         let message =
             format!("StackWalker::getCallerClass called from @CallerSensitive '{asker}' method");
         return Err(thread.throw(Exception::UnsupportedOperation, message));
     }
-    for (&location, index) in batch.iter().zip(start as usize..) {
-        match thread.handle_of(buffer.get(thread).element(index)) {
+    for (&(key, location), index) in batch.iter().zip(start as usize..) {
+        let info = thread.handle_of(buffer.get(thread).element(index));
+        if let Some(info) = info.filter(|_| mode & LIVE_FRAMES != 0) {
+            let contents =
+                cursor.look(thread, |current, walked| Contents::of(current, walked, key));
+            contents.store(thread, info)?;
+        }
+        match info {
             Some(info) if is_counted => fill_class_info(thread, info, location, mode)?,
             _ if mode & ONLY_CLASSES != 0 => buffer
                 .get(thread)
@@ -203,16 +210,13 @@ exported! {
         fourth: Word,
         fifth: Word,
     ) -> Result<Option<Handle>> {
-        if mode & LIVE_FRAMES != 0 {
-            return Err(thread.throw(Exception::UnsupportedOperation, "Fathom does not implement LiveStackFrame"));
-        }
         let (continuation, size, start, buffer) = match release::stack_walking() {
             StackWalking::Plain => (None, first.int(), second.int(), third.object()),
             _ => (second.object().peek(thread), third.int(), fourth.int(), fifth.object()),
         };
         let walked = continuation.map_or_else(|| Some(thread.shared()), continuation::thread_of);
         let cursor = Cursor { walked, next: Cell::new(None) };
-        cursor.next.set(cursor.look(thread, |walked| {
+        cursor.next.set(cursor.look(thread, |_, walked| {
             let frames = walked.frames().filter_map(|frame| Some((frame.key(), frame.body()?.method().class())));
             frames.skip_while(|(_, class)| is_walker(class)).nth(skip.max(0) as usize).map(|(key, _)| key)
         }));

@@ -47,6 +47,9 @@ extern "C" fn JVM_GetNanoTimeAdjustment(_: Env, _: Ref, offset: i64) -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GC() {
+    if config().tuning.ignores_explicit_gc {
+        return;
+    }
     enter_current(|thread| heap::collect(thread, Cause::Explicit));
     COLLECTED_AT.store(clock::monotonic_nanos(), Ordering::Relaxed);
 }
@@ -82,7 +85,7 @@ extern "C" fn JVM_ActiveProcessorCount() -> i32 {
     // Finding the number reads the control group's files, and the JDK asks often.
     static COUNT: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *COUNT as i32
+    config().tuning.processors.map_or_else(|| *COUNT as i32, |count| count.get() as i32)
 }
 
 #[unsafe(no_mangle)]
@@ -103,7 +106,7 @@ extern "C" fn JVM_IsPreviewEnabled() -> bool {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsFinalizationEnabled() -> bool {
-    true
+    config().tuning.finalises
 }
 
 /// Nothing records this event.

@@ -4,24 +4,25 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::{memory, refuse};
+use super::{collections, flags, memory, refuse};
 use crate::classes::{self, liveness};
-
-use crate::heap::{self, Handle};
 use crate::jni::{Ref, entry_points};
 use crate::platform::clock;
 use crate::release;
-use crate::runtime::{Result, arrays};
-use crate::threads::statistics::POPULATION;
+use crate::runtime::Result;
+use crate::threads::statistics::{ARE_WAITS_TIMED, POPULATION};
 use crate::threads::{self, Thread};
+use crate::tool::native::Verbose;
 
 const VERSION: i32 = 0x2003_0000;
 
 // The optional features that are there.
+const WAITING_TIMES: u32 = 1 << 2;
 const OWN_CPU_TIME: u32 = 1 << 3;
 const OTHERS_CPU_TIME: u32 = 1 << 4;
 const MONITOR_USAGE: u32 = 1 << 5;
 const SYNCHRONISER_USAGE: u32 = 1 << 6;
+const ALLOCATED_BYTES: u32 = 1 << 7;
 
 // Numbers.
 const CLASSES_EVER_LOADED: i32 = 1;
@@ -36,19 +37,24 @@ const COLLECTION_COUNT: i32 = 10;
 const UPTIME: i32 = 11;
 const FLAG_COUNT: i32 = 104;
 const PROCESS_ID: i32 = 201;
+const COLLECTION_EXTRAS: i32 = 401;
 
 // Switches.
 const VERBOSE_GC: i32 = 21;
 const VERBOSE_CLASS: i32 = 22;
+const CONTENTION: i32 = 23;
 const CPU_TIME: i32 = 24;
+const ALLOCATION: i32 = 25;
 
 // What can be reset.
 const PEAK_THREADS: i32 = 801;
+const CONTENTION_TIME: i32 = 803;
 const PEAK_USAGE: i32 = 805;
 
 /// The VM's start, by the monotonic clock and in milliseconds since the epoch.
 static START: OnceLock<(Instant, i64)> = OnceLock::new();
 static IS_CPU_TIME_ON: AtomicBool = AtomicBool::new(true);
+static IS_ALLOCATION_ON: AtomicBool = AtomicBool::new(true);
 
 /// The first call fixes the moment from which uptime counts.
 pub fn note_start() -> (Instant, i64) {
@@ -57,9 +63,11 @@ pub fn note_start() -> (Instant, i64) {
 
 fn is_on(code: i32) -> bool {
     match code {
-        VERBOSE_GC => crate::tool::native::Verbose::Gc.is_on(),
-        VERBOSE_CLASS => crate::tool::native::Verbose::Class.is_on(),
+        VERBOSE_GC => Verbose::Gc.is_on(),
+        VERBOSE_CLASS => Verbose::Class.is_on(),
         CPU_TIME => IS_CPU_TIME_ON.load(Relaxed),
+        CONTENTION => ARE_WAITS_TIMED.load(Relaxed),
+        ALLOCATION => IS_ALLOCATION_ON.load(Relaxed),
         _ => false,
     }
 }
@@ -70,7 +78,12 @@ entry_points! {
     }
 
     fn optional_support(_thread: &mut Thread, features: &mut u32) -> i32 {
-        *features = OWN_CPU_TIME | OTHERS_CPU_TIME | MONITOR_USAGE | SYNCHRONISER_USAGE;
+        *features = WAITING_TIMES
+            | OWN_CPU_TIME
+            | OTHERS_CPU_TIME
+            | MONITOR_USAGE
+            | SYNCHRONISER_USAGE
+            | ALLOCATED_BYTES;
         0
     }
 
@@ -93,19 +106,11 @@ entry_points! {
             UPTIME => note_start().0.elapsed().as_millis() as i64,
             COLLECTION_COUNT => memory::work_of(thread, bean).0 as i64,
             COLLECTION_TIME => memory::work_of(thread, bean).1.as_millis() as i64,
-            FLAG_COUNT => 0,
+            COLLECTION_EXTRAS => collections::EXTRA_ATTRIBUTES.into(),
+            FLAG_COUNT => flags::count() as i64,
             PROCESS_ID => std::process::id().into(),
             _ => return Err(refuse(thread, format_args!("HotSpot's management attribute {code}"))),
         })
-    }
-
-    /// Libraries probe for HotSpot's flags, and expect to be told of one that does not exist.
-    fn flags(_thread: &mut Thread) -> i32 {
-        0
-    }
-
-    fn flag_names(thread: &mut Thread) -> Result<Handle> {
-        arrays::of_strings(thread, &[] as &[&str])
     }
 
     fn switch(_thread: &mut Thread, code: i32) -> bool {
@@ -114,17 +119,27 @@ entry_points! {
 
     /// Gives the previous setting.
     fn set_switch(thread: &mut Thread, code: i32, wanted: u8) -> Result<bool> {
+        let (previous, wanted) = (is_on(code), wanted != 0);
         match code {
-            CPU_TIME => Ok(IS_CPU_TIME_ON.swap(wanted != 0, Relaxed)),
-            _ if is_on(code) == (wanted != 0) => Ok(wanted != 0),
-            _ => Err(refuse(thread, "changing -verbose while a program runs")),
+            VERBOSE_GC => Verbose::Gc.set(wanted),
+            VERBOSE_CLASS => Verbose::Class.set(wanted),
+            CONTENTION => ARE_WAITS_TIMED.store(wanted, Relaxed),
+            CPU_TIME => IS_CPU_TIME_ON.store(wanted, Relaxed),
+            ALLOCATION => IS_ALLOCATION_ON.store(wanted, Relaxed),
+            _ => return Err(refuse(thread, format_args!("HotSpot's management switch {code}"))),
         }
+        Ok(previous)
     }
 
-    fn reset(thread: &mut Thread, _subject: u64, code: i32) -> Result<bool> {
+    /// The subject is a pool for its peak. The JDK resets times only for all threads at once.
+    fn reset(thread: &mut Thread, subject: Ref, code: i32) -> Result<bool> {
         match code {
             PEAK_THREADS => POPULATION.reset_peak(),
-            PEAK_USAGE => heap::reset_peak(),
+            PEAK_USAGE => memory::reset_peak(thread, subject),
+            CONTENTION_TIME => threads::all().iter().for_each(|each| {
+                each.statistics.blocked.reset_time();
+                each.statistics.waited.reset_time();
+            }),
             _ => return Err(refuse(thread, format_args!("HotSpot's management statistic {code}"))),
         }
         Ok(true)

@@ -1,12 +1,16 @@
-//! The memory beans. The whole heap is one pool, which two collectors manage.
+//! The memory beans. The whole heap is one pool, which two collectors manage. The other pool is the C
+//! heap, where classes and their code are.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use crate::classes::known::{KnownClass, known_classes};
-use crate::classes::{self, Loader};
+use crate::classes::{self, Class, Loader};
+use crate::heap::history::Collector;
 use crate::heap::{self, Global, Handle};
 use crate::jni::{Ref, entry_points};
+use crate::platform::memory;
 use crate::runtime::{Result, Value, arrays, exceptions, strings};
 use crate::threads::Thread;
 
@@ -15,6 +19,7 @@ known_classes! {
     POOL_BEAN = "java/lang/management/MemoryPoolMXBean" {}
     MANAGER_BEAN = "java/lang/management/MemoryManagerMXBean" {}
     POOL = "sun/management/MemoryPoolImpl" {}
+    MANAGER = "sun/management/MemoryManagerImpl" {}
     PLAIN_COLLECTOR = "sun/management/GarbageCollectorImpl" {}
 }
 
@@ -24,90 +29,161 @@ const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorEx
 const UNDEFINED: i64 = -1;
 
 struct Beans {
-    pool: Global,
+    heap: Global,
     young: Global,
     full: Global,
+    native: Global,
+    allocator: Global,
 }
 
 static BEANS: OnceLock<Beans> = OnceLock::new();
+/// The most that the C heap has been seen to hold.
+static NATIVE_PEAK: AtomicUsize = AtomicUsize::new(0);
 
 fn beans(thread: &mut Thread) -> Result<&'static Beans> {
     if let Some(beans) = BEANS.get() {
         return Ok(beans);
     }
-    let (class, name) = (POOL.load(thread)?, strings::new(thread, "Heap")?);
-    let arguments = [name.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()];
-    let pool = exceptions::construct(thread, class, "(Ljava/lang/String;ZJJ)V", &arguments)?;
-    let (young, full) = (collector(thread, "Young")?, collector(thread, "Full")?);
-    Ok(BEANS.get_or_init(|| Beans { pool: Global::new(thread, pool), young, full }))
+    let beans = Beans {
+        heap: pool(thread, "Heap", true)?,
+        young: collector(thread, "Young")?,
+        full: collector(thread, "Full")?,
+        native: pool(thread, "Native", false)?,
+        allocator: MANAGER.load(thread).and_then(|class| manager(thread, class, "C allocator"))?,
+    };
+    Ok(BEANS.get_or_init(|| beans))
+}
+
+fn pool(thread: &mut Thread, name: &str, is_heap: bool) -> Result<Global> {
+    let (class, name) = (POOL.load(thread)?, strings::new(thread, name)?);
+    let threshold = if is_heap { 0 } else { UNDEFINED };
+    let arguments = [name.into(), is_heap.into(), threshold.into(), threshold.into()];
+    let bean = exceptions::construct(thread, class, "(Ljava/lang/String;ZJJ)V", &arguments)?;
+    Ok(Global::new(thread, bean))
 }
 
 fn collector(thread: &mut Thread, name: &str) -> Result<Global> {
     let extended = classes::find(thread, Loader::boot(), EXTENDED_COLLECTOR)?;
     let class = extended.map_or_else(|| PLAIN_COLLECTOR.load(thread), Ok)?;
+    manager(thread, class, name)
+}
+
+fn manager(thread: &mut Thread, class: &'static Class, name: &str) -> Result<Global> {
     let name = strings::new(thread, name)?;
     let bean = exceptions::construct(thread, class, "(Ljava/lang/String;)V", &[name.into()])?;
     Ok(Global::new(thread, bean))
 }
 
+fn is_bean(thread: &Thread, object: Ref, which: fn(&Beans) -> &Global) -> bool {
+    BEANS.get().is_some_and(|beans| Some(which(beans).get(thread)) == object.peek(thread))
+}
+
+pub(super) fn collector_of(thread: &Thread, bean: Ref) -> Collector {
+    if is_bean(thread, bean, |beans| &beans.young) { Collector::Young } else { Collector::Full }
+}
+
+pub(super) fn bean_of(thread: &mut Thread, collector: Collector) -> Result<Handle> {
+    let beans = beans(thread)?;
+    Ok(if collector == Collector::Young { &beans.young } else { &beans.full }.handle(thread))
+}
+
 /// How often a collector has run, and for how long.
-pub(super) fn work_of(thread: &Thread, collector: Ref) -> (u64, Duration) {
+pub(super) fn work_of(thread: &Thread, bean: Ref) -> (u64, Duration) {
     let usage = heap::usage();
-    if BEANS.get().map(|beans| beans.young.get(thread)) == collector.peek(thread) {
-        (usage.young_collections, usage.young_time)
-    } else {
-        (usage.full_collections, usage.full_time)
+    match collector_of(thread, bean) {
+        Collector::Young => (usage.young_collections, usage.young_time),
+        Collector::Full => (usage.full_collections, usage.full_time),
     }
+}
+
+pub(super) fn reset_peak(thread: &Thread, pool: Ref) {
+    if is_native(thread, pool) { NATIVE_PEAK.store(0, Relaxed) } else { heap::reset_peak() }
+}
+
+fn is_native(thread: &Thread, pool: Ref) -> bool {
+    is_bean(thread, pool, |beans| &beans.native)
 }
 
 fn list(thread: &mut Thread, class: &KnownClass, beans: &[&Global]) -> Result<Handle> {
     arrays::collect(thread, class, beans, |thread, bean| Ok(bean.handle(thread)))
 }
 
-fn usage_object(thread: &mut Thread, used: usize, committed: usize, max: i64) -> Result<Handle> {
-    let (class, sizes) =
-        (USAGE.load(thread)?, [UNDEFINED, used as i64, committed.max(used) as i64, max]);
+fn usage_object(thread: &mut Thread, sizes: [i64; 4]) -> Result<Handle> {
+    let class = USAGE.load(thread)?;
     exceptions::construct(thread, class, "(JJJJ)V", &sizes.map(Value::from))
 }
 
-fn heap_usage(thread: &mut Thread, used: fn(&heap::Usage) -> usize) -> Result<Handle> {
+pub(super) fn heap_usage(thread: &mut Thread, used: usize, committed: usize) -> Result<Handle> {
+    let heap::Usage { initial, max, .. } = heap::usage();
+    usage_object(thread, [initial, used, committed.max(used), max].map(|size| size.min(max) as i64))
+}
+
+fn present_heap_usage(thread: &mut Thread, used: fn(&heap::Usage) -> usize) -> Result<Handle> {
     let usage = heap::usage();
-    usage_object(
-        thread,
-        used(&usage).min(usage.max),
-        usage.committed.min(usage.max),
-        usage.max as i64,
-    )
+    heap_usage(thread, used(&usage), usage.committed)
+}
+
+fn native_usage(thread: &mut Thread, at_peak: bool) -> Result<Handle> {
+    let (present, committed) = memory::c_heap();
+    let peak = NATIVE_PEAK.fetch_max(present, Relaxed).max(present);
+    let used = if at_peak { peak } else { present };
+    usage_object(thread, [0, used as i64, committed.max(used) as i64, UNDEFINED])
+}
+
+/// A `MemoryUsage` for each pool, given the heap's sizes.
+pub(super) fn usage_by_pool(thread: &mut Thread, used: usize, committed: usize) -> Result<Handle> {
+    let usages = [heap_usage(thread, used, committed)?, native_usage(thread, false)?];
+    arrays::collect(thread, &USAGE, usages, |_, usage| Ok(usage))
 }
 
 entry_points! {
-    fn pools(thread: &mut Thread, _manager: Ref) -> Result<Handle> {
-        let beans = beans(thread)?;
-        list(thread, &POOL_BEAN, &[&beans.pool])
-    }
-
-    fn managers(thread: &mut Thread, _pool: Ref) -> Result<Handle> {
-        let beans = beans(thread)?;
-        list(thread, &MANAGER_BEAN, &[&beans.young, &beans.full])
-    }
-
-    /// The sum over the pools in the heap, or over those outside it, of which there are none.
-    fn usage(thread: &mut Thread, of_heap: u8) -> Result<Handle> {
-        match of_heap {
-            0 => usage_object(thread, 0, 0, UNDEFINED),
-            _ => heap_usage(thread, |usage| usage.used),
+    /// Those of a manager, or for null all.
+    fn pools(thread: &mut Thread, manager: Ref) -> Result<Handle> {
+        let Beans { heap, native, .. } = beans(thread)?;
+        match manager.peek(thread) {
+            None => list(thread, &POOL_BEAN, &[heap, native]),
+            _ if is_bean(thread, manager, |beans| &beans.allocator) => {
+                list(thread, &POOL_BEAN, &[native])
+            }
+            _ => list(thread, &POOL_BEAN, &[heap]),
         }
     }
 
-    fn pool_usage(thread: &mut Thread, _pool: Ref) -> Result<Handle> {
-        heap_usage(thread, |usage| usage.used)
+    /// Those of a pool, or for null all.
+    fn managers(thread: &mut Thread, pool: Ref) -> Result<Handle> {
+        let Beans { young, full, allocator, .. } = beans(thread)?;
+        match pool.peek(thread) {
+            None => list(thread, &MANAGER_BEAN, &[young, full, allocator]),
+            _ if is_native(thread, pool) => list(thread, &MANAGER_BEAN, &[allocator]),
+            _ => list(thread, &MANAGER_BEAN, &[young, full]),
+        }
     }
 
-    fn peak_usage(thread: &mut Thread, _pool: Ref) -> Result<Handle> {
-        heap_usage(thread, |usage| usage.peak)
+    fn usage(thread: &mut Thread, of_heap: u8) -> Result<Handle> {
+        match of_heap {
+            0 => native_usage(thread, false),
+            _ => present_heap_usage(thread, |usage| usage.used),
+        }
     }
 
-    fn usage_after_collection(thread: &mut Thread, _pool: Ref) -> Result<Handle> {
-        heap_usage(thread, |usage| usage.left_by_collection)
+    fn pool_usage(thread: &mut Thread, pool: Ref) -> Result<Handle> {
+        match is_native(thread, pool) {
+            true => native_usage(thread, false),
+            false => present_heap_usage(thread, |usage| usage.used),
+        }
+    }
+
+    fn peak_usage(thread: &mut Thread, pool: Ref) -> Result<Handle> {
+        match is_native(thread, pool) {
+            true => native_usage(thread, true),
+            false => present_heap_usage(thread, |usage| usage.peak),
+        }
+    }
+
+    fn usage_after_collection(thread: &mut Thread, pool: Ref) -> Result<Option<Handle>> {
+        match is_native(thread, pool) {
+            true => Ok(None),
+            false => present_heap_usage(thread, |usage| usage.left_by_collection).map(Some),
+        }
     }
 }

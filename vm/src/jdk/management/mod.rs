@@ -4,14 +4,18 @@
 //! optional and not built is reported as unsupported, and its function throws.
 
 mod attributes;
+mod collections;
 mod deadlocks;
+mod flags;
 mod memory;
+mod notifications;
 mod snapshot;
 mod threads;
 
 use std::sync::LazyLock;
 
 pub(crate) use attributes::note_start;
+pub(crate) use flags::print_flags;
 
 use crate::jni::{Env, enter};
 use crate::runtime::{Exception, Thrown};
@@ -42,24 +46,33 @@ static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
         (6, memory::managers as *const ()),
         (7, memory::pool_usage as *const ()),
         (8, memory::peak_usage as *const ()),
+        (9, threads::allocated as *const ()),
+        (10, threads::fill_allocated as *const ()),
         (11, memory::usage as *const ()),
         (12, attributes::number as *const ()),
         (13, attributes::switch as *const ()),
         (14, attributes::set_switch as *const ()),
         (16, deadlocks::on_monitors as *const ()),
-        (18, attributes::flag_names as *const ()),
-        (19, attributes::flags as *const ()),
+        (18, flags::names as *const ()),
+        (19, flags::describe as *const ()),
         (21, attributes::reset as *const ()),
+        (22, notifications::set_sensor as *const ()),
+        (23, notifications::set_threshold as *const ()),
         (24, memory::usage_after_collection as *const ()),
+        (25, collections::extra_attributes as *const ()),
+        (26, collections::last as *const ()),
         (27, threads::cpu_time as *const ()),
         (28, threads::fill_cpu_times as *const ()),
         (30, deadlocks::find as *const ()),
         (33, threads::dump as *const ()),
+        (34, notifications::enable as *const ()),
     ];
     let mut table = [absent as *const () as usize; PLACES];
     for (place, function) in functions {
         table[crate::release::management_place(place)] = function as usize;
     }
+    table[crate::release::total_allocation_place()] =
+        threads::allocated_by_all as *const () as usize;
     table
 });
 

@@ -1,5 +1,6 @@
-//! `ThreadInfo`, and the processor time of threads. Threads are named by `Thread.getId`.
+//! `ThreadInfo`, and the processor time and allocation of threads. Threads are named by `Thread.getId`.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
@@ -8,9 +9,10 @@ use crate::classes::known::{self, known_classes};
 use crate::heap::{self, Handle, Obj};
 use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, entry_points};
-use crate::runtime::{Exception, Result, Value, arrays, exceptions};
+use crate::runtime::{Exception, Result, arrays, exceptions};
 use crate::stack::Location;
-use crate::threads::{self, Blocker, State, Stopped, Thread, deadlocks};
+use crate::threads::statistics::{ARE_WAITS_TIMED, Waits};
+use crate::threads::{self, Blocker, JavaThread, State, Stopped, Thread, deadlocks};
 
 known_classes! {
     THREAD_INFO = "java/lang/management/ThreadInfo" {}
@@ -37,8 +39,9 @@ struct Snapshot {
     state: i32,
     lock: Option<Handle>,
     lock_owner: Option<Handle>,
-    times_blocked: i64,
-    times_waited: i64,
+    /// How often, and for how many milliseconds.
+    blocked: [i64; 2],
+    waited: [i64; 2],
     frames: Vec<Location>,
     /// Each with the depth of the frame that entered it.
     monitors: Vec<(Handle, i32)>,
@@ -59,8 +62,8 @@ impl Snapshot {
                 | flag(stopped.state() == State::Native, IN_NATIVE),
             lock: current.handle_of(lock),
             lock_owner: current.handle_of(lock_owner.flatten()),
-            times_blocked: stopped.statistics.times_blocked.load(Relaxed) as i64,
-            times_waited: stopped.statistics.times_waited.load(Relaxed) as i64,
+            blocked: summary(&stopped.statistics.blocked),
+            waited: summary(&stopped.statistics.waited),
             frames,
             monitors,
         })
@@ -73,16 +76,15 @@ impl Snapshot {
         let own: Vec<_> = own.map(|&[_, synchroniser]| synchroniser).collect();
         let depth_array = heap::new_primitive_array(thread, Kind::Int, depths.len())?;
         depth_array.get(thread).write_elements(0, &depths);
-        let no_time = Value::Long(UNKNOWN.into());
         let arguments = [
             self.object.into(),
             self.state.into(),
             self.lock.into(),
             self.lock_owner.into(),
-            self.times_blocked.into(),
-            no_time,
-            self.times_waited.into(),
-            no_time,
+            self.blocked[0].into(),
+            self.blocked[1].into(),
+            self.waited[0].into(),
+            self.waited[1].into(),
             stack_trace(thread, self.frames)?.into(),
             arrays::collect(thread, &known::OBJECT, monitors, |_, each| Ok(each))?.into(),
             depth_array.into(),
@@ -91,6 +93,12 @@ impl Snapshot {
         let class = THREAD_INFO.load(thread)?;
         exceptions::construct(thread, class, NEW_INFO, &arguments)
     }
+}
+
+fn summary(waits: &Waits) -> [i64; 2] {
+    let millis =
+        if ARE_WAITS_TIMED.load(Relaxed) { waits.nanos() / 1_000_000 } else { UNKNOWN.into() };
+    [waits.count() as i64, millis]
 }
 
 /// Innermost first. A thread inside `Object.wait` has given that monitor up.
@@ -154,11 +162,21 @@ fn results(thread: &mut Thread, array: Ref, count: usize) -> Result<Handle> {
 }
 
 /// Id zero stands for the calling thread.
-fn nanos_used(thread: &Thread, id: i64, with_kernel: u8) -> i64 {
-    let target = match id {
+fn named_by(thread: &Thread, id: i64) -> Option<Arc<JavaThread>> {
+    match id {
         0 => Some(thread.shared()),
         _ => with_id(thread, id).and_then(|object| threads::find(thread, object)),
-    };
+    }
+}
+
+fn bytes_allocated(thread: &mut Thread, id: i64) -> i64 {
+    let count = |_: &Thread, stopped: Stopped| stopped.context().tlab.allocated() as i64;
+    let target = named_by(thread, id);
+    target.and_then(|target| threads::hold(thread, &target, count)).unwrap_or(UNKNOWN.into())
+}
+
+fn nanos_used(thread: &Thread, id: i64, with_kernel: u8) -> i64 {
+    let target = named_by(thread, id);
     // A thread has no clock until its OS thread has started.
     target.map_or(UNKNOWN.into(), |target| match target.statistics.cpu_clock.get() {
         Some(clock) if with_kernel == 0 => clock.user_mode().nanos(),
@@ -193,6 +211,21 @@ entry_points! {
                 has_synchronisers: synchronisers != 0,
             },
         )
+    }
+
+    fn allocated(thread: &mut Thread, id: i64) -> i64 {
+        bytes_allocated(thread, id)
+    }
+
+    fn fill_allocated(thread: &mut Thread, ids: Ref, array: Ref) -> Result<()> {
+        let ids = read_ids(thread, ids)?;
+        let sizes: Vec<_> = ids.into_iter().map(|id| bytes_allocated(thread, id)).collect();
+        results(thread, array, sizes.len())?.get(thread).write_elements(0, &sizes);
+        Ok(())
+    }
+
+    fn allocated_by_all(_thread: &mut Thread) -> i64 {
+        heap::total_allocated() as i64
     }
 
     fn cpu_time(thread: &mut Thread, id: i64, with_kernel: u8) -> i64 {

@@ -1,0 +1,104 @@
+//! `GcInfo`: what one collection did. The C heap's part in it is as of the moment of asking.
+
+use std::ffi::c_char;
+
+use super::{memory, note_start};
+use crate::classes::known::{self, known_classes};
+use crate::heap::Handle;
+use crate::heap::history::{self, Collection};
+use crate::jni::{Ref, entry_points};
+use crate::runtime::{Result, Value, arrays, boxing, exceptions};
+use crate::threads::Thread;
+
+known_classes! {
+    INFO = "com/sun/management/GcInfo" {}
+    COLLECTOR = "com/sun/management/internal/GarbageCollectorExtImpl" {
+        BUILDER = "getGcInfoBuilder" "()Lcom/sun/management/internal/GcInfoBuilder;",
+    }
+}
+
+const NEW_INFO: &str = "(Lcom/sun/management/internal/GcInfoBuilder;JJJ\
+                        [Ljava/lang/management/MemoryUsage;[Ljava/lang/management/MemoryUsage;\
+                        [Ljava/lang/Object;)V";
+
+/// The JDK insists on at least one attribute of the collector's own. Ours is the number of threads.
+pub(super) const EXTRA_ATTRIBUTES: i32 = 1;
+const COLLECTING_THREADS: i32 = 1;
+
+#[repr(C)]
+pub struct Attribute {
+    name: *const c_char,
+    descriptor: u8,
+    description: *const c_char,
+}
+
+/// The caller supplies the arrays.
+#[repr(C)]
+pub struct Report {
+    /// Zero if the collector has not run.
+    number: i64,
+    started: i64,
+    ended: i64,
+    before: Ref,
+    after: Ref,
+    extras_room: i32,
+    extras: Option<&'static mut i64>,
+    extras_count: i32,
+}
+
+/// The collection's number, and its start and end in milliseconds of uptime.
+fn numbers(collection: &Collection) -> [i64; 3] {
+    let [started, ended] = [collection.started, collection.ended]
+        .map(|moment| moment.duration_since(note_start().0).as_millis() as i64);
+    [collection.number as i64, started, ended]
+}
+
+fn usages(thread: &mut Thread, collection: &Collection) -> Result<[Handle; 2]> {
+    let before = memory::usage_by_pool(thread, collection.used_before, collection.committed)?;
+    Ok([before, memory::usage_by_pool(thread, collection.used_after, collection.committed)?])
+}
+
+pub(super) fn new_info(
+    thread: &mut Thread,
+    bean: Handle,
+    collection: &Collection,
+) -> Result<Handle> {
+    let extras = arrays::collect(thread, &known::OBJECT, [COLLECTING_THREADS], |thread, extra| {
+        boxing::to_object(thread, extra.into())
+    })?;
+    let mut arguments = vec![BUILDER.call(thread, &[bean.into()])?];
+    arguments.extend(numbers(collection).map(Value::from));
+    arguments.extend(usages(thread, collection)?.map(Value::from));
+    arguments.push(extras.into());
+    let class = INFO.load(thread)?;
+    exceptions::construct(thread, class, NEW_INFO, &arguments)
+}
+
+entry_points! {
+    fn extra_attributes(_thread: &mut Thread, _collector: Ref, first: &mut Attribute) -> i32 {
+        *first = Attribute {
+            name: c"GcThreadCount".as_ptr(),
+            descriptor: b'I',
+            description: c"The number of threads that collect".as_ptr(),
+        };
+        EXTRA_ATTRIBUTES
+    }
+
+    fn last(thread: &mut Thread, bean: Ref, report: &mut Report) -> Result<()> {
+        report.number = 0;
+        let Some(collection) = history::last(memory::collector_of(thread, bean)) else {
+            return Ok(());
+        };
+        let usages = usages(thread, &collection)?;
+        for (usage, array) in usages.into_iter().zip([report.before, report.after]) {
+            let (to, from) = (array.object(thread)?.get(thread), usage.get(thread));
+            from.copy_elements(0, to, 0, from.length().min(to.length()));
+        }
+        [report.number, report.started, report.ended] = numbers(&collection);
+        if let Some(first) = report.extras.as_deref_mut().filter(|_| report.extras_room > 0) {
+            *first = COLLECTING_THREADS.into();
+        }
+        report.extras_count = EXTRA_ATTRIBUTES;
+        Ok(())
+    }
+}

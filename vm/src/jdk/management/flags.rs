@@ -1,0 +1,137 @@
+//! The flags of HotSpot's that have a true value here, for `getVMOption` and `-XX:+PrintFlagsFinal`.
+//!
+//! Libraries read them to learn the size of objects and of the heap. None can be set while the VM runs.
+
+use crate::config::config;
+use crate::heap::{self, Handle};
+use crate::jni::{Env, Ref, enter_unscoped, entry_points};
+use crate::runtime::{Result, arrays, print_line, strings};
+use crate::threads::Thread;
+
+#[derive(Clone, Copy)]
+enum Setting {
+    Switch(bool),
+    Number(i64),
+    Percentage(f64),
+}
+
+#[derive(Clone, Copy)]
+struct Flag {
+    name: &'static str,
+    setting: Setting,
+}
+
+fn all() -> Vec<Flag> {
+    use Setting::{Number, Percentage, Switch};
+    let (config, usage) = (config(), heap::usage());
+    let tuning = &config.tuning;
+    let direct = config.properties.iter().rfind(|(name, _)| name == "sun.nio.MaxDirectMemorySize");
+    let flags = [
+        ("ActiveProcessorCount", Number(tuning.processors.map_or(-1, |count| count.get().into()))),
+        ("DisableExplicitGC", Switch(tuning.ignores_explicit_gc)),
+        ("ExitOnOutOfMemoryError", Switch(tuning.exits_on_out_of_memory)),
+        ("HeapDumpOnOutOfMemoryError", Switch(false)),
+        ("InitialHeapSize", Number(usage.initial as i64)),
+        (
+            "MaxDirectMemorySize",
+            Number(direct.and_then(|(_, size)| size.parse().ok()).unwrap_or(0)),
+        ),
+        ("MaxHeapSize", Number(usage.max as i64)),
+        (
+            "MaxJavaStackTraceDepth",
+            Number(tuning.trace_depth.map_or(0, |depth| depth.get().into())),
+        ),
+        ("MaxRAMPercentage", Percentage(f64::from(tuning.heap_per_million) / 1e4)),
+        ("ObjectAlignmentInBytes", Number(8)),
+        ("OmitStackTraceInFastThrow", Switch(false)),
+        ("ShowCodeDetailsInExceptionMessages", Switch(tuning.explains_nulls)),
+        ("StackTraceInThrowable", Switch(tuning.has_traces)),
+        ("ThreadStackSize", Number(config.stack_size as i64 >> 10)),
+        ("UseCompressedClassPointers", Switch(true)),
+        ("UseCompressedOops", Switch(true)),
+    ];
+    flags.into_iter().map(|(name, setting)| Flag { name, setting }).collect()
+}
+
+pub(super) fn count() -> usize {
+    all().len()
+}
+
+impl Flag {
+    fn is_given(&self) -> bool {
+        let alias = match self.name {
+            "InitialHeapSize" => Some("-Xms"),
+            "MaxHeapSize" => Some("-Xmx"),
+            "ThreadStackSize" => Some("-Xss"),
+            _ => None,
+        };
+        config().arguments.iter().any(|word| match word.strip_prefix("-XX:") {
+            Some(flag) => flag.trim_start_matches(['+', '-']).split('=').next() == Some(self.name),
+            None => alias.is_some_and(|alias| word.starts_with(alias)),
+        })
+    }
+
+    fn describe(&self, name: Handle) -> Description {
+        const DEFAULT: i32 = 1;
+        const COMMAND_LINE: i32 = 2;
+        const IS_PUBLIC: u32 = 2;
+        let (kind, value) = match self.setting {
+            Setting::Switch(is_on) => (1, is_on.into()),
+            Setting::Number(number) => (3, number as u64),
+            Setting::Percentage(share) => (4, share.to_bits()),
+        };
+        let origin = if self.is_given() { COMMAND_LINE } else { DEFAULT };
+        Description { name: name.into(), value, kind, origin, marks: IS_PUBLIC, reserved: [0; 2] }
+    }
+}
+
+/// In HotSpot's columns, which scripts cut up.
+pub fn print_flags() {
+    print_line("[Global flags]");
+    for flag in all() {
+        let (kind, value) = match flag.setting {
+            Setting::Switch(is_on) => ("bool", is_on.to_string()),
+            Setting::Number(number) => ("intx", number.to_string()),
+            Setting::Percentage(share) => ("double", format!("{share:.6}")),
+        };
+        let origin = if flag.is_given() { "command line" } else { "default" };
+        print_line(&format!("{kind:>9} {:<40} = {value:<41} {{product}} {{{origin}}}", flag.name));
+    }
+}
+
+#[repr(C)]
+pub struct Description {
+    name: Ref,
+    value: u64,
+    kind: i32,
+    origin: i32,
+    marks: u32,
+    reserved: [usize; 2],
+}
+
+/// Describes those of the named flags that exist, or for null all, and says how many it has.
+///
+/// It has no handle scope, since the descriptions hold local references.
+pub(super) extern "C" fn describe(env: Env, names: Ref, first: *mut Description, room: i32) -> i32 {
+    enter_unscoped(env, |thread| {
+        let mut flags = all();
+        if let Some(names) = names.peek(thread) {
+            let names: Vec<_> = arrays::elements(names).flatten().map(strings::to_rust).collect();
+            flags.retain(|flag| names.iter().any(|name| name == flag.name));
+        }
+        flags.truncate(room.max(0) as usize);
+        for (index, flag) in flags.iter().enumerate() {
+            let Ok(name) = strings::new(thread, flag.name) else { return 0 };
+            // SAFETY: the caller has room for this many.
+            unsafe { first.add(index).write(flag.describe(name)) };
+        }
+        flags.len() as i32
+    })
+}
+
+entry_points! {
+    fn names(thread: &mut Thread) -> Result<Handle> {
+        let names: Vec<_> = all().iter().map(|flag| flag.name).collect();
+        arrays::of_strings(thread, &names)
+    }
+}

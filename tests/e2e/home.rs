@@ -82,7 +82,9 @@ fn it_has_what_intellij_eclipse_and_surefire_look_for() {
     assert_eq!(workspace.home().join("lib/src.zip").exists(), JDK.join("lib/src.zip").exists());
     let release = fs::read_to_string(workspace.home().join("release")).unwrap();
     let version = workspace.java("Probe java.version");
-    assert!(release.contains(&format!("JAVA_VERSION=\"{}\"", version.trim())), "{release}");
+    // The file leaves out a suffix such as `-internal`.
+    let number = version.trim().split('-').next().unwrap();
+    assert!(release.contains(&format!("JAVA_VERSION=\"{number}\"")), "{release}");
     let banner = run(workspace.tool("java", "-version")).expect_status(0).stderr;
     assert!(banner.lines().next().unwrap().contains(&format!(" version \"{}\"", version.trim())));
 }

@@ -39,6 +39,11 @@ fn intrinsics_give_hotspots_results_and_exceptions() {
 }
 
 #[test]
+fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
+    Program::compile("compiler/Crowded").vm_option("-XX:+CompileEverything").run_like_hotspot();
+}
+
+#[test]
 fn running_code_takes_in_new_classes_and_receivers() {
     Program::compile("compiler/Assumptions").run_like_hotspot();
     Program::compile("compiler/Assumptions").vm_option("-XX:+CompileEverything").run_like_hotspot();

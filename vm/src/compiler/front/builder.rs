@@ -332,8 +332,9 @@ impl<'t> Builder<'t> {
         self.go_to_leave(scope.site(position), why, None);
     }
 
-    /// Has the interpreter run the current bytecode if `fails` is not zero.
-    pub fn exit_if(&mut self, scope: &Scope, fails: Value) {
+    /// The way out for the current bytecode. Making it may store to the frame, so a bytecode that checks
+    /// on only one of its paths must ask for it before they part.
+    pub fn prepare_exit(&mut self, scope: &Scope) -> Block {
         let exit = self.check_exit.unwrap_or_else(|| {
             if self.state.iter().filter(|slot| slot.is_dirty).count() > MOST_DIRTY_SLOTS {
                 self.flush();
@@ -344,7 +345,12 @@ impl<'t> Builder<'t> {
             });
             exit
         });
-        self.check_exit = Some(exit);
+        *self.check_exit.insert(exit)
+    }
+
+    /// Has the interpreter run the current bytecode if `fails` is not zero.
+    pub fn exit_if(&mut self, scope: &Scope, fails: Value) {
+        let exit = self.prepare_exit(scope);
         self.branch_off(fails, exit);
     }
 

@@ -206,6 +206,7 @@ impl Builder<'_> {
                 self.load(WORD, fixed, table, slot as usize * size_of::<usize>())
             }
             Dispatch::Interface => {
+                self.prepare_exit(scope);
                 let selection =
                     self.load(WORD, self.regions.vm, class, Class::selection_offset(resolved));
                 let (cached, wanted) = (

@@ -44,6 +44,23 @@ public class Handles {
         methods(MethodHandles.lookup(), new Plain());
         fields(MethodHandles.lookup(), new Plain());
         memory();
+        fromOutside(MethodHandles.publicLookup());
+    }
+
+    public static class Open {
+        public int number = 7;
+
+        @Override
+        public String toString() { return "open"; }
+    }
+
+    static void fromOutside(MethodHandles.Lookup lookup) {
+        var text = methodType(String.class);
+        show(() -> lookup.findConstructor(Open.class, methodType(void.class)).invoke());
+        show(() -> lookup.findVirtual(Open.class, "toString", text).invoke(new Open()));
+        show(() -> lookup.findVarHandle(Open.class, "number", int.class).get(new Open()));
+        show(() -> lookup.findVirtual(java.sql.Date.class, "toString", text));
+        show(() -> lookup.findVirtual(Plain.class, "toString", text));
     }
 
     static void methods(MethodHandles.Lookup lookup, Plain plain) throws Throwable {

@@ -62,10 +62,6 @@ fn class_refusal(from: &'static Class, target: &Class) -> Option<Refusal> {
     (!is_exempt(from)).then_some(refusal)
 }
 
-pub fn can_access_class(from: &'static Class, target: &Class) -> bool {
-    class_refusal(from, target).is_none()
-}
-
 pub fn check_class(thread: &mut Thread, from: &'static Class, target: &Class) -> Result<()> {
     let target = target.element_type();
     let message = match class_refusal(from, target) {

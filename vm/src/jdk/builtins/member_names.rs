@@ -7,7 +7,7 @@ use fathom_classfile::InvokeKind;
 use super::{nothing, object};
 use crate::classes::dispatch::Dispatch;
 use crate::classes::known::{self, KnownField, MEMBER_NAME, known_classes};
-use crate::classes::{self, Class, Field, Method, access, dynamic, resolve};
+use crate::classes::{self, Class, Field, Method, dynamic, resolve};
 use crate::heap::{Handle, Obj};
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::reflection;
@@ -177,9 +177,7 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
     else {
         return Err(thread.throw(Exception::IllegalArgument, "nothing to resolve"));
     };
-    if caller.is_some_and(|caller| !access::can_access_class(caller, class)) {
-        return Err(thread.throw(Exception::IllegalAccess, class.element_type().java_name()));
-    }
+    // The JDK checks access to the class itself: the caller of `publicLookup` is only a stand-in.
     classes::link(thread, class)?;
     if kind <= PUT_STATIC {
         // The JDK checks access to fields itself.

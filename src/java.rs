@@ -84,12 +84,17 @@ fn native_agent(agent: &Agent) -> Option<jvmti::Agent> {
 }
 
 fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<u8, Failure> {
-    if !launch.options.flags.disable_attach {
+    let flags = &launch.options.flags;
+    if !flags.disable_attach {
         attach::enable(server.as_ref());
         // Without a handler, the signal that asks for the socket would end the process.
         if launch.options.reduce_signals {
             attach::listen();
         }
+    }
+    // After that, so that no client finds a process that would take its signal for a thread dump.
+    if flags.use_perf_data && !flags.disable_shared_perf_data {
+        attach::publish(!flags.disable_attach);
     }
     if let Some(server) = server {
         server.start(vm.thread())?;

@@ -24,6 +24,8 @@ pub struct Flags {
     pub print_compilation: bool,
     pub perf_map: bool,
     pub disable_attach: bool,
+    pub use_perf_data: bool,
+    pub disable_shared_perf_data: bool,
     /// In bytes. The JDK reads it from the property `sun.nio.MaxDirectMemorySize`.
     pub max_direct_memory: Option<u64>,
 }
@@ -43,6 +45,8 @@ impl Default for Flags {
             print_compilation: false,
             perf_map: false,
             disable_attach: false,
+            use_perf_data: true,
+            disable_shared_perf_data: false,
             max_direct_memory: None,
         }
     }
@@ -58,7 +62,7 @@ enum Slot<'f> {
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 13] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 15] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
@@ -72,6 +76,8 @@ impl Flags {
             ("PrintCompilation", Slot::Switch(&mut self.print_compilation)),
             ("WritePerfMap", Slot::Switch(&mut self.perf_map)),
             ("DisableAttachMechanism", Slot::Switch(&mut self.disable_attach)),
+            ("UsePerfData", Slot::Switch(&mut self.use_perf_data)),
+            ("PerfDisableSharedMem", Slot::Switch(&mut self.disable_shared_perf_data)),
             ("MaxDirectMemorySize", Slot::Size(&mut self.max_direct_memory)),
         ]
     }

@@ -37,6 +37,22 @@ impl Target {
         format!("/tmp/.java_pid{}", self.pid).into()
     }
 
+    /// What one of the JDK's listings says after its process id.
+    fn listed_by(&self, tool: &str, options: &str) -> Option<String> {
+        let mut command = jdk_tool(tool);
+        command.arg(options);
+        let listing = run(command).expect_status(0).stdout;
+        let own = |line: &str| Some(line.strip_prefix(&self.pid)?.strip_prefix(' ')?.to_owned());
+        listing.lines().find_map(own)
+    }
+
+    fn has_performance_data(&self) -> bool {
+        fs::read_dir("/tmp").unwrap().flatten().any(|folder| {
+            folder.file_name().to_string_lossy().starts_with("hsperfdata_")
+                && folder.path().join(&self.pid).exists()
+        })
+    }
+
     fn tool(&self, name: &str, before: &[&str], after: &[&str]) -> Run {
         let mut command = jdk_tool(name);
         command.arg(format!("-J-Dsun.tools.attach.attachTimeout={}", TIMEOUT.as_millis()));
@@ -76,7 +92,7 @@ impl Target {
     async fn end(self) -> String {
         self.signal("TERM");
         let ended = Run::of(&self.process).await.expect_status(143);
-        assert!(!self.socket().exists());
+        assert!(!self.socket().exists() && !self.has_performance_data());
         ended.stdout
     }
 }
@@ -202,5 +218,21 @@ async fn a_disabled_vm_only_prints_its_threads() {
     target.dump_by_signal().await;
     fs::remove_file(request).unwrap();
     assert!(!target.socket().exists());
+    target.end().await;
+}
+
+#[tokio::test]
+async fn jps_and_jcmd_list_the_vm_unless_it_opts_out() {
+    // The arguments take the file past one page.
+    let long = "x".repeat(5000);
+    let target = Target::start(&stuck().vm_option("-Xss2m").arg(&long)).await;
+    assert!(target.has_performance_data());
+    let line = target.listed_by("jps", "-mv").unwrap();
+    expect_in_order(&line, &["Stuck ", &long, " -Xss2m"]);
+    assert_eq!(target.listed_by("jcmd", "-l"), Some(format!("Stuck {long}")));
+    target.end().await;
+
+    let target = Target::start(&stuck().vm_option("-XX:-UsePerfData")).await;
+    assert_eq!(target.listed_by("jps", "-l"), None);
     target.end().await;
 }

@@ -3,10 +3,12 @@
 //! There is no thread and no socket until a client asks for them (`socket`). Each connection then
 //! carries one request (`wire`), which a hidden thread answers (`operations`, `diagnostics`). Only
 //! loading an agent runs Java code, so a program that is suspended or deadlocked is answered too.
+//! Clients find the process through a file (`listing`).
 
 mod agents;
 mod debugging;
 mod diagnostics;
+mod listing;
 mod operations;
 mod properties;
 mod socket;
@@ -17,6 +19,11 @@ use std::io;
 use fathom_vm::tool;
 
 use crate::{jdwp, jvmti};
+
+pub use listing::publish;
+
+/// Clients look here, whatever `java.io.tmpdir` says.
+const DIRECTORY: &str = "/tmp";
 
 /// Its text is what the client shows.
 #[derive(Debug, thiserror::Error)]

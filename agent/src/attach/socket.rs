@@ -12,10 +12,8 @@ use parking_lot::Mutex;
 use rustix::net::sockopt::socket_peercred;
 use rustix::process::geteuid;
 
-use super::{operations, wire};
+use super::{DIRECTORY, operations, wire};
 
-/// Clients look here, whatever `java.io.tmpdir` says.
-const DIRECTORY: &str = "/tmp";
 /// How long a client may be silent before its request is whole.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// The pause after a failed `accept`, which most likely ran out of file descriptors.

@@ -35,9 +35,9 @@ known_classes! {
 }
 
 /// How the VM was started, under the names that attach clients look for.
-pub fn agent_properties() -> Vec<(&'static str, String)> {
+pub fn agent_properties() -> [(&'static str, String); 3] {
     let command = boot::properties().into_iter().rfind(|(key, _)| key == "sun.java.command");
-    vec![
+    [
         ("sun.java.command", command.map(|(_, value)| value).unwrap_or_default()),
         ("sun.jvm.flags", String::new()),
         ("sun.jvm.args", config().arguments.join(" ")),

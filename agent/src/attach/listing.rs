@@ -1,0 +1,86 @@
+//! The file through which `jps` and `jcmd -l` find the process: HotSpot's performance data, with a
+//! few constant strings and no counters. It is written once, and removed at exit.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process;
+use std::sync::OnceLock;
+
+use fathom_vm::tool::{self, inspect};
+use nix::unistd::{User, geteuid};
+
+use super::DIRECTORY;
+
+/// The magic number, then: little-endian, version 2.0, ready to be read.
+const SIGNATURE: [u8; 8] = [0xCA, 0xFE, 0xC0, 0xC0, 1, 2, 0, 1];
+const PROLOGUE_SIZE: usize = 32;
+const ENTRY_HEADER_SIZE: usize = 20;
+/// An array of bytes that is supported, is a string, and is constant.
+const STRING_ATTRIBUTES: [u8; 4] = [b'B', 1, 5, 1];
+/// Readers refuse a file that is not made of whole pages.
+const PAGE_SIZE: usize = 4096;
+
+static FILE: OnceLock<PathBuf> = OnceLock::new();
+
+/// Lists the process. A failure is only logged: the program matters more.
+pub fn publish(is_attachable: bool) {
+    let [command, flags, arguments] = inspect::agent_properties().map(|(_, value)| value);
+    let content = encode(&[
+        ("sun.rt.javaCommand", &command),
+        ("java.rt.vmFlags", &flags),
+        ("java.rt.vmArgs", &arguments),
+        ("sun.rt.jvmCapabilities", if is_attachable { "10" } else { "00" }),
+        ("java.property.java.vm.version", env!("CARGO_PKG_VERSION")),
+    ]);
+    if let Err(error) = create(&content) {
+        tracing::warn!("jps will not list this process: {error}");
+    }
+}
+
+fn create(content: &[u8]) -> io::Result<()> {
+    let user =
+        User::from_uid(geteuid())?.ok_or_else(|| io::Error::other("the user has no name"))?;
+    let folder = Path::new(DIRECTORY).join(format!("hsperfdata_{}", user.name));
+    DirBuilder::new().recursive(true).mode(0o755).create(&folder)?;
+    // Anyone can make that name first, and the command line may hold secrets.
+    let found = folder.symlink_metadata()?;
+    if !found.is_dir() || found.uid() != user.uid.as_raw() || found.mode() & 0o022 != 0 {
+        return Err(io::Error::other(format!("others can write to {}", folder.display())));
+    }
+    let path = FILE.get_or_init(|| folder.join(process::id().to_string()));
+    // A killed process with the same id may have left one.
+    remove();
+    tool::at_exit(remove);
+    File::options().write(true).create_new(true).mode(0o600).open(path)?.write_all(content)
+}
+
+extern "C" fn remove() {
+    let _ = FILE.get().map(fs::remove_file);
+}
+
+fn encode(strings: &[(&str, &str)]) -> Vec<u8> {
+    let entries: Vec<u8> = strings.iter().flat_map(|(name, value)| entry(name, value)).collect();
+    let used = PROLOGUE_SIZE + entries.len();
+    // The zeros are the bytes that did not fit, and the two halves of the time of the last change.
+    let numbers = words([used, 0, 0, 0, PROLOGUE_SIZE, strings.len()]);
+    let mut file = [&SIGNATURE[..], &numbers, &entries].concat();
+    file.resize(used.next_multiple_of(PAGE_SIZE), 0);
+    file
+}
+
+fn entry(name: &str, value: &str) -> Vec<u8> {
+    let value_offset = ENTRY_HEADER_SIZE + name.len() + 1;
+    let size = (value_offset + value.len() + 1).next_multiple_of(8);
+    let mut entry = words([size, ENTRY_HEADER_SIZE, value.len() + 1]);
+    entry.extend(STRING_ATTRIBUTES);
+    entry.extend(words([value_offset]));
+    entry.extend([name, "\0", value].concat().bytes());
+    entry.resize(size, 0);
+    entry
+}
+
+fn words<const N: usize>(numbers: [usize; N]) -> Vec<u8> {
+    numbers.into_iter().flat_map(|number| (number as u32).to_le_bytes()).collect()
+}

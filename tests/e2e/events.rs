@@ -1,10 +1,11 @@
-//! Method and exception events, across C.
+//! Method, field and exception events.
 
 use fathom_debugger::Action;
+use fathom_debugger::protocol::commands::{reference_type, thread_reference};
 use fathom_debugger::protocol::{Event, EventKind, Modifier, Value};
 
 use crate::jni::dive;
-use crate::support::SessionExt;
+use crate::support::{Program, SessionExt};
 
 /// The entries to and exits from `Dive`'s methods between two marked lines.
 async fn trace(argument: &str, until: &str) -> Vec<String> {
@@ -70,4 +71,34 @@ async fn an_exception_stops_at_its_throw_and_names_its_handler() {
     };
     assert_eq!(session.place(handler).await.unwrap().line, Some(program.line("handler")));
     assert!(session.finish().await.starts_with("java.lang.IllegalArgumentException: negative"));
+}
+
+#[tokio::test]
+async fn a_synchronised_method_has_left_its_monitor_at_its_exit_event() {
+    let mut session = Program::compile("debug/Edges").debug_to("inside").await;
+    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let owned = || connection.send(thread_reference::OwnedMonitors { thread });
+    assert_eq!(owned().await.unwrap().len(), 1);
+    let only_edges = vec![Modifier::ClassMatch { pattern: "Edges".into() }];
+    session.request(EventKind::MethodExit, Action::Stop, only_edges).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.stack().await, ["Edges.locked", "Edges.main"]);
+    assert_eq!(owned().await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn a_static_field_is_initialised_before_its_use_is_reported() {
+    let program = Program::compile("debug/Edges");
+    let mut session = program.debug_to("read").await;
+    let (class, field) = session.field("Edges$Lazy", "value").await;
+    for kind in [EventKind::FieldAccess, EventKind::FieldModification] {
+        let only_value = vec![Modifier::FieldOnly { class, field }];
+        session.request(kind, Action::Stop, only_value).await.unwrap();
+    }
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.stack().await, ["Edges$Lazy.<clinit>", "Edges.main"]);
+    session.run_to_stop().await.unwrap();
+    session.expect_line(program.line("read")).await;
+    let read = reference_type::GetValues { class, fields: vec![field] };
+    assert_eq!(session.connection().send(read).await.unwrap(), [Value::Int(3)]);
 }

@@ -3,6 +3,7 @@
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
 //! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`,
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
+//! So do the tests in `thread_control` that redirect a blocked thread.
 
 mod agent;
 mod check;
@@ -35,6 +36,7 @@ mod runtime;
 mod scripts;
 mod stepping;
 mod support;
+mod thread_control;
 mod variables;
 mod vendor;
 mod verifier;

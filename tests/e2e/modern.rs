@@ -1,8 +1,10 @@
 //! What needs JDK 25: virtual threads and foreign functions. The feature `jdk25-tests` turns these on.
 
 use fathom_debugger::Step;
-use fathom_debugger::protocol::Value;
-use fathom_debugger::protocol::commands::thread_reference::IsVirtual;
+use fathom_debugger::protocol::commands::thread_reference::{
+    Interrupt, IsVirtual, Stop, ThreadGroup,
+};
+use fathom_debugger::protocol::{ErrorCode, Value};
 
 use crate::support::{Program, SessionExt};
 
@@ -43,4 +45,23 @@ fn virtual_threads_give_their_carrier_up_at_monitors_and_show_in_dumps() {
             .option(format!("-Djdk.virtualThreadScheduler.parallelism={carriers}"));
         assert!(program.run_like_hotspot().expect_status(0).stdout.contains("waiting to lock"));
     }
+}
+
+#[tokio::test]
+async fn a_sleeping_virtual_thread_can_be_interrupted_but_not_stopped() {
+    let program = Program::compile("modern/Sleeper");
+    let mut session = program.debug_to("asleep").await;
+    let connection = session.connection().clone();
+    let thread = session.static_thread("Sleeper", "sleeper").await;
+    let throwable = session.static_object("Sleeper", "REASON").await;
+    let refusal = connection.send(Stop { thread, throwable }).await.unwrap_err();
+    assert_eq!(refusal.code(), Some(ErrorCode::OPAQUE_FRAME));
+
+    // The reply may wait for a lock of the scheduler's, which a suspended thread can hold.
+    session.break_at(program.spot("ended")).await.unwrap();
+    session.resume().await.unwrap();
+    connection.send(Interrupt { thread }).await.unwrap();
+    session.wait().await.unwrap();
+    assert!(connection.send(ThreadGroup { thread }).await.unwrap().is_null());
+    assert_eq!(session.finish().await, "interrupted\njoined\n");
 }

@@ -2,7 +2,7 @@
 
 use fathom_debugger::protocol::commands::{thread_reference, virtual_machine};
 use fathom_debugger::protocol::{ClassDefinition, ErrorCode, MethodId};
-use fathom_debugger::{Result, Session};
+use fathom_debugger::{Result, Session, Step};
 
 use crate::support::Program;
 
@@ -52,4 +52,14 @@ async fn a_refused_definition_leaves_the_class_as_it_was() {
     }
     session.run_to_exit().await.unwrap();
     assert!(session.process().unwrap().output().stdout_text().ends_with("old body\nold body\n"));
+}
+
+#[tokio::test]
+async fn a_line_step_in_an_obsolete_frame_ends_at_the_next_instruction() {
+    let mut session = Program::compile("debug/Swap").debug_to("inside").await;
+    redefine(&session, version("debug/second/Swap")).await.unwrap();
+    let stop = session.step(Step::OVER).await.unwrap();
+    let location = stop.events[0].location().unwrap();
+    // The line starts with a load, at index 3.
+    assert_eq!((location.method, location.index), (MethodId::NULL, 4));
 }

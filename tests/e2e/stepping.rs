@@ -1,6 +1,6 @@
 //! Breakpoints, and the three steps in both sizes.
 
-use fathom_debugger::protocol::{StepDepth, StepSize};
+use fathom_debugger::protocol::{Event, StepDepth, StepSize};
 use fathom_debugger::{Placement, Session, Spot, Step};
 
 use crate::jni::dive;
@@ -103,4 +103,20 @@ async fn a_breakpoint_waits_for_its_class() {
     assert_eq!(session.run_to_stop().await.unwrap().place.unwrap().class, "Steps$Visitor");
     assert_eq!(session.placement(accept).unwrap(), Placement::Placed);
     assert_eq!(session.placement(import).unwrap(), Placement::NoCode);
+}
+
+#[tokio::test]
+async fn a_popped_call_hits_its_breakpoint_again_and_is_where_a_step_starts() {
+    let program = Program::compile("debug/Edges");
+    let mut session = program.debug_to("inside").await;
+    session.pop(0).await.unwrap();
+    session.step(Step::new(StepDepth::Into, StepSize::Min)).await.unwrap();
+    session.expect_line(program.line("inside")).await;
+
+    session.break_at(program.spot("call")).await.unwrap();
+    session.pop(0).await.unwrap();
+    let stop = session.step(Step::new(StepDepth::Into, StepSize::Min)).await.unwrap();
+    assert!(matches!(stop.events[..], [Event::Breakpoint { .. }]), "{stop:?}");
+    session.expect_line(program.line("call")).await;
+    assert_eq!(session.finish().await, "3\n");
 }

@@ -1,5 +1,6 @@
-//! Reading and setting local variables.
+//! Reading and setting local variables, and asking about objects.
 
+use fathom_debugger::protocol::commands::{array_type, object_reference, reference_type};
 use fathom_debugger::protocol::{ErrorCode, Value};
 
 use crate::jni::dive;
@@ -42,4 +43,37 @@ async fn a_local_below_c_is_in_scope_once_assigned_and_keeps_its_type() {
     assert_eq!(refusal.code(), Some(ErrorCode::TYPE_MISMATCH));
     session.set_local(0, "n", Value::Int(1)).await.unwrap();
     assert_eq!(session.finish().await, "result 103\n");
+}
+
+#[tokio::test]
+async fn an_object_refers_to_its_class() {
+    let session = Program::compile("debug/Edges").debug_to("call").await;
+    let connection = session.connection();
+    let class = session.classes_named("Edges").await.unwrap()[0].id;
+    let object = connection.send(reference_type::ClassObject { class }).await.unwrap();
+    let referrers = connection.send(object_reference::ReferringObjects { object, max: 0 }).await;
+    let instance = session.static_object("Edges", "instance").await;
+    assert!(referrers.unwrap().iter().any(|referrer| referrer.id == instance));
+}
+
+#[tokio::test]
+async fn an_array_of_negative_length_is_refused() {
+    let session = Program::compile("debug/Edges").debug_to("call").await;
+    let object = session.static_object("Edges", "numbers").await;
+    let class = session.connection().send(object_reference::ReferenceType { object }).await;
+    let command = array_type::NewInstance { class: class.unwrap().id, length: -1 };
+    let refusal = session.connection().send(command).await.unwrap_err();
+    assert_eq!(refusal.code(), Some(ErrorCode::OUT_OF_MEMORY));
+}
+
+/// Eclipse hashes an id's low half, and `HashMap` folds that and masks it.
+#[tokio::test]
+async fn field_ids_share_a_bucket_of_a_small_hash_table() {
+    let session = Program::compile("debug/Edges").debug_to("call").await;
+    let mut buckets = Vec::new();
+    for (class, name) in [("Edges", "instance"), ("Edges", "numbers"), ("Edges$Lazy", "value")] {
+        let hash = session.field(class, name).await.1.0 as u32;
+        buckets.push((hash ^ hash >> 16) % 16);
+    }
+    assert_eq!(buckets, [buckets[0]; 3]);
 }

@@ -20,10 +20,16 @@ pub struct Suspensions {
     /// While it is above zero, no object that has an id is collected.
     vm_count: u32,
     records: BTreeMap<ThreadId, Record>,
-    /// Counts on `java.lang.Thread` objects that have not been started.
-    unstarted: Vec<(Weak, u32)>,
+    dormant: Vec<Dormant>,
     last_generation: Generation,
     is_closed: bool,
+}
+
+/// A `java.lang.Thread` that the debugger has suspended before its start or after its end.
+struct Dormant {
+    object: Weak,
+    /// Its count less the VM-wide one, which a thread is given anyway when it starts.
+    surplus: i32,
 }
 
 struct Record {
@@ -58,9 +64,12 @@ impl Record {
 
 impl Suspensions {
     fn record(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> &mut Record {
-        let mut owed = self.take_unstarted(thread, target);
+        let is_target = |dormant: &mut Dormant| {
+            inspect::thread_object(thread, target).is_some_and(|own| dormant.object.is(thread, own))
+        };
+        let mut owed: i32 = self.dormant.extract_if(.., is_target).map(|each| each.surplus).sum();
         let record = self.records.entry(target.id()).or_insert_with(|| {
-            owed += self.vm_count;
+            owed = owed.saturating_add_unsigned(self.vm_count);
             Record {
                 thread: target.clone(),
                 count: 0,
@@ -70,14 +79,8 @@ impl Suspensions {
             }
         });
         (0..owed).for_each(|_| record.suspend());
+        (owed..0).for_each(|_| record.resume());
         record
-    }
-
-    fn take_unstarted(&mut self, thread: &Thread, target: &JavaThread) -> u32 {
-        let is_target = |(object, _): &mut (Weak, u32)| {
-            inspect::thread_object(thread, target).is_some_and(|own| object.is(thread, own))
-        };
-        self.unstarted.extract_if(.., is_target).map(|(_, count)| count).sum()
     }
 
     fn record_all(&mut self, thread: &Thread) {
@@ -90,11 +93,13 @@ impl Suspensions {
     fn tidy(&mut self) {
         self.records
             .retain(|_, record| record.count > 0 || self.vm_count > 0 && record.thread.is_alive());
-        self.unstarted.retain(|(object, count)| *count > 0 && !object.is_collected());
+        self.dormant.retain(|each| {
+            self.vm_count.saturating_add_signed(each.surplus) > 0 && !each.object.is_collected()
+        });
     }
 
     pub fn count(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> u32 {
-        if self.vm_count == 0 && self.unstarted.is_empty() {
+        if self.vm_count == 0 && self.dormant.is_empty() {
             return self.records.get(&target.id()).map_or(0, |record| record.count);
         }
         let count = self.record(thread, target).count;
@@ -124,12 +129,13 @@ impl Suspensions {
 
     pub fn resume_all(&mut self, thread: &Thread) {
         self.record_all(thread);
-        if self.vm_count == 1 {
-            Pinnable::unpin_all(thread);
+        match self.vm_count {
+            0 => self.dormant.iter_mut().for_each(|each| each.surplus -= 1),
+            1 => Pinnable::unpin_all(thread),
+            _ => {}
         }
         self.vm_count = self.vm_count.saturating_sub(1);
         self.records.values_mut().for_each(Record::resume);
-        self.unstarted.iter_mut().for_each(|(_, count)| *count = count.saturating_sub(1));
         self.tidy();
     }
 
@@ -145,18 +151,23 @@ impl Suspensions {
         }
     }
 
-    /// The count of a thread that has not been started, which takes hold when it is.
-    pub fn unstarted_count(&self, thread: &Thread, object: Handle) -> u32 {
-        self.unstarted
-            .iter()
-            .find(|(each, _)| each.is(thread, object))
-            .map_or(0, |(_, count)| *count)
+    /// The count of a thread that is not alive. It takes hold if the thread starts.
+    pub fn dormant_count(&self, thread: &Thread, object: Handle) -> u32 {
+        let found = self.dormant.iter().find(|each| each.object.is(thread, object));
+        found.map_or(0, |each| self.vm_count.saturating_add_signed(each.surplus))
     }
 
-    pub fn change_unstarted(&mut self, thread: &Thread, object: Handle, change: i32) {
-        let count = self.unstarted_count(thread, object).saturating_add_signed(change);
-        self.unstarted.retain(|(each, _)| !each.is(thread, object));
-        self.unstarted.push((Weak::new(thread, object), count));
+    pub fn suspend_dormant(&mut self, thread: &Thread, object: Handle) {
+        match self.dormant.iter_mut().find(|each| each.object.is(thread, object)) {
+            Some(each) => each.surplus = each.surplus.saturating_add(1),
+            None => self.dormant.push(Dormant { object: Weak::new(thread, object), surplus: 1 }),
+        }
+    }
+
+    pub fn resume_dormant(&mut self, thread: &Thread, object: Handle) {
+        if let Some(each) = self.dormant.iter_mut().find(|each| each.object.is(thread, object)) {
+            each.surplus -= 1;
+        }
         self.tidy();
     }
 

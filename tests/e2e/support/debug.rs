@@ -1,6 +1,7 @@
 //! Assertions on a debugging session. Whatever looks at the stack also checks its depth.
 
-use fathom_debugger::protocol::StackDepth;
+use fathom_debugger::protocol::commands::reference_type::{Fields, GetValues};
+use fathom_debugger::protocol::{FieldId, ObjectId, ReferenceTypeId, StackDepth, ThreadId, Value};
 use fathom_debugger::{Process, Session};
 
 use super::{Run, TIMEOUT};
@@ -14,6 +15,15 @@ pub trait SessionExt {
 
     /// Runs the program to a successful end, and returns its standard output.
     async fn finish(&mut self) -> String;
+
+    async fn field(&self, class: &str, name: &str) -> (ReferenceTypeId, FieldId);
+
+    /// What a static field holds.
+    async fn static_object(&self, class: &str, name: &str) -> ObjectId;
+
+    async fn static_thread(&self, class: &str, name: &str) -> ThreadId {
+        ThreadId(self.static_object(class, name).await.0)
+    }
 }
 
 impl SessionExt for Session {
@@ -34,6 +44,19 @@ impl SessionExt for Session {
     async fn finish(&mut self) -> String {
         self.run_to_exit().await.unwrap();
         Run::of(self.process().unwrap()).await.expect_status(0).stdout
+    }
+
+    async fn field(&self, class: &str, name: &str) -> (ReferenceTypeId, FieldId) {
+        let class = self.classes_named(class).await.unwrap()[0].id;
+        let fields = self.connection().send(Fields { class }).await.unwrap();
+        (class, fields.iter().find(|field| field.name == name).expect("the field exists").id)
+    }
+
+    async fn static_object(&self, class: &str, name: &str) -> ObjectId {
+        let (class, field) = self.field(class, name).await;
+        let values = self.connection().send(GetValues { class, fields: vec![field] }).await;
+        let Value::Object(object) = values.unwrap()[0] else { panic!("{name} is a primitive") };
+        object.id
     }
 }
 

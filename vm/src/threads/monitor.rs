@@ -83,7 +83,7 @@ pub fn try_enter(thread: &Thread, object: Obj, frame: Option<FrameKey>) -> bool 
     is_entered
 }
 
-/// Enters the monitor, unless an interruption ends the wait.
+/// Enters the monitor, unless an interruption ends the wait, or a tool sends `frame` elsewhere.
 pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Result<()> {
     for _ in 0..SPINS {
         if try_enter(thread, object.get(thread), frame) {
@@ -92,9 +92,16 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
         std::hint::spin_loop();
     }
     tool::raise::monitor(thread, object, tool::MonitorChange::ContendedEnter);
-    thread.waiting_for(Blocker::MonitorEnter, Some(object), false, |thread| {
-        acquire(thread, object, Thread::check_interruption)
-    })?;
+    let is_still_wanted = |thread: &mut Thread| {
+        if frame.is_some() && thread.context().stack.is_redirected.get() {
+            return Ok(false);
+        }
+        thread.check_interruption().map(|()| true)
+    };
+    let queue = |thread: &mut Thread| acquire(thread, object, is_still_wanted);
+    if !thread.waiting_for(Blocker::MonitorEnter, Some(object), false, queue)? {
+        return Ok(());
+    }
     let record =
         LockRecord { object: Cell::new(object.get(thread).address()), frame, is_reentry: false };
     thread.context().locks.borrow_mut().push(record);
@@ -102,19 +109,19 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
     Ok(())
 }
 
-/// Queues until the lock word is ours. `check` may give up, before each wait.
+/// Queues until the lock word is ours. `check` may give up before each wait, with false or an exception.
 fn acquire(
     thread: &mut Thread,
     object: Handle,
-    check: impl Fn(&mut Thread) -> Result<()>,
-) -> Result<()> {
+    check: impl Fn(&mut Thread) -> Result<bool>,
+) -> Result<bool> {
     let key = object.get(thread).identity_hash(thread);
     let waiter = Arc::new(Waiter { thread: thread.shared(), is_notified: AtomicBool::new(false) });
     thread.parker.queue.store(key, Ordering::SeqCst);
-    let mut result = Ok(());
+    let mut result = Ok(true);
     while !try_acquire(thread, object.get(thread)) {
         result = check(thread);
-        if result.is_err() {
+        if !matches!(result, Ok(true)) {
             pass_on_wakeup(thread);
             break;
         }
@@ -301,7 +308,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
             leave_queues(key, &waiter);
             thread.set_blocker(Some(Blocker::MonitorEnter));
             thread.set_status(Status::Blocked);
-            acquire(thread, object, |_| Ok(()))
+            acquire(thread, object, |_| Ok(true))
         })?;
     }
     tool::raise::monitor(

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use super::{Class, Global, Handle, JavaThread, Thread};
+use super::{Call, CallKind, Class, Global, Handle, JavaThread, Outcome, Thread, invoke};
 use crate::heap::{self, Cause};
 use crate::threads::{self, Interruption, lifecycle};
 
@@ -23,6 +23,16 @@ pub fn classes() -> Vec<&'static Class> {
 /// Has the target throw `exception` at its next poll or wait.
 pub fn throw_in(thread: &Thread, target: &JavaThread, exception: Handle) {
     target.interrupt_with(Interruption::Throw(Global::new(thread, exception)));
+}
+
+/// Calls a virtual thread's `interrupt`, since only the JDK can hand a parked one to its scheduler.
+/// False if that failed.
+pub fn interrupt_virtual(thread: &mut Thread, object: Handle) -> bool {
+    object.class(thread).declared_method("interrupt", "()V").is_some_and(|method| {
+        let call =
+            Call { method, receiver: Some(object), arguments: Vec::new(), kind: CallKind::Exact };
+        matches!(invoke(thread, call), Outcome::Returned(_))
+    })
 }
 
 /// Waits until a thread that has been suspended runs no more Java code.

@@ -2,8 +2,8 @@
 
 use fathom_classfile::{Instruction, Kind};
 
-use super::thread_state::ForcedResult;
-use super::{Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
+use super::thread_state::{ForcedResult, RepeatedCall};
+use super::{Blocker, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
 use crate::code::SlotType;
 use crate::interpreter;
 use crate::stack::FrameRef;
@@ -91,7 +91,8 @@ impl StackView<'_> {
         owned
     }
 
-    /// Drops the frames down to this depth, without events. The thread will make the last call again.
+    /// Drops the frames down to this depth, without events. The thread will make the last call again,
+    /// and hit a breakpoint there.
     pub fn pop_through(&self, depth: usize) -> Result<()> {
         self.frame_at(depth.saturating_add(1))?;
         let affected: Vec<_> = self.owner.frames().take(depth + 2).collect();
@@ -100,23 +101,30 @@ impl StackView<'_> {
         if !affected.iter().all(is_java) || !can_repeat_call(affected[depth + 1]) {
             return Err(Error::OpaqueFrame);
         }
-        affected.iter().for_each(|&frame| self.owner.context().stack.interpret(frame));
+        let context = self.owner.context();
+        affected.iter().for_each(|&frame| context.stack.interpret(frame));
         for frame in &affected[..=depth] {
-            self.owner
-                .context()
-                .tool
-                .forced
-                .borrow_mut()
-                .retain(|forced| forced.frame != frame.key());
+            context.tool.forced.borrow_mut().retain(|forced| forced.frame != frame.key());
             interpreter::abandon(self.current, self.owner);
         }
+        context.tool.repeated_call.set(Some(RepeatedCall::ForBreakpoints));
         step::restart(self.owner);
+        self.end_wait_for_monitor();
         Ok(())
     }
 
-    /// Pops the top frame. Steps and breakpoints see the call that is made again.
+    /// Pops the top frame. Steps, too, see the call that is made again.
     pub fn pop_and_arrive(&self) -> Result<()> {
-        self.pop_through(0).map(|()| self.owner.context().tool.arrives_again.set(true))
+        self.pop_through(0)?;
+        self.owner.context().tool.repeated_call.set(Some(RepeatedCall::ForAll));
+        Ok(())
+    }
+
+    /// A thread that has been redirected no longer needs the monitor that it was queuing for.
+    fn end_wait_for_monitor(&self) {
+        if self.owner.blocker() == Some(Blocker::MonitorEnter) {
+            self.owner.wake();
+        }
     }
 
     /// Has the top frame return `value` as soon as the thread runs.
@@ -146,6 +154,7 @@ impl StackView<'_> {
         forced.push(ForcedResult::new(self.current, top.frame.key(), value));
         context.stack.interpret(top.frame);
         context.stack.is_redirected.set(true);
+        self.end_wait_for_monitor();
         Ok(())
     }
 }

@@ -6,15 +6,17 @@ use fathom_classfile::Kind;
 
 pub use super::registry::Topic;
 use super::registry::{self, Subject, Watch};
+use super::thread_state::RepeatedCall;
 use super::{
     Class, Event, Field, Handle, Hit, Interest, Location, MonitorChange, Notice, Thread, Value,
     probes, step, stop,
 };
+use crate::classes;
 use crate::code::Form;
 use crate::runtime::Result;
 use crate::stack::depth::{self, Checkpoint};
 use crate::stack::{Flags, FrameRef};
-use crate::threads::Stopped;
+use crate::threads::{Stopped, monitor};
 
 /// The hits of one moment.
 #[derive(Default)]
@@ -90,7 +92,8 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
         }
     }
     if let Some(bci) = location.bci {
-        if frame.code().is_some_and(|code| code.form == Form::Stepping) {
+        let is_hidden = thread.context().tool.is_hiding_from_steps.take();
+        if !is_hidden && frame.code().is_some_and(|code| code.form == Form::Stepping) {
             hits.add(step::ending_here(thread, location), Event::Step(location));
         }
         if Topic::Breakpoint.is_watched() && !location.body.is_obsolete() {
@@ -123,6 +126,13 @@ fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) ->
     let has_object = body.flow().is_some_and(|flow| flow.operand_count(frame.node()) > value_slots);
     if thread.context().stack.is_redirected.get() || has_object == field.is_static() {
         return Ok(());
+    }
+    if field.is_static() {
+        // What the static initialiser does to the field comes first.
+        hidden_from_steps(thread, |thread| classes::initialise(thread, field.class()))?;
+        if thread.context().stack.is_redirected.get() {
+            return Ok(());
+        }
     }
     // SAFETY: the operands are the object, if there is one, and then the value of a write.
     let operand = |from_top, kind| unsafe { frame.operand_value(thread, from_top, kind) };
@@ -180,6 +190,10 @@ pub fn field_write(
 pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame is never flagged");
+    // As on HotSpot, a thread that stops at the end of a synchronised method keeps nobody out.
+    if frame.has(Flags::HOLDS_LOCKS) {
+        monitor::exit_all(thread, thread.as_stopped(), Some(frame.key()));
+    }
     tell(
         thread,
         call_watchers(thread, Topic::MethodExit, location),
@@ -208,7 +222,21 @@ pub fn take_forced_result(thread: &Thread) -> Option<Value> {
 
 /// Whether the call that is made again after a pop is to raise its events again.
 pub fn arrives_again(thread: &Thread) -> bool {
-    thread.context().tool.arrives_again.take()
+    let tools = &thread.context().tool;
+    match tools.repeated_call.take() {
+        None => false,
+        Some(RepeatedCall::ForAll) => true,
+        Some(RepeatedCall::ForBreakpoints) => {
+            let has_breakpoint = |location: Location| {
+                let is_site = |bci| registry::sites(location.method()).contains(&bci);
+                !location.body.is_obsolete() && location.bci.is_some_and(is_site)
+            };
+            let arrives =
+                tools.forced.borrow().is_empty() && here(thread).is_some_and(has_breakpoint);
+            tools.is_hiding_from_steps.set(arrives);
+            arrives
+        }
+    }
 }
 
 /// Java code has found a request to stop.

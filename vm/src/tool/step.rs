@@ -35,8 +35,12 @@ fn innermost_call(mut frames: impl Iterator<Item = FrameRef>) -> Option<FrameRef
     frames.find(|frame| frame.code().is_some())
 }
 
-/// A step counts code before the first line entry as part of the first line.
+/// A step counts code before the first line entry as part of the first line. An obsolete body has no
+/// lines that a tool could show, so a step through it ends at every instruction.
 fn line_of(location: Location) -> Option<u16> {
+    if location.body.is_obsolete() {
+        return None;
+    }
     location.line().or_else(|| {
         location.body.code()?.lines().min_by_key(|entry| entry.start).map(|entry| entry.line)
     })

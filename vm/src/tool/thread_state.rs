@@ -36,6 +36,14 @@ impl ForcedResult {
     }
 }
 
+/// Who sees the call that is made again after a pop.
+#[derive(Clone, Copy)]
+pub(super) enum RepeatedCall {
+    /// Steps start from there.
+    ForBreakpoints,
+    ForAll,
+}
+
 #[derive(Default)]
 pub struct ThreadTools {
     /// One for each invoke in progress.
@@ -47,7 +55,9 @@ pub struct ThreadTools {
     pub(super) steps: RefCell<Vec<Step>>,
     pub(super) pops: RefCell<Vec<(FrameKey, Arc<Watch>)>>,
     pub(super) forced: RefCell<Vec<ForcedResult>>,
-    pub(super) arrives_again: Cell<bool>,
+    pub(super) repeated_call: Cell<Option<RepeatedCall>>,
+    /// Set from the start of a repeated call to its probe, if steps are not to see that.
+    pub(super) is_hiding_from_steps: Cell<bool>,
     /// Whether some tool wants every entry or exit on this thread.
     pub(super) are_calls_watched: Cell<bool>,
     pub(super) is_reporting_allocation: Cell<bool>,

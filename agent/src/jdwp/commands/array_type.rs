@@ -14,11 +14,9 @@ pub(super) fn register(handlers: &mut Handlers) {
 
 fn new_instance(cx: &mut Context, command: NewInstance) -> Result<TaggedObject> {
     let class = cx.class(command.class)?;
-    let array = inspect::new_array(
-        cx.thread,
-        class,
-        unsigned(command.length, ErrorCode::ILLEGAL_ARGUMENT)?,
-    )?;
+    // The command has no error for a negative length. This one is HotSpot's, and clients know it.
+    let length = unsigned(command.length, ErrorCode::OUT_OF_MEMORY)?;
+    let array = inspect::new_array(cx.thread, class, length)?;
     cx.ids.keep_fresh(cx.thread, array);
     Ok(cx.tagged(array))
 }

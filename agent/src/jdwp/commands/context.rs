@@ -1,9 +1,11 @@
 //! What a handler works with, and the steps that several command sets share.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use fathom_protocol::{
-    self as wire, ErrorCode, FieldId, ObjectId, ReferenceTypeId, TaggedObject, UntaggedFields,
+    self as wire, Command, ErrorCode, FieldId, ObjectId, ReferenceTypeId, ReplyPacket,
+    TaggedObject, UntaggedFields,
 };
 use fathom_vm::tool::{self, Class, Handle, JavaThread, StackView, Thread, inspect};
 
@@ -69,6 +71,26 @@ impl Context<'_> {
         tool::with_stack(self.thread, target, |thread, stack| Ok(work(thread, stack)))?
     }
 
+    /// Has a thread that may run Java code, and wait for its locks, finish the command and answer it.
+    pub fn answer_from_java<C: Command>(
+        &self,
+        work: impl FnOnce(&Session, &mut Thread) -> Result<C::Reply> + Send + 'static,
+    ) -> Result<()> {
+        let (session, packet) = (self.session.clone(), self.packet);
+        let answer = move |thread: &mut Thread| {
+            let outcome = guarded(|| {
+                thread.object().ok_or(ErrorCode::OUT_OF_MEMORY)?;
+                work(&session, thread)
+            });
+            session.outbox.send(match outcome {
+                Ok(reply) => ReplyPacket::success::<C>(packet, &reply),
+                Err(Refusal(code)) => ReplyPacket::failure(packet, code),
+            });
+        };
+        tool::spawn_for_java("JDWP Command", answer).map_err(|_| ErrorCode::OUT_OF_MEMORY)?;
+        Ok(())
+    }
+
     /// Reads fields of `class` and its supertypes. Without an object they must be static.
     pub fn field_values(
         &self,
@@ -97,6 +119,11 @@ impl Context<'_> {
         }
         Ok(())
     }
+}
+
+/// A panic in a command costs one `INTERNAL` reply.
+pub fn guarded<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Refusal(ErrorCode::INTERNAL)))
 }
 
 /// A number from the wire that must not be negative.

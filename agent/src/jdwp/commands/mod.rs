@@ -24,14 +24,13 @@ mod thread_group_reference;
 mod thread_reference;
 mod virtual_machine;
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, LazyLock};
 
 use fathom_protocol::{Command, CommandId, CommandPacket, ErrorCode, ReplyPacket, from_bytes};
 use fathom_vm::tool::Thread;
 use rustc_hash::FxHashMap;
 
-use self::context::Context;
+use self::context::{Context, guarded};
 use super::refusal::{Refusal, Result};
 use super::session::Session;
 
@@ -103,16 +102,16 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     handlers
 });
 
-/// Runs a command and answers it. A panic costs one `INTERNAL` reply.
+/// Runs a command and answers it.
 pub fn serve(session: &Arc<Session>, thread: &mut Thread, packet: CommandPacket) -> Next {
     thread.scope(|thread| {
         let mut cx = Context { session, ids: &session.ids, thread, packet: packet.id, next: Next::Continue };
-        let run = AssertUnwindSafe(|| {
+        let outcome = guarded(|| {
             let handler = HANDLERS.0.get(&packet.command).ok_or(ErrorCode::NOT_IMPLEMENTED)?;
             session.settle(cx.thread);
             handler(&mut cx, &packet.body)
         });
-        match panic::catch_unwind(run).unwrap_or(Err(Refusal(ErrorCode::INTERNAL))) {
+        match outcome {
             Ok(Some(reply)) => session.outbox.send(reply),
             Ok(None) => {}
             Err(Refusal(code)) => {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use fathom_protocol::commands::thread_reference::*;
 use fathom_protocol::{
-    ErrorCode, FrameInfo, OwnedMonitor, SuspendStatus, TaggedObject, ThreadGroupId, ThreadId,
-    ThreadState, ThreadStatus,
+    ErrorCode, FrameInfo, OwnedMonitor, ReplyPacket, SuspendStatus, TaggedObject, ThreadGroupId,
+    ThreadId, ThreadState, ThreadStatus,
 };
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, Handle, JavaThread};
+use fathom_vm::tool::{self, Global, Handle, JavaThread};
 
 use super::context::{signed, unsigned};
 use super::stack_frame::frame_id;
@@ -28,26 +28,20 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(owned_monitors_stack_depth_info);
     handlers.add(current_contended_monitor);
     handlers.add(stop);
-    handlers.add(interrupt);
+    handlers.add_deferred(interrupt);
     handlers.add(force_early_return);
     handlers.add(is_virtual);
 }
 
 enum Life {
-    Unstarted(Handle),
     Live(Arc<JavaThread>),
-    Ended,
+    /// It has not been started, or has ended.
+    Dormant(Handle),
 }
 
 fn life(cx: &Context, id: ThreadId) -> Result<Life> {
     let object = cx.ids.thread_object(cx.thread, id)?;
-    // In this order, a thread that starts meanwhile is not taken for one that has ended.
-    let is_new = inspect::thread_status(cx.thread, object)? == tool::Status::New;
-    Ok(match inspect::live_thread(cx.thread, object)? {
-        Some(live) => Life::Live(live),
-        None if is_new => Life::Unstarted(object),
-        None => Life::Ended,
-    })
+    Ok(inspect::live_thread(cx.thread, object)?.map_or(Life::Dormant(object), Life::Live))
 }
 
 fn name(cx: &mut Context, command: Name) -> Result<String> {
@@ -62,9 +56,8 @@ fn thread_group(cx: &mut Context, command: ThreadGroup) -> Result<ThreadGroupId>
 fn suspend(cx: &mut Context, command: Suspend) -> Result<()> {
     let mut suspensions = cx.session.suspensions.lock();
     match life(cx, command.thread)? {
-        Life::Unstarted(object) => suspensions.change_unstarted(cx.thread, object, 1),
+        Life::Dormant(object) => suspensions.suspend_dormant(cx.thread, object),
         Life::Live(target) => suspensions.suspend(cx.thread, &target),
-        Life::Ended => {}
     }
     drop(suspensions);
     cx.session.settle(cx.thread);
@@ -76,9 +69,8 @@ fn resume(cx: &mut Context, command: Resume) -> Result<()> {
     let life = life(cx, command.thread)?;
     cx.ids.release_fresh();
     match life {
-        Life::Unstarted(object) => suspensions.change_unstarted(cx.thread, object, -1),
+        Life::Dormant(object) => suspensions.resume_dormant(cx.thread, object),
         Life::Live(target) => suspensions.resume(cx.thread, &target),
-        Life::Ended => {}
     }
     Ok(())
 }
@@ -86,19 +78,16 @@ fn resume(cx: &mut Context, command: Resume) -> Result<()> {
 fn suspend_count(cx: &mut Context, command: SuspendCount) -> Result<i32> {
     let mut suspensions = cx.session.suspensions.lock();
     let count = match life(cx, command.thread)? {
-        Life::Unstarted(object) => suspensions.unstarted_count(cx.thread, object),
+        Life::Dormant(object) => suspensions.dormant_count(cx.thread, object),
         Life::Live(target) => suspensions.count(cx.thread, &target),
-        Life::Ended => 0,
     };
     Ok(signed(count as usize))
 }
 
 fn status(cx: &mut Context, command: Status) -> Result<ThreadState> {
     use tool::Status::*;
-    let status = match inspect::thread_status(
-        cx.thread,
-        cx.ids.thread_object(cx.thread, command.thread)?,
-    )? {
+    let object = cx.ids.thread_object(cx.thread, command.thread)?;
+    let status = match inspect::thread_status(cx.thread, object)? {
         New => ThreadStatus::NotStarted,
         Runnable => ThreadStatus::Running,
         Sleeping => ThreadStatus::Sleeping,
@@ -106,9 +95,11 @@ fn status(cx: &mut Context, command: Status) -> Result<ThreadState> {
         Blocked => ThreadStatus::Monitor,
         Terminated => ThreadStatus::Zombie,
     };
-    let suspend_status = match suspend_count(cx, SuspendCount { thread: command.thread })? {
-        0 => SuspendStatus::NotSuspended,
-        _ => SuspendStatus::Suspended,
+    let suspend_status = match life(cx, command.thread)? {
+        Life::Live(target) if cx.session.suspensions.lock().count(cx.thread, &target) > 0 => {
+            SuspendStatus::Suspended
+        }
+        _ => SuspendStatus::NotSuspended,
     };
     Ok(ThreadState { status, suspend_status })
 }
@@ -174,12 +165,30 @@ fn stop(cx: &mut Context, command: Stop) -> Result<()> {
     let target = cx.ids.live_thread(cx.thread, command.thread)?;
     let throwable = cx.object(command.throwable)?;
     Category::Throwable.require(cx.thread, throwable)?;
+    if target.is_virtual() {
+        // One that is parked would get the exception much later, and inside the JDK's scheduling.
+        cx.suspended(command.thread)?;
+        cx.with_stack(&target, |_, stack| {
+            require(stack.frame_at(0)?.location().bci.is_some(), ErrorCode::OPAQUE_FRAME)
+        })?;
+    }
     tool::throw_in(cx.thread, &target, throwable);
     Ok(())
 }
 
+/// Interrupting a virtual thread runs Java code.
 fn interrupt(cx: &mut Context, command: Interrupt) -> Result<()> {
-    Ok(inspect::interrupt(cx.thread, cx.ids.thread_object(cx.thread, command.thread)?)?)
+    let target = cx.ids.live_thread(cx.thread, command.thread)?;
+    let object = cx.ids.thread_object(cx.thread, command.thread)?;
+    if !target.is_virtual() {
+        inspect::interrupt(cx.thread, object)?;
+        cx.session.outbox.send(ReplyPacket::success::<Interrupt>(cx.packet, &()));
+        return Ok(());
+    }
+    let object = Global::new(cx.thread, object);
+    cx.answer_from_java::<Interrupt>(move |_, thread| {
+        require(tool::interrupt_virtual(thread, object.handle(thread)), ErrorCode::INTERNAL)
+    })
 }
 
 fn force_early_return(cx: &mut Context, command: ForceEarlyReturn) -> Result<()> {

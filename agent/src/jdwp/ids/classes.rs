@@ -21,17 +21,23 @@ enum Range {
     Field = 3,
 }
 
-const INDEX_BITS: u32 = u16::BITS;
-const RANGE_SHIFT: u32 = INDEX_BITS + u32::BITS;
+/// Ids are aligned like the addresses that HotSpot uses. Eclipse lists a class's fields in the order
+/// of a small hash table of their ids, which is then the order of declaration.
+const INDEX_SHIFT: u32 = 4;
+const CLASS_SHIFT: u32 = INDEX_SHIFT + u16::BITS;
+const RANGE_SHIFT: u32 = CLASS_SHIFT + u32::BITS;
 
 impl Range {
     fn pack(self, class: &Class, index: usize) -> u64 {
-        (self as u64) << RANGE_SHIFT | u64::from(class.id().0) << INDEX_BITS | index as u64
+        (self as u64) << RANGE_SHIFT
+            | u64::from(class.id().0) << CLASS_SHIFT
+            | (index as u64) << INDEX_SHIFT
     }
 
     fn unpack(self, id: u64) -> Option<(ClassId, usize)> {
-        (id >> RANGE_SHIFT == self as u64)
-            .then_some((ClassId((id >> INDEX_BITS) as u32), usize::from(id as u16)))
+        let is_valid = id >> RANGE_SHIFT == self as u64 && id.trailing_zeros() >= INDEX_SHIFT;
+        let (class, index) = ((id >> CLASS_SHIFT) as u32, (id >> INDEX_SHIFT) as u16);
+        is_valid.then_some((ClassId(class), index.into()))
     }
 }
 

@@ -3,9 +3,7 @@
 use std::mem::offset_of;
 
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{
-    self, Call, CallKind, Handle, Outcome, State, Status, Thread, Value, native,
-};
+use fathom_vm::tool::{self, Handle, State, Status, Thread, Value, native};
 
 use super::suspension;
 use crate::jvmti::c::{self, Callback, Out, Ref, Word, address};
@@ -74,15 +72,7 @@ pub fn interrupt(cx: &mut Context, thread: Ref) -> Result {
     if !target.is_virtual() {
         return Ok(inspect::interrupt(cx.thread, object)?);
     }
-    // Only the JDK can hand a parked virtual thread to its scheduler.
-    let method = object.class(cx.thread).declared_method("interrupt", "()V");
-    let call = Call {
-        method: method.ok_or(Error::INTERNAL)?,
-        receiver: Some(object),
-        arguments: Vec::new(),
-        kind: CallKind::Exact,
-    };
-    require(matches!(tool::invoke(cx.thread, call), Outcome::Returned(_)), Error::INTERNAL)
+    require(tool::interrupt_virtual(cx.thread, object), Error::INTERNAL)
 }
 
 #[repr(C)]

@@ -20,11 +20,13 @@ pub fn instance_counts(thread: &mut Thread, classes: &[&'static Class]) -> Vec<u
     classes.iter().map(|class| counts[&class.id()]).collect()
 }
 
-/// Up to `limit` objects that refer to `target`. A static field counts for its `java.lang.Class`.
+/// Up to `limit` objects that refer to `target`. An object refers to its class, and a
+/// `java.lang.Class` to what its static fields hold.
 pub fn referrers(thread: &mut Thread, target: Handle, limit: usize) -> Vec<Handle> {
+    let mirrored = target.get(thread).as_class();
     select(thread, limit, |thread, object| {
         let target = target.get(thread).address();
-        let mut refers = false;
+        let mut refers = mirrored == Some(object.class());
         object.each_referent(|referent| refers |= referent.address() == target);
         refers
     })

@@ -48,6 +48,9 @@ pub fn thread_group(thread: &Thread, object: Handle) -> Result<Option<Handle>> {
     if !threads::lifecycle::is_virtual(object) {
         return Ok(thread.handle_of(THREAD_GROUP.get_ref(object)));
     }
+    if Status::of(object) == Status::Terminated {
+        return Ok(None);
+    }
     // The JDK makes their group when it first needs it.
     let group =
         CONSTANTS.if_loaded().and_then(|class| class.mirror(thread).get_ref(&VIRTUAL_GROUP));

@@ -28,6 +28,7 @@ mod library;
 mod modern;
 mod native_faults;
 mod nested_invoke;
+mod packet_order;
 mod races;
 mod random_commands;
 mod redefine;

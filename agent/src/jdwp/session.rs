@@ -55,7 +55,7 @@ impl Session {
                 self.outbox.wait_for_room();
                 inbox.next()
             });
-            // Its only other taker is in a safe state and lets go at once.
+            // Its other takers are in a safe state, and let go at once.
             let _serving = self.serving.lock();
             match delivery {
                 Delivery::Command(packet, _share) => match commands::serve(self, thread, packet) {
@@ -111,12 +111,17 @@ impl Session {
         }
     }
 
+    /// Waits until the command in hand, if there is one, has been answered.
+    pub fn await_reply(&self, thread: &mut Thread) {
+        if self.serving.is_locked() {
+            thread.blocking(|| drop(self.serving.lock()));
+        }
+    }
+
     /// Lets the command in hand be answered before the process ends. It may be the one that let it end.
     pub fn finish_speaking(&self, thread: &mut Thread) {
         thread.poll();
-        thread.blocking(|| {
-            drop(self.serving.lock());
-            self.outbox.flush();
-        });
+        self.await_reply(thread);
+        thread.blocking(|| self.outbox.flush());
     }
 }

@@ -71,6 +71,11 @@ impl Context<'_> {
         tool::with_stack(self.thread, target, |thread, stack| Ok(work(thread, stack)))?
     }
 
+    /// Answers a deferred command now.
+    pub fn answer<C: Command>(&self, reply: &C::Reply) {
+        self.session.outbox.send(ReplyPacket::success::<C>(self.packet, reply));
+    }
+
     /// Has a thread that may run Java code, and wait for its locks, finish the command and answer it.
     pub fn answer_from_java<C: Command>(
         &self,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use fathom_protocol::commands::thread_reference::*;
 use fathom_protocol::{
-    ErrorCode, FrameInfo, OwnedMonitor, ReplyPacket, SuspendStatus, TaggedObject, ThreadGroupId,
-    ThreadId, ThreadState, ThreadStatus,
+    ErrorCode, FrameInfo, OwnedMonitor, SuspendStatus, TaggedObject, ThreadGroupId, ThreadId,
+    ThreadState, ThreadStatus,
 };
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, Global, Handle, JavaThread};
@@ -19,7 +19,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(name);
     handlers.add(thread_group);
     handlers.add(suspend);
-    handlers.add(resume);
+    handlers.add_deferred(resume);
     handlers.add(suspend_count);
     handlers.add(status);
     handlers.add(frame_count);
@@ -64,6 +64,7 @@ fn suspend(cx: &mut Context, command: Suspend) -> Result<()> {
     Ok(())
 }
 
+/// It is answered under the lock, so that the thread's next event follows the reply.
 fn resume(cx: &mut Context, command: Resume) -> Result<()> {
     let mut suspensions = cx.session.suspensions.lock();
     let life = life(cx, command.thread)?;
@@ -72,6 +73,7 @@ fn resume(cx: &mut Context, command: Resume) -> Result<()> {
         Life::Dormant(object) => suspensions.resume_dormant(cx.thread, object),
         Life::Live(target) => suspensions.resume(cx.thread, &target),
     }
+    cx.answer::<Resume>(&());
     Ok(())
 }
 
@@ -182,7 +184,7 @@ fn interrupt(cx: &mut Context, command: Interrupt) -> Result<()> {
     let object = cx.ids.thread_object(cx.thread, command.thread)?;
     if !target.is_virtual() {
         inspect::interrupt(cx.thread, object)?;
-        cx.session.outbox.send(ReplyPacket::success::<Interrupt>(cx.packet, &()));
+        cx.answer::<Interrupt>(&());
         return Ok(());
     }
     let object = Global::new(cx.thread, object);

@@ -38,7 +38,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(exit);
     handlers.add(id_sizes);
     handlers.add(suspend);
-    handlers.add(resume);
+    handlers.add_deferred(resume);
     handlers.add(create_string);
     handlers.add(dispose_objects);
     handlers.add(capabilities);
@@ -145,9 +145,12 @@ fn suspend(cx: &mut Context, _: Suspend) -> Result<()> {
     Ok(())
 }
 
+/// It is answered under the lock, so that the next event follows the reply.
 fn resume(cx: &mut Context, _: Resume) -> Result<()> {
     cx.ids.release_fresh();
-    cx.session.suspensions.lock().resume_all(cx.thread);
+    let mut suspensions = cx.session.suspensions.lock();
+    suspensions.resume_all(cx.thread);
+    cx.answer::<Resume>(&());
     Ok(())
 }
 

@@ -137,6 +137,8 @@ fn report(session: &Session, thread: &mut Thread, mut due: Vec<Due>) {
         return;
     }
     due.sort_by_key(Due::rank);
+    // A debugger drops an event whose request's id it has yet to be told.
+    session.await_reply(thread);
     if !session.outbox.admits_events() {
         thread.blocking(|| session.outbox.wait_to_admit_events());
     }

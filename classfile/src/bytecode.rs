@@ -170,7 +170,7 @@ const CONVERTED_TO: [Kind; 12] = {
 };
 
 /// The instruction at `bci`, and the index of the next one.
-#[inline]
+#[inline(always)]
 pub fn decode(code: &[u8], bci: usize) -> Result<(Instruction, usize)> {
     let mut decoder = Decoder { code, bci, next: bci };
     Ok((decoder.instruction()?, decoder.next))
@@ -195,7 +195,7 @@ struct Decoder<'a> {
 }
 
 impl Decoder<'_> {
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self) -> Result<Instruction> {
         use Instruction::*;
         let opcode = self.u8()?;

@@ -42,7 +42,24 @@ pub fn result(method: &str) -> &str {
 
 /// The slots that a method's parameters take, without a receiver.
 pub fn argument_slots(method: &str) -> u16 {
-    parameters(method).map(|parameter| Kind::of(parameter).slots()).fold(0, u16::saturating_add)
+    slots_and_result(method).0
+}
+
+/// [`argument_slots`] and the kind of the result, in one pass.
+pub fn slots_and_result(method: &str) -> (u16, Kind) {
+    let bytes = method.as_bytes();
+    let (mut slots, mut next) = (0u16, 1);
+    while let Some(&first) = bytes.get(next).filter(|&&byte| byte != b')') {
+        slots = slots.saturating_add(if matches!(first, b'J' | b'D') { 2 } else { 1 });
+        while bytes.get(next) == Some(&b'[') {
+            next += 1;
+        }
+        if bytes.get(next) == Some(&b'L') {
+            next += memchr::memchr(b';', &bytes[next..]).unwrap_or(bytes.len());
+        }
+        next += 1;
+    }
+    (slots, Kind::of(method.get(next + 1..).unwrap_or_default()))
 }
 
 pub fn is_field(text: &str) -> bool {

@@ -49,7 +49,33 @@ pub fn from_str(text: &str) -> Cow<'_, [u8]> {
 }
 
 /// The text that `bytes` encode, or `None` if they are malformed. Lone surrogates become U+FFFD.
+#[inline]
 pub fn to_str(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    if is_plain_ascii(bytes) {
+        // SAFETY: ASCII is UTF-8.
+        return Some(Cow::Borrowed(unsafe { str::from_utf8_unchecked(bytes) }));
+    }
+    decode(bytes)
+}
+
+/// Whether every byte is in `1..=0x7f`. Nearly all of a class's text is, and is short.
+#[inline]
+fn is_plain_ascii(bytes: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let Some(&last) = bytes.last_chunk() else {
+        return bytes.iter().all(|byte| (1..=0x7f).contains(byte));
+    };
+    // Subtracting one sets the top bit of a zero byte.
+    let marks = |word| {
+        let word = u64::from_ne_bytes(word);
+        word | word.wrapping_sub(ONES)
+    };
+    let all = bytes.as_chunks().0.iter().fold(marks(last), |all, &word| all | marks(word));
+    all & (ONES << 7) == 0
+}
+
+#[cold]
+fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     match str::from_utf8(bytes) {
         Ok(text) => reads_alike(bytes).then_some(Cow::Borrowed(text)),
         Err(_) => Some(Cow::Owned(String::from_utf16_lossy(&to_utf16(bytes)?))),

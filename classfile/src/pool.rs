@@ -72,6 +72,7 @@ enum Text<'a> {
 }
 
 impl<'a> Utf8<'a> {
+    #[inline]
     fn new(bytes: &'a [u8]) -> Option<Utf8<'a>> {
         Some(Utf8(match mutf8::to_str(bytes)? {
             Cow::Borrowed(text) => Text::Plain(text),
@@ -207,6 +208,21 @@ impl<'a> ConstantPool<'a> {
         let class = self.class_name(class_index)?;
         let (name, descriptor) = self.name_and_type(name_and_type)?;
         Some(MemberRef { class_index, class, name, descriptor, is_interface })
+    }
+
+    /// The descriptor of a field or a method, for less than the cost of [`ConstantPool::member`].
+    #[inline]
+    pub fn member_descriptor(&self, index: u16) -> Option<&str> {
+        let (Constant::Field { name_and_type, .. }
+        | Constant::Method { name_and_type, .. }
+        | Constant::InterfaceMethod { name_and_type, .. }) = *self.get(index)?
+        else {
+            return None;
+        };
+        match *self.get(name_and_type)? {
+            Constant::NameAndType { descriptor, .. } => self.utf8(descriptor),
+            _ => None,
+        }
     }
 
     /// The bootstrap method's index, the name and the descriptor of a dynamic constant or call site.

@@ -17,6 +17,7 @@ pub(crate) use start::main_thread_group;
 
 use crate::config::Config;
 use crate::image::{ArchiveError, Jdk, JdkError};
+use crate::platform::memory;
 use crate::threads::{Thread, lifecycle};
 
 static JDK: OnceLock<Jdk> = OnceLock::new();
@@ -67,10 +68,12 @@ impl Vm {
         config: Config,
         work: impl FnOnce(Vm) -> R + Send + 'static,
     ) -> Result<R, StartError> {
-        crate::platform::memory::tune_allocator();
+        memory::tune_allocator();
         let stack_size = config.stack_size;
-        let main =
-            lifecycle::spawn_os_thread("main", stack_size, || Vm::start(jdk, config).map(work));
+        let main = lifecycle::spawn_os_thread("main", stack_size, || {
+            memory::allocate_from_huge_pages();
+            Vm::start(jdk, config).map(work)
+        });
         main.map_err(StartError::Thread)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 

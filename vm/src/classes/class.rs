@@ -256,7 +256,10 @@ impl Class {
         let element = self.element_type();
         match element.shape() {
             Shape::Primitive(_) => "java/lang",
-            _ => element.name().rsplit_once('/').map_or("", |(package, _)| package),
+            _ => {
+                let name = element.name();
+                &name[..memchr::memrchr(b'/', name.as_bytes()).unwrap_or(0)]
+            }
         }
     }
 

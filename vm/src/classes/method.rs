@@ -39,6 +39,7 @@ impl Method {
         let info = &pool.file().methods[usize::from(index)];
         let text = |index| pool.file().pool.utf8(index).unwrap_or_default();
         let descriptor = text(info.descriptor);
+        let (parameter_slots, result) = descriptor::slots_and_result(descriptor);
         Self {
             entry: Entry::default(),
             class,
@@ -46,9 +47,8 @@ impl Method {
             descriptor,
             access: info.access,
             index,
-            argument_slots: descriptor::argument_slots(descriptor)
-                + u16::from(!info.access.is_static()),
-            result: Kind::of(descriptor::result(descriptor)),
+            argument_slots: parameter_slots + u16::from(!info.access.is_static()),
+            result,
             table_slot: AtomicU32::new(u32::MAX),
             has_no_override: Assumption::default(),
             body: AtomicPtr::default(),

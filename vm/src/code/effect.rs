@@ -14,18 +14,17 @@ pub enum Effect {
 
 impl Effect {
     /// `None` if the instruction names the wrong kind of constant.
-    #[inline]
+    #[inline(always)]
     pub fn of(instruction: Instruction, pool: &ConstantPool) -> Option<Self> {
         use Effect::{Compute, Shuffle};
         use Instruction as I;
         let field = |index| match pool.get(index)? {
-            Constant::Field { .. } => pool.member(index).map(|member| Kind::of(member.descriptor)),
+            Constant::Field { .. } => pool.member_descriptor(index).map(Kind::of),
             _ => None,
         };
         let call = |text: &str, receivers: u16| {
-            let result = Kind::of(descriptor::result(text));
-            text.starts_with('(')
-                .then(|| Compute(descriptor::argument_slots(text) + receivers, result))
+            let (slots, result) = descriptor::slots_and_result(text);
+            text.starts_with('(').then(|| Compute(slots.saturating_add(receivers), result))
         };
         Some(match instruction {
             I::Nop | I::Increment(..) | I::Goto(_) | I::Ret(_) => Compute(0, Kind::Void),
@@ -69,7 +68,7 @@ impl Effect {
             I::GetField(index) => Compute(1, field(index)?),
             I::PutField(index) => Compute(1 + field(index)?.slots(), Kind::Void),
             I::Invoke(kind, index) => {
-                call(pool.member(index)?.descriptor, (kind != InvokeKind::Static).into())?
+                call(pool.member_descriptor(index)?, (kind != InvokeKind::Static).into())?
             }
             I::InvokeDynamic(index) => call(pool.dynamic(index)?.2, 0)?,
             I::NewArray(_) | I::NewRefArray(_) => Compute(1, Kind::Reference),

@@ -56,12 +56,11 @@ impl<'f> Emitter<'f> {
 
     /// Adds an instruction that can leave the loop. Its operands must still be on the model.
     pub fn stoppable(&mut self, op: Op, operands: [i32; 3], data: u64) {
-        let deferred = self
-            .stack
-            .iter()
-            .enumerate()
-            .filter_map(|(index, source)| Some((Layout::operand(index), (*source)?)));
-        self.deferred.extend(deferred);
+        for (index, source) in self.stack.iter().enumerate() {
+            if let Some(source) = *source {
+                self.deferred.push((Layout::operand(index), source));
+            }
+        }
         self.plain(op, operands, data);
     }
 

@@ -38,7 +38,7 @@ pub struct Node {
 #[error("{reason} at bytecode index {bci}")]
 pub struct Unverifiable {
     bci: usize,
-    reason: String,
+    reason: &'static str,
 }
 
 pub struct Flow {
@@ -54,14 +54,15 @@ impl Flow {
         pool: &'static ConstantPool<'static>,
     ) -> Result<Self, Unverifiable> {
         let places = vec![vec![None; code.bytecode.len()]];
-        let mut search =
-            Search { code, pool, contexts: Contexts::default(), places, pending: Vec::new() };
+        let contexts = Contexts::default();
+        let mut search = Search { code, pool, contexts, places, reached: 0, pending: Vec::new() };
         search.reach(0, 0, 0, false).map_err(|reason| Unverifiable { bci: 0, reason })?;
         while let Some(node) = search.pending.pop() {
             search.visit(node).map_err(|reason| Unverifiable { bci: node.bci.into(), reason })?;
         }
-        let nodes = search.places.into_iter().flatten().flatten().collect();
-        let flow = Self { code, pool, nodes, contexts: search.contexts };
+        let mut nodes = Vec::with_capacity(search.reached);
+        search.places.iter().flatten().flatten().for_each(|&node| nodes.push(node));
+        let flow = Self { code, pool, nodes: nodes.into(), contexts: search.contexts };
         flow.check_boundaries()?;
         Ok(flow)
     }
@@ -78,7 +79,7 @@ impl Flow {
             {
                 return Err(Unverifiable {
                     bci,
-                    reason: "A jump leads into the middle of an instruction".to_owned(),
+                    reason: "A jump leads into the middle of an instruction",
                 });
             }
         }
@@ -98,7 +99,6 @@ impl Flow {
         self.nodes[id.index()]
     }
 
-    #[inline]
     pub fn instruction(&self, id: NodeId) -> Instruction {
         bytecode::decode(self.code.bytecode, self.node(id).bci.into())
             .expect("it was decoded before")
@@ -216,38 +216,42 @@ struct Search {
     contexts: Contexts,
     /// By context and bytecode index.
     places: Vec<Vec<Option<Node>>>,
+    reached: usize,
     pending: Vec<Node>,
 }
 
 impl Search {
-    #[inline]
+    #[inline(always)]
     fn reach(
         &mut self,
         context: u16,
         bci: usize,
         depth: u16,
         is_target: bool,
-    ) -> Result<(), String> {
+    ) -> Result<(), &'static str> {
         if depth > self.code.max_stack {
-            return Err("Operand stack overflow".to_owned());
+            return Err("Operand stack overflow");
         }
         match self.places[usize::from(context)].get_mut(bci) {
-            None => return Err("Control flow falls through code end".to_owned()),
+            None => return Err("Control flow falls through code end"),
             Some(Some(known)) if known.depth != depth => {
-                return Err("Inconsistent stack height".to_owned());
+                return Err("Inconsistent stack height");
             }
             Some(Some(known)) => known.is_target |= is_target,
-            Some(place) => self.pending.push(*place.insert(Node {
-                context,
-                bci: bci as u16,
-                depth,
-                is_target,
-            })),
+            Some(place) => {
+                self.reached += 1;
+                self.pending.push(*place.insert(Node {
+                    context,
+                    bci: bci as u16,
+                    depth,
+                    is_target,
+                }));
+            }
         }
         Ok(())
     }
 
-    fn visit(&mut self, Node { context, bci, depth, .. }: Node) -> Result<(), String> {
+    fn visit(&mut self, Node { context, bci, depth, .. }: Node) -> Result<(), &'static str> {
         use Instruction as I;
         let code = self.code;
         let (instruction, next) =
@@ -266,7 +270,7 @@ impl Search {
             _ => 0,
         };
         if locals_end > code.max_locals.into() {
-            return Err("Illegal local variable number".to_owned());
+            return Err("Illegal local variable number");
         }
         for handler in
             code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci))
@@ -296,7 +300,7 @@ impl Search {
             }
             I::Switch => {
                 let table = bytecode::switch_at(code.bytecode, bci.into())
-                    .map_err(|error| error.to_string())?;
+                    .map_err(|_| "Bad instruction")?;
                 let mut targets = table.cases.iter().map(|case| case.1).chain([table.default]);
                 targets.try_for_each(|to| self.reach(context, to.into(), depth, true))
             }

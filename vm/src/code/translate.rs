@@ -10,14 +10,20 @@ use crate::classes::Method;
 
 pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Translation {
     let out = Emitter::new(flow);
+    let folds = form == Form::Fast;
+    let upcoming = flow.instruction(NodeId::FIRST);
     let mut translator =
-        Translator { flow, out, layout, method, folds: form == Form::Fast, has_fused: false };
+        Translator { flow, out, layout, method, folds, upcoming, has_fused: false };
     if form != Form::Fast || method.access().is_synchronized() {
         translator.out.plain(Op::Enter, [0; 3], 0);
     }
     for id in flow.ids() {
+        let instruction = translator.upcoming;
+        if id.next().index() < flow.len() {
+            translator.upcoming = flow.instruction(id.next());
+        }
         if !std::mem::take(&mut translator.has_fused) {
-            translator.place(id);
+            translator.place(id, instruction);
         }
     }
     let translation = translator.out.finish();
@@ -33,6 +39,8 @@ struct Translator<'f> {
     layout: Layout,
     method: &'f Method,
     folds: bool,
+    /// The bytecode after the one that is being translated.
+    upcoming: Instruction,
     /// Whether the last instruction also does the work of the next bytecode.
     has_fused: bool,
 }
@@ -45,10 +53,9 @@ struct Operands {
 }
 
 impl Translator<'_> {
-    fn place(&mut self, id: NodeId) {
+    fn place(&mut self, id: NodeId, instruction: Instruction) {
         use Instruction as I;
         self.out.begin(id);
-        let instruction = self.flow.instruction(id);
         let effect = self.flow.effect(instruction);
         let end = self.out.stack.len();
         let base = end - usize::from(effect.pops());
@@ -116,7 +123,7 @@ impl Translator<'_> {
     /// The next bytecode, if the fast form may fuse it with this one.
     fn fusable(&self) -> Option<Instruction> {
         let next = self.out.node.next();
-        (self.folds && !self.flow.node(next).is_target).then(|| self.flow.instruction(next))
+        (self.folds && !self.flow.node(next).is_target).then_some(self.upcoming)
     }
 
     /// Where a result goes: to the local that the next bytecode stores it in, or else on the stack.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::layout;
-use crate::platform::memory::Reservation;
+use crate::platform::memory::{HUGE_PAGE, Reservation};
 
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
 pub const MAX_HEAP: usize = 26 << 30;
@@ -17,8 +17,7 @@ const WINDOW: Range<usize> = 4 << 30..32 << 30;
 
 pub const CARD: usize = 512;
 pub const DIRTY: u8 = 1;
-/// Spaces start at multiples of a huge page.
-const SPACE_ALIGNMENT: usize = 2 << 20;
+const SPACE_ALIGNMENT: usize = HUGE_PAGE;
 
 /// The card table's address, less the index of the heap's first card.
 static CARD_BIAS: AtomicUsize = AtomicUsize::new(0);

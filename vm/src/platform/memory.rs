@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 
 pub const PAGE: usize = 4096;
+pub const HUGE_PAGE: usize = 2 << 20;
 pub const ALLOWS_UNALIGNED_ACCESS: bool = true;
 
 /// Zeroed memory that costs nothing until it is touched.
@@ -137,15 +138,27 @@ pub fn is_low_allocation(address: usize, size: usize) -> bool {
         && address.is_multiple_of(16)
 }
 
+const ALLOCATOR_STEP: usize = 16 << 20;
+
 /// Has `malloc` grow its arenas in large steps. By default each new page costs a system call.
 pub fn tune_allocator() {
-    const STEP: i32 = 16 << 20;
     // SAFETY: `mallopt` only changes settings, under the allocator's own lock.
     unsafe {
-        libc::mallopt(libc::M_TOP_PAD, STEP);
+        libc::mallopt(libc::M_TOP_PAD, ALLOCATOR_STEP as i32);
         // The first setting stops this one from adapting.
-        libc::mallopt(libc::M_MMAP_THRESHOLD, STEP / 4);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, ALLOCATOR_STEP as i32 / 4);
     }
+}
+
+/// Asks for huge pages under the first step of a new thread's arena. Start-up fills most of that with
+/// classes, and would otherwise spend a quarter of its time on page faults.
+pub fn allocate_from_huge_pages() {
+    // The arena's first page has been touched, so the rest of that huge page is passed over.
+    let top = Vec::<u8>::with_capacity(PAGE).leak().as_ptr() as usize + PAGE;
+    let start = top.next_multiple_of(HUGE_PAGE);
+    std::hint::black_box(Vec::<u8>::with_capacity((start - top).saturating_sub(PAGE)).leak());
+    // SAFETY: the advice changes no contents, whatever lies there.
+    unsafe { libc::madvise(start as *mut _, ALLOCATOR_STEP - HUGE_PAGE, libc::MADV_HUGEPAGE) };
 }
 
 pub fn physical_memory() -> usize {

@@ -1,10 +1,12 @@
 //! Compiled code gives the interpreter's results, and a debugger cannot tell it from interpreted code.
 
+use std::path::Path;
+
 use fathom_debugger::protocol::commands::{class_type, reference_type};
-use fathom_debugger::protocol::{EventKind, Modifier, UntaggedFields, Value};
+use fathom_debugger::protocol::{EventKind, Modifier, ReferenceTypeId, UntaggedFields, Value};
 use fathom_debugger::{Action, Spot, Step};
 
-use crate::support::{Program, SessionExt, generated};
+use crate::support::{Program, SessionExt, generated, generated_loops};
 
 pub const TURNS: i32 = 3_000_000;
 
@@ -16,21 +18,64 @@ fn total_of_all_but_the_last() -> i64 {
     (0..TURNS - 1).map(|n| i64::from(n.wrapping_mul(n))).sum()
 }
 
-#[test]
-fn generated_programs_give_hotspots_results_in_every_tier() {
+fn run_in_every_tier(source: &Path) {
     let tiers: [&[&str]; 4] = [
         &["-Xint"],
         &[],
         &["-XX:+CompileEverything"],
         &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=40", "-XX:CollectEvery=500"],
     ];
-    let source = generated::program(1..=60);
     for options in tiers {
         options
             .iter()
-            .fold(Program::of_source(&source), |program, option| program.vm_option(option))
+            .fold(Program::of_source(source), |program, option| program.vm_option(option))
             .run_like_hotspot();
     }
+}
+
+#[test]
+fn generated_programs_give_hotspots_results_in_every_tier() {
+    run_in_every_tier(&generated::program(1..=60));
+}
+
+#[test]
+fn generated_loops_over_arrays_give_hotspots_results_in_every_tier() {
+    let source = generated_loops::program(1..=150);
+    run_in_every_tier(&source);
+    let eager = Program::of_source(&source).vm_option("-XX:+CompileEverything");
+    let log = eager.vm_option("-XX:+PrintCompilation").run().stderr;
+    let has_vectors = |line: &&str| line.contains("Loops.m") && line.contains("1 vector loops");
+    assert!(log.lines().filter(has_vectors).count() >= 20, "{log}");
+}
+
+#[test]
+fn exceptions_that_compiled_code_catches_itself_go_where_hotspots_do() {
+    let program = Program::compile("compiler/Catches").vm_option("-XX:-VerifyDepth");
+    program.vm_option("-XX:+CompileEverything").run_like_hotspot();
+}
+
+#[tokio::test]
+async fn a_late_request_hears_of_exceptions_that_compiled_code_was_catching() {
+    let program = Program::compile("compiler/Catches").vm_option("-XX:-VerifyDepth");
+    let program = program.vm_option("-XX:+CompileEverything");
+    let mut session = program.debug_to("warm").await;
+    let caught =
+        Modifier::ExceptionOnly { class: ReferenceTypeId::NULL, caught: true, uncaught: false };
+    session.request(EventKind::Exception, Action::Stop, vec![caught]).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert_eq!(session.stack().await[..2], ["Catches.refuse", "Catches.tidy"]);
+}
+
+#[tokio::test]
+async fn a_loop_that_has_hoisted_a_field_sees_the_debugger_write_it() {
+    let program = Program::compile("compiler/Spinning").vm_option("-XX:+CompileEverything");
+    let mut session = program.debug_to("spinning").await;
+    let (class, vm) =
+        (session.classes_named("Spinning").await.unwrap()[0].id, session.connection());
+    let is_done = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
+    let values = UntaggedFields::new(&[(is_done, Value::Boolean(true))]);
+    vm.send(class_type::SetValues { class, values }).await.unwrap();
+    assert_eq!(session.finish().await, "ended\n");
 }
 
 #[test]
@@ -41,6 +86,12 @@ fn intrinsics_give_hotspots_results_and_exceptions() {
 #[test]
 fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
     Program::compile("compiler/Crowded").vm_option("-XX:+CompileEverything").run_like_hotspot();
+}
+
+#[test]
+fn a_mapped_file_that_is_cut_short_is_an_error_in_compiled_code() {
+    let run = Program::compile("compiler/CutShort").vm_option("-XX:+CompileEverything").run();
+    assert_eq!(run.expect_status(0).stdout, "InternalError\n".repeat(2));
 }
 
 #[test]

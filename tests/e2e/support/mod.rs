@@ -3,6 +3,7 @@
 mod compile;
 mod debug;
 pub mod generated;
+pub mod generated_loops;
 mod jdb;
 mod program;
 mod run;

@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.IntFunction;
+import java.util.zip.CRC32;
 
 /** Calls the methods that the compiler replaces, with arguments that fit and that do not. */
 public class Intrinsics {
@@ -122,6 +123,17 @@ public class Intrinsics {
             anyClass().isArray(), anyClass().isPrimitive(), anyClass().isInterface(),
         });
         report("arrays", n -> Array.newInstance(anyClass(), near(3)));
+        report("rows", n -> {
+            long[][] rows = new long[near(4)][near(n % 100 == 0 ? 50_000 : 4)];
+            rows[near(2)][near(2)] = n;
+            return new Object[] {Arrays.deepHashCode(rows), new String[n % 3][2][]};
+        });
+        report("checksums", n -> {
+            CRC32 checksum = new CRC32();
+            checksum.update(n);
+            checksum.update(text(300).getBytes(StandardCharsets.UTF_8), near(3), near(200));
+            return checksum.getValue();
+        });
         report("references", n -> new WeakReference<Object>(CLASSES).refersTo(n % 2 == 0 ? CLASSES : null));
         report("mathematics", n -> new double[] {StrictMath.sin(n), StrictMath.log(n - 5), StrictMath.atan2(n, -3)});
         double[] edges = {0.0, -0.0, 1, -1, 2, 0.5, -2.5, Double.NaN, 1 / 0.0, -1 / 0.0};

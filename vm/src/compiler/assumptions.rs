@@ -1,8 +1,12 @@
 //! Giving up compiled code just before something happens that it has ruled out.
 
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
 use super::{discard, unit};
-use crate::classes::{Class, Field, dispatch};
+use crate::classes::{Body, Class, Field, dispatch};
 use crate::threads::{self, Thread};
+use crate::tool::raise::Topic;
 
 /// Makes all compiled code right for instances of `class`, which has none until it is linked.
 ///
@@ -26,6 +30,26 @@ pub fn admit_write(thread: &mut Thread, field: &Field) {
         threads::stop_the_world_when_resumed(thread, |world| {
             discard(&world.threads(), unit::compiled_bodies());
             field.is_never_rewritten.settle();
+        });
+    }
+}
+
+/// The bodies whose code was shaped by who watched a topic.
+static SHAPED: Mutex<FxHashSet<(Topic, &'static Body)>> =
+    Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
+
+/// Called before the compiler looks at the watchers, so that it cannot miss a change.
+pub(super) fn depend_on_watchers(topic: Topic, root: &'static Body) {
+    SHAPED.lock().insert((topic, root));
+}
+
+/// A watcher of the topic has come or gone.
+pub fn admit_watchers(thread: &mut Thread, topic: Topic) {
+    let is_about = |(about, _): &(Topic, &Body)| *about == topic;
+    if SHAPED.lock().iter().any(is_about) {
+        threads::stop_the_world(thread, |world| {
+            let shaped: Vec<_> = SHAPED.lock().extract_if(is_about).collect();
+            discard(&world.threads(), shaped.into_iter().map(|(_, body)| body));
         });
     }
 }

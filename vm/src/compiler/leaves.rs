@@ -6,7 +6,7 @@ use fathom_classfile::Kind;
 
 use crate::classes::dispatch::Dispatch;
 use crate::classes::{Class, Method, Shape, dynamic};
-use crate::heap::Obj;
+use crate::heap::{self, Obj};
 use crate::interpreter::compiled::Caller;
 use crate::stack::FrameKey;
 use crate::threads::monitor;
@@ -71,6 +71,14 @@ pub extern "C" fn unlock_frame(thread: Caller, frame: FrameKey, is_synchronized:
 
 pub extern "C" fn identity_hash(thread: Caller, object: Obj) -> u64 {
     object.identity_hash(&thread.token()).into()
+}
+
+/// The address of a new array of arrays, or zero.
+pub extern "C" fn new_rows(thread: Caller, class: &Class, rows: i32, columns: i32) -> usize {
+    let lengths = usize::try_from(rows).ok().zip(usize::try_from(columns).ok());
+    lengths
+        .and_then(|lengths| heap::new_rows_in_buffer(&thread.token(), class, lengths))
+        .unwrap_or(0)
 }
 
 /// `System.arraycopy`, where nothing can go wrong half-way.

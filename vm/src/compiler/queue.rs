@@ -72,7 +72,7 @@ fn next_job() -> Job {
 
 struct Progress<T> {
     unit: &'static Unit,
-    bodies: Vec<&'static Body>,
+    contents: front::Contents,
     /// The changes by tools that the compiler has seen.
     epoch: u64,
     started: Instant,
@@ -82,31 +82,31 @@ struct Progress<T> {
 /// Reads the profile and the heap, so it runs in the VM.
 fn prepare(thread: &Thread, job: Job) -> Option<Progress<cranelift_codegen::ir::Function>> {
     let (unit, epoch, started) = (Unit::new(job), unit::epoch(), Instant::now());
-    let (product, bodies) = front::build(thread, unit, job)?;
-    Some(Progress { unit, bodies, epoch, started, product })
+    let (product, contents) = front::build(thread, unit, job)?;
+    Some(Progress { unit, contents, epoch, started, product })
 }
 
 fn generate(
     progress: Progress<cranelift_codegen::ir::Function>,
 ) -> Option<Progress<std::ops::Range<usize>>> {
-    let Progress { unit, bodies, epoch, started, product } = progress;
+    let Progress { unit, contents, epoch, started, product } = progress;
     let product = BACKEND.as_ref()?.lock().compile(product, &unit.to_string())?;
-    Some(Progress { unit, bodies, epoch, started, product })
+    Some(Progress { unit, contents, epoch, started, product })
 }
 
 impl Progress<std::ops::Range<usize>> {
     /// Runs in the VM, so that no tool is at work.
     fn install(self, job: Job) {
         if config().print_compilation {
-            let (size, inlined, time) =
-                (self.product.len(), self.bodies.len() - 1, self.started.elapsed());
+            let (size, time) = (self.product.len(), self.started.elapsed());
+            let (inlined, vectors) = (self.contents.bodies.len() - 1, self.contents.vector_loops);
             eprintln!(
-                "[compile] {}: {size} bytes, {inlined} methods inlined, {time:.1?}",
+                "[compile] {}: {size} bytes, {inlined} methods inlined, {vectors} vector loops, {time:.1?}",
                 self.unit
             );
         }
         if self.epoch == unit::epoch() && !job.body.is_obsolete() {
-            self.unit.install(self.product.start, self.bodies);
+            self.unit.install(self.product.start, self.contents.bodies);
             crate::tool::native::note_machine_code(job.body.method(), self.product);
         } else {
             self.unit.withdraw_request();

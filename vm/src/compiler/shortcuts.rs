@@ -9,7 +9,6 @@ use crate::classes::{self, Class, Method, Shape, known};
 use crate::heap::{self, Obj, Primitive};
 use crate::interpreter::compiled::Caller;
 use crate::platform::clock;
-use crate::platform::guard::{Faults, guarded};
 
 /// A result as a slot holds it. One that happens to equal [`Answer::DECLINED`] is computed again.
 #[repr(transparent)]
@@ -39,7 +38,12 @@ pub fn find(method: &Method) -> Option<*const ()> {
     let class = owner.filter(|(package, _)| {
         matches!(
             *package,
-            "java/lang" | "java/lang/reflect" | "java/math" | "java/util" | "jdk/internal/util"
+            "java/lang"
+                | "java/lang/reflect"
+                | "java/math"
+                | "java/util"
+                | "java/util/zip"
+                | "jdk/internal/util"
         )
     });
     Some(match (class?.1, method.name(), method.descriptor()) {
@@ -66,6 +70,7 @@ pub fn find(method: &Method) -> Option<*const ()> {
         ("StringUTF16", "compress", "([CI[BII)I") => compress as _,
         ("StringCoding", "hasNegatives", "([BII)Z") => has_negatives as _,
         ("StringCoding", "countPositives", "([BII)I") => count_positives as _,
+        ("CRC32", "updateBytes0", _) => checksum as _,
         ("ArraysSupport", "vectorizedMismatch", _) => mismatch as _,
         ("Arrays", "fill", "([BB)V" | "([ZZ)V") => fill::<i8> as _,
         ("Arrays", "fill", "([CC)V" | "([SS)V") => fill::<i16> as _,
@@ -325,29 +330,10 @@ extern "C" fn fill<T: Primitive>(_: Caller, array: Nullable, Low(value): Low<T>)
     })
 }
 
-/// The shortcut for an access through `Unsafe` outside the heap, where a page may be missing.
-pub fn outside_heap(kind: Kind, writes: bool) -> Option<*const ()> {
-    Some(match (kind, writes) {
-        (Kind::Byte, false) => peek::<i8> as _,
-        (Kind::Char, false) => peek::<u16> as _,
-        (Kind::Short, false) => peek::<i16> as _,
-        (Kind::Int | Kind::Float, false) => peek::<i32> as _,
-        (Kind::Long | Kind::Double, false) => peek::<i64> as _,
-        (Kind::Byte, true) => poke::<i8> as _,
-        (Kind::Char | Kind::Short, true) => poke::<i16> as _,
-        (Kind::Int | Kind::Float, true) => poke::<i32> as _,
-        (Kind::Long | Kind::Double, true) => poke::<i64> as _,
-        _ => return None,
+extern "C" fn checksum(_: Caller, so_far: u32, bytes: Nullable, from: i32, count: i32) -> Answer {
+    let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
+    Answer::of(|| {
+        hasher.update(part(bytes, from, count)?);
+        Some(hasher.finalize().into())
     })
-}
-
-extern "C" fn peek<T: Primitive + Into<i64>>(address: *const T) -> Answer {
-    // SAFETY: the callers of `Unsafe` vouch for the address.
-    Answer::of(|| unsafe { guarded(Faults::MissingPage, || address.read_unaligned().into()) })
-}
-
-extern "C" fn poke<T: Primitive>(address: *mut T, Low(value): Low<T>) -> Answer {
-    // SAFETY: as above.
-    let written = unsafe { guarded(Faults::MissingPage, || address.write_unaligned(value)) };
-    Answer::of(|| written.map(|()| 0))
 }

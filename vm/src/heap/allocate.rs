@@ -242,6 +242,25 @@ pub fn new_array_in_buffer(thread: &Thread, array_class: &Class, length: usize) 
     unwatched_buffer(thread)?.try_array(array_class, length)
 }
 
+/// Likewise for an array of so many rows, each an array of so many columns.
+pub fn new_rows_in_buffer(
+    thread: &Thread,
+    class: &Class,
+    (rows, columns): (usize, usize),
+) -> Option<usize> {
+    let row_class = class.component()?;
+    let (spine_size, row_size) = (class.array_size(rows), row_class.array_size(columns));
+    let start =
+        unwatched_buffer(thread)?.take(rows.checked_mul(row_size)?.checked_add(spine_size)?)?;
+    // SAFETY: the memory is fresh, and has room for the arrays one after another.
+    let array = |offset, class, length| unsafe { stamp_array(start + offset, class, length) };
+    let spine = array(0, class, rows);
+    for row in 0..rows {
+        spine.set_element(row, Some(array(spine_size + row * row_size, row_class, columns)));
+    }
+    Some(start)
+}
+
 fn unwatched_buffer(thread: &Thread) -> Option<&Tlab> {
     (!allocations::are_direct_watched()).then(|| &thread.context().tlab)
 }

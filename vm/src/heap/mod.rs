@@ -22,8 +22,8 @@ mod young;
 
 pub(crate) use allocate::{
     Tlab, clone_in_buffer, clone_object, new_array, new_array_in_buffer, new_instance, new_mirror,
-    new_multi_array, new_primitive_array, refill_buffer, register_for_finalisation,
-    total_allocated,
+    new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer,
+    register_for_finalisation, total_allocated,
 };
 pub(crate) use collect::{Cause, Pin, Usage, collect, each_object, initialise, reset_peak, usage};
 pub use handles::Handle;

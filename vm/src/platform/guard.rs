@@ -42,6 +42,14 @@ pub unsafe fn guarded<R>(faults: Faults, mut work: impl FnMut() -> R) -> Option<
 
 /// If a guard covers the fault, changes `registers` so that the thread goes on after it.
 pub(super) fn recover(signal: c_int, registers: &mut libc::mcontext_t) -> bool {
+    let first_accessor = accessors as *const () as usize;
+    let within_accessors =
+        (registers.gregs[libc::REG_RIP as usize] as usize).wrapping_sub(first_accessor);
+    if signal == libc::SIGBUS && within_accessors < ACCESSORS * ACCESSOR_SIZE {
+        registers.gregs[libc::REG_RIP as usize] =
+            (first_accessor + ACCESSORS * ACCESSOR_SIZE) as i64;
+        return true;
+    }
     let is_covered = GUARD.get() != 0 && (SURVIVES.get() == Faults::All || signal == libc::SIGBUS);
     if is_covered {
         // The guard's call has left its return address right below.
@@ -72,5 +80,40 @@ unsafe extern "C" fn saving_registers(data: *mut (), function: *const (), guard:
         ".endr",
         "ret",
         ".cfi_endproc",
+    )
+}
+
+/// What an [`accessor`] gives for a missing page. A load may also have found just these bits.
+pub const FAULTED: u64 = 0x9E37_79B9_7F4A_7C15;
+const ACCESSORS: usize = 8;
+const ACCESSOR_SIZE: usize = 8;
+
+/// A C function that loads so many bytes from its first argument, or stores its second there.
+pub fn accessor(bytes: u32, writes: bool) -> *const () {
+    let index = bytes.ilog2() as usize * 2 + usize::from(writes);
+    (accessors as *const u8).wrapping_add(index * ACCESSOR_SIZE).cast()
+}
+
+/// The accessors at even distances, and then the code that any of them goes on in after a fault.
+#[unsafe(naked)]
+unsafe extern "C" fn accessors() {
+    naked_asm!(
+        "2:",
+        ".set .Laccessor, 0",
+        concat!(
+            r#".irp access, "movzx eax, byte ptr [rdi]", "mov [rdi], sil", "#,
+            r#""movzx eax, word ptr [rdi]", "mov [rdi], si", "mov eax, [rdi]", "mov [rdi], esi", "#,
+            r#""mov rax, [rdi]", "mov [rdi], rsi""#,
+        ),
+        "xor eax, eax",
+        "\\access",
+        "ret",
+        ".set .Laccessor, .Laccessor + {size}",
+        ".org 2b + .Laccessor, 0xcc",
+        ".endr",
+        "mov rax, {faulted}",
+        "ret",
+        size = const ACCESSOR_SIZE,
+        faulted = const FAULTED,
     )
 }

@@ -95,4 +95,9 @@ pub fn can_round() -> bool {
     std::arch::is_x86_feature_detected!("sse4.1")
 }
 
+/// Whether every operation on vectors that the compiler uses is a few instructions.
+pub fn has_vectors() -> bool {
+    std::arch::is_x86_feature_detected!("avx")
+}
+
 pub const TARGET: &str = "x86_64-unknown-linux-gnu";

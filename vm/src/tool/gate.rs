@@ -15,6 +15,8 @@ pub struct Gate {
     pub instance: Option<Weak>,
     /// A thrown exception must be an instance of this.
     pub exception: Option<&'static Class>,
+    /// Whether throws that will be caught may be left out.
+    pub ignores_caught: bool,
     /// Each counts at its own place. [`Tool::add_condition`](super::Tool::add_condition) adds more.
     pub conditions: RwLock<Vec<Arc<Condition>>>,
     /// How many occurrences to pass over, if any ever were. It goes on counting below zero.

@@ -165,7 +165,10 @@ pub(super) fn update(thread: &mut Thread, interest: &Interest) {
         Interest::Breakpoint { method, .. } => {
             threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method]))
         }
+        Interest::ExceptionThrow => compiler::admit_watchers(thread, Topic::ExceptionThrow),
+        Interest::ExceptionCatch => compiler::admit_watchers(thread, Topic::ExceptionCatch),
         Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
+            compiler::admit_watchers(thread, Topic::Field);
             threads::stop_the_world(thread, |world| {
                 let names_field = |body: &&Body| {
                     let mut uses = instructions(body).filter_map(field_use);

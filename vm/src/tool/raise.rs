@@ -264,6 +264,12 @@ pub fn is_throw_watched(class: &Class) -> bool {
     !throw_watchers(class).is_empty()
 }
 
+/// Whether a tool would hear of an exception of this class that is thrown and caught.
+pub fn is_catch_watched(class: &Class) -> bool {
+    Topic::ExceptionCatch.is_watched()
+        || throw_watchers(class).iter().any(|watch| !watch.gate.ignores_caught)
+}
+
 pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {
     let Some(location) = here(thread) else { return };
     tell(

@@ -39,11 +39,6 @@ pub enum Topic {
 static COUNTS: [AtomicU32; Topic::VmDeath as usize + 1] = [const { AtomicU32::new(0) }; _];
 
 impl Topic {
-    /// Where compiled code finds the number of watchers, which takes 32 bits.
-    pub fn counter_address(self) -> usize {
-        COUNTS[self as usize].as_ptr() as usize
-    }
-
     #[inline]
     pub fn is_watched(self) -> bool {
         COUNTS[self as usize].load(Ordering::Acquire) != 0

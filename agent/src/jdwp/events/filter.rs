@@ -269,7 +269,10 @@ pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
                     && matches!(filter, Filter::Location(..)) == (kind == EventKind::Breakpoint);
             }
             Filter::Open | Filter::Condition(_) => {}
-            Filter::Exception { class, .. } => gate.exception = gate.exception.or(*class),
+            Filter::Exception { class, caught, .. } => {
+                gate.exception = gate.exception.or(*class);
+                gate.ignores_caught |= !caught;
+            }
             Filter::Thread(object) if gate.thread.is_none() => {
                 let live = object
                     .upgrade(thread)

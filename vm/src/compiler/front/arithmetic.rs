@@ -5,6 +5,7 @@ use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value, types};
 use fathom_classfile::{BinaryOp, Instruction, Kind};
 
 use super::builder::{Builder, WORD};
+use super::recall::Origin;
 use super::scope::Scope;
 use super::state::{Slot, ir_type};
 use crate::code::SlotType;
@@ -18,6 +19,17 @@ impl Builder<'_> {
             Instruction::Binary(operation, kind @ (Kind::Float | Kind::Double)) => {
                 let right = self.value(base + usize::from(kind.slots()));
                 Slot::of(kind, self.float_operation(operation, kind, left, right))
+            }
+            // These make indices, by which elements are recalled.
+            Instruction::Binary(
+                operation @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul),
+                Kind::Int,
+            ) => {
+                let origin =
+                    Origin::Arithmetic(operation, self.operand(base), self.operand(base + 1));
+                self.recalled(origin, |builder| {
+                    Slot::of(Kind::Int, builder.integer_operation(scope, operation, left, base + 1))
+                })
             }
             Instruction::Binary(operation, kind) => {
                 let right = base + usize::from(kind.slots());

@@ -10,11 +10,16 @@ use cranelift_codegen::ir::{
 use cranelift_codegen::isa::CallConv;
 use rustc_hash::FxHashMap;
 
+use super::Contents;
+use super::recall::Parts;
 use super::scope::Scope;
 use super::state::{Constant, ObjectId, Slot, State, ir_type};
+use super::throws::Caught;
+use super::vector::Candidate;
 use crate::classes::Body;
 use crate::code::{Layout, NodeId, SlotType};
 use crate::compiler::Unit;
+use crate::config::config;
 use crate::interpreter::compiled::{self, Leaving};
 use crate::stack::{Flags, Header, Position, Site};
 use crate::threads::{Thread, offsets};
@@ -28,6 +33,7 @@ const MOST_DIRTY_SLOTS: usize = 32;
 pub struct Regions {
     pub frame: MemFlagsData,
     pub heap: MemFlagsData,
+    pub unaligned_heap: MemFlagsData,
     pub vm: MemFlagsData,
     /// What never changes once it can be read: an object's class, an array's length, metadata.
     pub fixed: MemFlagsData,
@@ -58,6 +64,10 @@ pub struct Builder<'t> {
     pub extent: usize,
     pub makes_calls: bool,
     pub last_object: ObjectId,
+    /// How many have been opened.
+    pub loops: usize,
+    pub vector_candidates: Vec<Candidate>,
+    pub caught: Vec<Caught>,
 }
 
 fn signature(parameters: &[Type], result: Type) -> Signature {
@@ -79,17 +89,17 @@ impl<'t> Builder<'t> {
         let mut user_id = 0;
         let mut region = |name: &'static str| {
             user_id += 1;
-            let region = function
-                .dfg
-                .alias_regions
-                .insert(AliasRegionData { user_id, description: name.into() });
-            MemFlagsData::trusted().with_alias_region(Some(region))
+            let data = AliasRegionData { user_id, description: name.into() };
+            let region = function.dfg.alias_regions.insert(data);
+            MemFlagsData::new().with_notrap().with_alias_region(Some(region))
         };
+        let unaligned_heap = region("heap");
         let regions = Regions {
-            frame: region("frame"),
-            heap: region("heap"),
-            vm: region("vm"),
-            fixed: region("fixed"),
+            frame: region("frame").with_aligned(),
+            heap: unaligned_heap.with_aligned(),
+            unaligned_heap,
+            vm: region("vm").with_aligned(),
+            fixed: region("fixed").with_aligned(),
         };
         let [entry, start, leave] = [(); 3].map(|()| function.dfg.make_block());
         [entry, start, leave].into_iter().for_each(|block| function.layout.append_block(block));
@@ -114,6 +124,9 @@ impl<'t> Builder<'t> {
             extent: 0,
             makes_calls: false,
             last_object: ObjectId::default(),
+            loops: 0,
+            vector_candidates: Vec::new(),
+            caught: Vec::new(),
         };
         builder.function.layout.set_cold(leave);
         let [site, why, result] =
@@ -127,7 +140,7 @@ impl<'t> Builder<'t> {
     }
 
     /// Adds the prologue, which has to know how much stack the unit takes.
-    pub fn finish(mut self, is_loop: bool) -> (Function, Vec<&'static Body>) {
+    pub fn finish(mut self, is_loop: bool) -> (Function, Contents) {
         self.block = self.entry;
         let parameters = self.function.dfg.block_params(self.entry).to_vec();
         let (refused, own, end) =
@@ -161,7 +174,8 @@ impl<'t> Builder<'t> {
             self.call_rust(compiled::interpret_callee as *const (), &parameters)
         };
         self.at().ins().return_(&[result]);
-        (self.function, self.bodies)
+        let vector_loops = self.vectorise();
+        (self.function, Contents { bodies: self.bodies, vector_loops })
     }
 
     /// A cursor at the end of the current block.
@@ -290,6 +304,14 @@ impl<'t> Builder<'t> {
         }
     }
 
+    /// The value of a slot that is not in the frame.
+    pub fn value_of(&mut self, slot: Slot) -> Value {
+        self.state.push(slot);
+        let value = self.value(self.state.len() - 1);
+        self.state.pop();
+        value
+    }
+
     /// A copy of a slot, for another place in the frame.
     pub fn copy(&mut self, index: usize) -> Slot {
         let slot = self.state[index];
@@ -336,7 +358,9 @@ impl<'t> Builder<'t> {
     /// on only one of its paths must ask for it before they part.
     pub fn prepare_exit(&mut self, scope: &Scope) -> Block {
         let exit = self.check_exit.unwrap_or_else(|| {
-            if self.state.iter().filter(|slot| slot.is_dirty).count() > MOST_DIRTY_SLOTS {
+            // Under stress, ordinary frames count as crowded.
+            let most = if config().deoptimise_every.is_some() { 4 } else { MOST_DIRTY_SLOTS };
+            if self.state.iter().filter(|slot| slot.is_dirty).count() > most {
                 self.flush();
             }
             let exit = self.cold_block();
@@ -380,6 +404,7 @@ impl<'t> Builder<'t> {
         );
         let result = call(self, header, depth);
         self.state.iter_mut().for_each(|slot| slot.value = None);
+        self.state.recall.disturb(Parts::ALL);
         (self.check_exit, self.state.room) = (None, 0);
 
         let (own, exit) = (self.own_thread(), self.cold_block());

@@ -4,8 +4,8 @@
 use cranelift_codegen::ir::{Block, InstBuilder, types};
 use fathom_classfile::{Condition, Instruction, Kind};
 
+use super::branches::integer_condition;
 use super::builder::Builder;
-use super::control::integer_condition;
 use super::scope::Scope;
 use super::state::Slot;
 use crate::classes::{self, Class, known};

@@ -6,6 +6,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 
 use super::builder::{Builder, WORD};
+use super::recall::Parts;
 use super::scope::Scope;
 use crate::compiler::leaves;
 use crate::heap::layout;
@@ -78,6 +79,7 @@ impl Builder<'_> {
         arguments: &[Value],
         attempt: impl FnOnce(&mut Self, Block),
     ) -> Value {
+        self.state.recall.disturb(Parts::CONTENTS);
         let (fallback, done) = (self.cold_block(), self.new_block());
         attempt(self, fallback);
         let success = self.int(WORD, 1);

@@ -4,6 +4,7 @@ use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Type, Value, types};
 use fathom_classfile::Kind;
 
 use super::builder::{Builder, WORD};
+use super::recall::Parts;
 use super::state::{Constant, Facts, Slot, ir_type};
 use crate::classes::{Class, Field};
 use crate::code::SlotType;
@@ -65,6 +66,7 @@ impl<'t> Builder<'t> {
             return Slot::of(kind, self.shift_left(reference, layout::ALIGNMENT.ilog2()));
         }
         let stored = if is_volatile {
+            self.state.recall.disturb(Parts::CONTENTS);
             let address = self.add(address, offset);
             let bits = self.at().ins().atomic_load(ty.as_int(), region, address);
             self.reinterpret(bits, ty)
@@ -86,6 +88,7 @@ impl<'t> Builder<'t> {
         let (value, region) = (self.value(index), self.regions.heap);
         let stored = self.stored_form(value, kind);
         if is_volatile {
+            self.state.recall.disturb(Parts::CONTENTS);
             let (address, bits) = (self.add(address, offset), self.as_integer(stored));
             self.at().ins().atomic_rmw(
                 stored_type(kind).as_int(),

@@ -1,18 +1,11 @@
-//! Where paths meet: after branches, and at the heads of loops.
+//! Where paths meet: after branches, and at the ends of inlined methods.
 
-use std::ops::RangeInclusive;
-
-use cranelift_codegen::ir::{Block, InstBuilder, types};
-use fathom_classfile::Instruction;
+use cranelift_codegen::ir::Block;
 
 use super::builder::Builder;
 use super::scope::Scope;
 use super::state::{Facts, Slot, State, ir_type};
 use crate::code::{NodeId, SlotType};
-use crate::config::config;
-use crate::interpreter::compiled::{self, Leaving};
-use crate::stack::Position;
-use crate::threads::{Request, offsets};
 
 /// A block that is not finished, and the state at its end.
 #[derive(Clone)]
@@ -33,17 +26,21 @@ impl Edge {
 
 /// A block that several paths lead to, with the slots that it takes as parameters.
 pub struct Join {
-    block: Block,
-    state: State,
-    parameters: Vec<usize>,
+    pub block: Block,
+    pub state: State,
+    pub parameters: Vec<usize>,
 }
 
 impl Join {
     /// Whether all that the join assumes holds in `state`.
     pub fn admits(&self, state: &State) -> bool {
-        self.state.iter().zip(state.iter()).all(|(assumed, slot)| {
-            !assumed.is_usable() || assumed.facts.meet(slot.facts) == assumed.facts
-        })
+        let fits = |(index, (&assumed, &slot)): (usize, (&Slot, &Slot))| {
+            let needs_value = assumed.value.is_some() && !self.parameters.contains(&index);
+            !assumed.is_usable()
+                || slot.implies(assumed) && (!needs_value || slot.value == assumed.value)
+        };
+        self.state.iter().zip(state.iter()).enumerate().all(fits)
+            && self.state.recall.holds_in(&state.recall)
     }
 }
 
@@ -97,6 +94,7 @@ impl Builder<'_> {
         let mut join =
             Join { block: self.new_block(), state: edges[0].state.clone(), parameters: Vec::new() };
         join.state.room = edges.iter().map(|edge| edge.state.room).min().unwrap_or(0);
+        edges[1..].iter().for_each(|edge| join.state.recall.meet(&edge.state.recall));
         for index in 0..join.state.len() {
             let (first, slots) = (join.state[index], || edges.iter().map(|edge| edge.state[index]));
             if !first.is_usable() || slots().any(|slot| slot.kind != first.kind) {
@@ -126,7 +124,7 @@ impl Builder<'_> {
         true
     }
 
-    fn jump_to(&mut self, join: &Join) {
+    pub fn jump_to(&mut self, join: &Join) {
         for (index, slot) in join.state.iter().enumerate() {
             if slot.is_usable() && !slot.is_dirty {
                 self.flush_slot(index);
@@ -134,77 +132,5 @@ impl Builder<'_> {
         }
         let values: Vec<_> = join.parameters.iter().map(|&index| self.value(index)).collect();
         self.jump(join.block, &values);
-    }
-
-    /// Starts a loop. What it uses stays in registers, and everything else goes to the frame.
-    ///
-    /// `earlier` is a head of the same loop that has turned out to assume too much.
-    pub fn open_loop(
-        &mut self,
-        scope: &Scope,
-        places: &RangeInclusive<u32>,
-        earlier: Option<&Join>,
-    ) -> Join {
-        self.make_all();
-        self.state.room = 0;
-        let (mut is_read, mut is_written) =
-            (vec![false; self.state.len()], vec![false; self.state.len()]);
-        is_written[scope.first_operand()..].fill(true);
-        for node in places.clone().map(NodeId) {
-            match scope.flow.instruction(node) {
-                Instruction::Load(_, local) => is_read[scope.base + usize::from(local)] = true,
-                Instruction::Store(_, local) | Instruction::Increment(local, _) => {
-                    is_written[scope.base + usize::from(local)] = true
-                }
-                _ => {}
-            }
-        }
-        let mut join =
-            Join { block: self.new_block(), state: self.state.clone(), parameters: Vec::new() };
-        for (index, slot) in join.state.iter_mut().enumerate().filter(|(_, slot)| slot.is_usable())
-        {
-            let facts =
-                earlier.map_or(slot.facts, |earlier| earlier.state[index].facts.meet(slot.facts));
-            *slot = Slot {
-                value: None,
-                is_dirty: is_written[index],
-                facts: if is_written[index] { Facts::default() } else { facts },
-                ..*slot
-            };
-            if (is_read[index] || is_written[index]) && slot.facts.constant.is_none() {
-                join.parameters.push(index);
-                slot.value =
-                    Some(self.function.dfg.append_block_param(join.block, ir_type(slot.kind)));
-            }
-        }
-        self.jump_to(&join);
-        self.go_on_from(Edge { block: join.block, state: join.state.clone() });
-        join
-    }
-
-    /// Polls, and goes round the loop whose head is `node`.
-    pub fn repeat(&mut self, scope: &Scope, node: NodeId, head: &Join) {
-        let own = self.own_thread();
-        let (address, region) = (self.add(own, offsets::REQUESTS), self.regions.vm);
-        let requests = self.at().ins().atomic_load(types::I32, region, address);
-        let mask = self.int(types::I32, Request::POLL.bits().into());
-        let is_requested = match config().deoptimise_every {
-            Some(_) => mask,
-            None => self.at().ins().band(requests, mask),
-        };
-        let polling = self.cold_block();
-        self.aside(polling, |builder| {
-            builder.safepoint(
-                scope.site(Position::Exactly(node)),
-                Leaving::AfterPoll,
-                |builder, header, depth| {
-                    let own = builder.own_thread();
-                    builder.call_rust(compiled::poll as *const (), &[own, header, depth])
-                },
-            );
-            builder.jump_to(head);
-        });
-        self.branch_off(is_requested, polling);
-        self.jump_to(head);
     }
 }

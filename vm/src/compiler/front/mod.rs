@@ -5,6 +5,8 @@
 //! never has to find a reference in a register.
 
 mod arithmetic;
+mod arrays;
+mod branches;
 mod builder;
 mod calls;
 mod conditions;
@@ -13,12 +15,16 @@ mod gates;
 mod inlining;
 mod intrinsics;
 mod locks;
+mod loops;
 mod memory;
 mod merge;
 mod objects;
 mod pending;
+mod recall;
 mod scope;
 mod state;
+mod throws;
+mod vector;
 
 use cranelift_codegen::ir::Function;
 
@@ -32,12 +38,14 @@ use builder::Builder;
 /// Larger methods take Cranelift too long to be worth it.
 const LARGEST_METHOD: usize = 8000;
 
-/// The function, and the bodies that went into it. `None` if the body is to stay interpreted.
-pub fn build(
-    thread: &Thread,
-    unit: &'static Unit,
-    job: Job,
-) -> Option<(Function, Vec<&'static Body>)> {
+/// What went into a function.
+pub struct Contents {
+    pub bodies: Vec<&'static Body>,
+    pub vector_loops: usize,
+}
+
+/// `None` if the body is to stay interpreted.
+pub fn build(thread: &Thread, unit: &'static Unit, job: Job) -> Option<(Function, Contents)> {
     let (body, class) = (job.body, job.body.method().class());
     let is_watched = job.entry.is_none() && probes::are_calls_watched(class);
     if body.flow()?.len() > LARGEST_METHOD

@@ -1,4 +1,4 @@
-//! The bytecodes for fields, arrays, allocation, type tests and monitors.
+//! The bytecodes for fields, allocation, type tests and monitors.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
@@ -7,10 +7,12 @@ use fathom_classfile::{Instruction, Kind};
 use super::builder::{Builder, WORD, arguments};
 use super::control::Next;
 use super::memory::stored_type;
+use super::merge::Edge;
 use super::pending::ROOM;
+use super::recall::{Operand, Origin};
 use super::scope::Scope;
-use super::state::{Facts, ObjectId, Slot};
-use crate::classes::{self, Class, Field, TypeTest};
+use super::state::{Constant, Facts, ObjectId, Slot};
+use crate::classes::{Class, Field, TypeTest};
 use crate::code::Op;
 use crate::compiler::leaves;
 use crate::heap::layout;
@@ -31,11 +33,7 @@ impl Builder<'_> {
             I::ArrayLoad(kind) => self.load_element(scope, kind, base),
             I::ArrayStore(kind) => self.store_element(scope, kind, base),
             I::ArrayLength => {
-                let length =
-                    match self.constant_object(base).filter(|array| array.class().is_array()) {
-                        Some(array) => Slot::bits(Kind::Int, array.length() as u64),
-                        None => Slot::of(Kind::Int, self.length_of(scope, base)),
-                    };
+                let length = self.length_of(scope, base);
                 self.replace(base, length);
             }
             I::MonitorEnter | I::MonitorExit => {
@@ -47,7 +45,8 @@ impl Builder<'_> {
                 self.exit_if_zero(scope, has_worked);
                 self.state.truncate(base);
             }
-            I::NewMultiArray(index, _) => match scope.body.pool().resolved_class(index) {
+            I::NewMultiArray(index, dimensions) => match scope.body.pool().resolved_class(index) {
+                Some(class) if dimensions == 2 => self.allocate_rows(scope, class, base),
                 Some(class) => self.allocate_in_vm(scope, class, base),
                 None => return self.give_up(scope, Leaving::NeverRun),
             },
@@ -121,12 +120,12 @@ impl Builder<'_> {
         if field.is_static() { None } else { self.state[base].pending }
     }
 
-    fn holder(&mut self, scope: &Scope, field: &Field, base: usize) -> Value {
+    fn holder(&mut self, scope: &Scope, field: &Field, base: usize) -> Operand {
         if field.is_static() {
-            self.root_value(field.class().mirror_root())
-        } else {
-            self.non_null(scope, base)
+            return Operand::Constant(Constant::Object(field.class().mirror_root(), field.class()));
         }
+        self.check_non_null(scope, base);
+        self.operand(base)
     }
 
     pub fn get_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {
@@ -142,9 +141,17 @@ impl Builder<'_> {
         let slot =
             constant.and_then(|holder| self.fold_field(holder, field)).unwrap_or_else(|| {
                 let holder = self.holder(scope, field, base);
-                let slot =
-                    self.read(field.kind(), holder, field.offset(), field.access().is_volatile());
-                slot.knowing(Facts::declared(field.descriptor(), class.loader()))
+                let is_volatile = field.access().is_volatile();
+                let read = |builder: &mut Self| {
+                    let address = builder.locate(holder);
+                    let slot = builder.read(field.kind(), address, field.offset(), is_volatile);
+                    slot.knowing(Facts::declared(field.descriptor(), class.loader()))
+                };
+                if is_volatile {
+                    read(self)
+                } else {
+                    self.recalled(Origin::Field(holder, field), read)
+                }
             });
         self.replace(base, slot);
     }
@@ -160,91 +167,16 @@ impl Builder<'_> {
             let whole = self.copy(value);
             self.state[value] = self.narrowed(whole, Kind::Boolean);
         }
-        self.write(field.kind(), holder, field.offset(), value, field.access().is_volatile());
+        let address = self.locate(holder);
+        self.write(field.kind(), address, field.offset(), value, field.access().is_volatile());
+        self.note_store(Origin::Field(holder, field), field.kind(), value);
         self.state.truncate(base);
     }
 
-    fn length_of(&mut self, scope: &Scope, index: usize) -> Value {
-        let array = self.non_null(scope, index);
-        self.load(types::I32, self.regions.fixed, array, layout::LENGTH)
-    }
-
-    /// The address of the element, less the offset of the first.
-    fn element(&mut self, scope: &Scope, kind: Kind, base: usize) -> Value {
-        let (length, index) = (self.length_of(scope, base), self.value(base + 1));
-        let is_outside = self.at().ins().icmp(IntCC::UnsignedGreaterThanOrEqual, index, length);
-        self.exit_if(scope, is_outside);
-        let index = self.at().ins().uextend(WORD, index);
-        let (array, distance) =
-            (self.value(base), self.shift_left(index, stored_type(kind).bytes().ilog2()));
-        self.at().ins().iadd(array, distance)
-    }
-
-    fn load_element(&mut self, scope: &Scope, kind: Kind, base: usize) {
-        let slot = self.fold_element(kind, base).unwrap_or_else(|| {
-            let component = self.state[base]
-                .facts
-                .class
-                .and_then(Class::component)
-                .filter(|class| !class.is_primitive());
-            let address = self.element(scope, kind, base);
-            self.read(kind, address, layout::ELEMENTS, false)
-                .knowing(component.map(Facts::instance_of).unwrap_or_default())
-        });
-        self.replace(base, slot);
-    }
-
-    fn store_element(&mut self, scope: &Scope, kind: Kind, base: usize) {
-        let (address, value) = (self.element(scope, kind, base), base + 2);
-        let bytes = classes::primitive_array(Kind::Byte);
-        if kind == Kind::Reference {
-            self.check_store(scope, base, value);
-        } else if kind == Kind::Byte
-            && self.state[base].facts.class != Some(bytes)
-            && self.state[value].constant_bits().is_none_or(|bits| bits > 1)
-        {
-            // The same bytecode serves arrays of booleans, which keep one bit.
-            let (array, whole, one) =
-                (self.value(base), self.value(value), self.int(types::I32, 1));
-            let class = self.class_of(array);
-            let (is_bytes, bit) = (
-                self.compare_with(IntCC::Equal, class, bytes.header_word().into()),
-                self.at().ins().band(whole, one),
-            );
-            self.state[value] = Slot::of(Kind::Int, self.at().ins().select(is_bytes, whole, bit));
-        }
-        self.write(kind, address, layout::ELEMENTS, value, false);
-        self.state.truncate(base);
-    }
-
-    fn check_store(&mut self, scope: &Scope, array_index: usize, value_index: usize) {
-        let (array, value) = (self.state[array_index].facts, self.state[value_index].facts);
-        let component = array.class.filter(|_| array.is_exact).and_then(Class::component);
-        let takes_all = |component: &Class| {
-            component.superclass().is_none()
-                || value.class.is_some_and(|class| class.is_subtype_of(component))
-        };
-        if value.is_null() || component.is_some_and(takes_all) {
-            return;
-        }
-        let (array, element, done) =
-            (self.value(array_index), self.value(value_index), self.new_block());
-        let array_class = self.class_of(array);
-        let component = self.load(WORD, self.regions.fixed, array_class, Class::COMPONENT);
-        let object = classes::known::OBJECT.if_loaded().map_or(0, Class::header_word);
-        let takes_all = self.compare_with(IntCC::Equal, component, object.into());
-        self.branch_off(takes_all, done);
-        let is_null = self.is_zero(element);
-        self.branch_off(is_null, done);
-        let class = self.class_of(element);
-        let is_same = self.at().ins().icmp(IntCC::Equal, class, component);
-        let search = self.cold_block();
-        self.at().ins().brif(is_same, done, &[], search, &[]);
-        self.block = search;
-        let fits = self.call_rust(leaves::may_store as *const (), &[array, element]);
-        self.exit_if_zero(scope, fits);
-        self.jump(done, &[]);
-        self.block = done;
+    pub fn note_store(&mut self, origin: Origin, kind: Kind, index: usize) {
+        let is_whole = stored_type(kind).bytes() >= 4;
+        let stored = is_whole.then(|| self.copy(index));
+        self.state.recall.overwrite(origin, stored);
     }
 
     pub fn cast(&mut self, scope: &Scope, index: usize, class: &'static Class) {
@@ -356,6 +288,31 @@ impl Builder<'_> {
         self.replace(base, Slot::of(Kind::Reference, object).knowing(Facts::exactly(class)));
     }
 
+    fn allocate_rows(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        let arguments =
+            [self.own_thread(), self.address(class), self.value(base), self.value(base + 1)];
+        let array = self.call_rust(leaves::new_rows as *const (), &arguments);
+        let has_failed = self.is_zero(array);
+        let slow = self.allocate_in_vm_if(has_failed, scope, class, base);
+        self.replace(base, Slot::of(Kind::Reference, array).knowing(Facts::exactly(class)));
+        self.merge(vec![self.edge(), slow]);
+    }
+
+    fn allocate_in_vm_if(
+        &mut self,
+        condition: Value,
+        scope: &Scope,
+        class: &'static Class,
+        base: usize,
+    ) -> Edge {
+        let slow = self.cold_block();
+        self.branch_off(condition, slow);
+        self.aside(slow, |builder| {
+            builder.allocate_in_vm(scope, class, base);
+            builder.edge()
+        })
+    }
+
     /// Takes the object from the thread's buffer, which is zeroed already.
     pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
         if !class.is_array() && class.instance_size() <= ROOM && !allocations::are_sampled() {
@@ -381,13 +338,8 @@ impl Builder<'_> {
             self.load(WORD, regions.vm, own, offsets::BUFFER_END),
         );
         let end = self.at().ins().iadd(object, size);
-        let (is_full, refill) =
-            (self.at().ins().icmp(IntCC::UnsignedGreaterThan, end, limit), self.cold_block());
-        self.branch_off(is_full, refill);
-        let slow = self.aside(refill, |builder| {
-            builder.allocate_in_vm(scope, class, base);
-            builder.edge()
-        });
+        let is_full = self.at().ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+        let slow = self.allocate_in_vm_if(is_full, scope, class, base);
         self.store(regions.vm, end, own, offsets::BUFFER_TOP);
         let word = self.int(types::I32, class.header_word().into());
         self.store(regions.fixed, word, object, layout::CLASS);

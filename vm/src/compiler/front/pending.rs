@@ -122,9 +122,7 @@ impl Builder<'_> {
     /// The memory is zeroed, and young, so it needs no card mark.
     fn initialise_field(&mut self, object: Value, field: &Field, slot: Slot) {
         if slot.constant_bits() != Some(0) {
-            self.state.push(slot);
-            let value = self.value(self.state.len() - 1);
-            self.state.pop();
+            let value = self.value_of(slot);
             let stored = self.stored_form(value, field.kind());
             self.store(self.regions.heap, stored, object, field.offset());
         }

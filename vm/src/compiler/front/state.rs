@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use cranelift_codegen::ir::{Type, Value, types};
 use fathom_classfile::Kind;
 
+use super::recall::Recall;
 use crate::classes::{self, Class, Field, Loader};
 use crate::code::SlotType;
 use crate::heap::Root;
@@ -147,6 +148,15 @@ impl Slot {
         self.kind != SlotType::Unusable
     }
 
+    pub fn is_same_value(self, other: Self) -> bool {
+        self.value == other.value && self.facts.constant == other.facts.constant
+    }
+
+    /// Whether all that is known of `other` is known of this.
+    pub fn implies(self, other: Self) -> bool {
+        other.facts.meet(self.facts) == other.facts
+    }
+
     pub fn constant_bits(self) -> Option<u64> {
         if let Some(Constant::Bits(bits)) = self.facts.constant { Some(bits) } else { None }
     }
@@ -179,6 +189,7 @@ pub struct State {
     pub objects: Vec<Pending>,
     /// The bytes that the thread's buffer is sure to have for more pending objects.
     pub room: usize,
+    pub recall: Recall,
 }
 
 impl State {

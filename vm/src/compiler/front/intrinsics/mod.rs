@@ -15,6 +15,7 @@ use fathom_classfile::{Instruction, Kind};
 use super::builder::{Builder, WORD};
 use super::calls::Call;
 use super::control::Next;
+use super::recall::Parts;
 use super::state::{Facts, Slot, ir_type};
 use crate::classes::{Class, Method, Place, known};
 use crate::code::SlotType;
@@ -90,6 +91,8 @@ fn find(thread: &Thread, method: &'static Method) -> Option<Intrinsic> {
             ("Integer" | "Long", "reverseBytes") => ReverseBytes,
             ("Object", "getClass") => GetClass,
             ("Object", "hashCode") | ("System", "identityHashCode") => IdentityHash,
+            // A loop that spins must go on reading memory.
+            ("Thread", "onSpinWait") => Fence { is_full: false },
             ("Thread", "currentThread") => CurrentThread,
             ("System", "arraycopy") => CopyArray,
             ("Class", "isInstance") => IsInstance,
@@ -177,11 +180,13 @@ impl Builder<'_> {
             IsArray => Some(Slot::bits(Kind::Int, mirrored(self, base)?.is_array().into())),
             CopyArray => return Some(self.copy_array(call, method)),
             Fence { is_full: true } => {
+                self.state.recall.disturb(Parts::CONTENTS);
                 self.at().ins().fence();
                 None
             }
             // The processor keeps this order anyway. An atomic load makes the compiler keep it too.
             Fence { is_full: false } => {
+                self.state.recall.disturb(Parts::CONTENTS);
                 let (own, region) = (self.own_thread(), self.regions.heap);
                 self.at().ins().atomic_load(WORD, region, own);
                 None
@@ -303,17 +308,7 @@ impl Builder<'_> {
     fn shortcut(&mut self, call: Call, method: &'static Method, function: *const ()) -> Next {
         let mut arguments = vec![self.own_thread()];
         arguments.extend(self.arguments_of(call, method));
-        self.take_shortcut(call, method, function, &arguments)
-    }
-
-    fn take_shortcut(
-        &mut self,
-        call: Call,
-        method: &'static Method,
-        function: *const (),
-        arguments: &[Value],
-    ) -> Next {
-        let answer = self.call_rust(function, arguments);
+        let answer = self.call_rust(function, &arguments);
         let has_declined = self.compare_with(IntCC::Equal, answer, Answer::DECLINED);
         self.unless(has_declined, call, method, |builder| {
             let kind = Some(call.result).filter(|&kind| kind != Kind::Void)?;

@@ -5,12 +5,14 @@ use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value, types};
 use fathom_classfile::Kind;
 
 use crate::classes::Method;
-use crate::compiler::front::builder::{Builder, WORD};
+use crate::compiler::assumptions;
+use crate::compiler::front::builder::Builder;
 use crate::compiler::front::calls::Call;
 use crate::compiler::front::control::Next;
 use crate::compiler::front::memory::stored_type;
+use crate::compiler::front::recall::Parts;
 use crate::compiler::front::state::Slot;
-use crate::compiler::shortcuts;
+use crate::platform::guard;
 use crate::tool::raise::Topic;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,41 +69,52 @@ impl Builder<'_> {
         method: &'static Method,
         access: Access,
     ) -> Next {
-        let counter = self.int(WORD, Topic::Field.counter_address() as u64);
-        let is_watched = self.load(types::I32, self.regions.vm, counter, 0);
-        let (object, offset, first) =
-            (self.value(call.base + 1), self.value(call.base + 2), call.base + 4);
+        assumptions::depend_on_watchers(Topic::Field, self.root);
+        if Topic::Field.is_watched() {
+            return self.call_out_of_line(call, method);
+        }
+        let (object, offset) = (self.value(call.base + 1), self.value(call.base + 2));
+        if access.operation != Operation::Get {
+            self.state.recall.disturb(Parts::CONTENTS);
+        }
         let mut edges = Vec::new();
         if !self.state[call.base + 1].facts.is_non_null {
-            let (is_outside, outside) = (self.is_zero(object), self.cold_block());
+            let (is_outside, outside) = (self.is_zero(object), self.new_block());
             self.branch_off(is_outside, outside);
             edges.push(self.aside(outside, |builder| {
                 builder.access_outside_heap(call, method, access);
                 builder.edge()
             }));
         }
-        self.unless(is_watched, call, method, |builder| {
-            let address = builder.at().ins().iadd(object, offset);
-            builder.access_heap(access, address, first)
-        });
+        let address = self.at().ins().iadd(object, offset);
+        let result = self.access_heap(access, address, call.base + 4);
+        self.finish_intrinsic(call.base, result);
         edges.insert(0, self.edge());
         self.merge(edges);
         Next::Continue
     }
 
-    fn access_outside_heap(&mut self, call: Call, method: &'static Method, access: Access) -> Next {
-        let writes = access.operation == Operation::Put;
-        let is_plain = writes || access.operation == Operation::Get;
-        let Some(function) = shortcuts::outside_heap(access.kind, writes).filter(|_| is_plain)
-        else {
-            return self.call_out_of_line(call, method);
-        };
+    fn access_outside_heap(&mut self, call: Call, method: &'static Method, access: Access) {
+        let (ty, writes) = (stored_type(access.kind), access.operation == Operation::Put);
+        if access.kind == Kind::Reference || !writes && access.operation != Operation::Get {
+            self.function.layout.set_cold(self.block);
+            self.call_out_of_line(call, method);
+            return;
+        }
         let mut arguments = vec![self.value(call.base + 2)];
         if writes {
             let value = self.value(call.base + 4);
             arguments.push(self.as_integer(value));
         }
-        self.take_shortcut(call, method, function, &arguments)
+        let word = self.call_rust(guard::accessor(ty.bytes(), writes), &arguments);
+        let has_faulted = self.compare_with(IntCC::Equal, word, guard::FAULTED);
+        self.exit_if(call.scope, has_faulted);
+        let result = (!writes).then(|| {
+            let bits = self.convert(word, ty.as_int());
+            let stored = self.reinterpret(bits, ty);
+            Slot::of(access.kind, self.loaded(stored, access.kind))
+        });
+        self.finish_intrinsic(call.base, result);
     }
 
     fn access_heap(&mut self, access: Access, address: Value, first: usize) -> Option<Slot> {

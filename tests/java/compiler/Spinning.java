@@ -1,0 +1,15 @@
+/** A thread that reads a plain field for ever, and another at which a debugger stops meanwhile. */
+public class Spinning {
+    static boolean isDone;
+    static final long[] turns = new long[1];
+
+    public static void main(String[] arguments) throws InterruptedException {
+        Thread spinner = new Thread(() -> {
+            while (!isDone) turns[0]++;
+        });
+        spinner.start();
+        while (turns[0] < 1_000_000) Thread.yield();
+        spinner.join(); // spinning
+        System.out.println("ended");
+    }
+}

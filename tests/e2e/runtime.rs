@@ -14,6 +14,11 @@ fn reflection_describes_and_calls() {
 }
 
 #[test]
+fn a_full_collection_may_come_when_eden_is_brimful() {
+    program("Brimful").option("-Xmx4m").run_like_hotspot().expect_status(0);
+}
+
+#[test]
 fn method_handles_link_and_call() {
     program("Handles").run_like_hotspot().expect_status(0);
 }

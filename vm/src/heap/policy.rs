@@ -1,5 +1,7 @@
 //! How large eden is and when the old space is collected. Decisions rest on sizes, never on a clock.
 
+use super::layout::ALIGNMENT;
+
 /// An average that follows recent samples, and is the plain mean while there are few.
 #[derive(Clone, Copy, Default)]
 struct WeightedAverage {
@@ -64,9 +66,10 @@ impl Policy {
         used + request + self.working_room() <= self.max_heap
     }
 
+    /// In whole words: the last buffer takes what is left, and a full collection maps eden by words.
     pub fn eden_size(&self, used: usize) -> usize {
         let free = self.max_heap.saturating_sub(used);
-        self.eden.min(free - free / 4)
+        self.eden.min(free - free / 4) / ALIGNMENT * ALIGNMENT
     }
 
     pub fn survivor_size(&self) -> usize {

@@ -5,6 +5,8 @@ use super::error::{LaunchError, Result};
 use super::words::{LAUNCHER_VARIABLE, Words, split_variable};
 use super::{Action, Host, Launch, Options, Program, Stream};
 
+const OPTIONS_FILE: &str = "-XX:VMOptionsFile=";
+
 pub(super) fn parse(arguments: Vec<String>, host: &dyn Host) -> Result<Launch> {
     let mut launch = Launch {
         action: Action::Usage,
@@ -62,6 +64,17 @@ impl Parser<'_> {
         self.launch.notices.push(format!("Picked up {name}: {text}"));
         let words = split_variable(&text)
             .ok_or_else(|| LaunchError::Option(format!("Unmatched quote in {name}")))?;
+        words.iter().try_for_each(|word| self.vm_option(word))
+    }
+
+    /// Applies a file that is written like such a variable.
+    fn apply_file(&mut self, path: &str) -> Result<()> {
+        let refuse = |problem| LaunchError::Option(format!("{problem} options file '{path}'"));
+        let text = self.host.read(path).map_err(|_| refuse("Could not open"))?;
+        let words = split_variable(&text).ok_or_else(|| refuse("Unmatched quote in"))?;
+        if words.iter().any(|word| word.starts_with(OPTIONS_FILE)) {
+            return Err(refuse("Another options file is named in"));
+        }
         words.iter().try_for_each(|word| self.vm_option(word))
     }
 
@@ -229,6 +242,9 @@ impl Parser<'_> {
     }
 
     fn vm_option(&mut self, word: &str) -> Result<()> {
+        if let Some(path) = word.strip_prefix(OPTIONS_FILE) {
+            return self.apply_file(path);
+        }
         self.has_class_path |= word.starts_with("-Djava.class.path=");
         self.launch.options.apply(word, &mut self.launch.notices)
     }

@@ -84,6 +84,9 @@ pub struct Options {
     pub tuning: Tuning,
     /// HotSpot's options that were accepted and have no effect.
     pub ignored: Vec<String>,
+    /// Words that are no option. The first is an error, unless `-XX:+IgnoreUnrecognizedVMOptions` is given.
+    pub(super) unrecognised: Vec<String>,
+    pub(super) ignores_unrecognised: bool,
     /// Every option's word, as `RuntimeMXBean.getInputArguments` lists them.
     pub vm_arguments: Vec<String>,
 }
@@ -177,6 +180,10 @@ impl Options {
             } else if !name.is_empty() {
                 self.properties.set(name, value);
             }
+        } else if let Some(sign) = word.strip_suffix("IgnoreUnrecognizedVMOptions")
+            && matches!(sign, "-XX:+" | "-XX:-")
+        {
+            self.ignores_unrecognised = sign == "-XX:+";
         } else if let Some(flag) = word.strip_prefix("-XX:") {
             if let Some(option) = tuning::short_form(flag) {
                 self.size(&option)?;
@@ -194,7 +201,7 @@ impl Options {
             || self.policy_option(word)?
             || self.colon_option(word)?)
         {
-            return Err(LaunchError::Option(format!("Unrecognized option: {word}")));
+            self.unrecognised.push(word.to_owned());
         }
         Ok(())
     }
@@ -346,6 +353,9 @@ impl Options {
 
     /// Settles what depends on all the options together.
     pub(super) fn finish(&mut self, host: &dyn Host) -> Result<()> {
+        if let Some(word) = self.unrecognised.first().filter(|_| !self.ignores_unrecognised) {
+            return Err(LaunchError::Option(format!("Unrecognized option: {word}")));
+        }
         self.properties.set_default("java.class.path", "");
         self.properties.set_default("sun.java.launcher", "SUN_STANDARD");
         if let Some(size) = self.flags.max_direct_memory {

@@ -144,6 +144,24 @@ fn argument_files_have_quotes_comments_and_continued_lines() {
 }
 
 #[test]
+fn an_options_file_stands_for_its_words() {
+    let files = &[("options", "-Da='x y'\n-Db=1\n"), ("nested", "-XX:VMOptionsFile=options")];
+    let host = Fake { variables: &[], files };
+    let launch = host.parse("-Da=0 -XX:VMOptionsFile=options -Db=2 Main").unwrap();
+    assert_eq!(launch.options.vm_arguments, ["-Da=0", "-Da=x y", "-Db=1", "-Db=2"]);
+    assert!(host.parse("-XX:VMOptionsFile=nested Main").is_err());
+}
+
+#[test]
+fn unknown_options_can_be_ignored_from_anywhere_on_the_line() {
+    let line = "-Xfoo --bar=1 -XX:+IgnoreUnrecognizedVMOptions -baz";
+    assert_eq!(parse(&format!("{line} Main")).action, Action::Run(Program::Class("Main".into())));
+    assert!(
+        Fake::default().parse(&format!("{line} -XX:-IgnoreUnrecognizedVMOptions Main")).is_err()
+    );
+}
+
+#[test]
 fn module_options_become_properties() {
     let line = "-p mods --add-opens a/b=c --add-opens=d/e=f --patch-module m=x:y -javaagent:a.jar \
                 --add-modules ALL-MODULE-PATH -Djdk.module.path=forged -m m/a.B";
@@ -254,6 +272,7 @@ fn wrong_options_are_explained() {
         ("--add-modules= Main", "Error: --add-modules= requires modules to be specified"),
         ("--patch-module x Main", "Missing '=' in --patch-module specification"),
         ("@nope", "Error: could not open `nope'"),
+        ("-XX:VMOptionsFile=nope Main", "Could not open options file 'nope'"),
         ("-Xmx0", "Invalid maximum heap size: -Xmx0"),
         ("-Xmx-1", "Invalid maximum heap size: -Xmx-1"),
         ("-Xmx99999999999t", "Invalid maximum heap size: -Xmx99999999999t"),

@@ -70,6 +70,7 @@ public class Monitors {
                 released.await();
             }
         });
+        System.out.println(owner.getStackTrace()[0]);
         Thread entering = startUntil(Thread.State.BLOCKED, "dumped entering", () -> {
             synchronized (LOCK) {
                 System.out.println("entered");

@@ -222,7 +222,11 @@ impl Body {
     /// Hidden frames count for debuggers, and are left out of stack traces.
     pub fn is_hidden(&self) -> bool {
         *self.is_hidden.get_or_init(|| {
-            self.method.class.is_hidden()
+            // HotSpot has no frame for this method.
+            let is_yield = self.method.name() == "doYield"
+                && self.method.class.is_boot_class("jdk/internal/vm/Continuation");
+            is_yield
+                || self.method.class.is_hidden()
                 || self.method.has_jdk_annotation("Ljdk/internal/vm/annotation/Hidden;")
         })
     }

@@ -2,7 +2,7 @@
 
 use fathom_debugger::Session;
 use fathom_debugger::protocol::commands::thread_reference::{
-    ForceEarlyReturn, Interrupt, Resume, Status, Suspend, SuspendCount,
+    ForceEarlyReturn, Interrupt, Resume, Status, Suspend, SuspendCount, ThreadGroup,
 };
 use fathom_debugger::protocol::{ErrorCode, SuspendStatus, ThreadId};
 
@@ -39,6 +39,16 @@ async fn only_a_live_thread_can_be_interrupted() {
         let thread = session.static_thread("Lives", name).await;
         let refusal = session.connection().send(Interrupt { thread }).await.unwrap_err();
         assert_eq!(refusal.code(), Some(ErrorCode::INVALID_THREAD));
+    }
+}
+
+#[tokio::test]
+async fn a_thread_has_a_group_until_it_ends() {
+    let session = Program::compile("debug/Lives").debug_to("first").await;
+    for (name, has_group) in [("unstarted", true), ("ended", false)] {
+        let thread = session.static_thread("Lives", name).await;
+        let group = session.connection().send(ThreadGroup { thread }).await.unwrap();
+        assert_eq!(!group.is_null(), has_group, "{name}");
     }
 }
 

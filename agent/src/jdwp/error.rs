@@ -14,11 +14,13 @@ pub enum Error {
     )]
     Option(String),
     #[error(
-        "cannot listen for a debugger at {address}: {source}. Choose another address=, or port 0 for any free one"
+        "cannot listen for a debugger at {address}: {source}. \
+         Choose another address=, or port 0 for any free one"
     )]
     Listen { address: String, source: io::Error },
     #[error(
-        "cannot connect to a debugger at {address}: {source}. Start the debugger first, or wait for it with server=y"
+        "cannot connect to a debugger at {address}: {source}. \
+         Start the debugger first, or wait for it with server=y"
     )]
     Connect { address: String, source: io::Error },
     #[error("cannot talk to the debugger at {address}: {source}")]

@@ -90,6 +90,16 @@ pub enum Interest {
     VmDeath,
 }
 
+impl Interest {
+    /// The field whose writes, or whose reads, this is an interest in.
+    pub(super) fn field(&self, writes: bool) -> Option<&'static Field> {
+        match (self, writes) {
+            (Self::FieldAccess(field), false) | (Self::FieldWrite(field), true) => Some(field),
+            _ => None,
+        }
+    }
+}
+
 /// One user of the interface. Several may be active at once.
 #[derive(Clone)]
 pub struct Tool(Arc<Shared>);

@@ -9,7 +9,7 @@ use fathom_classfile::Instruction;
 
 use super::interest::passes;
 use super::registry::{self, Subject, Topic};
-use super::{Body, Class, Gate, Interest, Method, Scope, Thread, step};
+use super::{Body, Class, Field, Gate, Interest, Method, Scope, Thread, step};
 use crate::classes;
 use crate::code::{Code, Form, NodeId};
 use crate::compiler;
@@ -87,12 +87,11 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
     let Some((index, writes)) = field_use(instruction) else { return false };
     let Some(member) = body.file().pool.member(index) else { return false };
     let resolved = body.pool().resolved_field(index);
-    registry::any(Subject::FieldName(member.name), |interest| match (interest, writes) {
-        (Interest::FieldAccess(field), false) | (Interest::FieldWrite(field), true) => {
-            resolved.map_or(field.descriptor() == member.descriptor, |resolved| resolved == *field)
-        }
-        _ => false,
-    })
+    let is_meant = |field: &Field| {
+        resolved.map_or(field.descriptor() == member.descriptor, |resolved| resolved == field)
+    };
+    let name = Subject::FieldName(member.name);
+    registry::any(name, |interest| interest.field(writes).is_some_and(is_meant))
 }
 
 /// What a gate's instance is compared with.
@@ -119,17 +118,8 @@ pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Com
         } else {
             Compared::Operand(flow.operand_count(node))
         };
-        let is_wanted = |interest: &Interest| match (interest, writes) {
-            (Interest::FieldAccess(watched), false) | (Interest::FieldWrite(watched), true) => {
-                *watched == field
-            }
-            _ => false,
-        };
-        gates.extend(
-            registry::find(Subject::FieldName(field.name()), is_wanted)
-                .iter()
-                .map(|watch| (watch.gate.clone(), object)),
-        );
+        let watches = registry::find_for_field(field, writes);
+        gates.extend(watches.iter().map(|watch| (watch.gate.clone(), object)));
     }
     Some(gates)
 }

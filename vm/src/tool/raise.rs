@@ -138,23 +138,12 @@ fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) ->
     let operand = |from_top, kind| unsafe { frame.operand_value(thread, from_top, kind) };
     let object =
         has_object.then(|| operand(value_slots + 1, Kind::Reference)).and_then(Value::object);
-    match writes.then(|| operand(value_slots, field.kind())) {
-        _ if has_object && object.is_none() => {}
-        Some(value) => field_write(thread, field, object, value),
-        None => field_access(thread, field, object),
+    // A null object throws instead.
+    if object.is_some() == has_object {
+        let written = writes.then(|| operand(value_slots, field.kind()));
+        field_used(thread, field, object, written);
     }
     Ok(())
-}
-
-fn field_watchers(
-    thread: &Thread,
-    field: &Field,
-    object: Option<Handle>,
-    is_wanted: impl Fn(&Interest) -> bool,
-) -> Vec<Arc<Watch>> {
-    let mut watches = registry::find(Subject::FieldName(field.name()), is_wanted);
-    watches.retain(|watch| watch.gate.admits(thread, || object));
-    watches
 }
 
 pub fn any_field_watched() -> bool {
@@ -162,13 +151,7 @@ pub fn any_field_watched() -> bool {
 }
 
 pub fn field_access(thread: &mut Thread, field: &'static Field, object: Option<Handle>) {
-    let Some(location) = here(thread) else { return };
-    let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldAccess(watched) if *watched == field);
-    tell(
-        thread,
-        field_watchers(thread, field, object, is_wanted),
-        Event::FieldAccess { location, field, object },
-    );
+    field_used(thread, field, object, None);
 }
 
 pub fn field_write(
@@ -177,13 +160,23 @@ pub fn field_write(
     object: Option<Handle>,
     value: Value,
 ) {
+    field_used(thread, field, object, Some(value));
+}
+
+fn field_used(
+    thread: &mut Thread,
+    field: &'static Field,
+    object: Option<Handle>,
+    written: Option<Value>,
+) {
     let Some(location) = here(thread) else { return };
-    let is_wanted = |interest: &Interest| matches!(interest, Interest::FieldWrite(watched) if *watched == field);
-    tell(
-        thread,
-        field_watchers(thread, field, object, is_wanted),
-        Event::FieldWrite { location, field, object, value },
-    );
+    let mut watches = registry::find_for_field(field, written.is_some());
+    watches.retain(|watch| watch.gate.admits(thread, || object));
+    let event = match written {
+        Some(value) => Event::FieldWrite { location, field, object, value },
+        None => Event::FieldAccess { location, field, object },
+    };
+    tell(thread, watches, event);
 }
 
 /// The top frame, which is flagged, is about to return this value or to pass an exception on.

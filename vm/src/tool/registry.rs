@@ -144,3 +144,8 @@ pub fn any(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> bool {
         .get(&subject)
         .is_some_and(|watches| watches.iter().any(|watch| is_wanted(&watch.interest)))
 }
+
+/// The watches on the writes, or on the reads, of a field.
+pub fn find_for_field(field: &'static Field, writes: bool) -> Vec<Arc<Watch>> {
+    find(Subject::FieldName(field.name()), |interest| interest.field(writes) == Some(field))
+}

@@ -25,30 +25,17 @@ fn set_values(cx: &mut Context, command: SetValues) -> Result<()> {
     cx.set_fields(cx.class(command.class)?, None, &command.values)
 }
 
-fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
-    let InvokeMethod { class, thread, method, arguments, options } = command;
-    let invoke = Invoke {
-        thread,
-        kind: InvokeKind::Static,
-        class,
-        object: ObjectId::NULL,
-        method,
-        arguments,
-        options,
-    };
-    invoke.start(cx, Stop::AtEvent)
+pub(super) fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
+    start(cx, InvokeKind::Static, command)
 }
 
 fn new_instance(cx: &mut Context, command: NewInstance) -> Result<()> {
     let NewInstance { class, thread, method, arguments, options } = command;
-    let invoke = Invoke {
-        thread,
-        kind: InvokeKind::New,
-        class,
-        object: ObjectId::NULL,
-        method,
-        arguments,
-        options,
-    };
-    invoke.start(cx, Stop::AtEvent)
+    start(cx, InvokeKind::New, InvokeMethod { class, thread, method, arguments, options })
+}
+
+fn start(cx: &mut Context, kind: InvokeKind, command: InvokeMethod) -> Result<()> {
+    let InvokeMethod { class, thread, method, arguments, options } = command;
+    let object = ObjectId::NULL;
+    Invoke { thread, kind, class, object, method, arguments, options }.start(cx, Stop::AtEvent)
 }

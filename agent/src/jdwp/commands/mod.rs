@@ -105,7 +105,8 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
 /// Runs a command and answers it.
 pub fn serve(session: &Arc<Session>, thread: &mut Thread, packet: CommandPacket) -> Next {
     thread.scope(|thread| {
-        let mut cx = Context { session, ids: &session.ids, thread, packet: packet.id, next: Next::Continue };
+        let ids = &session.ids;
+        let mut cx = Context { session, ids, thread, packet: packet.id, next: Next::Continue };
         let outcome = guarded(|| {
             let handler = HANDLERS.0.get(&packet.command).ok_or(ErrorCode::NOT_IMPLEMENTED)?;
             session.settle(cx.thread);

@@ -228,6 +228,11 @@ fn applies_to(modifier: &Modifier, kind: EventKind) -> bool {
     }
 }
 
+/// The VM can test for a thread only while it is alive.
+fn live_id(thread: &Thread, object: &Weak) -> Option<tool::ThreadId> {
+    Some(inspect::live_thread(thread, object.upgrade(thread)?).ok()??.id())
+}
+
 /// Where the VM need look. A count must see all that reaches it, so the filters after one do not narrow this.
 pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
     let mut scope = Scope::default();
@@ -236,12 +241,7 @@ pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
         match filter {
             Filter::Count(_) => break,
             Filter::Class(test) => tests.push(test.clone()),
-            Filter::Thread(object) => {
-                let live = object
-                    .upgrade(thread)
-                    .and_then(|object| inspect::live_thread(thread, object).ok()?);
-                scope.thread = live.map(|live| live.id()).or(scope.thread);
-            }
+            Filter::Thread(object) => scope.thread = live_id(thread, object).or(scope.thread),
             _ => {}
         }
     }
@@ -274,10 +274,7 @@ pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
                 gate.ignores_caught |= !caught;
             }
             Filter::Thread(object) if gate.thread.is_none() => {
-                let live = object
-                    .upgrade(thread)
-                    .and_then(|object| inspect::live_thread(thread, object).ok()?);
-                gate.thread = live.map(|live| live.id());
+                gate.thread = live_id(thread, object);
                 may_count &= gate.thread.is_some();
             }
             Filter::Instance(object) if gate.instance.is_none() => {

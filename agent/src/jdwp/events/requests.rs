@@ -134,7 +134,10 @@ impl Requests {
     }
 
     pub fn clear_breakpoints_in(&self, session: &Session, thread: &mut Thread, classes: &[&Class]) {
-        let is_inside = |filter: &Filter| matches!(filter, Filter::Location(method, _) if classes.contains(&method.class()));
+        let is_inside = |filter: &Filter| match filter {
+            Filter::Location(method, _) => classes.contains(&method.class()),
+            _ => false,
+        };
         self.clear_where(session, thread, |request| {
             request.kind == EventKind::Breakpoint && request.filters.iter().any(is_inside)
         });

@@ -45,11 +45,11 @@ pub fn thread_status(thread: &Thread, object: Handle) -> Result<Status> {
 /// A thread that has ended has none.
 pub fn thread_group(thread: &Thread, object: Handle) -> Result<Option<Handle>> {
     let object = Category::Thread.open(thread, object)?;
-    if !threads::lifecycle::is_virtual(object) {
-        return Ok(thread.handle_of(THREAD_GROUP.get_ref(object)));
-    }
     if Status::of(object) == Status::Terminated {
         return Ok(None);
+    }
+    if !threads::lifecycle::is_virtual(object) {
+        return Ok(thread.handle_of(THREAD_GROUP.get_ref(object)));
     }
     // The JDK makes their group when it first needs it.
     let group =

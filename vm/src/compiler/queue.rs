@@ -1,5 +1,6 @@
 //! The compiler's thread, and the work that waits for it. The thread starts with the first job.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Once};
 use std::time::Instant;
@@ -51,11 +52,24 @@ pub fn submit(thread: &Thread, job: Job) {
 fn serve(thread: &mut Thread) {
     loop {
         let job = thread.blocking(next_job);
-        let Some(prepared) = thread.scope(|thread| prepare(thread, job)) else { continue };
-        if let Some(ready) = thread.blocking(|| generate(prepared)) {
+        let Some(prepared) = thread.scope(|thread| surviving(job, || prepare(thread, job))) else {
+            continue;
+        };
+        if let Some(ready) = thread.blocking(|| surviving(job, || generate(prepared))) {
             ready.install(job);
         }
     }
+}
+
+/// A fault in the compiler costs one method its speed. Unwinding further would leave safepoints waiting.
+fn surviving<T>(job: Job, step: impl FnOnce() -> Option<T>) -> Option<T> {
+    panic::catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| {
+        eprintln!(
+            "fathom: warning: the compiler has failed on {:?}, which stays interpreted",
+            job.body
+        );
+        None
+    })
 }
 
 /// The hottest first. A body goes on warming while it waits.

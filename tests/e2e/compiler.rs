@@ -4,9 +4,9 @@ use std::path::Path;
 
 use fathom_debugger::protocol::commands::{class_type, reference_type};
 use fathom_debugger::protocol::{EventKind, Modifier, ReferenceTypeId, UntaggedFields, Value};
-use fathom_debugger::{Action, Spot, Step};
+use fathom_debugger::{Action, Halt, Output, Spot, Step};
 
-use crate::support::{Program, SessionExt, generated, generated_loops};
+use crate::support::{Program, SessionExt, TIMEOUT, generated, generated_loops};
 
 pub const TURNS: i32 = 3_000_000;
 
@@ -69,13 +69,18 @@ async fn a_late_request_hears_of_exceptions_that_compiled_code_was_catching() {
 #[tokio::test]
 async fn a_loop_that_has_hoisted_a_field_sees_the_debugger_write_it() {
     let program = Program::compile("compiler/Spinning").vm_option("-XX:+CompileEverything");
-    let mut session = program.debug_to("spinning").await;
+    let mut session = program.debug().await;
+    session.resume().await.unwrap();
+    let is_spinning = |output: &Output| output.stdout_text().contains("spinning").then_some(());
+    session.process().unwrap().wait_for_output(TIMEOUT, is_spinning).await.unwrap();
     let (class, vm) =
         (session.classes_named("Spinning").await.unwrap()[0].id, session.connection());
     let is_done = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
     let values = UntaggedFields::new(&[(is_done, Value::Boolean(true))]);
     vm.send(class_type::SetValues { class, values }).await.unwrap();
-    assert_eq!(session.finish().await, "ended\n");
+    assert!(
+        matches!(session.wait().await.unwrap(), Halt::Exited(Some(status)) if status.success())
+    );
 }
 
 #[test]
@@ -107,6 +112,17 @@ fn what_is_hot_is_compiled_with_its_callees_inlined() {
         |line: &&str| line.contains("Hot.main (loop at") && line.contains("2 methods inlined");
     assert!(run.stderr.lines().any(|line| is_the_loop(&line)), "{}", run.stderr);
     assert_eq!(run.stdout, format!("{} kept\n", total_of_all_but_the_last() - 1));
+}
+
+#[tokio::test]
+async fn loops_within_inlined_loops_are_not_peeled_level_upon_level() {
+    let vm = Program::compile("compiler/Nested").vm_option("-XX:+PrintCompilation").spawn().await;
+    let size = |output: &Output| {
+        let log = output.stderr_text();
+        log.split_once("Nested.level1: ")?.1.split_once(" bytes")?.0.parse::<u32>().ok()
+    };
+    // A level takes some 500 bytes, so seven that each doubled the next would take over 60,000.
+    assert!(vm.wait_for_output(TIMEOUT, size).await.unwrap() < 20_000);
 }
 
 #[tokio::test]
@@ -142,7 +158,7 @@ fn calls_from_the_vm_dead_casts_contention_and_unloading_are_as_on_hotspot() {
         .vm_option("-XX:+CompileEverything")
         .run();
     // As `java -Xint` prints it. HotSpot's own compiler may hold on to the loader for a while.
-    assert_eq!(run.expect_status(0).stdout, "0\n300000\n277200\nunloaded true\n");
+    assert_eq!(run.expect_status(0).stdout, "0\n300000\n277200\nunloaded true\n2000 rows\n");
 }
 
 fn settled() -> Program {

@@ -112,6 +112,19 @@ public class Rarities {
         return counter.value;
     }
 
+    /** The size of the last array in bytes is just below 2^64. */
+    static int rowsUntilRefused() {
+        int[] rows = {2, 1_073_758_209}, columns = {3, 2_147_450_876};
+        int made = 0;
+        try {
+            for (int i = 0; ; i++) {
+                made += new long[rows[i / 1000]][columns[i / 1000]].length;
+            }
+        } catch (OutOfMemoryError expected) {
+            return made;
+        }
+    }
+
     public static void main(String[] arguments) throws Throwable {
         System.out.println(writesLostByCallsFromTheVm());
         System.out.println(castThatWouldFail());
@@ -119,5 +132,6 @@ public class Rarities {
         WeakReference<Object> loader = usePlugin();
         System.gc();
         System.out.println("unloaded " + loader.refersTo(null));
+        System.out.println(rowsUntilRefused() + " rows");
     }
 }

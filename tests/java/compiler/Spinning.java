@@ -1,4 +1,4 @@
-/** A thread that reads a plain field for ever, and another at which a debugger stops meanwhile. */
+/** A thread that reads a plain field for ever, unless a debugger writes it. */
 public class Spinning {
     static boolean isDone;
     static final long[] turns = new long[1];
@@ -9,7 +9,7 @@ public class Spinning {
         });
         spinner.start();
         while (turns[0] < 1_000_000) Thread.yield();
-        spinner.join(); // spinning
-        System.out.println("ended");
+        System.out.println("spinning");
+        spinner.join();
     }
 }

@@ -34,6 +34,11 @@ pub fn admit_write(thread: &mut Thread, field: &Field) {
     }
 }
 
+/// Has running loops read memory again, after a tool has written to it.
+pub fn publish_write(thread: &mut Thread) {
+    threads::stop_the_world_when_resumed(thread, |_| ());
+}
+
 /// The bodies whose code was shaped by who watched a topic.
 static SHAPED: Mutex<FxHashSet<(Topic, &'static Body)>> =
     Mutex::new(FxHashSet::with_hasher(FxBuildHasher));

@@ -12,6 +12,6 @@ mod sampling;
 mod shortcuts;
 mod unit;
 
-pub(crate) use assumptions::{admit, admit_watchers, admit_write};
+pub(crate) use assumptions::{admit, admit_watchers, admit_write, publish_write};
 pub(crate) use sampling::{count_calls, sample_call, sample_loop};
 pub(crate) use unit::{Unit, discard};

@@ -250,8 +250,8 @@ pub fn new_rows_in_buffer(
 ) -> Option<usize> {
     let row_class = class.component()?;
     let (spine_size, row_size) = (class.array_size(rows), row_class.array_size(columns));
-    let start =
-        unwatched_buffer(thread)?.take(rows.checked_mul(row_size)?.checked_add(spine_size)?)?;
+    let size = u32::try_from(rows.checked_mul(row_size)?).ok()? as usize + spine_size;
+    let start = unwatched_buffer(thread)?.take(size)?;
     // SAFETY: the memory is fresh, and has room for the arrays one after another.
     let array = |offset, class, length| unsafe { stamp_array(start + offset, class, length) };
     let spine = array(0, class, rows);

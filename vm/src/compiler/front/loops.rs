@@ -3,7 +3,7 @@
 //! A loop's *first* head assumes nothing about memory. If a turn reaches its end with no safepoint, and
 //! has loaded or checked something that the next would find unchanged, the body is translated again
 //! from a *steady* head, which assumes all that. A poll that stops leads back to the first head, so no
-//! assumption outlives a collection or a debugger's visit.
+//! assumption outlives a collection, or a write by a debugger.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -26,6 +26,8 @@ use crate::threads::{Request, offsets};
 
 /// In Cranelift's instructions. A longer turn gains too little from being there twice.
 const LONGEST_PEELED_TURN: usize = 1200;
+/// A unit of more instructions takes long enough to compile as it is.
+const LARGEST_PEELING_UNIT: usize = 30_000;
 
 /// The paths of one scope that are still open.
 #[derive(Default)]
@@ -64,21 +66,22 @@ impl Builder<'_> {
         };
         if let Some((node, edges)) = paths.peeled.take_if(is_turn_over) {
             self.merge(edges);
-            self.open_steady_head(paths.loops.get_mut(&node).expect("it has had a turn"));
-            return Some(node);
+            let open = paths.loops.get_mut(&node).expect("it has had a turn");
+            // An early way round was judged before the rest of the turn was known.
+            if self.is_worth_peeling(open) {
+                self.open_steady_head(open);
+                return Some(node);
+            }
+            self.start_over(scope, node, open);
         }
         let (node, mut edges) = paths.pending.pop_first()?;
         if scope.is_plain_return(node) && edges.len() > 1 {
             paths.pending.insert(node, edges.split_off(1));
         }
         if let Some(places) = scope.loops.get(&node) {
-            edges.extend(
-                paths
-                    .peeled
-                    .take_if(|(head, _)| *head == node)
-                    .into_iter()
-                    .flat_map(|(_, ends)| ends),
-            );
+            if let Some((_, ends)) = paths.peeled.take_if(|(head, _)| *head == node) {
+                edges.extend(ends);
+            }
             self.merge(edges);
             self.narrow(scope, node);
             let opened = self.open_loop(scope, places, paths.loops.get(&node));
@@ -109,11 +112,13 @@ impl Builder<'_> {
                     poll,
                 });
             }
-            _ => {
-                self.poll(scope, target, &open.first);
-                self.jump_to(&open.first);
-            }
+            _ => self.start_over(scope, target, open),
         }
+    }
+
+    fn start_over(&mut self, scope: &Scope, node: NodeId, open: &Loop) {
+        self.poll(scope, node, &open.first);
+        self.jump_to(&open.first);
     }
 
     fn progress(&self) -> Progress {
@@ -128,6 +133,7 @@ impl Builder<'_> {
         let now = self.progress();
         now.loops == open.start.loops
             && now.instructions - open.start.instructions <= LONGEST_PEELED_TURN
+            && now.instructions <= LARGEST_PEELING_UNIT
             && !self.is_cold(self.block)
             && !self.invariants(open).is_empty()
     }

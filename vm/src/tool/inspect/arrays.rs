@@ -37,7 +37,12 @@ pub fn elements(
 }
 
 /// Stores all of the values, or none if one does not fit.
-pub fn set_elements(thread: &Thread, array: Handle, first: usize, values: &[Value]) -> Result<()> {
+pub fn set_elements(
+    thread: &mut Thread,
+    array: Handle,
+    first: usize,
+    values: &[Value],
+) -> Result<()> {
     let array = Category::Array.open(thread, array)?;
     let component = array.class().component().ok_or(Error::Expected(Category::Array))?;
     let indices = range(array, first, values.len())?;
@@ -51,6 +56,7 @@ pub fn set_elements(thread: &Thread, array: Handle, first: usize, values: &[Valu
     for (index, value) in indices.zip(values) {
         value.store_in_element(thread, array, index);
     }
+    crate::compiler::publish_write(thread);
     Ok(())
 }
 

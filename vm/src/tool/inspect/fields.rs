@@ -22,6 +22,7 @@ pub fn set_field(
     check_value(thread, value, field.descriptor(), field.class().loader())?;
     crate::compiler::admit_write(thread, field);
     value.store_in_field(thread, holder.get(thread), field);
+    crate::compiler::publish_write(thread);
     Ok(())
 }
 

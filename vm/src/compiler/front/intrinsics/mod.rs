@@ -316,7 +316,8 @@ impl Builder<'_> {
         })
     }
 
-    /// Calls the real method if `condition` holds, and else takes the result of `shortcut`.
+    /// Calls the real method if `condition` holds, and else takes the result of `shortcut`. That may
+    /// write anywhere, since nothing that was recalled survives the merge with the call.
     fn unless(
         &mut self,
         condition: Value,

@@ -19,6 +19,14 @@ fn a_full_collection_may_come_when_eden_is_brimful() {
 }
 
 #[test]
+fn an_array_that_c_uses_again_and_again_ends_up_pinned() {
+    let run = program("Sipping").vm_option("-verbose:gc").run().expect_status(0);
+    assert!(run.stdout.ends_with("true\n"), "{}", run.stdout);
+    // An array is old after its second collection.
+    assert!((1..=2).contains(&run.stdout.matches("(CriticalArray)").count()), "{}", run.stdout);
+}
+
+#[test]
 fn method_handles_link_and_call() {
     program("Handles").run_like_hotspot().expect_status(0);
 }

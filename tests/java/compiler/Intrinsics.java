@@ -121,6 +121,7 @@ public class Intrinsics {
         report("classes", n -> new Object[] {
             anyClass().isInstance(n % 2 == 0 ? "text" : new int[0]), anyClass().isAssignableFrom(anyClass()),
             anyClass().isArray(), anyClass().isPrimitive(), anyClass().isInterface(),
+            anyClass().getModifiers(), anyClass().getSuperclass(),
         });
         report("arrays", n -> Array.newInstance(anyClass(), near(3)));
         report("rows", n -> {
@@ -134,6 +135,7 @@ public class Intrinsics {
             checksum.update(text(300).getBytes(StandardCharsets.UTF_8), near(3), near(200));
             return checksum.getValue();
         });
+        report("lengths", n -> Array.getLength(n % 7 == 0 ? anyClass() : new short[n]));
         report("references", n -> new WeakReference<Object>(CLASSES).refersTo(n % 2 == 0 ? CLASSES : null));
         report("mathematics", n -> new double[] {StrictMath.sin(n), StrictMath.log(n - 5), StrictMath.atan2(n, -3)});
         double[] edges = {0.0, -0.0, 1, -1, 2, 0.5, -2.5, Double.NaN, 1 / 0.0, -1 / 0.0};

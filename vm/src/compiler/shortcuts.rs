@@ -49,6 +49,7 @@ pub fn find(method: &Method) -> Option<*const ()> {
     Some(match (class?.1, method.name(), method.descriptor()) {
         ("Object", "clone", _) => clone as _,
         ("Array", "newArray", _) => new_array as _,
+        ("Array", "getLength", _) => array_length as _,
         ("System", "nanoTime", _) => nano_time as _,
         ("System", "currentTimeMillis", _) => current_time_millis as _,
         ("Class", "isInstance", _) => is_instance as _,
@@ -56,11 +57,13 @@ pub fn find(method: &Method) -> Option<*const ()> {
         ("Class", "isArray", _) => is_array as _,
         ("Class", "isPrimitive", _) => is_primitive as _,
         ("Class", "isInterface", _) => is_interface as _,
+        ("Class", "getModifiers", _) if method.is_native() => modifiers as _,
+        ("Class", "getSuperclass", _) => superclass as _,
         ("Math", "fma", "(DDD)D") => fused_double as _,
         ("Math", "fma", "(FFF)F") => fused_float as _,
         ("BigInteger", "implMultiplyToLen", _) => multiply as _,
         ("BigInteger", "implSquareToLen", _) => square as _,
-        ("StringLatin1", "equals", "([B[B)Z") => equals as _,
+        ("StringLatin1" | "StringUTF16", "equals", "([B[B)Z") => equals as _,
         ("StringLatin1", "compareTo", "([B[B)I") => compare as _,
         ("StringLatin1", "hashCode", "([B)I") => hash as _,
         ("StringLatin1", "indexOfChar", "([BII)I") => index_of_char as _,
@@ -70,6 +73,7 @@ pub fn find(method: &Method) -> Option<*const ()> {
         ("StringUTF16", "compress", "([CI[BII)I") => compress as _,
         ("StringCoding", "hasNegatives", "([BII)Z") => has_negatives as _,
         ("StringCoding", "countPositives", "([BII)I") => count_positives as _,
+        ("CRC32", "update", "(II)I") => checksum_byte as _,
         ("CRC32", "updateBytes0", _) => checksum as _,
         ("ArraysSupport", "vectorizedMismatch", _) => mismatch as _,
         ("Arrays", "fill", "([BB)V" | "([ZZ)V") => fill::<i8> as _,
@@ -104,6 +108,10 @@ extern "C" fn new_array(thread: Caller, component: Nullable, length: i32) -> Ans
     })
 }
 
+extern "C" fn array_length(_: Caller, array: Nullable) -> Answer {
+    Answer::of(|| Some(array.filter(|array| array.class().is_array())?.length() as i64))
+}
+
 extern "C" fn nano_time(_: Caller) -> Answer {
     Answer::of(|| Some(clock::monotonic_nanos()))
 }
@@ -131,6 +139,19 @@ extern "C" fn is_primitive(_: Caller, mirror: Nullable) -> Answer {
 
 extern "C" fn is_interface(_: Caller, mirror: Nullable) -> Answer {
     Answer::of(|| Some(mirrored(mirror)?.is_interface().into()))
+}
+
+extern "C" fn modifiers(_: Caller, mirror: Nullable) -> Answer {
+    Answer::of(|| Some(mirrored(mirror)?.modifiers().into()))
+}
+
+extern "C" fn superclass(thread: Caller, mirror: Nullable) -> Answer {
+    let thread = thread.token();
+    Answer::of(|| {
+        let class = mirrored(mirror)?;
+        let parent = class.superclass().filter(|_| !class.is_interface());
+        Some(parent.map_or(0, |parent| parent.mirror(&thread).address() as i64))
+    })
 }
 
 extern "C" fn fused_double(_: Caller, left: f64, right: f64, addend: f64) -> Answer {
@@ -336,4 +357,10 @@ extern "C" fn checksum(_: Caller, so_far: u32, bytes: Nullable, from: i32, count
         hasher.update(part(bytes, from, count)?);
         Some(hasher.finalize().into())
     })
+}
+
+extern "C" fn checksum_byte(_: Caller, so_far: u32, Low(byte): Low<u8>) -> Answer {
+    let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
+    hasher.update(&[byte]);
+    Answer(hasher.finalize().into())
 }

@@ -33,6 +33,8 @@ pub enum Placement {
 pub enum Cause {
     Allocation,
     Explicit,
+    /// A young array is to be made old, so that it can be pinned.
+    CriticalArray,
     Stress,
 }
 
@@ -147,6 +149,15 @@ impl Heap {
         None
     }
 
+    /// A young collection, unless the old space is due for a full one.
+    fn collect_early(&mut self, world: &World, cause: Cause) {
+        if self.policy.wants_full(self.retained(), 0) {
+            self.collect_full(world, cause, SoftReferences::Keep);
+        } else {
+            self.collect_young(world, cause);
+        }
+    }
+
     fn collect_young(&mut self, world: &World, cause: Cause) {
         let (started, before, allocated) =
             (Instant::now(), self.spaces.used(), self.spaces.eden.used());
@@ -163,6 +174,9 @@ impl Heap {
         tool::raise::collection_starting();
         full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
         self.policy.after_full(self.spaces.used());
+        // A program that is allocating will soon need the pages again.
+        let kept = if cause == Cause::Allocation { self.policy.full_threshold() } else { 0 };
+        self.spaces.trim_old(kept);
         self.totals.full_collections += 1;
         self.totals.full_time += started.elapsed();
         self.finish(Collector::Full, cause, before, started);
@@ -244,12 +258,10 @@ fn stress(thread: &mut Thread, period: u64) {
     if allocations.is_multiple_of(period) {
         in_pause(thread, |heap, world| {
             let vacated = heap.spaces.eden.range();
-            if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD)
-                || heap.policy.wants_full(heap.retained(), 0)
-            {
+            if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD) {
                 heap.collect_full(world, Cause::Stress, SoftReferences::Keep);
             } else {
-                heap.collect_young(world, Cause::Stress);
+                heap.collect_early(world, Cause::Stress);
             }
             // SAFETY: eden is empty. Poison makes a stale reference fail at once.
             unsafe { (vacated.start as *mut u8).write_bytes(0xDB, vacated.len()) };
@@ -260,6 +272,10 @@ fn stress(thread: &mut Thread, period: u64) {
 /// A full collection.
 pub fn collect(thread: &mut Thread, cause: Cause) {
     in_pause(thread, |heap, world| heap.collect_full(world, cause, SoftReferences::Keep));
+}
+
+pub fn collect_early(thread: &mut Thread, cause: Cause) {
+    in_pause(thread, |heap, world| heap.collect_early(world, cause));
 }
 
 /// Collects, then shows `visit` every object that is left, with the world still stopped.

@@ -259,8 +259,7 @@ fn slide(spaces: &mut Spaces, plan: &Plan) -> Vec<Range<usize>> {
             next = address + size;
         }
     }
-    spaces.memory.release(top..spaces.old.top);
-    spaces.old.top = top;
+    spaces.shrink_old(top);
     spaces.eden.top = spaces.eden.start;
     spaces.survivors.top = spaces.survivors.start;
     gaps

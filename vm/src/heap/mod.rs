@@ -25,7 +25,9 @@ pub(crate) use allocate::{
     new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer,
     register_for_finalisation, total_allocated,
 };
-pub(crate) use collect::{Cause, Pin, Usage, collect, each_object, initialise, reset_peak, usage};
+pub(crate) use collect::{
+    Cause, Pin, Usage, collect, collect_early, each_object, initialise, reset_peak, usage,
+};
 pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope};
 pub(crate) use object::{Obj, Primitive, layout};

@@ -76,6 +76,10 @@ impl Policy {
         self.eden / 4
     }
 
+    pub fn full_threshold(&self) -> usize {
+        self.full_threshold
+    }
+
     pub fn wants_full(&self, used: usize, request: usize) -> bool {
         used + request > self.full_threshold
     }

@@ -83,11 +83,13 @@ impl Space {
 }
 
 pub struct Spaces {
-    pub memory: Reservation,
+    memory: Reservation,
     cards: Reservation,
     /// For each old card, how many words before its start the object that covers it begins.
     card_starts: Reservation,
     pub old: Space,
+    /// The end of the old space's pages that may still be resident, if that lies past its top.
+    old_touched: usize,
     pub eden: Space,
     pub survivors: Space,
     /// The empty survivor space.
@@ -114,6 +116,7 @@ impl Spaces {
             cards,
             card_starts,
             old: Space::new(start, old),
+            old_touched: start,
             eden: Space::new(start + old, eden),
             survivors: Space::new(start + old + eden, survivor),
             spare: Space::new(start + old + eden + survivor, survivor),
@@ -129,6 +132,17 @@ impl Spaces {
         let address = self.old.take(size).expect("the old space has room for the whole heap");
         self.note_old_object(address..address + size);
         address
+    }
+
+    pub fn shrink_old(&mut self, top: usize) {
+        self.old_touched = self.old_touched.max(std::mem::replace(&mut self.old.top, top));
+    }
+
+    /// Gives the old space's unused pages back to the system, but for those in its first `kept` bytes.
+    pub fn trim_old(&mut self, kept: usize) {
+        let end = self.old.top.max(self.old.start + kept);
+        self.memory.release(end..self.old_touched);
+        self.old_touched = self.old_touched.min(end);
     }
 
     fn card_start(&self, card_address: usize) -> *mut u32 {

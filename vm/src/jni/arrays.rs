@@ -94,7 +94,12 @@ entry_points! {
         Ok(array_where(thread, array, "an array", |_| true)?.get(thread).length() as i32)
     }
 
-    fn new_of_objects(thread: &mut Thread, length: i32, component: Ref, initial: Ref) -> Result<Handle> {
+    fn new_of_objects(
+        thread: &mut Thread,
+        length: i32,
+        component: Ref,
+        initial: Ref,
+    ) -> Result<Handle> {
         let (length, component) = (expect_length(thread, length)?, component.class(thread)?);
         if component.is_primitive() {
             return Err(wrong_type(thread, component, "a class of objects"));
@@ -104,7 +109,8 @@ entry_points! {
         let array = heap::new_array(thread, class, length)?;
         if length > 0 && initial.peek(thread).is_some() {
             check_store(thread, class, 0, initial)?;
-            (0..length).for_each(|index| array.get(thread).set_element(index, initial.peek(thread)));
+            (0..length)
+                .for_each(|index| array.get(thread).set_element(index, initial.peek(thread)));
         }
         Ok(array)
     }

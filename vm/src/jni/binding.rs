@@ -114,11 +114,18 @@ fn register(thread: &mut Thread, class: &'static Class, registration: &Registrat
 }
 
 entry_points! {
-    fn register_natives(thread: &mut Thread, class: Ref, registrations: *const Registration, count: i32) -> i32 {
+    fn register_natives(
+        thread: &mut Thread,
+        class: Ref,
+        registrations: *const Registration,
+        count: i32,
+    ) -> i32 {
         // SAFETY: C passes that many.
         let registrations = unsafe { buffers::view(registrations, count.max(0) as usize) };
         let class = class.class(thread);
-        status(class.and_then(|class| registrations.iter().try_for_each(|each| register(thread, class, each))))
+        status(class.and_then(|class| {
+            registrations.iter().try_for_each(|each| register(thread, class, each))
+        }))
     }
 
     fn unregister_natives(thread: &mut Thread, class: Ref) -> i32 {

@@ -134,31 +134,68 @@ entry_points! {
         virtually(thread, object, method, Passed::List(*list))
     }
 
-    fn call_a(thread: &mut Thread, object: Ref, method: MethodId, array: *const u64) -> Result<Value> {
+    fn call_a(
+        thread: &mut Thread,
+        object: Ref,
+        method: MethodId,
+        array: *const u64,
+    ) -> Result<Value> {
         virtually(thread, object, method, Passed::Array(array))
     }
 
-    fn call_nonvirtual_v(thread: &mut Thread, object: Ref, _: Ref, method: MethodId, list: &VaList) -> Result<Value> {
+    fn call_nonvirtual_v(
+        thread: &mut Thread,
+        object: Ref,
+        _: Ref,
+        method: MethodId,
+        list: &VaList,
+    ) -> Result<Value> {
         nonvirtually(thread, object, method, Passed::List(*list))
     }
 
-    fn call_nonvirtual_a(thread: &mut Thread, object: Ref, _: Ref, method: MethodId, array: *const u64) -> Result<Value> {
+    fn call_nonvirtual_a(
+        thread: &mut Thread,
+        object: Ref,
+        _: Ref,
+        method: MethodId,
+        array: *const u64,
+    ) -> Result<Value> {
         nonvirtually(thread, object, method, Passed::Array(array))
     }
 
-    fn call_static_v(thread: &mut Thread, _: Ref, method: MethodId, list: &VaList) -> Result<Value> {
+    fn call_static_v(
+        thread: &mut Thread,
+        _: Ref,
+        method: MethodId,
+        list: &VaList,
+    ) -> Result<Value> {
         statically(thread, method, Passed::List(*list))
     }
 
-    fn call_static_a(thread: &mut Thread, _: Ref, method: MethodId, array: *const u64) -> Result<Value> {
+    fn call_static_a(
+        thread: &mut Thread,
+        _: Ref,
+        method: MethodId,
+        array: *const u64,
+    ) -> Result<Value> {
         statically(thread, method, Passed::Array(array))
     }
 
-    fn new_object_v(thread: &mut Thread, class: Ref, constructor: MethodId, list: &VaList) -> Result<Handle> {
+    fn new_object_v(
+        thread: &mut Thread,
+        class: Ref,
+        constructor: MethodId,
+        list: &VaList,
+    ) -> Result<Handle> {
         construct(thread, class, constructor, Passed::List(*list))
     }
 
-    fn new_object_a(thread: &mut Thread, class: Ref, constructor: MethodId, array: *const u64) -> Result<Handle> {
+    fn new_object_a(
+        thread: &mut Thread,
+        class: Ref,
+        constructor: MethodId,
+        array: *const u64,
+    ) -> Result<Handle> {
         construct(thread, class, constructor, Passed::Array(array))
     }
 }

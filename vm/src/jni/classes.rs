@@ -76,11 +76,18 @@ entry_points! {
         classes::initialise(thread, class).map(|()| class)
     }
 
-    fn define_class(thread: &mut Thread, name: Text, loader: Ref, bytes: *const u8, length: i32) -> Result<&'static Class> {
+    fn define_class(
+        thread: &mut Thread,
+        name: Text,
+        loader: Ref,
+        bytes: *const u8,
+        length: i32,
+    ) -> Result<&'static Class> {
         // SAFETY: C passes that many bytes.
         let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().leak();
         let name = name.nullable();
-        let origin = Origin { name: name.as_deref(), ..Origin::new(Loader::of(loader.peek(thread))) };
+        let origin =
+            Origin { name: name.as_deref(), ..Origin::new(Loader::of(loader.peek(thread))) };
         classes::define(thread, bytes, origin)
     }
 
@@ -98,31 +105,60 @@ entry_points! {
         Ok(thread.handle_of(class.mirror(thread).get_ref(&known::CLASS_MODULE)))
     }
 
-    fn get_method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Method> {
+    fn get_method_id(
+        thread: &mut Thread,
+        class: Ref,
+        name: Text,
+        descriptor: Text,
+    ) -> Result<&'static Method> {
         method_id(thread, class, name, descriptor, false)
     }
 
-    fn get_static_method_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Method> {
+    fn get_static_method_id(
+        thread: &mut Thread,
+        class: Ref,
+        name: Text,
+        descriptor: Text,
+    ) -> Result<&'static Method> {
         method_id(thread, class, name, descriptor, true)
     }
 
-    fn get_field_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Field> {
-        let (class, name, descriptor) = (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
-        let mut declared = class.lineage().filter_map(|class| class.declared_field(&name, &descriptor));
+    fn get_field_id(
+        thread: &mut Thread,
+        class: Ref,
+        name: Text,
+        descriptor: Text,
+    ) -> Result<&'static Field> {
+        let (class, name, descriptor) =
+            (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
+        let mut declared =
+            class.lineage().filter_map(|class| class.declared_field(&name, &descriptor));
         declared.find(|field| !field.is_static()).ok_or_else(|| {
-            thread.throw(Exception::NoSuchField, format_args!("{}.{name} {descriptor}", class.java_name()))
+            thread.throw(
+                Exception::NoSuchField,
+                format_args!("{}.{name} {descriptor}", class.java_name()),
+            )
         })
     }
 
-    fn get_static_field_id(thread: &mut Thread, class: Ref, name: Text, descriptor: Text) -> Result<&'static Field> {
-        let (class, name, descriptor) = (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
-        let field = resolve::find_field(class, &name, &descriptor).filter(|field| field.is_static());
+    fn get_static_field_id(
+        thread: &mut Thread,
+        class: Ref,
+        name: Text,
+        descriptor: Text,
+    ) -> Result<&'static Field> {
+        let (class, name, descriptor) =
+            (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
+        let field =
+            resolve::find_field(class, &name, &descriptor).filter(|field| field.is_static());
         field.ok_or_else(|| thread.throw(Exception::NoSuchField, name))
     }
 
     fn from_reflected_method(thread: &mut Thread, reflected: Ref) -> Result<MethodId> {
         let method = reflection::method_of(reflected.object(thread)?.get(thread));
-        method.map(|method| classes::initialise(thread, method.class()).map(|()| method)).transpose()
+        method
+            .map(|method| classes::initialise(thread, method.class()).map(|()| method))
+            .transpose()
     }
 
     fn from_reflected_field(thread: &mut Thread, reflected: Ref) -> Result<FieldId> {
@@ -130,11 +166,21 @@ entry_points! {
         field.map(|field| classes::initialise(thread, field.class()).map(|()| field)).transpose()
     }
 
-    fn to_reflected_method(thread: &mut Thread, _: Ref, method: MethodId, _: u8) -> Result<Option<Handle>> {
+    fn to_reflected_method(
+        thread: &mut Thread,
+        _: Ref,
+        method: MethodId,
+        _: u8,
+    ) -> Result<Option<Handle>> {
         method.map(|method| reflection::method_object(thread, method)).transpose()
     }
 
-    fn to_reflected_field(thread: &mut Thread, _: Ref, field: FieldId, _: u8) -> Result<Option<Handle>> {
+    fn to_reflected_field(
+        thread: &mut Thread,
+        _: Ref,
+        field: FieldId,
+        _: u8,
+    ) -> Result<Option<Handle>> {
         field.map(|field| reflection::field_object(thread, field)).transpose()
     }
 }

@@ -75,7 +75,8 @@ entry_points! {
     fn describe(thread: &mut Thread) {
         let is_silent = thread.has_pending(Exception::ThreadDeath);
         let Some(exception) = thread.take_exception().filter(|_| !is_silent) else { return };
-        let name = thread.object().and_then(|object| object.get(thread).get_ref(&known::THREAD_NAME));
+        let name =
+            thread.object().and_then(|object| object.get(thread).get_ref(&known::THREAD_NAME));
         let name = name.map(strings::to_rust).unwrap_or_default();
         // Standard error may be full or closed, and neither should stop anyone else.
         let _ = thread.blocking(|| write!(std::io::stderr(), "Exception in thread \"{name}\" "));

@@ -60,9 +60,16 @@ entry_points! {
         status(object.object(thread).and_then(|object| monitor::exit(thread, object)))
     }
 
-    fn new_direct_byte_buffer(thread: &mut Thread, address: *mut c_void, capacity: i64) -> Result<Handle> {
+    fn new_direct_byte_buffer(
+        thread: &mut Thread,
+        address: *mut c_void,
+        capacity: i64,
+    ) -> Result<Handle> {
         let Ok(capacity) = i32::try_from(capacity) else {
-            return Err(thread.throw(Exception::IllegalArgument, format_args!("a buffer cannot hold {capacity} bytes")));
+            return Err(thread.throw(
+                Exception::IllegalArgument,
+                format_args!("a buffer cannot hold {capacity} bytes"),
+            ));
         };
         crate::release::new_direct_buffer(thread, address as usize, capacity)
     }
@@ -72,10 +79,12 @@ entry_points! {
     }
 
     fn get_direct_buffer_address(thread: &mut Thread, buffer: Ref) -> Option<*mut c_void> {
-        direct_buffer(thread, buffer).map(|buffer| buffer.get::<i64>(&BUFFER_ADDRESS) as *mut c_void)
+        direct_buffer(thread, buffer)
+            .map(|buffer| buffer.get::<i64>(&BUFFER_ADDRESS) as *mut c_void)
     }
 
     fn get_direct_buffer_capacity(thread: &mut Thread, buffer: Ref) -> i64 {
-        direct_buffer(thread, buffer).map_or(-1, |buffer| buffer.get::<i32>(&BUFFER_CAPACITY).into())
+        direct_buffer(thread, buffer)
+            .map_or(-1, |buffer| buffer.get::<i32>(&BUFFER_CAPACITY).into())
     }
 }

@@ -79,7 +79,9 @@ entry_points! {
         let ref_type = match Root::find(slot).map(Root::strength) {
             Some(Strength::Weak) => RefType::Weak,
             Some(_) => RefType::Global,
-            None if context.handles.contains(slot) || context.stack.contains(slot as usize) => RefType::Local,
+            None if context.handles.contains(slot) || context.stack.contains(slot as usize) => {
+                RefType::Local
+            }
             None => RefType::Invalid,
         };
         ref_type as i32

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::critical::Region;
+use super::critical::{Copies, Region};
 use crate::heap::Scope;
 use crate::threads::Thread;
 
@@ -13,6 +13,7 @@ pub struct NativeState {
     /// How many of those belong to native methods further out.
     inherited: Cell<usize>,
     pub(super) critical_regions: RefCell<Vec<Region>>,
+    pub(super) critical_copies: Copies,
 }
 
 impl Thread {

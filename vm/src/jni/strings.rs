@@ -82,14 +82,26 @@ entry_points! {
         unsafe { buffers::free(copy) }
     }
 
-    fn get_region(thread: &mut Thread, string: Ref, start: i32, length: i32, buffer: *mut u16) -> Result<()> {
+    fn get_region(
+        thread: &mut Thread,
+        string: Ref,
+        start: i32,
+        length: i32,
+        buffer: *mut u16,
+    ) -> Result<()> {
         let units = region(thread, string, start, length)?;
         // SAFETY: C passes room for the region.
         unsafe { buffers::fill(buffer, &units) };
         Ok(())
     }
 
-    fn get_utf_region(thread: &mut Thread, string: Ref, start: i32, length: i32, buffer: *mut u8) -> Result<()> {
+    fn get_utf_region(
+        thread: &mut Thread,
+        string: Ref,
+        start: i32,
+        length: i32,
+        buffer: *mut u8,
+    ) -> Result<()> {
         let mut bytes = mutf8::from_utf16(&region(thread, string, start, length)?);
         if !buffer.is_null() {
             bytes.push(0);

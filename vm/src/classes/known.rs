@@ -138,12 +138,16 @@ impl KnownMethod {
 
 /// Declares boot classes, each with the fields and methods of it that the VM uses.
 macro_rules! known_classes {
-    ($($class:ident = $name:literal { $($member:ident = $member_name:literal $($descriptor:literal)?,)* })*) => {$(
-        pub static $class: $crate::classes::known::KnownClass = $crate::classes::known::KnownClass::new($name);
+    ($($class:ident = $name:literal {
+        $($member:ident = $member_name:literal $($descriptor:literal)?,)*
+    })*) => {$(
+        pub static $class: $crate::classes::known::KnownClass =
+            $crate::classes::known::KnownClass::new($name);
         $($crate::classes::known::known_classes!(@member $class $member $member_name $($descriptor)?);)*
     )*};
     (@member $class:ident $member:ident $name:literal) => {
-        pub static $member: $crate::classes::known::KnownField = $crate::classes::known::KnownField::new(&$class, $name);
+        pub static $member: $crate::classes::known::KnownField =
+            $crate::classes::known::KnownField::new(&$class, $name);
     };
     (@member $class:ident $member:ident $name:literal $descriptor:literal) => {
         pub static $member: $crate::classes::known::KnownMethod =

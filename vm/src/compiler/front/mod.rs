@@ -4,6 +4,7 @@
 //! the way out to the interpreter. After a call they are read from the frame again, so the collector
 //! never has to find a reference in a register.
 
+mod allocation;
 mod arithmetic;
 mod arrays;
 mod branches;
@@ -24,6 +25,7 @@ mod recall;
 mod scope;
 mod state;
 mod throws;
+mod type_tests;
 mod vector;
 
 use cranelift_codegen::ir::Function;

@@ -262,6 +262,7 @@ exported! {
         }
         let class =
             lengths.iter().try_fold(component, |class, _| classes::array_of(thread, class))?;
-        heap::new_multi_array(thread, class, &lengths).map(|array| nest_made_directly(thread, array))
+        heap::new_multi_array(thread, class, &lengths)
+            .map(|array| nest_made_directly(thread, array))
     }
 }

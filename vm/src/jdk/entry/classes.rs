@@ -25,7 +25,9 @@ exported! {
     fn JVM_GetClassFileVersion(thread: &mut Thread, class: Ref) -> Result<i32> {
         let file = class.class(thread)?.element_type().file();
         let newest = crate::release::newest_class_file().into();
-        Ok(file.map_or(newest, |file| i32::from(file.minor_version) << 16 | i32::from(file.major_version)))
+        Ok(file.map_or(newest, |file| {
+            i32::from(file.minor_version) << 16 | i32::from(file.major_version)
+        }))
     }
 
     fn JVM_InitClassName(thread: &mut Thread, class: Ref) -> Result<Handle> {

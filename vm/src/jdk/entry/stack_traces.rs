@@ -117,9 +117,16 @@ exported! {
 
     /// Null if the thread is not alive.
     fn JVM_GetStackTrace(thread: &mut Thread, object: Ref) -> Result<Option<Handle>> {
-        let Some(target) = object.peek(thread).and_then(|object| threads::find(thread, object)) else { return Ok(None) };
-        let mut locations = threads::hold(thread, &target, |current, stopped| stack_locations(current, stopped, usize::MAX));
-        locations.iter_mut().for_each(|locations| locations.retain(|location| !location.body.is_hidden()));
+        let Some(target) = object.peek(thread).and_then(|object| threads::find(thread, object))
+        else {
+            return Ok(None);
+        };
+        let mut locations = threads::hold(thread, &target, |current, stopped| {
+            stack_locations(current, stopped, usize::MAX)
+        });
+        locations
+            .iter_mut()
+            .for_each(|locations| locations.retain(|location| !location.body.is_hidden()));
         locations.map(|locations| stack_trace(thread, locations)).transpose()
     }
 

@@ -217,8 +217,13 @@ exported! {
         let walked = continuation.map_or_else(|| Some(thread.shared()), continuation::thread_of);
         let cursor = Cursor { walked, next: Cell::new(None) };
         cursor.next.set(cursor.look(thread, |_, walked| {
-            let frames = walked.frames().filter_map(|frame| Some((frame.key(), frame.body()?.method().class())));
-            frames.skip_while(|(_, class)| is_walker(class)).nth(skip.max(0) as usize).map(|(key, _)| key)
+            let frames = walked
+                .frames()
+                .filter_map(|frame| Some((frame.key(), frame.body()?.method().class())));
+            frames
+                .skip_while(|(_, class)| is_walker(class))
+                .nth(skip.max(0) as usize)
+                .map(|(key, _)| key)
         }));
         let filled = fill_batch(thread, &cursor, mode, size, start, buffer)?;
         let [one, other] = match release::stack_walking() {
@@ -226,7 +231,8 @@ exported! {
             _ => [size, filled],
         };
         let (walker, anchor) = (walker.object(thread)?, &raw const cursor as i64);
-        let arguments = [walker.into(), anchor.into(), skip.into(), one.into(), start.into(), other.into()];
+        let arguments =
+            [walker.into(), anchor.into(), skip.into(), one.into(), start.into(), other.into()];
         Ok(CONSUME.call(thread, &arguments)?.object())
     }
 
@@ -246,7 +252,14 @@ exported! {
             _ => [first, second, third],
         };
         // SAFETY: the JDK passes the anchor only on the walk's thread, and only until the walk returns.
-        fill_batch(thread, unsafe { &*(anchor as *const Cursor) }, mode, size.int(), start.int(), buffer.object())
+        fill_batch(
+            thread,
+            unsafe { &*(anchor as *const Cursor) },
+            mode,
+            size.int(),
+            start.int(),
+            buffer.object(),
+        )
     }
 
     /// A walk ends at the base of its own continuation, and does not go on into an enclosing one.

@@ -72,10 +72,12 @@ exported! {
 
     /// The bindings are the first argument of the innermost `runWith`.
     fn JVM_FindScopedValueBindings(thread: &mut Thread, _: Ref) -> Option<Handle> {
-        const BINDERS: [&str; 3] = ["java/lang/Thread", "java/lang/VirtualThread", "java/lang/ScopedValue$Carrier"];
+        const BINDERS: [&str; 3] =
+            ["java/lang/Thread", "java/lang/VirtualThread", "java/lang/ScopedValue$Carrier"];
         thread.frames().find_map(|frame| {
             let method = frame.body()?.method();
-            let binds = method.name() == "runWith" && BINDERS.iter().any(|name| method.class().is_boot_class(name));
+            let binds = method.name() == "runWith"
+                && BINDERS.iter().any(|name| method.class().is_boot_class(name));
             binds.then(|| frame.local(thread, 1, Kind::Reference))??.object()
         })
     }

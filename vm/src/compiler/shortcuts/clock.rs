@@ -1,0 +1,13 @@
+//! Shortcuts for reading the time.
+
+use super::Answer;
+use crate::interpreter::compiled::Caller;
+use crate::platform::clock;
+
+pub extern "C" fn nano_time(_: Caller) -> Answer {
+    Answer::of(|| Some(clock::monotonic_nanos()))
+}
+
+pub extern "C" fn current_time_millis(_: Caller) -> Answer {
+    Answer::of(|| Some(clock::epoch_millis()))
+}

@@ -1,0 +1,84 @@
+//! Shortcuts for arithmetic and checksums.
+
+use fathom_classfile::Kind;
+
+use super::{Answer, Low, Nullable, part};
+use crate::classes;
+use crate::heap::Obj;
+use crate::interpreter::compiled::Caller;
+
+pub extern "C" fn fused_double(_: Caller, left: f64, right: f64, addend: f64) -> Answer {
+    Answer(left.mul_add(right, addend).to_bits())
+}
+
+pub extern "C" fn fused_float(_: Caller, left: f32, right: f32, addend: f32) -> Answer {
+    Answer(left.mul_add(right, addend).to_bits().into())
+}
+
+/// Multiplies magnitudes, whose most significant `int` comes first, into `product` or a new array.
+pub extern "C" fn multiply(
+    thread: Caller,
+    left: Nullable,
+    left_length: i32,
+    right: Nullable,
+    right_length: i32,
+    product: Nullable,
+) -> Answer {
+    const MOST_LIMBS: usize = 64;
+    let limbs = |ints: &[i32]| {
+        let mut limbs = [0; MOST_LIMBS];
+        for (index, &int) in ints.iter().rev().enumerate() {
+            *limbs.get_mut(index / 2)? |= u64::from(int as u32) << (index % 2 * 32);
+        }
+        Some((limbs, ints.len().div_ceil(2)))
+    };
+    Answer::of(|| {
+        let (left, right) = (part(left, 0, left_length)?, part(right, 0, right_length)?);
+        let (length, class) = (left.len() + right.len(), classes::primitive_array(Kind::Int));
+        let ((left, left_count), (right, right_count)) = (limbs(left)?, limbs(right)?);
+        let mut sum = [0; MOST_LIMBS * 2];
+        for (index, &factor) in left[..left_count].iter().enumerate() {
+            let mut carry = 0;
+            for (limb, &other) in sum[index..].iter_mut().zip(&right[..right_count]) {
+                (*limb, carry) = factor.carrying_mul_add(other, *limb, carry);
+            }
+            sum[index + right_count] = carry;
+        }
+        // SAFETY: the buffer gives the address of a new array.
+        let fresh = || unsafe { Obj::at(thread.token().context().tlab.try_array(class, length)?) };
+        let product = product.filter(|array| array.length() >= length).or_else(fresh)?;
+        let int = |index: usize| (sum[index / 2] >> (index % 2 * 32)) as i32;
+        product.write_each(0, (0..length).rev().map(int));
+        Some(product.address() as i64)
+    })
+}
+
+pub extern "C" fn square(
+    thread: Caller,
+    number: Nullable,
+    length: i32,
+    product: Nullable,
+    _: i32,
+) -> Answer {
+    multiply(thread, number, length, number, length, product)
+}
+
+pub extern "C" fn checksum(
+    _: Caller,
+    so_far: u32,
+    bytes: Nullable,
+    from: i32,
+    count: i32,
+) -> Answer {
+    let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
+    Answer::of(|| {
+        hasher.update(part(bytes, from, count)?);
+        Some(hasher.finalize().into())
+    })
+}
+
+pub extern "C" fn checksum_byte(_: Caller, so_far: u32, Low(byte): Low<u8>) -> Answer {
+    let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
+    hasher.update(&[byte]);
+    Answer(hasher.finalize().into())
+}

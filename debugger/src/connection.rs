@@ -10,8 +10,8 @@ use std::time::Duration;
 use bytes::{Bytes, BytesMut};
 use fathom_protocol::commands::{event, virtual_machine};
 use fathom_protocol::{
-    Command, CommandId, CommandPacket, ErrorCode, FramingError, IdWidths, Packet, PacketCodec,
-    ReplyPacket, from_bytes, handshake, to_bytes,
+    Command, CommandId, CommandPacket, ErrorCode, Event, FramingError, IdWidths, Packet,
+    PacketCodec, ReplyPacket, RequestId, SuspendPolicy, from_bytes, handshake, to_bytes,
 };
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
@@ -190,7 +190,12 @@ async fn read_packets(
                 }
             }
             Some(Packet::Command(packet)) if packet.command == EventSet::INFO.id => {
+                let is_last = is_final_death(&packet) && state.lock().awaiting.is_empty();
                 let _ = events.send(packet);
+                // A VM waits a moment for its debugger to hang up.
+                if is_last {
+                    return Ok(());
+                }
             }
             // Another vendor's notification.
             Some(Packet::Command(_)) => {}
@@ -202,6 +207,12 @@ async fn read_packets(
             }
         }
     }
+}
+
+/// Whether this is the VM's death, with nothing to resume.
+fn is_final_death(packet: &CommandPacket) -> bool {
+    let events = vec![Event::VmDeath { request: RequestId::NULL }];
+    packet.body == to_bytes(&EventSet { suspend_policy: SuspendPolicy::None, events })
 }
 
 /// Ends when the last [`Connection`] is dropped.

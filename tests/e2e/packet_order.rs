@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::time::{Duration, Instant};
 
 use fathom_debugger::protocol::commands::{event_request, virtual_machine};
 use fathom_debugger::protocol::{Command, EventKind, Modifier, SuspendPolicy, to_bytes};
@@ -74,4 +75,24 @@ async fn an_event_follows_the_reply_to_the_command_that_made_it_possible() {
         assert_eq!(wire.send(&resume), Packet::Reply);
         assert_eq!(wire.next(), Packet::Event);
     }
+}
+
+/// HotSpot keeps it open for some 300 ms, which Eclipse relies on. Load only lengthens the time.
+#[tokio::test]
+async fn the_connection_outlasts_the_death_event() {
+    let (_process, port) = Program::compile("debug/Busy").arg("0").listen().await;
+    let mut wire = Wire::attach(&port);
+    assert_eq!(wire.next(), Packet::Event);
+    let death = event_request::Set {
+        kind: EventKind::VmDeath,
+        suspend_policy: SuspendPolicy::All,
+        modifiers: Vec::new(),
+    };
+    assert_eq!(wire.send(&death), Packet::Reply);
+    assert_eq!(wire.send(&virtual_machine::Resume {}), Packet::Reply);
+    assert_eq!(wire.next(), Packet::Event);
+    let resumed = Instant::now();
+    assert_eq!(wire.send(&virtual_machine::Resume {}), Packet::Reply);
+    assert_eq!(wire.0.read(&mut [0]).unwrap(), 0);
+    assert!(resumed.elapsed() >= Duration::from_millis(100));
 }

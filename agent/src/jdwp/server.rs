@@ -105,7 +105,7 @@ impl Server {
         loop {
             let (session, inbox) = met.take().map_or_else(|| self.meet(thread), Ok)?;
             session.serve(thread, inbox);
-            if !self.options.is_server {
+            if !self.options.is_server || session.is_vm_dying() {
                 return Ok(());
             }
             self.transport.announce();

@@ -1,6 +1,8 @@
 //! One debugger, from its handshake to its leaving.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use fathom_vm::tool::{self, Thread, Tool};
 use parking_lot::Mutex;
@@ -11,6 +13,10 @@ use super::ids::Ids;
 use super::strata::DefaultStratum;
 use super::suspensions::Suspensions;
 use super::transport::{Delivery, Inbox, Nudger, Outbox};
+
+/// How long the connection outlasts the VM's death event. Eclipse drops the events that it has not
+/// yet taken from its queue when the connection closes, and nothing acknowledges this one.
+const LAST_EVENT_GRACE: Duration = Duration::from_millis(100);
 
 pub struct Session {
     pub tool: Tool,
@@ -24,6 +30,7 @@ pub struct Session {
     pub lists_virtual_threads: bool,
     /// Held from the start of a command to its reply. It is the one lock that is not brief.
     serving: Mutex<()>,
+    is_vm_dying: AtomicBool,
 }
 
 impl Session {
@@ -43,6 +50,7 @@ impl Session {
             stratum: DefaultStratum::default(),
             lists_virtual_threads,
             serving: Mutex::default(),
+            is_vm_dying: false.into(),
         });
         events::watch_own(&session, thread);
         session
@@ -118,10 +126,20 @@ impl Session {
         }
     }
 
+    pub fn note_vm_death(&self) {
+        self.is_vm_dying.store(true, Ordering::SeqCst);
+    }
+
+    /// From then on no other event is sent, and no other debugger is invited.
+    pub fn is_vm_dying(&self) -> bool {
+        self.is_vm_dying.load(Ordering::SeqCst)
+    }
+
     /// Lets the command in hand be answered before the process ends. It may be the one that let it end.
     pub fn finish_speaking(&self, thread: &mut Thread) {
         thread.poll();
         self.await_reply(thread);
         thread.blocking(|| self.outbox.flush());
+        tool::holding_all(thread, || self.outbox.await_hang_up(LAST_EVENT_GRACE));
     }
 }

@@ -40,6 +40,11 @@ pub fn settle(thread: &mut Thread, target: &JavaThread) {
     threads::hold(thread, target, |_, _| ());
 }
 
+/// Runs `work` while no other thread runs Java code. It must not wait for the VM.
+pub fn holding_all(thread: &mut Thread, work: impl FnOnce()) {
+    threads::stop_the_world(thread, |_| work());
+}
+
 /// Starts a thread that programs and debuggers do not see. It must wait inside [`Thread::blocking`].
 pub fn spawn(
     name: &str,

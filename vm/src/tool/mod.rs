@@ -28,8 +28,8 @@ pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::mixed::MixedFrame;
 pub use condition::{Condition, Term};
 pub use control::{
-    classes, collect_garbage, halt, interrupt_virtual, settle, spawn, spawn_for_java, threads,
-    throw_in,
+    classes, collect_garbage, halt, holding_all, interrupt_virtual, settle, spawn, spawn_for_java,
+    threads, throw_in,
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, StackView, with_stack, with_stacks};

@@ -116,11 +116,15 @@ pub struct Reporter(pub Weak<Session>);
 impl Hook for Reporter {
     fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
         let Some(session) = self.0.upgrade() else { return };
+        let is_death = hits.iter().any(|hit| hit.key == VM_DEATH);
+        if is_death {
+            session.note_vm_death();
+        }
         thread.scope(|thread| {
             let due = hits.iter().filter_map(|hit| Due::of(&session, thread, hit)).collect();
             report(&session, thread, due);
         });
-        if hits.iter().any(|hit| hit.key == VM_DEATH) {
+        if is_death {
             session.finish_speaking(thread);
         }
     }
@@ -143,6 +147,9 @@ fn report(session: &Session, thread: &mut Thread, mut due: Vec<Due>) {
         thread.blocking(|| session.outbox.wait_to_admit_events());
     }
     session.when_running(thread, |thread, suspensions| {
+        if session.is_vm_dying() && !matches!(due[0].event, Event::VmDeath) {
+            return;
+        }
         send_set(
             session,
             thread,

@@ -49,16 +49,16 @@ impl Link {
         let (input, output) = stream.into_split();
         let (sender, receiver) = mpsc::channel();
         let nudger = Nudger(sender.clone());
+        let outbox = Outbox::start(output);
+        let other_half = outbox.clone();
         let reader = tokio::spawn(async move {
             if let Err(error) = read(input, &sender).await {
                 tracing::warn!("closing the debugger's connection: {error}");
             }
+            other_half.note_hang_up();
             let _ = sender.send(Delivery::End);
         });
-        Self {
-            inbox: Inbox { receiver, nudger, reader: reader.abort_handle() },
-            outbox: Outbox::start(output),
-        }
+        Self { inbox: Inbox { receiver, nudger, reader: reader.abort_handle() }, outbox }
     }
 }
 

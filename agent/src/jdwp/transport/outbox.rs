@@ -32,6 +32,7 @@ struct State {
     writer: Option<AbortHandle>,
     backlog: BytesMut,
     are_events_held: bool,
+    has_debugger_hung_up: bool,
 }
 
 impl State {
@@ -69,6 +70,7 @@ impl Outbox {
             writer: None,
             backlog: BytesMut::new(),
             are_events_held: false,
+            has_debugger_hung_up: false,
         };
         let outbox = Arc::new(Self {
             state: Mutex::new(state),
@@ -143,6 +145,17 @@ impl Outbox {
             |state| !state.backlog.is_empty(),
             FLUSH_TIMEOUT,
         );
+    }
+
+    pub(super) fn note_hang_up(&self) {
+        self.change(|state| state.has_debugger_hung_up = true);
+    }
+
+    /// Waits until the debugger has closed its end, or the time is up.
+    pub fn await_hang_up(&self, limit: Duration) {
+        let is_connected =
+            |state: &mut State| state.socket.is_some() && !state.has_debugger_hung_up;
+        self.changed.wait_while_for(&mut self.state.lock(), is_connected, limit);
     }
 
     /// Drops the backlog and whatever is sent later, and lets every waiter go.

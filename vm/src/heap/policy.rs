@@ -94,8 +94,10 @@ impl Policy {
         if allocated < self.eden / 2 {
             return;
         }
-        self.survival.add(work as f64 / allocated as f64);
-        if self.survival.value > TOLERABLE_SURVIVAL {
+        let survival = work as f64 / allocated as f64;
+        self.survival.add(survival);
+        // The average alone remembers start-up for too long, and one sample alone may be a spike.
+        if survival.min(self.survival.value) > TOLERABLE_SURVIVAL {
             self.eden = (self.eden * 2).min(self.max_eden());
         }
     }
@@ -123,6 +125,16 @@ mod tests {
             assert!((1.0..=3.0).contains(&average.value));
         }
         assert!((average.value - 3.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn eden_grows_only_while_objects_survive() {
+        let mut policy = Policy::new(4 << 30, 0);
+        policy.after_young(FIRST_EDEN, FIRST_EDEN / 4);
+        for _ in 0..10 {
+            policy.after_young(policy.eden_size(0), 0);
+        }
+        assert_eq!(policy.eden_size(0), 2 * FIRST_EDEN);
     }
 
     #[test]

@@ -50,3 +50,10 @@ fn a_fatal_error_in_c_ends_the_process_with_its_message_and_a_report() {
     assert!(run.stderr.contains("FATAL ERROR in native method: C gives up"), "{}", run.stderr);
     assert!(std::fs::read_to_string(report).unwrap().contains("Crossings.giveUp(Native Method)"));
 }
+
+/// HotSpot 17 cannot run this, as it collects nothing while a critical region is open.
+#[test]
+fn the_room_below_arrays_that_c_holds_is_used_again() {
+    let program = Program::compile("jni/Anchor").native("anchor").option("-Xmx64m");
+    assert_eq!(program.run().expect_status(0).stdout, "cargo true\n".repeat(3) + "held true\n");
+}

@@ -3,7 +3,8 @@
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
 //! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`,
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
-//! So do the tests in `thread_control` that redirect a blocked thread.
+//! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
+//! collects while C holds arrays.
 
 mod agent;
 mod check;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use fathom_classfile::Kind;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::full::{self, SoftReferences};
@@ -12,6 +13,7 @@ use super::history::{self, Collection, Collector};
 use super::policy::Policy;
 use super::spaces::{self, Spaces};
 use super::{Global, Obj, references, young};
+use crate::classes::Shape;
 use crate::config::config;
 use crate::stack::depth::{self, Checkpoint};
 use crate::threads::{self, Thread, World};
@@ -93,12 +95,8 @@ impl Heap {
         self.totals.young_collections + self.totals.full_collections
     }
 
-    fn retained(&self) -> usize {
-        self.spaces.old.used() + self.spaces.survivors.used()
-    }
-
     fn size_eden(&mut self) {
-        let size = self.policy.eden_size(self.retained());
+        let size = self.policy.eden_size(self.spaces.retained());
         let eden = &mut self.spaces.eden;
         eden.limit = (eden.start + size).max(eden.top);
     }
@@ -111,14 +109,14 @@ impl Heap {
                 BUFFER.min(eden.limit - eden.top).max(size)
             }
             Placement::Buffer | Placement::Eden => size,
-            Placement::Old if self.policy.wants_full(self.retained(), size) => return None,
+            Placement::Old if self.policy.wants_full(self.spaces.retained(), size) => return None,
             Placement::Old => return self.take_old(size),
         };
         self.spaces.eden.take(size).map(|start| start..start + size)
     }
 
     fn take_old(&mut self, size: usize) -> Option<Range<usize>> {
-        self.policy.fits(self.spaces.used(), size).then(|| {
+        self.policy.fits(self.spaces.used(), self.spaces.old_cost(size)).then(|| {
             let start = self.spaces.take_old(size);
             self.size_eden();
             start..start + size
@@ -134,7 +132,7 @@ impl Heap {
     ) -> Option<Range<usize>> {
         if placement != Placement::Old {
             self.collect_young(world, Cause::Allocation);
-            if !self.policy.wants_full(self.retained(), 0)
+            if !self.policy.wants_full(self.spaces.retained(), 0)
                 && let Some(memory) = self.take(size, placement)
             {
                 return Some(memory);
@@ -142,8 +140,10 @@ impl Heap {
         }
         for soft in [SoftReferences::Keep, SoftReferences::Clear] {
             self.collect_full(world, Cause::Allocation, soft);
-            if self.policy.fits(self.retained(), size) {
-                return self.take(size, placement).or_else(|| self.take_old(size));
+            if self.policy.fits(self.spaces.retained(), size)
+                && let Some(memory) = self.take(size, placement).or_else(|| self.take_old(size))
+            {
+                return Some(memory);
             }
         }
         None
@@ -151,7 +151,7 @@ impl Heap {
 
     /// A young collection, unless the old space is due for a full one.
     fn collect_early(&mut self, world: &World, cause: Cause) {
-        if self.policy.wants_full(self.retained(), 0) {
+        if self.policy.wants_full(self.spaces.retained(), 0) {
             self.collect_full(world, cause, SoftReferences::Keep);
         } else {
             self.collect_young(world, cause);
@@ -282,8 +282,8 @@ pub fn collect_early(thread: &mut Thread, cause: Cause) {
 pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(&Thread, Obj)) {
     in_pause(thread, |heap, world| {
         tool::raise::collection_starting();
-        let gaps = Pin::addresses();
-        let fillers = full::collect(&mut heap.spaces, world, &gaps, SoftReferences::Keep);
+        let pinned = Pin::addresses();
+        let gaps = full::collect(&mut heap.spaces, world, &pinned, SoftReferences::Keep);
         heap.policy.after_full(heap.spaces.used());
         heap.totals.full_collections += 1;
         heap.size_eden();
@@ -291,26 +291,32 @@ pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(&Thread, Obj)) {
         while address < heap.spaces.old.top {
             // SAFETY: the old space is a row of objects, and the world is stopped.
             let object = unsafe { Obj::at_nonzero(address) };
-            if !fillers.iter().any(|gap| gap.contains(&address)) {
+            if !gaps.iter().any(|gap| gap.contains(&address)) {
                 visit(world.current(), object);
             }
             address += object.size();
+        }
+        for address in pinned {
+            // SAFETY: a pin keeps its array alive and in its place.
+            visit(world.current(), unsafe { Obj::at_nonzero(address) });
         }
     });
 }
 
 static PINNED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
-/// Keeps an old object alive and in its place. Collections go on around it.
+/// Keeps an old array of primitives alive and in its place. Collections go on around it.
 pub struct Pin {
     address: usize,
     _alive: Global,
 }
 
 impl Pin {
-    /// Young objects cannot be pinned. They are small, so callers copy them instead.
+    /// Callers copy what cannot be pinned, which is mostly young and therefore small.
     pub fn new(object: Obj) -> Option<Self> {
-        (!spaces::is_young(object.address())).then(|| {
+        let is_flat =
+            matches!(object.class().shape(), Shape::Array(kind) if kind != Kind::Reference);
+        (is_flat && spaces::may_pin_up_to(object.address() + object.size())).then(|| {
             PINNED.lock().push(object.address());
             Self { address: object.address(), _alive: Global::of(object) }
         })

@@ -1,19 +1,17 @@
 //! The full collection: mark everything that lives, then slide it to the start of the old space.
 //!
 //! The bitmap has a bit for every live word, so an object's new address is the count of bits before
-//! it. That needs no room in headers, and lets one pass both update and move. Pinned objects stay,
-//! and whatever follows one packs against it. Classes that nothing reaches are unloaded.
+//! it. That needs no room in headers, and lets one pass both update and move. Pinned arrays stay, and
+//! the rest packs around them. Classes that nothing reaches are unloaded.
 
 use std::ops::Range;
 
-use fathom_classfile::Kind;
-
-use super::allocate::stamp_array;
+use super::islands::Islands;
 use super::object::{compress, expand};
 use super::references::{self, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, Root, layout};
-use crate::classes::{self, Class, Shape, liveness};
+use crate::classes::{Shape, liveness};
 use crate::threads::World;
 
 const WORD: usize = layout::ALIGNMENT;
@@ -35,10 +33,11 @@ struct LiveWords {
 impl LiveWords {
     fn new(spaces: &Spaces) -> Self {
         let mut total = 0;
-        let regions = [spaces.old, spaces.eden, spaces.survivors].map(|space| {
+        let ranges = [spaces.old_extent(), spaces.eden.range(), spaces.survivors.range()];
+        let regions = ranges.map(|range| {
             let first = total;
-            total += space.used() / WORD;
-            (space.range(), first)
+            total += range.len() / WORD;
+            (range, first)
         });
         Self { regions, bits: vec![0; total / BITS + 1] }
     }
@@ -80,6 +79,21 @@ impl LiveWords {
             address += (BITS - index % BITS) * WORD;
         }
         None
+    }
+
+    /// Shows `visit` each live object and its size, in rising order. It may move the object down.
+    #[inline]
+    fn each_object(&self, mut visit: impl FnMut(Obj, usize)) {
+        for (region, _) in &self.regions {
+            let mut next = region.start;
+            while let Some(address) = self.next_live(next, region.end) {
+                // SAFETY: the first live word after an object's end starts an object.
+                let object = unsafe { Obj::at_nonzero(address) };
+                let size = object.size();
+                visit(object, size);
+                next = address + size;
+            }
+        }
     }
 }
 
@@ -157,22 +171,56 @@ impl Tracer for Marker {
     }
 }
 
+/// Where live objects start to move by another distance, because of a pin.
+struct Break {
+    from: usize,
+    to: usize,
+}
+
 /// Maps the address of a live object to its place after the slide.
-struct Plan<'p> {
+struct Plan {
     live: LiveWords,
     /// The live words before each element of the bitmap.
     words_before: Vec<u32>,
     start: usize,
-    pinned: &'p [usize],
+    breaks: Vec<Break>,
 }
 
-impl<'p> Plan<'p> {
-    fn new(live: LiveWords, start: usize, pinned: &'p [usize]) -> Self {
+/// Places the objects as [`slide`] will.
+fn find_breaks(live: &LiveWords, start: usize, pinned: &[usize]) -> Vec<Break> {
+    let mut breaks = Vec::new();
+    if pinned.is_empty() {
+        return breaks;
+    }
+    let (mut islands, mut top, mut previous_end) = (islands_of(pinned), start, start);
+    live.each_object(|object, size| {
+        let from = object.address();
+        let mut to = from;
+        if pinned.binary_search(&from).is_err() {
+            to = islands.place(top, size);
+            top = to + size;
+        }
+        if to != previous_end {
+            breaks.push(Break { from, to });
+        }
+        previous_end = to + size;
+    });
+    breaks
+}
+
+fn islands_of(pinned: &[usize]) -> Islands {
+    // SAFETY: a pin keeps its array alive and in its place.
+    Islands::new(pinned.iter().map(|&pin| pin..pin + unsafe { Obj::at_nonzero(pin) }.size()))
+}
+
+impl Plan {
+    fn new(live: LiveWords, start: usize, pinned: &[usize]) -> Self {
         let running_total = |total: &mut u32, bits: &u64| {
             Some(std::mem::replace(total, *total + bits.count_ones()))
         };
         let words_before = live.bits.iter().scan(0, running_total).collect();
-        Self { live, words_before, start, pinned }
+        let breaks = find_breaks(&live, start, pinned);
+        Self { live, words_before, start, breaks }
     }
 
     #[inline(always)]
@@ -188,14 +236,14 @@ impl<'p> Plan<'p> {
         if address == 0 || !self.live.is_marked(address) {
             return 0;
         }
-        match self.pinned.iter().rev().find(|&&pin| pin <= address) {
-            Some(&pin) => pin + self.bytes_before(address) - self.bytes_before(pin),
+        match self.breaks[..self.breaks.partition_point(|at| at.from <= address)].last() {
+            Some(at) => at.to + self.bytes_before(address) - self.bytes_before(at.from),
             None => self.start + self.bytes_before(address),
         }
     }
 }
 
-/// `pinned` is sorted. Returns the gaps before pinned objects, which are filled with dummy arrays.
+/// `pinned` is sorted. Returns the stretches below the top that hold only pinned and dummy arrays.
 pub fn collect(
     spaces: &mut Spaces,
     world: &World,
@@ -225,50 +273,37 @@ pub fn collect(
     }
     Root::take_young();
     Root::all().for_each(|root| root.set_address(plan.destination(root.address())));
-    let gaps = slide(spaces, &plan);
+    let gaps = slide(spaces, &plan, pinned);
     references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
     marker.classes.unload_the_rest();
     gaps
 }
 
-fn slide(spaces: &mut Spaces, plan: &Plan) -> Vec<Range<usize>> {
+fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) -> Vec<Range<usize>> {
     spaces.take_dirty_runs();
-    let mut top = spaces.old.start;
+    spaces.restart_old(islands_of(pinned));
     let mut gaps = Vec::new();
-    for (region, _) in &plan.live.regions {
-        let mut next = region.start;
-        while let Some(address) = plan.live.next_live(next, region.end) {
-            // SAFETY: the first live word after an object's end starts an object, not yet overwritten.
-            let object = unsafe { Obj::at_nonzero(address) };
-            let size = object.size();
-            // SAFETY: each offset is that of a reference. No card is marked, as nothing stays young.
-            object.each_reference_offset(|offset| unsafe {
-                object.write(offset, compress(plan.destination(expand(object.read(offset)))));
-            });
-            let destination = plan.destination(address);
-            if destination > top {
-                fill(spaces, top..destination);
-                gaps.push(top..destination);
-            }
-            if destination != address {
-                // SAFETY: objects only move down, in address order, so nothing live is overwritten.
-                unsafe { std::ptr::copy(address as *const u8, destination as *mut u8, size) };
-            }
-            spaces.note_old_object(destination..destination + size);
-            top = destination + size;
-            next = address + size;
+    plan.live.each_object(|object, size| {
+        let address = object.address();
+        if pinned.binary_search(&address).is_ok() {
+            return;
         }
-    }
-    spaces.shrink_old(top);
+        // SAFETY: each offset is that of a reference. No card is marked, as nothing stays young.
+        object.each_reference_offset(|offset| unsafe {
+            object.write(offset, compress(plan.destination(expand(object.read(offset)))));
+        });
+        let top = spaces.old.top;
+        let destination = spaces.take_old(size);
+        debug_assert!(destination == plan.destination(address) && destination <= address);
+        if destination > top {
+            gaps.push(top..destination);
+        }
+        if destination != address {
+            // SAFETY: objects only move down, in address order, so nothing live is overwritten.
+            unsafe { std::ptr::copy(address as *const u8, destination as *mut u8, size) };
+        }
+    });
     spaces.eden.top = spaces.eden.start;
     spaces.survivors.top = spaces.survivors.start;
     gaps
-}
-
-/// Keeps the old space walkable. A gap is what dead objects left, so it has room for a header.
-fn fill(spaces: &Spaces, gap: Range<usize>) {
-    let longs: &Class = classes::primitive_array(Kind::Long);
-    // SAFETY: nothing lives in the gap.
-    unsafe { stamp_array(gap.start, longs, (gap.len() - layout::ELEMENTS) / size_of::<i64>()) };
-    spaces.note_old_object(gap);
 }

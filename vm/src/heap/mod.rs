@@ -13,6 +13,7 @@ mod collect;
 mod full;
 mod handles;
 pub(crate) mod history;
+mod islands;
 mod object;
 mod policy;
 mod references;

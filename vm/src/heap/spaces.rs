@@ -2,13 +2,18 @@
 //!
 //! One reservation holds, in rising order, the old space, eden and two survivor spaces. The old space
 //! has room for the whole heap plus all young objects, so promotion cannot fail. It can always be
-//! walked from its start; the young spaces are never walked.
+//! walked from its start to its top, above which lie only [`Islands`]. The young spaces are never walked.
 
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use fathom_classfile::Kind;
+
+use super::allocate::stamp_array;
+use super::islands::Islands;
 use super::layout;
+use crate::classes;
 use crate::platform::memory::{HUGE_PAGE, Reservation};
 
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
@@ -22,6 +27,7 @@ const SPACE_ALIGNMENT: usize = HUGE_PAGE;
 /// The card table's address, less the index of the heap's first card.
 static CARD_BIAS: AtomicUsize = AtomicUsize::new(0);
 static YOUNG_START: AtomicUsize = AtomicUsize::new(usize::MAX);
+static PINNABLE_END: AtomicUsize = AtomicUsize::new(0);
 
 #[inline(always)]
 fn card_of(address: usize) -> *mut u8 {
@@ -50,6 +56,11 @@ pub fn mark_cards(range: Range<usize>) {
 #[inline(always)]
 pub fn is_young(address: usize) -> bool {
     address >= YOUNG_START.load(Relaxed)
+}
+
+/// Past the heap's own size lies the room for promotion, where an island must never be.
+pub fn may_pin_up_to(end: usize) -> bool {
+    end <= PINNABLE_END.load(Relaxed)
 }
 
 /// A bump-allocated range: `start..top` is in use, and `top..limit` may be handed out.
@@ -88,6 +99,7 @@ pub struct Spaces {
     /// For each old card, how many words before its start the object that covers it begins.
     card_starts: Reservation,
     pub old: Space,
+    islands: Islands,
     /// The end of the old space's pages that may still be resident, if that lies past its top.
     old_touched: usize,
     pub eden: Space,
@@ -108,6 +120,7 @@ impl Spaces {
         let start = memory.start();
         CARD_BIAS.store(cards.start().wrapping_sub(start / CARD), Relaxed);
         YOUNG_START.store(start + old, Relaxed);
+        PINNABLE_END.store(start + max_heap, Relaxed);
         // Small programs stay on small pages, which keeps their footprint down.
         memory.prefer_huge_pages(start + 4 * SPACE_ALIGNMENT..start + old);
         memory.prefer_huge_pages(start + old + SPACE_ALIGNMENT..start + old + eden);
@@ -116,6 +129,7 @@ impl Spaces {
             cards,
             card_starts,
             old: Space::new(start, old),
+            islands: Islands::default(),
             old_touched: start,
             eden: Space::new(start + old, eden),
             survivors: Space::new(start + old + eden, survivor),
@@ -124,23 +138,57 @@ impl Spaces {
     }
 
     pub fn used(&self) -> usize {
-        self.old.used() + self.eden.used() + self.survivors.used()
+        self.retained() + self.eden.used()
+    }
+
+    /// What is in use outside eden.
+    pub fn retained(&self) -> usize {
+        self.old.used() + self.islands.bytes() + self.survivors.used()
+    }
+
+    /// From the old space's start to the end of its last object.
+    pub fn old_extent(&self) -> Range<usize> {
+        self.old.start..self.islands.end().unwrap_or(self.old.top)
+    }
+
+    /// What [`Spaces::take_old`] would add to the bytes in use.
+    pub fn old_cost(&self, size: usize) -> usize {
+        self.islands.cost(self.old.top, size)
     }
 
     #[inline]
     pub fn take_old(&mut self, size: usize) -> usize {
+        while let Some(island) = self.islands.pass(self.old.top, size) {
+            self.fill(self.old.top..island.start);
+            self.old.top = island.end;
+            self.note_old_object(island);
+        }
         let address = self.old.take(size).expect("the old space has room for the whole heap");
         self.note_old_object(address..address + size);
         address
     }
 
-    pub fn shrink_old(&mut self, top: usize) {
-        self.old_touched = self.old_touched.max(std::mem::replace(&mut self.old.top, top));
+    /// Keeps the old space walkable, with a dummy array.
+    #[cold]
+    fn fill(&self, gap: Range<usize>) {
+        if !gap.is_empty() {
+            let length = (gap.len() - layout::ELEMENTS) / size_of::<i64>();
+            // SAFETY: nothing lives in the gap, and the room before an island holds a header.
+            unsafe { stamp_array(gap.start, classes::primitive_array(Kind::Long), length) };
+            self.note_old_object(gap);
+        }
+    }
+
+    /// Starts the old space afresh, with nothing in it but these.
+    pub fn restart_old(&mut self, islands: Islands) {
+        self.old_touched = self.old_touched.max(self.old_extent().end);
+        self.old.top = self.old.start;
+        self.islands = islands;
     }
 
     /// Gives the old space's unused pages back to the system, but for those in its first `kept` bytes.
     pub fn trim_old(&mut self, kept: usize) {
-        let end = self.old.top.max(self.old.start + kept);
+        let end = self.old_extent().end.max(self.old.start + kept);
         self.memory.release(end..self.old_touched);
         self.old_touched = self.old_touched.min(end);
     }
@@ -150,7 +198,7 @@ impl Spaces {
     }
 
     #[inline]
-    pub fn note_old_object(&self, object: Range<usize>) {
+    fn note_old_object(&self, object: Range<usize>) {
         let mut card = object.start.next_multiple_of(CARD);
         while card < object.end {
             // SAFETY: the table has an entry for each old card.

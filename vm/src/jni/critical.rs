@@ -1,9 +1,9 @@
 //! Critical regions, which never hold off a collection or a debugger.
 //!
-//! An old array is pinned. A young one is copied, and at the release only the elements that C has
-//! changed are written back, whatever the mode. So C sees the same in both cases, and what another
-//! thread or another region has written to the rest of the array is not lost. A young array that is
-//! copied over and over, such as a stream's buffer, is aged by early collections until it can be pinned.
+//! An old array is pinned if the heap allows. Any other is copied, and at the release only the elements
+//! that C has changed are written back, whatever the mode. So C sees the same in both cases, and what
+//! another thread or another region has written to the rest of the array is not lost. A young array that
+//! is copied over and over, such as a stream's buffer, is aged by early collections until it can be pinned.
 
 use std::cell::Cell;
 use std::ffi::c_void;

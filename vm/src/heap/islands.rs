@@ -1,0 +1,71 @@
+//! Pinned arrays that a full collection has left above the old space's top, and placement around them.
+//!
+//! The room below an island is handed out until an object does not fit, and the rest then counts as
+//! used. An island holds no references, and so needs no cards. The room before one is always nothing,
+//! or enough for a filler's header.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use super::layout;
+
+/// In rising order.
+#[derive(Clone, Default)]
+pub struct Islands(VecDeque<Range<usize>>);
+
+impl Islands {
+    pub fn new(sorted: impl IntoIterator<Item = Range<usize>>) -> Self {
+        Self(sorted.into_iter().collect())
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(Range::len).sum()
+    }
+
+    pub fn end(&self) -> Option<usize> {
+        self.0.back().map(|island| island.end)
+    }
+
+    /// Removes the lowest island if an object of this size does not fit between `top` and it.
+    #[inline]
+    pub fn pass(&mut self, top: usize, size: usize) -> Option<Range<usize>> {
+        let room = self.0.front()?.start - top;
+        if room == size || room >= size + layout::ELEMENTS { None } else { self.0.pop_front() }
+    }
+
+    /// The first place for an object at or above `top`. Removes the islands below that.
+    pub fn place(&mut self, mut top: usize, size: usize) -> usize {
+        while let Some(island) = self.pass(top, size) {
+            top = island.end;
+        }
+        top
+    }
+
+    /// The free bytes that such an object uses up: its own, and those that it skips.
+    pub fn cost(&self, top: usize, size: usize) -> usize {
+        let mut left = self.clone();
+        let end = left.place(top, size) + size;
+        end - top - (self.bytes() - left.bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_object_goes_before_an_island_only_if_the_rest_can_be_filled() {
+        let place = |size| Islands::new([64..96, 128..160]).place(16, size);
+        assert_eq!(place(32), 16);
+        assert_eq!(place(48), 16);
+        assert_eq!(place(40), 160);
+        assert_eq!(place(56), 160);
+    }
+
+    #[test]
+    fn skipped_room_adds_to_the_cost_and_a_passed_island_does_not() {
+        let islands = Islands::new([64..1064, 2000..2016]);
+        assert_eq!(islands.cost(16, 32), 32);
+        assert_eq!(islands.cost(16, 56), 48 + 56);
+    }
+}

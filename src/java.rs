@@ -167,6 +167,7 @@ fn config(options: &Options) -> Config {
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
         inject_depth_fault: flags.inject_depth_fault,
+        miscount_at: flags.miscount_at,
         check_jni: options.check_jni,
         print_stack_usage: flags.print_stack_usage,
         safepoint_timeout: flags.safepoint_timeout,

@@ -197,6 +197,10 @@ records! {
     #[derive(Copy, Eq)]
     StackDepth { counter: i32, walk: i32 }
 
+    /// The frames that had machine code of their own, and those that were inlined into a caller's.
+    #[derive(Copy, Eq)]
+    CompiledFrameCounts { compiled: i32, inlined: i32 }
+
     MixedFrame {
         kind: FrameKind,
         /// Absent for break and C frames.

@@ -3,10 +3,19 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
+use fathom_vm::Crossing;
+
 use super::error::{LaunchError, Result};
 
 /// How many edits away from one of Fathom's flags a name is taken for a slip.
 const SLIP_DISTANCE: usize = 2;
+
+const CROSSINGS: [(&str, Crossing); 4] = [
+    ("call", Crossing::Call),
+    ("catch", Crossing::Catch),
+    ("osr", Crossing::Osr),
+    ("deoptimisation", Crossing::Deoptimisation),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flags {
@@ -14,6 +23,7 @@ pub struct Flags {
     pub verify_depth: bool,
     pub print_depth_checks: bool,
     pub inject_depth_fault: Option<NonZeroU64>,
+    pub miscount_at: Option<Crossing>,
     pub print_stack_usage: bool,
     pub safepoint_timeout: Duration,
     pub error_file: Option<String>,
@@ -36,6 +46,7 @@ impl Default for Flags {
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,
+            miscount_at: None,
             print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,
@@ -56,17 +67,19 @@ impl Default for Flags {
 enum Slot<'f> {
     Switch(&'f mut bool),
     Count(&'f mut Option<NonZeroU64>),
+    Crossing(&'f mut Option<Crossing>),
     Milliseconds(&'f mut Duration),
     Path(&'f mut Option<String>),
     Size(&'f mut Option<u64>),
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 15] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 16] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
             ("InjectDepthFault", Slot::Count(&mut self.inject_depth_fault)),
+            ("MiscountAt", Slot::Crossing(&mut self.miscount_at)),
             ("PrintStackUsage", Slot::Switch(&mut self.print_stack_usage)),
             ("SafepointTimeoutDelay", Slot::Milliseconds(&mut self.safepoint_timeout)),
             ("ErrorFile", Slot::Path(&mut self.error_file)),
@@ -114,6 +127,9 @@ impl Slot<'_> {
         match (self, sign, value) {
             (Slot::Switch(slot), Some(on), None) => *slot = on,
             (Slot::Count(slot), None, Some(text)) => *slot = Some(text.parse().ok()?),
+            (Slot::Crossing(slot), None, Some(text)) => {
+                *slot = Some(CROSSINGS.into_iter().find(|&(name, _)| name == text)?.1)
+            }
             (Slot::Milliseconds(slot), None, Some(text)) => {
                 *slot = Duration::from_millis(text.parse().ok()?)
             }
@@ -130,6 +146,9 @@ impl Slot<'_> {
         match self {
             Slot::Switch(_) => format!("-XX:+{name}"),
             Slot::Count(_) => format!("-XX:{name}=<number from 1>"),
+            Slot::Crossing(_) => {
+                format!("-XX:{name}={}", CROSSINGS.map(|(name, _)| name).join("|"))
+            }
             Slot::Milliseconds(_) => format!("-XX:{name}=<milliseconds>"),
             Slot::Path(_) => format!("-XX:{name}=<path>"),
             Slot::Size(_) => format!("-XX:{name}=<size>"),

@@ -50,14 +50,13 @@ fn generated_loops_over_arrays_give_hotspots_results_in_every_tier() {
 
 #[test]
 fn exceptions_that_compiled_code_catches_itself_go_where_hotspots_do() {
-    let program = Program::compile("compiler/Catches").vm_option("-XX:-VerifyDepth");
-    program.vm_option("-XX:+CompileEverything").run_like_hotspot();
+    let program = Program::compile("compiler/Catches").vm_option("-XX:+CompileEverything");
+    program.run_like_hotspot();
 }
 
 #[tokio::test]
 async fn a_late_request_hears_of_exceptions_that_compiled_code_was_catching() {
-    let program = Program::compile("compiler/Catches").vm_option("-XX:-VerifyDepth");
-    let program = program.vm_option("-XX:+CompileEverything");
+    let program = Program::compile("compiler/Catches").vm_option("-XX:+CompileEverything");
     let mut session = program.debug_to("warm").await;
     let caught =
         Modifier::ExceptionOnly { class: ReferenceTypeId::NULL, caught: true, uncaught: false };

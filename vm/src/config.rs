@@ -39,6 +39,8 @@ pub struct Config {
     pub print_depth_checks: bool,
     /// The number of the depth comparison before which the counter is made wrong.
     pub inject_depth_fault: Option<NonZeroU64>,
+    /// Where compiled code is to count one frame too many.
+    pub miscount_at: Option<Crossing>,
     pub check_jni: bool,
     pub print_stack_usage: bool,
     pub safepoint_timeout: Duration,
@@ -81,6 +83,18 @@ impl Default for Tuning {
     }
 }
 
+/// A way in which control leaves or enters the frames of compiled code.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Crossing {
+    /// A call from compiled code into the interpreter.
+    Call,
+    /// A throw that compiled code catches itself.
+    Catch,
+    /// On-stack replacement.
+    Osr,
+    Deoptimisation,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Execution {
     Interpreted,
@@ -114,6 +128,7 @@ impl Default for Config {
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,
+            miscount_at: None,
             check_jni: false,
             print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),

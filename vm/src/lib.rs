@@ -20,5 +20,4 @@ mod threads;
 pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
-pub use config::Execution;
-pub use config::{Assertions, Config, Tuning, Verify};
+pub use config::{Assertions, Config, Crossing, Execution, Tuning, Verify};

@@ -205,5 +205,7 @@ command_sets! {
         5 InvokeStatus { thread: ThreadId } -> InvokeState;
         /// Gives a request that stands one more `Condition` modifier, without losing any event.
         6 AddCondition { request: RequestId, location: Location, terms: Vec<Term> } -> ();
+        /// How many frames of a suspended thread machine code was running when it stopped.
+        7 CompiledFrames { thread: ThreadId } -> CompiledFrameCounts;
     }
 }

@@ -79,17 +79,23 @@ impl Program {
         run(command)
     }
 
-    /// Runs it on HotSpot as well, and asserts the same output on both streams and the same status.
+    /// Runs it with `-XX:+VerifyDepth` and without, and asserts HotSpot's output and status of both.
     #[track_caller]
     pub fn run_like_hotspot(&self) -> Run {
         let mut hotspot = jdk_tool("java");
         hotspot.args(self.java_arguments()).current_dir(env!("CARGO_TARGET_TMPDIR"));
         hotspot.stdin(std::process::Stdio::null());
-        let (expected, actual) = (run(hotspot), self.run());
-        assert_eq!(actual.stderr, expected.stderr, "standard error differs from HotSpot's");
-        assert_eq!(actual.stdout, expected.stdout, "standard output differs from HotSpot's");
-        assert_eq!(actual.status, expected.status, "the status differs from HotSpot's");
-        actual
+        let expected = run(hotspot);
+        for flag in ["-XX:-VerifyDepth", "-XX:+VerifyDepth"] {
+            let mut command = vm();
+            command.args(["-XX:+IgnoreUnrecognizedVMOptions", flag]);
+            command.args(&self.vm_options).args(self.java_arguments());
+            let actual = run(command);
+            assert_eq!(actual.stderr, expected.stderr, "{flag}: standard error differs");
+            assert_eq!(actual.stdout, expected.stdout, "{flag}: standard output differs");
+            assert_eq!(actual.status, expected.status, "{flag}: the status differs");
+        }
+        expected
     }
 
     /// Starts it, for a test that watches it run.

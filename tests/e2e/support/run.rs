@@ -30,11 +30,11 @@ pub fn jdk_tool(name: &str) -> Command {
     Command::new(JDK.join(Path::new("bin").join(name)))
 }
 
-/// The words of the command for the VM under test.
+/// The words of the command for the VM under test: by default, Fathom with the flags that users have.
 pub fn vm_words() -> Vec<String> {
     match env::var("FATHOM_TEST_VM") {
         Ok(command) => shlex::split(&command).expect("FATHOM_TEST_VM is not a command"),
-        Err(_) => vec![FATHOM.into(), "-XX:+VerifyDepth".into()],
+        Err(_) => vec![FATHOM.into()],
     }
 }
 

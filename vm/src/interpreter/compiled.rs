@@ -9,7 +9,7 @@ use super::{Resume, advance, allocate, calls, is_redirected, run};
 use crate::classes::{Class, Method};
 use crate::code::Form;
 use crate::compiler::{self, Unit};
-use crate::config::config;
+use crate::config::{Crossing, config};
 use crate::heap;
 use crate::platform::machine_code;
 use crate::runtime::Result;
@@ -20,7 +20,7 @@ use crate::tool::raise::hidden_from_steps;
 
 /// Why compiled code is handing over its frames.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u64)]
+#[repr(u32)]
 pub enum Leaving {
     /// The bytecode is to be run from its start. It may have to throw, or to wait.
     Check,
@@ -37,6 +37,21 @@ pub enum Leaving {
     AfterSafepoint,
     /// Likewise for a poll on the way to the head of a loop.
     AfterPoll,
+}
+
+/// What compiled code says as it deoptimises. It is passed in one register.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Exit {
+    pub why: Leaving,
+    /// The unit's frames by the compiler's count, which owes nothing to the chain of sites.
+    pub frames: u32,
+}
+
+impl Exit {
+    pub fn bits(self) -> u64 {
+        self.why as u64 | u64::from(self.frames) << u32::BITS
+    }
 }
 
 /// The thread of compiled code.
@@ -63,12 +78,14 @@ impl Caller {
         // SAFETY: compiled code passes its innermost header.
         unsafe { thread.context().stack.arrive_from_machine_code(header, depth) };
         thread.set_state(State::Vm);
+        depth::verify_tier(&thread.as_stopped());
         if config().deoptimise_every.is_some_and(|period| {
             u64::from(thread.next_identity_hash()).is_multiple_of(period.get())
         }) {
             thread.context().stack.interpret(thread.top_frame());
         }
         let outcome = work(&mut thread);
+        depth::verify_return_to_compiled(&thread.as_stopped(), depth);
         thread.set_state(State::Java);
         thread.context().stack.update_attention(outcome.is_err());
         outcome.unwrap_or(0)
@@ -83,6 +100,7 @@ pub(super) fn call(
     method: &'static Method,
     base: usize,
 ) -> Result<u64> {
+    depth::verify_tier(&thread.as_stopped());
     let (caller, depth) = thread.context().stack.position();
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
@@ -92,6 +110,8 @@ pub(super) fn call(
         machine_code::enter(base, caller, depth, ptr::from_ref(method) as usize, raw, code)
     };
     thread.set_state(State::Vm);
+    // Machine code does not store the counter as it returns. This erases no drift, since the VM
+    // has checked the counter each time that it went back to that code.
     if !is_redirected(thread) {
         // SAFETY: the callee has ended.
         unsafe { thread.context().stack.arrive_from_machine_code(caller, depth) };
@@ -111,8 +131,11 @@ pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
         return Ok(Resume::Retry);
     };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);
-    let (base, depth, raw) =
-        (frame.base(), thread.context().stack.counter() - 1, thread.as_raw().as_ptr() as usize);
+    let base = frame.base();
+    // The compiled loop counts the frame that it takes over.
+    let depth = thread.context().stack.counter() - 1;
+    let depth = depth + depth::injected_miscount(Crossing::Osr) as usize;
+    let raw = thread.as_raw().as_ptr() as usize;
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     // SAFETY: the code was compiled for this place, and the frame is exact.
@@ -133,6 +156,7 @@ extern "C" fn interpret(
     method: &'static Method,
     thread: Caller,
 ) -> u64 {
+    let depth = depth + depth::injected_miscount(Crossing::Call) as usize;
     thread.in_vm(caller, depth, |thread| {
         compiler::count_calls(thread, method, 1);
         calls::run_interpreted(thread, method, base)
@@ -171,21 +195,25 @@ pub extern "C" fn leave(
     base: usize,
     depth: usize,
     site: &'static Site,
-    why: Leaving,
+    Exit { why, frames }: Exit,
     result: u64,
     unit: &'static Unit,
 ) -> u64 {
+    let frames = frames + depth::injected_miscount(Crossing::Deoptimisation);
     let thread = &mut caller.token();
     thread.set_state(State::Vm);
     let (stack, header) = (&thread.context().stack, base + site.header_offset as usize);
     if !is_redirected(thread) {
         // SAFETY: that is the innermost header. After a call it has its site already, or has been changed.
         unsafe {
-            stack.arrive_from_machine_code(header, depth + site.depth as usize);
+            stack.arrive_from_machine_code(header, depth + frames as usize);
             if !matches!(why, Leaving::AfterCall | Leaving::AfterSafepoint | Leaving::AfterPoll) {
                 FrameRef::leave_site(header, site);
             }
         }
+    }
+    if why == Leaving::Probe {
+        stack.arrive_at_probe(base);
     }
     let top = stack.top().filter(|top| top.base() >= base);
     stack.take_over(base, top);
@@ -206,6 +234,7 @@ pub extern "C" fn leave(
         root.set(Flags::RETURNS_TO_RUST);
         run(thread, outcome, root.key())
     });
+    depth::verify_return_to_compiled(&thread.as_stopped(), depth);
     thread.context().stack.update_attention(outcome.is_err());
     thread.set_state(State::Java);
     // SAFETY: a result replaces the arguments.

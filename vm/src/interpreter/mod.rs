@@ -117,7 +117,11 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
         Trap::Halt | Trap::Native | Trap::Call(_) | Trap::Loop => {
             unreachable!("these need no handles")
         }
-        Trap::Probe => tool::raise::at_instruction(thread, false).map(|()| Resume::Retry),
+        Trap::Probe => {
+            let outcome = tool::raise::at_instruction(thread, false);
+            thread.context().stack.pass_probe();
+            outcome.map(|()| Resume::Retry)
+        }
         Trap::Poll => poll(thread),
         Trap::Resolve => resolve::resolve(thread),
         Trap::Enter => calls::enter(thread),

@@ -31,12 +31,29 @@ pub struct Site {
     pub caller: Option<&'static Site>,
     /// From the first local of the outermost frame to this one's header, in bytes.
     pub header_offset: u32,
-    /// The number of frames, this one included.
-    pub depth: u32,
     pub body: &'static Body,
     pub position: Position,
     pub may_hold_locks: bool,
     pub resumption: OnceLock<(&'static Code, &'static Insn)>,
+}
+
+/// How many of a thread's frames machine code runs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub struct CompiledFrames {
+    /// Those with machine code of their own.
+    pub compiled: u32,
+    /// Those that are part of a caller's.
+    pub inlined: u32,
+}
+
+impl CompiledFrames {
+    fn count(mut self, frames: impl Iterator<Item = FrameRef>) -> Self {
+        for frame in frames.filter(|frame| frame.code().is_some()) {
+            self.compiled += u32::from(frame.has(Flags::COMPILED));
+            self.inlined += u32::from(frame.has(Flags::INLINED));
+        }
+        self
+    }
 }
 
 impl Site {
@@ -94,6 +111,21 @@ impl Stack {
     pub fn watch(&self, frame: FrameRef) {
         self.interpret(frame);
         frame.set(Flags::WATCHED);
+    }
+
+    /// The compiled frames, with those that were deoptimised for the probe that the thread is at.
+    pub fn compiled_frames(&self) -> CompiledFrames {
+        self.deoptimised_for_probe.get().count(self.walk())
+    }
+
+    /// Notes that the frames from `base` on are about to be deoptimised because a probe has hit.
+    pub fn arrive_at_probe(&self, base: usize) {
+        let frames = self.walk().take_while(|frame| frame.base() >= base);
+        self.deoptimised_for_probe.set(CompiledFrames::default().count(frames));
+    }
+
+    pub fn pass_probe(&self) {
+        self.deoptimised_for_probe.take();
     }
 
     /// Takes over the frames of machine code that is leaving. `top` is missing if a tool has popped them.

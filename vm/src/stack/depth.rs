@@ -1,11 +1,16 @@
 //! Comparing the depth counter with the walk, and the trail of the points that a thread has passed.
+//!
+//! A comparison only reads, apart from the depths that a walk notes in headers, which nothing else
+//! uses. So a program runs the same code with `-XX:+VerifyDepth` as without.
 
 use std::cell::Cell;
+use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::walk::Extent;
 use super::{FrameRef, report};
 use crate::classes::Body;
-use crate::config::config;
+use crate::config::{Crossing, config};
 use crate::threads::Stopped;
 
 /// A kind of point at which the two are compared.
@@ -38,6 +43,14 @@ impl Checkpoint {
 
     pub(super) fn name(self) -> &'static str {
         Self::NAMES[self as usize]
+    }
+
+    /// The points that are rare, or that walk the whole stack anyway, also check the older frames.
+    fn extent(self) -> Extent {
+        match self {
+            Self::Stop | Self::Collection => Extent::Whole,
+            _ => Extent::NewFrames,
+        }
     }
 }
 
@@ -85,8 +98,17 @@ pub fn verify(thread: &Stopped, point: Checkpoint) {
     }
 }
 
+/// Like [`verify`] at a change of tier that is too frequent to be worth a place in the trail.
+#[inline]
+pub fn verify_tier(thread: &Stopped) {
+    if config().verify_depth {
+        compare(thread, Checkpoint::Tier);
+    }
+}
+
 fn compare(thread: &Stopped, point: Checkpoint) {
-    let (stack, config) = (&thread.context().stack, config());
+    let stack = &thread.context().stack;
+    let config = config();
     if config.print_depth_checks || config.inject_depth_fault.is_some() {
         CHECKS_BY_KIND[point as usize].fetch_add(1, Relaxed);
         let number = CHECKS.fetch_add(1, Relaxed) + 1;
@@ -95,16 +117,58 @@ fn compare(thread: &Stopped, point: Checkpoint) {
         }
     }
     let mut walk = stack.walk();
-    let walked = walk.count_calls();
+    let walked = walk.count_calls(point.extent());
     if walked != stack.counter() || walk.damage().is_some() {
-        let damage =
-            report::damage(thread).map(|damage| format!(" ({damage})")).unwrap_or_default();
-        let (name, counter, point) = (report::thread_name(thread), stack.counter(), point.name());
-        let headline = format!(
-            "stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {point}"
-        );
-        report::fatal_in(Some(thread), &headline);
+        out_of_sync(thread, point.name());
     }
+}
+
+/// The VM is about to return to compiled code, which goes on from the depth that it has kept in a
+/// register. That would erase a drift, so the counter must have come back to the same depth.
+#[inline]
+pub fn verify_return_to_compiled(thread: &Stopped, expected: usize) {
+    let stack = &thread.context().stack;
+    // A tool that has popped frames has also made the code deoptimise, which keeps the counter.
+    if stack.counter() != expected && !stack.is_redirected.get() {
+        out_of_sync(thread, format_args!("return to compiled code, which expects {expected}"));
+    }
+}
+
+/// The compiler has counted the frames at one place in two ways that differ.
+#[cold]
+pub fn report_compiler_mismatch(thread: &Stopped, root: &Body, counts: [u32; 2]) -> ! {
+    let [counted, expected] = counts;
+    let headline = format!(
+        "stack depth out of sync in the compiled code of '{root:?}': a path counts {counted} frames \
+         where there are {expected}, found at: compilation"
+    );
+    report::fatal_in(Some(thread), &headline)
+}
+
+/// The collector has met damage in a stack.
+#[cold]
+pub fn report_damage(thread: &Stopped) -> ! {
+    out_of_sync(thread, Checkpoint::Collection.name())
+}
+
+#[cold]
+fn out_of_sync(thread: &Stopped, place: impl fmt::Display) -> ! {
+    let mut walk = thread.frames();
+    let walked = walk.count_calls(Extent::Whole);
+    let damage = report::damage(thread).or_else(|| Some(walk.damage()?.to_string()));
+    let damage = damage.map(|damage| format!(" ({damage})")).unwrap_or_default();
+    let name = report::thread_name(thread);
+    let counter = thread.context().stack.counter();
+    let headline = format!(
+        "stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {place}"
+    );
+    report::fatal_in(Some(thread), &headline)
+}
+
+/// The frames too many that `-XX:MiscountAt` asks for at this crossing: one or none.
+#[inline]
+pub fn injected_miscount(crossing: Crossing) -> u32 {
+    (config().miscount_at == Some(crossing)).into()
 }
 
 /// Prints how many comparisons were made, if that was asked for.

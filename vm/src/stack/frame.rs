@@ -95,11 +95,13 @@ pub struct Header {
     insn: *const Insn,
     /// The address of the [`Code`], or zero in a break frame.
     code: u32,
-    /// [`Flags`], or a break frame's reason.
+    /// The low byte has [`Flags`], or a break frame's reason. The rest is zero in a new frame, and
+    /// holds the frame's depth once a walk has counted it.
     flags: u32,
 }
 
 impl Header {
+    const FLAG_BITS: u32 = u8::BITS;
     pub const CALLER: usize = std::mem::offset_of!(Self, caller);
     pub const INSTRUCTION: usize = std::mem::offset_of!(Self, insn);
     pub const FLAGS: usize = std::mem::offset_of!(Self, flags);
@@ -237,7 +239,8 @@ impl FrameRef {
     }
 
     pub fn break_reason(self) -> Option<BreakReason> {
-        BreakReason::ALL.get(self.read().flags as usize).copied().filter(|_| self.code().is_none())
+        let reason = BreakReason::ALL.get(usize::from(self.read().flags as u8));
+        reason.copied().filter(|_| self.code().is_none())
     }
 
     #[inline(always)]
@@ -268,7 +271,20 @@ impl FrameRef {
 
     #[inline(always)]
     pub fn has_flags(self) -> bool {
-        self.read().flags != 0
+        self.read().flags as u8 != 0
+    }
+
+    /// How many Java and native frames an earlier walk has counted, from this one outwards.
+    #[inline(always)]
+    pub(super) fn walked_depth(self) -> Option<usize> {
+        Some((self.read().flags >> Header::FLAG_BITS) as usize).filter(|&depth| depth != 0)
+    }
+
+    /// A depth too great for the header is not kept.
+    #[inline(always)]
+    pub(super) fn set_walked_depth(self, depth: usize) {
+        let bits = u32::try_from(depth << Header::FLAG_BITS).unwrap_or(0);
+        self.update(|header| header.flags = bits | u32::from(header.flags as u8));
     }
 
     #[inline(always)]

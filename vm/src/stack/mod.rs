@@ -1,8 +1,8 @@
 //! A thread's stack of frames, the one walker over it, and the counter that the walk is checked against.
 //!
 //! The counter changes in [`Stack::push`] and [`Stack::pop`]. Compiled code carries it in a register, adds
-//! its frames at each call, and stores it on entering the VM. The walk follows the
-//! frames' own links and never reads it. Break frames mark where the VM or C code has called Java;
+//! its frames at each call, and stores it on entering the VM; the VM checks it before it returns there.
+//! The walk follows the frames' own links and never reads it. Break frames mark where the VM or C code has called Java;
 //! they are walked but not counted.
 
 pub(crate) mod backtrace;
@@ -18,6 +18,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
 use std::ops::Range;
 
+pub use compiled::CompiledFrames;
 pub(crate) use compiled::{Position, Site};
 pub use frame::{BreakReason, Location};
 pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
@@ -53,6 +54,7 @@ pub(crate) struct Stack {
     marked: RefCell<Vec<usize>>,
     /// What compiled code compares its first local with after each call.
     attention: Cell<usize>,
+    deoptimised_for_probe: Cell<CompiledFrames>,
     trail: depth::Trail,
     memory: Reservation,
     crash_stack: OnceCell<Option<Reservation>>,
@@ -76,6 +78,7 @@ impl Stack {
             is_redirected: Cell::new(false),
             marked: RefCell::default(),
             attention: Cell::new(0),
+            deoptimised_for_probe: Cell::default(),
             trail: depth::Trail::default(),
             memory,
             crash_stack: OnceCell::new(),

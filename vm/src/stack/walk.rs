@@ -14,6 +14,17 @@ pub enum Damage {
     BadCode,
     #[error("Java code was entered with no break frame")]
     MissingBreak,
+    #[error("a frame's locals are not the arguments of its caller's call")]
+    MissingCaller,
+}
+
+/// How far a counting walk goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// Down to the first frame that an earlier walk has counted. What lies below a frame cannot
+    /// change while it lives, so each frame is counted once, however often its thread is checked.
+    NewFrames,
 }
 
 /// The frames of one thread, innermost first, break frames included.
@@ -47,42 +58,37 @@ impl<'s> Walk<'s> {
         self.damage
     }
 
-    /// Walks to the end, and counts the frames that are not break frames.
-    pub fn count_calls(&mut self) -> usize {
+    /// Counts the frames that are not break frames, and notes in each new one its depth.
+    pub fn count_calls(&mut self, extent: Extent) -> usize {
+        let start = self.clone();
         let mut count = 0;
+        let mut new_frames = None;
+        let mut callee: Option<FrameRef> = None;
         while let Some(frame) = self.next() {
-            count += usize::from(frame.code().is_some());
-            count += self.pass_recursion();
-        }
-        count
-    }
-
-    /// Passes the frames that repeat the last one at equal distances, and tells how many they were.
-    ///
-    /// Each link is read and compared as in [`Walk::step`], but no read has to wait for the one before.
-    #[inline(always)]
-    fn pass_recursion(&mut self) -> usize {
-        let (mut address, mut count) = (self.next as usize, 0);
-        let distance = self.ceiling.wrapping_sub(address);
-        if address > self.ceiling - size_of::<Header>()
-            || !self.next.is_aligned()
-            || !self.needs_caller
-        {
-            return 0;
-        }
-        let lowest = self.stack.memory.start() + distance;
-        while address >= lowest {
-            // SAFETY: the header is aligned and lies in this stack.
-            let (caller, code, insn) = unsafe { FrameRef::at(address as *mut Header) }.raw();
-            if code == 0
-                || (code, insn) != self.checked
-                || (caller as usize).wrapping_add(distance) != address
-            {
-                break;
+            if frame.code().is_none() {
+                callee = None;
+                continue;
             }
-            (self.next, self.ceiling) = (caller, address);
-            address -= distance;
+            // Compiled code that had left an inlined frame out of a site would show up here.
+            if callee.is_some_and(|callee| callee.base() != frame.slot(frame.insn().a) as usize) {
+                self.damage = Some(Damage::MissingCaller);
+                return count;
+            }
+            if let Some(depth) = frame.walked_depth() {
+                new_frames.get_or_insert(count);
+                if extent == Extent::NewFrames {
+                    count += depth;
+                    break;
+                }
+            }
             count += 1;
+            callee = Some(frame);
+        }
+        if self.damage.is_none() {
+            let calls = start.filter(|frame| frame.code().is_some());
+            for (above, frame) in calls.take(new_frames.unwrap_or(count)).enumerate() {
+                frame.set_walked_depth(count - above);
+            }
         }
         count
     }
@@ -151,7 +157,7 @@ impl Iterator for Walk<'_> {
 }
 
 /// Visits each slot that holds a reference, once: arguments count as the callee's.
-pub fn each_reference_slot(frames: Walk, visit: &mut dyn FnMut(*mut usize)) {
+pub fn each_reference_slot(frames: &mut Walk, visit: &mut dyn FnMut(*mut usize)) {
     let mut callee_base = usize::MAX;
     for frame in frames {
         if let Some(code) = frame.code() {

@@ -57,7 +57,12 @@ impl<'h> Stopped<'h> {
         context.mount.each_slot(visit);
         context.handles.each_slot(visit);
         context.locks.borrow().iter().for_each(|record| visit(record.slot()));
-        stack::each_reference_slot(self.frames(), visit);
+        let mut frames = self.frames();
+        stack::each_reference_slot(&mut frames, visit);
+        // The frames below the damage would be left with stale references.
+        if frames.damage().is_some() {
+            stack::depth::report_damage(self);
+        }
     }
 }
 

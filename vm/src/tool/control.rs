@@ -6,6 +6,7 @@ use std::thread::JoinHandle;
 
 use super::{Call, CallKind, Class, Global, Handle, JavaThread, Outcome, Thread, invoke};
 use crate::heap::{self, Cause};
+use crate::stack::depth::{self, Checkpoint};
 use crate::threads::{self, Interruption, lifecycle};
 
 /// The program's threads, virtual ones too, oldest first. One that is still being set up has no object yet.
@@ -35,9 +36,14 @@ pub fn interrupt_virtual(thread: &mut Thread, object: Handle) -> bool {
     })
 }
 
-/// Waits until a thread that has been suspended runs no more Java code.
+/// Waits until a thread that has been suspended runs no more Java code, and checks its depth.
 pub fn settle(thread: &mut Thread, target: &JavaThread) {
-    threads::hold(thread, target, |_, _| ());
+    threads::hold(thread, target, |_, stopped| {
+        // A thread at a stop has checked itself. One that sleeps, waits, parks or runs C cannot.
+        if stopped.context().tool.place.get().is_none() {
+            depth::verify(&stopped, Checkpoint::Stop);
+        }
+    });
 }
 
 /// Runs `work` while no other thread runs Java code. It must not wait for the VM.
@@ -75,7 +81,7 @@ pub fn collect_garbage(thread: &mut Thread) {
 
 /// Ends the process at once, with no shutdown hooks and no events.
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
-    crate::stack::depth::print_counts();
+    depth::print_counts();
     // No other thread may run on while the C library takes the process apart.
     threads::stop_the_world(thread, |_| std::process::exit(status))
 }

@@ -6,8 +6,8 @@ use super::thread_state::{ForcedResult, RepeatedCall};
 use super::{Blocker, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
 use crate::code::SlotType;
 use crate::interpreter;
-use crate::stack::FrameRef;
 use crate::stack::mixed::{MixedFrame, Snapshot};
+use crate::stack::{CompiledFrames, FrameRef};
 use crate::threads::{self, Stopped};
 
 /// Runs `work` while the target's stack cannot change. It should be brief, and cannot wait for the VM.
@@ -51,6 +51,11 @@ impl StackView<'_> {
     /// The number of Java and native frames that a walk finds.
     pub fn walked_depth(&self) -> usize {
         self.frames().count()
+    }
+
+    /// How many frames machine code was running when the thread stopped.
+    pub fn compiled_frames(&self) -> CompiledFrames {
+        self.owner.context().stack.compiled_frames()
     }
 
     pub fn invoke_level(&self) -> usize {

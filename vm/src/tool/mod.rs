@@ -49,7 +49,7 @@ pub use crate::classes::{
 pub use crate::heap::{Global, Handle, Weak};
 pub use crate::platform::exit::at_exit;
 pub use crate::runtime::Value;
-pub use crate::stack::{BreakReason, Location};
+pub use crate::stack::{BreakReason, CompiledFrames, Location};
 pub use crate::threads::lifecycle::Status;
 pub use crate::threads::{Blocker, JavaThread, State, Thread, ThreadId};
 

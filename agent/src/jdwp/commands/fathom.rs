@@ -1,7 +1,9 @@
 //! The vendor commands: what JDWP forbids or cannot express.
 
 use fathom_protocol::commands::fathom::*;
-use fathom_protocol::{CancelOutcome, FrameKind, InvokeState, MixedFrame, StackDepth, Waiting};
+use fathom_protocol::{
+    CancelOutcome, CompiledFrameCounts, FrameKind, InvokeState, MixedFrame, StackDepth, Waiting,
+};
 use fathom_vm::tool::{self, Blocker, BreakReason, State, Stop, inspect};
 
 use super::context::signed;
@@ -17,12 +19,22 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(cancel_invoke);
     handlers.add(invoke_status);
     handlers.add(add_condition);
+    handlers.add(compiled_frames);
 }
 
 fn depth(cx: &mut Context, command: Depth) -> Result<StackDepth> {
     let target = cx.suspended(command.thread)?;
     cx.with_stack(&target.thread, |_, stack| {
         Ok(StackDepth { counter: signed(stack.counter()), walk: signed(stack.walked_depth()) })
+    })
+}
+
+fn compiled_frames(cx: &mut Context, command: CompiledFrames) -> Result<CompiledFrameCounts> {
+    let target = cx.suspended(command.thread)?;
+    let frames = cx.with_stack(&target.thread, |_, stack| Ok(stack.compiled_frames()))?;
+    Ok(CompiledFrameCounts {
+        compiled: signed(frames.compiled as usize),
+        inlined: signed(frames.inlined as usize),
     })
 }
 

@@ -20,8 +20,8 @@ use crate::classes::Body;
 use crate::code::{Layout, NodeId, SlotType};
 use crate::compiler::Unit;
 use crate::config::config;
-use crate::interpreter::compiled::{self, Leaving};
-use crate::stack::{Flags, Header, Position, Site};
+use crate::interpreter::compiled::{self, Exit, Leaving};
+use crate::stack::{Flags, Header, Position, Site, depth};
 use crate::threads::{Thread, offsets};
 
 pub const WORD: Type = types::I64;
@@ -52,7 +52,7 @@ pub struct Builder<'t> {
     depth: Value,
     entry: Block,
     start: Block,
-    /// Takes a site, a reason and a result, and hands the frames to the interpreter.
+    /// Takes a site, an [`Exit`] and a result, and hands the frames to the interpreter.
     leave: Block,
     /// The way out for the current bytecode, which all its checks share.
     pub check_exit: Option<Block>,
@@ -344,8 +344,18 @@ impl<'t> Builder<'t> {
 
     fn go_to_leave(&mut self, site: &'static Site, why: Leaving, result: Option<Value>) {
         let result = result.unwrap_or_else(|| self.int(WORD, 0));
-        let values = [self.address(site), self.int(WORD, why as u64), result];
+        let exit = Exit { why, frames: self.state.frames };
+        let values = [self.address(site), self.int(WORD, exit.bits()), result];
         self.jump(self.leave, &values);
+    }
+
+    /// The depth check for what leaves no trace at run time: every path to one place must have pushed
+    /// and popped its way to the same number of frames.
+    pub fn verify_frames(&self, expected: u32) {
+        if self.state.frames != expected {
+            let counts = [self.state.frames, expected];
+            depth::report_compiler_mismatch(&self.thread.as_stopped(), self.root, counts);
+        }
     }
 
     /// Ends the current block by handing the frames to the interpreter.
@@ -398,10 +408,8 @@ impl<'t> Builder<'t> {
             self.base,
             site.header_offset as usize + Header::INSTRUCTION,
         );
-        let (header, depth) = (
-            self.frame_address(site.header_offset as usize),
-            self.add(self.depth, site.depth as usize),
-        );
+        let header = self.frame_address(site.header_offset as usize);
+        let depth = self.add(self.depth, self.state.frames as usize);
         let result = call(self, header, depth);
         self.state.iter_mut().for_each(|slot| slot.value = None);
         self.state.recall.disturb(Parts::ALL);

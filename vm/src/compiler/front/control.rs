@@ -37,6 +37,7 @@ impl Builder<'_> {
         }
         for edge in self.translate(&scope, start) {
             self.merge(vec![edge]);
+            self.verify_frames(0);
             let result = if self.state.is_empty() { self.int(WORD, 0) } else { self.result_bits() };
             self.at().ins().return_(&[result]);
         }
@@ -67,6 +68,7 @@ impl Builder<'_> {
     /// Translates a body whose arguments are on top of the state, and gives its returns.
     pub fn translate(&mut self, scope: &Scope, start: NodeId) -> Vec<Edge> {
         self.depend_on(scope.body);
+        self.state.frames += 1;
         self.extent = self.extent.max(scope.base * size_of::<u64>() + scope.layout.size as usize);
         if !scope.is_adopted {
             self.state.resize(scope.first_operand(), Slot::UNUSABLE);
@@ -276,6 +278,7 @@ impl Builder<'_> {
                 self.replace(scope.base, result);
             }
         }
+        self.state.frames -= 1;
         paths.returns.push(self.edge());
         Next::Stop
     }

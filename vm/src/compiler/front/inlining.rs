@@ -74,7 +74,7 @@ impl Builder<'_> {
             weight >= allowance.least_weight
                 && size <= allowance.largest
                 && self.inlined_size + size <= allowance.budget
-                && call.scope.depth() < allowance.deepest
+                && self.state.frames < allowance.deepest
                 && recursions <= allowance.recursions
         };
         let is_worth_it = [TRIVIAL, SMALL, LARGE].iter().any(allows)

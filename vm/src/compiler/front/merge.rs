@@ -125,6 +125,7 @@ impl Builder<'_> {
     }
 
     pub fn jump_to(&mut self, join: &Join) {
+        self.verify_frames(join.state.frames);
         for (index, slot) in join.state.iter().enumerate() {
             if slot.is_usable() && !slot.is_dirty {
                 self.flush_slot(index);

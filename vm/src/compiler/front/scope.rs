@@ -59,10 +59,6 @@ impl Scope {
         }
     }
 
-    pub fn depth(&self) -> u32 {
-        self.caller.map_or(0, |caller| caller.depth) + 1
-    }
-
     /// In bytes from the unit's first local.
     pub fn header_offset(&self) -> usize {
         self.base * SLOT + self.layout.below_header as usize
@@ -110,7 +106,6 @@ impl Scope {
         leak_low(Site {
             caller: self.caller,
             header_offset: self.header_offset() as u32,
-            depth: self.depth(),
             body: self.body,
             position,
             may_hold_locks: self.has_monitor_blocks

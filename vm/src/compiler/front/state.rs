@@ -186,6 +186,9 @@ pub struct Pending {
 #[derive(Clone, Default)]
 pub struct State {
     slots: Vec<Slot>,
+    /// What the code adds to the depth counter here. It changes where a frame is pushed or popped, as
+    /// the counter does, and is never taken from the chain of sites that the walk follows.
+    pub frames: u32,
     pub objects: Vec<Pending>,
     /// The bytes that the thread's buffer is sure to have for more pending objects.
     pub room: usize,

@@ -10,32 +10,41 @@ use super::scope::Scope;
 use crate::classes::Class;
 use crate::code::{Layout, NodeId};
 use crate::compiler::assumptions;
-use crate::config::config;
+use crate::config::Crossing;
 use crate::interpreter::compiled::Leaving;
-use crate::stack::{Position, Site};
+use crate::stack::{Position, Site, depth};
 use crate::tool::raise::{self, Topic};
 
 /// A path that is on its way to a handler, with the exception as the only operand of its frame.
 pub struct Caught {
-    depth: u32,
+    /// Of the frame that catches. No two frames that are open at once have the same.
+    header_offset: usize,
     handler: NodeId,
     edge: Edge,
 }
 
-/// The frame that catches an exception, and where. `None` leaves the search to the interpreter.
-fn find_handler(mut site: &'static Site, class: &'static Class) -> Option<(&'static Site, NodeId)> {
+struct Handler {
+    site: &'static Site,
+    node: NodeId,
+    frames_unwound: u32,
+}
+
+/// `None` leaves the search to the interpreter.
+fn find_handler(mut site: &'static Site, class: &'static Class) -> Option<Handler> {
+    let mut frames_unwound = 0;
     loop {
-        let (Position::Within(node) | Position::Exactly(node)) = site.position else { return None };
-        for (handler, catch_type) in site.body.flow()?.handlers(node) {
+        let (Position::Within(from) | Position::Exactly(from)) = site.position else { return None };
+        for (node, catch_type) in site.body.flow()?.handlers(from) {
             let catches = match catch_type {
                 Some(index) => class.is_subtype_of(site.body.pool().resolved_class(index)?),
                 None => true,
             };
             if catches {
-                return (handler > node).then_some((site, handler));
+                return (node > from).then_some(Handler { site, node, frames_unwound });
             }
         }
         site = site.caller.filter(|_| !site.may_hold_locks)?;
+        frames_unwound += 1;
     }
 }
 
@@ -46,25 +55,28 @@ impl Builder<'_> {
             let found = find_handler(scope.site(Position::Within(self.node)), class)?;
             self.is_throw_unseen(class).then_some(found)
         });
-        let Some((site, handler)) = found else { return self.give_up(scope, Leaving::Check) };
+        let Some(handler) = found else { return self.give_up(scope, Leaving::Check) };
         self.check_non_null(scope, index);
         let exception = self.copy(index);
-        let first_operand = site.header_offset as i32 + Layout::operand(0);
-        self.replace((first_operand / Layout::SLOT) as usize, exception);
-        self.caught.push(Caught { depth: site.depth, handler, edge: self.edge() });
+        let header_offset = handler.site.header_offset as usize;
+        let first_operand = header_offset + Layout::operand(0) as usize;
+        self.replace(first_operand / Layout::SLOT as usize, exception);
+        self.state.frames += depth::injected_miscount(Crossing::Catch);
+        self.state.frames -= handler.frames_unwound;
+        self.caught.push(Caught { header_offset, handler: handler.node, edge: self.edge() });
         Next::Stop
     }
 
     fn is_throw_unseen(&self, class: &Class) -> bool {
         assumptions::depend_on_watchers(Topic::ExceptionThrow, self.root);
         assumptions::depend_on_watchers(Topic::ExceptionCatch, self.root);
-        !config().verify_depth && !raise::is_catch_watched(class)
+        !raise::is_catch_watched(class)
     }
 
     /// Leads the exceptions that this scope catches to their handlers.
     pub fn land_exceptions(&mut self, scope: &Scope, paths: &mut Paths) {
-        let own = self.caught.extract_if(.., |caught| caught.depth == scope.depth());
-        for Caught { handler, edge, .. } in own.collect::<Vec<_>>() {
+        let is_own = |caught: &mut Caught| caught.header_offset == scope.header_offset();
+        for Caught { handler, edge, .. } in self.caught.extract_if(.., is_own).collect::<Vec<_>>() {
             self.go_on_from(edge);
             self.go_to(scope, handler, paths);
         }

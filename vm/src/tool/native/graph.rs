@@ -192,7 +192,7 @@ fn thread_roots<'t>(
     let calls: Vec<_> =
         stopped.frames().filter_map(|frame| Some((frame.base(), frame.location()?))).collect();
     let mut depth = 0;
-    crate::stack::each_reference_slot(stopped.frames(), &mut |slot| {
+    crate::stack::each_reference_slot(&mut stopped.frames(), &mut |slot| {
         while (slot as usize) < calls[depth].0 {
             depth += 1;
         }

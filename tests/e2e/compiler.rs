@@ -190,3 +190,9 @@ async fn a_new_value_for_a_final_field_reaches_code_that_had_folded_it() {
     vm.send(class_type::SetValues { class, values }).await.unwrap();
     assert_eq!(session.finish().await, "300000\n");
 }
+
+#[test]
+fn release_and_opaque_stores_are_neither_dropped_nor_merged() {
+    let run = Program::compile("compiler/Ordered").vm_option("-XX:+CompileEverything").run();
+    assert_eq!(run.expect_status(0).stdout, "release stores were seen\nopaque stores were seen\n");
+}

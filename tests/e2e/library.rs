@@ -12,3 +12,15 @@ fn method_handles_var_handles_and_buffers_work() {
 fn method_handles_satisfy_the_jdks_assertions() {
     Program::compile("library/Handles").option("-esa").run_like_hotspot().expect_status(0);
 }
+
+#[test]
+fn trigonometry_is_within_one_ulp_near_multiples_of_a_right_angle() {
+    assert_eq!(Program::compile("library/Reduction").run().expect_status(0).stdout, "true 0\n");
+}
+
+#[test]
+fn lambda_forms_that_the_jdk_interprets_call_their_handles() {
+    Program::compile("library/InterpretedForms").run_like_hotspot();
+    let eager = Program::compile("library/InterpretedForms").vm_option("-XX:+CompileEverything");
+    eager.run_like_hotspot();
+}

@@ -105,3 +105,26 @@ async fn sigquit_prints_stacks_and_held_monitors() {
         |line: &str| line.starts_with("\t- locked <") && line.ends_with("(a [Ljava.lang.String;)");
     assert!(after_main.is_some_and(is_held), "{dump}");
 }
+
+#[test]
+fn an_array_class_is_whole_before_another_thread_finds_it() {
+    let program = Program::compile("runtime/FirstUse").vm_option("-XX:+CompileEverything");
+    program.run_like_hotspot();
+}
+
+#[test]
+fn array_copies_tear_no_element() {
+    assert_eq!(
+        Program::compile("runtime/Tearing").run().expect_status(0).stdout,
+        "1: 0 torn\n3: 0 torn\n9: 0 torn\n5000: 0 torn\n"
+    );
+}
+
+#[test]
+fn a_full_heap_takes_little_more_memory_than_its_limit() {
+    for size in ["2000", "400000"] {
+        let program = Program::compile("runtime/Footprint").option("-Xmx256m").arg(size);
+        let percent: u32 = program.run().expect_status(0).stdout.trim().parse().unwrap();
+        assert!((35..=110).contains(&percent), "{percent}% with arrays of {size} bytes");
+    }
+}

@@ -330,9 +330,9 @@ impl Class {
         self.component().map_or(self, Class::element_type)
     }
 
-    /// The array class of this class, if it has been made.
+    /// The array class of this class, if it has been made and has its mirror.
     pub fn existing_array(&self) -> Option<&'static Class> {
-        self.array.get().copied()
+        self.array.get().copied().filter(|array| array.mirror.address() != 0)
     }
 
     /// The class file as last defined or redefined. Arrays and primitives have none.

@@ -89,11 +89,14 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
     let class = build(file, &origin, superclass, interfaces);
     check_supertypes(thread, class)?;
 
+    // Tools can find the class as soon as it has a mirror.
+    if let Some(hidden) = origin.hidden {
+        class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+    }
     CLASSES.lock().push(class);
     let mirror = mirror::create(thread, class, origin.protection_domain)?;
     match origin.hidden {
         Some(hidden) => {
-            class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
             if hidden.is_strong {
                 loader.strong_hidden.lock().push(class);
             }

@@ -67,7 +67,7 @@ impl Trace {
             let related = [
                 class.superclass(),
                 class.component(),
-                class.existing_array(),
+                class.array.get().copied(),
                 class.nest_host.get().copied(),
             ];
             related

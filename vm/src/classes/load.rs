@@ -118,7 +118,7 @@ pub fn primitive(kind: Kind) -> &'static Class {
 }
 
 pub fn primitive_array(kind: Kind) -> &'static Class {
-    primitive(kind).existing_array().expect("primitive arrays are made first")
+    primitive(kind).array.get().expect("primitive arrays are made first")
 }
 
 pub fn array_of(thread: &mut Thread, component: &'static Class) -> Result<&'static Class> {

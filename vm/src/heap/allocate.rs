@@ -10,6 +10,7 @@ use super::collect::{self, Placement};
 use super::{Handle, Obj, layout, references, spaces};
 use crate::classes::{self, Class};
 use crate::config::config;
+use crate::platform::copy;
 use crate::runtime::{Exception, Result, Thrown, exceptions, print_line};
 use crate::threads::Thread;
 use crate::tool::native::{Allocation, Exhausted, agents, allocations};
@@ -317,7 +318,7 @@ pub fn clone_in_buffer<'t>(thread: &'t Thread, original: Obj) -> Option<Obj<'t>>
     let [from, to] = [original.address(), address].map(|start| (start + layout::CLASS) as *mut u8);
     // SAFETY: the memory is fresh, and gets the class and all after it. Eden needs no card marks.
     unsafe {
-        std::ptr::copy_nonoverlapping(from, to, size - layout::CLASS);
+        copy::atomic(to, from, size - layout::CLASS);
         Obj::at(address)
     }
 }
@@ -333,14 +334,9 @@ pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
     };
     let (from, to) = (original.get(thread), copy.get(thread));
     let size = from.size() - body;
+    let source = (from.address() + body) as *const u8;
     // SAFETY: the two objects have one class and one size.
-    unsafe {
-        std::ptr::copy_nonoverlapping(
-            (from.address() + body) as *const u8,
-            (to.address() + body) as *mut u8,
-            size,
-        )
-    };
+    unsafe { copy::atomic((to.address() + body) as *mut u8, source, size) };
     spaces::mark_cards(to.address() + body..to.address() + body + size);
     register_for_finalisation(thread, copy).map(|()| copy)
 }

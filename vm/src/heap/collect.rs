@@ -75,7 +75,7 @@ pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
     let initial = if initial_heap == 0 { policy.committed(0) } else { initial_heap };
     let mut heap =
         Heap { spaces, policy, totals: Usage { initial, ..Usage::default() }, allocations: 0 };
-    heap.size_eden();
+    heap.size_spaces();
     HEAP.set(Mutex::new(heap)).map_err(|_| io::Error::other("a process has only one heap"))
 }
 
@@ -95,10 +95,11 @@ impl Heap {
         self.totals.young_collections + self.totals.full_collections
     }
 
-    fn size_eden(&mut self) {
-        let size = self.policy.eden_size(self.spaces.retained());
-        let eden = &mut self.spaces.eden;
-        eden.limit = (eden.start + size).max(eden.top);
+    fn size_spaces(&mut self) {
+        let retained = self.spaces.retained();
+        let eden = self.policy.eden_size(retained);
+        self.spaces.resize_young(eden, self.policy.survivor_size(retained));
+        self.spaces.trim_old(self.policy.old_footprint(retained));
     }
 
     fn take(&mut self, size: usize, placement: Placement) -> Option<Range<usize>> {
@@ -116,9 +117,11 @@ impl Heap {
     }
 
     fn take_old(&mut self, size: usize) -> Option<Range<usize>> {
-        self.policy.fits(self.spaces.used(), self.spaces.old_cost(size)).then(|| {
+        // The next collection may have to copy all that eden holds.
+        let committed = self.spaces.used() + self.spaces.eden.used();
+        self.policy.fits(committed, self.spaces.old_cost(size)).then(|| {
             let start = self.spaces.take_old(size);
-            self.size_eden();
+            self.size_spaces();
             start..start + size
         })
     }
@@ -162,7 +165,7 @@ impl Heap {
         let (started, before, allocated) =
             (Instant::now(), self.spaces.used(), self.spaces.eden.used());
         tool::raise::collection_starting();
-        let work = young::collect(&mut self.spaces, world, self.policy.survivor_size());
+        let work = young::collect(&mut self.spaces, world);
         self.policy.after_young(allocated, work);
         self.totals.young_collections += 1;
         self.totals.young_time += started.elapsed();
@@ -185,7 +188,7 @@ impl Heap {
     fn finish(&mut self, collector: Collector, cause: Cause, before: usize, started: Instant) {
         self.totals.peak = self.totals.peak.max(before);
         self.totals.left_by_collection = self.spaces.used();
-        self.size_eden();
+        self.size_spaces();
         let after = self.spaces.used();
         let committed = self.policy.committed(after);
         history::record(Collection {
@@ -286,7 +289,7 @@ pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(&Thread, Obj)) {
         let gaps = full::collect(&mut heap.spaces, world, &pinned, SoftReferences::Keep);
         heap.policy.after_full(heap.spaces.used());
         heap.totals.full_collections += 1;
-        heap.size_eden();
+        heap.size_spaces();
         let mut address = heap.spaces.old.start;
         while address < heap.spaces.old.top {
             // SAFETY: the old space is a row of objects, and the world is stopped.

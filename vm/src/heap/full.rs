@@ -303,7 +303,7 @@ fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) -> Vec<Range<usize>
             unsafe { std::ptr::copy(address as *const u8, destination as *mut u8, size) };
         }
     });
-    spaces.eden.top = spaces.eden.start;
-    spaces.survivors.top = spaces.survivors.start;
+    spaces.eden.clear();
+    spaces.survivors.clear();
     gaps
 }

@@ -5,12 +5,13 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering, fence};
 
 use fathom_classfile::Kind;
 
 use super::spaces;
 use crate::classes::{Class, Place, Shape};
+use crate::platform::copy;
 use crate::threads::Thread;
 
 /// Byte offsets within an object.
@@ -114,6 +115,8 @@ impl<'t> Obj<'t> {
     /// The object has a reference at `offset`.
     #[inline(always)]
     pub unsafe fn write_ref(self, offset: usize, value: Option<Obj>) {
+        // Whoever finds the object here must also find what has been written into it.
+        fence(Ordering::Release);
         // SAFETY: promised by the caller.
         unsafe { self.write(offset, compress(Obj::address_of(value))) };
         spaces::mark_card(self.address() + offset);
@@ -208,7 +211,9 @@ impl<'t> Obj<'t> {
         unsafe { self.read(self.primitive_offset::<T>(field)) }
     }
 
+    /// It releases, since the VM publishes the addresses of its own structures in fields.
     pub fn set<T: Primitive>(self, field: &impl Place, value: T) {
+        fence(Ordering::Release);
         // SAFETY: `primitive_offset` checks the class and the size.
         unsafe { self.write(self.primitive_offset::<T>(field), value) }
     }
@@ -262,14 +267,15 @@ impl<'t> Obj<'t> {
     pub fn write_elements<T: Primitive>(self, from: usize, values: &[T]) {
         self.expect_elements::<T>();
         assert!(from + values.len() <= self.length());
+        let target = (self.elements_address() as *mut T).wrapping_add(from);
         // SAFETY: the element type and the range were checked.
         unsafe {
-            std::ptr::copy(
-                values.as_ptr(),
-                (self.elements_address() as *mut T).add(from),
-                values.len(),
+            copy::elements(size_of::<T>())(
+                target.cast(),
+                values.as_ptr().cast(),
+                size_of_val(values),
             )
-        }
+        };
     }
 
     #[inline]
@@ -314,14 +320,9 @@ impl<'t> Obj<'t> {
         assert!(from + count <= self.length() && to + count <= target.length());
         let size = class.element_size();
         let destination = target.elements_address() + to * size;
-        // SAFETY: both ranges were checked. `memmove` moves aligned words whole, so no element tears.
-        unsafe {
-            std::ptr::copy(
-                (self.elements_address() + from * size) as *const u8,
-                destination as *mut u8,
-                count * size,
-            )
-        };
+        let source = self.elements_address() + from * size;
+        // SAFETY: both ranges were checked.
+        unsafe { copy::elements(size)(destination as *mut u8, source as *const u8, count * size) };
         if class.shape() == Shape::Array(Kind::Reference) {
             spaces::mark_cards(destination..destination + count * size);
         }

@@ -1,4 +1,6 @@
 //! How large eden is and when the old space is collected. Decisions rest on sizes, never on a clock.
+//!
+//! The heap's pages stay within its limit even during a collection, when the survivors are there twice.
 
 use super::layout::ALIGNMENT;
 
@@ -67,13 +69,19 @@ impl Policy {
     }
 
     /// In whole words: the last buffer takes what is left, and a full collection maps eden by words.
+    /// What is free must hold eden, a copy of all of it, and both survivor spaces.
     pub fn eden_size(&self, used: usize) -> usize {
         let free = self.max_heap.saturating_sub(used);
-        self.eden.min(free - free / 4) / ALIGNMENT * ALIGNMENT
+        self.eden.min(free / 5 * 2) / ALIGNMENT * ALIGNMENT
     }
 
-    pub fn survivor_size(&self) -> usize {
-        self.eden / 4
+    pub fn survivor_size(&self, used: usize) -> usize {
+        self.eden_size(used) / 4
+    }
+
+    /// The most pages that the old space may keep beside the young spaces.
+    pub fn old_footprint(&self, used: usize) -> usize {
+        self.max_heap - self.eden_size(used) - 2 * self.survivor_size(used)
     }
 
     pub fn full_threshold(&self) -> usize {
@@ -138,10 +146,11 @@ mod tests {
     }
 
     #[test]
-    fn eden_never_takes_the_heap_past_its_limit() {
-        let policy = Policy::new(64 << 20, 0);
+    fn a_copy_of_all_of_eden_never_takes_the_heap_past_its_limit() {
+        let policy = Policy::new(64 << 20, 1 << 30);
         for used in (0..=70).map(|mebibytes| mebibytes << 20) {
-            assert!(policy.eden_size(used) <= policy.max_heap.saturating_sub(used));
+            let young = 2 * policy.eden_size(used) + 2 * policy.survivor_size(used);
+            assert!(young <= policy.max_heap.saturating_sub(used));
         }
     }
 }

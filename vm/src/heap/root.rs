@@ -3,7 +3,8 @@
 //! Each is a [`Root`] with a fixed address. Roots that point at young objects are listed, so a young
 //! collection does not pay for the others. Root memory is reused but never freed.
 
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize};
 
 use parking_lot::Mutex;
 
@@ -106,7 +107,7 @@ impl Root {
 
     #[inline(always)]
     pub fn address(&self) -> usize {
-        self.object.load(Relaxed)
+        self.object.load(Acquire)
     }
 
     /// A handle that is this very root, so that it needs no scope. Not for weak roots.
@@ -120,7 +121,7 @@ impl Root {
     }
 
     pub(super) fn set_address(&'static self, address: usize) {
-        self.object.store(address, Relaxed);
+        self.object.store(address, Release);
         if spaces::is_young(address) && !self.listed_as_young.swap(true, Relaxed) {
             YOUNG.lock().push(self);
         }

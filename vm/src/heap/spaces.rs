@@ -69,11 +69,29 @@ pub struct Space {
     pub start: usize,
     pub top: usize,
     pub limit: usize,
+    /// The end of the pages that may still be resident, if that lies past the top.
+    touched: usize,
 }
 
 impl Space {
     fn new(start: usize, size: usize) -> Self {
-        Self { start, top: start, limit: start + size }
+        Self { start, top: start, limit: start + size, touched: start }
+    }
+
+    /// Empties the space. Its pages stay until they are trimmed.
+    pub fn clear(&mut self) {
+        self.touched = self.touched.max(self.top);
+        self.top = self.start;
+    }
+
+    /// Gives the pages past `end` back to the system.
+    fn trim(&mut self, memory: &Reservation, end: usize) {
+        // Whole huge pages, so that a limit that wavers costs no system calls.
+        let end = end.max(self.top).next_multiple_of(HUGE_PAGE);
+        if end < self.touched {
+            memory.release(end..self.touched.next_multiple_of(HUGE_PAGE));
+            self.touched = end;
+        }
     }
 
     #[inline(always)]
@@ -100,8 +118,6 @@ pub struct Spaces {
     card_starts: Reservation,
     pub old: Space,
     islands: Islands,
-    /// The end of the old space's pages that may still be resident, if that lies past its top.
-    old_touched: usize,
     pub eden: Space,
     pub survivors: Space,
     /// The empty survivor space.
@@ -130,7 +146,6 @@ impl Spaces {
             card_starts,
             old: Space::new(start, old),
             islands: Islands::default(),
-            old_touched: start,
             eden: Space::new(start + old, eden),
             survivors: Space::new(start + old + eden, survivor),
             spare: Space::new(start + old + eden + survivor, survivor),
@@ -181,16 +196,24 @@ impl Spaces {
 
     /// Starts the old space afresh, with nothing in it but these.
     pub fn restart_old(&mut self, islands: Islands) {
-        self.old_touched = self.old_touched.max(self.old_extent().end);
-        self.old.top = self.old.start;
+        self.old.top = self.old_extent().end;
+        self.old.clear();
         self.islands = islands;
     }
 
     /// Gives the old space's unused pages back to the system, but for those in its first `kept` bytes.
     pub fn trim_old(&mut self, kept: usize) {
         let end = self.old_extent().end.max(self.old.start + kept);
-        self.memory.release(end..self.old_touched);
-        self.old_touched = self.old_touched.min(end);
+        self.old.trim(&self.memory, end);
+    }
+
+    /// Sets the sizes of the young spaces, and gives back the pages that they no longer need.
+    pub fn resize_young(&mut self, eden: usize, survivor: usize) {
+        self.eden.limit = (self.eden.start + eden).max(self.eden.top);
+        self.eden.trim(&self.memory, self.eden.limit);
+        self.spare.limit = self.spare.start + survivor;
+        self.spare.trim(&self.memory, self.spare.limit);
+        self.survivors.trim(&self.memory, self.survivors.start + survivor);
     }
 
     fn card_start(&self, card_address: usize) -> *mut u32 {

@@ -29,10 +29,9 @@ struct Copier<'s> {
 }
 
 /// Returns the work done, in bytes.
-pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usize {
+pub fn collect(spaces: &mut Spaces, world: &World) -> usize {
     let dirty = spaces.take_dirty_runs();
     let (spare, old_top) = (spaces.spare.start, spaces.old.top);
-    spaces.spare.limit = spare + survivor_size;
     let copies = spare..spaces.spare.limit;
     let mut copier = Copier {
         spaces,
@@ -69,8 +68,8 @@ pub fn collect(spaces: &mut Spaces, world: &World, survivor_size: usize) -> usiz
     references::enqueue(cleared);
 
     let copied = spaces.spare.used() + spaces.old.top - old_top;
-    spaces.eden.top = spaces.eden.start;
-    spaces.survivors.top = spaces.survivors.start;
+    spaces.eden.clear();
+    spaces.survivors.clear();
     std::mem::swap(&mut spaces.survivors, &mut spaces.spare);
     copied + roots * ROOT_WORK
 }

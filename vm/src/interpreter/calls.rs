@@ -3,6 +3,7 @@
 use fathom_classfile::Kind;
 
 use super::{Resume, advance, compiled, is_redirected, native, poll, run};
+use crate::classes::dynamic::{self, Intrinsic};
 use crate::classes::{Method, dispatch};
 use crate::code::{Code, Form, Layout, Op};
 use crate::heap::{Handle, Obj};
@@ -77,7 +78,7 @@ pub(super) fn run_interpreted(
 /// Starts a call of the top frame's, whose arguments lie from `base` on.
 #[inline]
 fn push_frame(thread: &mut Thread, method: &'static Method, base: usize) -> Result<FrameRef> {
-    let code = code_for_call(thread, method)?;
+    let code = code_for_call(thread, method, base)?;
     let stack = &thread.context().stack;
     if base + code.layout.size as usize > stack.limit() {
         return Err(exceptions::stack_overflow(thread));
@@ -95,13 +96,40 @@ fn push_frame(thread: &mut Thread, method: &'static Method, base: usize) -> Resu
 
 /// The code that a call on this thread is to run. It reaches a safepoint only to throw.
 #[inline]
-fn code_for_call(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
+fn code_for_call(
+    thread: &mut Thread,
+    method: &'static Method,
+    base: usize,
+) -> Result<&'static Code> {
     let code = match method.entry.get() {
         Some(code) => code,
+        None if Intrinsic::of(method).is_some() => return through_handle(thread, method, base),
         None => link(thread, method)?,
     };
     let is_watched = thread.control.is_requested(Request::WATCH_CALLS);
     Ok(if is_watched { tool::probes::for_watched_call(thread, code) } else { code })
+}
+
+/// The JDK's interpreter of lambda forms calls `invokeBasic` through a `MemberName`. That method has
+/// no frame, since it takes any arguments: they go straight to the receiver's lambda form.
+#[cold]
+fn through_handle(
+    thread: &mut Thread,
+    intrinsic: &'static Method,
+    base: usize,
+) -> Result<&'static Code> {
+    // Reflection and JNI would pass the arguments in an array.
+    let is_from_java = thread.top_frame().code().is_some();
+    let entry = (is_from_java && Intrinsic::of(intrinsic) == Some(Intrinsic::InvokeBasic))
+        // SAFETY: the first argument is the receiver, which the caller has found not to be null.
+        .then(|| dynamic::entry_of(unsafe { Obj::at_nonzero((base as *const usize).read()) }));
+    match entry.flatten() {
+        Some(entry) => code_for_call(thread, entry, base),
+        None => Err(thread.throw(
+            Exception::UnsupportedOperation,
+            format_args!("MethodHandle.{} cannot be invoked reflectively", intrinsic.name()),
+        )),
+    }
 }
 
 fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {

@@ -2,6 +2,7 @@
 
 pub mod c_call;
 pub mod clock;
+pub mod copy;
 pub mod crash;
 pub mod exit;
 pub mod foreign;

@@ -24,16 +24,24 @@ pub fn replacement(caller: &Method, callee: &Method) -> Option<&'static Function
     }
 }
 
+/// glibc reduces an angle to within about 2^-93, which is many ulps of a result that is close to
+/// zero. Such rare results come from `libm`, which reduces exactly.
+const NEAR_ZERO: f64 = 1.0 / (1 << 20) as f64;
+
 extern "C" fn sin(x: f64, _: f64) -> f64 {
-    x.sin()
+    let result = x.sin();
+    if result.abs() < NEAR_ZERO && x.abs() > 1.0 { libm::sin(x) } else { result }
 }
 
 extern "C" fn cos(x: f64, _: f64) -> f64 {
-    x.cos()
+    let result = x.cos();
+    if result.abs() < NEAR_ZERO { libm::cos(x) } else { result }
 }
 
 extern "C" fn tan(x: f64, _: f64) -> f64 {
-    x.tan()
+    let result = x.tan();
+    let is_extreme = !(NEAR_ZERO..1.0 / NEAR_ZERO).contains(&result.abs());
+    if is_extreme && x.abs() > 1.0 { libm::tan(x) } else { result }
 }
 
 extern "C" fn exp(x: f64, _: f64) -> f64 {

@@ -106,6 +106,13 @@ impl<'t> Builder<'t> {
         }
     }
 
+    /// Takes no instruction. Cranelift drops a store that the next one overwrites, or that writes what
+    /// was just read, and reuses loads; it does none of that across this point.
+    pub fn compiler_barrier(&mut self) {
+        self.state.recall.disturb(Parts::CONTENTS);
+        self.at().ins().sequence_point();
+    }
+
     pub fn mark_card(&mut self, address: Value) {
         let (index, table) = (
             self.shift_right(address, heap::CARD.ilog2()),

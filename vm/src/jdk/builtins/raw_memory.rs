@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use super::raw_access::{Site, in_mapped_memory};
 use crate::interpreter::{Arguments, Builtin};
+use crate::platform::copy;
 use crate::runtime::{Result, Value};
 use crate::threads::Thread;
 
@@ -44,7 +45,7 @@ fn fill(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let (start, size) = (Site::next(arguments).address(thread), arguments.long() as usize);
     let byte = arguments.int() as u8;
     // SAFETY: the range is the caller's, and nothing moves while we are in the VM.
-    in_mapped_memory(thread, |_| unsafe { start.write_bytes(byte, size) })?;
+    in_mapped_memory(thread, |_| unsafe { copy::fill(start, byte, size) })?;
     Ok(Value::Void)
 }
 
@@ -59,13 +60,43 @@ fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Va
     let (source, target) =
         (Site::next(arguments).address(thread), Site::next(arguments).address(thread));
     let size = arguments.long() as usize;
-    // SAFETY: both ranges are the caller's, and nothing moves while we are in the VM.
-    let copied = in_mapped_memory(thread, |_| unsafe {
-        target.copy_from(source, size);
-        std::slice::from_raw_parts_mut(target, size)
-    })?;
-    if let Swap::Elements = swap {
-        copied.chunks_exact_mut(arguments.long() as usize).for_each(<[u8]>::reverse);
+    match swap {
+        Swap::No => {
+            // `Unsafe` promises whole units of the largest size for which all three are aligned.
+            let is_bytewise = (source.addr() | target.addr() | size) & 1 != 0;
+            let function = copy::elements(if is_bytewise { 1 } else { 2 });
+            // SAFETY: both ranges are the caller's, and nothing moves while we are in the VM.
+            in_mapped_memory(thread, |_| unsafe { function(target, source, size) })?;
+        }
+        Swap::Elements => {
+            let element = arguments.long() as usize;
+            // SAFETY: as above.
+            in_mapped_memory(thread, |_| unsafe { copy_swapped(target, source, size, element) })?;
+        }
     }
     Ok(Value::Void)
+}
+
+/// The target never holds an element in the source's byte order.
+///
+/// # Safety
+/// As for [`copy::atomic`]. An element has two, four or eight bytes.
+unsafe fn copy_swapped(target: *mut u8, source: *const u8, size: usize, element: usize) {
+    const PIECE: usize = 1024;
+    let mut buffer = [0_u8; PIECE];
+    let pieces = (0..size.div_ceil(PIECE)).map(|index| index * PIECE);
+    let copy_piece = |offset: usize| {
+        let piece = &mut buffer[..PIECE.min(size - offset)];
+        // SAFETY: the piece lies within both ranges.
+        unsafe {
+            copy::atomic(piece.as_mut_ptr(), source.add(offset), piece.len());
+            piece.chunks_exact_mut(element).for_each(<[u8]>::reverse);
+            copy::atomic(target.add(offset), piece.as_ptr(), piece.len());
+        }
+    };
+    if target.cast_const() <= source {
+        pieces.for_each(copy_piece);
+    } else {
+        pieces.rev().for_each(copy_piece);
+    }
 }

@@ -9,6 +9,7 @@ use crate::compiler::front::calls::Call;
 use crate::compiler::front::control::Next;
 use crate::compiler::leaves;
 use crate::heap::layout;
+use crate::platform::copy;
 
 impl Builder<'_> {
     pub(super) fn copy_array(&mut self, call: Call, method: &'static Method) -> Next {
@@ -45,7 +46,8 @@ impl Builder<'_> {
         let overruns = self.at().ins().bor(source.1, target.1);
         self.unless(overruns, call, method, |builder| {
             let size = builder.shift_left(count, size_shift);
-            builder.call_rust(libc::memmove as *const (), &[target.0, source.0, size]);
+            let function = copy::elements(1 << size_shift);
+            builder.call_rust(function as *const (), &[target.0, source.0, size]);
             None
         })
     }

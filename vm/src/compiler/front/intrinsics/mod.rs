@@ -184,11 +184,9 @@ impl Builder<'_> {
                 self.at().ins().fence();
                 None
             }
-            // The processor keeps this order anyway. An atomic load makes the compiler keep it too.
+            // The processor keeps this order anyway.
             Fence { is_full: false } => {
-                self.state.recall.disturb(Parts::CONTENTS);
-                let (own, region) = (self.own_thread(), self.regions.heap);
-                self.at().ins().atomic_load(WORD, region, own);
+                self.compiler_barrier();
                 None
             }
             AllocateInstance if crate::tool::native::allocations::are_direct_watched() => {

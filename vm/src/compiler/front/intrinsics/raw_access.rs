@@ -128,9 +128,15 @@ impl Builder<'_> {
             Get | GetVolatile => {
                 return Some(self.read(kind, address, 0, operation == GetVolatile));
             }
-            Put | PutRelease | PutVolatile => {
-                // The processor and Cranelift both keep stores in order, so any store releases.
+            Put | PutVolatile => {
                 self.write(kind, address, 0, first, operation == PutVolatile);
+                return None;
+            }
+            // On x86-64 any store releases, so only the compiler needs to be held back.
+            PutRelease => {
+                self.compiler_barrier();
+                self.write(kind, address, 0, first, false);
+                self.compiler_barrier();
                 return None;
             }
             CompareAndSet | CompareAndExchange => {

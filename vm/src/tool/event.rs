@@ -13,6 +13,11 @@ pub trait Hook: Send + Sync {
 
     /// Runs inside a collection, where the heap cannot be touched and nothing may be waited for.
     fn on_notice(&self, _key: Key, _notice: Notice) {}
+
+    /// Whether its breakpoints move to a class's new code. Otherwise a redefinition ends them.
+    fn keeps_breakpoints(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

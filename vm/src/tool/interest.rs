@@ -208,6 +208,16 @@ impl Tool {
         keys.into_iter().rev().for_each(|key| self.unwatch(thread, key));
     }
 
+    /// Gives a breakpoint another place, or ends it, in a method that has no probes yet.
+    pub(super) fn move_breakpoint(&self, old: &Arc<Watch>, interest: Option<Interest>) {
+        let mut watches = self.0.watches.lock();
+        registry::remove(old);
+        if let (Some(_), Some(interest)) = (watches.remove(&old.key), interest) {
+            let new = Watch { tool: self.clone(), key: old.key, interest, gate: old.gate.clone() };
+            registry::add(watches.entry(old.key).or_insert(new.into()));
+        }
+    }
+
     pub(super) fn forget(&self, key: Key) {
         self.0.watches.lock().remove(&key);
     }

@@ -1,11 +1,13 @@
 //! Giving loaded classes new method bodies.
 
+use std::sync::Arc;
+
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
 use super::native::{ClassSource, Purpose, agents};
-use super::registry::{self, Subject};
-use super::{Class, ClassId, RedefineError, Thread, ThreadId, probes};
+use super::registry::{self, Subject, Watch};
+use super::{Body, Class, ClassId, Interest, Method, RedefineError, Thread, ThreadId, probes};
 use crate::classes::Redefinition;
 use crate::code::Form;
 use crate::threads;
@@ -46,7 +48,7 @@ impl Drop for Claim {
     }
 }
 
-/// Redefines all the classes at once, or none of them, and ends the breakpoints in them.
+/// Redefines all the classes at once, or none of them, and ends or moves the breakpoints in them.
 ///
 /// New calls run the new bodies. A frame of a method that has changed goes on in its old body, which
 /// is obsolete from then on; the other frames move to the new one.
@@ -94,11 +96,9 @@ fn replace(
         Redefinition::check(thread, class, bytes)
     };
     let redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
-    for method in redefinitions.iter().flat_map(|redefinition| redefinition.class.methods()) {
-        for watch in registry::sites(method)
-            .into_iter()
-            .flat_map(|bci| registry::find(Subject::Site(method, bci), |_| true))
-        {
+    let methods = || redefinitions.iter().flat_map(|redefinition| redefinition.class.methods());
+    for (watch, ..) in methods().flat_map(breakpoints) {
+        if !watch.tool.hook().keeps_breakpoints() {
             watch.tool.unwatch(thread, watch.key);
         }
     }
@@ -106,13 +106,21 @@ fn replace(
         if redefinitions.iter().any(|redefinition| redefinition.class.is_unloaded()) {
             return Err(RedefineError::Unmodifiable);
         }
-        let methods = redefinitions.iter().flat_map(|redefinition| redefinition.class.methods());
+        let kept: Vec<_> = methods().flat_map(breakpoints).collect();
         crate::compiler::discard(
             &world.threads(),
-            methods.filter_map(|method| method.existing_body()),
+            methods().filter_map(|method| method.existing_body()),
         );
         let unchanged: Vec<_> =
             redefinitions.iter().flat_map(|redefinition| redefinition.install(world)).collect();
+        for (watch, old, bci) in kept {
+            let method = old.method();
+            let bci = match unchanged.contains(&old) {
+                true => Some(bci),
+                false => same_place(old, bci, method.body()),
+            };
+            watch.tool.move_breakpoint(&watch, bci.map(|bci| Interest::Breakpoint { method, bci }));
+        }
         for frame in world.threads().iter().flat_map(threads::Stopped::frames) {
             let Some(old) = frame.code().filter(|code| unchanged.contains(&code.body)) else {
                 continue;
@@ -129,4 +137,29 @@ fn replace(
         }
         Ok(())
     })
+}
+
+/// Each breakpoint in a method, with the body and the index that it is at.
+fn breakpoints(method: &'static Method) -> Vec<(Arc<Watch>, &'static Body, u16)> {
+    let at = |bci| {
+        let watches = registry::find(Subject::Site(method, bci), |_| true).into_iter().rev();
+        watches.map(move |watch| (watch, method.body(), bci))
+    };
+    registry::sites(method).into_iter().flat_map(at).collect()
+}
+
+/// The start of the same copy of the same line in new code, or else the method's start for its start.
+fn same_place(old: &Body, bci: u16, new: &Body) -> Option<u16> {
+    let on_line = old.line_at(bci).and_then(|line| {
+        let starts = |body: &Body| {
+            let entries = body.code().into_iter().flat_map(|code| code.lines());
+            let mut starts: Vec<_> =
+                entries.filter(|at| at.line == line).map(|at| at.start).collect();
+            starts.sort_unstable();
+            starts
+        };
+        let copy = starts(old).partition_point(|&start| start <= bci).saturating_sub(1);
+        starts(new).get(copy).copied()
+    });
+    on_line.or((bci == 0).then_some(0))
 }

@@ -114,6 +114,11 @@ impl Due {
 pub struct Reporter(pub Weak<Session>);
 
 impl Hook for Reporter {
+    /// A debugger does not hear of an agent's redefinitions, so it could not set them again.
+    fn keeps_breakpoints(&self) -> bool {
+        true
+    }
+
     fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
         let Some(session) = self.0.upgrade() else { return };
         let is_death = hits.iter().any(|hit| hit.key == VM_DEATH);

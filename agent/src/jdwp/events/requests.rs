@@ -40,7 +40,11 @@ impl Request {
         thread: &mut Thread,
         occurrence: Occurrence,
     ) -> bool {
-        let passes = self.filters.iter().all(|filter| filter.passes(session, thread, occurrence));
+        // The VM has tested a breakpoint's own location, which a retransformation may have moved.
+        let own = self.filters.iter().position(|filter| matches!(filter, Filter::Location(..)));
+        let own = own.filter(|_| self.kind == EventKind::Breakpoint);
+        let mut filters = self.filters.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+        let passes = filters.all(|(_, filter)| filter.passes(session, thread, occurrence));
         if self.filters.iter().any(Filter::is_spent) {
             self.end(session, thread);
         }

@@ -124,6 +124,11 @@ pub struct ConstantPool<'a> {
 }
 
 impl<'a> ConstantPool<'a> {
+    /// Reads a pool that stands alone, with its count in front.
+    pub fn parse(bytes: &'a [u8]) -> Result<ConstantPool<'a>> {
+        Self::read(&mut Reader(bytes))
+    }
+
     pub(crate) fn read(reader: &mut Reader<'a>) -> Result<ConstantPool<'a>> {
         let count = usize::from(reader.u16()?);
         require!(count >= 1, "Illegal constant pool size {count}");

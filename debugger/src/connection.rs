@@ -148,6 +148,10 @@ impl Events {
         from_bytes(&packet.body).map_err(|error| Error::Malformed(format!("in an event, {error}")))
     }
 
+    pub(crate) fn waiting(&self) -> usize {
+        self.incoming.len()
+    }
+
     /// Whether no event set has arrived that is still to be taken.
     pub fn is_empty(&self) -> bool {
         self.incoming.is_empty()

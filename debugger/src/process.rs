@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use tokio::io::{AsyncRead, ReadBuf};
 use tokio::process::Child;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::error::within;
 use crate::{Error, Result};
@@ -24,6 +24,9 @@ const PIPE_GRACE: Duration = Duration::from_secs(2);
 
 /// The most that a pipe holds.
 const PIPE_BYTES: u64 = 1 << 20;
+
+const DUMP_HEADING: &[u8] = b"Full thread dump";
+const DUMP_TIME: Duration = Duration::from_secs(3);
 
 type Stream = fn(&mut Output) -> &mut Vec<u8>;
 
@@ -57,7 +60,8 @@ struct Progress {
 #[derive(Debug)]
 pub struct Process {
     progress: watch::Sender<Progress>,
-    _kill_on_drop: oneshot::Sender<()>,
+    /// Each message asks for a `SIGQUIT`. The keeper kills the child when this is dropped.
+    quits: mpsc::UnboundedSender<()>,
 }
 
 impl Process {
@@ -69,9 +73,9 @@ impl Process {
         die_with_spawning_thread(&mut command);
 
         let progress = watch::Sender::new(Progress::default());
-        let (kill_on_drop, dropped) = oneshot::channel();
-        match start_keeper(command, progress.clone(), dropped).await {
-            Ok(()) => Ok(Self { progress, _kill_on_drop: kill_on_drop }),
+        let (quits, requests) = mpsc::unbounded_channel();
+        match start_keeper(command, progress.clone(), requests).await {
+            Ok(()) => Ok(Self { progress, quits }),
             Err(source) => Err(Error::Spawn { program, source }),
         }
     }
@@ -115,6 +119,24 @@ impl Process {
         within(timeout, "the program to end", async { Ok(self.ended().await) }).await
     }
 
+    /// For a time-out with no debugger attached: has the JVM write its threads and their locks to
+    /// its output, and adds that to the error's message.
+    pub(crate) async fn explain(&self, timeout: &Error) -> String {
+        let written = || self.progress.borrow().output.stdout.len();
+        let start = written();
+        let _ = self.quits.send(());
+        let has_dump = |output: &Output| {
+            let mut windows = output.stdout[start..].windows(DUMP_HEADING.len());
+            windows.any(|window| window == DUMP_HEADING).then_some(())
+        };
+        if self.wait_for_output(DUMP_TIME, has_dump).await.is_err() {
+            return timeout.to_string();
+        }
+        // A dump has no last line that all JVMs share.
+        let _ = self.wait(DUMP_TIME / 10).await;
+        format!("{timeout}; its output has a dump of its threads and their locks")
+    }
+
     pub(crate) async fn ended(&self) -> ExitStatus {
         self.watch(|progress| progress.status).await
     }
@@ -151,7 +173,7 @@ fn die_with_spawning_thread(command: &mut Command) {
 async fn start_keeper(
     command: Command,
     progress: watch::Sender<Progress>,
-    dropped: oneshot::Receiver<()>,
+    requests: mpsc::UnboundedReceiver<()>,
 ) -> io::Result<()> {
     let (started, has_started) = oneshot::channel();
     std::thread::Builder::new().name("child keeper".into()).spawn(move || {
@@ -161,11 +183,11 @@ async fn start_keeper(
                 runtime.block_on(async { tokio::process::Command::from(command).spawn() })?;
             Ok((runtime, child))
         });
-        // If the caller has gone, `dropped` says so as well.
+        // If the caller has gone, `requests` says so as well.
         match spawned {
             Ok((runtime, child)) => {
                 let _ = started.send(Ok(()));
-                runtime.block_on(keep(child, &progress, dropped));
+                runtime.block_on(keep(child, &progress, requests));
             }
             Err(error) => drop(started.send(Err(error))),
         }
@@ -176,16 +198,28 @@ async fn start_keeper(
 async fn keep(
     mut child: Child,
     progress: &watch::Sender<Progress>,
-    dropped: oneshot::Receiver<()>,
+    mut requests: mpsc::UnboundedReceiver<()>,
 ) {
     let stdout = tokio::spawn(capture(child.stdout.take(), progress.clone(), |o| &mut o.stdout));
     let stderr = tokio::spawn(capture(child.stderr.take(), progress.clone(), |o| &mut o.stderr));
-    tokio::select! {
-        status = child.wait() => {
-            let _ = tokio::time::timeout(PIPE_GRACE, async { tokio::join!(stdout, stderr) }).await;
-            progress.send_modify(|progress| progress.status = status.ok());
+    let status = loop {
+        tokio::select! {
+            status = child.wait() => break status,
+            request = requests.recv() => match request {
+                Some(()) => quit(&child),
+                None => return drop(child.kill().await),
+            },
         }
-        _ = dropped => drop(child.kill().await),
+    };
+    let _ = tokio::time::timeout(PIPE_GRACE, async { tokio::join!(stdout, stderr) }).await;
+    progress.send_modify(|progress| progress.status = status.ok());
+}
+
+#[allow(unsafe_code)]
+fn quit(child: &Child) {
+    if let Some(id) = child.id() {
+        // SAFETY: it touches no memory. The child has not been reaped, so the id is still its own.
+        unsafe { libc::kill(id.cast_signed(), libc::SIGQUIT) };
     }
 }
 

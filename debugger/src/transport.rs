@@ -2,12 +2,12 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::{TcpListener, TcpSocket, TcpStream, lookup_host};
 use tokio::time::Instant;
 
 use crate::error::within;
@@ -125,7 +125,7 @@ impl Connection {
         let address = with_host(address);
         let started = Instant::now();
         let stream = loop {
-            let connect = tokio::time::timeout(DEFAULT_TIMEOUT, TcpStream::connect(&address));
+            let connect = tokio::time::timeout(DEFAULT_TIMEOUT, connect(&address));
             match connect.await.unwrap_or_else(|elapsed| Err(elapsed.into())).and_then(undelayed) {
                 Ok(stream) => break stream,
                 Err(error)
@@ -139,6 +139,33 @@ impl Connection {
         };
         Self::open(stream).await
     }
+}
+
+/// The kernel may give our end the very port that the VM is about to listen on. The socket would
+/// then connect to itself, so the port is chosen first, and without keeping it from the VM.
+async fn connect(address: &str) -> io::Result<TcpStream> {
+    let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
+    for target in lookup_host(address).await? {
+        let bind = || {
+            let (socket, any): (_, IpAddr) = match target {
+                SocketAddr::V4(_) => (TcpSocket::new_v4()?, Ipv4Addr::UNSPECIFIED.into()),
+                SocketAddr::V6(_) => (TcpSocket::new_v6()?, Ipv6Addr::UNSPECIFIED.into()),
+            };
+            socket.set_reuseaddr(true)?;
+            socket.bind((any, 0).into()).map(|()| socket)
+        };
+        let is_other =
+            |socket: &TcpSocket| socket.local_addr().is_ok_and(|own| own.port() != target.port());
+        let Some(socket) = [bind()?, bind()?].into_iter().find(is_other) else {
+            failure = io::ErrorKind::ConnectionRefused.into();
+            continue;
+        };
+        match socket.connect(target).await {
+            Ok(stream) => return Ok(stream),
+            Err(error) => failure = error,
+        }
+    }
+    Err(failure)
 }
 
 fn with_host(address: &str) -> String {

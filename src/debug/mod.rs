@@ -1,18 +1,19 @@
 //! `fathom debug`: takes commands from a file, a pipe or a person, and prints the reports.
 
+mod conversation;
 mod printer;
 mod prompt;
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufRead, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
 use fathom_debugger::Status;
-use fathom_debugger::script::{Failure, Flow, Options, ParseError, Runner, Script, ScriptBuilder};
+use fathom_debugger::script::{Failure, Options, Runner, Script};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use crate::target::{self, TargetArgs};
@@ -62,7 +63,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     };
     match tokio::runtime::Builder::new_current_thread().enable_all().build() {
         Ok(runtime) => {
-            let status = runtime.block_on(debug(arguments, input, printer));
+            let status = runtime.block_on(debug(arguments, input, &printer));
             // A read of standard input may still be waiting.
             runtime.shutdown_background();
             status.into()
@@ -99,10 +100,13 @@ fn read_script(name: String, file: io::Result<impl Read>) -> Result<Input, Strin
         return Err(format!("{name} is larger than {} MiB", MAX_SCRIPT_BYTES >> 20));
     }
     let script = Script::parse(&text).map_err(|error| format!("{name}:{error}"))?;
+    if script.is_empty() {
+        return Err(no_commands(&name));
+    }
     Ok(Input::Whole { name, script })
 }
 
-async fn debug(arguments: DebugArgs, input: Input, printer: Printer) -> Status {
+async fn debug(arguments: DebugArgs, input: Input, printer: &Printer) -> Status {
     let session = match arguments.target.open(&[], arguments.timeout).await {
         Ok(session) => session,
         Err(error) => return printer.fail(&error, error.status()),
@@ -110,56 +114,24 @@ async fn debug(arguments: DebugArgs, input: Input, printer: Printer) -> Status {
     let interrupt = session.interrupt_flag();
     let is_interactive = matches!(input, Input::Terminal);
     let options = Options { source_path: arguments.source_path, is_interactive };
-    let mut runner = Runner::new(session, options, move |report| printer.print(&report));
+    let reader = printer.clone();
+    let mut runner = Runner::new(session, options, move |report| reader.print(report));
     let status = match input {
         Input::Whole { name, script } => match runner.run(&script).await {
             Ok(_) => Status::Held,
             Err(failure) => report_failure(printer, &name, failure),
         },
-        Input::Pipe => serve_pipe(&mut runner, printer).await,
+        Input::Pipe => conversation::serve(&mut runner, printer).await,
         Input::Terminal => prompt::converse(&mut runner, printer, interrupt).await,
     };
     status.max(runner.finish().await)
 }
 
-async fn serve_pipe(runner: &mut Runner, printer: Printer) -> Status {
-    let wrong = |error: ParseError| printer.fail(format!("{STDIN_NAME}:{error}"), Status::Usage);
-    let mut builder = ScriptBuilder::default();
-    loop {
-        let reading = tokio::task::spawn_blocking(read_line);
-        while runner.is_running() && !reading.is_finished() {
-            if let Err(failure) = runner.idle().await {
-                return report_failure(printer, STDIN_NAME, failure);
-            }
-        }
-        let script = match reading.await.unwrap_or_else(|error| Err(error.into())) {
-            Ok(Some(line)) => builder.push(&line),
-            Ok(None) => return builder.finish().map_or_else(wrong, |()| Status::Held),
-            Err(error) => {
-                return printer.fail(format!("cannot read {STDIN_NAME}: {error}"), Status::Usage);
-            }
-        };
-        match script {
-            Err(error) => return wrong(error),
-            Ok(script) => match runner.run(&script).await {
-                Ok(Flow::Next) => {}
-                Ok(Flow::Quit) => return Status::Held,
-                Err(failure) => return report_failure(printer, STDIN_NAME, failure),
-            },
-        }
-    }
+fn no_commands(name: &str) -> String {
+    format!("{name} holds no commands")
 }
 
-fn read_line() -> io::Result<Option<String>> {
-    match io::stdin().lock().take(MAX_SCRIPT_BYTES).lines().next().transpose()? {
-        Some(line) if line.len() as u64 == MAX_SCRIPT_BYTES => {
-            Err(io::Error::other(format!("a line is longer than {} MiB", MAX_SCRIPT_BYTES >> 20)))
-        }
-        line => Ok(line),
-    }
-}
-
-fn report_failure(printer: Printer, script: &str, failure: Failure) -> Status {
+fn report_failure(printer: &Printer, script: &str, failure: Failure) -> Status {
     let place = failure.line.map(|line| format!("{script}:{line}: ")).unwrap_or_default();
     printer.fail(format!("{place}{failure}"), failure.status)
 }

@@ -48,7 +48,11 @@ impl highlight::Highlighter for Words {}
 impl validate::Validator for Words {}
 impl rustyline::Helper for Words {}
 
-pub async fn converse(runner: &mut Runner, printer: Printer, interrupt: Arc<AtomicBool>) -> Status {
+pub async fn converse(
+    runner: &mut Runner,
+    printer: &Printer,
+    interrupt: Arc<AtomicBool>,
+) -> Status {
     match read_and_run(runner, printer, interrupt).await {
         Ok(()) => Status::Held,
         Err(error) => printer.fail(format!("cannot use the terminal: {error}"), Status::Failed),
@@ -57,7 +61,7 @@ pub async fn converse(runner: &mut Runner, printer: Printer, interrupt: Arc<Atom
 
 async fn read_and_run(
     runner: &mut Runner,
-    printer: Printer,
+    printer: &Printer,
     interrupt: Arc<AtomicBool>,
 ) -> rustyline::Result<()> {
     let mut interrupts = signal(SignalKind::interrupt())?;
@@ -81,6 +85,7 @@ async fn read_and_run(
         while runner.is_running() && !reading.is_finished() {
             if let Err(failure) = runner.idle().await {
                 printer.fail(&failure, failure.status);
+                break;
             }
         }
         let line;

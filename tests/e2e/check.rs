@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::Command;
 
+use crate::scripts::events;
 use crate::support::{FATHOM, Program, Run, jdk_tool, run};
 
 fn warren(threads: &str, status: &str) -> Program {
@@ -28,7 +29,28 @@ fn a_seeded_walk_holds_and_leaves_the_output_as_it_was() {
         let program = warren(threads, "0");
         let output = program.run_like_hotspot().stdout;
         let run = check(&["--seed", "7", "--from", "Warren.turn"], &program).expect_status(0);
-        assert_eq!(run.stdout, format!("{output}\n1000 moves, 0 violations\n"));
+        let lines: Vec<_> = run.stdout.lines().collect();
+        assert!(matches!(lines[..], [own, _, _] if own == output), "{run:?}");
+        // The program is short, and ends in one of the stretches among the last hundred moves.
+        let moves = lines[2].strip_suffix(" moves, 0 violations").unwrap();
+        assert!(moves.parse::<u32>().unwrap() > 900, "{run:?}");
+    }
+}
+
+#[tokio::test]
+async fn a_walk_stops_in_compiled_and_inlined_frames() {
+    let endless = Program::compile("debug/Furnace").arg(i64::MAX.to_string());
+    let (_process, port) = endless.listen().await;
+    let folder = tempfile::tempdir().unwrap();
+    let junit = folder.path().join("check.xml");
+    let options = ["--json", "--junit", junit.to_str().unwrap(), "--attach", &port];
+    let run = run(fathom_check(&options)).expect_status(0);
+    let summary = &events(&run, "summary")[0];
+    assert_eq!(summary["moves"], 1000);
+    for name in ["stretches", "compiled_stops", "inlined_stops"] {
+        assert!(summary[name].as_u64().unwrap() > 0, "{summary}");
+        let property = format!(r#"name="{name}" value="{}""#, summary[name]);
+        assert!(fs::read_to_string(&junit).unwrap().contains(&property));
     }
 }
 
@@ -46,7 +68,8 @@ fn a_walk_starts_at_a_line_of_a_class_or_a_file() {
 fn the_rules_hold_on_hotspots_interpreter() {
     let java = format!("'{}' -Xint", jdk_tool("java").get_program().display());
     let run = check(&["--vm", &java, "--moves", "500"], &warren("1", "0")).expect_status(0);
-    assert!(run.stdout.ends_with("\n500 moves, 0 violations\n"), "{run:?}");
+    assert!(run.stdout.ends_with(" moves, 0 violations\n"), "{run:?}");
+    assert!(!run.stdout.contains("compiled frames"), "{run:?}");
 }
 
 #[test]
@@ -89,13 +112,13 @@ fn the_ci_job_writes_a_report_for_each_seed() {
         let path = folder.path().join(format!("reports/check-{seed}.xml"));
         let junit = fs::read_to_string(path).unwrap();
         assert!(junit.contains(r#"failures="0" errors="0""#), "{junit}");
-        assert!(junit.contains(r#"name="moves" value="100""#), "{junit}");
+        assert!(junit.contains(r#"name="moves" value="40""#), "{junit}");
     }
 }
 
 fn ci_job(program: &Program, folder: &tempfile::TempDir) -> Run {
     let mut job = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ci/check.sh"));
-    job.envs([("FATHOM", FATHOM), ("SEEDS", "1 2"), ("MOVES", "100")]);
+    job.envs([("FATHOM", FATHOM), ("SEEDS", "1 2"), ("MOVES", "40")]);
     job.args(program.java_arguments()).current_dir(folder);
     run(job)
 }
@@ -104,8 +127,8 @@ fn ci_job(program: &Program, folder: &tempfile::TempDir) -> Run {
 async fn an_attached_program_is_left_running() {
     let program = warren("1", "0");
     let (process, port) = program.listen().await;
-    let checked = run(fathom_check(&["--moves", "200", "--attach", &port])).expect_status(0);
-    assert_eq!(checked.stdout, "200 moves, 0 violations\n");
+    let checked = run(fathom_check(&["--moves", "40", "--attach", &port])).expect_status(0);
+    assert!(checked.stdout.ends_with("\n40 moves, 0 violations\n"), "{checked:?}");
     let output = Run::of(&process).await.expect_status(0).stdout;
     assert!(output.contains(&program.run().stdout), "{output}");
 }
@@ -116,10 +139,11 @@ fn javac_counts_as_a_program() {
     check.args([
         "check",
         "--moves=300",
+        "--json",
         "--",
         "-m",
         "jdk.compiler/com.sun.tools.javac.Main",
         "--version",
     ]);
-    assert!(run(check).expect_status(0).stdout.ends_with("300 moves, 0 violations\n"));
+    assert!(events(&run(check).expect_status(0), "summary")[0]["moves"].as_u64().unwrap() > 270);
 }

@@ -12,7 +12,7 @@ use crate::support::{FATHOM, Program, Run, jdk_tool, run};
 const THROUGH_JNI: &str = include_str!("../../examples/scripts/through_jni.fathom");
 const NESTED_CALLS: &str = include_str!("../../examples/scripts/nested_calls.fathom");
 
-fn debugger(options: &[&str], target: &[std::ffi::OsString]) -> Command {
+pub fn debugger(options: &[&str], target: &[std::ffi::OsString]) -> Command {
     let mut command = Command::new(FATHOM);
     command.args(["debug", "--json"]).args(options).current_dir(env!("CARGO_TARGET_TMPDIR"));
     if !target.is_empty() {

@@ -5,11 +5,9 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use fathom_protocol::commands::method;
-use fathom_protocol::{
-    ErrorCode, Location, MethodId, Modifier, ReferenceTypeId, SlotRead, Tag, Variable,
-};
+use fathom_protocol::{ErrorCode, Location, MethodId, ReferenceTypeId, SlotRead, Tag, Variable};
 
-use crate::session::JDK_CLASSES;
+use crate::session::is_jdk;
 use crate::{Connection, Place, Result, Session};
 
 /// Frames, outermost first, so that a frame's index does not change while it lives.
@@ -21,22 +19,13 @@ pub(super) fn method_of(location: Location) -> MethodKey {
     (location.class, location.method)
 }
 
-/// The filters of every step and trace, which are those of `fathom debug`.
-pub(super) fn outside_jdk() -> impl Iterator<Item = Modifier> {
-    JDK_CLASSES.into_iter().map(|pattern| Modifier::ClassExclude { pattern: pattern.into() })
-}
-
-pub(super) fn is_jdk(class: &str) -> bool {
-    JDK_CLASSES.iter().any(|pattern| class.starts_with(pattern.trim_end_matches('*')))
-}
-
 pub(super) fn is_program(place: &Place) -> bool {
     !is_jdk(&place.class)
 }
 
 /// Whether a step that returns to this frame must end there. VMs differ on code without lines.
 pub(super) fn is_stoppable(place: &Place) -> bool {
-    is_program(place) && place.line.is_some()
+    is_program(place) && place.line.is_some() && !place.is_bridge
 }
 
 /// The index of the nearest caller that can be stopped in.
@@ -45,16 +34,19 @@ pub(super) fn stoppable_caller(stack: &[Place]) -> Option<usize> {
 }
 
 /// The places in a frame's class that `break CLASS:LINE` names and no other, in source order.
-pub(super) async fn line_starts(session: &mut Session, frame: Location) -> Result<Vec<Location>> {
+pub(super) async fn line_starts(
+    session: &mut Session,
+    frame: Location,
+) -> Result<Vec<(i32, Location)>> {
     let mut starts = Vec::new();
-    for method in &session.class(frame.class).await?.methods {
+    for method in session.class(frame.class).await?.source_methods() {
         for entry in session.lines(frame.class, method).await?.iter() {
             starts.push((entry.line, Location { method: method.id, index: entry.index, ..frame }));
         }
     }
     starts.sort_by_key(|(line, _)| *line);
     let lines = starts.chunk_by(|a, b| a.0 == b.0);
-    Ok(lines.filter(|line| line.len() == 1).map(|line| line[0].1).collect())
+    Ok(lines.filter(|line| line.len() == 1).map(|line| line[0]).collect())
 }
 
 /// The variable tables, each asked for once.

@@ -1,30 +1,32 @@
 //! A seeded, random debugger that checks a VM's account of its stacks after every move.
 //!
-//! It knows only JDWP. `walk` makes the moves through a `pilot`, `rules` and `ledger` judge them,
-//! and `shrink` and `replay` turn a violation into a short script. Nothing that it invokes changes
-//! the program's state.
+//! It knows only JDWP. `walk` makes the moves of the `plan` through a `pilot`, `rules` and `ledger`
+//! judge them, and `shrink` and `replay` turn a violation into a short script. Nothing that it
+//! invokes changes the program's state.
 
 mod code;
 mod ledger;
 mod moves;
 mod pilot;
+mod plan;
 mod probes;
 mod replay;
 mod report;
 mod rules;
 mod shrink;
 mod start;
+mod stretch;
 mod walk;
 
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-pub use report::{Format, Printer, Report};
+pub use report::{Format, Printer, Report, Stops};
 pub use rules::{Rule, Violation};
 pub use shrink::shrink;
 pub use start::Start;
 
-use crate::{Error, Process, Result, Session, Status};
+use crate::{Error, Result, Session, Status};
 use moves::Move;
 use walk::Walk;
 
@@ -53,8 +55,8 @@ impl Check {
             Err(error) if error.means_vm_is_gone() && is_launched => {}
             Err(error) => {
                 let lost = error.means_vm_is_gone();
-                report.fail(if lost { Status::Target } else { Status::Failed }, error);
-                // A VM that hangs or sends garbage is not asked for anything more.
+                let status = if lost { Status::Target } else { Status::Failed };
+                report.fail(status, session.explain(&error).await);
                 printer.program_output(session.process());
                 return report;
             }
@@ -95,15 +97,16 @@ impl Check {
         };
         report.moves = walk.moves;
         report.walk_time = began.elapsed();
+        report.stretches = walk.stretches.made;
+        report.stops = walk.stops;
+        report.was_cut_short = ending.is_err();
         report.violations = walk.violations;
         report.trail = Some(walk.trail);
         ending
     }
 
-    /// The moves depend on the seed alone, so they need not be kept.
     fn planned_moves(&self) -> impl Iterator<Item = Move> + use<> {
-        let mut random = fastrand::Rng::with_seed(self.seed);
-        std::iter::repeat_with(move || Move::random(&mut random)).take(self.moves)
+        plan::moves(self.seed, self.moves)
     }
 }
 
@@ -111,8 +114,9 @@ async fn finish(
     session: Session,
     timeout: Duration,
     printer: &mut Printer,
-) -> Result<Option<ExitStatus>> {
-    let Some(process): Option<Process> = session.detach().await? else { return Ok(None) };
+) -> Result<Option<ExitStatus>, String> {
+    let detached = session.detach().await.map_err(|error| error.to_string())?;
+    let Some(process) = detached else { return Ok(None) };
     let began = Instant::now();
     loop {
         let ended = process.wait(OUTPUT_INTERVAL).await;
@@ -121,10 +125,10 @@ async fn finish(
             Ok(status) => return Ok(Some(status)),
             Err(_) if began.elapsed() < timeout => {}
             Err(_) => {
-                return Err(Error::Timeout {
-                    awaited: "the program to end".into(),
-                    after: timeout,
-                });
+                let error = Error::Timeout { awaited: "the program to end".into(), after: timeout };
+                let message = process.explain(&error).await;
+                printer.program_output(Some(&process));
+                return Err(message);
             }
         }
     }

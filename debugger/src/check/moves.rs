@@ -17,6 +17,11 @@ pub(super) enum Move {
     },
     /// Steps, and lets any other thread that reaches the program's code take the walk over.
     Yield,
+    /// Runs untraced until one of the lines that `choice` picks has been reached `count` times.
+    Stretch {
+        count: i32,
+        choice: u16,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -15,13 +15,17 @@ use fathom_protocol::{
 };
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::code::{is_stoppable, outside_jdk};
+use super::code::is_stoppable;
 use super::ledger::Ledger;
 use super::moves::StepKind;
+use crate::session::outside_jdk;
 use crate::{Error, EventSet, Result, Session};
 
 /// How long a move lasts before the other threads are invited, as it may be waiting for them.
 const PATIENCE: Duration = Duration::from_millis(50);
+
+/// A stretch whose lines are not reached often enough ends after this long.
+const LONGEST_STRETCH: Duration = Duration::from_secs(2);
 
 /// A step over or out is cut short after this many calls, or one move could pass over the program.
 const MAX_CALLS: i32 = 64;
@@ -48,6 +52,8 @@ pub(super) struct Pilot<'a> {
     tracing: Vec<Request>,
     /// The requests that end the current move.
     goals: Vec<Request>,
+    /// That of the latest step.
+    kind: StepKind,
     invitations: HashMap<ThreadId, RequestId>,
 }
 
@@ -60,18 +66,55 @@ impl<'a> Pilot<'a> {
             ledger: Ledger::default(),
             tracing: Vec::new(),
             goals: Vec::new(),
+            kind: StepKind::Into,
             invitations: HashMap::new(),
         };
         pilot.set(EventKind::ThreadStart, SuspendPolicy::EventThread, Vec::new()).await?;
         pilot.set(EventKind::ThreadDeath, SuspendPolicy::EventThread, Vec::new()).await?;
         match thread {
             Some(thread) => pilot.follow(thread).await?,
-            None => {
-                pilot.invite_others().await?;
-                pilot.run().await?;
-            }
+            None => pilot.follow_any().await?,
         }
         Ok(pilot)
+    }
+
+    /// Resumes until some thread runs the program's code, and follows that one.
+    pub async fn follow_any(&mut self) -> Result<()> {
+        self.clear_goals().await?;
+        self.invite_others().await?;
+        self.run().await.map(drop)
+    }
+
+    /// Runs with no step or trace in force, until a thread reaches one of the places for the
+    /// `count`th time, and follows that thread. False if the program had to be paused instead.
+    pub async fn run_untraced(&mut self, places: &[Location], count: i32) -> Result<bool> {
+        self.follow(ThreadId::NULL).await?;
+        for request in std::mem::take(&mut self.invitations).into_values() {
+            self.clear((EventKind::SingleStep, request)).await?;
+        }
+        for &location in places {
+            let modifiers = vec![Modifier::LocationOnly { location }, Modifier::Count { count }];
+            let request = self.set(EventKind::Breakpoint, SuspendPolicy::All, modifiers).await?;
+            self.goals.push(request);
+        }
+        self.resume().await?;
+        let deadline = deadline(LONGEST_STRETCH.min(self.session.timeout()));
+        while let Ok(set) = timeout_at(deadline, self.session.events().next()).await {
+            let set = set?;
+            let is_goal = |event: &&Event| self.goals.contains(&(event.kind(), event.request()));
+            if let Some(thread) = set.events.iter().find(is_goal).and_then(Event::thread) {
+                return self.follow(thread).await.map(|()| true);
+            }
+            if set.events.iter().any(|event| event.kind() == EventKind::VmDeath) {
+                return Err(Error::Exited { status: None, stderr: String::new() });
+            }
+            self.release(&set).await?;
+            if Instant::now() >= deadline {
+                break;
+            }
+        }
+        self.session.connection().send(virtual_machine::Suspend {}).await?;
+        Ok(false)
     }
 
     /// Steps the followed thread, but no further than the breakpoint.
@@ -83,6 +126,7 @@ impl<'a> Pilot<'a> {
         if matches!(kind, StepKind::Over | StepKind::Out) {
             self.stop_after_calls(MAX_CALLS).await?;
         }
+        self.kind = kind;
         let request = self.request_step(self.thread, kind).await?;
         self.goals.push(request);
         self.run().await
@@ -167,16 +211,18 @@ impl<'a> Pilot<'a> {
                 let mut requests = set.events.iter().map(Event::request);
                 requests.any(|request| self.goals.contains(&(kind, request)))
             };
-            if reached(EventKind::SingleStep) {
+            let [is_step, is_breakpoint, is_call] =
+                [EventKind::SingleStep, EventKind::Breakpoint, EventKind::MethodEntry].map(reached);
+            if is_step {
                 self.goals.retain(|(kind, _)| *kind != EventKind::SingleStep);
-                return Ok(Some(Arrival::Step));
+                if !self.step_past_bridge(&set).await? {
+                    return Ok(Some(Arrival::Step));
+                }
             }
-            if reached(EventKind::Breakpoint) {
+            if is_breakpoint {
                 return Ok(Some(Arrival::Breakpoint));
             }
-            if reached(EventKind::MethodEntry)
-                && let Some(location) = set.events.iter().find_map(Event::location)
-            {
+            if is_call && let Some(location) = set.events.iter().find_map(Event::location) {
                 self.goals.retain(|(kind, _)| *kind != EventKind::MethodEntry);
                 if is_stoppable(&self.session.place(location).await?) {
                     return Ok(Some(Arrival::Call));
@@ -186,6 +232,22 @@ impl<'a> Pilot<'a> {
             self.release(&set).await?;
         }
         Ok(None)
+    }
+
+    /// Steps on if a step has ended in a bridge method, as a replay script will.
+    async fn step_past_bridge(&mut self, set: &EventSet) -> Result<bool> {
+        let Some(location) = set.events.iter().find_map(Event::location) else { return Ok(false) };
+        if !self.session.place(location).await?.is_bridge {
+            return Ok(false);
+        }
+        let kind = match self.kind {
+            StepKind::Bytecode => StepKind::Bytecode,
+            StepKind::Into if location.index == 0 => StepKind::Into,
+            _ => StepKind::Out,
+        };
+        let request = self.request_step(self.thread, kind).await?;
+        self.goals.push(request);
+        Ok(true)
     }
 
     async fn stop_after_calls(&mut self, count: i32) -> Result<()> {

@@ -22,6 +22,8 @@ pub(super) enum Made {
     CutShort(StepKind, SpotId, u16),
     /// Another thread took the walk over on this line.
     HandOver(SpotId),
+    /// An untraced run, until a line had been reached so many times.
+    Stretch(Option<SpotId>, i32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,6 +79,19 @@ impl Trail {
     pub fn push_run(&mut self, kind: StepKind, target: &Place) {
         let line = self.spot_id(target);
         self.push(Made::RunTo(kind, line));
+    }
+
+    pub fn push_stretch(&mut self, line: Option<&Place>, count: i32) {
+        let line = line.map(|line| self.spot_id(line));
+        self.push(Made::Stretch(line, count));
+    }
+
+    /// Names the one of its lines that the last move has ended on.
+    pub fn end_stretch(&mut self, line: Option<&Place>, count: i32) {
+        if self.ending.is_none() {
+            self.made.pop();
+            self.push_stretch(line, count);
+        }
     }
 
     /// The last move was given up for another thread's stop.
@@ -151,8 +166,12 @@ impl Trail {
                 script.line("end");
                 script.line(format!("delete {}", script.number));
             }
+            Made::Stretch(None, _) => script.line("continue"),
+            Made::Stretch(Some(line), count) => {
+                script.run_to(&format!("{} hit {count}", self.spots[line.0 as usize]), "continue");
+            }
             Made::HandOver(line) => {
-                script.line("# Another thread took over here, which depends on timing.");
+                script.line("# The walk went on from here, which depends on timing.");
                 script.run_to(&self.spots[line.0 as usize], "continue");
             }
             Made::Invoke { probe, argument, nesting } => {

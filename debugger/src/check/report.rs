@@ -22,10 +22,23 @@ const SHOWN_FRAMES: usize = 8;
 /// Enough of the end of standard error to hold a VM's last words.
 const STDERR_TAIL_BYTES: usize = 64 << 10;
 
+/// How many stops the moves led to, and how many of them had frames of each kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stops {
+    pub all: usize,
+    pub compiled: usize,
+    pub inlined: usize,
+}
+
 #[derive(Debug, Default)]
 pub struct Report {
     pub seed: u64,
     pub moves: usize,
+    /// How many of the moves were untraced runs.
+    pub stretches: usize,
+    /// Absent on other JVMs than Fathom.
+    pub stops: Option<Stops>,
     pub violations: Vec<Violation>,
     /// What else went wrong.
     pub errors: Vec<String>,
@@ -34,6 +47,8 @@ pub struct Report {
     /// The time that the moves took.
     pub walk_time: Duration,
     pub(super) trail: Option<Trail>,
+    /// Whether the last move was never completed.
+    pub(super) was_cut_short: bool,
     error_status: Status,
 }
 
@@ -63,7 +78,8 @@ impl Report {
     pub(super) fn program_ended(&mut self, exit: ExitStatus, stderr: &str) {
         self.exit = Some(exit);
         if Status::is_depth_mismatch(exit, stderr) {
-            let message = "the VM ended with `stack depth out of sync`".to_owned();
+            let when = if self.was_cut_short { "during this move" } else { "after the last move" };
+            let message = format!("the VM ended with `stack depth out of sync` {when}");
             self.trail.iter_mut().for_each(|trail| trail.end(&message, Witness::Depth));
             let (before, after, at_move) = (Vec::new(), Vec::new(), self.moves);
             self.violations.push(Violation {
@@ -76,6 +92,19 @@ impl Report {
         } else if !exit.success() {
             self.fail(Status::Target, format!("the program ended with {exit}"));
         }
+    }
+
+    /// What the walk has covered, by the names that JSON and JUnit give the figures.
+    fn coverage(&self) -> Vec<(&'static str, usize)> {
+        let mut figures = vec![("stretches", self.stretches)];
+        if let Some(Stops { all, compiled, inlined }) = self.stops {
+            figures.extend([
+                ("stops", all),
+                ("compiled_stops", compiled),
+                ("inlined_stops", inlined),
+            ]);
+        }
+        figures
     }
 
     /// One test case for each rule, and one for the run itself.
@@ -100,11 +129,14 @@ impl Report {
         }
         let errors = self.errors.iter().map(|error| (error.as_str(), error.clone()));
         cases += &case("run", "error", errors.collect());
+        let property =
+            |(name, value)| format!("    <property name=\"{name}\" value=\"{value}\"/>\n");
+        let coverage: String = self.coverage().into_iter().map(property).collect();
         format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
              <testsuite name=\"fathom check\" tests=\"{}\" failures=\"{failures}\" errors=\"{}\" \
              time=\"{:.3}\">\n  <properties>\n    <property name=\"seed\" value=\"{}\"/>\n    \
-             <property name=\"moves\" value=\"{}\"/>\n  </properties>\n{cases}</testsuite>\n",
+             <property name=\"moves\" value=\"{}\"/>\n{coverage}  </properties>\n{cases}</testsuite>\n",
             Rule::ALL.len() + 1,
             usize::from(!self.errors.is_empty()),
             self.walk_time.as_secs_f64(),
@@ -184,7 +216,7 @@ impl Printer {
             }
         }
         let (moves, violations) = (report.moves, report.violations.len());
-        let summary = json!({
+        let mut summary = json!({
             "event": "summary",
             "seed": report.seed,
             "moves": moves,
@@ -192,7 +224,14 @@ impl Printer {
             "seconds": report.walk_time.as_secs_f64(),
             "status": report.status().code(),
         });
-        self.print(&format!("{moves} moves, {violations} violations"), summary);
+        for (name, value) in report.coverage() {
+            summary[name] = value.into();
+        }
+        let stops = report.stops.map(|Stops { all, compiled, inlined }| {
+            format!("{all} stops, {compiled} with compiled frames, {inlined} with inlined frames\n")
+        });
+        let text = format!("{}{moves} moves, {violations} violations", stops.unwrap_or_default());
+        self.print(&text, summary);
     }
 
     pub(super) fn progress(&mut self, moves: usize, of: usize) {

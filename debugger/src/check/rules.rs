@@ -154,6 +154,7 @@ mod tests {
             class: if name == 'j' { "java.util.List" } else { "App" }.into(),
             method: name.into(),
             line: (name != 'n').then_some(1),
+            is_bridge: false,
         };
         methods.chars().map(place).collect()
     }

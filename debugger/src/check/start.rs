@@ -8,7 +8,7 @@ use fathom_protocol::{
     ClassStatus, ErrorCode, Event, EventKind, ReferenceTypeId, ThreadId, TypeTag,
 };
 
-use super::code::{is_jdk, outside_jdk};
+use crate::session::{is_jdk, outside_jdk};
 use crate::{Action, Error, Result, Session, Spot};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,7 +1,9 @@
 //! Makes one move at a time, and applies the rules to what the VM reports after it.
 
 use fathom_protocol::commands::{fathom, stack_frame, thread_reference};
-use fathom_protocol::{FrameId, InvokeResult, Location, StackDepth, Value, to_bytes};
+use fathom_protocol::{
+    ErrorCode, FrameId, InvokeResult, Location, StackDepth, ThreadId, Value, to_bytes,
+};
 
 use super::code::{self, Scopes, Stack, is_program, is_stoppable, stoppable_caller};
 use super::ledger::Ledger;
@@ -9,22 +11,27 @@ use super::moves::{Move, Probe, StepKind};
 use super::pilot::{Arrival, Pilot};
 use super::probes::{Call, Probes};
 use super::replay::{Made, Trail, Witness};
+use super::report::Stops;
 use super::rules::{self, Finding, Rule, Violation, same_frames};
 use super::start::Start;
+use super::stretch::Stretches;
 use crate::{Place, Process, Result, Session};
 
 /// The locals of this many of the program's innermost frames are compared around an invoke.
 const COMPARED_FRAMES: usize = 32;
 
 pub(super) struct Walk<'a> {
-    pilot: Pilot<'a>,
+    pub pilot: Pilot<'a>,
     probes: Probes,
     scopes: Scopes,
-    stack: Stack,
+    pub stack: Stack,
     frame_ids: Vec<FrameId>,
     /// What the current move has shown so far.
     findings: Vec<Finding>,
     pub moves: usize,
+    pub stretches: Stretches,
+    /// Only Fathom tells how its frames run.
+    pub stops: Option<Stops>,
     pub violations: Vec<Violation>,
     pub trail: Trail,
 }
@@ -40,6 +47,8 @@ impl<'a> Walk<'a> {
     pub async fn begin(session: &'a mut Session, start: &Start) -> Result<Self> {
         let thread = start.reach(session).await?;
         let mut walk = Self {
+            stretches: Stretches::default(),
+            stops: session.connection().is_fathom().then(Stops::default),
             probes: Probes::find(session).await?,
             pilot: Pilot::new(session, thread).await?,
             scopes: Scopes::default(),
@@ -70,6 +79,7 @@ impl<'a> Walk<'a> {
             Move::Invoke { probe, argument, nesting } => {
                 self.invoke(probe, argument, nesting, &before).await
             }
+            Move::Stretch { count, choice } => self.stretch(count, choice, &before).await,
             Move::Yield => {
                 self.pilot.invite_others().await?;
                 self.step(StepKind::Into, None, &before).await
@@ -85,7 +95,7 @@ impl<'a> Walk<'a> {
         made
     }
 
-    async fn step(
+    pub async fn step(
         &mut self,
         kind: StepKind,
         target: Option<Location>,
@@ -101,7 +111,7 @@ impl<'a> Walk<'a> {
 
         self.pilot.ledger = Ledger::new(traced(before));
         let arrival = self.pilot.step(kind, target).await?;
-        self.look().await?;
+        self.arrive().await?;
         if arrival == Arrival::Invited {
             self.trail.hand_over(self.stack.last());
             return Ok(());
@@ -123,8 +133,8 @@ impl<'a> Walk<'a> {
     async fn pick_line(&mut self, choice: u16) -> Result<Option<Location>> {
         let Some(here) = self.stack.last() else { return Ok(None) };
         let mut lines = code::line_starts(self.pilot.session, here.location).await?;
-        lines.retain(|line| *line != here.location);
-        Ok(usize::from(choice).checked_rem(lines.len()).map(|index| lines[index]))
+        lines.retain(|(_, start)| *start != here.location);
+        Ok(usize::from(choice).checked_rem(lines.len()).map(|index| lines[index].1))
     }
 
     async fn invoke(
@@ -232,12 +242,57 @@ impl<'a> Walk<'a> {
         Ok(locals)
     }
 
+    /// Looks at the place that a move has led to.
+    pub async fn arrive(&mut self) -> Result<()> {
+        self.count_stop(&[self.pilot.thread]).await?;
+        self.look().await?;
+        self.stretches.remember(self.stack.last());
+        Ok(())
+    }
+
+    pub async fn count_stop(&mut self, threads: &[ThreadId]) -> Result<()> {
+        let Some(stops) = &mut self.stops else { return Ok(()) };
+        let (mut compiled, mut inlined) = (false, false);
+        for &thread in threads {
+            match self.pilot.session.connection().send(fathom::CompiledFrames { thread }).await {
+                Ok(frames) => {
+                    compiled |= frames.compiled > 0;
+                    inlined |= frames.inlined > 0;
+                }
+                // An older Fathom.
+                Err(error) if error.code() == Some(ErrorCode::NOT_IMPLEMENTED) => {
+                    self.stops = None;
+                    return Ok(());
+                }
+                Err(error) if error.code() == Some(ErrorCode::INVALID_THREAD) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        stops.all += 1;
+        stops.compiled += usize::from(compiled);
+        stops.inlined += usize::from(inlined);
+        Ok(())
+    }
+
+    pub async fn compare_counter(&mut self, thread: ThreadId) -> Result<()> {
+        let connection = self.pilot.session.connection();
+        if !connection.is_fathom() {
+            return Ok(());
+        }
+        let StackDepth { counter, walk } = connection.send(fathom::Depth { thread }).await?;
+        if counter != walk {
+            let message = format!("the counter is {counter}, but the walk finds {walk}");
+            self.findings.push(Finding { rule: Rule::Counter, message, witness: Witness::Depth });
+        }
+        Ok(())
+    }
+
     /// Reads the stack, and compares every count of it that the VM keeps.
     async fn look(&mut self) -> Result<()> {
         let (connection, thread) = (self.pilot.session.connection(), self.pilot.thread);
         let count = connection.send(thread_reference::FrameCount { thread });
         let frames = connection.send(thread_reference::Frames { thread, start: 0, length: -1 });
-        let depth = connection.is_fathom().then(|| connection.send(fathom::Depth { thread }));
+        self.compare_counter(thread).await?;
 
         let (count, frames) = (count.await?, frames.await?);
         if usize::try_from(count) != Ok(frames.len()) {
@@ -247,17 +302,6 @@ impl<'a> Walk<'a> {
                 message,
                 witness: Witness::Depth,
             });
-        }
-        if let Some(depth) = depth {
-            let StackDepth { counter, walk } = depth.await?;
-            if counter != walk {
-                let message = format!("the counter is {counter}, but the walk finds {walk}");
-                self.findings.push(Finding {
-                    rule: Rule::Counter,
-                    message,
-                    witness: Witness::Depth,
-                });
-            }
         }
 
         self.frame_ids = frames.iter().rev().map(|frame| frame.id).collect();

@@ -22,6 +22,8 @@ pub struct Shown {
     pub text: String,
     /// With strings and characters as literals.
     pub display: String,
+    /// Whether something was left out for lack of room.
+    pub is_shortened: bool,
 }
 
 impl Session {

@@ -1,5 +1,6 @@
 //! The commands, as parsed.
 
+use std::num::NonZeroI32;
 use std::path::PathBuf;
 
 use crate::Spot;
@@ -21,12 +22,7 @@ pub(super) struct Written {
 #[derive(Clone, Debug)]
 pub(super) enum Command {
     /// `break`, `log`, `watch` and `catch`.
-    Break {
-        text: String,
-        spot: Spot,
-        condition: Option<Written>,
-        message: Option<Vec<Piece>>,
-    },
+    Break(Break),
     Trace(String),
     Breaks,
     Delete(usize),
@@ -60,6 +56,16 @@ pub(super) enum Command {
 }
 
 #[derive(Clone, Debug)]
+pub(super) struct Break {
+    pub text: String,
+    pub spot: Spot,
+    /// Which arrival at a place is the one that counts, if not all do.
+    pub hit: Option<NonZeroI32>,
+    pub condition: Option<Written>,
+    pub message: Option<Vec<Piece>>,
+}
+
+#[derive(Clone, Debug)]
 pub(super) enum Repetition {
     Times(usize),
     While(Written),
@@ -77,5 +83,5 @@ pub(super) enum Stride {
 #[derive(Clone, Debug)]
 pub(super) enum Piece {
     Text(Vec<u16>),
-    Value(Expr),
+    Value(Written),
 }

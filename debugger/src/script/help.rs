@@ -1,7 +1,10 @@
 //! Each command's form and effect, for `help`, for completion and for error messages.
 
 const COMMANDS: [(&str, &str); 37] = [
-    ("break LOCATION [if EXPR]", "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method"),
+    (
+        "break LOCATION [hit N] [if EXPR]",
+        "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method",
+    ),
     ("log LOCATION \"text {EXPR}\"", "Print and go on"),
     ("watch pkg.Class.field [if EXPR]", "Stop before a write"),
     ("catch pkg.Exception [uncaught]", "Stop at a throw"),
@@ -83,5 +86,5 @@ pub(super) fn unknown(word: &str) -> String {
 
 pub(super) fn text(command: Option<&str>) -> String {
     let wanted = entries().filter(|(form, _)| command.is_none_or(|name| name == name_in(form)));
-    wanted.map(|(form, effect)| format!("{form:<33}{effect}")).collect::<Vec<_>>().join("\n")
+    wanted.map(|(form, effect)| format!("{form:<34}{effect}")).collect::<Vec<_>>().join("\n")
 }

@@ -1,6 +1,8 @@
 //! From lines of text to statements.
 
-use super::command::{Command, Piece, Repetition, Statement, Stride, Written};
+use std::num::NonZeroI32;
+
+use super::command::{Break, Command, Piece, Repetition, Statement, Stride, Written};
 use super::help;
 use crate::Spot;
 use crate::expression::syntax::{self, SyntaxError};
@@ -41,6 +43,11 @@ impl Script {
             script.0.extend(builder.push(line)?.0);
         }
         builder.finish().map(|()| script)
+    }
+
+    /// Whether there were only blank lines and comments.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
@@ -145,7 +152,7 @@ impl<'a> Cursor<'a> {
     fn command(&mut self, name: &str, start: usize) -> Parsed<Command> {
         Ok(match name {
             "break" | "log" | "watch" | "catch" => self.breakpoint(name, start)?,
-            "trace" => Command::Trace(self.checked_word("pkg.Class.method or pkg.*", |word| {
+            "trace" => Command::Trace(self.checked_name("pkg.Class.method or pkg.*", |word| {
                 let prefix = word.strip_suffix('*');
                 let is_valid =
                     prefix.map_or(member(word).is_some(), |prefix| !prefix.contains('*'));
@@ -201,22 +208,28 @@ impl<'a> Cursor<'a> {
 
     fn breakpoint(&mut self, name: &str, start: usize) -> Parsed<Command> {
         let spot = match name {
-            "watch" => self.checked_word("pkg.Class.field", |word| {
+            "watch" => self.checked_name("pkg.Class.field", |word| {
                 member(word).map(|(class, field)| Spot::Write { class, field })
             })?,
             "catch" => {
                 let class =
-                    self.checked_word("a class", |word| is_name(word).then(|| word.into()))?;
+                    self.checked_name("a class", |word| is_name(word).then(|| word.into()))?;
                 Spot::Throw { class, only_uncaught: self.keyword("uncaught") }
             }
             _ => {
-                self.checked_word("pkg.Class:LINE, File.java:LINE or pkg.Class.method", location)?
+                self.checked_name("pkg.Class:LINE, File.java:LINE or pkg.Class.method", location)?
             }
         };
         let message = if name == "log" { Some(self.message()?) } else { None };
+        let hit = match name == "break" && self.keyword("hit") {
+            true => Some(self.checked_word("a number from 1 to 2147483647", |word| {
+                word.parse().ok().filter(|count: &NonZeroI32| count.is_positive())
+            })?),
+            false => None,
+        };
         let condition = if self.keyword("if") { Some(self.expression()?) } else { None };
         let text = self.text[start..self.offset()].trim_end().to_owned();
-        Ok(Command::Break { text, spot, condition, message })
+        Ok(Command::Break(Break { text, spot, hit, condition, message }))
     }
 
     fn message(&mut self) -> Parsed<Vec<Piece>> {
@@ -233,7 +246,7 @@ impl<'a> Cursor<'a> {
             match special {
                 "\"" => return Ok(pieces),
                 "{" => {
-                    pieces.push(Piece::Value(self.expression()?.tree));
+                    pieces.push(Piece::Value(self.expression()?));
                     self.expect('}')?;
                 }
                 _ if rest.starts_with('{') => {
@@ -270,6 +283,12 @@ impl<'a> Cursor<'a> {
             .map_err(|error| SyntaxError { offset: start + error.offset, ..error })?;
         let text;
         (text, self.rest) = self.rest.split_at(length);
+        let is_letter = |character: char| character.is_alphanumeric() || "_$)]".contains(character);
+        if text.ends_with(is_letter)
+            && self.rest.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+        {
+            return Err(self.error("write `.` for a member, or a blank before a comment"));
+        }
         Ok(Written { text: text.trim_end().to_owned(), tree })
     }
 
@@ -298,6 +317,24 @@ impl<'a> Cursor<'a> {
     fn checked_word<T>(&mut self, what: &str, check: impl Fn(&str) -> Option<T>) -> Parsed<T> {
         let offset = self.offset();
         let word = self.take_while(|character| !character.is_whitespace() && character != '#');
+        check(word).ok_or_else(|| SyntaxError::new(offset, format!("expected {what}")))
+    }
+
+    /// A word in which a member may also be written as in Javadoc or as a method reference:
+    /// `Cart#total`, `Cart#total()` or `Cart::total`.
+    fn checked_name<T>(&mut self, what: &str, check: impl Fn(&str) -> Option<T>) -> Parsed<T> {
+        let offset = self.offset();
+        let is_part = |character: char| !character.is_whitespace() && character != '#';
+        let mut word = self.take_while(is_part).replace("::", ".");
+        let starts_member = |first: char| first.is_alphabetic() || "_$<*".contains(first);
+        if let Some(member) =
+            self.rest.strip_prefix('#').filter(|rest| rest.starts_with(starts_member))
+            && !word.contains(':')
+        {
+            self.rest = member;
+            word = format!("{word}.{}", self.take_while(is_part));
+        }
+        let word = word.strip_suffix("()").unwrap_or(&word);
         check(word).ok_or_else(|| SyntaxError::new(offset, format!("expected {what}")))
     }
 

@@ -69,12 +69,17 @@ pub enum Report {
     Threads {
         threads: Vec<ThreadEntry>,
         deadlocks: Vec<Vec<String>>,
+        /// Whether there are more virtual threads than these.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        shortened: bool,
     },
     Locals {
         locals: Vec<Evaluated>,
     },
     Source {
         lines: Vec<SourceLine>,
+        #[serde(flatten)]
+        source: SourceFile,
     },
     Help {
         text: String,
@@ -88,9 +93,24 @@ pub enum Report {
 impl Report {
     /// One line. Every control character in it is escaped.
     pub fn to_json(&self) -> String {
-        let json = serde_json::to_string(self).expect("a report has only text for keys");
-        super::text::escape_where(&json, char::is_control)
+        json_line(self)
     }
+
+    /// The same, marked as the last of a command's answer.
+    pub fn to_last_json(&self) -> String {
+        #[derive(Serialize)]
+        struct Last<'a> {
+            #[serde(flatten)]
+            report: &'a Report,
+            done: bool,
+        }
+        json_line(&Last { report: self, done: true })
+    }
+}
+
+fn json_line(report: &impl Serialize) -> String {
+    let json = serde_json::to_string(report).expect("a report has only text for keys");
+    super::text::escape_where(&json, char::is_control)
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -98,11 +118,28 @@ pub struct Position {
     pub class: Option<String>,
     pub method: Option<String>,
     pub line: Option<i32>,
+    #[serde(flatten)]
+    pub source: SourceFile,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct SourceFile {
+    /// With its package's folders, if the class file names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Absolute, if it was found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
 }
 
 impl From<Place> for Position {
     fn from(place: Place) -> Self {
-        Self { class: Some(place.class), method: Some(place.method), line: place.line }
+        Self {
+            class: Some(place.class),
+            method: Some(place.method),
+            line: place.line,
+            source: SourceFile::default(),
+        }
     }
 }
 
@@ -112,14 +149,16 @@ pub struct Evaluated {
     #[serde(rename = "type")]
     pub type_name: String,
     pub value: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shortened: bool,
     #[serde(skip)]
     pub display: String,
 }
 
 impl Evaluated {
     pub(super) fn new(expression: &str, shown: Shown) -> Self {
-        let Shown { type_name, text, display } = shown;
-        Self { expression: expression.to_owned(), type_name, value: text, display }
+        let Shown { type_name, text, display, is_shortened: shortened } = shown;
+        Self { expression: expression.to_owned(), type_name, value: text, shortened, display }
     }
 }
 
@@ -132,6 +171,9 @@ pub struct BreakpointState {
     /// Why it has not been placed or hit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'static str>,
+    /// The full name of a loaded class that may have been meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -149,6 +191,8 @@ pub struct StackEntry {
 #[derive(Clone, Debug, Serialize)]
 pub struct ThreadEntry {
     pub name: String,
+    #[serde(rename = "virtual", skip_serializing_if = "std::ops::Not::not")]
+    pub is_virtual: bool,
     pub state: &'static str,
     pub lock: Option<String>,
     pub owner: Option<String>,

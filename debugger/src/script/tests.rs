@@ -33,6 +33,8 @@ fn an_error_has_its_place_and_a_likely_fix() {
         ("break Main", "1:7: expected pkg.Class:LINE"),
         ("let d = 1", "1:5: expected a name that starts with `$`"),
         ("run\nrepeat 2\nstep", "2:1: this loop is not closed"),
+        ("print cart#total", "1:11: write `.` for a member"),
+        ("break A:1 hit 0", "1:15: expected a number from 1"),
         ("end", "1:1: `end` closes no"),
     ] {
         assert!(error(text).starts_with(expected), "{}", error(text));

@@ -93,12 +93,15 @@ impl Report {
             }
             Self::Unhit(state) => vec![(Tone::Warning, format!("warning: never hit: {state}"))],
             Self::Stack { frames } => stack(frames),
-            Self::Threads { threads, deadlocks } => thread_list(threads, deadlocks),
+            Self::Threads { threads, deadlocks, shortened } => {
+                let rest = shortened.then(|| (Tone::Faint, "… and more virtual threads".into()));
+                thread_list(threads, deadlocks).into_iter().chain(rest).collect()
+            }
             Self::Locals { locals } if locals.is_empty() => normal("No locals".into()),
             Self::Locals { locals } => {
                 locals.iter().flat_map(|local| Self::Value(local.clone()).lines()).collect()
             }
-            Self::Source { lines } => listing(lines),
+            Self::Source { lines, .. } => listing(lines),
             Self::Ok { .. } => Vec::new(),
         }
     }
@@ -128,10 +131,11 @@ fn stack(frames: &[StackEntry]) -> Lines {
 
 fn thread_list(threads: &[ThreadEntry], deadlocks: &[Vec<String>]) -> Lines {
     let mut lines = Vec::new();
-    for ThreadEntry { name, state, lock, owner, frames } in threads {
+    for ThreadEntry { name, is_virtual, state, lock, owner, frames } in threads {
         let lock = lock.as_ref().map(|lock| format!(" on a {lock}")).unwrap_or_default();
         let owner = owner.as_ref().map(|owner| format!(", held by {owner}")).unwrap_or_default();
-        lines.push((Tone::Normal, format!("{name:<24} {state}{lock}{owner}")));
+        let kind = if *is_virtual { " (virtual)" } else { "" };
+        lines.push((Tone::Normal, format!("{name:<24} {state}{lock}{owner}{kind}")));
         lines.extend(stack(frames));
     }
     let alarm = |names: &Vec<String>| (Tone::Alarm, format!("deadlock: {}", names.join(" and ")));
@@ -153,7 +157,10 @@ impl fmt::Display for BreakpointState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.number, self.command)?;
         match (self.reason, self.hits) {
-            (Some(reason), _) => write!(f, " ({reason})"),
+            (Some(reason), _) => match &self.suggestion {
+                Some(class) => write!(f, " ({reason}; did you mean `{class}`?)"),
+                None => write!(f, " ({reason})"),
+            },
             (None, 0) => Ok(()),
             (None, hits) => write!(f, " (hits: {hits})"),
         }

@@ -1,25 +1,28 @@
 //! Breakpoints by name. Each owns one request for every location that it stands for, in every
-//! class of that name, whenever that class is loaded.
+//! class that the name means, whenever that class is loaded.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroI32;
 use std::path::Path;
 
-use fathom_protocol::commands::{event_request, reference_type, virtual_machine};
+use fathom_protocol::commands::{event_request, virtual_machine};
 use fathom_protocol::{
-    ClassStatus, EventKind, Location, Modifier, ReferenceTypeId, RequestId, SuspendPolicy,
-    TaggedType, TypeTag,
+    ClassStatus, EventKind, Modifier, ReferenceTypeId, RequestId, SuspendPolicy, TaggedType,
+    TypeTag,
 };
 
-use super::symbols::has_code;
+use super::class_names::{ClassName, Fit};
+use super::symbols::class_name;
 use crate::{Action, Error, Result, Session};
 
-/// Where to break. Classes have their dotted binary names, such as `pkg.Outer$Inner`.
+/// Where to break. A class has its binary name, such as `pkg.Outer$Inner`, or one that source code
+/// could use for it, such as `Outer.Inner`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Spot {
-    /// The start of the line, in each of the class's methods that has code on it.
+    /// The start of each copy of the line, in the class or else in those that are nested in it.
     Line { class: String, line: i32 },
-    /// The start of every overload.
+    /// The start of every overload. A constructor has the name of its class, or `<init>`.
     Method { class: String, method: String },
     /// A line of a source file, in every class from it. The name may start with folders.
     SourceLine { file: String, line: i32 },
@@ -38,17 +41,22 @@ impl Spot {
         Self::Method { class: class.to_owned(), method: method.to_owned() }
     }
 
-    fn class_filter(&self) -> Modifier {
+    fn class(&self) -> Option<ClassName<'_>> {
         match self {
-            Self::SourceLine { file, .. } => {
-                let pattern = file.rsplit('/').next().unwrap_or_default().to_owned();
-                Modifier::SourceNameMatch { pattern }
-            }
+            Self::SourceLine { .. } => None,
             Self::Line { class, .. }
             | Self::Method { class, .. }
             | Self::Write { class, .. }
-            | Self::Throw { class, .. } => Modifier::ClassMatch { pattern: class.clone() },
+            | Self::Throw { class, .. } => Some(ClassName(class)),
         }
+    }
+
+    fn class_filter(&self) -> Modifier {
+        if let Self::SourceLine { file, .. } = self {
+            let pattern = file.rsplit('/').next().unwrap_or_default().to_owned();
+            return Modifier::SourceNameMatch { pattern };
+        }
+        Modifier::ClassMatch { pattern: self.class().map(ClassName::pattern).unwrap_or_default() }
     }
 
     fn kind(&self) -> EventKind {
@@ -76,191 +84,263 @@ pub enum Placement {
     NoLineTable,
 }
 
-/// Keyed by the request that reports the loading of a breakpoint's class.
 #[derive(Default)]
 pub(super) struct Breakpoints {
+    /// By the first request that reports the loading of its classes.
     live: BTreeMap<RequestId, Breakpoint>,
-    /// An event for one of these may still be on its way.
-    deleted: HashSet<RequestId>,
+    /// Every such request. An event for a deleted breakpoint's may still be on its way.
+    loads: HashMap<RequestId, Loads>,
+}
+
+/// The classes that a request reports, and for which breakpoint.
+#[derive(Clone, Copy)]
+enum Loads {
+    Named(RequestId),
+    Nested(RequestId),
 }
 
 struct Breakpoint {
     spot: Spot,
-    classes: HashSet<ReferenceTypeId>,
-    requests: Vec<RequestId>,
+    count: Option<NonZeroI32>,
+    /// A class that fits less well than this is not meant.
+    fit: Fit,
+    /// The best that was not.
+    near_miss: Option<(Fit, String)>,
+    classes: HashMap<ReferenceTypeId, Placed>,
+    nested_loads: Vec<RequestId>,
     has_lines: bool,
 }
 
+struct Placed {
+    class: TaggedType,
+    requests: Vec<RequestId>,
+}
+
 impl Breakpoint {
-    fn new(spot: Spot) -> Self {
-        Self { spot, classes: HashSet::new(), requests: Vec::new(), has_lines: false }
+    fn requests(&self) -> impl Iterator<Item = RequestId> {
+        self.classes.values().flat_map(|placed| &placed.requests).copied()
     }
 }
 
 impl Breakpoints {
     pub fn defers(&self, request: RequestId) -> bool {
-        self.live.contains_key(&request) || self.deleted.contains(&request)
+        self.loads.contains_key(&request)
+    }
+
+    fn get(&mut self, key: RequestId) -> Result<&mut Breakpoint> {
+        self.live.get_mut(&key).ok_or_else(no_such_breakpoint)
     }
 }
 
 impl Session {
     /// Sets a breakpoint. The class need not be loaded yet.
     pub async fn break_at(&mut self, spot: Spot) -> Result<BreakpointId> {
-        // Watching for the class before looking for it leaves no moment for it to slip through.
-        let on_load = event_request::Set {
-            kind: EventKind::ClassPrepare,
-            suspend_policy: SuspendPolicy::EventThread,
-            modifiers: vec![spot.class_filter()],
+        self.break_counting(spot, None).await
+    }
+
+    /// With a count, each of the spot's places stops once, when it is reached for that time.
+    pub(crate) async fn break_counting(
+        &mut self,
+        spot: Spot,
+        count: Option<NonZeroI32>,
+    ) -> Result<BreakpointId> {
+        let fit = match (&spot, spot.class()) {
+            (Spot::Throw { .. }, Some(name)) => self.least_fit(name, Fit::Library).await?,
+            (_, Some(name)) => self.least_fit(name, Fit::Imported).await?,
+            (_, None) => Fit::Whole,
         };
-        let request = self.connection.send(on_load).await?;
-        self.breakpoints.live.insert(request, Breakpoint::new(spot.clone()));
-        self.place_in_loaded(request, &spot).await?;
-        Ok(BreakpointId(request))
+        // Watching for the class before looking for it leaves no moment for it to slip through.
+        let key = self.watch_loads(spot.class_filter()).await?;
+        self.breakpoints.loads.insert(key, Loads::Named(key));
+        let breakpoint = Breakpoint {
+            spot: spot.clone(),
+            count,
+            fit,
+            near_miss: None,
+            classes: HashMap::new(),
+            nested_loads: Vec::new(),
+            has_lines: false,
+        };
+        self.breakpoints.live.insert(key, breakpoint);
+        for class in self.candidates(&spot).await? {
+            self.consider(key, class).await?;
+        }
+        Ok(BreakpointId(key))
+    }
+
+    /// How well a class must fit a name. If the program has a class of just that name, a class of
+    /// the JDK must not stand in for it until it is loaded.
+    pub(crate) async fn least_fit(&self, name: ClassName<'_>, usual: Fit) -> Result<Fit> {
+        let paths = self.connection.send(virtual_machine::ClassPaths {}).await?;
+        let files = [name.0.replace('.', "/"), name.0.replace('.', "$")];
+        let mut folders =
+            paths.class_path.iter().map(|entry| Path::new(&paths.base_dir).join(entry));
+        let exists = folders
+            .any(|folder| files.iter().any(|file| folder.join(format!("{file}.class")).is_file()));
+        Ok(if exists { Fit::Whole } else { usual })
     }
 
     pub fn placement(&self, id: BreakpointId) -> Result<Placement> {
         let breakpoint = self.breakpoints.live.get(&id.0).ok_or_else(no_such_breakpoint)?;
         let is_line = matches!(breakpoint.spot, Spot::Line { .. } | Spot::SourceLine { .. });
-        Ok(match (breakpoint.classes.is_empty(), breakpoint.requests.is_empty()) {
+        Ok(match (breakpoint.classes.is_empty(), breakpoint.requests().next()) {
             (true, _) => Placement::Deferred,
-            (false, true) if is_line && !breakpoint.has_lines => Placement::NoLineTable,
-            (false, true) => Placement::NoCode,
-            (false, false) => Placement::Placed,
+            (false, None) if is_line && !breakpoint.has_lines => Placement::NoLineTable,
+            (false, None) => Placement::NoCode,
+            (false, Some(_)) => Placement::Placed,
         })
     }
 
+    /// A loaded class that the breakpoint's name would mean if it were written in full.
+    pub(crate) fn near_miss(&self, id: BreakpointId) -> Option<&str> {
+        Some(&self.breakpoints.live.get(&id.0)?.near_miss.as_ref()?.1)
+    }
+
     pub async fn delete(&mut self, id: BreakpointId) -> Result<()> {
-        let breakpoint = self.breakpoints.live.remove(&id.0).ok_or_else(no_such_breakpoint)?;
-        self.breakpoints.deleted.insert(id.0);
         self.cancel(EventKind::ClassPrepare, id.0).await?;
-        for request in breakpoint.requests {
-            self.cancel(breakpoint.spot.kind(), request).await?;
-        }
+        self.withdraw_all(id.0).await?;
+        self.breakpoints.live.remove(&id.0);
         Ok(())
     }
 
     /// The breakpoint that an event's request belongs to.
     pub fn breakpoint_of(&self, request: RequestId) -> Option<BreakpointId> {
         let mut live = self.breakpoints.live.iter();
-        live.find(|(_, live)| live.requests.contains(&request)).map(|(key, _)| BreakpointId(*key))
+        let owner = live.find(|(_, live)| live.requests().any(|own| own == request));
+        owner.map(|(key, _)| BreakpointId(*key))
     }
 
-    pub(super) async fn place_deferred(&mut self, key: RequestId, class: TaggedType) -> Result<()> {
-        let Some(breakpoint) = self.breakpoints.live.get(&key) else { return Ok(()) };
-        if breakpoint.classes.contains(&class.id) {
+    pub(super) async fn class_loaded(
+        &mut self,
+        request: RequestId,
+        class: TaggedType,
+    ) -> Result<()> {
+        let is_live = |key| self.breakpoints.live.contains_key(&key);
+        match self.breakpoints.loads[&request] {
+            Loads::Named(key) if is_live(key) => self.consider(key, class).await,
+            Loads::Nested(key) if is_live(key) => self.place_in(key, class).await,
+            _ => Ok(()),
+        }
+    }
+
+    /// A VM drops the breakpoints in a class that the debugger redefines.
+    pub(super) async fn place_again(&mut self, class: ReferenceTypeId) -> Result<()> {
+        let mut stale = Vec::new();
+        for (&key, live) in &mut self.breakpoints.live {
+            stale.extend(live.classes.remove(&class).map(|placed| (key, live.spot.kind(), placed)));
+        }
+        for (key, kind, placed) in stale {
+            for request in placed.requests {
+                self.cancel(kind, request).await?;
+            }
+            self.place_in(key, placed.class).await?;
+        }
+        Ok(())
+    }
+
+    /// The loaded classes that a spot may be about, the likeliest first.
+    async fn candidates(&self, spot: &Spot) -> Result<Vec<TaggedType>> {
+        let Some(name) = spot.class() else {
+            return Ok(self.loaded_classes().await?.map(|(class, _)| class).collect());
+        };
+        let exact = self.classes_named(name.0).await?;
+        if !exact.is_empty() {
+            return Ok(exact);
+        }
+        let all = self.loaded_classes().await?;
+        let mut fitting: Vec<_> =
+            all.filter_map(|(class, binary)| Some((name.fit(&binary)?, class))).collect();
+        fitting.sort_by_key(|(fit, _)| std::cmp::Reverse(*fit));
+        Ok(fitting.into_iter().map(|(_, class)| class).collect())
+    }
+
+    pub(crate) async fn loaded_classes(
+        &self,
+    ) -> Result<impl Iterator<Item = (TaggedType, String)> + use<>> {
+        let mut all = self.connection.send(virtual_machine::AllClasses {}).await?;
+        all.retain(|info| info.class.tag != TypeTag::Array);
+        all.retain(|info| info.status.contains(ClassStatus::PREPARED));
+        Ok(all.into_iter().map(|info| (info.class, class_name(&info.signature))))
+    }
+
+    /// Places a breakpoint in a class, if its spot is about that class.
+    async fn consider(&mut self, key: RequestId, class: TaggedType) -> Result<()> {
+        let spot = self.breakpoints.get(key)?.spot.clone();
+        if let Spot::SourceLine { file, .. } = &spot {
+            let is_meant = self.is_from(class.id, file).await?;
+            return if is_meant { self.place_in(key, class).await } else { Ok(()) };
+        }
+        let binary = self.class(class.id).await?.name.clone();
+        let Some(fit) = spot.class().and_then(|name| name.fit(&binary)) else { return Ok(()) };
+        let breakpoint = self.breakpoints.get(key)?;
+        if fit < breakpoint.fit {
+            breakpoint.near_miss = breakpoint.near_miss.take().max(Some((fit, binary)));
+            return Ok(());
+        }
+        if fit > std::mem::replace(&mut breakpoint.fit, fit) {
+            self.withdraw_all(key).await?;
+        }
+        self.place_in(key, class).await?;
+        let lacks_line = self.breakpoints.get(key)?.classes[&class.id].requests.is_empty();
+        if lacks_line && matches!(spot, Spot::Line { .. }) {
+            self.place_in_nested(key, &binary).await?;
+        }
+        Ok(())
+    }
+
+    async fn place_in_nested(&mut self, key: RequestId, outer: &str) -> Result<()> {
+        let prefix = format!("{outer}$");
+        let loads =
+            self.watch_loads(Modifier::ClassMatch { pattern: format!("{prefix}*") }).await?;
+        self.breakpoints.loads.insert(loads, Loads::Nested(key));
+        self.breakpoints.get(key)?.nested_loads.push(loads);
+        for (class, _) in self.loaded_classes().await?.filter(|(_, name)| name.starts_with(&prefix))
+        {
+            self.place_in(key, class).await?;
+        }
+        Ok(())
+    }
+
+    async fn place_in(&mut self, key: RequestId, class: TaggedType) -> Result<()> {
+        let breakpoint = self.breakpoints.get(key)?;
+        if breakpoint.classes.contains_key(&class.id) {
             return Ok(());
         }
         let spot = breakpoint.spot.clone();
-        let Some(filters) = self.filters(&spot, class).await? else { return Ok(()) };
+        let count = breakpoint.count.map(|count| Modifier::Count { count: count.get() });
+        let filters = self.filters(&spot, class).await?;
         let has_lines = !filters.is_empty() || self.has_lines(class.id).await?;
         let mut requests = Vec::new();
         for filter in filters {
-            requests.push(self.request(spot.kind(), Action::Stop, vec![filter]).await?);
+            let modifiers = [filter].into_iter().chain(count.clone()).collect();
+            requests.push(self.request(spot.kind(), Action::Stop, modifiers).await?);
         }
-        self.breakpoints.live.entry(key).and_modify(|live| {
-            live.classes.insert(class.id);
-            live.requests.extend(requests);
-            live.has_lines |= has_lines;
-        });
+        let breakpoint = self.breakpoints.get(key)?;
+        breakpoint.classes.insert(class.id, Placed { class, requests });
+        breakpoint.has_lines |= has_lines;
         Ok(())
     }
 
-    /// A VM drops the breakpoints in a class that is redefined.
-    pub(super) async fn place_again(&mut self, class: ReferenceTypeId) -> Result<()> {
-        let live = self.breakpoints.live.iter().filter(|(_, live)| live.classes.contains(&class));
-        for (key, spot) in live.map(|(key, live)| (*key, live.spot.clone())).collect::<Vec<_>>() {
-            let old = self.breakpoints.live.insert(key, Breakpoint::new(spot.clone()));
-            for request in old.into_iter().flat_map(|old| old.requests) {
-                self.cancel(spot.kind(), request).await?;
-            }
-            self.place_in_loaded(key, &spot).await?;
+    /// Takes a breakpoint out of all its classes.
+    async fn withdraw_all(&mut self, key: RequestId) -> Result<()> {
+        let breakpoint = self.breakpoints.get(key)?;
+        let kind = breakpoint.spot.kind();
+        let mut requests: Vec<_> = breakpoint.requests().map(|request| (kind, request)).collect();
+        requests.extend(breakpoint.nested_loads.drain(..).map(|id| (EventKind::ClassPrepare, id)));
+        breakpoint.classes.clear();
+        for (kind, request) in requests {
+            self.cancel(kind, request).await?;
         }
         Ok(())
     }
 
-    async fn place_in_loaded(&mut self, key: RequestId, spot: &Spot) -> Result<()> {
-        let classes = match spot.class_filter() {
-            Modifier::ClassMatch { pattern } => self.classes_named(&pattern).await?,
-            _ => {
-                let mut all = self.connection.send(virtual_machine::AllClasses {}).await?;
-                all.retain(|info| info.class.tag != TypeTag::Array);
-                all.retain(|info| info.status.contains(ClassStatus::PREPARED));
-                all.into_iter().map(|info| info.class).collect()
-            }
+    async fn watch_loads(&self, filter: Modifier) -> Result<RequestId> {
+        let on_load = event_request::Set {
+            kind: EventKind::ClassPrepare,
+            suspend_policy: SuspendPolicy::EventThread,
+            modifiers: vec![filter],
         };
-        for class in classes {
-            self.place_deferred(key, class).await?;
-        }
-        Ok(())
-    }
-
-    /// One for each request that the spot needs in a class, unless it is not about that class.
-    async fn filters(&mut self, spot: &Spot, class: TaggedType) -> Result<Option<Vec<Modifier>>> {
-        let id = class.id;
-        match spot {
-            Spot::Write { field: name, .. } => {
-                let fields = self.connection.send(reference_type::Fields { class: id }).await?;
-                let named = fields.iter().filter(|field| field.name == *name);
-                return Ok(Some(
-                    named.map(|f| Modifier::FieldOnly { class: id, field: f.id }).collect(),
-                ));
-            }
-            Spot::Throw { only_uncaught, .. } => {
-                let caught = !only_uncaught;
-                return Ok(Some(vec![Modifier::ExceptionOnly {
-                    class: id,
-                    caught,
-                    uncaught: true,
-                }]));
-            }
-            Spot::SourceLine { file, .. } => {
-                let file = Path::new(file);
-                let Some(source) = self.source_file(id).await?.filter(|name| file.ends_with(name))
-                else {
-                    return Ok(None);
-                };
-                let name = self.class(id).await?.name.replace('.', "/");
-                let path = Path::new(&name).with_file_name(source);
-                if !path.ends_with(file) && !file.ends_with(path) {
-                    return Ok(None);
-                }
-            }
-            Spot::Line { .. } | Spot::Method { .. } => {}
-        }
-        let locations = self.locations(spot, class).await?.into_iter();
-        Ok(Some(locations.map(|location| Modifier::LocationOnly { location }).collect()))
-    }
-
-    async fn has_lines(&mut self, class: ReferenceTypeId) -> Result<bool> {
-        for method in &self.class(class).await?.methods {
-            if !self.lines(class, method).await?.is_empty() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    async fn locations(&mut self, spot: &Spot, class: TaggedType) -> Result<Vec<Location>> {
-        let mut locations = Vec::new();
-        for method in &self.class(class.id).await?.methods {
-            let index = match spot {
-                Spot::Method { method: name, .. } => {
-                    (method.name == *name && has_code(method)).then_some(0)
-                }
-                Spot::Write { .. } | Spot::Throw { .. } => None,
-                Spot::Line { line, .. } | Spot::SourceLine { line, .. } => {
-                    let lines = self.lines(class.id, method).await?;
-                    lines.iter().find(|entry| entry.line == *line).map(|entry| entry.index)
-                }
-            };
-            locations.extend(index.map(|index| Location {
-                type_tag: class.tag,
-                class: class.id,
-                method: method.id,
-                index,
-            }));
-        }
-        Ok(locations)
+        self.connection.send(on_load).await
     }
 }
 

@@ -28,6 +28,7 @@ impl Session {
         }
         self.connection.send(virtual_machine::Suspend {}).await?;
         self.release_start().await?;
+        self.symbols.forget_lines();
         while !self.events.is_empty() {
             let set = self.events.next().await?;
             if let Some(stop) = self.handle(set).await? {
@@ -120,6 +121,10 @@ impl Session {
         self.saw_vm_death
     }
 
+    pub(crate) fn pending_events(&self) -> usize {
+        self.events.waiting()
+    }
+
     /// Waits a moment for a halt. During an invoke, another thread's stop is kept for later: it
     /// was made before the invoke began, and its suspension would hold the invoke up.
     pub(crate) async fn poll(&mut self) -> Result<Option<Halt>> {
@@ -175,7 +180,8 @@ impl Session {
         };
         let has_ended = may_end && self.outcome_within(UNWINDING).await?.is_some();
         let fate = if has_ended { "It was cancelled" } else { "The VM could not cancel it" };
-        Ok(Error::Hung(format!("{obstacle}. {fate}")))
+        let name = self.thread_label(thread).await?;
+        Ok(Error::Hung(format!("on thread \"{name}\", {obstacle}. {fate}")))
     }
 
     async fn outcome_within(&mut self, limit: Duration) -> Result<Option<Outcome>> {

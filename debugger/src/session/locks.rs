@@ -61,7 +61,7 @@ impl Session {
         }
         Ok(match blocker {
             Some(Blocker { lock, owner: Some(owner) }) => {
-                let owner = self.thread_name(owner).await?;
+                let owner = self.thread_label(owner).await?;
                 format!("it waited for the lock on a {lock}, which thread \"{owner}\" holds")
             }
             Some(Blocker { lock, owner: None }) => format!("it waited on a {lock}"),

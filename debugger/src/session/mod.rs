@@ -5,11 +5,15 @@
 //! so a class with a deferred breakpoint finishes loading only while the caller is waiting.
 
 mod breakpoints;
+mod class_names;
 mod control;
 mod invoke;
+mod line_copies;
+mod locations;
 mod locks;
 mod requests;
 mod stack;
+mod survey;
 mod symbols;
 
 use std::collections::{HashSet, VecDeque};
@@ -23,11 +27,14 @@ use fathom_protocol::{Event, RequestId, SuspendPolicy, ThreadId};
 use tokio::time::Instant;
 
 pub use breakpoints::{BreakpointId, Placement, Spot};
+pub(crate) use class_names::{ClassName, Fit, USUAL_IMPORTS, simple_name};
 pub(crate) use invoke::Invocation;
 pub use invoke::{Call, Outcome};
-pub(crate) use requests::JDK_CLASSES;
+pub(crate) use locations::names_method;
 pub use requests::{Action, Step};
+pub(crate) use requests::{is_jdk, outside_jdk};
 pub use stack::{Frame, Local};
+pub(crate) use survey::{Survey, Surveyed};
 pub use symbols::Place;
 
 use crate::error::within;
@@ -262,7 +269,7 @@ impl Session {
                 Event::VmDeath { request: RequestId::NULL } => self.saw_vm_death = true,
                 event if self.recording.contains(&event.request()) => self.recorded.push(event),
                 Event::ClassPrepare { request, class, .. } if self.breakpoints.defers(request) => {
-                    self.place_deferred(request, class).await?;
+                    self.class_loaded(request, class).await?;
                 }
                 event => events.push(event),
             }
@@ -276,6 +283,7 @@ impl Session {
 
     async fn enter_stop(&mut self, set: EventSet) -> Result<Stop> {
         let thread = set.events.iter().find_map(Event::thread).unwrap_or_default();
+        self.symbols.forget_lines();
         let place = match set.events.iter().find_map(Event::location) {
             Some(location) => Some(self.place(location).await?),
             None => None,
@@ -301,6 +309,10 @@ impl Session {
         }
         self.invokes.clear();
         self.stop = None;
+        while !self.events.is_empty() {
+            let is_death = |event: &Event| matches!(event, Event::VmDeath { .. });
+            self.saw_vm_death |= self.events.next().await?.events.iter().any(is_death);
+        }
         match &self.process {
             Some(process) => process.wait(self.timeout()).await.map(Some),
             None if self.saw_vm_death || error.code().is_some() => Ok(None),

@@ -6,7 +6,7 @@ use fathom_protocol::{Event, EventKind, Modifier, RequestId, StepDepth, StepSize
 use crate::{Halt, Result, Session, Stop};
 
 /// The JDK's library. The rest of `com.sun` holds programs, such as javac, and others' libraries, such as JNA.
-pub(crate) const JDK_CLASSES: [&str; 13] = [
+const JDK_CLASSES: [&str; 13] = [
     "java.*",
     "javax.*",
     "jdk.*",
@@ -21,6 +21,14 @@ pub(crate) const JDK_CLASSES: [&str; 13] = [
     "com.sun.proxy.*",
     "com.sun.security.*",
 ];
+
+pub(crate) fn is_jdk(class: &str) -> bool {
+    JDK_CLASSES.iter().any(|pattern| class.starts_with(pattern.trim_end_matches('*')))
+}
+
+pub(crate) fn outside_jdk() -> impl Iterator<Item = Modifier> {
+    JDK_CLASSES.into_iter().map(|pattern| Modifier::ClassExclude { pattern: pattern.into() })
+}
 
 /// What happens when a requested event occurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

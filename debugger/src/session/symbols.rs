@@ -11,6 +11,7 @@ use fathom_protocol::{
 
 use crate::{Error, Result, Session};
 
+const BRIDGE: u32 = 0x40;
 const NATIVE: u32 = 0x100;
 const ABSTRACT: u32 = 0x400;
 
@@ -23,6 +24,7 @@ pub struct Place {
     pub method: String,
     /// Absent in a native method, and in code without a line table.
     pub line: Option<i32>,
+    pub(crate) is_bridge: bool,
 }
 
 impl fmt::Display for Place {
@@ -43,18 +45,39 @@ pub(crate) struct Class {
     pub methods: Vec<MethodInfo>,
 }
 
+impl Class {
+    /// The methods that have code, other than bridges.
+    pub fn source_methods(&self) -> impl Iterator<Item = &MethodInfo> {
+        self.methods.iter().filter(|method| has_code(method) && !is_bridge(method))
+    }
+}
+
+impl Symbols {
+    /// An agent may change a class's code whenever the program runs, and JDWP does not tell.
+    pub fn forget_lines(&mut self) {
+        self.lines.clear();
+    }
+}
+
 impl Session {
     pub async fn place(&mut self, location: Location) -> Result<Place> {
         let class = self.class(location.class).await?;
         let Some(method) = class.methods.iter().find(|method| method.id == location.method) else {
             let method = "<obsolete>".to_owned();
-            return Ok(Place { location, class: class.name.clone(), method, line: None });
+            let class = class.name.clone();
+            return Ok(Place { location, class, method, line: None, is_bridge: false });
         };
         let lines = self.lines(location.class, method).await?;
         let started = lines.partition_point(|entry| entry.index <= location.index);
         // Code before the first entry belongs to the first line.
         let line = lines.get(started.saturating_sub(1)).map(|entry| entry.line);
-        Ok(Place { location, class: class.name.clone(), method: method.name.clone(), line })
+        Ok(Place {
+            location,
+            class: class.name.clone(),
+            method: method.name.clone(),
+            line,
+            is_bridge: is_bridge(method),
+        })
     }
 
     /// The prepared classes with this dotted name, one for each loader that has defined it.
@@ -137,12 +160,19 @@ impl Session {
     }
 }
 
-pub(super) fn has_code(method: &MethodInfo) -> bool {
+/// Whether the compiler made the method only to pass a call on. Before Java 11, it also reached
+/// the private members of nested classes in that way.
+fn is_bridge(method: &MethodInfo) -> bool {
+    let is_accessor = |number: &str| number.starts_with(|first: char| first.is_ascii_digit());
+    method.modifiers & BRIDGE != 0 || method.name.strip_prefix("access$").is_some_and(is_accessor)
+}
+
+fn has_code(method: &MethodInfo) -> bool {
     method.modifiers & (NATIVE | ABSTRACT) == 0
 }
 
 /// The name as `Class.getName` has it, where a hidden class's `.` and `/` change places.
-fn class_name(signature: &str) -> String {
+pub(super) fn class_name(signature: &str) -> String {
     let inner = signature.strip_prefix('L').and_then(|rest| rest.strip_suffix(';'));
     let swap = |character| match character {
         '/' => '.',

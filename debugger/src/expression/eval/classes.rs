@@ -1,7 +1,7 @@
-//! The program's classes: their members and supertypes, and finding them by name.
+//! The program's classes: their members and supertypes, and loading them.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fathom_protocol::commands::{
     class_object_reference, class_type, object_reference, reference_type, virtual_machine,
@@ -21,9 +21,6 @@ pub(super) const STATIC: u32 = 0x8;
 pub(super) const FINAL: u32 = 0x10;
 const INTERFACE: u32 = 0x200;
 
-/// Class files do not record imports, so these are taken for granted.
-const USUAL_IMPORTS: [&str; 3] = ["java.util", "java.math", "java.io"];
-
 pub(super) type Cache = HashMap<ReferenceTypeId, Arc<Class>>;
 
 pub(super) struct Class {
@@ -34,6 +31,15 @@ pub(super) struct Class {
     pub methods: Vec<GenericMethodInfo>,
     /// The superclass first.
     parents: Vec<ReferenceTypeId>,
+    /// The binary names of the classes that its constant pool mentions.
+    pub mentions: OnceLock<Vec<String>>,
+}
+
+impl Class {
+    /// The binary name. An array has none.
+    pub fn name(&self) -> &str {
+        if let Type::Class(name) = &self.declared { name } else { "" }
+    }
 }
 
 impl Evaluation<'_> {
@@ -50,6 +56,7 @@ impl Evaluation<'_> {
             fields: Vec::new(),
             methods: Vec::new(),
             parents: Vec::new(),
+            mentions: OnceLock::new(),
         };
         if let Type::Class(_) = found.declared {
             let modifiers = connection.send(reference_type::Modifiers { class });
@@ -200,6 +207,7 @@ impl Evaluation<'_> {
                 Err(Error::Threw(text)) if text.starts_with("java.lang.ClassNotFound") => {
                     return Ok(None);
                 }
+                Err(Error::NotInJava) => return Ok(None),
                 found => found?.object().unwrap_or_default(),
             };
             let reflected = class_object_reference::ReflectedType { class_object };
@@ -223,58 +231,6 @@ impl Evaluation<'_> {
             },
         };
         element.with_dimensions(name.dimensions)
-    }
-
-    /// The class that a name in source code stands for in the frame.
-    pub(super) async fn find_class(&mut self, name: &str) -> Result<Option<Arc<Class>>> {
-        let nested = name.replace('.', "$");
-        let mut candidates = Vec::new();
-        if self.session.frame(self.frame).await.is_ok() {
-            let mut scopes = self.enclosing_classes().await?;
-            let own = scopes[0].declared.to_string();
-            scopes.extend(self.lineage(scopes[0].id).await?.into_iter().skip(1));
-            scopes.retain(|scope| scope.declared != Type::object());
-            candidates.extend(scopes.iter().map(|scope| format!("{}${nested}", scope.declared)));
-            let package = &own[..own.rfind('.').map_or(0, |dot| dot + 1)];
-            candidates.push(format!("{package}{nested}"));
-        }
-        candidates.push(format!("java.lang.{nested}"));
-        let mut qualified = vec![name.to_owned()];
-        for (dot, _) in name.rmatch_indices('.') {
-            qualified.push(format!("{}{}", &name[..dot], &nested[dot..]));
-        }
-        let starts_with_package = name.starts_with(char::is_lowercase);
-        let place = if starts_with_package { 0 } else { candidates.len() };
-        candidates.splice(place..place, qualified);
-        candidates.extend(USUAL_IMPORTS.map(|package| format!("{package}.{nested}")));
-
-        // Loading runs code in the program, so it comes last, and not for a likely package.
-        for candidate in &candidates {
-            if let Some(class) = self.loaded(&Type::class(candidate)).await? {
-                return self.class(class).await.map(Some);
-            }
-        }
-        if !name.contains(char::is_uppercase) {
-            return Ok(None);
-        }
-        for candidate in &candidates {
-            if let Some(class) = self.load(&Type::class(candidate)).await? {
-                return self.class(class).await.map(Some);
-            }
-        }
-        self.only_class_called(&nested).await
-    }
-
-    async fn only_class_called(&mut self, name: &str) -> Result<Option<Arc<Class>>> {
-        let endings = [format!("/{name};"), format!("${name};")];
-        let mut all = self.session.connection().send(virtual_machine::AllClasses {}).await?;
-        all.retain(|class| class.signature.starts_with('L'));
-        all.retain(|class| endings.iter().any(|ending| class.signature.ends_with(ending)));
-        match &all[..] {
-            [] => Ok(None),
-            [only] => self.class(only.class.id).await.map(Some),
-            _ => refuse(format!("several classes are called `{name}`; add the package")),
-        }
     }
 
     pub(super) async fn class_literal(&mut self, name: &TypeName) -> Result<Operand> {

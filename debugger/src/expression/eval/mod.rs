@@ -4,6 +4,7 @@
 //! A value of a generic type counts as being of its class, which stands in for type inference.
 
 mod calls;
+mod class_lookup;
 mod classes;
 mod convert;
 mod names;
@@ -31,6 +32,8 @@ pub(crate) struct Evaluator {
     classes: classes::Cache,
     /// Objects that are kept from the collector.
     pinned: Vec<ObjectId>,
+    /// Whether an expression has asked for the program's exit status.
+    pub has_read_exit: bool,
 }
 
 impl Evaluator {

@@ -164,7 +164,11 @@ impl Evaluation<'_> {
                 let method = self.session.frame_place(self.frame).await?.method;
                 return Ok(Some(Operand::text(method.encode_utf16().collect()).constant_if(true)));
             }
-            _ => return Ok(self.state.variables.get(name).cloned()),
+            _ => {
+                let value = self.state.variables.get(name).cloned();
+                self.state.has_read_exit |= name == "$exit" && value.is_some();
+                return Ok(value);
+            }
         };
         Ok(Some(Operand::of(Value::Int(number))))
     }

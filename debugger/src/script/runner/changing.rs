@@ -86,7 +86,11 @@ impl Runner {
 
     pub(super) async fn pop(&mut self) -> Done {
         self.require_stop()?;
-        self.session.pop(self.frame).await?;
+        let mut frame = self.frame;
+        while self.session.frame_place(frame + 1).await.is_ok_and(|caller| caller.is_bridge) {
+            frame += 1;
+        }
+        self.session.pop(frame).await?;
         self.frame = 0;
         self.announce(Cause { reason: "pop", detail: None }).await
     }

@@ -1,16 +1,18 @@
 //! Carries out commands. Each ends with at least one report, and before the next begins.
 
 mod changing;
+mod ending;
 mod inspection;
 mod output;
 mod points;
 mod running;
+mod sources;
+mod traces;
 
 use std::path::PathBuf;
 use std::pin::Pin;
 
 use fathom_protocol::Value;
-use fathom_protocol::commands::virtual_machine;
 
 use super::command::{Command, Repetition, Statement, Written};
 use super::parser::BUILT_IN;
@@ -84,6 +86,14 @@ pub struct Runner {
     output: output::Streams,
     /// What the way in which the VM ended counts as.
     ending: Status,
+    /// How the program failed, unless the script expects that.
+    crash: Option<&'static str>,
+    was_at_throw: bool,
+    sources: sources::Sources,
+    has_resumed: bool,
+    latest_halt: Option<Report>,
+    /// A stop or an exit that was reported between commands, and that no command has dealt with.
+    unclaimed_halt: Option<Report>,
 }
 
 impl Runner {
@@ -106,6 +116,12 @@ impl Runner {
             calls: Vec::new(),
             output: output::Streams::default(),
             ending: Status::Held,
+            crash: None,
+            was_at_throw: false,
+            sources: sources::Sources::default(),
+            has_resumed: false,
+            latest_halt: None,
+            unclaimed_halt: None,
         }
     }
 
@@ -127,10 +143,12 @@ impl Runner {
 
     /// Attends to a running program for a moment, between commands.
     pub async fn idle(&mut self) -> Result<(), Failure> {
+        self.latest_halt = None;
         let result = self.attend(&mut None).await;
         if result.is_err() {
             self.notice_end().await;
         }
+        self.unclaimed_halt = self.latest_halt.take().or(self.unclaimed_halt.take());
         result
     }
 
@@ -144,18 +162,6 @@ impl Runner {
             words.extend(self.evaluation().member_names().await.unwrap_or_default());
         }
         words
-    }
-
-    /// Reports the breakpoints that were never hit, and ends a launched program or leaves an
-    /// attached one. The status is that of the VM's end alone.
-    pub async fn finish(mut self) -> Status {
-        self.flush_output();
-        self.report_unhit();
-        if self.session.process().is_none() && self.require_program().is_ok() {
-            // A VM that does not answer is let go by the closing of the connection.
-            let _ = self.session.connection().send(virtual_machine::Dispose {}).await;
-        }
-        self.ending
     }
 
     fn block<'a>(
@@ -206,6 +212,9 @@ impl Runner {
     }
 
     async fn command(&mut self, command: &Command) -> Done {
+        if self.claim_halt(command) {
+            return Ok(());
+        }
         self.release_objects().await;
         let report = match command {
             Command::Continue => return self.go_on().await,
@@ -218,9 +227,7 @@ impl Runner {
             Command::Return(value) => return self.force_return(value.as_ref()).await,
             Command::Detach => return self.detach().await,
             Command::Quit | Command::Loop(..) => unreachable!("a block runs these itself"),
-            Command::Break { text, spot, condition, message } => {
-                self.add_breakpoint(text, spot, condition, message).await?
-            }
+            Command::Break(command) => self.add_breakpoint(command).await?,
             Command::Trace(pattern) => self.add_trace(pattern).await?,
             Command::Breaks => Report::Breakpoints { breakpoints: self.breakpoint_states() },
             Command::Delete(number) => self.delete(*number).await?,
@@ -304,8 +311,10 @@ impl Runner {
                     let are_alike = evaluation.are_equal_strings(&left, &right).await?;
                     let hint =
                         if are_alike { " (strings compare by identity; use equals)" } else { "" };
-                    let (left, right) =
-                        (evaluation.show(&left).await?, evaluation.show(&right).await?);
+                    let (left, right) = (
+                        evaluation.show_briefly(&left).await?,
+                        evaluation.show_briefly(&right).await?,
+                    );
                     Ok(Some(format!(
                         ": left is {}, right is {}{hint}",
                         left.display, right.display

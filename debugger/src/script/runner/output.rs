@@ -1,6 +1,8 @@
 //! The program's output, reported a line at a time and in an order that does not depend on timing:
 //! before each other report comes all of standard output so far, and then all of standard error.
 
+use std::collections::HashSet;
+
 use super::{Report, Runner};
 use crate::Output;
 use crate::status::MISMATCH_REPORT;
@@ -8,10 +10,31 @@ use crate::status::MISMATCH_REPORT;
 /// More than this is reported without waiting for its turn.
 const MAX_HELD_BYTES: usize = 1 << 20;
 
+/// What a VM or its launcher says on standard error as it fails. JDWP tells none of this.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Sign {
+    Mismatch,
+    Fatal,
+    NoStart,
+    Uncaught,
+}
+
+const SIGNS: [(&str, Sign); 9] = [
+    (MISMATCH_REPORT, Sign::Mismatch),
+    ("fathom: ", Sign::Fatal),
+    ("Error: Could not find or load main class", Sign::NoStart),
+    ("Error: Unable to initialize main class", Sign::NoStart),
+    ("Error: LinkageError occurred while loading main class", Sign::NoStart),
+    ("Error: Main method ", Sign::NoStart),
+    ("error: compilation failed", Sign::NoStart),
+    ("Exception in thread \"", Sign::Uncaught),
+    ("thrown from the UncaughtExceptionHandler", Sign::Uncaught),
+];
+
 #[derive(Default)]
 pub(super) struct Streams {
     held: Output,
-    pub has_mismatch_report: bool,
+    pub signs: HashSet<Sign>,
 }
 
 impl Runner {
@@ -29,7 +52,7 @@ impl Runner {
         let Some(fresh) = self.session.process().map(|process| process.take_output()) else {
             return;
         };
-        let Streams { held, has_mismatch_report } = &mut self.output;
+        let Streams { held, signs } = &mut self.output;
         for (stream, held, fresh, is_live) in [
             ("stdout", &mut held.stdout, fresh.stdout, true),
             ("stderr", &mut held.stderr, fresh.stderr, self.options.is_interactive),
@@ -43,7 +66,11 @@ impl Runner {
                 _ => 0,
             };
             for line in String::from_utf8_lossy(&held[..due]).split_inclusive('\n') {
-                *has_mismatch_report |= stream == "stderr" && line.contains(MISMATCH_REPORT);
+                if stream == "stderr" {
+                    signs.extend(
+                        SIGNS.iter().filter(|sign| line.contains(sign.0)).map(|sign| sign.1),
+                    );
+                }
                 (self.reader)(Report::Output { stream, text: line.to_owned() });
             }
             held.drain(..due);

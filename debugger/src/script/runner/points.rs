@@ -4,16 +4,18 @@ use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use fathom_protocol::commands::fathom;
-use fathom_protocol::{Event, EventKind, Location, Modifier, RequestId, Value};
+use fathom_protocol::{Event, Location, RequestId, Value};
 
+use super::traces::Trace;
 use super::{Done, Failure, Runner};
 use crate::expression::Operand;
-use crate::script::command::{Piece, Written};
+use crate::script::command::{Break, Piece, Written};
 use crate::script::report::{BreakpointState, Report};
-use crate::{Action, BreakpointId, Placement, Spot, Stop};
+use crate::{BreakpointId, Placement, Spot, Stop};
 
+const CONDITION_FAILED: &str = "its condition failed";
+const NEVER_TRUE: &str = "its condition was never true";
 const NOT_LOADED: &str = "class not loaded yet";
-const TRACED: [EventKind; 2] = [EventKind::MethodEntry, EventKind::MethodExitWithReturnValue];
 
 #[derive(Default)]
 pub(super) struct Points {
@@ -25,17 +27,28 @@ pub(super) struct Points {
     delegated: HashSet<(RequestId, Location)>,
 }
 
+impl Points {
+    /// A failure says more than a false condition, so it is not written over.
+    fn missed(&mut self, number: usize, why: &'static str) {
+        if let Some(point) = self.by_number.get_mut(&number)
+            && point.miss.is_none_or(|earlier| earlier == NEVER_TRUE)
+        {
+            point.miss = Some(why);
+        }
+    }
+}
+
 struct Point {
     command: String,
     hits: u64,
-    /// Whether the program came there, whatever the condition said.
-    was_reached: bool,
+    /// Why it was no hit when the program last came there.
+    miss: Option<&'static str>,
     trigger: Rc<Trigger>,
 }
 
 enum Trigger {
-    Spot { id: BreakpointId, spot: Spot, condition: Option<Written>, message: Option<Vec<Piece>> },
-    Trace { pattern: String, requests: Vec<RequestId> },
+    Spot(BreakpointId, Break),
+    Trace(Trace),
 }
 
 /// Why the program stays stopped.
@@ -45,40 +58,22 @@ pub(super) struct Cause {
 }
 
 impl Runner {
-    pub(super) async fn add_breakpoint(
-        &mut self,
-        command: &str,
-        spot: &Spot,
-        condition: &Option<Written>,
-        message: &Option<Vec<Piece>>,
-    ) -> Done<Report> {
+    pub(super) async fn add_breakpoint(&mut self, command: &Break) -> Done<Report> {
         self.require_program()?;
-        let id = self.session.break_at(spot.clone()).await?;
-        let (spot, condition, message) = (spot.clone(), condition.clone(), message.clone());
-        Ok(self.add(command.to_owned(), Trigger::Spot { id, spot, condition, message }))
+        let id = self.session.break_counting(command.spot.clone(), command.hit).await?;
+        Ok(self.add(command.text.clone(), Trigger::Spot(id, command.clone())))
     }
 
     pub(super) async fn add_trace(&mut self, pattern: &str) -> Done<Report> {
         self.require_program()?;
-        // The VM narrows by class. In `a.b.*`, `b` may be a package or a class.
-        let classes = match (pattern.rsplit_once('.'), pattern.ends_with('*')) {
-            (Some((start, _)), true) => format!("{start}*"),
-            (Some((class, _)), false) => class.to_owned(),
-            (None, _) => pattern.to_owned(),
-        };
-        let mut requests = Vec::new();
-        for kind in TRACED {
-            let filter = vec![Modifier::ClassMatch { pattern: classes.clone() }];
-            requests.push(self.session.request(kind, Action::Stop, filter).await?);
-        }
-        let trigger = Trigger::Trace { pattern: pattern.to_owned(), requests };
-        Ok(self.add(format!("trace {pattern}"), trigger))
+        let trace = Trace::begin(&mut self.session, pattern).await?;
+        Ok(self.add(format!("trace {pattern}"), Trigger::Trace(trace)))
     }
 
     fn add(&mut self, command: String, trigger: Trigger) -> Report {
         self.points.last_number += 1;
         let number = self.points.last_number;
-        let point = Point { command, hits: 0, was_reached: false, trigger: trigger.into() };
+        let point = Point { command, hits: 0, miss: None, trigger: trigger.into() };
         let state = self.state_of(number, &point);
         self.points.by_number.insert(number, point);
         Report::Breakpoint(state)
@@ -89,12 +84,8 @@ impl Runner {
         let missing =
             || Failure::new(format!("there is no breakpoint {number}; `breaks` lists them"));
         match &*self.points.by_number.remove(&number).ok_or_else(missing)?.trigger {
-            Trigger::Spot { id, .. } => self.session.delete(*id).await?,
-            Trigger::Trace { requests, .. } => {
-                for (kind, &request) in TRACED.into_iter().zip(requests) {
-                    self.session.cancel(kind, request).await?;
-                }
-            }
+            Trigger::Spot(id, _) => self.session.delete(*id).await?,
+            Trigger::Trace(trace) => trace.end(&mut self.session).await?,
         }
         Ok(Report::Ok { command: "delete" })
     }
@@ -105,12 +96,14 @@ impl Runner {
 
     pub(super) fn report_unhit(&mut self) {
         for mut state in self.breakpoint_states().into_iter().filter(|state| state.hits == 0) {
-            let was_reached = self.points.by_number[&state.number].was_reached;
-            state.reason = Some(match state.reason {
-                Some(NOT_LOADED) => "class never loaded",
-                Some(reason) => reason,
-                None if was_reached => "its condition was never true",
-                None => "never reached",
+            let point = &self.points.by_number[&state.number];
+            state.reason = Some(match (state.reason, &*point.trigger) {
+                (Some(NOT_LOADED), _) => "class never loaded",
+                (Some(reason), _) => reason,
+                (None, Trigger::Spot(_, Break { hit: Some(_), .. })) => {
+                    point.miss.unwrap_or("not reached that often")
+                }
+                (None, _) => point.miss.unwrap_or("never reached"),
             });
             self.report(Report::Unhit(state));
         }
@@ -118,8 +111,8 @@ impl Runner {
 
     fn state_of(&self, number: usize, point: &Point) -> BreakpointState {
         let reason = match &*point.trigger {
-            Trigger::Trace { .. } => None,
-            Trigger::Spot { id, spot, .. } => match (self.session.placement(*id), spot) {
+            Trigger::Trace(_) => None,
+            Trigger::Spot(id, Break { spot, .. }) => match (self.session.placement(*id), spot) {
                 (Ok(Placement::Placed) | Err(_), _) => None,
                 (Ok(Placement::Deferred), _) => Some(NOT_LOADED),
                 (Ok(Placement::NoLineTable), _) => Some("no line table; compile with -g"),
@@ -129,7 +122,11 @@ impl Runner {
             },
         };
         let (command, hits) = (point.command.clone(), point.hits);
-        BreakpointState { number, command, hits, placed: reason.is_none(), reason }
+        let suggestion = match (&*point.trigger, reason) {
+            (Trigger::Spot(id, _), Some(_)) => self.session.near_miss(*id).map(String::from),
+            _ => None,
+        };
+        BreakpointState { number, command, hits, placed: reason.is_none(), reason, suggestion }
     }
 
     pub(super) async fn publish_counts(&mut self) -> Done {
@@ -155,41 +152,27 @@ impl Runner {
             }
             let breakpoint = self.session.breakpoint_of(event.request());
             let owner = self.points.by_number.iter().find(|(_, point)| match &*point.trigger {
-                Trigger::Spot { id, .. } => Some(*id) == breakpoint,
-                Trigger::Trace { requests, .. } => requests.contains(&event.request()),
+                Trigger::Spot(id, _) => Some(*id) == breakpoint,
+                Trigger::Trace(trace) => trace.owns(event.request()),
             });
             let Some((&number, point)) = owner else { continue };
             let is_hit = match &*point.trigger.clone() {
-                Trigger::Trace { pattern, .. } => {
-                    let is_hit = is_traced(pattern, stop);
+                Trigger::Trace(trace) => {
+                    let is_hit = stop.place.as_ref().is_some_and(|place| trace.covers(place));
                     // Traces may overlap, but an entry or an exit happens once.
                     if is_hit && traced.replace(event.kind()) != Some(event.kind()) {
                         self.trace(stop, event).await?;
                     }
                     is_hit
                 }
-                Trigger::Spot { spot, condition, message, .. } => {
-                    self.points
-                        .by_number
-                        .entry(number)
-                        .and_modify(|point| point.was_reached = true);
-                    if let Event::Exception { exception, .. } = event {
-                        let exception = Operand::of(Value::Object(*exception));
-                        self.evaluation().keep("$exception", exception).await?;
-                    }
-                    let is_hit = match condition {
-                        Some(condition) => self.holds(condition).await?,
-                        None => true,
-                    };
-                    if let Some(condition) = condition {
-                        self.delegate(condition, event).await?;
-                    }
-                    match message {
-                        Some(message) if is_hit => self.log(message).await?,
-                        None if is_hit && cause.is_none() => {
-                            cause = Some(self.cause(spot, event).await?)
-                        }
-                        _ => {}
+                Trigger::Spot(_, command) => {
+                    let reached = self.reach(number, command, event).await;
+                    let is_hit = reached.map_err(|failure| Failure {
+                        message: format!("in breakpoint {number}, `{}`: {failure}", command.text),
+                        ..failure
+                    })?;
+                    if is_hit && command.message.is_none() && cause.is_none() {
+                        cause = Some(self.cause(&command.spot, event).await?);
                     }
                     is_hit
                 }
@@ -197,6 +180,30 @@ impl Runner {
             self.points.by_number.entry(number).and_modify(|point| point.hits += u64::from(is_hit));
         }
         Ok(cause)
+    }
+
+    /// Tests a point's condition and writes its message. True if that is a hit.
+    async fn reach(&mut self, number: usize, command: &Break, event: &Event) -> Done<bool> {
+        if let Event::Exception { exception, .. } = event {
+            self.evaluation().keep("$exception", Operand::of(Value::Object(*exception))).await?;
+        }
+        if let Some(condition) = &command.condition {
+            let holds = self.holds(condition).await;
+            let holds = holds.inspect_err(|_| self.points.missed(number, CONDITION_FAILED))?;
+            // The VM tests a condition before it counts.
+            if command.hit.is_none() {
+                self.delegate(condition, event).await?;
+            }
+            if !holds {
+                self.points.missed(number, NEVER_TRUE);
+                return Ok(false);
+            }
+        }
+        if let Some(message) = &command.message {
+            let logged = self.log(message).await;
+            logged.inspect_err(|_| self.points.missed(number, "its message failed"))?;
+        }
+        Ok(true)
     }
 
     /// Has Fathom test the condition here from now on. It takes a frame to find what the names mean.
@@ -235,14 +242,13 @@ impl Runner {
     }
 
     async fn log(&mut self, message: &[Piece]) -> Done {
-        let mut evaluation = self.evaluation();
         let mut units = Vec::new();
         for piece in message {
             match piece {
                 Piece::Text(more) => units.extend(more),
                 Piece::Value(expression) => {
-                    let value = evaluation.value_of(expression).await?;
-                    units.extend(evaluation.show(&value).await?.text.encode_utf16());
+                    let value = self.evaluate(expression).await?;
+                    units.extend(self.evaluation().show(&value).await?.text.encode_utf16());
                 }
             }
         }
@@ -263,15 +269,9 @@ impl Runner {
         };
         self.publish_counts().await?;
         let (thread, depth) =
-            (self.session.thread_name(stop.thread).await?, self.frame_count().await?);
-        let at = stop.place.clone().map(Into::into).unwrap_or_default();
+            (self.session.thread_label(stop.thread).await?, self.frame_count().await?);
+        let at = self.position(stop.place.clone()).await?;
         self.report(Report::Trace { kind, thread, at, depth, value });
         Ok(())
     }
-}
-
-fn is_traced(pattern: &str, stop: &Stop) -> bool {
-    let Some(place) = &stop.place else { return false };
-    let name = format!("{}.{}", place.class, place.method);
-    pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
 }

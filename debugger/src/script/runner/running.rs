@@ -1,28 +1,21 @@
 //! Letting the program run, and telling how it halted.
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-
-use fathom_protocol::commands::{thread_reference, virtual_machine};
-use fathom_protocol::{
-    Event, EventKind, Location, Modifier, RequestId, StepDepth, StepSize, Value,
-};
+use fathom_protocol::commands::thread_reference;
+use fathom_protocol::{Event, EventKind, Location, Modifier, RequestId, StepDepth, StepSize};
 use tokio::time::Instant;
 
 use super::points::Cause;
 use super::{Done, Failure, Runner, State};
 use crate::expression::Operand;
 use crate::script::Report;
-use crate::script::command::Stride;
-use crate::{Action, Error, Halt, Status, Step, Stop};
-
-/// As in a shell, a program that a signal killed has this status plus the signal's number.
-const SIGNALLED: i32 = 128;
+use crate::script::command::{Command, Stride};
+use crate::{Action, Error, Halt, Step, Stop};
 
 /// A step in progress. It outlasts the stops that are passed over.
 pub(super) struct Stepping {
     /// Absent once it has fired.
     request: Option<RequestId>,
+    stride: Stride,
     reason: &'static str,
     leaving: Option<Leaving>,
 }
@@ -38,6 +31,7 @@ struct Leaving {
 impl Runner {
     pub(super) async fn resume(&mut self) -> Done {
         self.require_program()?;
+        self.has_resumed = true;
         self.session.release_start().await?;
         if self.state == State::Stopped {
             self.state = State::Running;
@@ -64,40 +58,44 @@ impl Runner {
         let stop = self.session.pause().await?;
         self.state = State::Stopped;
         self.frame = 0;
-        let cause = if was_running { self.judge(&stop).await? } else { None };
+        let cause = if was_running { self.judge_or_stay(&stop).await? } else { None };
         self.announce(cause.unwrap_or(Cause { reason: "pause", detail: None })).await
     }
 
     pub(super) async fn step(&mut self, stride: Stride) -> Done {
         self.require_stop()?;
+        let leaving = if stride == Stride::Out { Some(self.watch_return().await?) } else { None };
+        self.take_step(stride, "step", leaving).await
+    }
+
+    /// Steps to where a forced return takes effect.
+    pub(super) async fn step_to_caller(&mut self) -> Done {
+        self.take_step(Stride::Out, "return", None).await
+    }
+
+    async fn take_step(
+        &mut self,
+        stride: Stride,
+        reason: &'static str,
+        leaving: Option<Leaving>,
+    ) -> Done {
+        let request = Some(self.request_step(stride).await?);
+        let mut stepping = Some(Stepping { request, stride, reason, leaving });
+        self.resume().await?;
+        let halted = self.await_halt(&mut stepping).await;
+        let withdrawn = self.withdraw(&mut stepping).await;
+        halted.and(withdrawn)
+    }
+
+    async fn request_step(&mut self, stride: Stride) -> Done<RequestId> {
         let step = match stride {
             Stride::Into => Step::INTO,
             Stride::Over => Step::OVER,
             Stride::Out => Step::OUT,
             Stride::Bytecode => Step::new(StepDepth::Into, StepSize::Min),
         };
-        let leaving = if stride == Stride::Out { Some(self.watch_return().await?) } else { None };
-        self.take_step(step, "step", leaving).await
-    }
-
-    /// Steps to where a forced return takes effect.
-    pub(super) async fn step_to_caller(&mut self) -> Done {
-        self.take_step(Step::OUT, "return", None).await
-    }
-
-    async fn take_step(
-        &mut self,
-        step: Step,
-        reason: &'static str,
-        leaving: Option<Leaving>,
-    ) -> Done {
         let step = if self.skips_jdk { step.skipping_jdk() } else { step };
-        let request = Some(self.session.request_step(step).await?);
-        let mut stepping = Some(Stepping { request, reason, leaving });
-        self.resume().await?;
-        let halted = self.await_halt(&mut stepping).await;
-        let withdrawn = self.withdraw(&mut stepping).await;
-        halted.and(withdrawn)
+        Ok(self.session.request_step(step).await?)
     }
 
     async fn withdraw(&mut self, stepping: &mut Option<Stepping>) -> Done {
@@ -139,7 +137,10 @@ impl Runner {
             }
             if !self.options.is_interactive && start.elapsed() >= after {
                 return Err(match self.session.level() {
-                    0 => Error::Timeout { awaited: "a stop".into(), after }.into(),
+                    0 => {
+                        let timeout = Error::Timeout { awaited: "a stop".into(), after };
+                        Failure::new(self.session.explain(&timeout).await)
+                    }
                     _ => self.give_up_call().await?,
                 });
             }
@@ -163,7 +164,7 @@ impl Runner {
             Some(Halt::Stopped(stop)) => {
                 (self.state, self.frame) = (State::Stopped, 0);
                 let stepped = self.follow_step(&stop, stepping).await?;
-                match self.judge(&stop).await?.or(stepped) {
+                match self.judge_or_stay(&stop).await?.or(stepped) {
                     Some(cause) => self.announce(cause).await,
                     None => {
                         self.release_objects().await;
@@ -172,6 +173,38 @@ impl Runner {
                 }
             }
         }
+    }
+
+    /// A condition or a message that fails leaves the program stopped, and the reader is told where.
+    async fn judge_or_stay(&mut self, stop: &Stop) -> Done<Option<Cause>> {
+        let judged = self.judge(stop).await;
+        if judged.is_err() && self.session.stop().is_ok() {
+            self.announce(Cause { reason: "error", detail: None }).await?;
+        }
+        judged
+    }
+
+    pub(super) fn report_halt(&mut self, report: Report) {
+        self.latest_halt = Some(report.clone());
+        self.report(report);
+    }
+
+    /// Answers with a halt that came between two commands, if the command would have waited for it.
+    pub(super) fn claim_halt(&mut self, command: &Command) -> bool {
+        let is_waiting = match command {
+            Command::Wait | Command::Pause => true,
+            // Whoever has not resumed the program does not know that it runs, and may not be listening.
+            Command::Continue => {
+                self.state == State::Ended || !self.has_resumed && !self.options.is_interactive
+            }
+            Command::Break(_) | Command::Trace(_) | Command::Breaks | Command::Delete(_) => {
+                return false;
+            }
+            Command::Filter(_) | Command::Threads | Command::Help(_) => return false,
+            _ => false,
+        };
+        let halt = self.unclaimed_halt.take().filter(|_| is_waiting);
+        halt.map(|halt| self.report(halt)).is_some()
     }
 
     async fn follow_step(
@@ -194,6 +227,16 @@ impl Runner {
         }
         let fired =
             step.request.take_if(|id| stop.events.iter().any(|event| event.request() == *id));
+        if let Some(bridge) = stop.place.as_ref().filter(|place| fired.is_some() && place.is_bridge)
+        {
+            let stride = match step.stride {
+                Stride::Bytecode => Stride::Bytecode,
+                Stride::Into if bridge.location.index == 0 => Stride::Into,
+                _ => Stride::Out,
+            };
+            step.request = Some(self.request_step(stride).await?);
+            return Ok(None);
+        }
         let detail = step.leaving.as_ref().and_then(|leaving| leaving.returned.clone());
         Ok(fired.map(|_| Cause { reason: step.reason, detail }))
     }
@@ -202,77 +245,20 @@ impl Runner {
         let Stop { thread, place, .. } = self.session.stop()?.clone();
         let report = Report::Stop {
             reason,
-            thread: self.session.thread_name(thread).await?,
+            thread: self.session.thread_label(thread).await?,
             depth: self.frame_count().await?,
             level: self.session.level(),
             detail,
             source: self.excerpt(place.as_ref()).await?,
-            at: place.map(Into::into).unwrap_or_default(),
+            at: self.position(place).await?,
         };
-        self.report(report);
+        self.was_at_throw = reason == "exception";
+        self.report_halt(report);
         Ok(())
     }
 
     pub(super) async fn frame_count(&self) -> Done<i32> {
         let thread = self.session.stop()?.thread;
         Ok(self.session.connection().send(thread_reference::FrameCount { thread }).await?)
-    }
-
-    /// A launched program cannot outlive the debugger, so its end is waited for.
-    pub(super) async fn detach(&mut self) -> Done {
-        self.require_program()?;
-        match self.session.connection().send(virtual_machine::Dispose {}).await {
-            Err(error) if !error.means_vm_is_gone() => return Err(error.into()),
-            _ => self.state = State::Detached,
-        }
-        if self.session.process().is_none() {
-            self.report(Report::Ok { command: "detach" });
-            return Ok(());
-        }
-        let status = self.session.exit_status(Error::Disconnected).await?;
-        self.ended(status).await
-    }
-
-    /// After a failure: if the VM has gone, how it ended may be the real news.
-    pub(super) async fn notice_end(&mut self) {
-        self.flush_output();
-        if self.require_program().is_err() {
-            return;
-        }
-        if self.session.stop().is_err() {
-            self.state = State::Running;
-        }
-        let mut probe = self.session.connection().clone();
-        probe.set_timeout(probe.timeout().min(std::time::Duration::from_secs(1)));
-        let Err(error) = probe.send(virtual_machine::AllThreads {}).await else { return };
-        match self.session.exit_status(error).await {
-            // The failure that led here is the one that is reported.
-            Ok(status) => drop(self.ended(status).await),
-            Err(Error::Timeout { .. }) => {}
-            Err(_) => (self.state, self.ending) = (State::Ended, Status::Target),
-        }
-    }
-
-    async fn ended(&mut self, status: Option<ExitStatus>) -> Done {
-        self.state = State::Ended;
-        self.calls.clear();
-        let signal = status.and_then(|status| status.signal());
-        let code = status.and_then(|status| status.code()).or(signal.map(|n| SIGNALLED + n));
-        self.report(Report::Exit { status: code });
-        if let Some(code) = code {
-            self.evaluation().keep("$exit", Operand::of(Value::Int(code))).await?;
-        }
-        let is_mismatch = code == Some(Status::DepthMismatch.code().into())
-            && self.output.has_mismatch_report
-            && !self.session.ended_in_order();
-        let (status, message) = match signal {
-            Some(signal) => (Status::Target, format!("the VM was killed by signal {signal}")),
-            None if is_mismatch => {
-                (Status::DepthMismatch, "the VM reported a depth mismatch".into())
-            }
-            None => return Ok(()),
-        };
-        self.ending = status;
-        Err(Failure { status, ..Failure::new(message) })
     }
 }

@@ -1,10 +1,12 @@
 //! Carries out `java`'s command line: it starts the VM and its agents, and runs the program.
 
 use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, LaunchError, Options, Stream};
+use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, Options, Refusal, Stream};
+use fathom::launcher::{bytes_of, text_of, warning_of_no_effect};
 use fathom_agent::{attach, jdwp, jvmti};
 use fathom_vm::image::{Archive, Jdk, JdkError};
 use fathom_vm::{Assertions, Config, Execution, Program, Query, StartError, Vm};
@@ -13,7 +15,7 @@ use fathom_vm::{Assertions, Config, Execution, Program, Query, StartError, Vm};
 #[derive(Debug, thiserror::Error)]
 enum Failure {
     #[error(transparent)]
-    Launch(#[from] LaunchError),
+    Launch(#[from] Refusal),
     #[error("Error: {0}")]
     Jdk(#[from] JdkError),
     #[error("Error: {0}")]
@@ -55,14 +57,29 @@ fn run() -> Result<u8, Failure> {
         _ => {
             let jdk = Jdk::locate()?;
             if let Action::Run(Program::Jar(path)) = &launch.action {
-                Archive::open(path).map_err(|_| Failure::Jar(path.clone()))?;
+                Archive::open(bytes_of(path)).map_err(|_| Failure::Jar(path.clone()))?;
             }
+            warn_of_later_options(&launch.options, &jdk);
             let server = bind_debugger(&launch.options.agents)?;
             jvmti::enable(launch.options.agents.iter().filter_map(native_agent).collect());
             return Vm::run(jdk, config(&launch.options), move |vm| perform(vm, server, &launch))?;
         }
     }
     Ok(0)
+}
+
+/// These only set a property, which an older class library does not read.
+fn warn_of_later_options(options: &Options, jdk: &Jdk) {
+    const SINCE: [(&str, u32); 2] =
+        [("--sun-misc-unsafe-memory-access=", 23), ("--illegal-native-access=", 24)];
+    for (start, _) in SINCE.into_iter().filter(|&(_, since)| jdk.feature() < since) {
+        let last = options.vm_arguments.iter().rfind(|word| word.starts_with(start));
+        if let Some(word) = last.filter(|word| !word.ends_with("=allow") && !options.hides_warnings)
+        {
+            let option = format!("{word} on JDK {}", jdk.feature());
+            print(Stream::Stderr, &format!("{}\n", warning_of_no_effect(&option)));
+        }
+    }
 }
 
 /// Comes before the VM, so that a wrong option or a port in use is reported at once.
@@ -75,12 +92,28 @@ fn bind_debugger(agents: &[Agent]) -> Result<Option<jdwp::Server>, Failure> {
 }
 
 fn native_agent(agent: &Agent) -> Option<jvmti::Agent> {
+    let bytes = |options: &Option<String>| options.as_deref().map(bytes_of);
     match agent {
         Agent::Jdwp(_) => None,
-        Agent::Library { name, options } => Some(jvmti::Agent::named(name, options.clone())),
-        Agent::Path { path, options } => Some(jvmti::Agent::at_path(path, options.clone())),
-        Agent::Java { jar, options } => Some(jvmti::Agent::java(jar, options.as_deref())),
+        Agent::Library { name, options } => Some(jvmti::Agent::named(name, bytes(options))),
+        Agent::Path { path, options } => {
+            Some(jvmti::Agent::at_path(bytes_of(path), bytes(options)))
+        }
+        Agent::Java { jar, options } => Some(jvmti::Agent::java(bytes_of(jar), bytes(options))),
     }
+}
+
+fn in_java_text(program: &Program) -> Program {
+    match program {
+        Program::Class(name) => Program::Class(text_of(name)),
+        Program::Jar(path) => Program::Jar(text_of(path)),
+        Program::Module(name) => Program::Module(text_of(name)),
+        Program::Source(path) => Program::Source(text_of(path)),
+    }
+}
+
+fn texts_of(words: &[String]) -> Vec<String> {
+    words.iter().map(|word| text_of(word)).collect()
 }
 
 fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<u8, Failure> {
@@ -88,7 +121,7 @@ fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<
     if !flags.disable_attach {
         attach::enable(server.as_ref());
         // Without a handler, the signal that asks for the socket would end the process.
-        if launch.options.reduce_signals {
+        if launch.options.reduce_signals || launch.options.listens_at_start {
             attach::listen();
         }
     }
@@ -106,12 +139,14 @@ fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<
         vm.print(&Query::Version(stream));
     }
     match &launch.action {
-        Action::Run(program) if launch.dry_run => return Ok(vm.dry_run(program)),
-        Action::Run(program) => return Ok(vm.run_main(program, &launch.arguments)),
+        Action::Run(program) if launch.dry_run => return Ok(vm.dry_run(&in_java_text(program))),
+        Action::Run(program) => {
+            return Ok(vm.run_main(&in_java_text(program), &texts_of(&launch.arguments)));
+        }
         Action::Usage => return Ok(vm.shut_down().max(usage())),
         Action::Version(stream) => vm.print(&Query::Version(*stream)),
         Action::ListModules => vm.print(&Query::Modules),
-        Action::DescribeModule(name) => vm.print(&Query::Module(name.clone())),
+        Action::DescribeModule(name) => vm.print(&Query::Module(text_of(name))),
         Action::ValidateModules | Action::Help(_) | Action::FullVersion(_) => {}
     }
     Ok(vm.shut_down())
@@ -122,8 +157,9 @@ fn usage() -> u8 {
     1
 }
 
-/// A closed pipe is no reason to fail.
+/// Words of the command line go out as they came in. A closed pipe is no reason to fail.
 fn print(stream: Stream, text: &str) {
+    let text = bytes_of(text);
     let _ = match stream {
         Stream::Stdout => io::stdout().write_all(text.as_bytes()),
         Stream::Stderr => io::stderr().write_all(text.as_bytes()),
@@ -131,20 +167,21 @@ fn print(stream: Stream, text: &str) {
 }
 
 fn config(options: &Options) -> Config {
-    let paths = |entries: &[String]| entries.iter().map(PathBuf::from).collect();
+    let path = |word: &str| PathBuf::from(bytes_of(word));
+    let paths = |entries: &[String]| entries.iter().map(|entry| path(entry)).collect();
     let (flags, defaults) = (&options.flags, Config::default());
     Config {
         properties: options
             .properties
             .iter()
-            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .map(|(name, value)| (text_of(name), text_of(value)))
             .collect(),
-        arguments: options.vm_arguments.clone(),
+        arguments: texts_of(&options.vm_arguments),
         boot_class_path: paths(&options.boot_class_path),
         patches: options
             .patches
             .iter()
-            .map(|(module, entries)| (module.clone(), paths(entries)))
+            .map(|(module, entries)| (text_of(module), paths(entries)))
             .collect(),
         assertions: assertions(options),
         max_heap: options.max_heap.map(|size| size as usize),
@@ -171,7 +208,7 @@ fn config(options: &Options) -> Config {
         check_jni: options.check_jni,
         print_stack_usage: flags.print_stack_usage,
         safepoint_timeout: flags.safepoint_timeout,
-        error_file: flags.error_file.as_ref().map(PathBuf::from),
+        error_file: flags.error_file.as_deref().map(path),
         tuning: options.tuning.clone(),
     }
 }
@@ -182,10 +219,10 @@ fn assertions(options: &Options) -> Assertions {
         match &directive.scope {
             AssertionScope::All => assertions.by_default = directive.enable,
             AssertionScope::Package(name) => {
-                assertions.packages.push((name.clone(), directive.enable))
+                assertions.packages.push((text_of(name), directive.enable))
             }
             AssertionScope::Class(name) => {
-                assertions.classes.push((name.clone(), directive.enable))
+                assertions.classes.push((text_of(name), directive.enable))
             }
         }
     }

@@ -1,14 +1,17 @@
 //! The launcher's half of the command line: it finds the program, and hands every option that is
 //! the VM's to `Options` as a single word.
 
-use super::error::{LaunchError, Result};
+use super::error::{LaunchError, Refusal, Result};
 use super::words::{LAUNCHER_VARIABLE, Words, split_variable};
 use super::{Action, Host, Launch, Options, Program, Stream};
 
 const OPTIONS_FILE: &str = "-XX:VMOptionsFile=";
 
-pub(super) fn parse(arguments: Vec<String>, host: &dyn Host) -> Result<Launch> {
-    let mut launch = Launch {
+pub(super) fn parse(
+    arguments: Vec<String>,
+    host: &dyn Host,
+) -> std::result::Result<Launch, Refusal> {
+    let launch = Launch {
         action: Action::Usage,
         arguments: Vec::new(),
         options: Options::default(),
@@ -17,26 +20,11 @@ pub(super) fn parse(arguments: Vec<String>, host: &dyn Host) -> Result<Launch> {
         dry_run: false,
         notices: Vec::new(),
     };
-    let mut from_variable = Vec::new();
-    if let Some(text) = host.variable(LAUNCHER_VARIABLE) {
-        launch.notices.push(format!("NOTE: Picked up {LAUNCHER_VARIABLE}: {text}"));
-        from_variable = split_variable(&text).ok_or_else(|| in_variable("Unmatched quote"))?;
-    }
-    let mut words = Words::new(from_variable, arguments, host);
     let mut parser = Parser { host, launch, mode: Mode::Class, has_class_path: false };
-
-    parser.apply_variable("JAVA_TOOL_OPTIONS")?;
-    if let Some(class_path) = host.variable("CLASSPATH") {
-        parser.set_class_path(&class_path);
+    match parser.read_all(arguments) {
+        Ok(()) => Ok(parser.launch),
+        Err(error) => Err(Refusal { notices: parser.launch.notices, error }),
     }
-    if let Some(name) = parser.read_options(&mut words)? {
-        parser.set_program(name, words.rest())?;
-    }
-    parser.apply_variable("_JAVA_OPTIONS")?;
-
-    let mut launch = parser.launch;
-    launch.options.finish(host)?;
-    Ok(launch)
 }
 
 /// What the first word that is not an option will name.
@@ -56,6 +44,24 @@ struct Parser<'h> {
 }
 
 impl Parser<'_> {
+    fn read_all(&mut self, arguments: Vec<String>) -> Result<()> {
+        let mut from_variable = Vec::new();
+        if let Some(text) = self.host.variable(LAUNCHER_VARIABLE) {
+            self.launch.notices.push(format!("NOTE: Picked up {LAUNCHER_VARIABLE}: {text}"));
+            from_variable = split_variable(&text).ok_or_else(|| in_variable("Unmatched quote"))?;
+        }
+        let mut words = Words::new(from_variable, arguments, self.host);
+        self.apply_variable("JAVA_TOOL_OPTIONS")?;
+        if let Some(class_path) = self.host.variable("CLASSPATH") {
+            self.set_class_path(&class_path);
+        }
+        if let Some(name) = self.read_options(&mut words)? {
+            self.set_program(name, words.rest())?;
+        }
+        self.apply_variable("_JAVA_OPTIONS")?;
+        self.launch.options.finish(self.host, &mut self.launch.notices)
+    }
+
     /// Applies an environment variable that holds options of the VM.
     fn apply_variable(&mut self, name: &str) -> Result<()> {
         let Some(text) = self.host.variable(name) else {

@@ -17,4 +17,12 @@ pub enum LaunchError {
     Initialization(&'static str),
 }
 
+/// An error, after the notices that came before it. Those may be the only clue to where an option is from.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{error}", notices.iter().flat_map(|notice| [notice, "\n"]).collect::<String>())]
+pub struct Refusal {
+    pub notices: Vec<String>,
+    pub error: LaunchError,
+}
+
 pub(super) type Result<T> = std::result::Result<T, LaunchError>;

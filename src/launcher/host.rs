@@ -1,7 +1,11 @@
 //! The environment variables and files that a command line can draw on.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::{env, fs, io};
+
+use super::bytes::{bytes_of, escape};
 
 pub trait Host {
     fn variable(&self, name: &str) -> Option<String>;
@@ -16,19 +20,21 @@ pub struct Process;
 
 impl Host for Process {
     fn variable(&self, name: &str) -> Option<String> {
-        env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+        env::var_os(name).map(|value| escape(&value))
     }
 
     fn read(&self, path: &str) -> io::Result<String> {
-        fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        let text = escape(OsStr::from_bytes(&fs::read(bytes_of(path))?));
+        // Some editors begin a file with a byte order mark.
+        Ok(text.trim_start_matches('\u{FEFF}').to_owned())
     }
 
     fn exists(&self, path: &str) -> bool {
-        Path::new(path).exists()
+        Path::new(&bytes_of(path)).exists()
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect()
+        let entries = fs::read_dir(bytes_of(folder)).into_iter().flatten().flatten();
+        entries.map(|entry| escape(&entry.file_name())).collect()
     }
 }

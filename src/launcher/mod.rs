@@ -2,12 +2,15 @@
 //!
 //! Options take effect in this order, and a later one wins: `JAVA_TOOL_OPTIONS`, `CLASSPATH`,
 //! `JDK_JAVA_OPTIONS`, the command line, `_JAVA_OPTIONS`. All that is read from outside the
-//! arguments comes through a [`Host`].
+//! arguments comes through a [`Host`]. Every string stands for the bytes that were given: see
+//! [`bytes_of`] and [`text_of`].
 
+mod bytes;
 mod command_line;
 mod error;
 mod flags;
 mod host;
+mod ignored;
 mod options;
 mod tuning;
 mod words;
@@ -15,10 +18,12 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-pub use error::LaunchError;
+pub use bytes::{bytes_of, text_of};
+pub use error::{LaunchError, Refusal};
 pub use fathom_vm::{Program, Stream};
 pub use flags::Flags;
 pub use host::{Host, Process};
+pub use ignored::warning as warning_of_no_effect;
 pub use options::{Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose};
 
 /// The text of `--help`.
@@ -60,13 +65,13 @@ impl Launch {
     pub fn parse(
         arguments: impl IntoIterator<Item = String>,
         host: &dyn Host,
-    ) -> Result<Launch, LaunchError> {
+    ) -> Result<Launch, Refusal> {
         command_line::parse(arguments.into_iter().collect(), host)
     }
 
     /// Parses this process's arguments and environment.
-    pub fn from_process() -> Result<Launch, LaunchError> {
+    pub fn from_process() -> Result<Launch, Refusal> {
         let arguments = std::env::args_os().skip(1);
-        Launch::parse(arguments.map(|word| word.to_string_lossy().into_owned()), &Process)
+        Launch::parse(arguments.map(|word| bytes::escape(&word)), &Process)
     }
 }

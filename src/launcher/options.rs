@@ -5,7 +5,7 @@ use fathom_vm::{Tuning, Verify};
 use super::error::{LaunchError, Result};
 use super::flags::{Flags, parse_size};
 use super::host::Host;
-use super::tuning;
+use super::{ignored, tuning};
 
 // The least sizes that `java` accepts.
 const MIN_HEAP: u64 = 2 << 20;
@@ -37,7 +37,7 @@ const POLICY_OPTIONS: [(&str, &str, &[&str]); 2] = [
 ];
 
 /// HotSpot's options that change nothing here. One that ends in a colon takes a value.
-const IGNORED: [&str; 12] = [
+const IGNORED: [&str; 14] = [
     "-Xbatch",
     "-Xcomp",
     "-Xdebug",
@@ -50,7 +50,12 @@ const IGNORED: [&str; 12] = [
     "-Xshare:off",
     "-Xshare:on",
     "-splash:",
+    "-verbose:jni",
+    "-verbose:module",
 ];
+
+/// HotSpot starts its JMX agent when a property's name begins with this.
+const MANAGEMENT: &str = "-Dcom.sun.management.";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -78,6 +83,10 @@ pub struct Options {
     pub interpret_only: bool,
     /// `-Xrs`: install no handlers for the signals that end a process.
     pub reduce_signals: bool,
+    /// Open the socket for `jcmd` without being asked.
+    pub listens_at_start: bool,
+    /// `-XX:-PrintWarnings`: say nothing of options that have no effect.
+    pub hides_warnings: bool,
     pub check_jni: bool,
     pub enable_preview: bool,
     pub flags: Flags,
@@ -156,8 +165,6 @@ pub enum Agent {
 pub struct Verbose {
     pub class: bool,
     pub gc: bool,
-    pub jni: bool,
-    pub module: bool,
 }
 
 impl Options {
@@ -171,6 +178,9 @@ impl Options {
         if !is_class_path {
             self.vm_arguments.push(word.to_owned());
         }
+        if self.switch(word) {
+            return Ok(());
+        }
         if let Some(definition) = word.strip_prefix("-D") {
             let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
             if is_reserved(name) {
@@ -180,10 +190,8 @@ impl Options {
             } else if !name.is_empty() {
                 self.properties.set(name, value);
             }
-        } else if let Some(sign) = word.strip_suffix("IgnoreUnrecognizedVMOptions")
-            && matches!(sign, "-XX:+" | "-XX:-")
-        {
-            self.ignores_unrecognised = sign == "-XX:+";
+        } else if let Some(limit) = word.strip_prefix("-XX:AutoBoxCacheMax=") {
+            self.properties.set("java.lang.Integer.IntegerCache.high", limit);
         } else if let Some(flag) = word.strip_prefix("-XX:") {
             if let Some(option) = tuning::short_form(flag) {
                 self.size(&option)?;
@@ -192,11 +200,9 @@ impl Options {
             }
         } else if word.starts_with("--illegal-access=") {
             notices.push(format!("Warning: Ignoring option {word}; support was removed in 17.0"));
-            self.ignored.push(word.to_owned());
         } else if is_ignored(word) {
             self.ignored.push(word.to_owned());
-        } else if !(self.switch(word)
-            || self.size(word)?
+        } else if !(self.size(word)?
             || self.module_option(word)?
             || self.policy_option(word)?
             || self.colon_option(word)?)
@@ -213,16 +219,29 @@ impl Options {
             "-esa" | "-enablesystemassertions" => self.system_assertions = true,
             "-dsa" | "-disablesystemassertions" => self.system_assertions = false,
             "-verbose" | "-verbose:class" => self.verbose.class = true,
-            "-verbose:gc" => self.verbose.gc = true,
-            "-verbose:jni" => self.verbose.jni = true,
-            "-verbose:module" => self.verbose.module = true,
-            "-Xverify" | "-Xverify:all" | "-Xfuture" => self.verify = Verify::All,
-            "-Xverify:remote" => self.verify = Verify::Remote,
-            "-Xverify:none" => self.verify = Verify::None,
-            "-Xint" => self.interpret_only = true,
+            "-verbose:gc" | "-XX:+PrintGC" => self.verbose.gc = true,
+            "-XX:-PrintGC" => self.verbose.gc = false,
+            "-Xverify" | "-Xverify:all" | "-Xfuture" | "-XX:+BytecodeVerificationLocal" => {
+                self.verify = Verify::All
+            }
+            "-Xverify:remote" | "-XX:+BytecodeVerificationRemote" => self.verify = Verify::Remote,
+            "-Xverify:none" | "-XX:-BytecodeVerificationRemote" => self.verify = Verify::None,
+            "-Xint" | "-XX:-UseCompiler" | "-XX:TieredStopAtLevel=0" => self.interpret_only = true,
             "-Xmixed" => self.interpret_only = false,
-            "-Xcheck:jni" => self.check_jni = true,
-            "-Xrs" => self.reduce_signals = true,
+            "-Xcheck:jni" | "-XX:+CheckJNICalls" => self.check_jni = true,
+            "-XX:-CheckJNICalls" => self.check_jni = false,
+            "-Xrs" | "-XX:+ReduceSignalUsage" => self.reduce_signals = true,
+            "-XX:-ReduceSignalUsage" => self.reduce_signals = false,
+            "-XX:+StartAttachListener" => self.listens_at_start = true,
+            "-XX:-StartAttachListener" => self.listens_at_start = false,
+            "-XX:+PrintWarnings" => self.hides_warnings = false,
+            "-XX:-PrintWarnings" => self.hides_warnings = true,
+            "-XX:+IgnoreUnrecognizedVMOptions" => self.ignores_unrecognised = true,
+            "-XX:-IgnoreUnrecognizedVMOptions" => self.ignores_unrecognised = false,
+            "-XX:+ErrorFileToStderr" => self.flags.error_file = Some("/dev/stderr".to_owned()),
+            "-XX:+ErrorFileToStdout" => self.flags.error_file = Some("/dev/stdout".to_owned()),
+            // The floating-point mode is always put back.
+            "-XX:+RestoreMXCSROnJNICalls" => {}
             "--enable-preview" => self.enable_preview = true,
             "--finalization=enabled" => self.tuning.finalises = true,
             "--finalization=disabled" => self.tuning.finalises = false,
@@ -352,9 +371,16 @@ impl Options {
     }
 
     /// Settles what depends on all the options together.
-    pub(super) fn finish(&mut self, host: &dyn Host) -> Result<()> {
+    pub(super) fn finish(&mut self, host: &dyn Host, notices: &mut Vec<String>) -> Result<()> {
         if let Some(word) = self.unrecognised.first().filter(|_| !self.ignores_unrecognised) {
             return Err(LaunchError::Option(format!("Unrecognized option: {word}")));
+        }
+        if !self.hides_warnings {
+            notices.extend(ignored::warnings(&self.ignored));
+            // Only the name is shown, since the value may be a password.
+            let management = self.vm_arguments.iter().find(|word| word.starts_with(MANAGEMENT));
+            let name = management.and_then(|word| word.split('=').next());
+            notices.extend(name.map(|name| ignored::warning(&format!("the JMX agent ({name})"))));
         }
         self.properties.set_default("java.class.path", "");
         self.properties.set_default("sun.java.launcher", "SUN_STANDARD");

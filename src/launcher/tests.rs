@@ -36,7 +36,7 @@ impl Host for Fake<'_> {
 }
 
 impl Fake<'_> {
-    fn parse(&self, line: &str) -> Result<Launch, LaunchError> {
+    fn parse(&self, line: &str) -> Result<Launch, Refusal> {
         Launch::parse(line.split_whitespace().map(String::from), self)
     }
 }
@@ -127,7 +127,10 @@ fn environment_variables_apply_in_order() {
             .unwrap_err();
         assert_eq!(
             error.to_string(),
-            format!("Error: {problem} in environment variable JDK_JAVA_OPTIONS")
+            format!(
+                "NOTE: Picked up JDK_JAVA_OPTIONS: {text}\n\
+                 Error: {problem} in environment variable JDK_JAVA_OPTIONS"
+            )
         );
     }
 }
@@ -241,6 +244,40 @@ fn reads_fathoms_flags_and_ignores_hotspots() {
     assert_eq!(options.flags, expected);
     assert_eq!(options.ignored, ["-XX:+UseG1GC", "-XX:+SafepointTimeout"]);
     assert_eq!(property(line, "sun.nio.MaxDirectMemorySize"), "1024");
+}
+
+#[test]
+fn an_option_that_asks_for_what_fathom_lacks_gets_one_line() {
+    let options = "-Xlog -Xlog:gc:file=log -Xloggc:log -verbose:jni -verbose:module -Xmn8m -Xnoclassgc \
+        -Xshare:on -splash:a.png -XX:+HeapDumpOnOutOfMemoryError -XX:OnOutOfMemoryError=true \
+        -XX:OnError=true -XX:+CrashOnOutOfMemoryError -XX:StartFlightRecording -XX:+PrintGCDetails \
+        -XX:StartFlightRecording:filename=a -XX:MaxMetaspaceSize=64m -XX:NativeMemoryTracking=summary \
+        -XX:ArchiveClassesAtExit=a -XX:+HeapDumpBeforeFullGC -XX:-EnableDynamicAgentLoading \
+        -XX:Flags=a -XX:ExitOnOutOfMemoryError -XX:+NoSuchThing -Dcom.sun.management.jmxremote.port";
+    for option in options.split_whitespace() {
+        let notices = parse(&format!("{option} {option} Main")).notices;
+        assert!(matches!(&notices[..], [line] if line.contains(option)), "{option}: {notices:?}");
+    }
+}
+
+#[test]
+fn tuning_and_what_already_holds_get_no_warning() {
+    for options in [
+        "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MaxGCPauseMillis=50 -Xshare:off -Xlog:disable",
+        "-XX:-OmitStackTraceInFastThrow -XX:+UnlockDiagnosticVMOptions -Xlog:gc=off,cds=off:stdout",
+        "-XX:+HeapDumpOnOutOfMemoryError -XX:-HeapDumpOnOutOfMemoryError",
+        "-Xlog:gc -XX:-PrintWarnings",
+    ] {
+        assert_eq!(parse(&format!("{options} Main")).notices, [""; 0]);
+    }
+}
+
+#[test]
+fn hotspots_other_spellings_take_effect() {
+    let options =
+        parse("-XX:+CheckJNICalls -XX:+ReduceSignalUsage -XX:MaxRAMFraction=2 Main").options;
+    assert!(options.check_jni && options.reduce_signals && options.ignored.is_empty());
+    assert_eq!(options.tuning.heap_per_million, 500_000);
 }
 
 #[test]

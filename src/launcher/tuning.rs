@@ -28,14 +28,22 @@ pub(super) fn apply(tuning: &mut Tuning, flag: &str) -> Result<bool> {
     let improper = || LaunchError::Option(format!("Improperly specified VM option '{flag}'"));
     // Zero asks for the default, or for no limit. HotSpot writes the former as -1 too.
     let count = || text.parse().map(|count: i32| NonZeroU32::new(count.max(0) as u32));
+    let percentage = || {
+        let share = text.parse().ok().filter(|share: &f64| (0.0..=100.0).contains(share));
+        share.map(|share| (share * 1e4).round() as u32).ok_or_else(improper)
+    };
+    let fraction =
+        || text.parse().map(|parts: NonZeroU32| 1_000_000 / parts).map_err(|_| improper());
     match name {
         "ActiveProcessorCount" => tuning.processors = count().map_err(|_| improper())?,
         "MaxJavaStackTraceDepth" => tuning.trace_depth = count().map_err(|_| improper())?,
         "MaxRAM" => tuning.memory = Some(parse_size(text).ok_or_else(improper)?),
-        "MaxRAMPercentage" => {
-            let share = text.parse().ok().filter(|share: &f64| (0.0..=100.0).contains(share));
-            tuning.heap_per_million = (share.ok_or_else(improper)? * 1e4).round() as u32;
-        }
+        "MaxRAMPercentage" => tuning.heap_per_million = percentage()?,
+        "MinRAMPercentage" => tuning.small_heap_per_million = percentage()?,
+        "InitialRAMPercentage" => tuning.initial_heap_per_million = Some(percentage()?),
+        "MaxRAMFraction" => tuning.heap_per_million = fraction()?,
+        "MinRAMFraction" => tuning.small_heap_per_million = fraction()?,
+        "InitialRAMFraction" => tuning.initial_heap_per_million = Some(fraction()?),
         _ => return Ok(false),
     }
     Ok(true)
@@ -45,9 +53,11 @@ fn switch<'t>(tuning: &'t mut Tuning, name: &str) -> Option<&'t mut bool> {
     Some(match name {
         "DisableExplicitGC" => &mut tuning.ignores_explicit_gc,
         "ExitOnOutOfMemoryError" => &mut tuning.exits_on_out_of_memory,
+        "MaxFDLimit" => &mut tuning.raises_file_limit,
         "PrintFlagsFinal" => &mut tuning.prints_flags,
         "ShowCodeDetailsInExceptionMessages" => &mut tuning.explains_nulls,
         "StackTraceInThrowable" => &mut tuning.has_traces,
+        "UseContainerSupport" => &mut tuning.heeds_containers,
         _ => return None,
     })
 }

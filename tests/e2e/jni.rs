@@ -57,3 +57,53 @@ fn the_room_below_arrays_that_c_holds_is_used_again() {
     let program = Program::compile("jni/Anchor").native("anchor").option("-Xmx64m");
     assert_eq!(program.run().expect_status(0).stdout, "cargo true\n".repeat(3) + "held true\n");
 }
+
+fn lodgers(scene: &str) -> Program {
+    Program::compile("jni/Lodgers").native("lodgers").arg(scene)
+}
+
+#[test]
+fn a_c_thread_attaches_and_detaches_in_its_destructors() {
+    for scene in ["attachedInDestructor", "detachedInDestructor"] {
+        assert_eq!(lodgers(scene).run_like_hotspot().stdout, "0 0, alive: false\n");
+    }
+}
+
+/// HotSpot would wait for it for ever.
+#[test]
+fn a_c_thread_that_ends_attached_is_detached() {
+    assert_eq!(lodgers("neverDetaches").run().expect_status(0).stdout, "0, alive: false\n");
+}
+
+#[test]
+fn a_c_thread_gets_its_signal_stack_and_mask_back() {
+    for scene in ["ownSignalStack", "noSignalStack"] {
+        let output = lodgers(scene).run_like_hotspot().stdout;
+        assert_eq!(output, "same stack: 1, signals changed: 0, alive: false\n");
+    }
+}
+
+/// The numbers are `JNI_EDETACHED` and `JNI_ERR`.
+#[test]
+fn exit_handlers_run_after_daemons_have_stopped_and_can_clean_up() {
+    for (way, status) in [("return", 0), ("exit", 3)] {
+        let output = lodgers(way).run().expect_status(status).stdout;
+        assert_eq!(output, "daemon stopped: 1, GetEnv: -2, attach: -1\n");
+    }
+}
+
+/// The language requires subnormal numbers, and C's calling convention that a callee keeps the mode.
+#[test]
+fn java_and_c_each_keep_their_floating_point_mode() {
+    let output = lodgers("mode").run().expect_status(0).stdout.replace("9.9E-324", "1.0E-323");
+    assert_eq!(output, "1.0E-323\n".repeat(3) + "true\n");
+}
+
+#[test]
+fn deleted_references_are_reused_and_critical_regions_tell_the_truth() {
+    let loans = Program::compile("jni/Loans").native("loans");
+    let output = loans.run_like_hotspot().expect_status(0).stdout;
+    assert!(!output.contains("false"), "{output}");
+    let checked = loans.vm_option("-Xcheck:jni").run();
+    assert_eq!((checked.stdout, checked.stderr), (output, String::new()));
+}

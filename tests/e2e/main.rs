@@ -8,10 +8,12 @@
 
 mod agent;
 mod check;
+mod checked_jni;
 mod compiler;
 mod conditions;
 mod demo;
 mod depth_check;
+mod dying;
 mod events;
 mod examples;
 mod gc_stress;
@@ -41,6 +43,7 @@ mod script_values;
 mod scripts;
 mod stepping;
 mod support;
+mod surroundings;
 mod thread_control;
 mod variables;
 mod vendor;

@@ -21,6 +21,13 @@ fn foreign_functions_pass_every_kind_of_value() {
         .run_like_hotspot();
 }
 
+#[test]
+fn an_os_thread_keeps_its_jni_env_and_its_thread_object() {
+    let program = Program::compile("modern/Carried").native("carried");
+    let run = program.option("-Djdk.virtualThreadScheduler.parallelism=1").run_like_hotspot();
+    assert_eq!(run.stdout, "true\n".repeat(3) + "true true false\n");
+}
+
 #[tokio::test]
 async fn a_step_follows_a_virtual_thread_across_a_yield() {
     let program = Program::compile("modern/Fibers").arg("1");

@@ -10,11 +10,11 @@ use crate::support::{Program, TIMEOUT, vm};
 
 const CHECK: &str = "-Xcheck:jni";
 
-fn mishap(scene: &str) -> Program {
+pub fn mishap(scene: &str) -> Program {
     Program::compile("jni/Mishaps").native("mishaps").arg(scene)
 }
 
-fn fatal_report(program: Program) -> String {
+pub fn fatal_report(program: Program) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     let run = program.vm_option(format!("-XX:ErrorFile={}", file.path().display())).run();
     let report = fs::read_to_string(file).unwrap();

@@ -1,12 +1,14 @@
 /* The native half of jni/Mishaps.java: C code that goes wrong on purpose. */
 
 #include <jni.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define NATIVE(name) JNIEXPORT void JNICALL Java_Mishaps_##name(JNIEnv *env, jclass class, jobject object)
@@ -40,6 +42,26 @@ NATIVE(callNull) { no_code(); }
 NATIVE(abort) { abort(); }
 NATIVE(giveUp) { (*env)->FatalError(env, "no way on"); }
 NATIVE(jump) { longjmp(way_out, 1); }
+
+/* Clears the size of the block that follows, which free notices while it has the arena's lock. */
+NATIVE(spoilHeap) {
+    volatile size_t *volatile block = malloc(50000);
+    block[malloc_usable_size((void *)block) / sizeof *block] = 0;
+    free((void *)block);
+}
+
+OWN_FRAME int descend(long levels) {
+    volatile char room[2000] = {1};
+    return levels == 0 ? 0 : descend(levels - 1) + room[0];
+}
+
+NATIVE(overflow) { descend(1L << 40); }
+
+NATIVE(useUpFiles) {
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){100, 100});
+    while (dup(STDIN_FILENO) >= 0) {}
+    abort();
+}
 
 /* Past the saved frame pointer and the return address lies the caller's stack. */
 NATIVE(trample) { ((volatile long *)__builtin_frame_address(0))[2] = 0; }

@@ -44,6 +44,7 @@ pub struct Config {
     pub check_jni: bool,
     pub print_stack_usage: bool,
     pub safepoint_timeout: Duration,
+    /// In it, `%p` stands for the process id.
     pub error_file: Option<PathBuf>,
     pub tuning: Tuning,
 }
@@ -56,6 +57,14 @@ pub struct Tuning {
     pub memory: Option<u64>,
     /// The share of that memory which the heap may take by default.
     pub heap_per_million: u32,
+    /// The share that it may take of a small memory.
+    pub small_heap_per_million: u32,
+    /// The share that it starts with, unless a size is given.
+    pub initial_heap_per_million: Option<u32>,
+    /// Whether control groups limit the memory and the processors.
+    pub heeds_containers: bool,
+    /// Whether the soft limit on open files is raised to the hard one.
+    pub raises_file_limit: bool,
     /// The most frames in a throwable's trace. `None` is no limit.
     pub trace_depth: Option<NonZeroU32>,
     pub has_traces: bool,
@@ -72,6 +81,10 @@ impl Default for Tuning {
             processors: None,
             memory: None,
             heap_per_million: 250_000,
+            small_heap_per_million: 500_000,
+            initial_heap_per_million: None,
+            heeds_containers: true,
+            raises_file_limit: true,
             trace_depth: NonZeroU32::new(1024),
             has_traces: true,
             explains_nulls: true,

@@ -21,3 +21,4 @@ pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
 pub use config::{Assertions, Config, Crossing, Execution, Tuning, Verify};
+pub use platform::locale::decode as decode_in_locale;

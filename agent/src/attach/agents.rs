@@ -8,20 +8,23 @@ use crate::jvmti::{self, Agent};
 
 /// The operation behind `VirtualMachine.loadAgent` and its kin.
 pub fn load(thread: &mut Thread, [name, is_path, options]: &Arguments) -> Result<String> {
-    let agent = if is_path == "true" { Agent::at_path } else { Agent::named };
-    start(thread, agent(name, Some(options.clone())))
+    let options = Some(options.into());
+    match is_path == "true" {
+        true => start(thread, Agent::at_path(name, options)),
+        false => start(thread, Agent::named(name, options)),
+    }
 }
 
 pub fn load_by_command(thread: &mut Thread, arguments: &[&str]) -> Result<String> {
     let (path, options) = match *arguments {
         [] => return Err(Error::NoAgent),
         [path] => (path, None),
-        [path, options] => (path, Some(options)),
+        [path, options] => (path, Some(options.into())),
         [_, _, extra, ..] => return Err(Error::Argument(extra.into())),
     };
     match path.ends_with(".jar") {
         true => start(thread, Agent::java(path, options)),
-        false => start(thread, Agent::at_path(path, options.map(String::from))),
+        false => start(thread, Agent::at_path(path, options)),
     }
 }
 

@@ -71,6 +71,9 @@ pub fn enable(server: Option<&jdwp::Server>) {
 /// Opens the socket without being asked. A failure is only a warning: the program matters more.
 pub fn listen() {
     if let Err(error) = socket::open() {
-        eprintln!("fathom: cannot open {} for jcmd: {error}", socket::path().display());
+        fathom_vm::error_line!(
+            "fathom: cannot open {} for jcmd: {error}",
+            socket::path().display()
+        );
     }
 }

@@ -91,7 +91,7 @@ impl Server {
     fn spawn_service(self, first: Option<(Arc<Session>, Inbox)>) -> Result<(), Error> {
         let serve = move |thread: &mut Thread| {
             if let Err(error) = self.serve(thread, first) {
-                eprintln!("fathom: {error}");
+                fathom_vm::error_line!("fathom: {error}");
             }
         };
         tool::spawn("jdwp-service", serve).map(drop).map_err(Error::Start)
@@ -150,7 +150,7 @@ impl Hook for Tripwire {
         let Some((server, tool)) = self.0.lock().take_if(is_wanted) else { return };
         tool.clear(thread);
         if let Err(error) = Self::trip(thread, server, event) {
-            eprintln!("fathom: {error}");
+            fathom_vm::error_line!("fathom: {error}");
         }
     }
 }

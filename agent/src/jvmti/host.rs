@@ -1,7 +1,7 @@
 //! Loading agents, and taking them through the VM's life.
 
 use std::cell::Cell;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::{CStr, CString, OsString, c_void};
 use std::path::{Path, PathBuf};
 
 use fathom_vm::tool::native::{
@@ -24,7 +24,7 @@ pub struct Agent {
     /// Without one, the library is found by its name.
     path: Option<PathBuf>,
     name: String,
-    options: Option<String>,
+    options: Option<OsString>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,21 +49,20 @@ const INSTRUMENT: &str = "instrument";
 
 impl Agent {
     /// `-agentpath`.
-    pub fn at_path(path: &str, options: Option<String>) -> Self {
-        Self { path: Some(path.into()), name: path.into(), options }
+    pub fn at_path(path: impl Into<PathBuf>, options: Option<OsString>) -> Self {
+        let path = path.into();
+        Self { name: path.display().to_string(), path: Some(path), options }
     }
 
     /// `-agentlib`: one of the JDK's libraries, or one that the dynamic linker finds.
-    pub fn named(name: &str, options: Option<String>) -> Self {
+    pub fn named(name: &str, options: Option<OsString>) -> Self {
         Self { path: None, name: name.into(), options }
     }
 
     /// `-javaagent`, which the JDK's own `libinstrument` runs.
-    pub fn java(jar: &str, options: Option<&str>) -> Self {
-        Self::named(
-            INSTRUMENT,
-            Some(options.map_or(jar.into(), |options| format!("{jar}={options}"))),
-        )
+    pub fn java(jar: impl Into<OsString>, options: Option<OsString>) -> Self {
+        let parts: Vec<_> = [jar.into()].into_iter().chain(options).collect();
+        Self::named(INSTRUMENT, Some(parts.join("=".as_ref())))
     }
 
     fn open(&self, thread: &mut Thread) -> Result<Library, LoadError> {
@@ -81,7 +80,8 @@ impl Agent {
             name: self.name.clone(),
             function: function.to_string_lossy().into(),
         })?;
-        let options = self.options.clone().map(CString::new).transpose();
+        let options =
+            self.options.clone().map(|text| CString::new(text.into_encoded_bytes())).transpose();
         // Agents keep the text, and cut it up in place.
         let options = options
             .map_err(|_| LoadError::Options(self.name.clone()))?

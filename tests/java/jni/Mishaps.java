@@ -11,6 +11,9 @@ public class Mishaps {
     static native void callNull(Object object);
     static native void abort(Object object);
     static native void giveUp(Object object);
+    static native void spoilHeap(Object object);
+    static native void overflow(Object object);
+    static native void useUpFiles(Object object);
     static native void jump(Object object);
     static native void trample(Object object);
     static native void smash(Object object);
@@ -44,6 +47,9 @@ public class Mishaps {
             case "callNull" -> callNull(object);
             case "abort" -> abort(object);
             case "giveUp" -> giveUp(object);
+            case "spoilHeap" -> spoilHeap(object);
+            case "overflow" -> overflow(object);
+            case "useUpFiles" -> useUpFiles(object);
             case "jump" -> jump(object);
             case "trample" -> trample(object);
             case "smash" -> smash(object);

@@ -5,14 +5,16 @@
 mod ending;
 mod launch;
 mod properties;
+mod resources;
 mod start;
 
 use std::sync::OnceLock;
 use std::{io, panic};
 
-pub(crate) use ending::exit;
+pub(crate) use ending::{exit, halt, runs_exit_handlers};
 pub use launch::{Program, Query, Stream};
 pub(crate) use properties::{properties, set_property};
+pub use resources::processors;
 pub(crate) use start::main_thread_group;
 
 use crate::config::Config;
@@ -45,6 +47,8 @@ pub enum StartError {
     Heap { size: usize, source: io::Error },
     #[error("Could not create the main thread: {0}. Lower -Xss.")]
     Thread(#[source] io::Error),
+    #[error("Could not set memory aside for a fatal report: {0}.")]
+    Report(#[source] io::Error),
     /// The JDK's start-up threw this, with each cause on a line of its own.
     #[error("{0}")]
     Exception(String),
@@ -89,7 +93,7 @@ impl Vm {
     }
 
     /// Runs a program to its end: `main`, the other threads that are not daemons, and the shutdown
-    /// hooks. The result is the status that `java` would exit with.
+    /// hooks. Every other thread is then held for good. The result is the status that `java` would exit with.
     ///
     /// If the program calls `System.exit`, or its main class cannot be loaded, the process ends here.
     pub fn run_main(self, program: &Program, arguments: &[String]) -> u8 {

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use super::jdk;
 use crate::config::{Execution, config};
 use crate::platform::library;
+use crate::platform::locale::decode;
 
 static SET_BY_AGENTS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
 
@@ -17,7 +18,7 @@ pub fn set_property(name: &str, value: &str) {
 /// The VM's own properties, the user's, and then agents'. A later one replaces an earlier one.
 pub fn properties() -> Vec<(String, String)> {
     let library_path = match env::var_os("LD_LIBRARY_PATH") {
-        Some(first) => format!("{}:{}", first.display(), library::SEARCH_PATH),
+        Some(first) => format!("{}:{}", decode(&first), library::SEARCH_PATH),
         None => library::SEARCH_PATH.to_owned(),
     };
     let mode = if config().execution == Execution::Interpreted {
@@ -35,13 +36,13 @@ pub fn properties() -> Vec<(String, String)> {
         ("java.vm.version", env!("CARGO_PKG_VERSION").to_owned()),
         ("java.vm.info", mode.to_owned()),
         ("jdk.debug", "release".to_owned()),
-        ("java.home", jdk().home().display().to_string()),
+        ("java.home", decode(jdk().home().as_os_str())),
         ("java.class.path", String::new()),
         ("java.library.path", library_path),
-        ("sun.boot.library.path", jdk().lib_dir().display().to_string()),
+        ("sun.boot.library.path", decode(jdk().lib_dir().as_os_str())),
     ];
     let appended: Vec<_> =
-        config().boot_class_path.iter().map(|entry| entry.to_string_lossy()).collect();
+        config().boot_class_path.iter().map(|entry| decode(entry.as_os_str())).collect();
     let appended =
         (!appended.is_empty()).then(|| ("jdk.boot.class.path.append", appended.join(":")));
     // Without this property the JDK has no `CompilationMXBean`.

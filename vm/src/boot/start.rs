@@ -3,14 +3,15 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::{StartError, jdk};
+use super::resources::{self, HeapSizes};
+use super::{StartError, ending, jdk};
 use crate::classes::known::{self, KnownClass, known_classes};
 use crate::classes::{self, BootPath};
 use crate::config::{self, Config, config};
 use crate::heap::{self, Global, Handle, Obj};
 use crate::image::{Archive, ArchiveError, Image};
 use crate::jni::libraries;
-use crate::platform::{memory, signals};
+use crate::platform::{limits, memory, signals};
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::stack::report;
 use crate::threads::{Thread, lifecycle};
@@ -44,8 +45,8 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     crate::jdk::management::note_start();
     boot_path()?.install();
     reserve_heap()?;
-    report::install_crash_handler();
-    signals::survive_failed_writes();
+    report::install_crash_handler().map_err(StartError::Report)?;
+    prepare_process();
     libraries::load_libjava(jdk()).map_err(StartError::Library)?;
     let mut thread = lifecycle::attach(false).map_err(StartError::Thread)?;
     if let Some(Err(reason)) = agents::installed().map(|agents| agents.load(&mut thread)) {
@@ -57,8 +58,21 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
         Ok(false) => StartError::Modules,
         Err(_) => StartError::Exception(describe_with_causes(thread.pending_exception())),
     };
+    ending::hold_all_for_good(&mut thread);
     lifecycle::detach(thread);
     Err(error)
+}
+
+/// Threads inherit their signal mask, and the first has that of whoever started the process.
+fn prepare_process() {
+    signals::survive_failed_writes();
+    signals::unblock([signals::jdk_wake_up()]);
+    if !config().reduce_signals {
+        signals::unblock(signals::SHUTDOWN);
+    }
+    if config().tuning.raises_file_limit {
+        limits::allow_most_open_files();
+    }
 }
 
 fn boot_path() -> std::result::Result<BootPath, StartError> {
@@ -78,18 +92,7 @@ fn boot_path() -> std::result::Result<BootPath, StartError> {
 }
 
 fn reserve_heap() -> std::result::Result<(), StartError> {
-    const LEAST_DEFAULT_HEAP: usize = 8 << 20;
-    let initial = config().initial_heap;
-    let by_default = || {
-        let tuning = &config().tuning;
-        let installed = tuning.memory.map_or_else(memory::physical_memory, |size| size as usize);
-        let available = installed.min(memory::address_space()) as u128;
-        let share = available * u128::from(tuning.heap_per_million) / 1_000_000;
-        (share as usize / memory::PAGE * memory::PAGE)
-            .clamp(LEAST_DEFAULT_HEAP, heap::MAX_HEAP)
-            .max(initial)
-    };
-    let size = config().max_heap.unwrap_or_else(by_default);
+    let HeapSizes { initial, max: size } = resources::heap_sizes();
     if size > heap::MAX_HEAP {
         return Err(StartError::HeapTooLarge);
     }
@@ -113,6 +116,7 @@ fn start_jdk(thread: &mut Thread) -> Result<bool> {
         thread,
         &[&known::METHOD_HANDLE, &known::MEMBER_NAME, &known::METHOD_HANDLE_NATIVES],
     )?;
+    lifecycle::reach(lifecycle::Phase::Running);
     agents::reach(thread, Stage::CoreStarted);
     if !matches!(START_MODULES.call(thread, &[false.into(), false.into()])?, Value::Int(0)) {
         return Ok(false);

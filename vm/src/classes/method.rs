@@ -8,7 +8,6 @@ use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
 
 use super::Class;
 use super::assumption::Assumption;
-use super::class::method_text;
 use super::pool::Pool;
 use crate::code::{Entry, Forms};
 
@@ -167,7 +166,7 @@ impl Method {
 /// As in HotSpot's messages: `int pkg.Class.name(long)`.
 impl fmt::Display for Method {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str(&method_text(Some(self.class), self.name, self.descriptor))
+        super::names::method(self.class, self.name, self.descriptor).fmt(formatter)
     }
 }
 

@@ -19,6 +19,7 @@ mod loader;
 mod method;
 pub(crate) mod mirror;
 pub(crate) mod modules;
+pub(crate) mod names;
 pub(crate) mod pool;
 mod redefine;
 pub(crate) mod resolve;

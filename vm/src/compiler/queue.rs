@@ -1,6 +1,5 @@
 //! The compiler's thread, and the work that waits for it. The thread starts with the first job.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Once};
 use std::time::Instant;
@@ -25,7 +24,7 @@ static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
 static SUBMITTED: Condvar = Condvar::new();
 static BACKEND: LazyLock<Option<Mutex<Backend>>> = LazyLock::new(|| {
     let backend = Backend::new().inspect_err(|error| {
-        eprintln!("fathom: warning: cannot compile, and will interpret: {error}")
+        crate::error_line!("fathom: warning: cannot compile, and will interpret: {error}")
     });
     backend.ok().map(Mutex::new)
 });
@@ -63,8 +62,8 @@ fn serve(thread: &mut Thread) {
 
 /// A fault in the compiler costs one method its speed. Unwinding further would leave safepoints waiting.
 fn surviving<T>(job: Job, step: impl FnOnce() -> Option<T>) -> Option<T> {
-    panic::catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| {
-        eprintln!(
+    crate::stack::panics::contain_panic(step).unwrap_or_else(|| {
+        crate::error_line!(
             "fathom: warning: the compiler has failed on {:?}, which stays interpreted",
             job.body
         );
@@ -114,7 +113,7 @@ impl Progress<std::ops::Range<usize>> {
         if config().print_compilation {
             let (size, time) = (self.product.len(), self.started.elapsed());
             let (inlined, vectors) = (self.contents.bodies.len() - 1, self.contents.vector_loops);
-            eprintln!(
+            crate::error_line!(
                 "[compile] {}: {size} bytes, {inlined} methods inlined, {vectors} vector loops, {time:.1?}",
                 self.unit
             );

@@ -3,7 +3,8 @@
 //! A slot is cleared when its scope ends, so using a handle too long finds null or some other live
 //! object, never freed memory.
 
-use std::cell::{Cell, UnsafeCell};
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::collections::BinaryHeap;
 use std::ptr::NonNull;
 
 use super::Obj;
@@ -47,18 +48,19 @@ impl Handle {
     }
 }
 
-const CHUNK: usize = 32;
+const FIRST_CHUNK: usize = 32;
 
-/// A stack of slots with stable addresses.
+/// A stack of slots with stable addresses. A slot below the top that holds null has been deleted.
 #[derive(Default)]
 pub struct HandleArea {
-    #[allow(clippy::vec_box, reason = "slots must not move when the list grows")]
-    chunks: UnsafeCell<Vec<Box<[Cell<usize>; CHUNK]>>>,
+    /// Each is twice as long as the one before, so there are few to search.
+    chunks: UnsafeCell<Vec<Box<[Cell<usize>]>>>,
     length: Cell<usize>,
     /// Slots below this belong to outer scopes.
     floor: Cell<usize>,
-    /// The chunk in which a slot was last found.
-    recent: Cell<usize>,
+    /// The slots that were deleted below the top. Closing a scope leaves its own here, to cost nothing,
+    /// so each is looked at again before it is used.
+    holes: RefCell<BinaryHeap<usize>>,
 }
 
 /// What [`HandleArea::close`] goes back to.
@@ -68,27 +70,72 @@ pub struct Scope {
     floor: usize,
 }
 
+/// The number of the chunk that has a slot, and the slot's place in it.
+#[inline(always)]
+fn locate(index: usize) -> (usize, usize) {
+    if index < FIRST_CHUNK {
+        return (0, index);
+    }
+    let number = (index / FIRST_CHUNK + 1).ilog2() as usize;
+    (number, index + FIRST_CHUNK - (FIRST_CHUNK << number))
+}
+
 impl HandleArea {
-    fn chunks(&self) -> &[Box<[Cell<usize>; CHUNK]>] {
-        // SAFETY: the list changes only in `push`, which holds no such borrow meanwhile.
+    fn chunks(&self) -> &[Box<[Cell<usize>]>] {
+        // SAFETY: the list changes only in `grow`, which holds no such borrow meanwhile.
         unsafe { &*self.chunks.get() }
     }
 
+    #[inline(always)]
     fn slot(&self, index: usize) -> &Cell<usize> {
-        &self.chunks()[index / CHUNK][index % CHUNK]
+        let (number, within) = locate(index);
+        &self.chunks()[number][within]
+    }
+
+    #[cold]
+    fn grow(&self) {
+        let chunk = vec![Cell::new(0); FIRST_CHUNK << self.chunks().len()];
+        // SAFETY: only the owner pushes, and no borrow of the list outlives a method here.
+        unsafe { &mut *self.chunks.get() }.push(chunk.into());
+    }
+
+    #[inline(always)]
+    fn fill(&self, index: usize, object: Obj) -> Handle {
+        let slot = self.slot(index);
+        slot.set(object.address());
+        Handle(NonNull::from(slot).cast())
     }
 
     #[inline]
     pub fn push(&self, object: Obj) -> Handle {
         let index = self.length.get();
-        if index == self.chunks().len() * CHUNK {
-            // SAFETY: only the owner pushes, and no borrow of the list outlives a method here.
-            unsafe { &mut *self.chunks.get() }.push(Box::new([const { Cell::new(0) }; CHUNK]));
+        if locate(index).0 == self.chunks().len() {
+            self.grow();
         }
         self.length.set(index + 1);
-        let slot = self.slot(index);
-        slot.set(object.address());
-        Handle(NonNull::from(slot).cast())
+        self.fill(index, object)
+    }
+
+    /// A handle for C code, which may delete them in any order. It takes a deleted slot if it can.
+    #[inline]
+    pub fn push_local(&self, object: Obj) -> Handle {
+        let has_holes = !self.holes.borrow().is_empty();
+        match has_holes.then(|| self.take_hole()).flatten() {
+            Some(index) => self.fill(index, object),
+            None => self.push(object),
+        }
+    }
+
+    /// One of an outer scope will not do, since the handle would outlive its own.
+    fn take_hole(&self) -> Option<usize> {
+        let mut holes = self.holes.borrow_mut();
+        while let Some(&index) = holes.peek().filter(|&&index| index >= self.floor.get()) {
+            holes.pop();
+            if index < self.length.get() && self.slot(index).get() == 0 {
+                return Some(index);
+            }
+        }
+        None
     }
 
     #[inline]
@@ -108,9 +155,12 @@ impl HandleArea {
     /// Drops one handle early. Anything that is not a slot of this area is left alone.
     pub fn delete(&self, slot: *mut usize) {
         let Some(index) = self.index_of(slot) else { return };
-        self.slot(index).set(0);
+        let was_in_use = self.slot(index).replace(0) != 0;
         while self.length.get() > self.floor.get() && self.slot(self.length.get() - 1).get() == 0 {
             self.length.set(self.length.get() - 1);
+        }
+        if was_in_use && index < self.length.get() {
+            self.holes.borrow_mut().push(index);
         }
     }
 
@@ -119,22 +169,15 @@ impl HandleArea {
     }
 
     fn index_of(&self, slot: *mut usize) -> Option<usize> {
-        let used = &self.chunks()[..self.length.get().div_ceil(CHUNK)];
-        // C code that has been given an array of a million references goes through it in order.
-        let recent = self.recent.get();
-        let mut numbers = (recent.saturating_sub(1)..recent + 2).chain((0..used.len()).rev());
-        let index = numbers.find_map(|number| {
-            let start = used.get(number)?.as_ptr() as usize;
-            let within = (slot as usize).checked_sub(start)? / size_of::<usize>();
-            (within < CHUNK).then_some(number * CHUNK + within)
+        let index = self.chunks().iter().find_map(|chunk| {
+            let within = (slot as usize).checked_sub(chunk.as_ptr() as usize)? / size_of::<usize>();
+            (within < chunk.len()).then_some(chunk.len() - FIRST_CHUNK + within)
         });
-        index.inspect(|index| self.recent.set(index / CHUNK));
         index.filter(|&index| index < self.length.get())
     }
 
     pub fn each_slot(&self, visit: &mut dyn FnMut(*mut usize)) {
-        for index in 0..self.length.get() {
-            visit(self.slot(index).as_ptr());
-        }
+        let slots = self.chunks().iter().flatten().take(self.length.get());
+        slots.for_each(|slot| visit(slot.as_ptr()));
     }
 }

@@ -3,6 +3,7 @@
 //! Each is a [`Root`] with a fixed address. Roots that point at young objects are listed, so a young
 //! collection does not pay for the others. Root memory is reused but never freed.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize};
 
@@ -36,10 +37,13 @@ const CHUNK: usize = 1024;
 
 struct Table {
     chunks: Vec<&'static [Root]>,
+    /// The same, by their addresses.
+    sorted: BTreeMap<usize, &'static [Root]>,
     free: Vec<&'static Root>,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table { chunks: Vec::new(), free: Vec::new() });
+static TABLE: Mutex<Table> =
+    Mutex::new(Table { chunks: Vec::new(), sorted: BTreeMap::new(), free: Vec::new() });
 static YOUNG: Mutex<Vec<&'static Root>> = Mutex::new(Vec::new());
 static PINS: AtomicIsize = AtomicIsize::new(0);
 
@@ -49,6 +53,7 @@ impl Root {
         let root = table.free.pop().unwrap_or_else(|| {
             let chunk: &'static [Root] = Vec::leak((0..CHUNK).map(|_| Root::default()).collect());
             table.chunks.push(chunk);
+            table.sorted.insert(chunk.as_ptr() as usize, chunk);
             table.free.extend(chunk[1..].iter().rev());
             &chunk[0]
         });
@@ -61,11 +66,9 @@ impl Root {
     /// The root with this address, if there is one in use.
     pub fn find(slot: *mut usize) -> Option<&'static Root> {
         let table = TABLE.lock();
-        let root = table.chunks.iter().find_map(|chunk| {
-            let offset = (slot as usize).checked_sub(chunk.as_ptr() as usize)?;
-            chunk.get(offset / size_of::<Root>()).filter(|root| root.slot() == slot)
-        });
-        root.filter(|root| root.strength() != Strength::Free)
+        let (start, chunk) = table.sorted.range(..=slot as usize).next_back()?;
+        let root = chunk.get((slot as usize - start) / size_of::<Root>());
+        root.filter(|root| root.slot() == slot && root.strength() != Strength::Free)
     }
 
     /// May be called in any state. The collector clears the object, as it may be updating it now.

@@ -23,6 +23,7 @@ pub fn call(
     arguments: &[Value],
 ) -> Result<Value> {
     thread.check_native_stack()?;
+    let _mode = crate::platform::float_mode::JavaMode::enter();
     let stack = &thread.context().stack;
     let Some(break_frame) = stack.push_break(reason, usize::from(method.argument_slots()) + 1)
     else {

@@ -13,7 +13,7 @@ use crate::platform::foreign::{Location, Registers, Thunk};
 use crate::runtime::{Exception, Result, Value, arrays, exceptions};
 use crate::stack::depth::{self, Checkpoint};
 use crate::stack::{BreakReason, report};
-use crate::threads::{State, Thread, lifecycle};
+use crate::threads::{State, Thread, c_threads};
 
 known_classes! {
     STORAGE = "jdk/internal/foreign/abi/VMStorage" {
@@ -195,7 +195,7 @@ fn free_upcall(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 }
 
 fn call_up(upcall: &Upcall, registers: &mut Registers) {
-    lifecycle::entering_from_c(|thread| {
+    c_threads::enter_for_upcall(|thread| {
         depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
         let mut return_buffer = [0_u64; 4];
         let buffer_address = return_buffer.as_mut_ptr() as u64;
@@ -211,7 +211,10 @@ fn call_up(upcall: &Upcall, registers: &mut Registers) {
             entry.map(|entry| interpreter::call(thread, BreakReason::Jni, entry, &arguments))
         else {
             let cause = thread.pending_exception().map(exceptions::describe).unwrap_or_default();
-            report::fatal(thread, &format!("an upcall has thrown, and C cannot be told: {cause}"));
+            report::fatal(
+                thread,
+                format_args!("an upcall has thrown, and C cannot be told: {cause}"),
+            );
         };
         for (offset, location) in Location::in_return_buffer(&upcall.results) {
             // SAFETY: the buffer has room for two registers of any kind, and Java code has written to it.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fathom_classfile::Kind;
 
+use super::buffers::Loan;
 use super::entry::wrong_type;
 use super::types::{Out, Scalar};
 use super::{Env, Ref, buffers, enter, entry_points};
@@ -13,8 +14,8 @@ use crate::runtime::{Exception, Result};
 use crate::threads::Thread;
 
 /// The modes of `Release*ArrayElements` besides zero, which copies back and frees.
-const COMMIT: i32 = 1;
-const ABORT: i32 = 2;
+pub const COMMIT: i32 = 1;
+pub const ABORT: i32 = 2;
 
 pub fn expect_length(thread: &mut Thread, length: i32) -> Result<usize> {
     usize::try_from(length).map_err(|_| thread.throw(Exception::NegativeArraySize, length))
@@ -138,7 +139,8 @@ pub extern "C" fn new<T: Scalar>(env: Env, length: i32) -> Ref {
 pub extern "C" fn get_elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<bool>) -> *mut T {
     enter(env, |thread| -> Result<*mut T> {
         let array = array_of::<T>(thread, array)?;
-        let copy = buffers::allocate(thread, array.get(thread).length())?;
+        let copy =
+            buffers::allocate(thread, array.get(thread).length(), Loan::Elements, array.into())?;
         // SAFETY: the copy has room for the elements.
         unsafe { buffers::fill(copy, array.get(thread).elements()) };
         is_copy.set(true);

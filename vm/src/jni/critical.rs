@@ -1,42 +1,145 @@
 //! Critical regions, which never hold off a collection or a debugger.
 //!
-//! An old array is pinned if the heap allows. Any other is copied, and at the release only the elements
-//! that C has changed are written back, whatever the mode. So C sees the same in both cases, and what
-//! another thread or another region has written to the rest of the array is not lost. A young array that
-//! is copied over and over, such as a stream's buffer, is aged by early collections until it can be pinned.
+//! An old array is pinned if the heap allows. Any other is copied, and only the elements that C has
+//! changed are written back, so what another thread has written to the rest is not lost. The regions
+//! that a thread has open on one array share their memory, as they do when it is pinned. A young array
+//! that is copied over and over, such as a stream's buffer, is aged by early collections until it can
+//! be pinned.
 
-use std::cell::Cell;
-use std::ffi::c_void;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
+use super::arrays::{ABORT, COMMIT};
+use super::buffers::{self, Loan};
 use super::types::Out;
-use super::{Ref, arrays, buffers, entry_points};
-use crate::heap::{self, Cause, Global, Obj, Pin};
+use super::{Ref, arrays, entry_points};
+use crate::heap::{self, Cause, Handle, Obj, Pin, Weak};
 use crate::runtime::Result;
 use crate::threads::Thread;
 
-pub struct Region {
+/// One thread's.
+#[derive(Default)]
+pub struct Regions {
+    open: RefCell<Vec<Region>>,
+    /// The copies that were released with `JNI_COMMIT`, which C may go on using. No later region shares one.
+    committed: RefCell<Vec<Region>>,
+    copies: Copies,
+}
+
+struct Region {
+    memory: Rc<Memory>,
+    /// Only code that has been told of a copy can expect the mode of its release to matter. Other code
+    /// is written for HotSpot, which never copies, and gets what it would get there.
+    is_known_copy: bool,
+}
+
+struct Memory {
     /// What C was given.
     elements: *mut u8,
+    array: Weak,
     backing: Backing,
 }
 
 enum Backing {
-    Pinned { _pin: Pin },
-    Copied { array: Global, original: Box<[u8]> },
+    Pinned {
+        _pin: Pin,
+    },
+    /// With the elements as they were when the copy and the array last agreed.
+    Copied {
+        original: RefCell<Box<[u8]>>,
+    },
 }
 
-impl Drop for Region {
+impl Memory {
+    fn new(thread: &mut Thread, array: Handle) -> Result<Self> {
+        let (elements, backing) = match pin(thread, array) {
+            Some(pin) => {
+                (array.get(thread).elements_address() as *mut u8, Backing::Pinned { _pin: pin })
+            }
+            None => {
+                let original = Box::<[u8]>::from(bytes_of(array.get(thread)));
+                let copy = buffers::allocate(thread, original.len(), Loan::Critical, array.into())?;
+                // SAFETY: the copy has room for the elements.
+                unsafe { buffers::fill(copy, &original) };
+                (copy, Backing::Copied { original: RefCell::new(original) })
+            }
+        };
+        Ok(Self { elements, array: Weak::new(thread, array), backing })
+    }
+
+    fn is_copy(&self) -> bool {
+        matches!(self.backing, Backing::Copied { .. })
+    }
+
+    fn write_back(&self, thread: &Thread, then: Afterwards) {
+        if let (Backing::Copied { original }, Some(array)) = (&self.backing, self.array.get(thread))
+        {
+            let mut original = original.borrow_mut();
+            // SAFETY: the copy is as long as the original.
+            let changed = unsafe { buffers::view(self.elements, original.len()) };
+            write_changes(array, &original, changed);
+            if then == Afterwards::StillInUse {
+                original.copy_from_slice(changed);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Afterwards {
+    StillInUse,
+    Freed,
+}
+
+impl Drop for Memory {
     fn drop(&mut self) {
-        if let Backing::Copied { .. } = self.backing {
-            // SAFETY: the region owns its copy.
+        if self.is_copy() {
+            // SAFETY: this value owns its copy.
             unsafe { buffers::free(self.elements.cast()) };
         }
     }
 }
 
+impl Regions {
+    /// Whether C has been given this address for this array, and may still release it.
+    pub fn has_lent(&self, thread: &Thread, array: Obj, elements: *mut u8) -> bool {
+        let is_it = |region: &Region| {
+            region.memory.elements == elements && region.memory.array.get(thread) == Some(array)
+        };
+        self.open.borrow().iter().chain(&*self.committed.borrow()).any(is_it)
+    }
+
+    fn take(&self, thread: &Thread, array: Option<Obj>, elements: *mut u8) -> Option<Region> {
+        let mut open = self.open.borrow_mut();
+        let is_at = |region: &Region| region.memory.elements == elements;
+        if let Some(index) = open.iter().rposition(is_at) {
+            return Some(open.remove(index));
+        }
+        let mut committed = self.committed.borrow_mut();
+        if let Some(index) = committed.iter().rposition(is_at) {
+            return Some(committed.remove(index));
+        }
+        // HotSpot ignores the pointer, so some libraries pass one that they have advanced.
+        let index = open.iter().rposition(|region| region.memory.array.get(thread) == array)?;
+        Some(open.remove(index))
+    }
+
+    /// Code that is written for HotSpot may never release such a copy again, so only the latest are kept.
+    fn keep_committed(&self, region: Region) {
+        const MOST: usize = 8;
+        let mut committed = self.committed.borrow_mut();
+        if committed.len() >= MOST
+            && let Some(oldest) = committed.iter().position(|region| !region.is_known_copy)
+        {
+            committed.remove(oldest);
+        }
+        committed.push(region);
+    }
+}
+
 /// The addresses of the young arrays that a thread has copied of late, each with the bytes that it has cost.
 #[derive(Default)]
-pub struct Copies([Cell<(usize, usize)>; 7]);
+struct Copies([Cell<(usize, usize)>; 7]);
 
 impl Copies {
     /// Copying this much takes about as long as a young collection.
@@ -52,9 +155,9 @@ impl Copies {
     }
 }
 
-fn pin(thread: &mut Thread, array: heap::Handle) -> Option<Pin> {
+fn pin(thread: &mut Thread, array: Handle) -> Option<Pin> {
     Pin::new(array.get(thread)).or_else(|| {
-        if thread.context().native.critical_copies.is_one_too_many(array.get(thread)) {
+        if thread.context().native.critical().copies.is_one_too_many(array.get(thread)) {
             heap::collect_early(thread, Cause::CriticalArray);
         }
         Pin::new(array.get(thread))
@@ -97,45 +200,33 @@ fn write_changed_elements<const SIZE: usize>(array: Obj, original: &[u8], change
 entry_points! {
     fn get(thread: &mut Thread, array: Ref, is_copy: Out<bool>) -> Result<*mut u8> {
         let array = arrays::primitive_array(thread, array)?;
-        let region = match pin(thread, array) {
-            Some(pin) => {
-                let elements = array.get(thread).elements_address() as *mut u8;
-                Region { elements, backing: Backing::Pinned { _pin: pin } }
-            }
-            None => {
-                let original = Box::from(bytes_of(array.get(thread)));
-                let elements = buffers::terminated_copy(thread, &original)?;
-                Region {
-                    elements,
-                    backing: Backing::Copied { array: Global::new(thread, array), original },
-                }
-            }
+        let shared = {
+            let open = thread.context().native.critical().open.borrow();
+            let same = open.iter().find(|region| region.memory.array.is(thread, array));
+            same.map(|region| region.memory.clone())
         };
-        let elements = region.elements;
-        thread.context().native.critical_regions.borrow_mut().push(region);
-        is_copy.set(false);
+        let memory = match shared {
+            Some(memory) => memory,
+            None => Rc::new(Memory::new(thread, array)?),
+        };
+        let elements = memory.elements;
+        is_copy.set(memory.is_copy());
+        let region = Region { is_known_copy: memory.is_copy() && is_copy.is_wanted(), memory };
+        thread.context().native.critical().open.borrow_mut().push(region);
         Ok(elements)
     }
 
-    fn release(thread: &mut Thread, array: Ref, elements: *mut c_void, _: i32) {
-        let mut regions = thread.context().native.critical_regions.borrow_mut();
-        // HotSpot ignores the pointer, so some libraries pass one that they have advanced.
-        let is_of_array = |region: &Region| match &region.backing {
-            Backing::Copied { array: copied, .. } => array.peek(thread) == Some(copied.get(thread)),
-            Backing::Pinned { .. } => {
-                array.peek(thread).map(Obj::elements_address) == Some(region.elements as usize)
-            }
-        };
-        let by_pointer = regions.iter().rposition(|region| region.elements == elements.cast());
-        let Some(index) = by_pointer.or_else(|| regions.iter().rposition(is_of_array)) else {
-            return;
-        };
-        let region = regions.remove(index);
-        if let Backing::Copied { array, original } = &region.backing {
-            // SAFETY: the copy is as long as the original.
-            write_changes(array.get(thread), original, unsafe {
-                buffers::view(region.elements, original.len())
-            });
+    fn release(thread: &mut Thread, array: Ref, elements: *mut u8, mode: i32) {
+        let regions = thread.context().native.critical();
+        let Some(region) = regions.take(thread, array.peek(thread), elements) else { return };
+        let is_kept = mode == COMMIT && region.memory.is_copy();
+        if !(mode == ABORT && region.is_known_copy) {
+            let is_in_use = is_kept || Rc::strong_count(&region.memory) > 1;
+            let then = if is_in_use { Afterwards::StillInUse } else { Afterwards::Freed };
+            region.memory.write_back(thread, then);
+        }
+        if is_kept {
+            regions.keep_committed(region);
         }
     }
 }

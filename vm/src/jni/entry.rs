@@ -14,19 +14,40 @@ use crate::heap::{Handle, Obj};
 use crate::runtime::{Exception, Result, strings};
 use crate::threads::{JavaThread, State, Thread, lifecycle};
 
-/// A `JNIEnv*`: the address of the calling thread.
+/// A `JNIEnv*`: the address of the platform thread that the calling OS thread is attached as.
+///
+/// C code keeps it in thread-local storage, so a virtual thread uses that of its carrier.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Env(NonNull<JavaThread>);
 
 impl Env {
+    #[inline(always)]
     pub fn of(thread: &Thread) -> Self {
-        Self(thread.as_raw())
+        thread.context().native.env.get().expect("a thread that runs has an OS thread")
     }
 
     /// That of the calling OS thread, if it is attached.
     pub fn current() -> Option<Self> {
-        lifecycle::current().map(Self)
+        // SAFETY: the thread is the caller's own, and only it touches this field.
+        lifecycle::current()
+            .and_then(|own| unsafe { own.as_ref().context_unchecked() }.native.env.get())
+    }
+
+    pub fn owned_by(platform_thread: NonNull<JavaThread>) -> Self {
+        Self(platform_thread)
+    }
+
+    /// Makes this the env of `thread`, and `thread` the one that calls through it reach.
+    ///
+    /// # Safety
+    /// The env is the calling OS thread's, which runs `thread` until this is called again.
+    pub unsafe fn lead_to(self, thread: NonNull<JavaThread>) {
+        // SAFETY: only the OS thread that runs a thread touches these fields.
+        unsafe {
+            self.0.as_ref().context_unchecked().native.running.set(Some(thread));
+            thread.as_ref().context_unchecked().native.env.set(Some(self));
+        }
     }
 
     pub fn address(self) -> usize {
@@ -37,7 +58,10 @@ impl Env {
     #[inline]
     pub(super) fn into_vm(self) -> Thread {
         // SAFETY: C passes its own thread's env, and the token of whoever called C rests until C returns.
-        let mut thread = unsafe { Thread::from_raw(self.0) };
+        let mut thread = unsafe {
+            let running = self.0.as_ref().context_unchecked().native.running.get();
+            Thread::from_raw(running.unwrap_unchecked())
+        };
         thread.enter_vm();
         thread
     }
@@ -196,7 +220,7 @@ impl Returned for Handle {
     fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> Ref {
         let object = self.get(thread);
         end_scope();
-        thread.handle(object).into()
+        thread.local_reference(object)
     }
 }
 
@@ -208,7 +232,7 @@ impl Returned for &'static Class {
     #[inline]
     fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> Ref {
         end_scope();
-        thread.mirror(self).into()
+        thread.local_reference(self.mirror(thread))
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::ffi::c_void;
 
-use super::entry::enter_unscoped;
+use super::entry::{enter_unscoped, wrong_type};
 use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK, Out};
 use super::{Env, Ref, Text};
+use crate::classes::known;
 use crate::runtime::Result;
-use crate::threads::{State, Thread, lifecycle};
+use crate::threads::lifecycle::{self, Phase};
+use crate::threads::{Thread, c_threads};
 
 /// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9, 10, 19, 20, 21 and 24.
 const VERSIONS: [i32; 11] = [
@@ -59,16 +61,9 @@ extern "C" fn attach<const AS_DAEMON: bool>(
     env: Out<Option<Env>>,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
-    let attached = Env::current().or_else(|| {
-        let mut thread = lifecycle::attach(false).ok()?;
-        let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
-        if thread.scope(|thread| create_object(thread, arguments, AS_DAEMON)).is_err() {
-            lifecycle::detach(thread);
-            return None;
-        }
-        thread.set_state(State::Native);
-        Some(Env::of(&thread))
-    });
+    let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
+    let outcome = c_threads::attach(|thread| create_object(thread, arguments, AS_DAEMON));
+    let attached = outcome.ok().and_then(|()| Env::current());
     env.set(attached);
     attached.map_or(ERROR, |_| OK)
 }
@@ -81,23 +76,20 @@ fn create_object(
     let name = arguments.and_then(|arguments| arguments.name.nullable());
     let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
     let group = group.unwrap_or_else(|| crate::boot::main_thread_group(thread));
+    if !known::THREAD_GROUP.is_supertype_of(group.class(thread)) {
+        return Err(wrong_type(thread, group.class(thread), "a java.lang.ThreadGroup"));
+    }
     lifecycle::create_object(thread, group, name.as_deref(), is_daemon)
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {
-    let Some(env) = Env::current() else { return OK };
-    if enter_unscoped(env, |thread| thread.frames().next().is_some()) {
-        return ERROR;
-    }
-    let mut thread = env.into_vm();
-    thread.scope(lifecycle::finish);
-    lifecycle::detach(thread);
-    OK
+    c_threads::detach().map_or(ERROR, |()| OK)
 }
 
+/// Exit handlers get no env, since the threads that Java code may wait for are held for good.
 extern "C" fn get_env(_: &JavaVm, out: Out<*mut c_void>, version: i32) -> i32 {
-    let interface =
-        Env::current().ok_or(DETACHED).and_then(|env| interface(env, version).ok_or(BAD_VERSION));
+    let env = Env::current().filter(|_| lifecycle::phase() != Phase::Ended);
+    let interface = env.ok_or(DETACHED).and_then(|env| interface(env, version).ok_or(BAD_VERSION));
     out.set(interface.unwrap_or(std::ptr::null_mut()));
     interface.err().unwrap_or(OK)
 }

@@ -4,10 +4,12 @@ use std::sync::atomic::Ordering;
 
 use fathom_classfile::Kind;
 
-use super::{Env, Ref, binding};
+use super::{Env, Ref, binding, check};
 use crate::classes::Method;
+use crate::config::config;
 use crate::heap::Obj;
 use crate::platform::c_call::{Arguments, ScalarResult};
+use crate::platform::float_mode;
 use crate::runtime::{Result, Value};
 use crate::stack::depth::{self, Checkpoint};
 use crate::stack::report;
@@ -39,6 +41,10 @@ pub unsafe fn call_native(
         if thread.context().stack.top() != own_frame {
             jumped_over_java(thread, method);
         }
+        if config().check_jni {
+            check::native_return(thread, method, result);
+        }
+        float_mode::reset();
         depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
         thread.check_exception()?;
         Ok(to_slot(thread, method.result_kind(), result))

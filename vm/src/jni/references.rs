@@ -42,7 +42,7 @@ pub extern "C" fn pop_local_frame(env: Env, result: Ref) -> Ref {
     enter_unscoped(env, |thread| {
         let kept = result.peek(thread);
         thread.pop_local_frame();
-        thread.handle_of(kept).into()
+        kept.map_or(Ref::NULL, |kept| thread.local_reference(kept))
     })
 }
 

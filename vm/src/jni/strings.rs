@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use fathom_classfile::mutf8;
 
+use super::buffers::Loan;
 use super::entry::wrong_type;
 use super::types::Out;
 use super::{Ref, Text, buffers, entry_points};
@@ -68,13 +69,13 @@ entry_points! {
     fn get_chars(thread: &mut Thread, string: Ref, is_copy: Out<bool>) -> Result<*mut u16> {
         let units = strings::to_utf16(string_of(thread, string)?);
         is_copy.set(true);
-        buffers::terminated_copy(thread, &units)
+        buffers::terminated_copy(thread, &units, Loan::Chars, string)
     }
 
     fn get_utf_chars(thread: &mut Thread, string: Ref, is_copy: Out<bool>) -> Result<*mut u8> {
         let bytes = to_modified_utf8(thread, string)?;
         is_copy.set(true);
-        buffers::terminated_copy(thread, &bytes)
+        buffers::terminated_copy(thread, &bytes, Loan::Utf, string)
     }
 
     fn release(_: &mut Thread, _: Ref, copy: *mut c_void) {

@@ -75,6 +75,10 @@ impl Returned for Value {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub fn is_wanted(&self) -> bool {
+        !self.0.is_null()
+    }
+
     pub fn set(&self, value: T) {
         if !self.0.is_null() {
             // SAFETY: an `Out` is made only by C, which passes null or room for a `T`.

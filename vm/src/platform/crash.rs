@@ -1,19 +1,22 @@
-//! Catching the signals that a crash raises.
+//! Catching the signals that a crash raises, and seeing to it that a process which is dying does end.
+//!
+//! One thread reports, on a stack that was set aside for it. If it crashes again or takes too long,
+//! what it has so far is published. Nothing here allocates or takes a lock.
 
-use std::cell::Cell;
+use std::arch::naked_asm;
 use std::ffi::c_int;
+use std::io;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 
 use super::guard::{self, Faults};
 use super::memory::Reservation;
-
-/// The handler has a stack of its own, since an overflowed one may be what crashed.
-pub const STACK_SIZE: usize = 512 << 10;
+use super::signals;
 
 const RIP: usize = libc::REG_RIP as usize;
 const RSP: usize = libc::REG_RSP as usize;
 
-const SIGNALS: [(c_int, &str); 5] = [
+pub(super) const SIGNALS: [(c_int, &str); 5] = [
     (libc::SIGABRT, "SIGABRT"),
     (libc::SIGSEGV, "SIGSEGV"),
     (libc::SIGBUS, "SIGBUS"),
@@ -21,28 +24,40 @@ const SIGNALS: [(c_int, &str); 5] = [
     (libc::SIGFPE, "SIGFPE"),
 ];
 
-/// A crash may have left a lock taken that its report needs.
-const SECONDS_TO_REPORT: u32 = 60;
+/// `EX_SOFTWARE`.
+const STATUS: c_int = 70;
+const REPORT_STACK: usize = 256 << 10;
+const SECONDS_TO_REPORT: u32 = 30;
+const SECONDS_TO_PUBLISH: u32 = 10;
 
-/// Takes the signal's name, and the address if it is a fault.
-type Handler = fn(&str, Option<usize>) -> !;
-
-thread_local! {
-    static HAS_CRASHED: Cell<bool> = const { Cell::new(false) };
+pub struct Handlers {
+    /// Composes the report. It takes the signal's name, and the address if it is a fault.
+    pub on_crash: fn(&str, Option<usize>),
+    /// Writes out the report as far as it has come. It is called at most once, on any thread.
+    pub publish: fn(),
 }
 
-static HANDLER: OnceLock<Handler> = OnceLock::new();
+static INSTALLED: OnceLock<(Handlers, Reservation)> = OnceLock::new();
+/// The kernel's id of the thread that reports, or zero.
+static REPORTER: AtomicI32 = AtomicI32::new(0);
 
-pub fn install(handler: Handler) {
-    HANDLER.get_or_init(|| handler);
+pub fn install(handlers: Handlers) -> io::Result<()> {
+    let stack = Reservation::anywhere(REPORT_STACK)?;
+    INSTALLED.get_or_init(|| (handlers, stack));
     for (signal, _) in SIGNALS {
-        // SAFETY: all zeroes is a valid action, and `on_signal` has the signature that the flags name.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = on_signal as *const () as usize;
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
+        handle(signal, on_signal as *const () as usize);
+    }
+    Ok(())
+}
+
+/// `handler` is a C function that takes a signal's number, information and context, or fewer.
+pub(super) fn handle(signal: c_int, handler: usize) {
+    // SAFETY: all zeroes is a valid action, and the handler has the signature that the flags name.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = handler;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
+        libc::sigaction(signal, &action, std::ptr::null_mut());
     }
 }
 
@@ -52,20 +67,66 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut lib
     if address.is_some() && guard::recover(signal, &mut context.uc_mcontext) {
         return;
     }
-    // SAFETY: these only arrange for the process to end.
-    unsafe {
-        if HAS_CRASHED.replace(true) {
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
-        }
-        libc::signal(libc::SIGALRM, libc::SIG_DFL);
-        libc::alarm(SECONDS_TO_REPORT);
-    }
-    if signal == libc::SIGSEGV && address == Some(context.uc_mcontext.gregs[RIP] as usize) {
-        undo_call(&mut context.uc_mcontext);
-    }
     let name = SIGNALS.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1);
-    HANDLER.wait()(name, address)
+    die(&mut || {
+        if signal == libc::SIGSEGV && address == Some(context.uc_mcontext.gregs[RIP] as usize) {
+            undo_call(&mut context.uc_mcontext);
+        }
+        (INSTALLED.wait().0.on_crash)(name, address)
+    })
+}
+
+/// Has the calling thread run `report` and end the process, unless another thread is doing so.
+pub fn die(mut report: &mut dyn FnMut()) -> ! {
+    extern "C" fn run(report: &mut &mut dyn FnMut()) -> ! {
+        // A fault under a guard would start the signal stack afresh, over the frames that led here.
+        let none =
+            libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
+        // SAFETY: the thread has left its signal stack.
+        unsafe { libc::sigaltstack(&none, std::ptr::null_mut()) };
+        report();
+        publish_and_exit()
+    }
+    // SAFETY: the call has no preconditions.
+    let own = unsafe { libc::gettid() };
+    match REPORTER.compare_exchange(0, own, SeqCst, SeqCst) {
+        Ok(_) => {}
+        Err(reporter) if reporter == own => publish_and_exit(),
+        Err(_) => wait_for_the_end(),
+    }
+    handle(libc::SIGALRM, publish_and_exit as *const () as usize);
+    signals::unblock(SIGNALS.map(|(signal, _)| signal).into_iter().chain([libc::SIGALRM]));
+    // SAFETY: only this thread ever gets here, so the stack is its own.
+    unsafe {
+        libc::alarm(SECONDS_TO_REPORT);
+        call_on_stack(&mut report, run, INSTALLED.wait().1.end())
+    }
+}
+
+/// Runs no exit handler, since none can be trusted any more.
+extern "C" fn publish_and_exit() -> ! {
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    if !HAS_BEGUN.swap(true, SeqCst) {
+        // SAFETY: the signal leads back here.
+        unsafe { libc::alarm(SECONDS_TO_PUBLISH) };
+        (INSTALLED.wait().0.publish)();
+    }
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(STATUS) }
+}
+
+/// Keeps an orderly exit from cutting a report short, and from hiding its status.
+pub fn wait_if_dying() {
+    if REPORTER.load(SeqCst) != 0 {
+        wait_for_the_end();
+    }
+}
+
+pub fn wait_for_the_end() -> ! {
+    loop {
+        // SAFETY: the call has no preconditions.
+        unsafe { libc::pause() };
+    }
 }
 
 /// After a call through a bad pointer there is no code to unwind from, but there is a caller.
@@ -78,19 +139,23 @@ fn undo_call(registers: &mut libc::mcontext_t) {
     }
 }
 
-/// Has the calling thread handle a crash on `stack`.
-pub fn use_stack(stack: &Reservation) {
-    let stack = libc::stack_t {
-        ss_sp: stack.start() as *mut _,
-        ss_flags: 0,
-        ss_size: stack.end() - stack.start(),
-    };
-    // SAFETY: the kernel only records the range.
-    unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) };
-}
-
-/// Ends the process without running any exit handler, none of which can be trusted any more.
-pub fn exit_at_once(status: i32) -> ! {
-    // SAFETY: `_exit` has no preconditions.
-    unsafe { libc::_exit(status) }
+/// Calls `function(data)` on the stack that ends at `top`. An unwinder finds its way back from there.
+#[unsafe(naked)]
+unsafe extern "C" fn call_on_stack(
+    data: &mut &mut dyn FnMut(),
+    function: extern "C" fn(&mut &mut dyn FnMut()) -> !,
+    top: usize,
+) -> ! {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_def_cfa_offset 16",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "mov rsp, rdx",
+        "call rsi",
+        "ud2",
+        ".cfi_endproc",
+    )
 }

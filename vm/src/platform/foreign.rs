@@ -4,6 +4,7 @@ use std::arch::naked_asm;
 use std::io;
 use std::mem::offset_of;
 
+use super::float_mode;
 use super::memory::{PAGE, Reservation};
 
 /// Where a value travels, as the JDK's `VMStorage` names it.
@@ -91,6 +92,7 @@ impl Registers {
                 errno.write_unaligned(*libc::__errno_location());
             }
         }
+        float_mode::reset();
     }
 }
 

@@ -17,14 +17,18 @@ static TURN: Mutex<()> = Mutex::new(());
 static STATE: AtomicI32 = AtomicI32::new(IDLE);
 static WORK: AtomicPtr<()> = AtomicPtr::new(std::ptr::null_mut());
 
+/// The JDK has the real-time signal above this one.
+pub(super) fn signal() -> c_int {
+    libc::SIGRTMAX() - 3
+}
+
 /// False if the thread has ended or does not take the signal.
 ///
 /// # Safety
 /// `work` is fit for a signal handler on that thread: it neither allocates nor locks.
 pub unsafe fn run_on(os_thread: i32, mut work: &mut dyn FnMut()) -> bool {
     let _turn = TURN.lock();
-    // The JDK has the real-time signal above this one.
-    let signal = libc::SIGRTMAX() - 3;
+    let signal = signal();
     WORK.store((&raw mut work).cast(), SeqCst);
     STATE.store(os_thread, SeqCst);
     // SAFETY: all zeroes is a valid action, and the signal goes to a thread of this process.

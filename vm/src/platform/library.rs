@@ -3,6 +3,8 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::NonNull;
 
+use super::float_mode;
+
 /// Where `System.loadLibrary` looks, after `LD_LIBRARY_PATH`.
 pub const SEARCH_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
                                /usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
@@ -11,6 +13,8 @@ pub const SEARCH_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/
 pub fn open(path: &CStr) -> Result<*mut c_void, String> {
     // SAFETY: the path is a C string. What the library's initialisers do is the program's affair.
     let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
+    // One that was linked with `-ffast-math` has turned subnormal numbers off.
+    float_mode::reset();
     if !library.is_null() {
         return Ok(library);
     }
@@ -30,6 +34,7 @@ pub unsafe fn symbol(library: *mut c_void, name: &CStr) -> Option<NonNull<c_void
 pub unsafe fn close(library: *mut c_void) {
     // SAFETY: promised by the caller.
     unsafe { libc::dlclose(library) };
+    float_mode::reset();
 }
 
 /// Whether a library that asks for `soname` gets this executable, and finds `export` in it.

@@ -161,16 +161,6 @@ pub fn allocate_from_huge_pages() {
     unsafe { libc::madvise(start as *mut _, ALLOCATOR_STEP - HUGE_PAGE, libc::MADV_HUGEPAGE) };
 }
 
-pub fn physical_memory() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
-    let installed = pages.max(0) as usize * PAGE;
-    let container = std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok();
-    container
-        .and_then(|limit| limit.trim().parse().ok())
-        .map_or(installed, |limit| installed.min(limit))
-}
-
 /// The most that the process may map, as `ulimit -v` sets it.
 pub fn address_space() -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };

@@ -6,3 +6,9 @@ pub fn set_name(name: &str) {
     // SAFETY: the call reads a C string, and keeps no pointer to it.
     unsafe { libc::prctl(libc::PR_SET_NAME, terminated.as_ptr()) };
 }
+
+/// Whether this is the thread that the process began with.
+pub fn is_first() -> bool {
+    // SAFETY: neither call has preconditions.
+    unsafe { libc::gettid() == libc::getpid() }
+}

@@ -20,6 +20,8 @@ const ALIASES: [(&str, c_int); 3] =
 
 /// Asks for a dump of all threads.
 pub const DUMP: c_int = libc::SIGQUIT;
+/// These ask the process to end.
+pub const SHUTDOWN: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 
 static ARRIVED: [AtomicU32; LIMIT] = [const { AtomicU32::new(0) }; LIMIT];
 
@@ -65,8 +67,33 @@ pub fn is_reserved(signal: c_int) -> bool {
 
 /// Whether this is a request to end that the process was started to ignore, as by `nohup`.
 pub fn is_ignored_shutdown(signal: c_int) -> bool {
-    matches!(signal, libc::SIGHUP | libc::SIGINT | libc::SIGTERM)
-        && exchange(signal, None) == Some(SIG_IGN)
+    SHUTDOWN.contains(&signal) && exchange(signal, None) == Some(SIG_IGN)
+}
+
+/// Lets the calling thread take these signals, and gives the mask that it had.
+pub fn unblock(signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    change_mask(libc::SIG_UNBLOCK, signals)
+}
+
+pub(super) fn block(signals: impl IntoIterator<Item = c_int>) {
+    change_mask(libc::SIG_BLOCK, signals);
+}
+
+fn change_mask(how: c_int, signals: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    // SAFETY: a set of zeros is empty, and the calls only read and fill in the two sets.
+    unsafe {
+        let [mut change, mut old]: [libc::sigset_t; 2] = std::mem::zeroed();
+        for signal in signals {
+            libc::sigaddset(&mut change, signal);
+        }
+        libc::pthread_sigmask(how, &change, &mut old);
+        old
+    }
+}
+
+/// The signal by which the JDK gets a thread out of a system call when its channel is closed.
+pub fn jdk_wake_up() -> c_int {
+    libc::SIGRTMAX() - 2
 }
 
 /// Gives the disposition that the signal had, or `None` if it cannot be changed.

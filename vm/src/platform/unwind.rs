@@ -1,8 +1,8 @@
-//! The frames of the calling thread's C stack, from the unwind tables, and their symbols.
+//! The frames of the calling thread's C stack, from the unwind tables.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::fmt;
+use std::ffi::{c_int, c_void};
 
+use super::fixed_vec::FixedVec;
 use super::guard::{Faults, guarded};
 use super::{c_call, foreign};
 
@@ -30,43 +30,12 @@ unsafe extern "C" {
 pub struct CodeAddress(usize);
 
 impl CodeAddress {
+    pub(super) fn address(self) -> usize {
+        self.0
+    }
+
     pub fn is_in_vm(self) -> bool {
         (&raw const __executable_start as usize..&raw const etext as usize).contains(&self.0)
-    }
-}
-
-impl fmt::Display for CodeAddress {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        // SAFETY: all zeroes is valid information, which the call only fills in.
-        let (is_mapped, library) = unsafe {
-            let mut library: libc::Dl_info = std::mem::zeroed();
-            (libc::dladdr(self.0 as *const _, &mut library) != 0, library)
-        };
-        if !is_mapped {
-            return write!(formatter, "{:#x}", self.0);
-        }
-        let text = |text: *const c_char| {
-            // SAFETY: the linker gives null or a C string.
-            (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_string_lossy())
-        };
-        let (mut function, mut source) = (text(library.dli_sname).map(String::from), None);
-        // It takes a return address. Inlined functions come first, and the frame's own last.
-        backtrace::resolve((self.0 + 1) as *mut _, |symbol| {
-            function = symbol.name().map(|name| format!("{name:#}")).or(function.take());
-            let file = symbol.filename().and_then(|path| path.file_name());
-            source = file
-                .zip(symbol.lineno())
-                .map(|(file, line)| format!("({}:{line})", file.display()));
-        });
-        let path = text(library.dli_fname).unwrap_or_default();
-        write!(
-            formatter,
-            "{}{} [{}+{:#x}]",
-            function.as_deref().unwrap_or("?"),
-            source.unwrap_or_default(),
-            path.rsplit('/').next().unwrap_or_default(),
-            self.0 - library.dli_fbase as usize
-        )
     }
 }
 
@@ -89,7 +58,7 @@ pub struct MachineFrame {
 
 /// Frames, innermost first, in room that was set aside beforehand.
 pub struct Trace {
-    frames: Vec<MachineFrame>,
+    frames: FixedVec<MachineFrame>,
     has_met_signal: bool,
 }
 
@@ -97,7 +66,7 @@ impl Trace {
     const MOST_FRAMES: usize = 1 << 16;
 
     pub fn new() -> Self {
-        Self { frames: Vec::with_capacity(Self::MOST_FRAMES), has_met_signal: false }
+        Self { frames: FixedVec::with_capacity(Self::MOST_FRAMES), has_met_signal: false }
     }
 
     /// Records the calling thread's frames, up to any damage. In a signal handler, where it is fit
@@ -121,7 +90,7 @@ extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
         let address = _Unwind_GetIPInfo(context, &mut was_interrupted);
         (address, _Unwind_GetCFA(context), _Unwind_GetRegionStart(context))
     };
-    if address == 0 || trace.frames.len() == Trace::MOST_FRAMES {
+    if address == 0 {
         return STOP;
     }
     if was_interrupted != 0 && !std::mem::replace(&mut trace.has_met_signal, true) {
@@ -138,6 +107,5 @@ extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
     }
     // A return address may belong to the next line, or the next function.
     let code = CodeAddress(address - usize::from(was_interrupted == 0));
-    trace.frames.push(MachineFrame { code, gate, bytes: 0, pointer });
-    GO_ON
+    if trace.frames.push(MachineFrame { code, gate, bytes: 0, pointer }) { GO_ON } else { STOP }
 }

@@ -245,7 +245,9 @@ fn without_constructor(
 fn improvise(thread: &mut Thread, exception: Exception, message: Option<&str>) -> Thrown {
     if thread.context().exception.is_improvising.replace(true) {
         let Some(error) = LAST_RESORT.get() else {
-            eprintln!("Error occurred during initialization of VM\nToo small maximum heap");
+            crate::error_line!(
+                "Error occurred during initialization of VM\nToo small maximum heap"
+            );
             std::process::exit(1);
         };
         return thread.scope(|thread| thread.throw_object(error.handle(thread)));

@@ -17,3 +17,12 @@ pub use value::Value;
 pub(crate) fn print_line(line: &str) {
     let _ = writeln!(std::io::stdout(), "{line}");
 }
+
+/// Like `eprintln!`, which would panic if standard error were a closed pipe, and so end the VM.
+#[macro_export]
+macro_rules! error_line {
+    ($($argument:tt)*) => {{
+        let line = format!($($argument)*) + "\n";
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
+    }};
+}

@@ -74,6 +74,14 @@ pub fn units(string: Obj, range: Range<usize>) -> Vec<u16> {
     }
 }
 
+/// Like [`to_rust`], but it allocates nothing.
+pub fn chars(string: Obj<'_>) -> impl Iterator<Item = char> {
+    let (bytes, coder) = contents(string);
+    let unit = |bytes: &[u8]| bytes.try_into().map_or(bytes[0].into(), u16::from_ne_bytes);
+    let units = bytes.chunks(if coder == LATIN1 { 1 } else { 2 }).map(unit);
+    char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER))
+}
+
 /// Unpaired surrogates become U+FFFD.
 pub fn to_rust(string: Obj) -> String {
     match contents(string) {

@@ -155,7 +155,9 @@ pub fn report_damage(thread: &Stopped) -> ! {
 fn out_of_sync(thread: &Stopped, place: impl fmt::Display) -> ! {
     let mut walk = thread.frames();
     let walked = walk.count_calls(Extent::Whole);
-    let damage = report::damage(thread).or_else(|| Some(walk.damage()?.to_string()));
+    let damage = report::damage(thread)
+        .map(|damage| damage.to_string())
+        .or_else(|| Some(walk.damage()?.to_string()));
     let damage = damage.map(|damage| format!(" ({damage})")).unwrap_or_default();
     let name = report::thread_name(thread);
     let counter = thread.context().stack.counter();
@@ -174,9 +176,9 @@ pub fn injected_miscount(crossing: Crossing) -> u32 {
 /// Prints how many comparisons were made, if that was asked for.
 pub fn print_counts() {
     if config().print_depth_checks {
-        eprintln!("depth checks: {}", CHECKS.load(Relaxed));
+        crate::error_line!("depth checks: {}", CHECKS.load(Relaxed));
         for (name, count) in Checkpoint::NAMES.iter().zip(&CHECKS_BY_KIND) {
-            eprintln!("  {name}: {}", count.load(Relaxed));
+            crate::error_line!("  {name}: {}", count.load(Relaxed));
         }
     }
 }

@@ -55,12 +55,13 @@ impl Location {
 impl std::fmt::Display for Location {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let method = self.method();
-        let source = match (self.bci, method.class().source_file(), self.line()) {
-            (None, ..) => "Native Method".to_owned(),
-            (_, Some(file), Some(line)) => format!("{file}:{line}"),
-            (_, file, _) => file.unwrap_or("Unknown Source").to_owned(),
-        };
-        write!(formatter, "{}.{}({source})", method.class().java_name(), method.name())
+        let file = self.body.file();
+        write!(formatter, "{}.{}", crate::classes::names::class(method.class()), method.name())?;
+        match (self.bci, file.source_file.and_then(|index| file.pool.utf8(index)), self.line()) {
+            (None, ..) => write!(formatter, "(Native Method)"),
+            (_, Some(source), Some(line)) => write!(formatter, "({source}:{line})"),
+            (_, source, _) => write!(formatter, "({})", source.unwrap_or("Unknown Source")),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use super::{BreakReason, FrameRef, Location};
 use crate::code::Op;
 use crate::platform::guard::{Faults, guarded};
 use crate::platform::interrupt;
+use crate::platform::symbols::Symbols;
 use crate::platform::unwind::{CodeAddress, Gate, MachineFrame, Trace};
 use crate::threads::{Stopped, continuation, lifecycle};
 
@@ -25,19 +26,27 @@ impl From<&MachineFrame> for MixedFrame {
     }
 }
 
-/// As a line of a report.
-impl fmt::Display for MixedFrame {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match (self.location, self.machine_code, self.break_reason) {
+impl MixedFrame {
+    /// As a line of a report, with `describe` to name machine code.
+    fn line<D: fmt::Display>(&self, describe: impl Fn(CodeAddress) -> D) -> impl fmt::Display {
+        fmt::from_fn(move |formatter| match (self.location, self.machine_code, self.break_reason) {
             (Some(location), ..) if location.bci.is_none() => {
                 write!(formatter, "native  {location}")
             }
             (Some(location), ..) => write!(formatter, "Java    {location}"),
-            (_, Some(code), _) if code.is_in_vm() => write!(formatter, "VM      {code}"),
-            (_, Some(code), _) => write!(formatter, "C       {code}"),
+            (_, Some(code), _) if code.is_in_vm() => {
+                write!(formatter, "VM      {}", describe(code))
+            }
+            (_, Some(code), _) => write!(formatter, "C       {}", describe(code)),
             (.., Some(reason)) => write!(formatter, "break   {reason:?}"),
             _ => write!(formatter, "break   (damaged)"),
-        }
+        })
+    }
+}
+
+impl fmt::Display for MixedFrame {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.line(|code| code).fmt(formatter)
     }
 }
 
@@ -104,37 +113,61 @@ impl Snapshot {
 
     /// The program's own frames, innermost first.
     pub fn program_frames(&self) -> Vec<MixedFrame> {
-        self.merge().1
+        let mut frames = Vec::new();
+        merge(self.java.iter().copied(), self.machine.frames(), |frame| frames.push(frame));
+        frames
     }
 
     /// Those, after the frames of the VM itself that are further in than all C code. One to a line.
     pub fn listing(&self) -> String {
-        let (innermost, rest) = self.merge();
-        let frames = innermost.iter().map(MixedFrame::from).chain(rest);
+        let machine = self.machine.frames();
+        let innermost = merge(self.java.iter().copied(), machine, drop);
+        let frames = machine[..innermost].iter().map(MixedFrame::from).chain(self.program_frames());
         frames.map(|frame| format!("  {frame}\n")).collect()
     }
+}
 
-    fn merge(&self) -> (&[MachineFrame], Vec<MixedFrame>) {
-        let machine = self.machine.frames();
-        let start_of_c = |end: usize| {
-            machine[..end].iter().rposition(|frame| frame.code.is_in_vm()).map_or(0, |vm| vm + 1)
-        };
-        let mut gates = (0..machine.len()).filter(|&at| machine[at].gate.is_some()).peekable();
-        let (mut merged, mut first_run) = (Vec::new(), None);
-        let mut add_run = |merged: &mut Vec<MixedFrame>, end: usize| {
-            first_run.get_or_insert(start_of_c(end));
-            merged.extend(machine[start_of_c(end)..end].iter().map(MixedFrame::from));
-        };
-        for &(frame, gate) in &self.java {
-            if let Some(end) = gates.next_if(|&at| machine[at].gate == gate) {
-                add_run(&mut merged, end);
-            }
-            merged.push(frame);
+/// Shows `visit` the lines of the calling thread's [listing](Snapshot::listing). It is fit for a signal
+/// handler, and ends early where a stack cannot be read.
+pub(super) fn each_line(thread: Option<&Stopped>, mut visit: impl FnMut(&dyn fmt::Display)) {
+    let mut trace = Trace::new();
+    trace.capture();
+    let machine = trace.frames();
+    let symbols = Symbols::look_up(machine.iter().map(|frame| frame.code));
+    let mut show = |frame: MixedFrame| visit(&frame.line(|code| symbols.describe(code)));
+    let java = || thread.into_iter().flat_map(Stopped::frames).map(describe);
+    // SAFETY: a walk holds nothing.
+    let innermost = unsafe { guarded(Faults::All, || merge(java(), machine, drop)) };
+    machine[..innermost.unwrap_or(machine.len())].iter().map(MixedFrame::from).for_each(&mut show);
+    // SAFETY: as above.
+    unsafe { guarded(Faults::All, || merge(java(), machine, &mut show)) };
+}
+
+/// Shows `visit` the program's frames, and gives the number of machine frames that are further in.
+fn merge(
+    java: impl Iterator<Item = (MixedFrame, Option<Gate>)>,
+    machine: &[MachineFrame],
+    mut visit: impl FnMut(MixedFrame),
+) -> usize {
+    let mut first_run = None;
+    let mut run_up_to = |end: usize| {
+        let start =
+            machine[..end].iter().rposition(|frame| frame.code.is_in_vm()).map_or(0, |vm| vm + 1);
+        first_run.get_or_insert(start);
+        machine[start..end].iter().map(MixedFrame::from)
+    };
+    let mut gates = (0..machine.len()).filter(|&at| machine[at].gate.is_some()).peekable();
+    let mut outermost = None;
+    for (frame, gate) in java {
+        if let Some(end) = gates.next_if(|&at| machine[at].gate == gate) {
+            run_up_to(end).for_each(&mut visit);
         }
-        // A thread that has attached itself began in C.
-        if merged.last().is_some_and(|frame| frame.break_reason == Some(BreakReason::Jni)) {
-            add_run(&mut merged, machine.len());
-        }
-        (&machine[..first_run.unwrap_or(machine.len())], merged)
+        outermost = frame.break_reason;
+        visit(frame);
     }
+    // A thread that has attached itself began in C.
+    if outermost == Some(BreakReason::Jni) {
+        run_up_to(machine.len()).for_each(&mut visit);
+    }
+    first_run.unwrap_or(machine.len())
 }

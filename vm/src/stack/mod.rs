@@ -10,11 +10,12 @@ mod compiled;
 pub(crate) mod depth;
 mod frame;
 pub(crate) mod mixed;
+pub(crate) mod panics;
 pub(crate) mod report;
 pub(crate) mod usage;
 mod walk;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::ops::Range;
 
@@ -26,7 +27,7 @@ pub(crate) use walk::{Walk, each_reference_slot};
 
 use crate::code::{Code, Insn, Layout, Op};
 use crate::platform::memory::Reservation;
-use crate::platform::{crash, native_stack};
+use crate::platform::native_stack;
 use crate::runtime::{Result, exceptions};
 use crate::threads::Thread;
 
@@ -57,7 +58,6 @@ pub(crate) struct Stack {
     deoptimised_for_probe: Cell<CompiledFrames>,
     trail: depth::Trail,
     memory: Reservation,
-    crash_stack: OnceCell<Option<Reservation>>,
 }
 
 impl Stack {
@@ -81,7 +81,6 @@ impl Stack {
             deoptimised_for_probe: Cell::default(),
             trail: depth::Trail::default(),
             memory,
-            crash_stack: OnceCell::new(),
         })
     }
 
@@ -93,11 +92,6 @@ impl Stack {
     /// Call this on the thread's own OS thread, before it runs anything.
     pub fn measure_native_stack(&self) {
         self.set_native_bounds(native_stack::bounds());
-        if let Some(stack) =
-            self.crash_stack.get_or_init(|| Reservation::anywhere(crash::STACK_SIZE).ok())
-        {
-            crash::use_stack(stack);
-        }
     }
 
     pub fn set_native_bounds(&self, bounds: Range<usize>) {

@@ -1,80 +1,146 @@
 //! The fatal report: what a thread was doing when the VM could not go on.
+//!
+//! It may be composed in a signal handler, with any lock taken, so that allocates nothing and locks
+//! nothing. Each part is guarded, and a part that cannot be read costs none of the others.
 
-use std::fmt::Write;
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::fmt::{self, Display, Write};
+use std::io;
 use std::time::Duration;
 
-use super::mixed::Snapshot;
+use super::mixed::{self, Snapshot};
+use super::panics;
 use super::walk::Damage;
 use crate::classes::known;
 use crate::config::config;
-use crate::platform::crash;
+use crate::platform::crash::{self, Handlers};
+use crate::platform::guard::{Faults, guarded};
+use crate::platform::report_file::{self, Report, STDERR};
 use crate::runtime::strings;
 use crate::threads::{State, Stopped, Thread, lifecycle};
 
-/// `EX_SOFTWARE`.
-const STATUS: i32 = 70;
-
-pub fn fatal(thread: &mut Thread, headline: &str) -> ! {
+pub fn fatal(thread: &mut Thread, headline: impl Display) -> ! {
     fatal_in(Some(&thread.as_stopped()), headline)
 }
 
-pub fn fatal_in(thread: Option<&Stopped>, headline: &str) -> ! {
-    static IS_REPORTING: AtomicBool = AtomicBool::new(false);
-    while IS_REPORTING.swap(true, Ordering::SeqCst) {
-        std::thread::park();
-    }
-    eprintln!("fathom: {headline}");
-    let mut text = format!(
-        "{headline}\n\nFathom {}, started with: {}\n",
-        env!("CARGO_PKG_VERSION"),
-        config().arguments.join(" ")
-    );
-    let frames = Snapshot::of_caller(thread).listing();
+pub fn fatal_in(thread: Option<&Stopped>, headline: impl Display) -> ! {
+    crash::die(&mut || compose(thread, &headline))
+}
+
+/// Has a crash in native code, or in the VM itself, write a report.
+pub fn install_crash_handler() -> io::Result<()> {
+    report_file::reserve()?;
+    crash::install(Handlers {
+        on_crash,
+        publish: || Report.publish(config().error_file.as_deref()),
+    })?;
+    panics::install_hook();
+    Ok(())
+}
+
+fn on_crash(signal: &str, address: Option<usize>) {
+    // SAFETY: the thread will never go back to whatever held its token.
+    let thread = lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) });
+    let thread = thread.as_ref().map(Thread::as_stopped);
+    let headline = fmt::from_fn(|out| {
+        write!(out, "crashed with {signal}")?;
+        address.iter().try_for_each(|address| write!(out, " at address {address:#x}"))?;
+        thread.iter().try_for_each(|thread| in_native_method(thread).fmt(out))
+    });
+    compose(thread.as_ref(), &headline);
+}
+
+/// Adds as much of `part` as can be read and fits.
+fn add(part: fmt::Arguments) {
+    // SAFETY: no part of a report holds anything while it is formatted.
+    unsafe { guarded(Faults::All, || Report.write_fmt(part)) };
+}
+
+fn compose(thread: Option<&Stopped>, headline: &dyn Display) {
+    /// Kept for what follows the frames.
+    const LAST_PARTS: usize = 64 << 10;
+    add(format_args!("{headline}"));
+    STDERR.print(format_args!("fathom: {}\n", str::from_utf8(Report.bytes()).unwrap_or_default()));
+    add(format_args!("\n\nFathom {}, started with:", env!("CARGO_PKG_VERSION")));
+    config().arguments.iter().for_each(|argument| add(format_args!(" {argument}")));
     match thread {
-        Some(thread) => describe(thread, &frames, &mut text).expect("a string takes any text"),
-        None => {
-            text += &format!("\nThe thread is not attached. Its frames, innermost first:\n{frames}")
+        Some(thread) => {
+            let counter = thread.context().stack.counter();
+            add(format_args!("\n\nThread {}", name_of(thread)));
+            add(format_args!(": state {:?}, depth counter {counter}\n\n", thread.state()));
+            add(format_args!("Frames, innermost first:\n"));
         }
+        None => add(format_args!("\n\nThe thread is not attached. Its frames, innermost first:\n")),
     }
-    let default = || PathBuf::from(format!("fathom_err_pid{}.log", std::process::id()));
-    let path = config().error_file.clone().unwrap_or_else(default);
-    match std::fs::write(&path, &text) {
-        Ok(()) => eprintln!("fathom: the report is in {}", path.display()),
-        Err(error) => eprintln!("fathom: cannot write {}: {error}\n{text}", path.display()),
+    let mut left_out = 0;
+    mixed::each_line(thread, |line| match Report.room() {
+        ..LAST_PARTS => left_out += 1,
+        _ => add(format_args!("  {line}\n")),
+    });
+    if left_out > 0 {
+        add(format_args!("  There is no room for {left_out} more.\n"));
     }
-    crash::exit_at_once(STATUS)
+    if let Some(thread) = thread {
+        add(format_args!("{}", fmt::from_fn(|out| describe_history(thread, out))));
+    }
+}
+
+fn name_of(thread: &Stopped) -> impl Display {
+    const LONGEST: usize = 1024;
+    fmt::from_fn(|out| {
+        let Some(name) = thread.object().and_then(|object| object.get_ref(&known::THREAD_NAME))
+        else {
+            return write!(out, "#{}", thread.id().0);
+        };
+        out.write_char('"')?;
+        for character in strings::chars(name).take(LONGEST) {
+            match character {
+                '\'' => out.write_char(character)?,
+                _ => character.escape_debug().fmt(out)?,
+            }
+        }
+        out.write_char('"')
+    })
 }
 
 pub fn thread_name(thread: &Stopped) -> String {
-    let name = thread.object().and_then(|object| object.get_ref(&known::THREAD_NAME));
-    name.map_or_else(
-        || format!("#{}", thread.id().0),
-        |name| format!("{:?}", strings::to_rust(name)),
-    )
+    name_of(thread).to_string()
 }
 
 /// Words to put in a headline, if the innermost frame is a native method's.
-pub fn in_native_method(thread: &Stopped) -> String {
+pub fn in_native_method(thread: &Stopped) -> impl Display + use<> {
     let top = thread.frames().next().and_then(|frame| frame.body());
-    top.filter(|body| body.code().is_none())
-        .map(|body| format!(" in the native method '{}'", body.method()))
-        .unwrap_or_default()
+    let native = top.filter(|body| body.code().is_none());
+    fmt::from_fn(move |out| {
+        native.iter().try_for_each(|body| write!(out, " in the native method '{}'", body.method()))
+    })
 }
 
 /// What ends a walk early, with the native method that it points to.
-pub(super) fn damage(thread: &Stopped) -> Option<String> {
+pub(super) fn damage(thread: &Stopped) -> Option<impl Display + use<>> {
     let mut walk = thread.frames();
     let last = walk.by_ref().last();
     let damage = walk.damage()?;
     // The walk has checked the frame below before it missed the break frame.
     let entrant =
         last.filter(|_| damage == Damage::MissingBreak).and_then(|last| last.caller()?.body());
-    Some(match entrant {
-        Some(body) => format!("{damage} from the native method '{}'", body.method()),
-        None => format!("{damage}{}", in_native_method(thread)),
-    })
+    let place = in_native_method(thread);
+    Some(fmt::from_fn(move |out| match entrant {
+        Some(body) => write!(out, "{damage} from the native method '{}'", body.method()),
+        None => write!(out, "{damage}{place}"),
+    }))
+}
+
+fn describe_history(thread: &Stopped, out: &mut fmt::Formatter) -> fmt::Result {
+    if let Some(damage) = damage(thread) {
+        writeln!(out, "  The walk ends here: {damage}.")?;
+    }
+    writeln!(out, "\nLast crossings and events, oldest first:")?;
+    for passage in thread.context().stack.trail.oldest_first() {
+        write!(out, "  depth {}: {}", passage.counter, passage.point.name())?;
+        passage.body.iter().try_for_each(|body| write!(out, " in {body:?}"))?;
+        writeln!(out)?;
+    }
+    Ok(())
 }
 
 /// Names a thread that is holding up a safepoint. It is still running, so it records its own stack.
@@ -86,54 +152,9 @@ pub fn late_for_safepoint(thread: &Stopped, waited: Duration) {
         State::Java => "  The Java frames are those of its last call into the VM.\n",
         _ => "",
     };
-    eprint!(
-        "fathom: thread {name} has not reached a safepoint after {millis} ms; its state is {state:?}. Still waiting.\n{frames}{caveat}"
+    let stack = frames + caveat;
+    crate::error_line!(
+        "fathom: thread {name} has not reached a safepoint after {millis} ms; its state is {state:?}. Still waiting.\n{}",
+        stack.trim_end()
     );
-}
-
-fn describe(thread: &Stopped, frames: &str, text: &mut String) -> std::fmt::Result {
-    let stack = &thread.context().stack;
-    let (name, state, counter) = (thread_name(thread), thread.state(), stack.counter());
-    writeln!(
-        text,
-        "\nThread {name}: state {state:?}, depth counter {counter}\n\nFrames, innermost first:"
-    )?;
-    text.push_str(frames);
-    if let Some(damage) = damage(thread) {
-        writeln!(text, "  The walk ends here: {damage}.")?;
-    }
-    writeln!(text, "\nLast crossings and events, oldest first:")?;
-    for passage in stack.trail.oldest_first() {
-        let method = passage.body.map(|body| format!(" in {body:?}")).unwrap_or_default();
-        writeln!(text, "  depth {}: {}{method}", passage.counter, passage.point.name())?;
-    }
-    Ok(())
-}
-
-/// Has a crash in native code, or in the VM itself, write a report.
-pub fn install_crash_handler() {
-    report_panics();
-    crash::install(|signal, address| {
-        // SAFETY: the thread will never go back to whatever held its token.
-        let thread = lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) });
-        let thread = thread.as_ref().map(Thread::as_stopped);
-        let place = thread.as_ref().map(in_native_method).unwrap_or_default();
-        let address =
-            address.map(|address| format!(" at address {address:#x}")).unwrap_or_default();
-        fatal_in(thread.as_ref(), &format!("crashed with {signal}{address}{place}"))
-    });
-}
-
-/// A program's thread that unwound would never reach a safepoint again, and the VM would hang.
-/// Tools' own threads are left to deal with their panics.
-fn report_panics() {
-    let for_other_threads = std::panic::take_hook();
-    std::panic::set_hook(Box::new(move |panic| {
-        // SAFETY: the token is used only if the thread will never go back to whatever held its own.
-        let thread = lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) });
-        match thread.filter(|thread| !thread.is_hidden()) {
-            Some(mut thread) => fatal(&mut thread, &format!("internal error: {panic}")),
-            None => for_other_threads(panic),
-        }
-    }));
 }

@@ -118,18 +118,20 @@ pub fn print() {
         return;
     }
     let mut costs = BTreeMap::<Crossing, Tally>::new();
-    eprintln!("stack usage, at its deepest:");
+    crate::error_line!("stack usage, at its deepest:");
     for record in RECORDS.lock().iter() {
         let Record { name, most_frames, most_java_bytes, most_c_bytes, costs: own, .. } =
             &*record.lock();
-        eprintln!(
+        crate::error_line!(
             "  thread {name}: {most_frames} frames, {most_java_bytes} bytes of Java stack, {most_c_bytes} bytes of C stack"
         );
         own.iter().for_each(|(&crossing, &tally)| costs.entry(crossing).or_default().add(tally));
     }
-    eprintln!("stack usage of each crossing, on average:");
+    crate::error_line!("stack usage of each crossing, on average:");
     for (crossing, Tally { count, java, c }) in costs {
         let (java, c) = (java / count, c / count);
-        eprintln!("  {crossing}: {count} times, {java} bytes of Java stack, {c} bytes of C stack");
+        crate::error_line!(
+            "  {crossing}: {count} times, {java} bytes of Java stack, {c} bytes of C stack"
+        );
     }
 }

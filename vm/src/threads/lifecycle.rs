@@ -1,10 +1,10 @@
 //! How threads start, attach and end, and what `java.lang.Thread` shows of that.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 use std::io;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
 use super::monitor::{self, Notify};
 use super::statistics::POPULATION;
@@ -16,7 +16,9 @@ use crate::classes::Field;
 use crate::classes::known::{self, known_classes};
 use crate::config::config;
 use crate::heap::{self, Handle, Obj};
+use crate::jni::Env;
 use crate::platform::clock::CpuClock;
+use crate::platform::thread_signals;
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::stack::{BreakReason, Stack};
 use crate::tool;
@@ -119,29 +121,58 @@ impl JavaThread {
 
 thread_local! {
     /// Serves only C entry points that are given no `JNIEnv`. Everything else is passed its thread.
-    static ATTACHED: RefCell<Option<Arc<JavaThread>>> = const { RefCell::new(None) };
+    ///
+    /// It has no destructor, since C code attaches and detaches after those have run.
+    static CURRENT: Cell<Option<NonNull<JavaThread>>> = const { Cell::new(None) };
+}
+
+/// How far the VM's life has come, as C code that wants to attach sees it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// The JDK cannot make threads yet.
+    Starting,
+    Running,
+    /// Every thread but the one that has ended the VM is held for good.
+    Ended,
+}
+
+static PHASE: AtomicU8 = AtomicU8::new(Phase::Starting as u8);
+
+pub fn phase() -> Phase {
+    [Phase::Starting, Phase::Running, Phase::Ended][usize::from(PHASE.load(Ordering::SeqCst))]
+}
+
+pub fn reach(phase: Phase) {
+    PHASE.store(phase as u8, Ordering::SeqCst);
 }
 
 static NON_DAEMONS: AtomicUsize = AtomicUsize::new(0);
 static NON_DAEMON_ENDED: WaitList = WaitList::new();
 
-/// The thread that the calling OS thread runs, if it is attached.
+/// The thread that the calling OS thread runs, if it is attached. It is fit for a signal handler.
+///
+/// It stays a call, since a virtual thread's frames outlive the address of its carrier's storage.
+#[inline(never)]
 pub fn current() -> Option<NonNull<JavaThread>> {
-    ATTACHED
-        .try_with(|attached| NonNull::new(Arc::as_ptr(attached.borrow().as_ref()?).cast_mut()))
-        .ok()
-        .flatten()
+    CURRENT.get()
 }
 
 pub(super) fn address_of(thread: &Arc<JavaThread>) -> NonNull<JavaThread> {
     NonNull::new(Arc::as_ptr(thread).cast_mut()).expect("an allocation is not at zero")
 }
 
-/// Runs `work` while the calling OS thread stands for `thread`.
+/// Runs `work` while the calling OS thread, and its `JNIEnv`, stand for `thread`.
 pub(super) fn as_current<R>(thread: Arc<JavaThread>, work: impl FnOnce() -> R) -> R {
-    let outer = ATTACHED.replace(Some(thread));
+    let carrier = current().expect("only an attached thread runs another");
+    let env = Env::current().expect("an attached thread has one");
+    let switch_to = |thread| {
+        CURRENT.set(Some(thread));
+        // SAFETY: both threads run on this OS thread for now, and outlive the work.
+        unsafe { env.lead_to(thread) };
+    };
+    switch_to(address_of(&thread));
     let result = work();
-    ATTACHED.set(outer);
+    switch_to(carrier);
     result
 }
 
@@ -160,35 +191,17 @@ pub fn end_virtual(thread: &mut Thread) {
     thread.context().object.set(0);
 }
 
-/// Runs `work` in the VM for C code. A thread of C's own is attached, as a daemon, for that long.
-pub fn entering_from_c(work: impl FnOnce(&mut Thread)) {
-    if let Some(own) = current() {
-        // SAFETY: the token of whoever called C rests until C returns.
-        let mut thread = unsafe { Thread::from_raw(own) };
-        thread.enter_vm();
-        thread.scope(work);
-        return thread.set_state(State::Native);
-    }
-    let mut thread = attach(false).expect("a call from C needs a stack");
-    thread.scope(|thread| {
-        let group = crate::boot::main_thread_group(thread);
-        if create_object(thread, group, None, true).is_err() {
-            crate::stack::report::fatal(
-                thread,
-                "a thread that has called from C cannot be attached",
-            );
-        }
-        work(thread);
-        finish(thread);
-    });
-    detach(thread);
-}
-
-/// Binds the calling OS thread to `shared`, and enters the VM.
+/// Binds the calling OS thread to `shared` until [`detach`], and enters the VM.
 fn adopt(shared: Arc<JavaThread>) -> Thread {
-    ATTACHED.set(Some(shared));
-    // SAFETY: the pointer is from the `Arc` that was just stored, and this is its only token.
-    let mut thread = unsafe { Thread::from_raw(current().expect("the thread was just stored")) };
+    let address = address_of(&shared);
+    std::mem::forget(shared);
+    CURRENT.set(Some(address));
+    thread_signals::prepare();
+    // SAFETY: the thread is this OS thread's own from now on, and this is its only token.
+    let mut thread = unsafe {
+        Env::owned_by(address).lead_to(address);
+        Thread::from_raw(address)
+    };
     thread.enter_vm();
     thread.context().stack.measure_native_stack();
     thread.statistics.cpu_clock.get_or_init(CpuClock::of_this_thread);
@@ -205,7 +218,10 @@ pub fn detach(thread: Thread) {
     thread.context().object.set(0);
     registry::unregister(&thread);
     thread.set_state(State::Blocked);
-    ATTACHED.set(None);
+    CURRENT.set(None);
+    thread_signals::restore();
+    // SAFETY: this is the reference that `adopt` has kept.
+    drop(unsafe { Arc::from_raw(thread.as_raw().as_ptr()) });
 }
 
 /// Makes the calling OS thread a new thread of the VM. Without memory for one it stays the old one.
@@ -399,7 +415,7 @@ pub fn finish(thread: &mut Thread) {
             .map(strings::to_rust)
             .unwrap_or_default();
         let class = second.class(thread).java_name();
-        eprintln!(
+        crate::error_line!(
             "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
         );
     }

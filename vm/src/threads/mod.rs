@@ -5,6 +5,7 @@
 //! None of the VM's own locks is ever held across a poll or a change of state.
 
 pub(crate) mod blocking;
+pub(crate) mod c_threads;
 pub(crate) mod continuation;
 pub(crate) mod deadlocks;
 pub(crate) mod lifecycle;
@@ -21,7 +22,9 @@ pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
 pub(crate) use lock_records::{LockRecord, LockRecords};
 pub(crate) use registry::{all, find, visible_objects};
-pub(crate) use safepoint::{Stopped, World, hold, stop_the_world, stop_the_world_when_resumed};
+pub(crate) use safepoint::{
+    Stopped, World, hold, is_holding, stop_the_world, stop_the_world_when_resumed,
+};
 pub(crate) use state::Request;
 pub use state::State;
 pub(crate) use thread::{Context, Interruption, offsets};

@@ -6,16 +6,20 @@
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::lifecycle::{self, Phase};
 use super::{Context, JavaThread, Request, State, Thread, registry};
 use crate::config::config;
 use crate::heap::Obj;
 use crate::stack::{self, Walk};
 
 static HOLDER: Mutex<()> = Mutex::new(());
+/// The id of the thread that has had the latest turn.
+static LATEST_HOLDER: AtomicU64 = AtomicU64::new(0);
 
 /// Proof that a thread's context will not change: it is held, or it is the caller.
 #[derive(Clone, Copy)]
@@ -94,7 +98,7 @@ impl World<'_> {
     }
 }
 
-/// Lets the held threads go, even if the work panics.
+/// Lets the held threads go, unless the VM has ended.
 struct Holding<'t> {
     /// `None` stands for all threads.
     target: Option<&'t JavaThread>,
@@ -104,6 +108,7 @@ struct Holding<'t> {
 impl Drop for Holding<'_> {
     fn drop(&mut self) {
         match self.target {
+            _ if lifecycle::phase() == Phase::Ended => {}
             Some(thread) => thread.control.release_hold(),
             None => registry::set_world_stopped(false)
                 .iter()
@@ -113,12 +118,19 @@ impl Drop for Holding<'_> {
 }
 
 fn take_turn(thread: &mut Thread) -> MutexGuard<'static, ()> {
-    HOLDER.try_lock().unwrap_or_else(|| {
+    let turn = HOLDER.try_lock().unwrap_or_else(|| {
         thread.set_state(State::Blocked);
         let turn = HOLDER.lock();
         thread.enter_vm_even_if_suspended();
         turn
-    })
+    });
+    LATEST_HOLDER.store(thread.id().0, Ordering::Relaxed);
+    turn
+}
+
+/// Whether the thread is holding another, or all.
+pub fn is_holding(thread: &Thread) -> bool {
+    HOLDER.is_locked() && LATEST_HOLDER.load(Ordering::Relaxed) == thread.id().0
 }
 
 /// Runs `work` with every other thread held. No safepoint follows the work.

@@ -82,6 +82,5 @@ pub fn collect_garbage(thread: &mut Thread) {
 /// Ends the process at once, with no shutdown hooks and no events.
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
     depth::print_counts();
-    // No other thread may run on while the C library takes the process apart.
-    threads::stop_the_world(thread, |_| std::process::exit(status))
+    crate::boot::halt(thread, status)
 }

@@ -26,6 +26,7 @@ mod thread_state;
 
 pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::mixed::MixedFrame;
+pub use crate::stack::panics::contain_panic;
 pub use condition::{Condition, Term};
 pub use control::{
     classes, collect_garbage, halt, holding_all, interrupt_virtual, settle, spawn, spawn_for_java,
@@ -43,6 +44,7 @@ pub(crate) use thread_dump::answer_dump_signal;
 pub use thread_dump::{DumpDetail, intercept_dump_signal, thread_dump};
 pub(crate) use thread_state::ThreadTools;
 
+pub use crate::boot::processors;
 pub use crate::classes::{
     Body, Class, ClassId, ClassState, Field, Loader, Method, RedefineError, Shape,
 };

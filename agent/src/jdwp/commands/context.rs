@@ -1,6 +1,5 @@
 //! What a handler works with, and the steps that several command sets share.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use fathom_protocol::{
@@ -126,9 +125,9 @@ impl Context<'_> {
     }
 }
 
-/// A panic in a command costs one `INTERNAL` reply.
+/// A panic in a command costs one `INTERNAL` reply, unless it may have left the VM half changed.
 pub fn guarded<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
-    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Refusal(ErrorCode::INTERNAL)))
+    fathom_vm::tool::contain_panic(work).unwrap_or(Err(Refusal(ErrorCode::INTERNAL)))
 }
 
 /// A number from the wire that must not be negative.

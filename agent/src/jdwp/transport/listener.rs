@@ -50,7 +50,7 @@ impl Listener {
         let (local, socket) = bound
             .map_err(|source| Error::Listen { address: options.address.to_string(), source })?;
         if local.ip().is_unspecified() && options.allow.is_none() {
-            eprintln!(
+            fathom_vm::error_line!(
                 "fathom: warning: anyone who can reach port {} can run code in this process; limit that with allow=",
                 local.port()
             );
@@ -116,7 +116,9 @@ impl Doorman {
             };
             let peer = peer.ip().to_canonical();
             if !self.allows(peer) {
-                eprintln!("fathom: refused a debugger at {peer}, which allow= does not list");
+                fathom_vm::error_line!(
+                    "fathom: refused a debugger at {peer}, which allow= does not list"
+                );
                 continue;
             }
             candidates.retain(|candidate| !candidate.is_finished());

@@ -129,7 +129,7 @@ pub fn time(_: &Environment, out: Out<i64>) -> Result {
 }
 
 pub fn processors(_: &Environment, out: Out<i32>) -> Result {
-    out.set(std::thread::available_parallelism().map_or(1, |count| count.get() as i32))
+    out.set(fathom_vm::tool::processors() as i32)
 }
 
 /// Fathom prints nothing for JNI (4) and for other matters (0).

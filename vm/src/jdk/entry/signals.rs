@@ -1,8 +1,11 @@
 //! `jdk.internal.misc.Signal`, and the thread that hands signals to it.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use crate::classes::known::known_classes;
+use crate::config::config;
 use crate::jdk::daemon;
-use crate::jni::Text;
+use crate::jni::{Text, enter_current};
 use crate::platform::signals::{self, Disposition};
 use crate::runtime::{Result, exceptions};
 use crate::threads::Thread;
@@ -21,9 +24,26 @@ const IGNORE: usize = 1;
 const JAVA_HANDLER: usize = 2;
 
 pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
-    daemon::start(thread, "Signal Dispatcher", dispatch)?;
     signals::set(signals::DUMP, Disposition::Queue);
-    Ok(())
+    // A process that a JVM has started, as IDEs and build tools do, inherits this one blocked.
+    // The dispatcher gets this thread's mask, and outlives it.
+    signals::unblock([signals::DUMP]);
+    require_dispatcher(thread)
+}
+
+/// Under `-Xrs` there is none until the program asks for a signal.
+fn require_dispatcher(thread: &mut Thread) -> Result<()> {
+    static IS_STARTED: AtomicBool = AtomicBool::new(false);
+    if IS_STARTED.swap(true, Ordering::SeqCst) {
+        return Ok(());
+    }
+    daemon::start(thread, "Signal Dispatcher", dispatch)
+        .inspect_err(|_| IS_STARTED.store(false, Ordering::SeqCst))
+}
+
+/// Whether `-Xrs` leaves the signal to its default action.
+fn is_left_alone(signal: i32) -> bool {
+    config().reduce_signals && (signals::SHUTDOWN.contains(&signal) || signal == signals::DUMP)
 }
 
 fn dispatch(thread: &mut Thread) -> ! {
@@ -36,7 +56,9 @@ fn dispatch(thread: &mut Thread) -> ! {
                 && let Some(exception) = thread.take_exception()
             {
                 let cause = exceptions::describe(exception.get(thread));
-                eprintln!("fathom: signal {signal} could not be given to its handler: {cause}");
+                crate::error_line!(
+                    "fathom: signal {signal} could not be given to its handler: {cause}"
+                );
             }
         });
     }
@@ -53,10 +75,13 @@ extern "C" fn JVM_FindSignal(name: Text) -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_RegisterSignal(signal: i32, handler: usize) -> usize {
     let wanted = match handler {
-        _ if signals::is_reserved(signal) => return REFUSED,
+        _ if signals::is_reserved(signal) || is_left_alone(signal) => return REFUSED,
         _ if signals::is_ignored_shutdown(signal) => return IGNORE,
         DEFAULT => Disposition::Default,
         IGNORE => Disposition::Ignore,
+        JAVA_HANDLER if enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 => {
+            return REFUSED;
+        }
         JAVA_HANDLER => Disposition::Queue,
         address => Disposition::Call(address),
     };
@@ -71,7 +96,7 @@ extern "C" fn JVM_RegisterSignal(signal: i32, handler: usize) -> usize {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_RaiseSignal(signal: i32) -> bool {
-    let is_wanted = !signals::is_ignored_shutdown(signal);
+    let is_wanted = !signals::is_ignored_shutdown(signal) && !is_left_alone(signal);
     if is_wanted {
         signals::raise(signal);
     }

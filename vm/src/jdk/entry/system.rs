@@ -1,6 +1,5 @@
 //! `System` and `Runtime`: clocks, memory, properties and the end of the process.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::SystemTime;
 
@@ -82,21 +81,18 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    // Finding the number reads the control group's files, and the JDK asks often.
-    static COUNT: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    config().tuning.processors.map_or_else(|| *COUNT as i32, |count| count.get() as i32)
+    boot::processors() as i32
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    true
+    config().tuning.heeds_containers
 }
 
 /// Makes the JDK read the limits of its control group, which on a plain host are none.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsContainerized() -> bool {
-    true
+    config().tuning.heeds_containers
 }
 
 #[unsafe(no_mangle)]

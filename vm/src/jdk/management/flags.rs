@@ -36,6 +36,7 @@ fn all() -> Vec<Flag> {
             "MaxDirectMemorySize",
             Number(direct.and_then(|(_, size)| size.parse().ok()).unwrap_or(0)),
         ),
+        ("MaxFDLimit", Switch(tuning.raises_file_limit)),
         ("MaxHeapSize", Number(usage.max as i64)),
         (
             "MaxJavaStackTraceDepth",
@@ -49,6 +50,7 @@ fn all() -> Vec<Flag> {
         ("ThreadStackSize", Number(config.stack_size as i64 >> 10)),
         ("UseCompressedClassPointers", Switch(true)),
         ("UseCompressedOops", Switch(true)),
+        ("UseContainerSupport", Switch(tuning.heeds_containers)),
     ];
     flags.into_iter().map(|(name, setting)| Flag { name, setting }).collect()
 }

@@ -92,7 +92,7 @@ fn serve(thread: &mut Thread) -> ! {
                 history::forget_unread();
             } else if let Some(exception) = exception {
                 let cause = exceptions::describe(exception.get(thread));
-                eprintln!("fathom: a memory notification was lost: {cause}");
+                crate::error_line!("fathom: a memory notification was lost: {cause}");
             }
         });
     }

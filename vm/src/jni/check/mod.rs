@@ -1,10 +1,16 @@
 //! `-Xcheck:jni`: a second function table, whose entries look at a call before the real ones get it.
 //!
-//! What would corrupt the VM is fatal. What only breaks a rule is a warning, and the call goes ahead.
+//! What would corrupt the VM, or crash HotSpot, is fatal. What only breaks a rule is a warning, and
+//! the call goes ahead. No check loads a class or runs Java code.
 
 mod functions;
+mod members;
+mod memory;
+mod references;
 
 use std::ffi::c_void;
+use std::fmt::Display;
+use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
 use fathom_classfile::{Kind, descriptor};
@@ -12,13 +18,13 @@ use fathom_classfile::{Kind, descriptor};
 use super::entry::enter_unscoped;
 use super::{Env, table};
 use crate::classes::Method;
-use crate::heap::{Root, Strength};
-use crate::platform::intercept;
+use crate::platform::c_call::ScalarResult;
 use crate::platform::variadic::VaList;
+use crate::platform::{float_mode, intercept};
 use crate::stack::mixed::Snapshot;
 use crate::stack::report;
-use crate::threads::{self, Stopped, Thread};
-use functions::{Function, Parameter, Passing};
+use crate::threads::Thread;
+use functions::{Function, Parameter};
 
 static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(functions::all);
 
@@ -40,147 +46,170 @@ fn inspect(index: usize, mut arguments: VaList) -> usize {
         let name = &function.name;
         report::fatal_in(
             None,
-            &format!("JNI misuse: {name} was called by a thread that is not attached"),
+            format_args!("JNI misuse: {name} was called by a thread that is not attached"),
         )
     };
     enter_unscoped(env, |thread| {
-        let mut call = Call { thread, function };
+        let mut check = Check { thread, subject: &function.name };
         if given != env.address() {
-            call.refuse("was called with the JNIEnv of another thread");
+            check.refuse("was called with the JNIEnv of another thread");
         }
+        check.state(index);
         // SAFETY: these are the arguments of this function.
-        unsafe { call.check_arguments(arguments) };
-        call.check_state();
+        unsafe { check.arguments(&function.parameters, arguments) };
     });
     table::TABLE[index]
 }
 
-struct Call<'c> {
-    thread: &'c mut Thread,
-    function: &'c Function,
+/// Looks at what a native method leaves behind, while its local references still stand.
+#[cold]
+pub(super) fn native_return(thread: &mut Thread, method: &Method, result: ScalarResult) {
+    let mut check = Check { thread, subject: "it" };
+    if !float_mode::is_javas() {
+        check.warn("has changed the floating-point mode, which is put back");
+    }
+    if check.thread.context().native.activation.get().open_regions > 0 {
+        check.warn("has returned inside a critical region");
+    }
+    if method.result_kind() == Kind::Reference && check.thread.check_exception().is_ok() {
+        let wanted = descriptor::result(method.descriptor());
+        check.java_value(result.integer_bits(), wanted, Place::Result);
+    }
 }
 
-impl Call<'_> {
-    fn headline(&self, problem: &str) -> String {
+/// Where a value was found, for a message.
+#[derive(Clone, Copy)]
+enum Place {
+    /// By its index among those after the `JNIEnv*`.
+    Argument(usize),
+    JavaArgument(usize, &'static Method),
+    Result,
+}
+
+struct Check<'c> {
+    thread: &'c mut Thread,
+    /// What a message says has done wrong.
+    subject: &'c str,
+}
+
+impl Check<'_> {
+    fn headline(&self, problem: impl Display) -> String {
         let place = report::in_native_method(&self.thread.as_stopped());
-        format!("JNI misuse{place}: {} {problem}", self.function.name)
+        format!("JNI misuse{place}: {} {problem}", self.subject)
     }
 
-    fn refuse(&mut self, problem: &str) -> ! {
+    fn refuse(&mut self, problem: impl Display) -> ! {
         let headline = self.headline(problem);
-        report::fatal(self.thread, &headline)
+        report::fatal(self.thread, headline)
     }
 
-    fn warn(&mut self, problem: &str) {
+    fn warn(&mut self, problem: impl Display) {
         let headline = self.headline(problem);
         let frames = Snapshot::of_caller(Some(&self.thread.as_stopped())).program_frames();
         self.thread.blocking(|| {
-            let lines: String = frames.iter().map(|frame| format!("  {frame}\n")).collect();
-            eprint!("fathom: warning: {headline}\n{lines}");
+            let lines: String = frames.iter().map(|frame| format!("\n  {frame}")).collect();
+            crate::error_line!("fathom: warning: {headline}{lines}");
         });
     }
 
-    fn check_state(&mut self) {
-        if let Some(class) = self.thread.pending_exception().map(|exception| exception.class())
-            && !self.function.may_run_with_exception()
-        {
-            self.warn(&format!("was called with a {} pending", class.java_name()));
+    /// Whether the function with this index may be called now. Notes what it means for the next call.
+    fn state(&mut self, index: usize) {
+        let function = &FUNCTIONS[index];
+        let mut activation = self.thread.context().native.activation.get();
+        if function.looks_for_exception() {
+            activation.unchecked_call = None;
+        } else if !function.may_run_with_exception() {
+            let pending = self.thread.pending_exception().map(|exception| exception.class());
+            match (pending, activation.unchecked_call.take()) {
+                (Some(class), _) => {
+                    self.warn(format_args!("was called with a {} pending", class.java_name()))
+                }
+                (None, Some(call)) => self.warn(format_args!(
+                    "was called without checking for an exception from {}",
+                    FUNCTIONS[usize::from(call.get())].name
+                )),
+                (None, None) => {}
+            }
         }
-        let is_critical = !self.thread.context().native.critical_regions.borrow().is_empty();
-        if is_critical && !self.function.name.ends_with("Critical") {
-            self.warn("was called inside a critical region");
+        if function.hides_exceptions() {
+            activation.unchecked_call = NonZeroU16::new(index as u16);
         }
+        let regions = &mut activation.open_regions;
+        match function.name.strip_suffix("Critical") {
+            Some(start) if start.starts_with("Get") => *regions = regions.saturating_add(1),
+            Some(_) => *regions = regions.saturating_sub(1),
+            None if *regions > 0 => self.warn("was called inside a critical region"),
+            None => {}
+        }
+        if function.name == "PopLocalFrame" && !self.thread.context().native.has_pushed_frame() {
+            self.warn("was called with no frame pushed");
+        }
+        self.thread.context().native.activation.set(activation);
     }
 
     /// # Safety
-    /// `arguments` are the function's, after the `JNIEnv*`.
-    unsafe fn check_arguments(&mut self, mut arguments: VaList) {
-        for (&parameter, position) in self.function.parameters.iter().zip(2..) {
+    /// `list` has the arguments of a function with these parameters.
+    unsafe fn arguments(&mut self, parameters: &[Parameter], mut list: VaList) {
+        let mut words = [0; 4];
+        for word in &mut words[..parameters.len()] {
             // SAFETY: each parameter that is listed is an integer or a pointer.
-            let bits = unsafe { arguments.next_integer() };
+            *word = unsafe { list.next_integer() };
+        }
+        let mut field = None;
+        for (index, (&parameter, word)) in parameters.iter().zip(words).enumerate() {
+            let place = Place::Argument(index);
             match parameter {
                 Parameter::Other => {}
-                // SAFETY: C passes null or a method's id, and then its arguments in this way.
-                Parameter::Method(passing) => unsafe {
-                    if let Some(method) = (bits as *const Method).as_ref() {
-                        self.check_java_arguments(method, passing, arguments);
-                    }
-                },
-                _ => self.check_reference(bits, parameter, || format!("argument {position}")),
-            }
-        }
-    }
-
-    /// # Safety
-    /// `rest` has the method's arguments, passed in this way.
-    unsafe fn check_java_arguments(&mut self, method: &Method, passing: Passing, mut rest: VaList) {
-        // SAFETY: promised by the caller.
-        unsafe {
-            let mut array = None;
-            match passing {
-                Passing::Variadic => {}
-                Passing::List => rest = *(rest.next_integer() as *const VaList),
-                Passing::Array => array = Some(rest.next_integer() as *const u64),
-            }
-            for (index, parameter) in descriptor::parameters(method.descriptor()).enumerate() {
-                let bits = match (array, Kind::of(parameter)) {
-                    (Some(array), _) => array.add(index).read_volatile(),
-                    (None, Kind::Float | Kind::Double) => rest.next_double().to_bits(),
-                    (None, _) => rest.next_integer(),
-                };
-                if Kind::of(parameter) == Kind::Reference {
-                    let place = || format!("argument {} of '{method}'", index + 1);
-                    self.check_reference(bits, Parameter::Object, place);
+                Parameter::Reference(wanted, null) => self.reference(word, wanted, null, place),
+                Parameter::Deleted(sort) => self.deleted(word, sort, place),
+                Parameter::Pointer => self.pointer(word, place),
+                Parameter::Text(null) => drop(self.text(word, null, place)),
+                Parameter::ClassName => self.class_name(word, place),
+                Parameter::Buffer { length_at } if words[length_at] as i32 > 0 => {
+                    self.pointer(word, place)
                 }
+                Parameter::Buffer { .. } => {}
+                Parameter::Capacity => self.capacity(word as i32, place),
+                Parameter::Registrations => {
+                    self.registrations(word, words[index + 1] as i32, place)
+                }
+                Parameter::Lent(loan) => self.lent(word, loan, words[0], place),
+                Parameter::Mode => self.mode(word as i32, place),
+                Parameter::Callee(invocation, result, passing) => {
+                    let method = self.callee(word, invocation, &words[..index], place);
+                    self.result_kind(method, result);
+                    // SAFETY: the method's arguments follow its id.
+                    unsafe {
+                        self.java_arguments(method, passing, list, Place::Argument(index + 1))
+                    };
+                }
+                Parameter::Accessed(holder, kind) => {
+                    field = Some(self.accessed(word, holder, kind, words[0], place));
+                }
+                Parameter::Stored => {
+                    self.java_value(
+                        word,
+                        field.expect("a value follows its field").descriptor(),
+                        place,
+                    );
+                }
+                Parameter::ReflectedMethod => self.reflected_method(words, place),
+                Parameter::ReflectedField => self.reflected_field(words, place),
             }
-        }
-    }
-
-    fn check_reference(&mut self, bits: u64, wanted: Parameter, place: impl Fn() -> String) {
-        let slot = bits as *mut usize;
-        let (found, sort) = match Root::find(slot).map(Root::strength) {
-            _ if slot.is_null() => return,
-            Some(Strength::Weak) => (Parameter::Weak, "a weak global reference"),
-            Some(_) => (Parameter::Global, "a global reference"),
-            None if is_local(&self.thread.as_stopped(), slot) => {
-                (Parameter::Local, "a local reference")
-            }
-            None => {
-                let owner = threads::stop_the_world(self.thread, |world| {
-                    world
-                        .threads()
-                        .iter()
-                        .find(|other| is_local(other, slot))
-                        .map(report::thread_name)
-                });
-                let sort = match owner {
-                    Some(owner) => format!("a local reference of thread {owner}"),
-                    None => "a stale or invalid reference".to_owned(),
-                };
-                self.refuse(&format!("was given {sort} as {}", place()))
-            }
-        };
-        if wanted != Parameter::Object && wanted != found {
-            self.refuse(&format!("was given {sort}"));
         }
     }
 }
 
-/// Whether `slot` is a handle in use, or a reference argument of a native method that is running.
-fn is_local(thread: &Stopped, slot: *mut usize) -> bool {
-    if thread.context().handles.contains(slot) {
-        // SAFETY: the slot is one of the area's.
-        return slot.is_aligned() && unsafe { slot.read() } != 0;
+impl Place {
+    /// The part of a message that says what was found here.
+    fn has(self, found: impl Display) -> String {
+        match self {
+            // The `JNIEnv*` is the first.
+            Place::Argument(index) => format!("was given {found} as argument {}", index + 2),
+            Place::JavaArgument(index, method) => {
+                format!("was given {found} as argument {} of '{method}'", index + 1)
+            }
+            Place::Result => format!("has returned {found}"),
+        }
     }
-    let frame = thread.frames().find(|frame| frame.base() <= slot as usize);
-    let Some((frame, body)) = frame.and_then(|frame| Some((frame, frame.body()?))) else {
-        return false;
-    };
-    let mut address = frame.base() as *mut usize;
-    body.code().is_none()
-        && body.method().argument_kinds().any(|kind| {
-            let is_it = address == slot && matches!(kind, Kind::Reference);
-            address = address.wrapping_add(kind.slots().into());
-            is_it
-        })
 }

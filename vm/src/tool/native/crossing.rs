@@ -31,7 +31,7 @@ pub fn enter<R>(work: impl FnOnce(&mut Thread, &mut Exports) -> R) -> Option<R> 
         thread.context().handles.close(scope);
         for (&(place, _), object) in exports.0.iter().zip(objects) {
             // SAFETY: promised to `Exports::add`.
-            unsafe { place.write(thread.handle(object).slot() as usize) };
+            unsafe { place.write(thread.local_reference(object).slot() as usize) };
         }
         result
     }))
@@ -50,7 +50,7 @@ pub fn dereference(thread: &Thread, reference: usize) -> Option<Handle> {
 
 /// A new `jobject` in the current scope, which C may delete.
 pub fn local_reference(thread: &Thread, object: Handle) -> usize {
-    thread.handle(object.get(thread)).slot() as usize
+    thread.local_reference(object.get(thread)).slot() as usize
 }
 
 /// Surrounds a callback: its local references end with it, and so does an exception that it leaves.
@@ -66,7 +66,9 @@ pub fn with_local_references<R>(thread: &mut Thread, work: impl FnOnce(&mut Thre
 
 /// Runs C code, which may come back in.
 pub fn in_c<R>(thread: &mut Thread, work: impl FnOnce() -> R) -> R {
-    thread.while_safe(State::Native, work)
+    let result = thread.while_safe(State::Native, work);
+    crate::platform::float_mode::reset();
+    result
 }
 
 /// The `JNIEnv*`.

@@ -1,0 +1,132 @@
+//! Which of HotSpot's options that have no effect here are worth a warning.
+//!
+//! One that only tunes HotSpot's speed changes nothing that a user could miss. Any other gets a warning,
+//! so a flag that is not known here gets one too.
+
+/// Without these words, a flag that is about the collector or the compiler only tunes it.
+const EFFECTS: [&str; 13] = [
+    "Abort", "Command", "Dump", "Epsilon", "File", "Log", "Print", "Replay", "Report", "Stress",
+    "Trace", "Verif", "Verbose",
+];
+
+const TUNING_WORDS: [&str; 43] = [
+    "Adaptive",
+    "AllocatePrefetch",
+    "Biased",
+    "C1",
+    "CICompiler",
+    "Compil",
+    "Deduplication",
+    "Eliminate",
+    "Escape",
+    "FreeRatio",
+    "G1",
+    "GC",
+    "HugePages",
+    "Inlin",
+    "InitiatingHeap",
+    "Intrinsic",
+    "JVMCI",
+    "LargePage",
+    "Loop",
+    "NUMA",
+    "NewRatio",
+    "Optimize",
+    "PLAB",
+    "Parallel",
+    "PreTouch",
+    "Scavenge",
+    "Shenandoah",
+    "SoftRef",
+    "SuperWord",
+    "Survivor",
+    "TLAB",
+    "TableSize",
+    "Tenur",
+    "Tier",
+    "TypeProfile",
+    "UseAES",
+    "UseAVX",
+    "UseSHA",
+    "UseSSE",
+    "Vector",
+    "ZCollection",
+    "ZGenerational",
+    "ZUncommit",
+];
+
+/// These tune, or ask for what Fathom does anyway.
+const HARMLESS: [&str; 20] = [
+    "AOTCache",
+    "AutoCreateSharedArchive",
+    "ClassUnloading",
+    "CodeCacheExpansionSize",
+    "CompactStrings",
+    "DebugNonSafepoints",
+    "EnableDynamicAgentLoading",
+    "InitialCodeCacheSize",
+    "MetaspaceSize",
+    "OmitStackTraceInFastThrow",
+    "PreserveFramePointer",
+    "SafepointTimeout",
+    "SegmentedCodeCache",
+    "SharedArchiveFile",
+    "UnlockDiagnosticVMOptions",
+    "UnlockExperimentalVMOptions",
+    "UseCodeCacheFlushing",
+    "UseCompressedClassPointers",
+    "UseCompressedOops",
+    "UseCondCardMark",
+];
+
+/// Fathom does these whatever it is told. It does nothing else that a flag could turn off.
+const ALWAYS_ON: [&str; 6] = [
+    "ClassUnloading",
+    "CompactStrings",
+    "DisplayVMOutput",
+    "EnableDynamicAgentLoading",
+    "UseCompressedClassPointers",
+    "UseCompressedOops",
+];
+
+/// Of the options that do not start with `-XX:`.
+const HARMLESS_OPTIONS: [&str; 7] =
+    ["-Xbatch", "-Xcomp", "-Xdebug", "-Xnoagent", "-Xshare:auto", "-Xshare:off", "-Xlog:disable"];
+
+/// The name in a word that starts with `-XX:`.
+fn flag_name(word: &str) -> Option<&str> {
+    word.strip_prefix("-XX:")?.trim_start_matches(['+', '-']).split(['=', ':']).next()
+}
+
+fn only_tunes(name: &str) -> bool {
+    let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    HARMLESS.contains(&name) || (has_any(&TUNING_WORDS) && !has_any(&EFFECTS))
+}
+
+fn is_missed(word: &str) -> bool {
+    match flag_name(word) {
+        Some(name) if word.starts_with("-XX:-") => ALWAYS_ON.contains(&name),
+        Some(name) => !only_tunes(name),
+        None => !(HARMLESS_OPTIONS.contains(&word) || turns_logs_off(word)),
+    }
+}
+
+fn turns_logs_off(word: &str) -> bool {
+    let selections = word.strip_prefix("-Xlog:").and_then(|rest| rest.split(':').next());
+    selections.is_some_and(|list| list.split(',').all(|selection| selection.ends_with("=off")))
+}
+
+pub fn warning(option: &str) -> String {
+    format!("fathom: warning: {option} is not supported, and has no effect")
+}
+
+/// A line for each option that would be missed. Of those for one flag, the last counts.
+pub(super) fn warnings(ignored: &[String]) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let last_of_each =
+        ignored.iter().rev().filter(|word| seen.insert(flag_name(word).unwrap_or(word)));
+    let mut lines: Vec<_> =
+        last_of_each.filter(|word| is_missed(word)).map(|word| warning(word)).collect();
+    lines.reverse();
+    lines
+}

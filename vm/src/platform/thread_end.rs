@@ -1,0 +1,38 @@
+//! Work for the very end of an OS thread, after the destructors of C code's own thread-specific data.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::LazyLock;
+
+/// Destructors run in up to four rounds, and a thread may get its work only during the first.
+const ROUNDS: usize = 3;
+
+thread_local! {
+    static WORK: Cell<Option<fn()>> = const { Cell::new(None) };
+}
+
+/// Its value is the number of rounds to go.
+static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
+    let mut key = 0;
+    // SAFETY: the destructor takes any value.
+    (unsafe { libc::pthread_key_create(&mut key, Some(on_round)) } == 0).then_some(key)
+});
+
+fn wait_for(rounds: usize) {
+    // SAFETY: the key is never deleted.
+    KEY.map(|key| unsafe { libc::pthread_setspecific(key, ptr::without_provenance(rounds)) });
+}
+
+extern "C" fn on_round(rounds: *mut c_void) {
+    match rounds.addr() - 1 {
+        0 => WORK.take().into_iter().for_each(|work| work()),
+        left => wait_for(left),
+    }
+}
+
+/// Has the calling thread run `work` when it ends, in place of any that it was given before.
+pub fn schedule(work: fn()) {
+    WORK.set(Some(work));
+    wait_for(ROUNDS);
+}

@@ -66,3 +66,11 @@ fn a_wrong_agent_option_is_named_as_the_cause() {
     check_refused("transport=dt_socket,server=maybe,address=127.0.0.1:0", "maybe");
     check_refused("transport=dt_socket,server=n", "address");
 }
+
+#[test]
+fn onthrow_without_suspend_lets_the_program_go_on() {
+    let options = "server=y,suspend=n,onthrow=java.lang.IllegalArgumentException,launch=/bin/true";
+    let program = dive().arg("-1").option(format!("-agentlib:jdwp=transport=dt_socket,{options}"));
+    let output = program.run().expect_status(0).stdout;
+    assert!(output.contains("Listening for transport") && output.contains("negative"), "{output}");
+}

@@ -3,9 +3,10 @@
 use fathom_debugger::protocol::commands::{reference_type, thread_reference};
 use fathom_debugger::protocol::{EventKind, Modifier, Value};
 use fathom_debugger::{Action, Call, Outcome, Session, Spot, Step};
+use fathom_test_jdk::needs_jdk;
 
 use crate::jni::dive;
-use crate::support::{JDK_FEATURE, Program, Run, SessionExt};
+use crate::support::{Program, Run, SessionExt};
 
 const RETURNS_STRING: &str = "()Ljava/lang/String;";
 
@@ -61,12 +62,10 @@ async fn a_breakpoint_inside_an_invoke_stops_on_top_of_the_first_stop() {
 
 /// The moves of a HotSpot crash report, "cur_stack_depth out of sync". Later JDKs generate no
 /// accessor classes.
+#[needs_jdk(17)]
 #[tokio::test]
 async fn step_invoke_and_step_out_while_the_jdk_defines_an_accessor_class() {
     const DEFINER: &str = "jdk.internal.reflect.ClassDefiner";
-    if *JDK_FEATURE > 17 {
-        return eprintln!("skipped: this JDK generates no accessor classes");
-    }
     let program = Program::compile("debug/Accessors");
     let mut session = program.debug_to("start").await;
     session.break_at(Spot::method(DEFINER, "defineClass")).await.unwrap();

@@ -4,11 +4,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use fathom_test_jdk::needs_jdk;
 use tempfile::TempDir;
 
 use crate::jni::dive;
 use crate::support::{
-    ASSEMBLER, JDK, Jdb, Program, Run, SessionExt, TIMEOUT, c_library, jdk_tool, listening_port,
+    JDK, JDK_FEATURE, Jdb, Program, Run, SessionExt, TIMEOUT, c_library, jdk_tool, listening_port,
     run, vm,
 };
 
@@ -90,7 +91,46 @@ fn a_frame_pops_once_however_often_it_is_asked_for() {
     assert!(profile("popped").run_like_hotspot().stdout.starts_with("2 pops\n"));
 }
 
-#[cfg(feature = "jdk25-tests")]
+fn corners(scenario: &str) -> Program {
+    let library = c_library(&in_repository("tests/native/corners.c"));
+    let option = format!("-agentpath:{}", library.display());
+    Program::compile("agents/Corners").option(option).option(NATIVE_ACCESS).arg(scenario)
+}
+
+#[test]
+fn an_id_of_the_wrong_kind_gets_the_error_that_the_specification_names() {
+    assert_eq!(corners("kinds").run().expect_status(0).stdout, "done\n");
+}
+
+#[test]
+fn the_ids_of_an_unloaded_class_are_invalid() {
+    assert_eq!(corners("unloaded").run().expect_status(0).stdout, "null\n");
+}
+
+#[test]
+fn a_callback_may_ask_for_the_later_events_of_its_own_instruction() {
+    let expected = "entry\nbreakpoint 0\nstep 3\nbreakpoint 3\n";
+    assert_eq!(corners("colocated").run_like_hotspot().stdout, expected);
+}
+
+#[test]
+fn heap_walks_clear_no_weak_reference_and_free_no_tag() {
+    assert_eq!(corners("walks").run_like_hotspot().stdout, "2 true\n");
+}
+
+#[needs_jdk(17)]
+#[test]
+fn agents_and_thread_suspend_share_one_suspension() {
+    assert_eq!(corners("suspended").run_like_hotspot().stdout, "suspended 1\n");
+}
+
+#[test]
+fn a_redefinition_may_give_a_native_method_a_body_and_take_it_away() {
+    let expected = "100000\n0 200000 false\n0 100000 true\n";
+    assert_eq!(corners("natives").run_like_hotspot().stdout, expected);
+    assert_eq!(corners("natives").vm_option("-XX:+CompileEverything").run().stdout, expected);
+}
+
 fn strands(scenario: &str) -> String {
     let library = c_library(&in_repository("tests/native/strands.c"));
     let option = format!("-agentpath:{}", library.display());
@@ -98,13 +138,15 @@ fn strands(scenario: &str) -> String {
     program.arg(scenario).run_like_hotspot().expect_status(0).stdout
 }
 
-#[cfg(feature = "jdk25-tests")]
+#[needs_jdk(21..)]
 #[test]
 fn virtual_threads_are_announced_and_described_as_on_hotspot() {
-    assert!(strands("events").ends_with("\n2 331\n"));
+    // JDK 21 cannot clear the first two requests for a frame's pop.
+    let pops = if *JDK_FEATURE < 25 { 2 } else { 1 };
+    assert!(strands("events").ends_with(&format!("\n2 33{pops}\n")));
 }
 
-#[cfg(feature = "jdk25-tests")]
+#[needs_jdk(21..)]
 #[test]
 fn suspending_all_virtual_threads_covers_those_that_start_later() {
     assert_eq!(strands("suspension"), "10 0\n291 100291\nresuming\nlate\n0 291\n");
@@ -198,7 +240,7 @@ fn instrumented() -> (Program, TempDir) {
         jar.current_dir(&folder).args(words).arg("-C").arg(program.classes()).arg(class);
         run(jar).expect_status(0);
     }
-    (program.option(ASSEMBLER).option("-Xshare:off"), folder)
+    (program.option("-Xshare:off"), folder)
 }
 
 fn java_agent(folder: &TempDir) -> String {

@@ -1,6 +1,6 @@
 //! The instruction set, beside HotSpot. Each line of output starts with its line in the source.
 
-use crate::support::{ASSEMBLER, JDK_FEATURE, Program};
+use crate::support::Program;
 
 #[test]
 fn arithmetic_agrees_on_awkward_values() {
@@ -19,8 +19,5 @@ fn exceptions_have_the_same_messages() {
 
 #[test]
 fn bytecode_that_javac_does_not_write_runs_and_links_alike() {
-    if *JDK_FEATURE > 21 {
-        return eprintln!("skipped: this JDK has no assembler");
-    }
-    Program::compile("language/Assembled").option(ASSEMBLER).run_like_hotspot().expect_status(0);
+    Program::compile("language/Assembled").run_like_hotspot().expect_status(0);
 }

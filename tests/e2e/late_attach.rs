@@ -9,7 +9,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use fathom_debugger::{Output, Process, Session};
+use fathom_test_jdk::needs_jdk;
 
+use crate::modern::mounted;
 use crate::support::{JDK_FEATURE, Program, Run, SessionExt, TIMEOUT, jdk_tool, run};
 
 struct Target {
@@ -234,5 +236,57 @@ async fn jps_and_jcmd_list_the_vm_unless_it_opts_out() {
 
     let target = Target::start(&stuck().vm_option("-XX:-UsePerfData")).await;
     assert_eq!(target.listed_by("jps", "-l"), None);
+    target.end().await;
+}
+
+#[tokio::test]
+async fn the_first_jstack_reaches_a_program_that_a_debugger_has_stopped() {
+    let program = stuck();
+    let session = program.debug_to("tick").await;
+    let process = session.process().unwrap();
+    let pid = process.wait_for_output(TIMEOUT, |output| {
+        Some(output.stdout_text().split_once('\n')?.0.to_owned())
+    });
+    let mut jstack = jdk_tool("jstack");
+    jstack.arg(format!("-J-Dsun.tools.attach.attachTimeout={}", TIMEOUT.as_millis()));
+    let pid = pid.await.unwrap();
+    jstack.arg(&pid);
+    expect_in_order(&run(jstack).expect_status(0).stdout, &["\"main\" #", " at breakpoint\n"]);
+    assert!(!process.output().stdout_text().contains("Full thread dump"));
+    // It is killed, and so cannot tidy up.
+    fs::remove_file(format!("/tmp/.java_pid{pid}")).unwrap();
+}
+
+#[tokio::test]
+async fn the_heading_of_a_dump_says_how_code_is_run() {
+    for (option, mode) in [("-Xmixed", " mixed mode):\n"), ("-Xint", " interpreted mode):\n")] {
+        let target = Target::start(&stuck().vm_option(option)).await;
+        expect_in_order(&target.dump_by_signal().await, &["Full thread dump", mode]);
+        target.end().await;
+    }
+}
+
+#[needs_jdk(21..)]
+#[tokio::test]
+async fn dumps_show_virtual_threads_with_their_carriers_and_deadlocks() {
+    let target = Target::start(&mounted().arg("dump")).await;
+    let dump = target.jcmd("Thread.print");
+    let carried = [
+        "   Carrying virtual thread #",
+        "\n\tat jdk.internal.vm.Continuation.run(",
+        "   Mounted virtual thread #",
+        "\tat Mounted$Pinning.<clinit>(",
+    ];
+    expect_in_order(&dump, &carried);
+    let cycle = ["\"first\":\n  waiting for ownable", "held by \"second\"", "Found 1 deadlock."];
+    expect_in_order(&dump, &cycle);
+    assert!(!dump.contains("doYield") && !dump.contains("enterSpecial"), "{dump}");
+
+    let folder = tempfile::TempDir::new().unwrap();
+    let file = folder.path().join("all threads");
+    let command = format!("Thread.dump_to_file -format=json '{}'", file.display());
+    expect_in_order(&target.jcmd(&command), &["Created "]);
+    expect_in_order(&fs::read_to_string(&file).unwrap(), &["\"threadDump\"", "\"sleeping\""]);
+    expect_in_order(&target.jcmd(&command), &["-overwrite"]);
     target.end().await;
 }

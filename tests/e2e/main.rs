@@ -18,8 +18,10 @@ mod events;
 mod examples;
 mod gc_stress;
 mod home;
+mod ids;
 mod invoke;
 mod jdb;
+mod jdi;
 mod jdk_support;
 mod jni;
 mod jvmti;
@@ -27,7 +29,6 @@ mod language;
 mod late_attach;
 mod launcher;
 mod library;
-#[cfg(feature = "jdk25-tests")]
 mod modern;
 mod native_faults;
 mod nested_invoke;

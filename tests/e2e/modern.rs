@@ -1,19 +1,37 @@
-//! What needs JDK 25: virtual threads and foreign functions. The feature `jdk25-tests` turns these on.
+//! What JDK 17 lacks: virtual threads and foreign functions.
 
 use fathom_debugger::Step;
 use fathom_debugger::protocol::commands::thread_reference::{
     Interrupt, IsVirtual, Stop, ThreadGroup,
 };
 use fathom_debugger::protocol::{ErrorCode, Value};
+use fathom_test_jdk::needs_jdk;
 
-use crate::support::{Program, SessionExt};
+use crate::support::{JDK_FEATURE, Program, SessionExt};
 
+/// It has just as many carriers as its virtual threads keep.
+pub fn mounted() -> Program {
+    let carriers = if *JDK_FEATURE < 25 { 5 } else { 2 };
+    Program::compile("modern/Mounted")
+        .option(format!("-Djdk.virtualThreadScheduler.parallelism={carriers}"))
+        .option(format!("-Djdk.virtualThreadScheduler.maxPoolSize={carriers}"))
+}
+
+#[needs_jdk(21..)]
+#[test]
+fn the_thread_bean_shows_a_carrier_as_waiting_for_its_virtual_thread() {
+    let output = mounted().arg("bean").run_like_hotspot().expect_status(0).stdout;
+    assert!(output.contains("spinning WAITING run\n") && output.ends_with("null\n"), "{output}");
+}
+
+#[needs_jdk(21..)]
 #[test]
 fn parked_virtual_threads_keep_their_objects() {
     let program = Program::compile("modern/Fibers").vm_option("-XX:CollectEvery=1000").arg("500");
     assert_eq!(program.run().expect_status(0).stdout, "125250\n");
 }
 
+#[needs_jdk(25..)]
 #[test]
 fn foreign_functions_pass_every_kind_of_value() {
     Program::compile("modern/Foreign")
@@ -21,6 +39,7 @@ fn foreign_functions_pass_every_kind_of_value() {
         .run_like_hotspot();
 }
 
+#[needs_jdk(21..)]
 #[test]
 fn an_os_thread_keeps_its_jni_env_and_its_thread_object() {
     let program = Program::compile("modern/Carried").native("carried");
@@ -28,6 +47,7 @@ fn an_os_thread_keeps_its_jni_env_and_its_thread_object() {
     assert_eq!(run.stdout, "true\n".repeat(3) + "true true false\n");
 }
 
+#[needs_jdk(21..)]
 #[tokio::test]
 async fn a_step_follows_a_virtual_thread_across_a_yield() {
     let program = Program::compile("modern/Fibers").arg("1");
@@ -42,6 +62,7 @@ async fn a_step_follows_a_virtual_thread_across_a_yield() {
     assert_eq!(session.finish().await, "1\n");
 }
 
+#[needs_jdk(25..)]
 #[test]
 fn virtual_threads_give_their_carrier_up_at_monitors_and_show_in_dumps() {
     for carriers in [1, 4] {
@@ -54,6 +75,7 @@ fn virtual_threads_give_their_carrier_up_at_monitors_and_show_in_dumps() {
     }
 }
 
+#[needs_jdk(21..)]
 #[tokio::test]
 async fn a_sleeping_virtual_thread_can_be_interrupted_but_not_stopped() {
     let program = Program::compile("modern/Sleeper");
@@ -64,11 +86,9 @@ async fn a_sleeping_virtual_thread_can_be_interrupted_but_not_stopped() {
     let refusal = connection.send(Stop { thread, throwable }).await.unwrap_err();
     assert_eq!(refusal.code(), Some(ErrorCode::OPAQUE_FRAME));
 
-    // The reply may wait for a lock of the scheduler's, which a suspended thread can hold.
     session.break_at(program.spot("ended")).await.unwrap();
-    session.resume().await.unwrap();
     connection.send(Interrupt { thread }).await.unwrap();
-    session.wait().await.unwrap();
+    session.run_to_stop().await.unwrap();
     assert!(connection.send(ThreadGroup { thread }).await.unwrap().is_null());
     assert_eq!(session.finish().await, "interrupted\njoined\n");
 }

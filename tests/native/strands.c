@@ -1,4 +1,4 @@
-/* What JVMTI has gained since 17: virtual threads, and ClearAllFramePops. It needs the header of JDK 25. */
+/* What JVMTI has gained since 17: virtual threads, and ClearAllFramePops. It needs the header of JDK 21 or later. */
 #include <jvmti.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -87,7 +87,9 @@ NATIVE(void, fromInside) {
     SHOW(GetErrorName, JVMTI_ERROR_UNSUPPORTED_OPERATION, &name);
     SHOW(NotifyFramePop, NULL, 1);
     SHOW(NotifyFramePop, NULL, 2);
+#ifdef JNI_VERSION_24
     SHOW(ClearAllFramePops, NULL);
+#endif
     SHOW(NotifyFramePop, NULL, 1);
     SHOW(NotifyFramePop, NULL, 1);
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use crate::classes::Class;
 use crate::classes::known::{self, KnownField, KnownMethod, known_classes};
-use crate::heap::{Handle, Obj, Primitive};
+use crate::heap::{self, Handle, Obj, Primitive};
 use crate::runtime::{Result, Value, exceptions, strings};
 use crate::threads::Thread;
 
@@ -77,6 +77,12 @@ pub fn passes_backtraces() -> bool {
 /// Whether a virtual thread can leave its carrier while it holds or waits for a monitor.
 pub fn unmounts_at_monitors() -> bool {
     running() >= Jdk25
+}
+
+/// Whether tools are told that a thread wants a monitor while it waits to be notified, and of the
+/// virtual threads that own or want one.
+pub fn has_old_monitor_usage() -> bool {
+    running() < Jdk25
 }
 
 /// The message of the `NoSuchFieldError` that resolution throws.
@@ -170,6 +176,30 @@ impl ThreadField {
             owner.set(field, value);
         }
     }
+
+    pub fn set_ref(&self, thread: Obj, value: Obj) {
+        if let Some((owner, field)) = self.place(thread) {
+            owner.set_ref(field, Some(value));
+        }
+    }
+}
+
+/// A `java.lang.Thread` with the parts that each one has, on which no constructor has run.
+pub fn new_bare_thread(thread: &mut Thread) -> Result<Handle> {
+    static BLOCKER_LOCK: KnownField = KnownField::new(&known::THREAD, "blockerLock");
+    static INTERRUPT_LOCK: KnownField = KnownField::new(&known::THREAD, "interruptLock");
+    let parts: &[_] = match running() {
+        Jdk17 => &[(&BLOCKER_LOCK, &known::OBJECT)],
+        _ => &[(&INTERRUPT_LOCK, &known::OBJECT), (&THREAD_HOLDER, &FIELD_HOLDER)],
+    };
+    let class = known::THREAD.initialised(thread)?;
+    let object = heap::new_instance(thread, class)?;
+    for &(field, class) in parts {
+        let class = class.initialised(thread)?;
+        let part = heap::new_instance(thread, class)?;
+        object.get(thread).set_ref(field, Some(part.get(thread)));
+    }
+    Ok(object)
 }
 
 /// The groups directly inside a `ThreadGroup`.

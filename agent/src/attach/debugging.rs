@@ -4,45 +4,30 @@ use fathom_vm::tool::Thread;
 use parking_lot::Mutex;
 
 use super::{Error, Result};
-use crate::jdwp::Server;
-
-enum State {
-    Off,
-    Listening(String),
-    /// There is a server, but no debugger can attach to it.
-    Closed,
-}
+use crate::jdwp::{ListeningAddress, Server};
 
 /// It is held while a server starts, which waits for nothing and reaches no safepoint.
-static STATE: Mutex<State> = Mutex::new(State::Off);
-
-impl State {
-    fn of(server: &Server) -> Self {
-        server.listening_address().map_or(Self::Closed, Self::Listening)
-    }
-}
+static SERVER: Mutex<Option<ListeningAddress>> = Mutex::new(None);
 
 pub fn note(server: &Server) {
-    *STATE.lock() = State::of(server);
+    *SERVER.lock() = Some(server.listening_address());
 }
 
 pub fn address() -> Option<String> {
-    match &*STATE.lock() {
-        State::Listening(address) => Some(address.clone()),
-        State::Off | State::Closed => None,
-    }
+    SERVER.lock().as_ref()?.get().cloned()
 }
 
 /// Starts a server unless there is one, and says where it listens.
 pub fn start(thread: &mut Thread) -> Result<String> {
-    let mut state = STATE.lock();
+    let mut known = SERVER.lock();
     let mut news = "Debugging is already active.";
-    if let State::Off = *state {
+    if known.is_none() {
         let server = Server::bind_late()?;
-        let started = State::of(&server);
+        let address = server.listening_address();
         server.start(thread)?;
-        (*state, news) = (started, "Debugging has been started.");
+        *known = Some(address);
+        news = "Debugging has been started.";
     }
-    let State::Listening(address) = &*state else { return Err(Error::AgentInUse) };
+    let address = known.as_ref().and_then(|address| address.get()).ok_or(Error::AgentInUse)?;
     Ok(format!("{news}\nTransport : dt_socket\nAddress : {address}\n"))
 }

@@ -2,7 +2,7 @@
 
 use fathom_vm::tool::{self, DumpDetail, Thread, inspect};
 
-use super::{Error, Result, agents, debugging, properties};
+use super::{Error, Result, agents, debugging, dump_file, properties};
 
 struct Command {
     name: &'static str,
@@ -27,6 +27,12 @@ const COMMANDS: &[Command] = &[
         syntax: " LIBRARY_OR_JAR [OPTIONS]",
         summary: "Loads a native agent or a Java agent.",
         run: agents::load_by_command,
+    },
+    Command {
+        name: "Thread.dump_to_file",
+        syntax: " [-format=plain|json] [-overwrite] FILE",
+        summary: "Writes the stacks of all threads, virtual ones too. It needs JDK 21 or later.",
+        run: dump_file::write,
     },
     Command {
         name: "Thread.print",

@@ -2,12 +2,13 @@
 //!
 //! There is no thread and no socket until a client asks for them (`socket`). Each connection then
 //! carries one request (`wire`), which a hidden thread answers (`operations`, `diagnostics`). Only
-//! loading an agent runs Java code, so a program that is suspended or deadlocked is answered too.
+//! loading an agent and `dump_file` run Java code, so a program that is suspended or deadlocked is answered too.
 //! Clients find the process through a file (`listing`).
 
 mod agents;
 mod debugging;
 mod diagnostics;
+mod dump_file;
 mod listing;
 mod operations;
 mod properties;
@@ -48,6 +49,12 @@ enum Error {
     Agent(#[from] jvmti::LoadError),
     #[error("Name the agent's library or jar")]
     NoAgent,
+    #[error("Name the file to write")]
+    NoFile,
+    #[error("The threads cannot be dumped: {0}")]
+    Dump(String),
+    #[error(transparent)]
+    Inspection(#[from] tool::inspect::Error),
 }
 
 type Result<T> = std::result::Result<T, Error>;

@@ -25,4 +25,5 @@ mod suspensions;
 mod transport;
 
 pub use error::Error;
+pub(crate) use server::ListeningAddress;
 pub use server::Server;

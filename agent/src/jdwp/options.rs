@@ -20,13 +20,21 @@ pub struct Options {
     pub quiet: bool,
     pub lists_virtual_threads: bool,
     pub timeout: Option<Duration>,
-    /// The networks from which a debugger may come. `None` allows all.
-    pub allow: Option<Vec<IpNet>>,
+    pub allow: Allowed,
     /// The dotted name of an exception class whose first throw starts the server.
     pub on_throw: Option<String>,
     pub on_uncaught: bool,
     /// A program and its arguments, to run when the server starts.
     pub launch: Option<Vec<String>>,
+}
+
+/// Which debuggers a listener lets in.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Allowed {
+    Anyone,
+    Networks(Vec<IpNet>),
+    /// Those on this machine that run as this user.
+    User(u32),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -97,7 +105,7 @@ impl Options {
             quiet: false,
             lists_virtual_threads: false,
             timeout: None,
-            allow: None,
+            allow: Allowed::Anyone,
             on_throw: None,
             on_uncaught: false,
             launch: None,
@@ -119,7 +127,7 @@ impl Options {
                     .into(),
             );
         }
-        if !options.is_server && options.allow.is_some() {
+        if !options.is_server && options.allow != Allowed::Anyone {
             return Err("allow= needs server=y".into());
         }
         Ok(options)
@@ -144,8 +152,11 @@ impl Options {
                     .map_err(|_| format!("timeout= takes milliseconds, not {value:?}"))?;
                 self.timeout = (millis > 0).then(|| Duration::from_millis(millis));
             }
-            "allow" if value == "*" => self.allow = None,
-            "allow" => self.allow = Some(value.split('+').map(network).collect::<Result<_, _>>()?),
+            "allow" if value == "*" => self.allow = Allowed::Anyone,
+            "allow" => {
+                self.allow =
+                    Allowed::Networks(value.split('+').map(network).collect::<Result<_, _>>()?)
+            }
             "onthrow" => self.on_throw = Some(value.into()),
             "onuncaught" => self.on_uncaught = flag()?,
             "launch" => {

@@ -36,8 +36,7 @@ impl From<inspect::Error> for Refusal {
             Expected(Category::Module) => ErrorCode::INVALID_MODULE,
             Expected(Category::Thread) => ErrorCode::INVALID_THREAD,
             Expected(Category::ThreadGroup) => ErrorCode::INVALID_THREAD_GROUP,
-            Expected(Category::Class) => ErrorCode::INVALID_CLASS,
-            Expected(Category::Throwable | Category::Other) | ClassUnloaded => {
+            Expected(Category::Class | Category::Throwable | Category::Other) | ClassUnloaded => {
                 ErrorCode::INVALID_OBJECT
             }
             NoSuchField => ErrorCode::INVALID_FIELDID,

@@ -2,21 +2,27 @@
 
 use std::env;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use fathom_protocol::SuspendPolicy;
 use fathom_vm::tool::{self, Event, Hit, Hook, Interest, Key, Thread, Tool};
 use parking_lot::Mutex;
+use rustix::process::geteuid;
 
-use super::options::Options;
+use super::options::{Allowed, Options};
 use super::session::Session;
 use super::transport::{self, Inbox, Transport};
 use super::{Error, events};
+
+/// Where a debugger on this machine can attach. It is unset while the server waits for an
+/// exception, and for good if it connects out.
+pub(crate) type ListeningAddress = Arc<OnceLock<String>>;
 
 /// A JDWP server that has its options and, if it listens, its port.
 pub struct Server {
     options: Options,
     transport: Transport,
+    address: ListeningAddress,
 }
 
 impl Server {
@@ -26,19 +32,34 @@ impl Server {
             Ok(more) if !more.is_empty() => Options::parse(&format!("{options},{more}"))?,
             _ => Options::parse(options)?,
         };
-        Ok(Self { transport: Transport::bind(&options)?, options })
+        Self::with(options)
     }
 
     /// A server for a program that already runs: on a free loopback port, silent, and stopping nothing.
+    /// Nobody asked for a way in when the program was started, so only its own user gets one.
     pub(crate) fn bind_late() -> Result<Self, Error> {
         let options = Options::parse("transport=dt_socket,server=y,suspend=n,quiet=y")?;
-        Ok(Self { transport: Transport::bind(&options)?, options })
+        let options = Options { allow: Allowed::User(geteuid().as_raw()), ..options };
+        Self::with(options)
     }
 
-    /// Where a debugger on this machine can attach, unless the server connects out or is deferred.
-    pub(crate) fn listening_address(&self) -> Option<String> {
-        let port = self.transport.port().filter(|_| !self.options.is_deferred())?;
-        Some(self.options.address.reached_at(port).to_string())
+    fn with(options: Options) -> Result<Self, Error> {
+        let server =
+            Self { transport: Transport::bind(&options)?, options, address: Arc::default() };
+        if !server.options.is_deferred() {
+            server.publish_address();
+        }
+        Ok(server)
+    }
+
+    fn publish_address(&self) {
+        if let Some(port) = self.transport.port() {
+            self.address.get_or_init(|| self.options.address.reached_at(port).to_string());
+        }
+    }
+
+    pub(crate) fn listening_address(&self) -> ListeningAddress {
+        self.address.clone()
     }
 
     /// Call this on the main thread, just before the VM raises its start event. A late server can
@@ -51,12 +72,16 @@ impl Server {
             return Ok(());
         }
         self.invite()?;
-        if self.options.is_server && !self.options.suspend {
+        if !self.waits_for_debugger() {
             return self.spawn_service(None);
         }
         let (session, inbox) = self.meet(thread)?;
         events::report_start(&session, thread, self.first_policy());
         self.spawn_service(Some((session, inbox)))
+    }
+
+    fn waits_for_debugger(&self) -> bool {
+        self.options.suspend || !self.options.is_server
     }
 
     fn first_policy(&self) -> SuspendPolicy {
@@ -69,10 +94,10 @@ impl Server {
         let Some([program, arguments @ ..]) = self.options.launch.as_deref() else { return Ok(()) };
         let mut command = Command::new(program);
         command.args(arguments).arg(transport::NAME).arg(self.transport.address());
-        command
-            .spawn()
-            .map(drop)
-            .map_err(|source| Error::Launch { command: program.clone(), source })
+        let failure = |source| Error::Launch { command: program.clone(), source };
+        let mut child = command.spawn().map_err(failure)?;
+        // Unless it is waited for, it stays a zombie for as long as the program runs.
+        std::thread::Builder::new().spawn(move || child.wait()).map(drop).map_err(failure)
     }
 
     fn meet(&self, thread: &mut Thread) -> Result<(Arc<Session>, Inbox), Error> {
@@ -126,7 +151,11 @@ impl Tripwire {
     }
 
     fn trip(thread: &mut Thread, server: Server, event: Event) -> Result<(), Error> {
+        server.publish_address();
         server.invite()?;
+        if !server.waits_for_debugger() {
+            return server.spawn_service(None);
+        }
         let (session, inbox) = server.meet(thread)?;
         let policy = server.first_policy();
         server.spawn_service(Some((session.clone(), inbox)))?;

@@ -11,6 +11,9 @@ use fathom_protocol::SuspendPolicy;
 use fathom_vm::tool::inspect::{self, Pinnable};
 use fathom_vm::tool::{self, Handle, JavaThread, Thread, ThreadId, Weak};
 
+/// Records are tidied each time that they have doubled, from this number on.
+const FIRST_TIDYING: usize = 64;
+
 /// One stop of one thread. Frame ids carry it, and so go stale when the thread runs.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub struct Generation(pub u32);
@@ -21,6 +24,10 @@ pub struct Suspensions {
     vm_count: u32,
     records: BTreeMap<ThreadId, Record>,
     dormant: Vec<Dormant>,
+    /// The threads that may still be on their way to a stop.
+    unsettled: BTreeMap<ThreadId, Arc<JavaThread>>,
+    /// How many records the last tidying left.
+    tidy_size: usize,
     last_generation: Generation,
     is_closed: bool,
 }
@@ -39,12 +46,13 @@ struct Record {
     generation: Option<Generation>,
     /// Whether an event of its own stopped the thread, which lets it invoke.
     is_at_event: bool,
-    is_settled: bool,
 }
 
 impl Record {
-    fn suspend(&mut self) {
-        self.is_settled &= self.count > 0;
+    fn suspend(&mut self, unsettled: &mut BTreeMap<ThreadId, Arc<JavaThread>>) {
+        if self.count == 0 {
+            unsettled.insert(self.thread.id(), self.thread.clone());
+        }
         self.count += 1;
         self.thread.suspend();
     }
@@ -68,17 +76,14 @@ impl Suspensions {
             inspect::thread_object(thread, target).is_some_and(|own| dormant.object.is(thread, own))
         };
         let mut owed: i32 = self.dormant.extract_if(.., is_target).map(|each| each.surplus).sum();
+        if self.records.len() > 2 * self.tidy_size + FIRST_TIDYING {
+            self.tidy();
+        }
         let record = self.records.entry(target.id()).or_insert_with(|| {
             owed = owed.saturating_add_unsigned(self.vm_count);
-            Record {
-                thread: target.clone(),
-                count: 0,
-                generation: None,
-                is_at_event: false,
-                is_settled: false,
-            }
+            Record { thread: target.clone(), count: 0, generation: None, is_at_event: false }
         });
-        (0..owed).for_each(|_| record.suspend());
+        (0..owed).for_each(|_| record.suspend(&mut self.unsettled));
         (owed..0).for_each(|_| record.resume());
         record
     }
@@ -93,9 +98,9 @@ impl Suspensions {
     fn tidy(&mut self) {
         self.records
             .retain(|_, record| record.count > 0 || self.vm_count > 0 && record.thread.is_alive());
-        self.dormant.retain(|each| {
-            self.vm_count.saturating_add_signed(each.surplus) > 0 && !each.object.is_collected()
-        });
+        self.tidy_size = self.records.len();
+        self.dormant
+            .retain(|each| (self.vm_count > 0 || each.surplus > 0) && !each.object.is_collected());
     }
 
     pub fn count(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> u32 {
@@ -110,12 +115,18 @@ impl Suspensions {
     }
 
     pub fn suspend(&mut self, thread: &Thread, target: &Arc<JavaThread>) {
-        self.record(thread, target).suspend();
+        self.record(thread, target);
+        if let Some(record) = self.records.get_mut(&target.id()) {
+            record.suspend(&mut self.unsettled);
+        }
     }
 
     pub fn resume(&mut self, thread: &Thread, target: &Arc<JavaThread>) {
-        self.record(thread, target).resume();
-        self.tidy();
+        let record = self.record(thread, target);
+        record.resume();
+        if record.count == 0 && self.vm_count == 0 {
+            self.records.remove(&target.id());
+        }
     }
 
     pub fn suspend_all(&mut self, thread: &Thread) {
@@ -124,7 +135,7 @@ impl Suspensions {
             Pinnable::pin_all(thread);
         }
         self.vm_count += 1;
-        self.records.values_mut().for_each(Record::suspend);
+        self.records.values_mut().for_each(|record| record.suspend(&mut self.unsettled));
     }
 
     pub fn resume_all(&mut self, thread: &Thread) {
@@ -135,6 +146,9 @@ impl Suspensions {
             _ => {}
         }
         self.vm_count = self.vm_count.saturating_sub(1);
+        // No count goes below zero.
+        let lowest = 0_i32.saturating_sub_unsigned(self.vm_count);
+        self.dormant.iter_mut().for_each(|each| each.surplus = each.surplus.max(lowest));
         self.records.values_mut().for_each(Record::resume);
         self.tidy();
     }
@@ -154,7 +168,11 @@ impl Suspensions {
     /// The count of a thread that is not alive. It takes hold if the thread starts.
     pub fn dormant_count(&self, thread: &Thread, object: Handle) -> u32 {
         let found = self.dormant.iter().find(|each| each.object.is(thread, object));
-        found.map_or(0, |each| self.vm_count.saturating_add_signed(each.surplus))
+        match found {
+            Some(each) => self.vm_count.saturating_add_signed(each.surplus),
+            None if inspect::awaits_first_run(thread, object) == Ok(true) => self.vm_count,
+            None => 0,
+        }
     }
 
     pub fn suspend_dormant(&mut self, thread: &Thread, object: Handle) {
@@ -165,8 +183,12 @@ impl Suspensions {
     }
 
     pub fn resume_dormant(&mut self, thread: &Thread, object: Handle) {
-        if let Some(each) = self.dormant.iter_mut().find(|each| each.object.is(thread, object)) {
-            each.surplus -= 1;
+        if self.dormant_count(thread, object) == 0 {
+            return;
+        }
+        match self.dormant.iter_mut().find(|each| each.object.is(thread, object)) {
+            Some(each) => each.surplus -= 1,
+            None => self.dormant.push(Dormant { object: Weak::new(thread, object), surplus: -1 }),
         }
         self.tidy();
     }
@@ -195,14 +217,7 @@ impl Suspensions {
 
     /// The threads that have been suspended since the last call, and may still be on their way to a stop.
     pub fn take_unsettled(&mut self) -> Vec<Arc<JavaThread>> {
-        let unsettled =
-            self.records.values_mut().filter(|record| record.count > 0 && !record.is_settled);
-        unsettled
-            .map(|record| {
-                record.is_settled = true;
-                record.thread.clone()
-            })
-            .collect()
+        std::mem::take(&mut self.unsettled).into_values().collect()
     }
 
     pub fn is_closed(&self) -> bool {

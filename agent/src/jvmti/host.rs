@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fathom_vm::tool::native::{
     self, Agents, Allocation, ClassSource, Exhausted, Library, MachineCode, Stage,
 };
-use fathom_vm::tool::{Handle, Method, Thread, inspect};
+use fathom_vm::tool::{Class, Handle, Method, Thread, inspect};
 use parking_lot::Mutex;
 
 use super::c::{Callback, Word, address, address_mut, terminated};
@@ -16,7 +16,7 @@ use super::environment::{Environment, Phase, Progress};
 use super::events::courier::{self, Letter};
 use super::events::{self, Argument, Kind};
 use super::functions::{general, modules};
-use super::ids::MethodId;
+use super::ids::{self, MethodId};
 
 /// A native agent, with the options that it is given.
 #[derive(Clone, Debug)]
@@ -193,6 +193,11 @@ impl Agents for Host {
 
     fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]> {
         events::transform(thread, source)
+    }
+
+    fn on_unload(&self, class: &'static Class) {
+        ids::forget_class(class);
+        events::forget_original(class);
     }
 
     fn symbol(&self, name: &CStr) -> Option<usize> {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, Body, Class, Field, Handle, JavaThread, Location, Method, native};
+use fathom_vm::tool::{
+    self, Body, Class, ClassId, Field, Handle, JavaThread, Location, Method, native,
+};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -21,45 +23,67 @@ pub struct MethodId(pub Word);
 #[repr(transparent)]
 pub struct FieldId(pub Word);
 
-#[derive(Clone, Copy)]
-enum Known {
-    Current(&'static Method),
-    Obsolete(&'static Body),
+/// The ids that agents have been given, or have been found to have, while their classes are loaded.
+struct Methods {
+    current: FxHashMap<Word, &'static Method>,
+    obsolete: FxHashMap<Word, &'static Body>,
+    /// The ids in `obsolete`, by their classes.
+    obsolete_in: FxHashMap<ClassId, Vec<Word>>,
 }
 
-static METHODS: RwLock<FxHashMap<Word, Known>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+static METHODS: RwLock<Methods> = RwLock::new(Methods {
+    current: FxHashMap::with_hasher(FxBuildHasher),
+    obsolete: FxHashMap::with_hasher(FxBuildHasher),
+    obsolete_in: FxHashMap::with_hasher(FxBuildHasher),
+});
+
+/// Read by whoever follows an id outside the VM, where a collection does not wait for it.
+static UNLOADING: RwLock<()> = RwLock::new(());
+
+/// Makes the ids of a class's methods invalid, once nobody is following one.
+pub fn forget_class(class: &'static Class) {
+    let _unloading = UNLOADING.write();
+    let mut methods = METHODS.write();
+    for method in class.methods() {
+        methods.current.remove(&address(method));
+    }
+    for id in methods.obsolete_in.remove(&class.id()).unwrap_or_default() {
+        methods.obsolete.remove(&id);
+    }
+}
 
 impl MethodId {
     pub fn of(method: &'static Method) -> Self {
-        Self::noting(address(method), Known::Current(method))
-    }
-
-    pub fn at(Location { body, .. }: Location) -> Self {
-        match body.is_obsolete() {
-            true => Self::noting(address(body), Known::Obsolete(body)),
-            false => Self::of(body.method()),
-        }
-    }
-
-    fn noting(id: Word, known: Known) -> Self {
-        if !METHODS.read().contains_key(&id) {
-            METHODS.write().insert(id, known);
+        let id = address(method);
+        if !METHODS.read().current.contains_key(&id) && !method.class().is_unloaded() {
+            METHODS.write().current.insert(id, method);
         }
         Self(id)
     }
 
-    pub fn body(self) -> Result<&'static Body> {
-        let known = METHODS.read().get(&self.0).copied();
-        let body = match known {
-            Some(Known::Current(method)) => Some(method.body()),
-            Some(Known::Obsolete(body)) => Some(body),
-            None => self.search().map(Method::body),
-        };
-        body.filter(|body| !body.method().class().is_unloaded()).ok_or(Error::INVALID_METHODID)
+    pub fn at(Location { body, .. }: Location) -> Self {
+        if !body.is_obsolete() {
+            return Self::of(body.method());
+        }
+        let id = address(body);
+        let mut methods = METHODS.write();
+        if methods.obsolete.insert(id, body).is_none() {
+            methods.obsolete_in.entry(body.method().class().id()).or_default().push(id);
+        }
+        Self(id)
     }
 
-    pub fn method(self) -> Result<&'static Method> {
-        self.body().map(Body::method)
+    /// Shows `read` the method's body, which stays in memory until it returns. It must not wait for the VM.
+    pub fn reading<R>(self, read: impl FnOnce(&'static Body) -> Result<R>) -> Result<R> {
+        let _loaded = UNLOADING.read();
+        let obsolete = METHODS.read().obsolete.get(&self.0).copied();
+        let body = obsolete.or_else(|| self.current().map(Method::body));
+        read(body.ok_or(Error::INVALID_METHODID)?)
+    }
+
+    fn current(self) -> Option<&'static Method> {
+        let known = METHODS.read().current.get(&self.0).copied();
+        known.or_else(|| self.search())
     }
 
     /// Finds an id that came from JNI.
@@ -120,6 +144,11 @@ impl Context<'_> {
         }
         inspect::live_thread(self.thread, self.thread_object(reference)?)?
             .ok_or(Error::THREAD_NOT_ALIVE)
+    }
+
+    /// The method's class stays loaded until the function returns.
+    pub fn body(&self, id: MethodId) -> Result<&'static Body> {
+        id.reading(|body| self.mirror(body.method().class()).map(|_| body))
     }
 
     pub fn field(&self, class: Ref, id: FieldId) -> Result<&'static Field> {

@@ -23,6 +23,9 @@ impl Session {
             // In `Object.wait`, a thread waits for a notification, whoever holds the monitor.
             let owner = match status {
                 ThreadStatus::Wait => ThreadId::NULL,
+                _ if self.connection.is_fathom() => {
+                    self.connection.send(fathom::MonitorOwner { object }).await?
+                }
                 _ => self.connection.send(object_reference::MonitorInfo { object }).await?.owner,
             };
             return self.blocked_by(object, owner).await;

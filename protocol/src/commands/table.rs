@@ -207,5 +207,7 @@ command_sets! {
         6 AddCondition { request: RequestId, location: Location, terms: Vec<Term> } -> ();
         /// How many frames of a suspended thread machine code was running when it stopped.
         7 CompiledFrames { thread: ThreadId } -> CompiledFrameCounts;
+        /// The owner of an object's monitor, or null. `MonitorInfo` leaves a virtual one out since JDK 25.
+        8 MonitorOwner { object: ObjectId } -> ThreadId;
     }
 }

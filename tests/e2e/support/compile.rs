@@ -11,9 +11,6 @@ use std::process::Command;
 use super::run::JDK;
 use super::{jdk_tool, run};
 
-/// The option that lets a program write class files with the JDK's own assembler.
-pub const ASSEMBLER: &str = "--add-exports=java.base/jdk.internal.org.objectweb.asm=ALL-UNNAMED";
-
 /// Where the package `support` is found.
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/java");
 const SUPPORT: &str = include_str!("../../java/support/Show.java");
@@ -22,7 +19,7 @@ const SUPPORT: &str = include_str!("../../java/support/Show.java");
 pub fn java(source: &Path) -> PathBuf {
     let mut javac = jdk_tool("javac");
     javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-encoding", "UTF-8"]);
-    javac.args([ASSEMBLER, "-sourcepath", SOURCES]).arg(source).arg("-d");
+    javac.args(["-sourcepath", SOURCES]).arg(source).arg("-d");
     cached(source, javac, Path::to_owned)
 }
 

@@ -10,7 +10,7 @@ mod run;
 
 use std::time::Duration;
 
-pub use compile::{ASSEMBLER, c_library};
+pub use compile::c_library;
 pub use debug::{SessionExt, listening_port};
 pub use jdb::Jdb;
 pub use program::Program;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicPtr, AtomicU16, AtomicU32, AtomicUsize, Ordering};
 
 use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
 
@@ -17,7 +17,8 @@ pub struct Method {
     class: &'static Class,
     name: &'static str,
     descriptor: &'static str,
-    access: Access,
+    /// A redefinition may change whether it is native, and nothing else.
+    access: AtomicU16,
     index: u16,
     argument_slots: u16,
     result: Kind,
@@ -44,7 +45,7 @@ impl Method {
             class,
             name: text(info.name),
             descriptor,
-            access: info.access,
+            access: AtomicU16::new(info.access.0),
             index,
             argument_slots: parameter_slots + u16::from(!info.access.is_static()),
             result,
@@ -76,15 +77,15 @@ impl Method {
     }
 
     pub fn access(&self) -> Access {
-        self.access
+        Access(self.access.load(Ordering::Relaxed))
     }
 
     pub fn is_static(&self) -> bool {
-        self.access.is_static()
+        self.access().is_static()
     }
 
     pub fn is_native(&self) -> bool {
-        self.access.is_native()
+        self.access().is_native()
     }
 
     pub fn is_constructor(&self) -> bool {
@@ -142,6 +143,7 @@ impl Method {
             forms: Forms::default(),
             is_hidden: OnceLock::new(),
         }));
+        self.access.store(info.access.0, Ordering::Relaxed);
         self.body.store(body, Ordering::Release);
         body
     }

@@ -21,6 +21,8 @@ pub struct Module {
     object: OnceLock<Weak>,
     reads: Mutex<Vec<&'static Module>>,
     reads_all_unnamed: AtomicBool,
+    /// Whether the JDK has been told that an agent has transformed one of its classes.
+    pub is_transformed: AtomicBool,
 }
 
 /// To whom a package is exported.
@@ -149,13 +151,17 @@ impl Module {
     }
 }
 
-/// The objects of all named modules, and of the unnamed ones that have classes.
+/// The objects of all named modules, and of each loader's unnamed one.
 pub fn all_objects(thread: &Thread) -> Vec<Obj<'_>> {
-    let loaders = super::loader::LOADERS.lock().clone();
-    let of_loader = |loader: &'static Loader| {
-        [loader.modules.named.read().clone(), vec![&loader.modules.unnamed]].concat()
-    };
-    loaders.into_iter().flat_map(of_loader).filter_map(|module| module.object(thread)).collect()
+    let mut objects = Vec::new();
+    for loader in super::loader::LOADERS.lock().clone() {
+        objects.extend(loader.modules.named.read().iter().filter_map(|named| named.object(thread)));
+        objects.extend(match loader.object(thread) {
+            Some(object) => object.get(thread).get_ref(&known::LOADER_UNNAMED_MODULE),
+            None => loader.modules.unnamed.object(thread),
+        });
+    }
+    objects
 }
 
 impl Class {

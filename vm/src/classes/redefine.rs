@@ -1,9 +1,9 @@
 //! Checking a new version of a class against the loaded one, and putting it in place.
 //!
-//! Only method bodies, the constant pool and attributes that describe the source may change, so no
-//! layout, dispatch table or resolved reference goes stale.
+//! Only method bodies, whether a method is native, the constant pool and attributes that describe the
+//! source may change, so no layout, dispatch table or resolved reference goes stale.
 
-use fathom_classfile::{Checks, ClassFile, Constant, Instruction, MethodInfo, bytecode};
+use fathom_classfile::{Access, Checks, ClassFile, Constant, Instruction, MethodInfo, bytecode};
 
 use super::define::version_problem;
 use super::pool::Pool;
@@ -138,7 +138,9 @@ impl Redefinition {
             (infos.len() == new.methods.len(), MethodAdded),
             (infos.len() == class.methods().len(), MethodDeleted),
             (
-                infos.iter().all(|(method, info)| method.access().0 == info.access.0),
+                infos.iter().all(|(method, info)| {
+                    (method.access().0 ^ info.access.0) & !Access::NATIVE == 0
+                }),
                 MethodModifiersChanged,
             ),
         ];
@@ -185,7 +187,9 @@ impl Class {
 
 /// Whether the two differ in nothing but where their constants lie in the pool.
 fn is_equivalent(old: &Body, new: &Body) -> bool {
-    let (Some(old_code), Some(new_code)) = (old.code(), new.code()) else { return true };
+    let (Some(old_code), Some(new_code)) = (old.code(), new.code()) else {
+        return old.code().is_none() && new.code().is_none();
+    };
     let shape = |body: &Body, code: &fathom_classfile::Code| {
         let handlers = code.handlers.iter().map(|handler| {
             (

@@ -8,11 +8,11 @@ use std::time::{Duration, Instant};
 use fathom_classfile::Kind;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::full::{self, SoftReferences};
+use super::full::{self, Reach, SoftReferences};
 use super::history::{self, Collection, Collector};
 use super::policy::Policy;
 use super::spaces::{self, Spaces};
-use super::{Global, Obj, references, young};
+use super::{Global, Obj, Root, references, young};
 use crate::classes::Shape;
 use crate::config::config;
 use crate::stack::depth::{self, Checkpoint};
@@ -141,15 +141,18 @@ impl Heap {
                 return Some(memory);
             }
         }
-        for soft in [SoftReferences::Keep, SoftReferences::Clear] {
+        let mut collect_and_take = |soft| {
             self.collect_full(world, Cause::Allocation, soft);
-            if self.policy.fits(self.spaces.retained(), size)
-                && let Some(memory) = self.take(size, placement).or_else(|| self.take_old(size))
-            {
-                return Some(memory);
-            }
-        }
-        None
+            let fits = self.policy.fits(self.spaces.retained(), size);
+            fits.then(|| self.take(size, placement).or_else(|| self.take_old(size)))?
+        };
+        // What a debugger keeps unasked goes before what the program keeps softly.
+        collect_and_take(SoftReferences::Keep).or_else(|| {
+            Root::without_tools_pins(world, |had_pins| {
+                let retried = had_pins.then(|| collect_and_take(SoftReferences::Keep)).flatten();
+                retried.or_else(|| collect_and_take(SoftReferences::Clear))
+            })
+        })
     }
 
     /// A young collection, unless the old space is due for a full one.
@@ -281,28 +284,10 @@ pub fn collect_early(thread: &mut Thread, cause: Cause) {
     in_pause(thread, |heap, world| heap.collect_early(world, cause));
 }
 
-/// Collects, then shows `visit` every object that is left, with the world still stopped.
-pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(&Thread, Obj)) {
+/// Shows `visit` every reachable object, with the world stopped. It collects nothing.
+pub fn each_object(thread: &mut Thread, reach: Reach, mut visit: impl FnMut(&Thread, Obj)) {
     in_pause(thread, |heap, world| {
-        tool::raise::collection_starting();
-        let pinned = Pin::addresses();
-        let gaps = full::collect(&mut heap.spaces, world, &pinned, SoftReferences::Keep);
-        heap.policy.after_full(heap.spaces.used());
-        heap.totals.full_collections += 1;
-        heap.size_spaces();
-        let mut address = heap.spaces.old.start;
-        while address < heap.spaces.old.top {
-            // SAFETY: the old space is a row of objects, and the world is stopped.
-            let object = unsafe { Obj::at_nonzero(address) };
-            if !gaps.iter().any(|gap| gap.contains(&address)) {
-                visit(world.current(), object);
-            }
-            address += object.size();
-        }
-        for address in pinned {
-            // SAFETY: a pin keeps its array alive and in its place.
-            visit(world.current(), unsafe { Obj::at_nonzero(address) });
-        }
+        full::each_reachable(&heap.spaces, world, reach, |object| visit(world.current(), object));
     });
 }
 

@@ -10,7 +10,7 @@ use super::islands::Islands;
 use super::object::{compress, expand};
 use super::references::{self, Tracer};
 use super::spaces::Spaces;
-use super::{Obj, Root, layout};
+use super::{Obj, Root, Strength, layout};
 use crate::classes::{Shape, liveness};
 use crate::threads::World;
 
@@ -243,17 +243,11 @@ impl Plan {
     }
 }
 
-/// `pinned` is sorted. Returns the stretches below the top that hold only pinned and dummy arrays.
-pub fn collect(
-    spaces: &mut Spaces,
-    world: &World,
-    pinned: &[usize],
-    soft: SoftReferences,
-) -> Vec<Range<usize>> {
+/// Marks what the roots lead to, without going through the referents of references.
+fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) -> Marker {
     let (live, classes) = (LiveWords::new(spaces), liveness::Trace::begin());
     let mut marker = Marker { live, pending: Vec::new(), classes, discovered: Vec::new(), soft };
-    let threads = world.threads();
-    for thread in &threads {
+    for thread in world.threads() {
         // SAFETY: a root slot holds null or an object, and the world is stopped.
         thread.each_root(&mut |slot| marker.mark(unsafe { slot.read() }));
         thread
@@ -264,25 +258,57 @@ pub fn collect(
     Root::all().filter(|root| root.is_strong()).for_each(|root| marker.mark(root.address()));
     pinned.iter().for_each(|&address| marker.mark(address));
     marker.drain();
+    marker
+}
+
+/// Which objects a query of the heap is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// What the program can get at, also through soft, weak and phantom references.
+    Program,
+    /// Besides, what tools and C code follow weakly.
+    Anyone,
+}
+
+/// Marks, and shows `visit` each object. Nothing is moved, cleared or unloaded.
+pub fn each_reachable(spaces: &Spaces, world: &World, reach: Reach, mut visit: impl FnMut(Obj)) {
+    let mut marker = mark(spaces, world, &[], SoftReferences::Keep);
+    if reach == Reach::Anyone {
+        let in_use = Root::all().filter(|root| root.strength() != Strength::Free);
+        in_use.for_each(|root| marker.mark(root.address()));
+        marker.drain();
+    }
+    while !marker.discovered.is_empty() {
+        for reference in marker.take_discovered() {
+            // SAFETY: only objects are discovered.
+            let reference = unsafe { Obj::at_nonzero(reference) };
+            reference.each_referent(|referent| marker.mark(referent.address()));
+        }
+        marker.drain();
+    }
+    marker.live.each_object(|object, _| visit(object));
+}
+
+/// `pinned` is sorted.
+pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftReferences) {
+    let mut marker = mark(spaces, world, pinned, soft);
     let cleared = references::process(&mut marker);
 
     let plan = Plan::new(marker.live, spaces.old.start, pinned);
-    for thread in &threads {
-        // SAFETY: as above.
+    for thread in world.threads() {
+        // SAFETY: a root slot holds null or an object, and the world is stopped.
         thread.each_root(&mut |slot| unsafe { slot.write(plan.destination(slot.read())) });
     }
     Root::take_young();
     Root::all().for_each(|root| root.set_address(plan.destination(root.address())));
-    let gaps = slide(spaces, &plan, pinned);
+    slide(spaces, &plan, pinned);
     references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
     marker.classes.unload_the_rest();
-    gaps
 }
 
-fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) -> Vec<Range<usize>> {
+fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) {
     spaces.take_dirty_runs();
     spaces.restart_old(islands_of(pinned));
-    let mut gaps = Vec::new();
     plan.live.each_object(|object, size| {
         let address = object.address();
         if pinned.binary_search(&address).is_ok() {
@@ -292,12 +318,8 @@ fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) -> Vec<Range<usize>
         object.each_reference_offset(|offset| unsafe {
             object.write(offset, compress(plan.destination(expand(object.read(offset)))));
         });
-        let top = spaces.old.top;
         let destination = spaces.take_old(size);
         debug_assert!(destination == plan.destination(address) && destination <= address);
-        if destination > top {
-            gaps.push(top..destination);
-        }
         if destination != address {
             // SAFETY: objects only move down, in address order, so nothing live is overwritten.
             unsafe { std::ptr::copy(address as *const u8, destination as *mut u8, size) };
@@ -305,5 +327,4 @@ fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) -> Vec<Range<usize>
     });
     spaces.eden.clear();
     spaces.survivors.clear();
-    gaps
 }

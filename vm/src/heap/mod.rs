@@ -29,6 +29,7 @@ pub(crate) use allocate::{
 pub(crate) use collect::{
     Cause, Pin, Usage, collect, collect_early, each_object, initialise, reset_peak, usage,
 };
+pub(crate) use full::Reach;
 pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope};
 pub(crate) use object::{Obj, Primitive, layout};

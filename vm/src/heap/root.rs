@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize};
 use parking_lot::Mutex;
 
 use super::{Handle, Obj, spaces};
-use crate::threads::Thread;
+use crate::threads::{Thread, World};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
@@ -23,6 +23,8 @@ pub enum Strength {
     ClassOwned,
     /// Weak, but strong while a tool pins all such roots at once.
     Pinnable,
+    /// Strong, for a tool's convenience. Like a pinned one, it is cleared before memory runs out.
+    Kept,
 }
 
 #[repr(C)]
@@ -46,6 +48,7 @@ static TABLE: Mutex<Table> =
     Mutex::new(Table { chunks: Vec::new(), sorted: BTreeMap::new(), free: Vec::new() });
 static YOUNG: Mutex<Vec<&'static Root>> = Mutex::new(Vec::new());
 static PINS: AtomicIsize = AtomicIsize::new(0);
+static IS_MEMORY_SHORT: AtomicBool = AtomicBool::new(false);
 
 impl Root {
     pub fn new(strength: Strength, object: Option<Obj>) -> &'static Root {
@@ -80,14 +83,15 @@ impl Root {
 
     pub fn strength(&self) -> Strength {
         use Strength::*;
-        [Free, Strong, Weak, ClassOwned, Pinnable][self.strength.load(Relaxed) as usize]
+        [Free, Strong, Weak, ClassOwned, Pinnable, Kept][self.strength.load(Relaxed) as usize]
     }
 
     /// Whether the root keeps its object alive, whatever becomes of any class.
     pub(super) fn is_strong(&self) -> bool {
         match self.strength() {
             Strength::Strong => true,
-            Strength::Pinnable => PINS.load(Relaxed) > 0,
+            Strength::Pinnable => PINS.load(Relaxed) > 0 && !IS_MEMORY_SHORT.load(Relaxed),
+            Strength::Kept => !IS_MEMORY_SHORT.load(Relaxed),
             Strength::Free | Strength::Weak | Strength::ClassOwned => false,
         }
     }
@@ -95,6 +99,16 @@ impl Root {
     /// Changes how many tools pin the pinnable roots. The token keeps a collection from seeing both.
     pub fn count_pins(_in_vm: &Thread, change: isize) {
         PINS.fetch_add(change, Relaxed);
+    }
+
+    /// Runs `collect` while pinned and kept roots are weak, and tells it whether there are any.
+    pub(super) fn without_tools_pins<R>(_world: &World, collect: impl FnOnce(bool) -> R) -> R {
+        let is_pin = |root: &Root| root.is_strong() && root.strength() != Strength::Strong;
+        let has_pins = Root::all().any(is_pin);
+        IS_MEMORY_SHORT.store(true, Relaxed);
+        let result = collect(has_pins);
+        IS_MEMORY_SHORT.store(false, Relaxed);
+        result
     }
 
     #[inline(always)]

@@ -77,6 +77,13 @@ impl Mount {
 #[derive(Default)]
 pub(super) struct Rider(pub Mutex<Option<Arc<JavaThread>>>);
 
+impl JavaThread {
+    /// The virtual thread that is mounted on this carrier.
+    pub(crate) fn mounted(&self) -> Option<Arc<JavaThread>> {
+        self.rider.0.lock().clone()
+    }
+}
+
 impl Stopped<'_> {
     /// Counts a young collection. False if the thread has rested so long that it refers to nothing young.
     pub fn takes_part_in_young_collection(&self) -> bool {

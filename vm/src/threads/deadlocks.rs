@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::lifecycle::Status;
 use super::{Blocker, JavaThread, Stopped, Thread, monitor};
 use crate::classes::known::{self, KnownField, known_classes};
 use crate::heap::Obj;
@@ -19,9 +20,17 @@ pub fn synchroniser_owner(object: Obj<'_>) -> Option<Obj<'_>> {
     SYNCHRONISER.is_supertype_of(object.class()).then(|| object.get_ref(&SYNCHRONISER_OWNER))?
 }
 
+/// Why a held thread waits. The JDK parks a virtual thread by itself, when it can unmount.
+fn reason(current: &Thread, target: &JavaThread) -> Option<Blocker> {
+    let is_parked = |object| matches!(Status::of(object), Status::Parked | Status::TimedParked);
+    target.blocker().or_else(|| {
+        (target.is_virtual() && is_parked(target.java_object(current)?)).then_some(Blocker::Park)
+    })
+}
+
 /// The object that a held thread waits for, with the `java.lang.Thread` that owns it.
 pub fn awaited<'t>(current: &'t Thread, target: &JavaThread) -> Option<(Obj<'t>, Option<Obj<'t>>)> {
-    match target.blocker()? {
+    match reason(current, target)? {
         Blocker::MonitorEnter | Blocker::ObjectWait => {
             let object = target.awaited(current)?;
             let owner = monitor::owner(object).filter(|owner| owner.id() != target.id());
@@ -42,7 +51,7 @@ pub fn cycles<'w>(
     reasons: &[Blocker],
 ) -> Vec<Vec<Stopped<'w>>> {
     let wait = |waiter: &Stopped<'w>| {
-        waiter.blocker().filter(|blocker| reasons.contains(blocker))?;
+        reason(current, waiter).filter(|blocker| reasons.contains(blocker))?;
         let holder = super::find(current, awaited(current, waiter)?.1?)?;
         Some((waiter.id(), (*waiter, holder.id())))
     };

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
 use super::monitor::{self, Notify};
 use super::statistics::POPULATION;
-use super::{Blocker, JavaThread, State, Thread, WaitList, registry};
+use super::{Blocker, JavaThread, State, Thread, WaitList, registry, unmounting};
 use crate::release;
 use fathom_classfile::Constant;
 
@@ -46,6 +46,8 @@ pub enum Status {
     TimedParked = 0x2A1,
     Blocked = 0x401,
     Terminated = 0x2,
+    /// What tools are told of a carrier while a virtual thread is mounted on it. It is never stored.
+    Carrying = 0x91,
 }
 
 impl Status {
@@ -88,6 +90,22 @@ impl Status {
 
     pub(super) fn store(self, thread_object: Obj) {
         release::THREAD_STATUS.set(thread_object, self as i32);
+    }
+
+    /// A thread in `Object.wait` has been notified, and from now on waits for the monitor.
+    pub(super) fn note_notified(thread_object: Obj) {
+        if !is_virtual(thread_object) {
+            return Status::Blocked.store(thread_object);
+        }
+        if release::unmounts_at_monitors() {
+            unmounting::end_wait(thread_object);
+        }
+        // One that is pinned shows its carrier's status. One that is leaving must not change that.
+        if let Some(carrier) = thread_object.get_ref(&VIRTUAL_CARRIER)
+            && matches!(Self::of(carrier), Status::Waiting | Status::TimedWaiting)
+        {
+            Status::Blocked.store(carrier);
+        }
     }
 
     pub(super) fn while_in(blocker: Blocker, is_timed: bool) -> Self {
@@ -145,6 +163,8 @@ pub fn phase() -> Phase {
 pub fn reach(phase: Phase) {
     PHASE.store(phase as u8, Ordering::SeqCst);
 }
+
+const NORMAL_PRIORITY: i32 = 5;
 
 static NON_DAEMONS: AtomicUsize = AtomicUsize::new(0);
 static NON_DAEMON_ENDED: WaitList = WaitList::new();
@@ -240,15 +260,19 @@ fn bind(target: &JavaThread, object: Obj, is_daemon: bool) {
     // SAFETY: the target is the caller or has no OS thread yet, and the caller keeps the collector away.
     unsafe { target.context_unchecked() }.object.set(object.address());
     object.set(&known::THREAD_EETOP, registry::ticket(target));
-    POPULATION.add();
+    if !target.is_hidden() {
+        POPULATION.add();
+    }
     if !is_daemon {
         NON_DAEMONS.fetch_add(1, Ordering::SeqCst);
     }
 }
 
-fn unbind(object: Obj, status: Status) {
+fn unbind(target: &JavaThread, object: Obj, status: Status) {
     object.set(&known::THREAD_EETOP, 0_i64);
-    POPULATION.remove();
+    if !target.is_hidden() {
+        POPULATION.remove();
+    }
     status.store(object);
 }
 
@@ -270,13 +294,12 @@ pub fn create_object(
     let constructed = construct(thread, object, group, name);
     // The constructor has cleared the field.
     release::THREAD_DAEMON.set(object.get(thread), u8::from(daemon));
-    let added =
-        constructed.and_then(|_| match thread.is_hidden() || !release::has_old_thread_life() {
-            true => Ok(Value::Void),
-            false => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
-        });
+    let added = constructed.and_then(|_| match release::has_old_thread_life() {
+        true => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
+        false => Ok(Value::Void),
+    });
     if let Err(thrown) = added {
-        unbind(object.get(thread), Status::Terminated);
+        unbind(thread, object.get(thread), Status::Terminated);
         thread.context().object.set(0);
         count_out(daemon);
         return Err(thrown);
@@ -292,8 +315,23 @@ pub fn create_main_object(thread: &mut Thread, group: Handle) -> Result<()> {
     construct(thread, object, group, Some("main")).map(|_| thread.set_status(Status::Runnable))
 }
 
+/// Gives a hidden thread its `java.lang.Thread`. The fields are filled in here, because the constructor
+/// takes locks that a suspended thread may hold, and uses up one of the program's thread ids.
+pub fn create_hidden_object(thread: &mut Thread, group: Handle, name: &str) -> Result<()> {
+    const FIRST_ID: i64 = 1 << 62;
+    let name = strings::new(thread, name)?;
+    let object = release::new_bare_thread(thread)?.get(thread);
+    object.set_ref(&known::THREAD_NAME, Some(name.get(thread)));
+    object.set(&known::THREAD_ID, FIRST_ID + thread.id().0.cast_signed());
+    release::THREAD_GROUP.set_ref(object, group.get(thread));
+    release::THREAD_PRIORITY.set(object, NORMAL_PRIORITY);
+    release::THREAD_DAEMON.set(object, 1_u8);
+    Status::Runnable.store(object);
+    bind(thread, object, true);
+    Ok(())
+}
+
 fn bind_new_object(thread: &mut Thread, daemon: bool) -> Result<Handle> {
-    const NORMAL_PRIORITY: i32 = 5;
     let class = known::THREAD.initialised(thread)?;
     let object = heap::new_instance(thread, class)?;
     // The constructor copies this from the current thread, which is the one being constructed.
@@ -367,7 +405,7 @@ pub fn start_with(thread: &mut Thread, object: Handle, task: Option<Task>) -> Re
         Status::Runnable.store(java);
         let adopted = child.clone();
         spawn_os_thread(&name, stack_size, move || run(adopt(adopted), task)).inspect_err(|_| {
-            unbind(java, Status::New);
+            unbind(&child, java, Status::New);
             registry::unregister(&child);
             count_out(is_daemon(java));
         })
@@ -429,7 +467,7 @@ pub fn finish(thread: &mut Thread) {
     }
     // `setDaemon` works again as soon as the thread is no longer alive.
     let was_daemon = is_daemon(object.get(thread));
-    unbind(object.get(thread), Status::Terminated);
+    unbind(thread, object.get(thread), Status::Terminated);
     thread.context().object.set(0);
     // Neither can fail, since the monitor is held.
     let _ =

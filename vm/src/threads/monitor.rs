@@ -306,6 +306,12 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
                 timed_out = !thread.block(deadline);
             }
             leave_queues(key, &waiter);
+            if tool::raise::Topic::Monitor.is_watched() {
+                // Tools hear of the wait's end first, and may stop the thread there.
+                pass_on_wakeup(thread);
+                thread.parker.queue.store(0, Ordering::SeqCst);
+                return Ok(false);
+            }
             thread.set_blocker(Some(Blocker::MonitorEnter));
             thread.set_status(Status::Blocked);
             acquire(thread, object, |_| Ok(true))
@@ -316,6 +322,18 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
         object,
         tool::MonitorChange::Waited { timed_out: timed_out && !is_notified() },
     );
+    if !is_held_by(thread, object.get(thread)) && !try_acquire(thread, object.get(thread)) {
+        // As on HotSpot, a thread that has been notified does not count as contending.
+        let tell = |thread: &mut Thread, change| {
+            if !is_notified() {
+                tool::raise::monitor(thread, object, change);
+            }
+        };
+        tell(thread, tool::MonitorChange::ContendedEnter);
+        let queue = |thread: &mut Thread| acquire(thread, object, |_| Ok(true));
+        thread.waiting_for(Blocker::MonitorEnter, Some(object), false, queue)?;
+        tell(thread, tool::MonitorChange::ContendedEntered);
+    }
     thread.check_interruption()?;
     // A notification is never lost to an interrupt, which then stays pending.
     if !is_notified() && thread.take_interrupt() {
@@ -346,7 +364,7 @@ pub fn notify(thread: &mut Thread, object: Handle, whom: Notify) -> Result<()> {
         waiter.is_notified.store(true, Ordering::SeqCst);
         waiter.thread.set_blocker(Some(Blocker::MonitorEnter));
         if let Some(waiting) = waiter.thread.java_object(thread) {
-            Status::Blocked.store(waiting);
+            Status::note_notified(waiting);
         }
         queues.entering.push_back(waiter);
         object.lock_word().fetch_or(CONTENDED, Ordering::Relaxed);

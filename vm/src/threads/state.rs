@@ -57,6 +57,8 @@ pub struct Control {
     call_limit: AtomicUsize,
     suspend_count: Mutex<u32>,
     released: Condvar,
+    /// Whether the count includes the suspension that does not nest.
+    is_suspended_once: Mutex<bool>,
 }
 
 impl Control {
@@ -129,6 +131,26 @@ impl JavaThread {
             self.control.withdraw(Request::SUSPEND);
             self.control.released.notify_all();
         }
+    }
+
+    /// The suspension that `Thread.suspend` and JVMTI share, which does not nest. False if it stands.
+    pub fn suspend_once(&self) -> bool {
+        let mut stands = self.control.is_suspended_once.lock();
+        let is_new = !std::mem::replace(&mut *stands, true);
+        if is_new {
+            self.suspend();
+        }
+        is_new
+    }
+
+    /// Undoes [`JavaThread::suspend_once`]. False if there was nothing to undo.
+    pub fn resume_once(&self) -> bool {
+        let mut stands = self.control.is_suspended_once.lock();
+        let has_stood = std::mem::take(&mut *stands);
+        if has_stood {
+            self.resume();
+        }
+        has_stood
     }
 }
 

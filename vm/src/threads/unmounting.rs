@@ -89,11 +89,16 @@ pub fn next_woken(thread: &mut Thread) -> Result<Handle> {
         let woken = number.and_then(registry::by_owner_number).filter(|woken| woken.is_virtual());
         let Some(object) = woken.and_then(|woken| woken.java_object(thread)) else { continue };
         object.set(&IS_LISTED, 1_u8);
-        // A scheduler that has yet to finish the unmounting sees this instead.
-        object.set(&IS_NOTIFIED, 1_u8);
-        fence(SeqCst);
-        let end_wait = |now| matches!(now, WAIT | TIMED_WAIT).then_some(BLOCKED);
-        let _ = state(object).fetch_update(SeqCst, SeqCst, end_wait);
+        end_wait(object);
         return Ok(thread.handle(object));
     }
+}
+
+/// Turns an unmounted `Object.wait` into a wait for the monitor.
+pub(super) fn end_wait(virtual_thread: Obj) {
+    // A scheduler that has yet to finish the unmounting sees this instead.
+    virtual_thread.set(&IS_NOTIFIED, 1_u8);
+    fence(SeqCst);
+    let blocked = |now| matches!(now, WAIT | TIMED_WAIT).then_some(BLOCKED);
+    let _ = state(virtual_thread).fetch_update(SeqCst, SeqCst, blocked);
 }

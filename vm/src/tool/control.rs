@@ -29,7 +29,16 @@ pub fn throw_in(thread: &Thread, target: &JavaThread, exception: Handle) {
 /// Calls a virtual thread's `interrupt`, since only the JDK can hand a parked one to its scheduler.
 /// False if that failed.
 pub fn interrupt_virtual(thread: &mut Thread, object: Handle) -> bool {
-    object.class(thread).declared_method("interrupt", "()V").is_some_and(|method| {
+    call_own(thread, object, "interrupt")
+}
+
+/// Has the JDK hand a parked virtual thread to its scheduler. False if that failed.
+pub fn unpark_virtual(thread: &mut Thread, object: Handle) -> bool {
+    call_own(thread, object, "unpark")
+}
+
+fn call_own(thread: &mut Thread, object: Handle, name: &str) -> bool {
+    object.class(thread).declared_method(name, "()V").is_some_and(|method| {
         let call =
             Call { method, receiver: Some(object), arguments: Vec::new(), kind: CallKind::Exact };
         matches!(invoke(thread, call), Outcome::Returned(_))
@@ -67,7 +76,7 @@ pub fn spawn_for_java(
 ) -> io::Result<JoinHandle<()>> {
     spawn(name, move |thread| {
         let group = crate::boot::main_thread_group(thread);
-        if lifecycle::create_object(thread, group, Some(name), true).is_err() {
+        if lifecycle::create_hidden_object(thread, group, name).is_err() {
             thread.take_exception();
         }
         body(thread);

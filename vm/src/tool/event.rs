@@ -89,6 +89,7 @@ pub enum MonitorChange {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Notice {
+    /// This is the last chance to read more of the class than its id and whether it is unloaded.
     ClassUnloaded(&'static Class),
     /// A pause may hold several collections, and ends with one `Collected`.
     Collecting,

@@ -3,7 +3,9 @@
 use fathom_classfile::{Instruction, Kind};
 
 use super::thread_state::{ForcedResult, RepeatedCall};
-use super::{Blocker, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, step};
+use super::{
+    Blocker, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, shown, step,
+};
 use crate::code::SlotType;
 use crate::interpreter;
 use crate::stack::mixed::{MixedFrame, Snapshot};
@@ -45,7 +47,7 @@ pub struct StackView<'h> {
 impl StackView<'_> {
     /// The depth counter.
     pub fn counter(&self) -> usize {
-        self.owner.context().stack.counter()
+        self.owner.context().stack.counter().saturating_sub(shown::left_out(self.owner))
     }
 
     /// The number of Java and native frames that a walk finds.
@@ -62,11 +64,23 @@ impl StackView<'_> {
         self.owner.context().tool.invoke_level()
     }
 
+    /// Whether the thread stands at a bytecode. One that is parked, or in a native method, does not.
+    pub fn is_at_bytecode(&self) -> bool {
+        self.owner.frames().find_map(FrameRef::location).is_some_and(|top| top.bci.is_some())
+    }
+
+    /// Whether a tool has popped frames or forced a return, and the thread has yet to act on that.
+    pub fn is_redirected(&self) -> bool {
+        self.owner.context().stack.is_redirected.get()
+    }
+
     /// The Java and native frames, innermost first.
     pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
-        self.owner
-            .frames()
-            .filter_map(|frame| Some(FrameView { stack: self, frame, location: frame.location()? }))
+        shown::frames(self.owner).map(|(frame, location)| FrameView {
+            stack: self,
+            frame,
+            location,
+        })
     }
 
     pub fn frame_at(&self, depth: usize) -> Result<FrameView<'_>> {
@@ -75,7 +89,12 @@ impl StackView<'_> {
 
     /// The Java, native, break and C frames, innermost first.
     pub fn mixed(&self) -> Vec<MixedFrame> {
-        Snapshot::of_held(&self.owner).program_frames()
+        let mut frames = Snapshot::of_held(&self.owner).program_frames();
+        let calls = frames.iter().enumerate().filter(|(_, frame)| frame.location.is_some());
+        if let Some((last, _)) = calls.take(shown::left_out(self.owner)).last() {
+            frames.drain(..=last);
+        }
+        frames
     }
 
     /// The monitors that the thread owns, innermost first, each with the depth of the frame that entered it.

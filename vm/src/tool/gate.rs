@@ -35,6 +35,6 @@ impl Gate {
     }
 
     pub(super) fn admits_exception(&self, class: &Class) -> bool {
-        self.exception.is_none_or(|only| class.is_subtype_of(only))
+        self.exception.is_none_or(|only| !only.is_unloaded() && class.is_subtype_of(only))
     }
 }

@@ -195,7 +195,8 @@ impl Tool {
         }
     }
 
-    /// Whether the interest stands. A redefinition ends breakpoints, and a frame its `FramePop`.
+    /// Whether the interest stands. A redefinition ends breakpoints, an unloading also watchpoints, and
+    /// a frame its `FramePop`.
     pub fn is_watching(&self, key: Key) -> bool {
         self.0.watches.lock().contains_key(&key)
     }

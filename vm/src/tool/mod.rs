@@ -19,6 +19,7 @@ pub(crate) mod probes;
 pub(crate) mod raise;
 mod redefine;
 mod registry;
+pub(crate) mod shown;
 mod step;
 mod stop;
 mod thread_dump;
@@ -30,7 +31,7 @@ pub use crate::stack::panics::contain_panic;
 pub use condition::{Condition, Term};
 pub use control::{
     classes, collect_garbage, halt, holding_all, interrupt_virtual, settle, spawn, spawn_for_java,
-    threads, throw_in,
+    threads, throw_in, unpark_virtual,
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, StackView, with_stack, with_stacks};

@@ -9,7 +9,7 @@ use fathom_classfile::Instruction;
 
 use super::interest::passes;
 use super::registry::{self, Subject, Topic};
-use super::{Body, Class, Field, Gate, Interest, Method, Scope, Thread, step};
+use super::{Body, Class, ClassState, Field, Gate, Interest, Method, Scope, Thread, step};
 use crate::classes;
 use crate::code::{Code, Form, NodeId};
 use crate::compiler;
@@ -88,9 +88,10 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
     let Some(member) = body.file().pool.member(index) else { return false };
     let resolved = body.pool().resolved_field(index);
     let is_meant = |field: &Field| {
-        resolved.map_or(field.descriptor() == member.descriptor, |resolved| resolved == field)
+        let is_alike = field.name() == member.name && field.descriptor() == member.descriptor;
+        resolved.map_or(is_alike, |resolved| resolved == field)
     };
-    let name = Subject::FieldName(member.name);
+    let name = Subject::field_named(member.name);
     registry::any(name, |interest| interest.field(writes).is_some_and(is_meant))
 }
 
@@ -104,7 +105,7 @@ pub enum Compared {
 }
 
 /// The gates of the interests that the probe at `node` stands for, unless it uses a field that is not
-/// resolved yet.
+/// resolved yet, or whose class may still fail to initialise.
 pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Compared)>> {
     let (flow, method) = (body.flow().expect("only Java code has probes"), body.method());
     let receiver = if method.is_static() { Compared::None } else { Compared::Receiver };
@@ -112,7 +113,9 @@ pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Com
     let mut gates: Vec<_> =
         breakpoints.iter().map(|watch| (watch.gate.clone(), receiver)).collect();
     if let Some((index, writes)) = field_use(flow.instruction(node)) {
-        let field = body.pool().resolved_field(index)?;
+        let is_usable =
+            |field: &&Field| !field.is_static() || field.class().state() == ClassState::Initialised;
+        let field = body.pool().resolved_field(index).filter(is_usable)?;
         let object = if field.is_static() {
             Compared::None
         } else {

@@ -9,7 +9,7 @@ use super::registry::{self, Subject, Watch};
 use super::thread_state::RepeatedCall;
 use super::{
     Class, Event, Field, Handle, Hit, Interest, Location, MonitorChange, Notice, Thread, Value,
-    probes, step, stop,
+    probes, shown, step, stop,
 };
 use crate::classes;
 use crate::code::Form;
@@ -74,7 +74,8 @@ fn here(thread: &Thread) -> Option<Location> {
 fn call_watchers(thread: &Thread, topic: Topic, location: Location) -> Vec<Arc<Watch>> {
     watchers(topic, |interest| match interest {
         Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
-            scope.covers(thread.id(), location.method().class())
+            let method = location.method();
+            scope.covers(thread.id(), method.class()) && !shown::is_transition(method)
         }
         _ => false,
     })
@@ -317,6 +318,8 @@ fn notify(topic: Topic, notice: Notice) {
 
 pub fn class_unloaded(class: &'static Class) {
     notify(Topic::ClassUnload, Notice::ClassUnloaded(class));
+    registry::end_watches_in(class);
+    super::native::agents::installed().inspect(|agents| agents.on_unload(class));
 }
 
 pub fn collection_finished() {

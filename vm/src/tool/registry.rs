@@ -1,13 +1,14 @@
 //! The interests of all tools, by what they are about. Those in one thread's frames are kept by that thread.
 
 use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Field, Interest, Key, Method, Tool};
+use super::{Class, Field, Interest, Key, Method, Tool};
 
 pub struct Watch {
     pub tool: Tool,
@@ -50,8 +51,15 @@ pub enum Subject {
     Topic(Topic),
     /// The breakpoints at one bytecode index.
     Site(&'static Method, u16),
-    /// The watches on fields of this name, which is all that unresolved bytecode says of them.
-    FieldName(&'static str),
+    /// The watches on fields whose names have this hash. Unresolved bytecode says no more of a field
+    /// than its name, and the text of that goes when its class does.
+    FieldName(u64),
+}
+
+impl Subject {
+    pub fn field_named(name: &str) -> Self {
+        Self::FieldName(FxBuildHasher.hash_one(name))
+    }
 }
 
 type Watches = FxHashMap<Subject, Vec<Arc<Watch>>>;
@@ -67,7 +75,7 @@ fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
             return (Topic::Breakpoint, Subject::Site(method, bci), None);
         }
         Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
-            return (Topic::Field, Subject::FieldName(field.name()), Some(field));
+            return (Topic::Field, Subject::field_named(field.name()), Some(field));
         }
         Interest::MethodEntry(_) => Topic::MethodEntry,
         Interest::MethodExit(_) => Topic::MethodExit,
@@ -117,6 +125,25 @@ pub fn remove(watch: &Arc<Watch>) {
     field.inspect(|field| _ = field.watchers.fetch_sub(1, Ordering::SeqCst));
 }
 
+/// Ends the breakpoints and watchpoints of a class that is being unloaded. Its probes go with it.
+pub fn end_watches_in(class: &'static Class) {
+    let mut ended = Vec::new();
+    if Topic::Breakpoint.is_watched() {
+        ended.extend(class.methods().iter().flat_map(breakpoints_in));
+    }
+    for field in class.fields().iter().filter(|field| field.watchers.load(Ordering::SeqCst) > 0) {
+        ended.extend([false, true].into_iter().flat_map(|writes| find_for_field(field, writes)));
+    }
+    for watch in ended {
+        remove(&watch);
+        watch.tool.forget(watch.key);
+    }
+}
+
+fn breakpoints_in(method: &'static Method) -> impl Iterator<Item = Arc<Watch>> {
+    sites(method).into_iter().flat_map(move |bci| find(Subject::Site(method, bci), |_| true))
+}
+
 fn forget_site(method: &'static Method, bci: u16) {
     if let Entry::Occupied(mut sites) = SITES.write().entry(method) {
         sites.get_mut().retain(|&site| site != bci);
@@ -147,5 +174,5 @@ pub fn any(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> bool {
 
 /// The watches on the writes, or on the reads, of a field.
 pub fn find_for_field(field: &'static Field, writes: bool) -> Vec<Arc<Watch>> {
-    find(Subject::FieldName(field.name()), |interest| interest.field(writes) == Some(field))
+    find(Subject::field_named(field.name()), |interest| interest.field(writes) == Some(field))
 }

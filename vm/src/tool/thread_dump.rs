@@ -2,11 +2,12 @@
 //!
 //! Objects move, so a lock is named by its identity hash, which stays the same from dump to dump.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use super::{Blocker, Handle, Location, Status, Thread};
+use super::{Blocker, Class, Handle, JavaThread, Location, Status, Thread, shown};
+use crate::boot;
 use crate::classes::known;
-use crate::heap::{self, Obj};
+use crate::heap::{self, Obj, Reach};
 use crate::release;
 use crate::runtime::{self, strings};
 use crate::threads::{self, Stopped, deadlocks};
@@ -16,7 +17,7 @@ static INTERCEPTOR: OnceLock<fn() -> bool> = OnceLock::new();
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum DumpDetail {
     Monitors,
-    /// Also the `java.util.concurrent` locks that each thread holds. Finding them collects the heap.
+    /// Also the `java.util.concurrent` locks that each thread holds. Finding them walks the heap.
     Synchronisers,
 }
 
@@ -26,35 +27,39 @@ pub fn intercept_dump_signal(interceptor: fn() -> bool) {
     INTERCEPTOR.get_or_init(|| interceptor);
 }
 
-pub(crate) fn answer_dump_signal(thread: &mut Thread) {
-    if !INTERCEPTOR.get().is_some_and(|takes| thread.blocking(takes)) {
+/// Says whether it has printed a dump.
+pub(crate) fn answer_dump_signal(thread: &mut Thread) -> bool {
+    let is_taken = INTERCEPTOR.get().is_some_and(|takes| thread.blocking(takes));
+    if !is_taken {
         let dump = thread_dump(thread, DumpDetail::Monitors);
         thread.blocking(|| runtime::print_line(&dump));
-        super::native::agents::installed().inspect(|agents| agents.on_dump_signal(thread));
     }
+    !is_taken
 }
 
 /// Runs no Java code, so it also works on a program that is suspended or deadlocked.
 pub fn thread_dump(thread: &mut Thread, detail: DumpDetail) -> String {
     let mut synchronisers = Vec::new();
     if detail == DumpDetail::Synchronisers {
-        heap::each_object(thread, |current, object| {
+        heap::each_object(thread, Reach::Program, |current, object| {
             if deadlocks::synchroniser_owner(object).is_some() {
                 synchronisers.push(current.handle(object));
             }
         });
     }
+    let mode = boot::properties().into_iter().rfind(|(key, _)| key == "java.vm.info");
+    let mode = mode.map(|(_, value)| value).unwrap_or_default();
     threads::stop_the_world(thread, |world| {
         let mut all = world.threads();
-        all.retain(|each| !each.is_hidden() && !each.is_virtual() && each.object().is_some());
-        all.sort_by_key(|each| each.id());
+        all.retain(|each| !each.is_hidden() && each.object().is_some());
         let version = env!("CARGO_PKG_VERSION");
         let mut dump = Dump { current: world.current(), text: String::new() };
-        dump.line(format!("Full thread dump Fathom 64-Bit VM ({version} interpreted mode):\n"));
-        for &each in &all {
-            dump.heading(each);
-            dump.stack(each);
-            dump.line("");
+        dump.line(format!("Full thread dump Fathom 64-Bit VM ({version} {mode}):\n"));
+        for &each in all.iter().filter(|each| !each.is_virtual()) {
+            let place = |rider: Arc<JavaThread>| {
+                all.binary_search_by_key(&rider.id(), |other| other.id()).ok()
+            };
+            dump.thread(each, each.mounted().and_then(place).map(|index| all[index]));
             if detail == DumpDetail::Synchronisers {
                 dump.synchronisers(each, &synchronisers);
             }
@@ -74,7 +79,24 @@ impl Dump<'_> {
         self.text.extend([line.as_ref(), "\n"]);
     }
 
-    fn heading(&mut self, stopped: Stopped) {
+    /// A carrier's status is that of the virtual thread on it, and is left out.
+    fn thread(&mut self, stopped: Stopped, mounted: Option<Stopped>) {
+        let Some((rider, object)) = mounted.and_then(|rider| Some((rider, rider.object()?))) else {
+            self.heading(stopped, stopped.status());
+            self.line(format!("   java.lang.Thread.State: {}", describe(stopped.status()).1));
+            self.stack(stopped);
+            return self.line("");
+        };
+        let number = object.get::<i64>(&known::THREAD_ID);
+        self.heading(stopped, Status::Carrying);
+        self.line(format!("   Carrying virtual thread #{number}"));
+        self.stack(stopped);
+        self.line(format!("   Mounted virtual thread #{number}"));
+        self.stack(rider);
+        self.line("");
+    }
+
+    fn heading(&mut self, stopped: Stopped, status: Status) {
         let Some(object) = stopped.object() else { return };
         let (name, number) = (name(object), object.get::<i64>(&known::THREAD_ID));
         let daemon = if release::THREAD_DAEMON.get::<u8>(object) != 0 { " daemon" } else { "" };
@@ -82,22 +104,25 @@ impl Dump<'_> {
         let clock = stopped.statistics.cpu_clock.get();
         let (nanos, os_id) = clock.map_or((0, 0), |clock| (clock.nanos(), clock.os_thread_id()));
         let (millis, id) = (nanos as f64 / 1e6, stopped.id().0);
-        let (activity, state) = describe(stopped.status());
-        let is_halted = stopped.suspend_count() > 0 && stopped.status() == Status::Runnable;
-        let activity = if is_halted { "at breakpoint" } else { activity };
+        let is_halted = stopped.suspend_count() > 0 && status == Status::Runnable;
+        let activity = if is_halted { "at breakpoint" } else { describe(status).0 };
         self.line(format!(
             "{name} #{number}{daemon} prio={priority} cpu={millis:.2}ms tid={id:#018x} nid={os_id:#x} {activity}"
         ));
-        self.line(format!("   java.lang.Thread.State: {state}"));
     }
 
     fn stack(&mut self, stopped: Stopped) {
         let current = self.current;
         let locks = stopped.context().locks.borrow();
         let mut awaited = deadlocks::awaited(current, &stopped).map(|(object, _)| object);
-        for frame in stopped.frames() {
-            let Some(location) = frame.location() else { continue };
+        let is_initialising = stopped.blocker() == Some(Blocker::ClassInitialisation);
+        let mut class =
+            stopped.awaited(current).filter(|_| is_initialising).and_then(Obj::as_class);
+        for (frame, location) in shown::frames(stopped) {
             self.line(format!("\tat {}", with_module(location)));
+            if let Some(name) = class.take().map(Class::java_name) {
+                self.line(format!("\t- waiting on the Class initialization monitor for {name}"));
+            }
             if let Some(object) = awaited.take() {
                 let is_own = locks.iter().any(|record| record.object(current) == object);
                 let verb = match stopped.status() {
@@ -152,8 +177,10 @@ impl Dump<'_> {
     fn wait_in_cycle(&mut self, member: Stopped) {
         let Some((lock, Some(owner))) = deadlocks::awaited(self.current, &member) else { return };
         let (id, class) = (self.id(lock), lock.class().java_name());
-        self.line(match member.blocker() {
-            Some(Blocker::Park) => format!("  waiting for ownable synchronizer {id}, (a {class}),"),
+        self.line(match member.status() {
+            Status::Parked | Status::TimedParked => {
+                format!("  waiting for ownable synchronizer {id}, (a {class}),")
+            }
             _ => format!("  waiting to lock monitor {id} (object {id}, a {class}),"),
         });
         self.line(format!("  which is held by {}\n", name(owner)));
@@ -170,9 +197,13 @@ impl Dump<'_> {
     }
 }
 
+/// A virtual thread often has no name, and is then given by its number.
 fn name(thread: Obj) -> String {
-    let name = thread.get_ref(&known::THREAD_NAME).map(strings::to_rust);
-    format!("\"{}\"", name.unwrap_or_default())
+    let name = thread.get_ref(&known::THREAD_NAME).map(strings::to_rust).unwrap_or_default();
+    match name.is_empty() && threads::lifecycle::is_virtual(thread) {
+        true => format!("\"#{}\"", thread.get::<i64>(&known::THREAD_ID)),
+        false => format!("\"{name}\""),
+    }
 }
 
 /// As in `java.lang.Thread.run(java.base@17.0.9/Thread.java:840)`.
@@ -199,5 +230,6 @@ fn describe(status: Status) -> (&'static str, &'static str) {
         Status::TimedParked => ("waiting on condition", "TIMED_WAITING (parking)"),
         Status::Blocked => ("waiting for monitor entry", "BLOCKED (on object monitor)"),
         Status::Terminated => ("zombie", "TERMINATED"),
+        Status::Carrying => ("waiting on condition", "WAITING"),
     }
 }

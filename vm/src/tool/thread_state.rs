@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::registry::Watch;
 use super::step::Step;
 use super::stop::Place;
-use super::{Error, Global, Handle, JavaThread, Result, Thread, Value};
+use super::{Error, Global, Handle, JavaThread, Result, Thread, Value, shown};
 use crate::stack::FrameKey;
 use crate::threads::{Request, Stopped};
 
@@ -86,11 +86,7 @@ impl ThreadTools {
         depth: usize,
         watch: &Arc<Watch>,
     ) -> Result<()> {
-        let frame = thread
-            .frames()
-            .filter(|frame| frame.code().is_some())
-            .nth(depth)
-            .ok_or(Error::NoMoreFrames)?;
+        let (frame, _) = shown::frames(thread).nth(depth).ok_or(Error::NoMoreFrames)?;
         thread.context().stack.watch(frame);
         self.pops.borrow_mut().push((frame.key(), watch.clone()));
         Ok(())

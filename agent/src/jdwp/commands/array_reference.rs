@@ -2,7 +2,8 @@
 
 use fathom_protocol::commands::array_reference::*;
 use fathom_protocol::{ArrayRegion, ErrorCode, Tag};
-use fathom_vm::tool::{Handle, inspect};
+use fathom_vm::tool::Handle;
+use fathom_vm::tool::inspect::{self, Category};
 
 use super::context::{signed, unsigned};
 use super::{Context, Handlers};
@@ -22,12 +23,12 @@ fn component_tag(cx: &Context, array: Handle) -> Result<Tag> {
 }
 
 fn length(cx: &mut Context, command: Length) -> Result<i32> {
-    Ok(signed(inspect::array_length(cx.thread, cx.object(command.array)?)?))
+    Ok(signed(inspect::array_length(cx.thread, cx.of_category(command.array, Category::Array)?)?))
 }
 
 /// A length of -1 asks for the rest, which HotSpot allows and debuggers use.
 fn get_values(cx: &mut Context, command: GetValues) -> Result<ArrayRegion> {
-    let array = cx.object(command.array)?;
+    let array = cx.of_category(command.array, Category::Array)?;
     let tag = component_tag(cx, array)?;
     let first = unsigned(command.first, ErrorCode::INVALID_INDEX)?;
     let count = match command.length {
@@ -40,7 +41,7 @@ fn get_values(cx: &mut Context, command: GetValues) -> Result<ArrayRegion> {
 }
 
 fn set_values(cx: &mut Context, command: SetValues) -> Result<()> {
-    let array = cx.object(command.array)?;
+    let array = cx.of_category(command.array, Category::Array)?;
     let given = command.values.values(component_tag(cx, array)?)?;
     let values: Vec<_> =
         given.into_iter().map(|value| cx.ids.value(cx.thread, value)).collect::<Result<_>>()?;

@@ -6,17 +6,21 @@ use fathom_vm::tool::inspect;
 
 use super::context::unsigned;
 use super::{Context, Handlers};
-use crate::jdwp::refusal::Result;
+use crate::jdwp::refusal::{Refusal, Result};
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(new_instance);
 }
 
 fn new_instance(cx: &mut Context, command: NewInstance) -> Result<TaggedObject> {
-    let class = cx.class(command.class)?;
+    let class = cx.class(command.class).map_err(|Refusal(code)| match code {
+        ErrorCode::INVALID_CLASS => ErrorCode::INVALID_ARRAY,
+        _ => code,
+    })?;
     // The command has no error for a negative length. This one is HotSpot's, and clients know it.
     let length = unsigned(command.length, ErrorCode::OUT_OF_MEMORY)?;
     let array = inspect::new_array(cx.thread, class, length)?;
-    cx.ids.keep_fresh(cx.thread, array);
-    Ok(cx.tagged(array))
+    let array = cx.tagged(array);
+    cx.ids.keep_fresh(cx.thread, array.id);
+    Ok(array)
 }

@@ -2,16 +2,38 @@
 
 use fathom_protocol::TaggedType;
 use fathom_protocol::commands::class_loader_reference::VisibleClasses;
-use fathom_vm::tool::inspect;
+use fathom_vm::tool::Loader;
+use fathom_vm::tool::inspect::{self, Category};
 
 use super::{Context, Handlers};
 use crate::jdwp::refusal::Result;
+
+const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
+
+/// JDI passes and assigns a value only if the loader sees its type. Debuggers count on these, which
+/// HotSpot's agent looks up through the application's loader.
+const CORE_TYPES: [&str; 6] = [
+    "java/lang/Class",
+    "java/lang/ClassLoader",
+    "java/lang/String",
+    "java/lang/System",
+    "java/lang/Thread",
+    "java/lang/ThreadGroup",
+];
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(visible_classes);
 }
 
+/// The null id stands for the boot loader.
 fn visible_classes(cx: &mut Context, command: VisibleClasses) -> Result<Vec<TaggedType>> {
-    let classes = inspect::visible_classes(cx.thread, cx.object(command.loader)?)?;
+    let named = Some(command.loader).filter(|id| !id.is_null());
+    let loader = named.map(|id| cx.of_category(id, Category::Loader)).transpose()?;
+    let mut classes = inspect::visible_classes(cx.thread, loader)?;
+    if loader.is_some_and(|loader| loader.class(cx.thread).is_boot_class(APPLICATION_LOADER)) {
+        let core = CORE_TYPES.iter().filter_map(|name| Loader::boot().find_loaded(name));
+        let unseen: Vec<_> = core.filter(|class| !classes.contains(class)).collect();
+        classes.extend(unseen.into_iter().flat_map(inspect::with_its_arrays));
+    }
     Ok(classes.into_iter().map(|class| cx.ids.tagged_type(class)).collect())
 }

@@ -1,12 +1,12 @@
 //! Classes: their static fields and methods, and their constructors.
 
 use fathom_protocol::commands::class_type::*;
-use fathom_protocol::{InvokeKind, ObjectId, ReferenceTypeId};
-use fathom_vm::tool::Stop;
+use fathom_protocol::{ErrorCode, InvokeKind, ObjectId, ReferenceTypeId};
+use fathom_vm::tool::{ClassState, Stop};
 
 use super::invoke::Invoke;
 use super::{Context, Handlers};
-use crate::jdwp::refusal::Result;
+use crate::jdwp::refusal::{Result, require};
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(superclass);
@@ -22,10 +22,13 @@ fn superclass(cx: &mut Context, command: Superclass) -> Result<ReferenceTypeId> 
 }
 
 fn set_values(cx: &mut Context, command: SetValues) -> Result<()> {
-    cx.set_fields(cx.class(command.class)?, None, &command.values)
+    let class = cx.class(command.class)?;
+    require(!class.is_array(), ErrorCode::INVALID_CLASS)?;
+    require(class.state() != ClassState::Loaded, ErrorCode::CLASS_NOT_PREPARED)?;
+    cx.set_fields(class, None, &command.values)
 }
 
-pub(super) fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
+fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
     start(cx, InvokeKind::Static, command)
 }
 
@@ -36,6 +39,8 @@ fn new_instance(cx: &mut Context, command: NewInstance) -> Result<()> {
 
 fn start(cx: &mut Context, kind: InvokeKind, command: InvokeMethod) -> Result<()> {
     let InvokeMethod { class, thread, method, arguments, options } = command;
+    let named = cx.class(class)?;
+    require(!named.is_array() && !named.is_interface(), ErrorCode::INVALID_CLASS)?;
     let object = ObjectId::NULL;
     Invoke { thread, kind, class, object, method, arguments, options }.start(cx, Stop::AtEvent)
 }

@@ -6,11 +6,12 @@ use fathom_protocol::{
     self as wire, Command, ErrorCode, FieldId, ObjectId, ReferenceTypeId, ReplyPacket,
     TaggedObject, UntaggedFields,
 };
-use fathom_vm::tool::{self, Class, Handle, JavaThread, StackView, Thread, inspect};
+use fathom_vm::tool::inspect::{self, Category};
+use fathom_vm::tool::{self, Class, Handle, JavaThread, StackView, Thread};
 
 use super::Next;
 use crate::jdwp::ids::{self, Ids};
-use crate::jdwp::refusal::{Refusal, Result};
+use crate::jdwp::refusal::{Refusal, Result, require};
 use crate::jdwp::session::Session;
 use crate::jdwp::suspensions::Generation;
 
@@ -39,6 +40,10 @@ impl Context<'_> {
         self.ids.object(self.thread, id)
     }
 
+    pub fn of_category(&self, id: impl Into<ObjectId>, category: Category) -> Result<Handle> {
+        self.ids.of_category(self.thread, id, category)
+    }
+
     pub fn object_id(&self, object: impl Into<Option<Handle>>) -> ObjectId {
         self.ids.object_id(self.thread, object)
     }
@@ -62,6 +67,16 @@ impl Context<'_> {
         Ok(Suspended { thread, generation })
     }
 
+    /// Like [`Context::suspended`], but `None` for a virtual thread that has yet to run.
+    pub fn suspended_if_begun(&mut self, id: wire::ThreadId) -> Result<Option<Suspended>> {
+        let object = self.ids.thread_object(self.thread, id)?;
+        if !inspect::awaits_first_run(self.thread, object)? {
+            return self.suspended(id).map(Some);
+        }
+        let count = self.session.suspensions.lock().dormant_count(self.thread, object);
+        require(count > 0, ErrorCode::THREAD_NOT_SUSPENDED).map(|()| None)
+    }
+
     pub fn with_stack<R>(
         &mut self,
         target: &JavaThread,
@@ -75,7 +90,7 @@ impl Context<'_> {
         self.session.outbox.send(ReplyPacket::success::<C>(self.packet, reply));
     }
 
-    /// Has a thread that may run Java code, and wait for its locks, finish the command and answer it.
+    /// Has a thread that may run class loaders and agents finish the command and answer it.
     pub fn answer_from_java<C: Command>(
         &self,
         work: impl FnOnce(&Session, &mut Thread) -> Result<C::Reply> + Send + 'static,

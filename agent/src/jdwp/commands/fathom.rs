@@ -2,7 +2,8 @@
 
 use fathom_protocol::commands::fathom::*;
 use fathom_protocol::{
-    CancelOutcome, CompiledFrameCounts, FrameKind, InvokeState, MixedFrame, StackDepth, Waiting,
+    CancelOutcome, CompiledFrameCounts, FrameKind, InvokeState, MixedFrame, StackDepth, ThreadId,
+    Waiting,
 };
 use fathom_vm::tool::{self, Blocker, BreakReason, State, Stop, inspect};
 
@@ -20,6 +21,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(invoke_status);
     handlers.add(add_condition);
     handlers.add(compiled_frames);
+    handlers.add(monitor_owner);
 }
 
 fn depth(cx: &mut Context, command: Depth) -> Result<StackDepth> {
@@ -116,4 +118,12 @@ fn invoke_status(cx: &mut Context, command: InvokeStatus) -> Result<InvokeState>
 fn add_condition(cx: &mut Context, command: AddCondition) -> Result<()> {
     let condition = condition::resolve(cx.ids, cx.thread, command.location, command.terms)?;
     cx.session.requests.add_condition(cx.session, cx.thread, command.request, condition)
+}
+
+fn monitor_owner(cx: &mut Context, command: MonitorOwner) -> Result<ThreadId> {
+    let owner = inspect::monitor_owner(cx.thread, cx.object(command.object)?);
+    Ok(owner
+        .filter(|owner| !owner.is_hidden())
+        .and_then(|owner| cx.id_of_thread(&owner))
+        .unwrap_or_default())
 }

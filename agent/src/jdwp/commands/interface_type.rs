@@ -1,10 +1,12 @@
 //! The static methods of interfaces.
 
-use fathom_protocol::commands::class_type::InvokeMethod as InvokeOnClass;
 use fathom_protocol::commands::interface_type::InvokeMethod;
+use fathom_protocol::{ErrorCode, InvokeKind, ObjectId};
+use fathom_vm::tool::Stop;
 
-use super::{Context, Handlers, class_type};
-use crate::jdwp::refusal::Result;
+use super::invoke::Invoke;
+use super::{Context, Handlers};
+use crate::jdwp::refusal::{Result, require};
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add_deferred(invoke_method);
@@ -12,5 +14,8 @@ pub(super) fn register(handlers: &mut Handlers) {
 
 fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
     let InvokeMethod { class, thread, method, arguments, options } = command;
-    class_type::invoke_method(cx, InvokeOnClass { class, thread, method, arguments, options })
+    require(cx.class(class)?.is_interface(), ErrorCode::INVALID_CLASS)?;
+    let kind = InvokeKind::Static;
+    let object = ObjectId::NULL;
+    Invoke { thread, kind, class, object, method, arguments, options }.start(cx, Stop::AtEvent)
 }

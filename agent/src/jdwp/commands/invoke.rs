@@ -153,12 +153,10 @@ impl Job {
         };
         session.when_running(thread, |thread, suspensions| {
             let ids = &session.ids;
-            if let Some(object) = value.object().or(exception) {
-                ids.keep_fresh(thread, object);
-            }
             // A new instance is sent as a tagged object, which is how an object value is sent too.
             let exception = ids.tagged(thread, exception);
             let result = InvokeResult { value: ids.wire_value(thread, value), exception };
+            ids.keep_fresh(thread, result.value.object().unwrap_or(exception.id));
             tracing::trace!(target: "jdwp", "#{} {result:?}", self.packet);
             suspensions.apply(thread, self.policy, self.is_at_event);
             session.outbox.send(ReplyPacket {

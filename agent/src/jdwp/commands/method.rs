@@ -79,7 +79,7 @@ fn variable_table_with_generic(
 
 fn bytecodes(cx: &mut Context, command: Bytecodes) -> Result<Bytes> {
     let code = body(cx, command.class, command.method)?.code();
-    Ok(code.map_or_else(Bytes::new, |code| Bytes::from_static(code.bytecode)))
+    Ok(code.map_or_else(Bytes::new, |code| Bytes::copy_from_slice(code.bytecode)))
 }
 
 /// An id always names a method's current body. The frames of an earlier body have the null id.

@@ -2,7 +2,7 @@
 
 use fathom_protocol::ObjectId;
 use fathom_protocol::commands::module_reference::*;
-use fathom_vm::tool::inspect;
+use fathom_vm::tool::inspect::{self, Category};
 
 use super::{Context, Handlers};
 use crate::jdwp::refusal::Result;
@@ -13,9 +13,13 @@ pub(super) fn register(handlers: &mut Handlers) {
 }
 
 fn name(cx: &mut Context, command: Name) -> Result<String> {
-    Ok(inspect::module_name(cx.thread, cx.object(command.module)?)?.unwrap_or_default())
+    Ok(inspect::module_name(cx.thread, cx.of_category(command.module, Category::Module)?)?
+        .unwrap_or_default())
 }
 
 fn class_loader(cx: &mut Context, command: ClassLoader) -> Result<ObjectId> {
-    Ok(cx.object_id(inspect::module_loader(cx.thread, cx.object(command.module)?)?))
+    Ok(cx.object_id(inspect::module_loader(
+        cx.thread,
+        cx.of_category(command.module, Category::Module)?,
+    )?))
 }

@@ -2,7 +2,7 @@
 
 use fathom_protocol::ErrorCode;
 use fathom_protocol::commands::virtual_machine::RedefineClasses;
-use fathom_vm::tool::{self, RedefineError};
+use fathom_vm::tool::{self, Global, RedefineError, inspect};
 
 use super::{Context, Handlers};
 use crate::jdwp::refusal::Result;
@@ -16,7 +16,11 @@ fn redefine_classes(cx: &mut Context, command: RedefineClasses) -> Result<()> {
     let definitions =
         command.classes.into_iter().map(|new| Ok((cx.class(new.class)?, new.class_file.to_vec())));
     let definitions: Vec<_> = definitions.collect::<Result<_>>()?;
+    let keep =
+        |&(class, _): &(_, _)| Ok(Global::new(cx.thread, inspect::mirror(cx.thread, class)?));
+    let mirrors: Vec<_> = definitions.iter().map(keep).collect::<Result<_>>()?;
     cx.answer_from_java::<RedefineClasses>(move |session, thread| {
+        let _loaded = mirrors;
         let classes: Vec<_> = definitions.iter().map(|(class, _)| *class).collect();
         tool::redefine(thread, definitions).map_err(error_code)?;
         session.requests.clear_breakpoints_in(session, thread, &classes);

@@ -185,5 +185,8 @@ fn class_file_version(cx: &mut Context, command: ClassFileVersion) -> Result<Cla
 
 fn constant_pool(cx: &mut Context, command: ConstantPool) -> Result<ConstantPoolData> {
     let pool = &cx.class(command.class)?.file().ok_or(ErrorCode::ABSENT_INFORMATION)?.pool;
-    Ok(ConstantPoolData { count: signed(pool.len()), bytes: Bytes::from_static(pool.raw_bytes()) })
+    Ok(ConstantPoolData {
+        count: signed(pool.len()),
+        bytes: Bytes::copy_from_slice(pool.raw_bytes()),
+    })
 }

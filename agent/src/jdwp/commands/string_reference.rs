@@ -1,7 +1,7 @@
 //! The text of strings.
 
 use fathom_protocol::commands::string_reference::Value;
-use fathom_vm::tool::inspect;
+use fathom_vm::tool::inspect::{self, Category};
 
 use super::{Context, Handlers};
 use crate::jdwp::refusal::Result;
@@ -11,5 +11,5 @@ pub(super) fn register(handlers: &mut Handlers) {
 }
 
 fn value(cx: &mut Context, command: Value) -> Result<String> {
-    Ok(inspect::string_text(cx.thread, cx.object(command.string)?)?)
+    Ok(inspect::string_text(cx.thread, cx.of_category(command.string, Category::String)?)?)
 }

@@ -2,7 +2,7 @@
 
 use fathom_protocol::commands::thread_group_reference::*;
 use fathom_protocol::{GroupMembers, ThreadGroupId};
-use fathom_vm::tool::inspect;
+use fathom_vm::tool::inspect::{self, Category};
 
 use super::{Context, Handlers};
 use crate::jdwp::refusal::Result;
@@ -14,15 +14,19 @@ pub(super) fn register(handlers: &mut Handlers) {
 }
 
 fn name(cx: &mut Context, command: Name) -> Result<String> {
-    Ok(inspect::group_name(cx.thread, cx.object(command.group)?)?)
+    Ok(inspect::group_name(cx.thread, cx.of_category(command.group, Category::ThreadGroup)?)?)
 }
 
 fn parent(cx: &mut Context, command: Parent) -> Result<ThreadGroupId> {
-    Ok(cx.ids.group_id(cx.thread, inspect::group_parent(cx.thread, cx.object(command.group)?)?))
+    Ok(cx.ids.group_id(
+        cx.thread,
+        inspect::group_parent(cx.thread, cx.of_category(command.group, Category::ThreadGroup)?)?,
+    ))
 }
 
 fn children(cx: &mut Context, command: Children) -> Result<GroupMembers> {
-    let (ids, thread, group) = (cx.ids, &*cx.thread, cx.object(command.group)?);
+    let (ids, thread, group) =
+        (cx.ids, &*cx.thread, cx.of_category(command.group, Category::ThreadGroup)?);
     Ok(GroupMembers {
         threads: inspect::group_threads(thread, group)?
             .into_iter()

@@ -8,7 +8,7 @@ use fathom_protocol::{
     ThreadState, ThreadStatus,
 };
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, Global, Handle, JavaThread};
+use fathom_vm::tool::{self, Global, Handle, JavaThread, Thread};
 
 use super::context::{signed, unsigned};
 use super::stack_frame::frame_id;
@@ -28,7 +28,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(owned_monitors_stack_depth_info);
     handlers.add(current_contended_monitor);
     handlers.add(stop);
-    handlers.add_deferred(interrupt);
+    handlers.add(interrupt);
     handlers.add(force_early_return);
     handlers.add(is_virtual);
 }
@@ -93,26 +93,35 @@ fn status(cx: &mut Context, command: Status) -> Result<ThreadState> {
         New => ThreadStatus::NotStarted,
         Runnable => ThreadStatus::Running,
         Sleeping => ThreadStatus::Sleeping,
-        Waiting | TimedWaiting | Parked | TimedParked => ThreadStatus::Wait,
+        Waiting | TimedWaiting | Parked | TimedParked | Carrying => ThreadStatus::Wait,
         Blocked => ThreadStatus::Monitor,
         Terminated => ThreadStatus::Zombie,
     };
-    let suspend_status = match life(cx, command.thread)? {
-        Life::Live(target) if cx.session.suspensions.lock().count(cx.thread, &target) > 0 => {
-            SuspendStatus::Suspended
+    // A thread that the program or an agent has suspended counts too.
+    let mut suspensions = cx.session.suspensions.lock();
+    let is_suspended = match life(cx, command.thread)? {
+        Life::Live(target) => suspensions.count(cx.thread, &target) + target.suspend_count() > 0,
+        Life::Dormant(object) => {
+            inspect::awaits_first_run(cx.thread, object)?
+                && suspensions.dormant_count(cx.thread, object) > 0
         }
-        _ => SuspendStatus::NotSuspended,
     };
+    let suspend_status =
+        if is_suspended { SuspendStatus::Suspended } else { SuspendStatus::NotSuspended };
     Ok(ThreadState { status, suspend_status })
 }
 
 fn frame_count(cx: &mut Context, command: FrameCount) -> Result<i32> {
-    let target = cx.suspended(command.thread)?;
+    let Some(target) = cx.suspended_if_begun(command.thread)? else { return Ok(0) };
     cx.with_stack(&target.thread, |_, stack| Ok(signed(stack.counter())))
 }
 
 fn frames(cx: &mut Context, command: Frames) -> Result<Vec<FrameInfo>> {
-    let (ids, target) = (cx.ids, cx.suspended(command.thread)?);
+    let Some(target) = cx.suspended_if_begun(command.thread)? else {
+        let wants_none = command.start == 0 && matches!(command.length, -1 | 0);
+        return require(wants_none, ErrorCode::INVALID_INDEX).map(|()| Vec::new());
+    };
+    let ids = cx.ids;
     let start = unsigned(command.start, ErrorCode::INVALID_INDEX)?;
     cx.with_stack(&target.thread, |_, stack| {
         let left = stack.counter().checked_sub(start).ok_or(ErrorCode::INVALID_INDEX)?;
@@ -146,7 +155,7 @@ fn owned_monitors_stack_depth_info(
     cx: &mut Context,
     command: OwnedMonitorsStackDepthInfo,
 ) -> Result<Vec<OwnedMonitor>> {
-    let target = cx.suspended(command.thread)?;
+    let Some(target) = cx.suspended_if_begun(command.thread)? else { return Ok(Vec::new()) };
     let owned = cx.with_stack(&target.thread, |_, stack| Ok(stack.owned_monitors()))?;
     let describe = |(object, depth): (Handle, Option<usize>)| OwnedMonitor {
         monitor: cx.tagged(object),
@@ -159,8 +168,8 @@ fn current_contended_monitor(
     cx: &mut Context,
     command: CurrentContendedMonitor,
 ) -> Result<TaggedObject> {
-    let target = cx.suspended(command.thread)?;
-    Ok(cx.tagged(inspect::contended_monitor(cx.thread, &target.thread)))
+    let target = cx.suspended_if_begun(command.thread)?;
+    Ok(cx.tagged(target.and_then(|target| inspect::contended_monitor(cx.thread, &target.thread))))
 }
 
 fn stop(cx: &mut Context, command: Stop) -> Result<()> {
@@ -171,26 +180,31 @@ fn stop(cx: &mut Context, command: Stop) -> Result<()> {
         // One that is parked would get the exception much later, and inside the JDK's scheduling.
         cx.suspended(command.thread)?;
         cx.with_stack(&target, |_, stack| {
-            require(stack.frame_at(0)?.location().bci.is_some(), ErrorCode::OPAQUE_FRAME)
+            require(stack.is_at_bytecode(), ErrorCode::OPAQUE_FRAME)
         })?;
     }
     tool::throw_in(cx.thread, &target, throwable);
     Ok(())
 }
 
-/// Interrupting a virtual thread runs Java code.
+/// Only the JDK's scheduler can wake a parked virtual thread. That may need a lock which a suspended
+/// thread holds, so the reply does not wait for it.
 fn interrupt(cx: &mut Context, command: Interrupt) -> Result<()> {
-    let target = cx.ids.live_thread(cx.thread, command.thread)?;
     let object = cx.ids.thread_object(cx.thread, command.thread)?;
-    if !target.is_virtual() {
-        inspect::interrupt(cx.thread, object)?;
-        cx.answer::<Interrupt>(&());
-        return Ok(());
+    if !inspect::awaits_first_run(cx.thread, object)? {
+        cx.ids.live_thread(cx.thread, command.thread)?;
     }
-    let object = Global::new(cx.thread, object);
-    cx.answer_from_java::<Interrupt>(move |_, thread| {
-        require(tool::interrupt_virtual(thread, object.handle(thread)), ErrorCode::INTERNAL)
-    })
+    inspect::interrupt(cx.thread, object)?;
+    if inspect::is_virtual_thread(cx.thread, object)? {
+        let object = Global::new(cx.thread, object);
+        let wake = move |thread: &mut Thread| {
+            if thread.object().is_none() || !tool::unpark_virtual(thread, object.handle(thread)) {
+                tracing::warn!("an interrupted virtual thread could not be woken");
+            }
+        };
+        tool::spawn_for_java("JDWP Interrupt", wake).map_err(|_| ErrorCode::OUT_OF_MEMORY)?;
+    }
+    Ok(())
 }
 
 fn force_early_return(cx: &mut Context, command: ForceEarlyReturn) -> Result<()> {

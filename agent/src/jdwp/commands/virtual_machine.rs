@@ -156,8 +156,9 @@ fn resume(cx: &mut Context, _: Resume) -> Result<()> {
 
 fn create_string(cx: &mut Context, command: CreateString) -> Result<ObjectId> {
     let string = inspect::new_string(cx.thread, &command.text)?;
+    let string = cx.object_id(string);
     cx.ids.keep_fresh(cx.thread, string);
-    Ok(cx.object_id(string))
+    Ok(string)
 }
 
 fn dispose_objects(cx: &mut Context, command: DisposeObjects) -> Result<()> {

@@ -46,11 +46,18 @@ pub enum ClassTest {
 }
 
 impl ClassTest {
+    fn passes_name(&self, name: &str) -> bool {
+        match self {
+            Self::Named(pattern) => pattern.matches(name),
+            Self::NotNamed(pattern) => !pattern.matches(name),
+            Self::Subtype(_) | Self::Source(_) => false,
+        }
+    }
+
     fn passes(&self, class: &Class) -> bool {
         match self {
-            Self::Subtype(root) => class.is_subtype_of(root),
-            Self::Named(pattern) => pattern.matches(&class.java_name()),
-            Self::NotNamed(pattern) => !pattern.matches(&class.java_name()),
+            Self::Subtype(root) => is_subtype(class, root),
+            Self::Named(_) | Self::NotNamed(_) => self.passes_name(&class.java_name()),
             Self::Source(pattern) => {
                 class.source_file().is_some_and(|name| pattern.matches(name))
                     || SourceMap::of(class)
@@ -60,15 +67,21 @@ impl ClassTest {
     }
 }
 
-/// What filters look at.
-#[derive(Clone, Copy)]
-pub enum Occurrence {
-    /// An event on the calling thread.
-    Event(Event),
-    Unload(&'static Class),
+/// A request does not keep the classes that it names loaded.
+fn is_subtype(class: &Class, root: &Class) -> bool {
+    !root.is_unloaded() && class.is_subtype_of(root)
 }
 
-impl Occurrence {
+/// What filters look at.
+#[derive(Clone, Copy)]
+pub enum Occurrence<'o> {
+    /// An event on the calling thread.
+    Event(Event),
+    /// The name of a class that is gone.
+    Unload(&'o str),
+}
+
+impl Occurrence<'_> {
     fn location(self) -> Option<Location> {
         match self {
             Self::Event(
@@ -88,7 +101,7 @@ impl Occurrence {
     fn class(self, thread: &Thread) -> Option<&'static Class> {
         use MonitorChange::{Wait, Waited};
         match self {
-            Self::Unload(class) | Self::Event(Event::ClassPrepare(class)) => Some(class),
+            Self::Event(Event::ClassPrepare(class)) => Some(class),
             // Every wait lies in `Object`, so the monitor's class says more.
             Self::Event(Event::Monitor { object, change: Wait { .. } | Waited { .. }, .. }) => {
                 Some(object.class(thread))
@@ -169,6 +182,7 @@ impl Filter {
             }
             (Self::Thread(wanted), _) => thread.object().is_some_and(|own| wanted.is(thread, own)),
             (Self::PlatformThread, _) => !thread.is_virtual(),
+            (Self::Class(test), Occurrence::Unload(name)) => test.passes_name(name),
             (Self::Class(test), _) => {
                 occurrence.class(thread).is_none_or(|class| test.passes(class))
             }
@@ -180,7 +194,7 @@ impl Filter {
                 Occurrence::Event(Event::ExceptionThrow { exception, catch, .. }),
             ) => {
                 let is_wanted = if catch.is_some() { caught } else { uncaught };
-                *is_wanted && class.is_none_or(|class| exception.class(thread).is_subtype_of(class))
+                *is_wanted && class.is_none_or(|class| is_subtype(exception.class(thread), class))
             }
             (
                 Self::Field(wanted),
@@ -197,6 +211,17 @@ impl Filter {
             }
             (Self::Open | Self::Condition(_), _) => true,
             (Self::Exception { .. } | Self::Field(_) | Self::Step(_), _) => false,
+        }
+    }
+
+    /// The class without which nothing can pass.
+    pub fn needed_class(&self) -> Option<&'static Class> {
+        match self {
+            Self::Class(ClassTest::Subtype(class)) => Some(class),
+            Self::Location(method, _) => Some(method.class()),
+            Self::Field(field) => Some(field.class()),
+            Self::Exception { class, .. } => *class,
+            _ => None,
         }
     }
 

@@ -22,10 +22,12 @@ const THREAD_START: Key = Key(1 << 32);
 const VM_DEATH: Key = Key(2 << 32);
 const VM_START: Key = Key(3 << 32);
 const VM_START_SUSPENDED: Key = Key(4 << 32);
+const CLASS_UNLOAD: Key = Key(5 << 32);
 
 pub fn watch_own(session: &Session, thread: &mut Thread) {
     watch(session, thread, THREAD_START, Interest::ThreadStart);
     watch(session, thread, VM_DEATH, Interest::VmDeath);
+    watch(session, thread, CLASS_UNLOAD, Interest::ClassUnload);
 }
 
 /// Has the VM's start reported, when it comes, without a request.
@@ -136,7 +138,12 @@ impl Hook for Reporter {
 
     fn on_notice(&self, key: Key, notice: Notice) {
         if let (Some(session), Notice::ClassUnloaded(class)) = (self.0.upgrade(), notice) {
-            session.unloads.note(key, class);
+            if key == CLASS_UNLOAD {
+                session.ids.forget_class(class);
+                session.unloads.note_any();
+            } else {
+                session.unloads.note(key, class);
+            }
         }
     }
 }

@@ -147,6 +147,13 @@ impl Requests {
         });
     }
 
+    /// Drops the requests that can report nothing more, because a class of theirs has been unloaded.
+    pub(super) fn clear_orphans(&self, session: &Session, thread: &mut Thread) {
+        self.clear_where(session, thread, |request| {
+            request.filters.iter().filter_map(Filter::needed_class).any(Class::is_unloaded)
+        });
+    }
+
     pub fn clear_all(&self, session: &Session, thread: &mut Thread, kind: EventKind) {
         self.clear_where(session, thread, |request| request.kind == kind);
     }

@@ -9,7 +9,7 @@ use fathom_vm::tool::{
 use parking_lot::Mutex;
 
 use crate::jdwp::session::Session;
-use crate::jdwp::strata::SourceMap;
+use crate::jdwp::strata::{SourceLine, SourceMap};
 
 pub struct Step {
     thread: Arc<JavaThread>,
@@ -21,6 +21,7 @@ pub struct Step {
 
 #[derive(Clone, Copy)]
 struct Position {
+    /// It may be read only while a frame still runs its body.
     location: Location,
     frames: usize,
 }
@@ -79,10 +80,19 @@ impl Step {
     }
 }
 
-/// Code that the stratum does not map belongs to the line before it.
 fn is_same_source_line(preferred: &str, from: Location, to: Location) -> bool {
     let Some(map) = SourceMap::of(to.method().class()) else { return false };
     let Some(stratum) = map.stratum(preferred) else { return false };
-    let source = |location: Location| map.source_line(stratum, location.line()?);
-    source(to).is_none_or(|line| Some(line) == source(from))
+    let line = source_line(&map, stratum, to);
+    line.is_some() && line == source_line(&map, stratum, from)
+}
+
+/// As debuggers show it: code that the stratum does not map belongs to the mapped line before it, or
+/// else to the method's first.
+fn source_line(map: &SourceMap, stratum: &str, location: Location) -> Option<SourceLine> {
+    let mut entries: Vec<_> = location.body.code()?.lines().collect();
+    entries.sort_by_key(|entry| entry.start);
+    let (before, after) =
+        entries.split_at(entries.partition_point(|entry| Some(entry.start) <= location.bci));
+    before.iter().rev().chain(after).find_map(|entry| map.source_line(stratum, entry.line))
 }

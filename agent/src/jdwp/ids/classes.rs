@@ -1,7 +1,7 @@
 //! The ids of classes, methods and fields.
 //!
 //! Each is a range, the class's number and the member's index. A class is known once its id has been
-//! sent, and its id is refused once it has been unloaded.
+//! sent, and is forgotten when it is unloaded. Its id is then unknown, like that of a collected object.
 
 use fathom_protocol::{
     self as wire, ClassStatus, ErrorCode, FieldId, MethodId, ReferenceTypeId, TaggedType, TypeTag,
@@ -94,10 +94,26 @@ impl Ids {
         Some((*self.classes.read().get(&class)?, index))
     }
 
-    /// The class stays loaded until the thread's scope ends.
+    pub fn forget_class(&self, class: &Class) {
+        self.classes.write().remove(&class.id());
+    }
+
+    /// Whether the number is the id of a loaded class, or of one of its members.
+    pub(super) fn names_class_or_member(&self, id: u64) -> bool {
+        [Range::Class, Range::Method, Range::Field]
+            .into_iter()
+            .any(|range| self.owner(range, id).is_some())
+    }
+
+    /// The class stays loaded until the thread's scope ends. Its members' ids are looked up through
+    /// it, so this is the one check for them too.
     pub fn class(&self, thread: &Thread, id: ReferenceTypeId) -> Result<&'static Class> {
         let Some((class, 0)) = self.owner(Range::Class, id.0) else {
-            return Err(ErrorCode::INVALID_CLASS.into());
+            let is_other_kind =
+                id.is_null() || self.names_class_or_member(id.0) || self.names_object(id.0);
+            let code =
+                if is_other_kind { ErrorCode::INVALID_CLASS } else { ErrorCode::INVALID_OBJECT };
+            return Err(code.into());
         };
         inspect::mirror(thread, class)?;
         Ok(class)

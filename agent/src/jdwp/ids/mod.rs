@@ -1,7 +1,8 @@
 //! The ids that one debugger knows things by, and values and locations on their way in and out.
 //!
 //! Every id from the wire is looked up and checked for its kind. Objects, classes, methods and fields
-//! are numbered in separate ranges, as Eclipse keeps some of them in one cache.
+//! are numbered in separate ranges, as Eclipse keeps some of them in one cache. A known id of the wrong
+//! kind gets the error of the kind that is wanted, and an unknown or stale one `INVALID_OBJECT`.
 
 mod classes;
 mod objects;

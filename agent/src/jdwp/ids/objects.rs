@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fathom_protocol::{ErrorCode, ObjectId, Tag, TaggedObject, ThreadGroupId, ThreadId};
-use fathom_vm::tool::inspect::{self, Category, Pinnable};
+use fathom_vm::tool::inspect::{self, Category, Kept, Pinnable};
 use fathom_vm::tool::{Global, Handle, JavaThread, Thread};
 use rustc_hash::FxHashMap;
 
@@ -23,7 +23,7 @@ pub struct Table {
     last: ObjectId,
     size_after_sweep: usize,
     /// What the debugger has made, or got from an invoke, since it last resumed anything.
-    fresh: Vec<Global>,
+    fresh: FxHashMap<ObjectId, Kept>,
 }
 
 struct Entry {
@@ -61,6 +61,7 @@ impl Table {
     fn sweep(&mut self) {
         for (id, entry) in self.entries.extract_if(|_, entry| entry.object.is_collected()) {
             self.by_hash.remove(&(entry.hash, id));
+            self.fresh.remove(&id);
         }
         self.size_after_sweep = self.entries.len();
     }
@@ -108,12 +109,35 @@ impl Ids {
         (!id.is_null()).then(|| self.object(thread, id)).transpose()
     }
 
+    pub(super) fn names_object(&self, id: u64) -> bool {
+        let table = self.objects.lock();
+        table.entries.get(&ObjectId(id)).is_some_and(|entry| !entry.object.is_collected())
+    }
+
+    pub fn of_category(
+        &self,
+        thread: &Thread,
+        id: impl Into<ObjectId>,
+        category: Category,
+    ) -> Result<Handle> {
+        let id = id.into();
+        // The specification has no other error for a module, or for the null thread.
+        let is_wrong_kind = || match category {
+            Category::Module => true,
+            Category::Thread if id.is_null() => true,
+            _ => self.names_class_or_member(id.0),
+        };
+        let object = self.object(thread, id).map_err(|unknown| match is_wrong_kind() {
+            true => inspect::Error::Expected(category).into(),
+            false => unknown,
+        })?;
+        category.require(thread, object)?;
+        Ok(object)
+    }
+
     /// A `java.lang.Thread`, which need not be running.
     pub fn thread_object(&self, thread: &Thread, id: ThreadId) -> Result<Handle> {
-        require(!id.is_null(), ErrorCode::INVALID_THREAD)?;
-        let object = self.object(thread, id)?;
-        Category::Thread.require(thread, object)?;
-        Ok(object)
+        self.of_category(thread, id, Category::Thread)
     }
 
     /// A thread that has been started and has not ended.
@@ -130,7 +154,9 @@ impl Ids {
 
     /// Sets or clears what keeps the object from being collected. It does not nest.
     pub fn set_pin(&self, id: ObjectId, pin: Option<Global>) {
-        if let Some(entry) = self.objects.lock().entries.get_mut(&id) {
+        let mut table = self.objects.lock();
+        table.fresh.remove(&id);
+        if let Some(entry) = table.entries.get_mut(&id) {
             entry.pin = pin;
         }
     }
@@ -143,12 +169,15 @@ impl Ids {
         if entry.times_sent == 0 {
             table.by_hash.remove(&(entry.hash, id));
             table.entries.remove(&id);
+            table.fresh.remove(&id);
         }
     }
 
-    /// Keeps an object until [`Ids::release_fresh`], so that the debugger has time to pin it.
-    pub fn keep_fresh(&self, thread: &Thread, object: Handle) {
-        self.objects.lock().fresh.push(Global::new(thread, object));
+    /// Keeps the object of an id until [`Ids::release_fresh`], so that the debugger has time to pin it.
+    pub fn keep_fresh(&self, thread: &Thread, id: ObjectId) {
+        if let Ok(object) = self.object(thread, id) {
+            self.objects.lock().fresh.insert(id, Kept::new(thread, object));
+        }
     }
 
     pub fn release_fresh(&self) {

@@ -5,19 +5,19 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::net::{self, IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{self, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::time::Duration;
 
 use fathom_protocol::handshake;
-use ipnet::IpNet;
 use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
 
+use super::peer;
 use crate::jdwp::Error;
-use crate::jdwp::options::{Address, Host, Options};
+use crate::jdwp::options::{Address, Allowed, Host, Options};
 
 /// With more connections than this in their handshake, the oldest is closed.
 const MAX_CANDIDATES: usize = 64;
@@ -38,7 +38,7 @@ pub struct Listener {
 
 struct Doorman {
     socket: TcpListener,
-    allow: Option<Vec<IpNet>>,
+    allow: Allowed,
     greeted: mpsc::Sender<Claim>,
 }
 
@@ -49,7 +49,7 @@ impl Listener {
             bind_socket(&options.address).and_then(|socket| Ok((socket.local_addr()?, socket)));
         let (local, socket) = bound
             .map_err(|source| Error::Listen { address: options.address.to_string(), source })?;
-        if local.ip().is_unspecified() && options.allow.is_none() {
+        if local.ip().is_unspecified() && options.allow == Allowed::Anyone {
             fathom_vm::error_line!(
                 "fathom: warning: anyone who can reach port {} can run code in this process; limit that with allow=",
                 local.port()
@@ -114,11 +114,7 @@ impl Doorman {
                 tokio::time::sleep(BACKOFF).await;
                 continue;
             };
-            let peer = peer.ip().to_canonical();
-            if !self.allows(peer) {
-                fathom_vm::error_line!(
-                    "fathom: refused a debugger at {peer}, which allow= does not list"
-                );
+            if !self.admits(&stream, peer) {
                 continue;
             }
             candidates.retain(|candidate| !candidate.is_finished());
@@ -131,10 +127,28 @@ impl Doorman {
         }
     }
 
-    fn allows(&self, peer: IpAddr) -> bool {
-        self.allow
-            .as_ref()
-            .is_none_or(|networks| networks.iter().any(|network| network.contains(&peer)))
+    fn admits(&self, stream: &TcpStream, peer: SocketAddr) -> bool {
+        match &self.allow {
+            Allowed::Anyone => true,
+            Allowed::Networks(networks) => {
+                let peer = peer.ip().to_canonical();
+                let is_listed = networks.iter().any(|network| network.contains(&peer));
+                if !is_listed {
+                    fathom_vm::error_line!(
+                        "fathom: refused a debugger at {peer}, which allow= does not list"
+                    );
+                }
+                is_listed
+            }
+            Allowed::User(wanted) => {
+                let user = stream.local_addr().ok().and_then(|own| peer::user(peer, own));
+                let is_wanted = user == Some(*wanted);
+                if !is_wanted {
+                    tracing::warn!("a debugger of another user was turned away");
+                }
+                is_wanted
+            }
+        }
     }
 }
 

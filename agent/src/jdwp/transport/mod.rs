@@ -3,6 +3,7 @@
 mod link;
 mod listener;
 mod outbox;
+mod peer;
 #[cfg(test)]
 mod tests;
 

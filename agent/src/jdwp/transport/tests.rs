@@ -6,6 +6,7 @@ use fathom_protocol::handshake::GREETING;
 use fathom_protocol::{ErrorCode, ReplyPacket};
 
 use super::*;
+use crate::jdwp::options::Allowed;
 
 const VERSION_COMMAND: [u8; 11] = [0, 0, 0, 11, 0, 0, 0, 7, 0, 1, 1];
 
@@ -52,6 +53,20 @@ fn a_second_debugger_is_turned_away_and_a_later_one_let_in() {
     drop(first);
     assert!(matches!(link.inbox.next(), Delivery::End));
     attach(&transport);
+}
+
+#[test]
+fn a_port_for_one_user_is_closed_to_others() {
+    let for_user = |user| {
+        let options = Options::parse("transport=dt_socket,server=y,timeout=2000").unwrap();
+        Transport::bind(&Options { allow: Allowed::User(user), ..options }).unwrap()
+    };
+    let own = rustix::process::geteuid().as_raw();
+    let foreign = for_user(own + 1);
+    let turned_away = connect(&foreign, GREETING);
+    assert!(matches!(foreign.open(), Err(Error::Timeout(_))));
+    assert!(is_closed_unanswered(turned_away));
+    attach(&for_user(own));
 }
 
 #[test]

@@ -19,6 +19,12 @@ pub fn original_bytes(class: &Class) -> Option<&'static [u8]> {
     Some(ORIGINALS.lock().get(&address(bytes)).copied().unwrap_or(bytes))
 }
 
+pub fn forget_original(class: &Class) {
+    if let Some(file) = class.file() {
+        ORIGINALS.lock().remove(&address(file.bytes));
+    }
+}
+
 pub fn in_transformation_order() -> Vec<&'static Environment> {
     let mut all = Environment::all();
     all.sort_by_key(|env| env.has(Capability::RetransformClasses));

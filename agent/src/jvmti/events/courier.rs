@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use fathom_vm::tool::native::MachineCode;
-use fathom_vm::tool::{self, Thread};
+use fathom_vm::tool::{self, Thread, inspect};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Argument, Kind};
@@ -42,6 +42,8 @@ impl Letter {
     pub fn deliver(self, thread: &mut Thread, env: &Environment) {
         match self {
             Self::Compiled(MachineCode { method, addresses }) => {
+                // The handle keeps the class loaded for the callback.
+                let Ok(_) = inspect::mirror(thread, method.class()) else { return };
                 // The map from addresses to bytecodes, which comes next, is empty.
                 let words = [MethodId::of(method).0, addresses.len(), addresses.start, 0, 0, 0];
                 env.post(thread, Kind::CompiledMethodLoad, &words.map(Argument::Word));
@@ -95,7 +97,7 @@ fn serve(thread: &mut Thread) {
     IS_COURIER.set(true);
     loop {
         let (env, letter) = thread.blocking(next_letter);
-        letter.deliver(thread, env);
+        thread.scope(|thread| letter.deliver(thread, env));
         QUEUE.lock().delivered += 1;
         CHANGED.notify_all();
     }

@@ -4,12 +4,12 @@ use std::mem::discriminant;
 use std::sync::atomic::Ordering::SeqCst;
 
 use fathom_vm::tool::{
-    Class, Event, Field, Handle, Hit, Hook, Key, Location, MonitorChange, Notice, Thread, Value,
-    inspect, native,
+    self, Class, Event, Field, Handle, Hit, Hook, Key, Location, MonitorChange, Notice, Thread,
+    Value, inspect, native,
 };
 
-use super::Kind;
 use super::courier::{self, Letter};
+use super::{Kind, Subject};
 use crate::jvmti::c::{Callback, Word, address};
 use crate::jvmti::environment::Environment;
 use crate::jvmti::functions::suspension;
@@ -91,6 +91,9 @@ pub struct Relay(pub &'static Environment);
 impl Hook for Relay {
     fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
         let env = self.0;
+        if let Some(Event::MethodEntry(at) | Event::Step(at)) = hits.first().map(|hit| hit.event) {
+            return self.relay_arrival(thread, at, hits);
+        }
         // However many interests ask for an event, JVMTI sends it once.
         for same in hits.chunk_by(|one, next| discriminant(&one.event) == discriminant(&next.event))
         {
@@ -136,11 +139,36 @@ impl Hook for Relay {
 }
 
 impl Relay {
+    /// The events of one instruction. A callback may set or clear the breakpoint that comes after it.
+    /// As on HotSpot, a step that it enables ends at the next instruction.
+    fn relay_arrival(&self, thread: &mut Thread, at: Location, hits: &[Hit]) {
+        let env = self.0;
+        let is_entry = matches!(hits[0].event, Event::MethodEntry(_));
+        if is_entry {
+            self.relay(thread, Event::MethodEntry(at));
+        }
+        let Some(bci) = at.bci else { return };
+        let has_step = hits.iter().any(|hit| matches!(hit.event, Event::Step(_)));
+        if has_step && !is_redirected(thread) {
+            self.relay(thread, Event::Step(at));
+        }
+        let has_breakpoint = env.tool().is_watching(Subject::Breakpoint(at.method(), bci).key());
+        if has_breakpoint && !at.body.is_obsolete() && !is_redirected(thread) {
+            self.relay(thread, Event::Breakpoint(at));
+        }
+    }
+
     fn relay(&self, thread: &mut Thread, event: Event) {
         if let Some((kind, details)) = translate(event, thread.is_virtual()) {
             self.0.post(thread, kind, &[&[Argument::Jni, Argument::Thread], &details[..]].concat());
         }
     }
+}
+
+/// Whether a callback has sent the thread away from the instruction that it was about to run.
+fn is_redirected(thread: &mut Thread) -> bool {
+    let own = thread.shared();
+    tool::with_stack(thread, &own, |_, stack| Ok(stack.is_redirected())) == Ok(true)
 }
 
 /// The kind, and the arguments after the thread.

@@ -1,7 +1,7 @@
 //! Classes: what they say of themselves, and giving them new code.
 
 use fathom_classfile::{Access, ClassFile};
-use fathom_vm::tool::{self, Class, ClassState, Loader, inspect};
+use fathom_vm::tool::{self, Class, ClassState, inspect};
 
 use crate::jvmti::c::{self, In, Out, Ref, address};
 use crate::jvmti::entry::Context;
@@ -33,15 +33,7 @@ pub fn loaded(cx: &mut Context, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
 }
 
 pub fn of_loader(cx: &mut Context, loader: Ref, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
-    let classes = match cx.nullable(loader)? {
-        Some(loader) => inspect::visible_classes(cx.thread, loader)?,
-        None => {
-            let is_visible = |class: &&Class| {
-                class.loader() == Loader::boot() && !class.element_type().is_hidden()
-            };
-            tool::classes().into_iter().filter(is_visible).collect()
-        }
-    };
+    let classes = inspect::visible_classes(cx.thread, cx.nullable(loader)?)?;
     give_classes(cx, count, out, &classes)
 }
 

@@ -1,6 +1,6 @@
 //! Enabling events, and setting breakpoints and watches.
 
-use fathom_vm::tool::{Interest, native};
+use fathom_vm::tool::{Body, Interest, native};
 
 use crate::jvmti::c::{Callback, In, Ref};
 use crate::jvmti::capabilities::Capability;
@@ -57,8 +57,8 @@ fn clear(cx: &mut Context, subject: Subject) -> Result {
     Ok(())
 }
 
-fn bytecode_index(method: MethodId, location: i64) -> Result<u16> {
-    let length = method.body()?.code().map_or(0, |code| code.bytecode.len());
+fn bytecode_index(body: &Body, location: i64) -> Result<u16> {
+    let length = body.code().map_or(0, |code| code.bytecode.len());
     u16::try_from(location)
         .ok()
         .filter(|&bci| usize::from(bci) < length)
@@ -66,14 +66,16 @@ fn bytecode_index(method: MethodId, location: i64) -> Result<u16> {
 }
 
 pub fn set_breakpoint(cx: &mut Context, id: MethodId, location: i64) -> Result {
-    let (method, bci) = (id.method()?, bytecode_index(id, location)?);
-    require(!id.body()?.is_obsolete(), Error::INVALID_METHODID)?;
+    let body = cx.body(id)?;
+    let (method, bci) = (body.method(), bytecode_index(body, location)?);
+    require(!body.is_obsolete(), Error::INVALID_METHODID)?;
     let key = Subject::Breakpoint(method, bci).key();
     Ok(cx.env.tool().watch(cx.thread, key, Interest::Breakpoint { method, bci })?)
 }
 
 pub fn clear_breakpoint(cx: &mut Context, id: MethodId, location: i64) -> Result {
-    clear(cx, Subject::Breakpoint(id.method()?, bytecode_index(id, location)?))
+    let body = cx.body(id)?;
+    clear(cx, Subject::Breakpoint(body.method(), bytecode_index(body, location)?))
 }
 
 pub fn set_watch<const WRITES: bool>(cx: &mut Context, class: Ref, field: FieldId) -> Result {

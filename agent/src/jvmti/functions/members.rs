@@ -44,54 +44,62 @@ pub fn method_name(
     descriptor: TextOut,
     generic: TextOut,
 ) -> Result {
-    let method = method.method()?;
-    name.offer_text(Some(method.name()))?;
-    descriptor.offer_text(Some(method.descriptor()))?;
-    generic.offer_text(method.generic_signature())
+    method.reading(|body| {
+        let method = body.method();
+        name.offer_text(Some(method.name()))?;
+        descriptor.offer_text(Some(method.descriptor()))?;
+        generic.offer_text(method.generic_signature())
+    })
 }
 
 pub fn method_class(cx: &mut Context, method: MethodId, out: Out<Ref>) -> Result {
-    cx.give(out, cx.mirror(method.method()?.class())?)
+    cx.give(out, cx.mirror(cx.body(method)?.method().class())?)
 }
 
 pub fn method_modifiers(_: &Environment, method: MethodId, out: Out<i32>) -> Result {
-    out.set(method.method()?.access().0.into())
+    method.reading(|body| out.set(body.info().access.0.into()))
 }
 
 pub fn is_native(_: &Environment, method: MethodId, out: Out<bool>) -> Result {
-    out.set(method.method()?.is_native())
+    method.reading(|body| out.set(body.info().access.is_native()))
 }
 
 pub fn is_method_synthetic(_: &Environment, method: MethodId, out: Out<bool>) -> Result {
-    out.set(method.method()?.access().is_synthetic())
+    method.reading(|body| out.set(body.info().access.is_synthetic()))
 }
 
 pub fn is_obsolete(_: &Environment, method: MethodId, out: Out<bool>) -> Result {
-    out.set(method.body()?.is_obsolete())
+    method.reading(|body| out.set(body.is_obsolete()))
 }
 
-/// An abstract method has no code.
-fn code(method: MethodId) -> Result<(&'static Body, Option<&'static Code<'static>>)> {
-    let body = method.body()?;
-    require(!body.method().is_native(), Error::NATIVE_METHOD).map(|()| (body, body.code()))
+/// Refuses a native method. An abstract one has no code.
+fn reading_code(method: MethodId, read: impl FnOnce(&Body, Option<&Code>) -> Result) -> Result {
+    method.reading(|body| {
+        require(!body.info().access.is_native(), Error::NATIVE_METHOD)?;
+        read(body, body.code())
+    })
 }
 
 pub fn max_locals(_: &Environment, method: MethodId, out: Out<i32>) -> Result {
-    out.set(code(method)?.1.map_or(0, |code| code.max_locals.into()))
+    reading_code(method, |_, code| out.set(code.map_or(0, |code| code.max_locals.into())))
 }
 
 pub fn arguments_size(_: &Environment, method: MethodId, out: Out<i32>) -> Result {
-    out.set(code(method)?.0.method().argument_slots().into())
+    reading_code(method, |body, _| out.set(body.method().argument_slots().into()))
 }
 
 pub fn extent(_: &Environment, method: MethodId, start: Out<i64>, end: Out<i64>) -> Result {
-    let length = code(method)?.1.map(|code| code.bytecode.len() as i64);
-    start.set(length.map_or(-1, |_| 0))?;
-    end.set(length.unwrap_or(0) - 1)
+    reading_code(method, |_, code| {
+        let length = code.map(|code| code.bytecode.len() as i64);
+        start.set(length.map_or(-1, |_| 0))?;
+        end.set(length.unwrap_or(0) - 1)
+    })
 }
 
 pub fn bytecodes(_: &Environment, method: MethodId, count: Out<i32>, out: Out<Out<u8>>) -> Result {
-    out.set_array(count, code(method)?.1.map(|code| code.bytecode.to_vec()).unwrap_or_default())
+    reading_code(method, |_, code| {
+        out.set_array(count, code.map(|code| code.bytecode.to_vec()).unwrap_or_default())
+    })
 }
 
 #[repr(C)]
@@ -101,13 +109,13 @@ pub struct Line {
 }
 
 pub fn lines(_: &Environment, method: MethodId, count: Out<i32>, out: Out<Out<Line>>) -> Result {
-    let code = code(method)?.1.filter(|code| code.has_lines()).ok_or(Error::ABSENT_INFORMATION)?;
-    out.set_array(
-        count,
-        code.lines()
-            .map(|entry| Line { start: entry.start.into(), number: entry.line.into() })
-            .collect(),
-    )
+    reading_code(method, |_, code| {
+        let entries =
+            code.filter(|code| code.has_lines()).ok_or(Error::ABSENT_INFORMATION)?.lines();
+        let lines =
+            entries.map(|entry| Line { start: entry.start.into(), number: entry.line.into() });
+        out.set_array(count, lines.collect())
+    })
 }
 
 #[repr(C)]
@@ -126,8 +134,13 @@ pub fn variables(
     count: Out<i32>,
     out: Out<Out<Variable>>,
 ) -> Result {
-    let (body, code) = code(method)?;
-    count.check().and(out.check())?;
+    reading_code(method, |body, code| {
+        count.check().and(out.check())?;
+        out.set_array(count, describe_variables(body, code)?)
+    })
+}
+
+fn describe_variables(body: &Body, code: Option<&Code>) -> Result<Vec<Variable>> {
     // A method without variables has an empty table if its class was compiled with them.
     let mut all_code = body.file().methods.iter().filter_map(|method| method.code.as_ref());
     require(all_code.any(Code::has_local_variables), Error::ABSENT_INFORMATION)?;
@@ -142,10 +155,7 @@ pub fn variables(
             slot: variable.slot.into(),
         })
     };
-    out.set_array(
-        count,
-        code.into_iter().flat_map(Code::local_variables).map(describe).collect::<Result<_>>()?,
-    )
+    code.into_iter().flat_map(Code::local_variables).map(describe).collect()
 }
 
 /// Null takes the prefix away.

@@ -5,20 +5,12 @@ use std::sync::Arc;
 
 use fathom_vm::tool::{Blocker, JavaThread, inspect};
 
-use super::general::release;
 use crate::jvmti::c::{self, Out, Ref};
 use crate::jvmti::entry::Context;
 use crate::jvmti::error::Result;
 
-/// From this release on, a thread that waits to be notified does not count as wanting the monitor.
-const WAITS_ARE_APART: i32 = 23;
-
 fn is_in_wait(target: &JavaThread) -> bool {
     target.blocker() == Some(Blocker::ObjectWait)
-}
-
-fn counts_as_contending(target: &JavaThread) -> bool {
-    release() < WAITS_ARE_APART || !is_in_wait(target)
 }
 
 pub fn owned(cx: &mut Context, thread: Ref, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
@@ -55,8 +47,7 @@ pub fn owned_with_depths(
 
 pub fn contended(cx: &mut Context, thread: Ref, out: Out<Ref>) -> Result {
     let target = cx.live_thread(thread)?;
-    let monitor = inspect::contended_monitor(cx.thread, &target);
-    cx.give(out, monitor.filter(|_| counts_as_contending(&target)))
+    cx.give(out, inspect::contended_monitor(cx.thread, &target))
 }
 
 #[repr(C)]
@@ -69,18 +60,14 @@ pub struct Usage {
     notify_waiters: Out<Ref>,
 }
 
-/// Virtual threads are left out, as owners too.
 pub fn usage(cx: &mut Context, object: Ref, out: Out<Usage>) -> Result {
     let object = cx.object(object)?;
     out.check()?;
-    let mut usage = inspect::monitor_usage(cx.thread, object);
-    usage.waiters.retain(|each| !each.is_virtual());
-    if usage.owner.take_if(|owner| owner.is_virtual()).is_some() {
-        usage.entry_count = 0;
-    }
+    let usage = inspect::monitor_usage(cx.thread, object);
     let object_of = |each: &Arc<JavaThread>| inspect::thread_object(cx.thread, each);
     let owner = usage.owner.as_ref().and_then(object_of);
-    let waiters = usage.waiters.iter().filter(|each| counts_as_contending(each));
+    let waiters =
+        usage.waiters.iter().filter(|each| inspect::contended_monitor(cx.thread, each).is_some());
     let waiters: Vec<_> = waiters.filter_map(object_of).collect();
     let in_wait = usage.waiters.iter().filter(|each| is_in_wait(each));
     let in_wait: Vec<_> = in_wait.filter_map(object_of).collect();

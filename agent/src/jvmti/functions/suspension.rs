@@ -1,10 +1,10 @@
-//! Suspending threads. JVMTI does not count, so all agents together add one to the VM's count.
+//! Suspending threads. JVMTI does not count, so all agents, and `Thread.suspend`, share one suspension.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, JavaThread, Thread, ThreadId};
+use fathom_vm::tool::{self, JavaThread, Thread};
 use parking_lot::Mutex;
 
 use crate::jvmti::c::{In, Out, Ref};
@@ -14,53 +14,39 @@ use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{self, Error, Result, require};
 use crate::jvmti::ids::named;
 
-struct Suspended {
-    threads: BTreeSet<ThreadId>,
-    /// The environment, if any, that suspends virtual threads as they start.
-    new_virtual_by: Option<&'static Environment>,
+/// The environment, if any, that suspends virtual threads as they start.
+static NEW_VIRTUAL_BY: Mutex<Option<&'static Environment>> = Mutex::new(None);
+
+fn is(suspender: Option<&Environment>, env: &Environment) -> bool {
+    suspender.is_some_and(|suspender| std::ptr::eq(suspender, env))
 }
 
-static SUSPENDED: Mutex<Suspended> =
-    Mutex::new(Suspended { threads: BTreeSet::new(), new_virtual_by: None });
-
-impl Suspended {
-    fn covers_new_threads(&self, env: &Environment) -> bool {
-        self.new_virtual_by.is_some_and(|suspender| std::ptr::eq(suspender, env))
-    }
-
-    fn add(&mut self, target: &JavaThread) -> Result {
-        require(self.threads.insert(target.id()), Error::THREAD_SUSPENDED)
-            .map(|()| target.suspend())
-    }
-}
-
+/// Whoever has suspended it: an agent, the program or a debugger.
 pub fn is_suspended(target: &JavaThread) -> bool {
-    SUSPENDED.lock().threads.contains(&target.id())
+    target.suspend_count() > 0
 }
 
 pub fn suspends_new_threads(env: &Environment) -> bool {
-    SUSPENDED.lock().covers_new_threads(env)
+    is(*NEW_VIRTUAL_BY.lock(), env)
 }
 
 pub fn on_thread_start(env: &Environment, thread: &mut Thread) {
     // One lock covers both steps, so that no resumption of all can come between them.
-    let mut suspended = SUSPENDED.lock();
-    if thread.is_virtual() && suspended.covers_new_threads(env) {
+    let suspender = NEW_VIRTUAL_BY.lock();
+    if thread.is_virtual() && is(*suspender, env) {
         // The call that has suspended all may have found it already.
-        let _ = suspended.add(thread);
+        thread.suspend_once();
     }
-    drop(suspended);
+    drop(suspender);
     thread.poll();
 }
 
 fn begin(target: &JavaThread) -> Result {
-    SUSPENDED.lock().add(target)
+    require(target.suspend_once(), Error::THREAD_SUSPENDED)
 }
 
 fn end(target: &JavaThread) -> Result {
-    let mut suspended = SUSPENDED.lock();
-    require(suspended.threads.remove(&target.id()), Error::THREAD_NOT_SUSPENDED)
-        .map(|()| target.resume())
+    require(target.resume_once(), Error::THREAD_NOT_SUSPENDED)
 }
 
 /// Waits until the others have stopped, and then stops the caller if it is one of them.
@@ -122,7 +108,7 @@ fn switch_virtual(
         require(inspect::is_virtual_thread(cx.thread, object)?, Error::INVALID_THREAD)?;
         spared.extend(inspect::live_thread(cx.thread, object)?.map(|live| live.id()));
     }
-    SUSPENDED.lock().new_virtual_by = suspender;
+    *NEW_VIRTUAL_BY.lock() = suspender;
     cx.env.subscribe(cx.thread);
     let mut all = tool::threads();
     all.retain(|each| each.is_virtual() && !spared.contains(&each.id()));

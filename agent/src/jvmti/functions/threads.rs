@@ -62,6 +62,12 @@ pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
     let target = cx.live_thread(named(thread)?)?;
     if target.is_virtual() {
         cx.resting_thread(thread)?;
+        // One that is parked would get the exception much later, and inside the JDK's scheduling.
+        let is_own = target.id() == cx.thread.id();
+        require(
+            is_own || cx.with_stack(&target, |stack| Ok(stack.is_at_bytecode()))?,
+            Error::OPAQUE_FRAME,
+        )?;
     }
     tool::throw_in(cx.thread, &target, cx.of_category(exception, Category::Throwable)?);
     Ok(())
@@ -127,6 +133,11 @@ pub fn storage(cx: &mut Context, thread: Ref, out: Out<Word>) -> Result {
 
 pub fn set_storage(cx: &mut Context, thread: Ref, data: Word) -> Result {
     let id = cx.live_thread(thread)?.id();
+    // The end of a thread clears its entry, if the environment hears of that.
+    let is_first = cx.env.thread_storage.lock().is_empty();
+    if is_first {
+        cx.env.subscribe(cx.thread);
+    }
     cx.env.thread_storage.lock().insert(id, data);
     Ok(())
 }

@@ -7,8 +7,6 @@ use fathom_vm::tool::native::{self, Content, Node, RootKind};
 use fathom_vm::tool::{Class, ClassId, Field, Handle, Thread, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::jvmti::events::courier;
-
 /// A `jvmtiHeapReferenceKind` between two objects.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Link {
@@ -133,7 +131,5 @@ pub fn follow(thread: &mut Thread, start: Option<Handle>, visitor: &mut impl Vis
 /// Shows `visit` every object, until it breaks.
 pub fn each_object(thread: &mut Thread, mut visit: impl FnMut(Node) -> Flow) {
     let mut goes_on = true;
-    courier::delivering_here(thread, |thread| {
-        native::each_node(thread, |object| goes_on = goes_on && visit(object).is_continue());
-    });
+    native::each_node(thread, |object| goes_on = goes_on && visit(object).is_continue());
 }

@@ -57,9 +57,16 @@ impl Builder<'_> {
             Compared::Operand(from_top) => Some(self.state.len() - usize::from(from_top)),
             Compared::None => None,
         };
-        if let (Some(only), Some(index)) =
-            (&gate.instance, index.filter(|&index| self.state[index].kind == SlotType::Reference))
-        {
+        let index = index.filter(|&index| {
+            index < self.state.len() && self.state[index].kind == SlotType::Reference
+        });
+        if let (Compared::Operand(_), Some(index)) = (subject, index) {
+            // The instruction is going to throw, and so uses no field.
+            let object = self.value(index);
+            let is_null = self.is_zero(object);
+            self.branch_off(is_null, passed_over);
+        }
+        if let (Some(only), Some(index)) = (&gate.instance, index) {
             let (object, wanted) = (self.value(index), self.root_value(only.root()));
             let is_other = self.at().ins().icmp(IntCC::NotEqual, object, wanted);
             self.branch_off(is_other, passed_over);

@@ -1,6 +1,9 @@
 //! `jdk.internal.misc.Signal`, and the thread that hands signals to it.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::{Condvar, Mutex};
 
 use crate::classes::known::known_classes;
 use crate::config::config;
@@ -23,6 +26,10 @@ const DEFAULT: usize = 0;
 const IGNORE: usize = 1;
 const JAVA_HANDLER: usize = 2;
 
+/// The signals that have been received, on their way to the dispatcher.
+static RECEIVED: Mutex<VecDeque<i32>> = Mutex::new(VecDeque::new());
+static SOME_RECEIVED: Condvar = Condvar::new();
+
 pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
     signals::set(signals::DUMP, Disposition::Queue);
     // A process that a JVM has started, as IDEs and build tools do, inherits this one blocked.
@@ -37,8 +44,12 @@ fn require_dispatcher(thread: &mut Thread) -> Result<()> {
     if IS_STARTED.swap(true, Ordering::SeqCst) {
         return Ok(());
     }
-    daemon::start(thread, "Signal Dispatcher", dispatch)
-        .inspect_err(|_| IS_STARTED.store(false, Ordering::SeqCst))
+    let started = daemon::start(thread, "Signal Dispatcher", dispatch).and_then(|()| {
+        tool::spawn("signal-receiver", receive).map(drop).map_err(|error| {
+            exceptions::out_of_memory(thread, &format!("unable to create a thread: {error}"))
+        })
+    });
+    started.inspect_err(|_| IS_STARTED.store(false, Ordering::SeqCst))
 }
 
 /// Whether `-Xrs` leaves the signal to its default action.
@@ -46,12 +57,33 @@ fn is_left_alone(signal: i32) -> bool {
     config().reduce_signals && (signals::SHUTDOWN.contains(&signal) || signal == signals::DUMP)
 }
 
-fn dispatch(thread: &mut Thread) -> ! {
+/// A debugger can suspend the dispatcher, so dumps and attach requests are answered on a hidden thread.
+fn receive(thread: &mut Thread) {
     loop {
         let signal = thread.blocking(signals::next);
+        if signal != signals::DUMP || thread.scope(tool::answer_dump_signal) {
+            RECEIVED.lock().push_back(signal);
+            SOME_RECEIVED.notify_one();
+        }
+    }
+}
+
+fn next_received() -> i32 {
+    let mut received = RECEIVED.lock();
+    loop {
+        match received.pop_front() {
+            Some(signal) => return signal,
+            None => SOME_RECEIVED.wait(&mut received),
+        }
+    }
+}
+
+fn dispatch(thread: &mut Thread) -> ! {
+    loop {
+        let signal = thread.blocking(next_received);
         thread.scope(|thread| {
             if signal == signals::DUMP {
-                tool::answer_dump_signal(thread);
+                tool::native::agents::installed().inspect(|agents| agents.on_dump_signal(thread));
             } else if DISPATCH.call(thread, &[signal.into()]).is_err()
                 && let Some(exception) = thread.take_exception()
             {

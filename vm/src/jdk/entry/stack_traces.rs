@@ -9,6 +9,7 @@ use crate::jni::{Ref, exported};
 use crate::runtime::{Exception, Result, arrays, strings};
 use crate::stack::{Location, backtrace};
 use crate::threads::{self, Stopped, Thread};
+use crate::tool;
 
 known_classes! {
     ELEMENT = "java/lang/StackTraceElement" {
@@ -50,7 +51,7 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
     element.set_ref(&ELEMENT_CLASS, Some(mirror));
     element.set_ref(&ELEMENT_CLASS_NAME, Some(class_name.get(thread)));
     element.set_ref(&ELEMENT_LOADER_NAME, loader.and_then(|loader| loader.get_ref(&LOADER_NAME)));
-    let no_line = if method.is_native() { NATIVE_LINE } else { UNKNOWN_LINE };
+    let no_line = if location.bci.is_none() { NATIVE_LINE } else { UNKNOWN_LINE };
     element.set(&ELEMENT_LINE, location.line().map_or(no_line, i32::from));
     Ok(())
 }
@@ -58,7 +59,7 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
 /// The frames of a thread. Handles in the caller's scope keep their classes loaded.
 pub fn stack_locations(current: &Thread, stopped: Stopped, most: usize) -> Vec<Location> {
     let locations: Vec<_> =
-        stopped.frames().filter_map(|frame| frame.location()).take(most).collect();
+        tool::shown::frames(stopped).map(|(_, location)| location).take(most).collect();
     for location in &locations {
         current.mirror(location.method().class());
     }

@@ -1,10 +1,7 @@
 //! `java.lang.Thread`.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
-
-use parking_lot::Mutex;
 
 use crate::classes::known;
 use crate::heap::{Global, Handle};
@@ -13,10 +10,7 @@ use crate::platform::os_thread;
 use crate::release;
 use crate::runtime::{Exception, Result, arrays};
 use crate::threads::lifecycle::{self, Status};
-use crate::threads::{self, Interruption, JavaThread, Thread, ThreadId, monitor};
-
-/// `Thread.suspend` does not nest, so it adds at most one to the count that it shares with tools.
-static SUSPENDED: Mutex<BTreeSet<ThreadId>> = Mutex::new(BTreeSet::new());
+use crate::threads::{self, Interruption, JavaThread, Thread, monitor};
 
 fn alive(thread: &Thread, object: Ref) -> Option<Arc<JavaThread>> {
     threads::find(thread, object.peek(thread)?)
@@ -65,21 +59,13 @@ exported! {
 
     fn JVM_SuspendThread(thread: &mut Thread, object: Ref) {
         let Some(target) = alive(thread, object) else { return };
-        let mut suspended = SUSPENDED.lock();
-        if suspended.insert(target.id()) {
-            target.suspend();
-        }
-        drop(suspended);
+        target.suspend_once();
         // The target has stopped by the time that it can be held.
         threads::hold(thread, &target, |_, _| ());
     }
 
     fn JVM_ResumeThread(thread: &mut Thread, object: Ref) {
-        let mut suspended = SUSPENDED.lock();
-        if let Some(target) = alive(thread, object).filter(|target| suspended.remove(&target.id()))
-        {
-            target.resume();
-        }
+        alive(thread, object).inspect(|target| _ = target.resume_once());
     }
 
     /// As in HotSpot on Linux, the scheduler is not told.

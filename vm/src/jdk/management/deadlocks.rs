@@ -6,11 +6,13 @@ use crate::jni::entry_points;
 use crate::runtime::{Result, arrays};
 use crate::threads::{self, Blocker, Thread, deadlocks};
 
-/// The threads that are in a cycle of waits for these reasons, or null if there are none.
+/// The platform threads that are in a cycle of waits for these reasons, or null if there are none.
 fn in_cycles(thread: &mut Thread, reasons: &[Blocker]) -> Result<Option<Handle>> {
     let members: Vec<_> = threads::stop_the_world(thread, |world| {
         let current = world.current();
-        let members = deadlocks::cycles(current, &world.threads(), reasons).concat();
+        let mut platform = world.threads();
+        platform.retain(|each| !each.is_virtual());
+        let members = deadlocks::cycles(current, &platform, reasons).concat();
         members.iter().filter_map(|each| current.handle_of(each.object())).collect()
     });
     let array =

@@ -87,7 +87,12 @@ fn snapshot(thread: &mut Thread, object: Handle) -> Result<Option<Handle>> {
     if status == Status::Terminated {
         return Ok(None);
     }
-    let (frames, monitors) = seen.unwrap_or_default();
+    let (mut frames, mut monitors) = seen.unwrap_or_default();
+    // As in a stack trace, hidden frames are left out.
+    for (_, depth) in monitors.iter_mut().filter(|(_, depth)| *depth > 0) {
+        *depth = frames[..*depth as usize].iter().filter(|at| !at.body.is_hidden()).count() as i32;
+    }
+    frames.retain(|at| !at.body.is_hidden());
     let frames = stack_trace(thread, frames)?;
     CHOOSE_FORMATS.call(thread, &[frames.into()])?;
     let lock_class = LOCK.initialised(thread)?;

@@ -4,15 +4,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
+use rustc_hash::FxHashMap;
 
 use crate::classes::known::{self, known_classes};
-use crate::heap::{self, Handle, Obj};
+use crate::heap::{self, Handle, Obj, Reach};
 use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, entry_points};
 use crate::runtime::{Exception, Result, arrays, exceptions};
 use crate::stack::Location;
+use crate::threads::lifecycle::Status;
 use crate::threads::statistics::{ARE_WAITS_TIMED, Waits};
-use crate::threads::{self, Blocker, JavaThread, State, Stopped, Thread, deadlocks};
+use crate::threads::{self, JavaThread, State, Stopped, Thread, deadlocks, monitor};
+use crate::tool;
 
 known_classes! {
     THREAD_INFO = "java/lang/management/ThreadInfo" {}
@@ -50,14 +53,18 @@ struct Snapshot {
 impl Snapshot {
     fn of(current: &Thread, stopped: Stopped, detail: Detail) -> Option<Self> {
         let flag = |is_set: bool, flag: i32| if is_set { flag } else { 0 };
-        let (lock, lock_owner) = deadlocks::awaited(current, &stopped).unzip();
+        // A carrier waits for the virtual thread that is mounted on it.
+        let mounted = stopped.mounted().and_then(|rider| rider.java_object(current));
+        let status = mounted.map_or(stopped.status(), |_| Status::Carrying);
+        let awaited = mounted.map(|rider| (rider, Some(rider)));
+        let (lock, lock_owner) = awaited.or_else(|| deadlocks::awaited(current, &stopped)).unzip();
         let frames = stack_locations(current, stopped, detail.max_depth as u32 as usize);
         let mut monitors =
             if detail.has_monitors { held_monitors(current, stopped) } else { Vec::new() };
         monitors.retain(|&(_, depth)| depth < frames.len() as i32);
         Some(Self {
             object: current.handle(stopped.object()?),
-            state: stopped.status() as i32
+            state: status as i32
                 | flag(stopped.suspend_count() > 0, SUSPENDED)
                 | flag(stopped.state() == State::Native, IN_NATIVE),
             lock: current.handle_of(lock),
@@ -103,14 +110,11 @@ fn summary(waits: &Waits) -> [i64; 2] {
 
 /// Innermost first. A thread inside `Object.wait` has given that monitor up.
 pub(super) fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, i32)> {
-    let is_at_monitor =
-        matches!(stopped.blocker(), Some(Blocker::ObjectWait | Blocker::MonitorEnter));
-    let given_up = stopped.awaited(current).filter(|_| is_at_monitor);
-    let keys: Vec<_> =
-        stopped.frames().filter(|frame| frame.body().is_some()).map(|frame| frame.key()).collect();
+    let keys: Vec<_> = tool::shown::frames(stopped).map(|(frame, _)| frame.key()).collect();
     let depth_of = |key| keys.binary_search_by(|other| Ord::cmp(&key, other)).ok();
     let locks = stopped.context().locks.borrow();
-    let held = locks.iter().rev().filter(|record| Some(record.object(current)) != given_up);
+    let held =
+        locks.iter().rev().filter(|record| monitor::is_held_by(&stopped, record.object(current)));
     held.map(|record| {
         let depth = record.frame.and_then(depth_of).map_or(UNKNOWN, |depth| depth as i32);
         (current.handle(record.object(current)), depth)
@@ -122,20 +126,26 @@ pub(super) fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, 
 fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<Handle> {
     let mut synchronisers = Vec::new();
     if detail.has_synchronisers {
-        heap::each_object(thread, |current, object| {
+        heap::each_object(thread, Reach::Program, |current, object| {
             let pair = deadlocks::synchroniser_owner(object).map(|owner| [owner, object]);
             synchronisers.extend(pair.map(|pair| pair.map(|each| current.handle(each))));
         });
     }
     let snapshots: Vec<_> = threads::stop_the_world(thread, |world| {
         let (current, all) = (world.current(), world.threads());
+        let visible = threads::visible_objects(current);
         let objects: Vec<_> = match ids {
-            Some(ids) => ids.into_iter().map(|id| with_id(current, id)).collect(),
-            None => threads::visible_objects(current).into_iter().map(Some).collect(),
+            Some(ids) => {
+                let with_id = |&each: &_| (Obj::get::<i64>(each, &known::THREAD_ID), each);
+                let by_id: FxHashMap<_, _> = visible.iter().map(with_id).collect();
+                ids.iter().map(|id| by_id.get(id).copied()).collect()
+            }
+            None => visible.into_iter().map(Some).collect(),
         };
         let snapshot = |object| {
-            let stopped = all.iter().find(|stopped| stopped.object() == Some(object))?;
-            Snapshot::of(current, *stopped, detail)
+            let id = threads::find(current, object)?.id();
+            let index = all.binary_search_by_key(&id, |each| each.id()).ok()?;
+            Snapshot::of(current, all[index], detail)
         };
         objects.into_iter().map(|object| object.and_then(snapshot)).collect()
     });

@@ -1,9 +1,9 @@
-//! Questions about the whole heap. Each collects first, so that only reachable objects count.
+//! Questions about the whole heap. Only reachable objects count, and nothing is collected.
 
 use rustc_hash::FxHashMap;
 
 use crate::classes::Class;
-use crate::heap::{self, Handle, Obj};
+use crate::heap::{self, Handle, Obj, Reach};
 use crate::threads::Thread;
 
 /// Up to `limit` instances of exactly this class.
@@ -14,7 +14,7 @@ pub fn instances(thread: &mut Thread, class: &Class, limit: usize) -> Vec<Handle
 /// The number of instances of exactly each class.
 pub fn instance_counts(thread: &mut Thread, classes: &[&'static Class]) -> Vec<u64> {
     let mut counts: FxHashMap<_, u64> = classes.iter().map(|class| (class.id(), 0)).collect();
-    heap::each_object(thread, |_, object| {
+    heap::each_object(thread, Reach::Program, |_, object| {
         counts.entry(object.class().id()).and_modify(|count| *count += 1);
     });
     classes.iter().map(|class| counts[&class.id()]).collect()
@@ -38,7 +38,7 @@ fn select(
     is_wanted: impl Fn(&Thread, Obj) -> bool,
 ) -> Vec<Handle> {
     let mut found = Vec::new();
-    heap::each_object(thread, |thread, object| {
+    heap::each_object(thread, Reach::Program, |thread, object| {
         if found.len() < limit && is_wanted(thread, object) {
             found.push(thread.handle(object));
         }

@@ -32,16 +32,24 @@ pub fn reflected_class(thread: &Thread, mirror: Handle) -> Result<&'static Class
     mirror.get(thread).as_class().ok_or(Error::Expected(Category::Class))
 }
 
-/// The classes and array classes that a `java.lang.ClassLoader` can find by name without loading.
-pub fn visible_classes(thread: &Thread, loader: Handle) -> Result<Vec<&'static Class>> {
+/// The classes and array classes that a `java.lang.ClassLoader`, or else the boot loader, can find by
+/// name without loading.
+pub fn visible_classes(
+    thread: &Thread,
+    loader: impl Into<Option<Handle>>,
+) -> Result<Vec<&'static Class>> {
     use Kind::*;
-    let loader = Loader::of(Some(Category::Loader.open(thread, loader)?));
+    let object = loader.into().map(|loader| Category::Loader.open(thread, loader)).transpose()?;
     let primitive_arrays =
         [Boolean, Byte, Char, Short, Int, Long, Float, Double].map(classes::primitive_array);
-    let elements = loader.visible_classes().into_iter().chain(primitive_arrays);
-    let with_arrays =
-        elements.flat_map(|class| successors(Some(class), |class| class.existing_array()));
-    Ok(with_arrays.filter(|class| class.mirror_root().address() != 0).collect())
+    let elements = Loader::of(object).visible_classes().into_iter().chain(primitive_arrays);
+    Ok(elements.flat_map(with_its_arrays).collect())
+}
+
+/// A class, and the array classes of each dimension that have been made of it.
+pub fn with_its_arrays(class: &'static Class) -> impl Iterator<Item = &'static Class> {
+    successors(Some(class), |class| class.existing_array())
+        .filter(|class| class.mirror_root().address() != 0)
 }
 
 /// Refuses a value that a variable of this field descriptor, in a class of `loader`, cannot hold.
@@ -83,7 +91,7 @@ pub fn is_assignable(
     declared.is_some_and(|declared| class.is_subtype_of(declared))
 }
 
-/// Every `java.lang.Module` that is named or has a class.
+/// Every named `java.lang.Module`, and the unnamed one of each loader that the VM has met.
 pub fn modules(thread: &Thread) -> Vec<Handle> {
     classes::modules::all_objects(thread).into_iter().map(|module| thread.handle(module)).collect()
 }

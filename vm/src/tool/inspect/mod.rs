@@ -18,14 +18,14 @@ pub use arrays::{array_length, elements, new_array, set_elements};
 pub use census::{instance_counts, instances, referrers};
 pub use classes::{
     boot_class_path, check_value, is_assignable, java_version, mirror, module_loader, module_name,
-    module_of, modules, property, reflected_class, visible_classes,
+    module_of, modules, property, reflected_class, visible_classes, with_its_arrays,
 };
 pub use error::{Error, Result};
 pub use fields::{field_value, set_field};
-pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_usage, wait_of};
-pub use objects::{Category, Pinnable, identity_hash, new_string, string_text};
+pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_owner, monitor_usage, wait_of};
+pub use objects::{Category, Kept, Pinnable, identity_hash, new_string, string_text};
 pub use properties::{agent_properties, system_properties};
 pub use threads::{
-    group_name, group_parent, group_threads, interrupt, is_virtual_thread, live_thread, subgroups,
-    thread_group, thread_name, thread_object, thread_status, top_groups,
+    awaits_first_run, group_name, group_parent, group_threads, interrupt, is_virtual_thread,
+    live_thread, subgroups, thread_group, thread_name, thread_object, thread_status, top_groups,
 };

@@ -2,17 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::classes::known::{self, KnownField, known_classes};
 use crate::heap::{Handle, Obj};
-use crate::threads::{self, Blocker, JavaThread, Thread, monitor};
-
-static THREAD_PARK_BLOCKER: KnownField = KnownField::new(&known::THREAD, "parkBlocker");
-
-known_classes! {
-    SYNCHRONIZER = "java/util/concurrent/locks/AbstractOwnableSynchronizer" {
-        SYNCHRONIZER_OWNER = "exclusiveOwnerThread",
-    }
-}
+use crate::release;
+use crate::threads::{self, Blocker, JavaThread, Thread, deadlocks, monitor};
 
 pub struct MonitorUsage {
     pub owner: Option<Arc<JavaThread>>,
@@ -21,33 +13,39 @@ pub struct MonitorUsage {
     pub waiters: Vec<Arc<JavaThread>>,
 }
 
-/// One consistent picture of an object's monitor.
+/// The thread that owns an object's monitor, which may be a virtual one.
+pub fn monitor_owner(thread: &Thread, object: Handle) -> Option<Arc<JavaThread>> {
+    monitor::owner(object.get(thread))
+}
+
+/// One consistent picture of an object's monitor. Where the JDK's specifications say so, virtual
+/// threads are left out of it.
 pub fn monitor_usage(thread: &mut Thread, object: Handle) -> MonitorUsage {
     threads::stop_the_world(thread, |world| {
         let thread = world.current();
         let object = object.get(thread);
-        let owner = monitor::owner(object);
-        let entry_count = world
-            .threads()
-            .iter()
-            .filter(|each| monitor::is_held_by(each, object))
-            .map(|each| {
-                let records = each.context().locks.borrow();
-                records.iter().filter(|record| record.object(thread) == object).count()
-            })
-            .sum();
-        let mut waiters = threads::all();
-        waiters.retain(|each| !each.is_hidden() && contended(thread, each) == Some(object));
-        MonitorUsage { owner, entry_count, waiters }
+        let mut all = world.threads();
+        all.retain(|each| {
+            !each.is_hidden() && (!each.is_virtual() || release::has_old_monitor_usage())
+        });
+        let owner = all.iter().find(|each| monitor::is_held_by(each, object));
+        let entry_count = owner.map_or(0, |owner| {
+            let records = owner.context().locks.borrow();
+            records.iter().filter(|record| record.object(thread) == object).count()
+        });
+        let waiters = all.iter().filter(|each| at_monitor(thread, each) == Some(object));
+        let waiters = waiters.filter_map(|each| threads::find(thread, each.object()?)).collect();
+        MonitorUsage { owner: owner.and_then(|_| monitor::owner(object)), entry_count, waiters }
     })
 }
 
-/// The object whose monitor `target` wants to enter, or in whose `wait` it is.
+/// The object whose monitor `target` wants to enter. Before JDK 25, also that in whose `wait` it is.
 pub fn contended_monitor(thread: &Thread, target: &JavaThread) -> Option<Handle> {
-    thread.handle_of(contended(thread, target))
+    let counts = release::has_old_monitor_usage() || target.blocker() != Some(Blocker::ObjectWait);
+    thread.handle_of(at_monitor(thread, target).filter(|_| counts))
 }
 
-fn contended<'t>(thread: &'t Thread, target: &JavaThread) -> Option<Obj<'t>> {
+fn at_monitor<'t>(thread: &'t Thread, target: &JavaThread) -> Option<Obj<'t>> {
     let is_at_monitor =
         matches!(target.blocker(), Some(Blocker::MonitorEnter | Blocker::ObjectWait));
     target.awaited(thread).filter(|_| is_at_monitor)
@@ -66,15 +64,13 @@ pub fn wait_of(thread: &Thread, target: &JavaThread) -> Option<Wait> {
     let blocker = target.blocker()?;
     let lock = match blocker {
         Blocker::Park => {
-            target.java_object(thread).and_then(|object| object.get_ref(&THREAD_PARK_BLOCKER))
+            target.java_object(thread).and_then(|object| object.get_ref(&deadlocks::PARK_BLOCKER))
         }
         _ => target.awaited(thread),
     };
     let owner = lock.and_then(|lock| match blocker {
         Blocker::MonitorEnter | Blocker::ObjectWait => monitor::owner(lock)?.java_object(thread),
-        Blocker::Park if SYNCHRONIZER.is_supertype_of(lock.class()) => {
-            lock.get_ref(&SYNCHRONIZER_OWNER)
-        }
+        Blocker::Park => deadlocks::synchroniser_owner(lock),
         Blocker::ClassInitialisation => {
             let id = lock.as_class()?.initialising_thread()?;
             threads::all().into_iter().find(|each| each.id() == id)?.java_object(thread)

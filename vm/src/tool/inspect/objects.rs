@@ -80,7 +80,7 @@ pub(super) fn allocating(
 /// A weak reference that is strong between [`Pinnable::pin_all`] and [`Pinnable::unpin_all`].
 ///
 /// A debugger keeps every object that it has seen while the program is suspended. Pinning them
-/// this way costs the same however many there are.
+/// this way costs the same however many there are. The pins give way before memory runs out.
 pub struct Pinnable(&'static Root);
 
 impl Pinnable {
@@ -113,6 +113,21 @@ impl Pinnable {
 }
 
 impl Drop for Pinnable {
+    fn drop(&mut self) {
+        self.0.free();
+    }
+}
+
+/// Keeps an object until it is dropped, or until the program would run out of memory.
+pub struct Kept(&'static Root);
+
+impl Kept {
+    pub fn new(thread: &Thread, object: Handle) -> Self {
+        Self(Root::new(Strength::Kept, Some(object.get(thread))))
+    }
+}
+
+impl Drop for Kept {
     fn drop(&mut self) {
         self.0.free();
     }

@@ -39,7 +39,17 @@ pub fn thread_name(thread: &Thread, object: Handle) -> Result<String> {
 }
 
 pub fn thread_status(thread: &Thread, object: Handle) -> Result<Status> {
-    Category::Thread.open(thread, object).map(Status::of)
+    let object = Category::Thread.open(thread, object)?;
+    let is_carrying = threads::find(thread, object).is_some_and(|live| live.mounted().is_some());
+    Ok(if is_carrying { Status::Carrying } else { Status::of(object) })
+}
+
+/// Whether it is a virtual thread that has been started, and has yet to get its first carrier.
+pub fn awaits_first_run(thread: &Thread, object: Handle) -> Result<bool> {
+    let object = Category::Thread.open(thread, object)?;
+    Ok(threads::lifecycle::is_virtual(object)
+        && threads::find(thread, object).is_none()
+        && !matches!(Status::of(object), Status::New | Status::Terminated))
 }
 
 /// A thread that has ended has none.

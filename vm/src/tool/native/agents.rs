@@ -2,8 +2,7 @@
 
 use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
-
-use parking_lot::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Allocation, MachineCode};
 use crate::classes::known::known_classes;
@@ -60,6 +59,8 @@ pub trait Agents: Sync {
     fn interface(&self, version: i32) -> Option<*mut c_void>;
     /// Other bytes to use, if any. Hidden classes do not come here.
     fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]>;
+    /// Runs inside a collection, and is the last chance to read the class.
+    fn on_unload(&self, class: &'static Class);
     /// A function of an agent's library, where native methods are looked for last.
     fn symbol(&self, name: &CStr) -> Option<usize>;
     /// The function to bind a native method to, in place of `function`.
@@ -108,18 +109,13 @@ pub(crate) fn transform(thread: &mut Thread, source: ClassSource) -> Option<&'st
 
 /// Transformed code calls its agent's classes, which lie in unnamed modules.
 fn let_read_agents(thread: &mut Thread, module: &'static Module) {
-    static DONE: Mutex<Vec<&'static Module>> = Mutex::new(Vec::new());
     let Some(object) = thread.handle_of(module.object(thread)) else { return };
-    {
-        let mut done = DONE.lock();
-        if done.contains(&module) {
-            return;
-        }
-        done.push(module);
+    if module.is_transformed.swap(true, Relaxed) {
+        return;
     }
     // It fails only while the module system is starting. A later class then tries again.
     if TRANSFORMED.call(thread, &[object.into()]).is_err() {
         thread.take_exception();
-        DONE.lock().retain(|other| *other != module);
+        module.is_transformed.store(false, Relaxed);
     }
 }

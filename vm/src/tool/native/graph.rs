@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use fathom_classfile::Kind;
 
 use crate::classes::{self, Class, Field, Shape, known};
-use crate::heap::{self, Handle, Obj, Root, Strength, Weak};
+use crate::heap::{self, Handle, Obj, Reach, Root, Strength, Weak};
 use crate::runtime::{Value, strings};
 use crate::stack::Location;
 use crate::threads::{self, Stopped, Thread};
@@ -142,9 +142,9 @@ impl<'t> Node<'t> {
     }
 }
 
-/// Collects, and shows `visit` every object that is left, with the world stopped.
+/// Shows `visit` every object that the program or a tool can get at, with the world stopped.
 pub fn each_node(thread: &mut Thread, mut visit: impl FnMut(Node)) {
-    heap::each_object(thread, |thread, object| visit(Node { thread, object }));
+    heap::each_object(thread, Reach::Anyone, |thread, object| visit(Node { thread, object }));
 }
 
 /// Runs `work` on the roots, with the world stopped.

@@ -1,5 +1,7 @@
 //! `fathom debug`: objects as text, on a thread that cannot call, and virtual threads.
 
+use fathom_test_jdk::needs_jdk;
+
 use crate::scripts::{debug, events, texts};
 use crate::support::{Program, Run};
 
@@ -42,7 +44,7 @@ fn no_value_is_shown_at_any_length() {
     assert!(values.iter().all(|value| value["value"].as_str().unwrap().len() < 11_000));
 }
 
-#[cfg(feature = "jdk25-tests")]
+#[needs_jdk(21..)]
 #[test]
 fn live_virtual_threads_are_listed_and_can_be_chosen() {
     let script = "break Flock.ready\nrun\nthreads\nthread waiter\nwhere";

@@ -85,6 +85,11 @@ pub fn has_old_monitor_usage() -> bool {
     running() < Jdk25
 }
 
+/// Whether the verifier reads no further in a stack map that declares no frame.
+pub fn skips_empty_stack_maps() -> bool {
+    running() >= Jdk25
+}
+
 /// The message of the `NoSuchFieldError` that resolution throws.
 pub fn no_such_field(class: &Class, name: &str, descriptor: &str) -> String {
     if running() == Jdk17 {

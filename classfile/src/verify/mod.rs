@@ -27,6 +27,9 @@ pub trait Hierarchy {
     /// Whether that class is hidden, so that its name in a descriptor means another.
     fn is_hidden(&self) -> bool;
 
+    /// Whether a stack map that declares no frame is taken at its word, whatever bytes follow.
+    fn skips_empty_stack_maps(&self) -> bool;
+
     /// Loads a class as the current one would. `None` ends in [`VerifyError::Unloadable`].
     fn load(&mut self, name: &str) -> Option<Self::Class>;
 

@@ -111,7 +111,11 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         else {
             return Ok(StackMap(frames));
         };
-        for _ in 0..read(reader.u16())? {
+        let count = read(reader.u16())?;
+        if count == 0 && self.types.hierarchy.skips_empty_stack_maps() {
+            return Ok(StackMap(frames));
+        }
+        for _ in 0..count {
             let (first_free, previous) =
                 frames.last().map_or((0, &self.frame), |(bci, frame)| (bci + 1, frame));
             let locals = previous.locals.clone();

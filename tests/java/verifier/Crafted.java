@@ -4,15 +4,17 @@ import java.util.HexFormat;
 /** Bytecode that no compiler writes, and how each message about it starts. */
 public class Crafted extends ClassLoader {
     /** Class Made, with `static int run()`. Constant 4 is Object, 10 its clone and 13 its constructor. */
-    static byte[] made(int version, String hex) throws IOException {
+    static byte[] made(int version, String hex, String stackMap) throws IOException {
         byte[] code = HexFormat.of().parseHex(hex.replace(" ", ""));
+        byte[] attributes = HexFormat.of().parseHex(
+                stackMap == null ? "0000" : "00010011%08x%s".formatted(stackMap.length() / 2, stackMap));
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
         out.writeInt(0xCAFEBABE);
         out.writeInt(version);
-        out.writeShort(17);
+        out.writeShort(18);
         for (String constant : ("Made #070001 java/lang/Object #070003 run ()I Code clone #0c0008000b #0a00040009 "
-                + "()Ljava/lang/Object; #0c000e000f #0a0004000c <init> ()V #080001").split(" ")) {
+                + "()Ljava/lang/Object; #0c000e000f #0a0004000c <init> ()V #080001 StackMapTable").split(" ")) {
             if (constant.startsWith("#")) {
                 out.write(HexFormat.of().parseHex(constant.substring(1)));
             } else {
@@ -20,23 +22,32 @@ public class Crafted extends ClassLoader {
                 out.writeUTF(constant);
             }
         }
-        for (int word : new int[] {0x21, 2, 4, 0, 0, 1, 9, 5, 6, 1, 7, 0, code.length + 12, 2, 3, 0, code.length}) {
+        int size = 10 + code.length + attributes.length;
+        for (int word : new int[] {0x21, 2, 4, 0, 0, 1, 9, 5, 6, 1, 7, 0, size, 2, 3, 0, code.length}) {
             out.writeShort(word);
         }
         out.write(code);
-        out.write(new byte[6]);
+        out.writeShort(0);
+        out.write(attributes);
+        out.writeShort(0);
         return bytes.toByteArray();
     }
 
     static void attempt(String label, String hex) throws Exception {
+        attempt(label, hex, null);
+    }
+
+    static void attempt(String label, String hex, String stackMap) throws Exception {
         for (int version : new int[] {49, 50, 52}) {
-            byte[] bytes = made(version, hex);
+            byte[] bytes = made(version, hex, stackMap);
             Object outcome;
             try {
                 outcome = new Crafted().defineClass("Made", bytes, 0, bytes.length).getMethod("run").invoke(null);
             } catch (VerifyError e) {
                 String message = e.getMessage();
                 outcome = message.substring(0, version >= 50 ? (message + "\n").indexOf('\n') : message.indexOf(") "));
+            } catch (ClassFormatError e) {
+                outcome = "malformed";
             }
             System.out.println(label + " in " + version + ": " + outcome);
         }
@@ -90,6 +101,9 @@ public class Crafted extends ClassLoader {
         attempt("nested subroutines", "03 3b a80005 1a ac 4c a80005 a901 4d 840007 a902");
         attempt("ret to an int", "03 3b a900");
         attempt("return address as an object", "a80003 4b 2a be ac");
+        attempt("bytes after an empty stack map", "04 ac", "000003");
+        attempt("a frame that its stack map does not count", "a70003 04 ac", "000003");
+        attempt("bytes after the last frame", "a70003 04 ac", "00010300");
         callWithoutCast();
     }
 }

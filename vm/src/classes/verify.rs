@@ -57,6 +57,10 @@ impl Hierarchy for Surroundings<'_> {
         self.class.is_hidden()
     }
 
+    fn skips_empty_stack_maps(&self) -> bool {
+        crate::release::skips_empty_stack_maps()
+    }
+
     fn load(&mut self, name: &str) -> Option<Self::Class> {
         load(self.thread, self.class.loader(), name).ok()
     }

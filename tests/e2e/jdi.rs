@@ -56,6 +56,13 @@ async fn a_suspensions_pins_give_way_before_soft_references_and_disabled_objects
 }
 
 #[tokio::test]
+async fn an_array_that_does_not_fit_is_the_debuggers_failure_and_not_the_programs() {
+    let program =
+        bystander().option("-Xmx48m").option("-XX:+ExitOnOutOfMemoryError").arg("tooLarge");
+    assert_eq!(on_fathom(&program, "tooLarge").await, "boolean\n");
+}
+
+#[tokio::test]
 async fn a_redefinition_needs_no_lock_of_the_programs() {
     assert_eq!(like_hotspot(bystander(), "redefinition").await, "redefined\n");
 }

@@ -118,6 +118,11 @@ fn heap_walks_clear_no_weak_reference_and_free_no_tag() {
     assert_eq!(corners("walks").run_like_hotspot().stdout, "2 true\n");
 }
 
+#[test]
+fn reference_walks_go_through_constant_pools() {
+    assert_ne!(corners("constants").run_like_hotspot().expect_status(0).stdout, "0\n");
+}
+
 #[needs_jdk(17)]
 #[test]
 fn agents_and_thread_suspend_share_one_suspension() {

@@ -24,3 +24,12 @@ fn lambda_forms_that_the_jdk_interprets_call_their_handles() {
     let eager = Program::compile("library/InterpretedForms").vm_option("-XX:+CompileEverything");
     eager.run_like_hotspot();
 }
+
+#[test]
+fn special_handles_and_reflected_access_methods_fail_as_on_hotspot() {
+    let output = Program::compile("library/Specials").run_like_hotspot().expect_status(0).stdout;
+    assert!(
+        output.contains("found, and abstract") && output.contains("superinterface"),
+        "{output}"
+    );
+}

@@ -209,6 +209,20 @@ NATIVE(jint, walk) {
     return count;
 }
 
+static jint note_constant(jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo *info, jlong class_tag,
+        jlong referrer_class_tag, jlong size, jlong *tag, jlong *referrer_tag, jint length, void *index) {
+    if (kind == JVMTI_HEAP_REFERENCE_CONSTANT_POOL && *tag) *(jint *)index = info->constant_pool.index;
+    return 0;
+}
+
+/* Where a tagged object lies in this class's constant pool. */
+NATIVE(jint, constantIndex) {
+    jvmtiHeapCallbacks callbacks = {.heap_reference_callback = note_constant};
+    jint index = 0;
+    EXPECT(NONE, FollowReferences, 0, NULL, self, &callbacks, &index);
+    return index;
+}
+
 NATIVE(void, tag, jobject object) { EXPECT(NONE, SetTag, object, 1); }
 
 NATIVE(void, resumeTwice, jthread thread) {

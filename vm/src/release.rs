@@ -90,6 +90,21 @@ pub fn skips_empty_stack_maps() -> bool {
     running() >= Jdk25
 }
 
+/// The words of the error for a special call through an interface that the caller does not name.
+pub fn indirect_superinterface() -> &'static str {
+    if running() < Jdk25 { "in an indirect" } else { "not in a direct" }
+}
+
+/// Whether a `VarHandle`'s access methods are bound, to refuse reflection. Before, they fail to link.
+pub fn binds_access_methods() -> bool {
+    running() >= Jdk25
+}
+
+/// The version of the table that `libmanagement` calls.
+pub fn management_version() -> i32 {
+    if running() == Jdk17 { 0x2003_0000 } else { 0x2004_0000 }
+}
+
 /// The message of the `NoSuchFieldError` that resolution throws.
 pub fn no_such_field(class: &Class, name: &str, descriptor: &str) -> String {
     if running() == Jdk17 {

@@ -146,6 +146,13 @@ impl Context<'_> {
             .ok_or(Error::THREAD_NOT_ALIVE)
     }
 
+    /// Like [`Context::live_thread`], but `None` for a virtual thread that has yet to run.
+    pub fn begun_thread(&self, reference: Ref) -> Result<Option<Arc<JavaThread>>> {
+        let waits = reference != Ref::NULL
+            && inspect::awaits_first_run(self.thread, self.thread_object(reference)?)?;
+        (!waits).then(|| self.live_thread(reference)).transpose()
+    }
+
     /// The method's class stays loaded until the function returns.
     pub fn body(&self, id: MethodId) -> Result<&'static Body> {
         id.reading(|body| self.mirror(body.method().class()).map(|_| body))

@@ -13,6 +13,7 @@ public class Corners extends ClassLoader {
     static native void useRemembered();
     static native void watchTarget();
     static native int walk();
+    static native int constantIndex();
     static native void tag(Object object);
     static native void resumeTwice(Thread thread);
     static native int redefine(Class<?> type, byte[] file);
@@ -75,6 +76,11 @@ public class Corners extends ClassLoader {
         int tagged = walk();
         ManagementFactory.getThreadMXBean().dumpAllThreads(true, true);
         System.out.println(tagged + " " + (weak.get() != null));
+    }
+
+    static void constants() {
+        tag("only a constant");
+        System.out.println(constantIndex());
     }
 
     static void suspended() throws Exception {

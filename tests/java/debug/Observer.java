@@ -89,6 +89,14 @@ public class Observer {
         print(call("hasSoft", ClassType.INVOKE_SINGLE_THREADED), disabled.isCollected());
     }
 
+    static void tooLarge() throws Exception {
+        try {
+            ((ArrayType) vm.classesByName("int[]").get(0)).newInstance(1 << 28);
+        } catch (VMOutOfMemoryException expected) {
+            print(call("hasWeak", 0).type());
+        }
+    }
+
     static void redefinition() throws Exception {
         Path folder = Path.of(((PathSearchingVirtualMachine) vm).classPath().get(0));
         vm.redefineClasses(Map.of(program, Files.readAllBytes(folder.resolve(program.name() + ".class"))));

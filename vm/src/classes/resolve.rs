@@ -6,6 +6,7 @@ use fathom_classfile::{InvokeKind, MemberRef};
 
 use super::class::method_text;
 use super::{Class, Field, Method, access, dispatch};
+use crate::release;
 use crate::runtime::{Exception, Result};
 use crate::threads::Thread;
 
@@ -198,6 +199,18 @@ pub fn select_special(
     resolved: &'static Method,
 ) -> Result<&'static Method> {
     let (name, descriptor) = (resolved.name(), resolved.descriptor());
+    // The verifier sees to this in bytecode, but not for a method handle.
+    if let Some(caller) = caller.filter(|&caller| through.is_interface() && caller != through)
+        && !caller.interfaces().contains(&through)
+        && !access::is_exempt(caller)
+    {
+        let message = format!(
+            "Interface method reference: '{resolved}', is {} superinterface of {}",
+            release::indirect_superinterface(),
+            caller.java_name()
+        );
+        return Err(thread.throw(Exception::IncompatibleClassChange, message));
+    }
     let is_super_call = |caller: &&'static Class| {
         !resolved.is_constructor()
             && !through.is_interface()
@@ -213,7 +226,9 @@ pub fn select_special(
     if selected.class().is_interface() && selected.class() != start {
         selected = dispatch::default_method(thread, start, name, descriptor)?.unwrap_or(selected);
     }
-    if selected.access().is_abstract() {
+    // As on HotSpot, an abstract method that is inherited from an interface fails only when it is called.
+    let is_inherited = selected.class().is_interface() && selected.class() != through;
+    if selected.access().is_abstract() && !is_inherited {
         return Err(thread.throw(Exception::AbstractMethod, format_args!("'{selected}'")));
     }
     Ok(selected)

@@ -194,7 +194,8 @@ pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
 #[cold]
 fn refuse(thread: &mut Thread, reason: &str) -> Thrown {
     const STATUS: i32 = 3;
-    if config().tuning.exits_on_out_of_memory {
+    // A debugger that asks for too much gets an error, and the program goes on.
+    if config().tuning.exits_on_out_of_memory && !thread.is_hidden() {
         print_line(&format!("Terminating due to java.lang.OutOfMemoryError: {reason}"));
         crate::tool::halt(thread, STATUS);
     }

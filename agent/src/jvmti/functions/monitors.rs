@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 use std::sync::Arc;
 
-use fathom_vm::tool::{Blocker, JavaThread, inspect};
+use fathom_vm::tool::{Blocker, Handle, JavaThread, inspect};
 
 use crate::jvmti::c::{self, Out, Ref};
 use crate::jvmti::entry::Context;
@@ -13,9 +13,13 @@ fn is_in_wait(target: &JavaThread) -> bool {
     target.blocker() == Some(Blocker::ObjectWait)
 }
 
+fn owned_by(cx: &mut Context, thread: Ref) -> Result<Vec<(Handle, Option<usize>)>> {
+    let Some(target) = cx.begun_thread(thread)? else { return Ok(Vec::new()) };
+    cx.with_stack(&target, |stack| Ok(stack.owned_monitors()))
+}
+
 pub fn owned(cx: &mut Context, thread: Ref, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
-    let target = cx.live_thread(thread)?;
-    let owned = cx.with_stack(&target, |stack| Ok(stack.owned_monitors()))?;
+    let owned = owned_by(cx, thread)?;
     cx.give_all(count, out, &owned.into_iter().map(|(object, _)| object).collect::<Vec<_>>())
 }
 
@@ -31,8 +35,7 @@ pub fn owned_with_depths(
     count: Out<i32>,
     out: Out<Out<Owned>>,
 ) -> Result {
-    let target = cx.live_thread(thread)?;
-    let owned = cx.with_stack(&target, |stack| Ok(stack.owned_monitors()))?;
+    let owned = owned_by(cx, thread)?;
     out.check()?;
     count.set(owned.len() as i32)?;
     let array = c::allocate::<Owned>(owned.len())?;
@@ -46,8 +49,8 @@ pub fn owned_with_depths(
 }
 
 pub fn contended(cx: &mut Context, thread: Ref, out: Out<Ref>) -> Result {
-    let target = cx.live_thread(thread)?;
-    cx.give(out, inspect::contended_monitor(cx.thread, &target))
+    let target = cx.begun_thread(thread)?;
+    cx.give(out, target.and_then(|target| inspect::contended_monitor(cx.thread, &target)))
 }
 
 #[repr(C)]

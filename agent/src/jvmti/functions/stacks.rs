@@ -41,7 +41,8 @@ impl Context<'_> {
         depth: i32,
         work: impl FnOnce(FrameView) -> tool::Result<R>,
     ) -> Result<R> {
-        let (target, depth) = (self.live_thread(thread)?, unsigned(depth)?);
+        let (target, depth) = (self.begun_thread(thread)?, unsigned(depth)?);
+        let target = target.ok_or(Error::NO_MORE_FRAMES)?;
         self.with_stack(&target, |stack| work(stack.frame_at(depth)?))
     }
 
@@ -54,7 +55,7 @@ impl Context<'_> {
 }
 
 pub fn frame_count(cx: &mut Context, thread: Ref, out: Out<i32>) -> Result {
-    let target = cx.live_thread(thread)?;
+    let Some(target) = cx.begun_thread(thread)? else { return out.set(0) };
     out.set(cx.with_stack(&target, |stack| Ok(stack.counter()))? as i32)
 }
 
@@ -79,8 +80,11 @@ pub fn trace(
     out: Out<Frame>,
     count: Out<i32>,
 ) -> Result {
-    let (target, most) = (cx.live_thread(thread)?, unsigned(most)?);
+    let (target, most) = (cx.begun_thread(thread)?, unsigned(most)?);
     out.check().and(count.check())?;
+    let Some(target) = target else {
+        return require(start == 0, Error::ILLEGAL_ARGUMENT).and_then(|()| count.set(0));
+    };
     let frames: Option<Vec<_>> = cx.with_stack(&target, |stack| {
         let (depth, distance) = (stack.counter(), start.unsigned_abs() as usize);
         let skipped = match start {

@@ -74,8 +74,8 @@ pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
 }
 
 pub fn interrupt(cx: &mut Context, thread: Ref) -> Result {
-    let (target, object) = (cx.live_thread(named(thread)?)?, cx.thread_object(thread)?);
-    if !target.is_virtual() {
+    let (target, object) = (cx.begun_thread(named(thread)?)?, cx.thread_object(thread)?);
+    if target.is_some_and(|target| !target.is_virtual()) {
         return Ok(inspect::interrupt(cx.thread, object)?);
     }
     require(tool::interrupt_virtual(cx.thread, object), Error::INTERNAL)

@@ -18,13 +18,14 @@ pub enum Link {
     ProtectionDomain = 6,
     Interface = 7,
     StaticField = 8,
+    Constant = 9,
     Superclass = 10,
 }
 
 #[derive(Clone, Copy)]
 pub enum Edge<'t> {
     Root(RootKind<'t>),
-    /// The index is that of a field or an element.
+    /// The index is that of a field, an element or a constant.
     From {
         referrer: Node<'t>,
         link: Link,
@@ -90,6 +91,9 @@ impl Fields {
                     .into_iter()
                     .zip(object.class_belongings())
                     .for_each(|(link, target)| add(link, None, target));
+                for (index, target) in object.constants() {
+                    add(Link::Constant, Some(index), Some(target));
+                }
                 class
                     .interfaces()
                     .iter()

@@ -13,6 +13,10 @@ use crate::threads::monitor::{self, Notify};
 
 pub fn find(owner: &str, name: &str) -> Option<Builtin> {
     Some(match (owner.strip_prefix("java/lang/")?, name) {
+        ("invoke/VarHandle", _) if crate::release::binds_access_methods() => |thread, _| {
+            let message = "VarHandle access mode methods cannot be invoked reflectively";
+            Err(thread.throw(Exception::UnsupportedOperation, message))
+        },
         ("Object", "getClass") => get_class,
         ("Object", "hashCode") | ("System", "identityHashCode") => identity_hash,
         ("Object", "clone") => clone,

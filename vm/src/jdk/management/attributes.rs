@@ -14,8 +14,6 @@ use crate::threads::statistics::{ARE_WAITS_TIMED, POPULATION};
 use crate::threads::{self, Thread};
 use crate::tool::native::Verbose;
 
-const VERSION: i32 = 0x2003_0000;
-
 // The optional features that are there.
 const WAITING_TIMES: u32 = 1 << 2;
 const OWN_CPU_TIME: u32 = 1 << 3;
@@ -74,7 +72,7 @@ fn is_on(code: i32) -> bool {
 
 entry_points! {
     fn version(_thread: &mut Thread) -> i32 {
-        VERSION
+        release::management_version()
     }
 
     fn optional_support(_thread: &mut Thread, features: &mut u32) -> i32 {

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use fathom_classfile::Kind;
 
+use crate::classes::pool::Resolved;
 use crate::classes::{self, Class, Field, Shape, known};
 use crate::heap::{self, Handle, Obj, Reach, Root, Strength, Weak};
 use crate::runtime::{Value, strings};
@@ -103,6 +104,20 @@ impl<'t> Node<'t> {
         let loader = self.object.get_ref(&known::CLASS_LOADER);
         [loader, held(class.signers.get()), held(class.protection_domain.get())]
             .map(|object| self.other(object))
+    }
+
+    /// The classes, strings and other objects that a `java.lang.Class`'s constants have resolved to,
+    /// with their indices.
+    pub fn constants(self) -> Vec<(usize, Self)> {
+        let Some(pool) = self.as_class().and_then(Class::pool) else {
+            return Vec::new();
+        };
+        let resolved = |index: usize| match pool.peek(index as u16)? {
+            Resolved::Class(class) => self.mirror_of(class),
+            Resolved::Object(root) => self.other(root.get(self.thread)),
+            _ => None,
+        };
+        (1..pool.file().pool.len()).filter_map(|index| Some((index, resolved(index)?))).collect()
     }
 
     /// A static field is found in its class's `java.lang.Class`.

@@ -141,31 +141,29 @@ impl Connection {
     }
 }
 
-/// The kernel may give our end the very port that the VM is about to listen on. The socket would
-/// then connect to itself, so the port is chosen first, and without keeping it from the VM.
 async fn connect(address: &str) -> io::Result<TcpStream> {
-    let mut failure = io::Error::from(io::ErrorKind::AddrNotAvailable);
+    let mut connected = Err(io::ErrorKind::AddrNotAvailable.into());
     for target in lookup_host(address).await? {
-        let bind = || {
-            let (socket, any): (_, IpAddr) = match target {
-                SocketAddr::V4(_) => (TcpSocket::new_v4()?, Ipv4Addr::UNSPECIFIED.into()),
-                SocketAddr::V6(_) => (TcpSocket::new_v6()?, Ipv6Addr::UNSPECIFIED.into()),
-            };
-            socket.set_reuseaddr(true)?;
-            socket.bind((any, 0).into()).map(|()| socket)
-        };
-        let is_other =
-            |socket: &TcpSocket| socket.local_addr().is_ok_and(|own| own.port() != target.port());
-        let Some(socket) = [bind()?, bind()?].into_iter().find(is_other) else {
-            failure = io::ErrorKind::ConnectionRefused.into();
-            continue;
-        };
-        match socket.connect(target).await {
-            Ok(stream) => return Ok(stream),
-            Err(error) => failure = error,
+        if connected.is_err() {
+            connected = connect_to(target).await;
         }
     }
-    Err(failure)
+    connected
+}
+
+/// The kernel may give our end the very port that the VM is about to listen on. The socket would
+/// then connect to itself, so the port is chosen first, and without keeping it from the VM.
+async fn connect_to(target: SocketAddr) -> io::Result<TcpStream> {
+    let (socket, any): (_, IpAddr) = match target {
+        SocketAddr::V4(_) => (TcpSocket::new_v4()?, Ipv4Addr::UNSPECIFIED.into()),
+        SocketAddr::V6(_) => (TcpSocket::new_v6()?, Ipv6Addr::UNSPECIFIED.into()),
+    };
+    socket.set_reuseaddr(true)?;
+    socket.bind((any, 0).into())?;
+    if socket.local_addr()?.port() == target.port() {
+        return Err(io::ErrorKind::ConnectionRefused.into());
+    }
+    socket.connect(target).await
 }
 
 fn with_host(address: &str) -> String {

@@ -22,14 +22,16 @@ fn the_jdks_objects_read_as_they_describe_themselves() {
 
 #[test]
 fn the_programs_classes_show_what_they_inherit_and_capture() {
-    let run =
-        on_blocked_thread("print named\nprint shadowing\nprint anonymous\nprint local\nprint date");
+    let run = on_blocked_thread(
+        "print named\nprint shadowing\nprint anonymous\nprint local\nprint date\nprint thread",
+    );
     let expected = [
         r#"Stock {"plums"=7}"#,
         r#"Queue{size="own"} [1]"#,
         "Holdings$1 [9]",
         "Tag{captured=5}",
         "LocalDate{year=2020, month=1, day=2}",
+        "Thread[holder]",
     ];
     assert_eq!(texts(&run, "value", "value"), expected);
 }
@@ -41,7 +43,15 @@ fn no_value_is_shown_at_any_length() {
     assert!(values.iter().all(|value| value["shortened"] == true));
     assert!(values[0]["value"].as_str().unwrap().ends_with(" more"));
     values.extend(events(&run, "locals")[0]["locals"].as_array().unwrap().clone());
-    assert!(values.iter().all(|value| value["value"].as_str().unwrap().len() < 11_000));
+    assert!(values.iter().all(|value| value.to_string().len() < 11_000));
+}
+
+#[test]
+fn a_native_frame_has_no_locals() {
+    let target = crate::jni::dive().java_arguments();
+    let run = debug("break Dive.callback\nrun\nframe 1\nlocals", &[], &target).expect_status(0);
+    assert_eq!(texts(&run, "frame", "method"), ["inC"]);
+    assert_eq!(events(&run, "locals")[0]["locals"], serde_json::json!([]));
 }
 
 #[needs_jdk(21..)]

@@ -227,3 +227,22 @@ impl Script {
         self.line(format!("delete {}", self.number));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stretch_is_replayed_by_a_breakpoint_with_its_count() {
+        let trail = Trail {
+            start: "App.main".into(),
+            made: vec![Made::Stretch(Some(SpotId(0)), 5000), Made::Step(StepKind::Out)],
+            spots: vec!["App:7".into()],
+            ending: Some(("broken".into(), Witness::Depth)),
+            ..Trail::default()
+        };
+        let script = trail.script(1).unwrap();
+        assert!(script.ends_with("break App:7 hit 5000\ncontinue\ndelete 2\nfinish\ndepth\n"));
+        crate::script::Script::parse(&script).unwrap();
+    }
+}

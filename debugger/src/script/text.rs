@@ -135,7 +135,7 @@ fn thread_list(threads: &[ThreadEntry], deadlocks: &[Vec<String>]) -> Lines {
         let lock = lock.as_ref().map(|lock| format!(" on a {lock}")).unwrap_or_default();
         let owner = owner.as_ref().map(|owner| format!(", held by {owner}")).unwrap_or_default();
         let kind = if *is_virtual { " (virtual)" } else { "" };
-        lines.push((Tone::Normal, format!("{name:<24} {state}{lock}{owner}{kind}")));
+        lines.push((Tone::Normal, format!("{name:<24} {state}{kind}{lock}{owner}")));
         lines.extend(stack(frames));
     }
     let alarm = |names: &Vec<String>| (Tone::Alarm, format!("deadlock: {}", names.join(" and ")));

@@ -6,8 +6,8 @@ use fathom_protocol::commands::{
     fathom, method, stack_frame, string_reference, thread_reference, virtual_machine,
 };
 use fathom_protocol::{
-    ErrorCode, FrameId, FrameInfo, MixedFrame, ObjectId, SlotRead, SlotWrite, StackDepth, Tag,
-    TaggedObject, Value, Variable,
+    ErrorCode, FrameId, FrameInfo, Location, MixedFrame, ObjectId, SlotRead, SlotWrite, StackDepth,
+    Tag, TaggedObject, Value, Variable,
 };
 
 use crate::{Error, Place, Result, Session};
@@ -60,10 +60,13 @@ impl Session {
         Ok(StackDepth { counter: count.await?, walk: frames.await?.len() as i32 })
     }
 
-    /// The variables in scope in a frame, in slot order and without `this`.
+    /// The variables in scope in a frame, in slot order and without `this`. A native method has none.
     pub async fn locals(&mut self, frame: usize) -> Result<Vec<Local>> {
         let thread = self.stop()?.thread;
         let (frame, variables) = self.scope(frame).await?;
+        if variables.is_empty() {
+            return Ok(Vec::new());
+        }
         let slots = variables.iter().map(slot_of).collect::<Result<_>>()?;
         let values = self.connection.send(stack_frame::GetValues { thread, frame, slots }).await?;
         let local = |(Variable { name, signature, slot, .. }, value)| Local {
@@ -130,6 +133,9 @@ impl Session {
         // HotSpot aborts when it is asked about the method of an obsolete frame.
         if location.method.is_null() {
             return Err(Error::ObsoleteFrame);
+        }
+        if location.index == Location::NATIVE_INDEX {
+            return Ok((id, Vec::new()));
         }
         let table = method::VariableTable { class: location.class, method: location.method };
         let mut variables = match self.connection.send(table).await {

@@ -44,7 +44,7 @@ public class Holdings {
             new StringBuilder("built"), new StringBuffer("x").append('\u0416').deleteCharAt(1), Optional.of("held"),
             Optional.empty(), new AtomicInteger(4), new AtomicBoolean(true), new AtomicReference<>(list),
             BigInteger.TEN.pow(30).negate(), new BigDecimal("-0.0150"), new BigDecimal("1e40").setScale(2),
-            Map.entry(1, 2), String.class, List.class, new java.io.File("a/b"),
+            Map.entry(1, 2), String.class, List.class, int.class, String[].class, new java.io.File("a/b"),
         };
     }
 
@@ -62,6 +62,7 @@ public class Holdings {
         }
         Object local = new Tag();
         Object date = java.time.LocalDate.of(2020, 1, 2);
+        Object thread = Thread.currentThread();
         String huge = "\u0001".repeat(1_000_000);
         Object error = new Error(huge);
         Object wide = Collections.nCopies(5000, Collections.nCopies(5000, new StringBuilder(huge)));

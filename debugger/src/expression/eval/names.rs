@@ -130,7 +130,6 @@ impl Evaluation<'_> {
         let locals = match self.session.locals(self.frame).await {
             Err(Error::NotFound(_) | Error::NotStopped) => return Ok(None),
             Err(Error::NoVariableTable(_) | Error::ObsoleteFrame) => Vec::new(),
-            Err(error) if error.code() == Some(fathom_protocol::ErrorCode::NATIVE_METHOD) => vec![],
             locals => locals?,
         };
         if let Some(local) = locals.into_iter().rfind(|local| local.name == name) {

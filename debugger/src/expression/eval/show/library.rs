@@ -6,7 +6,7 @@ use fathom_protocol::{ObjectId, Value};
 use super::collections::{count, reference};
 use super::{Evaluation, Excerpt, Page, Subject, unknown_layout};
 use crate::Result;
-use crate::expression::Operand;
+use crate::expression::{Operand, Type};
 
 /// A longer number is left to describe itself.
 const MAX_MAGNITUDE_WORDS: usize = 64;
@@ -52,20 +52,16 @@ impl Evaluation<'_> {
                 let reflected = class_object_reference::ReflectedType { class_object: id };
                 let class = self.session.connection().send(reflected).await?.id;
                 let class = self.class(class).await?;
-                if class.name().is_empty() {
-                    return Err(unknown_layout());
-                }
-                page.text += if class.is_interface { "interface " } else { "class " };
-                page.text += class.name();
+                page.text += &match &class.declared {
+                    Type::Class(name) if class.is_interface => format!("interface {name}"),
+                    Type::Class(name) => format!("class {name}"),
+                    Type::Array(_) => {
+                        format!("class {}", class.declared.signature().replace('/', "."))
+                    }
+                    primitive => primitive.to_string(),
+                };
             }
-            "java.lang.Thread" | "java.lang.VirtualThread"
-                if !page.may_invoke || !subject.is_library() =>
-            {
-                let [name] = self.library_fields(id, ["name"]).await?;
-                page.text += "Thread[";
-                self.write_string(name, page).await?;
-                page.text.push(']');
-            }
+            "java.lang.Thread" if !subject.is_library() => self.write_thread(id, page).await?,
             "java.io.File" => {
                 let [path] = self.library_fields(id, ["path"]).await?;
                 self.write_string(path, page).await?;
@@ -98,6 +94,14 @@ impl Evaluation<'_> {
             }
             _ => return Err(unknown_layout()),
         }
+        Ok(())
+    }
+
+    pub(super) async fn write_thread(&mut self, thread: ObjectId, page: &mut Page) -> Result<()> {
+        let [name] = self.library_fields(thread, ["name"]).await?;
+        page.text += "Thread[";
+        self.write_string(name, page).await?;
+        page.text.push(']');
         Ok(())
     }
 

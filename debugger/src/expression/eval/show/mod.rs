@@ -36,6 +36,8 @@ const MAX_LEVEL: usize = 3;
 struct Page {
     text: String,
     room: usize,
+    /// The bytes that escaping its control characters will add.
+    escapes: usize,
     /// How many objects the next value is inside of.
     level: usize,
     may_invoke: bool,
@@ -44,11 +46,15 @@ struct Page {
 
 impl Page {
     fn new(room: usize, may_invoke: bool) -> Self {
-        Self { text: String::new(), room, level: 0, may_invoke, is_shortened: false }
+        Self { text: String::new(), room, escapes: 0, level: 0, may_invoke, is_shortened: false }
+    }
+
+    fn used(&self) -> usize {
+        self.text.len() + self.escapes
     }
 
     fn is_full(&self) -> bool {
-        self.text.len() >= self.room
+        self.used() >= self.room
     }
 
     fn text_room(&self) -> usize {
@@ -62,18 +68,23 @@ impl Page {
 
     /// As much of a string as there is room for, in quotes if any are given.
     fn excerpt(&mut self, excerpt: &Excerpt, quote: Option<char>) {
-        let end = self.text.len() + self.text_room();
+        let end = self.used() + self.text_room();
         let mut written = 0;
         self.text.extend(quote);
         for character in char::decode_utf16(excerpt.units.iter().copied()) {
-            if self.text.len() > end {
+            if self.used() > end {
                 break;
             }
             let character = character.map_err(|lone| lone.unpaired_surrogate());
             written += character.map_or(1, char::len_utf16);
             match quote {
                 Some(quote) => escape(character, quote, &mut self.text),
-                None => self.text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER)),
+                None => {
+                    self.text.push(character.unwrap_or(char::REPLACEMENT_CHARACTER));
+                    if character.is_ok_and(|it| it.is_control() && !it.is_whitespace()) {
+                        self.escapes += "u0000".len();
+                    }
+                }
             }
         }
         self.text.extend(quote);
@@ -260,7 +271,13 @@ impl Evaluation<'_> {
             return self.write_contents(contents, ['[', ']'], page).await;
         }
         if subject.is_library() {
-            if !self.write_known(subject, page).await? && !self.write_asked(subject, page).await? {
+            if self.write_known(subject, page).await? || self.write_asked(subject, page).await? {
+                return Ok(());
+            }
+            // A thread's fields hold addresses, and lead to much of the VM.
+            if subject.is("java.lang.Thread") {
+                self.write_thread(subject.id, page).await?;
+            } else {
                 page.text += name;
                 self.write_fields(subject, Fields::Library, page).await?;
             }

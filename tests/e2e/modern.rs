@@ -92,3 +92,34 @@ async fn a_sleeping_virtual_thread_can_be_interrupted_but_not_stopped() {
     assert!(connection.send(ThreadGroup { thread }).await.unwrap().is_null());
     assert_eq!(session.finish().await, "interrupted\njoined\n");
 }
+
+#[needs_jdk(21..)]
+#[test]
+fn hot_frames_go_on_after_they_have_been_frozen() {
+    Program::compile("modern/Thawing").run_like_hotspot().expect_status(0);
+    let stressed = Program::compile("modern/Thawing").vm_option("-XX:+CompileEverything");
+    stressed.vm_option("-XX:CollectEvery=3000").run_like_hotspot();
+}
+
+#[track_caller]
+fn expect_cheap_multitude(way: &str) {
+    let run = Program::compile("modern/Multitude").option("-Xmx128m").arg("70000").arg(way).run();
+    let output = run.expect_status(0).stdout;
+    let figures: Vec<u32> = output.split_whitespace().map(|each| each.parse().unwrap()).collect();
+    let [sum, bytes_each, mappings] = figures[..] else { panic!("{output}") };
+    assert_eq!(sum, 1400 * 2000 + 68_600);
+    // There are more threads than Linux allows mappings, and a stack would take a page at least.
+    assert!(bytes_each < 4096 && mappings < 1000, "{output}");
+}
+
+#[needs_jdk(21..)]
+#[test]
+fn a_parked_virtual_thread_takes_no_mapping_and_less_than_a_page() {
+    expect_cheap_multitude("park");
+}
+
+#[needs_jdk(25..)]
+#[test]
+fn so_does_one_that_waits_for_a_monitor() {
+    expect_cheap_multitude("wait");
+}

@@ -16,7 +16,7 @@ pub fn admit(thread: &mut Thread, class: &'static Class) {
     let relied_on: Vec<_> = overridden.filter(|method| method.has_no_override.refute()).collect();
     if !relied_on.is_empty() {
         threads::stop_the_world_when_resumed(thread, |world| {
-            discard(&world.threads(), relied_on.iter().map(|method| method.body()));
+            discard(&world.running(), relied_on.iter().map(|method| method.body()));
             relied_on.iter().for_each(|method| method.has_no_override.settle());
         });
     }
@@ -28,7 +28,7 @@ pub fn admit(thread: &mut Thread, class: &'static Class) {
 pub fn admit_write(thread: &mut Thread, field: &Field) {
     if field.access().is_final() && field.is_never_rewritten.refute() {
         threads::stop_the_world_when_resumed(thread, |world| {
-            discard(&world.threads(), unit::compiled_bodies());
+            discard(&world.running(), unit::compiled_bodies());
             field.is_never_rewritten.settle();
         });
     }
@@ -54,7 +54,7 @@ pub fn admit_watchers(thread: &mut Thread, topic: Topic) {
     if SHAPED.lock().iter().any(is_about) {
         threads::stop_the_world(thread, |world| {
             let shaped: Vec<_> = SHAPED.lock().extract_if(is_about).collect();
-            discard(&world.threads(), shaped.into_iter().map(|(_, body)| body));
+            discard(&world.running(), shaped.into_iter().map(|(_, body)| body));
         });
     }
 }

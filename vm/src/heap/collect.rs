@@ -221,7 +221,7 @@ impl Heap {
 /// Runs `work` on the heap with every other thread stopped and every buffer given up.
 fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
     threads::stop_the_world_when_resumed(thread, |world| {
-        for stopped in world.threads() {
+        for stopped in world.running() {
             stopped.context().tlab.reset(0..0);
             depth::verify(&stopped, Checkpoint::Collection);
         }

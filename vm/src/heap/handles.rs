@@ -152,6 +152,14 @@ impl HandleArea {
         self.floor.set(scope.floor);
     }
 
+    /// Gives the memory back, if no handle is in use.
+    pub fn shrink(&self) {
+        if self.length.get() == 0 {
+            // SAFETY: only the owner calls this, and no borrow of the list outlives a method here.
+            *unsafe { &mut *self.chunks.get() } = Vec::new();
+        }
+    }
+
     /// Drops one handle early. Anything that is not a slot of this area is left alone.
     pub fn delete(&self, slot: *mut usize) {
         let Some(index) = self.index_of(slot) else { return };

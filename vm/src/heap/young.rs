@@ -42,15 +42,13 @@ pub fn collect(spaces: &mut Spaces, world: &World) -> usize {
     };
 
     let mut roots = 0;
-    for thread in
-        world.threads().into_iter().filter(|thread| thread.takes_part_in_young_collection())
-    {
+    world.each_with_young_roots(|thread| {
         thread.each_root(&mut |slot| {
             roots += 1;
             // SAFETY: a root slot holds null or an object, and the world is stopped.
             unsafe { slot.write(copier.relocate(slot.read())) };
         });
-    }
+    });
     let (strong, weak): (Vec<&Root>, _) = Root::take_young()
         .into_iter()
         .partition(|root| root.is_strong() || root.strength() == Strength::ClassOwned);

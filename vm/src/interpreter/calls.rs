@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, compiled, is_redirected, native, poll, run};
+use super::{Resume, advance, compiled, is_redirected, is_unmounting, native, poll, run};
 use crate::classes::dynamic::{self, Intrinsic};
 use crate::classes::{Method, dispatch};
 use crate::code::{Code, Form, Layout, Op};
@@ -49,6 +49,10 @@ pub fn call(
             run_interpreted(thread, method, base as usize)
         }
     };
+    // This is then the outermost call of a continuation, whose frames stay.
+    if is_unmounting(thread) {
+        return Ok(Value::Void);
+    }
     let stack = &thread.context().stack;
     if let Some(marks) = redirection {
         stack.is_redirected.set(true);
@@ -202,16 +206,16 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
 pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
     let method = frame.body().expect("a break frame has no prologue").method();
-    if method.access().is_synchronized() {
-        let object =
-            frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));
-        lock(thread, object)?;
-        if is_redirected(thread) {
-            return Ok(Resume::Retry);
-        }
+    if !method.access().is_synchronized() {
+        return after_prologue(thread);
     }
+    let object = frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));
+    lock(thread, object)
+}
+
+fn after_prologue(thread: &mut Thread) -> Result<Resume> {
     let resume = advance(thread);
-    if frame.code().is_some_and(|code| code.form == Form::Fast) {
+    if thread.top_frame().code().is_some_and(|code| code.form == Form::Fast) {
         return Ok(resume);
     }
     tool::raise::at_instruction(thread, true).map(|()| Resume::Retry)
@@ -220,17 +224,24 @@ pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
 pub(super) fn lock_operand(thread: &mut Thread) -> Result<Resume> {
     // SAFETY: `monitorenter` takes a reference.
     let object = unsafe { thread.top_frame().operand_value(thread, 1, Kind::Reference) };
-    lock(thread, object.object().expect("the loop has ruled out null"))?;
-    Ok(if is_redirected(thread) { Resume::Retry } else { advance(thread) })
+    let object = object.object().expect("the loop has ruled out null");
+    lock(thread, object)
 }
 
-fn lock(thread: &mut Thread, object: Handle) -> Result<()> {
-    let frame = thread.top_frame();
-    monitor::enter(thread, object, Some(frame.key()))?;
+fn lock(thread: &mut Thread, object: Handle) -> Result<Resume> {
+    monitor::enter(thread, object, Some(thread.top_frame().key()))?;
+    after_lock(thread, object)
+}
+
+/// Goes on from the `monitorenter` or the prologue that has tried to enter this monitor.
+pub(super) fn after_lock(thread: &mut Thread, object: Handle) -> Result<Resume> {
     if is_redirected(thread) {
-        monitor::try_exit(thread, object.get(thread));
-    } else {
-        frame.set(Flags::HOLDS_LOCKS);
+        if !is_unmounting(thread) {
+            monitor::try_exit(thread, object.get(thread));
+        }
+        return Ok(Resume::Retry);
     }
-    Ok(())
+    let frame = thread.top_frame();
+    frame.set(Flags::HOLDS_LOCKS);
+    if frame.insn().real() == Op::Enter { after_prologue(thread) } else { Ok(advance(thread)) }
 }

@@ -5,7 +5,7 @@
 
 use std::ptr::{self, NonNull};
 
-use super::{Resume, advance, allocate, calls, is_redirected, run};
+use super::{Resume, advance, allocate, calls, is_redirected, is_unmounting, run};
 use crate::classes::{Class, Method};
 use crate::code::Form;
 use crate::compiler::{self, Unit};
@@ -201,6 +201,9 @@ pub extern "C" fn leave(
 ) -> u64 {
     let frames = frames + depth::injected_miscount(Crossing::Deoptimisation);
     let thread = &mut caller.token();
+    if is_unmounting(thread) {
+        return 0;
+    }
     thread.set_state(State::Vm);
     let (stack, header) = (&thread.context().stack, base + site.header_offset as usize);
     if !is_redirected(thread) {

@@ -9,6 +9,7 @@
 mod allocate;
 mod calls;
 pub(crate) mod compiled;
+mod continuation;
 mod execute;
 mod faults;
 mod native;
@@ -18,6 +19,7 @@ mod unwind;
 
 pub(crate) use crate::code::null_message;
 pub(crate) use calls::call;
+pub(crate) use continuation::resume;
 pub(crate) use native::{Arguments, Builtin};
 pub(crate) use returns::abandon;
 
@@ -76,13 +78,22 @@ fn is_redirected(thread: &Thread) -> bool {
     thread.context().stack.is_redirected.get()
 }
 
-/// Goes on from `outcome` until the frame `root` has returned, thrown, or been popped by a tool.
+#[inline]
+fn is_unmounting(thread: &Thread) -> bool {
+    thread.context().stack.is_unmounting()
+}
+
+/// Goes on from `outcome` until the frame `root` has returned, thrown, or been popped by a tool, or
+/// the thread unmounts.
 fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Result<()> {
     loop {
         let resume = loop {
             outcome = match outcome {
                 _ if thread.context().stack.has_ended(root) => return outcome.map(drop),
-                _ if is_redirected(thread) => Ok(thread.scope(returns::follow_redirection)),
+                _ if is_redirected(thread) => match is_unmounting(thread) {
+                    true => return Ok(()),
+                    false => Ok(thread.scope(returns::follow_redirection)),
+                },
                 Ok(resume) => break resume,
                 Err(thrown) => unwind::unwind(thread, thrown, root),
             };

@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, is_redirected, returns};
+use super::{Resume, advance, is_redirected, is_unmounting, returns};
 use crate::classes::Method;
 use crate::code::Insn;
 use crate::heap::Handle;
@@ -111,6 +111,9 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
         // SAFETY: these are the locals of the method's frame, which is on top.
         None => unsafe { jni::call_native(thread, method, first) },
     }?;
+    if is_unmounting(thread) {
+        return Ok(Resume::Retry);
+    }
     if !frame.has(Flags::WATCHED) {
         return Ok(returns::return_bits(thread, bits));
     }

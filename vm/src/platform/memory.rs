@@ -21,6 +21,14 @@ impl Reservation {
         Self::map(0, size, 0)
     }
 
+    /// For a stack, which mostly uses a page or two and must not be given a huge one.
+    pub fn for_stack(size: usize) -> io::Result<Self> {
+        let stack = Self::map(0, size, libc::MAP_STACK)?;
+        // Before Linux 6.7 the flag alone does not do it.
+        stack.advise(stack.start..stack.end(), libc::MADV_NOHUGEPAGE);
+        Ok(stack)
+    }
+
     /// Reserves `size` bytes inside `window`, at the lowest free multiple of `step`.
     pub fn within(window: Range<usize>, step: usize, size: usize) -> io::Result<Self> {
         let mut failure = io::Error::from(io::ErrorKind::OutOfMemory);

@@ -139,7 +139,8 @@ impl Stack {
     #[inline]
     pub fn update_attention(&self, is_throwing: bool) {
         let innermost = || self.marked.borrow().iter().copied().max().unwrap_or(0);
-        self.attention.set(if is_throwing { usize::MAX } else { innermost() });
+        let must_all_leave = is_throwing || self.is_unmounting();
+        self.attention.set(if must_all_leave { usize::MAX } else { innermost() });
     }
 
     /// Sets aside the marks of frames that have been popped, whose place new frames are about to take.

@@ -3,7 +3,7 @@
 //! A comparison only reads, apart from the depths that a walk notes in headers, which nothing else
 //! uses. So a program runs the same code with `-XX:+VerifyDepth` as without.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -64,10 +64,13 @@ pub(super) struct Passage {
     pub body: Option<&'static Body>,
 }
 
+const TRAIL_LENGTH: usize = 16;
+
 /// The last points that a thread has passed, for the fatal report.
 #[derive(Default)]
 pub(super) struct Trail {
-    passages: [Cell<Option<Passage>>; 16],
+    /// Empty, and taking no memory, in a continuation that is not mounted.
+    passages: RefCell<Vec<Passage>>,
     count: Cell<usize>,
 }
 
@@ -75,12 +78,24 @@ impl Trail {
     #[inline]
     fn record(&self, passage: Passage) {
         let count = self.count.replace(self.count.get() + 1);
-        self.passages[count % self.passages.len()].set(Some(passage));
+        let mut passages = self.passages.borrow_mut();
+        match passages.get_mut(count % TRAIL_LENGTH) {
+            Some(oldest) => *oldest = passage,
+            None => passages.push(passage),
+        }
     }
 
+    pub fn clear(&self) {
+        self.passages.take();
+        self.count.set(0);
+    }
+
+    /// It allocates nothing, and gives nothing if a signal has interrupted [`Trail::record`].
     pub fn oldest_first(&self) -> impl Iterator<Item = Passage> {
-        let (newer, older) = self.passages.split_at(self.count.get() % self.passages.len());
-        older.iter().chain(newer).filter_map(Cell::get)
+        let count = self.count.get();
+        (count.saturating_sub(TRAIL_LENGTH)..count).filter_map(|number| {
+            self.passages.try_borrow().ok()?.get(number % TRAIL_LENGTH).copied()
+        })
     }
 }
 

@@ -70,6 +70,13 @@ impl std::fmt::Display for Location {
 #[repr(transparent)]
 pub struct FrameKey(std::num::NonZeroUsize);
 
+impl FrameKey {
+    pub(super) fn moved_by(self, distance: isize) -> Self {
+        let address = self.0.get().wrapping_add_signed(distance);
+        Self(address.try_into().expect("a frame is not at zero"))
+    }
+}
+
 /// Reasons why the end of a frame needs the VM's attention.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Flags(u32);
@@ -83,6 +90,9 @@ impl Flags {
     pub const COMPILED: Self = Self(8);
     /// Likewise, as part of its caller's code.
     pub const INLINED: Self = Self(16);
+    /// Those that say what Rust or machine code is running the frame.
+    pub const OF_ACTIVATION: Self =
+        Self(Self::RETURNS_TO_RUST.0 | Self::COMPILED.0 | Self::INLINED.0);
 
     pub fn bits(self) -> u32 {
         self.0
@@ -184,6 +194,17 @@ impl FrameRef {
     #[inline(always)]
     pub fn caller(self) -> Option<FrameRef> {
         NonNull::new(self.read().caller).map(|header| Self(header).described())
+    }
+
+    /// Follows the caller, which has moved by `distance`, and gives it.
+    ///
+    /// # Safety
+    /// The caller's header is there.
+    pub(super) unsafe fn move_link(self, distance: isize) -> Option<FrameRef> {
+        let caller = NonNull::new(self.read().caller)?.as_ptr().wrapping_byte_offset(distance);
+        self.update(|header| header.caller = caller);
+        // SAFETY: promised by the caller.
+        Some(unsafe { Self::at(caller) })
     }
 
     /// The address of the site that compiled code has left in the header, if it has.

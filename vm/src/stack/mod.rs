@@ -9,6 +9,7 @@ pub(crate) mod backtrace;
 mod compiled;
 pub(crate) mod depth;
 mod frame;
+mod freeze;
 pub(crate) mod mixed;
 pub(crate) mod panics;
 pub(crate) mod report;
@@ -23,6 +24,7 @@ pub use compiled::CompiledFrames;
 pub(crate) use compiled::{Position, Site};
 pub use frame::{BreakReason, Location};
 pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
+pub(crate) use freeze::{NoRoom, Relocation, Room};
 pub(crate) use walk::{Walk, each_reference_slot};
 
 use crate::code::{Code, Insn, Layout, Op};
@@ -39,6 +41,8 @@ const NATIVE_SLACK: usize = 128 << 10;
 /// A break frame stands at the first of these, so that a return to it leaves the interpreter.
 static HALT: [Insn; 2] = [const { Insn::new(Op::Halt, 0, [0; 3], 0) }; 2];
 
+/// The default has no memory, as that of a continuation before its first mount.
+#[derive(Default)]
 pub(crate) struct Stack {
     /// The innermost frame. The interpreter brings it up to date whenever it leaves its loop.
     top: Cell<*mut Header>,
@@ -49,15 +53,18 @@ pub(crate) struct Stack {
     native_limit: Cell<usize>,
     /// The same, with the reserve open.
     native_floor: Cell<usize>,
-    /// Whether a tool has changed what the thread is to do next.
+    /// Whether a tool, or an unmount, has changed what the thread is to do next.
     pub is_redirected: Cell<bool>,
+    is_unmounting: Cell<bool>,
+    /// The bytes that frozen frames need on a carrier.
+    room_needed: Cell<usize>,
     /// The first locals of the compiled frames that are to go on in the interpreter.
     marked: RefCell<Vec<usize>>,
     /// What compiled code compares its first local with after each call.
     attention: Cell<usize>,
     deoptimised_for_probe: Cell<CompiledFrames>,
     trail: depth::Trail,
-    memory: Reservation,
+    memory: freeze::Memory,
 }
 
 impl Stack {
@@ -66,22 +73,9 @@ impl Stack {
 
     /// Slots take eight bytes whatever they hold, so the stack is twice as large as was asked for.
     pub fn new(size: usize) -> io::Result<Self> {
-        let memory = Reservation::anywhere(
-            size.saturating_mul(2).saturating_add(RESERVE).min(isize::MAX as usize),
-        )?;
-        Ok(Self {
-            top: Cell::new(std::ptr::null_mut()),
-            counter: Cell::new(0),
-            limit: Cell::new(memory.end() - RESERVE),
-            native_limit: Cell::new(0),
-            native_floor: Cell::new(0),
-            is_redirected: Cell::new(false),
-            marked: RefCell::default(),
-            attention: Cell::new(0),
-            deoptimised_for_probe: Cell::default(),
-            trail: depth::Trail::default(),
-            memory,
-        })
+        let size = size.saturating_mul(2).saturating_add(RESERVE).min(isize::MAX as usize);
+        let memory = freeze::Memory::own(Reservation::for_stack(size)?);
+        Ok(Self { limit: Cell::new(memory.end() - RESERVE), memory, ..Self::default() })
     }
 
     /// The C stack for a thread whose Java stack was asked to have `size` bytes.
@@ -94,7 +88,7 @@ impl Stack {
         self.set_native_bounds(native_stack::bounds());
     }
 
-    pub fn set_native_bounds(&self, bounds: Range<usize>) {
+    fn set_native_bounds(&self, bounds: Range<usize>) {
         // A thread that C code has made may have less than we would like to keep back.
         self.native_limit.set(bounds.start + (RESERVE + NATIVE_SLACK).min(bounds.len() / 2));
         self.native_floor.set(bounds.start + NATIVE_SLACK.min(bounds.len() / 4));
@@ -117,6 +111,10 @@ impl Stack {
     #[inline(always)]
     pub fn set_top(&self, frame: Option<FrameRef>) {
         self.top.set(frame.map_or(std::ptr::null_mut(), FrameRef::header));
+    }
+
+    fn used_end(&self) -> usize {
+        self.top().map_or(self.memory.start(), FrameRef::end)
     }
 
     /// Whether this is the address of one of the stack's slots.
@@ -166,7 +164,7 @@ impl Stack {
 
     /// Adds a break frame with room for `slots` above it, unless the stack is full.
     pub fn push_break(&self, reason: BreakReason, slots: usize) -> Option<FrameRef> {
-        let address = self.top().map_or(self.memory.start(), FrameRef::end);
+        let address = self.used_end();
         (address + Layout::operand(slots) as usize <= self.limit()).then(|| {
             // SAFETY: the header fits, and lies past the end of the top frame.
             let frame = unsafe { FrameRef::write_break(address, self.top(), reason, &HALT[0]) };

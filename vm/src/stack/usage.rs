@@ -71,6 +71,14 @@ impl Record {
     }
 }
 
+impl Usage {
+    pub fn relocate(&self, relocation: super::Relocation) {
+        if let Some(record) = self.0.get() {
+            record.lock().breaks.iter_mut().for_each(|(key, _)| relocation.apply(key));
+        }
+    }
+}
+
 /// Takes note of the frame that has just been pushed.
 #[cold]
 pub fn note_call(thread: &Thread) {

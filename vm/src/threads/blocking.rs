@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 
 use super::lifecycle::Status;
-use super::{JavaThread, Stopped, Thread, continuation, unmounting};
+use super::{JavaThread, Stopped, Thread, unmounting};
 use crate::classes::known;
 use crate::heap::{Handle, Obj};
 use crate::runtime::{Exception, Result};
@@ -44,6 +44,20 @@ pub(super) struct Parker {
     pub subject: AtomicUsize,
     /// The key of the monitor queue that the thread is in or was just woken from, or zero.
     pub queue: AtomicU32,
+}
+
+impl Parker {
+    /// False if the thread has been woken already.
+    pub fn begin_unmounted_wait(&self) -> bool {
+        let is_woken = self.is_woken.lock();
+        self.is_unmounted.store(!*is_woken, Ordering::SeqCst);
+        !*is_woken
+    }
+
+    pub fn end_unmounted_wait(&self) {
+        self.is_unmounted.store(false, Ordering::SeqCst);
+        *self.is_woken.lock() = false;
+    }
 }
 
 impl JavaThread {
@@ -85,43 +99,33 @@ impl Thread {
         is_timed: bool,
         wait: impl FnOnce(&mut Thread) -> R,
     ) -> R {
-        self.parker
-            .subject
-            .store(Obj::address_of(subject.map(|subject| subject.get(self))), Ordering::Relaxed);
+        self.begin_waiting(blocker, subject, is_timed);
+        let result = wait(self);
+        self.end_waiting(blocker);
+        result
+    }
+
+    pub(super) fn begin_waiting(&self, blocker: Blocker, subject: Option<Handle>, is_timed: bool) {
+        let subject = Obj::address_of(subject.map(|subject| subject.get(self)));
+        self.parker.subject.store(subject, Ordering::Relaxed);
         self.statistics.waits_in(blocker).inspect(|waits| waits.begin());
         self.set_blocker(Some(blocker));
         self.set_status(Status::while_in(blocker, is_timed));
-        let result = wait(self);
+    }
+
+    pub(super) fn end_waiting(&self, blocker: Blocker) {
         self.statistics.waits_in(blocker).inspect(|waits| waits.end());
         self.set_status(Status::Runnable);
         self.set_blocker(None);
         self.parker.subject.store(0, Ordering::Relaxed);
-        result
     }
 
     /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
     pub(crate) fn block(&mut self, deadline: Option<Instant>) -> bool {
-        match unmounting::applies_to(self).then(|| self.blocker()).flatten() {
-            Some(Blocker::MonitorEnter | Blocker::ObjectWait)
-                if continuation::pinned(self).is_none() =>
-            {
-                self.block_unmounted(deadline)
-            }
-            Some(Blocker::MonitorEnter) => self.block_os_thread(deadline_after(PINNED_RETRY)),
-            _ => self.block_os_thread(deadline),
+        if unmounting::applies_to(self) && self.blocker() == Some(Blocker::MonitorEnter) {
+            return self.block_os_thread(deadline_after(PINNED_RETRY)) || deadline.is_none();
         }
-    }
-
-    fn block_unmounted(&mut self, deadline: Option<Instant>) -> bool {
-        let parker = &self.shared().parker;
-        unmounting::leave(self, deadline, || {
-            let is_woken = parker.is_woken.lock();
-            parker.is_unmounted.store(!*is_woken, Ordering::SeqCst);
-            !*is_woken
-        });
-        parker.is_unmounted.store(false, Ordering::SeqCst);
-        let was_woken = std::mem::take(&mut *parker.is_woken.lock());
-        was_woken || deadline.is_none_or(|deadline| Instant::now() < deadline)
+        self.block_os_thread(deadline)
     }
 
     fn block_os_thread(&mut self, deadline: Option<Instant>) -> bool {

@@ -1,25 +1,23 @@
 //! Continuations, on which the JDK builds virtual threads.
 //!
-//! Each is a [`JavaThread`] of its own, with its own frames, counter, monitors and stop levels, that runs
-//! as a coroutine on its carrier's OS thread. To the rest of the VM it is a thread that is Blocked while
-//! it is unmounted, and its carrier one that is Blocked while it runs.
+//! Each is a [`JavaThread`] of its own, with its own frames, counter, monitors and stop levels. It has
+//! no stacks: while it is mounted it runs on its carrier's, and otherwise its frames are frozen (see
+//! `stack::freeze`). To the rest of the VM it is a thread that is Blocked while it is unmounted, and its
+//! carrier one that is Blocked while it runs.
 
 use std::cell::Cell;
-use std::io;
-use std::ptr;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use corosensei::stack::StackPointer;
-use corosensei::{Coroutine, CoroutineResult, Yielder};
 use parking_lot::Mutex;
 
-use super::{JavaThread, Stopped, Thread, lifecycle, registry, unmounting};
+use super::{JavaThread, State, Thread, lifecycle, monitor, registry, unmounting};
 use crate::classes::known::known_classes;
-use crate::config::config;
 use crate::heap::{self, Handle, Obj};
-use crate::platform::memory::Reservation;
+use crate::interpreter;
 use crate::runtime::{Result, Value, exceptions};
-use crate::stack::{BreakReason, Stack};
+use crate::stack::depth;
+use crate::stack::{BreakReason, NoRoom, Relocation, Room};
 
 known_classes! {
     CONTINUATION = "jdk/internal/vm/Continuation" {
@@ -32,7 +30,7 @@ known_classes! {
     }
 }
 
-/// After this many young collections, all that a resting thread refers to is old.
+/// After this many young collections, all that an unmounted thread refers to is old.
 const COLLECTIONS_TO_AGE: u8 = 2;
 
 /// Why a continuation cannot yield, as `Continuation.doYield` numbers the reasons.
@@ -51,11 +49,11 @@ pub struct Mount {
     /// The platform thread under a continuation that is mounted.
     carrier: Cell<usize>,
     scoped_value_cache: Cell<usize>,
-    /// The address of the running coroutine's yielder, or zero outside a continuation.
-    yielder: Cell<usize>,
     critical_sections: Cell<u32>,
-    /// How many young collections have passed since the continuation was unmounted.
-    rested_for: Cell<Option<u8>>,
+    /// The wait that the thread has unmounted for, unless it has yielded.
+    pub(super) monitor_wait: Cell<Option<Box<monitor::Wait>>>,
+    /// How many more young collections have to visit the thread while it is unmounted.
+    young_visits: AtomicU8,
 }
 
 impl Mount {
@@ -66,14 +64,9 @@ impl Mount {
             .into_iter()
             .for_each(|root| visit(root.as_ptr()));
     }
-
-    /// A tool may be about to store a young object in the frames.
-    pub(super) fn disturb(&self) {
-        self.rested_for.update(|count| count.and(Some(0)));
-    }
 }
 
-/// The continuation that a carrier is running, to which wake-ups of the carrier are passed on.
+/// The continuation that a carrier is running. It changes only while the carrier is in the VM.
 #[derive(Default)]
 pub(super) struct Rider(pub Mutex<Option<Arc<JavaThread>>>);
 
@@ -84,13 +77,32 @@ impl JavaThread {
     }
 }
 
-impl Stopped<'_> {
-    /// Counts a young collection. False if the thread has rested so long that it refers to nothing young.
-    pub fn takes_part_in_young_collection(&self) -> bool {
-        let rested_for = &self.context().mount.rested_for;
-        let before = rested_for.replace(rested_for.get().map(|count| count.saturating_add(1)));
-        before.is_none_or(|count| count < COLLECTIONS_TO_AGE)
+/// The owner numbers of the unmounted threads that may refer to young objects. Some may have ended.
+static RECENT: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+
+/// Has the next young collections visit the thread, should it be unmounted then.
+pub(super) fn may_hold_young(thread: &JavaThread, mount: &Mount) {
+    if thread.is_virtual() && mount.young_visits.swap(COLLECTIONS_TO_AGE, Relaxed) == 0 {
+        RECENT.lock().push(thread.owner_number());
     }
+}
+
+/// Counts a young collection, and gives the continuations that it has to visit. The world is stopped.
+pub(super) fn take_young_visits() -> Vec<Arc<JavaThread>> {
+    let mut recent = RECENT.lock();
+    recent.sort_unstable();
+    recent.dedup();
+    let mut visited = Vec::new();
+    recent.retain(|&number| {
+        let Some(thread) = registry::by_owner_number(number) else { return false };
+        // SAFETY: the world is stopped.
+        let visits = &unsafe { thread.context_unchecked() }.mount.young_visits;
+        let Some(left) = visits.load(Relaxed).checked_sub(1) else { return false };
+        visits.store(left, Relaxed);
+        visited.push(thread);
+        left > 0
+    });
+    visited
 }
 
 impl Thread {
@@ -122,111 +134,70 @@ impl Thread {
     }
 }
 
-/// A coroutine's C stack. It has no guard page, since a process may have too few mappings for one each;
-/// the VM's own checks of the C stack keep Java code inside it.
-struct NativeStack(Reservation);
-
-// SAFETY: the range is page-aligned memory that the coroutine owns.
-unsafe impl corosensei::stack::Stack for NativeStack {
-    fn base(&self) -> StackPointer {
-        StackPointer::new(self.0.end()).expect("a mapping is not at zero")
-    }
-
-    fn limit(&self) -> StackPointer {
-        StackPointer::new(self.0.start()).expect("a mapping is not at zero")
-    }
-}
-
-/// What a `Continuation` object points at from its first run to its end.
-struct Started {
-    thread: Arc<JavaThread>,
-    coroutine: Coroutine<(), (), (), NativeStack>,
-}
-
-fn started(continuation: Obj) -> *mut Started {
-    continuation.get::<i64>(&CONTINUATION_DATA) as *mut Started
-}
-
-/// The thread that has the frames of a continuation, which the caller keeps from ending.
+/// The thread that has the frames of a continuation, from its first run to its end.
 pub fn thread_of(continuation: Obj) -> Option<Arc<JavaThread>> {
-    let started = started(continuation);
-    // SAFETY: the field is zero or set by `run`, and `thread` does not change.
-    (!started.is_null()).then(|| unsafe { (*started).thread.clone() })
+    registry::by_ticket(continuation.get(&CONTINUATION_DATA))
 }
 
 /// The kernel's id of the OS thread that is running `thread`, if one is.
 pub fn os_thread_of(thread: &JavaThread) -> Option<i32> {
-    let rider = |carrier: &JavaThread| carrier.rider.0.lock().as_ref().map(|rider| rider.id());
-    let id = |runner: &JavaThread| Some(runner.statistics.cpu_clock.get()?.os_thread_id());
-    match rider(thread) {
-        Some(_) => None,
-        None if thread.is_virtual() => {
-            id(registry::all().iter().find(|carrier| rider(carrier) == Some(thread.id()))?)
-        }
-        None => id(thread),
-    }
+    let runner = |carrier: &Arc<JavaThread>| {
+        std::iter::successors(Some(carrier.clone()), |each| each.mounted()).last()
+    };
+    let mut carriers = registry::platform_threads().into_iter();
+    let carrier =
+        carriers.find(|each| runner(each).is_some_and(|last| last.id() == thread.id()))?;
+    Some(carrier.statistics.cpu_clock.get()?.os_thread_id())
 }
 
-fn start(continuation: Obj) -> io::Result<*mut Started> {
-    let size = config().stack_size;
-    let thread = registry::register_continuation(size)?;
-    // Mapped next, it lies right below the Java stack, so the two busy ends share a page table.
-    let native = Reservation::anywhere(Stack::native_size(size))
-        .inspect_err(|_| registry::unregister(&thread))?;
-    // SAFETY: the thread has never run, and the caller is in the VM.
-    let context = unsafe { thread.context_unchecked() };
-    context.stack.set_native_bounds(native.start()..native.end());
-    let (own, argument) = (thread.clone(), context.handles.push(continuation));
-    let coroutine =
-        Coroutine::with_stack(NativeStack(native), move |yielder: &Yielder<(), ()>, ()| {
-            // SAFETY: this coroutine is the thread, and this is its only token.
-            let mut thread = unsafe { Thread::from_raw(lifecycle::address_of(&own)) };
-            thread.enter_vm();
-            thread.context().mount.yielder.set(ptr::from_ref(yielder) as usize);
-            // What it throws stays pending, for the carrier to take.
-            let _ = ENTER.call_for(
-                &mut thread,
-                BreakReason::ThreadStart,
-                &[argument.into(), Value::Boolean(false)],
-            );
-            thread.set_state(super::State::Blocked);
-        });
-    Ok(Box::into_raw(Box::new(Started { thread, coroutine })))
+fn create_thread(carrier: &mut Thread, continuation: Handle) -> Result<Arc<JavaThread>> {
+    // The JDK asserts that an unfinished continuation has a chunk that is not empty.
+    let class = STACK_CHUNK.initialised(carrier)?;
+    let chunk = heap::new_instance(carrier, class)?;
+    chunk.get(carrier).set(&CHUNK_BOTTOM, 1_i32);
+    continuation.get(carrier).set_ref(&CONTINUATION_TAIL, Some(chunk.get(carrier)));
+    let thread = registry::register_continuation()
+        .map_err(|error| exceptions::out_of_memory(carrier, &error.to_string()))?;
+    continuation.get(carrier).set(&CONTINUATION_DATA, registry::ticket(&thread));
+    Ok(thread)
+}
+
+/// How a mount has ended.
+enum Outcome {
+    Unmounted,
+    /// What the continuation has thrown is still pending in it.
+    Ended,
+    NoRoom,
 }
 
 /// Runs a continuation until it yields or ends. The JDK has made sure that nobody else does.
 pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
-    let mut address = started(continuation.get(carrier));
-    if address.is_null() {
-        // The JDK asserts that an unfinished continuation has a chunk that is not empty.
-        let chunk = STACK_CHUNK
-            .initialised(carrier)
-            .and_then(|class| heap::new_instance(carrier, class))?;
-        chunk.get(carrier).set(&CHUNK_BOTTOM, 1_i32);
-        continuation.get(carrier).set_ref(&CONTINUATION_TAIL, Some(chunk.get(carrier)));
-        address = start(continuation.get(carrier)).map_err(|error| {
-            exceptions::out_of_memory(
-                carrier,
-                &format!("unable to create a virtual thread's stack: {error}"),
-            )
-        })?;
-        continuation.get(carrier).set(&CONTINUATION_DATA, address as i64);
-    }
-    // SAFETY: the box lives until the continuation ends, and only its runner touches the coroutine.
-    let (rider, coroutine) = unsafe { ((*address).thread.clone(), &mut (*address).coroutine) };
-    // SAFETY: the rider is not running on either side of the resumption, when the carrier is in the VM.
+    carrier.check_native_stack()?;
+    let rider = match thread_of(continuation.get(carrier)) {
+        Some(rider) => rider,
+        None => create_thread(carrier, continuation)?,
+    };
+    // SAFETY: the rider is not running on either side of the mount, when the carrier is in the VM.
     let context = unsafe { rider.context_unchecked() };
     let address_of =
         |handle: Option<Handle>| Obj::address_of(handle.map(|handle| handle.get(carrier)));
     context.mount.current.set(address_of(carrier.current_object()));
     context.mount.carrier.set(address_of(carrier.carrier_object()));
     context.mount.scoped_value_cache.set(address_of(carrier.scoped_value_cache()));
-    context.mount.rested_for.set(None);
     context.tlab.swap(&carrier.context().tlab);
+    let room = carrier.context().stack.room_above();
 
     *carrier.rider.0.lock() = Some(rider.clone());
-    let outcome =
-        carrier.blocking(|| lifecycle::as_current(rider.clone(), || coroutine.resume(())));
+    let outcome = carrier.blocking(|| {
+        lifecycle::as_current(rider.clone(), || {
+            // SAFETY: the OS thread now stands for the rider, and this is its only token.
+            let mut thread = unsafe { Thread::from_raw(lifecycle::address_of(&rider)) };
+            thread.enter_vm();
+            let outcome = mount(&mut thread, room, continuation);
+            thread.set_state(State::Blocked);
+            outcome
+        })
+    });
     *carrier.rider.0.lock() = None;
 
     context.tlab.swap(&carrier.context().tlab);
@@ -234,19 +205,56 @@ pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
     own.current.set(context.mount.current.take());
     own.scoped_value_cache.set(context.mount.scoped_value_cache.take());
     context.mount.carrier.set(0);
-    context.mount.rested_for.set(Some(0));
-    if let CoroutineResult::Yield(()) = outcome {
-        return Ok(());
+    may_hold_young(&rider, &context.mount);
+    match outcome {
+        Outcome::Unmounted => Ok(()),
+        Outcome::NoRoom => Err(exceptions::stack_overflow(carrier)),
+        Outcome::Ended => {
+            // SAFETY: the slot is a root for as long as the rider is registered.
+            let exception = carrier.handle_of(unsafe { Obj::at(context.exception.slot().read()) });
+            context.object.set(0);
+            registry::unregister(&rider);
+            continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
+            continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);
+            exception.map_or(Ok(()), |exception| Err(carrier.throw_object(exception)))
+        }
     }
-    // SAFETY: the slot is a root for as long as the rider is registered.
-    let exception = carrier.handle_of(unsafe { Obj::at(context.exception.slot().read()) });
-    context.object.set(0);
-    registry::unregister(&rider);
-    continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
-    continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);
-    // SAFETY: the field no longer leads to the box.
-    drop(unsafe { Box::from_raw(address) });
-    exception.map_or(Ok(()), |exception| Err(carrier.throw_object(exception)))
+}
+
+/// Runs the thread in the room that its carrier has lent it.
+fn mount(thread: &mut Thread, room: Room, continuation: Handle) -> Outcome {
+    match thread.context().stack.thaw(room) {
+        Ok(relocation) => relocate(thread, relocation),
+        Err(NoRoom) => return Outcome::NoRoom,
+    }
+    thread.control.invalidate_call_limit();
+    let _pending = match thread.context().stack.top() {
+        Some(_) => interpreter::resume(thread),
+        None => thread.scope(|thread| {
+            let arguments = [continuation.into(), Value::Boolean(false)];
+            ENTER.call_for(thread, BreakReason::ThreadStart, &arguments).map(drop)
+        }),
+    };
+    let context = thread.context();
+    if !context.stack.is_unmounting() {
+        depth::verify_tier(&thread.as_stopped());
+        // The break frame that may be left lies in memory that is the carrier's again.
+        context.stack.set_top(None);
+        return Outcome::Ended;
+    }
+    relocate(thread, context.stack.freeze());
+    context.handles.shrink();
+    depth::verify_tier(&thread.as_stopped());
+    Outcome::Unmounted
+}
+
+/// Updates all that names one of the thread's frames.
+fn relocate(thread: &Thread, relocation: Relocation) {
+    let context = thread.context();
+    let mut locks = context.locks.borrow_mut();
+    locks.iter_mut().flat_map(|record| &mut record.frame).for_each(|key| relocation.apply(key));
+    context.tool.relocate(relocation);
+    context.stack_usage.relocate(relocation);
 }
 
 /// Why the running continuation could not yield now, if there is a reason.
@@ -258,33 +266,22 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
         // Whoever waits for the monitor blocks a carrier, so its owner must keep one.
         Some(Pinned::Monitor)
     } else {
+        // Below any break frame but the first lie frames of Rust or C that cannot be moved.
         let breaks = thread.frames().filter(|frame| frame.code().is_none()).count();
-        (breaks > 1 || context.mount.yielder.get() == 0).then_some(Pinned::Native)
+        (breaks > 1 || !thread.is_virtual()).then_some(Pinned::Native)
     }
 }
 
-/// Goes back to the carrier, and returns when the continuation is run again, perhaps on another.
-pub fn suspend(thread: &mut Thread) -> std::result::Result<(), Pinned> {
+/// Has the thread unmount as `Continuation.doYield` returns to the interpreter.
+pub fn request_yield(thread: &Thread) -> std::result::Result<(), Pinned> {
     pinned(thread).map_or(Ok(()), Err)?;
-    switch_to_carrier(thread);
+    thread.context().stack.begin_unmount();
     Ok(())
-}
-
-/// The thread is not pinned.
-pub(super) fn switch_to_carrier(thread: &mut Thread) {
-    let yielder = thread.context().mount.yielder.get() as *const Yielder<(), ()>;
-    // SAFETY: the yielder lies at the base of the C stack that this runs on.
-    thread.blocking(|| unsafe { (*yielder).suspend(()) });
 }
 
 /// Enters or leaves a section in which the continuation may not yield. False if there was none to leave.
 pub fn change_pins(thread: &Thread, change: i32) -> bool {
-    let mount = &thread.context().mount;
-    mount.yielder.get() == 0
-        || mount
-            .critical_sections
-            .get()
-            .checked_add_signed(change)
-            .map(|count| mount.critical_sections.set(count))
-            .is_some()
+    let sections = &thread.context().mount.critical_sections;
+    let count = sections.get().checked_add_signed(change);
+    !thread.is_virtual() || count.map(|count| sections.set(count)).is_some()
 }

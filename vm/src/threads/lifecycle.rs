@@ -170,9 +170,7 @@ static NON_DAEMONS: AtomicUsize = AtomicUsize::new(0);
 static NON_DAEMON_ENDED: WaitList = WaitList::new();
 
 /// The thread that the calling OS thread runs, if it is attached. It is fit for a signal handler.
-///
-/// It stays a call, since a virtual thread's frames outlive the address of its carrier's storage.
-#[inline(never)]
+#[inline]
 pub fn current() -> Option<NonNull<JavaThread>> {
     CURRENT.get()
 }

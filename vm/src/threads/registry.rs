@@ -1,5 +1,6 @@
 //! The list of threads. A thread's place in it is the number that names it in lock words.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,41 +12,57 @@ use super::thread::Role;
 use super::{JavaThread, Request, Thread, ThreadId};
 use crate::classes::known;
 use crate::heap::Obj;
+use crate::stack::Stack;
 
 struct Registry {
     /// Place zero stays empty: it stands for no owner.
     places: Vec<Option<Arc<JavaThread>>>,
     free: Vec<u32>,
-    /// While the world is stopped, new threads are born held.
+    /// Those with an OS thread of their own, which are few beside the continuations.
+    platform: BTreeMap<ThreadId, Arc<JavaThread>>,
+    /// While the world is stopped, new platform threads are born held.
     is_world_stopped: bool,
 }
 
-static REGISTRY: RwLock<Registry> =
-    RwLock::new(Registry { places: Vec::new(), free: Vec::new(), is_world_stopped: false });
+static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
+    places: Vec::new(),
+    free: Vec::new(),
+    platform: BTreeMap::new(),
+    is_world_stopped: false,
+});
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Makes a thread, Blocked and with an empty stack.
 pub(super) fn register(stack_size: usize, is_hidden: bool) -> io::Result<Arc<JavaThread>> {
-    register_as(if is_hidden { Role::Hidden } else { Role::Platform }, stack_size)
+    register_as(if is_hidden { Role::Hidden } else { Role::Platform }, Stack::new(stack_size)?)
 }
 
-pub(super) fn register_continuation(stack_size: usize) -> io::Result<Arc<JavaThread>> {
-    register_as(Role::Continuation, stack_size)
+pub(super) fn register_continuation() -> io::Result<Arc<JavaThread>> {
+    register_as(Role::Continuation, Stack::default())
 }
 
-fn register_as(role: Role, stack_size: usize) -> io::Result<Arc<JavaThread>> {
+fn register_as(role: Role, stack: Stack) -> io::Result<Arc<JavaThread>> {
     let id = ThreadId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-    let thread = Arc::new(JavaThread::new(id, stack_size, role)?);
+    let thread = Arc::new(JavaThread::new(id, stack, role));
     let mut registry = REGISTRY.write();
-    let number = registry.free.pop().unwrap_or_else(|| {
-        let length = registry.places.len().max(1);
-        registry.places.resize(length + 1, None);
-        length as u32
-    });
+    let number = match registry.free.pop() {
+        Some(number) => number,
+        None => {
+            let length = registry.places.len().max(1);
+            if length == 1 << OWNER_BITS {
+                return Err(io::Error::other(format!("there are already {length} threads")));
+            }
+            registry.places.resize(length + 1, None);
+            length as u32
+        }
+    };
     thread.owner_number.store(number, Ordering::Relaxed);
     registry.places[number as usize] = Some(thread.clone());
-    if registry.is_world_stopped {
-        thread.control.request(Request::HOLD);
+    if role != Role::Continuation {
+        registry.platform.insert(id, thread.clone());
+        if registry.is_world_stopped {
+            thread.control.request(Request::HOLD);
+        }
     }
     Ok(thread)
 }
@@ -55,6 +72,12 @@ pub(super) fn unregister(thread: &JavaThread) {
     let number = thread.owner_number.swap(0, Ordering::Relaxed);
     registry.places[number as usize] = None;
     registry.free.push(number);
+    registry.platform.remove(&thread.id());
+}
+
+/// Every thread but the continuations, oldest first.
+pub fn platform_threads() -> Vec<Arc<JavaThread>> {
+    REGISTRY.read().platform.values().cloned().collect()
 }
 
 /// Every thread, hidden ones too, oldest first.
@@ -66,9 +89,9 @@ pub fn all() -> Vec<Arc<JavaThread>> {
 
 /// The `java.lang.Thread`s that programs and tools can see, oldest first.
 pub fn visible_objects(thread: &Thread) -> Vec<Obj<'_>> {
-    let objects = all()
+    let objects = platform_threads()
         .into_iter()
-        .filter(|each| !each.is_hidden() && !each.is_virtual())
+        .filter(|each| !each.is_hidden())
         .filter_map(|each| each.java_object(thread));
     // One that attaches is still being constructed while it is new.
     objects.filter(|&object| Status::of(object) != Status::New).collect()
@@ -87,15 +110,19 @@ const OWNER_BITS: u32 = 24;
 
 /// The thread behind a `java.lang.Thread`, if it has been started and has not ended.
 pub fn find(_in_vm: &Thread, object: Obj) -> Option<Arc<JavaThread>> {
-    let wanted: i64 = object.get(&known::THREAD_EETOP);
+    by_ticket(object.get(&known::THREAD_EETOP))
+}
+
+pub(super) fn by_ticket(wanted: i64) -> Option<Arc<JavaThread>> {
     by_owner_number(wanted as u32 & ((1 << OWNER_BITS) - 1))
         .filter(|thread| ticket(thread) == wanted)
 }
 
+/// Gives the platform threads.
 pub(super) fn set_world_stopped(is_stopped: bool) -> Vec<Arc<JavaThread>> {
     let mut registry = REGISTRY.write();
     registry.is_world_stopped = is_stopped;
-    registry.places.iter().flatten().cloned().collect()
+    registry.platform.values().cloned().collect()
 }
 
 impl JavaThread {

@@ -2,7 +2,9 @@
 //!
 //! Only one thread holds others at a time, and it does not itself stop for a debugger meanwhile.
 //! Holding differs from suspension: it is brief, uncounted and invisible to programs and debuggers.
+//! A continuation that is not mounted needs no holding, since only a carrier in the VM can mount it.
 
+use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -12,7 +14,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::lifecycle::{self, Phase};
-use super::{Context, JavaThread, Request, State, Thread, registry};
+use super::{Context, JavaThread, Request, State, Thread, continuation, registry};
 use crate::config::config;
 use crate::heap::Obj;
 use crate::stack::{self, Walk};
@@ -84,7 +86,12 @@ impl Thread {
 /// Proof that every other thread is held.
 pub struct World<'t> {
     current: &'t Thread,
-    threads: Vec<Arc<JavaThread>>,
+    running: Vec<Arc<JavaThread>>,
+    all: OnceCell<Vec<Arc<JavaThread>>>,
+}
+
+fn stopped(threads: &[Arc<JavaThread>]) -> Vec<Stopped<'_>> {
+    threads.iter().map(|thread| Stopped { thread, not_send: PhantomData }).collect()
 }
 
 impl World<'_> {
@@ -94,21 +101,36 @@ impl World<'_> {
 
     /// Every thread, the caller and hidden ones too, oldest first.
     pub fn threads(&self) -> Vec<Stopped<'_>> {
-        self.threads.iter().map(|thread| Stopped { thread, not_send: PhantomData }).collect()
+        stopped(self.all.get_or_init(registry::all))
+    }
+
+    /// The platform threads and the mounted continuations. No other has compiled frames, or a buffer.
+    pub fn running(&self) -> Vec<Stopped<'_>> {
+        stopped(&self.running)
+    }
+
+    /// Counts a young collection, and visits each thread that may refer to young objects, perhaps twice.
+    pub fn each_with_young_roots(&self, visit: impl FnMut(Stopped)) {
+        let unmounted = continuation::take_young_visits();
+        self.running().into_iter().chain(stopped(&unmounted)).for_each(visit);
     }
 }
 
 /// Lets the held threads go, unless the VM has ended.
 struct Holding<'t> {
-    /// `None` stands for all threads.
+    /// `None` stands for all platform threads.
     target: Option<&'t JavaThread>,
+    riders: Vec<Arc<JavaThread>>,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Drop for Holding<'_> {
     fn drop(&mut self) {
+        if lifecycle::phase() == Phase::Ended {
+            return;
+        }
+        self.riders.iter().for_each(|rider| rider.control.release_hold());
         match self.target {
-            _ if lifecycle::phase() == Phase::Ended => {}
             Some(thread) => thread.control.release_hold(),
             None => registry::set_world_stopped(false)
                 .iter()
@@ -157,12 +179,19 @@ fn hold_all<R>(
     turn: MutexGuard<'static, ()>,
     work: impl FnOnce(&World) -> R,
 ) -> R {
-    let _holding = Holding { target: None, _turn: turn };
-    let mut others = registry::set_world_stopped(true);
-    others.retain(|other| other.id() != thread.id());
-    others.iter().for_each(|other| other.control.request(Request::HOLD));
-    others.iter().for_each(|other| wait_until_safe(other));
-    work(&World { current: thread, threads: registry::all() })
+    let mut holding = Holding { target: None, riders: Vec::new(), _turn: turn };
+    let mut next = registry::set_world_stopped(true);
+    // A carrier's rider is settled once the carrier is safe, and may be a carrier in its turn.
+    while !next.is_empty() {
+        let others = || next.iter().filter(|other| other.id() != thread.id());
+        others().for_each(|other| other.control.request(Request::HOLD));
+        others().for_each(|other| wait_until_safe(other));
+        next = next.iter().filter_map(|carrier| carrier.mounted()).collect();
+        holding.riders.extend(next.iter().cloned());
+    }
+    let mut running = registry::platform_threads();
+    running.extend(holding.riders.iter().cloned());
+    work(&World { current: thread, running, all: OnceCell::new() })
 }
 
 /// Runs `work` with `target` held. Gives `None` if the target has ended.
@@ -174,11 +203,12 @@ pub fn hold<R>(
     if target.id() == thread.id() {
         return Some(work(thread, thread.as_stopped()));
     }
-    let _holding = Holding { target: Some(target), _turn: take_turn(thread) };
+    let _holding = Holding { target: Some(target), riders: Vec::new(), _turn: take_turn(thread) };
     target.control.request(Request::HOLD);
     wait_until_safe(target);
     let stopped = Stopped { thread: target, not_send: PhantomData };
-    stopped.context().mount.disturb();
+    // A tool may be about to store a young object in the frames.
+    continuation::may_hold_young(target, &stopped.context().mount);
     target.is_alive().then(|| work(thread, stopped))
 }
 

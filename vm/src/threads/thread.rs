@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
-use std::io;
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -102,10 +101,10 @@ unsafe impl Sync for JavaThread {}
 unsafe impl Send for JavaThread {}
 
 impl JavaThread {
-    pub(super) fn new(id: ThreadId, stack_size: usize, role: Role) -> io::Result<Self> {
+    pub(super) fn new(id: ThreadId, stack: Stack, role: Role) -> Self {
         let context = Context {
             jni_functions: Cell::new(crate::jni::function_table()),
-            stack: Stack::new(stack_size)?,
+            stack,
             tlab: Tlab::default(),
             handles: HandleArea::default(),
             exception: PendingException::default(),
@@ -122,7 +121,7 @@ impl JavaThread {
         if crate::config::config().print_stack_usage {
             control.request(Request::MEASURE_CALLS);
         }
-        Ok(Self {
+        Self {
             context,
             id,
             owner_number: AtomicU32::new(0),
@@ -133,7 +132,7 @@ impl JavaThread {
             mailbox: tool::Mailbox::default(),
             rider: Rider::default(),
             role,
-        })
+        }
     }
 
     pub fn id(&self) -> ThreadId {

@@ -54,13 +54,15 @@ pub(super) fn applies_to(thread: &Thread) -> bool {
     thread.is_virtual() && release::unmounts_at_monitors() && thread.object().is_some()
 }
 
-/// Leaves the carrier until the thread is woken, is interrupted in `Object.wait`, or is due.
-/// `commit` says whether there is still a need. The thread is not pinned.
-pub(super) fn leave(thread: &mut Thread, deadline: Option<Instant>, commit: impl FnOnce() -> bool) {
-    let Some(object) = thread.object().map(|object| object.get(thread)) else { return };
+/// Has the thread leave its carrier until it is woken, is interrupted in `Object.wait`, or is due.
+/// False if it cannot. The caller must return to the interpreter without reaching a safepoint.
+pub(super) fn try_unmount(thread: &Thread, deadline: Option<Instant>) -> bool {
+    let can_unmount = applies_to(thread) && continuation::pinned(thread).is_none();
+    let Some(object) = thread.object().filter(|_| can_unmount) else { return false };
+    let object = object.get(thread);
     object.set(&IS_NOTIFIED, 0_u8);
-    if !commit() {
-        return;
+    if !thread.parker.begin_unmounted_wait() {
+        return false;
     }
     let reason = match (thread.blocker(), deadline) {
         (Some(Blocker::ObjectWait), None) => WAITING,
@@ -73,7 +75,8 @@ pub(super) fn leave(thread: &mut Thread, deadline: Option<Instant>, commit: impl
     };
     state(object).store(reason, SeqCst);
     thread.set_status(Status::Runnable);
-    continuation::switch_to_carrier(thread);
+    thread.context().stack.begin_unmount();
+    true
 }
 
 pub(super) fn note_woken(thread: &JavaThread) {

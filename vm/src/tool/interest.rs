@@ -175,7 +175,7 @@ impl Tool {
         let Some(watch) = watch.filter(has_probes) else { return false };
         let body = condition.body;
         watch.gate.conditions.write().push(condition.into());
-        threads::stop_the_world(thread, |world| crate::compiler::discard(&world.threads(), [body]));
+        threads::stop_the_world(thread, |world| crate::compiler::discard(&world.running(), [body]));
         true
     }
 

@@ -8,7 +8,7 @@ use super::registry::Watch;
 use super::step::Step;
 use super::stop::Place;
 use super::{Error, Global, Handle, JavaThread, Result, Thread, Value, shown};
-use crate::stack::FrameKey;
+use crate::stack::{FrameKey, Relocation};
 use crate::threads::{Request, Stopped};
 
 /// What an invoke sets aside, and puts back when it ends. The exception in flight and the value being
@@ -66,6 +66,11 @@ pub struct ThreadTools {
 impl ThreadTools {
     pub fn invoke_level(&self) -> usize {
         self.levels.borrow().len()
+    }
+
+    pub fn relocate(&self, relocation: Relocation) {
+        self.pops.borrow_mut().iter_mut().for_each(|(key, _)| relocation.apply(key));
+        self.forced.borrow_mut().iter_mut().for_each(|forced| relocation.apply(&mut forced.frame));
     }
 
     /// Sends the thread's calls down the slow path for just as long as something needs to see them.

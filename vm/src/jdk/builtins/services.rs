@@ -32,7 +32,9 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         }
         ("vm/Continuation", "enterSpecial") => run_continuation,
         ("vm/Continuation", "doYield") => |thread, _| {
-            Ok(Value::Int(continuation::suspend(thread).map_or_else(|why| why as i32, |()| 0)))
+            Ok(Value::Int(
+                continuation::request_yield(thread).map_or_else(|why| why as i32, |()| 0),
+            ))
         },
         ("vm/Continuation", "isPinned0") => {
             |thread, _| Ok(Value::Int(continuation::pinned(thread).map_or(0, |why| why as i32)))
@@ -97,7 +99,7 @@ fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
     let scope = object(thread, arguments)?;
     while threads::stop_the_world(thread, |world| {
         world
-            .threads()
+            .running()
             .iter()
             .flat_map(|other| other.frames())
             .any(|frame| is_accessing(world.current(), frame, scope))

@@ -138,9 +138,8 @@ exported! {
             let (current, all) = (world.current(), world.threads());
             let stack_of = |object| {
                 let id = threads::find(current, object)?.id();
-                all.iter()
-                    .find(|stopped| stopped.id() == id)
-                    .map(|&stopped| stack_locations(current, stopped, usize::MAX))
+                let index = all.binary_search_by_key(&id, |stopped| stopped.id()).ok()?;
+                Some(stack_locations(current, all[index], usize::MAX))
             };
             arrays::elements(objects.get(current)).map(|object| object.and_then(stack_of)).collect()
         });

@@ -35,7 +35,7 @@ pub fn watch_allocations(thread: &mut Thread, is_wanted: impl Fn(Allocation) -> 
             .for_each(|kind| IS_WATCHED[kind as usize].store(is_wanted(kind), Relaxed));
         // Machine code makes objects in ways that depend on who watches.
         let methods = classes::all_classes().into_iter().flat_map(Class::methods);
-        compiler::discard(&world.threads(), methods.filter_map(Method::existing_body));
+        compiler::discard(&world.running(), methods.filter_map(Method::existing_body));
     });
 }
 

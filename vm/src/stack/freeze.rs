@@ -1,0 +1,156 @@
+//! Moving the frames of a continuation on and off its carrier's stack.
+//!
+//! A mounted continuation has the room above its carrier's frames. To unmount, it first returns through
+//! all its Rust and machine code, which leaves the frames as they are. Then it is *frozen*: its frames
+//! are deoptimised and move to a block of just their size, where the collector and tools walk them as
+//! usual. *Thawing* moves them to the next carrier, and the interpreter goes on with them.
+
+use std::cell::Cell;
+
+use super::{Flags, FrameKey, FrameRef, Stack};
+use crate::platform::memory::Reservation;
+
+/// The addresses that a stack's frames may take, and what backs them.
+#[derive(Default)]
+pub(super) struct Memory {
+    start: Cell<usize>,
+    end: Cell<usize>,
+    backing: Cell<Backing>,
+}
+
+#[derive(Default)]
+#[expect(dead_code, reason = "the memory is reached by address, and is here to be dropped")]
+enum Backing {
+    /// The carrier's, or none yet.
+    #[default]
+    Borrowed,
+    Own(Reservation),
+    Frozen(Vec<u64>),
+}
+
+impl Memory {
+    pub fn own(reservation: Reservation) -> Self {
+        Self {
+            start: reservation.start().into(),
+            end: reservation.end().into(),
+            backing: Backing::Own(reservation).into(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn start(&self) -> usize {
+        self.start.get()
+    }
+
+    #[inline(always)]
+    pub fn end(&self) -> usize {
+        self.end.get()
+    }
+}
+
+/// The unused part of a carrier's two stacks.
+pub struct Room {
+    start: usize,
+    end: usize,
+    limit: usize,
+    native_limit: usize,
+    native_floor: usize,
+}
+
+/// How far a stack's frames have moved.
+#[derive(Clone, Copy)]
+pub struct Relocation(isize);
+
+impl Relocation {
+    pub fn apply(self, key: &mut FrameKey) {
+        *key = key.moved_by(self.0);
+    }
+}
+
+/// The frames need more room than the carrier has.
+pub struct NoRoom;
+
+impl Stack {
+    pub fn is_unmounting(&self) -> bool {
+        self.is_unmounting.get()
+    }
+
+    /// Has the interpreter and compiled code return to the carrier without touching a frame.
+    pub fn begin_unmount(&self) {
+        self.is_unmounting.set(true);
+        self.is_redirected.set(true);
+    }
+
+    pub fn room_above(&self) -> Room {
+        Room {
+            start: self.used_end(),
+            end: self.memory.end(),
+            limit: self.limit.get(),
+            native_limit: self.native_limit.get(),
+            native_floor: self.native_floor.get(),
+        }
+    }
+
+    /// Ends an unmount. No Rust or machine code is running any of the frames now.
+    pub fn freeze(&self) -> Relocation {
+        self.is_unmounting.set(false);
+        self.is_redirected.set(false);
+        self.marked.take();
+        self.update_attention(false);
+        self.trail.clear();
+        let mut needed = 0;
+        for frame in std::iter::successors(self.top(), |frame| frame.caller()) {
+            needed = needed.max(frame.end() - self.memory.start());
+            if frame.code().is_some() {
+                frame.clear(Flags::OF_ACTIVATION);
+            }
+        }
+        self.room_needed.set(needed);
+        let size = self.used_end() - self.memory.start();
+        let mut block = Vec::<u64>::with_capacity(size / size_of::<u64>());
+        let start = block.as_mut_ptr() as usize;
+        // SAFETY: the block is as large as the frames.
+        unsafe { self.move_to(start..start + size, Backing::Frozen(block)) }
+    }
+
+    /// Takes the carrier's room, and moves the frames there if there are any yet.
+    pub fn thaw(&self, room: Room) -> Result<Relocation, NoRoom> {
+        if room.start + self.room_needed.get() > room.end {
+            return Err(NoRoom);
+        }
+        self.limit.set(room.limit);
+        self.native_limit.set(room.native_limit);
+        self.native_floor.set(room.native_floor);
+        // SAFETY: the room is unused and large enough, and the carrier waits until it is given back.
+        Ok(unsafe { self.move_to(room.start..room.end, Backing::Borrowed) })
+    }
+
+    /// The frame above the outermost break frame.
+    pub fn outermost_call(&self) -> Option<FrameRef> {
+        let frames = std::iter::successors(self.top(), |frame| frame.caller());
+        frames.filter(|frame| frame.code().is_some()).last()
+    }
+
+    /// # Safety
+    /// `target` is unused memory that `backing` keeps, with room for the frames. None is compiled.
+    unsafe fn move_to(&self, target: std::ops::Range<usize>, backing: Backing) -> Relocation {
+        let distance = target.start.wrapping_sub(self.memory.start()) as isize;
+        if !self.top.get().is_null() {
+            // If a tool has popped frozen frames, the unused operands of the new top may lie outside.
+            let size = self.used_end().min(self.memory.end()) - self.memory.start();
+            self.top.set(self.top.get().wrapping_byte_offset(distance));
+            // SAFETY: promised by the caller. Only the links depend on where frames lie.
+            unsafe {
+                (target.start as *mut u8).copy_from(self.memory.start() as *const u8, size);
+                let mut next = Some(FrameRef::at(self.top.get()));
+                while let Some(frame) = next {
+                    next = frame.move_link(distance);
+                }
+            }
+        }
+        self.memory.start.set(target.start);
+        self.memory.end.set(target.end);
+        self.memory.backing.set(backing);
+        Relocation(distance)
+    }
+}

@@ -1,0 +1,252 @@
+//! Contended entry into a monitor, and `Object.wait`.
+//!
+//! A virtual thread may unmount wherever it would block. The function then saves its [`Stage`] and
+//! returns early, and [`resume`] goes on from there when the thread has been mounted again.
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::queues::{Waiter, pass_on_wakeup};
+use super::{is_held_by, not_owner, release, try_acquire, try_enter};
+use crate::heap::Handle;
+use crate::runtime::{Exception, Result};
+use crate::stack::FrameKey;
+use crate::threads::blocking::deadline_after;
+use crate::threads::lifecycle::Status;
+use crate::threads::{Blocker, LockRecord, Request, Thread, unmounting};
+use crate::tool::MonitorChange;
+use crate::tool::raise::{self, Topic};
+
+const SPINS: u32 = 64;
+
+/// What an unmounted thread is in the middle of.
+pub struct Wait {
+    waiter: Arc<Waiter>,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Entering,
+    Waiting { deadline: Option<Instant> },
+    Reentering(Reentry),
+}
+
+/// Taking the monitor back at the end of `Object.wait`.
+#[derive(Clone, Copy)]
+enum Reentry {
+    /// As part of the wait, whose end tools hear of afterwards.
+    Direct { timed_out: bool },
+    /// Tools have heard of the wait's end.
+    Reported,
+}
+
+/// What [`resume`] has gone on with. The thread may be unmounting for it again.
+pub enum Resumed {
+    Enter(Handle),
+    Wait,
+}
+
+/// Who wants a monitor, which decides what may end the wait for it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Entrant {
+    /// An interruption may, or a tool that sends the frame elsewhere.
+    Bytecode,
+    /// JNI or the VM. An interruption may, and the thread cannot unmount.
+    Native,
+    /// Nothing may.
+    Waiter,
+}
+
+enum Entry {
+    Acquired,
+    Abandoned,
+    Unmounting,
+}
+
+fn save(thread: &Thread, waiter: Arc<Waiter>, stage: Stage) -> Result<()> {
+    thread.context().mount.monitor_wait.set(Some(Box::new(Wait { waiter, stage })));
+    Ok(())
+}
+
+/// Goes on with the wait that the thread had unmounted for, if there is one.
+pub fn resume(thread: &mut Thread) -> Result<Option<Resumed>> {
+    let Some(wait) = thread.context().mount.monitor_wait.take() else { return Ok(None) };
+    let Wait { waiter, stage } = *wait;
+    thread.parker.end_unmounted_wait();
+    let object = thread.handle(thread.awaited(thread).expect("a waiter has its monitor"));
+    match stage {
+        Stage::Entering => {
+            go_on_entering(thread, object, waiter, Some(thread.top_frame().key()))?;
+            return Ok(Some(Resumed::Enter(object)));
+        }
+        Stage::Waiting { deadline } => go_on_waiting(thread, object, waiter, deadline)?,
+        Stage::Reentering(reentry) => reenter(thread, object, waiter, reentry)?,
+    }
+    Ok(Some(Resumed::Wait))
+}
+
+/// Enters the monitor, unless an interruption ends the wait, a tool sends `frame` elsewhere, or the
+/// thread is to unmount, which it does only for a frame.
+pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Result<()> {
+    for _ in 0..SPINS {
+        if try_enter(thread, object.get(thread), frame) {
+            return Ok(());
+        }
+        std::hint::spin_loop();
+    }
+    raise::monitor(thread, object, MonitorChange::ContendedEnter);
+    thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
+    go_on_entering(thread, object, Waiter::new(thread, object.get(thread)), frame)
+}
+
+fn go_on_entering(
+    thread: &mut Thread,
+    object: Handle,
+    waiter: Arc<Waiter>,
+    frame: Option<FrameKey>,
+) -> Result<()> {
+    let entrant = if frame.is_some() { Entrant::Bytecode } else { Entrant::Native };
+    let entry = acquire(thread, object, &waiter, entrant);
+    if let Ok(Entry::Unmounting) = entry {
+        return save(thread, waiter, Stage::Entering);
+    }
+    thread.end_waiting(Blocker::MonitorEnter);
+    if let Entry::Acquired = entry? {
+        let address = Cell::new(object.get(thread).address());
+        let record = LockRecord { object: address, frame, is_reentry: false };
+        thread.context().locks.borrow_mut().push(record);
+        raise::monitor(thread, object, MonitorChange::ContendedEntered);
+    }
+    Ok(())
+}
+
+/// Queues until the lock word is ours.
+fn acquire(
+    thread: &mut Thread,
+    object: Handle,
+    waiter: &Arc<Waiter>,
+    entrant: Entrant,
+) -> Result<Entry> {
+    waiter.expect_wakeup();
+    let entry = loop {
+        waiter.leave_queues();
+        if try_acquire(thread, object.get(thread)) {
+            break Ok(Entry::Acquired);
+        }
+        if let Some(reason) = reason_to_give_up(thread, entrant) {
+            pass_on_wakeup(thread);
+            break reason.map(|()| Entry::Abandoned);
+        }
+        if waiter.queue_to_enter(object.get(thread)) {
+            if entrant != Entrant::Native && unmounting::try_unmount(thread, None) {
+                return Ok(Entry::Unmounting);
+            }
+            thread.block(None);
+        }
+    };
+    waiter.expect_no_wakeup();
+    entry
+}
+
+fn reason_to_give_up(thread: &mut Thread, entrant: Entrant) -> Option<Result<()>> {
+    match entrant {
+        Entrant::Waiter => None,
+        Entrant::Bytecode if thread.context().stack.is_redirected.get() => Some(Ok(())),
+        Entrant::Bytecode | Entrant::Native => thread.check_interruption().err().map(Err),
+    }
+}
+
+/// `Object.wait`. The thread may be unmounting when it returns.
+pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> Result<()> {
+    if !is_held_by(thread, object.get(thread)) {
+        return Err(not_owner(thread));
+    }
+    raise::monitor(thread, object, MonitorChange::Wait { timeout: timeout.unwrap_or_default() });
+    let waiter = Waiter::new(thread, object.get(thread));
+    if must_stop_waiting(thread) {
+        raise::monitor(thread, object, MonitorChange::Waited { timed_out: false });
+        return end_wait(thread, &waiter);
+    }
+    thread.begin_waiting(Blocker::ObjectWait, Some(object), timeout.is_some());
+    waiter.queue_for_notification();
+    waiter.expect_wakeup();
+    release(thread, thread, object.get(thread));
+    go_on_waiting(thread, object, waiter, timeout.and_then(deadline_after))
+}
+
+fn must_stop_waiting(thread: &Thread) -> bool {
+    thread.is_interrupted() || thread.control.is_requested(Request::THROW)
+}
+
+fn go_on_waiting(
+    thread: &mut Thread,
+    object: Handle,
+    waiter: Arc<Waiter>,
+    deadline: Option<Instant>,
+) -> Result<()> {
+    let is_due = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    while !waiter.is_notified() && !must_stop_waiting(thread) && !is_due() {
+        if unmounting::try_unmount(thread, deadline) {
+            return save(thread, waiter, Stage::Waiting { deadline });
+        }
+        thread.block(deadline);
+    }
+    waiter.leave_queues();
+    let timed_out = !waiter.is_notified() && is_due();
+    if !Topic::Monitor.is_watched() {
+        thread.set_blocker(Some(Blocker::MonitorEnter));
+        thread.set_status(Status::Blocked);
+        return reenter(thread, object, waiter, Reentry::Direct { timed_out });
+    }
+    // Tools hear of the wait's end first, and may stop the thread there.
+    pass_on_wakeup(thread);
+    waiter.expect_no_wakeup();
+    thread.end_waiting(Blocker::ObjectWait);
+    raise::monitor(thread, object, MonitorChange::Waited { timed_out });
+    if try_acquire(thread, object.get(thread)) {
+        return end_wait(thread, &waiter);
+    }
+    report_contention(thread, object, &waiter, MonitorChange::ContendedEnter);
+    thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
+    reenter(thread, object, waiter, Reentry::Reported)
+}
+
+fn reenter(
+    thread: &mut Thread,
+    object: Handle,
+    waiter: Arc<Waiter>,
+    reentry: Reentry,
+) -> Result<()> {
+    if let Entry::Unmounting = acquire(thread, object, &waiter, Entrant::Waiter)? {
+        return save(thread, waiter, Stage::Reentering(reentry));
+    }
+    match reentry {
+        Reentry::Direct { timed_out } => {
+            thread.end_waiting(Blocker::ObjectWait);
+            raise::monitor(thread, object, MonitorChange::Waited { timed_out });
+        }
+        Reentry::Reported => {
+            thread.end_waiting(Blocker::MonitorEnter);
+            report_contention(thread, object, &waiter, MonitorChange::ContendedEntered);
+        }
+    }
+    end_wait(thread, &waiter)
+}
+
+/// As on HotSpot, a thread that has been notified does not count as contending.
+fn report_contention(thread: &mut Thread, object: Handle, waiter: &Waiter, change: MonitorChange) {
+    if !waiter.is_notified() {
+        raise::monitor(thread, object, change);
+    }
+}
+
+fn end_wait(thread: &mut Thread, waiter: &Waiter) -> Result<()> {
+    thread.check_interruption()?;
+    // A notification is never lost to an interrupt, which then stays pending.
+    if !waiter.is_notified() && thread.take_interrupt() {
+        return Err(thread.throw_bare(Exception::Interrupted));
+    }
+    Ok(())
+}

@@ -38,7 +38,7 @@ pub fn svg(tables: &[Table], names: Pair<&str>) -> Option<String> {
                     vec![(COLOURS.fathom, figures.fathom), (COLOURS.other, figures.other)]
                 }));
             }
-            Quantity::StartTime | Quantity::StartMemory => {}
+            Quantity::WholeProgram | Quantity::StartTime | Quantity::StartMemory => {}
         }
     }
     (!canvas.elements.is_empty()).then(|| canvas.finish())

@@ -10,7 +10,9 @@ use crate::{Bench, Pair, Result};
 pub enum Quantity {
     /// Seconds for a unit of work.
     Speed,
-    /// Seconds for a whole process.
+    /// Seconds for a whole process that does real work.
+    WholeProgram,
+    /// Seconds for a whole process that does next to nothing.
     StartTime,
     /// Bytes.
     StartMemory,
@@ -21,7 +23,8 @@ pub enum Quantity {
 impl Quantity {
     fn title(self) -> &'static str {
         match self {
-            Self::Speed => "Speed: time for a unit of work",
+            Self::Speed => "Speed: time for a unit of warmed-up work",
+            Self::WholeProgram => "Speed: wall time of a whole program, from cold",
             Self::StartTime => "Start-up: wall time",
             Self::StartMemory => "Start-up: peak resident memory",
             Self::Slowdown => "Debugging: slowdown against the same VM with no debugger",
@@ -30,7 +33,7 @@ impl Quantity {
 
     fn show(self, figure: f64) -> String {
         match self {
-            Self::Speed | Self::StartTime => duration(figure),
+            Self::Speed | Self::WholeProgram | Self::StartTime => duration(figure),
             Self::StartMemory => format!("{} MiB", rounded(figure / f64::from(1 << 20))),
             Self::Slowdown => times(figure),
         }
@@ -91,7 +94,8 @@ pub fn markdown(table: &Table, names: Pair<&str>) -> String {
     }));
     let mean = geometric_mean(table.measured().map(|(_, figures)| figures.ratio()));
     // A mean without the failed rows would flatter.
-    if let Some(mean) = mean.filter(|_| table.measured().count() == table.rows.len()) {
+    let is_whole = table.measured().count() == table.rows.len();
+    if let Some(mean) = mean.filter(|_| is_whole && table.rows.len() > 1) {
         lines.push(format!("| Geometric mean | | | **{}** |", rounded(mean)));
     }
     lines.extend(table.note.iter().map(|note| format!("\n{note}")));

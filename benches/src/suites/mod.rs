@@ -27,7 +27,7 @@ impl Suite {
 
     pub async fn run(self, bench: &Bench) -> Vec<Table> {
         let mut tables = match self {
-            Self::Speed => vec![speed::run(bench).await],
+            Self::Speed => speed::run(bench).await.into(),
             Self::Start => start::run(bench).await.into(),
             Self::Debug => vec![debug::run(bench).await],
         };

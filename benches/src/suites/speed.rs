@@ -30,17 +30,20 @@ pub const ROWS: [(&str, Work); 11] = [
     ("javac", Work::Javac),
 ];
 
-pub async fn run(bench: &Bench) -> Table {
-    let mut table = Table::new(Quantity::Speed);
+/// A cold process and warmed-up work make separate tables, so that no mean mixes them.
+pub async fn run(bench: &Bench) -> [Table; 2] {
+    let mut warm = Table::new(Quantity::Speed);
+    let mut cold = Table::new(Quantity::WholeProgram);
     for (name, work) in ROWS.into_iter().filter(|(name, _)| bench.wants(name)) {
         let sample = async |vm: &Vm| match work {
             Work::Warm(class) => Sample::from_harness(&vm.run(&bench.programs, class)?.stdout),
             Work::Javac => javac(vm, &bench.programs),
         };
         let figures = bench.measure(name, 1, sample).await.map(|measured| measured.costs);
+        let table = if let Work::Warm(_) = work { &mut warm } else { &mut cold };
         table.rows.push(Row { name, figures });
     }
-    table
+    [warm, cold]
 }
 
 /// The result is a hash of the class files.

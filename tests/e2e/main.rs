@@ -46,6 +46,7 @@ mod stepping;
 mod support;
 mod surroundings;
 mod thread_control;
+mod unloading;
 mod variables;
 mod vendor;
 mod verifier;

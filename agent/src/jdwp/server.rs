@@ -144,7 +144,7 @@ struct Tripwire(Mutex<Option<(Server, Tool)>>);
 impl Tripwire {
     fn set(thread: &mut Thread, server: Server) {
         let tripwire = Arc::new(Self(Mutex::new(None)));
-        let tool = Tool::new(tripwire.clone());
+        let tool = crate::new_tool(tripwire.clone());
         *tripwire.0.lock() = Some((server, tool.clone()));
         tool.watch(thread, Key(0), Interest::ExceptionThrow)
             .expect("a new tool can watch exceptions");

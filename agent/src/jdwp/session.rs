@@ -41,7 +41,7 @@ impl Session {
         lists_virtual_threads: bool,
     ) -> Arc<Self> {
         let session = Arc::new_cyclic(|session| Self {
-            tool: Tool::new(Arc::new(Reporter(session.clone()))),
+            tool: crate::new_tool(Arc::new(Reporter(session.clone()))),
             outbox,
             ids: Ids::default(),
             requests: Requests::default(),

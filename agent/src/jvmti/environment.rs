@@ -84,7 +84,7 @@ impl Environment {
     }
 
     pub fn tool(&'static self) -> &'static Tool {
-        self.tool.get_or_init(|| Tool::new(Arc::new(Relay(self))))
+        self.tool.get_or_init(|| crate::new_tool(Arc::new(Relay(self))))
     }
 
     pub fn dispose(&self) {

@@ -138,6 +138,7 @@ impl From<RedefineError> for Error {
             HierarchyChanged => Self::UNSUPPORTED_REDEFINITION_HIERARCHY_CHANGED,
             ClassModifiersChanged => Self::UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED,
             AttributeChanged => Self::UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED,
+            OutOfMemory => Self::OUT_OF_MEMORY,
             SchemaChanged => Self::UNSUPPORTED_REDEFINITION_SCHEMA_CHANGED,
             MethodAdded => Self::UNSUPPORTED_REDEFINITION_METHOD_ADDED,
             MethodDeleted => Self::UNSUPPORTED_REDEFINITION_METHOD_DELETED,

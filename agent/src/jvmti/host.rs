@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fathom_vm::tool::native::{
     self, Agents, Allocation, ClassSource, Exhausted, Library, MachineCode, Stage,
 };
-use fathom_vm::tool::{Class, Handle, Method, Thread, inspect};
+use fathom_vm::tool::{Body, Class, Handle, Method, Thread, inspect};
 use parking_lot::Mutex;
 
 use super::c::{Callback, Word, address, address_mut, terminated};
@@ -191,13 +191,16 @@ impl Agents for Host {
         general::is_supported(version).then(|| address(Environment::create()) as *mut c_void)
     }
 
-    fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]> {
+    fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<native::Transformed> {
         events::transform(thread, source)
     }
 
     fn on_unload(&self, class: &'static Class) {
         ids::forget_class(class);
-        events::forget_original(class);
+    }
+
+    fn on_body_dying(&self, body: &'static Body) {
+        ids::forget_body(body);
     }
 
     fn symbol(&self, name: &CStr) -> Option<usize> {
@@ -262,6 +265,14 @@ impl Agents for Host {
         for env in Environment::all().into_iter().filter(|env| env.wants(Kind::CompiledMethodLoad))
         {
             courier::send(env, Letter::Compiled(code.clone()));
+        }
+    }
+
+    fn on_machine_code_freed(&self, code: MachineCode) {
+        for env in
+            Environment::all().into_iter().filter(|env| env.wants(Kind::CompiledMethodUnload))
+        {
+            courier::send(env, Letter::CodeFreed(code.clone()));
         }
     }
 }

@@ -3,96 +3,87 @@
 use std::sync::Arc;
 
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{
-    self, Body, Class, ClassId, Field, Handle, JavaThread, Location, Method, native,
-};
+use fathom_vm::tool::native::Member;
+use fathom_vm::tool::{Body, Class, ClassId, Field, Handle, JavaThread, Location, Method, native};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::c::{Ref, Word, address};
+use super::c::{Ref, Word};
 use super::entry::Context;
 use super::error::{Error, Result, require};
 
-/// A `jmethodID`: the address of a method, as in JNI, or of a body that has become obsolete.
+/// A `jmethodID`: that of JNI, or a number of its own for a body that has become obsolete.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct MethodId(pub Word);
 
-/// A `jfieldID`: the address of a field, as in JNI.
+/// A `jfieldID`, as in JNI.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct FieldId(pub Word);
 
-/// The ids that agents have been given, or have been found to have, while their classes are loaded.
-struct Methods {
-    current: FxHashMap<Word, &'static Method>,
-    obsolete: FxHashMap<Word, &'static Body>,
-    /// The ids in `obsolete`, by their classes.
-    obsolete_in: FxHashMap<ClassId, Vec<Word>>,
+/// The ids of obsolete bodies, for as long as those live. None is reused.
+struct Obsolete {
+    bodies: FxHashMap<Word, &'static Body>,
+    ids: FxHashMap<ClassId, FxHashMap<&'static Body, Word>>,
+    last: Word,
 }
 
-static METHODS: RwLock<Methods> = RwLock::new(Methods {
-    current: FxHashMap::with_hasher(FxBuildHasher),
-    obsolete: FxHashMap::with_hasher(FxBuildHasher),
-    obsolete_in: FxHashMap::with_hasher(FxBuildHasher),
+static OBSOLETE: RwLock<Obsolete> = RwLock::new(Obsolete {
+    bodies: FxHashMap::with_hasher(FxBuildHasher),
+    ids: FxHashMap::with_hasher(FxBuildHasher),
+    // Above all of JNI's.
+    last: 1 << 60,
 });
 
 /// Read by whoever follows an id outside the VM, where a collection does not wait for it.
 static UNLOADING: RwLock<()> = RwLock::new(());
 
-/// Makes the ids of a class's methods invalid, once nobody is following one.
+/// Waits until nobody is following an id into the class, which no id leads to any more.
 pub fn forget_class(class: &'static Class) {
     let _unloading = UNLOADING.write();
-    let mut methods = METHODS.write();
-    for method in class.methods() {
-        methods.current.remove(&address(method));
+    let mut obsolete = OBSOLETE.write();
+    for id in obsolete.ids.remove(&class.id()).unwrap_or_default().into_values() {
+        obsolete.bodies.remove(&id);
     }
-    for id in methods.obsolete_in.remove(&class.id()).unwrap_or_default() {
-        methods.obsolete.remove(&id);
+}
+
+/// Likewise for one body.
+pub fn forget_body(body: &'static Body) {
+    let _unloading = UNLOADING.write();
+    let mut obsolete = OBSOLETE.write();
+    if let Some(id) =
+        obsolete.ids.get_mut(&body.method().class().id()).and_then(|ids| ids.remove(body))
+    {
+        obsolete.bodies.remove(&id);
     }
 }
 
 impl MethodId {
     pub fn of(method: &'static Method) -> Self {
-        let id = address(method);
-        if !METHODS.read().current.contains_key(&id) && !method.class().is_unloaded() {
-            METHODS.write().current.insert(id, method);
-        }
-        Self(id)
+        Self(method.id())
     }
 
     pub fn at(Location { body, .. }: Location) -> Self {
         if !body.is_obsolete() {
             return Self::of(body.method());
         }
-        let id = address(body);
-        let mut methods = METHODS.write();
-        if methods.obsolete.insert(id, body).is_none() {
-            methods.obsolete_in.entry(body.method().class().id()).or_default().push(id);
-        }
+        let Obsolete { bodies, ids, last } = &mut *OBSOLETE.write();
+        let id =
+            *ids.entry(body.method().class().id()).or_default().entry(body).or_insert_with(|| {
+                *last += align_of::<Word>();
+                *last
+            });
+        bodies.insert(id, body);
         Self(id)
     }
 
     /// Shows `read` the method's body, which stays in memory until it returns. It must not wait for the VM.
     pub fn reading<R>(self, read: impl FnOnce(&'static Body) -> Result<R>) -> Result<R> {
         let _loaded = UNLOADING.read();
-        let obsolete = METHODS.read().obsolete.get(&self.0).copied();
-        let body = obsolete.or_else(|| self.current().map(Method::body));
+        let current = Method::by_id(self.0).ok().map(Method::body);
+        let body = current.or_else(|| OBSOLETE.read().bodies.get(&self.0).copied());
         read(body.ok_or(Error::INVALID_METHODID)?)
-    }
-
-    fn current(self) -> Option<&'static Method> {
-        let known = METHODS.read().current.get(&self.0).copied();
-        known.or_else(|| self.search())
-    }
-
-    /// Finds an id that came from JNI.
-    fn search(self) -> Option<&'static Method> {
-        let is_owner = |class: &&Class| class.methods().as_ptr_range().contains(&(self.0 as _));
-        let owner = tool::classes().into_iter().find(is_owner)?;
-        let method = owner.methods().iter().find(|&method| address(method) == self.0)?;
-        Self::of(method);
-        Some(method)
     }
 }
 
@@ -153,15 +144,14 @@ impl Context<'_> {
         (!waits).then(|| self.live_thread(reference)).transpose()
     }
 
-    /// The method's class stays loaded until the function returns.
+    /// The body and its class stay until the function returns.
     pub fn body(&self, id: MethodId) -> Result<&'static Body> {
-        id.reading(|body| self.mirror(body.method().class()).map(|_| body))
+        id.reading(Ok).inspect(|body| body.keep(self.thread))
     }
 
     pub fn field(&self, class: Ref, id: FieldId) -> Result<&'static Field> {
         let class = self.class(class)?;
-        let mut fields =
-            class.lineage().chain(class.all_interfaces().iter().copied()).flat_map(Class::fields);
-        fields.find(|&field| address(field) == id.0).ok_or(Error::INVALID_FIELDID)
+        let field = Field::by_id(id.0).ok().filter(|field| class.is_subtype_of(field.class()));
+        field.ok_or(Error::INVALID_FIELDID)
     }
 }

@@ -4,16 +4,16 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::mem::offset_of;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
 
 use fathom_classfile::{Access, ClassFile, Kind, descriptor};
 use parking_lot::Mutex;
 
 use super::dispatch::Tables;
+use super::metaspace::Arena;
 use super::pool::Pool;
-use super::{Field, Loader, Method};
+use super::{Field, Loader, Method, table};
 use crate::heap::{Obj, Root, Strength, layout};
-use crate::platform::memory::leak_low;
 use crate::threads::Thread;
 
 /// Superclasses up to this depth are found by one comparison.
@@ -52,6 +52,18 @@ pub enum ClassState {
     Initialised,
 }
 
+/// Where a class stands with its loader and the collector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(super) enum Life {
+    /// Its definition is under way, and keeps it alive.
+    Defining,
+    /// Its definition has failed, or another has won the race. Nobody hears of it.
+    Discarded,
+    Loaded,
+    Unloaded,
+}
+
 /// What is known of a class before its members are laid out.
 pub(super) struct Outline {
     pub name: &'static str,
@@ -64,6 +76,8 @@ pub(super) struct Outline {
     pub file: Option<&'static ClassFile<'static>>,
     pub is_hidden: bool,
     pub has_finalizer: bool,
+    /// Whether it is `java.lang.ClassLoader` or a subclass.
+    pub is_class_loader: bool,
     pub storage: Storage,
 }
 
@@ -99,8 +113,12 @@ pub struct Class {
     pub(super) members: OnceLock<Members>,
     pub(crate) tables: Tables,
     pub(super) mirror: &'static Root,
-    /// The current constant pool, which redefinition replaces.
-    pub(super) pool: Mutex<Option<&'static Pool>>,
+    /// The constant pool of each version that may be in use, from the original to the current one.
+    /// The original has the names of the class and its members, so it stays to the end.
+    #[expect(clippy::vec_box, reason = "a pool must not move when the list grows")]
+    pub(super) versions: Mutex<Vec<Box<Pool>>>,
+    /// Has the name, unless the class file does.
+    _arena: Arena,
     pub(super) array: OnceLock<&'static Class>,
     pub(super) nest_host: OnceLock<&'static Class>,
     /// What the class holds in the heap, besides its mirror.
@@ -113,7 +131,16 @@ pub struct Class {
     pub(super) failure: OnceLock<&'static Root>,
     /// The last full collection that reached the class.
     pub(super) reached_in: AtomicU32,
-    pub(super) is_unloaded: AtomicBool,
+    life: AtomicU8,
+    /// How many [`Retained`](super::Retained) there are.
+    pub(super) retainers: AtomicU32,
+}
+
+impl Drop for Class {
+    fn drop(&mut self) {
+        self.mirror.free();
+        self.owned.get_mut().drain(..).for_each(Root::free);
+    }
 }
 
 const INTERFACE_HASHES: usize = 16;
@@ -162,7 +189,7 @@ impl Class {
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
 impl Class {
-    pub(super) fn new(outline: Outline) -> &'static Class {
+    pub(super) fn new(outline: Outline, arena: Arena) -> &'static Class {
         let mut all_interfaces =
             outline.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
         for &direct in &outline.interfaces {
@@ -178,7 +205,8 @@ impl Class {
         let inherited = |index: usize| {
             outline.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed))
         };
-        let class = leak_low(Class {
+        let life = if outline.file.is_some() { Life::Defining } else { Life::Loaded };
+        let class = table::add(Class {
             id: ClassId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
             instance_size: outline.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
             element_shift: outline
@@ -197,7 +225,8 @@ impl Class {
             outline,
             members: OnceLock::new(),
             mirror: Root::new(Strength::ClassOwned, None),
-            pool: Mutex::new(None),
+            versions: Mutex::default(),
+            _arena: arena,
             array: OnceLock::new(),
             nest_host: OnceLock::new(),
             owned: Mutex::default(),
@@ -206,7 +235,8 @@ impl Class {
             initialiser: AtomicU64::new(0),
             failure: OnceLock::new(),
             reached_in: AtomicU32::new(0),
-            is_unloaded: AtomicBool::new(false),
+            life: AtomicU8::new(life as u8),
+            retainers: AtomicU32::new(0),
         });
         if let Some(own) = class.display.get(class.display_index as usize) {
             own.store(class.header_word(), Ordering::Relaxed);
@@ -340,8 +370,9 @@ impl Class {
         self.pool().map(Pool::file).or(self.outline.file)
     }
 
+    /// The current version's. It stays until the calling thread's scope ends.
     pub(crate) fn pool(&self) -> Option<&'static Pool> {
-        *self.pool.lock()
+        self.versions.lock().last().map(|pool| pool.lend()).inspect(|pool| pool.keep_for_reader())
     }
 
     pub fn source_file(&self) -> Option<&'static str> {
@@ -371,7 +402,21 @@ impl Class {
     }
 
     pub fn is_unloaded(&self) -> bool {
-        self.is_unloaded.load(Ordering::Relaxed)
+        self.life() == Life::Unloaded
+    }
+
+    pub(super) fn life(&self) -> Life {
+        use Life::*;
+        [Defining, Discarded, Loaded, Unloaded][self.life.load(Ordering::Acquire) as usize]
+    }
+
+    pub(super) fn set_life(&self, life: Life) {
+        self.life.store(life as u8, Ordering::Release);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_class_loader(&self) -> bool {
+        self.outline.is_class_loader
     }
 
     /// Whether `new` may make one.
@@ -454,6 +499,14 @@ impl Class {
     #[inline]
     pub(crate) fn mirror<'t>(&self, thread: &'t Thread) -> Obj<'t> {
         self.mirror.get(thread).expect("a loaded class has a mirror")
+    }
+
+    /// Keeps the class loaded until the thread's scope ends.
+    #[inline]
+    pub(crate) fn keep(&self, thread: &Thread) {
+        if !self.loader().is_built_in() || self.element_type().is_hidden() {
+            thread.mirror(self);
+        }
     }
 
     pub(crate) fn mirror_root(&self) -> &'static Root {
@@ -545,7 +598,7 @@ macro_rules! by_identity {
     )*};
 }
 
-by_identity!(Class, Field, Method, super::Body, Loader, super::modules::Module);
+by_identity!(Class, Pool, Field, Method, super::Body, Loader, super::modules::Module);
 
 impl fmt::Debug for Class {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {

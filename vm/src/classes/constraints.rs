@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use fathom_classfile::descriptor;
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{Class, Field, Loader, Method, access, resolve};
 use crate::runtime::{Exception, Result};
@@ -16,13 +16,48 @@ use crate::threads::Thread;
 /// Loaders that must agree on a name, and the class once one of them has loaded it.
 #[derive(Default)]
 struct Agreement {
-    loaders: FxHashSet<&'static Loader>,
+    loaders: Vec<&'static Loader>,
     class: Option<&'static Class>,
 }
 
-/// A loader is in at most one agreement for each name. Loaders learn of classes only under this lock.
-static AGREEMENTS: LazyLock<Mutex<FxHashMap<&'static str, Vec<Agreement>>>> =
-    LazyLock::new(Mutex::default);
+/// The agreements on one name. A loader is in at most one.
+#[derive(Default)]
+struct Agreements {
+    /// One that has been joined to another stays as an empty place.
+    all: Vec<Agreement>,
+    index_of: FxHashMap<&'static Loader, usize>,
+}
+
+impl Agreements {
+    fn of(&mut self, loader: &Loader) -> Option<&mut Agreement> {
+        self.all.get_mut(*self.index_of.get(loader)?)
+    }
+
+    fn add(&mut self, agreement: Agreement) -> usize {
+        self.index_of.extend(agreement.loaders.iter().map(|&loader| (loader, self.all.len())));
+        self.all.push(agreement);
+        self.all.len() - 1
+    }
+
+    /// Puts two loaders in one agreement. The smaller side moves, so no loader moves often.
+    fn join(&mut self, loaders: [&'static Loader; 2]) -> &mut Agreement {
+        let mut indices = loaders.map(|loader| match self.index_of.get(loader) {
+            Some(&index) => index,
+            None => self.add(Agreement { loaders: vec![loader], class: None }),
+        });
+        indices.sort_by_key(|&index| self.all[index].loaders.len());
+        let [smaller, larger] = indices;
+        if smaller != larger {
+            let moved = std::mem::take(&mut self.all[smaller]).loaders;
+            self.index_of.extend(moved.iter().map(|&loader| (loader, larger)));
+            self.all[larger].loaders.extend(moved);
+        }
+        &mut self.all[larger]
+    }
+}
+
+/// Loaders learn of classes only under this lock.
+static AGREEMENTS: LazyLock<Mutex<FxHashMap<Box<str>, Agreements>>> = LazyLock::new(Mutex::default);
 
 /// Records `class` in `loader`, and returns the class that has its name there from now on.
 pub(super) fn record(
@@ -32,8 +67,7 @@ pub(super) fn record(
 ) -> Result<&'static Class> {
     let agreed = {
         let mut all = AGREEMENTS.lock();
-        let mut for_name = all.get_mut(class.name()).into_iter().flatten();
-        let agreement = for_name.find(|agreement| agreement.loaders.contains(loader));
+        let agreement = all.get_mut(class.name()).and_then(|agreements| agreements.of(loader));
         let agreed = agreement.map_or(class, |agreement| *agreement.class.get_or_insert(class));
         if agreed == class || loader.find_loaded(class.name()).is_some() {
             return Ok(loader.record(class));
@@ -54,18 +88,16 @@ pub(super) fn record(
 }
 
 /// Drops what concerns only loaders and classes that have been unloaded.
-pub(super) fn forget(dead: &[&'static Loader]) {
-    if dead.is_empty() {
-        return;
-    }
-    let dead: FxHashSet<_> = dead.iter().copied().collect();
+pub(super) fn forget(is_dead: impl Fn(&Loader) -> bool) {
     AGREEMENTS.lock().retain(|_, agreements| {
-        agreements.retain_mut(|agreement| {
-            agreement.loaders.retain(|loader| !dead.contains(loader));
-            agreement.class.take_if(|class| dead.contains(class.loader()));
-            agreement.loaders.len() > 1
-        });
-        !agreements.is_empty()
+        for mut agreement in std::mem::take(agreements).all {
+            agreement.loaders.retain(|loader| !is_dead(loader));
+            agreement.class.take_if(|class| class.is_unloaded());
+            if agreement.loaders.len() > 1 {
+                agreements.add(agreement);
+            }
+        }
+        !agreements.all.is_empty()
     });
 }
 
@@ -76,22 +108,14 @@ fn impose(name: &'static str, loaders: [&'static Loader; 2]) -> bool {
     if let [Some(one), Some(other)] = loaded {
         return one == other;
     }
-    let agreements = all.entry(name).or_default();
-    let is_party =
-        |agreement: &Agreement| loaders.iter().any(|loader| agreement.loaders.contains(loader));
-    let agreed =
-        agreements.iter().filter(|agreement| is_party(agreement)).map(|agreement| agreement.class);
-    let mut classes = agreed.chain(loaded).flatten();
+    let agreements = all.entry(name.into()).or_default();
+    let agreed = loaders.map(|loader| agreements.of(loader)?.class);
+    let mut classes = agreed.into_iter().chain(loaded).flatten();
     let class = classes.next();
     if classes.any(|other| Some(other) != class) {
         return false;
     }
-    let mut parts: Vec<_> = agreements.extract_if(.., |agreement| is_party(agreement)).collect();
-    parts.sort_by_key(|part| part.loaders.len());
-    let mut joint = parts.pop().unwrap_or_default();
-    joint.loaders.extend(parts.into_iter().flat_map(|part| part.loaders).chain(loaders));
-    joint.class = class;
-    agreements.push(joint);
+    agreements.join(loaders).class = class;
     true
 }
 

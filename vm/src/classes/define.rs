@@ -1,23 +1,24 @@
 //! Turning the bytes of a class file into a loaded class (JVMS 5.3.5).
 
+use std::borrow::Cow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use fathom_classfile::{Checks, ClassFile};
 
-use super::class::{Members, Outline};
-use super::loader::CLASSES;
-use super::pool::Pool;
+use super::class::{Life, Members, Outline};
+use super::metaspace::Arena;
+use super::pool::{Keeper, Parsed, Pool};
 use super::{
     Class, Field, Loader, Method, ReferenceKind, Shape, access, constraints, dispatch, field,
     known, load, mirror,
 };
 use crate::config::{Verify, config};
-use crate::heap::{Handle, layout};
+use crate::heap::{self, Handle, layout};
 use crate::runtime::{self, Exception, Result};
 use crate::stack::BreakReason;
 use crate::threads::Thread;
 use crate::tool;
-use crate::tool::native::{ClassSource, Purpose, Verbose, agents};
+use crate::tool::native::{ClassSource, Purpose, Transformed, Verbose, agents};
 
 /// Who defines a class, and how.
 #[derive(Clone, Copy)]
@@ -65,18 +66,38 @@ impl Definition {
     }
 }
 
+/// The JDK's image lasts as long as the VM. Any other class file is owned by its class.
+pub type ClassBytes = Cow<'static, [u8]>;
+
+/// The bytes to parse, and those that a retransformation is to start from, both kept in `arena`.
+pub(super) fn keep_class_file(
+    arena: &Arena,
+    bytes: ClassBytes,
+    transformed: Option<Transformed>,
+) -> [&'static [u8]; 2] {
+    match transformed {
+        None => [arena.keep_bytes(bytes); 2],
+        Some(Transformed { bytes: changed, original }) => {
+            [changed.into(), original.map_or(bytes, Cow::from)].map(|each| arena.keep_bytes(each))
+        }
+    }
+}
+
 /// Defines a class, and leaves a handle to its mirror in the current scope to keep it loaded.
-pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Result<&'static Class> {
+pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<&'static Class> {
+    heap::collect_for_metadata(thread);
     let Origin { loader, name, protection_domain, .. } = origin;
-    let source = ClassSource { purpose: Purpose::Load, loader, name, protection_domain, bytes };
+    let purpose = Purpose::Load;
+    let source = ClassSource { purpose, loader, name, protection_domain, bytes: &bytes };
     let transformed = origin.hidden.is_none().then(|| agents::transform(thread, source)).flatten();
     let checks = if loader.is_boot() && transformed.is_none() && config().verify != Verify::All {
         Checks::Trusted
     } else {
         Checks::Full
     };
-    let file = parse(thread, transformed.unwrap_or(bytes), &origin, checks)?;
-    let file: &'static ClassFile = Box::leak(Box::new(file));
+    let arena = Arena::default();
+    let [bytes, original_bytes] = keep_class_file(&arena, bytes, transformed);
+    let file = arena.keep(parse(thread, bytes, &origin, checks)?);
     if origin.hidden.is_none() {
         check_name(thread, file.name(), &origin)?;
         thread.context().defining.borrow_mut().push(Definition { loader, name: file.name() });
@@ -86,46 +107,40 @@ pub fn define(thread: &mut Thread, bytes: &'static [u8], origin: Origin) -> Resu
         thread.context().defining.borrow_mut().pop();
     }
     let (superclass, interfaces) = supertypes?;
-    let class = build(file, &origin, superclass, interfaces);
-    check_supertypes(thread, class)?;
-
-    // Tools can find the class as soon as it has a mirror.
-    if let Some(hidden) = origin.hidden {
-        class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+    let class = build(Parsed { file, original_bytes, arena }, &origin, superclass, interfaces);
+    let winner =
+        publish(thread, class, &origin).inspect_err(|_| class.set_life(Life::Discarded))?;
+    if winner != class {
+        class.set_life(Life::Discarded);
+        return match origin.may_race {
+            true => Ok(winner),
+            false => Err(duplicate(thread, loader, winner.name())),
+        };
     }
-    CLASSES.lock().push(class);
-    let mirror = mirror::create(thread, class, origin.protection_domain)?;
-    match origin.hidden {
-        Some(hidden) => {
-            if hidden.is_strong {
-                loader.strong_hidden.lock().push(class);
-            }
-        }
-        None => {
-            let recorded = constraints::record(thread, loader, class);
-            if !recorded.as_ref().is_ok_and(|&winner| winner == class) {
-                CLASSES.lock().retain(|other| *other != class);
-                let winner = recorded?;
-                return if origin.may_race {
-                    Ok(winner)
-                } else {
-                    Err(duplicate(thread, loader, class.name()))
-                };
-            }
-            if let (Some(object), Some(mirror)) = (loader.object(thread), mirror) {
-                known::LOADER_ADD_CLASS.call_for(
-                    thread,
-                    BreakReason::ClassLoading,
-                    &[object.into(), mirror.into()],
-                )?;
-            }
-        }
+    class.set_life(Life::Loaded);
+    if let Some(object) = loader.object(thread).filter(|_| origin.hidden.is_none()) {
+        let arguments = [object.into(), thread.mirror(class).into()];
+        known::LOADER_ADD_CLASS.call_for(thread, BreakReason::ClassLoading, &arguments)?;
     }
     if Verbose::Class.is_on() {
         let source = origin.source.unwrap_or("__JVM_DefineClass__");
         runtime::print_line(&format!("[class,load] {} source: {source}", class.java_name()));
     }
     tool::raise::class_loaded(thread, class);
+    Ok(class)
+}
+
+/// Completes the class and enters it in its loader. Gives the class that has its name from now on.
+fn publish(thread: &mut Thread, class: &'static Class, origin: &Origin) -> Result<&'static Class> {
+    check_supertypes(thread, class)?;
+    mirror::create(thread, class, origin.protection_domain)?;
+    let Some(hidden) = origin.hidden else {
+        return constraints::record(thread, origin.loader, class);
+    };
+    class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+    if hidden.is_strong {
+        origin.loader.strong_hidden.lock().push(class);
+    }
     Ok(class)
 }
 
@@ -234,17 +249,19 @@ fn load_supertypes(
 }
 
 fn build(
-    file: &'static ClassFile<'static>,
+    parsed: Parsed,
     origin: &Origin,
     superclass: Option<&'static Class>,
     interfaces: Vec<&'static Class>,
 ) -> &'static Class {
     static HIDDEN_CLASSES: AtomicU64 = AtomicU64::new(1);
+    let file = parsed.file;
     let is_boot = origin.loader.is_boot();
+    let arena = Arena::default();
     let name = match origin.hidden {
         Some(_) => {
             let number = HIDDEN_CLASSES.fetch_add(1, Ordering::Relaxed);
-            format!("{}+{number:#018x}", origin.name.unwrap_or(file.name())).leak()
+            arena.keep(format!("{}+{number:#018x}", origin.name.unwrap_or(file.name()))).as_str()
         }
         None => file.name(),
     };
@@ -270,7 +287,9 @@ fn build(
         Some(code) => code.bytecode.len() > 1,
         None => superclass.is_some_and(Class::has_finalizer),
     };
-    let class = Class::new(Outline {
+    let is_class_loader = is_boot && name == "java/lang/ClassLoader"
+        || superclass.is_some_and(Class::is_class_loader);
+    let outline = Outline {
         name,
         access: file.access,
         shape,
@@ -281,10 +300,14 @@ fn build(
         file: Some(file),
         is_hidden: origin.hidden.is_some(),
         has_finalizer,
+        is_class_loader,
         storage,
-    });
-    let pool = Pool::new(class, file);
-    *class.pool.lock() = Some(pool);
+    };
+    let class = Class::new(outline, arena);
+    let is_permanent =
+        origin.loader.is_built_in() && origin.hidden.is_none_or(|hidden| hidden.is_strong);
+    let keeper = if is_permanent { Keeper::Permanent } else { Keeper::Mirror };
+    let pool = class.versions.lock().push_mut(Pool::new(class, parsed, keeper)).lend();
     class.members.get_or_init(|| Members {
         fields: plans.into_iter().map(|plan| Field::new(class, plan)).collect(),
         methods: (0..file.methods.len() as u16)

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::class::method_text;
+use super::metaspace::Arena;
 use super::{Class, Method, access, resolve};
 use crate::runtime::{Exception, Result};
 use crate::threads::Thread;
@@ -19,6 +20,7 @@ pub struct Tables {
     interfaces: Box<[InterfaceTable]>,
     /// What compiled code looks in first, by a hash of the interface's method. Each is filled once.
     selections: [AtomicPtr<Selection>; SELECTIONS],
+    arena: Arena,
 }
 
 const SELECTIONS: usize = 16;
@@ -139,6 +141,7 @@ impl Tables {
             selections: std::array::from_fn(|_| {
                 AtomicPtr::new(std::ptr::from_ref(&NO_SELECTION).cast_mut())
             }),
+            arena: Arena::default(),
         }
     }
 
@@ -191,7 +194,7 @@ impl Tables {
     #[inline(always)]
     pub fn interface_method(&self, resolved: &Method) -> Option<&'static Method> {
         let table = self.interfaces.iter().find(|table| table.interface == resolved.class())?;
-        // SAFETY: an entry is null or a method, and methods are never freed.
+        // SAFETY: an entry is null or a method of this class or a supertype.
         unsafe { table.selected.get()?.get(resolved.index())?.load(Ordering::Relaxed).as_ref() }
     }
 
@@ -200,11 +203,9 @@ impl Tables {
         let (selected, cache) =
             (self.interface_method(resolved)?, &self.selections[Selection::index(resolved)]);
         if std::ptr::eq(cache.load(Ordering::Relaxed), &NO_SELECTION) {
+            let selection = Selection { resolved: Some(resolved), selected: Some(selected) };
             cache.store(
-                Box::leak(Box::new(Selection {
-                    resolved: Some(resolved),
-                    selected: Some(selected),
-                })),
+                std::ptr::from_ref(self.arena.keep(selection)).cast_mut(),
                 Ordering::Release,
             );
         }

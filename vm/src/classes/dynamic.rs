@@ -200,7 +200,7 @@ pub fn link_call_site(thread: &mut Thread, pool: &Pool, index: u16) -> Result<&'
     } else {
         &known::LINK_CALL_SITE_WITHOUT_INDEX
     };
-    link(thread, pool.owner(), linker, arguments)
+    link(thread, pool, linker, arguments)
 }
 
 pub(super) fn link_polymorphic(
@@ -215,12 +215,12 @@ pub(super) fn link_polymorphic(
     let (caller, class) = (thread.mirror(pool.owner()), thread.mirror(method.class()));
     let arguments =
         vec![caller.into(), INVOKE_VIRTUAL.into(), class.into(), name.into(), call_type.into()];
-    link(thread, pool.owner(), &known::LINK_METHOD, arguments)
+    link(thread, pool, &known::LINK_METHOD, arguments)
 }
 
 fn link(
     thread: &mut Thread,
-    caller: &Class,
+    caller: &Pool,
     linker: &known::KnownMethod,
     mut arguments: Vec<Value>,
 ) -> Result<&'static Linkage> {
@@ -237,5 +237,5 @@ fn link(
     // The invoker's class is hidden, and would be unloaded with nothing to hold it.
     caller.own(Some(invoker.get(thread)));
     let appendix = appendix.get(thread).element(0).map(|appendix| caller.own(Some(appendix)));
-    Ok(Box::leak(Box::new(Linkage { target, appendix })))
+    Ok(caller.arena.keep(Linkage { target, appendix }))
 }

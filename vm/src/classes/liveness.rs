@@ -1,12 +1,20 @@
-//! Which classes a full collection keeps.
+//! Which classes a full collection keeps, and freeing the rest.
 //!
 //! A class lives if an instance, its mirror or one of its frames does, or if a live loader knows it.
 //! It keeps its supertypes, its array class and whatever it owns in the heap; its mirror keeps its loader.
+//! A version that redefinition has replaced lives while a frame runs it or its anchor is reachable.
+//!
+//! What lives may still name what is dead in a profile, compiled code, a module's edges, a loader
+//! constraint or a tool's table. All those let go between [`Trace::unload`] and [`Dead::free`].
 
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 
-use super::loader::{CLASSES, LOADERS};
-use super::{Class, Loader};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::class::Life;
+use super::loader::{LOADERS, all_loaders};
+use super::pool::{Keeper, Pool};
+use super::{Body, Class, Loader, constraints, metaspace, table};
 use crate::heap::Root;
 use crate::tool;
 
@@ -20,19 +28,33 @@ pub fn unloaded_count() -> usize {
 
 pub struct Trace {
     number: u32,
+    /// The classes whose roots have yet to be handed out.
     reached: Vec<&'static Class>,
-    unreached_loaders: Vec<&'static Loader>,
+    /// The later versions that have been reached through a body.
+    versions: FxHashSet<&'static Pool>,
+    /// Roots that live as long as a class does, without being its own.
+    dependants: FxHashMap<&'static Class, Vec<&'static Root>>,
+    roots: Vec<&'static Root>,
 }
 
 impl Trace {
     pub fn begin() -> Self {
-        let number = COLLECTIONS.fetch_add(1, Relaxed).wrapping_add(1);
-        let mut trace =
-            Self { number, reached: Vec::new(), unreached_loaders: LOADERS.lock().clone() };
-        // A class that is still being defined has no mirror to be reached through.
-        let is_permanent = |class: &&&Class| class.is_primitive() || class.mirror.address() == 0;
-        CLASSES.lock().iter().filter(is_permanent).for_each(|class| trace.reach(class));
+        let mut trace = Self {
+            number: COLLECTIONS.fetch_add(1, Relaxed).wrapping_add(1),
+            reached: Vec::new(),
+            versions: FxHashSet::default(),
+            dependants: FxHashMap::default(),
+            roots: Vec::new(),
+        };
+        trace.reach_loader(Loader::boot());
+        let is_root = |class: &&Class| class.is_primitive() || class.life() == Life::Defining;
+        table::every_class().into_iter().filter(is_root).for_each(|class| trace.reach(class));
         trace
+    }
+
+    /// Has `root` keep its object for as long as `class` lives. Call it before [`Trace::advance`].
+    pub fn add_dependant(&mut self, class: &'static Class, root: &'static Root) {
+        self.dependants.entry(class).or_default().push(root);
     }
 
     #[inline(always)]
@@ -43,55 +65,123 @@ impl Trace {
         }
     }
 
-    /// Follows what has been reached since the last call, and returns the roots that it owns.
-    pub fn advance(&mut self, is_marked: impl Fn(usize) -> bool) -> Vec<&'static Root> {
-        let is_live = |loader: &mut &Loader| {
-            loader
-                .object
-                .as_ref()
-                .is_none_or(|object| object.address() != 0 && is_marked(object.address()))
-        };
-        let live: Vec<_> = self.unreached_loaders.extract_if(.., is_live).collect();
-        for loader in live {
-            loader
-                .known
-                .read()
-                .values()
-                .chain(&*loader.strong_hidden.lock())
-                .for_each(|class| self.reach(class));
+    pub fn reach_body(&mut self, body: &'static Body) {
+        self.reach(body.method().class());
+        if let Keeper::Anchor(anchor) = body.pool().keeper
+            && self.versions.insert(body.pool())
+        {
+            self.roots.push(anchor);
         }
-        let mut roots = Vec::new();
-        while let Some(class) = self.reached.pop() {
-            roots.push(class.mirror);
-            roots.extend(class.owned.lock().iter());
-            let related = [
-                class.superclass(),
-                class.component(),
-                class.array.get().copied(),
-                class.nest_host.get().copied(),
-            ];
-            related
-                .into_iter()
-                .flatten()
-                .chain(class.interfaces().iter().copied())
-                .for_each(|other| self.reach(other));
-        }
-        roots
     }
 
-    pub fn unload_the_rest(self) {
-        LOADERS.lock().retain(|loader| !self.unreached_loaders.contains(loader));
-        super::constraints::forget(&self.unreached_loaders);
-        for loader in self.unreached_loaders {
-            *loader.known.write() = Default::default();
+    pub fn reach_loader(&mut self, loader: &'static Loader) {
+        if loader.reached_in.swap(self.number, Relaxed) != self.number {
+            loader.known.read().values().for_each(|class| self.reach(class));
+            loader.strong_hidden.lock().iter().for_each(|class| self.reach(class));
         }
-        let is_dead = |class: &mut &Class| class.reached_in.load(Relaxed) != self.number;
-        let dead: Vec<_> = CLASSES.lock().extract_if(.., is_dead).collect();
-        for class in dead {
-            UNLOADED.fetch_add((!class.is_array()).into(), Relaxed);
-            class.is_unloaded.store(true, Relaxed);
-            std::mem::take(&mut *class.owned.lock()).into_iter().for_each(Root::free);
-            tool::raise::class_unloaded(class);
+    }
+
+    /// Follows what has been reached since the last call, and returns the roots that it owns.
+    pub fn advance(&mut self) -> Vec<&'static Root> {
+        while let Some(class) = self.reached.pop() {
+            self.roots.push(class.mirror);
+            self.roots.extend(class.owned.lock().iter());
+            self.roots.extend(self.dependants.remove(class).unwrap_or_default());
+            let versions = class.versions.lock();
+            // What a dead version has resolved to goes one collection later than it does.
+            versions.iter().for_each(|version| self.roots.extend(version.owned.lock().iter()));
+            if let Some(Keeper::Anchor(anchor)) = versions.last().map(|current| current.keeper) {
+                self.roots.push(anchor);
+            }
+            let array = class.array.get().copied();
+            let related =
+                [class.superclass(), class.component(), array, class.nest_host.get().copied()];
+            let interfaces = class.interfaces().iter().copied();
+            related.into_iter().flatten().chain(interfaces).for_each(|other| self.reach(other));
+        }
+        std::mem::take(&mut self.roots)
+    }
+
+    /// Marks what has not been reached as dead, and tells tools. The roots have been updated.
+    pub fn unload(self) -> Dead {
+        let classes = table::remove(|class| class.reached_in.load(Relaxed) != self.number);
+        for &class in &classes {
+            let was_loaded = class.life() == Life::Loaded;
+            class.set_life(Life::Unloaded);
+            class.versions.lock().iter().for_each(|pool| pool.is_dead.store(true, Relaxed));
+            if was_loaded {
+                UNLOADED.fetch_add((!class.is_array()).into(), Relaxed);
+                tool::raise::class_unloaded(class);
+            }
+        }
+        let survivors = table::every_class();
+        if !classes.is_empty() {
+            survivors.iter().for_each(|class| forget_dead_receivers(class));
+        }
+        let outdated = survivors.into_iter().filter(|class| mark_dead_versions(class)).collect();
+        self.forget_dead_loaders();
+        Dead { number: self.number, has_classes: !classes.is_empty(), outdated }
+    }
+
+    fn forget_dead_loaders(&self) {
+        let is_dead = |loader: &Loader| loader.reached_in.load(Relaxed) != self.number;
+        let (dead, live): (Vec<_>, Vec<_>) =
+            all_loaders().into_iter().partition(|each| is_dead(each));
+        if !dead.is_empty() {
+            constraints::forget(is_dead);
+            let modules = dead.iter().flat_map(|loader| loader.modules.all()).collect();
+            live.iter().for_each(|loader| loader.modules.forget(&modules));
+        }
+    }
+}
+
+fn forget_dead_receivers(class: &Class) {
+    for version in class.versions.lock().iter() {
+        version.bodies.lock().iter().for_each(|body| body.forms.profile.forget_unloaded());
+    }
+}
+
+/// False if the class has none.
+fn mark_dead_versions(class: &Class) -> bool {
+    let is_dead = |pool: &&Pool| matches!(pool.keeper, Keeper::Anchor(root) if root.address() == 0);
+    let dead: Vec<_> =
+        class.versions.lock().iter().map(|pool| pool.lend()).filter(is_dead).collect();
+    for version in &dead {
+        version.is_dead.store(true, Relaxed);
+        version.bodies.lock().iter().for_each(|body| tool::raise::body_dying(body));
+    }
+    !dead.is_empty()
+}
+
+/// Metadata that nothing can reach, and that can still be read.
+#[must_use]
+pub struct Dead {
+    number: u32,
+    has_classes: bool,
+    /// The live classes that have dead versions.
+    outdated: Vec<&'static Class>,
+}
+
+impl Dead {
+    pub fn has_bodies(&self) -> bool {
+        self.has_classes || !self.outdated.is_empty()
+    }
+
+    pub fn free(self) {
+        table::free_unloaded();
+        let loaders: Vec<_> = LOADERS
+            .lock()
+            .extract_if(.., |each| each.reached_in.load(Relaxed) != self.number)
+            .collect();
+        let versions: Vec<_> = self
+            .outdated
+            .iter()
+            .flat_map(|class| {
+                class.versions.lock().extract_if(.., |pool| pool.is_dead()).collect::<Vec<_>>()
+            })
+            .collect();
+        if !metaspace::may_free() {
+            std::mem::forget((loaders, versions));
         }
     }
 }

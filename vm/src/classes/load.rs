@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use fathom_classfile::{Access, Kind, descriptor};
 
 use super::class::{Outline, Storage};
-use super::loader::CLASSES;
-use super::{Class, Loader, Origin, Shape, constraints, define, known, mirror};
+use super::metaspace::Arena;
+use super::{Class, ClassBytes, Loader, Origin, Shape, constraints, define, known, mirror, table};
 use crate::image::{Archive, ArchiveError, Image};
 use crate::runtime::{Exception, Result, strings};
 use crate::stack::BreakReason;
@@ -46,18 +46,15 @@ impl BootPath {
     }
 
     /// A class file, and where it was found.
-    fn class(
-        &self,
-        name: &str,
-    ) -> Option<std::result::Result<(&'static [u8], String), ArchiveError>> {
+    fn class(&self, name: &str) -> Option<std::result::Result<(ClassBytes, String), ArchiveError>> {
         let is_visible = |module: &str| Loader::boot().modules.may_load_from(module);
         let read = |archive: &Archive| {
             let bytes = archive.class(name).transpose()?;
-            Some(bytes.map(|bytes| (&*bytes.leak(), archive.path().display().to_string())))
+            Some(bytes.map(|bytes| (bytes.into(), archive.path().display().to_string())))
         };
         let in_image = || {
             let class = self.image.class(name).filter(|class| is_visible(class.module))?;
-            Some(Ok((class.bytes, format!("jrt:/{}", class.module))))
+            Some(Ok((class.bytes.into(), format!("jrt:/{}", class.module))))
         };
         let mut patches = self.patches.iter().filter(|(module, _)| is_visible(module));
         patches
@@ -69,12 +66,13 @@ impl BootPath {
 
 /// Loads the classes without which no object can be made.
 pub fn bootstrap(thread: &mut Thread) -> Result<()> {
-    let primitives = PRIMITIVES
-        .get_or_init(|| KINDS.map(|kind| fileless(kind.java_name(), Shape::Primitive(kind), None)));
+    let primitives = PRIMITIVES.get_or_init(|| {
+        KINDS.map(|kind| fileless(kind.java_name().into(), Shape::Primitive(kind), None))
+    });
     known::CLASS.load(thread)?;
     known::CLONEABLE.load(thread)?;
     known::SERIALIZABLE.load(thread)?;
-    let early = CLASSES.lock().clone();
+    let early = table::every_class();
     for class in early.into_iter().filter(|class| class.mirror.address() == 0).collect::<Vec<_>>() {
         mirror::create(thread, class, None)?;
     }
@@ -85,12 +83,13 @@ pub fn bootstrap(thread: &mut Thread) -> Result<()> {
 }
 
 /// A primitive type or an array class.
-fn fileless(name: &'static str, shape: Shape, component: Option<&'static Class>) -> &'static Class {
+fn fileless(name: String, shape: Shape, component: Option<&'static Class>) -> &'static Class {
     const ABSTRACT_FINAL: u16 = 0x410;
     let boot =
         |class: &known::KnownClass| class.if_loaded().expect("array supertypes are loaded first");
-    let class = Class::new(Outline {
-        name,
+    let arena = Arena::default();
+    let outline = Outline {
+        name: arena.keep(name),
         access: Access(
             ABSTRACT_FINAL
                 | u16::from(component.is_none_or(|component| component.access().is_public())),
@@ -104,10 +103,11 @@ fn fileless(name: &'static str, shape: Shape, component: Option<&'static Class>)
         file: None,
         is_hidden: false,
         has_finalizer: false,
+        is_class_loader: false,
         storage: Storage::default(),
-    });
+    };
+    let class = Class::new(outline, arena);
     class.tables.build(class);
-    CLASSES.lock().push(class);
     class
 }
 
@@ -133,7 +133,7 @@ pub fn array_of(thread: &mut Thread, component: &'static Class) -> Result<&'stat
             Shape::Array(_) => format!("[{}", component.name()),
             _ => format!("[L{};", component.name()),
         };
-        fileless(name.leak(), Shape::Array(component.kind()), Some(component))
+        fileless(name, Shape::Array(component.kind()), Some(component))
     });
     if array.mirror.address() == 0 {
         thread.scope(|thread| mirror::create(thread, array, None).map(drop))?;

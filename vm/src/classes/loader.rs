@@ -1,10 +1,12 @@
-//! Class loaders as the VM knows them, and the list of all classes.
+//! Class loaders as the VM knows them.
 
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicU32;
 
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use super::metaspace::Charge;
 use super::modules::Namespace;
 use super::{Class, known};
 use crate::heap::{Handle, Obj, Weak};
@@ -14,60 +16,75 @@ pub struct Loader {
     /// The `java.lang.ClassLoader`. The boot loader has none.
     pub(super) object: Option<Weak>,
     is_privileged: bool,
+    is_built_in: bool,
     /// The classes that this loader has defined or been asked for, arrays and hidden ones aside.
     pub(super) known: RwLock<FxHashMap<&'static str, &'static Class>>,
     /// Hidden classes that live as long as the loader.
     pub(super) strong_hidden: Mutex<Vec<&'static Class>>,
     pub(crate) modules: Namespace,
+    /// The last full collection that reached the loader.
+    pub(super) reached_in: AtomicU32,
+    _charge: Charge,
 }
 
-pub(super) static LOADERS: Mutex<Vec<&'static Loader>> = Mutex::new(Vec::new());
-pub(super) static CLASSES: Mutex<Vec<&'static Class>> = Mutex::new(Vec::new());
+/// Owns each loader until its object is dead.
+#[expect(clippy::vec_box, reason = "a loader must not move when the list grows")]
+pub(super) static LOADERS: Mutex<Vec<Box<Loader>>> = Mutex::new(Vec::new());
 
-/// Every class and array class that is loaded, oldest first.
-pub(crate) fn all_classes() -> Vec<&'static Class> {
-    CLASSES
-        .lock()
-        .iter()
-        .copied()
-        .filter(|class| !class.is_primitive() && class.mirror.address() != 0)
-        .collect()
+pub(super) fn all_loaders() -> Vec<&'static Loader> {
+    LOADERS.lock().iter().map(|loader| loader.lend()).collect()
 }
 
 impl Loader {
-    fn new(object: Option<Obj>, loaders: &mut Vec<&'static Loader>) -> &'static Loader {
+    fn new(object: Option<Obj>) -> Box<Loader> {
         const PLATFORM: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
-        let loader = Box::leak(Box::new(Loader {
+        const APPLICATION: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
+        let is = |name| object.is_none_or(|object| object.class().is_boot_class(name));
+        Box::new(Loader {
             object: object.map(Weak::of),
-            is_privileged: object.is_none_or(|object| object.class().is_boot_class(PLATFORM)),
+            is_privileged: is(PLATFORM),
+            is_built_in: is(PLATFORM) || is(APPLICATION),
             known: RwLock::default(),
             strong_hidden: Mutex::default(),
             modules: Namespace::default(),
-        }));
-        loaders.push(loader);
-        loader
+            reached_in: AtomicU32::new(0),
+            _charge: Charge::new(size_of::<Loader>()),
+        })
+    }
+
+    pub(super) fn lend(&self) -> &'static Loader {
+        // SAFETY: the list keeps a loader until a collection has found that nothing can reach it.
+        unsafe { &*std::ptr::from_ref(self) }
     }
 
     pub fn boot() -> &'static Loader {
         static BOOT: LazyLock<&'static Loader> =
-            LazyLock::new(|| Loader::new(None, &mut LOADERS.lock()));
+            LazyLock::new(|| LOADERS.lock().push_mut(Loader::new(None)).lend());
         &BOOT
     }
 
     /// The loader behind a `java.lang.ClassLoader`, or the boot loader for null.
     pub(crate) fn of(object: Option<Obj>) -> &'static Loader {
         let Some(object) = object else { return Loader::boot() };
-        // SAFETY: only this function writes the field, with the address of a leaked loader.
-        let stored =
-            || unsafe { (object.get::<i64>(&known::LOADER_DATA) as *const Loader).as_ref() };
-        stored().unwrap_or_else(|| {
+        Self::existing(object).unwrap_or_else(|| {
             let mut loaders = LOADERS.lock();
-            stored().unwrap_or_else(|| {
-                let loader = Loader::new(Some(object), &mut loaders);
+            Self::existing(object).unwrap_or_else(|| {
+                let loader = loaders.push_mut(Loader::new(Some(object))).lend();
                 object.set(&known::LOADER_DATA, std::ptr::from_ref(loader) as i64);
                 loader
             })
         })
+    }
+
+    /// The loader behind a `java.lang.ClassLoader`, if the VM has met that.
+    pub(crate) fn existing(object: Obj) -> Option<&'static Loader> {
+        // SAFETY: only `of` writes the field, with a loader that lives as long as the object.
+        unsafe { (object.get::<i64>(&known::LOADER_DATA) as *const Loader).as_ref() }
+    }
+
+    /// The boot, platform and application loaders, which are never unloaded.
+    pub(super) fn is_built_in(&self) -> bool {
+        self.is_built_in
     }
 
     pub fn is_boot(&self) -> bool {

@@ -10,6 +10,7 @@ use super::Class;
 use super::assumption::Assumption;
 use super::pool::Pool;
 use crate::code::{Entry, Forms};
+use crate::threads::Thread;
 
 pub struct Method {
     /// Where a call goes.
@@ -113,21 +114,23 @@ impl Method {
         self.result
     }
 
-    /// The current body.
+    /// The current body. It stays until the calling thread's scope ends.
     pub fn body(&'static self) -> &'static Body {
-        self.existing_body().unwrap_or_else(|| {
-            // The pool's lock keeps two threads, or a redefinition, from making a second one.
-            let pool = self.class.pool.lock();
+        let body = self.existing_body().unwrap_or_else(|| {
+            // The lock keeps two threads, or a redefinition, from making a second one.
+            let versions = self.class.versions.lock();
             self.existing_body().unwrap_or_else(|| {
-                let pool = pool.expect("a class with methods has a pool");
+                let pool = versions.last().expect("a class with methods has a pool").lend();
                 self.replace_body(pool, &pool.file().methods[self.index()])
             })
-        })
+        });
+        body.pool.keep_for_reader();
+        body
     }
 
-    /// The current body, if anything has asked for it yet.
+    /// The current body, if anything has asked for it yet. It may be gone after a safepoint.
     pub(crate) fn existing_body(&self) -> Option<&'static Body> {
-        // SAFETY: the pointer is null or leaked by `replace_body`.
+        // SAFETY: the pointer is null or a body of the current version.
         unsafe { self.body.load(Ordering::Acquire).as_ref() }
     }
 
@@ -136,15 +139,16 @@ impl Method {
         pool: &'static Pool,
         info: &'static MethodInfo<'static>,
     ) -> &'static Body {
-        let body = Box::leak(Box::new(Body {
+        let body = pool.arena.keep(Body {
             method: self,
             pool,
             info,
             forms: Forms::default(),
             is_hidden: OnceLock::new(),
-        }));
+        });
+        pool.bodies.lock().push(body);
         self.access.store(info.access.0, Ordering::Relaxed);
-        self.body.store(body, Ordering::Release);
+        self.body.store(std::ptr::from_ref(body).cast_mut(), Ordering::Release);
         body
     }
 
@@ -195,6 +199,17 @@ impl Body {
 
     pub(crate) fn pool(&self) -> &'static Pool {
         self.pool
+    }
+
+    /// Keeps this body, and its class, until the thread's scope ends.
+    #[inline]
+    pub fn keep(&self, thread: &Thread) {
+        self.pool.keep(thread);
+    }
+
+    /// Whether the collection in progress is about to free it.
+    pub(crate) fn is_dead(&self) -> bool {
+        self.pool.is_dead()
     }
 
     /// The class file that [`Body::info`] belongs to.

@@ -47,7 +47,7 @@ fn module_object<'t>(thread: &'t Thread, class: &Class) -> Option<Obj<'t>> {
 
 /// Gives the classes that were loaded before their module existed their `Class.module`.
 pub fn assign_modules(thread: &Thread) {
-    let classes = super::loader::CLASSES.lock().clone();
+    let classes = super::table::every_class();
     for (class, mirror) in
         classes.into_iter().filter_map(|class| Some((class, class.mirror.get(thread)?)))
     {

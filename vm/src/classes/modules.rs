@@ -4,8 +4,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::{Mutex, RwLock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::loader::all_loaders;
+use super::metaspace::Arena;
 use super::{Class, Loader, known};
 use crate::heap::{Obj, Weak};
 use crate::threads::Thread;
@@ -19,14 +21,14 @@ pub struct Module {
     pub is_open: bool,
     /// The `java.lang.Module`, which its loader or layer keeps alive.
     object: OnceLock<Weak>,
-    reads: Mutex<Vec<&'static Module>>,
+    reads: Mutex<FxHashSet<&'static Module>>,
     reads_all_unnamed: AtomicBool,
     /// Whether the JDK has been told that an agent has transformed one of its classes.
     pub is_transformed: AtomicBool,
 }
 
 /// To whom a package is exported.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Audience {
     Everyone,
     AllUnnamed,
@@ -35,7 +37,7 @@ pub enum Audience {
 
 struct Package {
     module: &'static Module,
-    exported_to: Vec<Audience>,
+    exported_to: FxHashSet<Audience>,
 }
 
 /// One loader's modules and packages.
@@ -45,6 +47,8 @@ pub struct Namespace {
     named: RwLock<Vec<&'static Module>>,
     /// By class-file name, such as `java/lang`.
     packages: RwLock<FxHashMap<Box<str>, Package>>,
+    /// Owns the named modules.
+    arena: Arena,
 }
 
 impl Namespace {
@@ -68,12 +72,12 @@ impl Namespace {
 
     /// Adds a named module. The caller has checked that its name and packages are new here.
     pub fn define(&self, module: Module, object: Obj, packages: Vec<String>) -> &'static Module {
-        let module: &'static Module = Box::leak(Box::new(module));
+        let module = self.arena.keep(module);
         module.bind(object);
         self.named.write().push(module);
         let entries = packages
             .into_iter()
-            .map(|name| (name.into(), Package { module, exported_to: Vec::new() }));
+            .map(|name| (name.into(), Package { module, exported_to: FxHashSet::default() }));
         self.packages.write().extend(entries);
         module
     }
@@ -85,22 +89,32 @@ impl Namespace {
         else {
             return false;
         };
-        if !package.exported_to.contains(&audience) {
-            package.exported_to.push(audience);
-        }
+        package.exported_to.insert(audience);
         true
     }
 
     pub fn exports(&self, package: &str, to: &'static Module) -> bool {
-        let includes = |audience: &Audience| match *audience {
-            Audience::Everyone => true,
-            Audience::AllUnnamed => to.name.is_none(),
-            Audience::Only(module) => module == to,
-        };
-        let packages = self.packages.read();
-        packages.get(package).is_none_or(|package| {
-            package.module.is_open || package.exported_to.iter().any(includes)
+        let unnamed = to.name.is_none().then_some(Audience::AllUnnamed);
+        let mut audiences = [Audience::Everyone, Audience::Only(to)].into_iter().chain(unnamed);
+        self.packages.read().get(package).is_none_or(|package| {
+            package.module.is_open || audiences.any(|each| package.exported_to.contains(&each))
         })
+    }
+
+    pub(super) fn all(&'static self) -> Vec<&'static Module> {
+        [self.named.read().clone(), vec![&self.unnamed]].concat()
+    }
+
+    /// Drops the edges that lead to the modules of dead loaders.
+    pub(super) fn forget(&self, dead: &FxHashSet<&'static Module>) {
+        for module in self.named.read().iter() {
+            module.reads.lock().retain(|other| !dead.contains(other));
+        }
+        let is_dead =
+            |audience: &Audience| matches!(audience, Audience::Only(to) if dead.contains(to));
+        for package in self.packages.write().values_mut() {
+            package.exported_to.retain(|audience| !is_dead(audience));
+        }
     }
 }
 
@@ -116,7 +130,7 @@ impl Module {
 
     /// The module behind a `java.lang.Module`. A named one that has not been defined has none.
     pub fn of(object: Obj) -> Option<&'static Module> {
-        // SAFETY: only `bind` writes the field, with the address of a module that is never freed.
+        // SAFETY: only `bind` writes the field, with the address of a module that lives as long.
         let bound = unsafe { (object.get::<i64>(&known::MODULE_DATA) as *const Module).as_ref() };
         let is_unnamed = object.get_ref(&known::MODULE_NAME).is_none();
         bound.or_else(|| {
@@ -137,7 +151,7 @@ impl Module {
     pub fn add_reads(&self, other: Option<&'static Module>) {
         match other {
             None => self.reads_all_unnamed.store(true, Relaxed),
-            Some(other) if !self.reads(other) => self.reads.lock().push(other),
+            Some(other) if !self.reads(other) => _ = self.reads.lock().insert(other),
             Some(_) => {}
         }
     }
@@ -147,14 +161,14 @@ impl Module {
             || self == other
             || other.name.as_deref() == Some("java.base")
             || other.name.is_none() && self.reads_all_unnamed.load(Relaxed)
-            || self.reads.lock().contains(&other)
+            || self.reads.lock().contains(other)
     }
 }
 
 /// The objects of all named modules, and of each loader's unnamed one.
 pub fn all_objects(thread: &Thread) -> Vec<Obj<'_>> {
     let mut objects = Vec::new();
-    for loader in super::loader::LOADERS.lock().clone() {
+    for loader in all_loaders() {
         objects.extend(loader.modules.named.read().iter().filter_map(|named| named.object(thread)));
         objects.extend(match loader.object(thread) {
             Some(object) => object.get(thread).get_ref(&known::LOADER_UNNAMED_MODULE),

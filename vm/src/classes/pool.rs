@@ -1,13 +1,18 @@
 //! The run-time constant pool. Each entry resolves once, to one value or to one linkage error.
+//!
+//! A pool also stands for one version of its class, and owns all that is derived from that class file.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use fathom_classfile::{ClassFile, Constant, MemberRef, mutf8};
+use parking_lot::Mutex;
 
-use super::{Class, Field, Method, access, constraints, dynamic, known, load, resolve};
-use crate::heap::{Handle, Root};
+use super::metaspace::{Arena, Charge};
+use super::{Body, Class, Field, Method, access, constraints, dynamic, known, load, resolve};
+use crate::heap::{Handle, Obj, Root, Strength};
 use crate::runtime::{Exception, Result, Thrown, Value, exceptions, strings};
-use crate::threads::Thread;
+use crate::threads::{State, Thread, lifecycle};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Resolved {
@@ -30,7 +35,7 @@ impl Entry {
     pub fn resolve(
         &self,
         thread: &mut Thread,
-        owner: &Class,
+        owner: &Pool,
         work: impl FnOnce(&mut Thread) -> Result<Resolved>,
     ) -> Result<Resolved> {
         let settled = match self.0.get() {
@@ -76,16 +81,123 @@ fn throw_again(thread: &mut Thread, first: &Root) -> Thrown {
     }
 }
 
+/// A class file that has been read, and is not part of a class yet.
+pub(super) struct Parsed {
+    pub file: &'static ClassFile<'static>,
+    /// What a retransformation starts from: the bytes before any agent that can repeat its work.
+    pub original_bytes: &'static [u8],
+    /// Owns both.
+    pub arena: Arena,
+}
+
+/// What in the heap keeps a version of a class alive.
+#[derive(Clone, Copy)]
+pub(super) enum Keeper {
+    /// Nothing need: it is the original of a class that is never unloaded.
+    Permanent,
+    /// For the original of any other class.
+    Mirror,
+    /// For a later version: an object of its own, which refers to the mirror.
+    Anchor(&'static Root),
+}
+
 pub struct Pool {
     class: &'static Class,
     file: &'static ClassFile<'static>,
+    original_bytes: &'static [u8],
     /// Made on first use, since many classes are loaded and never run.
     entries: OnceLock<Box<[Entry]>>,
+    pub(super) keeper: Keeper,
+    /// The objects that entries and call sites have resolved to.
+    pub(super) owned: Mutex<Vec<&'static Root>>,
+    pub(super) bodies: Mutex<Vec<&'static Body>>,
+    /// Set by the collection that is about to free it.
+    pub(super) is_dead: AtomicBool,
+    pub(crate) arena: Arena,
+    _charge: Charge,
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.owned.get_mut().drain(..).for_each(Root::free);
+        if let Keeper::Anchor(anchor) = self.keeper {
+            anchor.free();
+        }
+    }
 }
 
 impl Pool {
-    pub fn new(class: &'static Class, file: &'static ClassFile<'static>) -> &'static Pool {
-        Box::leak(Box::new(Pool { class, file, entries: OnceLock::new() }))
+    pub(super) fn new(class: &'static Class, parsed: Parsed, keeper: Keeper) -> Box<Pool> {
+        let Parsed { file, original_bytes, arena } = parsed;
+        Box::new(Pool {
+            class,
+            file,
+            original_bytes,
+            entries: OnceLock::new(),
+            keeper,
+            owned: Mutex::default(),
+            bodies: Mutex::default(),
+            is_dead: AtomicBool::new(false),
+            arena,
+            _charge: match keeper {
+                Keeper::Permanent => Charge::default(),
+                Keeper::Mirror | Keeper::Anchor(_) => Charge::for_class_file(file.bytes),
+            },
+        })
+    }
+
+    pub(super) fn lend(&self) -> &'static Pool {
+        // SAFETY: the class keeps a version until a collection has found that nothing can reach it.
+        unsafe { &*std::ptr::from_ref(self) }
+    }
+
+    /// The object that has to stay reachable for this version to stay, if it can go at all.
+    #[inline]
+    pub(crate) fn keeper<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        match self.keeper {
+            Keeper::Permanent => None,
+            Keeper::Mirror => self.class.mirror.get(thread),
+            Keeper::Anchor(anchor) => anchor.get(thread),
+        }
+    }
+
+    /// Keeps this version, and its class, until the thread's scope ends.
+    #[inline]
+    pub(crate) fn keep(&self, thread: &Thread) {
+        if let Some(keeper) = self.keeper(thread) {
+            thread.context().handles.push_unless_recent(keeper);
+        }
+    }
+
+    /// Whoever asks a class for its current version holds only the class, and may be paused while a
+    /// redefinition makes that version obsolete and a collection frees it.
+    #[inline]
+    pub(super) fn keep_for_reader(&self) {
+        if let Keeper::Anchor(_) = self.keeper
+            && let Some(current) = lifecycle::current()
+        {
+            // SAFETY: this is the calling thread's, and the token is used only within this call.
+            let thread = unsafe { Thread::from_raw(current) };
+            // In any other state it reaches no safepoint, or has no business with the heap.
+            if thread.state() == State::Vm {
+                self.keep(&thread);
+            }
+        }
+    }
+
+    /// Holds an object for as long as this version lives.
+    pub(super) fn own(&self, object: Option<Obj>) -> &'static Root {
+        let root = Root::new(Strength::ClassOwned, object);
+        self.owned.lock().push(root);
+        root
+    }
+
+    pub(super) fn is_dead(&self) -> bool {
+        self.is_dead.load(Relaxed)
+    }
+
+    pub fn original_bytes(&self) -> &'static [u8] {
+        self.original_bytes
     }
 
     pub fn owner(&self) -> &'static Class {
@@ -106,7 +218,7 @@ impl Pool {
             .entries
             .get_or_init(|| (0..self.file.pool.len()).map(|_| Entry::default()).collect());
         match entries.get(usize::from(index)) {
-            Some(entry) => entry.resolve(thread, self.class, work),
+            Some(entry) => entry.resolve(thread, self, work),
             None => Err(self.wrong_entry(thread, index)),
         }
     }
@@ -188,9 +300,8 @@ impl Pool {
 
     /// A string, class, method type, method handle or dynamic constant, as a root or as bits.
     pub(crate) fn resolved_constant(&self, thread: &mut Thread, index: u16) -> Result<Resolved> {
-        let keep = |thread: &Thread, object: Handle| {
-            Resolved::Object(self.class.own(Some(object.get(thread))))
-        };
+        let keep =
+            |thread: &Thread, object: Handle| Resolved::Object(self.own(Some(object.get(thread))));
         match self.file.pool.get(index) {
             Some(Constant::Class { .. }) => {
                 Ok(Resolved::Object(self.class(thread, index)?.mirror_root()))
@@ -222,7 +333,7 @@ impl Pool {
             Some(Constant::Dynamic { .. }) => self.resolve(thread, index, |thread| {
                 Ok(match dynamic::constant(thread, self, index)? {
                     Value::Object(object) => {
-                        Resolved::Object(self.class.own(object.map(|object| object.get(thread))))
+                        Resolved::Object(self.own(object.map(|object| object.get(thread))))
                     }
                     primitive => Resolved::Primitive(primitive.to_bits(thread)),
                 })

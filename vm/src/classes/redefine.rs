@@ -5,11 +5,14 @@
 
 use fathom_classfile::{Access, Checks, ClassFile, Constant, Instruction, MethodInfo, bytecode};
 
-use super::define::version_problem;
-use super::pool::Pool;
+use super::define::{keep_class_file, version_problem};
+use super::metaspace::Arena;
+use super::pool::{Keeper, Parsed, Pool};
 use super::{Body, Class, Method, known, verify};
-use crate::runtime::exceptions;
+use crate::heap::{Handle, Root, Strength};
+use crate::runtime::{arrays, exceptions};
 use crate::threads::{Thread, World};
+use crate::tool::native::Transformed;
 
 /// Why a class cannot take a new definition.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
@@ -38,12 +41,16 @@ pub enum RedefineError {
     MethodDeleted,
     #[error("the modifiers of a method have changed")]
     MethodModifiersChanged,
+    #[error("the heap is full")]
+    OutOfMemory,
 }
 
 /// A new version that has passed every check.
 pub struct Redefinition {
     pub class: &'static Class,
-    file: &'static ClassFile<'static>,
+    parsed: Parsed,
+    /// See [`Keeper::Anchor`].
+    anchor: Handle,
 }
 
 impl Class {
@@ -82,13 +89,16 @@ impl Redefinition {
     pub fn check(
         thread: &mut Thread,
         class: &'static Class,
-        bytes: &'static [u8],
+        bytes: Vec<u8>,
+        transformed: Option<Transformed>,
     ) -> Result<Self, RedefineError> {
         use RedefineError::*;
         let old = class.file().filter(|_| class.is_modifiable()).ok_or(Unmodifiable)?;
+        let arena = Arena::default();
+        let [bytes, original_bytes] = keep_class_file(&arena, bytes.into(), transformed);
         let parsed = ClassFile::parse(bytes, Checks::Full)
             .map_err(|error| Format(error.for_class(class.name()).to_string()))?;
-        let new: &'static ClassFile = Box::leak(Box::new(parsed));
+        let new = arena.keep(parsed);
         if let Some(problem) = version_problem(class.name(), new.major_version, new.minor_version) {
             return Err(UnsupportedVersion(problem));
         }
@@ -152,20 +162,24 @@ impl Redefinition {
                 thread.take_exception().map(|error| exceptions::describe(error.get(thread)));
             return Err(Verification(error.unwrap_or_default()));
         }
-        Ok(Self { class, file: new })
+        let anchor = arrays::of_classes(thread, &[class]).map_err(|_| {
+            thread.take_exception();
+            OutOfMemory
+        })?;
+        Ok(Self { class, parsed: Parsed { file: new, original_bytes, arena }, anchor })
     }
 
     /// Gives each method its new body. Returns the old bodies that do the same as their successors.
-    pub fn install(&self, world: &World) -> Vec<&'static Body> {
-        let class = self.class;
-        let pool = Pool::new(class, self.file);
-        let mut current_pool = class.pool.lock();
-        *current_pool = Some(pool);
+    pub fn install(self, world: &World) -> Vec<&'static Body> {
+        let Self { class, parsed, anchor } = self;
+        let anchor = Root::new(Strength::ClassOwned, Some(anchor.get(world.current())));
+        let mut versions = class.versions.lock();
+        let pool = versions.push_mut(Pool::new(class, parsed, Keeper::Anchor(anchor))).lend();
         let mut unchanged = Vec::new();
         for method in class.methods() {
             let old = method.existing_body();
             let new =
-                method.replace_body(pool, info_of(self.file, method).expect("it was checked"));
+                method.replace_body(pool, info_of(pool.file(), method).expect("it was checked"));
             method.entry.clear();
             unchanged.extend(old.filter(|old| is_equivalent(old, new)));
         }

@@ -123,6 +123,8 @@ impl<'f> Emitter<'f> {
     }
 
     pub fn finish(self) -> Translation {
+        let mut switches = Vec::new();
+        let mut switch_insns = Vec::new();
         for (index, jumps) in &self.jumps {
             let distance = |to: &NodeId| {
                 (self.starts[to.index()] as i32 - *index as i32) * size_of::<Insn>() as i32
@@ -132,16 +134,21 @@ impl<'f> Emitter<'f> {
                 Jumps::Switch { default, cases } => {
                     let cases =
                         cases.iter().map(|(key, target)| (*key, distance(target))).collect();
-                    let table: &Switch = Box::leak(Box::new(Switch::new(distance(default), cases)));
-                    self.insns[*index].set_data(std::ptr::from_ref(table) as u64);
+                    switches.push(Switch::new(distance(default), cases));
+                    switch_insns.push(&self.insns[*index]);
                 }
             }
+        }
+        let switches = switches.into_boxed_slice();
+        for (insn, table) in switch_insns.into_iter().zip(&switches) {
+            insn.set_data(std::ptr::from_ref(table) as u64);
         }
         Translation {
             insns: self.insns.into(),
             sites: self.sites.into(),
             deferred: self.deferred.into(),
             starts: self.starts.into(),
+            _switches: switches,
         }
     }
 }

@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::slot_types::{self, SlotTypes};
-use super::{Flow, Insn, NodeId, Op, SlotType, Unverifiable, translate};
+use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, translate};
 use crate::classes::{Body, pool};
-use crate::platform::memory::leak_low;
+use crate::platform::low::LowBox;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Form {
@@ -81,6 +81,8 @@ pub(super) struct Translation {
     pub deferred: Box<[(i32, Source)]>,
     /// For each place, the index of its first instruction.
     pub starts: Box<[u32]>,
+    /// Instructions hold their addresses.
+    pub _switches: Box<[Switch]>,
 }
 
 /// One form of one body. Its address fits in 32 bits.
@@ -166,7 +168,7 @@ impl Entry {
 
     #[inline(always)]
     pub fn get(&self) -> Option<&'static Code> {
-        // SAFETY: the pointer is null or leaked.
+        // SAFETY: the pointer is null or code of the current body.
         unsafe { self.code.load(Ordering::Acquire).as_ref() }
     }
 
@@ -209,7 +211,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Forms {
     flow: OnceLock<Result<Flow, Unverifiable>>,
-    by_form: [OnceLock<&'static Code>; 3],
+    by_form: [OnceLock<LowBox<Code>>; 3],
     pub profile: super::Profile,
     slot_types: OnceLock<SlotTypes>,
     argument_types: OnceLock<Box<[SlotType]>>,
@@ -230,8 +232,8 @@ impl Body {
         self.forms.flow.get()?.as_ref().ok()
     }
 
-    pub(crate) fn existing_form(&self, form: Form) -> Option<&'static Code> {
-        self.forms.by_form[form as usize].get().copied()
+    pub(crate) fn existing_form(&'static self, form: Form) -> Option<&'static Code> {
+        self.forms.by_form[form as usize].get().map(|code| &**code)
     }
 
     /// [`Body::analyse`] must have passed.
@@ -251,7 +253,7 @@ impl Body {
                     ),
                 ),
             };
-            leak_low(Code { layout, body: self, form, translation })
+            LowBox::new(Code { layout, body: self, form, translation })
         })
     }
 
@@ -282,7 +284,8 @@ impl Body {
     }
 
     pub(crate) fn call_site(&self, bci: u16) -> &'static pool::Entry {
-        self.forms.call_sites.lock().entry(bci).or_insert_with(|| Box::leak(Box::default()))
+        let new = || self.pool().arena.keep(pool::Entry::default());
+        self.forms.call_sites.lock().entry(bci).or_insert_with(new)
     }
 }
 
@@ -293,5 +296,6 @@ fn native_translation(has_prologue: bool) -> Translation {
         sites: ops.iter().map(|_| Site { node: NodeId::FIRST, deferred_end: 0 }).collect(),
         deferred: Box::default(),
         starts: Box::new([ops.len() as u32 - 1]),
+        _switches: Box::default(),
     }
 }

@@ -118,7 +118,7 @@ impl Insn {
     }
 
     /// # Safety
-    /// `data` is the address of a `T` that is never freed.
+    /// `data` is the address of a `T` that lives as long as the instruction.
     #[inline(always)]
     pub unsafe fn data_as<T>(&self) -> &'static T {
         // SAFETY: promised by the caller.

@@ -72,6 +72,12 @@ impl Profile {
         }
     }
 
+    pub fn forget_unloaded(&self) {
+        for receivers in self.receivers.lock().values_mut() {
+            receivers.classes.retain(|(class, _)| !class.is_unloaded());
+        }
+    }
+
     pub fn receivers(&self, bci: u16) -> Receivers {
         self.receivers.lock().get(&bci).cloned().unwrap_or_default()
     }

@@ -48,6 +48,10 @@ pub(super) fn depend_on_watchers(topic: Topic, root: &'static Body) {
     SHAPED.lock().insert((topic, root));
 }
 
+pub(super) fn forget_dead() {
+    SHAPED.lock().retain(|(_, body)| !body.is_dead());
+}
+
 /// A watcher of the topic has come or gone.
 pub fn admit_watchers(thread: &mut Thread, topic: Topic) {
     let is_about = |(about, _): &(Topic, &Body)| *about == topic;

@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::ops::Range;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
@@ -11,12 +10,13 @@ use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
 
 use crate::config::{Execution, config};
-use crate::platform::machine_code::{self, CodeSpace};
+use crate::platform::code_space::{CodeBlock, CodeSpace};
+use crate::platform::machine_code;
 
 pub struct Backend {
     isa: OwnedTargetIsa,
     context: Context,
-    space: CodeSpace,
+    space: &'static CodeSpace,
     /// The file from which `perf` learns the names of compiled methods.
     perf_map: Option<File>,
 }
@@ -42,11 +42,12 @@ impl Backend {
             .perf_map
             .then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())))
             .transpose()?;
-        Ok(Self { isa, context: Context::new(), space: CodeSpace::reserve()?, perf_map })
+        let space = Box::leak(Box::new(CodeSpace::reserve()?));
+        Ok(Self { isa, context: Context::new(), space, perf_map })
     }
 
     /// `None` if the function is too large, or there is no room left for code.
-    pub fn compile(&mut self, function: Function, name: &str) -> Option<Range<usize>> {
+    pub fn compile(&mut self, function: Function, name: &str) -> Option<CodeBlock> {
         self.context.clear();
         self.context.func = function;
         let compiled = match self
@@ -60,10 +61,10 @@ impl Backend {
         };
         assert!(compiled.buffer.relocs().is_empty(), "{name} needs a library function");
         let code = compiled.code_buffer();
-        let address = self.space.add(code)?;
+        let block = self.space.add(code)?;
         if let Some(map) = &mut self.perf_map {
-            let _ = writeln!(map, "{address:x} {:x} {name}", code.len());
+            let _ = writeln!(map, "{:x} {:x} {name}", block.addresses().start, code.len());
         }
-        Some(address..address + code.len())
+        Some(block)
     }
 }

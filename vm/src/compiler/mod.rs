@@ -10,8 +10,10 @@ mod leaves;
 mod queue;
 mod sampling;
 mod shortcuts;
+mod sweep;
 mod unit;
 
 pub(crate) use assumptions::{admit, admit_watchers, admit_write, publish_write};
 pub(crate) use sampling::{count_calls, sample_call, sample_loop};
+pub(crate) use sweep::{add_roots, sweep};
 pub(crate) use unit::{Unit, discard};

@@ -4,13 +4,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, Once};
 use std::time::Instant;
 
+use cranelift_codegen::ir::Function;
 use parking_lot::{Condvar, Mutex};
 
 use super::backend::Backend;
-use super::{Unit, front, unit};
+use super::front;
+use super::unit::{self, Unit};
 use crate::classes::Body;
 use crate::code::NodeId;
 use crate::config::{Execution, config};
+use crate::platform::code_space::CodeBlock;
 use crate::threads::{Thread, lifecycle};
 
 #[derive(Clone, Copy)]
@@ -30,14 +33,14 @@ static BACKEND: LazyLock<Option<Mutex<Backend>>> = LazyLock::new(|| {
 });
 
 /// This reaches no safepoint.
-pub fn submit(thread: &Thread, job: Job) {
+pub fn submit(thread: &mut Thread, job: Job) {
     static START: Once = Once::new();
     match config().execution {
         Execution::Interpreted => {}
         Execution::Eager => {
-            if let Some(ready) = prepare(thread, job).and_then(generate) {
-                ready.install(job);
-            }
+            let unit = Unit::new(job);
+            let compiled = thread.scope(|thread| prepare(thread, unit)).and_then(generate);
+            finish(unit, compiled);
         }
         Execution::Mixed => {
             JOBS.lock().push(job);
@@ -50,14 +53,18 @@ pub fn submit(thread: &Thread, job: Job) {
 
 fn serve(thread: &mut Thread) {
     loop {
-        let job = thread.blocking(next_job);
-        let Some(prepared) = thread.scope(|thread| surviving(job, || prepare(thread, job))) else {
-            continue;
-        };
-        if let Some(ready) = thread.blocking(|| surviving(job, || generate(prepared))) {
-            ready.install(job);
-        }
+        thread.blocking(wait_for_job);
+        // Taken in the VM, where no collection can come between the queue and the unit.
+        let Some(job) = hottest_job() else { continue };
+        let unit = Unit::new(job);
+        let prepared = thread.scope(|thread| surviving(job, || prepare(thread, unit)));
+        let generate = |prepared| thread.blocking(|| surviving(job, || generate(prepared)));
+        finish(unit, prepared.and_then(generate));
     }
+}
+
+pub(super) fn forget_dead() {
+    JOBS.lock().retain(|job| !job.body.is_dead());
 }
 
 /// A fault in the compiler costs one method its speed. Unwinding further would leave safepoints waiting.
@@ -71,16 +78,17 @@ fn surviving<T>(job: Job, step: impl FnOnce() -> Option<T>) -> Option<T> {
     })
 }
 
-/// The hottest first. A body goes on warming while it waits.
-fn next_job() -> Job {
+fn wait_for_job() {
+    SUBMITTED.wait_while(&mut JOBS.lock(), |jobs| jobs.is_empty());
+}
+
+/// A body goes on warming while it waits. Only the newest jobs compete, so a backlog costs no more.
+fn hottest_job() -> Option<Job> {
+    const CANDIDATES: usize = 1024;
     let mut jobs = JOBS.lock();
-    loop {
-        let heat = |index: &usize| jobs[*index].body.forms.profile.heat.load(Relaxed);
-        match (0..jobs.len()).max_by_key(heat) {
-            Some(index) => return jobs.swap_remove(index),
-            None => SUBMITTED.wait(&mut jobs),
-        }
-    }
+    let heat = |index: &usize| jobs[*index].body.forms.profile.heat.load(Relaxed);
+    let index = (jobs.len().saturating_sub(CANDIDATES)..jobs.len()).max_by_key(heat)?;
+    Some(jobs.swap_remove(index))
 }
 
 struct Progress<T> {
@@ -93,36 +101,37 @@ struct Progress<T> {
 }
 
 /// Reads the profile and the heap, so it runs in the VM.
-fn prepare(thread: &Thread, job: Job) -> Option<Progress<cranelift_codegen::ir::Function>> {
-    let (unit, epoch, started) = (Unit::new(job), unit::epoch(), Instant::now());
-    let (product, contents) = front::build(thread, unit, job)?;
+fn prepare(thread: &Thread, unit: &'static Unit) -> Option<Progress<Function>> {
+    let epoch = unit::epoch();
+    let started = Instant::now();
+    let (product, contents) = front::build(thread, unit, unit.job)?;
     Some(Progress { unit, contents, epoch, started, product })
 }
 
-fn generate(
-    progress: Progress<cranelift_codegen::ir::Function>,
-) -> Option<Progress<std::ops::Range<usize>>> {
+fn generate(progress: Progress<Function>) -> Option<Progress<CodeBlock>> {
     let Progress { unit, contents, epoch, started, product } = progress;
     let product = BACKEND.as_ref()?.lock().compile(product, &unit.to_string())?;
     Some(Progress { unit, contents, epoch, started, product })
 }
 
-impl Progress<std::ops::Range<usize>> {
-    /// Runs in the VM, so that no tool is at work.
-    fn install(self, job: Job) {
+/// Installs the code, unless there is none or it is out of date. Runs in the VM, so that no tool is at work.
+fn finish(unit: &'static Unit, compiled: Option<Progress<CodeBlock>>) {
+    if let Some(Progress { contents, epoch, started, product, .. }) = compiled {
+        let addresses = product.addresses();
         if config().print_compilation {
-            let (size, time) = (self.product.len(), self.started.elapsed());
-            let (inlined, vectors) = (self.contents.bodies.len() - 1, self.contents.vector_loops);
             crate::error_line!(
-                "[compile] {}: {size} bytes, {inlined} methods inlined, {vectors} vector loops, {time:.1?}",
-                self.unit
+                "[compile] {unit}: {} bytes, {} methods inlined, {} vector loops, {:.1?}",
+                addresses.len(),
+                contents.bodies.len() - 1,
+                contents.vector_loops,
+                started.elapsed()
             );
         }
-        if self.epoch == unit::epoch() && !job.body.is_obsolete() {
-            self.unit.install(self.product.start, self.contents.bodies);
-            crate::tool::native::note_machine_code(job.body.method(), self.product);
-        } else {
-            self.unit.withdraw_request();
+        if epoch == unit::epoch() && !unit.job.body.is_obsolete() {
+            unit.install(product, contents.bodies);
+            return crate::tool::native::note_machine_code(unit.job.body.method(), addresses);
         }
+        unit.withdraw_request();
     }
+    unit::abandon(unit);
 }

@@ -1,53 +1,123 @@
 //! A piece of machine code, what it was made from, and giving it up.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::queue::Job;
-use crate::classes::Body;
+use crate::classes::metaspace::{Arena, Charge};
+use crate::classes::{Body, Class};
+use crate::heap::{Obj, Root, Strength};
+use crate::platform::code_space::CodeBlock;
 use crate::stack::{Flags, FrameRef};
 use crate::threads::Stopped;
 
 /// The interpreter runs a method this small itself, sooner than cross to machine code for it.
 const NOT_WORTH_CROSSING: usize = 24;
 
-pub struct Unit {
-    job: Job,
-    /// Zero unless calls, or the loop, lead here.
-    address: AtomicUsize,
-    surprises: AtomicU32,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum State {
+    Compiling,
+    /// Calls, or the loop, lead here.
+    Installed,
+    /// It is no longer entered, but may still be running.
+    Retired,
+    /// Any frames that it has will deoptimise when control returns to them. What it was made from
+    /// may have been freed.
+    Discarded,
 }
 
-/// The units that have each body in them. One that is no longer entered may still be running.
-static USERS: Mutex<FxHashMap<&'static Body, Vec<&'static Unit>>> =
+pub struct Unit {
+    pub(super) job: Job,
+    pub(super) state: Mutex<State>,
+    surprises: AtomicU32,
+    /// The objects that the code has folded, each with the class that keeps it alive.
+    pub(super) constants: Mutex<Vec<(&'static Class, &'static Root)>>,
+    /// The classes that the code names, besides what those name in turn. It does not keep them loaded.
+    pub(super) classes: Mutex<FxHashSet<&'static Class>>,
+    pub(super) sites: Arena,
+    pub(super) code: OnceLock<(CodeBlock, Charge)>,
+}
+
+impl Drop for Unit {
+    fn drop(&mut self) {
+        self.constants.get_mut().drain(..).for_each(|(_, root)| root.free());
+    }
+}
+
+/// Owns each unit until a full collection finds it discarded or retired, and not running.
+#[expect(clippy::vec_box, reason = "machine code holds the address of its unit")]
+pub(super) static UNITS: Mutex<Vec<Box<Unit>>> = Mutex::new(Vec::new());
+/// The units that have each body in them.
+pub(super) static USERS: Mutex<FxHashMap<&'static Body, Vec<&'static Unit>>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
+/// Changes whenever code that is being compiled may have gone out of date.
 pub(super) fn epoch() -> u64 {
     EPOCH.load(Relaxed)
 }
 
 impl Unit {
     pub(super) fn new(job: Job) -> &'static Self {
-        Box::leak(Box::new(Self {
+        let unit = Box::new(Self {
             job,
-            address: AtomicUsize::new(0),
+            state: Mutex::new(State::Compiling),
             surprises: AtomicU32::new(0),
-        }))
+            constants: Mutex::default(),
+            classes: Mutex::default(),
+            sites: Arena::default(),
+            code: OnceLock::new(),
+        });
+        UNITS.lock().push_mut(unit).lend()
+    }
+
+    pub(super) fn lend(&self) -> &'static Self {
+        // SAFETY: the list keeps a unit until it can be neither entered nor returned to.
+        unsafe { &*std::ptr::from_ref(self) }
+    }
+
+    pub(super) fn state(&self) -> State {
+        *self.state.lock()
+    }
+
+    pub(super) fn addresses(&self) -> Option<Range<usize>> {
+        self.code.get().map(|(block, _)| block.addresses())
+    }
+
+    /// Has the code given up if this class is unloaded.
+    pub(super) fn depend_on(&self, class: &'static Class) {
+        self.classes.lock().insert(class);
+    }
+
+    /// A root for an object that `keeper` keeps alive.
+    pub(super) fn constant(&self, keeper: &'static Class, object: Option<Obj>) -> &'static Root {
+        let root = Root::new(Strength::ClassOwned, object);
+        self.constants.lock().push((keeper, root));
+        self.depend_on(keeper);
+        root
     }
 
     pub fn is_loop(&self) -> bool {
         self.job.entry.is_some()
     }
 
-    pub(super) fn install(&'static self, address: usize, bodies: Vec<&'static Body>) {
+    pub(super) fn install(&'static self, block: CodeBlock, bodies: Vec<&'static Body>) {
         let Job { body, entry } = self.job;
+        let address = block.addresses().start;
+        // Its sites take about as much as its code.
+        let charge = Charge::new(2 * block.addresses().len() + size_of::<Self>());
+        self.code.get_or_init(|| (block, charge));
         let mut users = USERS.lock();
-        bodies.into_iter().for_each(|used| users.entry(used).or_default().push(self));
-        self.address.store(address, Relaxed);
+        for used in bodies {
+            self.depend_on(used.method().class());
+            users.entry(used).or_default().push(self);
+        }
+        *self.state.lock() = State::Installed;
         match entry {
             Some(node) => _ = body.forms.profile.loop_entries.lock().insert(node, Some(address)),
             None => {
@@ -71,8 +141,9 @@ impl Unit {
     /// False if it was not being entered anyway.
     fn retire(&self) -> bool {
         let _installing = USERS.lock();
-        let was_entered = self.address.swap(0, Relaxed) != 0;
+        let was_entered = self.state() == State::Installed;
         if was_entered {
+            *self.state.lock() = State::Retired;
             if !self.is_loop() && !self.job.body.is_obsolete() {
                 self.job.body.method().entry.clear_compiled();
             }
@@ -101,22 +172,35 @@ impl fmt::Display for Unit {
     }
 }
 
+/// Frees a unit that has not been installed. The reference must not be used again.
+pub(super) fn abandon(unit: &'static Unit) {
+    let mut units = UNITS.lock();
+    let index = units.iter().rposition(|other| std::ptr::eq(&**other, unit));
+    units.swap_remove(index.expect("the unit is in the list"));
+}
+
 pub(super) fn compiled_bodies() -> Vec<&'static Body> {
     USERS.lock().keys().copied().collect()
 }
 
 /// Gives up all code that has one of these bodies in it, running or not. `threads` is the stopped world.
 pub fn discard(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Body>) {
-    EPOCH.fetch_add(1, Relaxed);
-    let mut roots = FxHashSet::default();
+    let mut units = Vec::new();
     for body in bodies {
         // A body that was refused while a tool watched it may be compiled now.
         body.forms.profile.is_requested.store(body.method().entry.compiled().is_some(), Relaxed);
-        let units = USERS.lock().remove(body).unwrap_or_default();
-        for unit in units {
-            unit.retire();
-            roots.insert(unit.job.body);
-        }
+        units.extend(USERS.lock().remove(body).unwrap_or_default());
+    }
+    discard_units(threads, units);
+}
+
+pub(super) fn discard_units(threads: &[Stopped], units: Vec<&'static Unit>) {
+    EPOCH.fetch_add(1, Relaxed);
+    let mut roots = FxHashSet::default();
+    for unit in units.into_iter().filter(|unit| unit.state() != State::Discarded) {
+        unit.retire();
+        *unit.state.lock() = State::Discarded;
+        roots.insert(unit.job.body);
     }
     if roots.is_empty() {
         return;

@@ -13,7 +13,7 @@ use super::history::{self, Collection, Collector};
 use super::policy::Policy;
 use super::spaces::{self, Spaces};
 use super::{Global, Obj, Root, references, young};
-use crate::classes::Shape;
+use crate::classes::{Shape, metaspace};
 use crate::config::config;
 use crate::stack::depth::{self, Checkpoint};
 use crate::threads::{self, Thread, World};
@@ -37,6 +37,8 @@ pub enum Cause {
     Explicit,
     /// A young array is to be made old, so that it can be pinned.
     CriticalArray,
+    /// Classes or machine code have piled up.
+    Metadata,
     Stress,
 }
 
@@ -136,6 +138,7 @@ impl Heap {
         if placement != Placement::Old {
             self.collect_young(world, Cause::Allocation);
             if !self.policy.wants_full(self.spaces.retained(), 0)
+                && !metaspace::wants_collection()
                 && let Some(memory) = self.take(size, placement)
             {
                 return Some(memory);
@@ -180,6 +183,7 @@ impl Heap {
         tool::raise::collection_starting();
         full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
         self.policy.after_full(self.spaces.used());
+        metaspace::after_collection(self.spaces.used());
         // A program that is allocating will soon need the pages again.
         let kept = if cause == Cause::Allocation { self.policy.full_threshold() } else { 0 };
         self.spaces.trim_old(kept);
@@ -278,6 +282,18 @@ fn stress(thread: &mut Thread, period: u64) {
 /// A full collection.
 pub fn collect(thread: &mut Thread, cause: Cause) {
     in_pause(thread, |heap, world| heap.collect_full(world, cause, SoftReferences::Keep));
+}
+
+/// A full collection, if metadata has grown enough since the last.
+pub fn collect_for_metadata(thread: &mut Thread) {
+    if metaspace::wants_collection() {
+        in_pause(thread, |heap, world| {
+            // Another thread may have collected while this one waited for its turn.
+            if metaspace::wants_collection() {
+                heap.collect_full(world, Cause::Metadata, SoftReferences::Keep);
+            }
+        });
+    }
 }
 
 pub fn collect_early(thread: &mut Thread, cause: Cause) {

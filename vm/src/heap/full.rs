@@ -11,7 +11,9 @@ use super::object::{compress, expand};
 use super::references::{self, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, Root, Strength, layout};
-use crate::classes::{Shape, liveness};
+use crate::classes::{Loader, Shape, liveness};
+use crate::compiler;
+use crate::stack::depth;
 use crate::threads::World;
 
 const WORD: usize = layout::ALIGNMENT;
@@ -120,6 +122,11 @@ impl Marker {
         if let Some(mirrored) = object.as_class() {
             self.classes.reach(mirrored);
         }
+        if object.class().is_class_loader()
+            && let Some(loader) = Loader::existing(object)
+        {
+            self.classes.reach_loader(loader);
+        }
         let referent = match object.class().shape() {
             Shape::Reference(kind) => {
                 references::weak_referent(object, kind, self.soft == SoftReferences::Clear)
@@ -144,7 +151,7 @@ impl Marker {
                 // SAFETY: only objects are pushed.
                 self.scan(unsafe { Obj::at_nonzero(address) });
             }
-            let held = self.classes.advance(|loader| self.live.is_marked(loader));
+            let held = self.classes.advance();
             if held.is_empty() {
                 return;
             }
@@ -245,7 +252,9 @@ impl Plan {
 
 /// Marks what the roots lead to, without going through the referents of references.
 fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) -> Marker {
-    let (live, classes) = (LiveWords::new(spaces), liveness::Trace::begin());
+    let live = LiveWords::new(spaces);
+    let mut classes = liveness::Trace::begin();
+    compiler::add_roots(&mut classes);
     let mut marker = Marker { live, pending: Vec::new(), classes, discovered: Vec::new(), soft };
     for thread in world.threads() {
         // SAFETY: a root slot holds null or an object, and the world is stopped.
@@ -253,7 +262,7 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) 
         thread
             .frames()
             .filter_map(|frame| frame.body())
-            .for_each(|body| marker.classes.reach(body.method().class()));
+            .for_each(|body| marker.classes.reach_body(body));
     }
     Root::all().filter(|root| root.is_strong()).for_each(|root| marker.mark(root.address()));
     pinned.iter().for_each(|&address| marker.mark(address));
@@ -303,7 +312,10 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftR
     Root::all().for_each(|root| root.set_address(plan.destination(root.address())));
     slide(spaces, &plan, pinned);
     references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
-    marker.classes.unload_the_rest();
+    let dead = marker.classes.unload();
+    compiler::sweep(world, &dead);
+    world.running().iter().for_each(depth::forget_dead);
+    dead.free();
 }
 
 fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) {

@@ -138,6 +138,14 @@ impl HandleArea {
         None
     }
 
+    /// Holds the object until the scope ends, with no new slot if one of the last few does.
+    pub fn push_unless_recent(&self, object: Obj) {
+        let mut recent = (self.floor.get()..self.length.get()).rev().take(8);
+        if !recent.any(|index| self.slot(index).get() == object.address()) {
+            self.push(object);
+        }
+    }
+
     #[inline]
     pub fn open(&self) -> Scope {
         let length = self.length.get();

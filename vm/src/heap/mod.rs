@@ -27,7 +27,8 @@ pub(crate) use allocate::{
     register_for_finalisation, total_allocated,
 };
 pub(crate) use collect::{
-    Cause, Pin, Usage, collect, collect_early, each_object, initialise, reset_peak, usage,
+    Cause, Pin, Usage, collect, collect_early, collect_for_metadata, each_object, initialise,
+    reset_peak, usage,
 };
 pub(crate) use full::Reach;
 pub use handles::Handle;

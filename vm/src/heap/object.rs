@@ -177,7 +177,7 @@ impl<'t> Obj<'t> {
 
     #[inline(always)]
     pub fn class(self) -> &'static Class {
-        // SAFETY: the header holds the address of a class, and classes are never freed.
+        // SAFETY: the header holds the address of a class, which the object keeps alive.
         unsafe { &*(*((self.address() + layout::CLASS) as *const u32) as usize as *const Class) }
     }
 

@@ -3,7 +3,6 @@
 //! Each is a [`Root`] with a fixed address. Roots that point at young objects are listed, so a young
 //! collection does not pay for the others. Root memory is reused but never freed.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize};
 
@@ -38,14 +37,12 @@ pub struct Root {
 const CHUNK: usize = 1024;
 
 struct Table {
+    /// By address.
     chunks: Vec<&'static [Root]>,
-    /// The same, by their addresses.
-    sorted: BTreeMap<usize, &'static [Root]>,
     free: Vec<&'static Root>,
 }
 
-static TABLE: Mutex<Table> =
-    Mutex::new(Table { chunks: Vec::new(), sorted: BTreeMap::new(), free: Vec::new() });
+static TABLE: Mutex<Table> = Mutex::new(Table { chunks: Vec::new(), free: Vec::new() });
 static YOUNG: Mutex<Vec<&'static Root>> = Mutex::new(Vec::new());
 static PINS: AtomicIsize = AtomicIsize::new(0);
 static IS_MEMORY_SHORT: AtomicBool = AtomicBool::new(false);
@@ -55,8 +52,8 @@ impl Root {
         let mut table = TABLE.lock();
         let root = table.free.pop().unwrap_or_else(|| {
             let chunk: &'static [Root] = Vec::leak((0..CHUNK).map(|_| Root::default()).collect());
-            table.chunks.push(chunk);
-            table.sorted.insert(chunk.as_ptr() as usize, chunk);
+            let index = table.chunks.partition_point(|other| other.as_ptr() < chunk.as_ptr());
+            table.chunks.insert(index, chunk);
             table.free.extend(chunk[1..].iter().rev());
             &chunk[0]
         });
@@ -69,9 +66,11 @@ impl Root {
     /// The root with this address, if there is one in use.
     pub fn find(slot: *mut usize) -> Option<&'static Root> {
         let table = TABLE.lock();
-        let (start, chunk) = table.sorted.range(..=slot as usize).next_back()?;
-        let root = chunk.get((slot as usize - start) / size_of::<Root>());
-        root.filter(|root| root.slot() == slot && root.strength() != Strength::Free)
+        let after = table.chunks.partition_point(|chunk| chunk.as_ptr().addr() <= slot.addr());
+        let chunk = table.chunks[after.checked_sub(1)?];
+        let index = (slot.addr() - chunk.as_ptr().addr()) / size_of::<Root>();
+        let root = chunk.get(index).filter(|root| root.slot() == slot);
+        root.filter(|root| root.strength() != Strength::Free)
     }
 
     /// May be called in any state. The collector clears the object, as it may be updating it now.
@@ -219,10 +218,6 @@ impl Weak {
 
     pub(crate) fn root(&self) -> &'static Root {
         self.0
-    }
-
-    pub(crate) fn address(&self) -> usize {
-        self.0.address()
     }
 }
 

@@ -141,7 +141,7 @@ fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
     if method.access().is_abstract() {
         return Err(thread.throw(Exception::AbstractMethod, format_args!("'{method}'")));
     }
-    let body = method.body();
+    let body = thread.scope(|_| method.body());
     if let Err(problem) = body.analyse() {
         return Err(thread.throw(Exception::Verify, format_args!("{problem} in '{method}'")));
     }

@@ -77,6 +77,7 @@ impl Caller {
         let mut thread = self.token();
         // SAFETY: compiled code passes its innermost header.
         unsafe { thread.context().stack.arrive_from_machine_code(header, depth) };
+        thread.context().stack.note_call_from_machine_code();
         thread.set_state(State::Vm);
         depth::verify_tier(&thread.as_stopped());
         if config().deoptimise_every.is_some_and(|period| {
@@ -105,10 +106,10 @@ pub(super) fn call(
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     let raw = thread.as_raw().as_ptr() as usize;
+    let method = ptr::from_ref(method) as usize;
     // SAFETY: the code was compiled for this method.
-    let bits = unsafe {
-        machine_code::enter(base, caller, depth, ptr::from_ref(method) as usize, raw, code)
-    };
+    let enter = || unsafe { machine_code::enter(base, caller, depth, method, raw, code) };
+    let bits = thread.context().stack.activating(enter);
     thread.set_state(State::Vm);
     // Machine code does not store the counter as it returns. This erases no drift, since the VM
     // has checked the counter each time that it went back to that code.
@@ -139,7 +140,8 @@ pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     // SAFETY: the code was compiled for this place, and the frame is exact.
-    let arrives = unsafe { machine_code::enter(base, 0, depth, 0, raw, entry) } != 0;
+    let enter = || unsafe { machine_code::enter(base, 0, depth, 0, raw, entry) };
+    let arrives = thread.context().stack.activating(enter) != 0;
     thread.set_state(State::Vm);
     thread.check_exception().map(|()| if arrives { Resume::Arrive } else { Resume::Retry })
 }
@@ -204,6 +206,7 @@ pub extern "C" fn leave(
     if is_unmounting(thread) {
         return 0;
     }
+    thread.context().stack.note_call_from_machine_code();
     thread.set_state(State::Vm);
     let (stack, header) = (&thread.context().stack, base + site.header_offset as usize);
     if !is_redirected(thread) {

@@ -124,6 +124,8 @@ fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Resu
 }
 
 fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
+    // A handler goes on reading the frame's code after a tool has popped it, or moved it to a new version.
+    thread.top_frame().body().inspect(|body| body.keep(thread));
     match trap {
         Trap::Halt | Trap::Native | Trap::Call(_) | Trap::Loop => {
             unreachable!("these need no handles")

@@ -115,7 +115,7 @@ fn resolution(
             let link = |thread: &mut Thread| {
                 dynamic::link_call_site(thread, pool, index).map(Resolved::Linked)
             };
-            match body.call_site(bci).resolve(thread, pool.owner(), link)? {
+            match body.call_site(bci).resolve(thread, pool, link)? {
                 Resolved::Linked(linkage) => Resolution::of(Op::CallLinked, linkage),
                 _ => return Err(pool.wrong_entry(thread, index)),
             }
@@ -193,10 +193,7 @@ fn call(
         return Ok(Resolution::of(Op::Elementary, function));
     }
     let guarded = |interface, method, slot| {
-        Resolution::of(
-            Op::CallGuarded,
-            Box::leak(Box::new(GuardedCall { interface, method, slot })),
-        )
+        Resolution::of(Op::CallGuarded, pool.arena.keep(GuardedCall { interface, method, slot }))
     };
     Ok(match (Intrinsic::of(method), kind) {
         (Some(Intrinsic::InvokeBasic), _) => Resolution::of(Op::InvokeBasic, method),

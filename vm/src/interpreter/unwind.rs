@@ -27,7 +27,11 @@ pub(super) fn unwind(thread: &mut Thread, thrown: Thrown, root: FrameKey) -> Res
         }
         // No handler covers the wait for a synchronised method's monitor.
         let has_started = frame.insn().real() != Op::Enter;
-        match has_started.then(|| find_handler(thread, body, frame.node())).flatten() {
+        let search = |thread: &mut Thread| {
+            body.keep(thread);
+            find_handler(thread, body, frame.node())
+        };
+        match has_started.then(|| thread.scope(search)).flatten() {
             _ if is_redirected(thread) => {}
             Some(handler) => return Ok(catch(thread, handler)),
             None => returns::return_abruptly(thread),
@@ -104,12 +108,12 @@ fn report_throw(thread: &mut Thread) {
     let has_handlers =
         |(body, _): &(&Body, NodeId)| body.code().is_some_and(|code| !code.handlers.is_empty());
     let places = thread.frames().filter_map(|frame| Some((frame.body()?, frame.node())));
-    let catch =
-        places.filter(has_handlers).collect::<Vec<_>>().into_iter().find_map(|(body, node)| {
-            let handler = find_handler(thread, body, node);
-            thread.throw_object(exception);
-            thread.context().exception.is_reported.set(true);
-            Some(Location { body, bci: Some(body.flow()?.node(handler?).bci) })
-        });
+    let places = places.filter(has_handlers).inspect(|(body, _)| body.keep(thread));
+    let catch = places.collect::<Vec<_>>().into_iter().find_map(|(body, node)| {
+        let handler = find_handler(thread, body, node);
+        thread.throw_object(exception);
+        thread.context().exception.is_reported.set(true);
+        Some(Location { body, bci: Some(body.flow()?.node(handler?).bci) })
+    });
     raise::exception_thrown(thread, exception, catch);
 }

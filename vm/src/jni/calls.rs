@@ -5,6 +5,7 @@
 use fathom_classfile::{Kind, descriptor};
 
 use super::entry::wrong_type;
+use super::ids::MethodId;
 use super::{Ref, entry_points, objects};
 use crate::classes::{self, Method, dispatch};
 use crate::heap::Handle;
@@ -14,9 +15,6 @@ use crate::runtime::{Exception, Result, Value};
 use crate::stack::BreakReason;
 use crate::stack::depth::{self, Checkpoint};
 use crate::threads::Thread;
-
-/// A `jmethodID`.
-pub type MethodId = Option<&'static Method>;
 
 /// The arguments of a call, as C has passed them.
 enum Passed {
@@ -51,17 +49,13 @@ fn expect_method(
     method: MethodId,
     is_static: bool,
 ) -> Result<&'static Method> {
-    match method {
-        Some(method) if method.is_static() == is_static => Ok(method),
-        Some(method) => {
-            let expected = if is_static { "static" } else { "non-static" };
-            Err(thread.throw(
-                Exception::IncompatibleClassChange,
-                format_args!("Expected {expected} method '{method}'"),
-            ))
-        }
-        None => Err(thread.throw(Exception::NullPointer, "native code passed a null jmethodID")),
+    let method = method.member(thread)?;
+    if method.is_static() != is_static {
+        let expected = if is_static { "static" } else { "non-static" };
+        let message = format_args!("Expected {expected} method '{method}'");
+        return Err(thread.throw(Exception::IncompatibleClassChange, message));
     }
+    Ok(method)
 }
 
 fn invoke(

@@ -1,7 +1,6 @@
 //! Finding and defining classes, and looking up their members.
 
-use super::calls::MethodId;
-use super::fields::FieldId;
+use super::ids::{FieldId, MethodId};
 use super::{Ref, Text, buffers, entry_points};
 use crate::classes::known::{self, KnownField, known_classes};
 use crate::classes::{self, Class, Field, Loader, Method, Origin, resolve};
@@ -84,7 +83,7 @@ entry_points! {
         length: i32,
     ) -> Result<&'static Class> {
         // SAFETY: C passes that many bytes.
-        let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().leak();
+        let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().into();
         let name = name.nullable();
         let origin =
             Origin { name: name.as_deref(), ..Origin::new(Loader::of(loader.peek(thread))) };
@@ -154,14 +153,14 @@ entry_points! {
         field.ok_or_else(|| thread.throw(Exception::NoSuchField, name))
     }
 
-    fn from_reflected_method(thread: &mut Thread, reflected: Ref) -> Result<MethodId> {
+    fn from_reflected_method(thread: &mut Thread, reflected: Ref) -> Result<Option<&'static Method>> {
         let method = reflection::method_of(reflected.object(thread)?.get(thread));
         method
             .map(|method| classes::initialise(thread, method.class()).map(|()| method))
             .transpose()
     }
 
-    fn from_reflected_field(thread: &mut Thread, reflected: Ref) -> Result<FieldId> {
+    fn from_reflected_field(thread: &mut Thread, reflected: Ref) -> Result<Option<&'static Field>> {
         let field = reflection::field_of(reflected.object(thread)?.get(thread));
         field.map(|field| classes::initialise(thread, field.class()).map(|()| field)).transpose()
     }
@@ -172,7 +171,7 @@ entry_points! {
         method: MethodId,
         _: u8,
     ) -> Result<Option<Handle>> {
-        method.map(|method| reflection::method_object(thread, method)).transpose()
+        method.nullable(thread)?.map(|method| reflection::method_object(thread, method)).transpose()
     }
 
     fn to_reflected_field(
@@ -181,6 +180,6 @@ entry_points! {
         field: FieldId,
         _: u8,
     ) -> Result<Option<Handle>> {
-        field.map(|field| reflection::field_object(thread, field)).transpose()
+        field.nullable(thread)?.map(|field| reflection::field_object(thread, field)).transpose()
     }
 }

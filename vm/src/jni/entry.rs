@@ -9,6 +9,7 @@ use std::ptr::{self, NonNull};
 
 use fathom_classfile::mutf8;
 
+use super::ids::{FieldId, MethodId};
 use crate::classes::{Class, Field, Method};
 use crate::heap::{Handle, Obj};
 use crate::runtime::{Exception, Result, strings};
@@ -205,8 +206,8 @@ returned! {
     f32 => f32 = 0.0;
     f64 => f64 = 0.0;
     Ref => Ref = Ref::NULL;
-    &'static Method => Option<&'static Method> = None;
-    &'static Field => Option<&'static Field> = None;
+    &'static Method => MethodId = MethodId::NULL;
+    &'static Field => FieldId = FieldId::NULL;
     *mut T => *mut T = ptr::null_mut(), for T;
     *const T => *const T = ptr::null(), for T;
 }

@@ -3,6 +3,7 @@
 use fathom_classfile::Kind;
 
 use super::entry::wrong_type;
+use super::ids::FieldId;
 use super::types::Scalar;
 use super::{Env, Ref, enter, entry_points};
 use crate::classes::Field;
@@ -11,18 +12,13 @@ use crate::runtime::{Exception, Result, Value};
 use crate::threads::Thread;
 use crate::tool;
 
-/// A `jfieldID`.
-pub type FieldId = Option<&'static Field>;
-
 /// The field, and unless that is static the instance that has it.
 fn locate(
     thread: &mut Thread,
     object: Ref,
     field: FieldId,
 ) -> Result<(&'static Field, Option<Handle>)> {
-    let Some(field) = field else {
-        return Err(thread.throw(Exception::NullPointer, "native code passed a null jfieldID"));
-    };
+    let field = field.member(thread)?;
     if field.is_static() {
         return Ok((field, None));
     }

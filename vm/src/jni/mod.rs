@@ -14,6 +14,7 @@ mod critical;
 pub(crate) mod entry;
 mod exceptions;
 mod fields;
+mod ids;
 mod invocation;
 pub(crate) mod libraries;
 mod native_call;

@@ -1,38 +1,8 @@
-//! Memory for compiled code, and the two doors between it and Rust (System V, x86-64).
+//! The two doors between compiled code and Rust (System V, x86-64).
 //!
 //! Compiled code keeps its thread in `r15`, which Rust functions preserve.
 
 use std::arch::naked_asm;
-use std::io;
-
-use super::memory::Reservation;
-
-const SPACE: usize = 512 << 20;
-const ALIGNMENT: usize = 32;
-
-/// Code is never freed, since a frame or a return address may lead into it.
-pub struct CodeSpace {
-    memory: Reservation,
-    top: usize,
-}
-
-impl CodeSpace {
-    pub fn reserve() -> io::Result<Self> {
-        let memory = Reservation::anywhere(SPACE)?;
-        memory.protect(libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC)?;
-        Ok(Self { top: memory.start(), memory })
-    }
-
-    /// The address of a copy of `code`, unless the space is full.
-    pub fn add(&mut self, code: &[u8]) -> Option<usize> {
-        let address = self.top;
-        self.top = Some((address + code.len()).next_multiple_of(ALIGNMENT))
-            .filter(|&end| end <= self.memory.end())?;
-        // SAFETY: the range is unused memory of this space.
-        unsafe { std::ptr::copy_nonoverlapping(code.as_ptr(), address as *mut u8, code.len()) };
-        Some(address)
-    }
-}
 
 /// Calls compiled code with its first four arguments.
 ///

@@ -1,10 +1,7 @@
-//! Address space: lazily committed reservations, and the arena whose addresses fit in 32 bits.
+//! Address space: lazily committed reservations, and the C heap.
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use parking_lot::Mutex;
 
 pub const PAGE: usize = 4096;
 pub const HUGE_PAGE: usize = 2 << 20;
@@ -99,51 +96,6 @@ impl Drop for Reservation {
         // SAFETY: this value owns the mapping.
         unsafe { libc::munmap(self.start as *mut _, self.size) };
     }
-}
-
-const LOW_WINDOW: Range<usize> = 0x1000_0000..0x8000_0000;
-const LOW_CHUNK: usize = 4 << 20;
-
-struct LowArena {
-    chunks: Vec<Reservation>,
-    free: Range<usize>,
-}
-
-static LOW_ARENA: Mutex<LowArena> = Mutex::new(LowArena { chunks: Vec::new(), free: 0..0 });
-
-static LOW_START: AtomicUsize = AtomicUsize::new(usize::MAX);
-static LOW_END: AtomicUsize = AtomicUsize::new(0);
-
-/// Moves `value` to an address below 2 GiB for the rest of the process.
-pub fn leak_low<T>(value: T) -> &'static T {
-    const { assert!(size_of::<T>() <= LOW_CHUNK && align_of::<T>() <= 16) };
-    let size = size_of::<T>().next_multiple_of(16);
-    let mut arena = LOW_ARENA.lock();
-    if arena.free.len() < size {
-        let from = arena.chunks.last().map_or(LOW_WINDOW.start, Reservation::end);
-        let Ok(chunk) = Reservation::within(from..LOW_WINDOW.end, LOW_CHUNK, LOW_CHUNK) else {
-            std::alloc::handle_alloc_error(std::alloc::Layout::new::<T>());
-        };
-        arena.free = chunk.start()..chunk.end();
-        LOW_START.fetch_min(chunk.start(), Ordering::Relaxed);
-        LOW_END.store(chunk.end(), Ordering::Release);
-        arena.chunks.push(chunk);
-    }
-    let place = arena.free.start as *mut T;
-    arena.free.start += size;
-    // SAFETY: the place is aligned, unused, and in a chunk that is never unmapped.
-    unsafe {
-        place.write(value);
-        &*place
-    }
-}
-
-/// Whether `leak_low` could have put `size` bytes at `address`. If so, they can be read.
-#[inline]
-pub fn is_low_allocation(address: usize, size: usize) -> bool {
-    address >= LOW_START.load(Ordering::Relaxed)
-        && address + size <= LOW_END.load(Ordering::Acquire)
-        && address.is_multiple_of(16)
 }
 
 const ALLOCATOR_STEP: usize = 16 << 20;

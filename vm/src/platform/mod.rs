@@ -2,6 +2,7 @@
 
 pub mod c_call;
 pub mod clock;
+pub mod code_space;
 pub mod control_group;
 pub mod copy;
 pub mod crash;
@@ -15,6 +16,7 @@ pub mod interrupt;
 pub mod library;
 pub mod limits;
 pub mod locale;
+pub mod low;
 pub mod machine_code;
 pub mod memory;
 pub mod native_stack;

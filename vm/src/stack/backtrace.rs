@@ -1,7 +1,7 @@
 //! The stack as a `Throwable` keeps it.
 //!
 //! `Throwable.backtrace` is an `Object[]`. Its first element is a `long[]` with a flag and then one
-//! word for each frame. The others are mirrors, which keep those frames' classes loaded.
+//! word for each frame. The others are the objects that keep those frames' bodies alive.
 
 use fathom_classfile::Kind;
 
@@ -32,24 +32,25 @@ pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
         .peekable();
     let mut words = Vec::with_capacity(1 + thread.context().stack.counter().min(most));
     words.push(i64::from(rest.peek().is_some_and(|top| top.body.is_hidden())));
-    let mut unloadable = Vec::new();
+    let mut pools = Vec::new();
+    let mut keepers = Vec::new();
     for Location { body, bci } in rest.filter(|location| !location.body.is_hidden()).take(most) {
         words.push((std::ptr::from_ref(body) as i64) << BCI_BITS | i64::from(bci.unwrap_or(0)));
-        let class = body.method().class();
-        if !class.loader().is_privileged()
-            && !unloadable.iter().rev().take(8).any(|&kept| kept == class)
+        if let Some(keeper) = body.pool().keeper(thread)
+            && !pools.iter().rev().take(8).any(|&kept| kept == body.pool())
         {
-            unloadable.push(class);
+            pools.push(body.pool());
+            keepers.push(thread.handle(keeper));
         }
     }
     let frames = heap::new_primitive_array(thread, Kind::Long, words.len())?;
     frames.get(thread).write_elements(0, &words);
     let objects =
         known::OBJECT.load(thread).and_then(|object| classes::array_of(thread, object))?;
-    let backtrace = heap::new_array(thread, objects, 1 + unloadable.len())?.get(thread);
+    let backtrace = heap::new_array(thread, objects, 1 + keepers.len())?.get(thread);
     backtrace.set_element(0, Some(frames.get(thread)));
-    for (index, class) in unloadable.iter().enumerate() {
-        backtrace.set_element(1 + index, Some(class.mirror(thread)));
+    for (index, keeper) in keepers.iter().enumerate() {
+        backtrace.set_element(1 + index, Some(keeper.get(thread)));
     }
     throwable.get(thread).set_ref(&known::THROWABLE_BACKTRACE, Some(backtrace));
     throwable.get(thread).set(&known::THROWABLE_DEPTH, words.len() as i32 - 1);
@@ -60,9 +61,11 @@ fn words(backtrace: Obj<'_>) -> &[i64] {
     backtrace.element(0).map_or(&[0], Obj::elements)
 }
 
-pub fn decode(_in_vm: &Thread, backtrace: Obj) -> Vec<Location> {
+/// The locations stay readable until the thread's scope ends.
+pub fn decode(thread: &Thread, backtrace: Obj) -> Vec<Location> {
+    thread.handle(backtrace);
     let location = |&word: &i64| {
-        // SAFETY: only `fill` writes these words, and bodies are never freed.
+        // SAFETY: only `fill` writes these words, and the backtrace keeps the bodies alive.
         let body = unsafe { &*((word >> BCI_BITS) as *const Body) };
         Location { body, bci: body.code().map(|_| word as u16) }
     };

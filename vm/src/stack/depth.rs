@@ -85,6 +85,12 @@ impl Trail {
         }
     }
 
+    pub fn forget_dead(&self) {
+        for passage in self.passages.borrow_mut().iter_mut() {
+            passage.body.take_if(|body| body.is_dead());
+        }
+    }
+
     pub fn clear(&self) {
         self.passages.take();
         self.count.set(0);
@@ -180,6 +186,11 @@ fn out_of_sync(thread: &Stopped, place: impl fmt::Display) -> ! {
         "stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {place}"
     );
     report::fatal_in(Some(thread), &headline)
+}
+
+/// Takes the bodies that a collection is about to free out of the thread's trail.
+pub fn forget_dead(thread: &Stopped) {
+    thread.context().stack.trail.forget_dead();
 }
 
 /// The frames too many that `-XX:MiscountAt` asks for at this crossing: one or none.

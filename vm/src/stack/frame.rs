@@ -218,7 +218,7 @@ impl FrameRef {
     #[inline(always)]
     pub(super) fn described(self) -> Self {
         if let Some(address) = self.site_address() {
-            // SAFETY: sites are never freed.
+            // SAFETY: a site lives as long as its machine code, which is running.
             unsafe { &*(address as *const Site) }.write_headers(self);
         }
         self
@@ -251,7 +251,7 @@ impl FrameRef {
     /// A break frame has none.
     #[inline(always)]
     pub fn code(self) -> Option<&'static Code> {
-        // SAFETY: the word is zero or the address of leaked code.
+        // SAFETY: the word is zero or the address of code, which the frame keeps alive.
         unsafe { (self.read().code as usize as *const Code).as_ref() }
     }
 
@@ -267,7 +267,7 @@ impl FrameRef {
 
     #[inline(always)]
     pub fn insn(self) -> &'static Insn {
-        // SAFETY: instructions are never freed.
+        // SAFETY: the frame keeps its code alive.
         unsafe { &*self.read().insn }
     }
 

@@ -5,6 +5,7 @@
 //! The walk follows the frames' own links and never reads it. Break frames mark where the VM or C code has called Java;
 //! they are walked but not counted.
 
+mod activation;
 pub(crate) mod backtrace;
 mod compiled;
 pub(crate) mod depth;
@@ -62,6 +63,8 @@ pub(crate) struct Stack {
     marked: RefCell<Vec<usize>>,
     /// What compiled code compares its first local with after each call.
     attention: Cell<usize>,
+    /// The innermost, or null.
+    activation: Cell<*const activation::Activation>,
     deoptimised_for_probe: Cell<CompiledFrames>,
     trail: depth::Trail,
     memory: freeze::Memory,

@@ -3,7 +3,7 @@
 
 use super::{FrameRef, Header, Site, Stack};
 use crate::code::{Code, Insn, SlotType};
-use crate::platform::memory;
+use crate::platform::low;
 
 /// What is wrong with a stack.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, thiserror::Error)]
@@ -95,8 +95,8 @@ impl<'s> Walk<'s> {
 
     /// Writes the headers of compiled frames, if `site` can be one and they would lie in this stack.
     fn describe(&self, frame: FrameRef, site: usize) -> Result<(), Damage> {
-        // SAFETY: what `leak_low` has handed out can be read.
-        let reach = memory::is_low_allocation(site, size_of::<Site>())
+        // SAFETY: low memory can always be read.
+        let reach = low::is_allocation(site, size_of::<Site>())
             .then(|| unsafe { &*(site as *const Site) }.header_offset as usize);
         reach
             .filter(|reach| self.stack.memory.start() + reach <= frame.header() as usize)
@@ -133,7 +133,7 @@ impl<'s> Walk<'s> {
     #[inline(always)]
     fn check_code(&mut self, frame: FrameRef) -> Result<(), Damage> {
         let (_, address, insn) = frame.raw();
-        let is_readable = memory::is_low_allocation(address, size_of::<Code>());
+        let is_readable = low::is_allocation(address, size_of::<Code>());
         match is_readable.then(|| frame.code()).flatten().filter(|code| code.contains(insn)) {
             None => return Err(Damage::BadCode),
             Some(code) if code.body.code().is_some() => self.checked = (address, insn),

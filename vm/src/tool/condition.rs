@@ -35,16 +35,17 @@ pub struct Condition {
     pub(crate) body: &'static Body,
     pub(crate) bci: u16,
     pub(crate) term: Term,
-    /// Keeps the classes of its static fields loaded.
-    _mirrors: Vec<Global>,
+    /// Keeps the body, and the classes that the term names.
+    _kept: Vec<Global>,
 }
 
 impl Condition {
     pub fn new(thread: &Thread, method: &'static Method, bci: u16, term: Term) -> Result<Self> {
-        let mut mirrors = Vec::new();
-        let mut keep = |class| mirrors.push(Global::new(thread, thread.mirror(class)));
+        let body = method.body();
+        let mut kept = Vec::from_iter(body.pool().keeper(thread).map(Global::of));
+        let mut keep = |class: &Class| kept.push(Global::of(class.mirror(thread)));
         match term.check(&mut keep) {
-            Some(Kind::Int) => Ok(Self { body: method.body(), bci, term, _mirrors: mirrors }),
+            Some(Kind::Int) => Ok(Self { body, bci, term, _kept: kept }),
             _ => Err(Error::TypeMismatch),
         }
     }
@@ -66,13 +67,15 @@ fn on_stack(kind: Kind) -> Option<Kind> {
 }
 
 impl Term {
-    /// The kind of its value, if its operands fit. `on_static` hears of each static field's class.
-    fn check(&self, on_static: &mut dyn FnMut(&'static Class)) -> Option<Kind> {
+    /// The kind of its value, if its operands fit. `on_class` hears of each class that it names.
+    fn check(&self, on_class: &mut dyn FnMut(&'static Class)) -> Option<Kind> {
         use Kind::{Int, Long, Reference};
-        if let Self::Static(field) = self {
-            on_static(field.class());
+        match self {
+            Self::Static(field) | Self::Field(field, _) => on_class(field.class()),
+            Self::InstanceOf(class, _) => on_class(class),
+            _ => {}
         }
-        let mut kind_of = |term: &Term| term.check(on_static);
+        let mut kind_of = |term: &Term| term.check(on_class);
         let (kind, fits) = match self {
             Self::Constant(kind, bits) => (*kind, *kind != Reference || *bits == 0),
             Self::Local(kind, _) | Self::Unknown(kind) => (*kind, true),

@@ -21,6 +21,11 @@ pub fn classes() -> Vec<&'static Class> {
     crate::classes::all_classes()
 }
 
+/// The class with this id, while it is loaded.
+pub fn class_by_id(id: super::ClassId) -> Option<&'static Class> {
+    crate::classes::loaded_class(id)
+}
+
 /// Has the target throw `exception` at its next poll or wait.
 pub fn throw_in(thread: &Thread, target: &JavaThread, exception: Handle) {
     target.interrupt_with(Interruption::Throw(Global::new(thread, exception)));

@@ -74,12 +74,11 @@ impl StackView<'_> {
         self.owner.context().stack.is_redirected.get()
     }
 
-    /// The Java and native frames, innermost first.
+    /// The Java and native frames, innermost first. Their locations last until the caller's scope ends.
     pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
-        shown::frames(self.owner).map(|(frame, location)| FrameView {
-            stack: self,
-            frame,
-            location,
+        shown::frames(self.owner).map(|(frame, location)| {
+            location.body.keep(self.current);
+            FrameView { stack: self, frame, location }
         })
     }
 
@@ -90,6 +89,7 @@ impl StackView<'_> {
     /// The Java, native, break and C frames, innermost first.
     pub fn mixed(&self) -> Vec<MixedFrame> {
         let mut frames = Snapshot::of_held(&self.owner).program_frames();
+        frames.iter().filter_map(|frame| frame.location).for_each(|at| at.body.keep(self.current));
         let calls = frames.iter().enumerate().filter(|(_, frame)| frame.location.is_some());
         if let Some((last, _)) = calls.take(shown::left_out(self.owner)).last() {
             frames.drain(..=last);

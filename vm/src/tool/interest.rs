@@ -116,7 +116,21 @@ impl PartialEq for Tool {
 }
 
 impl Tool {
+    /// The hook may keep any class, method or field that it is shown. So from now on, the metadata of
+    /// unloaded and redefined classes is not freed.
     pub fn new(hook: Arc<dyn Hook>) -> Self {
+        crate::classes::metaspace::keep_forever();
+        // SAFETY: nothing will be freed.
+        unsafe { Self::with_unloading(hook) }
+    }
+
+    /// Like [`Tool::new`], but metadata goes on being freed.
+    ///
+    /// # Safety
+    /// Past a safepoint, the tool uses a class, its members or a body only while it holds a handle to
+    /// the class's mirror, has called [`Body::keep`](super::Body::keep), or in the ways that a
+    /// [`Retained`](super::Retained) allows.
+    pub unsafe fn with_unloading(hook: Arc<dyn Hook>) -> Self {
         Self(Arc::new(Shared { hook, watches: Mutex::default() }))
     }
 
@@ -142,7 +156,7 @@ impl Tool {
         {
             return Err(Error::InvalidLocation);
         }
-        let watch = Arc::new(Watch { tool: self.clone(), key, interest, gate: Arc::new(gate) });
+        let watch = Watch::new(self.clone(), key, interest, Arc::new(gate));
         match self.0.watches.lock().entry(key) {
             Entry::Occupied(_) => return Err(Error::DuplicateKey),
             Entry::Vacant(place) => place.insert(watch.clone()),
@@ -214,8 +228,8 @@ impl Tool {
         let mut watches = self.0.watches.lock();
         registry::remove(old);
         if let (Some(_), Some(interest)) = (watches.remove(&old.key), interest) {
-            let new = Watch { tool: self.clone(), key: old.key, interest, gate: old.gate.clone() };
-            registry::add(watches.entry(old.key).or_insert(new.into()));
+            let new = Watch::new(self.clone(), old.key, interest, old.gate.clone());
+            registry::add(watches.entry(old.key).or_insert(new));
         }
     }
 

@@ -30,8 +30,8 @@ pub use crate::stack::mixed::MixedFrame;
 pub use crate::stack::panics::contain_panic;
 pub use condition::{Condition, Term};
 pub use control::{
-    classes, collect_garbage, halt, holding_all, interrupt_virtual, settle, spawn, spawn_for_java,
-    threads, throw_in, unpark_virtual,
+    class_by_id, classes, collect_garbage, halt, holding_all, interrupt_virtual, settle, spawn,
+    spawn_for_java, threads, throw_in, unpark_virtual,
 };
 pub use event::{Event, Hit, Hook, MonitorChange, Notice};
 pub use frames::{FrameView, StackView, with_stack, with_stacks};
@@ -47,7 +47,7 @@ pub(crate) use thread_state::ThreadTools;
 
 pub use crate::boot::processors;
 pub use crate::classes::{
-    Body, Class, ClassId, ClassState, Field, Loader, Method, RedefineError, Shape,
+    Body, Class, ClassId, ClassState, Field, Loader, Method, RedefineError, Retained, Shape,
 };
 pub use crate::heap::{Global, Handle, Weak};
 pub use crate::platform::exit::at_exit;

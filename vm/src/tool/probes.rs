@@ -147,6 +147,20 @@ fn place(code: &'static Code) -> &'static Code {
 
 /// Brings probes, entries and running frames in line with an interest that has come or gone.
 pub(super) fn update(thread: &mut Thread, interest: &Interest) {
+    thread.scope(|thread| {
+        // A collection may come before the world is stopped.
+        match interest {
+            Interest::Breakpoint { method, .. } => method.class().keep(thread),
+            Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
+                field.class().keep(thread)
+            }
+            _ => {}
+        }
+        update_kept(thread, interest);
+    });
+}
+
+fn update_kept(thread: &mut Thread, interest: &Interest) {
     let linked_methods = |is_affected: &dyn Fn(&'static Class) -> bool| -> Vec<&'static Method> {
         classes::all_classes()
             .into_iter()

@@ -37,6 +37,8 @@ impl Hits {
         }
         depth::verify(&thread.as_stopped(), Checkpoint::Event);
         thread.scope(|thread| {
+            // A hook may pop the frame, or redefine its class.
+            here(thread).inspect(|location| location.body.keep(thread));
             stop::stop(thread, true, |thread| {
                 while let Some(tool) = self.0.first().map(|(watch, _)| watch.tool.clone()) {
                     let of_tool = self.0.extract_if(.., |(watch, _)| watch.tool == tool);
@@ -320,6 +322,10 @@ pub fn class_unloaded(class: &'static Class) {
     notify(Topic::ClassUnload, Notice::ClassUnloaded(class));
     registry::end_watches_in(class);
     super::native::agents::installed().inspect(|agents| agents.on_unload(class));
+}
+
+pub fn body_dying(body: &'static crate::classes::Body) {
+    super::native::agents::installed().inspect(|agents| agents.on_body_dying(body));
 }
 
 pub fn collection_finished() {

@@ -59,60 +59,60 @@ pub fn redefine(
     definitions: Vec<(&'static Class, Vec<u8>)>,
 ) -> Result<(), RedefineError> {
     let _claim = Claim::take(thread, definitions.iter().map(|(class, _)| class.id()).collect());
-    let definitions = definitions.into_iter().map(|(class, bytes)| (class, &*bytes.leak()));
-    replace(thread, definitions.collect(), Purpose::Redefine)
+    thread.scope(|thread| replace(thread, definitions, Purpose::Redefine))
 }
 
-/// Like [`redefine`], but with the bytes that each class came from, which `original` finds.
-pub fn retransform(
-    thread: &mut Thread,
-    classes: &[&'static Class],
-    original: impl Fn(&Class) -> Option<&'static [u8]>,
-) -> Result<(), RedefineError> {
+/// Like [`redefine`], but with the bytes that each class had before agents that can retransform saw it.
+pub fn retransform(thread: &mut Thread, classes: &[&'static Class]) -> Result<(), RedefineError> {
     let _claim = Claim::take(thread, classes.iter().map(|class| class.id()).collect());
-    let definitions: Option<_> =
-        classes.iter().map(|&class| Some((class, original(class)?))).collect();
-    replace(thread, definitions.ok_or(RedefineError::Unmodifiable)?, Purpose::Retransform)
+    thread.scope(|thread| {
+        let original =
+            |&class: &&'static Class| Some((class, class.pool()?.original_bytes().into()));
+        let definitions: Option<_> = classes.iter().map(original).collect();
+        replace(thread, definitions.ok_or(RedefineError::Unmodifiable)?, Purpose::Retransform)
+    })
 }
 
 fn replace(
     thread: &mut Thread,
-    definitions: Vec<(&'static Class, &'static [u8])>,
+    definitions: Vec<(&'static Class, Vec<u8>)>,
     purpose: fn(&'static Class) -> Purpose,
 ) -> Result<(), RedefineError> {
     if !definitions.iter().all(|(class, _)| class.is_modifiable()) {
         return Err(RedefineError::Unmodifiable);
     }
-    let check = |(class, bytes): (&'static Class, _)| {
+    definitions.iter().for_each(|(class, _)| class.keep(thread));
+    crate::heap::collect_for_metadata(thread);
+    let check = |(class, bytes): (&'static Class, Vec<u8>)| {
         let domain = class.protection_domain.get().and_then(|root| root.get(thread));
         let source = ClassSource {
             purpose: purpose(class),
             loader: class.loader(),
             name: Some(class.name()),
             protection_domain: thread.handle_of(domain),
-            bytes,
+            bytes: &bytes,
         };
-        let bytes = agents::transform(thread, source).unwrap_or(bytes);
-        Redefinition::check(thread, class, bytes)
+        let transformed = agents::transform(thread, source);
+        Redefinition::check(thread, class, bytes, transformed)
     };
     let redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
-    let methods = || redefinitions.iter().flat_map(|redefinition| redefinition.class.methods());
+    let classes: Vec<_> = redefinitions.iter().map(|redefinition| redefinition.class).collect();
+    let methods = || classes.iter().copied().flat_map(Class::methods);
     for (watch, ..) in methods().flat_map(breakpoints) {
         if !watch.tool.hook().keeps_breakpoints() {
             watch.tool.unwatch(thread, watch.key);
         }
     }
     threads::stop_the_world(thread, |world| {
-        if redefinitions.iter().any(|redefinition| redefinition.class.is_unloaded()) {
-            return Err(RedefineError::Unmodifiable);
-        }
         let kept: Vec<_> = methods().flat_map(breakpoints).collect();
         crate::compiler::discard(
             &world.threads(),
             methods().filter_map(|method| method.existing_body()),
         );
-        let unchanged: Vec<_> =
-            redefinitions.iter().flat_map(|redefinition| redefinition.install(world)).collect();
+        let unchanged: FxHashSet<_> = redefinitions
+            .into_iter()
+            .flat_map(|redefinition| redefinition.install(world))
+            .collect();
         for (watch, old, bci) in kept {
             let method = old.method();
             let bci = match unchanged.contains(&old) {

@@ -8,13 +8,21 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Class, Field, Interest, Key, Method, Tool};
+use super::{Class, Field, Gate, Interest, Key, Method, Retained, Tool};
 
 pub struct Watch {
     pub tool: Tool,
     pub key: Key,
     pub interest: Interest,
-    pub gate: Arc<super::Gate>,
+    pub gate: Arc<Gate>,
+    /// The gate's exception class.
+    _retained: Option<Retained>,
+}
+
+impl Watch {
+    pub fn new(tool: Tool, key: Key, interest: Interest, gate: Arc<Gate>) -> Arc<Self> {
+        Arc::new(Self { tool, key, interest, _retained: gate.exception.map(Retained::new), gate })
+    }
 }
 
 /// A kind of event whose watchers are counted, so that raising it costs one load while there are none.

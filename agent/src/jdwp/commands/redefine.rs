@@ -39,6 +39,7 @@ fn error_code(error: RedefineError) -> ErrorCode {
         HierarchyChanged => ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED,
         ClassModifiersChanged => ErrorCode::CLASS_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
         AttributeChanged => ErrorCode::CLASS_ATTRIBUTE_CHANGE_NOT_IMPLEMENTED,
+        OutOfMemory => ErrorCode::OUT_OF_MEMORY,
         SchemaChanged => ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED,
         MethodAdded => ErrorCode::ADD_METHOD_NOT_IMPLEMENTED,
         MethodDeleted => ErrorCode::DELETE_METHOD_NOT_IMPLEMENTED,

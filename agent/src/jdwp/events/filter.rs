@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use fathom_protocol::{ErrorCode, EventKind, Modifier};
 use fathom_vm::tool::{
-    self, Class, Condition, Event, Field, Gate, Handle, Location, Method, MonitorChange, Scope,
-    Thread, Weak, inspect,
+    self, Class, Condition, Event, Field, Gate, Handle, Location, Method, MonitorChange, Retained,
+    Scope, Thread, Weak, inspect,
 };
 
 use super::condition;
@@ -39,7 +39,7 @@ pub enum Filter {
 
 #[derive(Clone)]
 pub enum ClassTest {
-    Subtype(&'static Class),
+    Subtype(Retained),
     Named(Pattern),
     NotNamed(Pattern),
     Source(Pattern),
@@ -56,7 +56,7 @@ impl ClassTest {
 
     fn passes(&self, class: &Class) -> bool {
         match self {
-            Self::Subtype(root) => is_subtype(class, root),
+            Self::Subtype(root) => is_subtype(class, root.class()),
             Self::Named(_) | Self::NotNamed(_) => self.passes_name(&class.java_name()),
             Self::Source(pattern) => {
                 class.source_file().is_some_and(|name| pattern.matches(name))
@@ -144,7 +144,7 @@ impl Filter {
                 Self::Thread(Weak::new(thread, ids.thread_object(thread, id)?))
             }
             Modifier::ClassOnly { class } => {
-                Self::Class(ClassTest::Subtype(ids.class(thread, class)?))
+                Self::Class(ClassTest::Subtype(Retained::new(ids.class(thread, class)?)))
             }
             Modifier::ClassMatch { pattern } => Self::Class(ClassTest::Named(Pattern(pattern))),
             Modifier::ClassExclude { pattern } => {
@@ -217,7 +217,7 @@ impl Filter {
     /// The class without which nothing can pass.
     pub fn needed_class(&self) -> Option<&'static Class> {
         match self {
-            Self::Class(ClassTest::Subtype(class)) => Some(class),
+            Self::Class(ClassTest::Subtype(root)) => Some(root.class()),
             Self::Location(method, _) => Some(method.class()),
             Self::Field(field) => Some(field.class()),
             Self::Exception { class, .. } => *class,

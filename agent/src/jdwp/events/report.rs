@@ -139,7 +139,6 @@ impl Hook for Reporter {
     fn on_notice(&self, key: Key, notice: Notice) {
         if let (Some(session), Notice::ClassUnloaded(class)) = (self.0.upgrade(), notice) {
             if key == CLASS_UNLOAD {
-                session.ids.forget_class(class);
                 session.unloads.note_any();
             } else {
                 session.unloads.note(key, class);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fathom_protocol::commands::event_request::Set;
 use fathom_protocol::{ErrorCode, EventKind, RequestId, SuspendPolicy};
-use fathom_vm::tool::{Class, Condition, Interest, Key, Thread};
+use fathom_vm::tool::{Class, Condition, Interest, Key, Retained, Thread};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,8 @@ pub struct Request {
     pub kind: EventKind,
     pub policy: SuspendPolicy,
     filters: Vec<Filter>,
+    /// The classes that the filters name.
+    _retained: Vec<Retained>,
     is_cleared: AtomicBool,
 }
 
@@ -97,6 +99,11 @@ impl Requests {
                 id: table.last,
                 kind,
                 policy,
+                _retained: filters
+                    .iter()
+                    .filter_map(Filter::needed_class)
+                    .map(Retained::new)
+                    .collect(),
                 filters,
                 is_cleared: false.into(),
             });

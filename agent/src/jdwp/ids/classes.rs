@@ -1,18 +1,15 @@
 //! The ids of classes, methods and fields.
 //!
-//! Each is a range, the class's number and the member's index. A class is known once its id has been
-//! sent, and is forgotten when it is unloaded. Its id is then unknown, like that of a collected object.
+//! Each is a range, the class's number and the member's index. Once a class is unloaded its id is
+//! unknown, like that of a collected object.
 
 use fathom_protocol::{
     self as wire, ClassStatus, ErrorCode, FieldId, MethodId, ReferenceTypeId, TaggedType, TypeTag,
 };
-use fathom_vm::tool::{Class, ClassId, ClassState, Field, Location, Method, Thread, inspect};
-use rustc_hash::FxHashMap;
+use fathom_vm::tool::{self, Class, ClassId, ClassState, Field, Location, Method, Thread, inspect};
 
 use super::Ids;
 use crate::jdwp::refusal::Result;
-
-pub type Table = FxHashMap<ClassId, &'static Class>;
 
 #[derive(Clone, Copy)]
 enum Range {
@@ -63,9 +60,6 @@ pub fn status(class: &Class) -> ClassStatus {
 
 impl Ids {
     pub fn type_id(&self, class: &'static Class) -> ReferenceTypeId {
-        if !self.classes.read().contains_key(&class.id()) {
-            self.classes.write().insert(class.id(), class);
-        }
         ReferenceTypeId(Range::Class.pack(class, 0))
     }
 
@@ -91,11 +85,7 @@ impl Ids {
 
     fn owner(&self, range: Range, id: u64) -> Option<(&'static Class, usize)> {
         let (class, index) = range.unpack(id)?;
-        Some((*self.classes.read().get(&class)?, index))
-    }
-
-    pub fn forget_class(&self, class: &Class) {
-        self.classes.write().remove(&class.id());
+        Some((tool::class_by_id(class)?, index))
     }
 
     /// Whether the number is the id of a loaded class, or of one of its members.

@@ -10,7 +10,7 @@ mod objects;
 use fathom_classfile::Kind;
 use fathom_protocol::{self as wire, Tag};
 use fathom_vm::tool::{Thread, Value};
-use parking_lot::{Mutex, RwLock};
+use parking_lot::Mutex;
 
 use super::refusal::Result;
 
@@ -19,7 +19,6 @@ pub use classes::{field_id, method_id, status};
 #[derive(Default)]
 pub struct Ids {
     objects: Mutex<objects::Table>,
-    classes: RwLock<classes::Table>,
 }
 
 impl Ids {

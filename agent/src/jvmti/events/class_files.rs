@@ -1,29 +1,12 @@
 //! `ClassFileLoadHook`. Environments that cannot retransform come first, and see a class only once.
 
-use fathom_vm::tool::native::{ClassSource, Purpose};
-use fathom_vm::tool::{Class, Thread};
-use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use fathom_vm::tool::Thread;
+use fathom_vm::tool::native::{ClassSource, Purpose, Transformed};
 
 use super::{Argument, Kind};
-use crate::jvmti::c::{In, Word, address, address_mut, terminated};
+use crate::jvmti::c::{In, address, address_mut, terminated};
 use crate::jvmti::capabilities::Capability;
 use crate::jvmti::environment::{Environment, Phase};
-
-/// What a retransformation starts from, by the address of the class file that was made of it.
-static ORIGINALS: Mutex<FxHashMap<Word, &'static [u8]>> =
-    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-
-pub fn original_bytes(class: &Class) -> Option<&'static [u8]> {
-    let bytes = class.file()?.bytes;
-    Some(ORIGINALS.lock().get(&address(bytes)).copied().unwrap_or(bytes))
-}
-
-pub fn forget_original(class: &Class) {
-    if let Some(file) = class.file() {
-        ORIGINALS.lock().remove(&address(file.bytes));
-    }
-}
 
 pub fn in_transformation_order() -> Vec<&'static Environment> {
     let mut all = Environment::all();
@@ -31,22 +14,23 @@ pub fn in_transformation_order() -> Vec<&'static Environment> {
     all
 }
 
-pub fn transform(thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]> {
-    let (mut bytes, mut original) = (source.bytes, source.bytes);
+pub fn transform(thread: &mut Thread, source: ClassSource) -> Option<Transformed> {
+    let mut latest: Option<Vec<u8>> = None;
+    let mut original = None;
     for env in in_transformation_order() {
         let can_repeat = env.has(Capability::RetransformClasses);
         if !can_repeat && matches!(source.purpose, Purpose::Retransform(_)) {
             continue;
         }
+        let bytes = latest.as_deref().unwrap_or(source.bytes);
         if let Some(changed) = offer(env, thread, ClassSource { bytes, ..source }) {
-            bytes = changed.leak();
-            original = if can_repeat { original } else { bytes };
+            if !can_repeat {
+                original = Some(changed.clone());
+            }
+            latest = Some(changed);
         }
     }
-    if !std::ptr::eq(bytes, original) {
-        ORIGINALS.lock().insert(address(bytes), original);
-    }
-    (!std::ptr::eq(bytes, source.bytes)).then_some(bytes)
+    latest.map(|bytes| Transformed { bytes, original })
 }
 
 fn offer(env: &Environment, thread: &mut Thread, source: ClassSource) -> Option<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use fathom_vm::tool::native::MachineCode;
-use fathom_vm::tool::{self, Thread, inspect};
+use fathom_vm::tool::{self, Thread};
 use parking_lot::{Condvar, Mutex};
 
 use super::{Argument, Kind};
@@ -15,6 +15,7 @@ use crate::jvmti::ids::MethodId;
 
 pub enum Letter {
     Compiled(MachineCode),
+    CodeFreed(MachineCode),
     /// The tags of objects that have been collected.
     Freed(Vec<i64>),
 }
@@ -42,11 +43,16 @@ impl Letter {
     pub fn deliver(self, thread: &mut Thread, env: &Environment) {
         match self {
             Self::Compiled(MachineCode { method, addresses }) => {
-                // The handle keeps the class loaded for the callback.
-                let Ok(_) = inspect::mirror(thread, method.class()) else { return };
+                // The body stays for the callback.
+                let Ok(body) = MethodId(method).reading(Ok) else { return };
+                body.keep(thread);
                 // The map from addresses to bytecodes, which comes next, is empty.
-                let words = [MethodId::of(method).0, addresses.len(), addresses.start, 0, 0, 0];
+                let words = [method, addresses.len(), addresses.start, 0, 0, 0];
                 env.post(thread, Kind::CompiledMethodLoad, &words.map(Argument::Word));
+            }
+            Self::CodeFreed(MachineCode { method, addresses }) => {
+                let words = [method, addresses.start];
+                env.post(thread, Kind::CompiledMethodUnload, &words.map(Argument::Word));
             }
             Self::Freed(tags) => {
                 for tag in tags {

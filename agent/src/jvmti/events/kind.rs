@@ -110,7 +110,6 @@ impl Kind {
     #[cfg(test)]
     pub fn silence(self) -> Option<&'static str> {
         match self {
-            Self::CompiledMethodUnload => Some("Never due: machine code stays in memory"),
             Self::DynamicCodeGenerated => Some(
                 "Never sent: the interpreter is in the executable, and upcall stubs go unreported",
             ),

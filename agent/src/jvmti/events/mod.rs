@@ -7,7 +7,7 @@ pub mod courier;
 mod kind;
 mod relay;
 
-pub use class_files::{forget_original, in_transformation_order, original_bytes, transform};
+pub use class_files::{in_transformation_order, transform};
 pub use control::{Control, Subject};
 pub use kind::Kind;
 pub use relay::{Argument, Relay};

@@ -3,6 +3,7 @@
 use std::mem::discriminant;
 use std::sync::atomic::Ordering::SeqCst;
 
+use fathom_vm::tool::native::Member;
 use fathom_vm::tool::{
     self, Class, Event, Field, Handle, Hit, Hook, Key, Location, MonitorChange, Notice, Thread,
     Value, inspect, native,
@@ -176,8 +177,7 @@ fn translate(event: Event, is_virtual: bool) -> Option<(Kind, Vec<Argument>)> {
     let method = |at: Location| Argument::Word(MethodId::at(at).0);
     let place = |at: Location| vec![method(at), value(position(at))];
     let access = |at, field: &'static Field, object: Option<Handle>| {
-        [place(at), vec![Argument::Class(field.class()), value(object), address(field).into()]]
-            .concat()
+        [place(at), vec![Argument::Class(field.class()), value(object), field.id().into()]].concat()
     };
     Some(match event {
         Event::Step(at) => (Kind::SingleStep, place(at)),

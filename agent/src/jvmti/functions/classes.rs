@@ -1,12 +1,12 @@
 //! Classes: what they say of themselves, and giving them new code.
 
 use fathom_classfile::{Access, ClassFile};
+use fathom_vm::tool::native::Member;
 use fathom_vm::tool::{self, Class, ClassState, inspect};
 
-use crate::jvmti::c::{self, In, Out, Ref, address};
+use crate::jvmti::c::{self, In, Out, Ref};
 use crate::jvmti::entry::Context;
 use crate::jvmti::error::{Error, Result, require};
-use crate::jvmti::events::original_bytes;
 use crate::jvmti::ids::{FieldId, MethodId};
 
 fn give_classes(
@@ -87,7 +87,7 @@ pub fn methods(cx: &mut Context, class: Ref, count: Out<i32>, out: Out<Out<Metho
 pub fn fields(cx: &mut Context, class: Ref, count: Out<i32>, out: Out<Out<FieldId>>) -> Result {
     out.set_array(
         count,
-        prepared(cx, class)?.fields().iter().map(|field| FieldId(address(field))).collect(),
+        prepared(cx, class)?.fields().iter().map(|field| FieldId(field.id())).collect(),
     )
 }
 
@@ -147,5 +147,5 @@ pub fn redefine(cx: &mut Context, count: i32, definitions: In<Definition>) -> Re
 pub fn retransform(cx: &mut Context, count: i32, classes: In<Ref>) -> Result {
     let classes = classes.to_vec(count)?.into_iter().map(|class| cx.class(class));
     let classes: Vec<_> = classes.collect::<Result<_>>()?;
-    Ok(tool::retransform(cx.thread, &classes, original_bytes)?)
+    Ok(tool::retransform(cx.thread, &classes)?)
 }

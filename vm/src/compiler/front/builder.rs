@@ -57,6 +57,7 @@ pub struct Builder<'t> {
     /// The way out for the current bytecode, which all its checks share.
     pub check_exit: Option<Block>,
     signatures: FxHashMap<(Vec<Type>, Type), SigRef>,
+    pub unit: &'static Unit,
     pub root: &'static Body,
     pub bodies: Vec<&'static Body>,
     pub inlined_size: usize,
@@ -118,6 +119,7 @@ impl<'t> Builder<'t> {
             leave,
             check_exit: None,
             signatures: FxHashMap::default(),
+            unit,
             root,
             bodies: Vec::new(),
             inlined_size: 0,

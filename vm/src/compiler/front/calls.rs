@@ -164,7 +164,7 @@ impl Builder<'_> {
             .take(MOST_TESTS)
             .filter(|(_, count)| count * WORTH_A_TEST >= seen.total)
         {
-            let is_possible = !expected.is_unloaded() && expected.is_subtype_of(class);
+            let is_possible = expected.is_subtype_of(class);
             let target = leaves::known_target(expected, resolved).filter(|_| is_possible);
             let Some(target) = target.filter(|target| {
                 self.inlinable(call, target).is_some() || self.is_intrinsic(target)
@@ -175,6 +175,7 @@ impl Builder<'_> {
                 self.compare_with(IntCC::Equal, actual, expected.header_word().into()),
                 self.new_block(),
             );
+            self.unit.depend_on(expected);
             unexplained -= count;
             tests += 1;
             let other =
@@ -239,8 +240,12 @@ impl Builder<'_> {
         let Some(body) = self.inlinable(call, method) else {
             return self.call_out_of_line(call, method);
         };
-        let mut scope =
-            Scope::new(body, call.base, Some(call.scope.site(Position::Within(self.node))));
+        let mut scope = Scope::new(
+            self.unit,
+            body,
+            call.base,
+            Some(call.scope.site(Position::Within(self.node))),
+        );
         scope.weight = call.weight;
         self.inlined_size += scope.flow.len();
         self.state.truncate(call.base + usize::from(method.argument_slots()));

@@ -25,7 +25,8 @@ pub enum Next {
 
 impl Builder<'_> {
     pub fn translate_root(&mut self, body: &'static Body, entry: Option<NodeId>) {
-        let (mut scope, start) = (Scope::new(body, 0, None), entry.unwrap_or(NodeId::FIRST));
+        let (mut scope, start) =
+            (Scope::new(self.unit, body, 0, None), entry.unwrap_or(NodeId::FIRST));
         (scope.is_adopted, scope.weight) = (entry.is_some(), scope.weight_as_root());
         let (locals, operands) = body.slot_types(start).split_at(scope.layout.locals());
         *self.state = locals.iter().map(|&kind| Slot::in_frame(kind)).collect();

@@ -61,7 +61,7 @@ impl Scope {
 
 impl Builder<'_> {
     pub fn inlinable(&self, call: Call, method: &'static Method) -> Option<&'static Body> {
-        let has_run = |body: &&Body| {
+        let has_run = |body: &&'static Body| {
             [Form::Fast, Form::Exact].into_iter().any(|form| body.existing_form(form).is_some())
         };
         let body = method.existing_body().filter(has_run)?;

@@ -155,7 +155,8 @@ impl<'t> Builder<'t> {
     fn fold(&self, holder: Obj, keeper: &'static Class, offset: usize, kind: Kind) -> Slot {
         if kind == Kind::Reference {
             // SAFETY: the caller names a reference field or element.
-            return self.root_constant(keeper.own(unsafe { holder.read_ref(offset) }), keeper);
+            let object = unsafe { holder.read_ref(offset) };
+            return self.root_constant(self.unit.constant(keeper, object), keeper);
         }
         // SAFETY: the caller names a field or element of this kind.
         Slot::bits(

@@ -48,13 +48,10 @@ pub struct Contents {
 
 /// `None` if the body is to stay interpreted.
 pub fn build(thread: &Thread, unit: &'static Unit, job: Job) -> Option<(Function, Contents)> {
-    let (body, class) = (job.body, job.body.method().class());
+    let body = job.body;
+    let class = body.method().class();
     let is_watched = job.entry.is_none() && probes::are_calls_watched(class);
-    if body.flow()?.len() > LARGEST_METHOD
-        || is_watched
-        || class.is_unloaded()
-        || body.is_obsolete()
-    {
+    if body.flow()?.len() > LARGEST_METHOD || is_watched || body.is_obsolete() {
         return None;
     }
     let mut builder = Builder::new(thread, unit, body);

@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 
 use crate::classes::Body;
 use crate::code::{Code, Flow, Form, Insn, Layout, NodeId, Op};
-use crate::platform::memory::leak_low;
+use crate::compiler::Unit;
+use crate::platform::low::LowBox;
 use crate::stack::{Position, Site};
 use crate::tool::probes;
 
 const SLOT: usize = Layout::SLOT as usize;
 
 pub struct Scope {
+    unit: &'static Unit,
     pub body: &'static Body,
     pub flow: &'static Flow,
     /// The index of the first local in the state.
@@ -32,7 +34,12 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn new(body: &'static Body, base: usize, caller: Option<&'static Site>) -> Self {
+    pub fn new(
+        unit: &'static Unit,
+        body: &'static Body,
+        base: usize,
+        caller: Option<&'static Site>,
+    ) -> Self {
         let flow = body.flow().expect("only analysed bodies are compiled");
         let mut loops = FxHashMap::default();
         for id in flow.ids().filter(|&id| id.next().index() == flow.len() || flow.jumps_at(id)) {
@@ -44,6 +51,7 @@ impl Scope {
             );
         }
         Self {
+            unit,
             body,
             flow,
             base,
@@ -103,7 +111,7 @@ impl Scope {
             Position::Within(node) if self.probed.is_some() => Position::Exactly(node),
             other => other,
         };
-        leak_low(Site {
+        let site = LowBox::new(Site {
             caller: self.caller,
             header_offset: self.header_offset() as u32,
             body: self.body,
@@ -112,6 +120,7 @@ impl Scope {
                 || self.body.method().access().is_synchronized()
                     && !matches!(position, Position::Prologue),
             resumption: OnceLock::new(),
-        })
+        });
+        self.unit.sites.keep::<LowBox<Site>>(site)
     }
 }

@@ -114,7 +114,7 @@ fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
         protection_domain: arguments.object(),
         ..Origin::new(loader)
     };
-    let class = classes::define(thread, bytes.leak(), origin)?;
+    let class = classes::define(thread, bytes.into(), origin)?;
     Ok(thread.mirror(class).into())
 }
 

@@ -29,7 +29,7 @@ unsafe fn define(
     origin: Origin,
 ) -> Result<&'static Class> {
     // SAFETY: promised by the caller.
-    let bytes: &[u8] = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().leak();
+    let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().into();
     let is_serial =
         |loader: &Handle| loader.get(thread).get_ref(&known::LOADER_PARALLEL_LOCKS).is_none();
     match origin.loader.object(thread).filter(is_serial).filter(|_| origin.hidden.is_none()) {

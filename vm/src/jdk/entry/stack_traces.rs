@@ -60,9 +60,7 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
 pub fn stack_locations(current: &Thread, stopped: Stopped, most: usize) -> Vec<Location> {
     let locations: Vec<_> =
         tool::shown::frames(stopped).map(|(_, location)| location).take(most).collect();
-    for location in &locations {
-        current.mirror(location.method().class());
-    }
+    locations.iter().for_each(|location| location.body.keep(current));
     locations
 }
 

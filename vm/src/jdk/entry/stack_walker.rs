@@ -119,7 +119,7 @@ fn fill_class_info(thread: &mut Thread, info: Handle, location: Location, mode: 
 fn method_of(thread: &mut Thread, info: Handle) -> Result<&'static Method> {
     let info = info.get(thread);
     let method = match release::stack_walking() {
-        // SAFETY: only `fill_class_info` writes the field, and methods are never freed.
+        // SAFETY: only `fill_class_info` writes the field, beside the class that it keeps alive.
         StackWalking::Counted => info.get_ref(&FRAME_SUBJECT).and_then(|name| unsafe {
             (name.get::<i64>(&RESOLVED_TARGET) as *const Method).as_ref()
         }),
@@ -143,12 +143,13 @@ fn fill_batch(
         return Err(thread.throw(Exception::IllegalArgument, "not enough space in buffers"));
     }
     let shows_hidden = mode & SHOW_HIDDEN != 0 && mode & FOR_CALLER_CLASS == 0;
-    let batch: Vec<_> = cursor.look(thread, |_, walked| {
+    let batch: Vec<_> = cursor.look(thread, |current, walked| {
         let first = cursor.next.get();
         let frames = walked.frames().filter_map(|frame| Some((frame.key(), frame.location()?)));
         let frames = frames.skip_while(|&(key, _)| Some(key) != first);
         let mut frames = frames.filter(|(_, location)| shows_hidden || !location.body.is_hidden());
-        let batch = frames.by_ref().take(count as usize).collect();
+        let batch = frames.by_ref().take(count as usize);
+        let batch = batch.inspect(|(_, location)| location.body.keep(current)).collect();
         cursor.next.set(frames.next().map(|(key, _)| key));
         batch
     });

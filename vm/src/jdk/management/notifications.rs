@@ -112,6 +112,7 @@ fn report_next(thread: &mut Thread) -> Result<()> {
     };
     let cause = match collection.cause {
         Cause::Allocation | Cause::Stress => "Allocation Failure",
+        Cause::Metadata => "Metadata GC Threshold",
         Cause::CriticalArray => "GCLocker Initiated GC",
         Cause::Explicit => "System.gc()",
     };

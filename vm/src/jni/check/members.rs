@@ -1,88 +1,35 @@
 //! Checking the ids of methods and fields, and that each fits the call that it is given to.
 
 use std::fmt::Display;
-use std::ptr;
 
 use fathom_classfile::{Kind, descriptor};
 
 use super::functions::{Holder, Invocation, Null, Passing};
 use super::{Check, Place, references};
-use crate::classes::{Class, Field, Method};
+use crate::classes::{self, Field, Method};
 use crate::heap::Obj;
-use crate::platform::guard::{Faults, guarded};
-use crate::platform::memory;
 use crate::platform::variadic::VaList;
 
-trait Member: Sized + 'static {
-    const ID: &str;
-
-    fn owner(&self) -> &'static Class;
-    fn all_of(class: &Class) -> &[Self];
+trait Member: classes::Member {
     fn describe(&self) -> String;
 }
 
 impl Member for Method {
-    const ID: &str = "jmethodID";
-
-    fn owner(&self) -> &'static Class {
-        self.class()
-    }
-
-    fn all_of(class: &Class) -> &[Self] {
-        class.methods()
-    }
-
     fn describe(&self) -> String {
         format!("the {}method '{self}'", if self.is_static() { "static " } else { "" })
     }
 }
 
 impl Member for Field {
-    const ID: &str = "jfieldID";
-
-    fn owner(&self) -> &'static Class {
-        self.class()
-    }
-
-    fn all_of(class: &Class) -> &[Self] {
-        class.fields()
-    }
-
     fn describe(&self) -> String {
         let modifier = if self.is_static() { "static " } else { "" };
         format!("the {modifier}{} field {self:?}", descriptor::java_name(self.descriptor()))
     }
 }
 
-/// An id is the address of a member, which its class lists.
-fn find<M: Member>(word: u64) -> Option<&'static M> {
-    let address = Some(word as *const M).filter(|address| address.is_aligned())?;
-    let listed = || {
-        // SAFETY: a fault is caught, and the class is used only once its address looks like one.
-        let class = std::hint::black_box(ptr::from_ref(unsafe { &*address }.owner()));
-        // SAFETY: such memory can be read.
-        let class = memory::is_low_allocation(class as usize, size_of::<Class>())
-            .then(|| unsafe { &*class })?;
-        let members = M::all_of(class);
-        let member =
-            members.get((word as usize).checked_sub(members.as_ptr() as usize)? / size_of::<M>());
-        member.filter(|&member| ptr::eq(member, address))
-    };
-    // SAFETY: the search holds nothing.
-    unsafe { guarded(Faults::All, listed) }.flatten()
-}
-
 impl Check<'_> {
     fn member<M: Member>(&mut self, word: u64, place: Place) -> &'static M {
-        if word == 0 {
-            self.refuse(place.has(format_args!("a null {}", M::ID)));
-        }
-        match find::<M>(word) {
-            Some(member) if !member.owner().is_unloaded() => member,
-            Some(_) => self
-                .refuse(place.has(format_args!("the {} of a class that has been unloaded", M::ID))),
-            None => self.refuse(place.has(format_args!("an invalid {}", M::ID))),
-        }
+        M::by_id(word as usize).unwrap_or_else(|bad| self.refuse(place.has(bad.describe::<M>())))
     }
 
     fn misfit(&mut self, member: &impl Member, reason: impl Display) -> ! {

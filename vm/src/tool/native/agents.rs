@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{Allocation, MachineCode};
 use crate::classes::known::known_classes;
 use crate::classes::modules::Module;
-use crate::classes::{Class, Loader, Method};
+use crate::classes::{Body, Class, Loader, Method};
 use crate::heap::Handle;
 use crate::threads::Thread;
 
@@ -42,7 +42,14 @@ pub struct ClassSource<'a> {
     pub loader: &'static Loader,
     pub name: Option<&'a str>,
     pub protection_domain: Option<Handle>,
-    pub bytes: &'static [u8],
+    pub bytes: &'a [u8],
+}
+
+/// What agents have made of a class file.
+pub struct Transformed {
+    pub bytes: Vec<u8>,
+    /// What a retransformation is to start from, if that is no longer the source.
+    pub original: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -58,9 +65,11 @@ pub trait Agents: Sync {
     /// What `GetEnv` gives for a version that is none of JNI's.
     fn interface(&self, version: i32) -> Option<*mut c_void>;
     /// Other bytes to use, if any. Hidden classes do not come here.
-    fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]>;
+    fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<Transformed>;
     /// Runs inside a collection, and is the last chance to read the class.
     fn on_unload(&self, class: &'static Class);
+    /// Likewise for a body that redefinition has replaced, and that nothing holds any more.
+    fn on_body_dying(&self, body: &'static Body);
     /// A function of an agent's library, where native methods are looked for last.
     fn symbol(&self, name: &CStr) -> Option<usize>;
     /// The function to bind a native method to, in place of `function`.
@@ -73,6 +82,8 @@ pub trait Agents: Sync {
     fn on_allocation(&self, thread: &mut Thread, allocation: Allocation, object: Handle);
     /// Runs where nothing may be waited for.
     fn on_machine_code(&self, code: MachineCode);
+    /// Runs inside a collection. The addresses may be used for other code afterwards.
+    fn on_machine_code_freed(&self, code: MachineCode);
 }
 
 static AGENTS: OnceLock<&'static dyn Agents> = OnceLock::new();
@@ -98,7 +109,7 @@ pub(crate) fn exhausted(thread: &mut Thread, resource: Exhausted, description: &
     installed().inspect(|agents| agents.on_exhausted(thread, resource, description));
 }
 
-pub(crate) fn transform(thread: &mut Thread, source: ClassSource) -> Option<&'static [u8]> {
+pub(crate) fn transform(thread: &mut Thread, source: ClassSource) -> Option<Transformed> {
     let bytes = installed()?.transform(thread, source)?;
     let package = source.name.and_then(|name| name.rsplit_once('/'));
     if let Some(module) = package.and_then(|(package, _)| source.loader.modules.owner_of(package)) {

@@ -1,16 +1,16 @@
-//! The compiler's output as profilers need it. Machine code never moves, and its memory is never reused.
+//! The compiler's output as profilers need it. Machine code never moves.
 
 use std::ops::Range;
 
 use parking_lot::Mutex;
 
 use super::agents;
-use crate::classes::Method;
+use crate::classes::{Member, Method};
 
 #[derive(Clone)]
 pub struct MachineCode {
-    /// The outermost one. Others may be inlined into it.
-    pub method: &'static Method,
+    /// The `jmethodID` of the outermost method. Others may be inlined into it.
+    pub method: usize,
     pub addresses: Range<usize>,
 }
 
@@ -19,14 +19,19 @@ static INSTALLED: Mutex<Vec<MachineCode>> = Mutex::new(Vec::new());
 
 /// Reaches no safepoint.
 pub(crate) fn note_machine_code(method: &'static Method, addresses: Range<usize>) {
-    let code = MachineCode { method, addresses };
+    let code = MachineCode { method: method.id(), addresses };
     INSTALLED.lock().push(code.clone());
     agents::installed().inspect(|agents| agents.on_machine_code(code));
 }
 
-/// All that may still run, oldest first.
+/// Tells agents of the code whose first address `is_freed` accepts.
+pub(crate) fn forget_machine_code(is_freed: impl Fn(usize) -> bool) {
+    for code in INSTALLED.lock().extract_if(.., |code| is_freed(code.addresses.start)) {
+        agents::installed().inspect(|agents| agents.on_machine_code_freed(code));
+    }
+}
+
+/// All that has not been freed, oldest first.
 pub fn machine_code() -> Vec<MachineCode> {
-    let mut installed = INSTALLED.lock();
-    installed.retain(|code| !code.method.class().is_unloaded());
-    installed.clone()
+    INSTALLED.lock().clone()
 }

@@ -174,6 +174,19 @@ async fn jcmd_opens_a_running_vm_to_a_debugger() {
 }
 
 #[tokio::test]
+async fn jdb_attaches_by_process_id_to_the_port_that_is_for_its_user() {
+    let target = Target::start(&stuck()).await;
+    target.jcmd("VM.start_java_debugging");
+    let mut commands = tempfile::NamedTempFile::new().unwrap();
+    writeln!(commands, "threads\nquit").unwrap();
+    let mut jdb = jdk_tool("jdb");
+    let connector = format!("com.sun.jdi.ProcessAttach:pid={}", target.pid);
+    jdb.arg("-connect").arg(connector).stdin(commands.reopen().unwrap());
+    expect_in_order(&run(jdb).expect_status(0).stdout, &["bystander"]);
+    target.end().await;
+}
+
+#[tokio::test]
 async fn jcmd_reads_properties_and_collects() {
     let target = Target::start(&stuck().vm_option("-verbose:gc")).await;
     let properties = target.jcmd("VM.system_properties");

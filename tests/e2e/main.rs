@@ -5,6 +5,8 @@
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
 //! collects while C holds arrays.
+//!
+//! A test that needs a certain JDK says so with `#[needs_jdk]`, and is listed as ignored on the others.
 
 mod agent;
 mod check;

@@ -104,6 +104,8 @@ public class Threads {
         pool.invokeAll(Collections.nCopies(4, Threads::contend));
         pool.shutdown();
         show(() -> counter);
+        Set<Thread> live = Thread.getAllStackTraces().keySet();
+        show(() -> live.stream().map(Thread::getId).distinct().count() == live.size());
 
         if (Runtime.version().feature() == 17) suspendAndStop();
 

@@ -111,7 +111,12 @@ extern "C" fn JVM_RegisterSignal(signal: i32, handler: usize) -> usize {
         _ if signals::is_ignored_shutdown(signal) => return IGNORE,
         DEFAULT => Disposition::Default,
         IGNORE => Disposition::Ignore,
-        JAVA_HANDLER if enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 => {
+        // Otherwise the start sees to it. A thread made while the JDK registers its own handlers
+        // would get the main thread's id.
+        JAVA_HANDLER
+            if config().reduce_signals
+                && enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 =>
+        {
             return REFUSED;
         }
         JAVA_HANDLER => Disposition::Queue,

@@ -4,9 +4,9 @@
 //! so a flag that is not known here gets one too.
 
 /// Without these words, a flag that is about the collector or the compiler only tunes it.
-const EFFECTS: [&str; 13] = [
-    "Abort", "Command", "Dump", "Epsilon", "File", "Log", "Print", "Replay", "Report", "Stress",
-    "Trace", "Verif", "Verbose",
+const EFFECTS: [&str; 14] = [
+    "Abort", "Command", "Dump", "Epsilon", "File", "Log", "Print", "Replay", "Report", "Stats",
+    "Stress", "Trace", "Verif", "Verbose",
 ];
 
 const TUNING_WORDS: [&str; 43] = [
@@ -56,9 +56,8 @@ const TUNING_WORDS: [&str; 43] = [
 ];
 
 /// These tune, or ask for what Fathom does anyway.
-const HARMLESS: [&str; 20] = [
+const HARMLESS: [&str; 19] = [
     "AOTCache",
-    "AutoCreateSharedArchive",
     "ClassUnloading",
     "CodeCacheExpansionSize",
     "CompactStrings",

@@ -191,7 +191,10 @@ impl Options {
                 self.properties.set(name, value);
             }
         } else if let Some(limit) = word.strip_prefix("-XX:AutoBoxCacheMax=") {
-            self.properties.set("java.lang.Integer.IntegerCache.high", limit);
+            let improper =
+                || LaunchError::Option(format!("Improperly specified VM option '{word}'"));
+            let limit = parse_size(limit).ok_or_else(improper)?;
+            self.properties.set("java.lang.Integer.IntegerCache.high", &limit.to_string());
         } else if let Some(flag) = word.strip_prefix("-XX:") {
             if let Some(option) = tuning::short_form(flag) {
                 self.size(&option)?;

@@ -38,6 +38,7 @@ fn a_null_or_an_object_of_another_type_is_fatal() {
         ("noThrowable", "the class Misuses as argument 2, where a subclass of java.lang.Throwable"),
         ("fieldValue", "a Misuses as argument 4, where a java.lang.String is needed"),
         ("argumentType", "where a java.lang.CharSequence[] is needed"),
+        ("useDeleted", "GetArrayLength was given a stale or invalid reference"),
         ("returnType", "has returned a Misuses, where a java.lang.CharSequence is needed"),
         ("returnDeleted", "has returned a stale or invalid reference"),
     ]);

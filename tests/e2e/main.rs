@@ -4,7 +4,7 @@
 //! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`,
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
-//! collects while C holds arrays.
+//! collects while C holds arrays. `checked_jni` and `dying` are about its reports.
 //!
 //! A test that needs a certain JDK says so with `#[needs_jdk]`, and is listed as ignored on the others.
 

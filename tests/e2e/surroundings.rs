@@ -28,12 +28,40 @@ fn like_hotspot(command: impl Fn(Command) -> Command) -> Run {
     actual
 }
 
-#[test]
-fn text_is_read_in_the_locales_encoding() {
+/// A folder to run in, which as `LOCPATH` has the locale `latin`.
+fn with_latin_locale() -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let mut localedef = Command::new("localedef");
-    localedef.args(["-i", "POSIX", "-f", "ISO-8859-1", "-c"]).arg(folder.path().join("latin"));
-    run(localedef);
+    localedef.args(["-i", "en_US", "-f", "ISO-8859-1"]).arg(folder.path().join("latin"));
+    run(localedef).expect_status(0);
+    folder
+}
+
+#[test]
+fn a_jar_with_a_latin_name_serves_as_program_and_as_agent() {
+    let folder = with_latin_locale();
+    let manifest = folder.path().join("manifest");
+    fs::write(&manifest, "Main-Class: Surroundings\nPremain-Class: Surroundings\n").unwrap();
+    let mut jar = jdk_tool("jar");
+    jar.current_dir(folder.path()).args(["cfm", "plain.jar", "manifest", "-C"]);
+    jar.arg(program().classes()).arg(".");
+    run(jar).expect_status(0);
+    let name = OsStr::from_bytes(b"caf\xE9.jar");
+    fs::rename(folder.path().join("plain.jar"), folder.path().join(name)).unwrap();
+    let run = like_hotspot(|mut jvm| {
+        jvm.current_dir(folder.path()).env("LC_ALL", "latin").env("LOCPATH", folder.path());
+        jvm.arg(OsStr::from_bytes(b"-javaagent:caf\xE9.jar=\xE9"))
+            .arg("-jar")
+            .arg(name)
+            .arg("files");
+        jvm
+    });
+    assert_eq!(run.expect_status(0).stdout, "[233]\n");
+}
+
+#[test]
+fn text_is_read_in_the_locales_encoding() {
+    let folder = with_latin_locale();
     for (locale, word, units) in [
         ("latin", &b"\xE9\xC3\xA9"[..], "[233, 195, 169]"),
         ("C.UTF-8", "é€".as_bytes(), "[233, 8364]"),

@@ -54,6 +54,7 @@ JNIEXPORT jobject Java_Misuses_commit(JNIEnv *env, jobject self, jstring text) {
     MISUSE(releaseOther) JNI(ReleaseIntArrayElements, others, elements, 0);
     MISUSE(releaseMode) JNI(ReleaseIntArrayElements, ints, elements, 9);
     MISUSE(releaseSort) JNI(ReleaseStringChars, text, (const jchar *)JNI(GetStringUTFChars, text, NULL));
+    MISUSE(useDeleted) JNI(DeleteLocalRef, others), JNI(NewIntArray, 1), JNI(GetArrayLength, others);
     MISUSE(returnType) return self;
     MISUSE(returnDeleted) return JNI(DeleteLocalRef, strings), strings;
 

@@ -169,6 +169,14 @@ impl<T: Copy> In<T> {
 pub struct Text(*const c_char);
 
 impl Text {
+    /// Agents pass on the bytes of a file's name as the system has them.
+    pub fn read_path(self) -> Result<std::path::PathBuf> {
+        use std::os::unix::ffi::OsStrExt;
+        require(!self.0.is_null(), Error::NULL_POINTER)?;
+        // SAFETY: see the module.
+        Ok(std::ffi::OsStr::from_bytes(unsafe { CStr::from_ptr(self.0) }.to_bytes()).into())
+    }
+
     pub fn read(self) -> Result<String> {
         require(!self.0.is_null(), Error::NULL_POINTER)?;
         // SAFETY: see the module.

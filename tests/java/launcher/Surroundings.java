@@ -8,6 +8,10 @@ import sun.misc.Signal;
 
 /** Shows what the process makes of what it has inherited: text, limits and signals. */
 public class Surroundings {
+    public static void premain(String options) {
+        System.out.println(options.chars().boxed().toList());
+    }
+
     public static void main(String[] arguments) throws Exception {
         switch (arguments[0]) {
             case "text" -> {

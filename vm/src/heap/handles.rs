@@ -180,6 +180,16 @@ impl HandleArea {
         }
     }
 
+    /// Like [`HandleArea::delete`], but one of a scope's first slots is not used again in that scope.
+    /// So `-Xcheck:jni` can tell that C is still using it, and memory stays bounded.
+    pub fn retire(&self, slot: *mut usize) {
+        const MOST_RETIRED: usize = 512;
+        match self.index_of(slot).and_then(|index| index.checked_sub(self.floor.get())) {
+            Some(within @ ..MOST_RETIRED) => self.slot(self.floor.get() + within).set(0),
+            _ => self.delete(slot),
+        }
+    }
+
     pub fn contains(&self, slot: *mut usize) -> bool {
         self.index_of(slot).is_some()
     }

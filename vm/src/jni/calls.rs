@@ -2,10 +2,11 @@
 //!
 //! A result comes back as a [`Value`], which suits any C type, so one function serves all ten types.
 
-use fathom_classfile::{Kind, descriptor};
+use fathom_classfile::Kind;
 
 use super::entry::wrong_type;
 use super::ids::MethodId;
+use super::types::parameter_kinds;
 use super::{Ref, entry_points, objects};
 use crate::classes::{self, Method, dispatch};
 use crate::heap::Handle;
@@ -64,13 +65,28 @@ fn invoke(
     receiver: Option<Handle>,
     mut passed: Passed,
 ) -> Result<Value> {
-    let mut arguments = Vec::with_capacity(method.argument_slots().into());
-    arguments.extend(receiver.map(Value::from));
-    arguments.extend(
-        descriptor::parameters(method.descriptor()).map(|each| passed.next(thread, Kind::of(each))),
-    );
+    /// Most calls have no more arguments than this, and so need no allocation.
+    const FEW: usize = 8;
+    let mut few = [Value::Void; FEW];
+    let mut many;
+    let room = match usize::from(method.argument_slots()) {
+        ..=FEW => &mut few[..],
+        slots => {
+            many = vec![Value::Void; slots];
+            &mut many[..]
+        }
+    };
+    let mut count = 0;
+    if let Some(receiver) = receiver {
+        room[0] = receiver.into();
+        count = 1;
+    }
+    for kind in parameter_kinds(method) {
+        room[count] = passed.next(thread, kind);
+        count += 1;
+    }
     depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
-    interpreter::call(thread, BreakReason::Jni, method, &arguments)
+    interpreter::call(thread, BreakReason::Jni, method, &room[..count])
 }
 
 /// Runs this very method, whatever overrides it.

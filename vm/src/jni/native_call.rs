@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering;
 
 use fathom_classfile::Kind;
 
+use super::types::parameter_kinds;
 use super::{Env, Ref, binding, check};
 use crate::classes::Method;
 use crate::config::config;
@@ -58,8 +59,11 @@ unsafe fn marshal(thread: &Thread, method: &Method, mut slot: *mut u64, to: &mut
     to.push_integer(Env::of(thread).address() as u64);
     if method.is_static() {
         to.push_integer(thread.mirror(method.class()).slot() as u64);
+    } else {
+        to.push_integer(slot as u64);
+        slot = slot.wrapping_add(1);
     }
-    for kind in method.argument_kinds() {
+    for kind in parameter_kinds(method) {
         // SAFETY: the frame has a slot for each argument.
         let bits = unsafe { slot.read() };
         match kind {

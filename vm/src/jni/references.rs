@@ -50,6 +50,11 @@ pub extern "C" fn delete_local_ref(env: Env, local: Ref) {
     enter_unscoped(env, |thread| thread.context().handles.delete(local.slot()));
 }
 
+/// What `-Xcheck:jni` has in place of [`delete_local_ref`].
+pub extern "C" fn retire_local_ref(env: Env, local: Ref) {
+    enter_unscoped(env, |thread| thread.context().handles.retire(local.slot()));
+}
+
 entry_points! {
     fn new_local_ref(thread: &mut Thread, object: Ref) -> Option<Handle> {
         object.nullable(thread)

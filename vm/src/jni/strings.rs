@@ -1,5 +1,6 @@
 //! Strings. C always gets a copy, since a compact string has no UTF-16 to point at.
 
+use std::borrow::Cow;
 use std::ffi::c_void;
 
 use fathom_classfile::mutf8;
@@ -19,9 +20,18 @@ pub fn from_c(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {
     let string =
         match (!text.to_bytes().is_ascii()).then(|| mutf8::to_utf16(text.to_bytes())).flatten() {
             Some(units) => strings::from_utf16(thread, &units),
-            None => strings::new(thread, &text.to_string_lossy()),
+            None => strings::new(thread, &leniently(text.to_bytes())),
         };
     string.map(Some)
+}
+
+/// As standard UTF-8, and a byte that is not that as Latin-1. HotSpot does so, and the JDK's
+/// `libinstrument` relies on it for an agent's options.
+fn leniently(bytes: &[u8]) -> Cow<'_, str> {
+    let characters = bytes.utf8_chunks().flat_map(|chunk| {
+        chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte)))
+    });
+    str::from_utf8(bytes).map_or_else(|_| characters.collect(), Cow::Borrowed)
 }
 
 fn string_of(thread: &mut Thread, string: Ref) -> Result<Obj<'_>> {

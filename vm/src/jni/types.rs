@@ -3,6 +3,7 @@
 use fathom_classfile::Kind;
 
 use super::{Ref, Returned};
+use crate::classes::Method;
 use crate::platform::c_call::ScalarResult;
 use crate::runtime::{Result, Value};
 use crate::threads::Thread;
@@ -15,6 +16,32 @@ pub const ALREADY_EXISTS: i32 = -5;
 
 pub fn status(result: Result<()>) -> i32 {
     result.map_or(ERROR, |()| OK)
+}
+
+/// The kinds of a method's parameters. Every crossing needs them, so this does not check the descriptor
+/// again, as [`Method::argument_kinds`] does.
+#[inline]
+pub fn parameter_kinds(method: &Method) -> impl Iterator<Item = Kind> + use<> {
+    let mut letters = method.descriptor().bytes().skip(1);
+    std::iter::from_fn(move || {
+        Some(match letters.next()? {
+            b')' => return None,
+            b'I' => Kind::Int,
+            b'J' => Kind::Long,
+            b'Z' => Kind::Boolean,
+            b'B' => Kind::Byte,
+            b'C' => Kind::Char,
+            b'S' => Kind::Short,
+            b'F' => Kind::Float,
+            b'D' => Kind::Double,
+            first => {
+                if first == b'L' || letters.find(|&letter| letter != b'[')? == b'L' {
+                    letters.find(|&letter| letter == b';');
+                }
+                Kind::Reference
+            }
+        })
+    })
 }
 
 /// The C type of a Java value. `jboolean` is `u8`.

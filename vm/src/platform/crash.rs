@@ -139,6 +139,11 @@ fn undo_call(registers: &mut libc::mcontext_t) {
     }
 }
 
+/// The function whose frame lies right under those that make the report.
+pub(super) fn gate() -> usize {
+    call_on_stack as *const () as usize
+}
+
 /// Calls `function(data)` on the stack that ends at `top`. An unwinder finds its way back from there.
 #[unsafe(naked)]
 unsafe extern "C" fn call_on_stack(

@@ -1,9 +1,10 @@
 //! The dynamic linker.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, OsStr, c_void};
+use std::os::unix::ffi::OsStrExt;
 use std::ptr::NonNull;
 
-use super::float_mode;
+use super::{float_mode, locale};
 
 /// Where `System.loadLibrary` looks, after `LD_LIBRARY_PATH`.
 pub const SEARCH_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
@@ -19,7 +20,8 @@ pub fn open(path: &CStr) -> Result<*mut c_void, String> {
         return Ok(library);
     }
     // SAFETY: after a failure `dlerror` gives this thread a C string.
-    Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned())
+    let reason = unsafe { CStr::from_ptr(libc::dlerror()) };
+    Err(locale::decode(OsStr::from_bytes(reason.to_bytes())))
 }
 
 /// # Safety

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use super::fixed_vec::FixedVec;
 use super::guard::{Faults, guarded};
-use super::{c_call, foreign};
+use super::{c_call, crash, foreign};
 
 /// DWARF's number for `r12`.
 const TAG_REGISTER: c_int = 12;
@@ -92,6 +92,10 @@ extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
     };
     if address == 0 {
         return STOP;
+    }
+    if function == crash::gate() {
+        trace.frames.clear();
+        return GO_ON;
     }
     if was_interrupted != 0 && !std::mem::replace(&mut trace.has_met_signal, true) {
         trace.frames.clear();

@@ -3,6 +3,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
 
 use fathom_vm::tool::native::MachineCode;
 use fathom_vm::tool::{self, Thread};
@@ -35,8 +36,9 @@ static CHANGED: Condvar = Condvar::new();
 
 thread_local! {
     static IS_COURIER: Cell<bool> = const { Cell::new(false) };
-    /// The letters that this thread is going to deliver itself.
-    static KEPT: RefCell<Option<Vec<Addressed>>> = const { RefCell::new(None) };
+    /// The letters that this thread is going to deliver itself. It has no destructor, since C code
+    /// may call the VM after those have run.
+    static KEPT: RefCell<Option<ManuallyDrop<Vec<Addressed>>>> = const { RefCell::new(None) };
 }
 
 impl Letter {
@@ -80,9 +82,9 @@ pub fn send(env: &'static Environment, letter: Letter) {
 
 /// Runs an agent's own collection, and delivers its letters before returning.
 pub fn delivering_here(thread: &mut Thread, collect: impl FnOnce(&mut Thread)) {
-    KEPT.set(Some(Vec::new()));
+    KEPT.set(Some(ManuallyDrop::default()));
     collect(thread);
-    for (env, letter) in KEPT.take().unwrap_or_default() {
+    for (env, letter) in ManuallyDrop::into_inner(KEPT.take().unwrap_or_default()) {
         letter.deliver(thread, env);
     }
 }

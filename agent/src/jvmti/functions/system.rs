@@ -1,7 +1,6 @@
 //! Properties, class paths, clocks, verbose output and the JNI table.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use fathom_vm::image::Archive;
 use fathom_vm::tool::native::{self, Verbose};
@@ -43,8 +42,8 @@ fn append_to_property(name: &str, entry: &str) {
 
 /// Before the VM starts any entry may be added, as on a command line. Later it must be a jar.
 pub fn add_to_boot_search(env: &Environment, entry: Text) -> Result {
-    let entry = entry.read()?;
-    let path = Path::new(&entry);
+    let path = entry.read_path()?;
+    let entry = fathom_vm::decode_in_locale(path.as_os_str());
     if env.phase() == Phase::OnLoad {
         append_to_property("jdk.boot.class.path.append", &entry);
         if !path.exists() {
@@ -53,16 +52,17 @@ pub fn add_to_boot_search(env: &Environment, entry: Text) -> Result {
     } else {
         require(path.is_file(), Error::ILLEGAL_ARGUMENT)?;
     }
-    native::append_to_boot_path(path).map_err(|_| Error::ILLEGAL_ARGUMENT)
+    native::append_to_boot_path(&path).map_err(|_| Error::ILLEGAL_ARGUMENT)
 }
 
 pub fn add_to_system_search(cx: &mut Context, entry: Text) -> Result {
-    let entry = entry.read()?;
+    let path = entry.read_path()?;
+    let entry = fathom_vm::decode_in_locale(path.as_os_str());
     if cx.env.phase() == Phase::OnLoad {
         append_to_property("java.class.path", &entry);
         return Ok(());
     }
-    require(Path::new(&entry).is_file() && Archive::open(&entry).is_ok(), Error::ILLEGAL_ARGUMENT)?;
+    require(path.is_file() && Archive::open(&path).is_ok(), Error::ILLEGAL_ARGUMENT)?;
     let loader = call_static(
         cx.thread,
         "java/lang/ClassLoader",

@@ -11,6 +11,7 @@ use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
 use crate::jni::{Text, enter_current, is_supported_version, libraries};
+use crate::platform::locale;
 use crate::runtime::Exception;
 
 #[unsafe(no_mangle)]
@@ -23,7 +24,7 @@ extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> *mut c_void {
             enter_current(|thread| {
                 thread.throw(
                     Exception::UnsatisfiedLink,
-                    format_args!("{}: {reason}", path.display()),
+                    format_args!("{}: {reason}", locale::decode(path.as_os_str())),
                 );
             });
         }

@@ -58,7 +58,10 @@ fn inspect(index: usize, mut arguments: VaList) -> usize {
         // SAFETY: these are the arguments of this function.
         unsafe { check.arguments(&function.parameters, arguments) };
     });
-    table::TABLE[index]
+    match &*function.name {
+        "DeleteLocalRef" => super::references::retire_local_ref as *const () as usize,
+        _ => table::TABLE[index],
+    }
 }
 
 /// Looks at what a native method leaves behind, while its local references still stand.

@@ -136,11 +136,12 @@ fn a_redefinition_may_give_a_native_method_a_body_and_take_it_away() {
     assert_eq!(corners("natives").vm_option("-XX:+CompileEverything").run().stdout, expected);
 }
 
-fn strands(scenario: &str) -> String {
+fn strands(scenario: &str) -> Program {
     let library = c_library(&in_repository("tests/native/strands.c"));
     let option = format!("-agentpath:{}", library.display());
     let program = Program::compile("agents/Strands").option(option).option(NATIVE_ACCESS);
-    program.arg(scenario).run_like_hotspot().expect_status(0).stdout
+    // On JDK 21, each one that holds a monitor keeps a carrier.
+    program.option("-Djdk.virtualThreadScheduler.parallelism=4").arg(scenario)
 }
 
 #[needs_jdk(21..)]
@@ -148,13 +149,17 @@ fn strands(scenario: &str) -> String {
 fn virtual_threads_are_announced_and_described_as_on_hotspot() {
     // JDK 21 cannot clear the first two requests for a frame's pop.
     let pops = if *JDK_FEATURE < 25 { 2 } else { 1 };
-    assert!(strands("events").ends_with(&format!("\n2 33{pops}\n")));
+    let output = strands("events").run_like_hotspot().expect_status(0).stdout;
+    assert!(output.ends_with(&format!("\n2 33{pops}\n")));
 }
 
 #[needs_jdk(21..)]
 #[test]
 fn suspending_all_virtual_threads_covers_those_that_start_later() {
-    assert_eq!(strands("suspension"), "10 0\n291 100291\nresuming\nlate\n0 291\n");
+    // HotSpot 21 calls a suspended thread both parked and runnable, which the specification rules out.
+    let program = strands("suspension");
+    let run = if *JDK_FEATURE < 25 { program.run() } else { program.run_like_hotspot() };
+    assert_eq!(run.expect_status(0).stdout, "10 0\n291 100291\nresuming\nlate\n0 291\n");
 }
 
 #[test]

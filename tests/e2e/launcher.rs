@@ -168,7 +168,8 @@ fn the_version_names_the_jdk_and_fathom() {
     command.arg("--version");
     let output = run(command).expect_status(0).stdout;
     let release = fs::read_to_string(JDK.join("release")).unwrap();
-    let version = output.split(' ').nth(1).unwrap();
+    // The file leaves out a suffix such as `-internal`.
+    let version = output.split([' ', '-']).nth(1).unwrap();
     assert!(release.contains(&format!("JAVA_VERSION=\"{version}\"")), "{output}");
     assert!(output.contains("\nFathom 64-Bit VM"), "{output}");
 }

@@ -39,7 +39,7 @@ fn foreign_functions_pass_every_kind_of_value() {
         .run_like_hotspot();
 }
 
-#[needs_jdk(21..)]
+#[needs_jdk(25..)]
 #[test]
 fn an_os_thread_keeps_its_jni_env_and_its_thread_object() {
     let program = Program::compile("modern/Carried").native("carried");

@@ -4,7 +4,9 @@ import java.util.concurrent.locks.*;
 
 /** Virtual threads in every state, with every carrier taken. Its argument says who looks at them. */
 public class Mounted {
-    static final Object HELD = new int[0], OWN = new char[0], AWAITED = new long[0], NOTIFIED = new byte[0];
+    static final Object HELD = new int[0], OWN = new char[0], AWAITED = new long[0];
+    // No array, so that its waiters are not listed: HotSpot 21 leaves out one that has been notified.
+    static final Object NOTIFIED = new Object();
     static Thread parked, sleeping, entering, waiting, notified, pinned, spinning, queued;
     static volatile boolean spins;
 

@@ -123,3 +123,12 @@ fn a_parked_virtual_thread_takes_no_mapping_and_less_than_a_page() {
 fn so_does_one_that_waits_for_a_monitor() {
     expect_cheap_multitude("wait");
 }
+
+#[needs_jdk(25..)]
+#[test]
+fn a_wakeup_is_not_lost_to_a_thread_that_cannot_get_a_carrier() {
+    let program = Program::compile("modern/Starved")
+        .option("-Djdk.virtualThreadScheduler.parallelism=1")
+        .option("-Djdk.virtualThreadScheduler.maxPoolSize=1");
+    assert_eq!(program.run().expect_status(0).stdout, "both went on\n");
+}

@@ -122,9 +122,9 @@ fn array_copies_tear_no_element() {
 
 #[test]
 fn a_full_heap_takes_little_more_memory_than_its_limit() {
-    for size in ["2000", "400000"] {
-        let program = Program::compile("runtime/Footprint").option("-Xmx256m").arg(size);
+    for size in ["24", "2000", "400000"] {
+        let program = Program::compile("runtime/Footprint").option("-Xmx128m").arg(size);
         let percent: u32 = program.run().expect_status(0).stdout.trim().parse().unwrap();
-        assert!((35..=110).contains(&percent), "{percent}% with arrays of {size} bytes");
+        assert!((66..=110).contains(&percent), "{percent}% with arrays of {size} bytes");
     }
 }

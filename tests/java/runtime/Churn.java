@@ -1,3 +1,5 @@
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.lang.instrument.ClassDefinition;
 import java.lang.instrument.Instrumentation;
 import java.lang.invoke.MethodHandles;
@@ -27,10 +29,22 @@ public class Churn extends ClassLoader {
             }
         }
 
+        /** The version keeps the error of a failed resolution, whose trace names the version. */
+        static void probe() {
+            try {
+                Churn.Missing.class.getName();
+            } catch (NoClassDefFoundError expected) {
+                // As a library does with an optional dependency.
+            }
+        }
+
         static RuntimeException failure() {
             return new IllegalStateException(); // fails
         }
     }
+
+    /** The test of versions renames it in the bytes that it defines. */
+    static class Missing {}
 
     /** Compiled with the latest classes inlined, and running while they are unloaded. */
     static int use(IntUnaryOperator part, int turns) {
@@ -61,7 +75,9 @@ public class Churn extends ClassLoader {
                 }
                 return new Part();
             default:
-                instrumentation.redefineClasses(new ClassDefinition(Part.class, bytes));
+                String text = new String(bytes, ISO_8859_1).replace("Churn$Missing", "Churn$Nowhere");
+                instrumentation.redefineClasses(new ClassDefinition(Part.class, text.getBytes(ISO_8859_1)));
+                Part.probe();
                 return new Part();
         }
     }

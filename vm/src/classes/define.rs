@@ -117,7 +117,6 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
             false => Err(duplicate(thread, loader, winner.name())),
         };
     }
-    class.set_life(Life::Loaded);
     if let Some(object) = loader.object(thread).filter(|_| origin.hidden.is_none()) {
         let arguments = [object.into(), thread.mirror(class).into()];
         known::LOADER_ADD_CLASS.call_for(thread, BreakReason::ClassLoading, &arguments)?;
@@ -138,6 +137,7 @@ fn publish(thread: &mut Thread, class: &'static Class, origin: &Origin) -> Resul
         return constraints::record(thread, origin.loader, class);
     };
     class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
+    class.set_life(Life::Loaded);
     if hidden.is_strong {
         origin.loader.strong_hidden.lock().push(class);
     }

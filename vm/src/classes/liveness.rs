@@ -30,8 +30,10 @@ pub struct Trace {
     number: u32,
     /// The classes whose roots have yet to be handed out.
     reached: Vec<&'static Class>,
-    /// The later versions that have been reached through a body.
-    versions: FxHashSet<&'static Pool>,
+    /// The anchors that have been reached through a body.
+    anchors: FxHashSet<*const Root>,
+    /// The replaced versions of live classes, with their anchors, that are not known to be held.
+    replaced: Vec<(&'static Pool, &'static Root)>,
     /// Roots that live as long as a class does, without being its own.
     dependants: FxHashMap<&'static Class, Vec<&'static Root>>,
     roots: Vec<&'static Root>,
@@ -42,7 +44,8 @@ impl Trace {
         let mut trace = Self {
             number: COLLECTIONS.fetch_add(1, Relaxed).wrapping_add(1),
             reached: Vec::new(),
-            versions: FxHashSet::default(),
+            anchors: FxHashSet::default(),
+            replaced: Vec::new(),
             dependants: FxHashMap::default(),
             roots: Vec::new(),
         };
@@ -68,7 +71,7 @@ impl Trace {
     pub fn reach_body(&mut self, body: &'static Body) {
         self.reach(body.method().class());
         if let Keeper::Anchor(anchor) = body.pool().keeper
-            && self.versions.insert(body.pool())
+            && self.anchors.insert(anchor)
         {
             self.roots.push(anchor);
         }
@@ -87,12 +90,7 @@ impl Trace {
             self.roots.push(class.mirror);
             self.roots.extend(class.owned.lock().iter());
             self.roots.extend(self.dependants.remove(class).unwrap_or_default());
-            let versions = class.versions.lock();
-            // What a dead version has resolved to goes one collection later than it does.
-            versions.iter().for_each(|version| self.roots.extend(version.owned.lock().iter()));
-            if let Some(Keeper::Anchor(anchor)) = versions.last().map(|current| current.keeper) {
-                self.roots.push(anchor);
-            }
+            self.reach_versions(class);
             let array = class.array.get().copied();
             let related =
                 [class.superclass(), class.component(), array, class.nest_host.get().copied()];
@@ -100,6 +98,33 @@ impl Trace {
             related.into_iter().flatten().chain(interfaces).for_each(|other| self.reach(other));
         }
         std::mem::take(&mut self.roots)
+    }
+
+    fn reach_versions(&mut self, class: &Class) {
+        let versions = class.versions.lock();
+        for (index, version) in versions.iter().enumerate() {
+            match version.keeper {
+                Keeper::Anchor(anchor) if index + 1 < versions.len() => {
+                    self.replaced.push((version.lend(), anchor));
+                    continue;
+                }
+                Keeper::Anchor(anchor) => self.roots.push(anchor),
+                Keeper::Permanent | Keeper::Mirror => {}
+            }
+            self.roots.extend(version.owned.lock().iter());
+        }
+    }
+
+    /// Follows the replaced versions whose anchors have been marked. False if there were none.
+    ///
+    /// One that only a finalisable object holds is missed, which does no harm: it can never run again.
+    pub fn reach_held_versions(&mut self, is_marked: impl Fn(usize) -> bool) -> bool {
+        let unknown = self.replaced.len();
+        for (version, _) in self.replaced.extract_if(.., |(_, anchor)| is_marked(anchor.address()))
+        {
+            self.roots.extend(version.owned.lock().iter());
+        }
+        self.replaced.len() < unknown
     }
 
     /// Marks what has not been reached as dead, and tells tools. The roots have been updated.

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU32;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use super::class::Life;
 use super::metaspace::Charge;
 use super::modules::Namespace;
 use super::{Class, known};
@@ -122,7 +123,11 @@ impl Loader {
 
     /// Records `class` under its name, and returns the class that has that name from now on.
     pub(super) fn record(&self, class: &'static Class) -> &'static Class {
-        self.known.write().entry(class.name()).or_insert(class)
+        self.known.write().entry(class.name()).or_insert_with(|| {
+            // Another thread may prepare the class, and tell tools of it, as soon as it is found here.
+            class.set_life(Life::Loaded);
+            class
+        })
     }
 
     /// The loader as HotSpot's messages name it: `'app'`, or its class and identity hash.

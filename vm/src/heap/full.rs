@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use fathom_classfile::Kind;
+
 use super::islands::Islands;
 use super::object::{compress, expand};
 use super::references::{self, Tracer};
@@ -101,7 +103,11 @@ impl LiveWords {
 
 struct Marker {
     live: LiveWords,
-    pending: Vec<usize>,
+    /// The objects to scan, as the heap holds references. Like `slices`, it takes memory outside the
+    /// heap's limit, so neither may grow with the length of an array.
+    pending: Vec<u32>,
+    /// The arrays of references that have been scanned up to an index.
+    slices: Vec<(usize, usize)>,
     classes: liveness::Trace,
     discovered: Vec<usize>,
     soft: SoftReferences,
@@ -112,13 +118,35 @@ impl Marker {
     fn mark(&mut self, address: usize) {
         if address != 0 && !self.live.is_marked(address) {
             // SAFETY: a non-null reference is an object's address.
-            self.live.mark(address, unsafe { Obj::at_nonzero(address) }.size());
-            self.pending.push(address);
+            let object = unsafe { Obj::at_nonzero(address) };
+            let class = object.class();
+            self.live.mark(address, object.size());
+            self.classes.reach(class);
+            if class.shape() == Shape::Array(Kind::Reference)
+                || !class.reference_offsets().is_empty()
+            {
+                self.pending.push(compress(address));
+            }
+        }
+    }
+
+    fn scan_slice(&mut self, array: Obj, start: usize) {
+        const SLICE: usize = 1024;
+        let end = array.length().min(start + SLICE);
+        if end < array.length() {
+            self.slices.push((array.address(), end));
+        }
+        for index in start..end {
+            let offset = layout::ELEMENTS + index * layout::REFERENCE_SIZE;
+            // SAFETY: the offset is that of an element.
+            self.mark(expand(unsafe { array.read(offset) }));
         }
     }
 
     fn scan(&mut self, object: Obj) {
-        self.classes.reach(object.class());
+        if object.class().shape() == Shape::Array(Kind::Reference) {
+            return self.scan_slice(object, 0);
+        }
         if let Some(mirrored) = object.as_class() {
             self.classes.reach(mirrored);
         }
@@ -147,9 +175,14 @@ impl Marker {
     /// Marks until neither objects, classes nor loaders lead anywhere new.
     fn drain(&mut self) {
         loop {
-            while let Some(address) = self.pending.pop() {
+            while let Some(reference) = self.pending.pop() {
                 // SAFETY: only objects are pushed.
-                self.scan(unsafe { Obj::at_nonzero(address) });
+                self.scan(unsafe { Obj::at_nonzero(expand(reference)) });
+            }
+            if let Some((array, start)) = self.slices.pop() {
+                // SAFETY: as above.
+                self.scan_slice(unsafe { Obj::at_nonzero(array) }, start);
+                continue;
             }
             let held = self.classes.advance();
             if held.is_empty() {
@@ -255,7 +288,14 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) 
     let live = LiveWords::new(spaces);
     let mut classes = liveness::Trace::begin();
     compiler::add_roots(&mut classes);
-    let mut marker = Marker { live, pending: Vec::new(), classes, discovered: Vec::new(), soft };
+    let mut marker = Marker {
+        live,
+        pending: Vec::new(),
+        slices: Vec::new(),
+        classes,
+        discovered: Vec::new(),
+        soft,
+    };
     for thread in world.threads() {
         // SAFETY: a root slot holds null or an object, and the world is stopped.
         thread.each_root(&mut |slot| marker.mark(unsafe { slot.read() }));
@@ -267,6 +307,9 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) 
     Root::all().filter(|root| root.is_strong()).for_each(|root| marker.mark(root.address()));
     pinned.iter().for_each(|&address| marker.mark(address));
     marker.drain();
+    while marker.classes.reach_held_versions(|anchor| marker.live.is_marked(anchor)) {
+        marker.drain();
+    }
     marker
 }
 
@@ -314,7 +357,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftR
     references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
     let dead = marker.classes.unload();
     compiler::sweep(world, &dead);
-    world.running().iter().for_each(depth::forget_dead);
+    world.threads().iter().for_each(depth::forget_dead);
     dead.free();
 }
 

@@ -8,7 +8,7 @@ use crate::threads::monitor::{self, Resumed};
 
 /// Runs the thread until its outermost frame ends, or it unmounts again.
 pub fn resume(thread: &mut Thread) -> Result<()> {
-    let root = thread.context().stack.outermost_call().expect("a continuation unmounts in a call");
+    let root = thread.context().stack.outermost_call();
     root.set(Flags::RETURNS_TO_RUST);
     let outcome = thread.scope(finish_blocking);
     run(thread, outcome, root.key())

@@ -10,6 +10,7 @@ use super::types::{Out, Scalar};
 use super::{Env, Ref, buffers, enter, entry_points};
 use crate::classes::{self, Class, Shape};
 use crate::heap::{self, Handle, Primitive};
+use crate::platform::copy;
 use crate::runtime::{Exception, Result};
 use crate::threads::Thread;
 
@@ -190,13 +191,9 @@ pub extern "C" fn set_region<T: Primitive>(
         let array = array_of::<T>(thread, array)?;
         let range = region(thread, array, start, length)?;
         let target = (array.get(thread).elements_address() as *mut T).wrapping_add(range.start);
+        let size = size_of::<T>();
         // SAFETY: the range lies in the array, and C passes that many elements, which may be unaligned.
-        unsafe {
-            buffers::fill(
-                target.cast(),
-                buffers::view(buffer.cast::<u8>(), range.len() * size_of::<T>()),
-            )
-        };
+        unsafe { copy::elements(size)(target.cast(), buffer.cast(), range.len() * size) };
         Ok(())
     });
 }

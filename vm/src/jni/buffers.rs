@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use super::Ref;
 use crate::config::config;
 use crate::heap::{Obj, Weak};
+use crate::platform::copy;
 use crate::runtime::{Result, exceptions};
 use crate::threads::Thread;
 
@@ -106,7 +107,9 @@ pub unsafe fn free(copy: *mut c_void) {
 /// `buffer` has room for `items`. It need not be aligned.
 pub unsafe fn fill<T: Copy>(buffer: *mut T, items: &[T]) {
     // SAFETY: promised by the caller.
-    unsafe { buffer.cast::<u8>().copy_from(items.as_ptr().cast(), size_of_val(items)) }
+    unsafe {
+        copy::elements(size_of::<T>())(buffer.cast(), items.as_ptr().cast(), size_of_val(items))
+    };
 }
 
 /// # Safety

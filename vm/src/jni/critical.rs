@@ -14,6 +14,7 @@ use super::buffers::{self, Loan};
 use super::types::Out;
 use super::{Ref, arrays, entry_points};
 use crate::heap::{self, Cause, Handle, Obj, Pin, Weak};
+use crate::platform::copy;
 use crate::runtime::Result;
 use crate::threads::Thread;
 
@@ -57,7 +58,10 @@ impl Memory {
                 (array.get(thread).elements_address() as *mut u8, Backing::Pinned { _pin: pin })
             }
             None => {
-                let original = Box::<[u8]>::from(bytes_of(array.get(thread)));
+                let bytes = bytes_of(array.get(thread));
+                let mut original = vec![0; bytes.len()].into_boxed_slice();
+                // SAFETY: the two are of one length.
+                unsafe { copy::atomic(original.as_mut_ptr(), bytes.as_ptr(), bytes.len()) };
                 let copy = buffers::allocate(thread, original.len(), Loan::Critical, array.into())?;
                 // SAFETY: the copy has room for the elements.
                 unsafe { buffers::fill(copy, &original) };

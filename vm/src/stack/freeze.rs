@@ -103,6 +103,7 @@ impl Stack {
             needed = needed.max(frame.end() - self.memory.start());
             if frame.code().is_some() {
                 frame.clear(Flags::OF_ACTIVATION);
+                self.outermost_call.set((frame.header().addr() - self.memory.start()) as u32);
             }
         }
         self.room_needed.set(needed);
@@ -125,10 +126,11 @@ impl Stack {
         Ok(unsafe { self.move_to(room.start..room.end, Backing::Borrowed) })
     }
 
-    /// The frame above the outermost break frame.
-    pub fn outermost_call(&self) -> Option<FrameRef> {
-        let frames = std::iter::successors(self.top(), |frame| frame.caller());
-        frames.filter(|frame| frame.code().is_some()).last()
+    /// The frame above the outermost break frame of a stack that has been thawed.
+    pub fn outermost_call(&self) -> FrameRef {
+        let header = self.memory.start() + self.outermost_call.get() as usize;
+        // SAFETY: freezing has found the frame there, and no tool can pop it.
+        unsafe { FrameRef::at(header as *mut _) }
     }
 
     /// # Safety

@@ -48,6 +48,7 @@ pub(crate) struct Stack {
     /// The innermost frame. The interpreter brings it up to date whenever it leaves its loop.
     top: Cell<*mut Header>,
     counter: Cell<usize>,
+    breaks: Cell<u32>,
     /// Frames end below this.
     limit: Cell<usize>,
     /// The C stack, which grows downwards, stays above this.
@@ -59,6 +60,8 @@ pub(crate) struct Stack {
     is_unmounting: Cell<bool>,
     /// The bytes that frozen frames need on a carrier.
     room_needed: Cell<usize>,
+    /// Of frozen frames: the offset of the outermost header that is not a break frame's.
+    outermost_call: Cell<u32>,
     /// The first locals of the compiled frames that are to go on in the interpreter.
     marked: RefCell<Vec<usize>>,
     /// What compiled code compares its first local with after each call.
@@ -172,12 +175,19 @@ impl Stack {
             // SAFETY: the header fits, and lies past the end of the top frame.
             let frame = unsafe { FrameRef::write_break(address, self.top(), reason, &HALT[0]) };
             self.set_top(Some(frame));
+            self.breaks.update(|count| count + 1);
             frame
         })
     }
 
     pub fn pop_break(&self, frame: FrameRef) {
         self.set_top(frame.caller());
+        self.breaks.update(|count| count - 1);
+    }
+
+    /// How many break frames there are.
+    pub fn breaks(&self) -> u32 {
+        self.breaks.get()
     }
 }
 

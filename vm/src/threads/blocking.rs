@@ -15,10 +15,6 @@ use crate::classes::known;
 use crate::heap::{Handle, Obj};
 use crate::runtime::{Exception, Result};
 
-/// How often a pinned virtual thread tries a monitor. The wake-up may have gone to an unmounted
-/// thread, which cannot use it until a carrier is free.
-const PINNED_RETRY: Duration = Duration::from_millis(20);
-
 /// What a thread is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Blocker {
@@ -122,13 +118,6 @@ impl Thread {
 
     /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
     pub(crate) fn block(&mut self, deadline: Option<Instant>) -> bool {
-        if unmounting::applies_to(self) && self.blocker() == Some(Blocker::MonitorEnter) {
-            return self.block_os_thread(deadline_after(PINNED_RETRY)) || deadline.is_none();
-        }
-        self.block_os_thread(deadline)
-    }
-
-    fn block_os_thread(&mut self, deadline: Option<Instant>) -> bool {
         let shared = self.shared();
         self.blocking(|| {
             let parker = &shared.parker;

@@ -267,8 +267,7 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
         Some(Pinned::Monitor)
     } else {
         // Below any break frame but the first lie frames of Rust or C that cannot be moved.
-        let breaks = thread.frames().filter(|frame| frame.code().is_none()).count();
-        (breaks > 1 || !thread.is_virtual()).then_some(Pinned::Native)
+        (context.stack.breaks() > 1 || !thread.is_virtual()).then_some(Pinned::Native)
     }
 }
 

@@ -104,6 +104,11 @@ impl World<'_> {
         stopped(self.all.get_or_init(registry::all))
     }
 
+    /// Any one thread, unless it has ended.
+    pub fn stopped<'w>(&'w self, thread: &'w JavaThread) -> Option<Stopped<'w>> {
+        thread.is_alive().then_some(Stopped { thread, not_send: PhantomData })
+    }
+
     /// The platform threads and the mounted continuations. No other has compiled frames, or a buffer.
     pub fn running(&self) -> Vec<Stopped<'_>> {
         stopped(&self.running)

@@ -54,12 +54,16 @@ pub(super) fn applies_to(thread: &Thread) -> bool {
     thread.is_virtual() && release::unmounts_at_monitors() && thread.object().is_some()
 }
 
+/// Whether the thread could leave its carrier to wait for a monitor now.
+pub(super) fn is_possible(thread: &Thread) -> bool {
+    applies_to(thread) && continuation::pinned(thread).is_none()
+}
+
 /// Has the thread leave its carrier until it is woken, is interrupted in `Object.wait`, or is due.
-/// False if it cannot. The caller must return to the interpreter without reaching a safepoint.
+/// False if it has been woken already. [`is_possible`] must hold, and the caller must return
+/// to the interpreter without reaching a safepoint.
 pub(super) fn try_unmount(thread: &Thread, deadline: Option<Instant>) -> bool {
-    let can_unmount = applies_to(thread) && continuation::pinned(thread).is_none();
-    let Some(object) = thread.object().filter(|_| can_unmount) else { return false };
-    let object = object.get(thread);
+    let object = thread.object().expect("it is a virtual thread").get(thread);
     object.set(&IS_NOTIFIED, 0_u8);
     if !thread.parker.begin_unmounted_wait() {
         return false;

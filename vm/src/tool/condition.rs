@@ -5,7 +5,9 @@
 
 use fathom_classfile::{BinaryOp, Condition as Comparison, Kind};
 
-use super::{Body, Class, Error, Field, Global, Method, Result, Shape, Thread, Value};
+use super::{
+    Body, Class, Error, Field, Location, Method, Result, Retained, Shape, Thread, Value, Weak,
+};
 use crate::code::SlotType;
 use crate::heap::{Handle, Obj};
 use crate::stack::FrameRef;
@@ -35,26 +37,36 @@ pub struct Condition {
     pub(crate) body: &'static Body,
     pub(crate) bci: u16,
     pub(crate) term: Term,
-    /// Keeps the body, and the classes that the term names.
-    _kept: Vec<Global>,
+    /// Collected when the body is freed, if that can happen.
+    keeper: Option<Weak>,
+    /// Those that the term names. A condition keeps no class loaded.
+    pub(crate) classes: Vec<Retained>,
 }
 
 impl Condition {
     pub fn new(thread: &Thread, method: &'static Method, bci: u16, term: Term) -> Result<Self> {
         let body = method.body();
-        let mut kept = Vec::from_iter(body.pool().keeper(thread).map(Global::of));
-        let mut keep = |class: &Class| kept.push(Global::of(class.mirror(thread)));
-        match term.check(&mut keep) {
-            Some(Kind::Int) => Ok(Self { body, bci, term, _kept: kept }),
+        let keeper = body.pool().keeper(thread).map(Weak::of);
+        let mut classes = Vec::new();
+        match term.check(&mut |class| classes.push(Retained::new(class))) {
+            Some(Kind::Int) => Ok(Self { body, bci, term, keeper, classes }),
             _ => Err(Error::TypeMismatch),
         }
     }
 
+    /// Whether the condition is about this place, and all that it names is still loaded.
+    pub(crate) fn applies_at(&self, body: &Body, bci: u16) -> bool {
+        self.body == body
+            && self.bci == bci
+            && !self.keeper.as_ref().is_some_and(Weak::is_collected)
+            && !self.classes.iter().any(|named| named.class().is_unloaded())
+    }
+
     pub(super) fn admits(&self, thread: &Thread) -> bool {
         let frame = thread.top_frame();
-        let is_here =
-            frame.location().is_some_and(|at| at.body == self.body && at.bci == Some(self.bci));
-        !is_here || !matches!(Evaluation { thread, frame }.value(&self.term), Some(Value::Int(0)))
+        let is_here = |at: Location| at.bci.is_some_and(|bci| self.applies_at(at.body, bci));
+        !frame.location().is_some_and(is_here)
+            || !matches!(Evaluation { thread, frame }.value(&self.term), Some(Value::Int(0)))
     }
 }
 

@@ -29,13 +29,13 @@ pub fn with_stacks<R>(
     work: impl Fn(&Thread, Handle, Option<StackView>) -> R,
 ) -> Vec<R> {
     threads::stop_the_world(thread, |world| {
-        let (current, all) = (world.current(), world.threads());
-        let view = |object: Handle| {
-            let id = inspect::live_thread(current, object).ok()??.id();
-            let index = all.binary_search_by_key(&id, |each| each.id()).ok()?;
-            Some(StackView { current, owner: all[index] })
+        let current = world.current();
+        let visit = |&object: &Handle| {
+            let target = inspect::live_thread(current, object).ok().flatten();
+            let owner = target.as_deref().and_then(|target| world.stopped(target));
+            work(current, object, owner.map(|owner| StackView { current, owner }))
         };
-        objects.iter().map(|&object| work(current, object, view(object))).collect()
+        objects.iter().map(visit).collect()
     })
 }
 

@@ -186,6 +186,7 @@ fn field_used(
 pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame is never flagged");
+    location.body.keep(thread);
     // As on HotSpot, a thread that stops at the end of a synchronised method keeps nobody out.
     if frame.has(Flags::HOLDS_LOCKS) {
         monitor::exit_all(thread, thread.as_stopped(), Some(frame.key()));

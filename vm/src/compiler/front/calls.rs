@@ -262,6 +262,8 @@ impl Builder<'_> {
     }
 
     pub fn call_out_of_line(&mut self, call: Call, method: &'static Method) -> Next {
+        // A handle's lambda form can be replaced, and the old one's class then unloaded.
+        self.unit.depend_on(method.class());
         let address = self.address(method);
         self.call_method(call, address, result_facts(method))
     }

@@ -71,9 +71,11 @@ impl Builder<'_> {
             let is_other = self.at().ins().icmp(IntCC::NotEqual, object, wanted);
             self.branch_off(is_other, passed_over);
         }
-        let here = (scope.body, scope.flow.node(self.node).bci);
-        for condition in gate.conditions.read().iter().filter(|each| (each.body, each.bci) == here)
+        let bci = scope.flow.node(self.node).bci;
+        for condition in
+            gate.conditions.read().iter().filter(|each| each.applies_at(scope.body, bci))
         {
+            condition.classes.iter().for_each(|named| self.unit.depend_on(named.class()));
             self.branch_off_unless(probe, &condition.term, passed_over);
         }
         if let Some(skips) = &gate.skips {

@@ -133,11 +133,10 @@ exported! {
     fn JVM_DumpThreads(thread: &mut Thread, _: Ref, objects: Ref) -> Result<Handle> {
         let objects = objects.object(thread)?;
         let stacks: Vec<_> = threads::stop_the_world(thread, |world| {
-            let (current, all) = (world.current(), world.threads());
+            let current = world.current();
             let stack_of = |object| {
-                let id = threads::find(current, object)?.id();
-                let index = all.binary_search_by_key(&id, |stopped| stopped.id()).ok()?;
-                Some(stack_locations(current, all[index], usize::MAX))
+                let target = threads::find(current, object)?;
+                Some(stack_locations(current, world.stopped(&target)?, usize::MAX))
             };
             arrays::elements(objects.get(current)).map(|object| object.and_then(stack_of)).collect()
         });

@@ -132,7 +132,7 @@ fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<H
         });
     }
     let snapshots: Vec<_> = threads::stop_the_world(thread, |world| {
-        let (current, all) = (world.current(), world.threads());
+        let current = world.current();
         let visible = threads::visible_objects(current);
         let objects: Vec<_> = match ids {
             Some(ids) => {
@@ -143,9 +143,8 @@ fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<H
             None => visible.into_iter().map(Some).collect(),
         };
         let snapshot = |object| {
-            let id = threads::find(current, object)?.id();
-            let index = all.binary_search_by_key(&id, |each| each.id()).ok()?;
-            Snapshot::of(current, all[index], detail)
+            let target = threads::find(current, object)?;
+            Snapshot::of(current, world.stopped(&target)?, detail)
         };
         objects.into_iter().map(|object| object.and_then(snapshot)).collect()
     });

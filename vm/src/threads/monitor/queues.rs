@@ -18,7 +18,17 @@ use crate::threads::{Blocker, JavaThread, Request, Thread};
 
 const SHARDS: usize = 32;
 
+/// How a thread waits.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    /// It blocks its OS thread, and so can use a wake-up at once.
+    Blocking,
+    /// It leaves its carrier, and cannot use a wake-up until a carrier is free.
+    Unmounting,
+}
+
 pub(super) struct Waiter {
+    pub manner: Manner,
     thread: Arc<JavaThread>,
     /// The object's identity hash.
     key: u32,
@@ -51,8 +61,19 @@ impl Queue {
 /// The waiters of all objects that share one identity hash.
 #[derive(Default)]
 struct Queues {
-    entering: Queue,
+    /// By [`Manner`]. An exit wakes one of each, since the threads that block may hold all carriers.
+    entering: [Queue; 2],
     waiting: Queue,
+}
+
+impl Queues {
+    fn push_entering(&mut self, waiter: Arc<Waiter>) {
+        self.entering[waiter.manner as usize].push(waiter);
+    }
+
+    fn all(&mut self) -> impl Iterator<Item = &mut Queue> {
+        self.entering.iter_mut().chain([&mut self.waiting])
+    }
 }
 
 type Shard = FxHashMap<u32, Queues>;
@@ -65,8 +86,9 @@ fn shard(key: u32) -> MutexGuard<'static, Shard> {
 }
 
 impl Waiter {
-    pub fn new(thread: &Thread, object: Obj) -> Arc<Self> {
+    pub fn new(thread: &Thread, object: Obj, manner: Manner) -> Arc<Self> {
         Arc::new(Self {
+            manner,
             thread: thread.shared(),
             key: object.identity_hash(thread),
             ticket: AtomicU64::new(0),
@@ -95,7 +117,7 @@ impl Waiter {
         let is_owned =
             word.fetch_update(Ordering::Relaxed, Ordering::Relaxed, mark_if_owned).is_ok();
         if is_owned {
-            shard.entry(self.key).or_default().entering.push(self.clone());
+            shard.entry(self.key).or_default().push_entering(self.clone());
         }
         is_owned
     }
@@ -108,9 +130,8 @@ impl Waiter {
         let mut shard = shard(self.key);
         let Some(queues) = shard.get_mut(&self.key) else { return };
         let ticket = self.ticket.load(Ordering::Relaxed);
-        queues.entering.0.remove(&ticket);
-        queues.waiting.0.remove(&ticket);
-        if queues.entering.0.is_empty() && queues.waiting.0.is_empty() {
+        queues.all().for_each(|queue| _ = queue.0.remove(&ticket));
+        if queues.all().all(|queue| queue.0.is_empty()) {
             shard.remove(&self.key);
         }
     }
@@ -122,7 +143,9 @@ pub fn pass_on_wakeup(thread: &JavaThread) {
     if key != 0
         && let Some(queues) = shard(key).get_mut(&key)
     {
-        std::mem::take(&mut queues.entering.0).values().for_each(|waiter| waiter.thread.wake());
+        for queue in &mut queues.entering {
+            std::mem::take(&mut queue.0).values().for_each(|waiter| waiter.thread.wake());
+        }
     }
 }
 
@@ -131,7 +154,7 @@ pub(super) fn release_contended(current: &Thread, object: Obj) {
     let key = object.assigned_hash();
     let mut shard = shard(key);
     let mut word = 0;
-    if let Some(Queues { entering, .. }) = shard.get_mut(&key) {
+    for entering in shard.get_mut(&key).into_iter().flat_map(|queues| &mut queues.entering) {
         // A suspended thread cannot use its wake-up yet, so the next one gets one too.
         while let Some(next) = entering.pop_for(current, object) {
             next.thread.wake();
@@ -139,7 +162,7 @@ pub(super) fn release_contended(current: &Thread, object: Obj) {
                 break;
             }
         }
-        word = if entering.0.is_empty() { 0 } else { CONTENDED };
+        word |= if entering.0.is_empty() { 0 } else { CONTENDED };
     }
     object.lock_word().store(word, Ordering::Release);
 }
@@ -165,7 +188,7 @@ pub fn notify(thread: &mut Thread, object: Handle, whom: Notify) -> Result<()> {
         if let Some(waiting) = waiter.thread.java_object(thread) {
             Status::note_notified(waiting);
         }
-        queues.entering.push(waiter);
+        queues.push_entering(waiter);
         object.lock_word().fetch_or(CONTENDED, Ordering::Relaxed);
         if whom == Notify::One {
             break;

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::queues::{Waiter, pass_on_wakeup};
+use super::queues::{Manner, Waiter, pass_on_wakeup};
 use super::{is_held_by, not_owner, release, try_acquire, try_enter};
 use crate::heap::Handle;
 use crate::runtime::{Exception, Result};
@@ -53,7 +53,7 @@ pub enum Resumed {
 enum Entrant {
     /// An interruption may, or a tool that sends the frame elsewhere.
     Bytecode,
-    /// JNI or the VM. An interruption may, and the thread cannot unmount.
+    /// JNI or the VM. An interruption may.
     Native,
     /// Nothing may.
     Waiter,
@@ -98,7 +98,12 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
     }
     raise::monitor(thread, object, MonitorChange::ContendedEnter);
     thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
-    go_on_entering(thread, object, Waiter::new(thread, object.get(thread)), frame)
+    let manner = if frame.is_some() { manner_of(thread) } else { Manner::Blocking };
+    go_on_entering(thread, object, Waiter::new(thread, object.get(thread), manner), frame)
+}
+
+fn manner_of(thread: &Thread) -> Manner {
+    if unmounting::is_possible(thread) { Manner::Unmounting } else { Manner::Blocking }
 }
 
 fn go_on_entering(
@@ -140,7 +145,7 @@ fn acquire(
             break reason.map(|()| Entry::Abandoned);
         }
         if waiter.queue_to_enter(object.get(thread)) {
-            if entrant != Entrant::Native && unmounting::try_unmount(thread, None) {
+            if waiter.manner == Manner::Unmounting && unmounting::try_unmount(thread, None) {
                 return Ok(Entry::Unmounting);
             }
             thread.block(None);
@@ -164,7 +169,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
         return Err(not_owner(thread));
     }
     raise::monitor(thread, object, MonitorChange::Wait { timeout: timeout.unwrap_or_default() });
-    let waiter = Waiter::new(thread, object.get(thread));
+    let waiter = Waiter::new(thread, object.get(thread), manner_of(thread));
     if must_stop_waiting(thread) {
         raise::monitor(thread, object, MonitorChange::Waited { timed_out: false });
         return end_wait(thread, &waiter);
@@ -188,7 +193,7 @@ fn go_on_waiting(
 ) -> Result<()> {
     let is_due = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
     while !waiter.is_notified() && !must_stop_waiting(thread) && !is_due() {
-        if unmounting::try_unmount(thread, deadline) {
+        if waiter.manner == Manner::Unmounting && unmounting::try_unmount(thread, deadline) {
             return save(thread, waiter, Stage::Waiting { deadline });
         }
         thread.block(deadline);

@@ -72,16 +72,17 @@ impl Policy {
     /// What is free must hold eden, a copy of all of it, and both survivor spaces.
     pub fn eden_size(&self, used: usize) -> usize {
         let free = self.max_heap.saturating_sub(used);
-        self.eden.min(free / 5 * 2) / ALIGNMENT * ALIGNMENT
+        self.eden.min(free / 3) / ALIGNMENT * ALIGNMENT
     }
 
     pub fn survivor_size(&self, used: usize) -> usize {
         self.eden_size(used) / 4
     }
 
-    /// The most pages that the old space may keep beside the young spaces.
+    /// The most pages that the old space may keep beside the young spaces and the collector's tables.
     pub fn old_footprint(&self, used: usize) -> usize {
-        self.max_heap - self.eden_size(used) - 2 * self.survivor_size(used)
+        let tables = self.max_heap / 16;
+        self.max_heap - tables - self.eden_size(used) - 2 * self.survivor_size(used)
     }
 
     pub fn full_threshold(&self) -> usize {

@@ -49,7 +49,9 @@ impl Checkpoint {
     fn extent(self) -> Extent {
         match self {
             Self::Stop | Self::Collection => Extent::Whole,
-            _ => Extent::NewFrames,
+            // C code has run, which is given pointers into the nearest frames.
+            Self::NativeReturn | Self::JniCall => Extent::NewFramesAnd(16),
+            _ => Extent::NewFramesAnd(0),
         }
     }
 }

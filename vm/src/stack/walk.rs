@@ -22,9 +22,9 @@ pub enum Damage {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Whole,
-    /// Down to the first frame that an earlier walk has counted. What lies below a frame cannot
-    /// change while it lives, so each frame is counted once, however often its thread is checked.
-    NewFrames,
+    /// The frames that no earlier walk has counted, and so many more. What lies below a frame cannot
+    /// change while it lives, so a check costs constant time besides once for each frame.
+    NewFramesAnd(usize),
 }
 
 /// The frames of one thread, innermost first, break frames included.
@@ -75,8 +75,8 @@ impl<'s> Walk<'s> {
                 return count;
             }
             if let Some(depth) = frame.walked_depth() {
-                new_frames.get_or_insert(count);
-                if extent == Extent::NewFrames {
+                let old_frames = count - *new_frames.get_or_insert(count);
+                if extent == Extent::NewFramesAnd(old_frames) {
                     count += depth;
                     break;
                 }

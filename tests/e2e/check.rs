@@ -147,3 +147,15 @@ fn javac_counts_as_a_program() {
     ]);
     assert!(events(&run(check).expect_status(0), "summary")[0]["moves"].as_u64().unwrap() > 270);
 }
+
+#[test]
+fn a_miscount_at_each_crossing_of_compiled_code_is_found_during_the_moves() {
+    for crossing in ["call", "catch", "osr", "deoptimisation"] {
+        let program = Program::compile("debug/Furnace").arg(i64::MAX.to_string());
+        let program = program.option(format!("-XX:MiscountAt={crossing}"));
+        // The compiler then keeps up with the walk, however busy the machine is.
+        let program = program.option("-XX:+CompileEverything");
+        let run = check(&[], &program).expect_status(70);
+        assert!(run.stdout.contains("during this move"), "{crossing}: {run:?}");
+    }
+}

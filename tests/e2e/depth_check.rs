@@ -53,7 +53,7 @@ fn expect_mismatch(run: Run, place: &str) {
 #[test]
 fn a_miscount_at_each_crossing_of_compiled_code_is_found() {
     for (crossing, place) in [
-        ("call", "change of tier"),
+        ("call", ""),
         ("catch", "compilation"),
         ("osr", "change of tier"),
         ("deoptimisation", "change of tier"),

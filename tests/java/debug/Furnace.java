@@ -20,6 +20,8 @@ public class Furnace {
     public static void main(String[] args) {
         long heat = 0;
         for (long turn = 0; turn < Long.parseLong(args[0]); turn += 1000) {
+            // A native method has no compiled code, so this call leaves the tier.
+            Runtime.getRuntime().maxMemory();
             for (int inner = 0; inner < 1000; inner++) {
                 heat += burn(inner); // burn
             }

@@ -132,10 +132,10 @@ pub(super) fn in_loop(thread: &mut Thread) -> Result<Resume> {
         return Ok(Resume::Retry);
     };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);
+    depth::inject_miscount(&thread.as_stopped(), Crossing::Osr);
     let base = frame.base();
     // The compiled loop counts the frame that it takes over.
     let depth = thread.context().stack.counter() - 1;
-    let depth = depth + depth::injected_miscount(Crossing::Osr) as usize;
     let raw = thread.as_raw().as_ptr() as usize;
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
@@ -158,8 +158,8 @@ extern "C" fn interpret(
     method: &'static Method,
     thread: Caller,
 ) -> u64 {
-    let depth = depth + depth::injected_miscount(Crossing::Call) as usize;
     thread.in_vm(caller, depth, |thread| {
+        depth::inject_miscount(&thread.as_stopped(), Crossing::Call);
         compiler::count_calls(thread, method, 1);
         calls::run_interpreted(thread, method, base)
     })
@@ -201,7 +201,6 @@ pub extern "C" fn leave(
     result: u64,
     unit: &'static Unit,
 ) -> u64 {
-    let frames = frames + depth::injected_miscount(Crossing::Deoptimisation);
     let thread = &mut caller.token();
     if is_unmounting(thread) {
         return 0;
@@ -218,6 +217,7 @@ pub extern "C" fn leave(
             }
         }
     }
+    depth::inject_miscount(&thread.as_stopped(), Crossing::Deoptimisation);
     if why == Leaving::Probe {
         stack.arrive_at_probe(base);
     }

@@ -195,10 +195,20 @@ pub fn forget_dead(thread: &Stopped) {
     thread.context().stack.trail.forget_dead();
 }
 
-/// The frames too many that `-XX:MiscountAt` asks for at this crossing: one or none.
+/// Whether `-XX:MiscountAt` asks for a frame too many at this crossing. It spares the JDK's start.
+pub fn is_miscounted(crossing: Crossing, body: &Body) -> bool {
+    config().miscount_at == Some(crossing) && !body.method().class().loader().is_boot()
+}
+
+/// Adds that frame, for a crossing of the top frame's.
 #[inline]
-pub fn injected_miscount(crossing: Crossing) -> u32 {
-    (config().miscount_at == Some(crossing)).into()
+pub fn inject_miscount(thread: &Stopped, crossing: Crossing) {
+    let stack = &thread.context().stack;
+    if config().miscount_at.is_some()
+        && stack.top().and_then(FrameRef::body).is_some_and(|body| is_miscounted(crossing, body))
+    {
+        stack.counter.set(stack.counter() + 1);
+    }
 }
 
 /// Prints how many comparisons were made, if that was asked for.

@@ -61,7 +61,7 @@ impl Builder<'_> {
         let header_offset = handler.site.header_offset as usize;
         let first_operand = header_offset + Layout::operand(0) as usize;
         self.replace(first_operand / Layout::SLOT as usize, exception);
-        self.state.frames += depth::injected_miscount(Crossing::Catch);
+        self.state.frames += u32::from(depth::is_miscounted(Crossing::Catch, scope.body));
         self.state.frames -= handler.frames_unwound;
         self.caught.push(Caught { header_offset, handler: handler.node, edge: self.edge() });
         Next::Stop

@@ -8,7 +8,8 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use fathom_debugger::{Output, Process, Session};
+use fathom_debugger::protocol::{Event, EventKind, Modifier};
+use fathom_debugger::{Action, Output, Process, Session};
 use fathom_test_jdk::needs_jdk;
 
 use crate::modern::mounted;
@@ -301,5 +302,27 @@ async fn dumps_show_virtual_threads_with_their_carriers_and_deadlocks() {
     expect_in_order(&target.jcmd(&command), &["Created "]);
     expect_in_order(&fs::read_to_string(&file).unwrap(), &["\"threadDump\"", "\"sleeping\""]);
     expect_in_order(&target.jcmd(&command), &["-overwrite"]);
+    target.end().await;
+}
+
+#[needs_jdk(21..)]
+#[tokio::test]
+async fn a_debugger_hears_of_a_class_that_only_a_dump_needs() {
+    let program = stuck();
+    let target = Target::start(&program).await;
+    let started = target.jcmd("VM.start_java_debugging");
+    let address = started.split_once("Address : ").unwrap().1.trim();
+    let mut session = Session::attach(address, TIMEOUT).await.unwrap();
+    session.set_timeout(TIMEOUT);
+    let dumper = vec![Modifier::ClassMatch { pattern: "jdk.internal.vm.ThreadDumper".into() }];
+    session.request(EventKind::ClassPrepare, Action::Record, dumper).await.unwrap();
+
+    let folder = tempfile::TempDir::new().unwrap();
+    let command = format!("Thread.dump_to_file {}", folder.path().join("dump").display());
+    expect_in_order(&target.jcmd(&command), &["Created "]);
+    session.break_at(program.spot("tick")).await.unwrap();
+    session.run_to_stop().await.unwrap();
+    assert!(matches!(session.take_recorded()[..], [Event::ClassPrepare { .. }]));
+    session.detach().await.unwrap();
     target.end().await;
 }

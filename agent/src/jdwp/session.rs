@@ -111,7 +111,7 @@ impl Session {
             if suspensions.is_closed() {
                 return;
             }
-            if suspensions.count(thread, &thread.shared()) == 0 {
+            if thread.is_hidden() || suspensions.count(thread, &thread.shared()) == 0 {
                 return work(thread, &mut suspensions);
             }
             drop(suspensions);

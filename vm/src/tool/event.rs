@@ -18,6 +18,11 @@ pub trait Hook: Send + Sync {
     fn keeps_breakpoints(&self) -> bool {
         false
     }
+
+    /// Whether it hears of the classes that a hidden thread prepares as it runs Java code.
+    fn hears_hidden_preparation(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

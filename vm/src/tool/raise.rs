@@ -28,11 +28,15 @@ impl Hits {
     }
 
     fn deliver(mut self, thread: &mut Thread) {
+        if thread.is_hidden() {
+            self.0.retain(|(watch, event)| {
+                matches!(event, Event::ClassPrepare(_))
+                    && thread.object().is_some()
+                    && watch.tool.hook().hears_hidden_preparation()
+            });
+        }
         // Outside its life as a virtual thread, a continuation is no thread that a tool could name.
-        if self.0.is_empty()
-            || thread.is_hidden()
-            || thread.is_virtual() && thread.object().is_none()
-        {
+        if self.0.is_empty() || thread.is_virtual() && thread.object().is_none() {
             return;
         }
         depth::verify(&thread.as_stopped(), Checkpoint::Event);

@@ -121,6 +121,11 @@ impl Hook for Reporter {
         true
     }
 
+    /// A debugger's list of classes, and its deferred breakpoints, depend on every such event.
+    fn hears_hidden_preparation(&self) -> bool {
+        true
+    }
+
     fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
         let Some(session) = self.0.upgrade() else { return };
         let is_death = hits.iter().any(|hit| hit.key == VM_DEATH);

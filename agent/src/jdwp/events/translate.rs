@@ -34,7 +34,12 @@ pub fn translate(
     if let Event::VmDeath = event {
         return Some(VmDeath { request });
     }
-    let thread = ids.thread_id(current, current.object()?);
+    // JDWP has no id for a debugger's own thread.
+    let thread = if current.is_hidden() {
+        wire::ThreadId::NULL
+    } else {
+        ids.thread_id(current, current.object()?)
+    };
     let at = |location| ids.wire_location(location);
     Some(match event {
         Event::VmStart => VmStart { request, thread },

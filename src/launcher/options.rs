@@ -79,8 +79,9 @@ pub struct Options {
     pub patches: Vec<(String, Vec<String>)>,
     pub verbose: Verbose,
     pub verify: Verify,
-    /// `-Xint`.
+    /// `-Xint`, or another option that turns the compiler off.
     pub interpret_only: bool,
+    switches: Switches,
     /// `-Xrs`: install no handlers for the signals that end a process.
     pub reduce_signals: bool,
     /// Open the socket for `jcmd` without being asked.
@@ -98,6 +99,15 @@ pub struct Options {
     pub(super) ignores_unrecognised: bool,
     /// Every option's word, as `RuntimeMXBean.getInputArguments` lists them.
     pub vm_arguments: Vec<String>,
+}
+
+/// HotSpot's flags that decide one thing together. The last setting of each counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Switches {
+    compiler_is_off: bool,
+    stops_at_tier_zero: bool,
+    verifies_local: bool,
+    trusts_remote: bool,
 }
 
 /// System properties, each once, in the order in which they were first set.
@@ -178,6 +188,9 @@ impl Options {
         if !is_class_path {
             self.vm_arguments.push(word.to_owned());
         }
+        if let Some(tier) = word.strip_prefix("-XX:TieredStopAtLevel=") {
+            self.switches.stops_at_tier_zero = tier == "0";
+        }
         if self.switch(word) {
             return Ok(());
         }
@@ -224,13 +237,21 @@ impl Options {
             "-verbose" | "-verbose:class" => self.verbose.class = true,
             "-verbose:gc" | "-XX:+PrintGC" => self.verbose.gc = true,
             "-XX:-PrintGC" => self.verbose.gc = false,
-            "-Xverify" | "-Xverify:all" | "-Xfuture" | "-XX:+BytecodeVerificationLocal" => {
-                self.verify = Verify::All
+            "-Xverify" | "-Xverify:all" | "-Xfuture" => self.set_verification(Verify::All),
+            "-Xverify:remote" => self.set_verification(Verify::Remote),
+            "-Xverify:none" => self.set_verification(Verify::None),
+            "-XX:+BytecodeVerificationLocal" => self.switches.verifies_local = true,
+            "-XX:-BytecodeVerificationLocal" => self.switches.verifies_local = false,
+            "-XX:+BytecodeVerificationRemote" => self.switches.trusts_remote = false,
+            "-XX:-BytecodeVerificationRemote" => self.switches.trusts_remote = true,
+            "-Xint" => self.interpret_only = true,
+            "-Xmixed" => {
+                self.interpret_only = false;
+                self.switches.compiler_is_off = false;
             }
-            "-Xverify:remote" | "-XX:+BytecodeVerificationRemote" => self.verify = Verify::Remote,
-            "-Xverify:none" | "-XX:-BytecodeVerificationRemote" => self.verify = Verify::None,
-            "-Xint" | "-XX:-UseCompiler" | "-XX:TieredStopAtLevel=0" => self.interpret_only = true,
-            "-Xmixed" => self.interpret_only = false,
+            "-XX:+UseCompiler" => self.switches.compiler_is_off = false,
+            "-XX:-UseCompiler" => self.switches.compiler_is_off = true,
+            "-XX:TieredStopAtLevel=0" => {}
             "-Xcheck:jni" | "-XX:+CheckJNICalls" => self.check_jni = true,
             "-XX:-CheckJNICalls" => self.check_jni = false,
             "-Xrs" | "-XX:+ReduceSignalUsage" => self.reduce_signals = true,
@@ -351,6 +372,11 @@ impl Options {
         Ok(true)
     }
 
+    fn set_verification(&mut self, verify: Verify) {
+        self.switches.verifies_local = verify == Verify::All;
+        self.switches.trusts_remote = verify == Verify::None;
+    }
+
     fn add_assertions(&mut self, enable: bool, name: &str) {
         let scope = match name.strip_suffix("...") {
             Some(package) => AssertionScope::Package(package.to_owned()),
@@ -385,6 +411,12 @@ impl Options {
             let name = management.and_then(|word| word.split('=').next());
             notices.extend(name.map(|name| ignored::warning(&format!("the JMX agent ({name})"))));
         }
+        self.interpret_only |= self.switches.compiler_is_off || self.switches.stops_at_tier_zero;
+        self.verify = match self.switches {
+            Switches { verifies_local: true, .. } => Verify::All,
+            Switches { trusts_remote: true, .. } => Verify::None,
+            _ => Verify::Remote,
+        };
         self.properties.set_default("java.class.path", "");
         self.properties.set_default("sun.java.launcher", "SUN_STANDARD");
         if let Some(size) = self.flags.max_direct_memory {

@@ -210,6 +210,28 @@ fn reads_sizes_assertions_and_the_boot_class_path() {
 }
 
 #[test]
+fn the_last_setting_of_each_flag_counts() {
+    use fathom_vm::Verify;
+    for (line, interprets) in [
+        ("-XX:TieredStopAtLevel=0", true),
+        ("-XX:TieredStopAtLevel=0 -XX:TieredStopAtLevel=4", false),
+        ("-XX:-UseCompiler -XX:+UseCompiler", false),
+        ("-Xint -XX:+UseCompiler", true),
+        ("-Xint -Xmixed", false),
+    ] {
+        assert_eq!(parse(&format!("{line} Main")).options.interpret_only, interprets, "{line}");
+    }
+    for (line, verify) in [
+        ("-Xverify:all -XX:+BytecodeVerificationRemote", Verify::All),
+        ("-Xverify:all -XX:-BytecodeVerificationLocal", Verify::Remote),
+        ("-Xverify:none -XX:+BytecodeVerificationRemote", Verify::Remote),
+        ("-XX:+BytecodeVerificationLocal -Xverify:none", Verify::None),
+    ] {
+        assert_eq!(parse(&format!("{line} Main")).options.verify, verify, "{line}");
+    }
+}
+
+#[test]
 fn takes_the_agents_that_debuggers_ask_for() {
     let host = Fake { variables: &[("_JAVA_JDWP_OPTIONS", "quiet=y")], files: &[] };
     for jdwp in

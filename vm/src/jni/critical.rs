@@ -128,14 +128,17 @@ impl Regions {
         Some(open.remove(index))
     }
 
-    /// Code that is written for HotSpot may never release such a copy again, so only the latest are kept.
+    /// HotSpot treats `JNI_COMMIT` as a release, so code that is written for it may never release such a
+    /// copy again. Only the latest are kept, and the first to go are those that C takes for the array.
     fn keep_committed(&self, region: Region) {
-        const MOST: usize = 8;
+        const MAX_UNKNOWN: usize = 8;
+        const MAX_KEPT: usize = 256;
         let mut committed = self.committed.borrow_mut();
-        if committed.len() >= MOST
-            && let Some(oldest) = committed.iter().position(|region| !region.is_known_copy)
-        {
-            committed.remove(oldest);
+        let oldest_unknown = committed.iter().position(|region| !region.is_known_copy);
+        match oldest_unknown {
+            Some(oldest) if committed.len() >= MAX_UNKNOWN => drop(committed.remove(oldest)),
+            _ if committed.len() >= MAX_KEPT => drop(committed.remove(0)),
+            _ => {}
         }
         committed.push(region);
     }

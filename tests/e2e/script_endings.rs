@@ -25,6 +25,12 @@ fn a_crash_fails_the_script_and_a_chosen_status_does_not() {
         ("throw", "run", 3),
         ("throw", "run\nassert $exit == 1", 0),
         ("throw", "catch IllegalStateException uncaught\nrun\ncontinue", 0),
+        ("throw", "detach", 3),
+        ("handled", "run", 3),
+        ("silenced", "run", 3),
+        ("second", "catch ArithmeticException\nrun\ncontinue", 3),
+        ("second", "catch IllegalStateException\nrun\ncontinue", 0),
+        ("worker", "run", 0),
         ("exit", "run", 0),
         ("halt", "run", 0),
     ] {
@@ -32,6 +38,12 @@ fn a_crash_fails_the_script_and_a_chosen_status_does_not() {
         assert_eq!(run.status, Some(status), "{how}, {script}: {run:?}");
     }
     debug("run", &[], &["Nowhere".into()]).expect_status(3);
+}
+
+#[tokio::test]
+async fn the_crash_of_an_attached_program_fails_the_script() {
+    let (_process, port) = endings("throw").listen().await;
+    debug("run", &["--attach", &port], &[]).expect_status(3);
 }
 
 #[test]

@@ -37,6 +37,15 @@ fn the_programs_classes_show_what_they_inherit_and_capture() {
 }
 
 #[test]
+fn a_collection_that_computes_its_elements_is_asked_for_the_first() {
+    let target = Program::compile("debug/Holdings").java_arguments();
+    let run = debug("break Holdings.ready\nrun\nprint squares", &[], &target).expect_status(0);
+    let shown = &texts(&run, "value", "value")[0];
+    assert!(shown.starts_with("Squares [0, 1, 4, 9, "), "{shown}");
+    assert!(shown.ends_with("9801, … 2147483547 more]"), "{shown}");
+}
+
+#[test]
 fn no_value_is_shown_at_any_length() {
     let run = on_blocked_thread("print huge\nprint error\nprint wide\nlocals");
     let mut values = events(&run, "value");

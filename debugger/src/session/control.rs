@@ -60,7 +60,12 @@ impl Session {
     pub async fn threads(&self) -> Result<Vec<(ThreadId, String)>> {
         let mut threads = Vec::new();
         for thread in self.connection.send(virtual_machine::AllThreads {}).await? {
-            threads.push((thread, self.thread_name(thread).await?));
+            match self.thread_name(thread).await {
+                Ok(name) => threads.push((thread, name)),
+                // It has ended since it was listed.
+                Err(error @ Error::Refused { .. }) if !error.means_vm_is_gone() => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(threads)
     }

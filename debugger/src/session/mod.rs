@@ -11,6 +11,7 @@ mod invoke;
 mod line_copies;
 mod locations;
 mod locks;
+mod main_thread;
 mod requests;
 mod stack;
 mod survey;
@@ -37,6 +38,7 @@ pub use stack::{Frame, Local};
 pub(crate) use survey::{Survey, Surveyed};
 pub use symbols::Place;
 
+use self::main_thread::MainThread;
 use crate::error::within;
 use crate::{Connection, Error, EventSet, Events, Launch, Process, Result};
 
@@ -87,6 +89,7 @@ pub struct Session {
     postponed: VecDeque<Stop>,
     interrupt: Arc<AtomicBool>,
     start: Start,
+    main_thread: MainThread,
 }
 
 /// What becomes of the suspension that a VM with `suspend=y` reports to a debugger that attaches.
@@ -134,6 +137,7 @@ impl Session {
             postponed: VecDeque::new(),
             interrupt: Arc::default(),
             start: Start::LetGo,
+            main_thread: MainThread::Unwatched,
         }
     }
 
@@ -267,6 +271,11 @@ impl Session {
                 }
                 Event::VmStart { .. } => {}
                 Event::VmDeath { request: RequestId::NULL } => self.saw_vm_death = true,
+                Event::Breakpoint { request, thread, .. }
+                    if self.main_thread == MainThread::Watched(request) =>
+                {
+                    self.main_threw(thread).await?;
+                }
                 event if self.recording.contains(&event.request()) => self.recorded.push(event),
                 Event::ClassPrepare { request, class, .. } if self.breakpoints.defers(request) => {
                     self.class_loaded(request, class).await?;

@@ -7,6 +7,27 @@ public class Endings {
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "throw" -> throw new IllegalStateException();
+            case "handled" -> {
+                Thread.setDefaultUncaughtExceptionHandler((thread, exception) -> {});
+                throw new IllegalStateException();
+            }
+            case "silenced" -> {
+                System.err.close();
+                throw new IllegalStateException();
+            }
+            case "second" -> {
+                try {
+                    throw new ArithmeticException();
+                } catch (ArithmeticException first) {
+                    throw new IllegalStateException();
+                }
+            }
+            case "worker" -> {
+                Thread worker = new Thread(() -> Integer.parseInt("none"));
+                worker.start();
+                worker.join();
+                System.exit(1);
+            }
             case "exit" -> System.exit(1);
             case "halt" -> Runtime.getRuntime().halt(4);
             case "hang" -> hang();

@@ -13,6 +13,18 @@ public class Holdings {
         String size = "own";
     }
 
+    static class Squares extends AbstractList<Integer> {
+        public Integer get(int index) {
+            return index * index;
+        }
+
+        public int size() {
+            return Integer.MAX_VALUE;
+        }
+    }
+
+    static Object squares = new Squares();
+
     static Object[] samples() {
         List<Integer> list = List.of(3, 1, 2);
         Map<Integer, Integer> map = new LinkedHashMap<>();

@@ -2,7 +2,7 @@
 //!
 //! A signal or a fatal error fails the script at once. A program that failed in another way, short of
 //! choosing its status with `System.exit`, fails the script at its end, unless the script shows
-//! that it expects this: it reads `$exit`, or its last stop was at a throw.
+//! that it expects this: it reads `$exit`, or its last stop was at the throw that ended `main`.
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -22,6 +22,8 @@ const SIGNALLED: i32 = 128;
 /// That of Fathom's fatal errors.
 const FATAL: i32 = 70;
 
+const UNCAUGHT: &str = "the program ended with an uncaught exception";
+
 impl Runner {
     /// Reports the breakpoints that were never hit, and ends a launched program or leaves an
     /// attached one. The status is that of the VM's end alone.
@@ -32,7 +34,10 @@ impl Runner {
         }
         self.flush_output();
         self.report_unhit();
-        if let Some(crash) = self.crash.filter(|_| !self.evaluator.has_read_exit) {
+        let uncaught = self.session.uncaught_in_main();
+        let is_unexpected = uncaught.is_some() && uncaught != self.stopped_at_throw;
+        let crash = self.crash.or(is_unexpected.then_some(UNCAUGHT));
+        if let Some(crash) = crash.filter(|_| !self.evaluator.has_read_exit) {
             self.ending = self.ending.max(Status::Target);
             let message = format!("{crash}; if that is expected, assert the value of `$exit`");
             self.report(Report::Error { message });
@@ -108,7 +113,8 @@ impl Runner {
 
     pub(super) async fn ended(&mut self, status: Option<ExitStatus>) -> Done {
         // After `detach`, nobody hears the VM announce its end.
-        let is_abrupt = self.state != State::Detached && !self.session.ended_in_order();
+        let is_detached = self.state == State::Detached;
+        let is_abrupt = !is_detached && !self.session.ended_in_order();
         self.state = State::Ended;
         self.calls.clear();
         let signal = status.and_then(|status| status.signal());
@@ -132,8 +138,8 @@ impl Runner {
                     0 => None,
                     _ if is_abrupt => Some("the process ended without shutting the VM down"),
                     1 if saw(Sign::NoStart) => Some("the program could not be started"),
-                    1 if saw(Sign::Uncaught) && !self.was_at_throw => {
-                        Some("the program ended with an uncaught exception")
+                    1 if is_detached && saw(Sign::Uncaught) && self.stopped_at_throw.is_none() => {
+                        Some(UNCAUGHT)
                     }
                     _ => None,
                 };

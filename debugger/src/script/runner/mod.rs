@@ -12,7 +12,7 @@ mod traces;
 use std::path::PathBuf;
 use std::pin::Pin;
 
-use fathom_protocol::Value;
+use fathom_protocol::{ObjectId, Value};
 
 use super::command::{Command, Repetition, Statement, Written};
 use super::parser::BUILT_IN;
@@ -88,7 +88,8 @@ pub struct Runner {
     ending: Status,
     /// How the program failed, unless the script expects that.
     crash: Option<&'static str>,
-    was_at_throw: bool,
+    /// The exception at whose throw the latest stop was.
+    stopped_at_throw: Option<ObjectId>,
     sources: sources::Sources,
     has_resumed: bool,
     latest_halt: Option<Report>,
@@ -117,7 +118,7 @@ impl Runner {
             output: output::Streams::default(),
             ending: Status::Held,
             crash: None,
-            was_at_throw: false,
+            stopped_at_throw: None,
             sources: sources::Sources::default(),
             has_resumed: false,
             latest_halt: None,
@@ -129,6 +130,11 @@ impl Runner {
     pub async fn run(&mut self, script: &Script) -> Result<Flow, Failure> {
         self.session.take_interrupt();
         self.publish_counts().await?;
+        match self.session.watch_main().await {
+            // The first command that needs the VM says how it ended.
+            Err(error) if error.means_vm_is_gone() => {}
+            watched => watched?,
+        }
         let result = self.block(&script.0).await;
         if result.is_err() {
             self.notice_end().await;

@@ -10,7 +10,8 @@ use crate::status::MISMATCH_REPORT;
 /// More than this is reported without waiting for its turn.
 const MAX_HELD_BYTES: usize = 1 << 20;
 
-/// What a VM or its launcher says on standard error as it fails. JDWP tells none of this.
+/// What a VM or its launcher says on standard error as it fails. JDWP tells none of this,
+/// but for an uncaught exception while the debugger is attached.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Sign {
     Mismatch,
@@ -19,7 +20,7 @@ pub(super) enum Sign {
     Uncaught,
 }
 
-const SIGNS: [(&str, Sign); 9] = [
+const SIGNS: [(&str, Sign); 10] = [
     (MISMATCH_REPORT, Sign::Mismatch),
     ("fathom: ", Sign::Fatal),
     ("Error: Could not find or load main class", Sign::NoStart),
@@ -27,8 +28,9 @@ const SIGNS: [(&str, Sign); 9] = [
     ("Error: LinkageError occurred while loading main class", Sign::NoStart),
     ("Error: Main method ", Sign::NoStart),
     ("error: compilation failed", Sign::NoStart),
-    ("Exception in thread \"", Sign::Uncaught),
-    ("thrown from the UncaughtExceptionHandler", Sign::Uncaught),
+    ("no main manifest attribute, in ", Sign::NoStart),
+    ("Exception in thread \"main\"", Sign::Uncaught),
+    ("UncaughtExceptionHandler in thread \"main\"", Sign::Uncaught),
 ];
 
 #[derive(Default)]

@@ -242,7 +242,7 @@ impl Runner {
     }
 
     pub(super) async fn announce(&mut self, Cause { reason, detail }: Cause) -> Done {
-        let Stop { thread, place, .. } = self.session.stop()?.clone();
+        let Stop { thread, place, events, .. } = self.session.stop()?.clone();
         let report = Report::Stop {
             reason,
             thread: self.session.thread_label(thread).await?,
@@ -252,7 +252,10 @@ impl Runner {
             source: self.excerpt(place.as_ref()).await?,
             at: self.position(place).await?,
         };
-        self.was_at_throw = reason == "exception";
+        self.stopped_at_throw = events.iter().find_map(|event| match event {
+            Event::Exception { exception, .. } => Some(exception.id),
+            _ => None,
+        });
         self.report_halt(report);
         Ok(())
     }

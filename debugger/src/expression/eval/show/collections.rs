@@ -219,8 +219,16 @@ impl Evaluation<'_> {
             true => reference(self.ask(subject.id, "entrySet", "()Ljava/util/Set;").await?)?,
             false => subject.id,
         };
-        let array = self.ask(collection, "toArray", "()[Ljava/lang/Object;").await?;
-        let mut contents = self.array_contents(reference(array)?, limit).await?;
+        let Value::Int(size) = self.ask(collection, "size", "()I").await? else {
+            return Err(unknown_layout());
+        };
+        let size = size.unsigned_abs() as usize;
+        let iterator = self.ask(collection, "iterator", "()Ljava/util/Iterator;").await?;
+        let mut contents = Contents::of([], Some(size));
+        for _ in 0..size.min(limit) {
+            let element = self.ask(reference(iterator)?, "next", "()Ljava/lang/Object;").await?;
+            contents.items.push(Item::Element(element));
+        }
         for item in contents.items.iter_mut().filter(|_| is_map) {
             let (Item::Element(entry) | Item::Entry(entry, _)) = *item;
             let key = self.ask(reference(entry)?, "getKey", "()Ljava/lang/Object;").await?;

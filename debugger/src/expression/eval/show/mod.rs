@@ -1,8 +1,8 @@
 //! Values as text, of a bounded length.
 //!
 //! Objects are read through their fields, which works on any suspended thread and runs no code.
-//! Only an object of the JDK whose layout is not known here is asked to describe itself, and only
-//! where the thread can call.
+//! Only an object of the JDK whose layout is not known here, or a collection with no fields, is asked
+//! to describe itself, and only where the thread can call.
 
 mod collections;
 mod library;
@@ -115,6 +115,10 @@ struct Subject {
 impl Subject {
     fn is(&self, name: &str) -> bool {
         self.lineage.iter().any(|class| class.name() == name)
+    }
+
+    fn is_collection(&self) -> bool {
+        self.is("java.util.Map") || self.is("java.util.Collection")
     }
 
     fn is_library(&self) -> bool {
@@ -290,7 +294,11 @@ impl Evaluation<'_> {
         let has_fields = self.write_fields(subject, Fields::Own, page).await?;
         let end = page.text.len();
         page.text.push(' ');
-        if self.write_known(subject, page).await? {
+        // Without fields of its own, a collection can only be asked for what it holds.
+        let is_computed = !has_fields && subject.is_collection();
+        if self.write_known(subject, page).await?
+            || is_computed && self.write_asked(subject, page).await?
+        {
             if !has_fields {
                 page.text.replace_range(start..end, "");
             }
@@ -314,14 +322,16 @@ impl Evaluation<'_> {
         unless_unreadable(written, start, page)
     }
 
-    /// Has an object of the JDK describe itself, if it can.
+    /// Has an object describe itself, if it can.
     async fn write_asked(&mut self, subject: &Subject, page: &mut Page) -> Result<bool> {
-        if !page.may_invoke || !subject.lineage[0].name().starts_with("java.") && !subject.is(PATH)
-        {
+        let is_internal = subject.is_library()
+            && !subject.lineage[0].name().starts_with("java.")
+            && !subject.is(PATH);
+        if !page.may_invoke || is_internal {
             return Ok(false);
         }
         let start = page.text.len();
-        let written = if subject.is("java.util.Map") || subject.is("java.util.Collection") {
+        let written = if subject.is_collection() {
             match self.asked_contents(subject, element_limit(page)).await {
                 Ok(contents) => self.write_contents(contents, brackets(subject), page).await,
                 Err(error) => Err(error),

@@ -3,17 +3,20 @@
 //! [`Vm`] starts it, and [`tool`] is the only way to watch or control a running program.
 
 mod boot;
-mod classes;
 mod code;
+mod compiled;
 mod compiler;
 mod config;
+mod diagnostics;
 mod heap;
 pub mod image;
+mod instrument;
 mod interpreter;
 mod jdk;
 mod jni;
+mod loading;
+mod model;
 mod platform;
-mod release;
 mod runtime;
 mod stack;
 mod threads;

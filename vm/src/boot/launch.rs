@@ -1,13 +1,16 @@
 //! Finding and calling `main`, and answering queries, through the JDK's `LauncherHelper`.
 
-use crate::classes::known::known_classes;
-use crate::classes::{self, Class, Method, resolve};
 use crate::config::config;
-use crate::release::{self, Release};
-use crate::runtime::{Exception, Result, Value, arrays, exceptions, strings};
+use crate::heap::Value;
+use crate::image::release;
+use crate::image::release::Release;
+use crate::instrument::raise;
+use crate::model::known::known_classes;
+use crate::model::{Class, Method, lookup};
+use crate::runtime::{arrays, exceptions, strings};
 use crate::stack::BreakReason;
-use crate::threads::Thread;
-use crate::{interpreter, tool};
+use crate::threads::{Exception, Result, Thread};
+use crate::{interpreter, loading};
 
 known_classes! {
     LAUNCHER_HELPER = "sun/launcher/LauncherHelper" {
@@ -88,9 +91,9 @@ pub fn answer(thread: &mut Thread, query: &Query) -> Result<Value> {
 
 /// Tells tools of the VM and of its main thread, which both started before any tool could watch.
 pub fn announce(thread: &mut Thread) {
-    tool::raise::vm_started(thread);
-    tool::native::agents::reach(thread, tool::native::Stage::Live);
-    tool::raise::thread_started(thread);
+    raise::vm_started(thread);
+    crate::instrument::agents::reach(thread, crate::instrument::agents::Stage::Live);
+    raise::thread_started(thread);
 }
 
 /// If there is no such class or it has no `main`, the JDK says so and ends the process.
@@ -105,7 +108,7 @@ pub fn load_main(thread: &mut Thread, program: &Program) -> Result<Main> {
     // The JDK has checked that this release allows the kind of `main` that is there.
     let descriptors = ["([Ljava/lang/String;)V", "()V"];
     let mut candidates: Vec<_> =
-        descriptors.iter().filter_map(|text| resolve::find_method(class?, "main", text)).collect();
+        descriptors.iter().filter_map(|text| lookup::find_method(class?, "main", text)).collect();
     candidates.retain(|main| !main.access().is_private());
     candidates.sort_by_key(|main| release::prefers_static_main() && !main.is_static());
     match (class, candidates.first()) {
@@ -121,7 +124,7 @@ pub struct Main {
 }
 
 pub fn call_main(thread: &mut Thread, main: Main, arguments: &[String]) -> Result<()> {
-    classes::initialise(thread, main.class)?;
+    loading::initialise(thread, main.class)?;
     let mut values = Vec::new();
     if !main.method.is_static() {
         values.push(exceptions::construct(thread, main.class, "()V", &[])?.into());

@@ -3,30 +3,19 @@
 //! A process has at most one VM, and its executable must stand in for `libjvm.so` (see `build.rs`).
 
 mod ending;
+mod heap_size;
 mod launch;
-mod properties;
-mod resources;
 mod start;
+mod wiring;
 
-use std::sync::OnceLock;
 use std::{io, panic};
 
-pub(crate) use ending::{exit, halt, runs_exit_handlers};
 pub use launch::{Program, Query, Stream};
-pub(crate) use properties::{properties, set_property};
-pub use resources::processors;
-pub(crate) use start::main_thread_group;
 
 use crate::config::Config;
 use crate::image::{ArchiveError, Jdk, JdkError};
 use crate::platform::memory;
 use crate::threads::{Thread, lifecycle};
-
-static JDK: OnceLock<Jdk> = OnceLock::new();
-
-pub(crate) fn jdk() -> &'static Jdk {
-    JDK.get().expect("the JDK is chosen before the VM runs")
-}
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -83,7 +72,9 @@ impl Vm {
 
     /// Starts the VM, with the calling thread as its main thread.
     pub fn start(jdk: Jdk, config: Config) -> Result<Vm, StartError> {
-        JDK.set(jdk).map_err(|_| StartError::AlreadyStarted)?;
+        if !jdk.install() {
+            return Err(StartError::AlreadyStarted);
+        }
         start::start(config).map(|thread| Vm { thread })
     }
 
@@ -120,7 +111,7 @@ impl Vm {
         }
     }
 
-    fn end_after(mut self, work: impl FnOnce(&mut Thread) -> crate::runtime::Result<()>) -> u8 {
+    fn end_after(mut self, work: impl FnOnce(&mut Thread) -> crate::threads::Result<()>) -> u8 {
         let outcome = self.thread.scope(|thread| {
             thread.check_exception()?;
             launch::announce(thread);

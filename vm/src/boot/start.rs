@@ -1,21 +1,22 @@
 //! The JDK's start-up, in the order that its classes rely on.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
-use super::resources::{self, HeapSizes};
-use super::{StartError, ending, jdk};
-use crate::classes::known::{self, KnownClass, known_classes};
-use crate::classes::{self, BootPath};
-use crate::config::{self, Config, config};
-use crate::heap::{self, Global, Handle, Obj};
-use crate::image::{Archive, ArchiveError, Image};
+use super::heap_size::HeapSizes;
+use super::{StartError, heap_size};
+use crate::config::{Config, config};
+use crate::heap::{Obj, Value};
+use crate::image::{Archive, ArchiveError, Image, jdk};
+use crate::instrument::agents;
+use crate::instrument::agents::Stage;
 use crate::jni::libraries;
+use crate::loading::BootPath;
+use crate::model::known;
+use crate::model::known::{KnownClass, known_classes};
 use crate::platform::{limits, memory, signals};
-use crate::runtime::{Result, Value, exceptions, strings};
-use crate::stack::report;
-use crate::threads::{Thread, lifecycle};
-use crate::tool::native::{Stage, agents};
+use crate::runtime::{exceptions, java_threads, strings};
+use crate::threads::{Result, Thread, lifecycle};
+use crate::{config, diagnostics, heap, loading, threads};
 
 known_classes! {
     SYSTEM = "java/lang/System" {
@@ -32,20 +33,13 @@ known_classes! {
     REFLECTED_METHOD = "java/lang/reflect/Method" {}
 }
 
-static MAIN_THREAD_GROUP: OnceLock<Global> = OnceLock::new();
-
-/// The group of the main thread, which threads that attach from C join too.
-pub fn main_thread_group(thread: &Thread) -> Handle {
-    MAIN_THREAD_GROUP.get().expect("the group is made before any native code runs").handle(thread)
-}
-
 pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
-    jdk().release().install();
+    super::wiring::connect_layers();
     crate::jdk::management::note_start();
     boot_path()?.install();
     reserve_heap()?;
-    report::install_crash_handler().map_err(StartError::Report)?;
+    diagnostics::install_crash_handler().map_err(StartError::Report)?;
     prepare_process();
     libraries::load_libjava(jdk()).map_err(StartError::Library)?;
     let mut thread = lifecycle::attach(false).map_err(StartError::Thread)?;
@@ -58,7 +52,7 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
         Ok(false) => StartError::Modules,
         Err(_) => StartError::Exception(describe_with_causes(thread.pending_exception())),
     };
-    ending::hold_all_for_good(&mut thread);
+    threads::hold_all_for_good(&mut thread);
     lifecycle::detach(thread);
     Err(error)
 }
@@ -92,7 +86,7 @@ fn boot_path() -> std::result::Result<BootPath, StartError> {
 }
 
 fn reserve_heap() -> std::result::Result<(), StartError> {
-    let HeapSizes { initial, max: size } = resources::heap_sizes();
+    let HeapSizes { initial, max: size } = heap_size::heap_sizes();
     if size > heap::MAX_HEAP {
         return Err(StartError::HeapTooLarge);
     }
@@ -104,7 +98,7 @@ fn start_jdk(thread: &mut Thread) -> Result<bool> {
     if config().tuning.prints_flags {
         crate::jdk::management::print_flags();
     }
-    classes::bootstrap(thread)?;
+    loading::bootstrap(thread)?;
     initialise(thread, &[&known::STRING, &SYSTEM, &known::CLASS])?;
     describe_platform(thread)?;
     create_main_thread(thread)?;
@@ -143,7 +137,7 @@ fn describe_platform(thread: &mut Thread) -> Result<()> {
 }
 
 fn create_main_thread(thread: &mut Thread) -> Result<()> {
-    let class = known::THREAD_GROUP.load(thread)?;
+    let class = known::THREAD_GROUP.loaded(thread)?;
     let system = exceptions::construct(thread, class, "()V", &[])?;
     let arguments = [system.into(), strings::new(thread, "main")?.into()];
     let group = exceptions::construct(
@@ -152,8 +146,7 @@ fn create_main_thread(thread: &mut Thread) -> Result<()> {
         "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
         &arguments,
     )?;
-    MAIN_THREAD_GROUP.get_or_init(|| Global::new(thread, group));
-    lifecycle::create_main_object(thread, group)
+    java_threads::create_main_object(thread, group)
 }
 
 /// Runs no Java code, since the JDK is in no state to.

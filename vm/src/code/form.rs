@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::slot_types::{self, SlotTypes};
-use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, translate};
-use crate::classes::{Body, pool};
+use super::slot_types::SlotTypes;
+use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, slot_types, translate};
+use crate::model::{Body, pool, upcalls};
 use crate::platform::low::LowBox;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -150,7 +150,7 @@ pub struct Entry {
 }
 
 fn interpreter_entry() -> usize {
-    crate::interpreter::compiled::interpret_callee as *const () as usize
+    upcalls::get().interpreter_entry
 }
 
 impl Default for Entry {

@@ -3,7 +3,7 @@
 use fathom_classfile::{Instruction, InvokeKind, Kind, descriptor};
 
 use super::{Flow, NodeId};
-use crate::classes::Body;
+use crate::model::Body;
 
 /// How many steps of an expression are described.
 const DETAIL: u32 = 5;

@@ -2,13 +2,14 @@
 //!
 //! Counts come from samples and are updated without locks, so they are estimates.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::NodeId;
-use crate::classes::Class;
+use crate::model::Class;
 
 /// The receiver classes of one call that were met first, with their counts.
 #[derive(Clone, Default)]

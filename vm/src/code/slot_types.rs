@@ -8,7 +8,7 @@ use fathom_classfile::{Instruction, Kind};
 use rustc_hash::FxHashMap;
 
 use super::{Flow, NodeId};
-use crate::classes::Method;
+use crate::model::Method;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum SlotType {

@@ -6,7 +6,7 @@ use super::effect::Effect;
 use super::emit::Emitter;
 use super::form::Translation;
 use super::{Flow, Form, Layout, NodeId, Op, Source};
-use crate::classes::Method;
+use crate::model::Method;
 
 pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Translation {
     let out = Emitter::new(flow);

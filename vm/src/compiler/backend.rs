@@ -1,13 +1,14 @@
 //! From Cranelift's IR to machine code in memory.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
-use cranelift_codegen::isa::{self, OwnedTargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{CodegenError, Context};
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::Configurable;
+use cranelift_codegen::{CodegenError, Context, isa, settings};
 
 use crate::config::{Execution, config};
 use crate::platform::code_space::{CodeBlock, CodeSpace};

@@ -4,10 +4,12 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::dispatch::Dispatch;
-use crate::classes::{Class, Method, Shape, dynamic};
-use crate::heap::{self, Obj};
-use crate::interpreter::compiled::Caller;
+use crate::compiled::transitions::Caller;
+use crate::heap;
+use crate::heap::Obj;
+use crate::loading::dynamic;
+use crate::model::dispatch::Dispatch;
+use crate::model::{Class, Method, Shape};
 use crate::stack::FrameKey;
 use crate::threads::monitor;
 

@@ -6,14 +6,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use fathom_classfile::Kind;
 
-use super::collect::{self, Placement};
-use super::{Handle, Obj, layout, references, spaces};
-use crate::classes::{self, Class};
+use super::collect::Placement;
+use super::sampling::Allocation;
+use super::{Handle, Obj, collect, references, sampling, spaces};
 use crate::config::config;
+use crate::model::{Class, layout};
 use crate::platform::copy;
-use crate::runtime::{Exception, Result, Thrown, exceptions, print_line};
-use crate::threads::Thread;
-use crate::tool::native::{Allocation, Exhausted, agents, allocations};
+use crate::platform::output::print_line;
+use crate::stack::depth;
+use crate::threads::{Exception, Result, Thread, Thrown, upcalls};
+use crate::{model, threads};
 
 /// Objects of this size go straight to the old space.
 const LARGE: usize = 256 << 10;
@@ -134,12 +136,12 @@ fn allocate(
     if let Some(address) = tlab.take(size) {
         return Ok(stamp(thread, address));
     }
-    let is_sampled = allocations::distance_to_sample(thread)
+    let is_sampled = sampling::distance_to_sample(thread)
         .is_some_and(|distance| tlab.meets_sample(size, distance));
     let address = allocate_past_end(thread, size)?;
     let object = stamp(thread, address);
     if is_sampled {
-        allocations::report(thread, Allocation::Sampled, object);
+        (upcalls::get().on_allocation)(thread, Allocation::Sampled, object);
     }
     Ok(object)
 }
@@ -153,7 +155,7 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
     let tlab = &thread.context().tlab;
     tlab.end.set(tlab.limit.get());
     let address = tlab.take(size).map_or_else(|| allocate_in(thread, size, placement), Ok)?;
-    if let Some(distance) = allocations::distance_to_sample(thread) {
+    if let Some(distance) = sampling::distance_to_sample(thread) {
         thread.context().tlab.place_sample(distance);
     }
     Ok(address)
@@ -164,7 +166,7 @@ fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Resu
         references::await_finalisers(thread).then(|| collect::obtain(thread, size, placement))?
     });
     let Some(memory) = memory else {
-        agents::exhausted(thread, Exhausted::Heap, "Java heap space");
+        (upcalls::get().on_heap_exhausted)(thread, "Java heap space");
         return Err(refuse(thread, "Java heap space"));
     };
     HANDED_OUT.fetch_add(memory.len() as u64, Ordering::Relaxed);
@@ -197,9 +199,10 @@ fn refuse(thread: &mut Thread, reason: &str) -> Thrown {
     // A debugger that asks for too much gets an error, and the program goes on.
     if config().tuning.exits_on_out_of_memory && !thread.is_hidden() {
         print_line(&format!("Terminating due to java.lang.OutOfMemoryError: {reason}"));
-        crate::tool::halt(thread, STATUS);
+        depth::print_counts();
+        threads::halt(thread, STATUS);
     }
-    exceptions::out_of_memory(thread, reason)
+    thread.throw_out_of_memory(reason)
 }
 
 /// The bytes that all threads have ever been given, with the free room in their buffers.
@@ -214,14 +217,6 @@ pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle
         // SAFETY: the memory is fresh.
         thread.handle(unsafe { stamp(address, class) })
     })
-}
-
-/// Has a new object's `finalize` run once it is unreachable, if its class has one.
-pub fn register_for_finalisation(thread: &mut Thread, object: Handle) -> Result<()> {
-    if object.class(thread).has_finalizer() && config().tuning.finalises {
-        classes::known::FINALIZER_REGISTER.call(thread, &[object.into()])?;
-    }
-    Ok(())
 }
 
 pub fn new_array(
@@ -264,11 +259,11 @@ pub fn new_rows_in_buffer(
 }
 
 fn unwatched_buffer(thread: &Thread) -> Option<&Tlab> {
-    (!allocations::are_direct_watched()).then(|| &thread.context().tlab)
+    (!sampling::are_direct_watched()).then(|| &thread.context().tlab)
 }
 
 pub fn new_primitive_array(thread: &mut Thread, kind: Kind, length: usize) -> Result<Handle> {
-    new_array(thread, classes::primitive_array(kind), length)
+    new_array(thread, model::primitive_array(kind), length)
 }
 
 /// Nested arrays, outermost length first. The class has at least that many dimensions.
@@ -324,7 +319,7 @@ pub fn clone_in_buffer<'t>(thread: &'t Thread, original: Obj) -> Option<Obj<'t>>
     }
 }
 
-/// A shallow copy, unlocked and with no identity hash yet.
+/// A shallow copy, unlocked and with no identity hash yet. It is not registered for finalisation.
 pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
     let class = original.class(thread);
     let (copy, body) = if class.is_array() {
@@ -339,5 +334,5 @@ pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
     // SAFETY: the two objects have one class and one size.
     unsafe { copy::atomic((to.address() + body) as *mut u8, source, size) };
     spaces::mark_cards(to.address() + body..to.address() + body + size);
-    register_for_finalisation(thread, copy).map(|()| copy)
+    Ok(copy)
 }

@@ -8,16 +8,17 @@ use std::time::{Duration, Instant};
 use fathom_classfile::Kind;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::full::{self, Reach, SoftReferences};
-use super::history::{self, Collection, Collector};
+use super::full::{Reach, SoftReferences};
+use super::history::{Collection, Collector};
 use super::policy::Policy;
-use super::spaces::{self, Spaces};
-use super::{Global, Obj, Root, references, young};
-use crate::classes::{Shape, metaspace};
-use crate::config::config;
-use crate::stack::depth::{self, Checkpoint};
-use crate::threads::{self, Thread, World};
-use crate::tool;
+use super::spaces::Spaces;
+use super::{Global, Obj, full, history, references, spaces, young};
+use crate::config::{Verbose, config};
+use crate::model::{Root, Shape, metaspace};
+use crate::stack::depth;
+use crate::stack::depth::Checkpoint;
+use crate::threads;
+use crate::threads::{Thread, World, upcalls};
 
 const BUFFER: usize = 32 << 10;
 /// Under stress, this many young collections pass between full ones.
@@ -170,7 +171,7 @@ impl Heap {
     fn collect_young(&mut self, world: &World, cause: Cause) {
         let (started, before, allocated) =
             (Instant::now(), self.spaces.used(), self.spaces.eden.used());
-        tool::raise::collection_starting();
+        (upcalls::get().on_collection_start)();
         let work = young::collect(&mut self.spaces, world);
         self.policy.after_young(allocated, work);
         self.totals.young_collections += 1;
@@ -180,7 +181,7 @@ impl Heap {
 
     fn collect_full(&mut self, world: &World, cause: Cause, soft: SoftReferences) {
         let (started, before) = (Instant::now(), self.spaces.used());
-        tool::raise::collection_starting();
+        (upcalls::get().on_collection_start)();
         full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
         self.policy.after_full(self.spaces.used());
         metaspace::after_collection(self.spaces.used());
@@ -211,11 +212,11 @@ impl Heap {
             used_after: after,
             committed,
         });
-        if tool::native::Verbose::Gc.is_on() {
+        if Verbose::Gc.is_on() {
             let number = self.collections() - 1;
             let sizes = format!("{}M->{}M({}M)", before >> 20, after >> 20, committed >> 20);
             let milliseconds = started.elapsed().as_secs_f64() * 1e3;
-            crate::runtime::print_line(&format!(
+            crate::platform::output::print_line(&format!(
                 "[gc] GC({number}) Pause {collector:?} ({cause:?}) {sizes} {milliseconds:.3}ms"
             ));
         }
@@ -237,7 +238,7 @@ fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -
         if collected {
             references::announce();
             history::announce();
-            tool::raise::collection_finished();
+            (upcalls::get().on_collection_end)();
         }
         result
     })

@@ -10,13 +10,12 @@ use fathom_classfile::Kind;
 
 use super::islands::Islands;
 use super::object::{compress, expand};
-use super::references::{self, Tracer};
+use super::references::Tracer;
 use super::spaces::Spaces;
-use super::{Obj, Root, Strength, layout};
-use crate::classes::{Loader, Shape, liveness};
-use crate::compiler;
+use super::{Obj, references, unloading};
+use crate::model::{Loader, Root, Shape, Strength, layout};
 use crate::stack::depth;
-use crate::threads::World;
+use crate::threads::{World, upcalls};
 
 const WORD: usize = layout::ALIGNMENT;
 const BITS: usize = u64::BITS as usize;
@@ -108,7 +107,7 @@ struct Marker {
     pending: Vec<u32>,
     /// The arrays of references that have been scanned up to an index.
     slices: Vec<(usize, usize)>,
-    classes: liveness::Trace,
+    classes: unloading::Trace,
     discovered: Vec<usize>,
     soft: SoftReferences,
 }
@@ -286,8 +285,8 @@ impl Plan {
 /// Marks what the roots lead to, without going through the referents of references.
 fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) -> Marker {
     let live = LiveWords::new(spaces);
-    let mut classes = liveness::Trace::begin();
-    compiler::add_roots(&mut classes);
+    let mut classes = unloading::Trace::begin();
+    (upcalls::get().add_code_roots)(&mut classes);
     let mut marker = Marker {
         live,
         pending: Vec::new(),
@@ -356,7 +355,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftR
     slide(spaces, &plan, pinned);
     references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
     let dead = marker.classes.unload();
-    compiler::sweep(world, &dead);
+    (upcalls::get().sweep_code)(world, &dead);
     world.threads().iter().for_each(depth::forget_dead);
     dead.free();
 }

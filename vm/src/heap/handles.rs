@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::ptr::NonNull;
 
 use super::Obj;
-use crate::classes::Class;
+use crate::model::Class;
 use crate::threads::Thread;
 
 /// A reference that survives safepoints, until the [`Thread::scope`] that it was made in ends.

@@ -6,8 +6,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use super::Cause;
-use crate::runtime::Result;
-use crate::threads::{Blocker, Thread, WaitList};
+use crate::threads::{Blocker, Result, Thread, WaitList};
 
 /// A follower that falls this far behind loses the oldest.
 const MOST_UNREAD: usize = 1024;

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::layout;
+use crate::model::layout;
 
 /// In rising order.
 #[derive(Clone, Default)]

@@ -14,17 +14,21 @@ mod full;
 mod handles;
 pub(crate) mod history;
 mod islands;
+mod metadata;
 mod object;
 mod policy;
 mod references;
 mod root;
+pub(crate) mod sampling;
 mod spaces;
+pub(crate) mod strings;
+pub(crate) mod unloading;
+mod value;
 mod young;
 
 pub(crate) use allocate::{
     Tlab, clone_in_buffer, clone_object, new_array, new_array_in_buffer, new_instance, new_mirror,
-    new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer,
-    register_for_finalisation, total_allocated,
+    new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer, total_allocated,
 };
 pub(crate) use collect::{
     Cause, Pin, Usage, collect, collect_early, collect_for_metadata, each_object, initialise,
@@ -33,10 +37,11 @@ pub(crate) use collect::{
 pub(crate) use full::Reach;
 pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope};
-pub(crate) use object::{Obj, Primitive, layout};
+pub(crate) use metadata::{keep_version, module_objects};
+pub(crate) use object::{Obj, Primitive};
 pub(crate) use references::{
     has_pending_references, take_pending_references, wait_for_pending_references,
 };
-pub use root::{Global, Weak};
-pub(crate) use root::{Root, Strength};
+pub use root::Global;
 pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias};
+pub use value::Value;

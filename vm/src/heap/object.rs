@@ -10,27 +10,9 @@ use std::sync::atomic::{AtomicU32, Ordering, fence};
 use fathom_classfile::Kind;
 
 use super::spaces;
-use crate::classes::{Class, Place, Shape};
+use crate::model::{Class, Place, Shape, layout};
 use crate::platform::copy;
 use crate::threads::Thread;
-
-/// Byte offsets within an object.
-pub mod layout {
-    /// The lock word. Its lowest bit is set only while a young collection forwards the object.
-    pub const LOCK: usize = 0;
-    /// The identity hash, or zero if none has been asked for.
-    pub const HASH: usize = 4;
-    pub const CLASS: usize = 8;
-    pub const FIELDS: usize = 12;
-    pub const LENGTH: usize = 12;
-    pub const ELEMENTS: usize = 16;
-    /// In a `java.lang.Class`: the class that it stands for, its own size, and the static fields.
-    pub const MIRRORED_CLASS: usize = 120;
-    pub const MIRROR_SIZE: usize = 124;
-    pub const STATICS: usize = 128;
-    pub const ALIGNMENT: usize = 8;
-    pub const REFERENCE_SIZE: usize = 4;
-}
 
 #[inline(always)]
 pub(super) fn compress(address: usize) -> u32 {
@@ -299,6 +281,11 @@ impl<'t> Obj<'t> {
     pub fn element(self, index: usize) -> Option<Self> {
         // SAFETY: `element_offset` checks the kind and the index.
         unsafe { self.read_ref(self.element_offset(index)) }
+    }
+
+    /// The elements of an array of references.
+    pub fn reference_elements(self) -> impl ExactSizeIterator<Item = Option<Self>> {
+        (0..self.length()).map(move |index| self.element(index))
     }
 
     /// Stores into a reference array. The caller has made sure that the value's type fits.

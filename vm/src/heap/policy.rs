@@ -2,7 +2,7 @@
 //!
 //! The heap's pages stay within its limit even during a collection, when the survivors are there twice.
 
-use super::layout::ALIGNMENT;
+use crate::model::layout::ALIGNMENT;
 
 /// An average that follows recent samples, and is the plain mean while there are few.
 #[derive(Clone, Copy, Default)]

@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::{Handle, Obj, Root, Strength};
-use crate::classes::known::known_classes;
-use crate::classes::{ReferenceKind, Shape, known};
-use crate::runtime::Result;
-use crate::threads::{Blocker, Thread, WaitList};
+use super::{Handle, Obj};
+use crate::model::known::known_classes;
+use crate::model::{ReferenceKind, Root, Shape, Strength, known};
+use crate::threads::{Blocker, Result, Thread, WaitList};
 
 /// The head of the cleared references, which are chained through their `discovered` field.
 static PENDING: LazyLock<&'static Root> = LazyLock::new(|| Root::new(Strength::Strong, None));

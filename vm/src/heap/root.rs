@@ -1,88 +1,25 @@
-//! Long-lived references from outside the heap.
+//! Long-lived references from outside the heap, and which of them keep their objects alive.
 //!
-//! Each is a [`Root`] with a fixed address. Roots that point at young objects are listed, so a young
-//! collection does not pay for the others. Root memory is reused but never freed.
+//! Roots that point at young objects are listed, so a young collection does not pay for the others.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU8, AtomicUsize};
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicIsize};
 
 use parking_lot::Mutex;
 
 use super::{Handle, Obj, spaces};
+use crate::model::{Root, Strength, Weak};
 use crate::threads::{Thread, World};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[repr(u8)]
-pub enum Strength {
-    Free,
-    Strong,
-    /// Cleared once the object is unreachable.
-    Weak,
-    /// Strong for as long as the class that holds it is loaded.
-    ClassOwned,
-    /// Weak, but strong while a tool pins all such roots at once.
-    Pinnable,
-    /// Strong, for a tool's convenience. Like a pinned one, it is cleared before memory runs out.
-    Kept,
-}
-
-#[repr(C)]
-#[derive(Default)]
-pub struct Root {
-    object: AtomicUsize,
-    strength: AtomicU8,
-    listed_as_young: AtomicBool,
-}
-
-const CHUNK: usize = 1024;
-
-struct Table {
-    /// By address.
-    chunks: Vec<&'static [Root]>,
-    free: Vec<&'static Root>,
-}
-
-static TABLE: Mutex<Table> = Mutex::new(Table { chunks: Vec::new(), free: Vec::new() });
 static YOUNG: Mutex<Vec<&'static Root>> = Mutex::new(Vec::new());
 static PINS: AtomicIsize = AtomicIsize::new(0);
 static IS_MEMORY_SHORT: AtomicBool = AtomicBool::new(false);
 
 impl Root {
     pub fn new(strength: Strength, object: Option<Obj>) -> &'static Root {
-        let mut table = TABLE.lock();
-        let root = table.free.pop().unwrap_or_else(|| {
-            let chunk: &'static [Root] = Vec::leak((0..CHUNK).map(|_| Root::default()).collect());
-            let index = table.chunks.partition_point(|other| other.as_ptr() < chunk.as_ptr());
-            table.chunks.insert(index, chunk);
-            table.free.extend(chunk[1..].iter().rev());
-            &chunk[0]
-        });
-        drop(table);
-        root.strength.store(strength as u8, Relaxed);
+        let root = Root::empty(strength);
         root.set(object);
         root
-    }
-
-    /// The root with this address, if there is one in use.
-    pub fn find(slot: *mut usize) -> Option<&'static Root> {
-        let table = TABLE.lock();
-        let after = table.chunks.partition_point(|chunk| chunk.as_ptr().addr() <= slot.addr());
-        let chunk = table.chunks[after.checked_sub(1)?];
-        let index = (slot.addr() - chunk.as_ptr().addr()) / size_of::<Root>();
-        let root = chunk.get(index).filter(|root| root.slot() == slot);
-        root.filter(|root| root.strength() != Strength::Free)
-    }
-
-    /// May be called in any state. The collector clears the object, as it may be updating it now.
-    pub fn free(&'static self) {
-        if self.strength.swap(Strength::Free as u8, Relaxed) != Strength::Free as u8 {
-            TABLE.lock().free.push(self);
-        }
-    }
-
-    pub fn strength(&self) -> Strength {
-        use Strength::*;
-        [Free, Strong, Weak, ClassOwned, Pinnable, Kept][self.strength.load(Relaxed) as usize]
     }
 
     /// Whether the root keeps its object alive, whatever becomes of any class.
@@ -111,19 +48,9 @@ impl Root {
     }
 
     #[inline(always)]
-    pub fn slot(&self) -> *mut usize {
-        self.object.as_ptr()
-    }
-
-    #[inline(always)]
     pub fn get<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
         // SAFETY: the collector keeps the slot current, and the token keeps the collector away.
         unsafe { Obj::at(self.address()) }
-    }
-
-    #[inline(always)]
-    pub fn address(&self) -> usize {
-        self.object.load(Acquire)
     }
 
     /// A handle that is this very root, so that it needs no scope. Not for weak roots.
@@ -148,10 +75,6 @@ impl Root {
         let roots = std::mem::take(&mut *YOUNG.lock());
         roots.iter().for_each(|root| root.listed_as_young.store(false, Relaxed));
         roots
-    }
-
-    pub(crate) fn all() -> impl Iterator<Item = &'static Root> {
-        TABLE.lock().chunks.clone().into_iter().flatten()
     }
 }
 
@@ -187,9 +110,6 @@ impl Drop for Global {
     }
 }
 
-/// Follows an object without keeping it alive.
-pub struct Weak(&'static Root);
-
 impl Weak {
     pub fn new(thread: &Thread, object: Handle) -> Self {
         Self::of(object.get(thread))
@@ -218,11 +138,5 @@ impl Weak {
 
     pub(crate) fn root(&self) -> &'static Root {
         self.0
-    }
-}
-
-impl Drop for Weak {
-    fn drop(&mut self) {
-        self.0.free();
     }
 }

@@ -6,14 +6,15 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
 
 use super::allocate::stamp_array;
 use super::islands::Islands;
-use super::layout;
-use crate::classes;
+use crate::model;
+use crate::model::layout;
 use crate::platform::memory::{HUGE_PAGE, Reservation};
 
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
@@ -189,7 +190,7 @@ impl Spaces {
         if !gap.is_empty() {
             let length = (gap.len() - layout::ELEMENTS) / size_of::<i64>();
             // SAFETY: nothing lives in the gap, and the room before an island holds a header.
-            unsafe { stamp_array(gap.start, classes::primitive_array(Kind::Long), length) };
+            unsafe { stamp_array(gap.start, model::primitive_array(Kind::Long), length) };
             self.note_old_object(gap);
         }
     }

@@ -8,10 +8,10 @@ use std::ops::Range;
 use fathom_classfile::Kind;
 
 use super::object::{compress, expand};
-use super::references::{self, Tracer};
-use super::spaces::{self, Spaces};
-use super::{Obj, Root, Strength, layout};
-use crate::classes::Shape;
+use super::references::Tracer;
+use super::spaces::Spaces;
+use super::{Obj, references, spaces};
+use crate::model::{Root, Shape, Strength, layout};
 use crate::threads::World;
 
 /// In the lock word of a copied object, whose hash word then holds the new reference.

@@ -1,8 +1,9 @@
 //! One entry of a class path: a folder or a jar.
 
-use std::fs::{self, File};
-use std::io::{self, BufReader, ErrorKind, Read};
+use std::fs::File;
+use std::io::{BufReader, ErrorKind, Read};
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use parking_lot::Mutex;
 use zip::ZipArchive;

@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{env, fs};
 
-use crate::release::Release;
+use super::release::Release;
 
 const SUPPORTED: &str = "17, 21 or 25";
 
@@ -38,7 +39,24 @@ pub struct Jdk {
     feature: u32,
 }
 
+static RUNNING: OnceLock<Jdk> = OnceLock::new();
+
+/// The JDK that the VM was started on.
+pub(crate) fn jdk() -> &'static Jdk {
+    RUNNING.get().expect("the JDK is chosen before the VM runs")
+}
+
 impl Jdk {
+    /// Makes this the JDK of the process. False if there is one already.
+    pub(crate) fn install(self) -> bool {
+        let release = self.release();
+        let is_first = RUNNING.set(self).is_ok();
+        if is_first {
+            release.install();
+        }
+        is_first
+    }
+
     /// The folder from `fathom home` that this executable lies in, or else the JDK in `JAVA_HOME`, or
     /// else the one that the first `java` on `PATH` belongs to.
     pub fn locate() -> Result<Jdk, JdkError> {

@@ -5,8 +5,10 @@ mod archive;
 mod jdk;
 mod jimage;
 mod manifest;
+pub(crate) mod release;
 
 pub use archive::{Archive, ArchiveError};
+pub(crate) use jdk::jdk;
 pub use jdk::{Jdk, JdkError, REAL_JDK_LINK};
 pub use jimage::{Image, ImageClass};
 pub use manifest::Manifest;

@@ -4,14 +4,14 @@ use fathom_classfile::Instruction;
 
 use super::faults::bytecode_of;
 use super::{Resume, advance, is_redirected};
-use crate::classes::Class;
-use crate::heap::{self, Handle};
-use crate::runtime::Result;
-use crate::threads::Thread;
-use crate::tool::raise::hidden_from_steps;
+use crate::heap;
+use crate::heap::Handle;
+use crate::instrument::raise::hidden_from_steps;
+use crate::model::Class;
+use crate::threads::{Result, Thread};
 
 /// Makes what the top frame's bytecode asks for, which is an instance of `class`.
-pub(super) fn new_object(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
+pub(crate) fn new_object(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
     if !class.is_array() {
         return hidden_from_steps(thread, |thread| heap::new_instance(thread, class));
     }

@@ -2,16 +2,17 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, compiled, is_redirected, is_unmounting, native, poll, run};
-use crate::classes::dynamic::{self, Intrinsic};
-use crate::classes::{Method, dispatch};
+use super::{Resume, advance, is_redirected, is_unmounting, native, poll, run};
 use crate::code::{Code, Form, Layout, Op};
-use crate::heap::{Handle, Obj};
-use crate::runtime::{Exception, Result, Value, exceptions};
-use crate::stack::depth::{self, Checkpoint};
-use crate::stack::{BreakReason, Flags, FrameRef};
-use crate::threads::{Request, Thread, monitor};
-use crate::{compiler, tool};
+use crate::compiled;
+use crate::compiled::transitions;
+use crate::heap::{Handle, Obj, Value};
+use crate::instrument::{probes, raise};
+use crate::loading::{dynamic, select};
+use crate::model::{Intrinsic, Method};
+use crate::stack::depth::Checkpoint;
+use crate::stack::{BreakReason, Flags, FrameRef, depth};
+use crate::threads::{Exception, Request, Result, Thread, monitor};
 
 /// The one way to call Java from outside. It runs exactly this method, above a break frame.
 ///
@@ -27,7 +28,7 @@ pub fn call(
     let stack = &thread.context().stack;
     let Some(break_frame) = stack.push_break(reason, usize::from(method.argument_slots()) + 1)
     else {
-        return Err(exceptions::stack_overflow(thread));
+        return Err(thread.throw_stack_overflow());
     };
     let base = break_frame.slot(Layout::operand(0));
     let mut slots = 0;
@@ -43,9 +44,9 @@ pub fn call(
     let redirection =
         stack.is_redirected.replace(false).then(|| stack.take_marks_above(break_frame));
     let outcome = match method.entry.preferred() {
-        Some(code) => compiled::call(thread, code, method, base as usize),
+        Some(code) => transitions::call(thread, code, method, base as usize),
         None => {
-            compiler::count_calls(thread, method, 1);
+            compiled::count_calls(thread, method, 1);
             run_interpreted(thread, method, base as usize)
         }
     };
@@ -66,7 +67,7 @@ pub fn call(
 
 /// Interprets a call that the top frame, which is compiled or a break frame, makes.
 #[inline]
-pub(super) fn run_interpreted(
+pub(crate) fn run_interpreted(
     thread: &mut Thread,
     method: &'static Method,
     base: usize,
@@ -86,7 +87,7 @@ fn push_frame(thread: &mut Thread, method: &'static Method, base: usize) -> Resu
     let code = code_for_call(thread, method, base)?;
     let stack = &thread.context().stack;
     if base + code.layout.size as usize > stack.limit() {
-        return Err(exceptions::stack_overflow(thread));
+        return Err(thread.throw_stack_overflow());
     }
     thread.control.reset_call_limit(stack.limit());
     // SAFETY: the frame fits, and the caller has pushed its arguments.
@@ -112,7 +113,7 @@ fn code_for_call(
         None => link(thread, method)?,
     };
     let is_watched = thread.control.is_requested(Request::WATCH_CALLS);
-    Ok(if is_watched { tool::probes::for_watched_call(thread, code) } else { code })
+    Ok(if is_watched { probes::for_watched_call(thread, code) } else { code })
 }
 
 /// The JDK's interpreter of lambda forms calls `invokeBasic` through a `MemberName`. That method has
@@ -145,19 +146,19 @@ fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
     if let Err(problem) = body.analyse() {
         return Err(thread.throw(Exception::Verify, format_args!("{problem} in '{method}'")));
     }
-    let code = tool::probes::probed_code(body).unwrap_or_else(|| body.form(Form::Fast));
+    let code = probes::probed_code(body).unwrap_or_else(|| body.form(Form::Fast));
     method.entry.set(code);
     Ok(code)
 }
 
-pub(super) fn receiver_of_call(thread: &Thread) -> Obj<'_> {
+pub(crate) fn receiver_of_call(thread: &Thread) -> Obj<'_> {
     let frame = thread.top_frame();
     // SAFETY: the loop has found a receiver there, and the collector keeps it current.
     unsafe { Obj::at_nonzero(frame.slot(frame.insn().a).read() as usize) }
 }
 
 pub(super) fn select(thread: &mut Thread, resolved: &'static Method) -> Result<Resume> {
-    let selected = dispatch::select(thread, receiver_of_call(thread).class(), resolved)?;
+    let selected = select::select(thread, receiver_of_call(thread).class(), resolved)?;
     push(thread, selected)
 }
 
@@ -168,7 +169,7 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     let caller = thread.top_frame();
     if callee.access().is_abstract() && caller.insn().real() == Op::CallVirtual {
         // SAFETY: a virtual call keeps the method that it has resolved to.
-        dispatch::select(thread, receiver_of_call(thread).class(), unsafe {
+        select::select(thread, receiver_of_call(thread).class(), unsafe {
             caller.insn().data_as()
         })?;
     }
@@ -179,7 +180,7 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
             Op::CallVirtual | Op::CallInterface | Op::CallGuarded | Op::LinkVirtual
         );
         let receiver = selects.then(|| receiver_of_call(thread).class());
-        compiler::sample_call(
+        compiled::sample_call(
             thread,
             caller.body().expect("the caller is a Java frame"),
             insn,
@@ -193,7 +194,7 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     else {
         return push_frame(thread, callee, result as usize).map(|_| Resume::Arrive);
     };
-    let bits = compiled::call(thread, code, callee, result as usize)?;
+    let bits = transitions::call(thread, code, callee, result as usize)?;
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }
@@ -218,7 +219,7 @@ fn after_prologue(thread: &mut Thread) -> Result<Resume> {
     if thread.top_frame().code().is_some_and(|code| code.form == Form::Fast) {
         return Ok(resume);
     }
-    tool::raise::at_instruction(thread, true).map(|()| Resume::Retry)
+    raise::at_instruction(thread, true).map(|()| Resume::Retry)
 }
 
 pub(super) fn lock_operand(thread: &mut Thread) -> Result<Resume> {

@@ -1,10 +1,10 @@
 //! Going on with the frames of a continuation that has been thawed.
 
 use super::{Resume, calls, returns, run};
-use crate::runtime::{Result, Value};
+use crate::heap::Value;
 use crate::stack::Flags;
-use crate::threads::Thread;
-use crate::threads::monitor::{self, Resumed};
+use crate::threads::monitor::Resumed;
+use crate::threads::{Result, Thread, monitor};
 
 /// Runs the thread until its outermost frame ends, or it unmounts again.
 pub fn resume(thread: &mut Thread) -> Result<()> {

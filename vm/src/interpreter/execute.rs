@@ -9,12 +9,12 @@ use std::sync::atomic::{Ordering, fence};
 use fathom_classfile::Kind;
 
 use super::{Fault, Trap};
-use crate::classes::dispatch::{Dispatch, GuardedCall, TableSlot};
-use crate::classes::dynamic::{self, Linkage};
-use crate::classes::{Class, Field, Method, Shape};
 use crate::code::{Code, Insn, Op, Switch};
-use crate::heap::{Obj, Root, layout};
-use crate::runtime::{Value, elementary};
+use crate::heap::{Obj, Value};
+use crate::loading::dynamic;
+use crate::model::dispatch::{Dispatch, GuardedCall, TableSlot};
+use crate::model::{Class, Field, Linkage, Method, Root, Shape, layout};
+use crate::runtime::elementary;
 use crate::stack::{Flags, FrameRef};
 use crate::threads::{Request, Thread, monitor};
 

@@ -2,12 +2,12 @@
 
 use fathom_classfile::{Instruction, InvokeKind, Kind};
 
-use crate::classes::dispatch::{self, GuardedCall};
-use crate::classes::{Class, access};
-use crate::runtime::{Exception, Thrown};
+use crate::instrument::raise;
+use crate::loading::{access, select};
+use crate::model::Class;
+use crate::model::dispatch::GuardedCall;
 use crate::stack::FrameRef;
-use crate::threads::Thread;
-use crate::tool;
+use crate::threads::{Exception, Thread, Thrown};
 
 #[derive(Clone, Copy)]
 pub(super) enum Fault {
@@ -41,7 +41,7 @@ pub(super) fn throw_operand(thread: &mut Thread) -> Thrown {
 
 pub(super) fn throw(thread: &mut Thread, fault: Fault) -> Thrown {
     let (exception, message) = describe(thread, fault);
-    tool::raise::hidden_from_steps(thread, |thread| match message {
+    raise::hidden_from_steps(thread, |thread| match message {
         Some(message) => thread.throw(exception, message),
         None => thread.throw_bare(exception),
     })
@@ -93,7 +93,7 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
             } else {
                 (
                     Exception::IncompatibleClassChange,
-                    dispatch::not_implemented_text(receiver, call.interface),
+                    select::not_implemented_text(receiver, call.interface),
                 )
             }
         }

@@ -6,9 +6,8 @@
 //! bytecode on its stack, and a tool may change its form or pop it. So a handler reads the top frame
 //! afresh after a safepoint, and leaves it alone once the thread has been redirected.
 
-mod allocate;
-mod calls;
-pub(crate) mod compiled;
+pub(crate) mod allocate;
+pub(crate) mod calls;
 mod continuation;
 mod execute;
 mod faults;
@@ -17,19 +16,19 @@ mod resolve;
 mod returns;
 mod unwind;
 
-pub(crate) use crate::code::null_message;
 pub(crate) use calls::call;
 pub(crate) use continuation::resume;
+use faults::Fault;
 pub(crate) use native::{Arguments, Builtin};
 pub(crate) use returns::abandon;
 
-use crate::classes::Method;
 use crate::code::Op;
-use crate::runtime::Result;
+pub(crate) use crate::code::null_message;
+use crate::compiled::transitions;
+use crate::instrument::raise;
+use crate::model::Method;
 use crate::stack::FrameKey;
-use crate::threads::{Request, State, Thread};
-use crate::tool;
-use faults::Fault;
+use crate::threads::{Request, Result, State, Thread};
 
 /// Why the loop has stopped. The top frame stands at the instruction that could not be completed.
 #[derive(Clone, Copy)]
@@ -56,7 +55,7 @@ enum Trap {
 
 /// How to go on at the top frame's instruction.
 #[derive(Clone, Copy)]
-enum Resume {
+pub(crate) enum Resume {
     /// As on arriving there, so that its probe fires.
     Arrive,
     /// Past its probe.
@@ -67,25 +66,25 @@ enum Resume {
 
 /// Goes on after the top frame's instruction.
 #[inline]
-fn advance(thread: &Thread) -> Resume {
+pub(crate) fn advance(thread: &Thread) -> Resume {
     let frame = thread.top_frame();
     frame.set_insn(frame.insn_pointer().wrapping_add(1));
     Resume::Arrive
 }
 
 #[inline]
-fn is_redirected(thread: &Thread) -> bool {
+pub(crate) fn is_redirected(thread: &Thread) -> bool {
     thread.context().stack.is_redirected.get()
 }
 
 #[inline]
-fn is_unmounting(thread: &Thread) -> bool {
+pub(crate) fn is_unmounting(thread: &Thread) -> bool {
     thread.context().stack.is_unmounting()
 }
 
 /// Goes on from `outcome` until the frame `root` has returned, thrown, or been popped by a tool, or
 /// the thread unmounts.
-fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Result<()> {
+pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Result<()> {
     loop {
         let resume = loop {
             outcome = match outcome {
@@ -115,7 +114,7 @@ fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Resu
             _ => {
                 thread.top_frame().make_exact();
                 match trap {
-                    Trap::Loop => compiled::in_loop(thread),
+                    Trap::Loop => transitions::in_loop(thread),
                     _ => thread.scope(|thread| handle(thread, trap)),
                 }
             }
@@ -131,7 +130,7 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
             unreachable!("these need no handles")
         }
         Trap::Probe => {
-            let outcome = tool::raise::at_instruction(thread, false);
+            let outcome = raise::at_instruction(thread, false);
             thread.context().stack.pass_probe();
             outcome.map(|()| Resume::Retry)
         }
@@ -148,9 +147,9 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
     }
 }
 
-fn poll(thread: &mut Thread) -> Result<Resume> {
+pub(crate) fn poll(thread: &mut Thread) -> Result<Resume> {
     if thread.control.is_requested(Request::STOP) {
-        tool::raise::at_poll(thread);
+        raise::at_poll(thread);
     }
     if !is_redirected(thread) {
         thread.check_interruption()?;

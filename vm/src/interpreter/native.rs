@@ -3,13 +3,13 @@
 use fathom_classfile::Kind;
 
 use super::{Resume, advance, is_redirected, is_unmounting, returns};
-use crate::classes::Method;
 use crate::code::Insn;
-use crate::heap::Handle;
-use crate::runtime::{Result, Value};
+use crate::heap::{Handle, Value};
+use crate::jni;
+use crate::model::Method;
+use crate::runtime::upcalls;
 use crate::stack::Flags;
-use crate::threads::Thread;
-use crate::{jdk, jni};
+use crate::threads::{Result, Thread};
 
 /// A native method that the VM carries out itself, in a handle scope of its own.
 pub type Builtin = fn(&mut Thread, &mut Arguments) -> Result<Value>;
@@ -88,7 +88,7 @@ impl Arguments {
 #[inline]
 fn builtin_of(insn: &Insn, method: &'static Method) -> Option<Builtin> {
     if insn.data() == 0 && insn.c() == 0 {
-        match jdk::builtin(method) {
+        match (upcalls::get().builtin)(method) {
             Some(builtin) => insn.set_data(builtin as usize as u64),
             None => insn.set_c(1),
         }
@@ -134,7 +134,7 @@ pub(super) fn call_foreign(thread: &mut Thread) -> Result<Resume> {
             .operand_value(thread, 1, Kind::Reference)
             .object()
             .expect("the JDK passes an entry point");
-        jdk::foreign::call_down(thread, entry_point, first)?
+        (upcalls::get().call_foreign)(thread, entry_point, first)?
     };
     if is_redirected(thread) {
         return Ok(Resume::Retry);

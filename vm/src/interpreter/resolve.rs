@@ -6,14 +6,14 @@ use fathom_classfile::{Instruction, InvokeKind, Kind};
 
 use super::faults::bytecode_of;
 use super::{Resume, advance, is_redirected};
-use crate::classes::dispatch::{Dispatch, GuardedCall, TableSlot};
-use crate::classes::dynamic::{self, Intrinsic};
-use crate::classes::pool::Resolved;
-use crate::classes::{self, Body, Class, Field, resolve};
 use crate::code::Op;
-use crate::runtime::{Exception, Result};
-use crate::threads::Thread;
-use crate::tool::raise::hidden_from_steps;
+use crate::instrument::raise::hidden_from_steps;
+use crate::loading::{dynamic, resolve};
+use crate::model::dispatch::{Dispatch, GuardedCall, TableSlot};
+use crate::model::pool::Resolved;
+use crate::model::{Body, Class, Field, Intrinsic};
+use crate::threads::{Exception, Result, Thread};
+use crate::{loading, model};
 
 struct Resolution {
     op: Op,
@@ -58,9 +58,9 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     match resolution.needs {
         // As in HotSpot, a step into `new` stops in the static initialiser, and no other step does.
         Some(class) if matches!(instruction, Instruction::New(_)) => {
-            classes::initialise(thread, class)?
+            loading::initialise(thread, class)?
         }
-        Some(class) => hidden_from_steps(thread, |thread| classes::initialise(thread, class))?,
+        Some(class) => hidden_from_steps(thread, |thread| loading::initialise(thread, class))?,
         None => {}
     }
     if is_redirected(thread) {
@@ -105,7 +105,7 @@ fn resolution(
             } else {
                 resolve::check_write(thread, body.method(), field)?;
                 if body.method().name() != if field.is_static() { "<clinit>" } else { "<init>" } {
-                    crate::compiler::admit_write(thread, field);
+                    crate::compiled::admit_write(thread, field);
                 }
                 field_access(field, write_op(field))
             }
@@ -127,10 +127,10 @@ fn resolution(
             }
             Resolution::of(Op::New, class).with_c(class.instance_size()).needing(class)
         }
-        I::NewArray(kind) => Resolution::of(Op::NewArray, classes::primitive_array(kind)),
+        I::NewArray(kind) => Resolution::of(Op::NewArray, model::primitive_array(kind)),
         I::NewRefArray(index) => {
             let component = pool.class(thread, index)?;
-            Resolution::of(Op::NewArray, classes::array_of(thread, component)?)
+            Resolution::of(Op::NewArray, loading::array_of(thread, component)?)
         }
         I::CheckCast(index) => Resolution::of(Op::CheckCast, pool.class(thread, index)?),
         I::InstanceOf(index) => Resolution::of(Op::InstanceOf, pool.class(thread, index)?),
@@ -178,7 +178,7 @@ fn call(
     index: u16,
 ) -> Result<Resolution> {
     let pool = body.pool();
-    let member = pool.member(thread, index)?;
+    let member = pool.member_ref(thread, index)?;
     let through = pool.class(thread, member.class_index)?;
     if matches!(kind, InvokeKind::Static | InvokeKind::Special) {
         resolve::expect_sort_of_reference(thread, through, member)?;

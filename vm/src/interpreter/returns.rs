@@ -4,11 +4,11 @@ use fathom_classfile::Kind;
 
 use super::{Resume, advance, is_redirected};
 use crate::code::{Layout, Op};
-use crate::heap;
-use crate::runtime::{Exception, Result, Value};
+use crate::heap::Value;
+use crate::instrument::raise;
+use crate::runtime::finalisation;
 use crate::stack::Flags;
-use crate::threads::{Stopped, Thread, monitor};
-use crate::tool;
+use crate::threads::{Exception, Result, Stopped, Thread, monitor};
 
 pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
@@ -20,9 +20,7 @@ pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
     if frame.insn().real() == Op::ReturnConstructed
         && let Some(object) = frame.receiver(thread)
     {
-        tool::raise::hidden_from_steps(thread, |thread| {
-            heap::register_for_finalisation(thread, object)
-        })?;
+        raise::hidden_from_steps(thread, |thread| finalisation::register(thread, object))?;
         if is_redirected(thread) {
             return Ok(Resume::Retry);
         }
@@ -39,7 +37,7 @@ pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
 
 pub(super) fn return_value(thread: &mut Thread, value: Value) -> Resume {
     if thread.top_frame().has(Flags::WATCHED) {
-        tool::raise::frame_ending(thread, Some(value));
+        raise::frame_ending(thread, Some(value));
         if is_redirected(thread) {
             return Resume::Retry;
         }
@@ -61,7 +59,7 @@ pub(super) fn return_bits(thread: &Thread, bits: u64) -> Resume {
 /// Ends the top frame, whose method has thrown.
 pub(super) fn return_abruptly(thread: &mut Thread) {
     if thread.top_frame().has(Flags::WATCHED) {
-        thread.scope(|thread| tool::raise::frame_ending(thread, None));
+        thread.scope(|thread| raise::frame_ending(thread, None));
         if is_redirected(thread) {
             return;
         }
@@ -83,7 +81,7 @@ fn pop(current: &Thread, owner: Stopped) {
         monitor::exit_all(current, owner, Some(frame.key()));
     }
     if frame.has(Flags::WATCHED) {
-        tool::raise::frame_ended(owner, frame);
+        raise::frame_ended(owner, frame);
     }
     stack.set_top(Some(stack.pop(frame)));
 }
@@ -108,6 +106,6 @@ pub fn abandon(current: &Thread, owner: Stopped) {
 pub(super) fn follow_redirection(thread: &mut Thread) -> Resume {
     thread.context().stack.is_redirected.set(false);
     thread.context().exception.clear();
-    let again = if tool::raise::arrives_again(thread) { Resume::Arrive } else { Resume::Retry };
-    tool::raise::take_forced_result(thread).map_or(again, |value| return_value(thread, value))
+    let again = if raise::arrives_again(thread) { Resume::Arrive } else { Resume::Retry };
+    raise::take_forced_result(thread).map_or(again, |value| return_value(thread, value))
 }

@@ -1,13 +1,13 @@
 //! Finding the handler for an exception.
 
 use super::{Resume, is_redirected, returns};
-use crate::classes::Body;
 use crate::code::{Form, Layout, NodeId, Op};
-use crate::runtime::{Result, Thrown};
-use crate::stack::depth::{self, Checkpoint};
-use crate::stack::{FrameKey, Location};
-use crate::threads::Thread;
-use crate::tool::raise::{self, Topic};
+use crate::instrument::raise;
+use crate::instrument::raise::Topic;
+use crate::model::Body;
+use crate::stack::depth::Checkpoint;
+use crate::stack::{FrameKey, Location, depth};
+use crate::threads::{Result, Thread, Thrown};
 
 /// Ends frames until one catches the pending exception. Fails once `root` has ended.
 pub(super) fn unwind(thread: &mut Thread, thrown: Thrown, root: FrameKey) -> Result<Resume> {

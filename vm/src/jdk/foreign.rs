@@ -5,15 +5,18 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::dynamic;
-use crate::classes::known::{self, KnownField, known_classes};
-use crate::heap::{Global, Handle, Obj};
-use crate::interpreter::{self, Arguments, Builtin};
+use crate::heap::{Global, Handle, Obj, Value};
+use crate::interpreter::{Arguments, Builtin};
+use crate::jni::attach;
+use crate::loading::dynamic;
+use crate::model::known;
+use crate::model::known::{KnownField, known_classes};
 use crate::platform::foreign::{Location, Registers, Thunk};
-use crate::runtime::{Exception, Result, Value, arrays, exceptions};
-use crate::stack::depth::{self, Checkpoint};
-use crate::stack::{BreakReason, report};
-use crate::threads::{State, Thread, c_threads};
+use crate::runtime::exceptions;
+use crate::stack::depth::Checkpoint;
+use crate::stack::{BreakReason, depth};
+use crate::threads::{Exception, Result, State, Thread};
+use crate::{interpreter, threads};
 
 known_classes! {
     STORAGE = "jdk/internal/foreign/abi/VMStorage" {
@@ -58,7 +61,7 @@ fn locations(storages: Option<Obj>) -> Vec<Option<Location>> {
     };
     storages
         .into_iter()
-        .flat_map(arrays::elements)
+        .flat_map(Obj::reference_elements)
         .map(|storage| storage.and_then(location))
         .collect()
 }
@@ -67,7 +70,7 @@ fn parameter_kinds(method_type: Option<Obj>) -> Vec<Kind> {
     let mirrors = method_type
         .and_then(|method_type| method_type.get_ref(&PARAMETER_TYPES))
         .into_iter()
-        .flat_map(arrays::elements);
+        .flat_map(Obj::reference_elements);
     mirrors.filter_map(|mirror| Some(mirror?.as_class()?.kind())).collect()
 }
 
@@ -183,7 +186,7 @@ fn make_upcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
     match Thunk::create(Box::new(move |registers| call_up(&upcall, registers))) {
         Ok(address) => Ok(Value::Long(address as i64)),
         Err(error) => {
-            Err(exceptions::out_of_memory(thread, &format!("cannot make an upcall stub: {error}")))
+            Err(thread.throw_out_of_memory(&format!("cannot make an upcall stub: {error}")))
         }
     }
 }
@@ -195,7 +198,7 @@ fn free_upcall(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 }
 
 fn call_up(upcall: &Upcall, registers: &mut Registers) {
-    c_threads::enter_for_upcall(|thread| {
+    attach::enter_for_upcall(|thread| {
         depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
         let mut return_buffer = [0_u64; 4];
         let buffer_address = return_buffer.as_mut_ptr() as u64;
@@ -211,7 +214,7 @@ fn call_up(upcall: &Upcall, registers: &mut Registers) {
             entry.map(|entry| interpreter::call(thread, BreakReason::Jni, entry, &arguments))
         else {
             let cause = thread.pending_exception().map(exceptions::describe).unwrap_or_default();
-            report::fatal(
+            threads::fatal(
                 thread,
                 format_args!("an upcall has thrown, and C cannot be told: {cause}"),
             );

@@ -6,6 +6,7 @@ mod daemon;
 pub(crate) mod entry;
 pub(crate) mod foreign;
 pub(crate) mod management;
-pub(crate) mod reflection;
+mod reflective_calls;
+pub(crate) mod upcalls;
 
 pub(crate) use builtins::builtin;

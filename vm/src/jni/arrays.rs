@@ -7,12 +7,12 @@ use fathom_classfile::Kind;
 use super::buffers::Loan;
 use super::entry::wrong_type;
 use super::types::{Out, Scalar};
-use super::{Env, Ref, buffers, enter, entry_points};
-use crate::classes::{self, Class, Shape};
-use crate::heap::{self, Handle, Primitive};
+use super::{Ref, buffers, enter, entry_points};
+use crate::heap::{Handle, Primitive};
+use crate::model::{Class, Shape};
 use crate::platform::copy;
-use crate::runtime::{Exception, Result};
-use crate::threads::Thread;
+use crate::threads::{Env, Exception, Result, Thread};
+use crate::{heap, loading};
 
 /// The modes of `Release*ArrayElements` besides zero, which copies back and frees.
 pub const COMMIT: i32 = 1;
@@ -106,8 +106,8 @@ entry_points! {
         if component.is_primitive() {
             return Err(wrong_type(thread, component, "a class of objects"));
         }
-        let class = classes::array_of(thread, component)?;
-        classes::initialise(thread, component.element_type())?;
+        let class = loading::array_of(thread, component)?;
+        loading::initialise(thread, component.element_type())?;
         let array = heap::new_array(thread, class, length)?;
         if length > 0 && initial.peek(thread).is_some() {
             check_store(thread, class, 0, initial)?;

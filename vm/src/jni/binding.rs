@@ -8,10 +8,13 @@ use fathom_classfile::descriptor;
 
 use super::types::status;
 use super::{Ref, Text, buffers, entry_points, libraries};
-use crate::classes::{Class, Method, method_text};
-use crate::runtime::{Exception, Result, Value};
-use crate::threads::Thread;
-use crate::tool::native::agents;
+use crate::heap::Value;
+use crate::image::release;
+use crate::instrument::agents;
+use crate::model::known::KnownMethod;
+use crate::model::{Class, Method, known, method_text};
+use crate::runtime::strings;
+use crate::threads::{Exception, Result, Thread};
 
 /// Finds the method's function, and remembers it.
 #[cold]
@@ -51,7 +54,7 @@ fn look_up(thread: &mut Thread, method: &Method, name: &str) -> Result<Option<us
     }
     for name in &names {
         if let Value::Long(function @ 1..) =
-            crate::release::find_native(thread, method.class(), name, method.name())?
+            ask_class_loader(thread, method.class(), name, method.name())?
         {
             return Ok(Some(function as usize));
         }
@@ -144,4 +147,26 @@ mod tests {
         assert_eq!(short, "Java_p_q_1r_A_00024B__000e9");
         assert_eq!(long, "Java_p_q_1r_A_00024B__000e9__I_3Ljava_lang_String_2");
     }
+}
+
+/// Asks the libraries of `class`'s loader for the function `symbol`, for the method `name`.
+fn ask_class_loader(thread: &mut Thread, class: &Class, symbol: &str, name: &str) -> Result<Value> {
+    static PLAIN: KnownMethod = KnownMethod::new(
+        &known::LOADER,
+        "findNative",
+        "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
+    );
+    static CHECKING: KnownMethod = KnownMethod::new(
+        &known::LOADER,
+        "findNative",
+        "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
+    );
+    let (loader, symbol) =
+        (class.loader().object(thread).into(), strings::new(thread, symbol)?.into());
+    if !release::checks_native_access() {
+        return PLAIN.call(thread, &[loader, symbol]);
+    }
+    let arguments =
+        [loader, thread.mirror(class).into(), symbol, strings::new(thread, name)?.into()];
+    CHECKING.call(thread, &arguments)
 }

@@ -9,10 +9,10 @@ use parking_lot::Mutex;
 
 use super::Ref;
 use crate::config::config;
-use crate::heap::{Obj, Weak};
+use crate::heap::Obj;
+use crate::model::Weak;
 use crate::platform::copy;
-use crate::runtime::{Result, exceptions};
-use crate::threads::Thread;
+use crate::threads::{Result, Thread};
 
 /// The sort of function that has lent memory to C, and that must get it back.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub fn allocate<T>(thread: &mut Thread, count: usize, loan: Loan, owner: Ref) ->
     // SAFETY: any size may be asked for.
     let memory = unsafe { libc::malloc((bytes + 2 * margin).max(1)) };
     if memory.is_null() {
-        return Err(exceptions::out_of_memory(thread, "no native memory for a JNI copy"));
+        return Err(thread.throw_out_of_memory("no native memory for a JNI copy"));
     }
     let copy = memory.wrapping_byte_add(margin);
     if margin > 0 {

@@ -8,14 +8,14 @@ use super::entry::wrong_type;
 use super::ids::MethodId;
 use super::types::parameter_kinds;
 use super::{Ref, entry_points, objects};
-use crate::classes::{self, Method, dispatch};
-use crate::heap::Handle;
-use crate::interpreter;
+use crate::heap::{Handle, Value};
+use crate::loading::select;
+use crate::model::Method;
 use crate::platform::variadic::{VaList, variadic};
-use crate::runtime::{Exception, Result, Value};
-use crate::stack::BreakReason;
-use crate::stack::depth::{self, Checkpoint};
-use crate::threads::Thread;
+use crate::stack::depth::Checkpoint;
+use crate::stack::{BreakReason, depth};
+use crate::threads::{Exception, Result, Thread};
+use crate::{interpreter, loading};
 
 /// The arguments of a call, as C has passed them.
 enum Passed {
@@ -108,7 +108,7 @@ fn invoke_exactly(
 
 fn virtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed) -> Result<Value> {
     let (receiver, resolved) = (object.object(thread)?, expect_method(thread, method, false)?);
-    let selected = dispatch::select(thread, receiver.class(thread), resolved)?;
+    let selected = select::select(thread, receiver.class(thread), resolved)?;
     invoke(thread, selected, Some(receiver), passed)
 }
 
@@ -124,7 +124,7 @@ fn nonvirtually(
 
 fn statically(thread: &mut Thread, method: MethodId, passed: Passed) -> Result<Value> {
     let method = expect_method(thread, method, true)?;
-    classes::initialise(thread, method.class())?;
+    loading::initialise(thread, method.class())?;
     invoke(thread, method, None, passed)
 }
 

@@ -2,12 +2,13 @@
 
 use super::ids::{FieldId, MethodId};
 use super::{Ref, Text, buffers, entry_points};
-use crate::classes::known::{self, KnownField, known_classes};
-use crate::classes::{self, Class, Field, Loader, Method, Origin, resolve};
 use crate::heap::Handle;
-use crate::jdk::reflection;
-use crate::runtime::{Exception, Result};
-use crate::threads::Thread;
+use crate::loading;
+use crate::loading::Origin;
+use crate::model::known::{KnownField, known_classes};
+use crate::model::{Class, Field, Loader, Method, known, lookup};
+use crate::runtime::reflection;
+use crate::threads::{Exception, Result, Thread};
 
 known_classes! {
     NATIVE_LIBRARIES = "jdk/internal/loader/NativeLibraries" {
@@ -29,13 +30,15 @@ fn context_loader(thread: &mut Thread) -> Result<&'static Loader> {
     }
     match caller {
         Some(class) => Ok(class.loader()),
-        None => Ok(Loader::of(known::LOADER.load(thread)?.mirror(thread).get_ref(&SYSTEM_LOADER))),
+        None => {
+            Ok(Loader::of(known::LOADER.loaded(thread)?.mirror(thread).get_ref(&SYSTEM_LOADER)))
+        }
     }
 }
 
 fn initialised(thread: &mut Thread, class: Ref) -> Result<&'static Class> {
     let class = class.class(thread)?;
-    classes::initialise(thread, class).map(|()| class)
+    loading::initialise(thread, class).map(|()| class)
 }
 
 fn method_id(
@@ -47,7 +50,7 @@ fn method_id(
 ) -> Result<&'static Method> {
     let class = initialised(thread, class)?;
     let (name, descriptor) = (name.nullable().unwrap_or("<init>".into()), descriptor.read(thread)?);
-    if let Some(method) = resolve::find_method(class, &name, &descriptor)
+    if let Some(method) = lookup::find_method(class, &name, &descriptor)
         .filter(|found| found.is_static() == is_static)
     {
         return Ok(method);
@@ -71,8 +74,8 @@ entry_points! {
         // Libraries rely on HotSpot's taking a descriptor in place of a name.
         let name = name.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')).unwrap_or(&name);
         let loader = context_loader(thread)?;
-        let class = classes::load(thread, loader, name)?;
-        classes::initialise(thread, class).map(|()| class)
+        let class = loading::load(thread, loader, name)?;
+        loading::initialise(thread, class).map(|()| class)
     }
 
     fn define_class(
@@ -87,7 +90,7 @@ entry_points! {
         let name = name.nullable();
         let origin =
             Origin { name: name.as_deref(), ..Origin::new(Loader::of(loader.peek(thread))) };
-        classes::define(thread, bytes, origin)
+        loading::define(thread, bytes, origin)
     }
 
     fn get_superclass(thread: &mut Thread, class: Ref) -> Result<Option<&'static Class>> {
@@ -149,20 +152,20 @@ entry_points! {
         let (class, name, descriptor) =
             (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
         let field =
-            resolve::find_field(class, &name, &descriptor).filter(|field| field.is_static());
+            lookup::find_field(class, &name, &descriptor).filter(|field| field.is_static());
         field.ok_or_else(|| thread.throw(Exception::NoSuchField, name))
     }
 
     fn from_reflected_method(thread: &mut Thread, reflected: Ref) -> Result<Option<&'static Method>> {
         let method = reflection::method_of(reflected.object(thread)?.get(thread));
         method
-            .map(|method| classes::initialise(thread, method.class()).map(|()| method))
+            .map(|method| loading::initialise(thread, method.class()).map(|()| method))
             .transpose()
     }
 
     fn from_reflected_field(thread: &mut Thread, reflected: Ref) -> Result<Option<&'static Field>> {
         let field = reflection::field_of(reflected.object(thread)?.get(thread));
-        field.map(|field| classes::initialise(thread, field.class()).map(|()| field)).transpose()
+        field.map(|field| loading::initialise(thread, field.class()).map(|()| field)).transpose()
     }
 
     fn to_reflected_method(

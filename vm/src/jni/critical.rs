@@ -10,13 +10,14 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::arrays::{ABORT, COMMIT};
-use super::buffers::{self, Loan};
+use super::buffers::Loan;
 use super::types::Out;
-use super::{Ref, arrays, entry_points};
-use crate::heap::{self, Cause, Handle, Obj, Pin, Weak};
+use super::{Ref, arrays, buffers, entry_points};
+use crate::heap;
+use crate::heap::{Cause, Handle, Obj, Pin};
+use crate::model::Weak;
 use crate::platform::copy;
-use crate::runtime::Result;
-use crate::threads::Thread;
+use crate::threads::{Attached, Result, Thread};
 
 /// One thread's.
 #[derive(Default)]
@@ -104,7 +105,13 @@ impl Drop for Memory {
     }
 }
 
+impl Attached for Regions {}
+
 impl Regions {
+    pub fn of(thread: &Thread) -> &Self {
+        thread.context().native.critical.get()
+    }
+
     /// Whether C has been given this address for this array, and may still release it.
     pub fn has_lent(&self, thread: &Thread, array: Obj, elements: *mut u8) -> bool {
         let is_it = |region: &Region| {
@@ -164,7 +171,7 @@ impl Copies {
 
 fn pin(thread: &mut Thread, array: Handle) -> Option<Pin> {
     Pin::new(array.get(thread)).or_else(|| {
-        if thread.context().native.critical().copies.is_one_too_many(array.get(thread)) {
+        if Regions::of(thread).copies.is_one_too_many(array.get(thread)) {
             heap::collect_early(thread, Cause::CriticalArray);
         }
         Pin::new(array.get(thread))
@@ -208,7 +215,7 @@ entry_points! {
     fn get(thread: &mut Thread, array: Ref, is_copy: Out<bool>) -> Result<*mut u8> {
         let array = arrays::primitive_array(thread, array)?;
         let shared = {
-            let open = thread.context().native.critical().open.borrow();
+            let open = Regions::of(thread).open.borrow();
             let same = open.iter().find(|region| region.memory.array.is(thread, array));
             same.map(|region| region.memory.clone())
         };
@@ -219,12 +226,12 @@ entry_points! {
         let elements = memory.elements;
         is_copy.set(memory.is_copy());
         let region = Region { is_known_copy: memory.is_copy() && is_copy.is_wanted(), memory };
-        thread.context().native.critical().open.borrow_mut().push(region);
+        Regions::of(thread).open.borrow_mut().push(region);
         Ok(elements)
     }
 
     fn release(thread: &mut Thread, array: Ref, elements: *mut u8, mode: i32) {
-        let regions = thread.context().native.critical();
+        let regions = Regions::of(thread);
         let Some(region) = regions.take(thread, array.peek(thread), elements) else { return };
         let is_kept = mode == COMMIT && region.memory.is_copy();
         if !(mode == ABORT && region.is_known_copy) {

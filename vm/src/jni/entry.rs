@@ -5,68 +5,15 @@
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
-use std::ptr::{self, NonNull};
+use std::ptr;
 
 use fathom_classfile::mutf8;
 
 use super::ids::{FieldId, MethodId};
-use crate::classes::{Class, Field, Method};
 use crate::heap::{Handle, Obj};
-use crate::runtime::{Exception, Result, strings};
-use crate::threads::{JavaThread, State, Thread, lifecycle};
-
-/// A `JNIEnv*`: the address of the platform thread that the calling OS thread is attached as.
-///
-/// C code keeps it in thread-local storage, so a virtual thread uses that of its carrier.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Env(NonNull<JavaThread>);
-
-impl Env {
-    #[inline(always)]
-    pub fn of(thread: &Thread) -> Self {
-        thread.context().native.env.get().expect("a thread that runs has an OS thread")
-    }
-
-    /// That of the calling OS thread, if it is attached.
-    pub fn current() -> Option<Self> {
-        // SAFETY: the thread is the caller's own, and only it touches this field.
-        lifecycle::current()
-            .and_then(|own| unsafe { own.as_ref().context_unchecked() }.native.env.get())
-    }
-
-    pub fn owned_by(platform_thread: NonNull<JavaThread>) -> Self {
-        Self(platform_thread)
-    }
-
-    /// Makes this the env of `thread`, and `thread` the one that calls through it reach.
-    ///
-    /// # Safety
-    /// The env is the calling OS thread's, which runs `thread` until this is called again.
-    pub unsafe fn lead_to(self, thread: NonNull<JavaThread>) {
-        // SAFETY: only the OS thread that runs a thread touches these fields.
-        unsafe {
-            self.0.as_ref().context_unchecked().native.running.set(Some(thread));
-            thread.as_ref().context_unchecked().native.env.set(Some(self));
-        }
-    }
-
-    pub fn address(self) -> usize {
-        self.0.as_ptr() as usize
-    }
-
-    /// Comes from C into the VM, waiting for as long as the thread is held or suspended.
-    #[inline]
-    pub(super) fn into_vm(self) -> Thread {
-        // SAFETY: C passes its own thread's env, and the token of whoever called C rests until C returns.
-        let mut thread = unsafe {
-            let running = self.0.as_ref().context_unchecked().native.running.get();
-            Thread::from_raw(running.unwrap_unchecked())
-        };
-        thread.enter_vm();
-        thread
-    }
-}
+use crate::model::{Class, Field, Method};
+use crate::runtime::strings;
+use crate::threads::{Env, Exception, Result, State, Thread};
 
 /// A `jobject`: null, or the address of a root slot.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -136,7 +83,7 @@ impl From<Option<Handle>> for Ref {
 
 /// Refuses an object that C has passed in place of another kind.
 #[cold]
-pub fn wrong_type(thread: &mut Thread, found: &Class, wanted: &str) -> crate::runtime::Thrown {
+pub fn wrong_type(thread: &mut Thread, found: &Class, wanted: &str) -> crate::threads::Thrown {
     let found = found.source_name();
     thread.throw(
         Exception::IllegalArgument,
@@ -313,3 +260,11 @@ macro_rules! exported {
     };
 }
 pub(crate) use exported;
+
+impl Thread {
+    /// A `jobject` in the current scope, which C may delete.
+    #[inline]
+    pub(crate) fn local_reference(&self, object: Obj) -> Ref {
+        self.context().handles.push_local(object).into()
+    }
+}

@@ -4,13 +4,13 @@ use std::io::Write;
 
 use super::entry::wrong_type;
 use super::types::status;
-use super::{Env, Ref, Text, entry_points, objects};
-use crate::classes::Class;
-use crate::classes::known::{self, KnownMethod};
+use super::{Ref, Text, entry_points, objects};
 use crate::heap::Handle;
-use crate::runtime::{Exception, Result, exceptions, strings};
-use crate::stack::report;
-use crate::threads::Thread;
+use crate::model::known::KnownMethod;
+use crate::model::{Class, known};
+use crate::runtime::{exceptions, strings};
+use crate::threads;
+use crate::threads::{Env, Exception, Result, Thread};
 
 static PRINT_STACK_TRACE: KnownMethod =
     KnownMethod::new(&known::THROWABLE, "printStackTrace", "()V");
@@ -45,7 +45,7 @@ fn make_pending(thread: &mut Thread, exception: Result<Handle>) -> Result<()> {
 pub extern "C" fn fatal_error(env: Env, message: Text) -> ! {
     let message =
         format!("FATAL ERROR in native method: {}", message.nullable().unwrap_or_default());
-    report::fatal(&mut env.into_vm(), &message)
+    threads::fatal(&mut env.into_vm(), &message)
 }
 
 entry_points! {

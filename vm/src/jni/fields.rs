@@ -5,12 +5,11 @@ use fathom_classfile::Kind;
 use super::entry::wrong_type;
 use super::ids::FieldId;
 use super::types::Scalar;
-use super::{Env, Ref, enter, entry_points};
-use crate::classes::Field;
-use crate::heap::{Handle, Obj};
-use crate::runtime::{Exception, Result, Value};
-use crate::threads::Thread;
-use crate::tool;
+use super::{Ref, enter, entry_points};
+use crate::heap::{Handle, Obj, Value};
+use crate::instrument::raise;
+use crate::model::Field;
+use crate::threads::{Env, Exception, Result, Thread};
 
 /// The field, and unless that is static the instance that has it.
 fn locate(
@@ -38,7 +37,7 @@ entry_points! {
     fn get(thread: &mut Thread, object: Ref, field: FieldId) -> Result<Value> {
         let (field, instance) = locate(thread, object, field)?;
         if field.is_watched() {
-            tool::raise::field_access(thread, field, instance);
+            raise::field_access(thread, field, instance);
         }
         Ok(Value::of_field(thread, holder(thread, field, instance), field))
     }
@@ -63,9 +62,9 @@ fn store(thread: &mut Thread, object: Ref, field: FieldId, value: Value) -> Resu
         (wanted, _) => Value::primitive(wanted, value.to_bits(thread)),
     };
     if field.is_watched() {
-        tool::raise::field_write(thread, field, instance, value);
+        raise::field_write(thread, field, instance, value);
     }
-    crate::compiler::admit_write(thread, field);
+    crate::compiled::admit_write(thread, field);
     value.store_in_field(thread, holder(thread, field, instance), field);
     Ok(())
 }

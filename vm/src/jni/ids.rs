@@ -2,9 +2,8 @@
 
 use std::marker::PhantomData;
 
-use crate::classes::{BadId, Field, Member, Method};
-use crate::runtime::{Exception, Result};
-use crate::threads::Thread;
+use crate::model::{BadId, Field, Member, Method};
+use crate::threads::{Exception, Result, Thread};
 
 #[repr(transparent)]
 pub struct Id<M>(usize, PhantomData<M>);

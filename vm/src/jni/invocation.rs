@@ -4,11 +4,11 @@ use std::ffi::c_void;
 
 use super::entry::{enter_unscoped, wrong_type};
 use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK, Out};
-use super::{Env, Ref, Text};
-use crate::classes::known;
-use crate::runtime::Result;
-use crate::threads::lifecycle::{self, Phase};
-use crate::threads::{Thread, c_threads};
+use super::{Ref, Text, attach};
+use crate::model::known;
+use crate::runtime::java_threads;
+use crate::threads::lifecycle::Phase;
+use crate::threads::{Env, Result, Thread, lifecycle};
 
 /// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9, 10, 19, 20, 21 and 24.
 const VERSIONS: [i32; 11] = [
@@ -17,7 +17,7 @@ const VERSIONS: [i32; 11] = [
 ];
 
 pub fn is_supported_version(version: i32) -> bool {
-    VERSIONS.contains(&version) && version <= crate::release::newest_jni_version()
+    VERSIONS.contains(&version) && version <= crate::image::release::newest_jni_version()
 }
 
 /// What a `JavaVM*` points at.
@@ -62,7 +62,7 @@ extern "C" fn attach<const AS_DAEMON: bool>(
     arguments: Option<&AttachArguments>,
 ) -> i32 {
     let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
-    let outcome = c_threads::attach(|thread| create_object(thread, arguments, AS_DAEMON));
+    let outcome = attach::attach(|thread| create_object(thread, arguments, AS_DAEMON));
     let attached = outcome.ok().and_then(|()| Env::current());
     env.set(attached);
     attached.map_or(ERROR, |_| OK)
@@ -75,15 +75,15 @@ fn create_object(
 ) -> Result<()> {
     let name = arguments.and_then(|arguments| arguments.name.nullable());
     let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
-    let group = group.unwrap_or_else(|| crate::boot::main_thread_group(thread));
+    let group = group.unwrap_or_else(|| java_threads::main_thread_group(thread));
     if !known::THREAD_GROUP.is_supertype_of(group.class(thread)) {
         return Err(wrong_type(thread, group.class(thread), "a java.lang.ThreadGroup"));
     }
-    lifecycle::create_object(thread, group, name.as_deref(), is_daemon)
+    java_threads::create_object(thread, group, name.as_deref(), is_daemon)
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {
-    c_threads::detach().map_or(ERROR, |()| OK)
+    attach::detach().map_or(ERROR, |()| OK)
 }
 
 /// Exit handlers get no env, since the threads that Java code may wait for are held for good.
@@ -99,7 +99,7 @@ fn interface(env: Env, version: i32) -> Option<*mut c_void> {
     if is_supported_version(version) {
         return Some(env.address() as *mut c_void);
     }
-    crate::tool::native::agents::installed()?.interface(version)
+    crate::instrument::agents::installed()?.interface(version)
 }
 
 pub fn java_vm() -> usize {
@@ -107,7 +107,7 @@ pub fn java_vm() -> usize {
 }
 
 pub extern "C" fn get_version(env: Env) -> i32 {
-    enter_unscoped(env, |_| crate::release::newest_jni_version())
+    enter_unscoped(env, |_| crate::image::release::newest_jni_version())
 }
 
 pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {

@@ -5,6 +5,7 @@
 //! as the addresses of root slots.
 
 mod arrays;
+pub(crate) mod attach;
 mod binding;
 pub(crate) mod buffers;
 mod calls;
@@ -17,18 +18,19 @@ mod fields;
 mod ids;
 mod invocation;
 pub(crate) mod libraries;
+pub(crate) mod mixed_stack;
 mod native_call;
 mod objects;
 mod references;
-mod state;
 mod strings;
 mod table;
 mod types;
 
 pub(crate) use entry::{
-    Env, Ref, Returned, Text, enter, enter_current, enter_unscoped, entry_points, exported,
+    Ref, Returned, Text, enter, enter_current, enter_unscoped, entry_points, exported,
 };
 pub(crate) use invocation::{is_supported_version, java_vm};
 pub(crate) use native_call::call_native;
-pub(crate) use state::NativeState;
 pub(crate) use table::{function_table, replace_function_table};
+
+pub(crate) use crate::threads::Env;

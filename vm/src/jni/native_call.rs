@@ -5,16 +5,16 @@ use std::sync::atomic::Ordering;
 use fathom_classfile::Kind;
 
 use super::types::parameter_kinds;
-use super::{Env, Ref, binding, check};
-use crate::classes::Method;
+use super::{Ref, binding, check};
 use crate::config::config;
-use crate::heap::Obj;
+use crate::heap::{Obj, Value};
+use crate::model::Method;
 use crate::platform::c_call::{Arguments, ScalarResult};
 use crate::platform::float_mode;
-use crate::runtime::{Result, Value};
-use crate::stack::depth::{self, Checkpoint};
-use crate::stack::report;
-use crate::threads::{State, Thread};
+use crate::stack::depth;
+use crate::stack::depth::Checkpoint;
+use crate::threads;
+use crate::threads::{Env, Result, State, Thread};
 
 /// Runs a native method whose frame is on top, and gives its result as a slot holds it.
 ///
@@ -94,7 +94,7 @@ fn jumped_over_java(thread: &mut Thread, method: &Method) -> ! {
     let headline = format!(
         "the native method '{method}' has returned while Java code that it called is still running, as after a longjmp"
     );
-    report::fatal(thread, &headline)
+    threads::fatal(thread, &headline)
 }
 
 /// Trusts nothing on the C stack above it, and so finds its thread and method anew.
@@ -102,5 +102,5 @@ extern "C" fn trampled() -> ! {
     let mut thread = Env::current().expect("a thread with Java frames is attached").into_vm();
     let method = thread.top_frame().body().expect("a native method is running").method();
     let headline = format!("the native method '{method}' has overwritten its caller's stack");
-    report::fatal(&mut thread, &headline)
+    threads::fatal(&mut thread, &headline)
 }

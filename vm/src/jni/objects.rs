@@ -4,11 +4,12 @@ use std::ffi::c_void;
 
 use super::types::status;
 use super::{Ref, entry_points};
-use crate::classes::known::known_classes;
-use crate::classes::{self, Class};
-use crate::heap::{self, Handle, Obj};
-use crate::runtime::{Exception, Result};
-use crate::threads::{Thread, monitor};
+use crate::heap::{Handle, Obj};
+use crate::model::Class;
+use crate::model::known::known_classes;
+use crate::runtime::direct_buffers;
+use crate::threads::{Exception, Result, Thread, monitor};
+use crate::{heap, loading};
 
 known_classes! {
     BUFFER = "java/nio/Buffer" {
@@ -28,7 +29,7 @@ pub fn expect_instantiable(thread: &mut Thread, class: &Class) -> Result<()> {
 /// An instance on which no constructor has run.
 pub fn allocate(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
     expect_instantiable(thread, class)?;
-    classes::initialise(thread, class)?;
+    loading::initialise(thread, class)?;
     heap::new_instance(thread, class)
 }
 
@@ -71,11 +72,11 @@ entry_points! {
                 format_args!("a buffer cannot hold {capacity} bytes"),
             ));
         };
-        crate::release::new_direct_buffer(thread, address as usize, capacity)
+        direct_buffers::new(thread, address as usize, capacity)
     }
 
     fn is_virtual_thread(thread: &mut Thread, object: Ref) -> bool {
-        object.peek(thread).is_some_and(crate::threads::lifecycle::is_virtual)
+        object.peek(thread).is_some_and(crate::threads::is_virtual)
     }
 
     fn get_direct_buffer_address(thread: &mut Thread, buffer: Ref) -> Option<*mut c_void> {

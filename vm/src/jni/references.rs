@@ -5,9 +5,10 @@
 
 use super::entry::enter_unscoped;
 use super::types::{ERROR, OK};
-use super::{Env, Ref, entry_points};
-use crate::heap::{Handle, Root, Strength};
-use crate::threads::Thread;
+use super::{Ref, entry_points};
+use crate::heap::Handle;
+use crate::model::{Root, Strength};
+use crate::threads::{Env, Thread};
 
 /// Local references are limited only by memory. A request for more than HotSpot grants is a mistake.
 const LOCAL_CAPACITY: std::ops::RangeInclusive<i32> = 0..=1 << 16;

@@ -9,10 +9,10 @@ use super::buffers::Loan;
 use super::entry::wrong_type;
 use super::types::Out;
 use super::{Ref, Text, buffers, entry_points};
-use crate::classes::known;
 use crate::heap::{Handle, Obj};
-use crate::runtime::{Exception, Result, strings};
-use crate::threads::Thread;
+use crate::model::known;
+use crate::runtime::strings;
+use crate::threads::{Exception, Result, Thread};
 
 /// Unlike [`Text::nullable`], this keeps unpaired surrogates.
 pub fn from_c(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {

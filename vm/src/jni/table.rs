@@ -31,7 +31,7 @@ pub fn function_table() -> *const c_void {
     if let Some(table) = *REPLACEMENT.lock() {
         return table.as_ptr().cast();
     }
-    if config().check_jni { super::check::function_table() } else { TABLE.as_ptr().cast() }
+    if config().check_jni { crate::jni::check::function_table() } else { TABLE.as_ptr().cast() }
 }
 
 macro_rules! addresses {

@@ -3,10 +3,10 @@
 use fathom_classfile::Kind;
 
 use super::{Ref, Returned};
-use crate::classes::Method;
+use crate::heap::Value;
+use crate::model::Method;
 use crate::platform::c_call::ScalarResult;
-use crate::runtime::{Result, Value};
-use crate::threads::Thread;
+use crate::threads::{Result, Thread};
 
 pub const OK: i32 = 0;
 pub const ERROR: i32 = -1;

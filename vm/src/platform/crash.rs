@@ -7,11 +7,12 @@ use std::arch::naked_asm;
 use std::ffi::c_int;
 use std::io;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicI32};
 
-use super::guard::{self, Faults};
+use super::guard::Faults;
 use super::memory::Reservation;
-use super::signals;
+use super::{guard, signals};
 
 const RIP: usize = libc::REG_RIP as usize;
 const RSP: usize = libc::REG_RSP as usize;

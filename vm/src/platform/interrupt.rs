@@ -1,7 +1,8 @@
 //! Having another OS thread run a closure, wherever it is, in a signal handler.
 
 use std::ffi::c_int;
-use std::sync::atomic::{AtomicI32, AtomicPtr, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicI32, AtomicPtr};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;

@@ -1,15 +1,16 @@
 //! The text of the fatal report, and the places that it goes to. All of it is fit for a signal handler.
 
 use std::ffi::{CStr, OsStr, c_int};
-use std::fmt;
 use std::fs::{File, Permissions};
-use std::io::{self, Write};
+use std::io::Write;
 use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::{fmt, io};
 
 use super::memory::Reservation;
 

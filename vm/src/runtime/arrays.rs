@@ -2,11 +2,12 @@
 
 use fathom_classfile::Kind;
 
-use super::{Result, strings};
-use crate::classes::known::{self, KnownClass};
-use crate::classes::{self, Class};
-use crate::heap::{self, Handle, Obj};
-use crate::threads::Thread;
+use super::strings;
+use crate::heap::Handle;
+use crate::model::known::KnownClass;
+use crate::model::{Class, known};
+use crate::threads::{Result, Thread};
+use crate::{heap, loading};
 
 /// An array of what `make` gives for each item. Each call has a handle scope of its own.
 pub fn collect<T, E: Into<Option<Handle>>>(
@@ -15,7 +16,7 @@ pub fn collect<T, E: Into<Option<Handle>>>(
     items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator>,
     make: impl FnMut(&mut Thread, T) -> Result<E>,
 ) -> Result<Handle> {
-    let component = component.load(thread)?;
+    let component = component.loaded(thread)?;
     collect_as(thread, component, items, make)
 }
 
@@ -27,7 +28,7 @@ pub fn collect_as<T, E: Into<Option<Handle>>>(
     mut make: impl FnMut(&mut Thread, T) -> Result<E>,
 ) -> Result<Handle> {
     let items = items.into_iter();
-    let class = classes::array_of(thread, component)?;
+    let class = loading::array_of(thread, component)?;
     let array = heap::new_array(thread, class, items.len())?;
     for (index, item) in items.enumerate() {
         thread.scope(|thread| {
@@ -52,9 +53,4 @@ pub fn of_bytes(thread: &mut Thread, kind: Kind, bytes: &[u8]) -> Result<Handle>
     let array = heap::new_primitive_array(thread, kind, bytes.len())?;
     array.get(thread).write_elements(0, bytes);
     Ok(array)
-}
-
-/// The elements of an array of references.
-pub fn elements(array: Obj<'_>) -> impl ExactSizeIterator<Item = Option<Obj<'_>>> {
-    (0..array.length()).map(move |index| array.element(index))
 }

@@ -2,10 +2,10 @@
 
 use fathom_classfile::Kind;
 
-use super::{Result, Value};
-use crate::classes::known::{self, BOXES};
-use crate::heap::{Handle, Obj};
-use crate::threads::Thread;
+use crate::heap::{Handle, Obj, Value};
+use crate::model::known;
+use crate::model::known::BOXES;
+use crate::threads::{Result, Thread};
 
 /// A primitive in a new box, an object as it is, and null for `void`.
 pub fn to_object(thread: &mut Thread, value: Value) -> Result<Option<Handle>> {

@@ -3,7 +3,7 @@
 //! The JDK's code hands them to `StrictMath`. The C library is faster, within the same specification,
 //! and far more often agrees with HotSpot in the last digit.
 
-use crate::classes::Method;
+use crate::model::Method;
 
 /// One that takes a single argument gets it twice.
 pub type Function = extern "C" fn(f64, f64) -> f64;

@@ -1,19 +1,17 @@
-//! `java.lang.String`: making them, reading them and interning them. Strings are always compact.
+//! Making and interning `java.lang.String`s. The functions that read one are the heap's, and are also found here.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
 use fathom_classfile::Kind;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Result;
-use crate::classes::known;
-use crate::heap::{self, Handle, Obj, Weak};
-use crate::threads::Thread;
-
-const LATIN1: u8 = 0;
-const UTF16: u8 = 1;
+use crate::heap;
+use crate::heap::Handle;
+use crate::heap::strings::{LATIN1, UTF16, contents};
+pub use crate::heap::strings::{length, to_rust, to_utf16, units};
+use crate::model::{Weak, known};
+use crate::threads::{Result, Thread};
 
 pub fn new(thread: &mut Thread, text: &str) -> Result<Handle> {
     if text.is_ascii() {
@@ -35,7 +33,7 @@ pub fn from_utf16(thread: &mut Thread, units: &[u16]) -> Result<Handle> {
 }
 
 fn from_bytes(thread: &mut Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
-    let class = known::STRING.load(thread)?;
+    let class = known::STRING.loaded(thread)?;
     let string = heap::new_instance(thread, class)?;
     thread.scope(|thread| {
         let value = heap::new_primitive_array(thread, Kind::Byte, bytes.len())?.get(thread);
@@ -44,50 +42,6 @@ fn from_bytes(thread: &mut Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
         string.get(thread).set(&known::STRING_CODER, coder);
         Ok(string)
     })
-}
-
-/// A string's bytes and coder. One whose constructor has not run is empty.
-fn contents(string: Obj<'_>) -> (&[u8], u8) {
-    (
-        string.get_ref(&known::STRING_VALUE).map_or(&[], Obj::elements),
-        string.get(&known::STRING_CODER),
-    )
-}
-
-/// The number of UTF-16 units.
-pub fn length(string: Obj) -> usize {
-    let (bytes, coder) = contents(string);
-    bytes.len() >> coder
-}
-
-pub fn to_utf16(string: Obj) -> Vec<u16> {
-    units(string, 0..length(string))
-}
-
-/// The UTF-16 units in a range that lies within the string.
-pub fn units(string: Obj, range: Range<usize>) -> Vec<u16> {
-    match contents(string) {
-        (bytes, LATIN1) => bytes[range].iter().map(|&byte| byte.into()).collect(),
-        (bytes, _) => {
-            bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect()
-        }
-    }
-}
-
-/// Like [`to_rust`], but it allocates nothing.
-pub fn chars(string: Obj<'_>) -> impl Iterator<Item = char> {
-    let (bytes, coder) = contents(string);
-    let unit = |bytes: &[u8]| bytes.try_into().map_or(bytes[0].into(), u16::from_ne_bytes);
-    let units = bytes.chunks(if coder == LATIN1 { 1 } else { 2 }).map(unit);
-    char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER))
-}
-
-/// Unpaired surrogates become U+FFFD.
-pub fn to_rust(string: Obj) -> String {
-    match contents(string) {
-        (bytes, LATIN1) => bytes.iter().map(|&byte| char::from(byte)).collect(),
-        _ => String::from_utf16_lossy(&to_utf16(string)),
-    }
 }
 
 /// Interned strings by the hash of their contents. They are held weakly.

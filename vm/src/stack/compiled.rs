@@ -11,8 +11,8 @@
 use std::sync::OnceLock;
 
 use super::{Flags, FrameRef, Stack};
-use crate::classes::Body;
 use crate::code::{Code, Form, Insn, NodeId};
+use crate::model::Body;
 
 /// Where in its body a frame stands.
 #[derive(Clone, Copy)]

@@ -5,12 +5,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::walk::Extent;
-use super::{FrameRef, report};
-use crate::classes::Body;
+use super::{FrameRef, describe};
 use crate::config::{Crossing, config};
+use crate::model::Body;
+use crate::threads;
 use crate::threads::Stopped;
 
 /// A kind of point at which the two are compared.
@@ -41,7 +43,7 @@ impl Checkpoint {
         "change of tier",
     ];
 
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         Self::NAMES[self as usize]
     }
 
@@ -60,7 +62,7 @@ static CHECKS: AtomicU64 = AtomicU64::new(0);
 static CHECKS_BY_KIND: [AtomicU64; Checkpoint::NAMES.len()] = [const { AtomicU64::new(0) }; _];
 
 #[derive(Clone, Copy)]
-pub(super) struct Passage {
+pub struct Passage {
     pub point: Checkpoint,
     pub counter: u32,
     pub body: Option<&'static Body>,
@@ -70,7 +72,7 @@ const TRAIL_LENGTH: usize = 16;
 
 /// The last points that a thread has passed, for the fatal report.
 #[derive(Default)]
-pub(super) struct Trail {
+pub struct Trail {
     /// Empty, and taking no memory, in a continuation that is not mounted.
     passages: RefCell<Vec<Passage>>,
     count: Cell<usize>,
@@ -165,7 +167,7 @@ pub fn report_compiler_mismatch(thread: &Stopped, root: &Body, counts: [u32; 2])
         "stack depth out of sync in the compiled code of '{root:?}': a path counts {counted} frames \
          where there are {expected}, found at: compilation"
     );
-    report::fatal_in(Some(thread), &headline)
+    threads::fatal_in(Some(thread), &headline)
 }
 
 /// The collector has met damage in a stack.
@@ -178,16 +180,16 @@ pub fn report_damage(thread: &Stopped) -> ! {
 fn out_of_sync(thread: &Stopped, place: impl fmt::Display) -> ! {
     let mut walk = thread.frames();
     let walked = walk.count_calls(Extent::Whole);
-    let damage = report::damage(thread)
+    let damage = describe::damage(thread)
         .map(|damage| damage.to_string())
         .or_else(|| Some(walk.damage()?.to_string()));
     let damage = damage.map(|damage| format!(" ({damage})")).unwrap_or_default();
-    let name = report::thread_name(thread);
+    let name = describe::thread_name(thread);
     let counter = thread.context().stack.counter();
     let headline = format!(
         "stack depth out of sync in thread {name}: counter {counter}, walk {walked}{damage}, found at: {place}"
     );
-    report::fatal_in(Some(thread), &headline)
+    threads::fatal_in(Some(thread), &headline)
 }
 
 /// Takes the bodies that a collection is about to free out of the thread's trail.

@@ -5,10 +5,9 @@ use std::ptr::NonNull;
 use fathom_classfile::Kind;
 
 use super::Site;
-use crate::classes::{Body, Method};
 use crate::code::{Code, Form, Insn, Layout, NodeId, Op, SlotType, Source};
-use crate::heap::{Handle, Obj};
-use crate::runtime::Value;
+use crate::heap::{Handle, Obj, Value};
+use crate::model::{Body, Method};
 use crate::threads::Thread;
 
 /// Why the VM or C code has called Java.
@@ -56,7 +55,7 @@ impl std::fmt::Display for Location {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         let method = self.method();
         let file = self.body.file();
-        write!(formatter, "{}.{}", crate::classes::names::class(method.class()), method.name())?;
+        write!(formatter, "{}.{}", crate::model::names::class(method.class()), method.name())?;
         match (self.bci, file.source_file.and_then(|index| file.pool.utf8(index)), self.line()) {
             (None, ..) => write!(formatter, "(Native Method)"),
             (_, Some(source), Some(line)) => write!(formatter, "({source}:{line})"),

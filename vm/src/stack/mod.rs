@@ -6,14 +6,11 @@
 //! they are walked but not counted.
 
 mod activation;
-pub(crate) mod backtrace;
 mod compiled;
 pub(crate) mod depth;
+pub(crate) mod describe;
 mod frame;
 mod freeze;
-pub(crate) mod mixed;
-pub(crate) mod panics;
-pub(crate) mod report;
 pub(crate) mod usage;
 mod walk;
 
@@ -31,8 +28,7 @@ pub(crate) use walk::{Walk, each_reference_slot};
 use crate::code::{Code, Insn, Layout, Op};
 use crate::platform::memory::Reservation;
 use crate::platform::native_stack;
-use crate::runtime::{Result, exceptions};
-use crate::threads::Thread;
+use crate::threads::{Result, Thread};
 
 /// Kept back on both stacks, so that hooks and invokes can run where the program has overflowed.
 const RESERVE: usize = 256 << 10;
@@ -69,7 +65,7 @@ pub(crate) struct Stack {
     /// The innermost, or null.
     activation: Cell<*const activation::Activation>,
     deoptimised_for_probe: Cell<CompiledFrames>,
-    trail: depth::Trail,
+    pub(crate) trail: depth::Trail,
     memory: freeze::Memory,
 }
 
@@ -196,7 +192,7 @@ impl Thread {
     #[inline]
     pub(crate) fn check_native_stack(&mut self) -> Result<()> {
         if native_stack::pointer() < self.context().stack.native_limit.get() {
-            return Err(exceptions::stack_overflow(self));
+            return Err(self.throw_stack_overflow());
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{BreakReason, FrameKey, FrameRef, report};
+use super::{BreakReason, FrameKey, FrameRef, describe};
 use crate::config::config;
 use crate::platform::native_stack;
 use crate::threads::Thread;
@@ -94,7 +94,7 @@ pub fn note_call(thread: &Thread) {
     {
         record.note_break(caller, reason, pointer);
         if caller.caller().is_none() {
-            record.name = report::thread_name(&thread.as_stopped());
+            record.name = describe::thread_name(&thread.as_stopped());
         }
     }
     let is_native = frame.body().is_some_and(|body| body.code().is_none());

@@ -9,11 +9,9 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::lifecycle::Status;
-use super::{JavaThread, Stopped, Thread, unmounting};
-use crate::classes::known;
+use super::{Exception, JavaThread, Result, Status, Stopped, Thread, unmounting};
 use crate::heap::{Handle, Obj};
-use crate::runtime::{Exception, Result};
+use crate::model::known;
 
 /// What a thread is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

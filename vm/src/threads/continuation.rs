@@ -7,26 +7,20 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
-use super::{JavaThread, State, Thread, lifecycle, monitor, registry, unmounting};
-use crate::classes::known::known_classes;
-use crate::heap::{self, Handle, Obj};
-use crate::interpreter;
-use crate::runtime::{Result, Value, exceptions};
-use crate::stack::depth;
-use crate::stack::{BreakReason, NoRoom, Relocation, Room};
+use super::{JavaThread, Result, State, Thread, lifecycle, monitor, registry, unmounting};
+use crate::heap::{Handle, Obj};
+use crate::model::known::known_classes;
+use crate::stack::{NoRoom, Relocation, Room, depth};
 
 known_classes! {
     CONTINUATION = "jdk/internal/vm/Continuation" {
         CONTINUATION_DATA = "<data>",
         CONTINUATION_TAIL = "tail",
-        ENTER = "enter" "(Ljdk/internal/vm/Continuation;Z)V",
-    }
-    STACK_CHUNK = "jdk/internal/vm/StackChunk" {
-        CHUNK_BOTTOM = "bottom",
     }
 }
 
@@ -150,14 +144,10 @@ pub fn os_thread_of(thread: &JavaThread) -> Option<i32> {
     Some(carrier.statistics.cpu_clock.get()?.os_thread_id())
 }
 
-fn create_thread(carrier: &mut Thread, continuation: Handle) -> Result<Arc<JavaThread>> {
-    // The JDK asserts that an unfinished continuation has a chunk that is not empty.
-    let class = STACK_CHUNK.initialised(carrier)?;
-    let chunk = heap::new_instance(carrier, class)?;
-    chunk.get(carrier).set(&CHUNK_BOTTOM, 1_i32);
-    continuation.get(carrier).set_ref(&CONTINUATION_TAIL, Some(chunk.get(carrier)));
+/// Makes the thread for a continuation's first run.
+pub fn create_thread(carrier: &mut Thread, continuation: Handle) -> Result<Arc<JavaThread>> {
     let thread = registry::register_continuation()
-        .map_err(|error| exceptions::out_of_memory(carrier, &error.to_string()))?;
+        .map_err(|error| carrier.throw_out_of_memory(&error.to_string()))?;
     continuation.get(carrier).set(&CONTINUATION_DATA, registry::ticket(&thread));
     Ok(thread)
 }
@@ -170,13 +160,14 @@ enum Outcome {
     NoRoom,
 }
 
-/// Runs a continuation until it yields or ends. The JDK has made sure that nobody else does.
-pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
-    carrier.check_native_stack()?;
-    let rider = match thread_of(continuation.get(carrier)) {
-        Some(rider) => rider,
-        None => create_thread(carrier, continuation)?,
-    };
+/// Mounts `rider`, the continuation's thread, and has it run `body`, which returns when the continuation
+/// yields or ends. The JDK has made sure that nobody else mounts it.
+pub fn run(
+    carrier: &mut Thread,
+    rider: Arc<JavaThread>,
+    continuation: Handle,
+    body: impl FnOnce(&mut Thread),
+) -> Result<()> {
     // SAFETY: the rider is not running on either side of the mount, when the carrier is in the VM.
     let context = unsafe { rider.context_unchecked() };
     let address_of =
@@ -193,7 +184,7 @@ pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
             // SAFETY: the OS thread now stands for the rider, and this is its only token.
             let mut thread = unsafe { Thread::from_raw(lifecycle::address_of(&rider)) };
             thread.enter_vm();
-            let outcome = mount(&mut thread, room, continuation);
+            let outcome = mount(&mut thread, room, body);
             thread.set_state(State::Blocked);
             outcome
         })
@@ -208,7 +199,7 @@ pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
     may_hold_young(&rider, &context.mount);
     match outcome {
         Outcome::Unmounted => Ok(()),
-        Outcome::NoRoom => Err(exceptions::stack_overflow(carrier)),
+        Outcome::NoRoom => Err(carrier.throw_stack_overflow()),
         Outcome::Ended => {
             // SAFETY: the slot is a root for as long as the rider is registered.
             let exception = carrier.handle_of(unsafe { Obj::at(context.exception.slot().read()) });
@@ -222,19 +213,13 @@ pub fn run(carrier: &mut Thread, continuation: Handle) -> Result<()> {
 }
 
 /// Runs the thread in the room that its carrier has lent it.
-fn mount(thread: &mut Thread, room: Room, continuation: Handle) -> Outcome {
+fn mount(thread: &mut Thread, room: Room, body: impl FnOnce(&mut Thread)) -> Outcome {
     match thread.context().stack.thaw(room) {
         Ok(relocation) => relocate(thread, relocation),
         Err(NoRoom) => return Outcome::NoRoom,
     }
     thread.control.invalidate_call_limit();
-    let _pending = match thread.context().stack.top() {
-        Some(_) => interpreter::resume(thread),
-        None => thread.scope(|thread| {
-            let arguments = [continuation.into(), Value::Boolean(false)];
-            ENTER.call_for(thread, BreakReason::ThreadStart, &arguments).map(drop)
-        }),
-    };
+    body(thread);
     let context = thread.context();
     if !context.stack.is_unmounting() {
         depth::verify_tier(&thread.as_stopped());
@@ -253,7 +238,7 @@ fn relocate(thread: &Thread, relocation: Relocation) {
     let context = thread.context();
     let mut locks = context.locks.borrow_mut();
     locks.iter_mut().flat_map(|record| &mut record.frame).for_each(|key| relocation.apply(key));
-    context.tool.relocate(relocation);
+    context.instrumentation.relocate(relocation);
     context.stack_usage.relocate(relocation);
 }
 

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lifecycle::Status;
-use super::{Blocker, JavaThread, Stopped, Thread, monitor};
-use crate::classes::known::{self, KnownField, known_classes};
+use super::{Blocker, JavaThread, Status, Stopped, Thread, monitor};
 use crate::heap::Obj;
+use crate::model::known;
+use crate::model::known::{KnownField, known_classes};
 
 known_classes! {
     SYNCHRONISER = "java/util/concurrent/locks/AbstractOwnableSynchronizer" {

@@ -4,28 +4,45 @@
 //! and Blocked are safe, so others go ahead without it, and it checks for requests on its way back.
 //! None of the VM's own locks is ever held across a poll or a change of state.
 
+mod attachment;
 pub(crate) mod blocking;
-pub(crate) mod c_threads;
 pub(crate) mod continuation;
 pub(crate) mod deadlocks;
+mod env;
+mod exceptions;
+pub(crate) mod fields;
+mod halt;
 pub(crate) mod lifecycle;
 mod lock_records;
+pub(crate) mod mailbox;
 pub(crate) mod monitor;
+pub(crate) mod native_state;
+pub(crate) mod panics;
 mod registry;
 mod safepoint;
 mod state;
 pub(crate) mod statistics;
+mod status;
 mod thread;
 pub(crate) mod unmounting;
+pub(crate) mod upcalls;
 
+pub(crate) use attachment::{Attached, Attachment};
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
+pub(crate) use env::Env;
+pub(crate) use exceptions::{Exception, PendingException};
+pub use exceptions::{Result, Thrown};
+pub(crate) use halt::{fatal, fatal_in, halt, hold_all_for_good, runs_exit_handlers};
 pub(crate) use lock_records::{LockRecord, LockRecords};
+pub use monitor::MonitorChange;
 pub(crate) use registry::{all, find, visible_objects};
 pub(crate) use safepoint::{
     Stopped, World, hold, is_holding, stop_the_world, stop_the_world_when_resumed,
 };
 pub(crate) use state::Request;
 pub use state::State;
+pub use status::Status;
+pub(crate) use status::is_virtual;
 pub(crate) use thread::{Context, Interruption, offsets};
 pub use thread::{JavaThread, Thread, ThreadId};

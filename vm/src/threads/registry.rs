@@ -7,11 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
-use super::lifecycle::Status;
 use super::thread::Role;
-use super::{JavaThread, Request, Thread, ThreadId};
-use crate::classes::known;
+use super::{JavaThread, Request, Status, Thread, ThreadId};
 use crate::heap::Obj;
+use crate::model::known;
 use crate::stack::Stack;
 
 struct Registry {
@@ -33,7 +32,7 @@ static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Makes a thread, Blocked and with an empty stack.
-pub(super) fn register(stack_size: usize, is_hidden: bool) -> io::Result<Arc<JavaThread>> {
+pub fn register(stack_size: usize, is_hidden: bool) -> io::Result<Arc<JavaThread>> {
     register_as(if is_hidden { Role::Hidden } else { Role::Platform }, Stack::new(stack_size)?)
 }
 
@@ -67,7 +66,7 @@ fn register_as(role: Role, stack: Stack) -> io::Result<Arc<JavaThread>> {
     Ok(thread)
 }
 
-pub(super) fn unregister(thread: &JavaThread) {
+pub fn unregister(thread: &JavaThread) {
     let mut registry = REGISTRY.write();
     let number = thread.owner_number.swap(0, Ordering::Relaxed);
     registry.places[number as usize] = None;
@@ -102,7 +101,7 @@ pub(super) fn by_owner_number(number: u32) -> Option<Arc<JavaThread>> {
 }
 
 /// What `Thread.eetop` holds while the thread is alive.
-pub(super) fn ticket(thread: &JavaThread) -> i64 {
+pub fn ticket(thread: &JavaThread) -> i64 {
     (thread.id().0 << OWNER_BITS | u64::from(thread.owner_number())) as i64
 }
 

@@ -13,11 +13,14 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::lifecycle::{self, Phase};
-use super::{Context, JavaThread, Request, State, Thread, continuation, registry};
+use super::lifecycle::Phase;
+use super::{
+    Context, JavaThread, Request, State, Thread, continuation, lifecycle, registry, upcalls,
+};
 use crate::config::config;
 use crate::heap::Obj;
-use crate::stack::{self, Walk};
+use crate::stack;
+use crate::stack::Walk;
 
 static HOLDER: Mutex<()> = Mutex::new(());
 /// The id of the thread that has had the latest turn.
@@ -234,7 +237,7 @@ fn wait_until_safe(target: &JavaThread) {
         if waited >= config().safepoint_timeout.saturating_mul(2_u32.saturating_pow(reports)) {
             // It is not stopped: only its name is read from here, and no collection can move that.
             let running = Stopped { thread: target, not_send: PhantomData };
-            stack::report::late_for_safepoint(&running, waited);
+            (upcalls::get().on_late_for_safepoint)(&running, waited);
             reports += 1;
         }
     }

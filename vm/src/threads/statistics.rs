@@ -1,10 +1,12 @@
 //! Counts that only monitoring reads.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU64};
 
 use super::Blocker;
-use crate::platform::clock::{self, CpuClock};
+use crate::platform::clock;
+use crate::platform::clock::CpuClock;
 
 /// One thread's.
 #[derive(Default)]

@@ -9,17 +9,17 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
-use super::Request;
 use super::blocking::Parker;
 use super::continuation::{Mount, Rider};
 use super::lock_records::LockRecords;
+use super::mailbox::Mailbox;
+use super::native_state::NativeState;
 use super::state::Control;
 use super::statistics::Statistics;
-use crate::classes::{self, Class};
+use super::{Attachment, Exception, PendingException, Request, upcalls};
 use crate::heap::{Global, Handle, HandleArea, Obj, Tlab};
-use crate::runtime::{Exception, PendingException};
+use crate::model::{Class, Definition};
 use crate::stack::Stack;
-use crate::tool;
 
 /// Numbers threads in the order of their creation. Never reused.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -63,9 +63,12 @@ pub(crate) struct Context {
     pub object: Cell<usize>,
     hash_seed: Cell<u32>,
     /// The classes whose supertypes are being loaded, to detect a cycle.
-    pub defining: RefCell<Vec<classes::Definition>>,
-    pub native: crate::jni::NativeState,
-    pub tool: tool::ThreadTools,
+    pub defining: RefCell<Vec<Definition>>,
+    pub native: NativeState,
+    /// Steps, forced returns and the like.
+    pub instrumentation: Attachment,
+    /// How many of a tool's invokes are in progress.
+    pub invoke_level: Cell<usize>,
     pub(super) mount: Mount,
     pub stack_usage: crate::stack::usage::Usage,
 }
@@ -89,7 +92,7 @@ pub struct JavaThread {
     pub(super) parker: Parker,
     interruptions: Mutex<Interruptions>,
     pub(crate) statistics: Statistics,
-    pub(crate) mailbox: tool::Mailbox,
+    pub(crate) mailbox: Mailbox,
     pub(super) rider: Rider,
     role: Role,
 }
@@ -103,7 +106,7 @@ unsafe impl Send for JavaThread {}
 impl JavaThread {
     pub(super) fn new(id: ThreadId, stack: Stack, role: Role) -> Self {
         let context = Context {
-            jni_functions: Cell::new(crate::jni::function_table()),
+            jni_functions: Cell::new((upcalls::get().jni_function_table)()),
             stack,
             tlab: Tlab::default(),
             handles: HandleArea::default(),
@@ -112,8 +115,9 @@ impl JavaThread {
             object: Cell::new(0),
             hash_seed: Cell::new((id.0 as u32).wrapping_mul(0x9E37_79B9) | 1),
             defining: RefCell::default(),
-            native: crate::jni::NativeState::default(),
-            tool: tool::ThreadTools::default(),
+            native: NativeState::default(),
+            instrumentation: Attachment::default(),
+            invoke_level: Cell::new(0),
             mount: Mount::default(),
             stack_usage: Default::default(),
         };
@@ -129,7 +133,7 @@ impl JavaThread {
             parker: Parker::default(),
             interruptions: Mutex::default(),
             statistics: Statistics::default(),
-            mailbox: tool::Mailbox::default(),
+            mailbox: Mailbox::default(),
             rider: Rider::default(),
             role,
         }
@@ -300,11 +304,11 @@ impl Thread {
     }
 
     /// Throws what another thread has asked for, if anything.
-    pub(crate) fn check_interruption(&mut self) -> crate::runtime::Result<()> {
+    pub(crate) fn check_interruption(&mut self) -> super::Result<()> {
         if !self.control.is_requested(Request::THROW) {
             return Ok(());
         }
-        let level = self.context.tool.invoke_level();
+        let level = self.context.invoke_level.get();
         // A cancellation goes first, so that the invoke that it ends does not swallow the other.
         let next = self.change_interruptions(|waiting| match waiting.cancelled_level.take() {
             Some(meant) if meant == level => Some(Interruption::CancelInvoke { level }),

@@ -10,13 +10,11 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 
-use super::lifecycle::Status;
-use super::{Blocker, JavaThread, Thread, WaitList, continuation, registry};
-use crate::classes::Place;
-use crate::classes::known::known_classes;
+use super::{Blocker, JavaThread, Result, Status, Thread, WaitList, continuation, registry};
 use crate::heap::{Handle, Obj};
-use crate::release;
-use crate::runtime::Result;
+use crate::image::release;
+use crate::model::Place;
+use crate::model::known::known_classes;
 
 known_classes! {
     VIRTUAL_THREAD = "java/lang/VirtualThread" {

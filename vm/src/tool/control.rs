@@ -4,10 +4,14 @@ use std::io;
 use std::sync::Arc;
 use std::thread::JoinHandle;
 
-use super::{Call, CallKind, Class, Global, Handle, JavaThread, Outcome, Thread, invoke};
-use crate::heap::{self, Cause};
-use crate::stack::depth::{self, Checkpoint};
-use crate::threads::{self, Interruption, lifecycle};
+use super::{Call, CallKind, Outcome, invoke};
+use crate::heap::{Cause, Global, Handle};
+use crate::model::Class;
+use crate::runtime::java_threads;
+use crate::stack::depth;
+use crate::stack::depth::Checkpoint;
+use crate::threads::{Interruption, JavaThread, Thread};
+use crate::{heap, threads};
 
 /// The program's threads, virtual ones too, oldest first. One that is still being set up has no object yet.
 pub fn threads() -> Vec<Arc<JavaThread>> {
@@ -18,12 +22,12 @@ pub fn threads() -> Vec<Arc<JavaThread>> {
 
 /// Every loaded class and array class, oldest first.
 pub fn classes() -> Vec<&'static Class> {
-    crate::classes::all_classes()
+    crate::model::all_classes()
 }
 
 /// The class with this id, while it is loaded.
-pub fn class_by_id(id: super::ClassId) -> Option<&'static Class> {
-    crate::classes::loaded_class(id)
+pub fn class_by_id(id: crate::model::ClassId) -> Option<&'static Class> {
+    crate::model::loaded_class(id)
 }
 
 /// Has the target throw `exception` at its next poll or wait.
@@ -54,7 +58,7 @@ fn call_own(thread: &mut Thread, object: Handle, name: &str) -> bool {
 pub fn settle(thread: &mut Thread, target: &JavaThread) {
     threads::hold(thread, target, |_, stopped| {
         // A thread at a stop has checked itself. One that sleeps, waits, parks or runs C cannot.
-        if stopped.context().tool.place.get().is_none() {
+        if stopped.context().tools().place.get().is_none() {
             depth::verify(&stopped, Checkpoint::Stop);
         }
     });
@@ -70,7 +74,7 @@ pub fn spawn(
     name: &str,
     body: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
-    lifecycle::spawn_hidden(name, body)
+    java_threads::spawn_hidden(name, body)
 }
 
 /// Like [`spawn`], for work that runs Java code: the thread gets a `java.lang.Thread`. If that
@@ -80,8 +84,8 @@ pub fn spawn_for_java(
     body: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> io::Result<JoinHandle<()>> {
     spawn(name, move |thread| {
-        let group = crate::boot::main_thread_group(thread);
-        if lifecycle::create_hidden_object(thread, group, name).is_err() {
+        let group = java_threads::main_thread_group(thread);
+        if java_threads::create_hidden_object(thread, group, name).is_err() {
             thread.take_exception();
         }
         body(thread);
@@ -96,5 +100,5 @@ pub fn collect_garbage(thread: &mut Thread) {
 /// Ends the process at once, with no shutdown hooks and no events.
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
     depth::print_counts();
-    crate::boot::halt(thread, status)
+    threads::halt(thread, status)
 }

@@ -2,15 +2,15 @@
 
 use fathom_classfile::{Instruction, Kind};
 
-use super::thread_state::{ForcedResult, RepeatedCall};
-use super::{
-    Blocker, Error, Handle, JavaThread, Location, Result, Thread, Value, inspect, shown, step,
-};
+use super::inspect;
 use crate::code::SlotType;
-use crate::interpreter;
-use crate::stack::mixed::{MixedFrame, Snapshot};
-use crate::stack::{CompiledFrames, FrameRef};
-use crate::threads::{self, Stopped};
+use crate::heap::{Handle, Value};
+use crate::instrument::thread_state::{ForcedResult, RepeatedCall};
+use crate::instrument::{Error, Result, shown, step};
+use crate::jni::mixed_stack::{MixedFrame, Snapshot};
+use crate::stack::{CompiledFrames, FrameRef, Location};
+use crate::threads::{Blocker, JavaThread, Stopped, Thread};
+use crate::{interpreter, threads};
 
 /// Runs `work` while the target's stack cannot change. It should be brief, and cannot wait for the VM.
 pub fn with_stack<R>(
@@ -61,7 +61,7 @@ impl StackView<'_> {
     }
 
     pub fn invoke_level(&self) -> usize {
-        self.owner.context().tool.invoke_level()
+        self.owner.context().invoke_level.get()
     }
 
     /// Whether the thread stands at a bytecode. One that is parked, or in a native method, does not.
@@ -128,10 +128,10 @@ impl StackView<'_> {
         let context = self.owner.context();
         affected.iter().for_each(|&frame| context.stack.interpret(frame));
         for frame in &affected[..=depth] {
-            context.tool.forced.borrow_mut().retain(|forced| forced.frame != frame.key());
+            context.tools().forced.borrow_mut().retain(|forced| forced.frame != frame.key());
             interpreter::abandon(self.current, self.owner);
         }
-        context.tool.repeated_call.set(Some(RepeatedCall::ForBreakpoints));
+        context.tools().repeated_call.set(Some(RepeatedCall::ForBreakpoints));
         step::restart(self.owner);
         self.end_wait_for_monitor();
         Ok(())
@@ -140,7 +140,7 @@ impl StackView<'_> {
     /// Pops the top frame. Steps, too, see the call that is made again.
     pub fn pop_and_arrive(&self) -> Result<()> {
         self.pop_through(0)?;
-        self.owner.context().tool.repeated_call.set(Some(RepeatedCall::ForAll));
+        self.owner.context().tools().repeated_call.set(Some(RepeatedCall::ForAll));
         Ok(())
     }
 
@@ -171,7 +171,7 @@ impl StackView<'_> {
             }
             _ => return Err(Error::TypeMismatch),
         };
-        let mut forced = context.tool.forced.borrow_mut();
+        let mut forced = context.tools().forced.borrow_mut();
         if forced.iter().any(|forced| forced.frame == top.frame.key()) {
             return Err(Error::Busy);
         }

@@ -1,13 +1,12 @@
 //! Calling a method for a tool, on a thread that is at a stop.
 
-use super::thread_state::Level;
-use super::{
-    BreakReason, Error, Handle, JavaThread, Method, Result, State, Thread, Value, step, stop,
-};
-use crate::classes::{self, dispatch};
-use crate::runtime::{self, Exception};
-use crate::threads::{self, Interruption};
-use crate::{heap, interpreter};
+use crate::heap::{Handle, Value};
+use crate::instrument::{Error, Result, step, stop};
+use crate::loading::select;
+use crate::model::Method;
+use crate::stack::BreakReason;
+use crate::threads::{Exception, Interruption, JavaThread, State, Thread};
+use crate::{heap, interpreter, loading, threads};
 
 pub struct Call {
     pub method: &'static Method,
@@ -38,27 +37,29 @@ pub fn invoke(thread: &mut Thread, call: Call) -> Outcome {
     thread.setting_interruption_aside(|thread| one_level_up(thread, call))
 }
 
+/// The exception in flight and the value being returned wait in the VM's own frames, below the break frame.
 fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
-    let tools = &thread.context().tool;
-    let level = Level { place: stop::move_to(thread, None), veils: tools.veils.replace(0) };
-    tools.levels.borrow_mut().push(level);
-    tools.update_request(thread);
+    let outer_stop = stop::move_to(thread, None);
+    let context = thread.context();
+    let outer_veils = context.tools().veils.replace(0);
+    let level = context.invoke_level.get() + 1;
+    context.invoke_level.set(level);
+    context.tools().update_request(thread.as_stopped());
 
     let outcome = thread.setting_exception_aside(|thread| match carry_out(thread, call) {
         Ok(value) => Outcome::Returned(value),
         Err(_) => Outcome::Threw(thread.take_exception().expect("a failure leaves its exception")),
     });
 
-    let tools = &thread.context().tool;
-    thread.drop_cancellation(tools.invoke_level());
-    let level = tools.levels.borrow_mut().pop().expect("the level was pushed above");
-    tools.veils.set(level.veils);
+    thread.drop_cancellation(level);
+    thread.context().invoke_level.set(level - 1);
+    thread.context().tools().veils.set(outer_veils);
     step::invoke_ended(thread);
-    stop::move_to(thread, level.place);
+    stop::move_to(thread, outer_stop);
     outcome
 }
 
-fn carry_out(thread: &mut Thread, call: Call) -> runtime::Result<Value> {
+fn carry_out(thread: &mut Thread, call: Call) -> threads::Result<Value> {
     let Call { mut method, mut receiver, arguments, kind } = call;
     let class = method.class();
     let parameters = fathom_classfile::descriptor::parameters(method.descriptor());
@@ -70,7 +71,7 @@ fn carry_out(thread: &mut Thread, call: Call) -> runtime::Result<Value> {
             .throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
     }
     if method.is_static() || kind == CallKind::Construct {
-        classes::initialise(thread, class)?;
+        loading::initialise(thread, class)?;
         receiver = None;
     }
     if kind == CallKind::Construct {
@@ -86,7 +87,7 @@ fn carry_out(thread: &mut Thread, call: Call) -> runtime::Result<Value> {
                 .throw(Exception::IllegalArgument, format_args!("wrong receiver for '{method}'")));
         }
         if kind == CallKind::Virtual {
-            method = dispatch::select(thread, object.class(thread), method)?;
+            method = select::select(thread, object.class(thread), method)?;
         }
     }
     let arguments: Vec<Value> = receiver.map(Value::from).into_iter().chain(arguments).collect();
@@ -96,7 +97,7 @@ fn carry_out(thread: &mut Thread, call: Call) -> runtime::Result<Value> {
 
 /// Throws a `ThreadDeath` into the target's innermost invoke, at its next poll or wait.
 pub fn cancel_invoke(thread: &mut Thread, target: &JavaThread) -> Result<()> {
-    let cancel = |_: &Thread, target: threads::Stopped| match target.context().tool.invoke_level() {
+    let cancel = |_: &Thread, target: threads::Stopped| match target.context().invoke_level.get() {
         0 => Err(Error::NoInvoke),
         _ if target.state() == State::Native => Err(Error::InNativeCode),
         level => {

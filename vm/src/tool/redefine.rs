@@ -5,12 +5,14 @@ use std::sync::Arc;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
-use super::native::{ClassSource, Purpose, agents};
-use super::registry::{self, Subject, Watch};
-use super::{Body, Class, ClassId, Interest, Method, RedefineError, Thread, ThreadId, probes};
-use crate::classes::Redefinition;
 use crate::code::Form;
+use crate::instrument::agents::{ClassSource, Purpose};
+use crate::instrument::registry::{Subject, Watch};
+use crate::instrument::{Interest, agents, probes, registry};
+use crate::loading::{RedefineError, Redefinition};
+use crate::model::{Body, Class, ClassId, Method};
 use crate::threads;
+use crate::threads::{Thread, ThreadId};
 
 /// The claims that stand, oldest first. A thread may claim a class again, from an agent's hook.
 static CLAIMS: Mutex<Vec<(ThreadId, FxHashSet<ClassId>)>> = Mutex::new(Vec::new());
@@ -105,7 +107,7 @@ fn replace(
     }
     threads::stop_the_world(thread, |world| {
         let kept: Vec<_> = methods().flat_map(breakpoints).collect();
-        crate::compiler::discard(
+        crate::compiled::discard(
             &world.threads(),
             methods().filter_map(|method| method.existing_body()),
         );

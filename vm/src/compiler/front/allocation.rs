@@ -9,13 +9,13 @@ use super::merge::Edge;
 use super::pending::ROOM;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
-use crate::classes::Class;
+use crate::compiled::transitions;
+use crate::compiled::transitions::Leaving;
 use crate::compiler::leaves;
-use crate::heap::layout;
-use crate::interpreter::compiled::{self, Leaving};
+use crate::heap::sampling;
+use crate::model::{Class, layout};
 use crate::stack::Position;
 use crate::threads::offsets;
-use crate::tool::native::allocations;
 
 impl Builder<'_> {
     pub fn exit_if_finalizable(&mut self, scope: &Scope) {
@@ -35,7 +35,7 @@ impl Builder<'_> {
             Leaving::AfterSafepoint,
             |builder, header, depth| {
                 let arguments = [builder.own_thread(), header, depth, builder.address(class)];
-                builder.call_rust(compiled::allocate as *const (), &arguments)
+                builder.call_rust(transitions::allocate as *const (), &arguments)
             },
         );
         self.replace(base, Slot::of(Kind::Reference, object).knowing(Facts::exactly(class)));
@@ -68,7 +68,7 @@ impl Builder<'_> {
 
     /// Takes the object from the thread's buffer, which is zeroed already.
     pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
-        if !class.is_array() && class.instance_size() <= ROOM && !allocations::are_sampled() {
+        if !class.is_array() && class.instance_size() <= ROOM && !sampling::are_sampled() {
             return self.defer_instance(scope, class, base);
         }
         let length = class.is_array().then(|| self.value(base));

@@ -10,7 +10,6 @@ use super::scope::Scope;
 use super::state::{Slot, ir_type};
 use crate::code::SlotType;
 use crate::compiler::leaves;
-use crate::runtime;
 
 impl Builder<'_> {
     pub fn arithmetic(&mut self, scope: &Scope, instruction: Instruction, base: usize) {
@@ -135,7 +134,7 @@ impl Builder<'_> {
             (Some(bits), _) => {
                 return Slot::bits(
                     kind,
-                    runtime::Value::primitive(kind, bits).to_bits(self.thread),
+                    crate::heap::Value::primitive(kind, bits).to_bits(self.thread),
                 );
             }
             (None, value) => value.expect("the slot is a copy"),

@@ -9,9 +9,9 @@ use super::memory::stored_type;
 use super::recall::Origin;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
-use crate::classes::{self, Class};
 use crate::compiler::leaves;
-use crate::heap::layout;
+use crate::model;
+use crate::model::{Class, layout};
 
 impl Builder<'_> {
     pub fn length_of(&mut self, scope: &Scope, index: usize) -> Slot {
@@ -69,7 +69,7 @@ impl Builder<'_> {
 
     pub fn store_element(&mut self, scope: &Scope, kind: Kind, base: usize) {
         let (address, value) = (self.element(scope, kind, base), base + 2);
-        let bytes = classes::primitive_array(Kind::Byte);
+        let bytes = model::primitive_array(Kind::Byte);
         if kind == Kind::Reference {
             self.check_store(scope, base, value);
         } else if kind == Kind::Byte
@@ -107,7 +107,7 @@ impl Builder<'_> {
             (self.value(array_index), self.value(value_index), self.new_block());
         let array_class = self.class_of(array);
         let component = self.load(WORD, self.regions.fixed, array_class, Class::COMPONENT);
-        let object = classes::known::OBJECT.if_loaded().map_or(0, Class::header_word);
+        let object = model::known::OBJECT.if_loaded().map_or(0, Class::header_word);
         let takes_all = self.compare_with(IntCC::Equal, component, object.into());
         self.branch_off(takes_all, done);
         let is_null = self.is_zero(element);

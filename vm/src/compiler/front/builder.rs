@@ -16,11 +16,11 @@ use super::scope::Scope;
 use super::state::{Constant, ObjectId, Slot, State, ir_type};
 use super::throws::Caught;
 use super::vector::Candidate;
-use crate::classes::Body;
 use crate::code::{Layout, NodeId, SlotType};
-use crate::compiler::Unit;
+use crate::compiled::transitions::{Exit, Leaving};
+use crate::compiled::{Unit, transitions};
 use crate::config::config;
-use crate::interpreter::compiled::{self, Exit, Leaving};
+use crate::model::Body;
 use crate::stack::{Flags, Header, Position, Site, depth};
 use crate::threads::{Thread, offsets};
 
@@ -134,8 +134,10 @@ impl<'t> Builder<'t> {
         let [site, why, result] =
             [(); 3].map(|()| builder.function.dfg.append_block_param(leave, WORD));
         let (own, unit) = (builder.own_thread(), builder.address(unit));
-        let result = builder
-            .call_rust(compiled::leave as *const (), &[own, base, depth, site, why, result, unit]);
+        let result = builder.call_rust(
+            transitions::leave as *const (),
+            &[own, base, depth, site, why, result, unit],
+        );
         builder.at().ins().return_(&[result]);
         builder.block = start;
         builder
@@ -173,7 +175,7 @@ impl<'t> Builder<'t> {
         let result = if is_loop {
             self.int(WORD, 0)
         } else {
-            self.call_rust(compiled::interpret_callee as *const (), &parameters)
+            self.call_rust(transitions::interpret_callee as *const (), &parameters)
         };
         self.at().ins().return_(&[result]);
         let vector_loops = self.vectorise();

@@ -12,12 +12,12 @@ use super::control::Next;
 use super::merge::Edge;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
-use crate::classes::dispatch::{Dispatch, GuardedCall, Selection};
-use crate::classes::dynamic::{self, Linkage};
-use crate::classes::{Class, Method};
 use crate::code::{Insn, NodeId, Op};
+use crate::compiled::transitions::Leaving;
 use crate::compiler::leaves;
-use crate::interpreter::compiled::Leaving;
+use crate::loading::dynamic;
+use crate::model::dispatch::{Dispatch, GuardedCall, Selection};
+use crate::model::{Class, Linkage, Method};
 use crate::runtime::elementary;
 use crate::stack::Position;
 

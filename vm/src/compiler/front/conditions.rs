@@ -8,9 +8,10 @@ use super::branches::integer_condition;
 use super::builder::Builder;
 use super::scope::Scope;
 use super::state::Slot;
-use crate::classes::{self, Class, known};
 use crate::code::SlotType;
-use crate::tool::Term;
+use crate::instrument::Term;
+use crate::model;
+use crate::model::{Class, known};
 
 /// Where a condition is tested, and where it goes if its value cannot be found.
 #[derive(Clone, Copy)]
@@ -32,7 +33,7 @@ fn kind_of(slot: Slot) -> Kind {
 fn array_of(elements: Kind) -> Option<&'static Class> {
     match elements {
         Kind::Reference => known::OBJECT.if_loaded()?.existing_array(),
-        primitive => Some(classes::primitive_array(primitive)),
+        primitive => Some(model::primitive_array(primitive)),
     }
 }
 

@@ -11,9 +11,9 @@ use super::loops::Paths;
 use super::merge::Edge;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
-use crate::classes::Body;
 use crate::code::{Effect, NodeId, SlotType};
-use crate::interpreter::compiled::Leaving;
+use crate::compiled::transitions::Leaving;
+use crate::model::Body;
 use crate::stack::Position;
 
 /// Whether control goes on to the next bytecode.

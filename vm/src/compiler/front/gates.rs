@@ -8,11 +8,11 @@ use super::conditions::Probe;
 use super::control::Next;
 use super::scope::Scope;
 use crate::code::SlotType;
-use crate::interpreter::compiled::Leaving;
+use crate::compiled::transitions::Leaving;
+use crate::instrument::probes::Compared;
+use crate::instrument::{Gate, probes};
 use crate::stack::Position;
 use crate::threads::offsets;
-use crate::tool::Gate;
-use crate::tool::probes::{self, Compared};
 
 impl Builder<'_> {
     pub fn probe(&mut self, scope: &Scope) -> Next {

@@ -5,10 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::builder::Builder;
 use super::calls::Call;
 use super::scope::Scope;
-use crate::classes::{Body, Method};
 use crate::code::{Form, NodeId};
+use crate::instrument::probes;
+use crate::model::{Body, Method};
 use crate::stack::Site;
-use crate::tool::probes;
 
 /// A class of callees. Sizes are counts of bytecodes.
 struct Allowance {

@@ -9,7 +9,7 @@ use super::builder::{Builder, WORD};
 use super::recall::Parts;
 use super::scope::Scope;
 use crate::compiler::leaves;
-use crate::heap::layout;
+use crate::model::layout;
 use crate::threads::{LockRecord, LockRecords, monitor, offsets};
 
 const RECORD: usize = size_of::<LockRecord>();

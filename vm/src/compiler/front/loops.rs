@@ -19,8 +19,9 @@ use super::scope::Scope;
 use super::state::{Facts, Slot, ir_type};
 use super::vector::Candidate;
 use crate::code::NodeId;
+use crate::compiled::transitions;
+use crate::compiled::transitions::Leaving;
 use crate::config::config;
-use crate::interpreter::compiled::{self, Leaving};
 use crate::stack::Position;
 use crate::threads::{Request, offsets};
 
@@ -230,7 +231,7 @@ impl Builder<'_> {
                 Leaving::AfterPoll,
                 |builder, header, depth| {
                     let own = builder.own_thread();
-                    builder.call_rust(compiled::poll as *const (), &[own, header, depth])
+                    builder.call_rust(transitions::poll as *const (), &[own, header, depth])
                 },
             );
             builder.jump_to(first);

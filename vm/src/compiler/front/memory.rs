@@ -6,9 +6,10 @@ use fathom_classfile::Kind;
 use super::builder::{Builder, WORD};
 use super::recall::Parts;
 use super::state::{Constant, Facts, Slot, ir_type};
-use crate::classes::{Class, Field};
 use crate::code::SlotType;
-use crate::heap::{self, Obj, Root, layout};
+use crate::heap;
+use crate::heap::Obj;
+use crate::model::{Class, Field, Root, layout};
 
 /// The type of a field or an element in the heap.
 pub fn stored_type(kind: Kind) -> Type {
@@ -161,7 +162,7 @@ impl<'t> Builder<'t> {
         // SAFETY: the caller names a field or element of this kind.
         Slot::bits(
             kind,
-            unsafe { crate::runtime::Value::load(self.thread, holder, offset, kind) }
+            unsafe { crate::heap::Value::load(self.thread, holder, offset, kind) }
                 .to_bits(self.thread),
         )
     }

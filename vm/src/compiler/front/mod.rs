@@ -28,14 +28,14 @@ mod throws;
 mod type_tests;
 mod vector;
 
+use builder::Builder;
 use cranelift_codegen::ir::Function;
 
-use super::Unit;
-use super::queue::Job;
-use crate::classes::Body;
+use crate::compiled::Unit;
+use crate::compiled::queue::Job;
+use crate::instrument::probes;
+use crate::model::Body;
 use crate::threads::Thread;
-use crate::tool::probes;
-use builder::Builder;
 
 /// Larger methods take Cranelift too long to be worth it.
 const LARGEST_METHOD: usize = 8000;

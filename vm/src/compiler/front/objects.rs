@@ -9,9 +9,9 @@ use super::memory::stored_type;
 use super::recall::{Operand, Origin};
 use super::scope::Scope;
 use super::state::{Constant, Facts, ObjectId, Slot};
-use crate::classes::{Class, Field};
 use crate::code::Op;
-use crate::interpreter::compiled::Leaving;
+use crate::compiled::transitions::Leaving;
+use crate::model::{Class, Field};
 
 impl Builder<'_> {
     pub fn object_bytecode(

@@ -11,10 +11,11 @@ use super::builder::{Builder, WORD};
 use super::merge::Edge;
 use super::scope::Scope;
 use super::state::{Facts, ObjectId, Pending, Slot, State};
-use crate::classes::{Class, Field};
 use crate::code::SlotType;
-use crate::heap::{Tlab, layout};
-use crate::interpreter::compiled::{self, Leaving};
+use crate::compiled::transitions;
+use crate::compiled::transitions::Leaving;
+use crate::heap::Tlab;
+use crate::model::{Class, Field, layout};
 use crate::stack::Position;
 use crate::threads::offsets;
 
@@ -70,7 +71,7 @@ impl Builder<'_> {
             let site = scope.site(Position::Within(builder.node));
             builder.safepoint(site, Leaving::AfterSafepoint, |builder, header, depth| {
                 let own = builder.own_thread();
-                builder.call_rust(compiled::refill_buffer as *const (), &[own, header, depth])
+                builder.call_rust(transitions::refill_buffer as *const (), &[own, header, depth])
             });
             builder.edge()
         });

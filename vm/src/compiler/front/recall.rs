@@ -9,7 +9,7 @@ use fathom_classfile::{BinaryOp, Kind};
 
 use super::builder::Builder;
 use super::state::{Constant, Slot};
-use crate::classes::Field;
+use crate::model::Field;
 
 /// The oldest make way, which keeps states cheap to copy and registers from running out.
 const MOST_ENTRIES: usize = 32;

@@ -6,12 +6,12 @@ use std::sync::OnceLock;
 use fathom_classfile::Instruction;
 use rustc_hash::FxHashMap;
 
-use crate::classes::Body;
 use crate::code::{Code, Flow, Form, Insn, Layout, NodeId, Op};
-use crate::compiler::Unit;
+use crate::compiled::Unit;
+use crate::instrument::probes;
+use crate::model::Body;
 use crate::platform::low::LowBox;
 use crate::stack::{Position, Site};
-use crate::tool::probes;
 
 const SLOT: usize = Layout::SLOT as usize;
 

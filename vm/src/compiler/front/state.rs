@@ -6,9 +6,9 @@ use cranelift_codegen::ir::{Type, Value, types};
 use fathom_classfile::Kind;
 
 use super::recall::Recall;
-use crate::classes::{self, Class, Field, Loader};
 use crate::code::SlotType;
-use crate::heap::Root;
+use crate::model;
+use crate::model::{Class, Field, Loader, Root};
 
 #[derive(Clone, Copy)]
 pub enum Constant {
@@ -58,7 +58,7 @@ impl Facts {
             match (text.split_at_checked(1)?, Kind::of(text)) {
                 (("[", component), _) => class_of(component, loader)?.existing_array(),
                 ((_, name), Kind::Reference) => loader.find_loaded(name.strip_suffix(';')?),
-                (_, kind) => Some(classes::primitive(kind)),
+                (_, kind) => Some(model::primitive(kind)),
             }
         }
         class_of(descriptor, loader)

@@ -7,13 +7,14 @@ use super::control::Next;
 use super::loops::Paths;
 use super::merge::Edge;
 use super::scope::Scope;
-use crate::classes::Class;
 use crate::code::{Layout, NodeId};
-use crate::compiler::assumptions;
+use crate::compiled::assumptions;
+use crate::compiled::transitions::Leaving;
 use crate::config::Crossing;
-use crate::interpreter::compiled::Leaving;
+use crate::instrument::raise;
+use crate::instrument::raise::Topic;
+use crate::model::Class;
 use crate::stack::{Position, Site, depth};
-use crate::tool::raise::{self, Topic};
 
 /// A path that is on its way to a handler, with the exception as the only operand of its frame.
 pub struct Caught {

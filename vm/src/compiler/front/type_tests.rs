@@ -7,8 +7,8 @@ use fathom_classfile::Kind;
 use super::builder::{Builder, arguments};
 use super::scope::Scope;
 use super::state::Slot;
-use crate::classes::{Class, TypeTest};
 use crate::compiler::leaves;
+use crate::model::{Class, TypeTest};
 
 impl Builder<'_> {
     pub fn cast(&mut self, scope: &Scope, index: usize, class: &'static Class) {

@@ -1,8 +1,8 @@
 //! Shortcuts for comparing and filling arrays.
 
 use super::{Answer, Low, Nullable};
+use crate::compiled::transitions::Caller;
 use crate::heap::{Obj, Primitive};
-use crate::interpreter::compiled::Caller;
 
 /// How many bytes are alike at the start.
 pub fn common_length(one: &[u8], other: &[u8]) -> usize {

@@ -1,7 +1,7 @@
 //! Shortcuts for reading the time.
 
 use super::Answer;
-use crate::interpreter::compiled::Caller;
+use crate::compiled::transitions::Caller;
 use crate::platform::clock;
 
 pub extern "C" fn nano_time(_: Caller) -> Answer {

@@ -9,8 +9,8 @@ mod numbers;
 mod reflection;
 mod text;
 
-use crate::classes::Method;
 use crate::heap::{Obj, Primitive};
+use crate::model::Method;
 
 /// A result as a slot holds it. One that happens to equal [`Answer::DECLINED`] is computed again.
 #[repr(transparent)]

@@ -3,9 +3,9 @@
 use fathom_classfile::Kind;
 
 use super::{Answer, Low, Nullable, part};
-use crate::classes;
+use crate::compiled::transitions::Caller;
 use crate::heap::Obj;
-use crate::interpreter::compiled::Caller;
+use crate::model;
 
 pub extern "C" fn fused_double(_: Caller, left: f64, right: f64, addend: f64) -> Answer {
     Answer(left.mul_add(right, addend).to_bits())
@@ -34,7 +34,7 @@ pub extern "C" fn multiply(
     };
     Answer::of(|| {
         let (left, right) = (part(left, 0, left_length)?, part(right, 0, right_length)?);
-        let (length, class) = (left.len() + right.len(), classes::primitive_array(Kind::Int));
+        let (length, class) = (left.len() + right.len(), model::primitive_array(Kind::Int));
         let ((left, left_count), (right, right_count)) = (limbs(left)?, limbs(right)?);
         let mut sum = [0; MOST_LIMBS * 2];
         for (index, &factor) in left[..left_count].iter().enumerate() {

@@ -1,9 +1,10 @@
 //! Shortcuts for questions about classes, and for objects that are made by reflection.
 
 use super::{Answer, Nullable};
-use crate::classes::{Class, Shape, known};
-use crate::heap::{self, Obj};
-use crate::interpreter::compiled::Caller;
+use crate::compiled::transitions::Caller;
+use crate::heap;
+use crate::heap::Obj;
+use crate::model::{Class, Shape, known};
 
 fn mirrored(mirror: Nullable) -> Option<&'static Class> {
     mirror?.as_class()

@@ -2,8 +2,8 @@
 
 use super::arrays::common_length;
 use super::{Answer, Nullable, part};
+use crate::compiled::transitions::Caller;
 use crate::heap::Obj;
-use crate::interpreter::compiled::Caller;
 
 pub extern "C" fn equals(_: Caller, one: Nullable, other: Nullable) -> Answer {
     Answer::of(|| Some((one?.elements::<u8>() == other?.elements::<u8>()).into()))

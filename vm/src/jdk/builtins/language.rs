@@ -3,17 +3,18 @@
 use std::time::Duration;
 
 use super::{class, object};
-use crate::classes::known;
+use crate::heap::Value;
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::entry;
+use crate::model::known;
 use crate::platform::clock;
-use crate::runtime::{Exception, Result, Value, strings};
-use crate::threads::Thread;
-use crate::threads::monitor::{self, Notify};
+use crate::runtime::strings;
+use crate::threads::monitor::Notify;
+use crate::threads::{Exception, Result, Thread, monitor};
 
 pub fn find(owner: &str, name: &str) -> Option<Builtin> {
     Some(match (owner.strip_prefix("java/lang/")?, name) {
-        ("invoke/VarHandle", _) if crate::release::binds_access_methods() => |thread, _| {
+        ("invoke/VarHandle", _) if crate::image::release::binds_access_methods() => |thread, _| {
             let message = "VarHandle access mode methods cannot be invoked reflectively";
             Err(thread.throw(Exception::UnsupportedOperation, message))
         },

@@ -5,14 +5,15 @@
 use fathom_classfile::InvokeKind;
 
 use super::{nothing, object};
-use crate::classes::dispatch::Dispatch;
-use crate::classes::known::{self, KnownField, MEMBER_NAME, known_classes};
-use crate::classes::{self, Class, Field, Method, dynamic, resolve};
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, Value};
 use crate::interpreter::{Arguments, Builtin};
-use crate::jdk::reflection;
-use crate::runtime::{Exception, Result, Value, arrays, boxing, strings};
-use crate::threads::Thread;
+use crate::loading;
+use crate::loading::{dynamic, resolve};
+use crate::model::dispatch::Dispatch;
+use crate::model::known::{KnownField, MEMBER_NAME, known_classes};
+use crate::model::{Class, Field, Method, known, lookup};
+use crate::runtime::{arrays, boxing, reflection, strings};
+use crate::threads::{Exception, Result, Thread};
 
 known_classes! {
     METHOD_TYPE = "java/lang/invoke/MethodType" {
@@ -125,7 +126,7 @@ fn bind_method(
 fn init(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let (member, reflected) = (object(thread, arguments)?, object(thread, arguments)?);
     let is_plain =
-        |method: &&Method| resolve::find_polymorphic(method.class(), method.name()).is_none();
+        |method: &&Method| lookup::find_polymorphic(method.class(), method.name()).is_none();
     if let Some(field) = reflection::field_of(reflected.get(thread)) {
         bind_field(thread, member.get(thread), field, false);
     } else if let Some(method) = reflection::method_of(reflected.get(thread)).filter(is_plain) {
@@ -178,7 +179,7 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
         return Err(thread.throw(Exception::IllegalArgument, "nothing to resolve"));
     };
     // The JDK checks access to the class itself: the caller of `publicLookup` is only a stand-in.
-    classes::link(thread, class)?;
+    loading::link(thread, class)?;
     if kind <= PUT_STATIC {
         // The JDK checks access to fields itself.
         let field = resolve::field(thread, None, class, &name, &descriptor)?;
@@ -195,7 +196,8 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
         resolve::expect_interface(thread, class, invoke == InvokeKind::Interface)?;
     }
     let mut method = resolve::method(thread, caller, class, &name, &descriptor)?;
-    if resolve::find_polymorphic(class, &name).is_some() && dynamic::Intrinsic::of(method).is_none()
+    if lookup::find_polymorphic(class, &name).is_some()
+        && crate::model::Intrinsic::of(method).is_none()
     {
         return Err(
             thread.throw(Exception::NoSuchMethod, format_args!("'{method}' needs an invoker"))

@@ -11,11 +11,10 @@ mod raw_memory;
 mod services;
 mod unsafe_objects;
 
-use crate::classes::{Class, Method};
-use crate::heap::Handle;
+use crate::heap::{Handle, Value};
 use crate::interpreter::{Arguments, Builtin};
-use crate::runtime::{Exception, Result, Value};
-use crate::threads::Thread;
+use crate::model::{Class, Method};
+use crate::threads::{Exception, Result, Thread};
 
 /// The builtin that stands for a native method, if there is one.
 pub fn builtin(method: &'static Method) -> Option<Builtin> {

@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicI32, AtomicI64, Ordering, fence};
 
 use fathom_classfile::Kind;
 
-use crate::classes::Field;
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, Value};
+use crate::instrument::raise;
 use crate::interpreter::{Arguments, Builtin};
+use crate::model::Field;
 use crate::platform::guard::{Faults, guarded};
-use crate::runtime::{Exception, Result, Value};
-use crate::threads::Thread;
-use crate::tool::raise;
+use crate::threads::{Exception, Result, Thread};
 
 pub fn find(name: &str) -> Option<Builtin> {
     macro_rules! accessors {

@@ -3,10 +3,10 @@
 use std::ffi::c_void;
 
 use super::raw_access::{Site, in_mapped_memory};
+use crate::heap::Value;
 use crate::interpreter::{Arguments, Builtin};
 use crate::platform::copy;
-use crate::runtime::{Result, Value};
-use crate::threads::Thread;
+use crate::threads::{Result, Thread};
 
 pub fn find(name: &str) -> Option<Builtin> {
     Some(match name {

@@ -3,13 +3,14 @@
 use fathom_classfile::Kind;
 
 use super::{nothing, object};
-use crate::heap::Handle;
+use crate::heap::{Handle, Value};
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::entry;
 use crate::platform::clock;
-use crate::runtime::{Exception, Result, Value};
+use crate::runtime::{continuations, direct_buffers};
 use crate::stack::FrameRef;
-use crate::threads::{self, Thread, continuation};
+use crate::threads;
+use crate::threads::{Exception, Result, Thread, continuation};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -48,7 +49,7 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
 
 fn run_continuation(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let continuation = object(thread, arguments)?;
-    continuation::run(thread, continuation).map(Value::from)
+    continuations::run(thread, continuation).map(Value::from)
 }
 
 fn change_pins(thread: &mut Thread, change: i32) -> Result<Value> {
@@ -82,8 +83,7 @@ fn create_bytes(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
 /// A direct buffer over `bytes`, which last as long as the process.
 fn counter(thread: &mut Thread, bytes: Vec<u8>) -> Result<Value> {
     let bytes = bytes.leak();
-    crate::release::new_direct_buffer(thread, bytes.as_mut_ptr() as usize, bytes.len() as i32)
-        .map(Value::from)
+    direct_buffers::new(thread, bytes.as_mut_ptr() as usize, bytes.len() as i32).map(Value::from)
 }
 
 fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::{class, nothing, object};
-use crate::classes::{self, Class, Field, Loader, Origin};
-use crate::heap::{self, layout};
+use crate::heap::Value;
+use crate::instrument::allocations::made_directly;
 use crate::interpreter::{Arguments, Builtin};
-use crate::jdk::reflection;
+use crate::loading::Origin;
+use crate::model::{Class, Field, Loader, layout};
 use crate::platform::clock;
-use crate::runtime::{Exception, Result, Value, strings};
-use crate::threads::{self, Thread};
-use crate::tool::native::allocations::made_directly;
+use crate::runtime::{reflection, strings};
+use crate::threads::{Exception, Result, Thread};
+use crate::{heap, loading, threads};
 
 pub fn find(name: &str) -> Option<Builtin> {
     Some(match name {
@@ -87,7 +88,7 @@ fn array_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'stati
 
 fn initialise(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let class = subject(thread, arguments)?;
-    classes::initialise(thread, class).map(Value::from)
+    loading::initialise(thread, class).map(Value::from)
 }
 
 fn allocate_instance(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
@@ -95,7 +96,7 @@ fn allocate_instance(thread: &mut Thread, arguments: &mut Arguments) -> Result<V
     if !class.is_instantiable() {
         return Err(thread.throw(Exception::InstantiationByReflection, class.java_name()));
     }
-    classes::initialise(thread, class)?;
+    loading::initialise(thread, class)?;
     heap::new_instance(thread, class).map(|object| made_directly(thread, object).into())
 }
 
@@ -114,7 +115,7 @@ fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
         protection_domain: arguments.object(),
         ..Origin::new(loader)
     };
-    let class = classes::define(thread, bytes.into(), origin)?;
+    let class = loading::define(thread, bytes.into(), origin)?;
     Ok(thread.mirror(class).into())
 }
 

@@ -1,8 +1,7 @@
 //! Entry points that are not written. Libraries bind as they load, so each has to exist.
 
 use crate::jni::enter_current;
-use crate::runtime::{Exception, Result};
-use crate::threads::Thread;
+use crate::threads::{Exception, Result, Thread};
 
 fn refuse(thread: &mut Thread, name: &str) -> Result<usize> {
     Err(thread

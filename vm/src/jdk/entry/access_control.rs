@@ -2,12 +2,13 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::known::{self, KnownField, known_classes};
-use crate::classes::{Class, Method};
-use crate::heap::{self, Handle};
+use crate::heap;
+use crate::heap::Handle;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Result, arrays};
-use crate::threads::Thread;
+use crate::model::known::{KnownField, known_classes};
+use crate::model::{Class, Method, known};
+use crate::runtime::arrays;
+use crate::threads::{Result, Thread};
 
 known_classes! {
     CONTROLLER = "java/security/AccessController" {}

@@ -2,12 +2,13 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::{self, Class, Shape};
-use crate::heap::{self, Handle, Obj};
+use crate::heap::{Handle, Obj, Value};
+use crate::instrument::allocations::{made_directly, nest_made_directly};
 use crate::jni::{Ref, exported};
-use crate::runtime::{Exception, Result, Thrown, Value, boxing};
-use crate::threads::Thread;
-use crate::tool::native::allocations::{made_directly, nest_made_directly};
+use crate::model::{Class, Shape};
+use crate::runtime::boxing;
+use crate::threads::{Exception, Result, Thread, Thrown};
+use crate::{heap, loading};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -122,7 +123,7 @@ fn element_problem(have: &Class, want: &Class) -> String {
 pub fn new_array(thread: &mut Thread, component: &'static Class, length: i32) -> Result<Handle> {
     let length =
         usize::try_from(length).map_err(|_| thread.throw(Exception::NegativeArraySize, length))?;
-    let class = classes::array_of(thread, component)?;
+    let class = loading::array_of(thread, component)?;
     heap::new_array(thread, class, length).map(|array| made_directly(thread, array))
 }
 
@@ -261,7 +262,7 @@ exported! {
             return Err(thread.throw_bare(Exception::IllegalArgument));
         }
         let class =
-            lengths.iter().try_fold(component, |class, _| classes::array_of(thread, class))?;
+            lengths.iter().try_fold(component, |class, _| loading::array_of(thread, class))?;
         heap::new_multi_array(thread, class, &lengths)
             .map(|array| nest_made_directly(thread, array))
     }

@@ -2,12 +2,13 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::known::{KnownField, known_classes};
 use crate::config::config;
-use crate::heap::{self, Handle};
+use crate::heap;
+use crate::heap::Handle;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Result, arrays};
-use crate::threads::Thread;
+use crate::model::known::{KnownField, known_classes};
+use crate::runtime::arrays;
+use crate::threads::{Result, Thread};
 
 known_classes! {
     DIRECTIVES = "java/lang/AssertionStatusDirectives" {

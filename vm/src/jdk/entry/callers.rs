@@ -1,12 +1,11 @@
 //! Who called: the questions that the JDK's access checks ask of the stack.
 
-use crate::classes::known::known_classes;
-use crate::classes::{Body, Class};
 use crate::heap::Handle;
-use crate::jdk::reflection;
 use crate::jni::exported;
-use crate::runtime::{Exception, Result, arrays};
-use crate::threads::Thread;
+use crate::model::known::known_classes;
+use crate::model::{Body, Class};
+use crate::runtime::{arrays, reflection};
+use crate::threads::{Exception, Result, Thread};
 
 known_classes! {
     METHOD_ACCESSOR = "jdk/internal/reflect/MethodAccessorImpl" {}

@@ -1,12 +1,12 @@
 //! What `java.lang.Class` says of a class itself.
 
-use crate::classes::Class;
-use crate::classes::known::{self, KnownField};
-use crate::heap::{self, Handle};
-use crate::jdk::reflection;
+use crate::heap;
+use crate::heap::Handle;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Result, arrays, strings};
-use crate::threads::Thread;
+use crate::model::known::KnownField;
+use crate::model::{Class, known};
+use crate::runtime::{arrays, reflection, strings};
+use crate::threads::{Result, Thread};
 
 static CLASS_NAME: KnownField = KnownField::new(&known::CLASS, "name");
 
@@ -24,7 +24,7 @@ exported! {
     /// The minor version is in the high half.
     fn JVM_GetClassFileVersion(thread: &mut Thread, class: Ref) -> Result<i32> {
         let file = class.class(thread)?.element_type().file();
-        let newest = crate::release::newest_class_file().into();
+        let newest = crate::image::release::newest_class_file().into();
         Ok(file.map_or(newest, |file| {
             i32::from(file.minor_version) << 16 | i32::from(file.major_version)
         }))

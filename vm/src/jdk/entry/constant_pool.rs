@@ -4,14 +4,14 @@
 
 use fathom_classfile::{Constant, MemberRef, mutf8};
 
-use crate::classes::known::known_classes;
-use crate::classes::pool::{Pool, Resolved};
-use crate::classes::{Class, resolve};
-use crate::heap::{self, Handle};
-use crate::jdk::reflection;
+use crate::heap;
+use crate::heap::Handle;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Exception, Result, Thrown, arrays, strings};
-use crate::threads::Thread;
+use crate::model::known::known_classes;
+use crate::model::pool::{Pool, Resolved};
+use crate::model::{Class, lookup};
+use crate::runtime::{arrays, reflection, strings};
+use crate::threads::{Exception, Result, Thread, Thrown};
 
 known_classes! {
     CONSTANT_POOL = "jdk/internal/reflect/ConstantPool" {
@@ -70,7 +70,7 @@ impl Entry {
         }
         let member = self.member(thread)?;
         let Some(class) = self.class(thread, member.class_index, loading)? else { return Ok(None) };
-        match resolve::find_method(class, member.name, member.descriptor) {
+        match lookup::find_method(class, member.name, member.descriptor) {
             Some(method) => reflection::method_object(thread, method).map(Some),
             None => {
                 Err(thread.throw(Exception::Runtime, "Unable to look up method in target class"))
@@ -84,7 +84,7 @@ impl Entry {
         }
         let member = self.member(thread)?;
         let Some(class) = self.class(thread, member.class_index, loading)? else { return Ok(None) };
-        match resolve::find_field(class, member.name, member.descriptor) {
+        match lookup::find_field(class, member.name, member.descriptor) {
             Some(field) => reflection::field_object(thread, field).map(Some),
             None => {
                 Err(thread.throw(Exception::Runtime, "Unable to look up field in target class"))

@@ -5,14 +5,16 @@
 use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::ptr::{self, NonNull};
+use std::ptr;
+use std::ptr::NonNull;
 
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
+use crate::image;
 use crate::jni::{Text, enter_current, is_supported_version, libraries};
 use crate::platform::locale;
-use crate::runtime::Exception;
+use crate::threads::Exception;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> *mut c_void {
@@ -34,7 +36,7 @@ extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> *mut c_void {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadZipLibrary() -> *mut c_void {
-    libraries::open(&crate::boot::jdk().lib_dir().join("libzip.so")).unwrap_or(ptr::null_mut())
+    libraries::open(&image::jdk().lib_dir().join("libzip.so")).unwrap_or(ptr::null_mut())
 }
 
 #[unsafe(no_mangle)]

@@ -2,12 +2,13 @@
 
 use fathom_classfile::Kind;
 
-use crate::classes::known::{self, known_classes};
 use crate::code::SlotType;
-use crate::heap::Handle;
-use crate::runtime::{Result, Value, arrays};
+use crate::heap::{Handle, Value};
+use crate::model::known;
+use crate::model::known::known_classes;
+use crate::runtime::arrays;
 use crate::stack::{FrameKey, FrameRef};
-use crate::threads::{Stopped, Thread};
+use crate::threads::{Result, Stopped, Thread};
 
 known_classes! {
     LIVE_INFO = "java/lang/LiveStackFrameInfo" {

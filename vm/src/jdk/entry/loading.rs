@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use fathom_classfile::Kind;
 
-use crate::classes::known::{self, KnownField};
-use crate::classes::{self, BootPath, Class, Hidden, Loader, Origin, access};
 use crate::heap::Handle;
 use crate::jni::{Ref, Text, buffers, exported};
-use crate::runtime::{Exception, Result, arrays, strings};
-use crate::threads::{Thread, monitor};
+use crate::loading::{BootPath, Hidden, Origin, access};
+use crate::model::known::KnownField;
+use crate::model::{Class, Loader, known};
+use crate::runtime::{arrays, strings};
+use crate::threads::{Exception, Result, Thread, monitor};
+use crate::{loading, model};
 
 static CLASS_DATA: KnownField = KnownField::new(&known::CLASS, "classData");
 
@@ -34,9 +36,9 @@ unsafe fn define(
         |loader: &Handle| loader.get(thread).get_ref(&known::LOADER_PARALLEL_LOCKS).is_none();
     match origin.loader.object(thread).filter(is_serial).filter(|_| origin.hidden.is_none()) {
         Some(loader) => {
-            monitor::holding(thread, loader, |thread| classes::define(thread, bytes, origin))
+            monitor::holding(thread, loader, |thread| loading::define(thread, bytes, origin))
         }
-        None => classes::define(thread, bytes, origin),
+        None => loading::define(thread, bytes, origin),
     }
 }
 
@@ -56,7 +58,7 @@ exported! {
         let name = name.read(thread)?;
         let kinds = [Boolean, Byte, Char, Short, Int, Long, Float, Double, Void];
         let kind = kinds.into_iter().find(|kind| kind.java_name() == name);
-        kind.map(classes::primitive).ok_or_else(|| thread.throw(Exception::ClassNotFound, name))
+        kind.map(model::primitive).ok_or_else(|| thread.throw(Exception::ClassNotFound, name))
     }
 
     fn JVM_FindClassFromBootLoader(
@@ -64,7 +66,7 @@ exported! {
         name: Text,
     ) -> Result<Option<&'static Class>> {
         let name = name.read(thread)?;
-        classes::find(thread, Loader::boot(), &name)
+        loading::find(thread, Loader::boot(), &name)
     }
 
     fn JVM_FindClassFromCaller(
@@ -75,10 +77,10 @@ exported! {
         _caller: Ref,
     ) -> Result<&'static Class> {
         let (name, loader) = (name.read(thread)?, Loader::of(loader.peek(thread)));
-        let class = classes::find(thread, loader, &name)?;
+        let class = loading::find(thread, loader, &name)?;
         let class = class.ok_or_else(|| thread.throw(Exception::ClassNotFound, name))?;
         if initialise != 0 {
-            classes::initialise(thread, class)?;
+            loading::initialise(thread, class)?;
         }
         Ok(class)
     }
@@ -135,9 +137,9 @@ exported! {
         let class = unsafe { define(thread, bytes, length, origin) }?;
         class.mirror(thread).set_ref(&CLASS_DATA, data.peek(thread));
         if initialise != 0 {
-            classes::initialise(thread, class)?;
+            loading::initialise(thread, class)?;
         } else {
-            classes::link(thread, class)?;
+            loading::link(thread, class)?;
         }
         Ok(class)
     }

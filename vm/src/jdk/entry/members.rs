@@ -1,16 +1,17 @@
 //! A class's fields, methods and constructors, as reflection lists and calls them.
 
-use crate::classes::known::KnownClass;
-use crate::classes::{self, Class, Method};
 use crate::heap::Handle;
-use crate::jdk::reflection;
+use crate::jdk::reflective_calls;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Result, arrays};
-use crate::threads::Thread;
+use crate::loading;
+use crate::model::known::KnownClass;
+use crate::model::{Class, Method};
+use crate::runtime::{arrays, reflection};
+use crate::threads::{Result, Thread};
 
 fn linked(thread: &mut Thread, class: Ref) -> Result<&'static Class> {
     let class = class.class(thread)?;
-    classes::link(thread, class).map(|()| class)
+    loading::link(thread, class).map(|()| class)
 }
 
 fn declared_methods(
@@ -98,7 +99,7 @@ exported! {
     ) -> Result<Option<Handle>> {
         let method = method.object(thread)?;
         let (receiver, arguments) = (receiver.nullable(thread), arguments.nullable(thread));
-        reflection::invoke_method(thread, method, receiver, arguments)
+        reflective_calls::invoke_method(thread, method, receiver, arguments)
     }
 
     fn JVM_NewInstanceFromConstructor(
@@ -107,6 +108,6 @@ exported! {
         arguments: Ref,
     ) -> Result<Handle> {
         let (constructor, arguments) = (constructor.object(thread)?, arguments.nullable(thread));
-        reflection::invoke_constructor(thread, constructor, arguments)
+        reflective_calls::invoke_constructor(thread, constructor, arguments)
     }
 }

@@ -26,8 +26,7 @@ mod threads;
 mod virtual_threads;
 
 pub(crate) use arrays::{arraycopy, new_array};
-pub(crate) use callers::caller_among;
-pub(crate) use callers::caller_class;
+pub(crate) use callers::{caller_among, caller_class};
 pub(crate) use objects::clone;
 pub(crate) use signals::start_signal_dispatcher;
 pub(crate) use stack_traces::{stack_locations, stack_trace};

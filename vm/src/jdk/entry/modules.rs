@@ -1,11 +1,12 @@
 //! How `java.lang.Module` tells the VM of modules, and of what they read and export.
 
-use crate::classes::modules::{Audience, Module};
-use crate::classes::{Loader, known, mirror};
-use crate::heap::Handle;
+use crate::heap::{Handle, Obj};
 use crate::jni::{Ref, exported};
-use crate::runtime::{Exception, Result, arrays, strings};
-use crate::threads::Thread;
+use crate::loading::mirror;
+use crate::model::modules::{Audience, Module};
+use crate::model::{Loader, known};
+use crate::runtime::strings;
+use crate::threads::{Exception, Result, Thread};
 
 fn loader_of(thread: &Thread, module: Handle) -> &'static Loader {
     Loader::of(module.get(thread).get_ref(&known::MODULE_LOADER))
@@ -73,7 +74,7 @@ exported! {
         let name = name.ok_or_else(|| {
             thread.throw(Exception::IllegalArgument, "Module name cannot be null")
         })?;
-        let packages = packages.peek(thread).into_iter().flat_map(arrays::elements).flatten();
+        let packages = packages.peek(thread).into_iter().flat_map(Obj::reference_elements).flatten();
         let packages: Vec<_> =
             packages.map(|package| strings::to_rust(package).replace('.', "/")).collect();
 
@@ -93,7 +94,7 @@ exported! {
         let is_base = loader.is_boot() && name == "java.base";
         let text = |string: Ref| string.peek(thread).map(strings::to_rust);
         let module = Module::new(name, text(version), text(location), is_open != 0);
-        loader.modules.define(module, object.get(thread), packages);
+        loader.modules.define(module, packages, |module| module.bind(object.get(thread)));
         if is_base {
             mirror::assign_modules(thread);
         }

@@ -2,12 +2,13 @@
 
 use fathom_classfile::{ClassFile, InnerClass};
 
-use crate::classes::pool::Pool;
-use crate::classes::{Class, access, known};
 use crate::heap::Handle;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Exception, Result, arrays, strings};
-use crate::threads::Thread;
+use crate::loading::access;
+use crate::model::pool::Pool;
+use crate::model::{Class, known};
+use crate::runtime::{arrays, strings};
+use crate::threads::{Exception, Result, Thread};
 
 fn is_own_name(file: &ClassFile, index: u16) -> bool {
     file.pool.class_name(index) == Some(file.name())

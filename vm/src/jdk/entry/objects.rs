@@ -1,11 +1,12 @@
 //! Identity, cloning, interning, and `java.lang.ref`.
 
-use crate::classes::{Shape, known};
-use crate::heap::{self, Handle};
+use crate::heap;
+use crate::heap::Handle;
+use crate::instrument::allocations::made_directly;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Exception, Result, strings};
-use crate::threads::Thread;
-use crate::tool::native::allocations::made_directly;
+use crate::model::{Shape, known};
+use crate::runtime::{finalisation, strings};
+use crate::threads::{Exception, Result, Thread};
 
 /// `Object.clone`. A copy of a `Reference` would escape the collector's notice, so none is made.
 pub fn clone(thread: &mut Thread, original: Handle) -> Result<Handle> {
@@ -13,7 +14,9 @@ pub fn clone(thread: &mut Thread, original: Handle) -> Result<Handle> {
     if class.is_array()
         || class.shape() == Shape::Instance && known::CLONEABLE.is_supertype_of(class)
     {
-        return heap::clone_object(thread, original).map(|copy| made_directly(thread, copy));
+        let copy = heap::clone_object(thread, original)?;
+        finalisation::register(thread, copy)?;
+        return Ok(made_directly(thread, copy));
     }
     Err(thread.throw(Exception::CloneNotSupported, class.java_name()))
 }

@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::classes::known::known_classes;
 use crate::config::config;
-use crate::jdk::daemon;
+use crate::jdk::{daemon, upcalls};
 use crate::jni::{Text, enter_current};
-use crate::platform::signals::{self, Disposition};
-use crate::runtime::{Result, exceptions};
-use crate::threads::Thread;
-use crate::tool;
+use crate::model::known::known_classes;
+use crate::platform::signals;
+use crate::platform::signals::Disposition;
+use crate::runtime::{exceptions, java_threads};
+use crate::threads::{Result, Thread};
 
 known_classes! {
     SIGNAL = "jdk/internal/misc/Signal" {
@@ -45,8 +45,8 @@ fn require_dispatcher(thread: &mut Thread) -> Result<()> {
         return Ok(());
     }
     let started = daemon::start(thread, "Signal Dispatcher", dispatch).and_then(|()| {
-        tool::spawn("signal-receiver", receive).map(drop).map_err(|error| {
-            exceptions::out_of_memory(thread, &format!("unable to create a thread: {error}"))
+        java_threads::spawn_hidden("signal-receiver", receive).map(drop).map_err(|error| {
+            thread.throw_out_of_memory(&format!("unable to create a thread: {error}"))
         })
     });
     started.inspect_err(|_| IS_STARTED.store(false, Ordering::SeqCst))
@@ -61,7 +61,7 @@ fn is_left_alone(signal: i32) -> bool {
 fn receive(thread: &mut Thread) {
     loop {
         let signal = thread.blocking(signals::next);
-        if signal != signals::DUMP || thread.scope(tool::answer_dump_signal) {
+        if signal != signals::DUMP || thread.scope(upcalls::get().on_dump_signal) {
             RECEIVED.lock().push_back(signal);
             SOME_RECEIVED.notify_one();
         }
@@ -83,7 +83,8 @@ fn dispatch(thread: &mut Thread) -> ! {
         let signal = thread.blocking(next_received);
         thread.scope(|thread| {
             if signal == signals::DUMP {
-                tool::native::agents::installed().inspect(|agents| agents.on_dump_signal(thread));
+                crate::instrument::agents::installed()
+                    .inspect(|agents| agents.on_dump_signal(thread));
             } else if DISPATCH.call(thread, &[signal.into()]).is_err()
                 && let Some(exception) = thread.take_exception()
             {

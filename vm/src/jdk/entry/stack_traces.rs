@@ -1,15 +1,15 @@
 //! Stack traces of throwables and of threads, as `StackTraceElement`s.
 
 use super::classes::name_of;
-use crate::classes;
-use crate::classes::known::{self, KnownField, known_classes};
-use crate::heap::{self, Handle};
-use crate::interpreter;
+use crate::heap::{Handle, Obj};
+use crate::instrument::shown;
 use crate::jni::{Ref, exported};
-use crate::runtime::{Exception, Result, arrays, strings};
-use crate::stack::{Location, backtrace};
-use crate::threads::{self, Stopped, Thread};
-use crate::tool;
+use crate::model::known;
+use crate::model::known::{KnownField, known_classes};
+use crate::runtime::{arrays, backtrace, strings};
+use crate::stack::Location;
+use crate::threads::{Exception, Result, Stopped, Thread};
+use crate::{heap, interpreter, loading, threads};
 
 known_classes! {
     ELEMENT = "java/lang/StackTraceElement" {
@@ -59,7 +59,7 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
 /// The frames of a thread. Handles in the caller's scope keep their classes loaded.
 pub fn stack_locations(current: &Thread, stopped: Stopped, most: usize) -> Vec<Location> {
     let locations: Vec<_> =
-        tool::shown::frames(stopped).map(|(_, location)| location).take(most).collect();
+        shown::frames(stopped).map(|(_, location)| location).take(most).collect();
     locations.iter().for_each(|location| location.body.keep(current));
     locations
 }
@@ -85,7 +85,7 @@ exported! {
         source: Ref,
     ) -> Result<()> {
         let (elements, source) = (elements.object(thread)?, source.object(thread)?);
-        let trace = match crate::release::passes_backtraces() {
+        let trace = match crate::image::release::passes_backtraces() {
             true => Some(source),
             false => thread.handle_of(source.get(thread).get_ref(&known::THROWABLE_BACKTRACE)),
         };
@@ -138,10 +138,10 @@ exported! {
                 let target = threads::find(current, object)?;
                 Some(stack_locations(current, world.stopped(&target)?, usize::MAX))
             };
-            arrays::elements(objects.get(current)).map(|object| object.and_then(stack_of)).collect()
+            Obj::reference_elements(objects.get(current)).map(|object| object.and_then(stack_of)).collect()
         });
-        let element = ELEMENT.load(thread)?;
-        let trace = classes::array_of(thread, element)?;
+        let element = ELEMENT.loaded(thread)?;
+        let trace = loading::array_of(thread, element)?;
         arrays::collect_as(thread, trace, stacks, |thread, stack| {
             stack.map(|stack| stack_trace(thread, stack)).transpose()
         })

@@ -8,15 +8,17 @@ use std::sync::Arc;
 
 use super::live_frames::Contents;
 use super::stack_traces::fill_element;
-use crate::classes::known::{self, KnownField, known_classes};
-use crate::classes::{Class, Method, dynamic};
-use crate::heap::{self, Handle, Obj};
-use crate::jdk::reflection;
+use crate::heap::{Handle, Obj};
+use crate::image::release;
+use crate::image::release::StackWalking;
 use crate::jni::{Ref, exported};
-use crate::release::{self, StackWalking};
-use crate::runtime::{Exception, Result, strings};
+use crate::loading::dynamic;
+use crate::model::known::{KnownField, known_classes};
+use crate::model::{Class, Method, known};
+use crate::runtime::{reflection, strings};
 use crate::stack::{FrameKey, Location};
-use crate::threads::{self, JavaThread, Stopped, Thread, continuation};
+use crate::threads::{Exception, JavaThread, Result, Stopped, Thread, continuation};
+use crate::{heap, threads};
 
 known_classes! {
     STACK_WALKER = "java/lang/StackWalker" {}

@@ -3,14 +3,14 @@
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::SystemTime;
 
-use crate::boot;
-use crate::classes::known::known_classes;
 use crate::config::config;
-use crate::heap::{self, Cause, Handle};
-use crate::jni::{Env, Ref, enter_current, exported};
-use crate::platform::clock;
-use crate::runtime::{Result, arrays, strings};
-use crate::threads::Thread;
+use crate::heap::{Cause, Handle};
+use crate::jni::{Ref, enter_current, exported};
+use crate::model::known::known_classes;
+use crate::platform::{clock, resources};
+use crate::runtime::{arrays, exit, strings};
+use crate::threads::{Env, Result, Thread};
+use crate::{config, heap};
 
 known_classes! {
     PROPERTIES = "java/util/Properties" {
@@ -81,7 +81,7 @@ extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    boot::processors() as i32
+    resources::processors() as i32
 }
 
 #[unsafe(no_mangle)]
@@ -136,14 +136,14 @@ extern "C" fn JVM_BeforeHalt() {}
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_Halt(status: i32) {
-    enter_current::<()>(|thread| boot::exit(thread, status));
+    enter_current::<()>(|thread| exit::exit(thread, status));
 }
 
 exported! {
     /// Keys and values by turns.
     fn JVM_GetProperties(thread: &mut Thread) -> Result<Handle> {
         let texts: Vec<_> =
-            boot::properties().into_iter().flat_map(|(key, value)| [key, value]).collect();
+            config::properties().into_iter().flat_map(|(key, value)| [key, value]).collect();
         arrays::of_strings(thread, &texts)
     }
 
@@ -158,7 +158,7 @@ exported! {
 
     fn JVM_InitAgentProperties(thread: &mut Thread, properties: Ref) -> Result<Handle> {
         let properties = properties.object(thread)?;
-        for (key, value) in crate::tool::inspect::agent_properties() {
+        for (key, value) in config::agent_properties() {
             let (key, value) = (strings::new(thread, key)?, strings::new(thread, &value)?);
             PUT.call(thread, &[properties.into(), key.into(), value.into()])?;
         }

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::classes::known;
 use crate::heap::{Global, Handle};
+use crate::image::release;
 use crate::jni::{Ref, exported};
+use crate::model::known;
 use crate::platform::os_thread;
-use crate::release;
-use crate::runtime::{Exception, Result, arrays};
-use crate::threads::lifecycle::{self, Status};
-use crate::threads::{self, Interruption, JavaThread, Thread, monitor};
+use crate::runtime::{arrays, java_threads};
+use crate::threads;
+use crate::threads::{
+    Exception, Interruption, JavaThread, Result, Status, Thread, fields, monitor,
+};
 
 fn alive(thread: &Thread, object: Ref) -> Option<Arc<JavaThread>> {
     threads::find(thread, object.peek(thread)?)
@@ -40,7 +42,7 @@ exported! {
         if Status::of(object.get(thread)) != Status::New {
             return Err(thread.throw_bare(Exception::IllegalThreadState));
         }
-        lifecycle::start(thread, object)
+        java_threads::start(thread, object)
     }
 
     fn JVM_StopThread(thread: &mut Thread, object: Ref, exception: Ref) -> Result<()> {
@@ -70,7 +72,7 @@ exported! {
 
     /// As in HotSpot on Linux, the scheduler is not told.
     fn JVM_SetThreadPriority(thread: &mut Thread, object: Ref, priority: i32) -> Result<()> {
-        release::THREAD_PRIORITY.set(object.object(thread)?.get(thread), priority);
+        fields::THREAD_PRIORITY.set(object.object(thread)?.get(thread), priority);
         Ok(())
     }
 

@@ -6,8 +6,8 @@ use fathom_classfile::Kind;
 
 use crate::heap::Handle;
 use crate::jni::{Ref, exported};
-use crate::runtime::Result;
-use crate::threads::{Thread, lifecycle, unmounting};
+use crate::runtime::java_threads;
+use crate::threads::{Result, Thread, unmounting};
 
 /// The next `Thread.threadId`, which the JDK counts up through `Unsafe`. Lower ones are the main thread's.
 static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
@@ -50,11 +50,11 @@ exported! {
     }
 
     fn JVM_VirtualThreadStart(thread: &mut Thread, object: Ref) -> Result<()> {
-        object.object(thread).map(|object| lifecycle::begin_virtual(thread, object))
+        object.object(thread).map(|object| java_threads::begin_virtual(thread, object))
     }
 
     fn JVM_VirtualThreadEnd(thread: &mut Thread, _: Ref) {
-        lifecycle::end_virtual(thread);
+        java_threads::end_virtual(thread);
     }
 
     /// The list always has one thread.

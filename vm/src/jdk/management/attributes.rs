@@ -1,18 +1,19 @@
 //! The numbers and switches that the management beans ask for by code.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use super::{collections, flags, memory, refuse};
-use crate::classes::{self, liveness};
+use crate::config::Verbose;
+use crate::heap::unloading;
+use crate::image::release;
 use crate::jni::{Ref, entry_points};
 use crate::platform::clock;
-use crate::release;
-use crate::runtime::Result;
 use crate::threads::statistics::{ARE_WAITS_TIMED, POPULATION};
-use crate::threads::{self, Thread};
-use crate::tool::native::Verbose;
+use crate::threads::{Result, Thread, fields};
+use crate::{model, threads};
 
 // The optional features that are there.
 const WAITING_TIMES: u32 = 1 << 2;
@@ -90,15 +91,15 @@ entry_points! {
         Ok(match code {
             CLASSES_EVER_LOADED => {
                 let loaded =
-                    classes::all_classes().iter().filter(|class| !class.is_array()).count();
-                (loaded + liveness::unloaded_count()) as i64
+                    model::all_classes().iter().filter(|class| !class.is_array()).count();
+                (loaded + unloading::unloaded_count()) as i64
             }
-            CLASSES_UNLOADED => liveness::unloaded_count() as i64,
+            CLASSES_UNLOADED => unloading::unloaded_count() as i64,
             THREADS_STARTED => POPULATION.started.load(Relaxed) as i64,
             THREADS_LIVE => live().count() as i64,
             THREADS_PEAK => POPULATION.peak.load(Relaxed) as i64,
             THREADS_DAEMON => {
-                live().filter(|each| release::THREAD_DAEMON.get::<u8>(*each) != 0).count() as i64
+                live().filter(|each| fields::THREAD_DAEMON.get::<u8>(*each) != 0).count() as i64
             }
             START_TIME => note_start().1,
             UPTIME => note_start().0.elapsed().as_millis() as i64,

@@ -3,12 +3,13 @@
 use std::ffi::c_char;
 
 use super::{memory, note_start};
-use crate::classes::known::{self, known_classes};
-use crate::heap::Handle;
-use crate::heap::history::{self, Collection};
+use crate::heap::history::Collection;
+use crate::heap::{Handle, Value, history};
 use crate::jni::{Ref, entry_points};
-use crate::runtime::{Result, Value, arrays, boxing, exceptions};
-use crate::threads::Thread;
+use crate::model::known;
+use crate::model::known::known_classes;
+use crate::runtime::{arrays, boxing, exceptions};
+use crate::threads::{Result, Thread};
 
 known_classes! {
     INFO = "com/sun/management/GcInfo" {}
@@ -70,7 +71,7 @@ pub(super) fn new_info(
     arguments.extend(numbers(collection).map(Value::from));
     arguments.extend(usages(thread, collection)?.map(Value::from));
     arguments.push(extras.into());
-    let class = INFO.load(thread)?;
+    let class = INFO.loaded(thread)?;
     exceptions::construct(thread, class, NEW_INFO, &arguments)
 }
 

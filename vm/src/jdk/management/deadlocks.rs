@@ -1,10 +1,11 @@
 //! The deadlocked threads, as `ThreadMXBean` asks for them.
 
-use crate::classes::known;
 use crate::heap::Handle;
 use crate::jni::entry_points;
-use crate::runtime::{Result, arrays};
-use crate::threads::{self, Blocker, Thread, deadlocks};
+use crate::model::known;
+use crate::runtime::arrays;
+use crate::threads;
+use crate::threads::{Blocker, Result, Thread, deadlocks};
 
 /// The platform threads that are in a cycle of waits for these reasons, or null if there are none.
 fn in_cycles(thread: &mut Thread, reasons: &[Blocker]) -> Result<Option<Handle>> {

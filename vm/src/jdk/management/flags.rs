@@ -3,10 +3,12 @@
 //! Libraries read them to learn the size of objects and of the heap. None can be set while the VM runs.
 
 use crate::config::config;
-use crate::heap::{self, Handle};
-use crate::jni::{Env, Ref, enter_unscoped, entry_points};
-use crate::runtime::{Result, arrays, print_line, strings};
-use crate::threads::Thread;
+use crate::heap;
+use crate::heap::{Handle, Obj};
+use crate::jni::{Ref, enter_unscoped, entry_points};
+use crate::platform::output::print_line;
+use crate::runtime::{arrays, strings};
+use crate::threads::{Env, Result, Thread};
 
 #[derive(Clone, Copy)]
 enum Setting {
@@ -118,7 +120,8 @@ pub(super) extern "C" fn describe(env: Env, names: Ref, first: *mut Description,
     enter_unscoped(env, |thread| {
         let mut flags = all();
         if let Some(names) = names.peek(thread) {
-            let names: Vec<_> = arrays::elements(names).flatten().map(strings::to_rust).collect();
+            let names: Vec<_> =
+                Obj::reference_elements(names).flatten().map(strings::to_rust).collect();
             flags.retain(|flag| names.iter().any(|name| name == flag.name));
         }
         flags.truncate(room.max(0) as usize);

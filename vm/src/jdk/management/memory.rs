@@ -2,17 +2,19 @@
 //! heap, where classes and their code are.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use crate::classes::known::{KnownClass, known_classes};
-use crate::classes::{self, Class, Loader};
 use crate::heap::history::Collector;
-use crate::heap::{self, Global, Handle};
+use crate::heap::{Global, Handle, Value};
 use crate::jni::{Ref, entry_points};
+use crate::model::known::{KnownClass, known_classes};
+use crate::model::{Class, Loader};
 use crate::platform::memory;
-use crate::runtime::{Result, Value, arrays, exceptions, strings};
-use crate::threads::Thread;
+use crate::runtime::{arrays, exceptions, strings};
+use crate::threads::{Result, Thread};
+use crate::{heap, loading};
 
 known_classes! {
     USAGE = "java/lang/management/MemoryUsage" {}
@@ -49,13 +51,15 @@ fn beans(thread: &mut Thread) -> Result<&'static Beans> {
         young: collector(thread, "Young")?,
         full: collector(thread, "Full")?,
         native: pool(thread, "Native", false)?,
-        allocator: MANAGER.load(thread).and_then(|class| manager(thread, class, "C allocator"))?,
+        allocator: MANAGER
+            .loaded(thread)
+            .and_then(|class| manager(thread, class, "C allocator"))?,
     };
     Ok(BEANS.get_or_init(|| beans))
 }
 
 fn pool(thread: &mut Thread, name: &str, is_heap: bool) -> Result<Global> {
-    let (class, name) = (POOL.load(thread)?, strings::new(thread, name)?);
+    let (class, name) = (POOL.loaded(thread)?, strings::new(thread, name)?);
     let threshold = if is_heap { 0 } else { UNDEFINED };
     let arguments = [name.into(), is_heap.into(), threshold.into(), threshold.into()];
     let bean = exceptions::construct(thread, class, "(Ljava/lang/String;ZJJ)V", &arguments)?;
@@ -63,8 +67,8 @@ fn pool(thread: &mut Thread, name: &str, is_heap: bool) -> Result<Global> {
 }
 
 fn collector(thread: &mut Thread, name: &str) -> Result<Global> {
-    let extended = classes::find(thread, Loader::boot(), EXTENDED_COLLECTOR)?;
-    let class = extended.map_or_else(|| PLAIN_COLLECTOR.load(thread), Ok)?;
+    let extended = loading::find(thread, Loader::boot(), EXTENDED_COLLECTOR)?;
+    let class = extended.map_or_else(|| PLAIN_COLLECTOR.loaded(thread), Ok)?;
     manager(thread, class, name)
 }
 
@@ -109,7 +113,7 @@ fn list(thread: &mut Thread, class: &KnownClass, beans: &[&Global]) -> Result<Ha
 }
 
 fn usage_object(thread: &mut Thread, sizes: [i64; 4]) -> Result<Handle> {
-    let class = USAGE.load(thread)?;
+    let class = USAGE.loaded(thread)?;
     exceptions::construct(thread, class, "(JJJJ)V", &sizes.map(Value::from))
 }
 

@@ -17,9 +17,8 @@ use std::sync::LazyLock;
 pub(crate) use attributes::note_start;
 pub(crate) use flags::print_flags;
 
-use crate::jni::{Env, enter};
-use crate::runtime::{Exception, Thrown};
-use crate::threads::Thread;
+use crate::jni::enter;
+use crate::threads::{Env, Exception, Thread, Thrown};
 
 const PLACES: usize = 41;
 
@@ -69,9 +68,9 @@ static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
     ];
     let mut table = [absent as *const () as usize; PLACES];
     for (place, function) in functions {
-        table[crate::release::management_place(place)] = function as usize;
+        table[crate::image::release::management_place(place)] = function as usize;
     }
-    table[crate::release::total_allocation_place()] =
+    table[crate::image::release::total_allocation_place()] =
         threads::allocated_by_all as *const () as usize;
     table
 });

@@ -2,19 +2,20 @@
 //!
 //! A thread sends them, since listeners are Java code. It starts when the first is asked for.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use parking_lot::Mutex;
 
 use super::{collections, memory};
-use crate::classes::known::known_classes;
-use crate::heap::history::{self, Collection, Collector};
-use crate::heap::{Cause, Global, Handle};
+use crate::heap::history::{Collection, Collector};
+use crate::heap::{Cause, Global, Handle, history};
 use crate::jdk::daemon;
 use crate::jni::{Ref, entry_points};
+use crate::model::known::known_classes;
 use crate::platform::clock;
-use crate::runtime::{Exception, Result, exceptions, strings};
-use crate::threads::Thread;
+use crate::runtime::{exceptions, strings};
+use crate::threads::{Exception, Result, Thread};
 
 known_classes! {
     SENSOR = "sun/management/Sensor" {

@@ -1,13 +1,14 @@
 //! One thread at one moment, for `HotSpotDiagnosticMXBean.dumpThreads`.
 
 use super::threads::held_monitors;
-use crate::classes::known::{self, known_classes};
-use crate::heap::{self, Handle};
+use crate::heap::Handle;
 use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, exported};
-use crate::runtime::{Result, arrays};
-use crate::threads::lifecycle::Status;
-use crate::threads::{self, Blocker, Thread, deadlocks};
+use crate::model::known;
+use crate::model::known::known_classes;
+use crate::runtime::arrays;
+use crate::threads::{Blocker, Result, Status, Thread, deadlocks};
+use crate::{heap, threads};
 
 known_classes! {
     SNAPSHOT = "jdk/internal/vm/ThreadSnapshot" {

@@ -6,16 +6,19 @@ use std::sync::atomic::Ordering::Relaxed;
 use fathom_classfile::Kind;
 use rustc_hash::FxHashMap;
 
-use crate::classes::known::{self, known_classes};
-use crate::heap::{self, Handle, Obj, Reach};
+use crate::heap::{Handle, Obj, Reach};
+use crate::instrument::shown;
 use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, entry_points};
-use crate::runtime::{Exception, Result, arrays, exceptions};
+use crate::model::known;
+use crate::model::known::known_classes;
+use crate::runtime::{arrays, exceptions};
 use crate::stack::Location;
-use crate::threads::lifecycle::Status;
 use crate::threads::statistics::{ARE_WAITS_TIMED, Waits};
-use crate::threads::{self, JavaThread, State, Stopped, Thread, deadlocks, monitor};
-use crate::tool;
+use crate::threads::{
+    Exception, JavaThread, Result, State, Status, Stopped, Thread, deadlocks, monitor,
+};
+use crate::{heap, threads};
 
 known_classes! {
     THREAD_INFO = "java/lang/management/ThreadInfo" {}
@@ -97,7 +100,7 @@ impl Snapshot {
             depth_array.into(),
             arrays::collect(thread, &known::OBJECT, own, |_, each| Ok(each))?.into(),
         ];
-        let class = THREAD_INFO.load(thread)?;
+        let class = THREAD_INFO.loaded(thread)?;
         exceptions::construct(thread, class, NEW_INFO, &arguments)
     }
 }
@@ -110,7 +113,7 @@ fn summary(waits: &Waits) -> [i64; 2] {
 
 /// Innermost first. A thread inside `Object.wait` has given that monitor up.
 pub(super) fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, i32)> {
-    let keys: Vec<_> = tool::shown::frames(stopped).map(|(frame, _)| frame.key()).collect();
+    let keys: Vec<_> = shown::frames(stopped).map(|(frame, _)| frame.key()).collect();
     let depth_of = |key| keys.binary_search_by(|other| Ord::cmp(&key, other)).ok();
     let locks = stopped.context().locks.borrow();
     let held =

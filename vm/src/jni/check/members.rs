@@ -6,11 +6,12 @@ use fathom_classfile::{Kind, descriptor};
 
 use super::functions::{Holder, Invocation, Null, Passing};
 use super::{Check, Place, references};
-use crate::classes::{self, Field, Method};
 use crate::heap::Obj;
+use crate::model;
+use crate::model::{Field, Method};
 use crate::platform::variadic::VaList;
 
-trait Member: classes::Member {
+trait Member: model::Member {
     fn describe(&self) -> String;
 }
 

@@ -7,7 +7,9 @@ use fathom_classfile::mutf8;
 use super::functions::Null;
 use super::{Check, Place};
 use crate::jni::arrays::{ABORT, COMMIT};
-use crate::jni::buffers::{self, Loan};
+use crate::jni::buffers;
+use crate::jni::buffers::Loan;
+use crate::jni::critical::Regions;
 use crate::platform::guard::{Faults, guarded};
 
 impl Check<'_> {
@@ -80,7 +82,7 @@ impl Check<'_> {
         let owner = self.object(owner).expect("null is refused");
         let record =
             buffers::examine(self.thread, address, owner).filter(|record| record.loan == loan);
-        let regions = self.thread.context().native.critical();
+        let regions = Regions::of(self.thread);
         let is_open = loan == Loan::Critical && regions.has_lent(self.thread, owner, address);
         match (loan, record) {
             (Loan::Chars | Loan::Utf, _) if address.is_null() => {}

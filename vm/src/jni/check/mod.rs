@@ -14,17 +14,18 @@ use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
 use fathom_classfile::{Kind, descriptor};
+use functions::{Function, Parameter};
 
 use super::entry::enter_unscoped;
-use super::{Env, table};
-use crate::classes::Method;
+use super::mixed_stack::Snapshot;
+use super::table;
+use crate::model::Method;
 use crate::platform::c_call::ScalarResult;
 use crate::platform::variadic::VaList;
 use crate::platform::{float_mode, intercept};
-use crate::stack::mixed::Snapshot;
-use crate::stack::report;
-use crate::threads::Thread;
-use functions::{Function, Parameter};
+use crate::stack::describe;
+use crate::threads;
+use crate::threads::{Env, Thread};
 
 static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(functions::all);
 
@@ -44,7 +45,7 @@ fn inspect(index: usize, mut arguments: VaList) -> usize {
     let given = unsafe { arguments.next_integer() } as usize;
     let Some(env) = Env::current() else {
         let name = &function.name;
-        report::fatal_in(
+        threads::fatal_in(
             None,
             format_args!("JNI misuse: {name} was called by a thread that is not attached"),
         )
@@ -97,13 +98,13 @@ struct Check<'c> {
 
 impl Check<'_> {
     fn headline(&self, problem: impl Display) -> String {
-        let place = report::in_native_method(&self.thread.as_stopped());
+        let place = describe::in_native_method(&self.thread.as_stopped());
         format!("JNI misuse{place}: {} {problem}", self.subject)
     }
 
     fn refuse(&mut self, problem: impl Display) -> ! {
         let headline = self.headline(problem);
-        report::fatal(self.thread, headline)
+        threads::fatal(self.thread, headline)
     }
 
     fn warn(&mut self, problem: impl Display) {

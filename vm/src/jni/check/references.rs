@@ -4,12 +4,13 @@ use fathom_classfile::Kind;
 
 use super::functions::{Null, Sort, Type};
 use super::{Check, Place};
-use crate::classes::{Class, Shape, known, names};
-use crate::heap::{Obj, Root, Strength};
-use crate::jdk::reflection;
+use crate::heap::Obj;
 use crate::jni::Ref;
-use crate::stack::report;
-use crate::threads::{self, Stopped};
+use crate::model::{Class, Root, Shape, Strength, known, names};
+use crate::runtime::reflection;
+use crate::stack::describe;
+use crate::threads;
+use crate::threads::Stopped;
 
 impl Check<'_> {
     /// The object of a reference that has been checked.
@@ -33,7 +34,7 @@ impl Check<'_> {
             None => {}
         }
         let owner = threads::stop_the_world(self.thread, |world| {
-            world.threads().iter().find(|other| is_local(other, slot)).map(report::thread_name)
+            world.threads().iter().find(|other| is_local(other, slot)).map(describe::thread_name)
         });
         match owner {
             Some(owner) => {

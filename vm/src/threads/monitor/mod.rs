@@ -10,16 +10,30 @@ mod waiting;
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 pub(super) use queues::pass_on_wakeup;
 pub use queues::{Notify, notify};
 pub(super) use waiting::Wait;
 pub use waiting::{Resumed, enter, resume, wait};
 
-use super::{JavaThread, LockRecord, Stopped, Thread, registry};
+use super::{Exception, JavaThread, LockRecord, Result, Stopped, Thread, Thrown, registry};
 use crate::heap::{Handle, Obj};
-use crate::runtime::{Exception, Result, Thrown};
 use crate::stack::FrameKey;
+
+/// What tools are told of a monitor.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum MonitorChange {
+    ContendedEnter,
+    ContendedEntered,
+    /// A timeout of zero means none.
+    Wait {
+        timeout: Duration,
+    },
+    Waited {
+        timed_out: bool,
+    },
+}
 
 const CONTENDED: u32 = 2;
 pub const OWNER_SHIFT: u32 = 2;

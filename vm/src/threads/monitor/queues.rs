@@ -12,9 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{CONTENDED, OWNER_SHIFT, is_held_by, not_owner};
 use crate::heap::{Handle, Obj};
-use crate::runtime::Result;
-use crate::threads::lifecycle::Status;
-use crate::threads::{Blocker, JavaThread, Request, Thread};
+use crate::threads::{Blocker, JavaThread, Request, Result, Status, Thread};
 
 const SHARDS: usize = 32;
 

@@ -10,13 +10,12 @@ use std::time::{Duration, Instant};
 use super::queues::{Manner, Waiter, pass_on_wakeup};
 use super::{is_held_by, not_owner, release, try_acquire, try_enter};
 use crate::heap::Handle;
-use crate::runtime::{Exception, Result};
 use crate::stack::FrameKey;
 use crate::threads::blocking::deadline_after;
-use crate::threads::lifecycle::Status;
-use crate::threads::{Blocker, LockRecord, Request, Thread, unmounting};
-use crate::tool::MonitorChange;
-use crate::tool::raise::{self, Topic};
+use crate::threads::{
+    Blocker, Exception, LockRecord, MonitorChange, Request, Result, Status, Thread, unmounting,
+    upcalls,
+};
 
 const SPINS: u32 = 64;
 
@@ -96,7 +95,7 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
         }
         std::hint::spin_loop();
     }
-    raise::monitor(thread, object, MonitorChange::ContendedEnter);
+    (upcalls::get().on_monitor)(thread, object, MonitorChange::ContendedEnter);
     thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
     let manner = if frame.is_some() { manner_of(thread) } else { Manner::Blocking };
     go_on_entering(thread, object, Waiter::new(thread, object.get(thread), manner), frame)
@@ -122,7 +121,7 @@ fn go_on_entering(
         let address = Cell::new(object.get(thread).address());
         let record = LockRecord { object: address, frame, is_reentry: false };
         thread.context().locks.borrow_mut().push(record);
-        raise::monitor(thread, object, MonitorChange::ContendedEntered);
+        (upcalls::get().on_monitor)(thread, object, MonitorChange::ContendedEntered);
     }
     Ok(())
 }
@@ -168,10 +167,14 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
     if !is_held_by(thread, object.get(thread)) {
         return Err(not_owner(thread));
     }
-    raise::monitor(thread, object, MonitorChange::Wait { timeout: timeout.unwrap_or_default() });
+    (upcalls::get().on_monitor)(
+        thread,
+        object,
+        MonitorChange::Wait { timeout: timeout.unwrap_or_default() },
+    );
     let waiter = Waiter::new(thread, object.get(thread), manner_of(thread));
     if must_stop_waiting(thread) {
-        raise::monitor(thread, object, MonitorChange::Waited { timed_out: false });
+        (upcalls::get().on_monitor)(thread, object, MonitorChange::Waited { timed_out: false });
         return end_wait(thread, &waiter);
     }
     thread.begin_waiting(Blocker::ObjectWait, Some(object), timeout.is_some());
@@ -200,7 +203,7 @@ fn go_on_waiting(
     }
     waiter.leave_queues();
     let timed_out = !waiter.is_notified() && is_due();
-    if !Topic::Monitor.is_watched() {
+    if !(upcalls::get().are_monitors_watched)() {
         thread.set_blocker(Some(Blocker::MonitorEnter));
         thread.set_status(Status::Blocked);
         return reenter(thread, object, waiter, Reentry::Direct { timed_out });
@@ -209,7 +212,7 @@ fn go_on_waiting(
     pass_on_wakeup(thread);
     waiter.expect_no_wakeup();
     thread.end_waiting(Blocker::ObjectWait);
-    raise::monitor(thread, object, MonitorChange::Waited { timed_out });
+    (upcalls::get().on_monitor)(thread, object, MonitorChange::Waited { timed_out });
     if try_acquire(thread, object.get(thread)) {
         return end_wait(thread, &waiter);
     }
@@ -230,7 +233,7 @@ fn reenter(
     match reentry {
         Reentry::Direct { timed_out } => {
             thread.end_waiting(Blocker::ObjectWait);
-            raise::monitor(thread, object, MonitorChange::Waited { timed_out });
+            (upcalls::get().on_monitor)(thread, object, MonitorChange::Waited { timed_out });
         }
         Reentry::Reported => {
             thread.end_waiting(Blocker::MonitorEnter);
@@ -243,7 +246,7 @@ fn reenter(
 /// As on HotSpot, a thread that has been notified does not count as contending.
 fn report_contention(thread: &mut Thread, object: Handle, waiter: &Waiter, change: MonitorChange) {
     if !waiter.is_notified() {
-        raise::monitor(thread, object, change);
+        (upcalls::get().on_monitor)(thread, object, change);
     }
 }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::objects::allocating;
 use super::{Category, Error, Result, mirror};
-use crate::classes::Class;
-use crate::heap::{self, Handle, Obj};
-use crate::runtime::Value;
+use crate::heap;
+use crate::heap::{Handle, Obj, Value};
+use crate::model::Class;
 use crate::threads::Thread;
 
 pub fn new_array(
@@ -56,7 +56,7 @@ pub fn set_elements(
     for (index, value) in indices.zip(values) {
         value.store_in_element(thread, array, index);
     }
-    crate::compiler::publish_write(thread);
+    crate::compiled::publish_write(thread);
     Ok(())
 }
 

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::classes::Class;
-use crate::heap::{self, Handle, Obj, Reach};
+use crate::heap;
+use crate::heap::{Handle, Obj, Reach};
+use crate::model::Class;
 use crate::threads::Thread;
 
 /// Up to `limit` instances of exactly this class.

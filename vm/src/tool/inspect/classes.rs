@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use fathom_classfile::Kind;
 
 use super::{Category, Error, Result};
-use crate::classes::known::{self, KnownField, known_classes};
-use crate::classes::{self, Class, Loader};
 use crate::config::config;
-use crate::heap::Handle;
-use crate::runtime::{Value, strings};
+use crate::heap::{Handle, Value};
+use crate::model::known::{KnownField, known_classes};
+use crate::model::{Class, Loader, known};
+use crate::runtime::strings;
 use crate::threads::Thread;
+use crate::{heap, model};
 
 static LOADER_PARENT: KnownField = KnownField::new(&known::LOADER, "parent");
 
@@ -41,7 +42,7 @@ pub fn visible_classes(
     use Kind::*;
     let object = loader.into().map(|loader| Category::Loader.open(thread, loader)).transpose()?;
     let primitive_arrays =
-        [Boolean, Byte, Char, Short, Int, Long, Float, Double].map(classes::primitive_array);
+        [Boolean, Byte, Char, Short, Int, Long, Float, Double].map(model::primitive_array);
     let elements = Loader::of(object).visible_classes().into_iter().chain(primitive_arrays);
     Ok(elements.flat_map(with_its_arrays).collect())
 }
@@ -93,7 +94,7 @@ pub fn is_assignable(
 
 /// Every named `java.lang.Module`, and the unnamed one of each loader that the VM has met.
 pub fn modules(thread: &Thread) -> Vec<Handle> {
-    classes::modules::all_objects(thread).into_iter().map(|module| thread.handle(module)).collect()
+    heap::module_objects(thread).into_iter().map(|module| thread.handle(module)).collect()
 }
 
 pub fn module_of(thread: &Thread, class: &Class) -> Result<Option<Handle>> {

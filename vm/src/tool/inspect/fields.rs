@@ -1,9 +1,8 @@
 //! Reading and writing fields. Neither raises a watchpoint or initialises a class.
 
 use super::{Error, Result, check_value, mirror};
-use crate::classes::Field;
-use crate::heap::Handle;
-use crate::runtime::Value;
+use crate::heap::{Handle, Value};
+use crate::model::Field;
 use crate::threads::Thread;
 
 /// The object is ignored if the field is static.
@@ -20,9 +19,9 @@ pub fn set_field(
 ) -> Result<()> {
     let holder = holder(thread, object, field)?;
     check_value(thread, value, field.descriptor(), field.class().loader())?;
-    crate::compiler::admit_write(thread, field);
+    crate::compiled::admit_write(thread, field);
     value.store_in_field(thread, holder.get(thread), field);
-    crate::compiler::publish_write(thread);
+    crate::compiled::publish_write(thread);
     Ok(())
 }
 

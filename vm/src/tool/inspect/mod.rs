@@ -24,8 +24,10 @@ pub use error::{Error, Result};
 pub use fields::{field_value, set_field};
 pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_owner, monitor_usage, wait_of};
 pub use objects::{Category, Kept, Pinnable, identity_hash, new_string, string_text};
-pub use properties::{agent_properties, system_properties};
+pub use properties::system_properties;
 pub use threads::{
     awaits_first_run, group_name, group_parent, group_threads, interrupt, is_virtual_thread,
     live_thread, subgroups, thread_group, thread_name, thread_object, thread_status, top_groups,
 };
+
+pub use crate::config::agent_properties;

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::heap::{Handle, Obj};
-use crate::release;
-use crate::threads::{self, Blocker, JavaThread, Thread, deadlocks, monitor};
+use crate::image::release;
+use crate::threads;
+use crate::threads::{Blocker, JavaThread, Thread, deadlocks, monitor};
 
 pub struct MonitorUsage {
     pub owner: Option<Arc<JavaThread>>,

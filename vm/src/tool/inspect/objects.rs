@@ -1,9 +1,10 @@
 //! What any object can be asked, strings, and references that a tool can pin all at once.
 
 use super::{Error, Result};
-use crate::classes::{Class, known};
-use crate::heap::{Handle, Obj, Root, Strength};
-use crate::runtime::{self, strings};
+use crate::heap::{Handle, Obj};
+use crate::model::{Class, Root, Strength, known};
+use crate::runtime::strings;
+use crate::threads;
 use crate::threads::Thread;
 
 /// The kinds of object that tools treat specially.
@@ -67,7 +68,7 @@ pub fn new_string(thread: &mut Thread, text: &str) -> Result<Handle> {
 /// Turns the exception of a failed allocation into an error.
 pub(super) fn allocating(
     thread: &mut Thread,
-    allocate: impl FnOnce(&mut Thread) -> runtime::Result<Handle>,
+    allocate: impl FnOnce(&mut Thread) -> threads::Result<Handle>,
 ) -> Result<Handle> {
     thread.setting_exception_aside(|thread| {
         allocate(thread).map_err(|_| {

@@ -5,12 +5,12 @@ use std::iter::successors;
 
 use rustc_hash::FxHashSet;
 
-use crate::boot;
-use crate::classes::known::{self, known_classes};
-use crate::config::config;
 use crate::heap::Obj;
+use crate::model::known;
+use crate::model::known::known_classes;
 use crate::runtime::strings;
-use crate::threads::{self, Thread};
+use crate::threads;
+use crate::threads::Thread;
 
 known_classes! {
     SYSTEM = "java/lang/System" {
@@ -32,16 +32,6 @@ known_classes! {
     TREE = "java/util/concurrent/ConcurrentHashMap$TreeBin" {
         TREE_FIRST = "first",
     }
-}
-
-/// How the VM was started, under the names that attach clients look for.
-pub fn agent_properties() -> [(&'static str, String); 3] {
-    let command = boot::properties().into_iter().rfind(|(key, _)| key == "sun.java.command");
-    [
-        ("sun.java.command", command.map(|(_, value)| value).unwrap_or_default()),
-        ("sun.jvm.flags", String::new()),
-        ("sun.jvm.args", config().arguments.join(" ")),
-    ]
 }
 
 /// The strings in `System.getProperties()` now. They are read from the heap, since Java code could

@@ -6,12 +6,13 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use super::{Category, Result};
-use crate::classes::known::{self, KnownField};
 use crate::heap::Handle;
-use crate::release::{self, THREAD_GROUP};
+use crate::model::known;
+use crate::model::known::KnownField;
 use crate::runtime::strings;
-use crate::threads::lifecycle::Status;
-use crate::threads::{self, JavaThread, Thread};
+use crate::threads;
+use crate::threads::fields::THREAD_GROUP;
+use crate::threads::{JavaThread, Status, Thread, fields};
 
 known::known_classes! {
     CONSTANTS = "java/lang/Thread$Constants" {
@@ -47,7 +48,7 @@ pub fn thread_status(thread: &Thread, object: Handle) -> Result<Status> {
 /// Whether it is a virtual thread that has been started, and has yet to get its first carrier.
 pub fn awaits_first_run(thread: &Thread, object: Handle) -> Result<bool> {
     let object = Category::Thread.open(thread, object)?;
-    Ok(threads::lifecycle::is_virtual(object)
+    Ok(threads::is_virtual(object)
         && threads::find(thread, object).is_none()
         && !matches!(Status::of(object), Status::New | Status::Terminated))
 }
@@ -58,7 +59,7 @@ pub fn thread_group(thread: &Thread, object: Handle) -> Result<Option<Handle>> {
     if Status::of(object) == Status::Terminated {
         return Ok(None);
     }
-    if !threads::lifecycle::is_virtual(object) {
+    if !threads::is_virtual(object) {
         return Ok(thread.handle_of(THREAD_GROUP.get_ref(object)));
     }
     // The JDK makes their group when it first needs it.
@@ -91,7 +92,7 @@ pub fn group_threads(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
 }
 
 pub fn subgroups(thread: &Thread, group: Handle) -> Result<Vec<Handle>> {
-    let children = release::subgroups(Category::ThreadGroup.open(thread, group)?).into_iter();
+    let children = fields::subgroups(Category::ThreadGroup.open(thread, group)?).into_iter();
     Ok(children.map(|child| thread.handle(child)).collect())
 }
 
@@ -105,5 +106,5 @@ pub fn top_groups(thread: &Thread) -> Vec<Handle> {
 }
 
 pub fn is_virtual_thread(thread: &Thread, object: Handle) -> Result<bool> {
-    Category::Thread.open(thread, object).map(threads::lifecycle::is_virtual)
+    Category::Thread.open(thread, object).map(threads::is_virtual)
 }

@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use crate::heap::{Handle, Root};
-use crate::jni::{self, Env};
-use crate::threads::{self, JavaThread, State, Thread, lifecycle};
+use crate::heap::Handle;
+use crate::image::release;
+use crate::model::Root;
+use crate::threads::{Env, JavaThread, State, Thread, lifecycle};
+use crate::{jni, threads};
 
 /// The places in C's memory that are to get local references to these objects.
 #[derive(Default)]
@@ -89,11 +91,7 @@ pub fn java_vm() -> usize {
 
 /// The JNI table that threads use now, as long as this JDK's `jni.h` makes it.
 pub fn jni_functions() -> &'static [usize] {
-    let length = match super::jdk().feature() {
-        ..19 => 234,
-        19..24 => 235,
-        24.. => 236,
-    };
+    let length = release::jni_table_length();
     // SAFETY: every table has the newest release's length or this one, and is never freed.
     unsafe { std::slice::from_raw_parts(jni::function_table().cast(), length) }
 }

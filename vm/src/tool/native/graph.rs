@@ -4,12 +4,13 @@ use std::ffi::c_void;
 
 use fathom_classfile::Kind;
 
-use crate::classes::pool::Resolved;
-use crate::classes::{self, Class, Field, Shape, known};
-use crate::heap::{self, Handle, Obj, Reach, Root, Strength, Weak};
-use crate::runtime::{Value, strings};
+use crate::heap::{Handle, Obj, Reach, Value};
+use crate::model::pool::Resolved;
+use crate::model::{Class, Field, Root, Shape, Strength, Weak, known};
+use crate::runtime::strings;
 use crate::stack::Location;
-use crate::threads::{self, Stopped, Thread};
+use crate::threads::{Stopped, Thread};
+use crate::{heap, model, threads};
 
 /// An object, until the thread may next reach a safepoint.
 #[derive(Clone, Copy)]
@@ -176,7 +177,7 @@ pub fn with_roots<R>(
         for root in Root::all().filter(|root| root.strength() == Strength::Strong) {
             add(RootKind::Global, root.get(thread));
         }
-        for class in classes::all_classes().into_iter().filter(|class| class.loader().is_boot()) {
+        for class in model::all_classes().into_iter().filter(|class| class.loader().is_boot()) {
             add(RootKind::BootClass, class.mirror_root().get(thread));
         }
         for stopped in world.threads() {

@@ -3,20 +3,20 @@
 use std::ffi::CStr;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 
-use crate::boot;
-use crate::classes::{self, BootPath, Class, Loader, known};
 use crate::config::config;
-use crate::heap::Handle;
+use crate::heap::{Handle, Value};
 use crate::image::{Archive, ArchiveError, Jdk};
 use crate::jni::libraries;
+use crate::loading::BootPath;
+use crate::model::{Class, Loader, known};
 use crate::platform::clock::CpuClock;
-use crate::release;
-use crate::runtime::Value;
-use crate::threads::{JavaThread, Thread, lifecycle};
-use crate::tool::inspect::{self, Category};
+use crate::runtime::java_threads;
+use crate::threads::{JavaThread, Thread, fields, lifecycle};
+use crate::tool::inspect;
+use crate::tool::inspect::Category;
+use crate::{config, image, loading, threads};
 
 /// A shared library, which stays loaded.
 #[derive(Clone, Copy)]
@@ -33,44 +33,18 @@ impl Library {
     }
 }
 
-/// The `-verbose` options that can change while the VM runs.
-#[derive(Clone, Copy)]
-pub enum Verbose {
-    Gc,
-    Class,
-}
-
-static IS_INVERTED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
-
-impl Verbose {
-    fn at_start(self) -> bool {
-        match self {
-            Self::Gc => config().verbose_gc,
-            Self::Class => config().verbose_class,
-        }
-    }
-
-    pub fn is_on(self) -> bool {
-        self.at_start() != IS_INVERTED[self as usize].load(Ordering::Relaxed)
-    }
-
-    pub fn set(self, is_on: bool) {
-        IS_INVERTED[self as usize].store(is_on != self.at_start(), Ordering::Relaxed);
-    }
-}
-
 pub fn jdk() -> &'static Jdk {
-    boot::jdk()
+    image::jdk()
 }
 
 /// The properties that the VM gives the JDK at its start. A later one replaces an earlier one.
 pub fn properties() -> Vec<(String, String)> {
-    boot::properties()
+    config::properties()
 }
 
 /// Java code sees the property only if the JDK has not started yet.
 pub fn set_property(name: &str, value: &str) {
-    boot::set_property(name, value);
+    config::set_property(name, value);
 }
 
 pub fn append_to_boot_path(path: &Path) -> Result<(), ArchiveError> {
@@ -79,7 +53,7 @@ pub fn append_to_boot_path(path: &Path) -> Result<(), ArchiveError> {
 
 /// Loads a class of the boot loader.
 pub fn boot_class(thread: &mut Thread, name: &str) -> Option<&'static Class> {
-    classes::load(thread, Loader::boot(), name).inspect_err(|_| _ = thread.take_exception()).ok()
+    loading::load(thread, Loader::boot(), name).inspect_err(|_| _ = thread.take_exception()).ok()
 }
 
 /// The named module that has a package, such as `java/lang`, in a loader or else the boot loader.
@@ -102,14 +76,14 @@ pub fn priority(thread: &Thread, object: Handle) -> inspect::Result<i32> {
     const OF_VIRTUAL_THREADS: i32 = 5;
     Ok(match inspect::is_virtual_thread(thread, object)? {
         true => OF_VIRTUAL_THREADS,
-        false => release::THREAD_PRIORITY.get(object.get(thread)),
+        false => fields::THREAD_PRIORITY.get(object.get(thread)),
     })
 }
 
 pub fn is_daemon(thread: &Thread, object: Handle) -> inspect::Result<bool> {
     Category::Thread.require(thread, object)?;
     let object = object.get(thread);
-    Ok(lifecycle::is_virtual(object) || release::THREAD_DAEMON.get::<u8>(object) != 0)
+    Ok(threads::is_virtual(object) || fields::THREAD_DAEMON.get::<u8>(object) != 0)
 }
 
 pub fn is_interrupted(thread: &Thread, object: Handle) -> inspect::Result<bool> {
@@ -133,9 +107,9 @@ pub fn start_agent_thread(
     body: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> inspect::Result<()> {
     Category::Thread.require(thread, object)?;
-    release::THREAD_PRIORITY.set(object.get(thread), priority);
-    release::THREAD_DAEMON.set(object.get(thread), 1_u8);
-    lifecycle::start_with(thread, object, Some(Box::new(body))).map_err(|_| {
+    fields::THREAD_PRIORITY.set(object.get(thread), priority);
+    fields::THREAD_DAEMON.set(object.get(thread), 1_u8);
+    java_threads::start_with(thread, object, Some(Box::new(body))).map_err(|_| {
         thread.take_exception();
         inspect::Error::OutOfMemory
     })
@@ -149,10 +123,10 @@ pub fn spawn_visible<R: Send + 'static>(
     lifecycle::spawn_os_thread(name, config().stack_size, move || {
         let mut thread = lifecycle::attach(false).ok()?;
         let result = thread.scope(|thread| {
-            let group = boot::main_thread_group(thread);
-            lifecycle::create_object(thread, group, Some(name), true).ok()?;
+            let group = java_threads::main_thread_group(thread);
+            java_threads::create_object(thread, group, Some(name), true).ok()?;
             let result = body(thread);
-            lifecycle::finish(thread);
+            java_threads::finish(thread);
             Some(result)
         });
         lifecycle::detach(thread);

@@ -3,12 +3,11 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, types};
 
-use crate::classes::{Class, Method};
 use crate::compiler::front::builder::{Builder, WORD};
 use crate::compiler::front::calls::Call;
 use crate::compiler::front::control::Next;
 use crate::compiler::leaves;
-use crate::heap::layout;
+use crate::model::{Class, Method, layout};
 use crate::platform::copy;
 
 impl Builder<'_> {

@@ -11,23 +11,23 @@ use std::ffi::CString;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
 use fathom_classfile::{Instruction, Kind};
+use raw_access::Access;
 
 use super::builder::{Builder, WORD};
 use super::calls::Call;
 use super::control::Next;
 use super::recall::Parts;
 use super::state::{Facts, Slot, ir_type};
-use crate::classes::{Class, Method, Place, known};
 use crate::code::SlotType;
-use crate::compiler::leaves;
-use crate::compiler::shortcuts::{self, Answer};
-use crate::heap::layout;
+use crate::compiler::shortcuts::Answer;
+use crate::compiler::{leaves, shortcuts};
+use crate::heap::sampling;
+use crate::instrument::probes;
 use crate::jdk::entry;
 use crate::jni::libraries;
+use crate::model::{Class, Method, Place, known, layout};
 use crate::platform::machine_code;
 use crate::threads::{Thread, offsets};
-use crate::tool::probes;
-use raw_access::Access;
 
 #[derive(Clone, Copy)]
 enum Intrinsic {
@@ -189,7 +189,7 @@ impl Builder<'_> {
                 self.compiler_barrier();
                 None
             }
-            AllocateInstance if crate::tool::native::allocations::are_direct_watched() => {
+            AllocateInstance if sampling::are_direct_watched() => {
                 return None;
             }
             AllocateInstance => {

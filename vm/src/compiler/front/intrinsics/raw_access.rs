@@ -4,16 +4,16 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value, types};
 use fathom_classfile::Kind;
 
-use crate::classes::Method;
-use crate::compiler::assumptions;
+use crate::compiled::assumptions;
 use crate::compiler::front::builder::Builder;
 use crate::compiler::front::calls::Call;
 use crate::compiler::front::control::Next;
 use crate::compiler::front::memory::stored_type;
 use crate::compiler::front::recall::Parts;
 use crate::compiler::front::state::Slot;
+use crate::instrument::raise::Topic;
+use crate::model::Method;
 use crate::platform::guard;
-use crate::tool::raise::Topic;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operation {

@@ -9,10 +9,10 @@ mod plan;
 
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Block, Value};
+use plan::Plan;
 
 use super::builder::Builder;
 use crate::platform::machine_code;
-use plan::Plan;
 
 /// A way round a steady loop.
 #[derive(Clone, Copy)]

@@ -1,0 +1,39 @@
+//! Connects the upcalls of each layer to the layers above it.
+
+use crate::instrument::agents::{self, Exhausted};
+use crate::instrument::allocations;
+use crate::instrument::raise::{self, Topic};
+use crate::runtime::{self, exceptions};
+use crate::{compiled, compiler, diagnostics, heap, jdk, jni, model, threads};
+
+pub fn connect_layers() {
+    model::upcalls::install(model::upcalls::Upcalls {
+        keep_version: heap::keep_version,
+        interpreter_entry: compiled::transitions::interpret_callee as *const () as usize,
+    });
+    threads::upcalls::install(threads::upcalls::Upcalls {
+        throw: exceptions::throw,
+        throw_without_java: exceptions::throw_without_java,
+        jni_function_table: jni::function_table,
+        are_monitors_watched: || Topic::Monitor.is_watched(),
+        on_monitor: raise::monitor,
+        on_allocation: allocations::report,
+        on_heap_exhausted: |thread, text| agents::exhausted(thread, Exhausted::Heap, text),
+        on_collection_start: raise::collection_starting,
+        on_collection_end: raise::collection_finished,
+        on_class_unload: raise::class_unloaded,
+        on_body_unload: raise::body_dying,
+        add_code_roots: compiled::add_roots,
+        sweep_code: compiled::sweep,
+        die: diagnostics::die,
+        on_late_for_safepoint: diagnostics::late_for_safepoint,
+    });
+    runtime::upcalls::install(runtime::upcalls::Upcalls {
+        compile: compiler::submit,
+        builtin: jdk::builtin,
+        call_foreign: jdk::foreign::call_down,
+    });
+    jdk::upcalls::install(jdk::upcalls::Upcalls {
+        on_dump_signal: diagnostics::answer_dump_signal,
+    });
+}

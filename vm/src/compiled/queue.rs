@@ -1,0 +1,41 @@
+//! The methods and loops that wait for the compiler's thread.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::{Condvar, Mutex};
+
+use crate::code::NodeId;
+use crate::model::Body;
+
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub body: &'static Body,
+    /// The jump at which the interpreter is to enter a loop, or `None` for the whole method.
+    pub entry: Option<NodeId>,
+}
+
+static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
+
+static SUBMITTED: Condvar = Condvar::new();
+
+pub fn push(job: Job) {
+    JOBS.lock().push(job);
+    SUBMITTED.notify_one();
+}
+
+pub fn wait_for_job() {
+    SUBMITTED.wait_while(&mut JOBS.lock(), |jobs| jobs.is_empty());
+}
+
+/// A body goes on warming while it waits. Only the newest jobs compete, so a backlog costs no more.
+pub fn take_hottest() -> Option<Job> {
+    const CANDIDATES: usize = 1024;
+    let mut jobs = JOBS.lock();
+    let heat = |index: &usize| jobs[*index].body.forms.profile.heat.load(Relaxed);
+    let index = (jobs.len().saturating_sub(CANDIDATES)..jobs.len()).max_by_key(heat)?;
+    Some(jobs.swap_remove(index))
+}
+
+pub(super) fn forget_dead() {
+    JOBS.lock().retain(|job| !job.body.is_dead());
+}

@@ -1,0 +1,100 @@
+//! Deciding what is hot. Each call and backward jump counts down, and comes here when it reaches zero.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::queue::Job;
+use crate::code::{Insn, NodeId, Profile};
+use crate::config::{Execution, config};
+use crate::model::{Body, Class, Method};
+use crate::runtime::upcalls;
+use crate::threads::Thread;
+
+const HOT_CALLS: u32 = 2500;
+const HOT_TURNS: u32 = 20_000;
+/// So many turns of a loop warm a method as much as one call.
+const TURNS_PER_CALL: u32 = 12;
+const LONGEST_CALL_INTERVAL: u32 = 64;
+const LONGEST_LOOP_INTERVAL: u32 = 512;
+
+/// Each setback doubles the wait, so code with many rare paths settles.
+fn threshold(usual: u32, profile: &Profile) -> u32 {
+    let first = if config().execution == Execution::Eager { 2 } else { usual };
+    first << profile.setbacks.load(Relaxed).saturating_sub(1).min(12)
+}
+
+/// Sets the next countdown, and gives the number of runs that the last one stood for.
+fn rearm(insn: &Insn, longest: u32) -> u32 {
+    match config().execution {
+        Execution::Interpreted => insn.rearm(u32::MAX),
+        // The interval varies, so that it cannot fall in step with the program.
+        _ => insn.rearm(
+            insn.runs()
+                .min(longest / 2 + (insn.runs().wrapping_mul(0x9E37_79B9) >> 16) % (longest / 2))
+                + 1,
+        ),
+    }
+}
+
+pub fn sample_call(
+    thread: &mut Thread,
+    caller: &Body,
+    insn: &Insn,
+    callee: &'static Method,
+    receiver: Option<&'static Class>,
+) {
+    let runs = rearm(insn, LONGEST_CALL_INTERVAL);
+    if config().execution == Execution::Interpreted {
+        return;
+    }
+    if let Some(class) =
+        receiver.filter(|_| insn.runs() > 2 || config().execution == Execution::Eager)
+    {
+        caller.forms.profile.saw_receiver(insn.bci, class, runs);
+    }
+    count_calls(thread, callee, runs);
+}
+
+#[inline]
+pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
+    if let Some(body) = method.existing_body().filter(|body| body.flow().is_some()) {
+        // The counts inside a body stand still once it runs as machine code, so this one does too.
+        if method.entry.preferred().is_none() {
+            Profile::add(&body.forms.profile.calls, calls);
+        }
+        warm(thread, body, calls);
+    }
+}
+
+fn warm(thread: &mut Thread, body: &'static Body, amount: u32) {
+    let profile = &body.forms.profile;
+    if Profile::add(&profile.heat, amount) >= threshold(HOT_CALLS, profile)
+        && !profile.is_requested.load(Relaxed)
+        && !profile.is_requested.swap(true, Relaxed)
+    {
+        (upcalls::get().compile)(thread, Job { body, entry: None });
+    }
+}
+
+/// The code that enters the loop at this jump, if there is any yet.
+pub fn sample_loop(
+    thread: &mut Thread,
+    body: &'static Body,
+    node: NodeId,
+    insn: &Insn,
+) -> Option<usize> {
+    let (runs, profile) = (rearm(insn, LONGEST_LOOP_INTERVAL), &body.forms.profile);
+    warm(thread, body, runs / TURNS_PER_CALL);
+    if insn.runs() < threshold(HOT_TURNS, profile) {
+        return None;
+    }
+    let mut entries = profile.loop_entries.lock();
+    match entries.get(&node) {
+        Some(&entry) => entry.inspect(|_| _ = insn.rearm(1)),
+        None => {
+            entries.insert(node, None);
+            drop(entries);
+            (upcalls::get().compile)(thread, Job { body, entry: Some(node) });
+            None
+        }
+    }
+}

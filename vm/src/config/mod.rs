@@ -1,0 +1,233 @@
+//! The settings that the VM was started with. They are fixed for the life of the process.
+
+mod properties;
+mod verbose;
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+pub use properties::agent_properties;
+pub(crate) use properties::{properties, set_property};
+pub use verbose::Verbose;
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// System properties, in order: a later one replaces an earlier one.
+    pub properties: Vec<(String, String)>,
+    /// The options as the user gave them, for programs that ask.
+    pub arguments: Vec<String>,
+    /// Searched by the boot loader after the JDK's own classes.
+    pub boot_class_path: Vec<PathBuf>,
+    /// Each patched module, with the folders and jars that the boot loader searches before it.
+    pub patches: Vec<(String, Vec<PathBuf>)>,
+    pub assertions: Assertions,
+    /// In bytes. The default is a share of the memory that the process may have.
+    pub max_heap: Option<usize>,
+    pub initial_heap: usize,
+    /// In bytes, for threads that ask for no size of their own.
+    pub stack_size: usize,
+    /// Collector stress: collect at every so many allocations.
+    pub collect_every: Option<NonZeroU64>,
+    pub enable_preview: bool,
+    pub verify: Verify,
+    /// Leave the signals that end a process to their default actions.
+    pub reduce_signals: bool,
+    pub verbose_gc: bool,
+    pub verbose_class: bool,
+    pub execution: Execution,
+    /// Compiler stress: hand compiled frames to the interpreter at about one in so many safepoints.
+    pub deoptimise_every: Option<NonZeroU64>,
+    pub print_compilation: bool,
+    /// Whether to name compiled code in `/tmp/perf-PID.map`.
+    pub perf_map: bool,
+    pub verify_depth: bool,
+    pub print_depth_checks: bool,
+    /// The number of the depth comparison before which the counter is made wrong.
+    pub inject_depth_fault: Option<NonZeroU64>,
+    /// Where compiled code is to count one frame too many.
+    pub miscount_at: Option<Crossing>,
+    pub check_jni: bool,
+    pub print_stack_usage: bool,
+    pub safepoint_timeout: Duration,
+    /// In it, `%p` stands for the process id.
+    pub error_file: Option<PathBuf>,
+    pub tuning: Tuning,
+}
+
+/// What those of HotSpot's options say that change how a program behaves.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tuning {
+    pub processors: Option<NonZeroU32>,
+    /// In bytes: the memory to assume in place of the machine's.
+    pub memory: Option<u64>,
+    /// The share of that memory which the heap may take by default.
+    pub heap_per_million: u32,
+    /// The share that it may take of a small memory.
+    pub small_heap_per_million: u32,
+    /// The share that it starts with, unless a size is given.
+    pub initial_heap_per_million: Option<u32>,
+    /// Whether control groups limit the memory and the processors.
+    pub heeds_containers: bool,
+    /// Whether the soft limit on open files is raised to the hard one.
+    pub raises_file_limit: bool,
+    /// The most frames in a throwable's trace. `None` is no limit.
+    pub trace_depth: Option<NonZeroU32>,
+    pub has_traces: bool,
+    pub explains_nulls: bool,
+    pub ignores_explicit_gc: bool,
+    pub exits_on_out_of_memory: bool,
+    pub finalises: bool,
+    pub prints_flags: bool,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            processors: None,
+            memory: None,
+            heap_per_million: 250_000,
+            small_heap_per_million: 500_000,
+            initial_heap_per_million: None,
+            heeds_containers: true,
+            raises_file_limit: true,
+            trace_depth: NonZeroU32::new(1024),
+            has_traces: true,
+            explains_nulls: true,
+            ignores_explicit_gc: false,
+            exits_on_out_of_memory: false,
+            finalises: true,
+            prints_flags: false,
+        }
+    }
+}
+
+/// A way in which control leaves or enters the frames of compiled code.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Crossing {
+    /// A call from compiled code into the interpreter.
+    Call,
+    /// A throw that compiled code catches itself.
+    Catch,
+    /// On-stack replacement.
+    Osr,
+    Deoptimisation,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Execution {
+    Interpreted,
+    /// What is hot is compiled in the background.
+    Mixed,
+    /// Whatever runs twice is compiled on the spot.
+    Eager,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            properties: Vec::new(),
+            arguments: Vec::new(),
+            boot_class_path: Vec::new(),
+            patches: Vec::new(),
+            assertions: Assertions::default(),
+            max_heap: None,
+            initial_heap: 0,
+            stack_size: 1 << 20,
+            collect_every: None,
+            enable_preview: false,
+            verify: Verify::default(),
+            reduce_signals: false,
+            verbose_gc: false,
+            verbose_class: false,
+            execution: Execution::Mixed,
+            deoptimise_every: None,
+            print_compilation: false,
+            perf_map: false,
+            verify_depth: false,
+            print_depth_checks: false,
+            inject_depth_fault: None,
+            miscount_at: None,
+            check_jni: false,
+            print_stack_usage: false,
+            safepoint_timeout: Duration::from_secs(10),
+            error_file: None,
+            tuning: Tuning::default(),
+        }
+    }
+}
+
+/// Which classes are verified when they are linked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verify {
+    None,
+    /// All but the boot loader's.
+    #[default]
+    Remote,
+    All,
+}
+
+/// Which classes have their `assert` statements enabled. Names are written with dots.
+#[derive(Clone, Debug, Default)]
+pub struct Assertions {
+    /// For classes that nothing below names, unless they are the boot loader's.
+    pub by_default: bool,
+    /// Likewise for the boot loader's.
+    pub system: bool,
+    /// In the order given. Each covers the packages below it; the empty name is the unnamed one.
+    pub packages: Vec<(String, bool)>,
+    /// In the order given.
+    pub classes: Vec<(String, bool)>,
+}
+
+impl Assertions {
+    /// The most specific setting wins, and of those for one name the last.
+    pub fn are_enabled(&self, class: &str, is_boot: bool) -> bool {
+        let setting = |list: &[(String, bool)], wanted: &str| {
+            list.iter().rev().find(|(name, _)| name == wanted).map(|&(_, enabled)| enabled)
+        };
+        let package = class.rsplit_once('.').map_or("", |(package, _)| package);
+        let mut packages =
+            std::iter::successors(Some(package), |name| Some(name.rsplit_once('.')?.0));
+        setting(&self.classes, class)
+            .or_else(|| packages.find_map(|package| setting(&self.packages, package)))
+            .unwrap_or(if is_boot { self.system } else { self.by_default })
+    }
+}
+
+static CONFIG: OnceLock<Config> = OnceLock::new();
+
+/// Fails if a VM has already been started in this process.
+pub(crate) fn install(config: Config) -> Result<(), Box<Config>> {
+    CONFIG.set(config).map_err(Box::new)
+}
+
+#[inline]
+pub(crate) fn config() -> &'static Config {
+    CONFIG.get().expect("the configuration is installed before the VM runs")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Assertions;
+
+    #[test]
+    fn the_most_specific_assertion_setting_wins() {
+        let list = |settings: &[(&str, bool)]| {
+            settings.iter().map(|&(name, on)| (name.to_owned(), on)).collect()
+        };
+        let assertions = Assertions {
+            by_default: true,
+            system: false,
+            packages: list(&[("a.b", false), ("a.b", true), ("a", false), ("", false)]),
+            classes: list(&[("a.b.Off", false)]),
+        };
+        let classes = ["a.b.c.On", "a.b.Off", "a.Off", "ab.On", "Off"];
+        assert_eq!(
+            classes.map(|class| assertions.are_enabled(class, false)),
+            [true, false, false, true, false]
+        );
+        assert!(!assertions.are_enabled("java.lang.String", true));
+    }
+}

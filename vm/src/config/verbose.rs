@@ -1,0 +1,31 @@
+//! The `-verbose` options, which are the only settings that can change while the VM runs.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::config;
+
+/// The `-verbose` options that can change while the VM runs.
+#[derive(Clone, Copy)]
+pub enum Verbose {
+    Gc,
+    Class,
+}
+
+static IS_INVERTED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
+
+impl Verbose {
+    fn at_start(self) -> bool {
+        match self {
+            Self::Gc => config().verbose_gc,
+            Self::Class => config().verbose_class,
+        }
+    }
+
+    pub fn is_on(self) -> bool {
+        self.at_start() != IS_INVERTED[self as usize].load(Ordering::Relaxed)
+    }
+
+    pub fn set(self, is_on: bool) {
+        IS_INVERTED[self as usize].store(is_on != self.at_start(), Ordering::Relaxed);
+    }
+}

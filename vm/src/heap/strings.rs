@@ -1,0 +1,54 @@
+//! Reading a `java.lang.String`. Strings are always compact.
+
+use std::ops::Range;
+
+use super::Obj;
+use crate::model::known;
+
+pub const LATIN1: u8 = 0;
+
+pub const UTF16: u8 = 1;
+
+/// A string's bytes and coder. One whose constructor has not run is empty.
+pub fn contents(string: Obj<'_>) -> (&[u8], u8) {
+    (
+        string.get_ref(&known::STRING_VALUE).map_or(&[], Obj::elements),
+        string.get(&known::STRING_CODER),
+    )
+}
+
+/// The number of UTF-16 units.
+pub fn length(string: Obj) -> usize {
+    let (bytes, coder) = contents(string);
+    bytes.len() >> coder
+}
+
+pub fn to_utf16(string: Obj) -> Vec<u16> {
+    units(string, 0..length(string))
+}
+
+/// The UTF-16 units in a range that lies within the string.
+pub fn units(string: Obj, range: Range<usize>) -> Vec<u16> {
+    match contents(string) {
+        (bytes, LATIN1) => bytes[range].iter().map(|&byte| byte.into()).collect(),
+        (bytes, _) => {
+            bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect()
+        }
+    }
+}
+
+/// Like [`to_rust`], but it allocates nothing.
+pub fn chars(string: Obj<'_>) -> impl Iterator<Item = char> {
+    let (bytes, coder) = contents(string);
+    let unit = |bytes: &[u8]| bytes.try_into().map_or(bytes[0].into(), u16::from_ne_bytes);
+    let units = bytes.chunks(if coder == LATIN1 { 1 } else { 2 }).map(unit);
+    char::decode_utf16(units).map(|unit| unit.unwrap_or(char::REPLACEMENT_CHARACTER))
+}
+
+/// Unpaired surrogates become U+FFFD.
+pub fn to_rust(string: Obj) -> String {
+    match contents(string) {
+        (bytes, LATIN1) => bytes.iter().map(|&byte| char::from(byte)).collect(),
+        _ => String::from_utf16_lossy(&to_utf16(string)),
+    }
+}

@@ -1,0 +1,253 @@
+//! Conditions on a frame's values, which the VM evaluates at a probe. They only read.
+//!
+//! A condition turns an occurrence away only if it is known to be false. Where it would throw, or meets
+//! a value of another type than it names, the occurrence passes and the tool can judge it.
+
+use fathom_classfile::{BinaryOp, Condition as Comparison, Kind};
+
+use super::{Error, Result};
+use crate::code::SlotType;
+use crate::heap::{Handle, Obj, Value};
+use crate::model::{Body, Class, Field, Method, Retained, Shape, Weak};
+use crate::stack::{FrameRef, Location};
+use crate::threads::Thread;
+
+/// An expression. Whatever is narrower than an `int` is one, and false is zero.
+pub enum Term {
+    /// A number as its bits, or null.
+    Constant(Kind, u64),
+    Local(Kind, u16),
+    Static(&'static Field),
+    Field(&'static Field, Box<Term>),
+    /// The kind is that of the array's elements, here and for the length.
+    Element(Kind, Box<[Term; 2]>),
+    Length(Kind, Box<Term>),
+    Arithmetic(BinaryOp, Box<[Term; 2]>),
+    Compare(Comparison, Box<[Term; 2]>),
+    Convert(Kind, Box<Term>),
+    /// The second if the first is true, and else the third.
+    Choose(Box<[Term; 3]>),
+    InstanceOf(&'static Class, Box<Term>),
+    /// A value that only the tool can find.
+    Unknown(Kind),
+}
+
+/// A term that has been checked, and the place that it is about.
+pub struct Condition {
+    pub(crate) body: &'static Body,
+    pub(crate) bci: u16,
+    pub(crate) term: Term,
+    /// Collected when the body is freed, if that can happen.
+    keeper: Option<Weak>,
+    /// Those that the term names. A condition keeps no class loaded.
+    pub(crate) classes: Vec<Retained>,
+}
+
+impl Condition {
+    pub fn new(thread: &Thread, method: &'static Method, bci: u16, term: Term) -> Result<Self> {
+        let body = method.body();
+        let keeper = body.pool().keeper(thread).map(Weak::of);
+        let mut classes = Vec::new();
+        match term.check(&mut |class| classes.push(Retained::new(class))) {
+            Some(Kind::Int) => Ok(Self { body, bci, term, keeper, classes }),
+            _ => Err(Error::TypeMismatch),
+        }
+    }
+
+    /// Whether the condition is about this place, and all that it names is still loaded.
+    pub(crate) fn applies_at(&self, body: &Body, bci: u16) -> bool {
+        self.body == body
+            && self.bci == bci
+            && !self.keeper.as_ref().is_some_and(Weak::is_collected)
+            && !self.classes.iter().any(|named| named.class().is_unloaded())
+    }
+
+    pub(super) fn admits(&self, thread: &Thread) -> bool {
+        let frame = thread.top_frame();
+        let is_here = |at: Location| at.bci.is_some_and(|bci| self.applies_at(at.body, bci));
+        !frame.location().is_some_and(is_here)
+            || !matches!(Evaluation { thread, frame }.value(&self.term), Some(Value::Int(0)))
+    }
+}
+
+fn on_stack(kind: Kind) -> Option<Kind> {
+    match SlotType::of(kind) {
+        SlotType::Int => Some(Kind::Int),
+        SlotType::Unusable => None,
+        _ => Some(kind),
+    }
+}
+
+impl Term {
+    /// The kind of its value, if its operands fit. `on_class` hears of each class that it names.
+    fn check(&self, on_class: &mut dyn FnMut(&'static Class)) -> Option<Kind> {
+        use Kind::{Int, Long, Reference};
+        match self {
+            Self::Static(field) | Self::Field(field, _) => on_class(field.class()),
+            Self::InstanceOf(class, _) => on_class(class),
+            _ => {}
+        }
+        let mut kind_of = |term: &Term| term.check(on_class);
+        let (kind, fits) = match self {
+            Self::Constant(kind, bits) => (*kind, *kind != Reference || *bits == 0),
+            Self::Local(kind, _) | Self::Unknown(kind) => (*kind, true),
+            Self::Static(field) => (field.kind(), field.is_static()),
+            Self::Field(field, object) => {
+                (field.kind(), !field.is_static() && kind_of(object)? == Reference)
+            }
+            Self::Element(kind, operands) => {
+                (*kind, (kind_of(&operands[0])?, kind_of(&operands[1])?) == (Reference, Int))
+            }
+            Self::Length(kind, array) => (Int, *kind != Kind::Void && kind_of(array)? == Reference),
+            Self::InstanceOf(_, object) => (Int, kind_of(object)? == Reference),
+            Self::Convert(kind, number) => {
+                (*kind, ![*kind, kind_of(number)?].contains(&Reference) && *kind != Kind::Boolean)
+            }
+            Self::Arithmetic(operation, operands) => {
+                use BinaryOp::*;
+                let (left, right) = (kind_of(&operands[0])?, kind_of(&operands[1])?);
+                let fits = match operation {
+                    Shl | Shr | Ushr => matches!(left, Int | Long) && right == Int,
+                    And | Or | Xor => matches!(left, Int | Long) && right == left,
+                    _ => left != Reference && right == left,
+                };
+                (left, fits)
+            }
+            Self::Compare(comparison, operands) => {
+                let (left, right) = (kind_of(&operands[0])?, kind_of(&operands[1])?);
+                let is_equality = matches!(comparison, Comparison::Eq | Comparison::Ne);
+                (Int, left == right && (is_equality || left != Reference))
+            }
+            Self::Choose(operands) => {
+                let [test, then, otherwise] = operands.each_ref().map(kind_of);
+                (then?, test? == Int && then == otherwise)
+            }
+        };
+        on_stack(kind).filter(|_| fits)
+    }
+}
+
+/// It reaches no safepoint.
+struct Evaluation<'t> {
+    thread: &'t Thread,
+    frame: FrameRef,
+}
+
+impl<'t> Evaluation<'t> {
+    fn value(&self, term: &Term) -> Option<Value> {
+        let thread = self.thread;
+        let value = match term {
+            Term::Constant(kind, bits) => Value::primitive(on_stack(*kind)?, *bits),
+            Term::Local(kind, slot) => self.frame.local(thread, *slot, on_stack(*kind)?)?,
+            Term::Static(field) if field.class().is_initialised() => {
+                Value::of_field(thread, field.class().mirror(thread), field)
+            }
+            Term::Field(field, object) => {
+                let holder = self.object(object)??;
+                field.is_in(holder).then(|| Value::of_field(thread, holder, field))?
+            }
+            Term::Element(kind, operands) => {
+                let array = self.array(*kind, &operands[0])?;
+                let Value::Int(index) = self.value(&operands[1])? else { return None };
+                let index = usize::try_from(index).ok().filter(|&index| index < array.length())?;
+                Value::of_element(thread, array, index)
+            }
+            Term::Length(kind, array) => Value::Int(self.array(*kind, array)?.length() as i32),
+            Term::Arithmetic(operation, operands) => {
+                compute(*operation, self.value(&operands[0])?, self.value(&operands[1])?)?
+            }
+            Term::Compare(comparison, operands) => self
+                .compare(*comparison, self.value(&operands[0])?, self.value(&operands[1])?)
+                .into(),
+            Term::Convert(kind, number) => convert(self.value(number)?, *kind)?,
+            Term::Choose(operands) => {
+                let is_false = matches!(self.value(&operands[0])?, Value::Int(0));
+                self.value(&operands[1 + usize::from(is_false)])?
+            }
+            Term::InstanceOf(class, object) => {
+                self.object(object)?.is_some_and(|object| object.is_instance_of(class)).into()
+            }
+            Term::Static(_) | Term::Unknown(_) => return None,
+        };
+        Some(match on_stack(value.kind())? {
+            Kind::Int => Value::Int(value.to_bits(thread) as i32),
+            _ => value,
+        })
+    }
+
+    fn object(&self, term: &Term) -> Option<Option<Obj<'t>>> {
+        Some(self.value(term)?.object().map(|object| object.get(self.thread)))
+    }
+
+    fn array(&self, elements: Kind, term: &Term) -> Option<Obj<'t>> {
+        self.object(term)?.filter(|array| array.class().shape() == Shape::Array(elements))
+    }
+
+    fn compare(&self, comparison: Comparison, left: Value, right: Value) -> bool {
+        let address = |object: Option<Handle>| object.map(|it| it.get(self.thread).address());
+        let order = match (left, right) {
+            (Value::Int(left), Value::Int(right)) => left.partial_cmp(&right),
+            (Value::Long(left), Value::Long(right)) => left.partial_cmp(&right),
+            (Value::Float(left), Value::Float(right)) => left.partial_cmp(&right),
+            (Value::Double(left), Value::Double(right)) => left.partial_cmp(&right),
+            _ => address(left.object()).partial_cmp(&address(right.object())),
+        };
+        order.map_or(comparison == Comparison::Ne, |order| comparison.holds_for(order))
+    }
+}
+
+fn compute(operation: BinaryOp, left: Value, right: Value) -> Option<Value> {
+    use BinaryOp::*;
+    let whole = |left: i64, right: i64, bits: u32| {
+        let distance = right as u32 % bits;
+        Some(match operation {
+            Div | Rem if right == 0 => return None,
+            Add => left.wrapping_add(right),
+            Sub => left.wrapping_sub(right),
+            Mul => left.wrapping_mul(right),
+            Div => left.wrapping_div(right),
+            Rem => left.wrapping_rem(right),
+            Shl => left << distance,
+            Shr => left >> distance,
+            Ushr => ((left as u64 & u64::MAX >> (u64::BITS - bits)) >> distance) as i64,
+            And => left & right,
+            Or => left | right,
+            Xor => left ^ right,
+        })
+    };
+    // A double has more than twice a float's digits, so rounding twice does no harm.
+    let real = |left: f64, right: f64| match operation {
+        Add => left + right,
+        Sub => left - right,
+        Mul => left * right,
+        Div => left / right,
+        _ => left % right,
+    };
+    Some(match (left, right) {
+        (Value::Int(left), Value::Int(right)) => {
+            Value::Int(whole(left.into(), right.into(), i32::BITS)? as i32)
+        }
+        (Value::Long(left), Value::Int(right)) => whole(left, right.into(), i64::BITS)?.into(),
+        (Value::Long(left), Value::Long(right)) => whole(left, right, i64::BITS)?.into(),
+        (Value::Float(left), Value::Float(right)) => {
+            (real(left.into(), right.into()) as f32).into()
+        }
+        (Value::Double(left), Value::Double(right)) => real(left, right).into(),
+        _ => return None,
+    })
+}
+
+fn convert(number: Value, to: Kind) -> Option<Value> {
+    Some(match (number, to) {
+        (Value::Int(whole), _) => return convert(Value::Long(whole.into()), to),
+        (Value::Float(real), _) => return convert(Value::Double(real.into()), to),
+        (Value::Long(whole), Kind::Float) => Value::Float(whole as f32),
+        (Value::Long(whole), Kind::Double) => Value::Double(whole as f64),
+        (Value::Long(whole), _) => Value::primitive(to, whole as u64),
+        (Value::Double(real), Kind::Float) => Value::Float(real as f32),
+        (Value::Double(_), Kind::Double) => number,
+        (Value::Double(real), Kind::Long) => Value::Long(real as i64),
+        (Value::Double(real), _) => Value::primitive(to, real as i32 as u64),
+        _ => return None,
+    })
+}

@@ -1,0 +1,26 @@
+//! The machinery under `tool`: probes, events, steps and stops, and the calls to native agents.
+//!
+//! The interpreter, class loading and JNI raise events here. Each costs one load while no tool wants it.
+
+pub(crate) mod agents;
+pub(crate) mod allocations;
+mod condition;
+mod error;
+mod event;
+mod gate;
+mod interest;
+pub(crate) mod machine_code;
+pub(crate) mod probes;
+pub(crate) mod raise;
+pub(crate) mod registry;
+pub(crate) mod shown;
+pub(crate) mod step;
+pub(crate) mod stop;
+pub(crate) mod thread_state;
+
+pub use condition::{Condition, Term};
+pub use error::{Error, Result};
+pub use event::{Event, Hit, Hook, Notice};
+pub use gate::Gate;
+pub use interest::{ClassFilter, Interest, Key, Scope, StepDepth, StepSize, Tool};
+pub use stop::{MAX_INVOKE_LEVELS, Stop, post};

@@ -1,0 +1,253 @@
+//! Deciding which methods and instructions carry probes, and putting them there.
+//!
+//! A method is linked with no safepoint between asking here and storing its entry, and probes change
+//! only with the world stopped, after the registry has. So no call can slip past a new interest.
+
+use std::sync::Arc;
+
+use fathom_classfile::Instruction;
+
+use super::interest::passes;
+use super::registry::{Subject, Topic};
+use super::{Gate, Interest, Scope, registry, step};
+use crate::code::{Code, Form, NodeId};
+use crate::model::{Body, Class, ClassState, Field, Method};
+use crate::threads::{Stopped, Thread};
+use crate::{compiled, model, threads};
+
+/// The exact form with its probes in place, if any interest concerns the body, which has been analysed.
+pub fn probed_code(body: &'static Body) -> Option<&'static Code> {
+    let method = body.method();
+    let has_breakpoints = Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty();
+    let has_watchpoints = || {
+        Topic::Field.is_watched()
+            && instructions(body).any(|instruction| is_watched_access(body, instruction))
+    };
+    (has_breakpoints || are_calls_watched(method.class()) || has_watchpoints())
+        .then(|| place(body.form(Form::Exact)))
+}
+
+/// The code for a call on a thread that is being stepped, or all of whose calls are watched.
+pub fn for_watched_call(thread: &Thread, usual: &'static Code) -> &'static Code {
+    if step::stops_in_callee(thread, usual.body) {
+        usual.body.form(Form::Stepping)
+    } else if thread.context().tools().are_calls_watched.get() {
+        usual.body.form(Form::Exact)
+    } else {
+        usual
+    }
+}
+
+fn instructions(body: &Body) -> impl Iterator<Item = Instruction> {
+    body.flow().into_iter().flat_map(|flow| flow.ids().map(|id| flow.instruction(id)))
+}
+
+fn call_scope(interest: &Interest) -> Option<&Scope> {
+    match interest {
+        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => Some(scope),
+        _ => None,
+    }
+}
+
+fn any_call_scope(is_wanted: impl Fn(&Scope) -> bool) -> bool {
+    let mut topics =
+        [Topic::MethodEntry, Topic::MethodExit].into_iter().filter(|topic| topic.is_watched());
+    topics.any(|topic| {
+        registry::any(Subject::Topic(topic), |interest| {
+            call_scope(interest).is_some_and(&is_wanted)
+        })
+    })
+}
+
+/// Whether a call of the method has to be made as it is written.
+pub fn is_watched(method: &'static Method) -> bool {
+    are_calls_watched(method.class())
+        || Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty()
+        || method
+            .existing_body()
+            .filter(|body| body.flow().is_some())
+            .and_then(probed_code)
+            .is_some()
+}
+
+pub fn are_calls_watched(class: &'static Class) -> bool {
+    any_call_scope(|scope| scope.whole_thread().is_none() && passes(&scope.classes, class))
+}
+
+/// The pool index of the field that an instruction uses, and whether it writes it.
+pub(super) fn field_use(instruction: Instruction) -> Option<(u16, bool)> {
+    match instruction {
+        Instruction::GetField(index) | Instruction::GetStatic(index) => Some((index, false)),
+        Instruction::PutField(index) | Instruction::PutStatic(index) => Some((index, true)),
+        _ => None,
+    }
+}
+
+pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
+    let Some((index, writes)) = field_use(instruction) else { return false };
+    let Some(member) = body.file().pool.member(index) else { return false };
+    let resolved = body.pool().resolved_field(index);
+    let is_meant = |field: &Field| {
+        let is_alike = field.name() == member.name && field.descriptor() == member.descriptor;
+        resolved.map_or(is_alike, |resolved| resolved == field)
+    };
+    let name = Subject::field_named(member.name);
+    registry::any(name, |interest| interest.field(writes).is_some_and(is_meant))
+}
+
+/// What a gate's instance is compared with.
+#[derive(Clone, Copy)]
+pub enum Compared {
+    Receiver,
+    /// Counted from the top of the stack, from one.
+    Operand(u16),
+    None,
+}
+
+/// The gates of the interests that the probe at `node` stands for, unless it uses a field that is not
+/// resolved yet, or whose class may still fail to initialise.
+pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Compared)>> {
+    let (flow, method) = (body.flow().expect("only Java code has probes"), body.method());
+    let receiver = if method.is_static() { Compared::None } else { Compared::Receiver };
+    let breakpoints = registry::find(Subject::Site(method, flow.node(node).bci), |_| true);
+    let mut gates: Vec<_> =
+        breakpoints.iter().map(|watch| (watch.gate.clone(), receiver)).collect();
+    if let Some((index, writes)) = field_use(flow.instruction(node)) {
+        let is_usable =
+            |field: &&Field| !field.is_static() || field.class().state() == ClassState::Initialised;
+        let field = body.pool().resolved_field(index).filter(is_usable)?;
+        let object = if field.is_static() {
+            Compared::None
+        } else {
+            Compared::Operand(flow.operand_count(node))
+        };
+        let watches = registry::find_for_field(field, writes);
+        gates.extend(watches.iter().map(|watch| (watch.gate.clone(), object)));
+    }
+    Some(gates)
+}
+
+fn place(code: &'static Code) -> &'static Code {
+    let (body, Some(flow)) = (code.body, code.body.flow()) else { return code };
+    let breakpoints = if body.is_obsolete() { Vec::new() } else { registry::sites(body.method()) };
+    let mut is_break = vec![false; flow.code.bytecode.len()];
+    for bci in breakpoints {
+        is_break.get_mut(usize::from(bci)).into_iter().for_each(|is_break| *is_break = true);
+    }
+    let any_field = Topic::Field.is_watched();
+    for id in flow.ids() {
+        let insn = code.insn_at(id);
+        insn.set_probe(
+            is_break[usize::from(insn.bci)]
+                || any_field && is_watched_access(body, flow.instruction(id)),
+        );
+    }
+    code
+}
+
+/// Brings probes, entries and running frames in line with an interest that has come or gone.
+pub(super) fn update(thread: &mut Thread, interest: &Interest) {
+    thread.scope(|thread| {
+        // A collection may come before the world is stopped.
+        match interest {
+            Interest::Breakpoint { method, .. } => method.class().keep(thread),
+            Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
+                field.class().keep(thread)
+            }
+            _ => {}
+        }
+        update_kept(thread, interest);
+    });
+}
+
+fn update_kept(thread: &mut Thread, interest: &Interest) {
+    let linked_methods = |is_affected: &dyn Fn(&'static Class) -> bool| -> Vec<&'static Method> {
+        model::all_classes()
+            .into_iter()
+            .filter(|class| is_affected(class))
+            .flat_map(Class::methods)
+            .collect()
+    };
+    match interest {
+        Interest::Breakpoint { method, .. } => {
+            threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method]))
+        }
+        Interest::ExceptionThrow => compiled::admit_watchers(thread, Topic::ExceptionThrow),
+        Interest::ExceptionCatch => compiled::admit_watchers(thread, Topic::ExceptionCatch),
+        Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
+            compiled::admit_watchers(thread, Topic::Field);
+            threads::stop_the_world(thread, |world| {
+                let names_field = |body: &&Body| {
+                    let mut uses = instructions(body).filter_map(field_use);
+                    uses.any(|(index, _)| {
+                        body.file()
+                            .pool
+                            .member(index)
+                            .is_some_and(|member| member.name == field.name())
+                    })
+                };
+                let mut methods = linked_methods(&|_| true);
+                methods.retain(|method| method.existing_body().filter(names_field).is_some());
+                refresh(&world.threads(), methods);
+            })
+        }
+        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
+            threads::stop_the_world(thread, |world| {
+                if scope.whole_thread().is_none() {
+                    let methods = linked_methods(&|class| passes(&scope.classes, class));
+                    methods.iter().for_each(|method| method.entry.clear());
+                    compiled::discard(
+                        &world.threads(),
+                        methods.into_iter().filter_map(Method::existing_body),
+                    );
+                }
+                for stopped in world
+                    .threads()
+                    .into_iter()
+                    .filter(|stopped| scope.thread.is_none_or(|only| only == stopped.id()))
+                {
+                    let tools = stopped.context().tools();
+                    tools
+                        .are_calls_watched
+                        .set(any_call_scope(|scope| scope.whole_thread() == Some(stopped.id())));
+                    tools.update_request(stopped);
+                    let stack = &stopped.context().stack;
+                    if tools.are_calls_watched.get() {
+                        stopped.frames().for_each(|frame| stack.interpret(frame));
+                    }
+                    if matches!(interest, Interest::MethodExit(_)) {
+                        let is_covered =
+                            |body: &Body| passes(&scope.classes, body.method().class());
+                        stopped
+                            .frames()
+                            .filter(|frame| frame.body().is_some_and(is_covered))
+                            .for_each(|frame| stack.watch(frame));
+                    }
+                }
+            })
+        }
+        _ => {}
+    }
+}
+
+fn refresh(threads: &[Stopped], methods: Vec<&'static Method>) {
+    compiled::discard(threads, methods.iter().filter_map(|method| method.existing_body()));
+    let mut probed = rustc_hash::FxHashSet::default();
+    for body in
+        methods.into_iter().filter_map(Method::existing_body).filter(|body| body.flow().is_some())
+    {
+        body.method().entry.clear();
+        match probed_code(body) {
+            Some(_) => _ = probed.insert(body),
+            None => _ = body.existing_form(Form::Exact).map(place),
+        }
+    }
+    if probed.is_empty() {
+        return;
+    }
+    for frame in threads.iter().flat_map(Stopped::frames) {
+        if frame.code().is_some_and(|code| code.form == Form::Fast && probed.contains(code.body)) {
+            frame.switch_to(Form::Exact);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Threads that C code has made. They may attach and detach at any time, also in a destructor or an
+//! exit handler, and one that ends while it is attached is detached.
+
+use std::cell::Cell;
+
+use crate::platform::{crash, thread_end};
+use crate::runtime::java_threads;
+use crate::threads;
+use crate::threads::lifecycle::Phase;
+use crate::threads::{Result, State, Thread, lifecycle};
+
+thread_local! {
+    /// Whether the thread has attached itself, and so may detach itself.
+    static IS_ATTACHED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The VM does not run, memory is short, or the thread is not C's to detach.
+pub struct Refused;
+
+fn own_token() -> Option<Thread> {
+    // SAFETY: C code is running, and the token of whoever called it rests until it returns.
+    lifecycle::current().map(|own| unsafe { Thread::from_raw(own) })
+}
+
+/// Attaches the calling thread, unless it is, and leaves it in the state Native.
+pub fn attach(
+    create_object: impl FnOnce(&mut Thread) -> Result<()>,
+) -> std::result::Result<(), Refused> {
+    match lifecycle::phase() {
+        Phase::Ended => return Err(Refused),
+        _ if lifecycle::current().is_some() => return Ok(()),
+        Phase::Starting => return Err(Refused),
+        Phase::Running => {}
+    }
+    let mut thread = lifecycle::attach(false).map_err(|_| Refused)?;
+    if thread.scope(create_object).is_err() {
+        lifecycle::detach(thread);
+        return Err(Refused);
+    }
+    IS_ATTACHED.set(true);
+    thread_end::schedule(|| drop(detach()));
+    thread.set_state(State::Native);
+    Ok(())
+}
+
+/// Once the VM has ended this does nothing, so that an exit handler can join the thread.
+pub fn detach() -> std::result::Result<(), Refused> {
+    let Some(mut thread) = own_token().filter(|_| lifecycle::phase() != Phase::Ended) else {
+        return Ok(());
+    };
+    if !IS_ATTACHED.get() {
+        return Err(Refused);
+    }
+    thread.enter_vm();
+    if thread.frames().next().is_some() {
+        thread.set_state(State::Native);
+        return Err(Refused);
+    }
+    IS_ATTACHED.set(false);
+    thread.scope(java_threads::finish);
+    lifecycle::detach(thread);
+    Ok(())
+}
+
+/// Runs `work` in the VM for an upcall. A thread that is not attached becomes a daemon, and stays one.
+pub fn enter_for_upcall(work: impl FnOnce(&mut Thread)) {
+    let attached = attach(|thread| {
+        let group = java_threads::main_thread_group(thread);
+        java_threads::create_object(thread, group, None, true)
+    });
+    let Some(mut thread) = own_token().filter(|_| attached.is_ok()) else {
+        match lifecycle::phase() {
+            Phase::Ended if !threads::runs_exit_handlers() => crash::wait_for_the_end(),
+            Phase::Ended => {
+                threads::fatal_in(None, "an exit handler has made an upcall, after the VM's end")
+            }
+            _ => threads::fatal_in(None, "a thread that has made an upcall cannot be attached"),
+        }
+    };
+    if !thread.state().is_safe() {
+        threads::fatal(&mut thread, "a critical function has made an upcall");
+    }
+    thread.enter_vm();
+    thread.scope(work);
+    thread.set_state(State::Native);
+}

@@ -1,0 +1,174 @@
+//! One stack made of two: the Java frames, with each run of C frames above the frame that called it.
+
+use std::fmt;
+
+use crate::code::Op;
+use crate::platform::guard::{Faults, guarded};
+use crate::platform::interrupt;
+use crate::platform::symbols::Symbols;
+use crate::platform::unwind::{CodeAddress, Gate, MachineFrame, Trace};
+use crate::runtime::upcalls;
+use crate::stack::{BreakReason, FrameRef, Location};
+use crate::threads::{Stopped, continuation, lifecycle};
+
+/// A frame of any kind: it has a location, or a place in machine code, or else it is a break frame.
+#[derive(Clone, Copy, Debug)]
+pub struct MixedFrame {
+    pub location: Option<Location>,
+    pub break_reason: Option<BreakReason>,
+    pub machine_code: Option<CodeAddress>,
+    pub bytes: usize,
+}
+
+impl From<&MachineFrame> for MixedFrame {
+    fn from(frame: &MachineFrame) -> Self {
+        let machine_code = Some(frame.code);
+        Self { location: None, break_reason: None, machine_code, bytes: frame.bytes }
+    }
+}
+
+impl MixedFrame {
+    /// As a line of a report, with `describe` to name machine code.
+    fn line<D: fmt::Display>(&self, describe: impl Fn(CodeAddress) -> D) -> impl fmt::Display {
+        fmt::from_fn(move |formatter| match (self.location, self.machine_code, self.break_reason) {
+            (Some(location), ..) if location.bci.is_none() => {
+                write!(formatter, "native  {location}")
+            }
+            (Some(location), ..) => write!(formatter, "Java    {location}"),
+            (_, Some(code), _) if code.is_in_vm() => {
+                write!(formatter, "VM      {}", describe(code))
+            }
+            (_, Some(code), _) => write!(formatter, "C       {}", describe(code)),
+            (.., Some(reason)) => write!(formatter, "break   {reason:?}"),
+            _ => write!(formatter, "break   (damaged)"),
+        })
+    }
+}
+
+impl fmt::Display for MixedFrame {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.line(|code| code).fmt(formatter)
+    }
+}
+
+/// A frame of the Java stack, and the gate through which it would call C.
+fn describe(frame: FrameRef) -> (MixedFrame, Option<Gate>) {
+    let gate = frame.body().and_then(|body| match body.code() {
+        None => Some(Gate::Jni(frame.base())),
+        Some(_) => (frame.insn().real() == Op::LinkNative).then_some(Gate::Foreign),
+    });
+    let (location, break_reason) = (frame.location(), frame.break_reason());
+    (MixedFrame { location, break_reason, machine_code: None, bytes: frame.size() }, gate)
+}
+
+/// Both stacks of one thread.
+pub struct Snapshot {
+    java: Vec<(MixedFrame, Option<Gate>)>,
+    machine: Trace,
+}
+
+impl Snapshot {
+    /// The calling thread's, whether or not it is attached.
+    pub fn of_caller(thread: Option<&Stopped>) -> Self {
+        let java = thread.into_iter().flat_map(Stopped::frames).map(describe).collect();
+        let mut machine = Trace::new();
+        machine.capture();
+        Self { java, machine }
+    }
+
+    /// That of a thread which is held. It is disturbed only if it may have C frames.
+    pub fn of_held(thread: &Stopped) -> Self {
+        if lifecycle::current().is_some_and(|current| std::ptr::eq(current.as_ptr(), &**thread)) {
+            return Self::of_caller(Some(thread));
+        }
+        let java = thread.frames().map(describe).collect();
+        let mut snapshot = Self { java, machine: Trace::new() };
+        let calls_c = |(frame, gate): &(MixedFrame, Option<Gate>)| match frame.location {
+            Some(at) => gate.is_some() && (upcalls::get().builtin)(at.method()).is_none(),
+            None => frame.break_reason == Some(BreakReason::Jni),
+        };
+        if snapshot.java.iter().any(calls_c)
+            && let Some(os_thread) = continuation::os_thread_of(thread)
+        {
+            // SAFETY: a capture is fit for a signal handler.
+            unsafe { interrupt::run_on(os_thread, &mut || snapshot.machine.capture()) };
+        }
+        snapshot
+    }
+
+    /// The innermost frames of a thread that will not stop, which it records itself.
+    pub fn of_running(thread: &Stopped) -> Option<Self> {
+        const MOST_FRAMES: usize = 1024;
+        let (mut java, mut machine) = (Vec::with_capacity(MOST_FRAMES), Trace::new());
+        let mut record = || {
+            machine.capture();
+            let walk = || java.extend(thread.frames().take(MOST_FRAMES).map(describe));
+            // SAFETY: a walk holds nothing, and the list has room.
+            unsafe { guarded(Faults::All, walk) };
+        };
+        // SAFETY: both lists have their room already.
+        let has_run =
+            unsafe { interrupt::run_on(continuation::os_thread_of(thread)?, &mut record) };
+        has_run.then_some(Self { java, machine })
+    }
+
+    /// The program's own frames, innermost first.
+    pub fn program_frames(&self) -> Vec<MixedFrame> {
+        let mut frames = Vec::new();
+        merge(self.java.iter().copied(), self.machine.frames(), |frame| frames.push(frame));
+        frames
+    }
+
+    /// Those, after the frames of the VM itself that are further in than all C code. One to a line.
+    pub fn listing(&self) -> String {
+        let machine = self.machine.frames();
+        let innermost = merge(self.java.iter().copied(), machine, drop);
+        let frames = machine[..innermost].iter().map(MixedFrame::from).chain(self.program_frames());
+        frames.map(|frame| format!("  {frame}\n")).collect()
+    }
+}
+
+/// Shows `visit` the lines of the calling thread's [listing](Snapshot::listing). It is fit for a signal
+/// handler, and ends early where a stack cannot be read.
+pub(crate) fn each_line(thread: Option<&Stopped>, mut visit: impl FnMut(&dyn fmt::Display)) {
+    let mut trace = Trace::new();
+    trace.capture();
+    let machine = trace.frames();
+    let symbols = Symbols::look_up(machine.iter().map(|frame| frame.code));
+    let mut show = |frame: MixedFrame| visit(&frame.line(|code| symbols.describe(code)));
+    let java = || thread.into_iter().flat_map(Stopped::frames).map(describe);
+    // SAFETY: a walk holds nothing.
+    let innermost = unsafe { guarded(Faults::All, || merge(java(), machine, drop)) };
+    machine[..innermost.unwrap_or(machine.len())].iter().map(MixedFrame::from).for_each(&mut show);
+    // SAFETY: as above.
+    unsafe { guarded(Faults::All, || merge(java(), machine, &mut show)) };
+}
+
+/// Shows `visit` the program's frames, and gives the number of machine frames that are further in.
+fn merge(
+    java: impl Iterator<Item = (MixedFrame, Option<Gate>)>,
+    machine: &[MachineFrame],
+    mut visit: impl FnMut(MixedFrame),
+) -> usize {
+    let mut first_run = None;
+    let mut run_up_to = |end: usize| {
+        let start =
+            machine[..end].iter().rposition(|frame| frame.code.is_in_vm()).map_or(0, |vm| vm + 1);
+        first_run.get_or_insert(start);
+        machine[start..end].iter().map(MixedFrame::from)
+    };
+    let mut gates = (0..machine.len()).filter(|&at| machine[at].gate.is_some()).peekable();
+    let mut outermost = None;
+    for (frame, gate) in java {
+        if let Some(end) = gates.next_if(|&at| machine[at].gate == gate) {
+            run_up_to(end).for_each(&mut visit);
+        }
+        outermost = frame.break_reason;
+        visit(frame);
+    }
+    // A thread that has attached itself began in C.
+    if outermost == Some(BreakReason::Jni) {
+        run_up_to(machine.len()).for_each(&mut visit);
+    }
+    first_run.unwrap_or(machine.len())
+}

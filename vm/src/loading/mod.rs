@@ -1,0 +1,23 @@
+//! Loading, linking, verification, initialisation, resolution and redefinition (JVMS chapter 5).
+//!
+//! Any of these may run Java code, and so reach a safepoint or throw. The results are `model`'s data.
+
+pub(crate) mod access;
+mod constants;
+mod constraints;
+mod define;
+pub(crate) mod dynamic;
+mod initialise;
+mod known;
+mod load;
+pub(crate) mod mirror;
+mod redefine;
+pub(crate) mod resolve;
+pub(crate) mod select;
+mod verify;
+
+pub(crate) use define::{ClassBytes, Hidden, Origin, define};
+pub(crate) use initialise::{initialise, link};
+pub(crate) use load::{BootPath, array_of, bootstrap, class_of_descriptor, find, load};
+pub use redefine::RedefineError;
+pub(crate) use redefine::Redefinition;

@@ -1,0 +1,293 @@
+//! Checking a new version of a class against the loaded one, and putting it in place.
+//!
+//! Only method bodies, whether a method is native, the constant pool and attributes that describe the
+//! source may change, so no layout, dispatch table or resolved reference goes stale.
+
+use fathom_classfile::{Access, Checks, ClassFile, Constant, Instruction, MethodInfo, bytecode};
+
+use super::define::{keep_class_file, version_problem};
+use super::verify;
+use crate::heap::Handle;
+use crate::instrument::agents::Transformed;
+use crate::model::metaspace::Arena;
+use crate::model::pool::{Keeper, Parsed, Pool};
+use crate::model::{Body, Class, Method, Root, Strength, known};
+use crate::runtime::{arrays, exceptions};
+use crate::threads::{Thread, World};
+
+/// Why a class cannot take a new definition.
+#[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
+pub enum RedefineError {
+    #[error("arrays, primitive types, hidden classes and unloaded classes cannot be redefined")]
+    Unmodifiable,
+    #[error("{0}")]
+    Format(String),
+    #[error("{0}")]
+    UnsupportedVersion(String),
+    #[error("{0}")]
+    Verification(String),
+    #[error("the class file is of another class")]
+    NamesDiffer,
+    #[error("the superclass or the interfaces have changed")]
+    HierarchyChanged,
+    #[error("the modifiers of the class have changed")]
+    ClassModifiersChanged,
+    #[error("the nest, the record components or the permitted subclasses have changed")]
+    AttributeChanged,
+    #[error("the fields have changed")]
+    SchemaChanged,
+    #[error("a method has been added")]
+    MethodAdded,
+    #[error("a method has been deleted")]
+    MethodDeleted,
+    #[error("the modifiers of a method have changed")]
+    MethodModifiersChanged,
+    #[error("the heap is full")]
+    OutOfMemory,
+}
+
+/// A new version that has passed every check.
+pub struct Redefinition {
+    pub class: &'static Class,
+    parsed: Parsed,
+    /// See [`Keeper::Anchor`].
+    anchor: Handle,
+}
+
+impl Class {
+    pub fn is_modifiable(&self) -> bool {
+        self.file().is_some() && !self.is_hidden() && !self.is_unloaded()
+    }
+}
+
+fn signature<'f>(
+    file: &'f ClassFile,
+    name: u16,
+    descriptor: u16,
+) -> (Option<&'f str>, Option<&'f str>) {
+    (file.pool.utf8(name), file.pool.utf8(descriptor))
+}
+
+fn info_of<'f>(file: &'f ClassFile<'static>, method: &Method) -> Option<&'f MethodInfo<'static>> {
+    let wanted = (Some(method.name()), Some(method.descriptor()));
+    file.methods.iter().find(|info| signature(file, info.name, info.descriptor) == wanted)
+}
+
+fn names<'f>(file: &'f ClassFile, classes: &[u16]) -> Vec<Option<&'f str>> {
+    classes.iter().map(|&index| file.pool.class_name(index)).collect()
+}
+
+/// Whether `aspect` is the same in both files.
+fn agree<T: PartialEq>(
+    files: [&'static ClassFile<'static>; 2],
+    aspect: impl Fn(&'static ClassFile<'static>) -> T,
+) -> bool {
+    aspect(files[0]) == aspect(files[1])
+}
+
+impl Redefinition {
+    /// Verification may run class loaders.
+    pub fn check(
+        thread: &mut Thread,
+        class: &'static Class,
+        bytes: Vec<u8>,
+        transformed: Option<Transformed>,
+    ) -> Result<Self, RedefineError> {
+        use RedefineError::*;
+        let old = class.file().filter(|_| class.is_modifiable()).ok_or(Unmodifiable)?;
+        let arena = Arena::default();
+        let [bytes, original_bytes] = keep_class_file(&arena, bytes.into(), transformed);
+        let parsed = ClassFile::parse(bytes, Checks::Full)
+            .map_err(|error| Format(error.for_class(class.name()).to_string()))?;
+        let new = arena.keep(parsed);
+        if let Some(problem) = version_problem(class.name(), new.major_version, new.minor_version) {
+            return Err(UnsupportedVersion(problem));
+        }
+        let files = [old, new];
+        let sorted = |file, classes| {
+            let mut names = names(file, classes);
+            names.sort_unstable();
+            names
+        };
+        let fields = |file: &'static ClassFile| -> Vec<_> {
+            file.fields
+                .iter()
+                .map(|field| (signature(file, field.name, field.descriptor), field.access.0))
+                .collect()
+        };
+        let attributes = |file: &'static ClassFile| {
+            let components = file
+                .record_components
+                .iter()
+                .flatten()
+                .map(|part| signature(file, part.name, part.descriptor));
+            let permitted =
+                file.permitted_subclasses.as_deref().map(|classes| sorted(file, classes));
+            (
+                names(file, file.nest_host.as_slice()),
+                sorted(file, &file.nest_members),
+                permitted,
+                components.collect::<Vec<_>>(),
+            )
+        };
+        let infos: Vec<_> = class
+            .methods()
+            .iter()
+            .filter_map(|method| Some((method, info_of(new, method)?)))
+            .collect();
+        let requirements = [
+            (agree(files, ClassFile::name), NamesDiffer),
+            (
+                agree(files, |file| {
+                    (names(file, file.super_class.as_slice()), names(file, &file.interfaces))
+                }),
+                HierarchyChanged,
+            ),
+            (agree(files, |file| file.access.0), ClassModifiersChanged),
+            (agree(files, attributes), AttributeChanged),
+            (agree(files, fields), SchemaChanged),
+            (infos.len() == new.methods.len(), MethodAdded),
+            (infos.len() == class.methods().len(), MethodDeleted),
+            (
+                infos.iter().all(|(method, info)| {
+                    (method.access().0 ^ info.access.0) & !Access::NATIVE == 0
+                }),
+                MethodModifiersChanged,
+            ),
+        ];
+        if let Some((_, error)) = requirements.into_iter().find(|(holds, _)| !holds) {
+            return Err(error);
+        }
+        if verify::verify_version(thread, class, new).is_err() {
+            let error =
+                thread.take_exception().map(|error| exceptions::describe(error.get(thread)));
+            return Err(Verification(error.unwrap_or_default()));
+        }
+        let anchor = arrays::of_classes(thread, &[class]).map_err(|_| {
+            thread.take_exception();
+            OutOfMemory
+        })?;
+        Ok(Self { class, parsed: Parsed { file: new, original_bytes, arena }, anchor })
+    }
+
+    /// Gives each method its new body. Returns the old bodies that do the same as their successors.
+    pub fn install(self, world: &World) -> Vec<&'static Body> {
+        let Self { class, parsed, anchor } = self;
+        let anchor = Root::new(Strength::ClassOwned, Some(anchor.get(world.current())));
+        let mut versions = class.versions.lock();
+        let pool = versions.push_mut(Pool::new(class, parsed, Keeper::Anchor(anchor))).lend();
+        let mut unchanged = Vec::new();
+        for method in class.methods() {
+            let old = method.existing_body();
+            let new =
+                method.replace_body(pool, info_of(pool.file(), method).expect("it was checked"));
+            method.entry.clear();
+            unchanged.extend(old.filter(|old| is_equivalent(old, new)));
+        }
+        // This empties the caches of reflection.
+        let mirror = class.mirror(world.current());
+        mirror.set(
+            &known::CLASS_REDEFINED_COUNT,
+            mirror.get::<i32>(&known::CLASS_REDEFINED_COUNT).wrapping_add(1),
+        );
+        unchanged
+    }
+}
+
+/// Whether the two differ in nothing but where their constants lie in the pool.
+fn is_equivalent(old: &Body, new: &Body) -> bool {
+    let (Some(old_code), Some(new_code)) = (old.code(), new.code()) else {
+        return old.code().is_none() && new.code().is_none();
+    };
+    let shape = |body: &Body, code: &fathom_classfile::Code| {
+        let handlers = code.handlers.iter().map(|handler| {
+            (
+                handler.start,
+                handler.end,
+                handler.handler,
+                handler.catch_type.map(|index| constant_text(body.file(), index, 0)),
+            )
+        });
+        (code.max_locals, code.max_stack, code.bytecode.len(), handlers.collect::<Vec<_>>())
+    };
+    if shape(old, old_code) != shape(new, new_code) {
+        return false;
+    }
+    let mut bci = 0;
+    while bci < old_code.bytecode.len() {
+        let Ok([(before, next), (after, new_next)]) =
+            decode_both([old_code.bytecode, new_code.bytecode], bci)
+        else {
+            return false;
+        };
+        let is_same = match (pool_operand(before), pool_operand(after)) {
+            (Some(was), Some(is)) => {
+                old_code.bytecode[bci] == new_code.bytecode[bci]
+                    && constant_text(old.file(), was, 0) == constant_text(new.file(), is, 0)
+            }
+            _ => old_code.bytecode.get(bci..next) == new_code.bytecode.get(bci..next),
+        };
+        if !is_same || next != new_next {
+            return false;
+        }
+        bci = next;
+    }
+    true
+}
+
+fn decode_both(
+    [old, new]: [&[u8]; 2],
+    bci: usize,
+) -> Result<[(Instruction, usize); 2], bytecode::BytecodeError> {
+    Ok([bytecode::decode(old, bci)?, bytecode::decode(new, bci)?])
+}
+
+fn pool_operand(instruction: Instruction) -> Option<u16> {
+    use Instruction::*;
+    match instruction {
+        Ldc(index) | Ldc2(index) | GetStatic(index) | PutStatic(index) | GetField(index)
+        | PutField(index) => Some(index),
+        Invoke(_, index)
+        | InvokeDynamic(index)
+        | New(index)
+        | NewRefArray(index)
+        | NewMultiArray(index, _) => Some(index),
+        CheckCast(index) | InstanceOf(index) => Some(index),
+        _ => None,
+    }
+}
+
+/// A constant written out with no index in it. A dynamic constant may contain itself, hence `depth`.
+fn constant_text(file: &ClassFile, index: u16, depth: u8) -> String {
+    const DEEPEST: u8 = 6;
+    let text = |index| constant_text(file, index, depth + 1);
+    match file.pool.get(index).filter(|_| depth < DEEPEST) {
+        Some(&Constant::Class { name }) => format!("class {}", text(name)),
+        Some(&Constant::String { text: contents }) => format!("string {}", text(contents)),
+        Some(&Constant::MethodType { descriptor }) => format!("type {}", text(descriptor)),
+        Some(&Constant::MethodHandle { kind, member }) => format!("handle {kind} {}", text(member)),
+        Some(&Constant::NameAndType { name, descriptor }) => {
+            format!("{} {}", text(name), text(descriptor))
+        }
+        Some(
+            &(Constant::Field { class, name_and_type }
+            | Constant::Method { class, name_and_type }
+            | Constant::InterfaceMethod { class, name_and_type }),
+        ) => format!("{} {}", text(class), text(name_and_type)),
+        Some(
+            &(Constant::Dynamic { bootstrap, name_and_type }
+            | Constant::InvokeDynamic { bootstrap, name_and_type }),
+        ) => {
+            let method = file.bootstrap_methods.get(usize::from(bootstrap)).into_iter();
+            let parts: Vec<_> = method
+                .flat_map(|method| [&method.handle].into_iter().chain(&method.arguments))
+                .map(|&part| text(part))
+                .collect();
+            format!("{parts:?} {}", text(name_and_type))
+        }
+        Some(Constant::Utf8(contents)) => {
+            format!("{:?}", contents.as_bytes().escape_ascii().to_string())
+        }
+        number => format!("{number:?}"),
+    }
+}

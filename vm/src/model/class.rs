@@ -1,0 +1,589 @@
+//! A loaded class, array class or primitive type.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::mem::offset_of;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
+
+use fathom_classfile::{Access, ClassFile, Kind, descriptor};
+use parking_lot::Mutex;
+
+use super::dispatch::Tables;
+use super::metaspace::Arena;
+use super::pool::Pool;
+use super::{Field, Loader, Method, Root, Strength, layout, table};
+
+/// Superclasses up to this depth are found by one comparison.
+const DISPLAY: usize = 8;
+
+/// Numbers classes in the order of their creation, from one. Never reused.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub struct ClassId(pub u32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ReferenceKind {
+    Soft,
+    Weak,
+    Final,
+    Phantom,
+}
+
+/// What the instances of a class are like.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Shape {
+    Instance,
+    Reference(ReferenceKind),
+    /// `java.lang.Class`, whose instances also hold static fields.
+    Mirror,
+    Array(Kind),
+    Primitive(Kind),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[repr(u8)]
+pub enum ClassState {
+    Loaded,
+    Linked,
+    Initialising,
+    Failed,
+    Initialised,
+}
+
+/// Where a class stands with its loader and the collector.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Life {
+    /// Its definition is under way, and keeps it alive.
+    Defining,
+    /// Its definition has failed, or another has won the race. Nobody hears of it.
+    Discarded,
+    Loaded,
+    Unloaded,
+}
+
+/// What is known of a class before its members are laid out.
+pub(crate) struct Outline {
+    pub name: &'static str,
+    pub access: Access,
+    pub shape: Shape,
+    pub loader: &'static Loader,
+    pub superclass: Option<&'static Class>,
+    pub interfaces: Vec<&'static Class>,
+    pub component: Option<&'static Class>,
+    pub file: Option<&'static ClassFile<'static>>,
+    pub is_hidden: bool,
+    pub has_finalizer: bool,
+    /// Whether it is `java.lang.ClassLoader` or a subclass.
+    pub is_class_loader: bool,
+    pub storage: Storage,
+}
+
+/// Sizes, and the offsets of references, in instances and in the mirror.
+#[derive(Default)]
+pub(crate) struct Storage {
+    /// Where the last instance field ends. A subclass goes on from there.
+    pub fields_end: u32,
+    pub references: Box<[u32]>,
+    pub statics_end: u32,
+    pub static_references: Box<[u32]>,
+}
+
+pub(crate) struct Members {
+    /// The declared fields in order, then those that the VM adds.
+    pub fields: Box<[Field]>,
+    pub methods: Box<[Method]>,
+}
+
+pub struct Class {
+    pub(super) outline: Outline,
+    id: ClassId,
+    instance_size: u32,
+    element_shift: u8,
+    /// The index of this class in its subclasses' displays, or `DISPLAY` if it is not found there.
+    display_index: u8,
+    display: [AtomicU32; DISPLAY],
+    /// Every interface implemented, directly or not.
+    all_interfaces: Box<[&'static Class]>,
+    /// The same by a hash, for compiled code: an interface's header word, zero, or `CROWDED`.
+    interfaces_by_hash: [u32; INTERFACE_HASHES],
+    state: AtomicU8,
+    pub(crate) members: OnceLock<Members>,
+    pub(crate) tables: Tables,
+    pub(crate) mirror: &'static Root,
+    /// The constant pool of each version that may be in use, from the original to the current one.
+    /// The original has the names of the class and its members, so it stays to the end.
+    #[expect(clippy::vec_box, reason = "a pool must not move when the list grows")]
+    pub(crate) versions: Mutex<Vec<Box<Pool>>>,
+    /// Has the name, unless the class file does.
+    _arena: Arena,
+    pub(crate) array: OnceLock<&'static Class>,
+    pub(crate) nest_host: OnceLock<&'static Class>,
+    /// What the class holds in the heap, besides its mirror.
+    pub(crate) owned: Mutex<Vec<&'static Root>>,
+    pub(crate) protection_domain: OnceLock<&'static Root>,
+    pub(crate) signers: OnceLock<&'static Root>,
+    /// The id of the thread that is running the static initialiser.
+    pub(crate) initialiser: AtomicU64,
+    /// What the static initialiser threw, as later attempts report it.
+    pub(crate) failure: OnceLock<&'static Root>,
+    /// The last full collection that reached the class.
+    pub(crate) reached_in: AtomicU32,
+    life: AtomicU8,
+    /// How many [`Retained`](crate::model::Retained) there are.
+    pub(super) retainers: AtomicU32,
+}
+
+impl Drop for Class {
+    fn drop(&mut self) {
+        self.mirror.free();
+        self.owned.get_mut().drain(..).for_each(Root::free);
+    }
+}
+
+const INTERFACE_HASHES: usize = 16;
+
+/// How compiled code tells whether a class is a subtype of a given one.
+#[derive(Clone, Copy)]
+pub enum TypeTest {
+    /// It has no other subtypes.
+    Same,
+    /// A subtype has its header word at this offset.
+    WordAt(usize),
+    /// Likewise, unless [`Class::CROWDED`] is there.
+    SharedWordAt(usize),
+    Search,
+}
+
+fn hash_interfaces(interfaces: &[&'static Class]) -> [u32; INTERFACE_HASHES] {
+    let mut words = [0; INTERFACE_HASHES];
+    for interface in interfaces {
+        let word = &mut words[interface.id.0 as usize % INTERFACE_HASHES];
+        *word = if *word == 0 { interface.header_word() } else { Class::CROWDED };
+    }
+    words
+}
+
+/// What compiled code reads.
+impl Class {
+    pub(crate) const CROWDED: u32 = 1;
+    pub(crate) const COMPONENT: usize = offset_of!(Self, outline.component);
+    pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, outline.has_finalizer);
+    pub(crate) const MIRROR: usize = offset_of!(Self, mirror);
+
+    pub(crate) fn type_test(&self) -> TypeTest {
+        let word = |index: usize| index * size_of::<u32>();
+        match usize::from(self.display_index) {
+            _ if self.element_type().access().is_final() => TypeTest::Same,
+            _ if self.is_interface() => TypeTest::SharedWordAt(
+                offset_of!(Self, interfaces_by_hash) + word(self.id.0 as usize % INTERFACE_HASHES),
+            ),
+            index @ ..DISPLAY => TypeTest::WordAt(offset_of!(Self, display) + word(index)),
+            _ => TypeTest::Search,
+        }
+    }
+}
+
+static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+
+impl Class {
+    pub(crate) fn new(outline: Outline, arena: Arena) -> &'static Class {
+        let mut all_interfaces =
+            outline.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
+        for &direct in &outline.interfaces {
+            for &interface in [direct].iter().chain(&direct.all_interfaces) {
+                if !all_interfaces.contains(&interface) {
+                    all_interfaces.push(interface);
+                }
+            }
+        }
+        let is_by_depth =
+            !outline.access.is_interface() && outline.shape != Shape::Array(Kind::Reference);
+        let depth = outline.superclass.map_or(0, |parent| parent.lineage().count());
+        let inherited = |index: usize| {
+            outline.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed))
+        };
+        let life = if outline.file.is_some() { Life::Defining } else { Life::Loaded };
+        let class = table::add(Class {
+            id: ClassId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            instance_size: outline.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
+            element_shift: outline
+                .component
+                .map_or(0, |component| size_of_kind(component.kind()).ilog2() as u8),
+            display_index: if is_by_depth { depth.min(DISPLAY) } else { DISPLAY } as u8,
+            display: std::array::from_fn(|index| AtomicU32::new(inherited(index))),
+            tables: Tables::new(&all_interfaces),
+            interfaces_by_hash: hash_interfaces(&all_interfaces),
+            all_interfaces: all_interfaces.into(),
+            state: AtomicU8::new(if outline.file.is_some() {
+                ClassState::Loaded
+            } else {
+                ClassState::Initialised
+            } as u8),
+            outline,
+            members: OnceLock::new(),
+            mirror: Root::empty(Strength::ClassOwned),
+            versions: Mutex::default(),
+            _arena: arena,
+            array: OnceLock::new(),
+            nest_host: OnceLock::new(),
+            owned: Mutex::default(),
+            protection_domain: OnceLock::new(),
+            signers: OnceLock::new(),
+            initialiser: AtomicU64::new(0),
+            failure: OnceLock::new(),
+            reached_in: AtomicU32::new(0),
+            life: AtomicU8::new(life as u8),
+            retainers: AtomicU32::new(0),
+        });
+        if let Some(own) = class.display.get(class.display_index as usize) {
+            own.store(class.header_word(), Ordering::Relaxed);
+        }
+        class
+    }
+
+    pub fn id(&self) -> ClassId {
+        self.id
+    }
+
+    /// The name as in class files: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x…`.
+    pub fn name(&self) -> &'static str {
+        self.outline.name
+    }
+
+    /// The name as `Class.getName` gives it.
+    pub fn java_name(&self) -> String {
+        self.with_hidden_suffix(self.name().replace('/', "."), "/")
+    }
+
+    /// The name as source code spells it, such as `int[]`.
+    pub fn source_name(&self) -> String {
+        self.component()
+            .map_or_else(|| self.java_name(), |component| component.source_name() + "[]")
+    }
+
+    /// The type descriptor, as JDWP and JVMTI give it.
+    pub fn signature(&self) -> String {
+        let plain = match self.shape() {
+            Shape::Primitive(kind) => kind.letter().to_string(),
+            Shape::Array(_) => self.name().to_owned(),
+            _ => format!("L{};", self.name()),
+        };
+        self.with_hidden_suffix(plain, ".")
+    }
+
+    fn with_hidden_suffix(&self, mut name: String, separator: &str) -> String {
+        if let Some(at) = name.rfind('+').filter(|_| self.element_type().is_hidden()) {
+            name.replace_range(at..=at, separator);
+        }
+        name
+    }
+
+    /// The package in class-file form, which is empty for the unnamed package.
+    pub fn package(&self) -> &'static str {
+        let element = self.element_type();
+        match element.shape() {
+            Shape::Primitive(_) => "java/lang",
+            _ => {
+                let name = element.name();
+                &name[..memchr::memrchr(b'/', name.as_bytes()).unwrap_or(0)]
+            }
+        }
+    }
+
+    /// Whether the two are in one run-time package (JVMS 5.3).
+    pub(crate) fn is_in_package_of(&self, other: &Class) -> bool {
+        self.loader() == other.loader() && self.package() == other.package()
+    }
+
+    /// The flags at the head of the class file.
+    pub fn access(&self) -> Access {
+        self.outline.access
+    }
+
+    /// The flags as `Class.getModifiers` gives them: for a member class, those of its declaration.
+    pub fn modifiers(&self) -> u16 {
+        const VISIBILITY: u16 = 0x7;
+        const ABSTRACT_FINAL: u16 = 0x410;
+        const NOT_SUPER: u16 = 0x7FDF;
+        if self.is_array() {
+            return self.element_type().modifiers() & VISIBILITY | ABSTRACT_FINAL;
+        }
+        let declared = self.file().and_then(|file| {
+            file.inner_classes
+                .iter()
+                .find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
+        });
+        declared.map_or(self.access(), |entry| entry.access).0 & NOT_SUPER
+    }
+
+    #[inline(always)]
+    pub fn shape(&self) -> Shape {
+        self.outline.shape
+    }
+
+    /// The kind of a value of this type.
+    pub fn kind(&self) -> Kind {
+        match self.shape() {
+            Shape::Primitive(kind) => kind,
+            _ => Kind::Reference,
+        }
+    }
+
+    pub fn loader(&self) -> &'static Loader {
+        self.outline.loader
+    }
+
+    /// As in the class file, so that of an interface or an array is `Object`.
+    pub fn superclass(&self) -> Option<&'static Class> {
+        self.outline.superclass
+    }
+
+    /// This class and then its superclasses.
+    pub fn lineage(&'static self) -> impl Iterator<Item = &'static Class> {
+        std::iter::successors(Some(self), |class| class.superclass())
+    }
+
+    /// The direct superinterfaces.
+    pub fn interfaces(&self) -> &[&'static Class] {
+        &self.outline.interfaces
+    }
+
+    pub fn all_interfaces(&self) -> &[&'static Class] {
+        &self.all_interfaces
+    }
+
+    #[inline(always)]
+    pub fn component(&self) -> Option<&'static Class> {
+        self.outline.component
+    }
+
+    /// The class with all array dimensions taken off.
+    pub fn element_type(&self) -> &Class {
+        self.component().map_or(self, Class::element_type)
+    }
+
+    /// The array class of this class, if it has been made and has its mirror.
+    pub fn existing_array(&self) -> Option<&'static Class> {
+        self.array.get().copied().filter(|array| array.mirror.address() != 0)
+    }
+
+    /// The class file as last defined or redefined. Arrays and primitives have none.
+    pub fn file(&self) -> Option<&'static ClassFile<'static>> {
+        self.pool().map(Pool::file).or(self.outline.file)
+    }
+
+    /// The current version's. It stays until the calling thread's scope ends.
+    pub(crate) fn pool(&self) -> Option<&'static Pool> {
+        self.versions.lock().last().map(|pool| pool.lend()).inspect(|pool| pool.keep_for_reader())
+    }
+
+    pub fn source_file(&self) -> Option<&'static str> {
+        self.file().and_then(|file| file.pool.utf8(file.source_file?))
+    }
+
+    pub fn generic_signature(&self) -> Option<&'static str> {
+        self.file().and_then(|file| file.pool.utf8(file.signature?))
+    }
+
+    #[inline(always)]
+    pub fn is_array(&self) -> bool {
+        matches!(self.shape(), Shape::Array(_))
+    }
+
+    pub fn is_primitive(&self) -> bool {
+        matches!(self.shape(), Shape::Primitive(_))
+    }
+
+    #[inline(always)]
+    pub fn is_interface(&self) -> bool {
+        self.access().is_interface()
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.outline.is_hidden
+    }
+
+    pub fn is_unloaded(&self) -> bool {
+        self.life() == Life::Unloaded
+    }
+
+    pub(crate) fn life(&self) -> Life {
+        use Life::*;
+        [Defining, Discarded, Loaded, Unloaded][self.life.load(Ordering::Acquire) as usize]
+    }
+
+    pub(crate) fn set_life(&self, life: Life) {
+        self.life.store(life as u8, Ordering::Release);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_class_loader(&self) -> bool {
+        self.outline.is_class_loader
+    }
+
+    /// Whether `new` may make one.
+    pub fn is_instantiable(&self) -> bool {
+        matches!(self.shape(), Shape::Instance | Shape::Reference(_))
+            && !self.access().is_abstract()
+            && !self.is_interface()
+    }
+
+    pub(crate) fn has_finalizer(&self) -> bool {
+        self.outline.has_finalizer
+    }
+
+    /// Whether this is the boot loader's class of that name.
+    pub fn is_boot_class(&self, name: &str) -> bool {
+        self.name() == name && self.loader().is_boot()
+    }
+
+    /// Whether a value of this type may be assigned to a variable of type `other`.
+    #[inline(always)]
+    pub fn is_subtype_of(&self, other: &Class) -> bool {
+        match self.display.get(other.display_index as usize) {
+            Some(ancestor) => ancestor.load(Ordering::Relaxed) == other.header_word(),
+            None => self == other || self.is_distant_subtype_of(other),
+        }
+    }
+
+    fn is_distant_subtype_of(&self, other: &Class) -> bool {
+        match (self.component(), other.component()) {
+            _ if other.is_interface() => self.all_interfaces.contains(&other),
+            (Some(mine), Some(theirs)) => !mine.is_primitive() && mine.is_subtype_of(theirs),
+            (_, Some(_)) => false,
+            (_, None) => {
+                self.superclass().is_some_and(|parent| parent.lineage().any(|class| class == other))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn state(&self) -> ClassState {
+        use ClassState::*;
+        [Loaded, Linked, Initialising, Failed, Initialised]
+            [self.state.load(Ordering::Acquire) as usize]
+    }
+
+    pub(crate) fn advance(&self, from: ClassState, to: ClassState) -> bool {
+        self.state
+            .compare_exchange(from as u8, to as u8, Ordering::AcqRel, Ordering::Acquire)
+            .is_ok()
+    }
+
+    #[inline]
+    pub fn is_initialised(&self) -> bool {
+        self.state.load(Ordering::Acquire) == ClassState::Initialised as u8
+    }
+
+    /// The declared fields, in the class file's order.
+    pub fn fields(&self) -> &[Field] {
+        &self.all_fields()[..self.outline.file.map_or(0, |file| file.fields.len())]
+    }
+
+    pub(super) fn all_fields(&self) -> &[Field] {
+        self.members.get().map_or(&[], |members| &members.fields)
+    }
+
+    /// The declared methods, in the class file's order.
+    pub fn methods(&self) -> &[Method] {
+        self.members.get().map_or(&[], |members| &members.methods)
+    }
+
+    pub fn declared_field(&self, name: &str, descriptor: &str) -> Option<&Field> {
+        self.fields().iter().find(|field| field.name() == name && field.descriptor() == descriptor)
+    }
+
+    pub fn declared_method(&self, name: &str, descriptor: &str) -> Option<&Method> {
+        self.methods().iter().find(|method| method.is(name, descriptor))
+    }
+
+    pub(crate) fn mirror_root(&self) -> &'static Root {
+        self.mirror
+    }
+
+    /// How object headers name this class.
+    #[inline(always)]
+    pub(crate) fn header_word(&self) -> u32 {
+        std::ptr::from_ref(self) as usize as u32
+    }
+
+    #[inline(always)]
+    pub(crate) fn instance_size(&self) -> usize {
+        self.instance_size as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn element_size(&self) -> usize {
+        1 << self.element_shift
+    }
+
+    #[inline(always)]
+    pub(crate) fn array_size(&self, length: usize) -> usize {
+        (layout::ELEMENTS + (length << self.element_shift) + layout::ALIGNMENT - 1)
+            & !(layout::ALIGNMENT - 1)
+    }
+
+    pub(crate) fn mirror_size(&self) -> usize {
+        (self.outline.storage.statics_end as usize)
+            .max(layout::STATICS)
+            .next_multiple_of(layout::ALIGNMENT)
+    }
+
+    #[inline(always)]
+    pub(crate) fn reference_offsets(&self) -> &[u32] {
+        &self.outline.storage.references
+    }
+
+    pub(crate) fn static_reference_offsets(&self) -> &[u32] {
+        &self.outline.storage.static_references
+    }
+}
+
+/// The bytes that a field or element of this kind takes.
+pub(super) fn size_of_kind(kind: Kind) -> usize {
+    match kind {
+        Kind::Boolean | Kind::Byte | Kind::Void => 1,
+        Kind::Char | Kind::Short => 2,
+        Kind::Int | Kind::Float => 4,
+        Kind::Reference => layout::REFERENCE_SIZE,
+        Kind::Long | Kind::Double => 8,
+    }
+}
+
+/// A method as HotSpot's messages show it: `int pkg.Class.name(long, java.lang.String)`.
+pub(crate) fn method_text(class: Option<&Class>, name: &str, method_descriptor: &str) -> String {
+    let parameters: Vec<_> =
+        descriptor::parameters(method_descriptor).map(descriptor::java_name).collect();
+    let result = descriptor::java_name(descriptor::result(method_descriptor));
+    let owner = class.map(|class| class.java_name() + ".").unwrap_or_default();
+    format!("{result} {owner}{name}({})", parameters.join(", "))
+}
+
+/// Metadata is compared and hashed by identity.
+macro_rules! by_identity {
+    ($($type:ty),*) => {$(
+        impl PartialEq for $type {
+            #[inline(always)]
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self, other)
+            }
+        }
+
+        impl Eq for $type {}
+
+        impl Hash for $type {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                std::ptr::hash(self, state);
+            }
+        }
+    )*};
+}
+
+by_identity!(Class, Pool, Field, Method, crate::model::Body, Loader, crate::model::modules::Module);
+
+impl fmt::Debug for Class {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}

@@ -1,0 +1,90 @@
+//! The memory of metadata: arenas that are freed whole, and the count that asks for a collection.
+
+use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use parking_lot::Mutex;
+
+/// Owns values of any type, which keep their addresses until it is dropped.
+#[derive(Default)]
+pub struct Arena(Mutex<Vec<Owned>>);
+
+/// A box that has been lent out, and so may not be a `Box` until it is dropped.
+struct Owned(*mut (dyn Send + Sync));
+
+// SAFETY: it owns a value that is both.
+unsafe impl Send for Owned {}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the pointer came from a box, and the arena's owner has outlived all who use it.
+        drop(unsafe { Box::from_raw(self.0) });
+    }
+}
+
+impl Arena {
+    /// The reference lasts only as long as the arena, like all references to metadata.
+    pub fn keep<T: Send + Sync + 'static>(&self, value: T) -> &'static T {
+        let pointer = Box::into_raw(Box::new(value));
+        self.0.lock().push(Owned(pointer));
+        // SAFETY: the box is alive, and nothing changes or moves its contents.
+        unsafe { &*pointer }
+    }
+
+    pub fn keep_bytes(&self, bytes: Cow<'static, [u8]>) -> &'static [u8] {
+        match bytes {
+            Cow::Borrowed(lasting) => lasting,
+            Cow::Owned(bytes) => self.keep(bytes.into_boxed_slice()),
+        }
+    }
+}
+
+/// Metadata may grow by this much, at least, before it asks for a full collection.
+const LEAST_GROWTH: usize = 32 << 20;
+
+static IN_USE: AtomicUsize = AtomicUsize::new(0);
+static THRESHOLD: AtomicUsize = AtomicUsize::new(LEAST_GROWTH);
+static IS_KEPT_FOREVER: AtomicBool = AtomicBool::new(false);
+
+/// About so many bytes that a collection may be able to free. They count until this is dropped.
+#[derive(Default)]
+pub struct Charge(usize);
+
+impl Charge {
+    pub fn new(bytes: usize) -> Self {
+        IN_USE.fetch_add(bytes, Relaxed);
+        Self(bytes)
+    }
+
+    /// For a class file with all that will be derived from it.
+    pub fn for_class_file(bytes: &[u8]) -> Self {
+        Self::new(bytes.len() * 6 + 2048)
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        IN_USE.fetch_sub(self.0, Relaxed);
+    }
+}
+
+/// A dead class takes little of the heap, so the heap alone would not call for its collection.
+pub fn wants_collection() -> bool {
+    IN_USE.load(Relaxed) > THRESHOLD.load(Relaxed)
+}
+
+/// The room grows with what has survived, so the collections cost constant time for each byte.
+pub fn after_collection(live_heap: usize) {
+    let in_use = IN_USE.load(Relaxed);
+    THRESHOLD.store(in_use + LEAST_GROWTH.max(in_use).max(live_heap / 4), Relaxed);
+}
+
+/// From now on classes are still unloaded, but no metadata is freed.
+pub fn keep_forever() {
+    IS_KEPT_FOREVER.store(true, Relaxed);
+}
+
+pub(crate) fn may_free() -> bool {
+    !IS_KEPT_FOREVER.load(Relaxed)
+}

@@ -1,0 +1,248 @@
+//! Methods, and the bodies that they have had. Redefinition gives a method a new [`Body`].
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, AtomicU16, AtomicU32, AtomicUsize, Ordering};
+
+use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
+
+use super::Class;
+use super::assumption::Assumption;
+use super::pool::Pool;
+use crate::code::{Entry, Forms};
+
+pub struct Method {
+    /// Where a call goes.
+    pub(crate) entry: Entry,
+    class: &'static Class,
+    name: &'static str,
+    descriptor: &'static str,
+    /// A redefinition may change whether it is native, and nothing else.
+    access: AtomicU16,
+    index: u16,
+    argument_slots: u16,
+    result: Kind,
+    /// The slot in the class's virtual table, or `u32::MAX`.
+    pub(super) table_slot: AtomicU32,
+    /// Among the classes that are linked.
+    pub(crate) has_no_override: Assumption,
+    body: AtomicPtr<Body>,
+    /// The address of the C function that a native method is bound to, or zero.
+    pub(crate) native_function: AtomicUsize,
+}
+
+impl Method {
+    /// Where compiled code finds the address to call.
+    pub(crate) const MACHINE_CODE: usize = std::mem::offset_of!(Self, entry) + Entry::MACHINE_CODE;
+
+    pub(crate) fn new(class: &'static Class, pool: &'static Pool, index: u16) -> Self {
+        let info = &pool.file().methods[usize::from(index)];
+        let text = |index| pool.file().pool.utf8(index).unwrap_or_default();
+        let descriptor = text(info.descriptor);
+        let (parameter_slots, result) = descriptor::slots_and_result(descriptor);
+        Self {
+            entry: Entry::default(),
+            class,
+            name: text(info.name),
+            descriptor,
+            access: AtomicU16::new(info.access.0),
+            index,
+            argument_slots: parameter_slots + u16::from(!info.access.is_static()),
+            result,
+            table_slot: AtomicU32::new(u32::MAX),
+            has_no_override: Assumption::default(),
+            body: AtomicPtr::default(),
+            native_function: AtomicUsize::new(0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn class(&self) -> &'static Class {
+        self.class
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    pub fn descriptor(&self) -> &'static str {
+        self.descriptor
+    }
+
+    #[inline]
+    pub fn is(&self, name: &str, descriptor: &str) -> bool {
+        self.descriptor.len() == descriptor.len()
+            && self.name == name
+            && self.descriptor == descriptor
+    }
+
+    pub fn access(&self) -> Access {
+        Access(self.access.load(Ordering::Relaxed))
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.access().is_static()
+    }
+
+    pub fn is_native(&self) -> bool {
+        self.access().is_native()
+    }
+
+    pub fn is_constructor(&self) -> bool {
+        self.name == "<init>"
+    }
+
+    /// The method's place in [`Class::methods`].
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        self.index.into()
+    }
+
+    /// The local slots that the arguments take, the receiver included.
+    pub fn argument_slots(&self) -> u16 {
+        self.argument_slots
+    }
+
+    /// The kinds of the arguments, the receiver included.
+    pub fn argument_kinds(&self) -> impl Iterator<Item = Kind> + use<> {
+        let receiver = (!self.is_static()).then_some(Kind::Reference);
+        receiver.into_iter().chain(descriptor::parameters(self.descriptor).map(Kind::of))
+    }
+
+    pub fn result_kind(&self) -> Kind {
+        self.result
+    }
+
+    /// The current body. It stays until the calling thread's scope ends.
+    pub fn body(&'static self) -> &'static Body {
+        let body = self.existing_body().unwrap_or_else(|| {
+            // The lock keeps two threads, or a redefinition, from making a second one.
+            let versions = self.class.versions.lock();
+            self.existing_body().unwrap_or_else(|| {
+                let pool = versions.last().expect("a class with methods has a pool").lend();
+                self.replace_body(pool, &pool.file().methods[self.index()])
+            })
+        });
+        body.pool.keep_for_reader();
+        body
+    }
+
+    /// The current body, if anything has asked for it yet. It may be gone after a safepoint.
+    pub(crate) fn existing_body(&self) -> Option<&'static Body> {
+        // SAFETY: the pointer is null or a body of the current version.
+        unsafe { self.body.load(Ordering::Acquire).as_ref() }
+    }
+
+    pub(crate) fn replace_body(
+        &'static self,
+        pool: &'static Pool,
+        info: &'static MethodInfo<'static>,
+    ) -> &'static Body {
+        let body = pool.arena.keep(Body {
+            method: self,
+            pool,
+            info,
+            forms: Forms::default(),
+            is_hidden: OnceLock::new(),
+        });
+        pool.bodies.lock().push(body);
+        self.access.store(info.access.0, Ordering::Relaxed);
+        self.body.store(std::ptr::from_ref(body).cast_mut(), Ordering::Release);
+        body
+    }
+
+    pub fn generic_signature(&'static self) -> Option<&'static str> {
+        let body = self.body();
+        body.pool.file().pool.utf8(body.info.signature?)
+    }
+
+    /// Whether the JDK has marked the method with this annotation. Only its own classes are believed.
+    pub(crate) fn has_jdk_annotation(&'static self, descriptor: &str) -> bool {
+        let body = self.body();
+        self.class.loader().is_privileged()
+            && body.info.has_annotation(&body.pool.file().pool, descriptor)
+    }
+
+    pub(crate) fn is_caller_sensitive(&'static self) -> bool {
+        self.has_jdk_annotation("Ljdk/internal/reflect/CallerSensitive;")
+    }
+}
+
+/// As in HotSpot's messages: `int pkg.Class.name(long)`.
+impl fmt::Display for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        super::names::method(self.class, self.name, self.descriptor).fmt(formatter)
+    }
+}
+
+impl fmt::Debug for Method {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// One version of a method. Frames and stack traces refer to the version that they ran.
+pub struct Body {
+    method: &'static Method,
+    pub(crate) pool: &'static Pool,
+    info: &'static MethodInfo<'static>,
+    pub(crate) forms: Forms,
+    is_hidden: OnceLock<bool>,
+}
+
+impl Body {
+    #[inline]
+    pub fn method(&self) -> &'static Method {
+        self.method
+    }
+
+    pub(crate) fn pool(&self) -> &'static Pool {
+        self.pool
+    }
+
+    /// Whether the collection in progress is about to free it.
+    pub(crate) fn is_dead(&self) -> bool {
+        self.pool.is_dead()
+    }
+
+    /// The class file that [`Body::info`] belongs to.
+    pub fn file(&self) -> &'static fathom_classfile::ClassFile<'static> {
+        self.pool.file()
+    }
+
+    pub fn info(&self) -> &'static MethodInfo<'static> {
+        self.info
+    }
+
+    /// The untouched bytecode and its tables. Native and abstract methods have none.
+    pub fn code(&self) -> Option<&'static Code<'static>> {
+        self.info.code.as_ref()
+    }
+
+    pub fn line_at(&self, bci: u16) -> Option<u16> {
+        self.code()?.line_at(bci)
+    }
+
+    /// Whether redefinition has replaced this body.
+    pub fn is_obsolete(&self) -> bool {
+        self.method.existing_body() != Some(self)
+    }
+
+    /// Hidden frames count for debuggers, and are left out of stack traces.
+    pub fn is_hidden(&self) -> bool {
+        *self.is_hidden.get_or_init(|| {
+            // HotSpot has no frame for this method.
+            let is_yield = self.method.name() == "doYield"
+                && self.method.class.is_boot_class("jdk/internal/vm/Continuation");
+            is_yield
+                || self.method.class.is_hidden()
+                || self.method.has_jdk_annotation("Ljdk/internal/vm/annotation/Hidden;")
+        })
+    }
+}
+
+impl fmt::Debug for Body {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self.method, formatter)
+    }
+}

@@ -1,0 +1,139 @@
+//! The run-time constant pool. Each entry resolves once, to one value or to one linkage error.
+//!
+//! A pool also stands for one version of its class, and owns all that is derived from that class file.
+
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fathom_classfile::ClassFile;
+use parking_lot::Mutex;
+
+use super::metaspace::{Arena, Charge};
+use super::{Body, Class, Field, Linkage, Method, Root, upcalls};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Resolved {
+    Class(&'static Class),
+    Field(&'static Field),
+    Method(&'static Method),
+    Object(&'static Root),
+    /// The bits of a dynamic constant of a primitive type.
+    Primitive(u64),
+    /// A call site or a signature-polymorphic call.
+    Linked(&'static Linkage),
+    Failed(&'static Root),
+}
+
+/// The outcome of a resolution that all threads agree on.
+#[derive(Default)]
+pub(crate) struct Entry(pub OnceLock<Resolved>);
+
+/// A class file that has been read, and is not part of a class yet.
+pub(crate) struct Parsed {
+    pub file: &'static ClassFile<'static>,
+    /// What a retransformation starts from: the bytes before any agent that can repeat its work.
+    pub original_bytes: &'static [u8],
+    /// Owns both.
+    pub arena: Arena,
+}
+
+/// What in the heap keeps a version of a class alive.
+#[derive(Clone, Copy)]
+pub(crate) enum Keeper {
+    /// Nothing need: it is the original of a class that is never unloaded.
+    Permanent,
+    /// For the original of any other class.
+    Mirror,
+    /// For a later version: an object of its own, which refers to the mirror.
+    Anchor(&'static Root),
+}
+
+pub struct Pool {
+    pub(crate) class: &'static Class,
+    pub(crate) file: &'static ClassFile<'static>,
+    original_bytes: &'static [u8],
+    /// Made on first use, since many classes are loaded and never run.
+    pub(crate) entries: OnceLock<Box<[Entry]>>,
+    pub(crate) keeper: Keeper,
+    /// The objects that entries and call sites have resolved to.
+    pub(crate) owned: Mutex<Vec<&'static Root>>,
+    pub(crate) bodies: Mutex<Vec<&'static Body>>,
+    /// Set by the collection that is about to free it.
+    pub(crate) is_dead: AtomicBool,
+    pub(crate) arena: Arena,
+    _charge: Charge,
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.owned.get_mut().drain(..).for_each(Root::free);
+        if let Keeper::Anchor(anchor) = self.keeper {
+            anchor.free();
+        }
+    }
+}
+
+impl Pool {
+    pub(crate) fn new(class: &'static Class, parsed: Parsed, keeper: Keeper) -> Box<Pool> {
+        let Parsed { file, original_bytes, arena } = parsed;
+        Box::new(Pool {
+            class,
+            file,
+            original_bytes,
+            entries: OnceLock::new(),
+            keeper,
+            owned: Mutex::default(),
+            bodies: Mutex::default(),
+            is_dead: AtomicBool::new(false),
+            arena,
+            _charge: match keeper {
+                Keeper::Permanent => Charge::default(),
+                Keeper::Mirror | Keeper::Anchor(_) => Charge::for_class_file(file.bytes),
+            },
+        })
+    }
+
+    pub(crate) fn lend(&self) -> &'static Pool {
+        // SAFETY: the class keeps a version until a collection has found that nothing can reach it.
+        unsafe { &*std::ptr::from_ref(self) }
+    }
+
+    /// Whoever asks a class for its current version holds only the class, and may be paused while a
+    /// redefinition makes that version obsolete and a collection frees it.
+    #[inline]
+    pub(super) fn keep_for_reader(&self) {
+        if let Keeper::Anchor(_) = self.keeper {
+            (upcalls::get().keep_version)(self);
+        }
+    }
+
+    pub(crate) fn is_dead(&self) -> bool {
+        self.is_dead.load(Relaxed)
+    }
+
+    pub fn original_bytes(&self) -> &'static [u8] {
+        self.original_bytes
+    }
+
+    pub fn owner(&self) -> &'static Class {
+        self.class
+    }
+
+    pub fn file(&self) -> &'static ClassFile<'static> {
+        self.file
+    }
+
+    /// What the entry has resolved to, if it has. This loads nothing and cannot fail.
+    pub(crate) fn peek(&self, index: u16) -> Option<Resolved> {
+        self.entries.get()?.get(usize::from(index))?.0.get().copied()
+    }
+
+    pub(crate) fn resolved_class(&self, index: u16) -> Option<&'static Class> {
+        if let Some(Resolved::Class(class)) = self.peek(index) { Some(class) } else { None }
+    }
+
+    pub(crate) fn resolved_field(&self, index: u16) -> Option<&'static Field> {
+        if let Some(Resolved::Field(field)) = self.peek(index) { Some(field) } else { None }
+    }
+}

@@ -1,0 +1,119 @@
+//! The table that owns every class, and finds one by its id.
+//!
+//! An id is never reused, so one that a tool or C code has kept too long finds nothing.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::Mutex;
+
+use super::class::Life;
+use super::{Class, ClassId, metaspace};
+use crate::platform::low::LowBox;
+
+/// Oldest first.
+static CLASSES: Mutex<Vec<LowBox<Class>>> = Mutex::new(Vec::new());
+/// Those that are unloaded but not freed yet.
+static UNLOADED: Mutex<Vec<LowBox<Class>>> = Mutex::new(Vec::new());
+
+const ID_CHUNK: usize = 1 << 16;
+
+/// The header word of each class that is not unloaded, or zero, in chunks that are made on demand.
+static BY_ID: [OnceLock<Box<[AtomicU32]>>; (1 << u32::BITS) / ID_CHUNK] =
+    [const { OnceLock::new() }; _];
+
+fn place_of(id: ClassId) -> &'static AtomicU32 {
+    // SAFETY: zero is a valid integer. Zeroed memory costs nothing until it is written.
+    let new_chunk = || unsafe { Box::new_zeroed_slice(ID_CHUNK).assume_init() };
+    &BY_ID[id.0 as usize / ID_CHUNK].get_or_init(new_chunk)[id.0 as usize % ID_CHUNK]
+}
+
+fn lend(class: &LowBox<Class>) -> &'static Class {
+    // SAFETY: the table keeps a class until a collection has found that nothing can reach it.
+    unsafe { &*std::ptr::from_ref::<Class>(class) }
+}
+
+/// No safepoint may pass before the class is complete.
+pub(super) fn add(class: Class) -> &'static Class {
+    let owned = LowBox::new(class);
+    let class = lend(&owned);
+    CLASSES.lock().push(owned);
+    place_of(class.id()).store(class.header_word(), Ordering::Release);
+    class
+}
+
+impl Class {
+    /// The class with this id, unless it has been unloaded. Its definition may not be complete.
+    #[inline]
+    pub(super) fn by_id(id: ClassId) -> Option<&'static Class> {
+        let chunk = BY_ID[id.0 as usize / ID_CHUNK].get()?;
+        let word = chunk[id.0 as usize % ID_CHUNK].load(Ordering::Acquire);
+        // SAFETY: the word is zero or the address of a class that has not been freed.
+        unsafe { (word as usize as *const Class).as_ref() }
+    }
+}
+
+/// Also primitive types, and classes whose definition is under way or has failed.
+pub(crate) fn every_class() -> Vec<&'static Class> {
+    CLASSES.lock().iter().map(lend).collect()
+}
+
+/// Every class and array class that is loaded, oldest first.
+pub(crate) fn all_classes() -> Vec<&'static Class> {
+    let classes = CLASSES.lock();
+    classes.iter().map(lend).filter(|class| is_loaded(class) && !class.is_primitive()).collect()
+}
+
+/// The class, array class or primitive type with this id, if it is loaded.
+pub(crate) fn loaded_class(id: ClassId) -> Option<&'static Class> {
+    Class::by_id(id).filter(|class| is_loaded(class))
+}
+
+fn is_loaded(class: &Class) -> bool {
+    class.life() == Life::Loaded && class.mirror.address() != 0
+}
+
+/// Takes the dead classes out of the table, and gives them. They stay readable for now.
+pub(crate) fn remove(is_dead: impl Fn(&Class) -> bool) -> Vec<&'static Class> {
+    let dead: Vec<_> = CLASSES.lock().extract_if(.., |class| is_dead(class)).collect();
+    dead.iter().for_each(|class| place_of(class.id()).store(0, Ordering::Release));
+    let classes = dead.iter().map(lend).collect();
+    UNLOADED.lock().extend(dead);
+    classes
+}
+
+/// Frees the classes that have been removed, but for those that a tool retains.
+pub(crate) fn free_unloaded() {
+    if metaspace::may_free() {
+        UNLOADED.lock().retain(|class| class.retainers.load(Ordering::Acquire) > 0);
+    }
+}
+
+/// Keeps references to a class and its members from dangling, without keeping the class loaded.
+///
+/// Once it is unloaded they may still be compared, and may tell their class, its id, and that it is
+/// unloaded. All else may be gone.
+pub struct Retained(&'static Class);
+
+impl Retained {
+    pub fn new(class: &'static Class) -> Self {
+        class.retainers.fetch_add(1, Ordering::Relaxed);
+        Self(class)
+    }
+
+    pub fn class(&self) -> &'static Class {
+        self.0
+    }
+}
+
+impl Clone for Retained {
+    fn clone(&self) -> Self {
+        Self::new(self.0)
+    }
+}
+
+impl Drop for Retained {
+    fn drop(&mut self) {
+        self.0.retainers.fetch_sub(1, Ordering::Release);
+    }
+}

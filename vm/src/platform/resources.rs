@@ -1,0 +1,34 @@
+//! The memory and the processors that the VM takes itself to have.
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::control_group::ControlGroups;
+use super::limits;
+use crate::config::config;
+
+static GROUPS: LazyLock<ControlGroups> = LazyLock::new(|| match config().tuning.heeds_containers {
+    true => ControlGroups::of_this_process(),
+    false => ControlGroups::default(),
+});
+
+/// A quota or an affinity may change while the program runs.
+pub fn processors() -> u32 {
+    // Finding the number reads files, and some programs ask all the time.
+    const FRESH_FOR: Duration = Duration::from_millis(100);
+    static LATEST: Mutex<Option<(Instant, u32)>> = Mutex::new(None);
+    if let Some(given) = config().tuning.processors {
+        return given.get();
+    }
+    let mut latest = LATEST.lock();
+    latest.take_if(|(found_at, _)| found_at.elapsed() > FRESH_FOR);
+    let find = || u64::from(limits::processors()).min(GROUPS.processors().unwrap_or(u64::MAX));
+    latest.get_or_insert_with(|| (Instant::now(), find() as u32)).1
+}
+
+pub fn available_memory() -> u64 {
+    let find = || limits::installed_memory().min(GROUPS.memory().unwrap_or(u64::MAX));
+    config().tuning.memory.unwrap_or_else(find)
+}

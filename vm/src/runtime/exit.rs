@@ -1,0 +1,25 @@
+//! Ending the VM in order: tools hear of it, and the figures that were asked for are printed.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::instrument::raise;
+use crate::stack::{depth, usage};
+use crate::threads;
+use crate::threads::Thread;
+
+/// Ends the process. Shutdown hooks have already run, if they were to.
+pub fn exit(thread: &mut Thread, status: i32) -> ! {
+    announce_end(thread);
+    threads::halt(thread, status)
+}
+
+/// Only the first call counts.
+pub fn announce_end(thread: &mut Thread) {
+    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+    if !HAS_ENDED.swap(true, Ordering::SeqCst) {
+        raise::vm_ending(thread);
+        crate::instrument::agents::reach(thread, crate::instrument::agents::Stage::Ending);
+        depth::print_counts();
+        usage::print();
+    }
+}

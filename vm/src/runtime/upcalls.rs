@@ -1,0 +1,32 @@
+//! All that layer 3 (`interpreter`, `loading`, `jni`, `instrument`, `compiled`, `runtime`) needs from the
+//! layers above. `boot` connects it.
+
+use std::sync::OnceLock;
+
+use crate::compiled::queue::Job;
+use crate::heap::Handle;
+use crate::interpreter::Builtin;
+use crate::model::Method;
+use crate::threads::{Result, Thread};
+
+pub struct Upcalls {
+    /// Compiles a method or a loop, now or in the background. It reaches no safepoint.
+    pub compile: fn(&mut Thread, Job),
+    /// The VM's own implementation of a native method, if it has one.
+    pub builtin: fn(&'static Method) -> Option<Builtin>,
+    /// Calls the foreign function that a `NativeEntryPoint` describes. The caller promises that the
+    /// pointer leads to arguments which fit that description.
+    pub call_foreign: unsafe fn(&mut Thread, Handle, *const u64) -> Result<u64>,
+}
+
+static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
+
+/// Only the first call counts.
+pub fn install(upcalls: Upcalls) {
+    UPCALLS.get_or_init(|| upcalls);
+}
+
+#[inline]
+pub fn get() -> &'static Upcalls {
+    UPCALLS.get().expect("the layers are connected before the VM runs")
+}

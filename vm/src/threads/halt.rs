@@ -1,0 +1,40 @@
+//! Ending the process. No thread runs Java code again, since the C library is about to take the process apart.
+
+use std::cell::Cell;
+use std::fmt::Display;
+
+use super::lifecycle::Phase;
+use super::{State, Stopped, Thread, lifecycle, stop_the_world, upcalls};
+use crate::platform::{crash, os_thread};
+
+/// Ends the process at once. Tools are not told.
+pub fn halt(thread: &mut Thread, status: i32) -> ! {
+    hold_all_for_good(thread);
+    IS_HALTING.set(true);
+    thread.set_state(State::Native);
+    std::process::exit(status)
+}
+
+pub fn hold_all_for_good(thread: &mut Thread) {
+    stop_the_world(thread, |_| lifecycle::reach(Phase::Ended));
+    crash::wait_if_dying();
+}
+
+thread_local! {
+    static IS_HALTING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Once the VM has ended: whether the process needs the calling thread in order to end.
+pub fn runs_exit_handlers() -> bool {
+    IS_HALTING.get() || os_thread::is_first()
+}
+
+/// Ends the process with a fatal report.
+pub fn fatal(thread: &mut Thread, headline: impl Display) -> ! {
+    fatal_in(Some(&thread.as_stopped()), headline)
+}
+
+/// Like [`fatal`], about a thread that is held, or about none.
+pub fn fatal_in(thread: Option<&Stopped>, headline: impl Display) -> ! {
+    (upcalls::get().die)(thread, &headline)
+}

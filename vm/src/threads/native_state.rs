@@ -1,0 +1,69 @@
+//! What C code has open on a thread: its `JNIEnv`, frames of local references, and critical regions.
+
+use std::cell::{Cell, RefCell};
+use std::num::NonZeroU16;
+use std::ptr::NonNull;
+
+use super::{Attachment, Env, JavaThread, Thread};
+use crate::heap::Scope;
+
+#[derive(Default)]
+pub struct NativeState {
+    /// That of the OS thread that runs this thread, or last ran it.
+    pub(crate) env: Cell<Option<Env>>,
+    /// The thread that this one's own env leads to: itself, or the virtual thread that it carries.
+    pub(crate) running: Cell<Option<NonNull<JavaThread>>>,
+    /// The scopes that `PushLocalFrame` has opened.
+    pushed: RefCell<Vec<Scope>>,
+    pub(crate) activation: Cell<Activation>,
+    /// Made at first use, since most threads have none.
+    pub critical: Attachment,
+}
+
+/// What is known of the innermost native method or callback.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Activation {
+    /// How many pushed frames belong to native methods further out.
+    inherited: u32,
+    /// For `-Xcheck:jni`: the table's index of a call after which C has not yet looked for an exception.
+    pub unchecked_call: Option<NonZeroU16>,
+    /// For `-Xcheck:jni`: how many critical regions it has open.
+    pub open_regions: u16,
+}
+
+impl NativeState {
+    pub(crate) fn has_pushed_frame(&self) -> bool {
+        self.pushed.borrow().len() > self.activation.get().inherited as usize
+    }
+}
+
+impl Thread {
+    /// Runs C code with local references of its own, which end with it even if it leaves frames pushed.
+    #[inline]
+    pub(crate) fn with_local_references<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
+        let state = &self.context().native;
+        let inherited = state.pushed.borrow().len();
+        let outer = state
+            .activation
+            .replace(Activation { inherited: inherited as u32, ..Activation::default() });
+        let result = self.scope(work);
+        let state = &self.context().native;
+        state.activation.set(outer);
+        state.pushed.borrow_mut().truncate(inherited);
+        result
+    }
+
+    pub(crate) fn push_local_frame(&self) {
+        self.context().native.pushed.borrow_mut().push(self.context().handles.open());
+    }
+
+    /// Does nothing if the running native method has pushed no frame.
+    pub(crate) fn pop_local_frame(&self) {
+        let state = &self.context().native;
+        if state.has_pushed_frame()
+            && let Some(scope) = state.pushed.borrow_mut().pop()
+        {
+            self.context().handles.close(scope);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! What becomes of a Rust panic on one of the VM's threads.
+//!
+//! It is fatal before anything unwinds: unwinding would release the locks and the threads that keep
+//! others away from what is half changed. The exception is [`contain_panic`].
+
+use std::cell::Cell;
+use std::panic;
+use std::panic::{AssertUnwindSafe, PanicHookInfo};
+
+use super::{State, Thread, lifecycle};
+use crate::threads;
+
+thread_local! {
+    /// The thread's state where the innermost containment began.
+    static CONTAINED_IN: Cell<Option<State>> = const { Cell::new(None) };
+}
+
+fn own_token() -> Option<Thread> {
+    // SAFETY: the token only reads, unless the thread will never go back to whatever held its own.
+    lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) })
+}
+
+/// Gives `None` if a tool or the compiler panics in `work`, on a hidden thread that has no Java frames
+/// and holds no other thread. Any other panic ends the process with a fatal report.
+pub fn contain_panic<R>(work: impl FnOnce() -> R) -> Option<R> {
+    let outer = CONTAINED_IN.replace(own_token().map(|thread| thread.state()));
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    CONTAINED_IN.set(outer);
+    result.ok()
+}
+
+/// The compiler only reads the VM's state. The rest of this crate may be in the middle of changing it.
+fn is_in_the_vms_core(panic: &PanicHookInfo) -> bool {
+    let sources = file!().trim_end_matches("threads/panics.rs");
+    let file = panic.location().and_then(|location| location.file().strip_prefix(sources));
+    file.is_some_and(|file| !file.starts_with("compiler/"))
+}
+
+fn may_unwind(thread: &Thread, panic: &PanicHookInfo) -> bool {
+    thread.is_hidden()
+        && CONTAINED_IN.get() == Some(thread.state())
+        && !threads::is_holding(thread)
+        && !is_in_the_vms_core(panic)
+        && (thread.state().is_safe() || thread.frames().next().is_none())
+}
+
+/// Threads that are not attached cannot have touched the VM, and keep the hook that they had.
+pub fn install_hook() {
+    let previous = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| match own_token() {
+        Some(mut thread) if !may_unwind(&thread, panic) => {
+            threads::fatal(&mut thread, format_args!("internal error: {panic}"))
+        }
+        _ => previous(panic),
+    }));
+}

@@ -1,0 +1,115 @@
+//! What `Thread.getState`, JVMTI and JDWP are told that a thread is doing.
+
+use fathom_classfile::Constant;
+
+use super::{Blocker, Thread, fields, unmounting};
+use crate::heap::Obj;
+use crate::image::release;
+use crate::model::Field;
+use crate::model::known::known_classes;
+
+known_classes! {
+    VIRTUAL_THREAD = "java/lang/VirtualThread" {
+        VIRTUAL_STATE = "state",
+        VIRTUAL_CARRIER = "carrierThread",
+    }
+}
+
+pub fn is_virtual(thread_object: Obj) -> bool {
+    VIRTUAL_THREAD.is(thread_object.class())
+}
+
+/// The values of `Thread.threadStatus`, which are JVMTI's thread states.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Status {
+    New = 0,
+    Runnable = 0x5,
+    Sleeping = 0xE1,
+    Waiting = 0x191,
+    TimedWaiting = 0x1A1,
+    Parked = 0x291,
+    TimedParked = 0x2A1,
+    Blocked = 0x401,
+    Terminated = 0x2,
+    /// What tools are told of a carrier while a virtual thread is mounted on it. It is never stored.
+    Carrying = 0x91,
+}
+
+impl Status {
+    pub(crate) fn of(thread_object: Obj) -> Self {
+        use Status::*;
+        if is_virtual(thread_object) {
+            return Self::of_virtual(thread_object);
+        }
+        let stored: i32 = fields::THREAD_STATUS.get(thread_object);
+        let all =
+            [Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked, Terminated];
+        all.into_iter().find(|&status| status as i32 == stored).unwrap_or(New)
+    }
+
+    /// The JDK keeps a virtual thread's state itself, in numbers that differ between releases.
+    fn of_virtual(thread_object: Obj) -> Self {
+        let Some(class) = VIRTUAL_THREAD.if_loaded() else { return Status::New };
+        let state: i32 = thread_object.get(&VIRTUAL_STATE);
+        let is_state = |field: &&Field| {
+            field
+                .info()
+                .and_then(|(info, file)| file.pool.get(info.constant_value?))
+                .is_some_and(|value| matches!(value, Constant::Integer(value) if *value == state))
+        };
+        match class.fields().iter().find(is_state).map(Field::name) {
+            Some("NEW") => Status::New,
+            Some("TERMINATED") => Status::Terminated,
+            Some("PARKED" | "PINNED") => Status::Parked,
+            Some("TIMED_PARKED" | "TIMED_PINNED") => Status::TimedParked,
+            Some("BLOCKED") => Status::Blocked,
+            Some("WAIT") => Status::Waiting,
+            Some("TIMED_WAIT") => Status::TimedWaiting,
+            // One that waits without giving its carrier up says so in the carrier's status.
+            Some("RUNNING") => {
+                thread_object.get_ref(&VIRTUAL_CARRIER).map_or(Status::Runnable, Self::of)
+            }
+            _ => Status::Runnable,
+        }
+    }
+
+    pub(crate) fn store(self, thread_object: Obj) {
+        fields::THREAD_STATUS.set(thread_object, self as i32);
+    }
+
+    /// A thread in `Object.wait` has been notified, and from now on waits for the monitor.
+    pub(super) fn note_notified(thread_object: Obj) {
+        if !is_virtual(thread_object) {
+            return Status::Blocked.store(thread_object);
+        }
+        if release::unmounts_at_monitors() {
+            unmounting::end_wait(thread_object);
+        }
+        // One that is pinned shows its carrier's status. One that is leaving must not change that.
+        if let Some(carrier) = thread_object.get_ref(&VIRTUAL_CARRIER)
+            && matches!(Self::of(carrier), Status::Waiting | Status::TimedWaiting)
+        {
+            Status::Blocked.store(carrier);
+        }
+    }
+
+    pub(super) fn while_in(blocker: Blocker, is_timed: bool) -> Self {
+        match (blocker, is_timed) {
+            (Blocker::MonitorEnter, _) => Status::Blocked,
+            (Blocker::ObjectWait, false) => Status::Waiting,
+            (Blocker::ObjectWait, true) => Status::TimedWaiting,
+            (Blocker::Park, false) => Status::Parked,
+            (Blocker::Park, true) => Status::TimedParked,
+            (Blocker::Sleep, _) => Status::Sleeping,
+            (Blocker::ClassInitialisation | Blocker::Internal, _) => Status::Runnable,
+        }
+    }
+}
+
+impl Thread {
+    pub(crate) fn set_status(&self, status: Status) {
+        if let Some(object) = self.carrier_object() {
+            status.store(object.get(self));
+        }
+    }
+}

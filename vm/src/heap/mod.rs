@@ -38,10 +38,12 @@ pub(crate) use full::Reach;
 pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope};
 pub(crate) use metadata::{keep_version, module_objects};
-pub(crate) use object::{Obj, Primitive};
+pub(crate) use object::Obj;
 pub(crate) use references::{
     has_pending_references, take_pending_references, wait_for_pending_references,
 };
 pub use root::Global;
 pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias};
 pub use value::Value;
+
+pub(crate) use crate::platform::shared_slice::{Primitive, SharedSlice};

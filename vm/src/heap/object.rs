@@ -1,7 +1,8 @@
 //! The layout of an object, and all access to its memory.
 //!
 //! References inside the heap are 32 bits: the address divided by eight. Every reference store goes
-//! through this module, which marks the card.
+//! through this module, which marks the card. Java threads may race on any field or element, so all that
+//! can change is read and written with relaxed atomics.
 
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
@@ -12,6 +13,7 @@ use fathom_classfile::Kind;
 use super::spaces;
 use crate::model::{Class, Place, Shape, layout};
 use crate::platform::copy;
+use crate::platform::shared_slice::{Primitive, SharedSlice};
 use crate::threads::Thread;
 
 #[inline(always)]
@@ -23,18 +25,6 @@ pub(super) fn compress(address: usize) -> u32 {
 pub(super) fn expand(reference: u32) -> usize {
     reference as usize * layout::ALIGNMENT
 }
-
-/// A Rust type that has the size of some Java primitives, and for which every bit pattern is valid.
-pub trait Primitive: Copy + 'static {}
-
-impl Primitive for u8 {}
-impl Primitive for i8 {}
-impl Primitive for u16 {}
-impl Primitive for i16 {}
-impl Primitive for i32 {}
-impl Primitive for i64 {}
-impl Primitive for f32 {}
-impl Primitive for f64 {}
 
 /// An object, valid until the thread whose token it borrows may next reach a safepoint.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -72,17 +62,17 @@ impl<'t> Obj<'t> {
     /// # Safety
     /// The object has a `T` at `offset`.
     #[inline(always)]
-    pub unsafe fn read<T: Copy>(self, offset: usize) -> T {
-        // SAFETY: promised by the caller. Volatile, because Java code may race on the field.
-        unsafe { ((self.address() + offset) as *const T).read_volatile() }
+    pub unsafe fn read<T: Primitive>(self, offset: usize) -> T {
+        // SAFETY: promised by the caller.
+        unsafe { T::load((self.address() + offset) as *const T) }
     }
 
     /// # Safety
     /// The object has a primitive `T` at `offset`.
     #[inline(always)]
-    pub unsafe fn write<T: Copy>(self, offset: usize, value: T) {
+    pub unsafe fn write<T: Primitive>(self, offset: usize, value: T) {
         // SAFETY: promised by the caller.
-        unsafe { ((self.address() + offset) as *mut T).write_volatile(value) }
+        unsafe { value.store((self.address() + offset) as *mut T) }
     }
 
     /// # Safety
@@ -238,44 +228,25 @@ impl<'t> Obj<'t> {
         self.address() + layout::ELEMENTS
     }
 
-    /// The elements of a primitive array. Java code on other threads may be changing them.
+    /// The elements of a primitive array.
     #[inline]
-    pub fn elements<T: Primitive>(self) -> &'t [T] {
-        self.expect_elements::<T>();
-        // SAFETY: the element type was checked, and the array does not move during `'t`.
-        unsafe { std::slice::from_raw_parts(self.elements_address() as *const T, self.length()) }
-    }
-
-    pub fn write_elements<T: Primitive>(self, from: usize, values: &[T]) {
-        self.expect_elements::<T>();
-        assert!(from + values.len() <= self.length());
-        let target = (self.elements_address() as *mut T).wrapping_add(from);
-        // SAFETY: the element type and the range were checked.
-        unsafe {
-            copy::elements(size_of::<T>())(
-                target.cast(),
-                values.as_ptr().cast(),
-                size_of_val(values),
-            )
-        };
-    }
-
-    #[inline]
-    pub fn write_each<T: Primitive>(self, from: usize, values: impl ExactSizeIterator<Item = T>) {
-        self.expect_elements::<T>();
-        let places = from..from + values.len();
-        assert!(places.end <= self.length());
-        for (index, value) in places.zip(values) {
-            // SAFETY: the element type and the range were checked.
-            unsafe { (self.elements_address() as *mut T).add(index).write(value) };
-        }
-    }
-
-    #[inline]
-    fn expect_elements<T>(self) {
+    pub fn elements<T: Primitive>(self) -> SharedSlice<'t, T> {
         let class = self.class();
         assert!(matches!(class.shape(), Shape::Array(kind) if kind != Kind::Reference));
         assert_eq!(class.element_size(), size_of::<T>());
+        // SAFETY: the element type was checked, and the array does not move during `'t`.
+        unsafe { SharedSlice::new(self.elements_address() as *mut T, self.length()) }
+    }
+
+    /// The bytes of a primitive array's elements, or `None` for any other object.
+    #[inline]
+    pub fn element_bytes(self) -> Option<SharedSlice<'t, u8>> {
+        let class = self.class();
+        let is_primitive = matches!(class.shape(), Shape::Array(kind) if kind != Kind::Reference);
+        let start = self.elements_address() as *mut u8;
+        // SAFETY: these are the elements, and the array does not move during `'t`.
+        is_primitive
+            .then(|| unsafe { SharedSlice::new(start, self.length() * class.element_size()) })
     }
 
     pub fn element(self, index: usize) -> Option<Self> {

@@ -13,6 +13,7 @@ use fathom_classfile::Kind;
 
 use super::allocate::stamp_array;
 use super::islands::Islands;
+use super::{Primitive, SharedSlice};
 use crate::model;
 use crate::model::layout;
 use crate::platform::memory::{HUGE_PAGE, Reservation};
@@ -43,14 +44,14 @@ pub fn card_bias() -> usize {
 #[inline(always)]
 pub fn mark_card(address: usize) {
     // SAFETY: the card table covers the whole heap.
-    unsafe { card_of(address).write_volatile(DIRTY) }
+    unsafe { DIRTY.store(card_of(address)) }
 }
 
 pub fn mark_cards(range: Range<usize>) {
     if !range.is_empty() && !is_young(range.start) {
         let count = (range.end - 1) / CARD - range.start / CARD + 1;
         // SAFETY: the card table covers the whole heap.
-        unsafe { card_of(range.start).write_bytes(DIRTY, count) }
+        unsafe { SharedSlice::new(card_of(range.start), count) }.fill(DIRTY);
     }
 }
 

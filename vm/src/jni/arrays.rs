@@ -143,7 +143,7 @@ pub extern "C" fn get_elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<
         let copy =
             buffers::allocate(thread, array.get(thread).length(), Loan::Elements, array.into())?;
         // SAFETY: the copy has room for the elements.
-        unsafe { buffers::fill(copy, array.get(thread).elements()) };
+        unsafe { array.get(thread).elements().copy_to(copy) };
         is_copy.set(true);
         Ok(copy)
     })
@@ -154,7 +154,7 @@ pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Ref, copy: *mu
         if mode != ABORT {
             let array = array_of::<T>(thread, array)?.get(thread);
             // SAFETY: C gives back the copy that it got for this array.
-            array.write_elements(0, unsafe { buffers::view(copy, array.length()) });
+            array.elements().write(0, unsafe { buffers::view(copy, array.length()) });
         }
         if mode != COMMIT {
             // SAFETY: as above.
@@ -174,8 +174,9 @@ pub extern "C" fn get_region<T: Primitive>(
     enter(env, |thread| -> Result<()> {
         let array = array_of::<T>(thread, array)?;
         let range = region(thread, array, start, length)?;
+        let elements = array.get(thread).elements().part(range).expect("the region was checked");
         // SAFETY: C passes room for the region.
-        unsafe { buffers::fill(buffer, &array.get(thread).elements()[range]) };
+        unsafe { elements.copy_to(buffer) };
         Ok(())
     });
 }

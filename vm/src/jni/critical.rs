@@ -14,9 +14,8 @@ use super::buffers::Loan;
 use super::types::Out;
 use super::{Ref, arrays, buffers, entry_points};
 use crate::heap;
-use crate::heap::{Cause, Handle, Obj, Pin};
+use crate::heap::{Cause, Handle, Obj, Pin, SharedSlice};
 use crate::model::Weak;
-use crate::platform::copy;
 use crate::threads::{Attached, Result, Thread};
 
 /// One thread's.
@@ -59,10 +58,7 @@ impl Memory {
                 (array.get(thread).elements_address() as *mut u8, Backing::Pinned { _pin: pin })
             }
             None => {
-                let bytes = bytes_of(array.get(thread));
-                let mut original = vec![0; bytes.len()].into_boxed_slice();
-                // SAFETY: the two are of one length.
-                unsafe { copy::atomic(original.as_mut_ptr(), bytes.as_ptr(), bytes.len()) };
+                let original = bytes_of(array.get(thread)).to_vec().into_boxed_slice();
                 let copy = buffers::allocate(thread, original.len(), Loan::Critical, array.into())?;
                 // SAFETY: the copy has room for the elements.
                 unsafe { buffers::fill(copy, &original) };
@@ -178,14 +174,8 @@ fn pin(thread: &mut Thread, array: Handle) -> Option<Pin> {
     })
 }
 
-fn bytes_of(array: Obj<'_>) -> &[u8] {
-    // SAFETY: these are the array's elements, which do not move while it is borrowed.
-    unsafe {
-        buffers::view(
-            array.elements_address() as *const u8,
-            array.length() * array.class().element_size(),
-        )
-    }
+fn bytes_of(array: Obj<'_>) -> SharedSlice<'_, u8> {
+    array.element_bytes().expect("a critical region is of a primitive array")
 }
 
 /// Stores the elements in which `changed` differs from `original`. Both are as long as the array.
@@ -200,13 +190,12 @@ fn write_changes(array: Obj, original: &[u8], changed: &[u8]) {
 
 fn write_changed_elements<const SIZE: usize>(array: Obj, original: &[u8], changed: &[u8]) {
     const STRETCH: usize = 512;
-    let elements = array.elements_address() as *mut [u8; SIZE];
+    let bytes = bytes_of(array);
     let stretches = original.chunks(STRETCH).zip(changed.chunks(STRETCH)).enumerate();
     for (stretch, (original, changed)) in stretches.filter(|(_, (old, new))| old != new) {
         let pairs = original.as_chunks::<SIZE>().0.iter().zip(changed.as_chunks::<SIZE>().0);
-        for (index, (_, &new)) in pairs.enumerate().filter(|(_, (old, new))| old != new) {
-            // SAFETY: the array has as many elements of this size as its copies.
-            unsafe { elements.byte_add(stretch * STRETCH).add(index).write(new) };
+        for (index, (_, new)) in pairs.enumerate().filter(|(_, (old, new))| old != new) {
+            bytes.write(stretch * STRETCH + index * SIZE, new);
         }
     }
 }

@@ -6,9 +6,9 @@
 //! moves are in assembly, so that the compiler cannot turn them back into a call of `memmove`.
 
 use std::arch::asm;
-use std::arch::x86_64::{__m128i, _mm_set1_epi8};
+use std::arch::x86_64::__m128i;
 
-const VECTOR: usize = 16;
+pub const VECTOR: usize = 16;
 const BLOCK: usize = 4 * VECTOR;
 
 /// Takes the target, the source and the number of bytes, as `memmove` does.
@@ -24,7 +24,7 @@ pub fn elements(size: usize) -> Function {
 }
 
 /// What one instruction moves, at any address.
-trait Chunk: Copy {
+pub trait Chunk: Copy {
     /// # Safety
     /// The bytes can be read.
     unsafe fn load(address: *const u8) -> Self;
@@ -139,18 +139,19 @@ unsafe fn blocks(target: *mut u8, source: *const u8, size: usize) {
     }
 }
 
-/// Sets each byte of the range.
+/// Repeats `pattern` over the range. If the pattern is shorter elements, `size` is a multiple of theirs.
 ///
 /// # Safety
 /// `size` bytes can be written at `target`.
-pub unsafe fn fill(target: *mut u8, byte: u8, size: usize) {
-    // SAFETY: promised by the caller, and every x86-64 has SSE2.
+#[inline]
+pub unsafe fn fill(target: *mut u8, pattern: [u8; VECTOR], size: usize) {
+    // SAFETY: promised by the caller.
     unsafe {
         if size < VECTOR {
-            atomic(target, [byte; VECTOR].as_ptr(), size);
+            atomic(target, pattern.as_ptr(), size);
             return;
         }
-        let vector = _mm_set1_epi8(byte as i8);
+        let vector = __m128i::load(pattern.as_ptr());
         (0..size / VECTOR).for_each(|index| vector.store(target.add(index * VECTOR)));
         vector.store(target.add(size - VECTOR));
     }
@@ -184,7 +185,7 @@ mod tests {
             expected[3..3 + size].fill(9);
             let mut actual = [1_u8; 80];
             // SAFETY: the range lies in the array.
-            unsafe { fill(actual.as_mut_ptr().add(3), 9, size) };
+            unsafe { fill(actual.as_mut_ptr().add(3), [9; _], size) };
             assert_eq!(actual, expected);
         }
     }

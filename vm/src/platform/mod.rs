@@ -25,6 +25,7 @@ pub mod output;
 mod printf;
 pub mod report_file;
 pub mod resources;
+pub mod shared_slice;
 pub mod signals;
 pub mod symbols;
 pub mod thread_end;

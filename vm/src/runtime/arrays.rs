@@ -51,6 +51,6 @@ pub fn of_strings(thread: &mut Thread, texts: &[impl AsRef<str>]) -> Result<Hand
 /// A `byte[]`, or a `boolean[]` of zeros and ones.
 pub fn of_bytes(thread: &mut Thread, kind: Kind, bytes: &[u8]) -> Result<Handle> {
     let array = heap::new_primitive_array(thread, kind, bytes.len())?;
-    array.get(thread).write_elements(0, bytes);
+    array.get(thread).elements().write(0, bytes);
     Ok(array)
 }

@@ -6,7 +6,7 @@
 use fathom_classfile::Kind;
 
 use crate::config::config;
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, SharedSlice};
 use crate::model::{Body, known};
 use crate::stack::{FrameRef, Location};
 use crate::threads::{Result, Thread};
@@ -44,7 +44,7 @@ pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
         }
     }
     let frames = heap::new_primitive_array(thread, Kind::Long, words.len())?;
-    frames.get(thread).write_elements(0, &words);
+    frames.get(thread).elements().write(0, &words);
     let objects =
         known::OBJECT.loaded(thread).and_then(|object| loading::array_of(thread, object))?;
     let backtrace = heap::new_array(thread, objects, 1 + keepers.len())?.get(thread);
@@ -57,22 +57,22 @@ pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
     Ok(())
 }
 
-fn words(backtrace: Obj<'_>) -> &[i64] {
-    backtrace.element(0).map_or(&[0], Obj::elements)
+fn words(backtrace: Obj<'_>) -> SharedSlice<'_, i64> {
+    backtrace.element(0).map(Obj::elements).unwrap_or_default()
 }
 
 /// The locations stay readable until the thread's scope ends.
 pub fn decode(thread: &Thread, backtrace: Obj) -> Vec<Location> {
     thread.handle(backtrace);
-    let location = |&word: &i64| {
+    let location = |word: i64| {
         // SAFETY: only `fill` writes these words, and the backtrace keeps the bodies alive.
         let body = unsafe { &*((word >> BCI_BITS) as *const Body) };
         Location { body, bci: body.code().map(|_| word as u16) }
     };
-    words(backtrace)[1..].iter().map(location).collect()
+    words(backtrace).iter().skip(1).map(location).collect()
 }
 
 /// Whether the frame that threw is missing from the trace.
 pub fn top_is_hidden(_in_vm: &Thread, backtrace: Obj) -> bool {
-    words(backtrace)[0] != 0
+    words(backtrace).get(0).is_some_and(|flag| flag != 0)
 }

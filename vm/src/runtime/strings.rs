@@ -1,15 +1,15 @@
 //! Making and interning `java.lang.String`s. The functions that read one are the heap's, and are also found here.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 
 use fathom_classfile::Kind;
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use crate::heap;
-use crate::heap::Handle;
 use crate::heap::strings::{LATIN1, UTF16, contents};
 pub use crate::heap::strings::{length, to_rust, to_utf16, units};
+use crate::heap::{Handle, SharedSlice};
 use crate::model::{Weak, known};
 use crate::threads::{Result, Thread};
 
@@ -37,7 +37,7 @@ fn from_bytes(thread: &mut Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
     let string = heap::new_instance(thread, class)?;
     thread.scope(|thread| {
         let value = heap::new_primitive_array(thread, Kind::Byte, bytes.len())?.get(thread);
-        value.write_elements(0, bytes);
+        value.elements().write(0, bytes);
         string.get(thread).set_ref(&known::STRING_VALUE, Some(value));
         string.get(thread).set(&known::STRING_CODER, coder);
         Ok(string)
@@ -54,6 +54,12 @@ struct Interned {
 static INTERNED: Mutex<Interned> =
     Mutex::new(Interned { by_hash: FxHashMap::with_hasher(FxBuildHasher), sweep_at: 4096 });
 
+fn hash(bytes: SharedSlice<u8>) -> u64 {
+    let mut hasher = FxHasher::default();
+    bytes.in_pieces(|piece| hasher.write(piece));
+    hasher.finish()
+}
+
 pub fn intern(thread: &Thread, string: Handle) -> Handle {
     let wanted = contents(string.get(thread));
     let mut table = INTERNED.lock();
@@ -61,7 +67,7 @@ pub fn intern(thread: &Thread, string: Handle) -> Handle {
         table.by_hash.retain(|_, strings| strings.iter().any(|string| !string.is_collected()));
         table.sweep_at = table.sweep_at.max(table.by_hash.len() * 2);
     }
-    let strings = table.by_hash.entry(FxBuildHasher.hash_one(wanted)).or_default();
+    let strings = table.by_hash.entry(hash(wanted.0)).or_default();
     if let Some(found) = strings
         .iter()
         .filter_map(|other| other.get(thread))

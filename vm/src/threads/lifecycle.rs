@@ -12,7 +12,7 @@ pub use super::registry::{register, ticket, unregister};
 use super::statistics::POPULATION;
 use super::{Blocker, Env, JavaThread, State, Status, Thread, WaitList, fields, registry};
 use crate::config::config;
-use crate::heap::Obj;
+use crate::heap::{Obj, Primitive};
 use crate::model::known;
 use crate::platform::clock::CpuClock;
 use crate::platform::thread_signals;
@@ -22,7 +22,7 @@ impl JavaThread {
     /// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
     pub(crate) fn java_object<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
         // SAFETY: the word is a root that its owner writes only whole, and the token keeps the collector away.
-        unsafe { Obj::at(self.context_unchecked().object.as_ptr().read_volatile()) }
+        unsafe { Obj::at(usize::load(self.context_unchecked().object.as_ptr())) }
     }
 }
 

@@ -9,7 +9,7 @@ mod numbers;
 mod reflection;
 mod text;
 
-use crate::heap::{Obj, Primitive};
+use crate::heap::{Obj, Primitive, SharedSlice};
 use crate::model::Method;
 
 /// A result as a slot holds it. One that happens to equal [`Answer::DECLINED`] is computed again.
@@ -86,6 +86,11 @@ pub fn find(method: &Method) -> Option<*const ()> {
     })
 }
 
-fn part<'t, T: Primitive>(array: Nullable<'t>, from: i32, count: i32) -> Option<&'t [T]> {
-    array?.elements().get(usize::try_from(from).ok()?..)?.get(..usize::try_from(count).ok()?)
+fn part<'t, T: Primitive>(
+    array: Nullable<'t>,
+    from: i32,
+    count: i32,
+) -> Option<SharedSlice<'t, T>> {
+    let from = usize::try_from(from).ok()?;
+    array?.elements().part(from..from + usize::try_from(count).ok()?)
 }

@@ -4,7 +4,7 @@ use fathom_classfile::Kind;
 
 use super::{Answer, Low, Nullable, part};
 use crate::compiled::transitions::Caller;
-use crate::heap::Obj;
+use crate::heap::{Obj, SharedSlice};
 use crate::model;
 
 pub extern "C" fn fused_double(_: Caller, left: f64, right: f64, addend: f64) -> Answer {
@@ -25,9 +25,9 @@ pub extern "C" fn multiply(
     product: Nullable,
 ) -> Answer {
     const MOST_LIMBS: usize = 64;
-    let limbs = |ints: &[i32]| {
+    let limbs = |ints: SharedSlice<i32>| {
         let mut limbs = [0; MOST_LIMBS];
-        for (index, &int) in ints.iter().rev().enumerate() {
+        for (index, int) in ints.iter().rev().enumerate() {
             *limbs.get_mut(index / 2)? |= u64::from(int as u32) << (index % 2 * 32);
         }
         Some((limbs, ints.len().div_ceil(2)))
@@ -48,7 +48,8 @@ pub extern "C" fn multiply(
         let fresh = || unsafe { Obj::at(thread.token().context().tlab.try_array(class, length)?) };
         let product = product.filter(|array| array.length() >= length).or_else(fresh)?;
         let int = |index: usize| (sum[index / 2] >> (index % 2 * 32)) as i32;
-        product.write_each(0, (0..length).rev().map(int));
+        let ints = product.elements();
+        (0..length).for_each(|index| ints.set(length - 1 - index, int(index)));
         Some(product.address() as i64)
     })
 }
@@ -72,7 +73,7 @@ pub extern "C" fn checksum(
 ) -> Answer {
     let mut hasher = crc32fast::Hasher::new_with_initial(so_far);
     Answer::of(|| {
-        hasher.update(part(bytes, from, count)?);
+        part(bytes, from, count)?.in_pieces(|piece| hasher.update(piece));
         Some(hasher.finalize().into())
     })
 }

@@ -1,6 +1,5 @@
 //! Shortcuts for the bytes of strings.
 
-use super::arrays::common_length;
 use super::{Answer, Nullable, part};
 use crate::compiled::transitions::Caller;
 use crate::heap::Obj;
@@ -12,9 +11,9 @@ pub extern "C" fn equals(_: Caller, one: Nullable, other: Nullable) -> Answer {
 pub extern "C" fn compare(_: Caller, one: Nullable, other: Nullable) -> Answer {
     Answer::of(|| {
         let (one, other) = (one?.elements::<u8>(), other?.elements::<u8>());
-        let index = common_length(one, other);
+        let index = one.common_prefix(other);
         Some(match one.get(index).zip(other.get(index)) {
-            Some((&left, &right)) => i64::from(left) - i64::from(right),
+            Some((left, right)) => i64::from(left) - i64::from(right),
             None => one.len() as i64 - other.len() as i64,
         })
     })
@@ -27,8 +26,12 @@ pub extern "C" fn hash(_: Caller, text: Nullable) -> Answer {
         hash.wrapping_mul(31_i32.pow(4)).wrapping_add(chunk.iter().fold(0, step))
     };
     Answer::of(|| {
-        let (chunks, rest) = text?.elements::<u8>().as_chunks();
-        Some(rest.iter().fold(chunks.iter().fold(0, leap), step).into())
+        let mut hash = 0;
+        text?.elements::<u8>().in_pieces(|piece| {
+            let (chunks, rest) = piece.as_chunks();
+            hash = rest.iter().fold(chunks.iter().fold(hash, leap), step);
+        });
+        Some(hash.into())
     })
 }
 
@@ -49,7 +52,7 @@ pub extern "C" fn index_of_char_before(
 ) -> Answer {
     Answer::of(|| {
         let searched = part(text, from, end.checked_sub(from)?)?;
-        Some(found_after(from, memchr::memchr(wanted.try_into().ok()?, searched)))
+        Some(found_after(from, searched.position(wanted.try_into().ok()?)))
     })
 }
 
@@ -64,8 +67,16 @@ pub extern "C" fn index_of(
     Answer::of(|| {
         let searched = part(text, from, length.checked_sub(from)?)?;
         let wanted = part(wanted, 0, wanted_length)?;
-        let mut starts = memchr::memchr_iter(*wanted.first()?, searched);
-        Some(found_after(from, starts.find(|&start| searched[start..].starts_with(wanted))))
+        let first = wanted.get(0)?;
+        let mut rest = searched;
+        while let Some(start) = rest.position(first) {
+            rest = rest.part(start..rest.len())?;
+            if rest.common_prefix(wanted) == wanted.len() {
+                return Some(found_after(from, Some(searched.len() - rest.len())));
+            }
+            rest = rest.part(1..rest.len())?;
+        }
+        Some(-1)
     })
 }
 
@@ -79,8 +90,7 @@ pub extern "C" fn inflate(
 ) -> Answer {
     Answer::of(|| {
         let source = part::<u8>(bytes, from, count)?;
-        part::<u16>(chars, to, count)?;
-        chars?.write_each(to as usize, source.iter().map(|&byte| u16::from(byte)));
+        part::<u16>(chars, to, count)?.write_converted(source, u16::from);
         Some(0)
     })
 }
@@ -96,9 +106,11 @@ pub extern "C" fn compress(
 ) -> Answer {
     Answer::of(|| {
         let source = part::<u16>(chars, from, count)?;
-        part::<u8>(bytes, to, count)?;
-        u8::try_from(source.iter().fold(0, |bits, unit| bits | unit)).ok()?;
-        bytes?.write_each(to as usize, source.iter().map(|&unit| unit as u8));
+        let target = part::<u8>(bytes, to, count)?;
+        let mut bits = 0;
+        source.in_pieces(|piece| bits = piece.iter().fold(bits, |bits, unit| bits | unit));
+        u8::try_from(bits).ok()?;
+        target.write_converted(source, |unit| unit as u8);
         Some(count.into())
     })
 }

@@ -10,6 +10,7 @@ use crate::heap::{Handle, Obj, Value};
 use crate::instrument::raise;
 use crate::interpreter::{Arguments, Builtin};
 use crate::model::Field;
+use crate::platform::copy::Chunk;
 use crate::platform::guard::{Faults, guarded};
 use crate::threads::{Exception, Result, Thread};
 
@@ -128,15 +129,15 @@ impl Site {
                     Value::load(thread, base.get(thread), self.offset, kind)
                 }
                 (Kind::Long | Kind::Double, _) => {
-                    Value::primitive(kind, address.cast::<u64>().read_unaligned())
+                    Value::primitive(kind, <u64 as Chunk>::load(address))
                 }
                 (Kind::Int | Kind::Float, _) => {
-                    Value::primitive(kind, address.cast::<u32>().read_unaligned().into())
+                    Value::primitive(kind, <u32 as Chunk>::load(address).into())
                 }
                 (Kind::Char | Kind::Short, _) => {
-                    Value::primitive(kind, address.cast::<u16>().read_unaligned().into())
+                    Value::primitive(kind, <u16 as Chunk>::load(address).into())
                 }
-                _ => Value::primitive(kind, address.read().into()),
+                _ => Value::primitive(kind, <u8 as Chunk>::load(address).into()),
             }
         }
     }
@@ -148,10 +149,10 @@ impl Site {
         unsafe {
             match (value.kind(), self.base) {
                 (Kind::Reference, Some(base)) => value.store(thread, base.get(thread), self.offset),
-                (Kind::Long | Kind::Double, _) => address.cast::<u64>().write_unaligned(bits),
-                (Kind::Int | Kind::Float, _) => address.cast::<u32>().write_unaligned(bits as u32),
-                (Kind::Char | Kind::Short, _) => address.cast::<u16>().write_unaligned(bits as u16),
-                _ => address.write(bits as u8),
+                (Kind::Long | Kind::Double, _) => Chunk::store(bits, address),
+                (Kind::Int | Kind::Float, _) => Chunk::store(bits as u32, address),
+                (Kind::Char | Kind::Short, _) => Chunk::store(bits as u16, address),
+                _ => Chunk::store(bits as u8, address),
             }
         }
     }

@@ -45,7 +45,7 @@ fn fill(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let (start, size) = (Site::next(arguments).address(thread), arguments.long() as usize);
     let byte = arguments.int() as u8;
     // SAFETY: the range is the caller's, and nothing moves while we are in the VM.
-    in_mapped_memory(thread, |_| unsafe { copy::fill(start, byte, size) })?;
+    in_mapped_memory(thread, |_| unsafe { copy::fill(start, [byte; _], size) })?;
     Ok(Value::Void)
 }
 

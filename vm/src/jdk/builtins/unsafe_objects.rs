@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{class, nothing, object};
-use crate::heap::Value;
+use crate::heap::{SharedSlice, Value};
 use crate::instrument::allocations::made_directly;
 use crate::interpreter::{Arguments, Builtin};
 use crate::loading::Origin;
@@ -105,8 +105,8 @@ fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
     let name = arguments.object().map(|name| strings::to_rust(name.get(thread)).replace('.', "/"));
     let array = object(thread, arguments)?;
     let (start, length) = (arguments.int() as usize, arguments.int() as usize);
-    let bytes = array.get(thread).elements::<u8>().get(start..).and_then(|rest| rest.get(..length));
-    let Some(bytes) = bytes.map(<[u8]>::to_vec) else {
+    let bytes = array.get(thread).elements::<u8>().part(start..start.wrapping_add(length));
+    let Some(bytes) = bytes.map(SharedSlice::to_vec) else {
         return Err(thread.throw_bare(Exception::ArrayIndexOutOfBounds));
     };
     let loader = Loader::of(arguments.object().map(|loader| loader.get(thread)));
@@ -155,6 +155,6 @@ fn load_average(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
     let count = unsafe {
         libc::getloadavg(averages.as_mut_ptr(), arguments.int().min(averages.len() as i32))
     };
-    array.get(thread).write_elements(0, &averages[..count.max(0) as usize]);
+    array.get(thread).elements().write(0, &averages[..count.max(0) as usize]);
     Ok(count.into())
 }

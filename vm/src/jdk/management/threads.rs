@@ -85,7 +85,7 @@ impl Snapshot {
         let own = synchronisers.iter().filter(|[owner, _]| owner.is_same(thread, self.object));
         let own: Vec<_> = own.map(|&[_, synchroniser]| synchroniser).collect();
         let depth_array = heap::new_primitive_array(thread, Kind::Int, depths.len())?;
-        depth_array.get(thread).write_elements(0, &depths);
+        depth_array.get(thread).elements().write(0, &depths);
         let arguments = [
             self.object.into(),
             self.state.into(),
@@ -232,7 +232,7 @@ entry_points! {
     fn fill_allocated(thread: &mut Thread, ids: Ref, array: Ref) -> Result<()> {
         let ids = read_ids(thread, ids)?;
         let sizes: Vec<_> = ids.into_iter().map(|id| bytes_allocated(thread, id)).collect();
-        results(thread, array, sizes.len())?.get(thread).write_elements(0, &sizes);
+        results(thread, array, sizes.len())?.get(thread).elements().write(0, &sizes);
         Ok(())
     }
 
@@ -247,7 +247,7 @@ entry_points! {
     fn fill_cpu_times(thread: &mut Thread, ids: Ref, array: Ref, with_kernel: u8) -> Result<()> {
         let ids = read_ids(thread, ids)?;
         let times: Vec<_> = ids.into_iter().map(|id| nanos_used(thread, id, with_kernel)).collect();
-        results(thread, array, times.len())?.get(thread).write_elements(0, &times);
+        results(thread, array, times.len())?.get(thread).elements().write(0, &times);
         Ok(())
     }
 }

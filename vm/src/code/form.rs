@@ -146,7 +146,7 @@ pub struct Entry {
     code: AtomicPtr<Code>,
     /// For compiled code. Until the method is compiled, this leads into the interpreter.
     machine_code: AtomicUsize,
-    is_worth_crossing: AtomicBool,
+    is_worth_calling: AtomicBool,
 }
 
 fn interpreter_entry() -> usize {
@@ -158,7 +158,7 @@ impl Default for Entry {
         Self {
             code: AtomicPtr::default(),
             machine_code: interpreter_entry().into(),
-            is_worth_crossing: false.into(),
+            is_worth_calling: false.into(),
         }
     }
 }
@@ -190,15 +190,15 @@ impl Entry {
     /// The machine code, if the interpreter should call it. It then stops interpreting the method.
     #[inline]
     pub fn preferred(&self) -> Option<usize> {
-        let address = self.compiled().filter(|_| self.is_worth_crossing.load(Ordering::Relaxed))?;
+        let address = self.compiled().filter(|_| self.is_worth_calling.load(Ordering::Relaxed))?;
         if self.get().is_some() {
             self.code.store(std::ptr::null_mut(), Ordering::Release);
         }
         Some(address)
     }
 
-    pub fn set_compiled(&self, address: usize, is_worth_crossing: bool) {
-        self.is_worth_crossing.store(is_worth_crossing, Ordering::Relaxed);
+    pub fn set_compiled(&self, address: usize, is_worth_calling: bool) {
+        self.is_worth_calling.store(is_worth_calling, Ordering::Relaxed);
         self.machine_code.store(address, Ordering::Release);
     }
 

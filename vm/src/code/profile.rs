@@ -41,13 +41,13 @@ impl Receivers {
 pub struct Profile {
     pub calls: AtomicU32,
     /// Calls and turns of loops since the body last lost its machine code.
-    pub heat: AtomicU32,
+    pub hotness: AtomicU32,
     /// Whether its compilation has been asked for, or refused.
     pub is_requested: AtomicBool,
     /// How often its machine code was given up because it had not foreseen something.
-    pub setbacks: AtomicU32,
+    pub recompilations: AtomicU32,
     /// For each loop that has been asked for, the address of the code that enters it, once there is any.
-    pub loop_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,
+    pub osr_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,
     receivers: Mutex<FxHashMap<u16, Receivers>>,
 }
 

@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::{discard, unit};
+use super::{invalidate, unit};
 use crate::instrument::raise::Topic;
 use crate::model::{Body, Class, Field, dispatch};
 use crate::threads;
@@ -12,12 +12,12 @@ use crate::threads::Thread;
 /// Makes all compiled code right for instances of `class`, which has none until it is linked.
 ///
 /// A call that was bound to a method for want of an override depends on that method's body.
-pub fn admit(thread: &mut Thread, class: &'static Class) {
+pub fn invalidate_for_subclass(thread: &mut Thread, class: &'static Class) {
     let overridden = dispatch::overridden(class).map(|(inherited, _)| inherited);
     let relied_on: Vec<_> = overridden.filter(|method| method.has_no_override.refute()).collect();
     if !relied_on.is_empty() {
         threads::stop_the_world_when_resumed(thread, |world| {
-            discard(&world.running(), relied_on.iter().map(|method| method.body()));
+            invalidate(&world.running(), relied_on.iter().map(|method| method.body()));
             relied_on.iter().for_each(|method| method.has_no_override.settle());
         });
     }
@@ -26,10 +26,10 @@ pub fn admit(thread: &mut Thread, class: &'static Class) {
 /// Allows a write that may come after the field's initialisation, as JNI, debuggers and class files
 /// before Java 9 can make to a final field. It is too rare to keep track of the code that it concerns.
 #[inline]
-pub fn admit_write(thread: &mut Thread, field: &Field) {
+pub fn invalidate_for_write(thread: &mut Thread, field: &Field) {
     if field.access().is_final() && field.is_never_rewritten.refute() {
         threads::stop_the_world_when_resumed(thread, |world| {
-            discard(&world.running(), unit::compiled_bodies());
+            invalidate(&world.running(), unit::compiled_bodies());
             field.is_never_rewritten.settle();
         });
     }
@@ -54,12 +54,12 @@ pub(super) fn forget_dead() {
 }
 
 /// A watcher of the topic has come or gone.
-pub fn admit_watchers(thread: &mut Thread, topic: Topic) {
+pub fn invalidate_for_watchers(thread: &mut Thread, topic: Topic) {
     let is_about = |(about, _): &(Topic, &Body)| *about == topic;
     if SHAPED.lock().iter().any(is_about) {
         threads::stop_the_world(thread, |world| {
             let shaped: Vec<_> = SHAPED.lock().extract_if(is_about).collect();
-            discard(&world.running(), shaped.into_iter().map(|(_, body)| body));
+            invalidate(&world.running(), shaped.into_iter().map(|(_, body)| body));
         });
     }
 }

@@ -11,7 +11,9 @@ mod sweep;
 pub(crate) mod transitions;
 pub(crate) mod unit;
 
-pub(crate) use assumptions::{admit, admit_watchers, admit_write, publish_write};
+pub(crate) use assumptions::{
+    invalidate_for_subclass, invalidate_for_watchers, invalidate_for_write, publish_write,
+};
 pub(crate) use sampling::{count_calls, sample_call, sample_loop};
 pub(crate) use sweep::{add_roots, sweep};
-pub(crate) use unit::{Unit, discard};
+pub(crate) use unit::{Unit, invalidate};

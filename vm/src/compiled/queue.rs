@@ -31,8 +31,8 @@ pub fn wait_for_job() {
 pub fn take_hottest() -> Option<Job> {
     const CANDIDATES: usize = 1024;
     let mut jobs = JOBS.lock();
-    let heat = |index: &usize| jobs[*index].body.forms.profile.heat.load(Relaxed);
-    let index = (jobs.len().saturating_sub(CANDIDATES)..jobs.len()).max_by_key(heat)?;
+    let hotness = |index: &usize| jobs[*index].body.forms.profile.hotness.load(Relaxed);
+    let index = (jobs.len().saturating_sub(CANDIDATES)..jobs.len()).max_by_key(hotness)?;
     Some(jobs.swap_remove(index))
 }
 

@@ -10,16 +10,16 @@ use crate::runtime::upcalls;
 use crate::threads::Thread;
 
 const HOT_CALLS: u32 = 2500;
-const HOT_TURNS: u32 = 20_000;
+const HOT_ITERATIONS: u32 = 20_000;
 /// So many turns of a loop warm a method as much as one call.
-const TURNS_PER_CALL: u32 = 12;
+const ITERATIONS_PER_CALL: u32 = 12;
 const LONGEST_CALL_INTERVAL: u32 = 64;
 const LONGEST_LOOP_INTERVAL: u32 = 512;
 
 /// Each setback doubles the wait, so code with many rare paths settles.
 fn threshold(usual: u32, profile: &Profile) -> u32 {
     let first = if config().execution == Execution::Eager { 2 } else { usual };
-    first << profile.setbacks.load(Relaxed).saturating_sub(1).min(12)
+    first << profile.recompilations.load(Relaxed).saturating_sub(1).min(12)
 }
 
 /// Sets the next countdown, and gives the number of runs that the last one stood for.
@@ -67,7 +67,7 @@ pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
 
 fn warm(thread: &mut Thread, body: &'static Body, amount: u32) {
     let profile = &body.forms.profile;
-    if Profile::add(&profile.heat, amount) >= threshold(HOT_CALLS, profile)
+    if Profile::add(&profile.hotness, amount) >= threshold(HOT_CALLS, profile)
         && !profile.is_requested.load(Relaxed)
         && !profile.is_requested.swap(true, Relaxed)
     {
@@ -83,11 +83,11 @@ pub fn sample_loop(
     insn: &Insn,
 ) -> Option<usize> {
     let (runs, profile) = (rearm(insn, LONGEST_LOOP_INTERVAL), &body.forms.profile);
-    warm(thread, body, runs / TURNS_PER_CALL);
-    if insn.runs() < threshold(HOT_TURNS, profile) {
+    warm(thread, body, runs / ITERATIONS_PER_CALL);
+    if insn.runs() < threshold(HOT_ITERATIONS, profile) {
         return None;
     }
-    let mut entries = profile.loop_entries.lock();
+    let mut entries = profile.osr_entries.lock();
     match entries.get(&node) {
         Some(&entry) => entry.inspect(|_| _ = insn.rearm(1)),
         None => {

@@ -12,7 +12,7 @@ fn all_units() -> Vec<&'static Unit> {
 }
 
 pub fn add_roots(trace: &mut Trace) {
-    for unit in all_units().into_iter().filter(|unit| unit.state() != State::Discarded) {
+    for unit in all_units().into_iter().filter(|unit| unit.state() != State::Invalidated) {
         unit.constants.lock().iter().for_each(|&(keeper, root)| trace.add_dependant(keeper, root));
         if unit.state() == State::Compiling {
             trace.reach_body(unit.job.body);
@@ -30,7 +30,10 @@ pub fn sweep(world: &World, dead: &Dead) {
             matches!(unit.state(), State::Installed | State::Retired)
                 && unit.classes.lock().iter().any(|class| class.is_unloaded())
         };
-        unit::discard_units(&threads, all_units().into_iter().filter(names_dead_class).collect());
+        unit::invalidate_units(
+            &threads,
+            all_units().into_iter().filter(names_dead_class).collect(),
+        );
     }
 
     let mut unused: Vec<_> = all_units().into_iter().filter_map(Candidate::of).collect();
@@ -41,9 +44,9 @@ pub fn sweep(world: &World, dead: &Dead) {
         }
     }
     unused.retain(|candidate| !candidate.is_running);
-    unused.iter().for_each(|candidate| *candidate.unit.state.lock() = State::Discarded);
+    unused.iter().for_each(|candidate| *candidate.unit.state.lock() = State::Invalidated);
     USERS.lock().retain(|_, units| {
-        units.retain(|unit| unit.state() != State::Discarded);
+        units.retain(|unit| unit.state() != State::Invalidated);
         !units.is_empty()
     });
     let is_unused = |start: usize| {

@@ -1,7 +1,7 @@
 //! The crossings between the interpreter and compiled code.
 //!
 //! Compiled code handles only what goes well. For an exception, a probe, or a bytecode that had never
-//! run, it calls [`leave`], and the interpreter finishes its frames.
+//! run, it calls [`deoptimise`], and the interpreter finishes its frames.
 
 use std::ptr;
 use std::ptr::NonNull;
@@ -21,15 +21,15 @@ use crate::{compiled, heap};
 /// Why compiled code is handing over its frames.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
-pub enum Leaving {
+pub enum DeoptReason {
     /// The bytecode is to be run from its start. It may have to throw, or to wait.
     Check,
     /// Likewise, and the compiler left it out because it had never run.
-    NeverRun,
+    Unreached,
     /// Likewise, for a receiver whose class the profile had not shown.
     OtherReceiver,
     Probe,
-    /// A probe on a field that was not resolved, so that its gates were not known.
+    /// A probe on a field that was not resolved, so that its event filters were not known.
     UnresolvedProbe,
     /// The call has ended, and the frames have been marked or it has thrown.
     AfterCall,
@@ -42,13 +42,13 @@ pub enum Leaving {
 /// What compiled code says as it deoptimises. It is passed in one register.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Exit {
-    pub why: Leaving,
+pub struct DeoptRequest {
+    pub why: DeoptReason,
     /// The unit's frames by the compiler's count, which owes nothing to the chain of sites.
     pub frames: u32,
 }
 
-impl Exit {
+impl DeoptRequest {
     pub fn bits(self) -> u64 {
         self.why as u64 | u64::from(self.frames) << u32::BITS
     }
@@ -76,19 +76,19 @@ impl Caller {
     ) -> u64 {
         let mut thread = self.token();
         // SAFETY: compiled code passes its innermost header.
-        unsafe { thread.context().stack.arrive_from_machine_code(header, depth) };
+        unsafe { thread.context().stack.set_position(header, depth) };
         thread.context().stack.note_call_from_machine_code();
         thread.set_state(State::Vm);
         depth::verify_tier(&thread.as_stopped());
         if config().deoptimise_every.is_some_and(|period| {
             u64::from(thread.next_identity_hash()).is_multiple_of(period.get())
         }) {
-            thread.context().stack.interpret(thread.top_frame());
+            thread.context().stack.mark_for_deoptimisation(thread.top_frame());
         }
         let outcome = work(&mut thread);
         depth::verify_return_to_compiled(&thread.as_stopped(), depth);
         thread.set_state(State::Java);
-        thread.context().stack.update_attention(outcome.is_err());
+        thread.context().stack.update_deopt_watermark(outcome.is_err());
         outcome.unwrap_or(0)
     }
 }
@@ -115,9 +115,9 @@ pub(crate) fn call(
     // has checked the counter each time that it went back to that code.
     if !is_redirected(thread) {
         // SAFETY: the callee has ended.
-        unsafe { thread.context().stack.arrive_from_machine_code(caller, depth) };
+        unsafe { thread.context().stack.set_position(caller, depth) };
     }
-    thread.context().stack.update_attention(false);
+    thread.context().stack.update_deopt_watermark(false);
     thread.check_exception().map(|()| bits)
 }
 
@@ -192,12 +192,12 @@ pub extern "C" fn refill_buffer(thread: Caller, header: usize, depth: usize) {
 ///
 /// For a method, it runs them to their end and gives the result. For a loop that was entered from the
 /// interpreter, it only tells that interpreter whether to go on as on arriving.
-pub extern "C" fn leave(
+pub extern "C" fn deoptimise(
     caller: Caller,
     base: usize,
     depth: usize,
     site: &'static Site,
-    Exit { why, frames }: Exit,
+    DeoptRequest { why, frames }: DeoptRequest,
     result: u64,
     unit: &'static Unit,
 ) -> u64 {
@@ -211,27 +211,33 @@ pub extern "C" fn leave(
     if !is_redirected(thread) {
         // SAFETY: that is the innermost header. After a call it has its site already, or has been changed.
         unsafe {
-            stack.arrive_from_machine_code(header, depth + frames as usize);
-            if !matches!(why, Leaving::AfterCall | Leaving::AfterSafepoint | Leaving::AfterPoll) {
+            stack.set_position(header, depth + frames as usize);
+            if !matches!(
+                why,
+                DeoptReason::AfterCall | DeoptReason::AfterSafepoint | DeoptReason::AfterPoll
+            ) {
                 FrameRef::leave_site(header, site);
             }
         }
     }
     depth::inject_miscount(&thread.as_stopped(), Crossing::Deoptimisation);
-    if why == Leaving::Probe {
+    if why == DeoptReason::Probe {
         stack.arrive_at_probe(base);
     }
     let top = stack.top().filter(|top| top.base() >= base);
-    stack.take_over(base, top);
+    stack.finish_deoptimisation(base, top);
     let outcome = match top {
         Some(top) if !is_redirected(thread) => resumption(thread, top, why, result),
         _ => Ok(Resume::Retry),
     };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);
-    if matches!(why, Leaving::NeverRun | Leaving::OtherReceiver | Leaving::UnresolvedProbe) {
-        unit.count_surprise();
+    if matches!(
+        why,
+        DeoptReason::Unreached | DeoptReason::OtherReceiver | DeoptReason::UnresolvedProbe
+    ) {
+        unit.count_uncommon_trap();
     }
-    if unit.is_loop() {
+    if unit.is_osr() {
         return matches!(outcome, Ok(Resume::Arrive)).into();
     }
     let root =
@@ -241,24 +247,24 @@ pub extern "C" fn leave(
         run(thread, outcome, root.key())
     });
     depth::verify_return_to_compiled(&thread.as_stopped(), depth);
-    thread.context().stack.update_attention(outcome.is_err());
+    thread.context().stack.update_deopt_watermark(outcome.is_err());
     thread.set_state(State::Java);
     // SAFETY: a result replaces the arguments.
     unsafe { (base as *const u64).read() }
 }
 
-fn resumption(thread: &Thread, top: FrameRef, why: Leaving, result: u64) -> Result<Resume> {
+fn resumption(thread: &Thread, top: FrameRef, why: DeoptReason, result: u64) -> Result<Resume> {
     match why {
-        Leaving::Check | Leaving::NeverRun => Ok(Resume::Retry),
-        Leaving::OtherReceiver => {
+        DeoptReason::Check | DeoptReason::Unreached => Ok(Resume::Retry),
+        DeoptReason::OtherReceiver => {
             let class = calls::receiver_of_call(thread).class();
             top.body().inspect(|body| body.forms.profile.missed_receiver(top.insn().bci, class));
             Ok(Resume::Retry)
         }
-        Leaving::Probe | Leaving::UnresolvedProbe => Ok(Resume::Arrive),
-        Leaving::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
-        Leaving::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
-        Leaving::AfterCall => {
+        DeoptReason::Probe | DeoptReason::UnresolvedProbe => Ok(Resume::Arrive),
+        DeoptReason::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
+        DeoptReason::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
+        DeoptReason::AfterCall => {
             thread.check_exception()?;
             // SAFETY: the result of a call goes where its arguments were.
             unsafe { top.slot(top.insn().a).write(result) };

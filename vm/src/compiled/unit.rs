@@ -18,7 +18,7 @@ use crate::stack::{Flags, FrameRef};
 use crate::threads::Stopped;
 
 /// The interpreter runs a method this small itself, sooner than cross to machine code for it.
-const NOT_WORTH_CROSSING: usize = 24;
+const NOT_WORTH_CALLING: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum State {
@@ -29,13 +29,13 @@ pub(super) enum State {
     Retired,
     /// Any frames that it has will deoptimise when control returns to them. What it was made from
     /// may have been freed.
-    Discarded,
+    Invalidated,
 }
 
 pub struct Unit {
     pub(crate) job: Job,
     pub(super) state: Mutex<State>,
-    surprises: AtomicU32,
+    uncommon_traps: AtomicU32,
     /// The objects that the code has folded, each with the class that keeps it alive.
     pub(super) constants: Mutex<Vec<(&'static Class, &'static Root)>>,
     /// The classes that the code names, besides what those name in turn. It does not keep them loaded.
@@ -68,7 +68,7 @@ impl Unit {
         let unit = Box::new(Self {
             job,
             state: Mutex::new(State::Compiling),
-            surprises: AtomicU32::new(0),
+            uncommon_traps: AtomicU32::new(0),
             constants: Mutex::default(),
             classes: Mutex::default(),
             sites: Arena::default(),
@@ -103,7 +103,7 @@ impl Unit {
         root
     }
 
-    pub fn is_loop(&self) -> bool {
+    pub fn is_osr(&self) -> bool {
         self.job.entry.is_some()
     }
 
@@ -120,10 +120,10 @@ impl Unit {
         }
         *self.state.lock() = State::Installed;
         match entry {
-            Some(node) => _ = body.forms.profile.loop_entries.lock().insert(node, Some(address)),
+            Some(node) => _ = body.forms.profile.osr_entries.lock().insert(node, Some(address)),
             None => {
                 let is_small =
-                    body.code().is_some_and(|code| code.bytecode.len() < NOT_WORTH_CROSSING)
+                    body.code().is_some_and(|code| code.bytecode.len() < NOT_WORTH_CALLING)
                         && !body.has_calls_or_loops();
                 body.method().entry.set_compiled(address, !is_small);
             }
@@ -134,7 +134,7 @@ impl Unit {
     pub(crate) fn withdraw_request(&self) {
         let profile = &self.job.body.forms.profile;
         match self.job.entry {
-            Some(node) => _ = profile.loop_entries.lock().remove(&node),
+            Some(node) => _ = profile.osr_entries.lock().remove(&node),
             None => profile.is_requested.store(false, Relaxed),
         }
     }
@@ -145,7 +145,7 @@ impl Unit {
         let was_entered = self.state() == State::Installed;
         if was_entered {
             *self.state.lock() = State::Retired;
-            if !self.is_loop() && !self.job.body.is_obsolete() {
+            if !self.is_osr() && !self.job.body.is_obsolete() {
                 self.job.body.method().entry.clear_compiled();
             }
             self.withdraw_request();
@@ -154,12 +154,12 @@ impl Unit {
     }
 
     /// The code has come to a bytecode that had never run. If that keeps happening, it is compiled anew.
-    pub fn count_surprise(&self) {
+    pub fn count_uncommon_trap(&self) {
         let profile = &self.job.body.forms.profile;
-        let tolerated = 4 << profile.setbacks.load(Relaxed).min(16);
-        if self.surprises.fetch_add(1, Relaxed) >= tolerated && self.retire() {
-            profile.setbacks.fetch_add(1, Relaxed);
-            profile.heat.store(0, Relaxed);
+        let tolerated = 4 << profile.recompilations.load(Relaxed).min(16);
+        if self.uncommon_traps.fetch_add(1, Relaxed) >= tolerated && self.retire() {
+            profile.recompilations.fetch_add(1, Relaxed);
+            profile.hotness.store(0, Relaxed);
         }
     }
 }
@@ -185,22 +185,22 @@ pub(super) fn compiled_bodies() -> Vec<&'static Body> {
 }
 
 /// Gives up all code that has one of these bodies in it, running or not. `threads` is the stopped world.
-pub fn discard(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Body>) {
+pub fn invalidate(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Body>) {
     let mut units = Vec::new();
     for body in bodies {
         // A body that was refused while a tool watched it may be compiled now.
         body.forms.profile.is_requested.store(body.method().entry.compiled().is_some(), Relaxed);
         units.extend(USERS.lock().remove(body).unwrap_or_default());
     }
-    discard_units(threads, units);
+    invalidate_units(threads, units);
 }
 
-pub(super) fn discard_units(threads: &[Stopped], units: Vec<&'static Unit>) {
+pub(super) fn invalidate_units(threads: &[Stopped], units: Vec<&'static Unit>) {
     EPOCH.fetch_add(1, Relaxed);
     let mut roots = FxHashSet::default();
-    for unit in units.into_iter().filter(|unit| unit.state() != State::Discarded) {
+    for unit in units.into_iter().filter(|unit| unit.state() != State::Invalidated) {
         unit.retire();
-        *unit.state.lock() = State::Discarded;
+        *unit.state.lock() = State::Invalidated;
         roots.insert(unit.job.body);
     }
     if roots.is_empty() {
@@ -213,6 +213,6 @@ pub(super) fn discard_units(threads: &[Stopped], units: Vec<&'static Unit>) {
         thread
             .frames()
             .filter(is_affected)
-            .for_each(|frame| thread.context().stack.interpret(frame));
+            .for_each(|frame| thread.context().stack.mark_for_deoptimisation(frame));
     }
 }

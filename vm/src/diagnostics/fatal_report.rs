@@ -85,9 +85,9 @@ fn describe_history(thread: &Stopped, out: &mut fmt::Formatter) -> fmt::Result {
         writeln!(out, "  The walk ends here: {damage}.")?;
     }
     writeln!(out, "\nLast crossings and events, oldest first:")?;
-    for passage in thread.context().stack.trail.oldest_first() {
-        write!(out, "  depth {}: {}", passage.counter, passage.point.name())?;
-        passage.body.iter().try_for_each(|body| write!(out, " in {body:?}"))?;
+    for entry in thread.context().stack.history.oldest_first() {
+        write!(out, "  depth {}: {}", entry.counter, entry.point.name())?;
+        entry.body.iter().try_for_each(|body| write!(out, " in {body:?}"))?;
         writeln!(out)?;
     }
     Ok(())

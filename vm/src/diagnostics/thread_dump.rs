@@ -5,7 +5,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::heap::{Handle, Obj, Reach};
-use crate::instrument::shown;
+use crate::instrument::visible_frames;
 use crate::model::{Class, known};
 use crate::runtime::strings;
 use crate::stack::Location;
@@ -56,8 +56,8 @@ pub fn thread_dump(thread: &mut Thread, detail: DumpDetail) -> String {
         let mut dump = Dump { current: world.current(), text: String::new() };
         dump.line(format!("Full thread dump Fathom 64-Bit VM ({version} {mode}):\n"));
         for &each in all.iter().filter(|each| !each.is_virtual()) {
-            let place = |rider: Arc<JavaThread>| {
-                all.binary_search_by_key(&rider.id(), |other| other.id()).ok()
+            let place = |virtual_thread: Arc<JavaThread>| {
+                all.binary_search_by_key(&virtual_thread.id(), |other| other.id()).ok()
             };
             dump.thread(each, each.mounted().and_then(place).map(|index| all[index]));
             if detail == DumpDetail::Synchronisers {
@@ -81,7 +81,9 @@ impl Dump<'_> {
 
     /// A carrier's status is that of the virtual thread on it, and is left out.
     fn thread(&mut self, stopped: Stopped, mounted: Option<Stopped>) {
-        let Some((rider, object)) = mounted.and_then(|rider| Some((rider, rider.object()?))) else {
+        let Some((virtual_thread, object)) =
+            mounted.and_then(|virtual_thread| Some((virtual_thread, virtual_thread.object()?)))
+        else {
             self.heading(stopped, stopped.status());
             self.line(format!("   java.lang.Thread.State: {}", describe(stopped.status()).1));
             self.stack(stopped);
@@ -92,7 +94,7 @@ impl Dump<'_> {
         self.line(format!("   Carrying virtual thread #{number}"));
         self.stack(stopped);
         self.line(format!("   Mounted virtual thread #{number}"));
-        self.stack(rider);
+        self.stack(virtual_thread);
         self.line("");
     }
 
@@ -118,7 +120,7 @@ impl Dump<'_> {
         let is_initialising = stopped.blocker() == Some(Blocker::ClassInitialisation);
         let mut class =
             stopped.awaited(current).filter(|_| is_initialising).and_then(Obj::as_class);
-        for (frame, location) in shown::frames(stopped) {
+        for (frame, location) in visible_frames::frames(stopped) {
             self.line(format!("\tat {}", with_module(location)));
             if let Some(name) = class.take().map(Class::java_name) {
                 self.line(format!("\t- waiting on the Class initialization monitor for {name}"));

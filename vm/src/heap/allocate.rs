@@ -89,7 +89,7 @@ impl Tlab {
     #[inline(always)]
     pub fn try_instance(&self, class: &Class, size: usize) -> Option<usize> {
         // SAFETY: the memory is fresh, and as large as the instance.
-        self.take(size).map(|address| unsafe { stamp(address, class) }.address())
+        self.take(size).map(|address| unsafe { write_header(address, class) }.address())
     }
 
     /// The address of a new array, if the buffer has room.
@@ -97,14 +97,14 @@ impl Tlab {
     pub fn try_array(&self, class: &Class, length: usize) -> Option<usize> {
         // SAFETY: the memory is fresh, and as large as the array.
         self.take(class.array_size(length))
-            .map(|address| unsafe { stamp_array(address, class, length) }.address())
+            .map(|address| unsafe { write_array_header(address, class, length) }.address())
     }
 }
 
 /// # Safety
 /// `address` is heap memory of the right size that nothing else uses.
 #[inline(always)]
-pub(super) unsafe fn stamp<'t>(address: usize, class: &Class) -> Obj<'t> {
+pub(super) unsafe fn write_header<'t>(address: usize, class: &Class) -> Obj<'t> {
     // SAFETY: promised by the caller.
     unsafe {
         let object = Obj::at_nonzero(address);
@@ -114,32 +114,36 @@ pub(super) unsafe fn stamp<'t>(address: usize, class: &Class) -> Obj<'t> {
 }
 
 /// # Safety
-/// As for [`stamp`].
+/// As for [`write_header`].
 #[inline(always)]
-pub(super) unsafe fn stamp_array<'t>(address: usize, class: &Class, length: usize) -> Obj<'t> {
+pub(super) unsafe fn write_array_header<'t>(
+    address: usize,
+    class: &Class,
+    length: usize,
+) -> Obj<'t> {
     // SAFETY: promised by the caller.
     unsafe {
-        let array = stamp(address, class);
+        let array = write_header(address, class);
         array.write(layout::LENGTH, length as u32);
         array
     }
 }
 
-/// `stamp` is given fresh memory of this size, and gives the object in it its header.
+/// `write_header` is given fresh memory of this size, and gives the object in it its header.
 #[inline]
 fn allocate(
     thread: &mut Thread,
     size: usize,
-    stamp: impl FnOnce(&Thread, usize) -> Handle,
+    write_header: impl FnOnce(&Thread, usize) -> Handle,
 ) -> Result<Handle> {
     let tlab = &thread.context().tlab;
     if let Some(address) = tlab.take(size) {
-        return Ok(stamp(thread, address));
+        return Ok(write_header(thread, address));
     }
     let is_sampled = sampling::distance_to_sample(thread)
         .is_some_and(|distance| tlab.meets_sample(size, distance));
     let address = allocate_past_end(thread, size)?;
-    let object = stamp(thread, address);
+    let object = write_header(thread, address);
     if is_sampled {
         (upcalls::get().on_allocation)(thread, Allocation::Sampled, object);
     }
@@ -215,7 +219,7 @@ pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle
     assert!(class.is_instantiable());
     allocate(thread, class.instance_size(), |thread, address| {
         // SAFETY: the memory is fresh.
-        thread.handle(unsafe { stamp(address, class) })
+        thread.handle(unsafe { write_header(address, class) })
     })
 }
 
@@ -230,7 +234,7 @@ pub fn new_array(
     }
     allocate(thread, array_class.array_size(length), |thread, address| {
         // SAFETY: the memory is fresh.
-        thread.handle(unsafe { stamp_array(address, array_class, length) })
+        thread.handle(unsafe { write_array_header(address, array_class, length) })
     })
 }
 
@@ -250,7 +254,8 @@ pub fn new_rows_in_buffer(
     let size = u32::try_from(rows.checked_mul(row_size)?).ok()? as usize + spine_size;
     let start = unwatched_buffer(thread)?.take(size)?;
     // SAFETY: the memory is fresh, and has room for the arrays one after another.
-    let array = |offset, class, length| unsafe { stamp_array(start + offset, class, length) };
+    let array =
+        |offset, class, length| unsafe { write_array_header(start + offset, class, length) };
     let spine = array(0, class, rows);
     for row in 0..rows {
         spine.set_element(row, Some(array(spine_size + row * row_size, row_class, columns)));
@@ -300,7 +305,7 @@ pub fn new_mirror(
     let address = allocate_in(thread, size, Placement::Old)?;
     // SAFETY: the memory is fresh, and a mirror is at least as large as these offsets.
     unsafe {
-        let mirror = stamp(address, class_class);
+        let mirror = write_header(address, class_class);
         mirror.write(layout::MIRRORED_CLASS, class.header_word());
         mirror.write(layout::MIRROR_SIZE, size as u32);
         Ok(thread.handle(mirror))

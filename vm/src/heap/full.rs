@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use fathom_classfile::Kind;
 
-use super::islands::Islands;
 use super::object::{compress, expand};
+use super::pinned_ranges::PinnedRanges;
 use super::references::Tracer;
 use super::spaces::Spaces;
 use super::{Obj, references, unloading};
@@ -231,12 +231,12 @@ fn find_breaks(live: &LiveWords, start: usize, pinned: &[usize]) -> Vec<Break> {
     if pinned.is_empty() {
         return breaks;
     }
-    let (mut islands, mut top, mut previous_end) = (islands_of(pinned), start, start);
+    let (mut pinned_ranges, mut top, mut previous_end) = (ranges_of(pinned), start, start);
     live.each_object(|object, size| {
         let from = object.address();
         let mut to = from;
         if pinned.binary_search(&from).is_err() {
-            to = islands.place(top, size);
+            to = pinned_ranges.place(top, size);
             top = to + size;
         }
         if to != previous_end {
@@ -247,9 +247,9 @@ fn find_breaks(live: &LiveWords, start: usize, pinned: &[usize]) -> Vec<Break> {
     breaks
 }
 
-fn islands_of(pinned: &[usize]) -> Islands {
+fn ranges_of(pinned: &[usize]) -> PinnedRanges {
     // SAFETY: a pin keeps its array alive and in its place.
-    Islands::new(pinned.iter().map(|&pin| pin..pin + unsafe { Obj::at_nonzero(pin) }.size()))
+    PinnedRanges::new(pinned.iter().map(|&pin| pin..pin + unsafe { Obj::at_nonzero(pin) }.size()))
 }
 
 impl Plan {
@@ -362,7 +362,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftR
 
 fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) {
     spaces.take_dirty_runs();
-    spaces.restart_old(islands_of(pinned));
+    spaces.restart_old(ranges_of(pinned));
     plan.live.each_object(|object, size| {
         let address = object.address();
         if pinned.binary_search(&address).is_ok() {

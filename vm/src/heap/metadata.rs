@@ -5,7 +5,7 @@
 use super::{Handle, Obj, strings};
 use crate::model::loader::{LOADERS, all_loaders};
 use crate::model::modules::Module;
-use crate::model::pool::{Keeper, Pool};
+use crate::model::pool::{KeepAlive, Pool};
 use crate::model::{Body, Class, Field, Loader, Root, Strength, Weak, known, layout};
 use crate::threads::{Thread, lifecycle};
 
@@ -50,7 +50,8 @@ impl Field {
     /// The declared field that lies at `offset` in `holder`.
     pub(crate) fn at_offset(holder: Obj, offset: usize) -> Option<&'static Field> {
         let statics = holder.as_class().filter(|_| offset >= layout::STATICS);
-        let mut candidates = statics.unwrap_or(holder.class()).lineage().flat_map(Class::fields);
+        let mut candidates =
+            statics.unwrap_or(holder.class()).superclass_chain().flat_map(Class::fields);
         candidates.find(|field| field.offset() == offset && field.is_in(holder))
     }
 }
@@ -66,19 +67,19 @@ impl Body {
 impl Pool {
     /// The object that has to stay reachable for this version to stay, if it can go at all.
     #[inline]
-    pub(crate) fn keeper<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
-        match self.keeper {
-            Keeper::Permanent => None,
-            Keeper::Mirror => self.class.mirror.get(thread),
-            Keeper::Anchor(anchor) => anchor.get(thread),
+    pub(crate) fn keep_alive<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        match self.keep_alive {
+            KeepAlive::Permanent => None,
+            KeepAlive::Mirror => self.class.mirror.get(thread),
+            KeepAlive::Anchor(anchor) => anchor.get(thread),
         }
     }
 
     /// Keeps this version, and its class, until the thread's scope ends.
     #[inline]
     pub(crate) fn keep(&self, thread: &Thread) {
-        if let Some(keeper) = self.keeper(thread) {
-            thread.context().handles.push_unless_recent(keeper);
+        if let Some(keep_alive) = self.keep_alive(thread) {
+            thread.context().handles.push_unless_recent(keep_alive);
         }
     }
 

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU32, Ordering, fence};
 use fathom_classfile::Kind;
 
 use super::spaces;
-use crate::model::{Class, Place, Shape, layout};
+use crate::model::{Class, FieldRef, Shape, layout};
 use crate::platform::copy;
 use crate::platform::shared_slice::{Primitive, SharedSlice};
 use crate::threads::Thread;
@@ -178,30 +178,30 @@ impl<'t> Obj<'t> {
         }
     }
 
-    pub fn get<T: Primitive>(self, field: &impl Place) -> T {
+    pub fn get<T: Primitive>(self, field: &impl FieldRef) -> T {
         // SAFETY: `primitive_offset` checks the class and the size.
         unsafe { self.read(self.primitive_offset::<T>(field)) }
     }
 
     /// It releases, since the VM publishes the addresses of its own structures in fields.
-    pub fn set<T: Primitive>(self, field: &impl Place, value: T) {
+    pub fn set<T: Primitive>(self, field: &impl FieldRef, value: T) {
         fence(Ordering::Release);
         // SAFETY: `primitive_offset` checks the class and the size.
         unsafe { self.write(self.primitive_offset::<T>(field), value) }
     }
 
-    pub fn get_ref(self, field: &impl Place) -> Option<Self> {
+    pub fn get_ref(self, field: &impl FieldRef) -> Option<Self> {
         // SAFETY: `reference_offset` checks the class and the kind.
         unsafe { self.read_ref(self.reference_offset(field)) }
     }
 
-    pub fn set_ref(self, field: &impl Place, value: Option<Obj>) {
+    pub fn set_ref(self, field: &impl FieldRef, value: Option<Obj>) {
         // SAFETY: `reference_offset` checks the class and the kind.
         unsafe { self.write_ref(self.reference_offset(field), value) }
     }
 
     #[inline]
-    fn primitive_offset<T>(self, place: &impl Place) -> usize {
+    fn primitive_offset<T>(self, place: &impl FieldRef) -> usize {
         let field = place.field_in(self.class());
         assert!(
             field.is_in(self) && field.kind() != Kind::Reference && field.size() == size_of::<T>()
@@ -210,7 +210,7 @@ impl<'t> Obj<'t> {
     }
 
     #[inline]
-    fn reference_offset(self, place: &impl Place) -> usize {
+    fn reference_offset(self, place: &impl FieldRef) -> usize {
         let field = place.field_in(self.class());
         assert!(field.is_in(self) && field.kind() == Kind::Reference);
         field.offset()

@@ -2,7 +2,7 @@
 //!
 //! One reservation holds, in rising order, the old space, eden and two survivor spaces. The old space
 //! has room for the whole heap plus all young objects, so promotion cannot fail. It can always be
-//! walked from its start to its top, above which lie only [`Islands`]. The young spaces are never walked.
+//! walked from its start to its top, above which lie only [`PinnedRanges`]. The young spaces are never walked.
 
 use std::io;
 use std::ops::Range;
@@ -11,8 +11,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
 
-use super::allocate::stamp_array;
-use super::islands::Islands;
+use super::allocate::write_array_header;
+use super::pinned_ranges::PinnedRanges;
 use super::{Primitive, SharedSlice};
 use crate::model;
 use crate::model::layout;
@@ -60,7 +60,7 @@ pub fn is_young(address: usize) -> bool {
     address >= YOUNG_START.load(Relaxed)
 }
 
-/// Past the heap's own size lies the room for promotion, where an island must never be.
+/// Past the heap's own size lies the room for promotion, where a pinned range must never be.
 pub fn may_pin_up_to(end: usize) -> bool {
     end <= PINNABLE_END.load(Relaxed)
 }
@@ -119,7 +119,7 @@ pub struct Spaces {
     /// For each old card, how many words before its start the object that covers it begins.
     card_starts: Reservation,
     pub old: Space,
-    islands: Islands,
+    pinned_ranges: PinnedRanges,
     pub eden: Space,
     pub survivors: Space,
     /// The empty survivor space.
@@ -147,7 +147,7 @@ impl Spaces {
             cards,
             card_starts,
             old: Space::new(start, old),
-            islands: Islands::default(),
+            pinned_ranges: PinnedRanges::default(),
             eden: Space::new(start + old, eden),
             survivors: Space::new(start + old + eden, survivor),
             spare: Space::new(start + old + eden + survivor, survivor),
@@ -160,25 +160,25 @@ impl Spaces {
 
     /// What is in use outside eden.
     pub fn retained(&self) -> usize {
-        self.old.used() + self.islands.bytes() + self.survivors.used()
+        self.old.used() + self.pinned_ranges.bytes() + self.survivors.used()
     }
 
     /// From the old space's start to the end of its last object.
     pub fn old_extent(&self) -> Range<usize> {
-        self.old.start..self.islands.end().unwrap_or(self.old.top)
+        self.old.start..self.pinned_ranges.end().unwrap_or(self.old.top)
     }
 
     /// What [`Spaces::take_old`] would add to the bytes in use.
     pub fn old_cost(&self, size: usize) -> usize {
-        self.islands.cost(self.old.top, size)
+        self.pinned_ranges.cost(self.old.top, size)
     }
 
     #[inline]
     pub fn take_old(&mut self, size: usize) -> usize {
-        while let Some(island) = self.islands.pass(self.old.top, size) {
-            self.fill(self.old.top..island.start);
-            self.old.top = island.end;
-            self.note_old_object(island);
+        while let Some(pinned) = self.pinned_ranges.pass(self.old.top, size) {
+            self.fill(self.old.top..pinned.start);
+            self.old.top = pinned.end;
+            self.note_old_object(pinned);
         }
         let address = self.old.take(size).expect("the old space has room for the whole heap");
         self.note_old_object(address..address + size);
@@ -190,17 +190,17 @@ impl Spaces {
     fn fill(&self, gap: Range<usize>) {
         if !gap.is_empty() {
             let length = (gap.len() - layout::ELEMENTS) / size_of::<i64>();
-            // SAFETY: nothing lives in the gap, and the room before an island holds a header.
-            unsafe { stamp_array(gap.start, model::primitive_array(Kind::Long), length) };
+            // SAFETY: nothing lives in the gap, and the room before a pinned range holds a header.
+            unsafe { write_array_header(gap.start, model::primitive_array(Kind::Long), length) };
             self.note_old_object(gap);
         }
     }
 
     /// Starts the old space afresh, with nothing in it but these.
-    pub fn restart_old(&mut self, islands: Islands) {
+    pub fn restart_old(&mut self, pinned_ranges: PinnedRanges) {
         self.old.top = self.old_extent().end;
         self.old.clear();
-        self.islands = islands;
+        self.pinned_ranges = pinned_ranges;
     }
 
     /// Gives the old space's unused pages back to the system, but for those in its first `kept` bytes.

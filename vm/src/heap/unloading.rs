@@ -12,9 +12,9 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::class::Life;
+use crate::model::class::Liveness;
 use crate::model::loader::{LOADERS, all_loaders};
-use crate::model::pool::{Keeper, Pool};
+use crate::model::pool::{KeepAlive, Pool};
 use crate::model::{Body, Class, Loader, Root, constraint_table, metaspace, table};
 use crate::threads::upcalls;
 
@@ -50,7 +50,8 @@ impl Trace {
             roots: Vec::new(),
         };
         trace.reach_loader(Loader::boot());
-        let is_root = |class: &&Class| class.is_primitive() || class.life() == Life::Defining;
+        let is_root =
+            |class: &&Class| class.is_primitive() || class.liveness() == Liveness::Defining;
         table::every_class().into_iter().filter(is_root).for_each(|class| trace.reach(class));
         trace
     }
@@ -70,7 +71,7 @@ impl Trace {
 
     pub fn reach_body(&mut self, body: &'static Body) {
         self.reach(body.method().class());
-        if let Keeper::Anchor(anchor) = body.pool().keeper
+        if let KeepAlive::Anchor(anchor) = body.pool().keep_alive
             && self.anchors.insert(anchor)
         {
             self.roots.push(anchor);
@@ -103,13 +104,13 @@ impl Trace {
     fn reach_versions(&mut self, class: &Class) {
         let versions = class.versions.lock();
         for (index, version) in versions.iter().enumerate() {
-            match version.keeper {
-                Keeper::Anchor(anchor) if index + 1 < versions.len() => {
+            match version.keep_alive {
+                KeepAlive::Anchor(anchor) if index + 1 < versions.len() => {
                     self.replaced.push((version.lend(), anchor));
                     continue;
                 }
-                Keeper::Anchor(anchor) => self.roots.push(anchor),
-                Keeper::Permanent | Keeper::Mirror => {}
+                KeepAlive::Anchor(anchor) => self.roots.push(anchor),
+                KeepAlive::Permanent | KeepAlive::Mirror => {}
             }
             self.roots.extend(version.owned.lock().iter());
         }
@@ -131,8 +132,8 @@ impl Trace {
     pub fn unload(self) -> Dead {
         let classes = table::remove(|class| class.reached_in.load(Relaxed) != self.number);
         for &class in &classes {
-            let was_loaded = class.life() == Life::Loaded;
-            class.set_life(Life::Unloaded);
+            let was_loaded = class.liveness() == Liveness::Loaded;
+            class.set_liveness(Liveness::Unloaded);
             class.versions.lock().iter().for_each(|pool| pool.is_dead.store(true, Relaxed));
             if was_loaded {
                 UNLOADED.fetch_add((!class.is_array()).into(), Relaxed);
@@ -168,7 +169,8 @@ fn forget_dead_receivers(class: &Class) {
 
 /// False if the class has none.
 fn mark_dead_versions(class: &Class) -> bool {
-    let is_dead = |pool: &&Pool| matches!(pool.keeper, Keeper::Anchor(root) if root.address() == 0);
+    let is_dead =
+        |pool: &&Pool| matches!(pool.keep_alive, KeepAlive::Anchor(root) if root.address() == 0);
     let dead: Vec<_> =
         class.versions.lock().iter().map(|pool| pool.lend()).filter(is_dead).collect();
     for version in &dead {

@@ -17,7 +17,7 @@ pub fn watch_allocations(thread: &mut Thread, is_wanted: impl Fn(Allocation) -> 
         kinds.into_iter().for_each(|kind| kind.set_watched(world, is_wanted(kind)));
         // Machine code makes objects in ways that depend on who watches.
         let methods = model::all_classes().into_iter().flat_map(Class::methods);
-        compiled::discard(&world.running(), methods.filter_map(Method::existing_body));
+        compiled::invalidate(&world.running(), methods.filter_map(Method::existing_body));
     });
 }
 

@@ -38,7 +38,7 @@ pub struct Condition {
     pub(crate) bci: u16,
     pub(crate) term: Term,
     /// Collected when the body is freed, if that can happen.
-    keeper: Option<Weak>,
+    keep_alive: Option<Weak>,
     /// Those that the term names. A condition keeps no class loaded.
     pub(crate) classes: Vec<Retained>,
 }
@@ -46,10 +46,10 @@ pub struct Condition {
 impl Condition {
     pub fn new(thread: &Thread, method: &'static Method, bci: u16, term: Term) -> Result<Self> {
         let body = method.body();
-        let keeper = body.pool().keeper(thread).map(Weak::of);
+        let keep_alive = body.pool().keep_alive(thread).map(Weak::of);
         let mut classes = Vec::new();
         match term.check(&mut |class| classes.push(Retained::new(class))) {
-            Some(Kind::Int) => Ok(Self { body, bci, term, keeper, classes }),
+            Some(Kind::Int) => Ok(Self { body, bci, term, keep_alive, classes }),
             _ => Err(Error::TypeMismatch),
         }
     }
@@ -58,7 +58,7 @@ impl Condition {
     pub(crate) fn applies_at(&self, body: &Body, bci: u16) -> bool {
         self.body == body
             && self.bci == bci
-            && !self.keeper.as_ref().is_some_and(Weak::is_collected)
+            && !self.keep_alive.as_ref().is_some_and(Weak::is_collected)
             && !self.classes.iter().any(|named| named.class().is_unloaded())
     }
 

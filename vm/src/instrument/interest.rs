@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::registry::Watch;
-use super::{Condition, Error, Gate, Hook, Result, probes, registry, step};
+use super::{Condition, Error, EventFilter, Hook, Result, probes, registry, step};
 use crate::model::{Class, Field, Method};
 use crate::threads;
 use crate::threads::{JavaThread, Thread, ThreadId};
@@ -139,23 +139,23 @@ impl Tool {
 
     /// From the return on, every thread reports what the interest asks for.
     pub fn watch(&self, thread: &mut Thread, key: Key, interest: Interest) -> Result<()> {
-        self.watch_through(thread, key, interest, Gate::default())
+        self.watch_through(thread, key, interest, EventFilter::default())
     }
 
-    /// Like [`Tool::watch`], and what the gate turns away costs next to nothing.
+    /// Like [`Tool::watch`], and what the event filter turns away costs next to nothing.
     pub fn watch_through(
         &self,
         thread: &mut Thread,
         key: Key,
         interest: Interest,
-        gate: Gate,
+        filter: EventFilter,
     ) -> Result<()> {
         if let Interest::Breakpoint { method, bci } = interest
             && !starts_instruction(method, bci)
         {
             return Err(Error::InvalidLocation);
         }
-        let watch = Watch::new(self.clone(), key, interest, Arc::new(gate));
+        let watch = Watch::new(self.clone(), key, interest, Arc::new(filter));
         match self.0.watches.lock().entry(key) {
             Entry::Occupied(_) => return Err(Error::DuplicateKey),
             Entry::Vacant(place) => place.insert(watch.clone()),
@@ -178,7 +178,7 @@ impl Tool {
         placed.unwrap_or(Err(Error::ThreadNotAlive)).inspect_err(|_| self.forget(key))
     }
 
-    /// Adds to the gate of a breakpoint or a watchpoint. False if the key stands for neither.
+    /// Adds to the event filter of a breakpoint or a watchpoint. False if the key stands for neither.
     pub fn add_condition(&self, thread: &mut Thread, key: Key, condition: Condition) -> bool {
         use Interest::{Breakpoint, FieldAccess, FieldWrite};
         let watch = self.0.watches.lock().get(&key).cloned();
@@ -187,8 +187,10 @@ impl Tool {
         };
         let Some(watch) = watch.filter(has_probes) else { return false };
         let body = condition.body;
-        watch.gate.conditions.write().push(condition.into());
-        threads::stop_the_world(thread, |world| crate::compiled::discard(&world.running(), [body]));
+        watch.filter.conditions.write().push(condition.into());
+        threads::stop_the_world(thread, |world| {
+            crate::compiled::invalidate(&world.running(), [body])
+        });
         true
     }
 
@@ -227,7 +229,7 @@ impl Tool {
         let mut watches = self.0.watches.lock();
         registry::remove(old);
         if let (Some(_), Some(interest)) = (watches.remove(&old.key), interest) {
-            let new = Watch::new(self.clone(), old.key, interest, old.gate.clone());
+            let new = Watch::new(self.clone(), old.key, interest, old.filter.clone());
             registry::add(watches.entry(old.key).or_insert(new));
         }
     }

@@ -9,7 +9,7 @@ use fathom_classfile::Instruction;
 
 use super::interest::passes;
 use super::registry::{Subject, Topic};
-use super::{Gate, Interest, Scope, registry, step};
+use super::{EventFilter, Interest, Scope, registry, step};
 use crate::code::{Code, Form, NodeId};
 use crate::model::{Body, Class, ClassState, Field, Method};
 use crate::threads::{Stopped, Thread};
@@ -95,7 +95,7 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
     registry::any(name, |interest| interest.field(writes).is_some_and(is_meant))
 }
 
-/// What a gate's instance is compared with.
+/// What an event filter's instance is compared with.
 #[derive(Clone, Copy)]
 pub enum Compared {
     Receiver,
@@ -104,14 +104,14 @@ pub enum Compared {
     None,
 }
 
-/// The gates of the interests that the probe at `node` stands for, unless it uses a field that is not
+/// The event filters of the interests that the probe at `node` stands for, unless it uses a field that is not
 /// resolved yet, or whose class may still fail to initialise.
-pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Compared)>> {
+pub fn filters_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<EventFilter>, Compared)>> {
     let (flow, method) = (body.flow().expect("only Java code has probes"), body.method());
     let receiver = if method.is_static() { Compared::None } else { Compared::Receiver };
     let breakpoints = registry::find(Subject::Site(method, flow.node(node).bci), |_| true);
-    let mut gates: Vec<_> =
-        breakpoints.iter().map(|watch| (watch.gate.clone(), receiver)).collect();
+    let mut filters: Vec<_> =
+        breakpoints.iter().map(|watch| (watch.filter.clone(), receiver)).collect();
     if let Some((index, writes)) = field_use(flow.instruction(node)) {
         let is_usable =
             |field: &&Field| !field.is_static() || field.class().state() == ClassState::Initialised;
@@ -122,9 +122,9 @@ pub fn gates_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<Gate>, Com
             Compared::Operand(flow.operand_count(node))
         };
         let watches = registry::find_for_field(field, writes);
-        gates.extend(watches.iter().map(|watch| (watch.gate.clone(), object)));
+        filters.extend(watches.iter().map(|watch| (watch.filter.clone(), object)));
     }
-    Some(gates)
+    Some(filters)
 }
 
 fn place(code: &'static Code) -> &'static Code {
@@ -172,10 +172,14 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
         Interest::Breakpoint { method, .. } => {
             threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method]))
         }
-        Interest::ExceptionThrow => compiled::admit_watchers(thread, Topic::ExceptionThrow),
-        Interest::ExceptionCatch => compiled::admit_watchers(thread, Topic::ExceptionCatch),
+        Interest::ExceptionThrow => {
+            compiled::invalidate_for_watchers(thread, Topic::ExceptionThrow)
+        }
+        Interest::ExceptionCatch => {
+            compiled::invalidate_for_watchers(thread, Topic::ExceptionCatch)
+        }
         Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
-            compiled::admit_watchers(thread, Topic::Field);
+            compiled::invalidate_for_watchers(thread, Topic::Field);
             threads::stop_the_world(thread, |world| {
                 let names_field = |body: &&Body| {
                     let mut uses = instructions(body).filter_map(field_use);
@@ -196,7 +200,7 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
                 if scope.whole_thread().is_none() {
                     let methods = linked_methods(&|class| passes(&scope.classes, class));
                     methods.iter().for_each(|method| method.entry.clear());
-                    compiled::discard(
+                    compiled::invalidate(
                         &world.threads(),
                         methods.into_iter().filter_map(Method::existing_body),
                     );
@@ -213,7 +217,7 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
                     tools.update_request(stopped);
                     let stack = &stopped.context().stack;
                     if tools.are_calls_watched.get() {
-                        stopped.frames().for_each(|frame| stack.interpret(frame));
+                        stopped.frames().for_each(|frame| stack.mark_for_deoptimisation(frame));
                     }
                     if matches!(interest, Interest::MethodExit(_)) {
                         let is_covered =
@@ -231,7 +235,7 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
 }
 
 fn refresh(threads: &[Stopped], methods: Vec<&'static Method>) {
-    compiled::discard(threads, methods.iter().filter_map(|method| method.existing_body()));
+    compiled::invalidate(threads, methods.iter().filter_map(|method| method.existing_body()));
     let mut probed = rustc_hash::FxHashSet::default();
     for body in
         methods.into_iter().filter_map(Method::existing_body).filter(|body| body.flow().is_some())

@@ -7,7 +7,7 @@ use fathom_classfile::Kind;
 pub use super::registry::Topic;
 use super::registry::{Subject, Watch};
 use super::thread_state::RepeatedCall;
-use super::{Event, Hit, Interest, Notice, probes, registry, shown, step, stop};
+use super::{Event, Hit, Interest, Notice, probes, registry, step, stop, visible_frames};
 use crate::code::Form;
 use crate::heap::{Handle, Value};
 use crate::loading;
@@ -79,7 +79,7 @@ fn call_watchers(thread: &Thread, topic: Topic, location: Location) -> Vec<Arc<W
     watchers(topic, |interest| match interest {
         Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
             let method = location.method();
-            scope.covers(thread.id(), method.class()) && !shown::is_transition(method)
+            scope.covers(thread.id(), method.class()) && !visible_frames::is_transition(method)
         }
         _ => false,
     })
@@ -103,7 +103,7 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
         }
         if Topic::Breakpoint.is_watched() && !location.body.is_obsolete() {
             let mut watches = registry::find(Subject::Site(location.method(), bci), |_| true);
-            watches.retain(|watch| watch.gate.admits(thread, || frame.receiver(thread)));
+            watches.retain(|watch| watch.filter.admits(thread, || frame.receiver(thread)));
             hits.add(watches, Event::Breakpoint(location));
         }
     }
@@ -176,7 +176,7 @@ fn field_used(
 ) {
     let Some(location) = here(thread) else { return };
     let mut watches = registry::find_for_field(field, written.is_some());
-    watches.retain(|watch| watch.gate.admits(thread, || object));
+    watches.retain(|watch| watch.filter.admits(thread, || object));
     let event = match written {
         Some(value) => Event::FieldWrite { location, field, object, value },
         None => Event::FieldAccess { location, field, object },
@@ -247,15 +247,15 @@ pub fn at_poll(thread: &mut Thread) {
 /// Runs work of the VM's own, such as loading a class, in which no step that is under way stops.
 #[inline]
 pub fn hidden_from_steps<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> R {
-    thread.context().tools().veils.update(|veils| veils + 1);
+    thread.context().tools().vm_work_depth.update(|vm_work_depth| vm_work_depth + 1);
     let result = work(thread);
-    thread.context().tools().veils.update(|veils| veils - 1);
+    thread.context().tools().vm_work_depth.update(|vm_work_depth| vm_work_depth - 1);
     result
 }
 
 fn throw_watchers(class: &Class) -> Vec<Arc<Watch>> {
     let mut watches = watchers(Topic::ExceptionThrow, |_| true);
-    watches.retain(|watch| watch.gate.admits_exception(class));
+    watches.retain(|watch| watch.filter.admits_exception(class));
     watches
 }
 
@@ -267,7 +267,7 @@ pub fn is_throw_watched(class: &Class) -> bool {
 /// Whether a tool would hear of an exception of this class that is thrown and caught.
 pub fn is_catch_watched(class: &Class) -> bool {
     Topic::ExceptionCatch.is_watched()
-        || throw_watchers(class).iter().any(|watch| !watch.gate.ignores_caught)
+        || throw_watchers(class).iter().any(|watch| !watch.filter.ignores_caught)
 }
 
 pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {

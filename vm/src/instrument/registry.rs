@@ -8,21 +8,27 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Gate, Interest, Key, Tool};
+use super::{EventFilter, Interest, Key, Tool};
 use crate::model::{Class, Field, Method, Retained};
 
 pub struct Watch {
     pub tool: Tool,
     pub key: Key,
     pub interest: Interest,
-    pub gate: Arc<Gate>,
-    /// The gate's exception class.
+    pub filter: Arc<EventFilter>,
+    /// The event filter's exception class.
     _retained: Option<Retained>,
 }
 
 impl Watch {
-    pub fn new(tool: Tool, key: Key, interest: Interest, gate: Arc<Gate>) -> Arc<Self> {
-        Arc::new(Self { tool, key, interest, _retained: gate.exception.map(Retained::new), gate })
+    pub fn new(tool: Tool, key: Key, interest: Interest, filter: Arc<EventFilter>) -> Arc<Self> {
+        Arc::new(Self {
+            tool,
+            key,
+            interest,
+            _retained: filter.exception.map(Retained::new),
+            filter,
+        })
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Step {
     /// The invoke level that it belongs to. It rests during invokes further in.
     level: usize,
     /// It passes over the VM's own work that began after it.
-    veils: u32,
+    vm_work_depth: u32,
     /// `None` once the starting frame has ended.
     origin: Option<Origin>,
 }
@@ -51,7 +51,7 @@ impl Step {
     fn start_from_top(&mut self, thread: Stopped) {
         let context = thread.context();
         let top = innermost_call(thread.frames());
-        self.veils = context.tools().veils.get();
+        self.vm_work_depth = context.tools().vm_work_depth.get();
         self.origin = Some(Origin {
             depth: context.stack.counter(),
             line: top.and_then(FrameRef::location).and_then(line_of),
@@ -85,7 +85,8 @@ impl Step {
 
     fn is_awake(&self, thread: &Thread) -> bool {
         let tools = thread.context().tools();
-        self.level == thread.context().invoke_level.get() && tools.veils.get() <= self.veils
+        self.level == thread.context().invoke_level.get()
+            && tools.vm_work_depth.get() <= self.vm_work_depth
     }
 
     fn ends_at(&self, depth: usize, location: Location) -> bool {
@@ -111,7 +112,7 @@ pub fn begin(thread: Stopped, watch: &Arc<Watch>) -> Result<()> {
         return Err(Error::DuplicateStep);
     }
     let mut step =
-        Step { watch: watch.clone(), depth, size, classes, level, veils: 0, origin: None };
+        Step { watch: watch.clone(), depth, size, classes, level, vm_work_depth: 0, origin: None };
     step.start_from_top(thread);
     tools.steps.borrow_mut().push(step);
     tools.update_request(thread);
@@ -195,9 +196,9 @@ pub fn restart(thread: Stopped) {
 /// A step that has left its invoke goes on where that invoke was made.
 pub fn invoke_ended(thread: &Thread) {
     let tools = thread.context().tools();
-    let (level, veils) = (thread.context().invoke_level.get(), tools.veils.get());
+    let (level, vm_work_depth) = (thread.context().invoke_level.get(), tools.vm_work_depth.get());
     for step in tools.steps.borrow_mut().iter_mut().filter(|step| step.level > level) {
-        (step.level, step.veils, step.origin) = (level, veils, None);
+        (step.level, step.vm_work_depth, step.origin) = (level, vm_work_depth, None);
     }
     tools.update_request(thread.as_stopped());
 }

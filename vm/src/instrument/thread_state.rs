@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::registry::Watch;
 use super::step::Step;
-use super::{Error, Result, shown};
+use super::{Error, Result, visible_frames};
 use crate::heap::{Global, Handle, Value};
 use crate::stack::{FrameKey, Relocation};
 use crate::threads::mailbox::Place;
@@ -43,7 +43,7 @@ pub struct ThreadTools {
     /// The innermost stop, unless the thread has run on from there inside an invoke.
     pub(crate) place: Cell<Option<Place>>,
     /// How many pieces of the VM's own work, which steps pass over, the thread is inside.
-    pub(crate) veils: Cell<u32>,
+    pub(crate) vm_work_depth: Cell<u32>,
     pub(super) steps: RefCell<Vec<Step>>,
     pub(super) pops: RefCell<Vec<(FrameKey, Arc<Watch>)>>,
     pub(crate) forced: RefCell<Vec<ForcedResult>>,
@@ -87,7 +87,7 @@ impl ThreadTools {
         depth: usize,
         watch: &Arc<Watch>,
     ) -> Result<()> {
-        let (frame, _) = shown::frames(thread).nth(depth).ok_or(Error::NoMoreFrames)?;
+        let (frame, _) = visible_frames::frames(thread).nth(depth).ok_or(Error::NoMoreFrames)?;
         thread.context().stack.watch(frame);
         self.pops.borrow_mut().push((frame.key(), watch.clone()));
         Ok(())

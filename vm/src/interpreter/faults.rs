@@ -73,7 +73,7 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
         Fault::Cast => {
             // SAFETY: a resolved cast keeps its class.
             let (from, to): (_, &Class) = (object(1).class(), unsafe { frame.insn().data_as() });
-            let place = access::joint_whereabouts(thread, from, to);
+            let place = access::describe_modules_and_loaders(thread, from, to);
             let (from, to) = (from.java_name(), to.java_name());
             (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
         }

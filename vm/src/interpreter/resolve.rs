@@ -105,7 +105,7 @@ fn resolution(
             } else {
                 resolve::check_write(thread, body.method(), field)?;
                 if body.method().name() != if field.is_static() { "<clinit>" } else { "<init>" } {
-                    crate::compiled::admit_write(thread, field);
+                    crate::compiled::invalidate_for_write(thread, field);
                 }
                 field_access(field, write_op(field))
             }

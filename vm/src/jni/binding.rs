@@ -97,7 +97,8 @@ pub struct Registration {
 fn register(thread: &mut Thread, class: &'static Class, registration: &Registration) -> Result<()> {
     let (name, descriptor) =
         (registration.name.read(thread)?, registration.descriptor.read(thread)?);
-    let found = class.lineage().find_map(|class| class.declared_method(&name, &descriptor));
+    let found =
+        class.superclass_chain().find_map(|class| class.declared_method(&name, &descriptor));
     let wrapped = found.filter(|found| !found.is_native()).and_then(|wrapper| {
         let mut natives = wrapper.class().methods().iter().filter(|method| method.is_native());
         natives
@@ -137,18 +138,6 @@ entry_points! {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::symbol_names;
-
-    #[test]
-    fn names_are_mangled_as_javac_writes_them_in_headers() {
-        let [short, long] = symbol_names("p/q_r/A$B", "é", "(I[Ljava/lang/String;)V");
-        assert_eq!(short, "Java_p_q_1r_A_00024B__000e9");
-        assert_eq!(long, "Java_p_q_1r_A_00024B__000e9__I_3Ljava_lang_String_2");
-    }
-}
-
 /// Asks the libraries of `class`'s loader for the function `symbol`, for the method `name`.
 fn ask_class_loader(thread: &mut Thread, class: &Class, symbol: &str, name: &str) -> Result<Value> {
     static PLAIN: KnownMethod = KnownMethod::new(
@@ -169,4 +158,16 @@ fn ask_class_loader(thread: &mut Thread, class: &Class, symbol: &str, name: &str
     let arguments =
         [loader, thread.mirror(class).into(), symbol, strings::new(thread, name)?.into()];
     CHECKING.call(thread, &arguments)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::symbol_names;
+
+    #[test]
+    fn names_are_mangled_as_javac_writes_them_in_headers() {
+        let [short, long] = symbol_names("p/q_r/A$B", "é", "(I[Ljava/lang/String;)V");
+        assert_eq!(short, "Java_p_q_1r_A_00024B__000e9");
+        assert_eq!(long, "Java_p_q_1r_A_00024B__000e9__I_3Ljava_lang_String_2");
+    }
 }

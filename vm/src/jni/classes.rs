@@ -56,7 +56,7 @@ fn method_id(
         return Ok(method);
     }
     // The descriptor is worth showing only if the name alone does not explain the failure.
-    if !class.lineage().flat_map(Class::methods).any(|method| method.name() == name) {
+    if !class.superclass_chain().flat_map(Class::methods).any(|method| method.name() == name) {
         return Err(thread.throw(Exception::NoSuchMethod, name));
     }
     let modifier = if is_static { "static " } else { "" };
@@ -134,7 +134,7 @@ entry_points! {
         let (class, name, descriptor) =
             (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
         let mut declared =
-            class.lineage().filter_map(|class| class.declared_field(&name, &descriptor));
+            class.superclass_chain().filter_map(|class| class.declared_field(&name, &descriptor));
         declared.find(|field| !field.is_static()).ok_or_else(|| {
             thread.throw(
                 Exception::NoSuchField,

@@ -64,7 +64,7 @@ fn store(thread: &mut Thread, object: Ref, field: FieldId, value: Value) -> Resu
     if field.is_watched() {
         raise::field_write(thread, field, instance, value);
     }
-    crate::compiled::admit_write(thread, field);
+    crate::compiled::invalidate_for_write(thread, field);
     value.store_in_field(thread, holder(thread, field, instance), field);
     Ok(())
 }

@@ -6,7 +6,7 @@ use crate::code::Op;
 use crate::platform::guard::{Faults, guarded};
 use crate::platform::interrupt;
 use crate::platform::symbols::Symbols;
-use crate::platform::unwind::{CodeAddress, Gate, MachineFrame, Trace};
+use crate::platform::unwind::{CallStub, CodeAddress, MachineFrame, Trace};
 use crate::runtime::upcalls;
 use crate::stack::{BreakReason, FrameRef, Location};
 use crate::threads::{Stopped, continuation, lifecycle};
@@ -51,19 +51,19 @@ impl fmt::Display for MixedFrame {
     }
 }
 
-/// A frame of the Java stack, and the gate through which it would call C.
-fn describe(frame: FrameRef) -> (MixedFrame, Option<Gate>) {
-    let gate = frame.body().and_then(|body| match body.code() {
-        None => Some(Gate::Jni(frame.base())),
-        Some(_) => (frame.insn().real() == Op::LinkNative).then_some(Gate::Foreign),
+/// A frame of the Java stack, and the call stub through which it would call C.
+fn describe(frame: FrameRef) -> (MixedFrame, Option<CallStub>) {
+    let stub = frame.body().and_then(|body| match body.code() {
+        None => Some(CallStub::Jni(frame.base())),
+        Some(_) => (frame.insn().real() == Op::LinkNative).then_some(CallStub::Foreign),
     });
     let (location, break_reason) = (frame.location(), frame.break_reason());
-    (MixedFrame { location, break_reason, machine_code: None, bytes: frame.size() }, gate)
+    (MixedFrame { location, break_reason, machine_code: None, bytes: frame.size() }, stub)
 }
 
 /// Both stacks of one thread.
 pub struct Snapshot {
-    java: Vec<(MixedFrame, Option<Gate>)>,
+    java: Vec<(MixedFrame, Option<CallStub>)>,
     machine: Trace,
 }
 
@@ -83,8 +83,8 @@ impl Snapshot {
         }
         let java = thread.frames().map(describe).collect();
         let mut snapshot = Self { java, machine: Trace::new() };
-        let calls_c = |(frame, gate): &(MixedFrame, Option<Gate>)| match frame.location {
-            Some(at) => gate.is_some() && (upcalls::get().builtin)(at.method()).is_none(),
+        let calls_c = |(frame, stub): &(MixedFrame, Option<CallStub>)| match frame.location {
+            Some(at) => stub.is_some() && (upcalls::get().builtin)(at.method()).is_none(),
             None => frame.break_reason == Some(BreakReason::Jni),
         };
         if snapshot.java.iter().any(calls_c)
@@ -146,7 +146,7 @@ pub(crate) fn each_line(thread: Option<&Stopped>, mut visit: impl FnMut(&dyn fmt
 
 /// Shows `visit` the program's frames, and gives the number of machine frames that are further in.
 fn merge(
-    java: impl Iterator<Item = (MixedFrame, Option<Gate>)>,
+    java: impl Iterator<Item = (MixedFrame, Option<CallStub>)>,
     machine: &[MachineFrame],
     mut visit: impl FnMut(MixedFrame),
 ) -> usize {
@@ -157,10 +157,10 @@ fn merge(
         first_run.get_or_insert(start);
         machine[start..end].iter().map(MixedFrame::from)
     };
-    let mut gates = (0..machine.len()).filter(|&at| machine[at].gate.is_some()).peekable();
+    let mut stubs = (0..machine.len()).filter(|&at| machine[at].stub.is_some()).peekable();
     let mut outermost = None;
-    for (frame, gate) in java {
-        if let Some(end) = gates.next_if(|&at| machine[at].gate == gate) {
+    for (frame, stub) in java {
+        if let Some(end) = stubs.next_if(|&at| machine[at].stub == stub) {
             run_up_to(end).for_each(&mut visit);
         }
         outermost = frame.break_reason;

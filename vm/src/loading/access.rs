@@ -8,7 +8,9 @@ use crate::threads::{Exception, Result, Thread};
 
 /// The accessors that reflection generates skip access checks and verification.
 pub fn is_exempt(class: &'static Class) -> bool {
-    class.lineage().any(|class| class.is_boot_class("jdk/internal/reflect/MagicAccessorImpl"))
+    class
+        .superclass_chain()
+        .any(|class| class.is_boot_class("jdk/internal/reflect/MagicAccessorImpl"))
 }
 
 /// The host of the class's nest. A class whose claim does not hold is its own host.
@@ -62,7 +64,7 @@ pub fn check_class(thread: &mut Thread, from: &'static Class, target: &Class) ->
     let message = match class_refusal(from, target) {
         None => return Ok(()),
         Some(Refusal::NotPublic) => {
-            let place = joint_whereabouts(thread, target, from);
+            let place = describe_modules_and_loaders(thread, target, from);
             format!(
                 "failed to access class {} from class {} ({place})",
                 target.java_name(),
@@ -99,7 +101,7 @@ pub(super) fn check_supertype(
             } else {
                 ""
             };
-            let place = joint_whereabouts(thread, class, parent);
+            let place = describe_modules_and_loaders(thread, class, parent);
             format!(
                 "class {} cannot access its {kind}{role} {} ({place})",
                 class.java_name(),
@@ -172,7 +174,7 @@ pub fn check_field(
         return Ok(());
     }
     let (place, adjective) =
-        (joint_whereabouts(thread, from, field.class()), adjective(field.access()));
+        (describe_modules_and_loaders(thread, from, field.class()), adjective(field.access()));
     let message =
         format!("class {} tried to access {adjective}field {field:?} ({place})", from.java_name());
     Err(thread.throw(Exception::IllegalAccess, message))
@@ -190,7 +192,7 @@ pub fn check_method(
         return Ok(());
     }
     let (place, adjective) =
-        (joint_whereabouts(thread, from, method.class()), adjective(method.access()));
+        (describe_modules_and_loaders(thread, from, method.class()), adjective(method.access()));
     let abstractness = if method.access().is_abstract() { "abstract " } else { "" };
     let message = format!(
         "class {} tried to access {abstractness}{adjective}method '{method}' ({place})",
@@ -219,18 +221,18 @@ fn module_and_loader(thread: &Thread, class: &Class) -> String {
 }
 
 /// `A is in module m of loader 'app'`.
-pub fn whereabouts(thread: &Thread, class: &Class) -> String {
+pub fn describe_module_and_loader(thread: &Thread, class: &Class) -> String {
     format!("{} is in {}", class.java_name(), module_and_loader(thread, class))
 }
 
 /// Likewise, with the parent of a loader that is not one of the JDK's own.
-pub(super) fn whereabouts_with_parent(thread: &Thread, class: &Class) -> String {
+pub(super) fn describe_with_parent_loader(thread: &Thread, class: &Class) -> String {
     let parent = class.loader().parent_loader(thread);
     let parent = parent.map(|parent| format!(", parent loader {}", parent.describe(thread)));
-    whereabouts(thread, class) + &parent.unwrap_or_default()
+    describe_module_and_loader(thread, class) + &parent.unwrap_or_default()
 }
 
-pub fn joint_whereabouts(thread: &Thread, one: &Class, other: &Class) -> String {
+pub fn describe_modules_and_loaders(thread: &Thread, one: &Class, other: &Class) -> String {
     if one.module() == other.module() {
         format!(
             "{} and {} are in {}",
@@ -239,6 +241,10 @@ pub fn joint_whereabouts(thread: &Thread, one: &Class, other: &Class) -> String 
             module_and_loader(thread, one)
         )
     } else {
-        format!("{}; {}", whereabouts(thread, one), whereabouts(thread, other))
+        format!(
+            "{}; {}",
+            describe_module_and_loader(thread, one),
+            describe_module_and_loader(thread, other)
+        )
     }
 }

@@ -27,7 +27,7 @@ pub(super) fn record(
         class.java_name(),
         access::kind_of_class(agreed),
         agreed.loader().describe(thread),
-        access::whereabouts_with_parent(thread, agreed),
+        access::describe_with_parent_loader(thread, agreed),
     );
     Err(thread.throw(Exception::Linkage, message))
 }
@@ -51,7 +51,7 @@ fn disagreement(text: &'static str, one: &Class, other: &Class) -> Option<&'stat
 }
 
 fn violation(thread: &mut Thread, text: String, [one, other]: [&Class; 2]) -> Result<()> {
-    let [one, other] = [one, other].map(|class| access::whereabouts_with_parent(thread, class));
+    let [one, other] = [one, other].map(|class| access::describe_with_parent_loader(thread, class));
     Err(thread.throw(
         Exception::Linkage,
         format_args!("loader constraint violation{text} ({one}; {other})"),

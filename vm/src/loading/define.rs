@@ -10,9 +10,9 @@ use crate::config::{Verbose, Verify, config};
 use crate::heap::Handle;
 use crate::instrument::agents::{ClassSource, Purpose, Transformed};
 use crate::instrument::{agents, raise};
-use crate::model::class::{Life, Members, Outline};
+use crate::model::class::{ClassInfo, Liveness, Members};
 use crate::model::metaspace::Arena;
-use crate::model::pool::{Keeper, Parsed, Pool};
+use crate::model::pool::{KeepAlive, Parsed, Pool};
 use crate::model::{
     Class, Definition, Field, Loader, Method, ReferenceKind, Shape, dispatch, field, known, layout,
 };
@@ -97,9 +97,9 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
     let (superclass, interfaces) = supertypes?;
     let class = build(Parsed { file, original_bytes, arena }, &origin, superclass, interfaces);
     let winner =
-        publish(thread, class, &origin).inspect_err(|_| class.set_life(Life::Discarded))?;
+        publish(thread, class, &origin).inspect_err(|_| class.set_liveness(Liveness::Discarded))?;
     if winner != class {
-        class.set_life(Life::Discarded);
+        class.set_liveness(Liveness::Discarded);
         return match origin.may_race {
             true => Ok(winner),
             false => Err(duplicate(thread, loader, winner.name())),
@@ -128,7 +128,7 @@ fn publish(thread: &mut Thread, class: &'static Class, origin: &Origin) -> Resul
         return constraints::record(thread, origin.loader, class);
     };
     class.nest_host.get_or_init(|| hidden.nest_host.unwrap_or(class));
-    class.set_life(Life::Loaded);
+    class.set_liveness(Liveness::Loaded);
     if hidden.is_strong {
         origin.loader.strong_hidden.lock().push(class);
     }
@@ -211,7 +211,8 @@ fn check_name(thread: &mut Thread, name: &str, origin: &Origin) -> Result<()> {
 fn duplicate(thread: &mut Thread, loader: &Loader, name: &str) -> threads::Thrown {
     let existing = loader.find_loaded(name);
     let kind = existing.map_or("class", access::kind_of_class);
-    let place = existing.map(|class| access::whereabouts(thread, class)).unwrap_or_default();
+    let place =
+        existing.map(|class| access::describe_module_and_loader(thread, class)).unwrap_or_default();
     let parent = loader
         .parent_loader(thread)
         .map(|parent| format!(", parent loader {}", parent.describe(thread)));
@@ -281,7 +282,7 @@ fn build(
     };
     let is_class_loader = is_boot && name == "java/lang/ClassLoader"
         || superclass.is_some_and(Class::is_class_loader);
-    let outline = Outline {
+    let info = ClassInfo {
         name,
         access: file.access,
         shape,
@@ -295,11 +296,11 @@ fn build(
         is_class_loader,
         storage,
     };
-    let class = Class::new(outline, arena);
+    let class = Class::new(info, arena);
     let is_permanent =
         origin.loader.is_built_in() && origin.hidden.is_none_or(|hidden| hidden.is_strong);
-    let keeper = if is_permanent { Keeper::Permanent } else { Keeper::Mirror };
-    let pool = class.versions.lock().push_mut(Pool::new(class, parsed, keeper)).lend();
+    let keep_alive = if is_permanent { KeepAlive::Permanent } else { KeepAlive::Mirror };
+    let pool = class.versions.lock().push_mut(Pool::new(class, parsed, keep_alive)).lend();
     class.members.get_or_init(|| Members {
         fields: plans.into_iter().map(|plan| Field::new(class, plan)).collect(),
         methods: (0..file.methods.len() as u16)
@@ -321,7 +322,7 @@ fn check_supertypes(thread: &mut Thread, class: &'static Class) -> Result<()> {
     {
         let parent_name = parent.java_name();
         let problem = if is_listed_as_interface && !parent.is_interface() {
-            let place = access::whereabouts(thread, parent);
+            let place = access::describe_module_and_loader(thread, parent);
             Some(format!(
                 "class {name} can not implement {parent_name}, because it is not an interface ({place})"
             ))

@@ -25,7 +25,7 @@ pub fn link(thread: &mut Thread, class: &'static Class) -> Result<()> {
         constraints::check_overrides(thread, class)?;
         set_constant_fields(thread, class)
     })?;
-    compiled::admit(thread, class);
+    compiled::invalidate_for_subclass(thread, class);
     // Others wait in `initialise` until tools have seen the class, so that none runs past a deferred breakpoint.
     let me = thread.id().0;
     if class.initialiser.compare_exchange(0, me, Ordering::SeqCst, Ordering::SeqCst).is_ok() {

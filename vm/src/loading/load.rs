@@ -6,7 +6,7 @@ use fathom_classfile::{Kind, descriptor};
 
 use super::{ClassBytes, Origin, constraints, define, mirror};
 use crate::image::{Archive, ArchiveError, Image};
-use crate::model::fileless::{create_primitives, fileless, primitive};
+use crate::model::synthetic::{create_primitives, primitive, synthetic};
 use crate::model::{Class, Loader, Shape, known, table};
 use crate::runtime::strings;
 use crate::stack::BreakReason;
@@ -80,7 +80,7 @@ pub fn array_of(thread: &mut Thread, component: &'static Class) -> Result<&'stat
             Shape::Array(_) => format!("[{}", component.name()),
             _ => format!("[L{};", component.name()),
         };
-        fileless(name, Shape::Array(component.kind()), Some(component))
+        synthetic(name, Shape::Array(component.kind()), Some(component))
     });
     if array.mirror.address() == 0 {
         thread.scope(|thread| mirror::create(thread, array, None).map(drop))?;

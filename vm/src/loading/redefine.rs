@@ -10,7 +10,7 @@ use super::verify;
 use crate::heap::Handle;
 use crate::instrument::agents::Transformed;
 use crate::model::metaspace::Arena;
-use crate::model::pool::{Keeper, Parsed, Pool};
+use crate::model::pool::{KeepAlive, Parsed, Pool};
 use crate::model::{Body, Class, Method, Root, Strength, known};
 use crate::runtime::{arrays, exceptions};
 use crate::threads::{Thread, World};
@@ -50,7 +50,7 @@ pub enum RedefineError {
 pub struct Redefinition {
     pub class: &'static Class,
     parsed: Parsed,
-    /// See [`Keeper::Anchor`].
+    /// See [`KeepAlive::Anchor`].
     anchor: Handle,
 }
 
@@ -175,7 +175,7 @@ impl Redefinition {
         let Self { class, parsed, anchor } = self;
         let anchor = Root::new(Strength::ClassOwned, Some(anchor.get(world.current())));
         let mut versions = class.versions.lock();
-        let pool = versions.push_mut(Pool::new(class, parsed, Keeper::Anchor(anchor))).lend();
+        let pool = versions.push_mut(Pool::new(class, parsed, KeepAlive::Anchor(anchor))).lend();
         let mut unchanged = Vec::new();
         for method in class.methods() {
             let old = method.existing_body();

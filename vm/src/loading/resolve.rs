@@ -76,18 +76,19 @@ pub fn method(
         .or_else(|| lookup::find_method(class, name, descriptor))
     else {
         // Resolution reaches a superclass's constructor, which only linking the call then refuses.
-        let message =
-            if class.lineage().any(|each| each.declared_method(name, descriptor).is_some())
-                && name == "<init>"
-            {
-                format!(
-                    "{}: method '{}' not found",
-                    class.java_name(),
-                    method_text(None, name, descriptor)
-                )
-            } else {
-                format!("'{}'", method_text(Some(class), name, descriptor))
-            };
+        let message = if class
+            .superclass_chain()
+            .any(|each| each.declared_method(name, descriptor).is_some())
+            && name == "<init>"
+        {
+            format!(
+                "{}: method '{}' not found",
+                class.java_name(),
+                method_text(None, name, descriptor)
+            )
+        } else {
+            format!("'{}'", method_text(Some(class), name, descriptor))
+        };
         return Err(thread.throw(Exception::NoSuchMethod, message));
     };
     if let Some(caller) = caller {

@@ -31,7 +31,7 @@ pub(super) fn verify_version(
         return Ok(());
     }
     thread.check_native_stack()?;
-    match verify::verify(file, &mut Surroundings { thread, class }) {
+    match verify::verify(file, &mut LoadingHierarchy { thread, class }) {
         Ok(()) => Ok(()),
         Err(VerifyError::Refused(message)) => Err(thread.throw(Exception::Verify, message)),
         Err(VerifyError::Malformed(message)) => Err(thread.throw(Exception::ClassFormat, message)),
@@ -41,12 +41,12 @@ pub(super) fn verify_version(
     }
 }
 
-struct Surroundings<'t> {
+struct LoadingHierarchy<'t> {
     thread: &'t mut Thread,
     class: &'static Class,
 }
 
-impl Hierarchy for Surroundings<'_> {
+impl Hierarchy for LoadingHierarchy<'_> {
     type Class = &'static Class;
 
     fn current(&self) -> Self::Class {

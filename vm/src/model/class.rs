@@ -53,7 +53,7 @@ pub enum ClassState {
 /// Where a class stands with its loader and the collector.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
-pub(crate) enum Life {
+pub(crate) enum Liveness {
     /// Its definition is under way, and keeps it alive.
     Defining,
     /// Its definition has failed, or another has won the race. Nobody hears of it.
@@ -63,7 +63,7 @@ pub(crate) enum Life {
 }
 
 /// What is known of a class before its members are laid out.
-pub(crate) struct Outline {
+pub(crate) struct ClassInfo {
     pub name: &'static str,
     pub access: Access,
     pub shape: Shape,
@@ -76,12 +76,12 @@ pub(crate) struct Outline {
     pub has_finalizer: bool,
     /// Whether it is `java.lang.ClassLoader` or a subclass.
     pub is_class_loader: bool,
-    pub storage: Storage,
+    pub storage: FieldLayout,
 }
 
 /// Sizes, and the offsets of references, in instances and in the mirror.
 #[derive(Default)]
-pub(crate) struct Storage {
+pub(crate) struct FieldLayout {
     /// Where the last instance field ends. A subclass goes on from there.
     pub fields_end: u32,
     pub references: Box<[u32]>,
@@ -96,7 +96,7 @@ pub(crate) struct Members {
 }
 
 pub struct Class {
-    pub(super) outline: Outline,
+    pub(super) info: ClassInfo,
     id: ClassId,
     instance_size: u32,
     element_shift: u8,
@@ -129,7 +129,7 @@ pub struct Class {
     pub(crate) failure: OnceLock<&'static Root>,
     /// The last full collection that reached the class.
     pub(crate) reached_in: AtomicU32,
-    life: AtomicU8,
+    liveness: AtomicU8,
     /// How many [`Retained`](crate::model::Retained) there are.
     pub(super) retainers: AtomicU32,
 }
@@ -167,8 +167,8 @@ fn hash_interfaces(interfaces: &[&'static Class]) -> [u32; INTERFACE_HASHES] {
 /// What compiled code reads.
 impl Class {
     pub(crate) const CROWDED: u32 = 1;
-    pub(crate) const COMPONENT: usize = offset_of!(Self, outline.component);
-    pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, outline.has_finalizer);
+    pub(crate) const COMPONENT: usize = offset_of!(Self, info.component);
+    pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, info.has_finalizer);
     pub(crate) const MIRROR: usize = offset_of!(Self, mirror);
 
     pub(crate) fn type_test(&self) -> TypeTest {
@@ -187,10 +187,10 @@ impl Class {
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 
 impl Class {
-    pub(crate) fn new(outline: Outline, arena: Arena) -> &'static Class {
+    pub(crate) fn new(info: ClassInfo, arena: Arena) -> &'static Class {
         let mut all_interfaces =
-            outline.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
-        for &direct in &outline.interfaces {
+            info.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
+        for &direct in &info.interfaces {
             for &interface in [direct].iter().chain(&direct.all_interfaces) {
                 if !all_interfaces.contains(&interface) {
                     all_interfaces.push(interface);
@@ -198,16 +198,16 @@ impl Class {
             }
         }
         let is_by_depth =
-            !outline.access.is_interface() && outline.shape != Shape::Array(Kind::Reference);
-        let depth = outline.superclass.map_or(0, |parent| parent.lineage().count());
+            !info.access.is_interface() && info.shape != Shape::Array(Kind::Reference);
+        let depth = info.superclass.map_or(0, |parent| parent.superclass_chain().count());
         let inherited = |index: usize| {
-            outline.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed))
+            info.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed))
         };
-        let life = if outline.file.is_some() { Life::Defining } else { Life::Loaded };
+        let liveness = if info.file.is_some() { Liveness::Defining } else { Liveness::Loaded };
         let class = table::add(Class {
             id: ClassId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
-            instance_size: outline.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
-            element_shift: outline
+            instance_size: info.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
+            element_shift: info
                 .component
                 .map_or(0, |component| size_of_kind(component.kind()).ilog2() as u8),
             display_index: if is_by_depth { depth.min(DISPLAY) } else { DISPLAY } as u8,
@@ -215,12 +215,12 @@ impl Class {
             tables: Tables::new(&all_interfaces),
             interfaces_by_hash: hash_interfaces(&all_interfaces),
             all_interfaces: all_interfaces.into(),
-            state: AtomicU8::new(if outline.file.is_some() {
+            state: AtomicU8::new(if info.file.is_some() {
                 ClassState::Loaded
             } else {
                 ClassState::Initialised
             } as u8),
-            outline,
+            info,
             members: OnceLock::new(),
             mirror: Root::empty(Strength::ClassOwned),
             versions: Mutex::default(),
@@ -233,7 +233,7 @@ impl Class {
             initialiser: AtomicU64::new(0),
             failure: OnceLock::new(),
             reached_in: AtomicU32::new(0),
-            life: AtomicU8::new(life as u8),
+            liveness: AtomicU8::new(liveness as u8),
             retainers: AtomicU32::new(0),
         });
         if let Some(own) = class.display.get(class.display_index as usize) {
@@ -248,7 +248,7 @@ impl Class {
 
     /// The name as in class files: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x…`.
     pub fn name(&self) -> &'static str {
-        self.outline.name
+        self.info.name
     }
 
     /// The name as `Class.getName` gives it.
@@ -298,7 +298,7 @@ impl Class {
 
     /// The flags at the head of the class file.
     pub fn access(&self) -> Access {
-        self.outline.access
+        self.info.access
     }
 
     /// The flags as `Class.getModifiers` gives them: for a member class, those of its declaration.
@@ -319,7 +319,7 @@ impl Class {
 
     #[inline(always)]
     pub fn shape(&self) -> Shape {
-        self.outline.shape
+        self.info.shape
     }
 
     /// The kind of a value of this type.
@@ -331,22 +331,22 @@ impl Class {
     }
 
     pub fn loader(&self) -> &'static Loader {
-        self.outline.loader
+        self.info.loader
     }
 
     /// As in the class file, so that of an interface or an array is `Object`.
     pub fn superclass(&self) -> Option<&'static Class> {
-        self.outline.superclass
+        self.info.superclass
     }
 
     /// This class and then its superclasses.
-    pub fn lineage(&'static self) -> impl Iterator<Item = &'static Class> {
+    pub fn superclass_chain(&'static self) -> impl Iterator<Item = &'static Class> {
         std::iter::successors(Some(self), |class| class.superclass())
     }
 
     /// The direct superinterfaces.
     pub fn interfaces(&self) -> &[&'static Class] {
-        &self.outline.interfaces
+        &self.info.interfaces
     }
 
     pub fn all_interfaces(&self) -> &[&'static Class] {
@@ -355,7 +355,7 @@ impl Class {
 
     #[inline(always)]
     pub fn component(&self) -> Option<&'static Class> {
-        self.outline.component
+        self.info.component
     }
 
     /// The class with all array dimensions taken off.
@@ -370,7 +370,7 @@ impl Class {
 
     /// The class file as last defined or redefined. Arrays and primitives have none.
     pub fn file(&self) -> Option<&'static ClassFile<'static>> {
-        self.pool().map(Pool::file).or(self.outline.file)
+        self.pool().map(Pool::file).or(self.info.file)
     }
 
     /// The current version's. It stays until the calling thread's scope ends.
@@ -401,25 +401,25 @@ impl Class {
     }
 
     pub fn is_hidden(&self) -> bool {
-        self.outline.is_hidden
+        self.info.is_hidden
     }
 
     pub fn is_unloaded(&self) -> bool {
-        self.life() == Life::Unloaded
+        self.liveness() == Liveness::Unloaded
     }
 
-    pub(crate) fn life(&self) -> Life {
-        use Life::*;
-        [Defining, Discarded, Loaded, Unloaded][self.life.load(Ordering::Acquire) as usize]
+    pub(crate) fn liveness(&self) -> Liveness {
+        use Liveness::*;
+        [Defining, Discarded, Loaded, Unloaded][self.liveness.load(Ordering::Acquire) as usize]
     }
 
-    pub(crate) fn set_life(&self, life: Life) {
-        self.life.store(life as u8, Ordering::Release);
+    pub(crate) fn set_liveness(&self, liveness: Liveness) {
+        self.liveness.store(liveness as u8, Ordering::Release);
     }
 
     #[inline(always)]
     pub(crate) fn is_class_loader(&self) -> bool {
-        self.outline.is_class_loader
+        self.info.is_class_loader
     }
 
     /// Whether `new` may make one.
@@ -430,7 +430,7 @@ impl Class {
     }
 
     pub(crate) fn has_finalizer(&self) -> bool {
-        self.outline.has_finalizer
+        self.info.has_finalizer
     }
 
     /// Whether this is the boot loader's class of that name.
@@ -452,9 +452,9 @@ impl Class {
             _ if other.is_interface() => self.all_interfaces.contains(&other),
             (Some(mine), Some(theirs)) => !mine.is_primitive() && mine.is_subtype_of(theirs),
             (_, Some(_)) => false,
-            (_, None) => {
-                self.superclass().is_some_and(|parent| parent.lineage().any(|class| class == other))
-            }
+            (_, None) => self
+                .superclass()
+                .is_some_and(|parent| parent.superclass_chain().any(|class| class == other)),
         }
     }
 
@@ -478,7 +478,7 @@ impl Class {
 
     /// The declared fields, in the class file's order.
     pub fn fields(&self) -> &[Field] {
-        &self.all_fields()[..self.outline.file.map_or(0, |file| file.fields.len())]
+        &self.all_fields()[..self.info.file.map_or(0, |file| file.fields.len())]
     }
 
     pub(super) fn all_fields(&self) -> &[Field] {
@@ -525,18 +525,18 @@ impl Class {
     }
 
     pub(crate) fn mirror_size(&self) -> usize {
-        (self.outline.storage.statics_end as usize)
+        (self.info.storage.statics_end as usize)
             .max(layout::STATICS)
             .next_multiple_of(layout::ALIGNMENT)
     }
 
     #[inline(always)]
     pub(crate) fn reference_offsets(&self) -> &[u32] {
-        &self.outline.storage.references
+        &self.info.storage.references
     }
 
     pub(crate) fn static_reference_offsets(&self) -> &[u32] {
-        &self.outline.storage.static_references
+        &self.info.storage.static_references
     }
 }
 

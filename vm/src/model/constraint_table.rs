@@ -9,35 +9,35 @@ use super::{Class, Loader};
 
 /// Loaders that must agree on a name, and the class once one of them has loaded it.
 #[derive(Default)]
-struct Agreement {
+struct Constraint {
     loaders: Vec<&'static Loader>,
     class: Option<&'static Class>,
 }
 
-/// The agreements on one name. A loader is in at most one.
+/// The constraints on one name. A loader is in at most one.
 #[derive(Default)]
-struct Agreements {
+struct Constraints {
     /// One that has been joined to another stays as an empty place.
-    all: Vec<Agreement>,
+    all: Vec<Constraint>,
     index_of: FxHashMap<&'static Loader, usize>,
 }
 
-impl Agreements {
-    fn of(&mut self, loader: &Loader) -> Option<&mut Agreement> {
+impl Constraints {
+    fn of(&mut self, loader: &Loader) -> Option<&mut Constraint> {
         self.all.get_mut(*self.index_of.get(loader)?)
     }
 
-    fn add(&mut self, agreement: Agreement) -> usize {
-        self.index_of.extend(agreement.loaders.iter().map(|&loader| (loader, self.all.len())));
-        self.all.push(agreement);
+    fn add(&mut self, constraint: Constraint) -> usize {
+        self.index_of.extend(constraint.loaders.iter().map(|&loader| (loader, self.all.len())));
+        self.all.push(constraint);
         self.all.len() - 1
     }
 
-    /// Puts two loaders in one agreement. The smaller side moves, so no loader moves often.
-    fn join(&mut self, loaders: [&'static Loader; 2]) -> &mut Agreement {
+    /// Puts two loaders in one constraint. The smaller side moves, so no loader moves often.
+    fn join(&mut self, loaders: [&'static Loader; 2]) -> &mut Constraint {
         let mut indices = loaders.map(|loader| match self.index_of.get(loader) {
             Some(&index) => index,
-            None => self.add(Agreement { loaders: vec![loader], class: None }),
+            None => self.add(Constraint { loaders: vec![loader], class: None }),
         });
         indices.sort_by_key(|&index| self.all[index].loaders.len());
         let [smaller, larger] = indices;
@@ -51,7 +51,8 @@ impl Agreements {
 }
 
 /// Loaders learn of classes only under this lock.
-static AGREEMENTS: LazyLock<Mutex<FxHashMap<Box<str>, Agreements>>> = LazyLock::new(Mutex::default);
+static CONSTRAINTS: LazyLock<Mutex<FxHashMap<Box<str>, Constraints>>> =
+    LazyLock::new(Mutex::default);
 
 /// Records `class` in `loader`, and returns the class that has its name there from now on.
 ///
@@ -60,9 +61,9 @@ pub fn record(
     loader: &'static Loader,
     class: &'static Class,
 ) -> Result<&'static Class, &'static Class> {
-    let mut all = AGREEMENTS.lock();
-    let agreement = all.get_mut(class.name()).and_then(|agreements| agreements.of(loader));
-    let agreed = agreement.map_or(class, |agreement| *agreement.class.get_or_insert(class));
+    let mut all = CONSTRAINTS.lock();
+    let constraint = all.get_mut(class.name()).and_then(|constraints| constraints.of(loader));
+    let agreed = constraint.map_or(class, |constraint| *constraint.class.get_or_insert(class));
     if agreed == class || loader.find_loaded(class.name()).is_some() {
         return Ok(loader.record(class));
     }
@@ -71,32 +72,32 @@ pub fn record(
 
 /// Drops what concerns only loaders and classes that have been unloaded.
 pub fn forget(is_dead: impl Fn(&Loader) -> bool) {
-    AGREEMENTS.lock().retain(|_, agreements| {
-        for mut agreement in std::mem::take(agreements).all {
-            agreement.loaders.retain(|loader| !is_dead(loader));
-            agreement.class.take_if(|class| class.is_unloaded());
-            if agreement.loaders.len() > 1 {
-                agreements.add(agreement);
+    CONSTRAINTS.lock().retain(|_, constraints| {
+        for mut constraint in std::mem::take(constraints).all {
+            constraint.loaders.retain(|loader| !is_dead(loader));
+            constraint.class.take_if(|class| class.is_unloaded());
+            if constraint.loaders.len() > 1 {
+                constraints.add(constraint);
             }
         }
-        !agreements.all.is_empty()
+        !constraints.all.is_empty()
     });
 }
 
 /// Binds two loaders to one meaning of `name`. False if they already differ.
 pub fn impose(name: &'static str, loaders: [&'static Loader; 2]) -> bool {
-    let mut all = AGREEMENTS.lock();
+    let mut all = CONSTRAINTS.lock();
     let loaded = loaders.map(|loader| loader.find_loaded(name));
     if let [Some(one), Some(other)] = loaded {
         return one == other;
     }
-    let agreements = all.entry(name.into()).or_default();
-    let agreed = loaders.map(|loader| agreements.of(loader)?.class);
+    let constraints = all.entry(name.into()).or_default();
+    let agreed = loaders.map(|loader| constraints.of(loader)?.class);
     let mut classes = agreed.into_iter().chain(loaded).flatten();
     let class = classes.next();
     if classes.any(|other| Some(other) != class) {
         return false;
     }
-    agreements.join(loaders).class = class;
+    constraints.join(loaders).class = class;
     true
 }

@@ -104,7 +104,7 @@ pub(crate) fn overridden_final(class: &'static Class) -> Option<&'static Method>
 
 /// The method with which `class` or a superclass implements an interface's.
 pub(crate) fn declared_by_class(class: &'static Class, wanted: &Method) -> Option<&'static Method> {
-    class.lineage().find_map(|class| {
+    class.superclass_chain().find_map(|class| {
         class
             .declared_method(wanted.name(), wanted.descriptor())
             .filter(|method| can_be_overridden(method))

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use fathom_classfile::{Access, ClassFile, FieldInfo, Kind};
 
 use super::assumption::Assumption;
-use super::class::{Storage, size_of_kind};
+use super::class::{FieldLayout, size_of_kind};
 use super::{Class, known, layout};
 
 pub struct Field {
@@ -122,11 +122,11 @@ impl fmt::Debug for Field {
 }
 
 /// Something that names a field of an object.
-pub(crate) trait Place {
+pub(crate) trait FieldRef {
     fn field_in(&self, class: &'static Class) -> &Field;
 }
 
-impl Place for Field {
+impl FieldRef for Field {
     #[inline]
     fn field_in(&self, _: &'static Class) -> &Field {
         self
@@ -138,7 +138,7 @@ pub(crate) fn lay_out(
     file: &'static ClassFile<'static>,
     superclass: Option<&Class>,
     is_boot: bool,
-) -> (Vec<FieldPlan>, Storage) {
+) -> (Vec<FieldPlan>, FieldLayout) {
     const PRIVATE: Access = Access(0x2);
     let text = |index| file.pool.utf8(index).unwrap_or_default();
     let declared =
@@ -157,7 +157,7 @@ pub(crate) fn lay_out(
         })
         .collect();
 
-    let inherited = superclass.map(|parent| &parent.outline.storage);
+    let inherited = superclass.map(|parent| &parent.info.storage);
     let fields_end = pack(
         &mut plans,
         false,
@@ -172,7 +172,7 @@ pub(crate) fn lay_out(
     };
     let inherited_references =
         inherited.into_iter().flat_map(|storage| storage.references.iter().copied());
-    let storage = Storage {
+    let storage = FieldLayout {
         fields_end,
         references: inherited_references.chain(references(false)).collect(),
         statics_end,

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use fathom_classfile::Kind;
 
-use super::{Class, Field, Loader, Method, Place};
+use super::{Class, Field, FieldRef, Loader, Method};
 
 /// A class of the boot loader.
 pub struct KnownClass {
@@ -49,7 +49,7 @@ impl KnownField {
     }
 }
 
-impl Place for KnownField {
+impl FieldRef for KnownField {
     #[inline]
     fn field_in(&self, class: &'static Class) -> &Field {
         self.field.get_or_init(|| {

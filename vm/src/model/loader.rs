@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU32;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
-use super::class::Life;
+use super::class::Liveness;
 use super::metaspace::Charge;
 use super::modules::Namespace;
 use super::{Class, Weak};
@@ -94,7 +94,7 @@ impl Loader {
     pub(super) fn record(&self, class: &'static Class) -> &'static Class {
         self.known.write().entry(class.name()).or_insert_with(|| {
             // Another thread may prepare the class, and tell tools of it, as soon as it is found here.
-            class.set_life(Life::Loaded);
+            class.set_liveness(Liveness::Loaded);
             class
         })
     }

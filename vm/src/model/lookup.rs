@@ -20,7 +20,7 @@ pub fn find_method(class: &'static Class, name: &str, descriptor: &str) -> Optio
             || method.access().is_public() && !method.is_static()
     };
     let in_classes = class
-        .lineage()
+        .superclass_chain()
         .find_map(|class| class.declared_method(name, descriptor).filter(is_inherited));
     in_classes.or_else(|| {
         let candidates = maximally_specific(class, name, descriptor);

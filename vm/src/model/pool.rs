@@ -40,7 +40,7 @@ pub(crate) struct Parsed {
 
 /// What in the heap keeps a version of a class alive.
 #[derive(Clone, Copy)]
-pub(crate) enum Keeper {
+pub(crate) enum KeepAlive {
     /// Nothing need: it is the original of a class that is never unloaded.
     Permanent,
     /// For the original of any other class.
@@ -55,7 +55,7 @@ pub struct Pool {
     original_bytes: &'static [u8],
     /// Made on first use, since many classes are loaded and never run.
     pub(crate) entries: OnceLock<Box<[Entry]>>,
-    pub(crate) keeper: Keeper,
+    pub(crate) keep_alive: KeepAlive,
     /// The objects that entries and call sites have resolved to.
     pub(crate) owned: Mutex<Vec<&'static Root>>,
     pub(crate) bodies: Mutex<Vec<&'static Body>>,
@@ -68,28 +68,28 @@ pub struct Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.owned.get_mut().drain(..).for_each(Root::free);
-        if let Keeper::Anchor(anchor) = self.keeper {
+        if let KeepAlive::Anchor(anchor) = self.keep_alive {
             anchor.free();
         }
     }
 }
 
 impl Pool {
-    pub(crate) fn new(class: &'static Class, parsed: Parsed, keeper: Keeper) -> Box<Pool> {
+    pub(crate) fn new(class: &'static Class, parsed: Parsed, keep_alive: KeepAlive) -> Box<Pool> {
         let Parsed { file, original_bytes, arena } = parsed;
         Box::new(Pool {
             class,
             file,
             original_bytes,
             entries: OnceLock::new(),
-            keeper,
+            keep_alive,
             owned: Mutex::default(),
             bodies: Mutex::default(),
             is_dead: AtomicBool::new(false),
             arena,
-            _charge: match keeper {
-                Keeper::Permanent => Charge::default(),
-                Keeper::Mirror | Keeper::Anchor(_) => Charge::for_class_file(file.bytes),
+            _charge: match keep_alive {
+                KeepAlive::Permanent => Charge::default(),
+                KeepAlive::Mirror | KeepAlive::Anchor(_) => Charge::for_class_file(file.bytes),
             },
         })
     }
@@ -103,7 +103,7 @@ impl Pool {
     /// redefinition makes that version obsolete and a collection frees it.
     #[inline]
     pub(super) fn keep_for_reader(&self) {
-        if let Keeper::Anchor(_) = self.keeper {
+        if let KeepAlive::Anchor(_) = self.keep_alive {
             (upcalls::get().keep_version)(self);
         }
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
-use super::class::Life;
+use super::class::Liveness;
 use super::{Class, ClassId, metaspace};
 use crate::platform::low::LowBox;
 
@@ -70,7 +70,7 @@ pub(crate) fn loaded_class(id: ClassId) -> Option<&'static Class> {
 }
 
 fn is_loaded(class: &Class) -> bool {
-    class.life() == Life::Loaded && class.mirror.address() != 0
+    class.liveness() == Liveness::Loaded && class.mirror.address() != 0
 }
 
 /// Takes the dead classes out of the table, and gives them. They stay readable for now.

@@ -112,7 +112,7 @@ impl Arguments {
 }
 
 /// The function whose frame lies right under that of the C function.
-pub(super) fn gate() -> usize {
+pub(super) fn stub() -> usize {
     trampoline as *const () as usize
 }
 

@@ -141,7 +141,7 @@ fn undo_call(registers: &mut libc::mcontext_t) {
 }
 
 /// The function whose frame lies right under those that make the report.
-pub(super) fn gate() -> usize {
+pub(super) fn stub() -> usize {
     call_on_stack as *const () as usize
 }
 

@@ -121,7 +121,7 @@ macro_rules! framed {
 }
 
 /// The function whose frame lies right under that of the C function.
-pub(super) fn gate() -> usize {
+pub(super) fn stub() -> usize {
     call_with as *const () as usize
 }
 

@@ -87,10 +87,6 @@ impl<'a, T: Primitive> SharedSlice<'a, T> {
         self.length
     }
 
-    pub fn as_ptr(self) -> *mut T {
-        self.start
-    }
-
     /// `None` unless the range lies within the slice.
     #[inline(always)]
     pub fn part(self, range: Range<usize>) -> Option<Self> {

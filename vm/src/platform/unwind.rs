@@ -41,7 +41,7 @@ impl CodeAddress {
 
 /// A frame through which Java calls C.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Gate {
+pub enum CallStub {
     /// With the tag that the call was given.
     Jni(usize),
     Foreign,
@@ -50,7 +50,7 @@ pub enum Gate {
 #[derive(Clone, Copy)]
 pub struct MachineFrame {
     pub code: CodeAddress,
-    pub gate: Option<Gate>,
+    pub stub: Option<CallStub>,
     /// Zero for the last frame.
     pub bytes: usize,
     pointer: usize,
@@ -93,23 +93,23 @@ extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
     if address == 0 {
         return STOP;
     }
-    if function == crash::gate() {
+    if function == crash::stub() {
         trace.frames.clear();
         return GO_ON;
     }
     if was_interrupted != 0 && !std::mem::replace(&mut trace.has_met_signal, true) {
         trace.frames.clear();
     }
-    let gate = if function == c_call::gate() {
+    let stub = if function == c_call::stub() {
         // SAFETY: the register is one that callees save, so the unwinder knows it.
-        Some(Gate::Jni(unsafe { _Unwind_GetGR(context, TAG_REGISTER) }))
+        Some(CallStub::Jni(unsafe { _Unwind_GetGR(context, TAG_REGISTER) }))
     } else {
-        (function == foreign::gate()).then_some(Gate::Foreign)
+        (function == foreign::stub()).then_some(CallStub::Foreign)
     };
     if let Some(callee) = trace.frames.last_mut() {
         callee.bytes = pointer.saturating_sub(callee.pointer);
     }
     // A return address may belong to the next line, or the next function.
     let code = CodeAddress(address - usize::from(was_interrupted == 0));
-    if trace.frames.push(MachineFrame { code, gate, bytes: 0, pointer }) { GO_ON } else { STOP }
+    if trace.frames.push(MachineFrame { code, stub, bytes: 0, pointer }) { GO_ON } else { STOP }
 }

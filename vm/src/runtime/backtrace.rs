@@ -33,24 +33,24 @@ pub fn fill(thread: &mut Thread, throwable: Handle) -> Result<()> {
     let mut words = Vec::with_capacity(1 + thread.context().stack.counter().min(most));
     words.push(i64::from(rest.peek().is_some_and(|top| top.body.is_hidden())));
     let mut pools = Vec::new();
-    let mut keepers = Vec::new();
+    let mut keep_alives = Vec::new();
     for Location { body, bci } in rest.filter(|location| !location.body.is_hidden()).take(most) {
         words.push((std::ptr::from_ref(body) as i64) << BCI_BITS | i64::from(bci.unwrap_or(0)));
-        if let Some(keeper) = body.pool().keeper(thread)
+        if let Some(keep_alive) = body.pool().keep_alive(thread)
             && !pools.iter().rev().take(8).any(|&kept| kept == body.pool())
         {
             pools.push(body.pool());
-            keepers.push(thread.handle(keeper));
+            keep_alives.push(thread.handle(keep_alive));
         }
     }
     let frames = heap::new_primitive_array(thread, Kind::Long, words.len())?;
     frames.get(thread).elements().write(0, &words);
     let objects =
         known::OBJECT.loaded(thread).and_then(|object| loading::array_of(thread, object))?;
-    let backtrace = heap::new_array(thread, objects, 1 + keepers.len())?.get(thread);
+    let backtrace = heap::new_array(thread, objects, 1 + keep_alives.len())?.get(thread);
     backtrace.set_element(0, Some(frames.get(thread)));
-    for (index, keeper) in keepers.iter().enumerate() {
-        backtrace.set_element(1 + index, Some(keeper.get(thread)));
+    for (index, keep_alive) in keep_alives.iter().enumerate() {
+        backtrace.set_element(1 + index, Some(keep_alive.get(thread)));
     }
     throwable.get(thread).set_ref(&known::THROWABLE_BACKTRACE, Some(backtrace));
     throwable.get(thread).set(&known::THROWABLE_DEPTH, words.len() as i32 - 1);

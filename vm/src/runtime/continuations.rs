@@ -19,14 +19,14 @@ static ENTER: KnownMethod =
 /// Runs a continuation until it yields or ends.
 pub fn run(carrier: &mut Thread, object: Handle) -> Result<()> {
     carrier.check_native_stack()?;
-    let rider = match continuation::thread_of(object.get(carrier)) {
-        Some(rider) => rider,
+    let virtual_thread = match continuation::thread_of(object.get(carrier)) {
+        Some(virtual_thread) => virtual_thread,
         None => {
             add_chunk(carrier, object)?;
             continuation::create_thread(carrier, object)?
         }
     };
-    continuation::run(carrier, rider, object, |thread| {
+    continuation::run(carrier, virtual_thread, object, |thread| {
         // An exception stays pending, and passes to the carrier.
         let _ = match thread.context().stack.top() {
             Some(_) => interpreter::resume(thread),

@@ -66,7 +66,7 @@ pub fn construct(
 }
 
 /// Thrown when there is not even room for a new error. It has no stack trace.
-static LAST_RESORT: OnceLock<Global> = OnceLock::new();
+static PREALLOCATED: OnceLock<Global> = OnceLock::new();
 
 /// Readies the errors that must be thrown without running any Java code.
 pub fn prepare(thread: &mut Thread) -> Result<()> {
@@ -79,7 +79,7 @@ pub fn prepare(thread: &mut Thread) -> Result<()> {
         loading::initialise(thread, class)?;
     }
     let error = without_constructor(thread, Exception::OutOfMemory, Some("Java heap space"))?;
-    LAST_RESORT.get_or_init(|| Global::new(thread, error));
+    PREALLOCATED.get_or_init(|| Global::new(thread, error));
     Ok(())
 }
 
@@ -113,8 +113,8 @@ pub fn throw_without_java(
     exception: Exception,
     message: Option<&str>,
 ) -> Thrown {
-    if thread.context().exception.is_improvising.replace(true) {
-        let Some(error) = LAST_RESORT.get() else {
+    if thread.context().exception.is_throwing_without_java.replace(true) {
+        let Some(error) = PREALLOCATED.get() else {
             crate::error_line!(
                 "Error occurred during initialization of VM\nToo small maximum heap"
             );
@@ -127,7 +127,7 @@ pub fn throw_without_java(
         backtrace::fill(thread, error)?;
         Ok(error)
     });
-    thread.context().exception.is_improvising.set(false);
+    thread.context().exception.is_throwing_without_java.set(false);
     thrown
 }
 

@@ -5,7 +5,7 @@
 //! in the innermost header in place of an instruction. Whoever reaches that header first writes out the
 //! headers that the site describes, and from then on these are frames like any other.
 //!
-//! To change such a frame, mark it with [`Stack::interpret`]. When control returns to its machine code,
+//! To change such a frame, mark it with [`Stack::mark_for_deoptimisation`]. When control returns to its machine code,
 //! that finds the mark by one comparison and hands its frames to the interpreter.
 
 use std::sync::OnceLock;
@@ -100,16 +100,16 @@ impl Site {
 
 impl Stack {
     /// Makes sure that `frame`, and any compiled with it, goes on in the interpreter.
-    pub fn interpret(&self, frame: FrameRef) {
+    pub fn mark_for_deoptimisation(&self, frame: FrameRef) {
         if let Some(root) = release(frame) {
             self.marked.borrow_mut().push(root.base());
-            self.update_attention(false);
+            self.update_deopt_watermark(false);
         }
     }
 
     /// Sends the end of `frame` down the slow path, where tools hear of it.
     pub fn watch(&self, frame: FrameRef) {
-        self.interpret(frame);
+        self.mark_for_deoptimisation(frame);
         frame.set(Flags::WATCHED);
     }
 
@@ -129,31 +129,31 @@ impl Stack {
     }
 
     /// Takes over the frames of machine code that is leaving. `top` is missing if a tool has popped them.
-    pub fn take_over(&self, base: usize, top: Option<FrameRef>) {
+    pub fn finish_deoptimisation(&self, base: usize, top: Option<FrameRef>) {
         top.and_then(release);
         self.marked.borrow_mut().retain(|&marked| marked != base);
-        self.update_attention(false);
+        self.update_deopt_watermark(false);
     }
 
     /// Machine code whose frames start at or below the attention mark leaves when a call returns.
     #[inline]
-    pub fn update_attention(&self, is_throwing: bool) {
+    pub fn update_deopt_watermark(&self, is_throwing: bool) {
         let innermost = || self.marked.borrow().iter().copied().max().unwrap_or(0);
         let must_all_leave = is_throwing || self.is_unmounting();
-        self.attention.set(if must_all_leave { usize::MAX } else { innermost() });
+        self.deopt_watermark.set(if must_all_leave { usize::MAX } else { innermost() });
     }
 
     /// Sets aside the marks of frames that have been popped, whose place new frames are about to take.
     pub fn take_marks_above(&self, frame: FrameRef) -> Vec<usize> {
         let taken =
             self.marked.borrow_mut().extract_if(.., |marked| *marked >= frame.base()).collect();
-        self.update_attention(false);
+        self.update_deopt_watermark(false);
         taken
     }
 
     pub fn restore_marks(&self, marks: Vec<usize>) {
         self.marked.borrow_mut().extend(marks);
-        self.update_attention(false);
+        self.update_deopt_watermark(false);
     }
 
     /// Machine code passes its innermost header and the depth along in registers. This stores them.
@@ -161,12 +161,12 @@ impl Stack {
     /// # Safety
     /// `header` is that of the thread's innermost frame.
     #[inline]
-    pub unsafe fn arrive_from_machine_code(&self, header: usize, depth: usize) {
+    pub unsafe fn set_position(&self, header: usize, depth: usize) {
         self.top.set(header as *mut _);
         self.counter.set(depth);
     }
 
-    /// What [`Stack::arrive_from_machine_code`] takes.
+    /// What [`Stack::set_position`] takes.
     #[inline]
     pub fn position(&self) -> (usize, usize) {
         (self.top.get() as usize, self.counter.get())

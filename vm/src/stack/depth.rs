@@ -1,4 +1,4 @@
-//! Comparing the depth counter with the walk, and the trail of the points that a thread has passed.
+//! Comparing the depth counter with the walk, and the history of the points that a thread has passed.
 //!
 //! A comparison only reads, apart from the depths that a walk notes in headers, which nothing else
 //! uses. So a program runs the same code with `-XX:+VerifyDepth` as without.
@@ -62,49 +62,49 @@ static CHECKS: AtomicU64 = AtomicU64::new(0);
 static CHECKS_BY_KIND: [AtomicU64; Checkpoint::NAMES.len()] = [const { AtomicU64::new(0) }; _];
 
 #[derive(Clone, Copy)]
-pub struct Passage {
+pub struct HistoryEntry {
     pub point: Checkpoint,
     pub counter: u32,
     pub body: Option<&'static Body>,
 }
 
-const TRAIL_LENGTH: usize = 16;
+const HISTORY_LENGTH: usize = 16;
 
 /// The last points that a thread has passed, for the fatal report.
 #[derive(Default)]
-pub struct Trail {
+pub struct History {
     /// Empty, and taking no memory, in a continuation that is not mounted.
-    passages: RefCell<Vec<Passage>>,
+    entries: RefCell<Vec<HistoryEntry>>,
     count: Cell<usize>,
 }
 
-impl Trail {
+impl History {
     #[inline]
-    fn record(&self, passage: Passage) {
+    fn record(&self, entry: HistoryEntry) {
         let count = self.count.replace(self.count.get() + 1);
-        let mut passages = self.passages.borrow_mut();
-        match passages.get_mut(count % TRAIL_LENGTH) {
-            Some(oldest) => *oldest = passage,
-            None => passages.push(passage),
+        let mut entries = self.entries.borrow_mut();
+        match entries.get_mut(count % HISTORY_LENGTH) {
+            Some(oldest) => *oldest = entry,
+            None => entries.push(entry),
         }
     }
 
     pub fn forget_dead(&self) {
-        for passage in self.passages.borrow_mut().iter_mut() {
-            passage.body.take_if(|body| body.is_dead());
+        for entry in self.entries.borrow_mut().iter_mut() {
+            entry.body.take_if(|body| body.is_dead());
         }
     }
 
     pub fn clear(&self) {
-        self.passages.take();
+        self.entries.take();
         self.count.set(0);
     }
 
-    /// It allocates nothing, and gives nothing if a signal has interrupted [`Trail::record`].
-    pub fn oldest_first(&self) -> impl Iterator<Item = Passage> {
+    /// It allocates nothing, and gives nothing if a signal has interrupted [`History::record`].
+    pub fn oldest_first(&self) -> impl Iterator<Item = HistoryEntry> {
         let count = self.count.get();
-        (count.saturating_sub(TRAIL_LENGTH)..count).filter_map(|number| {
-            self.passages.try_borrow().ok()?.get(number % TRAIL_LENGTH).copied()
+        (count.saturating_sub(HISTORY_LENGTH)..count).filter_map(|number| {
+            self.entries.try_borrow().ok()?.get(number % HISTORY_LENGTH).copied()
         })
     }
 }
@@ -113,7 +113,7 @@ impl Trail {
 #[inline]
 pub fn verify(thread: &Stopped, point: Checkpoint) {
     let stack = &thread.context().stack;
-    stack.trail.record(Passage {
+    stack.history.record(HistoryEntry {
         point,
         counter: stack.counter() as u32,
         body: stack.top().and_then(FrameRef::body),
@@ -123,7 +123,7 @@ pub fn verify(thread: &Stopped, point: Checkpoint) {
     }
 }
 
-/// Like [`verify`] at a change of tier that is too frequent to be worth a place in the trail.
+/// Like [`verify`] at a change of tier that is too frequent to be worth a place in the history.
 #[inline]
 pub fn verify_tier(thread: &Stopped) {
     if config().verify_depth {
@@ -192,9 +192,9 @@ fn out_of_sync(thread: &Stopped, place: impl fmt::Display) -> ! {
     threads::fatal_in(Some(thread), &headline)
 }
 
-/// Takes the bodies that a collection is about to free out of the thread's trail.
+/// Takes the bodies that a collection is about to free out of the thread's history.
 pub fn forget_dead(thread: &Stopped) {
-    thread.context().stack.trail.forget_dead();
+    thread.context().stack.history.forget_dead();
 }
 
 /// Whether `-XX:MiscountAt` asks for a frame too many at this crossing. It spares the JDK's start.

@@ -96,8 +96,8 @@ impl Stack {
         self.is_unmounting.set(false);
         self.is_redirected.set(false);
         self.marked.take();
-        self.update_attention(false);
-        self.trail.clear();
+        self.update_deopt_watermark(false);
+        self.history.clear();
         let mut needed = 0;
         for frame in std::iter::successors(self.top(), |frame| frame.caller()) {
             needed = needed.max(frame.end() - self.memory.start());

@@ -61,17 +61,17 @@ pub(crate) struct Stack {
     /// The first locals of the compiled frames that are to go on in the interpreter.
     marked: RefCell<Vec<usize>>,
     /// What compiled code compares its first local with after each call.
-    attention: Cell<usize>,
+    deopt_watermark: Cell<usize>,
     /// The innermost, or null.
     activation: Cell<*const activation::Activation>,
     deoptimised_for_probe: Cell<CompiledFrames>,
-    pub(crate) trail: depth::Trail,
+    pub(crate) history: depth::History,
     memory: freeze::Memory,
 }
 
 impl Stack {
     pub const NATIVE_LIMIT: usize = std::mem::offset_of!(Self, native_limit);
-    pub const ATTENTION: usize = std::mem::offset_of!(Self, attention);
+    pub const DEOPT_WATERMARK: usize = std::mem::offset_of!(Self, deopt_watermark);
 
     /// Slots take eight bytes whatever they hold, so the stack is twice as large as was asked for.
     pub fn new(size: usize) -> io::Result<Self> {

@@ -200,8 +200,8 @@ pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
 
 pub fn unpark(target: &JavaThread) {
     // The JDK wakes a virtual thread that is pinned through its carrier.
-    if let Some(rider) = &*target.rider.0.lock() {
-        unpark(rider);
+    if let Some(virtual_thread) = &*target.mounted.0.lock() {
+        unpark(virtual_thread);
     }
     if !target.parker.permit.swap(true, Ordering::SeqCst) || target.blocker().is_some() {
         target.wake();

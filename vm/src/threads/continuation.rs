@@ -62,12 +62,12 @@ impl Mount {
 
 /// The continuation that a carrier is running. It changes only while the carrier is in the VM.
 #[derive(Default)]
-pub(super) struct Rider(pub Mutex<Option<Arc<JavaThread>>>);
+pub(super) struct Mounted(pub Mutex<Option<Arc<JavaThread>>>);
 
 impl JavaThread {
     /// The virtual thread that is mounted on this carrier.
     pub(crate) fn mounted(&self) -> Option<Arc<JavaThread>> {
-        self.rider.0.lock().clone()
+        self.mounted.0.lock().clone()
     }
 }
 
@@ -75,7 +75,7 @@ impl JavaThread {
 static RECENT: Mutex<Vec<u32>> = Mutex::new(Vec::new());
 
 /// Has the next young collections visit the thread, should it be unmounted then.
-pub(super) fn may_hold_young(thread: &JavaThread, mount: &Mount) {
+pub(super) fn note_young_references(thread: &JavaThread, mount: &Mount) {
     if thread.is_virtual() && mount.young_visits.swap(COLLECTIONS_TO_AGE, Relaxed) == 0 {
         RECENT.lock().push(thread.owner_number());
     }
@@ -160,16 +160,16 @@ enum Outcome {
     NoRoom,
 }
 
-/// Mounts `rider`, the continuation's thread, and has it run `body`, which returns when the continuation
+/// Mounts `virtual thread`, the continuation's thread, and has it run `body`, which returns when the continuation
 /// yields or ends. The JDK has made sure that nobody else mounts it.
 pub fn run(
     carrier: &mut Thread,
-    rider: Arc<JavaThread>,
+    virtual_thread: Arc<JavaThread>,
     continuation: Handle,
     body: impl FnOnce(&mut Thread),
 ) -> Result<()> {
-    // SAFETY: the rider is not running on either side of the mount, when the carrier is in the VM.
-    let context = unsafe { rider.context_unchecked() };
+    // SAFETY: the virtual thread is not running on either side of the mount, when the carrier is in the VM.
+    let context = unsafe { virtual_thread.context_unchecked() };
     let address_of =
         |handle: Option<Handle>| Obj::address_of(handle.map(|handle| handle.get(carrier)));
     context.mount.current.set(address_of(carrier.current_object()));
@@ -178,33 +178,33 @@ pub fn run(
     context.tlab.swap(&carrier.context().tlab);
     let room = carrier.context().stack.room_above();
 
-    *carrier.rider.0.lock() = Some(rider.clone());
+    *carrier.mounted.0.lock() = Some(virtual_thread.clone());
     let outcome = carrier.blocking(|| {
-        lifecycle::as_current(rider.clone(), || {
-            // SAFETY: the OS thread now stands for the rider, and this is its only token.
-            let mut thread = unsafe { Thread::from_raw(lifecycle::address_of(&rider)) };
+        lifecycle::as_current(virtual_thread.clone(), || {
+            // SAFETY: the OS thread now stands for the virtual thread, and this is its only token.
+            let mut thread = unsafe { Thread::from_raw(lifecycle::address_of(&virtual_thread)) };
             thread.enter_vm();
             let outcome = mount(&mut thread, room, body);
             thread.set_state(State::Blocked);
             outcome
         })
     });
-    *carrier.rider.0.lock() = None;
+    *carrier.mounted.0.lock() = None;
 
     context.tlab.swap(&carrier.context().tlab);
     let own = &carrier.context().mount;
     own.current.set(context.mount.current.take());
     own.scoped_value_cache.set(context.mount.scoped_value_cache.take());
     context.mount.carrier.set(0);
-    may_hold_young(&rider, &context.mount);
+    note_young_references(&virtual_thread, &context.mount);
     match outcome {
         Outcome::Unmounted => Ok(()),
         Outcome::NoRoom => Err(carrier.throw_stack_overflow()),
         Outcome::Ended => {
-            // SAFETY: the slot is a root for as long as the rider is registered.
+            // SAFETY: the slot is a root for as long as the virtual thread is registered.
             let exception = carrier.handle_of(unsafe { Obj::at(context.exception.slot().read()) });
             context.object.set(0);
-            registry::unregister(&rider);
+            registry::unregister(&virtual_thread);
             continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
             continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);
             exception.map_or(Ok(()), |exception| Err(carrier.throw_object(exception)))

@@ -82,7 +82,7 @@ pub struct PendingException {
     /// Whether tools have been told of this throw, which may cross many frames.
     pub is_reported: Cell<bool>,
     /// Set while an error is being made from nothing, which must not need another.
-    pub is_improvising: Cell<bool>,
+    pub is_throwing_without_java: Cell<bool>,
 }
 
 impl PendingException {
@@ -124,7 +124,8 @@ impl Thread {
     /// Whether the pending exception is of this class or a subclass.
     pub(crate) fn has_pending(&self, exception: Exception) -> bool {
         let is_wanted = |class: &Class| class.name() == exception.class_name();
-        self.pending_exception().is_some_and(|pending| pending.class().lineage().any(is_wanted))
+        self.pending_exception()
+            .is_some_and(|pending| pending.class().superclass_chain().any(is_wanted))
     }
 
     /// Runs `work` with no exception pending, then puts back the one that was, in place of any new one.

@@ -128,7 +128,7 @@ impl World<'_> {
 struct Holding<'t> {
     /// `None` stands for all platform threads.
     target: Option<&'t JavaThread>,
-    riders: Vec<Arc<JavaThread>>,
+    virtual_threads: Vec<Arc<JavaThread>>,
     _turn: MutexGuard<'static, ()>,
 }
 
@@ -137,7 +137,9 @@ impl Drop for Holding<'_> {
         if lifecycle::phase() == Phase::Ended {
             return;
         }
-        self.riders.iter().for_each(|rider| rider.control.release_hold());
+        self.virtual_threads
+            .iter()
+            .for_each(|virtual_thread| virtual_thread.control.release_hold());
         match self.target {
             Some(thread) => thread.control.release_hold(),
             None => registry::set_world_stopped(false)
@@ -187,18 +189,18 @@ fn hold_all<R>(
     turn: MutexGuard<'static, ()>,
     work: impl FnOnce(&World) -> R,
 ) -> R {
-    let mut holding = Holding { target: None, riders: Vec::new(), _turn: turn };
+    let mut holding = Holding { target: None, virtual_threads: Vec::new(), _turn: turn };
     let mut next = registry::set_world_stopped(true);
-    // A carrier's rider is settled once the carrier is safe, and may be a carrier in its turn.
+    // A carrier's virtual thread is settled once the carrier is safe, and may be a carrier in its turn.
     while !next.is_empty() {
         let others = || next.iter().filter(|other| other.id() != thread.id());
         others().for_each(|other| other.control.request(Request::HOLD));
         others().for_each(|other| wait_until_safe(other));
         next = next.iter().filter_map(|carrier| carrier.mounted()).collect();
-        holding.riders.extend(next.iter().cloned());
+        holding.virtual_threads.extend(next.iter().cloned());
     }
     let mut running = registry::platform_threads();
-    running.extend(holding.riders.iter().cloned());
+    running.extend(holding.virtual_threads.iter().cloned());
     work(&World { current: thread, running, all: OnceCell::new() })
 }
 
@@ -211,12 +213,13 @@ pub fn hold<R>(
     if target.id() == thread.id() {
         return Some(work(thread, thread.as_stopped()));
     }
-    let _holding = Holding { target: Some(target), riders: Vec::new(), _turn: take_turn(thread) };
+    let _holding =
+        Holding { target: Some(target), virtual_threads: Vec::new(), _turn: take_turn(thread) };
     target.control.request(Request::HOLD);
     wait_until_safe(target);
     let stopped = Stopped { thread: target, not_send: PhantomData };
     // A tool may be about to store a young object in the frames.
-    continuation::may_hold_young(target, &stopped.context().mount);
+    continuation::note_young_references(target, &stopped.context().mount);
     target.is_alive().then(|| work(thread, stopped))
 }
 

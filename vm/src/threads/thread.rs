@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::Mutex;
 
 use super::blocking::Parker;
-use super::continuation::{Mount, Rider};
+use super::continuation::{Mount, Mounted};
 use super::lock_records::LockRecords;
 use super::mailbox::Mailbox;
 use super::native_state::NativeState;
@@ -93,7 +93,7 @@ pub struct JavaThread {
     interruptions: Mutex<Interruptions>,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: Mailbox,
-    pub(super) rider: Rider,
+    pub(super) mounted: Mounted,
     role: Role,
 }
 
@@ -134,7 +134,7 @@ impl JavaThread {
             interruptions: Mutex::default(),
             statistics: Statistics::default(),
             mailbox: Mailbox::default(),
-            rider: Rider::default(),
+            mounted: Mounted::default(),
             role,
         }
     }
@@ -334,7 +334,8 @@ pub(crate) mod offsets {
     pub const REQUESTS: usize = offset_of!(JavaThread, control) + Control::REQUESTS;
     pub const CALL_LIMIT: usize = offset_of!(JavaThread, control) + Control::CALL_LIMIT;
     pub const NATIVE_LIMIT: usize = offset_of!(JavaThread, context.stack) + Stack::NATIVE_LIMIT;
-    pub const ATTENTION: usize = offset_of!(JavaThread, context.stack) + Stack::ATTENTION;
+    pub const DEOPT_WATERMARK: usize =
+        offset_of!(JavaThread, context.stack) + Stack::DEOPT_WATERMARK;
     pub const BUFFER_TOP: usize = offset_of!(JavaThread, context.tlab) + Tlab::TOP;
     pub const BUFFER_END: usize = offset_of!(JavaThread, context.tlab) + Tlab::END;
     pub const OWNER_NUMBER: usize = offset_of!(JavaThread, owner_number);

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use super::{Blocker, JavaThread, Result, Status, Thread, WaitList, continuation, registry};
 use crate::heap::{Handle, Obj};
 use crate::image::release;
-use crate::model::Place;
+use crate::model::FieldRef;
 use crate::model::known::known_classes;
 
 known_classes! {

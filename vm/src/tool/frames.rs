@@ -6,7 +6,7 @@ use super::inspect;
 use crate::code::SlotType;
 use crate::heap::{Handle, Value};
 use crate::instrument::thread_state::{ForcedResult, RepeatedCall};
-use crate::instrument::{Error, Result, shown, step};
+use crate::instrument::{Error, Result, step, visible_frames};
 use crate::jni::mixed_stack::{MixedFrame, Snapshot};
 use crate::stack::{CompiledFrames, FrameRef, Location};
 use crate::threads::{Blocker, JavaThread, Stopped, Thread};
@@ -47,7 +47,7 @@ pub struct StackView<'h> {
 impl StackView<'_> {
     /// The depth counter.
     pub fn counter(&self) -> usize {
-        self.owner.context().stack.counter().saturating_sub(shown::left_out(self.owner))
+        self.owner.context().stack.counter().saturating_sub(visible_frames::left_out(self.owner))
     }
 
     /// The number of Java and native frames that a walk finds.
@@ -76,7 +76,7 @@ impl StackView<'_> {
 
     /// The Java and native frames, innermost first. Their locations last until the caller's scope ends.
     pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
-        shown::frames(self.owner).map(|(frame, location)| {
+        visible_frames::frames(self.owner).map(|(frame, location)| {
             location.body.keep(self.current);
             FrameView { stack: self, frame, location }
         })
@@ -91,7 +91,7 @@ impl StackView<'_> {
         let mut frames = Snapshot::of_held(&self.owner).program_frames();
         frames.iter().filter_map(|frame| frame.location).for_each(|at| at.body.keep(self.current));
         let calls = frames.iter().enumerate().filter(|(_, frame)| frame.location.is_some());
-        if let Some((last, _)) = calls.take(shown::left_out(self.owner)).last() {
+        if let Some((last, _)) = calls.take(visible_frames::left_out(self.owner)).last() {
             frames.drain(..=last);
         }
         frames
@@ -126,7 +126,7 @@ impl StackView<'_> {
             return Err(Error::OpaqueFrame);
         }
         let context = self.owner.context();
-        affected.iter().for_each(|&frame| context.stack.interpret(frame));
+        affected.iter().for_each(|&frame| context.stack.mark_for_deoptimisation(frame));
         for frame in &affected[..=depth] {
             context.tools().forced.borrow_mut().retain(|forced| forced.frame != frame.key());
             interpreter::abandon(self.current, self.owner);
@@ -176,7 +176,7 @@ impl StackView<'_> {
             return Err(Error::Busy);
         }
         forced.push(ForcedResult::new(self.current, top.frame.key(), value));
-        context.stack.interpret(top.frame);
+        context.stack.mark_for_deoptimisation(top.frame);
         context.stack.is_redirected.set(true);
         self.end_wait_for_monitor();
         Ok(())
@@ -224,7 +224,7 @@ impl FrameView<'_> {
         {
             return Err(Error::TypeMismatch);
         }
-        self.stack.owner.context().stack.interpret(self.frame);
+        self.stack.owner.context().stack.mark_for_deoptimisation(self.frame);
         self.frame.set_local(current, slot, value).then_some(()).ok_or(Error::TypeMismatch)
     }
 

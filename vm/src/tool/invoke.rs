@@ -41,7 +41,7 @@ pub fn invoke(thread: &mut Thread, call: Call) -> Outcome {
 fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
     let outer_stop = stop::move_to(thread, None);
     let context = thread.context();
-    let outer_veils = context.tools().veils.replace(0);
+    let outer_depth = context.tools().vm_work_depth.replace(0);
     let level = context.invoke_level.get() + 1;
     context.invoke_level.set(level);
     context.tools().update_request(thread.as_stopped());
@@ -53,7 +53,7 @@ fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
 
     thread.drop_cancellation(level);
     thread.context().invoke_level.set(level - 1);
-    thread.context().tools().veils.set(outer_veils);
+    thread.context().tools().vm_work_depth.set(outer_depth);
     step::invoke_ended(thread);
     stop::move_to(thread, outer_stop);
     outcome

@@ -24,8 +24,8 @@ pub use redefine::{redefine, retransform};
 pub use crate::diagnostics::{DumpDetail, intercept_dump_signal, thread_dump};
 pub use crate::heap::{Global, Handle, Value};
 pub use crate::instrument::{
-    ClassFilter, Condition, Error, Event, Gate, Hit, Hook, Interest, Key, MAX_INVOKE_LEVELS,
-    Notice, Result, Scope, StepDepth, StepSize, Stop, Term, Tool, post,
+    ClassFilter, Condition, Error, Event, EventFilter as Gate, Hit, Hook, Interest, Key,
+    MAX_INVOKE_LEVELS, Notice, Result, Scope, StepDepth, StepSize, Stop, Term, Tool, post,
 };
 pub use crate::jni::mixed_stack::MixedFrame;
 pub use crate::loading::RedefineError;

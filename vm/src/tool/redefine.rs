@@ -107,7 +107,7 @@ fn replace(
     }
     threads::stop_the_world(thread, |world| {
         let kept: Vec<_> = methods().flat_map(breakpoints).collect();
-        crate::compiled::discard(
+        crate::compiled::invalidate(
             &world.threads(),
             methods().filter_map(|method| method.existing_body()),
         );

@@ -71,7 +71,7 @@ pub fn add_to_system_search(cx: &mut Context, entry: Text) -> Result {
         &[],
     )?;
     let loader = loader.object().ok_or(Error::INTERNAL)?;
-    let method = loader.class(cx.thread).lineage().find_map(|class| {
+    let method = loader.class(cx.thread).superclass_chain().find_map(|class| {
         class.declared_method("appendToClassPathForInstrumentation", "(Ljava/lang/String;)V")
     });
     let call = Call {

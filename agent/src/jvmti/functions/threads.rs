@@ -13,7 +13,8 @@ use crate::jvmti::ids::named;
 
 /// A field of one of the JDK's classes, if this release has it.
 fn jdk_field(cx: &Context, object: Handle, class: &str, name: &str) -> Option<Value> {
-    let class = object.class(cx.thread).lineage().find(|each| each.is_boot_class(class))?;
+    let class =
+        object.class(cx.thread).superclass_chain().find(|each| each.is_boot_class(class))?;
     inspect::field_value(
         cx.thread,
         Some(object),

@@ -53,7 +53,7 @@ impl Fields {
     fn of(&mut self, class: &'static Class) -> Rc<[(usize, &'static Field)]> {
         let number = || {
             let first = class.all_interfaces().iter().map(|each| each.fields().len()).sum();
-            let lineage: Vec<_> = class.lineage().collect();
+            let lineage: Vec<_> = class.superclass_chain().collect();
             (first..).zip(lineage.into_iter().rev().flat_map(Class::fields)).collect()
         };
         self.0.entry(class.id()).or_insert_with(number).clone()

@@ -10,7 +10,7 @@ use super::pending::ROOM;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
 use crate::compiled::transitions;
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::compiler::leaves;
 use crate::heap::sampling;
 use crate::model::{Class, layout};
@@ -32,7 +32,7 @@ impl Builder<'_> {
     pub fn allocate_in_vm(&mut self, scope: &Scope, class: &'static Class, base: usize) {
         let object = self.safepoint(
             scope.site(Position::Within(self.node)),
-            Leaving::AfterSafepoint,
+            DeoptReason::AfterSafepoint,
             |builder, header, depth| {
                 let arguments = [builder.own_thread(), header, depth, builder.address(class)];
                 builder.call_rust(transitions::allocate as *const (), &arguments)

@@ -17,7 +17,7 @@ use super::state::{Constant, ObjectId, Slot, State, ir_type};
 use super::throws::Caught;
 use super::vector::Candidate;
 use crate::code::{Layout, NodeId, SlotType};
-use crate::compiled::transitions::{Exit, Leaving};
+use crate::compiled::transitions::{DeoptReason, DeoptRequest};
 use crate::compiled::{Unit, transitions};
 use crate::config::config;
 use crate::model::Body;
@@ -52,7 +52,7 @@ pub struct Builder<'t> {
     depth: Value,
     entry: Block,
     start: Block,
-    /// Takes a site, an [`Exit`] and a result, and hands the frames to the interpreter.
+    /// Takes a site, an [`DeoptRequest`] and a result, and hands the frames to the interpreter.
     leave: Block,
     /// The way out for the current bytecode, which all its checks share.
     pub check_exit: Option<Block>,
@@ -135,7 +135,7 @@ impl<'t> Builder<'t> {
             [(); 3].map(|()| builder.function.dfg.append_block_param(leave, WORD));
         let (own, unit) = (builder.own_thread(), builder.address(unit));
         let result = builder.call_rust(
-            transitions::leave as *const (),
+            transitions::deoptimise as *const (),
             &[own, base, depth, site, why, result, unit],
         );
         builder.at().ins().return_(&[result]);
@@ -346,9 +346,9 @@ impl<'t> Builder<'t> {
         (0..self.state.len()).for_each(|index| self.flush_slot(index));
     }
 
-    fn go_to_leave(&mut self, site: &'static Site, why: Leaving, result: Option<Value>) {
+    fn go_to_leave(&mut self, site: &'static Site, why: DeoptReason, result: Option<Value>) {
         let result = result.unwrap_or_else(|| self.int(WORD, 0));
-        let exit = Exit { why, frames: self.state.frames };
+        let exit = DeoptRequest { why, frames: self.state.frames };
         let values = [self.address(site), self.int(WORD, exit.bits()), result];
         self.jump(self.leave, &values);
     }
@@ -363,7 +363,7 @@ impl<'t> Builder<'t> {
     }
 
     /// Ends the current block by handing the frames to the interpreter.
-    pub fn exit(&mut self, scope: &Scope, position: Position, why: Leaving) {
+    pub fn exit(&mut self, scope: &Scope, position: Position, why: DeoptReason) {
         self.flush();
         self.go_to_leave(scope.site(position), why, None);
     }
@@ -379,7 +379,7 @@ impl<'t> Builder<'t> {
             }
             let exit = self.cold_block();
             self.aside(exit, |builder| {
-                builder.exit(scope, Position::Within(builder.node), Leaving::Check)
+                builder.exit(scope, Position::Within(builder.node), DeoptReason::Check)
             });
             exit
         });
@@ -401,7 +401,7 @@ impl<'t> Builder<'t> {
     pub fn safepoint(
         &mut self,
         site: &'static Site,
-        why: Leaving,
+        why: DeoptReason,
         call: impl FnOnce(&mut Self, Value, Value) -> Value,
     ) -> Value {
         self.flush();
@@ -420,9 +420,10 @@ impl<'t> Builder<'t> {
         (self.check_exit, self.state.room) = (None, 0);
 
         let (own, exit) = (self.own_thread(), self.cold_block());
-        let attention = self.load(WORD, self.regions.vm, own, offsets::ATTENTION);
+        let deopt_watermark = self.load(WORD, self.regions.vm, own, offsets::DEOPT_WATERMARK);
         let base = self.base;
-        let must_leave = self.at().ins().icmp(IntCC::UnsignedLessThanOrEqual, base, attention);
+        let must_leave =
+            self.at().ins().icmp(IntCC::UnsignedLessThanOrEqual, base, deopt_watermark);
         let current = std::mem::replace(&mut self.block, exit);
         self.go_to_leave(site, why, Some(result));
         self.block = current;

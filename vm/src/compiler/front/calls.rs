@@ -13,7 +13,7 @@ use super::merge::Edge;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
 use crate::code::{Insn, NodeId, Op};
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::compiler::leaves;
 use crate::loading::dynamic;
 use crate::model::dispatch::{Dispatch, GuardedCall, Selection};
@@ -48,7 +48,7 @@ impl Builder<'_> {
         decided: Option<&RefCell<Vec<Edge>>>,
     ) -> Next {
         let Some(insn) = scope.resolved(self.node) else {
-            return self.give_up(scope, Leaving::NeverRun);
+            return self.give_up(scope, DeoptReason::Unreached);
         };
         if insn.real() == Op::Elementary {
             // SAFETY: this operation keeps such a function.
@@ -95,7 +95,7 @@ impl Builder<'_> {
             Op::LinkDirect | Op::LinkVirtual => {
                 self.call_member(call, insn.real() == Op::LinkVirtual)
             }
-            _ => self.give_up(scope, Leaving::Check),
+            _ => self.give_up(scope, DeoptReason::Check),
         }
     }
 
@@ -187,9 +187,9 @@ impl Builder<'_> {
                 (builder.call_known(call, target) == Next::Continue).then(|| builder.edge())
             }));
         }
-        let is_trusting = self.root.forms.profile.setbacks.load(Relaxed) < TRUSTING_SETBACKS;
+        let is_trusting = self.root.forms.profile.recompilations.load(Relaxed) < TRUSTING_SETBACKS;
         if tests > 0 && tests == seen.classes.len() && is_trusting {
-            self.give_up(scope, Leaving::OtherReceiver);
+            self.give_up(scope, DeoptReason::OtherReceiver);
         } else {
             let method = self.select(scope, actual, resolved);
             self.call_method(call, method, result_facts(resolved));
@@ -272,7 +272,7 @@ impl Builder<'_> {
     fn call_method(&mut self, call: Call, method: Value, facts: Facts) -> Next {
         self.makes_calls = true;
         let site = call.scope.site(Position::Within(self.node));
-        let word = self.safepoint(site, Leaving::AfterCall, |builder, header, depth| {
+        let word = self.safepoint(site, DeoptReason::AfterCall, |builder, header, depth| {
             let code = builder.load(WORD, builder.regions.vm, method, Method::MACHINE_CODE);
             let first = builder.frame_address(call.base * size_of::<u64>());
             builder.call_address(code, &[first, header, depth, method], WORD)

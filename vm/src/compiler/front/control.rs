@@ -12,7 +12,7 @@ use super::merge::Edge;
 use super::scope::Scope;
 use super::state::{Facts, Slot};
 use crate::code::{Effect, NodeId, SlotType};
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::model::Body;
 use crate::stack::Position;
 
@@ -118,7 +118,7 @@ impl Builder<'_> {
     }
 
     /// Leaves the current bytecode to the interpreter.
-    pub fn give_up(&mut self, scope: &Scope, why: Leaving) -> Next {
+    pub fn give_up(&mut self, scope: &Scope, why: DeoptReason) -> Next {
         self.exit(scope, Position::Within(self.node), why);
         Next::Stop
     }
@@ -254,7 +254,7 @@ impl Builder<'_> {
             };
             let is_locked = self.lock(scope, object);
             let (is_contended, exit) = (self.is_zero(is_locked), self.cold_block());
-            self.aside(exit, |builder| builder.exit(scope, Position::Prologue, Leaving::Check));
+            self.aside(exit, |builder| builder.exit(scope, Position::Prologue, DeoptReason::Check));
             self.branch_off(is_contended, exit);
         }
     }
@@ -262,7 +262,7 @@ impl Builder<'_> {
     fn leave_method(&mut self, scope: &Scope, base: usize, paths: &mut Paths) -> Next {
         let method = scope.body.method();
         if scope.is_adopted {
-            return self.give_up(scope, Leaving::Check);
+            return self.give_up(scope, DeoptReason::Check);
         }
         if method.is_constructor() && method.class().superclass().is_none() {
             self.exit_if_finalizable(scope);

@@ -20,7 +20,7 @@ use super::state::{Facts, Slot, ir_type};
 use super::vector::Candidate;
 use crate::code::NodeId;
 use crate::compiled::transitions;
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::config::config;
 use crate::stack::Position;
 use crate::threads::{Request, offsets};
@@ -228,7 +228,7 @@ impl Builder<'_> {
         self.aside(polling, |builder| {
             builder.safepoint(
                 scope.site(Position::Exactly(node)),
-                Leaving::AfterPoll,
+                DeoptReason::AfterPoll,
                 |builder, header, depth| {
                     let own = builder.own_thread();
                     builder.call_rust(transitions::poll as *const (), &[own, header, depth])

@@ -12,7 +12,7 @@ mod builder;
 mod calls;
 mod conditions;
 mod control;
-mod gates;
+mod filters;
 mod inlining;
 mod intrinsics;
 mod locks;

@@ -10,7 +10,7 @@ use super::recall::{Operand, Origin};
 use super::scope::Scope;
 use super::state::{Constant, Facts, ObjectId, Slot};
 use crate::code::Op;
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::model::{Class, Field};
 
 impl Builder<'_> {
@@ -40,7 +40,7 @@ impl Builder<'_> {
             I::NewMultiArray(index, dimensions) => match scope.body.pool().resolved_class(index) {
                 Some(class) if dimensions == 2 => self.allocate_rows(scope, class, base),
                 Some(class) => self.allocate_in_vm(scope, class, base),
-                None => return self.give_up(scope, Leaving::NeverRun),
+                None => return self.give_up(scope, DeoptReason::Unreached),
             },
             _ => return self.resolved_bytecode(scope, instruction, base),
         }
@@ -84,10 +84,10 @@ impl Builder<'_> {
     /// A type test that has seen only null stays unresolved, and is compiled for null alone.
     fn unresolved(&mut self, scope: &Scope, instruction: Instruction, base: usize) -> Next {
         if !matches!(instruction, Instruction::CheckCast(_) | Instruction::InstanceOf(_)) {
-            return self.give_up(scope, Leaving::NeverRun);
+            return self.give_up(scope, DeoptReason::Unreached);
         }
         let (object, exit) = (self.value(base), self.cold_block());
-        self.aside(exit, |builder| builder.give_up(scope, Leaving::NeverRun));
+        self.aside(exit, |builder| builder.give_up(scope, DeoptReason::Unreached));
         self.branch_off(object, exit);
         if let Instruction::InstanceOf(_) = instruction {
             self.replace(base, Slot::bits(Kind::Int, 0));

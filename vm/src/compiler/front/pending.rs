@@ -13,7 +13,7 @@ use super::scope::Scope;
 use super::state::{Facts, ObjectId, Pending, Slot, State};
 use crate::code::SlotType;
 use crate::compiled::transitions;
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::heap::Tlab;
 use crate::model::{Class, Field, layout};
 use crate::stack::Position;
@@ -69,7 +69,7 @@ impl Builder<'_> {
         self.branch_off(is_full, refill);
         let refilled = self.aside(refill, |builder| {
             let site = scope.site(Position::Within(builder.node));
-            builder.safepoint(site, Leaving::AfterSafepoint, |builder, header, depth| {
+            builder.safepoint(site, DeoptReason::AfterSafepoint, |builder, header, depth| {
                 let own = builder.own_thread();
                 builder.call_rust(transitions::refill_buffer as *const (), &[own, header, depth])
             });

@@ -78,7 +78,7 @@ impl Facts {
             (_, class) if self.is_null() => (class, other.is_exact),
             (class, _) if other.is_null() => (class, self.is_exact),
             (Some(one), Some(two)) => {
-                (one.lineage().find(|common| two.is_subtype_of(common)), false)
+                (one.superclass_chain().find(|common| two.is_subtype_of(common)), false)
             }
             _ => (None, false),
         };

@@ -9,7 +9,7 @@ use super::merge::Edge;
 use super::scope::Scope;
 use crate::code::{Layout, NodeId};
 use crate::compiled::assumptions;
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::config::Crossing;
 use crate::instrument::raise;
 use crate::instrument::raise::Topic;
@@ -56,7 +56,7 @@ impl Builder<'_> {
             let found = find_handler(scope.site(Position::Within(self.node)), class)?;
             self.is_throw_unseen(class).then_some(found)
         });
-        let Some(handler) = found else { return self.give_up(scope, Leaving::Check) };
+        let Some(handler) = found else { return self.give_up(scope, DeoptReason::Check) };
         self.check_non_null(scope, index);
         let exception = self.copy(index);
         let header_offset = handler.site.header_offset as usize;

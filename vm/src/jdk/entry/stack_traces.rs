@@ -2,7 +2,7 @@
 
 use super::classes::name_of;
 use crate::heap::{Handle, Obj};
-use crate::instrument::shown;
+use crate::instrument::visible_frames;
 use crate::jni::{Ref, exported};
 use crate::model::known;
 use crate::model::known::{KnownField, known_classes};
@@ -59,7 +59,7 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
 /// The frames of a thread. Handles in the caller's scope keep their classes loaded.
 pub fn stack_locations(current: &Thread, stopped: Stopped, most: usize) -> Vec<Location> {
     let locations: Vec<_> =
-        shown::frames(stopped).map(|(_, location)| location).take(most).collect();
+        visible_frames::frames(stopped).map(|(_, location)| location).take(most).collect();
     locations.iter().for_each(|location| location.body.keep(current));
     locations
 }

@@ -7,7 +7,7 @@ use fathom_classfile::Kind;
 use rustc_hash::FxHashMap;
 
 use crate::heap::{Handle, Obj, Reach};
-use crate::instrument::shown;
+use crate::instrument::visible_frames;
 use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, entry_points};
 use crate::model::known;
@@ -57,9 +57,10 @@ impl Snapshot {
     fn of(current: &Thread, stopped: Stopped, detail: Detail) -> Option<Self> {
         let flag = |is_set: bool, flag: i32| if is_set { flag } else { 0 };
         // A carrier waits for the virtual thread that is mounted on it.
-        let mounted = stopped.mounted().and_then(|rider| rider.java_object(current));
+        let mounted =
+            stopped.mounted().and_then(|virtual_thread| virtual_thread.java_object(current));
         let status = mounted.map_or(stopped.status(), |_| Status::Carrying);
-        let awaited = mounted.map(|rider| (rider, Some(rider)));
+        let awaited = mounted.map(|virtual_thread| (virtual_thread, Some(virtual_thread)));
         let (lock, lock_owner) = awaited.or_else(|| deadlocks::awaited(current, &stopped)).unzip();
         let frames = stack_locations(current, stopped, detail.max_depth as u32 as usize);
         let mut monitors =
@@ -113,7 +114,7 @@ fn summary(waits: &Waits) -> [i64; 2] {
 
 /// Innermost first. A thread inside `Object.wait` has given that monitor up.
 pub(super) fn held_monitors(current: &Thread, stopped: Stopped) -> Vec<(Handle, i32)> {
-    let keys: Vec<_> = shown::frames(stopped).map(|(frame, _)| frame.key()).collect();
+    let keys: Vec<_> = visible_frames::frames(stopped).map(|(frame, _)| frame.key()).collect();
     let depth_of = |key| keys.binary_search_by(|other| Ord::cmp(&key, other)).ok();
     let locks = stopped.context().locks.borrow();
     let held =

@@ -104,7 +104,8 @@ fn fits(class: &'static Class, descriptor: &str) -> bool {
     match descriptor.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')) {
         Some("java/lang/Object") => !class.is_primitive(),
         Some(name) => {
-            let mut supertypes = class.lineage().chain(class.all_interfaces().iter().copied());
+            let mut supertypes =
+                class.superclass_chain().chain(class.all_interfaces().iter().copied());
             !class.is_primitive() && supertypes.any(|each| each.name() == name)
         }
         None => class.shape() == Shape::Primitive(Kind::of(descriptor)),

@@ -18,7 +18,7 @@ const SHARDS: usize = 32;
 
 /// How a thread waits.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Manner {
+pub(super) enum WaitMode {
     /// It blocks its OS thread, and so can use a wake-up at once.
     Blocking,
     /// It leaves its carrier, and cannot use a wake-up until a carrier is free.
@@ -26,7 +26,7 @@ pub(super) enum Manner {
 }
 
 pub(super) struct Waiter {
-    pub manner: Manner,
+    pub mode: WaitMode,
     thread: Arc<JavaThread>,
     /// The object's identity hash.
     key: u32,
@@ -59,14 +59,14 @@ impl Queue {
 /// The waiters of all objects that share one identity hash.
 #[derive(Default)]
 struct Queues {
-    /// By [`Manner`]. An exit wakes one of each, since the threads that block may hold all carriers.
+    /// By [`WaitMode`]. An exit wakes one of each, since the threads that block may hold all carriers.
     entering: [Queue; 2],
     waiting: Queue,
 }
 
 impl Queues {
     fn push_entering(&mut self, waiter: Arc<Waiter>) {
-        self.entering[waiter.manner as usize].push(waiter);
+        self.entering[waiter.mode as usize].push(waiter);
     }
 
     fn all(&mut self) -> impl Iterator<Item = &mut Queue> {
@@ -84,9 +84,9 @@ fn shard(key: u32) -> MutexGuard<'static, Shard> {
 }
 
 impl Waiter {
-    pub fn new(thread: &Thread, object: Obj, manner: Manner) -> Arc<Self> {
+    pub fn new(thread: &Thread, object: Obj, mode: WaitMode) -> Arc<Self> {
         Arc::new(Self {
-            manner,
+            mode,
             thread: thread.shared(),
             key: object.identity_hash(thread),
             ticket: AtomicU64::new(0),

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::queues::{Manner, Waiter, pass_on_wakeup};
+use super::queues::{WaitMode, Waiter, pass_on_wakeup};
 use super::{is_held_by, not_owner, release, try_acquire, try_enter};
 use crate::heap::Handle;
 use crate::stack::FrameKey;
@@ -49,7 +49,7 @@ pub enum Resumed {
 
 /// Who wants a monitor, which decides what may end the wait for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Entrant {
+enum Acquirer {
     /// An interruption may, or a tool that sends the frame elsewhere.
     Bytecode,
     /// JNI or the VM. An interruption may.
@@ -97,12 +97,12 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
     }
     (upcalls::get().on_monitor)(thread, object, MonitorChange::ContendedEnter);
     thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
-    let manner = if frame.is_some() { manner_of(thread) } else { Manner::Blocking };
-    go_on_entering(thread, object, Waiter::new(thread, object.get(thread), manner), frame)
+    let mode = if frame.is_some() { wait_mode(thread) } else { WaitMode::Blocking };
+    go_on_entering(thread, object, Waiter::new(thread, object.get(thread), mode), frame)
 }
 
-fn manner_of(thread: &Thread) -> Manner {
-    if unmounting::is_possible(thread) { Manner::Unmounting } else { Manner::Blocking }
+fn wait_mode(thread: &Thread) -> WaitMode {
+    if unmounting::is_possible(thread) { WaitMode::Unmounting } else { WaitMode::Blocking }
 }
 
 fn go_on_entering(
@@ -111,8 +111,8 @@ fn go_on_entering(
     waiter: Arc<Waiter>,
     frame: Option<FrameKey>,
 ) -> Result<()> {
-    let entrant = if frame.is_some() { Entrant::Bytecode } else { Entrant::Native };
-    let entry = acquire(thread, object, &waiter, entrant);
+    let acquirer = if frame.is_some() { Acquirer::Bytecode } else { Acquirer::Native };
+    let entry = acquire(thread, object, &waiter, acquirer);
     if let Ok(Entry::Unmounting) = entry {
         return save(thread, waiter, Stage::Entering);
     }
@@ -131,7 +131,7 @@ fn acquire(
     thread: &mut Thread,
     object: Handle,
     waiter: &Arc<Waiter>,
-    entrant: Entrant,
+    acquirer: Acquirer,
 ) -> Result<Entry> {
     waiter.expect_wakeup();
     let entry = loop {
@@ -139,12 +139,12 @@ fn acquire(
         if try_acquire(thread, object.get(thread)) {
             break Ok(Entry::Acquired);
         }
-        if let Some(reason) = reason_to_give_up(thread, entrant) {
+        if let Some(reason) = reason_to_give_up(thread, acquirer) {
             pass_on_wakeup(thread);
             break reason.map(|()| Entry::Abandoned);
         }
         if waiter.queue_to_enter(object.get(thread)) {
-            if waiter.manner == Manner::Unmounting && unmounting::try_unmount(thread, None) {
+            if waiter.mode == WaitMode::Unmounting && unmounting::try_unmount(thread, None) {
                 return Ok(Entry::Unmounting);
             }
             thread.block(None);
@@ -154,11 +154,11 @@ fn acquire(
     entry
 }
 
-fn reason_to_give_up(thread: &mut Thread, entrant: Entrant) -> Option<Result<()>> {
-    match entrant {
-        Entrant::Waiter => None,
-        Entrant::Bytecode if thread.context().stack.is_redirected.get() => Some(Ok(())),
-        Entrant::Bytecode | Entrant::Native => thread.check_interruption().err().map(Err),
+fn reason_to_give_up(thread: &mut Thread, acquirer: Acquirer) -> Option<Result<()>> {
+    match acquirer {
+        Acquirer::Waiter => None,
+        Acquirer::Bytecode if thread.context().stack.is_redirected.get() => Some(Ok(())),
+        Acquirer::Bytecode | Acquirer::Native => thread.check_interruption().err().map(Err),
     }
 }
 
@@ -172,7 +172,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
         object,
         MonitorChange::Wait { timeout: timeout.unwrap_or_default() },
     );
-    let waiter = Waiter::new(thread, object.get(thread), manner_of(thread));
+    let waiter = Waiter::new(thread, object.get(thread), wait_mode(thread));
     if must_stop_waiting(thread) {
         (upcalls::get().on_monitor)(thread, object, MonitorChange::Waited { timed_out: false });
         return end_wait(thread, &waiter);
@@ -196,7 +196,7 @@ fn go_on_waiting(
 ) -> Result<()> {
     let is_due = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
     while !waiter.is_notified() && !must_stop_waiting(thread) && !is_due() {
-        if waiter.manner == Manner::Unmounting && unmounting::try_unmount(thread, deadline) {
+        if waiter.mode == WaitMode::Unmounting && unmounting::try_unmount(thread, deadline) {
             return save(thread, waiter, Stage::Waiting { deadline });
         }
         thread.block(deadline);
@@ -227,7 +227,7 @@ fn reenter(
     waiter: Arc<Waiter>,
     reentry: Reentry,
 ) -> Result<()> {
-    if let Entry::Unmounting = acquire(thread, object, &waiter, Entrant::Waiter)? {
+    if let Entry::Unmounting = acquire(thread, object, &waiter, Acquirer::Waiter)? {
         return save(thread, waiter, Stage::Reentering(reentry));
     }
     match reentry {

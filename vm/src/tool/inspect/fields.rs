@@ -19,7 +19,7 @@ pub fn set_field(
 ) -> Result<()> {
     let holder = holder(thread, object, field)?;
     check_value(thread, value, field.descriptor(), field.class().loader())?;
-    crate::compiled::admit_write(thread, field);
+    crate::compiled::invalidate_for_write(thread, field);
     value.store_in_field(thread, holder.get(thread), field);
     crate::compiled::publish_write(thread);
     Ok(())

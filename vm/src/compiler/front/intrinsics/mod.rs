@@ -25,7 +25,7 @@ use crate::heap::sampling;
 use crate::instrument::probes;
 use crate::jdk::entry;
 use crate::jni::libraries;
-use crate::model::{Class, Method, Place, known, layout};
+use crate::model::{Class, FieldRef, Method, known, layout};
 use crate::platform::machine_code;
 use crate::threads::{Thread, offsets};
 

@@ -1,4 +1,4 @@
-//! Probes in compiled code. The gates are tested in line, and only a hit leaves for the interpreter.
+//! Probes in compiled code. The event filters are tested in line, and only a hit leaves for the interpreter.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder};
@@ -8,35 +8,35 @@ use super::conditions::Probe;
 use super::control::Next;
 use super::scope::Scope;
 use crate::code::SlotType;
-use crate::compiled::transitions::Leaving;
+use crate::compiled::transitions::DeoptReason;
 use crate::instrument::probes::Compared;
-use crate::instrument::{Gate, probes};
+use crate::instrument::{EventFilter, probes};
 use crate::stack::Position;
 use crate::threads::offsets;
 
 impl Builder<'_> {
     pub fn probe(&mut self, scope: &Scope) -> Next {
-        let Some(mut gates) = probes::gates_at(scope.body, self.node) else {
-            self.exit(scope, Position::Exactly(self.node), Leaving::UnresolvedProbe);
+        let Some(mut filters) = probes::filters_at(scope.body, self.node) else {
+            self.exit(scope, Position::Exactly(self.node), DeoptReason::UnresolvedProbe);
             return Next::Stop;
         };
-        // After a hit the interpreter tests every gate again, so only the last one may count here.
-        gates.sort_by_key(|(gate, _)| gate.skips.is_some());
-        let can_test = gates.iter().rev().skip(1).all(|(gate, _)| gate.skips.is_none());
+        // After a hit the interpreter tests every event filter again, so only the last one may count here.
+        filters.sort_by_key(|(filter, _)| filter.skips.is_some());
+        let can_test = filters.iter().rev().skip(1).all(|(filter, _)| filter.skips.is_none());
         self.make_all();
         let hit = self.cold_block();
         self.aside(hit, |builder| {
-            builder.exit(scope, Position::Exactly(builder.node), Leaving::Probe)
+            builder.exit(scope, Position::Exactly(builder.node), DeoptReason::Probe)
         });
         if !can_test {
             self.jump(hit, &[]);
             return Next::Stop;
         }
-        for (gate, subject) in gates {
+        for (filter, subject) in filters {
             let (passed_over, tests) = (self.new_block(), self.block);
             // What the tests read from the frame is not known on every way to the next block.
             self.aside(tests, |builder| {
-                builder.test_gate(Probe { scope, hit }, &gate, subject, passed_over);
+                builder.test_gate(Probe { scope, hit }, &filter, subject, passed_over);
                 builder.jump(hit, &[]);
             });
             self.block = passed_over;
@@ -44,9 +44,15 @@ impl Builder<'_> {
         Next::Continue
     }
 
-    fn test_gate(&mut self, probe: Probe, gate: &Gate, subject: Compared, passed_over: Block) {
+    fn test_gate(
+        &mut self,
+        probe: Probe,
+        filter: &EventFilter,
+        subject: Compared,
+        passed_over: Block,
+    ) {
         let scope = probe.scope;
-        if let Some(only) = gate.thread {
+        if let Some(only) = filter.thread {
             let own = self.own_thread();
             let id = self.load(WORD, self.regions.fixed, own, offsets::ID);
             let is_other = self.compare_with(IntCC::NotEqual, id, only.0);
@@ -66,19 +72,19 @@ impl Builder<'_> {
             let is_null = self.is_zero(object);
             self.branch_off(is_null, passed_over);
         }
-        if let (Some(only), Some(index)) = (&gate.instance, index) {
+        if let (Some(only), Some(index)) = (&filter.instance, index) {
             let (object, wanted) = (self.value(index), self.root_value(only.root()));
             let is_other = self.at().ins().icmp(IntCC::NotEqual, object, wanted);
             self.branch_off(is_other, passed_over);
         }
         let bci = scope.flow.node(self.node).bci;
         for condition in
-            gate.conditions.read().iter().filter(|each| each.applies_at(scope.body, bci))
+            filter.conditions.read().iter().filter(|each| each.applies_at(scope.body, bci))
         {
             condition.classes.iter().for_each(|named| self.unit.depend_on(named.class()));
             self.branch_off_unless(probe, &condition.term, passed_over);
         }
-        if let Some(skips) = &gate.skips {
+        if let Some(skips) = &filter.skips {
             // The interest outlives this code, which is given up before the interest is dropped.
             let (counter, one, region) =
                 (self.int(WORD, skips.as_ptr() as u64), self.int(WORD, 1), self.regions.vm);

@@ -1,7 +1,7 @@
 //! Pinned arrays that a full collection has left above the old space's top, and placement around them.
 //!
-//! The room below an island is handed out until an object does not fit, and the rest then counts as
-//! used. An island holds no references, and so needs no cards. The room before one is always nothing,
+//! The room below a pinned range is handed out until an object does not fit, and the rest then counts as
+//! used. A pinned range holds no references, and so needs no cards. The room before one is always nothing,
 //! or enough for a filler's header.
 
 use std::collections::VecDeque;
@@ -11,9 +11,9 @@ use crate::model::layout;
 
 /// In rising order.
 #[derive(Clone, Default)]
-pub struct Islands(VecDeque<Range<usize>>);
+pub struct PinnedRanges(VecDeque<Range<usize>>);
 
-impl Islands {
+impl PinnedRanges {
     pub fn new(sorted: impl IntoIterator<Item = Range<usize>>) -> Self {
         Self(sorted.into_iter().collect())
     }
@@ -23,20 +23,20 @@ impl Islands {
     }
 
     pub fn end(&self) -> Option<usize> {
-        self.0.back().map(|island| island.end)
+        self.0.back().map(|pinned| pinned.end)
     }
 
-    /// Removes the lowest island if an object of this size does not fit between `top` and it.
+    /// Removes the lowest pinned range if an object of this size does not fit between `top` and it.
     #[inline]
     pub fn pass(&mut self, top: usize, size: usize) -> Option<Range<usize>> {
         let room = self.0.front()?.start - top;
         if room == size || room >= size + layout::ELEMENTS { None } else { self.0.pop_front() }
     }
 
-    /// The first place for an object at or above `top`. Removes the islands below that.
+    /// The first place for an object at or above `top`. Removes the pinned ranges below that.
     pub fn place(&mut self, mut top: usize, size: usize) -> usize {
-        while let Some(island) = self.pass(top, size) {
-            top = island.end;
+        while let Some(pinned) = self.pass(top, size) {
+            top = pinned.end;
         }
         top
     }
@@ -55,7 +55,7 @@ mod tests {
 
     #[test]
     fn an_object_goes_before_an_island_only_if_the_rest_can_be_filled() {
-        let place = |size| Islands::new([64..96, 128..160]).place(16, size);
+        let place = |size| PinnedRanges::new([64..96, 128..160]).place(16, size);
         assert_eq!(place(32), 16);
         assert_eq!(place(48), 16);
         assert_eq!(place(40), 160);
@@ -64,8 +64,8 @@ mod tests {
 
     #[test]
     fn skipped_room_adds_to_the_cost_and_a_passed_island_does_not() {
-        let islands = Islands::new([64..1064, 2000..2016]);
-        assert_eq!(islands.cost(16, 32), 32);
-        assert_eq!(islands.cost(16, 56), 48 + 56);
+        let pinned_ranges = PinnedRanges::new([64..1064, 2000..2016]);
+        assert_eq!(pinned_ranges.cost(16, 32), 32);
+        assert_eq!(pinned_ranges.cost(16, 56), 48 + 56);
     }
 }

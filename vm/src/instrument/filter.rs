@@ -12,7 +12,7 @@ use crate::threads::{Thread, ThreadId};
 
 /// What an occurrence of a breakpoint, a field access or a throw must pass, in this order, to be a hit.
 #[derive(Default)]
-pub struct Gate {
+pub struct EventFilter {
     pub thread: Option<ThreadId>,
     /// The receiver at a breakpoint, or the object whose field is used. Static ones pass.
     pub instance: Option<Weak>,
@@ -26,7 +26,7 @@ pub struct Gate {
     pub skips: Option<AtomicI64>,
 }
 
-impl Gate {
+impl EventFilter {
     pub(super) fn admits(&self, thread: &Thread, subject: impl FnOnce() -> Option<Handle>) -> bool {
         self.thread.is_none_or(|only| only == thread.id())
             && self

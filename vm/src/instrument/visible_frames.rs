@@ -37,7 +37,7 @@ pub fn left_out(thread: Stopped) -> usize {
     1 + methods.take_while(is_marked).count()
 }
 
-/// The Java and native frames that are shown, innermost first.
+/// The Java and native frames that are visible_frames, innermost first.
 pub fn frames<'h>(thread: Stopped<'h>) -> impl Iterator<Item = (FrameRef, Location)> + 'h {
     calls(thread).skip(left_out(thread))
 }

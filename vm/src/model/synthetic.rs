@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use fathom_classfile::{Access, Kind};
 
-use super::class::{Outline, Storage};
+use super::class::{ClassInfo, FieldLayout};
 use super::metaspace::Arena;
 use super::{Class, Loader, Shape, known};
 
@@ -25,17 +25,17 @@ static PRIMITIVES: OnceLock<[&'static Class; KINDS.len()]> = OnceLock::new();
 /// Makes the classes of the primitive types and of `void`, unless that has been done.
 pub fn create_primitives() -> &'static [&'static Class] {
     PRIMITIVES.get_or_init(|| {
-        KINDS.map(|kind| fileless(kind.java_name().into(), Shape::Primitive(kind), None))
+        KINDS.map(|kind| synthetic(kind.java_name().into(), Shape::Primitive(kind), None))
     })
 }
 
 /// A primitive type or an array class.
-pub fn fileless(name: String, shape: Shape, component: Option<&'static Class>) -> &'static Class {
+pub fn synthetic(name: String, shape: Shape, component: Option<&'static Class>) -> &'static Class {
     const ABSTRACT_FINAL: u16 = 0x410;
     let boot =
         |class: &known::KnownClass| class.if_loaded().expect("array supertypes are loaded first");
     let arena = Arena::default();
-    let outline = Outline {
+    let info = ClassInfo {
         name: arena.keep(name),
         access: Access(
             ABSTRACT_FINAL
@@ -51,9 +51,9 @@ pub fn fileless(name: String, shape: Shape, component: Option<&'static Class>) -
         is_hidden: false,
         has_finalizer: false,
         is_class_loader: false,
-        storage: Storage::default(),
+        storage: FieldLayout::default(),
     };
-    let class = Class::new(outline, arena);
+    let class = Class::new(info, arena);
     class.tables.build(class);
     class
 }

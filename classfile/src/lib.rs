@@ -3,6 +3,7 @@
 //! A parsed class borrows from the file's bytes. No input makes any function here panic.
 
 mod access;
+pub mod arithmetic;
 pub mod bytecode;
 mod class;
 mod code;

@@ -29,6 +29,7 @@
 
 #![deny(unsafe_code)]
 
+mod access;
 pub mod check;
 mod connection;
 mod error;

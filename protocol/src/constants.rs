@@ -116,44 +116,42 @@ impl Tag {
     }
 }
 
-macro_rules! flags {
-    ($($(#[$meta:meta])* $name:ident { $($flag:ident = $bit:literal),* })*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-        pub struct $name(pub i32);
+bitflags::bitflags! {
+    /// How far a class has come in linking and initialisation. Unknown bits are kept.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct ClassStatus: i32 {
+        /// Its bytecode has passed the verifier.
+        const VERIFIED = 1;
+        /// Its static fields exist, and its members can be asked for.
+        const PREPARED = 2;
+        /// Its static initialiser has returned.
+        const INITIALIZED = 4;
+        /// Its static initialiser has thrown.
+        const ERROR = 8;
+    }
 
-        impl $name {
-            pub const NONE: Self = Self(0);
-            $(pub const $flag: Self = Self($bit);)*
+    /// How an invoke runs. Unknown bits are kept and ignored: IntelliJ sends a private one.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct InvokeOptions: i32 {
+        /// Resumes only the invoking thread.
+        const SINGLE_THREADED = 1;
+        /// Calls exactly the named method, and no override of it.
+        const NONVIRTUAL = 2;
+    }
+}
 
-            pub fn contains(self, flags: Self) -> bool {
-                self.0 & flags.0 == flags.0
-            }
-        }
-
-        impl std::ops::BitOr for $name {
-            type Output = Self;
-
-            fn bitor(self, other: Self) -> Self {
-                Self(self.0 | other.0)
-            }
-        }
-
+macro_rules! wire_flags {
+    ($($name:ident),*) => {$(
         impl Wire for $name {
             fn encode(&self, out: &mut Vec<u8>) {
-                self.0.encode(out);
+                self.bits().encode(out);
             }
 
             fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
-                input.read().map(Self)
+                input.read().map(Self::from_bits_retain)
             }
         }
     )*};
 }
 
-flags! {
-    ClassStatus { VERIFIED = 1, PREPARED = 2, INITIALIZED = 4, ERROR = 8 }
-
-    /// Unknown bits are kept and mean nothing: IntelliJ sends a private one.
-    InvokeOptions { SINGLE_THREADED = 1, NONVIRTUAL = 2 }
-}
+wire_flags!(ClassStatus, InvokeOptions);

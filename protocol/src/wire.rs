@@ -198,6 +198,8 @@ macro_rules! constants {
     )*) => {$(
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(num_enum::TryFromPrimitive)]
+        #[num_enum(error_type(name = $crate::DecodeError, constructor = $name::unknown))]
         #[repr($repr)]
         pub enum $name {
             $($(#[$variant_meta])* $variant = $value,)*
@@ -205,16 +207,9 @@ macro_rules! constants {
 
         impl $name {
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
-        }
 
-        impl TryFrom<$repr> for $name {
-            type Error = $crate::DecodeError;
-
-            fn try_from(value: $repr) -> Result<Self, Self::Error> {
-                match value {
-                    $($value => Ok(Self::$variant),)*
-                    _ => Err(Self::Error::BadConstant { name: stringify!($name), value: value.into() }),
-                }
+            fn unknown(value: $repr) -> $crate::DecodeError {
+                $crate::DecodeError::BadConstant { name: stringify!($name), value: value.into() }
             }
         }
 

@@ -73,6 +73,14 @@ fn an_absent_location_may_have_any_tag() {
 }
 
 #[test]
+fn unknown_flags_are_kept() {
+    let options: InvokeOptions = from_bytes(&[0x40, 0, 0, 1]).unwrap();
+    assert!(options.contains(InvokeOptions::SINGLE_THREADED));
+    assert_eq!(to_bytes(&options), [0x40, 0, 0, 1][..]);
+    assert_eq!(to_bytes(&from_bytes::<ClassStatus>(&[0xff; 4]).unwrap()), [0xff; 4][..]);
+}
+
+#[test]
 fn lying_counts_are_refused() {
     for count in [-1, i32::MAX] {
         let error = DecodeError::BadCount { count, remaining: 0 };

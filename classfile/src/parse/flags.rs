@@ -7,77 +7,92 @@ use super::{JAVA_5, JAVA_6, JAVA_7, JAVA_8, JAVA_9, JAVA_17, Parser, about_class
 use crate::Access;
 use crate::error::{Result, refuse};
 
-const VISIBILITY: u16 = Access::PUBLIC | Access::PRIVATE | Access::PROTECTED;
-const COMMON: u16 = Access::FINAL | Access::SYNTHETIC;
-const MEMBER: u16 = COMMON | VISIBILITY | Access::STATIC;
-const CLASS: u16 = COMMON
-    | Access::PUBLIC
-    | Access::SUPER
-    | Access::INTERFACE
-    | Access::ABSTRACT
-    | Access::ANNOTATION
-    | Access::ENUM;
-const FIELD: u16 = MEMBER | Access::VOLATILE | Access::TRANSIENT | Access::ENUM;
-const METHOD: u16 = MEMBER
-    | Access::SYNCHRONIZED
-    | Access::BRIDGE
-    | Access::VARARGS
-    | Access::NATIVE
-    | Access::ABSTRACT
-    | Access::STRICT;
+const fn union<const N: usize>(sets: [Access; N]) -> Access {
+    let mut all = Access::empty();
+    let mut index = 0;
+    while index < N {
+        all = all.union(sets[index]);
+        index += 1;
+    }
+    all
+}
+
+const VISIBILITY: Access = union([Access::PUBLIC, Access::PRIVATE, Access::PROTECTED]);
+const COMMON: Access = union([Access::FINAL, Access::SYNTHETIC]);
+const MEMBER: Access = union([COMMON, VISIBILITY, Access::STATIC]);
+const CLASS: Access = union([
+    COMMON,
+    Access::PUBLIC,
+    Access::SUPER,
+    Access::INTERFACE,
+    Access::ABSTRACT,
+    Access::ANNOTATION,
+    Access::ENUM,
+]);
+const FIELD: Access = union([MEMBER, Access::VOLATILE, Access::TRANSIENT, Access::ENUM]);
+const METHOD: Access = union([
+    MEMBER,
+    Access::SYNCHRONIZED,
+    Access::BRIDGE,
+    Access::VARARGS,
+    Access::NATIVE,
+    Access::ABSTRACT,
+    Access::STRICT,
+]);
 
 pub(super) fn of_class(bits: u16, version: u16) -> Access {
-    let module = if version >= JAVA_9 { Access::MODULE } else { 0 };
-    let mut access = Access(bits & (CLASS | module));
+    let known = if version >= JAVA_9 { CLASS | Access::MODULE } else { CLASS };
+    let mut access = Access::from_bits_retain(bits) & known;
     if access.is_interface() && version < JAVA_6 {
-        access.0 |= Access::ABSTRACT;
+        access |= Access::ABSTRACT;
     }
     access
 }
 
 pub(super) fn of_inner_class(bits: u16, version: u16) -> Access {
-    Access(of_class(bits, version).0 | bits & MEMBER)
+    of_class(bits, version) | Access::from_bits_retain(bits) & MEMBER
 }
 
 fn has_one_visibility(access: Access) -> bool {
-    (access.0 & VISIBILITY).count_ones() <= 1
+    (access & VISIBILITY).bits().count_ones() <= 1
 }
 
 impl Parser<'_, '_> {
     /// `flags` if the class is at least of `version`, and otherwise none.
-    fn since(&self, version: u16, flags: u16) -> u16 {
-        if self.version >= version { flags } else { 0 }
+    fn since(&self, version: u16, flags: Access) -> Access {
+        if self.version >= version { flags } else { Access::empty() }
     }
 
     pub(super) fn check_class_flags(&self, access: Access) -> Result<()> {
         let illegal = if access.is_interface() {
             !access.is_abstract()
-                || access.has(Access::FINAL | self.since(JAVA_5, Access::SUPER | Access::ENUM))
+                || access
+                    .intersects(Access::FINAL | self.since(JAVA_5, Access::SUPER | Access::ENUM))
         } else {
             (access.is_abstract() && access.is_final())
-                || access.has(self.since(JAVA_5, Access::ANNOTATION))
+                || access.intersects(self.since(JAVA_5, Access::ANNOTATION))
         };
         if self.strict && illegal {
             return Err(about_class(
                 "Illegal class modifiers in class ",
-                format!(": 0x{:X}", access.0),
+                format!(": 0x{:X}", access.bits()),
             ));
         }
         Ok(())
     }
 
     pub(super) fn field_flags(&self, bits: u16) -> Result<Access> {
-        let access = Access(bits & FIELD);
+        let access = Access::from_bits_retain(bits) & FIELD;
         let legal = if self.access.is_interface() {
-            let optional = Access::SYNTHETIC | (Access::ENUM & !self.since(JAVA_5, Access::ENUM));
-            access.0 & !optional == Access::PUBLIC | Access::STATIC | Access::FINAL
+            let optional = Access::SYNTHETIC | (Access::ENUM - self.since(JAVA_5, Access::ENUM));
+            access - optional == Access::PUBLIC | Access::STATIC | Access::FINAL
         } else {
             has_one_visibility(access) && !(access.is_final() && access.is_volatile())
         };
         if self.strict && !legal {
             return Err(about_class(
                 "Illegal field modifiers in class ",
-                format!(": 0x{:X}", access.0),
+                format!(": 0x{:X}", access.bits()),
             ));
         }
         Ok(access)
@@ -85,12 +100,12 @@ impl Parser<'_, '_> {
 
     pub(super) fn method_flags(&self, bits: u16, name: &str) -> Result<Access> {
         if name == INITIALIZER {
-            if self.version >= JAVA_7 && !Access(bits).is_static() {
+            if self.version >= JAVA_7 && !Access::from_bits_retain(bits).is_static() {
                 refuse!("Method <clinit> is not static in class file");
             }
-            return Ok(Access(Access::STATIC));
+            return Ok(Access::STATIC);
         }
-        let access = Access(bits & METHOD);
+        let access = Access::from_bits_retain(bits) & METHOD;
         if self.strict && !self.are_method_flags(access, name) {
             let tail = format!(" has illegal modifiers: 0x{bits:X}");
             return Err(about_class(format!("Method {name} in class "), tail));
@@ -99,13 +114,13 @@ impl Parser<'_, '_> {
     }
 
     fn are_method_flags(&self, access: Access, name: &str) -> bool {
-        let strict_fp = if self.version < JAVA_17 { Access::STRICT } else { 0 };
+        let strict_fp = if self.version < JAVA_17 { Access::STRICT } else { Access::empty() };
         let needs_body = Access::FINAL
             | Access::NATIVE
             | Access::PRIVATE
             | Access::STATIC
             | self.since(JAVA_5, Access::SYNCHRONIZED | strict_fp);
-        if !has_one_visibility(access) || (access.is_abstract() && access.has(needs_body)) {
+        if !has_one_visibility(access) || (access.is_abstract() && access.intersects(needs_body)) {
             return false;
         }
         let never_default = Access::FINAL | Access::NATIVE | Access::SYNCHRONIZED;
@@ -114,9 +129,9 @@ impl Parser<'_, '_> {
                 | Access::STATIC
                 | Access::ABSTRACT
                 | self.since(JAVA_5, Access::BRIDGE);
-            name != CONSTRUCTOR || !access.has(never_constructor)
+            name != CONSTRUCTOR || !access.intersects(never_constructor)
         } else if self.version >= JAVA_8 {
-            access.has(Access::PUBLIC | Access::PRIVATE) && !access.has(never_default)
+            access.intersects(Access::PUBLIC | Access::PRIVATE) && !access.intersects(never_default)
         } else {
             access.is_public() && access.is_abstract()
         }

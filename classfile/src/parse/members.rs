@@ -147,6 +147,9 @@ impl<'a> Parser<'_, 'a> {
 
 fn parameters(body: &mut Reader<'_>) -> Result<Vec<MethodParameter>> {
     (0..body.u8()?)
-        .map(|_| Ok(MethodParameter { name: body.optional_index()?, access: Access(body.u16()?) }))
+        .map(|_| {
+            let name = body.optional_index()?;
+            Ok(MethodParameter { name, access: Access::from_bits_retain(body.u16()?) })
+        })
         .collect()
 }

@@ -63,7 +63,7 @@ fn constants_keep_every_code_unit() {
     assert_eq!(sample.pool.raw_bytes(), &SAMPLES[0][10..][..sample.pool.raw_bytes().len()]);
     assert_eq!(
         SAMPLES[0][10 + sample.pool.raw_bytes().len()..][..2],
-        sample.access.0.to_be_bytes()
+        sample.access.bits().to_be_bytes()
     );
 }
 

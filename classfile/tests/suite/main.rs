@@ -1,5 +1,6 @@
 //! Tests of the class-file reader, on what `javac` writes and beside what HotSpot says.
 
+mod arithmetic;
 mod compiled;
 mod instructions;
 mod malformed;

@@ -1,48 +1,60 @@
-//! Conversions and operators on primitives, as in chapters 5 and 15 of the language specification.
+//! Java's operators on JDWP's primitive values. The arithmetic itself is `fathom_classfile`'s.
 
-use std::cmp::Ordering;
 use std::fmt::LowerExp;
 
+use fathom_classfile::arithmetic::{self, ArithmeticError, Number};
+use fathom_classfile::{BinaryOp, Condition, Kind};
 use fathom_protocol::{Tag, Value};
 
 use super::Type;
 use super::syntax::{Binary, Unary};
 use crate::{Error, Result};
 
-const BY_WIDTH: [Tag; 6] = [Tag::Byte, Tag::Short, Tag::Int, Tag::Long, Tag::Float, Tag::Double];
+fn kind_of(tag: Tag) -> Kind {
+    Kind::of(char::from(tag as u8).encode_utf8(&mut [0; 4]))
+}
+
+fn tag_of(kind: Kind) -> Tag {
+    Tag::try_from(kind.letter() as u8).expect("each descriptor letter is a tag")
+}
 
 pub(super) fn is_numeric(tag: Tag) -> bool {
-    tag == Tag::Char || BY_WIDTH.contains(&tag)
+    arithmetic::is_numeric(kind_of(tag))
 }
 
 /// Whether the conversion is the identity or a widening.
 pub(super) fn widens(from: Tag, to: Tag) -> bool {
-    let rank = |tag| BY_WIDTH.iter().position(|&listed| listed == tag);
-    let as_wide = if from == Tag::Char { Tag::Short } else { from };
-    from == to || matches!((rank(as_wide), rank(to)), (Some(from), Some(to)) if from < to)
+    arithmetic::widens(kind_of(from), kind_of(to))
 }
 
 pub(super) fn promoted(left: Tag, right: Tag) -> Tag {
-    let widest = [Tag::Double, Tag::Float, Tag::Long];
-    widest.into_iter().find(|&tag| tag == left || tag == right).unwrap_or(Tag::Int)
+    tag_of(arithmetic::promoted(kind_of(left), kind_of(right)))
 }
 
-fn integer(value: Value) -> Option<i64> {
-    match value {
-        Value::Byte(x) => Some(x.into()),
-        Value::Char(x) => Some(x.into()),
-        Value::Short(x) => Some(x.into()),
-        Value::Int(x) => Some(x.into()),
-        Value::Long(x) => Some(x),
-        _ => None,
-    }
+/// The type of a shift or an arithmetic or bitwise operation on numbers, if Java allows it.
+pub(super) fn result_tag(operator: BinaryOp, left: Tag, right: Tag) -> Option<Tag> {
+    arithmetic::result_kind(operator, kind_of(left), kind_of(right)).map(tag_of)
 }
 
-fn real(value: Value) -> Option<f64> {
-    match value {
-        Value::Float(x) => Some(x.into()),
-        Value::Double(x) => Some(x),
-        _ => None,
+pub(super) fn number(value: Value) -> Option<Number> {
+    Some(match value {
+        Value::Byte(x) => Number::Int(x.into()),
+        Value::Char(x) => Number::Int(x.into()),
+        Value::Short(x) => Number::Int(x.into()),
+        Value::Int(x) => Number::Int(x),
+        Value::Long(x) => Number::Long(x),
+        Value::Float(x) => Number::Float(x),
+        Value::Double(x) => Number::Double(x),
+        Value::Void | Value::Boolean(_) | Value::Object(_) => return None,
+    })
+}
+
+fn value_of(number: Number) -> Value {
+    match number {
+        Number::Int(x) => Value::Int(x),
+        Number::Long(x) => Value::Long(x),
+        Number::Float(x) => Value::Float(x),
+        Number::Double(x) => Value::Double(x),
     }
 }
 
@@ -50,68 +62,87 @@ pub(super) fn cast(value: Value, to: Tag) -> Option<Value> {
     if value.tag() == to {
         return Some(value);
     }
-    let whole = match (real(value), to) {
-        (Some(x), Tag::Float) => return Some(Value::Float(x as f32)),
-        (Some(x), Tag::Double) => return Some(Value::Double(x)),
-        (Some(x), Tag::Long) => x as i64,
-        (Some(x), _) => (x as i32).into(),
-        (None, _) => integer(value)?,
-    };
-    Some(match to {
-        Tag::Byte => Value::Byte(whole as i8),
-        Tag::Char => Value::Char(whole as u16),
-        Tag::Short => Value::Short(whole as i16),
-        Tag::Int => Value::Int(whole as i32),
-        Tag::Long => Value::Long(whole),
-        Tag::Float => Value::Float(whole as f32),
-        Tag::Double => Value::Double(whole as f64),
-        _ => return None,
+    Some(match (number(value)?.convert(kind_of(to))?, to) {
+        (Number::Int(x), Tag::Byte) => Value::Byte(x as i8),
+        (Number::Int(x), Tag::Char) => Value::Char(x as u16),
+        (Number::Int(x), Tag::Short) => Value::Short(x as i16),
+        (converted, _) => value_of(converted),
     })
 }
 
-/// The value as a `byte`, `short` or `char`, if it is no wider than an `int` and fits.
+/// The value as a `byte`, `short` or `char`, if it is no wider than an `int` and fits (JLS 5.2).
 pub(super) fn narrowed(value: Value, to: Tag) -> Option<Value> {
     let applies = widens(value.tag(), Tag::Int) && matches!(to, Tag::Byte | Tag::Short | Tag::Char);
-    cast(value, to).filter(|&narrow| applies && integer(narrow) == integer(value))
+    cast(value, to).filter(|&narrow| applies && number(narrow) == number(value))
 }
 
 pub(super) fn unary(operator: Unary, value: Value) -> Result<Value> {
-    let result = || {
-        if let (Unary::Not, Value::Boolean(x)) = (operator, value) {
-            return Some(Value::Boolean(!x));
+    let result = match (operator, value, number(value)) {
+        (Unary::Not, Value::Boolean(x), _) => Some(Value::Boolean(!x)),
+        (Unary::Plus, _, Some(x)) => Some(value_of(x)),
+        (Unary::Minus, _, Some(x)) => Some(value_of(x.negate())),
+        (Unary::Complement, _, Some(x)) => {
+            x.apply(BinaryOp::Xor, Number::Int(-1)).ok().map(value_of)
         }
-        let tag = promoted(value.tag(), Tag::Int);
-        match (operator, real(value)) {
-            (Unary::Not, _) => None,
-            (Unary::Plus, _) => cast(value, tag),
-            (Unary::Minus, Some(x)) => cast(Value::Double(-x), tag),
-            (Unary::Minus, None) => cast(Value::Long(integer(value)?.wrapping_neg()), tag),
-            (Unary::Complement, _) => cast(Value::Long(!integer(value)?), tag),
-        }
+        _ => None,
     };
     let operand = Type::Primitive(value.tag());
-    result().ok_or_else(|| Error::Expression(format!("the operator does not apply to {operand}")))
+    result.ok_or_else(|| Error::Expression(format!("the operator does not apply to {operand}")))
+}
+
+/// What a binary operator does with two numbers.
+pub(super) enum Operation {
+    Arithmetic(BinaryOp),
+    Comparison(Condition),
+    /// `&&` and `||` take no numbers.
+    Logical,
+}
+
+pub(super) fn operation(operator: Binary) -> Operation {
+    use Operation::{Arithmetic, Comparison};
+    match operator {
+        Binary::Or | Binary::And => Operation::Logical,
+        Binary::BitOr => Arithmetic(BinaryOp::Or),
+        Binary::Xor => Arithmetic(BinaryOp::Xor),
+        Binary::BitAnd => Arithmetic(BinaryOp::And),
+        Binary::Equal => Comparison(Condition::Eq),
+        Binary::NotEqual => Comparison(Condition::Ne),
+        Binary::Less => Comparison(Condition::Lt),
+        Binary::LessOrEqual => Comparison(Condition::Le),
+        Binary::Greater => Comparison(Condition::Gt),
+        Binary::GreaterOrEqual => Comparison(Condition::Ge),
+        Binary::ShiftLeft => Arithmetic(BinaryOp::Shl),
+        Binary::ShiftRight => Arithmetic(BinaryOp::Shr),
+        Binary::ShiftRightUnsigned => Arithmetic(BinaryOp::Ushr),
+        Binary::Add => Arithmetic(BinaryOp::Add),
+        Binary::Subtract => Arithmetic(BinaryOp::Sub),
+        Binary::Multiply => Arithmetic(BinaryOp::Mul),
+        Binary::Divide => Arithmetic(BinaryOp::Div),
+        Binary::Remainder => Arithmetic(BinaryOp::Rem),
+    }
 }
 
 pub(super) fn binary(operator: Binary, left: Value, right: Value) -> Result<Value> {
-    let divides = matches!(operator, Binary::Divide | Binary::Remainder);
-    if divides && integer(left).is_some() && integer(right) == Some(0) {
-        return Err(Error::Threw("java.lang.ArithmeticException: / by zero".into()));
-    }
-    let result = match (operator, left, right) {
-        (_, Value::Boolean(a), Value::Boolean(b)) => logic(operator, a, b).map(Value::Boolean),
-        (Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightUnsigned, ..) => {
-            shift(operator, left, right)
+    let result = match (operation(operator), number(left).zip(number(right))) {
+        (Operation::Arithmetic(operation), Some((a, b))) => match a.apply(operation, b) {
+            Err(error @ ArithmeticError::DivisionByZero) => {
+                return Err(Error::Threw(format!("java.lang.ArithmeticException: {error}")));
+            }
+            result => result.ok().map(value_of),
+        },
+        (Operation::Comparison(condition), Some((a, b))) => {
+            Some(Value::Boolean(a.satisfies(condition, b)))
         }
-        _ => numeric(operator, left, right),
+        _ => logic(operator, left, right).map(Value::Boolean),
     };
     result.ok_or_else(|| {
-        let (left, right) = (Type::Primitive(left.tag()), Type::Primitive(right.tag()));
+        let [left, right] = [left, right].map(|value| Type::Primitive(value.tag()));
         Error::Expression(format!("`{}` does not apply to {left} and {right}", operator.symbol()))
     })
 }
 
-fn logic(operator: Binary, a: bool, b: bool) -> Option<bool> {
+fn logic(operator: Binary, left: Value, right: Value) -> Option<bool> {
+    let (Value::Boolean(a), Value::Boolean(b)) = (left, right) else { return None };
     match operator {
         Binary::And | Binary::BitAnd => Some(a & b),
         Binary::Or | Binary::BitOr => Some(a | b),
@@ -121,60 +152,6 @@ fn logic(operator: Binary, a: bool, b: bool) -> Option<bool> {
     }
 }
 
-fn shift(operator: Binary, left: Value, right: Value) -> Option<Value> {
-    let (tag, bits) = (promoted(left.tag(), Tag::Int), integer(left)?);
-    let (mask, unsigned) = if tag == Tag::Long { (63, u64::MAX) } else { (31, u32::MAX.into()) };
-    let distance = integer(right)? & mask;
-    let shifted = match operator {
-        Binary::ShiftLeft => bits << distance,
-        Binary::ShiftRight => bits >> distance,
-        _ => ((bits as u64 & unsigned) >> distance) as i64,
-    };
-    cast(Value::Long(shifted), tag)
-}
-
-/// Works in 64 bits and narrows. A `double` is precise enough that a `float` is rounded rightly.
-fn numeric(operator: Binary, left: Value, right: Value) -> Option<Value> {
-    let tag = promoted(left.tag(), right.tag());
-    let (left, right) = (cast(left, tag)?, cast(right, tag)?);
-    if let (Some(a), Some(b)) = (real(left), real(right)) {
-        let result = match operator {
-            Binary::Add => a + b,
-            Binary::Subtract => a - b,
-            Binary::Multiply => a * b,
-            Binary::Divide => a / b,
-            Binary::Remainder => a % b,
-            _ => return compare(operator, a.partial_cmp(&b)),
-        };
-        return cast(Value::Double(result), tag);
-    }
-    let (a, b) = (integer(left)?, integer(right)?);
-    let result = match operator {
-        Binary::Add => a.wrapping_add(b),
-        Binary::Subtract => a.wrapping_sub(b),
-        Binary::Multiply => a.wrapping_mul(b),
-        Binary::Divide => a.wrapping_div(b),
-        Binary::Remainder => a.wrapping_rem(b),
-        Binary::BitAnd => a & b,
-        Binary::BitOr => a | b,
-        Binary::Xor => a ^ b,
-        _ => return compare(operator, Some(a.cmp(&b))),
-    };
-    cast(Value::Long(result), tag)
-}
-
-fn compare(operator: Binary, order: Option<Ordering>) -> Option<Value> {
-    Some(Value::Boolean(match operator {
-        Binary::Equal => order.is_some_and(Ordering::is_eq),
-        Binary::NotEqual => order.is_none_or(Ordering::is_ne),
-        Binary::Less => order.is_some_and(Ordering::is_lt),
-        Binary::LessOrEqual => order.is_some_and(Ordering::is_le),
-        Binary::Greater => order.is_some_and(Ordering::is_gt),
-        Binary::GreaterOrEqual => order.is_some_and(Ordering::is_ge),
-        _ => return None,
-    }))
-}
-
 /// What `String.valueOf` gives for a primitive.
 pub(super) fn text(value: Value) -> String {
     match value {
@@ -182,7 +159,11 @@ pub(super) fn text(value: Value) -> String {
         Value::Char(unit) => String::from_utf16_lossy(&[unit]),
         Value::Float(x) => real_text(x),
         Value::Double(x) => real_text(x),
-        _ => integer(value).map_or_else(|| "void".into(), |x| x.to_string()),
+        Value::Byte(x) => x.to_string(),
+        Value::Short(x) => x.to_string(),
+        Value::Int(x) => x.to_string(),
+        Value::Long(x) => x.to_string(),
+        Value::Void | Value::Object(_) => "void".into(),
     }
 }
 

@@ -55,7 +55,7 @@ impl Call {
 
     /// Lets the other threads run meanwhile. By default they stay suspended, with their locks.
     pub fn resuming_all_threads(self) -> Self {
-        Self { options: InvokeOptions::NONE, ..self }
+        Self { options: InvokeOptions::empty(), ..self }
     }
 
     fn to(target: Target, method: &str, signature: &str) -> Self {

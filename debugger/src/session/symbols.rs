@@ -4,16 +4,14 @@ use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 
+use fathom_classfile::Access;
 use fathom_protocol::commands::{class_type, method, reference_type, virtual_machine};
 use fathom_protocol::{
     ClassStatus, ErrorCode, LineEntry, Location, MethodId, MethodInfo, ReferenceTypeId, TaggedType,
 };
 
+use crate::access::access;
 use crate::{Error, Result, Session};
-
-const BRIDGE: u32 = 0x40;
-const NATIVE: u32 = 0x100;
-const ABSTRACT: u32 = 0x400;
 
 /// A location, by name. It is displayed as `pkg.Class.method:LINE`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -164,11 +162,12 @@ impl Session {
 /// the private members of nested classes in that way.
 fn is_bridge(method: &MethodInfo) -> bool {
     let is_accessor = |number: &str| number.starts_with(|first: char| first.is_ascii_digit());
-    method.modifiers & BRIDGE != 0 || method.name.strip_prefix("access$").is_some_and(is_accessor)
+    access(method.modifiers).is_bridge()
+        || method.name.strip_prefix("access$").is_some_and(is_accessor)
 }
 
 fn has_code(method: &MethodInfo) -> bool {
-    method.modifiers & (NATIVE | ABSTRACT) == 0
+    !access(method.modifiers).intersects(Access::NATIVE | Access::ABSTRACT)
 }
 
 /// The name as `Class.getName` has it, where a hidden class's `.` and `/` change places.

@@ -1,6 +1,7 @@
 //! A Java value in Rust code, and its conversions to and from slots, fields and array elements.
 
 use fathom_classfile::Kind;
+use fathom_classfile::arithmetic::Number;
 
 use super::{Handle, Obj};
 use crate::model::{Field, Shape, layout};
@@ -97,6 +98,25 @@ impl Value {
                 Obj::address_of(object.map(|object| object.get(thread))) as u64
             }
         }
+    }
+
+    /// The value as an operand of arithmetic, if it has a numeric type.
+    pub(crate) fn number(self) -> Option<Number> {
+        Some(match self {
+            Value::Byte(value) => Number::Int(value.into()),
+            Value::Char(value) => Number::Int(value.into()),
+            Value::Short(value) => Number::Int(value.into()),
+            Value::Int(value) => Number::Int(value),
+            Value::Long(value) => Number::Long(value),
+            Value::Float(value) => Number::Float(value),
+            Value::Double(value) => Number::Double(value),
+            Value::Void | Value::Boolean(_) | Value::Object(_) => return None,
+        })
+    }
+
+    /// A cast from one numeric type to another.
+    pub(crate) fn convert(self, to: Kind) -> Option<Self> {
+        Some(Value::primitive(to, self.number()?.convert(to)?.to_bits()))
     }
 
     /// A primitive from the low bits of a slot. For a reference kind this gives null.

@@ -154,12 +154,15 @@ impl<'t> Evaluation<'t> {
             }
             Term::Length(kind, array) => Value::Int(self.array(*kind, array)?.length() as i32),
             Term::Arithmetic(operation, operands) => {
-                compute(*operation, self.value(&operands[0])?, self.value(&operands[1])?)?
+                let left = self.value(&operands[0])?.number()?;
+                let right = self.value(&operands[1])?.number()?;
+                let result = left.apply(*operation, right).ok()?;
+                Value::primitive(result.kind(), result.to_bits())
             }
             Term::Compare(comparison, operands) => self
                 .compare(*comparison, self.value(&operands[0])?, self.value(&operands[1])?)
                 .into(),
-            Term::Convert(kind, number) => convert(self.value(number)?, *kind)?,
+            Term::Convert(kind, number) => self.value(number)?.convert(*kind)?,
             Term::Choose(operands) => {
                 let is_false = matches!(self.value(&operands[0])?, Value::Int(0));
                 self.value(&operands[1 + usize::from(is_false)])?
@@ -184,70 +187,10 @@ impl<'t> Evaluation<'t> {
     }
 
     fn compare(&self, comparison: Comparison, left: Value, right: Value) -> bool {
+        if let (Some(left), Some(right)) = (left.number(), right.number()) {
+            return left.satisfies(comparison, right);
+        }
         let address = |object: Option<Handle>| object.map(|it| it.get(self.thread).address());
-        let order = match (left, right) {
-            (Value::Int(left), Value::Int(right)) => left.partial_cmp(&right),
-            (Value::Long(left), Value::Long(right)) => left.partial_cmp(&right),
-            (Value::Float(left), Value::Float(right)) => left.partial_cmp(&right),
-            (Value::Double(left), Value::Double(right)) => left.partial_cmp(&right),
-            _ => address(left.object()).partial_cmp(&address(right.object())),
-        };
-        order.map_or(comparison == Comparison::Ne, |order| comparison.holds_for(order))
+        comparison.holds_for(address(left.object()).cmp(&address(right.object())))
     }
-}
-
-fn compute(operation: BinaryOp, left: Value, right: Value) -> Option<Value> {
-    use BinaryOp::*;
-    let whole = |left: i64, right: i64, bits: u32| {
-        let distance = right as u32 % bits;
-        Some(match operation {
-            Div | Rem if right == 0 => return None,
-            Add => left.wrapping_add(right),
-            Sub => left.wrapping_sub(right),
-            Mul => left.wrapping_mul(right),
-            Div => left.wrapping_div(right),
-            Rem => left.wrapping_rem(right),
-            Shl => left << distance,
-            Shr => left >> distance,
-            Ushr => ((left as u64 & u64::MAX >> (u64::BITS - bits)) >> distance) as i64,
-            And => left & right,
-            Or => left | right,
-            Xor => left ^ right,
-        })
-    };
-    // A double has more than twice a float's digits, so rounding twice does no harm.
-    let real = |left: f64, right: f64| match operation {
-        Add => left + right,
-        Sub => left - right,
-        Mul => left * right,
-        Div => left / right,
-        _ => left % right,
-    };
-    Some(match (left, right) {
-        (Value::Int(left), Value::Int(right)) => {
-            Value::Int(whole(left.into(), right.into(), i32::BITS)? as i32)
-        }
-        (Value::Long(left), Value::Int(right)) => whole(left, right.into(), i64::BITS)?.into(),
-        (Value::Long(left), Value::Long(right)) => whole(left, right, i64::BITS)?.into(),
-        (Value::Float(left), Value::Float(right)) => {
-            (real(left.into(), right.into()) as f32).into()
-        }
-        (Value::Double(left), Value::Double(right)) => real(left, right).into(),
-        _ => return None,
-    })
-}
-
-fn convert(number: Value, to: Kind) -> Option<Value> {
-    Some(match (number, to) {
-        (Value::Int(whole), _) => return convert(Value::Long(whole.into()), to),
-        (Value::Float(real), _) => return convert(Value::Double(real.into()), to),
-        (Value::Long(whole), Kind::Float) => Value::Float(whole as f32),
-        (Value::Long(whole), Kind::Double) => Value::Double(whole as f64),
-        (Value::Long(whole), _) => Value::primitive(to, whole as u64),
-        (Value::Double(real), Kind::Float) => Value::Float(real as f32),
-        (Value::Double(_), Kind::Double) => number,
-        (Value::Double(real), Kind::Long) => Value::Long(real as i64),
-        (Value::Double(real), _) => Value::primitive(to, real as i32 as u64),
-        _ => return None,
-    })
 }

@@ -112,7 +112,7 @@ impl Redefinition {
         let fields = |file: &'static ClassFile| -> Vec<_> {
             file.fields
                 .iter()
-                .map(|field| (signature(file, field.name, field.descriptor), field.access.0))
+                .map(|field| (signature(file, field.name, field.descriptor), field.access.bits()))
                 .collect()
         };
         let attributes = |file: &'static ClassFile| {
@@ -143,14 +143,14 @@ impl Redefinition {
                 }),
                 HierarchyChanged,
             ),
-            (agree(files, |file| file.access.0), ClassModifiersChanged),
+            (agree(files, |file| file.access.bits()), ClassModifiersChanged),
             (agree(files, attributes), AttributeChanged),
             (agree(files, fields), SchemaChanged),
             (infos.len() == new.methods.len(), MethodAdded),
             (infos.len() == class.methods().len(), MethodDeleted),
             (
                 infos.iter().all(|(method, info)| {
-                    (method.access().0 ^ info.access.0) & !Access::NATIVE == 0
+                    method.access() - Access::NATIVE == info.access - Access::NATIVE
                 }),
                 MethodModifiersChanged,
             ),

@@ -314,7 +314,7 @@ impl Class {
                 .iter()
                 .find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
         });
-        declared.map_or(self.access(), |entry| entry.access).0 & NOT_SUPER
+        declared.map_or(self.access(), |entry| entry.access).bits() & NOT_SUPER
     }
 
     #[inline(always)]

@@ -139,7 +139,7 @@ pub(crate) fn lay_out(
     superclass: Option<&Class>,
     is_boot: bool,
 ) -> (Vec<FieldPlan>, FieldLayout) {
-    const PRIVATE: Access = Access(0x2);
+    const PRIVATE: Access = Access::PRIVATE;
     let text = |index| file.pool.utf8(index).unwrap_or_default();
     let declared =
         file.fields.iter().map(|info| (text(info.name), text(info.descriptor), info.access));

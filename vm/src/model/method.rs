@@ -45,7 +45,7 @@ impl Method {
             class,
             name: text(info.name),
             descriptor,
-            access: AtomicU16::new(info.access.0),
+            access: AtomicU16::new(info.access.bits()),
             index,
             argument_slots: parameter_slots + u16::from(!info.access.is_static()),
             result,
@@ -77,7 +77,7 @@ impl Method {
     }
 
     pub fn access(&self) -> Access {
-        Access(self.access.load(Ordering::Relaxed))
+        Access::from_bits_retain(self.access.load(Ordering::Relaxed))
     }
 
     pub fn is_static(&self) -> bool {
@@ -146,7 +146,7 @@ impl Method {
             is_hidden: OnceLock::new(),
         });
         pool.bodies.lock().push(body);
-        self.access.store(info.access.0, Ordering::Relaxed);
+        self.access.store(info.access.bits(), Ordering::Relaxed);
         self.body.store(std::ptr::from_ref(body).cast_mut(), Ordering::Release);
         body
     }

@@ -31,16 +31,13 @@ pub fn create_primitives() -> &'static [&'static Class] {
 
 /// A primitive type or an array class.
 pub fn synthetic(name: String, shape: Shape, component: Option<&'static Class>) -> &'static Class {
-    const ABSTRACT_FINAL: u16 = 0x410;
+    let visibility = component.map_or(Access::PUBLIC, |it| it.access() & Access::PUBLIC);
     let boot =
         |class: &known::KnownClass| class.if_loaded().expect("array supertypes are loaded first");
     let arena = Arena::default();
     let info = ClassInfo {
         name: arena.keep(name),
-        access: Access(
-            ABSTRACT_FINAL
-                | u16::from(component.is_none_or(|component| component.access().is_public())),
-        ),
+        access: Access::ABSTRACT | Access::FINAL | visibility,
         shape,
         loader: component.map_or(Loader::boot(), Class::loader),
         superclass: component.map(|_| boot(&known::OBJECT)),

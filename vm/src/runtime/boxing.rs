@@ -1,6 +1,6 @@
 //! Boxing, unboxing and widening, as reflection and dynamic constants need them.
 
-use fathom_classfile::Kind;
+use fathom_classfile::{Kind, arithmetic};
 
 use crate::heap::{Handle, Obj, Value};
 use crate::model::known;
@@ -26,22 +26,9 @@ pub fn to_primitive(thread: &Thread, object: Obj) -> Option<Value> {
 
 /// An identity or widening primitive conversion (JLS 5.1.2).
 pub fn widen(value: Value, to: Kind) -> Option<Value> {
-    let whole: i64 = match value {
-        _ if value.kind() == to => return Some(value),
-        Value::Byte(byte) if to == Kind::Short => return Some(Value::Short(byte.into())),
-        Value::Float(float) if to == Kind::Double => return Some(Value::Double(float.into())),
-        Value::Byte(byte) => byte.into(),
-        Value::Short(short) => short.into(),
-        Value::Char(unit) => unit.into(),
-        Value::Int(int) => int.into(),
-        Value::Long(long) if to != Kind::Int => long,
-        _ => return None,
-    };
-    match to {
-        Kind::Int => Some(Value::Int(whole as i32)),
-        Kind::Long => Some(Value::Long(whole)),
-        Kind::Float => Some(Value::Float(whole as f32)),
-        Kind::Double => Some(Value::Double(whole as f64)),
+    match value.kind() {
+        from if from == to => Some(value),
+        from if arithmetic::widens(from, to) => value.convert(to),
         _ => None,
     }
 }

@@ -124,12 +124,12 @@ pub fn annotation_bytes(thread: &mut Thread, attribute: Option<&[u8]>) -> Result
 
 /// The flags without the bits that mean nothing on a method.
 pub fn method_modifiers(method: &Method) -> i32 {
-    (method.access().0 & 0x1DFF).into()
+    (method.access().bits() & 0x1DFF).into()
 }
 
 /// The flags without the bits that mean nothing on a field.
 fn field_modifiers(field: &Field) -> i32 {
-    (field.access().0 & 0x50DF).into()
+    (field.access().bits() & 0x50DF).into()
 }
 
 pub fn is_record(class: &Class) -> bool {
@@ -239,7 +239,7 @@ pub fn parameter_objects(thread: &mut Thread, executable: Handle) -> Result<Opti
             };
             let blank = Blank::new(thread, &PARAMETER)?;
             blank.text(thread, &PARAMETER_NAME, name)?;
-            blank.int(thread, &PARAMETER_MODIFIERS, parameter.access.0.into());
+            blank.int(thread, &PARAMETER_MODIFIERS, parameter.access.bits().into());
             blank.object(thread, &PARAMETER_OWNER, executable);
             blank.int(thread, &PARAMETER_INDEX, position as i32);
             Ok(blank.0)

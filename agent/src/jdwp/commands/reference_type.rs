@@ -64,7 +64,7 @@ fn module(cx: &mut Context, command: Module) -> Result<ObjectId> {
 
 fn modifiers(cx: &mut Context, command: Modifiers) -> Result<u32> {
     let class = cx.class(command.class)?;
-    Ok((class.modifiers() | class.access().0 & Access::SUPER).into())
+    Ok((class.modifiers() | (class.access() & Access::SUPER).bits()).into())
 }
 
 fn status(cx: &mut Context, command: Status) -> Result<ClassStatus> {
@@ -79,7 +79,7 @@ fn prepared(cx: &Context, id: ReferenceTypeId) -> Result<&'static Class> {
 
 fn member_modifiers(access: Access) -> u32 {
     const SYNTHETIC: u32 = 0xF000_0000;
-    u32::from(access.0) | if access.is_synthetic() { SYNTHETIC } else { 0 }
+    u32::from(access.bits()) | if access.is_synthetic() { SYNTHETIC } else { 0 }
 }
 
 fn fields(cx: &mut Context, command: Fields) -> Result<Vec<FieldInfo>> {

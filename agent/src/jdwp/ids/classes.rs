@@ -50,8 +50,8 @@ pub fn field_id(field: &Field) -> FieldId {
 pub fn status(class: &Class) -> ClassStatus {
     let prepared = ClassStatus::VERIFIED | ClassStatus::PREPARED;
     match class.state() {
-        _ if class.is_array() || class.is_primitive() => ClassStatus::NONE,
-        ClassState::Loaded => ClassStatus::NONE,
+        _ if class.is_array() || class.is_primitive() => ClassStatus::empty(),
+        ClassState::Loaded => ClassStatus::empty(),
         ClassState::Linked | ClassState::Initialising => prepared,
         ClassState::Failed => prepared | ClassStatus::ERROR,
         ClassState::Initialised => prepared | ClassStatus::INITIALIZED,

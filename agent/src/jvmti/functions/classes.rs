@@ -77,7 +77,7 @@ pub fn debug_extension(cx: &mut Context, class: Ref, out: Out<Out<u8>>) -> Resul
 
 pub fn modifiers(cx: &mut Context, class: Ref, out: Out<i32>) -> Result {
     let class = cx.class(class)?;
-    out.set((class.modifiers() | class.access().0 & Access::SUPER).into())
+    out.set((class.modifiers() | (class.access() & Access::SUPER).bits()).into())
 }
 
 pub fn methods(cx: &mut Context, class: Ref, count: Out<i32>, out: Out<Out<MethodId>>) -> Result {

@@ -30,7 +30,7 @@ pub fn field_class(cx: &mut Context, class: Ref, field: FieldId, out: Out<Ref>) 
 }
 
 pub fn field_modifiers(cx: &mut Context, class: Ref, field: FieldId, out: Out<i32>) -> Result {
-    out.set(cx.field(class, field)?.access().0.into())
+    out.set(cx.field(class, field)?.access().bits().into())
 }
 
 pub fn is_field_synthetic(cx: &mut Context, class: Ref, field: FieldId, out: Out<bool>) -> Result {
@@ -57,7 +57,7 @@ pub fn method_class(cx: &mut Context, method: MethodId, out: Out<Ref>) -> Result
 }
 
 pub fn method_modifiers(_: &Environment, method: MethodId, out: Out<i32>) -> Result {
-    method.reading(|body| out.set(body.info().access.0.into()))
+    method.reading(|body| out.set(body.info().access.bits().into()))
 }
 
 pub fn is_native(_: &Environment, method: MethodId, out: Out<bool>) -> Result {

@@ -4,17 +4,15 @@ use std::sync::Arc;
 
 use fathom_protocol::{InvokeKind, MethodId, ObjectId, ReferenceTypeId, Value};
 
-use super::classes::{Class, STATIC};
+use super::classes::Class;
 use super::names::{Owner, instance_of, is_type_variable};
 use super::{Boxed, Evaluation, Mode, placeholder, refuse};
+use crate::access::access;
 use crate::expression::syntax::{Expr, Kind, NodeId, TypeName};
 use crate::expression::{Operand, Type};
 use crate::session::Invocation;
 use crate::{Error, Outcome, Result};
 
-const PRIVATE: u32 = 0x2;
-const BRIDGE: u32 = 0x40;
-const VARARGS: u32 = 0x80;
 const CONSTRUCTOR: &str = "<init>";
 
 #[derive(Clone)]
@@ -46,7 +44,8 @@ impl Method {
             return (self.parameters.len() == count).then(|| self.parameters.clone());
         }
         let (Type::Array(component), fixed) = self.parameters.split_last()? else { return None };
-        let spare = count.checked_sub(fixed.len()).filter(|_| self.modifiers & VARARGS != 0)?;
+        let spare =
+            count.checked_sub(fixed.len()).filter(|_| access(self.modifiers).is_varargs())?;
         Some([fixed, &vec![(**component).clone(); spare]].concat())
     }
 }
@@ -80,7 +79,7 @@ impl Evaluation<'_> {
         };
         let (mut method, phase) = self.choose(&views, name, &arguments).await?;
         let (kind, object) = match receiver {
-            _ if method.modifiers & STATIC != 0 => (InvokeKind::Static, ObjectId::NULL),
+            _ if access(method.modifiers).is_static() => (InvokeKind::Static, ObjectId::NULL),
             None => return refuse(format!("`{name}` is not static, and needs an object")),
             Some(receiver) => {
                 let is_super = matches!(target, Some(Expr { kind: Kind::Super, .. }));
@@ -143,13 +142,13 @@ impl Evaluation<'_> {
             let overloads_so_far = methods.len();
             for info in class.methods.iter().filter(|info| info.name == name) {
                 let (parameters, declared) = Type::of_method(&info.signature)?;
-                if info.modifiers & BRIDGE != 0 {
+                if access(info.modifiers).is_bridge() {
                     bridged.push(parameters);
                     continue;
                 }
                 let is_hidden = name == CONSTRUCTOR
-                    || (class.is_interface && info.modifiers & STATIC != 0)
-                    || (overloads_so_far > 0 && info.modifiers & PRIVATE != 0)
+                    || (class.is_interface && access(info.modifiers).is_static())
+                    || (overloads_so_far > 0 && access(info.modifiers).is_private())
                     || (!info.generic_signature.is_empty() && bridged.contains(&parameters));
                 if (is_inherited && is_hidden) || methods.iter().any(|m| m.parameters == parameters)
                 {

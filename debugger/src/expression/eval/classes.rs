@@ -12,14 +12,11 @@ use fathom_protocol::{
 };
 
 use super::{Boxed, Evaluation, refuse};
+use crate::access::access;
 use crate::expression::operand::Datum;
 use crate::expression::syntax::TypeName;
 use crate::expression::{Operand, Type};
 use crate::{Error, Result};
-
-pub(super) const STATIC: u32 = 0x8;
-pub(super) const FINAL: u32 = 0x10;
-const INTERFACE: u32 = 0x200;
 
 pub(super) type Cache = HashMap<ReferenceTypeId, Arc<Class>>;
 
@@ -63,7 +60,7 @@ impl Evaluation<'_> {
             let fields = connection.send(reference_type::FieldsWithGeneric { class });
             let methods = connection.send(reference_type::MethodsWithGeneric { class });
             let interfaces = connection.send(reference_type::Interfaces { class });
-            found.is_interface = modifiers.await? & INTERFACE != 0;
+            found.is_interface = access(modifiers.await?).is_interface();
             (found.fields, found.methods) = (fields.await?, methods.await?);
             if !found.is_interface {
                 found.parents.push(connection.send(class_type::Superclass { class }).await?);

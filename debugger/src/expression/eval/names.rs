@@ -10,8 +10,9 @@ use fathom_protocol::{
     UntaggedFields, Value,
 };
 
-use super::classes::{Class, FINAL, STATIC};
+use super::classes::Class;
 use super::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
+use crate::access::access;
 use crate::expression::syntax::{Expr, Kind};
 use crate::expression::{Operand, Type};
 use crate::{Error, Local, Result};
@@ -35,7 +36,7 @@ impl Evaluation<'_> {
         let variable = self.variable(target).await?;
         let declared = match &variable {
             Variable::Local(local) => Type::of_signature(&local.signature)?,
-            Variable::Field(_, field, _) if field.modifiers & FINAL != 0 => {
+            Variable::Field(_, field, _) if access(field.modifiers).is_final() => {
                 return refuse(format!("`{}` is final", field.name));
             }
             Variable::Field(_, field, _) => Type::of_signature(&field.signature)?,
@@ -140,7 +141,7 @@ impl Evaluation<'_> {
             for name in [name, &format!("val${name}")] {
                 let Some((class, field)) = self.find_field(class.id, name).await? else { continue };
                 return match instance {
-                    _ if field.modifiers & STATIC != 0 => {
+                    _ if access(field.modifiers).is_static() => {
                         Ok(Some(Variable::Field(class, field, ObjectId::NULL)))
                     }
                     Some(object) => Ok(Some(Variable::Field(class, field, object))),
@@ -232,7 +233,7 @@ impl Evaluation<'_> {
             }
             Owner::Class(class) => {
                 let found = self.find_field(class.id, name).await?;
-                let found = found.filter(|(_, field)| field.modifiers & STATIC != 0);
+                let found = found.filter(|(_, field)| access(field.modifiers).is_static());
                 return Ok(
                     found.map(|(class, field)| Variable::Field(class, field, ObjectId::NULL))
                 );
@@ -248,9 +249,10 @@ impl Evaluation<'_> {
         }
         for view in self.views(&operand).await? {
             if let Some((class, field)) = self.find_field(view, name).await? {
-                let object = match field.modifiers & STATIC {
-                    0 => self.dereference(&operand, &format!("read `{name}` of"))?,
-                    _ => ObjectId::NULL,
+                let object = if access(field.modifiers).is_static() {
+                    ObjectId::NULL
+                } else {
+                    self.dereference(&operand, &format!("read `{name}` of"))?
                 };
                 return Ok(Some(Variable::Field(class, field, object)));
             }
@@ -301,8 +303,9 @@ impl Evaluation<'_> {
             }
             Variable::Field(class, field, object) => {
                 let declared = Type::of_signature(&field.signature)?;
-                if field.modifiers & STATIC != 0 {
-                    let is_constant = field.modifiers & FINAL != 0 && !declared.is_reference();
+                if access(field.modifiers).is_static() {
+                    let is_constant =
+                        access(field.modifiers).is_final() && !declared.is_reference();
                     let value = self.static_value(&class, &field).await?;
                     return Ok(Operand::new(declared, value).constant_if(is_constant));
                 }
@@ -354,7 +357,7 @@ impl Evaluation<'_> {
     pub async fn field_of(&mut self, object: ObjectId, name: &str) -> Result<Value> {
         let class = self.class_of(object).await?;
         match self.find_field(class.id, name).await? {
-            Some((_, field)) if field.modifiers & STATIC == 0 => {
+            Some((_, field)) if !access(field.modifiers).is_static() => {
                 self.field_value(object, &field).await
             }
             _ => Ok(Value::NULL),

@@ -5,9 +5,10 @@
 
 use fathom_protocol::{Operator, Tag, Term, Value};
 
-use super::classes::STATIC;
 use super::names::Variable;
 use super::{Boxed, Evaluation, Mode, refuse};
+use crate::access::access;
+use crate::expression::arithmetic::Operation;
 use crate::expression::syntax::{Binary, Expr, Kind, Unary};
 use crate::expression::{Type, arithmetic};
 use crate::{Error, Result};
@@ -25,11 +26,9 @@ impl Terms {
     }
 
     fn constant(value: Value) -> Self {
-        let bits = match arithmetic::cast(value, arithmetic::promoted(value.tag(), Tag::Long)) {
-            Some(Value::Long(whole)) => whole.cast_unsigned(),
-            Some(Value::Float(real)) => real.to_bits().into(),
-            Some(Value::Double(real)) => real.to_bits(),
-            _ => (value == Value::Boolean(true)).into(),
+        let bits = match arithmetic::number(value) {
+            Some(number) => number.to_bits(),
+            None => (value == Value::Boolean(true)).into(),
         };
         Self::of(value.tag(), Term::Constant { tag: value.tag(), bits }, [])
     }
@@ -51,22 +50,17 @@ impl Terms {
     fn with(self, operator: Binary, right: Self) -> Result<Self> {
         use Binary::*;
         let is_shift = matches!(operator, ShiftLeft | ShiftRight | ShiftRightUnsigned);
-        let (tag, right_tag) = match (self.tag, right.tag) {
-            (Tag::Object, Tag::Object) if matches!(operator, Equal | NotEqual) => {
-                (self.tag, self.tag)
+        let tag = match (self.tag, right.tag, arithmetic::operation(operator)) {
+            (Tag::Object, Tag::Object, _) if matches!(operator, Equal | NotEqual) => Tag::Object,
+            (Tag::Boolean, ..) if matches!(operator, Equal | NotEqual | BitAnd | BitOr | Xor) => {
+                Tag::Boolean
             }
-            (Tag::Boolean, _) if matches!(operator, Equal | NotEqual | BitAnd | BitOr | Xor) => {
-                (self.tag, self.tag)
+            (left, right, Operation::Arithmetic(operation)) => {
+                arithmetic::result_tag(operation, left, right).map_or_else(left_to_debugger, Ok)?
             }
-            (left, _) if is_shift => (arithmetic::promoted(left, Tag::Int), Tag::Int),
-            (left, right) => (arithmetic::promoted(left, right), arithmetic::promoted(left, right)),
+            (left, right, _) => arithmetic::promoted(left, right),
         };
-        let is_bitwise = is_shift || matches!(operator, BitAnd | BitOr | Xor);
-        if is_bitwise
-            && [self.tag, right.tag].iter().any(|tag| matches!(tag, Tag::Float | Tag::Double))
-        {
-            return left_to_debugger();
-        }
+        let right_tag = if is_shift { Tag::Int } else { tag };
         let result = if operator.is_comparison() { Tag::Boolean } else { tag };
         let term = Term::Operate { operator: wire_operator(operator) };
         Ok(Self::of(result, term, [self.to(tag)?, right.to(right_tag)?]))
@@ -209,8 +203,10 @@ impl Evaluation<'_> {
             }
             (Variable::Field(class, field, object), kind) => {
                 let holder = match kind {
-                    _ if field.modifiers & STATIC != 0 && name.dotted_name().is_some() => None,
-                    _ if field.modifiers & STATIC != 0 => return left_to_debugger(),
+                    _ if access(field.modifiers).is_static() && name.dotted_name().is_some() => {
+                        None
+                    }
+                    _ if access(field.modifiers).is_static() => return left_to_debugger(),
                     Kind::Field(owner, _) => Some(self.terms_of(owner).await?),
                     _ if self.session.this(self.frame).await? == Some(object) => {
                         Some(Terms::this())

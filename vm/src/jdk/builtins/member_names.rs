@@ -96,7 +96,7 @@ fn bind_field(thread: &Thread, member: Obj, field: &'static Field, is_setter: bo
         (true, true) => PUT_STATIC,
     };
     let trust = if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
-    member.set(&FLAGS, i32::from(field.access().0) | IS_FIELD | trust | kind << KIND_SHIFT);
+    member.set(&FLAGS, i32::from(field.access().bits()) | IS_FIELD | trust | kind << KIND_SHIFT);
     member.set(&FIELD_NUMBER, field.index() as i32 + 1);
     member.set_ref(&OWNER, Some(field.class().mirror(thread)));
 }
@@ -117,7 +117,7 @@ fn bind_method(
     };
     let sort = if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
     let sensitivity = if method.is_caller_sensitive() { CALLER_SENSITIVE } else { 0 };
-    member.set(&FLAGS, i32::from(method.access().0) | sort | sensitivity | kind << KIND_SHIFT);
+    member.set(&FLAGS, i32::from(method.access().bits()) | sort | sensitivity | kind << KIND_SHIFT);
     member.set_ref(&OWNER, Some(owner.mirror(thread)));
     dynamic::set_target(member, method);
 }

@@ -60,7 +60,7 @@ exported! {
     }
 
     fn JVM_GetClassAccessFlags(thread: &mut Thread, class: Ref) -> Result<i32> {
-        Ok(class.class(thread)?.access().0.into())
+        Ok(class.class(thread)?.access().bits().into())
     }
 
     fn JVM_GetClassInterfaces(thread: &mut Thread, class: Ref) -> Result<Handle> {

@@ -13,9 +13,10 @@ use std::sync::Arc;
 use fathom_protocol::commands::object_reference;
 use fathom_protocol::{ObjectId, Value};
 
-use super::classes::{Class, STATIC};
+use super::classes::Class;
 use super::convert::RETURNS_STRING;
 use super::{Boxed, Evaluation};
+use crate::access::access;
 use crate::expression::operand::Datum;
 use crate::expression::{Operand, Shown, Type, arithmetic};
 use crate::session::{is_jdk, simple_name};
@@ -358,7 +359,9 @@ impl Evaluation<'_> {
         let classes = subject.lineage.iter().rev();
         let classes = classes.filter(|class| is_jdk(class.name()) == (of == Fields::Library));
         let mut fields: Vec<_> = classes.flat_map(|class| &class.fields).collect();
-        fields.retain(|field| field.modifiers & STATIC == 0 && !field.name.starts_with("this$"));
+        fields.retain(|field| {
+            !access(field.modifiers).is_static() && !field.name.starts_with("this$")
+        });
         let [open, close] = if subject.is("java.lang.Record") { ['[', ']'] } else { ['{', '}'] };
         // The workings of a JDK class that has no text of its own mean nothing to a reader.
         let is_opaque = of == Fields::Library && !describes_itself(subject);
@@ -418,7 +421,8 @@ impl Evaluation<'_> {
         let classes = || subject.lineage.iter().filter(|class| is_jdk(class.name()));
         let find = |name: &str| {
             let mut fields = classes().flat_map(|class| &class.fields);
-            let field = fields.find(|field| field.name == name && field.modifiers & STATIC == 0);
+            let field =
+                fields.find(|field| field.name == name && !access(field.modifiers).is_static());
             field.map(|field| field.id).ok_or_else(unknown_layout)
         };
         let fields = names.into_iter().map(find).collect::<Result<_>>()?;

@@ -19,6 +19,8 @@ mod model;
 mod platform;
 mod runtime;
 mod stack;
+#[cfg(test)]
+mod testing;
 mod threads;
 pub mod tool;
 

@@ -5,7 +5,7 @@
 mod ending;
 mod heap_size;
 mod launch;
-mod start;
+pub(crate) mod start;
 mod wiring;
 
 use std::{io, panic};

@@ -33,12 +33,17 @@ known_classes! {
     REFLECTED_METHOD = "java/lang/reflect/Method" {}
 }
 
-pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
+/// All that is needed to load classes and make objects. No native library is loaded yet.
+pub fn create_core(settings: Config) -> std::result::Result<(), StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
     super::wiring::connect_layers();
     crate::jdk::management::note_start();
     boot_path()?.install();
-    reserve_heap()?;
+    reserve_heap()
+}
+
+pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
+    create_core(settings)?;
     diagnostics::install_crash_handler().map_err(StartError::Report)?;
     prepare_process();
     libraries::load_libjava(jdk()).map_err(StartError::Library)?;

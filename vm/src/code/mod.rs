@@ -20,3 +20,6 @@ pub use instruction::{Insn, Op, Switch};
 pub use null_message::null_message;
 pub use profile::Profile;
 pub use slot_types::SlotType;
+
+#[cfg(test)]
+mod tests;

@@ -47,3 +47,6 @@ pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias};
 pub use value::Value;
 
 pub(crate) use crate::platform::shared_slice::{Primitive, SharedSlice};
+
+#[cfg(test)]
+mod tests;

@@ -216,3 +216,6 @@ impl Thread {
         self.context().stack.top().expect("the thread is running Java code")
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -169,3 +169,6 @@ pub fn holding<R>(
     try_exit(thread, object.get(thread));
     result
 }
+
+#[cfg(test)]
+mod tests;

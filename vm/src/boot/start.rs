@@ -13,7 +13,7 @@ use crate::jni::libraries;
 use crate::loading::BootPath;
 use crate::model::known;
 use crate::model::known::{KnownClass, known_classes};
-use crate::platform::{limits, memory, signals};
+use crate::platform::{memory, signals, sys};
 use crate::runtime::{exceptions, java_threads, strings};
 use crate::threads::{Result, Thread, lifecycle};
 use crate::{config, diagnostics, heap, loading, threads};
@@ -70,7 +70,7 @@ fn prepare_process() {
         signals::unblock(signals::SHUTDOWN);
     }
     if config().tuning.raises_file_limit {
-        limits::allow_most_open_files();
+        sys::allow_most_open_files();
     }
 }
 

@@ -1,10 +1,10 @@
 //! Connects the upcalls of each layer to the layers above it.
 
-use crate::instrument::agents::{self, Exhausted};
-use crate::instrument::allocations;
-use crate::instrument::raise::{self, Topic};
-use crate::runtime::{self, exceptions};
-use crate::{compiled, compiler, diagnostics, heap, jdk, jni, model, threads};
+use crate::instrument::agents::Exhausted;
+use crate::instrument::raise::Topic;
+use crate::instrument::{agents, allocations, raise};
+use crate::runtime::exceptions;
+use crate::{compiled, compiler, diagnostics, heap, jdk, jni, model, runtime, threads};
 
 pub fn connect_layers() {
     model::upcalls::install(model::upcalls::Upcalls {

@@ -1,13 +1,14 @@
 //! The translated forms of a method, and the frame layout that they share.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::slot_types::SlotTypes;
 use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, slot_types, translate};
+use crate::model::metaspace::AtomicRef;
 use crate::model::{Body, pool, upcalls};
 use crate::platform::low::LowBox;
 
@@ -143,7 +144,7 @@ impl Code {
 pub struct Entry {
     /// For the interpreter. It is null before the first call, after probes have changed, and once the
     /// interpreter is to call the machine code.
-    code: AtomicPtr<Code>,
+    code: AtomicRef<Code>,
     /// For compiled code. Until the method is compiled, this leads into the interpreter.
     machine_code: AtomicUsize,
     is_worth_calling: AtomicBool,
@@ -156,7 +157,7 @@ fn interpreter_entry() -> usize {
 impl Default for Entry {
     fn default() -> Self {
         Self {
-            code: AtomicPtr::default(),
+            code: AtomicRef::default(),
             machine_code: interpreter_entry().into(),
             is_worth_calling: false.into(),
         }
@@ -168,16 +169,15 @@ impl Entry {
 
     #[inline(always)]
     pub fn get(&self) -> Option<&'static Code> {
-        // SAFETY: the pointer is null or code of the current body.
-        unsafe { self.code.load(Ordering::Acquire).as_ref() }
+        self.code.get()
     }
 
     pub fn set(&self, code: &'static Code) {
-        self.code.store(std::ptr::from_ref(code).cast_mut(), Ordering::Release);
+        self.code.set(Some(code));
     }
 
     pub fn clear(&self) {
-        self.code.store(std::ptr::null_mut(), Ordering::Release);
+        self.code.set(None);
         self.clear_compiled();
     }
 
@@ -192,7 +192,7 @@ impl Entry {
     pub fn preferred(&self) -> Option<usize> {
         let address = self.compiled().filter(|_| self.is_worth_calling.load(Ordering::Relaxed))?;
         if self.get().is_some() {
-            self.code.store(std::ptr::null_mut(), Ordering::Release);
+            self.code.set(None);
         }
         Some(address)
     }

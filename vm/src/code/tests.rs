@@ -3,7 +3,8 @@
 use fastrand::Rng;
 
 use super::{Form, SlotType};
-use crate::testing::{self, ClassBuilder, in_vm};
+use crate::testing;
+use crate::testing::{ClassBuilder, in_vm};
 
 const LOCALS: usize = 3;
 const MAX_DEPTH: usize = 12;

@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 
 use super::backend::Backend;
 use super::front;
-use crate::compiled::queue::{self, Job};
-use crate::compiled::unit;
+use crate::compiled::queue::Job;
 use crate::compiled::unit::Unit;
+use crate::compiled::{queue, unit};
 use crate::config::{Execution, config};
 use crate::platform::code_space::CodeBlock;
 use crate::runtime::java_threads;

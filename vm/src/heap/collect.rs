@@ -268,14 +268,13 @@ fn stress(thread: &mut Thread, period: u64) {
     };
     if allocations.is_multiple_of(period) {
         in_pause(thread, |heap, world| {
-            let vacated = heap.spaces.eden.range();
+            let vacated = heap.spaces.eden.used();
             if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD) {
                 heap.collect_full(world, Cause::Stress, SoftReferences::Keep);
             } else {
                 heap.collect_early(world, Cause::Stress);
             }
-            // SAFETY: eden is empty. Poison makes a stale reference fail at once.
-            unsafe { (vacated.start as *mut u8).write_bytes(0xDB, vacated.len()) };
+            heap.spaces.poison_eden(vacated);
         });
     }
 }

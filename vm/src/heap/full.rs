@@ -205,8 +205,9 @@ impl Tracer for Marker {
         object
     }
 
-    fn take_discovered(&mut self) -> Vec<usize> {
-        std::mem::take(&mut self.discovered)
+    fn take_discovered<'t>(&mut self) -> Vec<Obj<'t>> {
+        // SAFETY: only live objects are discovered, and the world is stopped.
+        self.discovered.drain(..).map(|address| unsafe { Obj::at_nonzero(address) }).collect()
     }
 }
 
@@ -331,8 +332,6 @@ pub fn each_reachable(spaces: &Spaces, world: &World, reach: Reach, mut visit: i
     }
     while !marker.discovered.is_empty() {
         for reference in marker.take_discovered() {
-            // SAFETY: only objects are discovered.
-            let reference = unsafe { Obj::at_nonzero(reference) };
             reference.each_referent(|referent| marker.mark(referent.address()));
         }
         marker.drain();
@@ -353,7 +352,9 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftR
     Root::take_young();
     Root::all().for_each(|root| root.set_address(plan.destination(root.address())));
     slide(spaces, &plan, pinned);
-    references::enqueue(cleared.into_iter().map(|address| plan.destination(address)));
+    // SAFETY: a cleared reference is live, so it has slid to its destination.
+    let moved = |reference: Obj| unsafe { Obj::at_nonzero(plan.destination(reference.address())) };
+    references::enqueue(world, cleared.into_iter().map(moved));
     let dead = marker.classes.unload();
     (upcalls::get().sweep_code)(world, &dead);
     world.threads().iter().for_each(depth::forget_dead);

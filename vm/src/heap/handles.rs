@@ -6,9 +6,11 @@
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::collections::BinaryHeap;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Obj;
-use crate::model::Class;
+use crate::model::{Class, Root};
 use crate::threads::Thread;
 
 /// A reference that survives safepoints, until the [`Thread::scope`] that it was made in ends.
@@ -45,6 +47,68 @@ impl Handle {
 
     pub fn is_same(self, thread: &Thread, other: Handle) -> bool {
         self.get(thread) == other.get(thread)
+    }
+}
+
+/// A reference in a thread's own state, such as its pending exception.
+///
+/// `Stopped::each_root` must visit every one, so that the collector keeps it current.
+#[derive(Default)]
+#[repr(transparent)]
+pub struct ThreadRoot(AtomicUsize);
+
+impl Clone for ThreadRoot {
+    fn clone(&self) -> Self {
+        Self(self.address().into())
+    }
+}
+
+impl ThreadRoot {
+    #[inline(always)]
+    pub fn new(object: Obj) -> Self {
+        Self(object.address().into())
+    }
+
+    /// Zero for null.
+    #[inline(always)]
+    pub fn address(&self) -> usize {
+        self.0.load(Relaxed)
+    }
+
+    pub fn slot(&self) -> *mut usize {
+        self.0.as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn get<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: the collector keeps the slot current, and cannot run while the token is borrowed.
+        unsafe { Obj::at(self.address()) }
+    }
+
+    /// A handle that is this very slot, and so needs no scope.
+    #[inline]
+    pub fn handle(&self, _in_vm: &Thread) -> Option<Handle> {
+        // SAFETY: the slot is a root, and the token shows that the caller is in the VM.
+        unsafe { Handle::from_slot(self.slot()) }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, object: Option<Obj>) {
+        self.0.store(Obj::address_of(object), Relaxed);
+    }
+}
+
+impl Root {
+    #[inline(always)]
+    pub fn get<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
+        // SAFETY: the collector keeps the slot current, and the token keeps the collector away.
+        unsafe { Obj::at(self.address()) }
+    }
+
+    /// A handle that is this very root, so that it needs no scope. Not for weak roots.
+    pub fn handle(&self, _in_vm: &Thread) -> Option<Handle> {
+        // SAFETY: this is a root slot, and the token shows that we are in the VM.
+        unsafe { Handle::from_slot(self.slot()) }
     }
 }
 
@@ -188,6 +252,11 @@ impl HandleArea {
             Some(within @ ..MOST_RETIRED) => self.slot(self.floor.get() + within).set(0),
             _ => self.delete(slot),
         }
+    }
+
+    /// Whether this is the slot of a handle that has not been deleted.
+    pub fn is_in_use(&self, slot: *mut usize) -> bool {
+        slot.is_aligned() && self.index_of(slot).is_some_and(|index| self.slot(index).get() != 0)
     }
 
     pub fn contains(&self, slot: *mut usize) -> bool {

@@ -106,7 +106,7 @@ impl Loader {
             Self::existing(object).unwrap_or_else(|| {
                 let loader =
                     loaders.push_mut(Loader::new(Some((Weak::of(object), object.class())))).lend();
-                object.set(&known::LOADER_DATA, std::ptr::from_ref(loader) as i64);
+                object.set_metadata(&known::LOADER_DATA, loader);
                 loader
             })
         })
@@ -114,8 +114,7 @@ impl Loader {
 
     /// The loader behind a `java.lang.ClassLoader`, if the VM has met that.
     pub(crate) fn existing(object: Obj) -> Option<&'static Loader> {
-        // SAFETY: only `of` writes the field, with a loader that lives as long as the object.
-        unsafe { (object.get::<i64>(&known::LOADER_DATA) as *const Loader).as_ref() }
+        object.metadata(&known::LOADER_DATA)
     }
 
     /// The `java.lang.ClassLoader`, in the thread's current scope.
@@ -141,8 +140,7 @@ impl Loader {
 impl Module {
     /// The module behind a `java.lang.Module`. A named one that has not been defined has none.
     pub fn of(object: Obj) -> Option<&'static Module> {
-        // SAFETY: only `bind` writes the field, with the address of a module that lives as long.
-        let bound = unsafe { (object.get::<i64>(&known::MODULE_DATA) as *const Module).as_ref() };
+        let bound = object.metadata(&known::MODULE_DATA);
         let is_unnamed = object.get_ref(&known::MODULE_NAME).is_none();
         bound.or_else(|| {
             is_unnamed.then(|| Loader::of(object.get_ref(&known::MODULE_LOADER)).modules.unnamed())
@@ -151,7 +149,7 @@ impl Module {
 
     pub fn bind(&'static self, object: Obj) {
         self.object.get_or_init(|| Weak::of(object));
-        object.set(&known::MODULE_DATA, std::ptr::from_ref(self) as i64);
+        object.set_metadata(&known::MODULE_DATA, self);
     }
 
     pub fn object<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {

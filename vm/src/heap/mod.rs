@@ -36,7 +36,7 @@ pub(crate) use collect::{
 };
 pub(crate) use full::Reach;
 pub use handles::Handle;
-pub(crate) use handles::{HandleArea, Scope};
+pub(crate) use handles::{HandleArea, Scope, ThreadRoot};
 pub(crate) use metadata::{keep_version, module_objects};
 pub(crate) use object::Obj;
 pub(crate) use references::{

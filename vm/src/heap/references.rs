@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::{Handle, Obj};
 use crate::model::known::known_classes;
 use crate::model::{ReferenceKind, Root, Shape, Strength, known};
-use crate::threads::{Blocker, Result, Thread, WaitList};
+use crate::threads::{Blocker, Result, Thread, WaitList, World};
 
 /// The head of the cleared references, which are chained through their `discovered` field.
 static PENDING: LazyLock<&'static Root> = LazyLock::new(|| Root::new(Strength::Strong, None));
@@ -28,7 +28,7 @@ pub(super) trait Tracer {
     /// Reaches the object and all that it leads to, and returns where it is now.
     fn revive<'t>(&mut self, object: Obj<'t>) -> Obj<'t>;
     /// The references whose referents the trace has passed over since the last call.
-    fn take_discovered(&mut self) -> Vec<usize>;
+    fn take_discovered<'t>(&mut self) -> Vec<Obj<'t>>;
 }
 
 /// The offset of the referent, if this reference does not keep it alive.
@@ -50,14 +50,12 @@ pub(super) fn weak_referent(
 /// Decides the fate of each discovered reference, in the order that `java.lang.ref` specifies.
 ///
 /// Returns those to hand to [`enqueue`] once the collection's addresses are settled.
-pub(super) fn process(tracer: &mut impl Tracer) -> Vec<usize> {
+pub(super) fn process<'t>(tracer: &mut impl Tracer) -> Vec<Obj<'t>> {
     let (mut cleared, mut phantoms) = (Vec::new(), Vec::new());
     let mut discovered = tracer.take_discovered();
     while !discovered.is_empty() {
         let mut finalizable = Vec::new();
-        for address in discovered {
-            // SAFETY: the tracer has reached this object, and the world is stopped.
-            let reference = unsafe { Obj::at_nonzero(address) };
+        for reference in discovered {
             match reference.class().shape() {
                 Shape::Reference(ReferenceKind::Phantom) => phantoms.push(reference),
                 Shape::Reference(ReferenceKind::Final) => finalizable.push(reference),
@@ -65,12 +63,12 @@ pub(super) fn process(tracer: &mut impl Tracer) -> Vec<usize> {
             }
         }
         // All are judged before any is revived, as one finalizable object may lead to another.
-        let referent = |reference: Obj<'static>| reference.get_ref(&known::REFERENCE_REFERENT);
+        let referent = |reference: Obj<'t>| reference.get_ref(&known::REFERENCE_REFERENT);
         for &reference in &finalizable {
-            if referent(reference).is_some_and(|referent| tracer.reached(referent).is_none()) {
+            if surviving_referent(tracer, reference).is_none() {
                 reference.set_ref(&known::REFERENCE_NEXT, Some(reference));
                 HAS_DOOMED.store(true, Ordering::Relaxed);
-                cleared.push(reference.address());
+                cleared.push(reference);
             }
         }
         for reference in finalizable {
@@ -85,20 +83,25 @@ pub(super) fn process(tracer: &mut impl Tracer) -> Vec<usize> {
     cleared
 }
 
-fn update_or_clear(tracer: &impl Tracer, reference: Obj, cleared: &mut Vec<usize>) {
-    let referent =
-        reference.get_ref(&known::REFERENCE_REFERENT).and_then(|referent| tracer.reached(referent));
+/// Where a discovered reference's referent is now, or `None` if the reference is to be cleared and enqueued.
+///
+/// This is the one place where the program can see what the collector has decided.
+fn surviving_referent<'t>(tracer: &impl Tracer, reference: Obj<'t>) -> Option<Obj<'t>> {
+    tracer.reached(reference.get_ref(&known::REFERENCE_REFERENT)?)
+}
+
+fn update_or_clear<'t>(tracer: &impl Tracer, reference: Obj<'t>, cleared: &mut Vec<Obj<'t>>) {
+    let referent = surviving_referent(tracer, reference);
     reference.set_ref(&known::REFERENCE_REFERENT, referent);
     if referent.is_none() {
-        cleared.push(reference.address());
+        cleared.push(reference);
     }
 }
 
-pub(super) fn enqueue(cleared: impl IntoIterator<Item = usize>) {
-    for address in cleared {
-        // SAFETY: both are live objects at their final addresses, and the world is stopped.
-        let (reference, head) = unsafe { (Obj::at_nonzero(address), Obj::at(PENDING.address())) };
-        reference.set_ref(&known::REFERENCE_DISCOVERED, head);
+/// Call this once the roots have been updated, with the references at their final addresses.
+pub(super) fn enqueue<'t>(world: &World, cleared: impl IntoIterator<Item = Obj<'t>>) {
+    for reference in cleared {
+        reference.set_ref(&known::REFERENCE_DISCOVERED, PENDING.get(world.current()));
         PENDING.set(Some(reference));
     }
 }

@@ -47,18 +47,6 @@ impl Root {
         result
     }
 
-    #[inline(always)]
-    pub fn get<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
-        // SAFETY: the collector keeps the slot current, and the token keeps the collector away.
-        unsafe { Obj::at(self.address()) }
-    }
-
-    /// A handle that is this very root, so that it needs no scope. Not for weak roots.
-    pub fn handle(&self, _in_vm: &Thread) -> Option<Handle> {
-        // SAFETY: this is a root slot, and the token shows that we are in the VM.
-        unsafe { Handle::from_slot(self.slot()) }
-    }
-
     pub fn set(&'static self, object: Option<Obj>) {
         self.set_address(Obj::address_of(object));
     }

@@ -218,6 +218,16 @@ impl Spaces {
         self.survivors.trim(&self.memory, self.survivors.start + survivor);
     }
 
+    /// Overwrites the first bytes of an empty eden, so that a stale reference fails at once.
+    pub fn poison_eden(&mut self, bytes: usize) {
+        assert!(
+            self.eden.used() == 0
+                && self.eden.start + bytes <= self.survivors.start.min(self.spare.start)
+        );
+        // SAFETY: the range lies in eden, where nothing lives.
+        unsafe { (self.eden.start as *mut u8).write_bytes(0xDB, bytes) };
+    }
+
     fn card_start(&self, card_address: usize) -> *mut u32 {
         (self.card_starts.start() as *mut u32).wrapping_add((card_address - self.old.start) / CARD)
     }

@@ -7,7 +7,8 @@ use fathom_classfile::Kind;
 
 use super::{Cause, Global, Handle, Obj, Pin, collect, collect_early, new_instance};
 use crate::model::{Weak, known};
-use crate::testing::{self, in_vm};
+use crate::testing;
+use crate::testing::in_vm;
 use crate::threads::Thread;
 
 type NodeId = usize;

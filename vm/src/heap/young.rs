@@ -63,7 +63,7 @@ pub fn collect(spaces: &mut Spaces, world: &World) -> usize {
     for root in weak {
         root.set_address(copier.new_address(root.address()).unwrap_or(0));
     }
-    references::enqueue(cleared);
+    references::enqueue(world, cleared);
 
     let copied = spaces.spare.used() + spaces.old.top - old_top;
     spaces.eden.clear();
@@ -187,7 +187,8 @@ impl Tracer for Copier<'_> {
         unsafe { Obj::at_nonzero(address) }
     }
 
-    fn take_discovered(&mut self) -> Vec<usize> {
-        std::mem::take(&mut self.discovered)
+    fn take_discovered<'t>(&mut self) -> Vec<Obj<'t>> {
+        // SAFETY: only live objects are discovered, and the world is stopped.
+        self.discovered.drain(..).map(|address| unsafe { Obj::at_nonzero(address) }).collect()
     }
 }

@@ -8,10 +8,10 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 
-use memmap2::Mmap;
 use parking_lot::Mutex;
 
 use super::{Jdk, JdkError};
+use crate::platform::memory;
 
 const MAGIC: u32 = 0xcafe_dada;
 const VERSION: u32 = 0x0001_0000;
@@ -60,11 +60,9 @@ impl Image {
             reason: format!("lib/modules {problem}"),
         };
         let mapping = File::open(jdk.lib_dir().join("modules"))
-            // SAFETY: the mapping is read-only, and an installed JDK's image is never rewritten
-            // in place; an upgrade replaces the file. The JDK maps it on the same understanding.
-            .and_then(|file| unsafe { Mmap::map(&file) })
+            .and_then(|file| memory::map_installed_file(&file))
             .map_err(|error| broken(&format!("cannot be read ({error})")))?;
-        let image = Image::from_bytes(Box::leak(Box::new(mapping)))
+        let image = Image::from_bytes(mapping)
             .ok_or_else(|| broken("is not a run-time image, or is cut short"))?;
         match image.class("java/lang/Object") {
             Some(_) => Ok(image),

@@ -139,8 +139,7 @@ fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) ->
             return Ok(());
         }
     }
-    // SAFETY: the operands are the object, if there is one, and then the value of a write.
-    let operand = |from_top, kind| unsafe { frame.operand_value(thread, from_top, kind) };
+    let operand = |from_top, kind| frame.operand_value(thread, from_top, kind);
     let object =
         has_object.then(|| operand(value_slots + 1, Kind::Reference)).and_then(Value::object);
     // A null object throws instead.

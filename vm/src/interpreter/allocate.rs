@@ -3,12 +3,12 @@
 use fathom_classfile::Instruction;
 
 use super::faults::bytecode_of;
-use super::{Resume, advance, is_redirected};
-use crate::heap;
+use super::{Resume, is_redirected, returns};
 use crate::heap::Handle;
 use crate::instrument::raise::hidden_from_steps;
 use crate::model::Class;
 use crate::threads::{Result, Thread};
+use crate::{heap, model};
 
 /// Makes what the top frame's bytecode asks for, which is an instance of `class`.
 pub(crate) fn new_object(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
@@ -21,8 +21,7 @@ pub(crate) fn new_object(thread: &mut Thread, class: &'static Class) -> Result<H
     } else {
         1
     };
-    // SAFETY: these operands are the lengths.
-    let length = |from_top| unsafe { frame.operand(from_top).read() } as i32;
+    let length = |from_top| frame.operand_bits(from_top) as i32;
     let lengths: Vec<i32> = (1..=dimensions).rev().map(length).collect();
     hidden_from_steps(thread, |thread| heap::new_multi_array(thread, class, &lengths))
 }
@@ -30,12 +29,17 @@ pub(crate) fn new_object(thread: &mut Thread, class: &'static Class) -> Result<H
 pub(super) fn allocate(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
     let pool = frame.body().expect("only Java frames allocate").pool();
+    let resolved = |index| pool.resolved_class(index).expect("it was resolved");
     let class = match bytecode_of(frame) {
         Instruction::NewMultiArray(index, _) => {
             hidden_from_steps(thread, |thread| pool.class(thread, index))?
         }
-        // SAFETY: the other allocations keep the class that they have resolved to.
-        _ => unsafe { frame.insn().data_as::<Class>() },
+        Instruction::NewArray(kind) => model::primitive_array(kind),
+        Instruction::NewRefArray(index) => {
+            resolved(index).existing_array().expect("it was resolved")
+        }
+        Instruction::New(index) => resolved(index),
+        other => unreachable!("{other:?} allocates nothing"),
     };
     if is_redirected(thread) {
         return Ok(Resume::Retry);
@@ -44,7 +48,5 @@ pub(super) fn allocate(thread: &mut Thread) -> Result<Resume> {
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }
-    // SAFETY: in every form, operand `a` is where the result goes.
-    unsafe { frame.slot(frame.insn().a).write(object.get(thread).address() as u64) };
-    Ok(advance(thread))
+    Ok(returns::complete_with(thread, object.into()))
 }

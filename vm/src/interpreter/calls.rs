@@ -24,7 +24,7 @@ pub fn call(
     arguments: &[Value],
 ) -> Result<Value> {
     thread.check_native_stack()?;
-    let _mode = crate::platform::float_mode::JavaMode::enter();
+    let _mode = crate::platform::registers::JavaFloatMode::enter();
     let stack = &thread.context().stack;
     let Some(break_frame) = stack.push_break(reason, usize::from(method.argument_slots()) + 1)
     else {
@@ -223,8 +223,7 @@ fn after_prologue(thread: &mut Thread) -> Result<Resume> {
 }
 
 pub(super) fn lock_operand(thread: &mut Thread) -> Result<Resume> {
-    // SAFETY: `monitorenter` takes a reference.
-    let object = unsafe { thread.top_frame().operand_value(thread, 1, Kind::Reference) };
+    let object = thread.top_frame().operand_value(thread, 1, Kind::Reference);
     let object = object.object().expect("the loop has ruled out null");
     lock(thread, object)
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use fathom_classfile::Kind;
 
-use super::{Fault, Trap};
+use super::{Fault, Resume, Trap};
 use crate::code::{Code, Insn, Op, Switch};
 use crate::heap::{Obj, Value};
 use crate::loading::dynamic;
@@ -54,16 +54,18 @@ fn three_way<T: PartialOrd>(left: T, right: T, unordered: i32) -> i32 {
     left.partial_cmp(&right).map_or(unordered, |order| order as i32)
 }
 
-/// Runs the top frame, starting with `op` in place of its instruction's own.
-///
-/// # Safety
-/// `op` is that instruction's, or what it has resolved to.
+/// Runs the top frame until it traps.
 #[inline(never)]
-pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
+pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
     let (context, control) = (thread.context(), &thread.control);
     let stack = &context.stack;
     let mut frame: FrameRef = thread.top_frame();
     let mut pc: *const Insn = frame.insn_pointer();
+    let mut op = match resume {
+        Resume::Arrive => frame.insn().op(),
+        Resume::Retry => frame.insn().real(),
+        Resume::With(resolved) => resolved.get(),
+    };
 
     // SAFETY: see the module's invariant. No collection can run, since the loop never polls.
     let trap = unsafe {
@@ -416,7 +418,7 @@ pub(super) unsafe fn execute(thread: &Thread, mut op: Op) -> Trap {
                 Op::CallGuarded => {
                     let (guarded, class) = (insn.data_as::<GuardedCall>(), object!(insn.a).class());
                     if !class.is_subtype_of(guarded.interface) {
-                        break Trap::Fault(Fault::Receiver);
+                        break Trap::WrongReceiver(guarded);
                     }
                     match guarded.slot {
                         None => call!(guarded.method),

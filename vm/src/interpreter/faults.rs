@@ -4,7 +4,6 @@ use fathom_classfile::{Instruction, InvokeKind, Kind};
 
 use crate::instrument::raise;
 use crate::loading::{access, select};
-use crate::model::Class;
 use crate::model::dispatch::GuardedCall;
 use crate::stack::FrameRef;
 use crate::threads::{Exception, Thread, Thrown};
@@ -17,8 +16,6 @@ pub(super) enum Fault {
     Cast,
     ArrayStore,
     NotOwner,
-    /// The receiver of a guarded call does not implement the interface.
-    Receiver,
     /// A method handle or a member name leads to no method.
     Unlinked,
 }
@@ -32,8 +29,7 @@ pub(super) fn bytecode_of(frame: FrameRef) -> Instruction {
 }
 
 pub(super) fn throw_operand(thread: &mut Thread) -> Thrown {
-    // SAFETY: `athrow` takes a reference.
-    match unsafe { thread.top_frame().operand_value(thread, 1, Kind::Reference) }.object() {
+    match thread.top_frame().operand_value(thread, 1, Kind::Reference).object() {
         Some(exception) => thread.throw_object(exception),
         None => throw(thread, Fault::Null),
     }
@@ -47,12 +43,31 @@ pub(super) fn throw(thread: &mut Thread, fault: Fault) -> Thrown {
     })
 }
 
+pub(super) fn throw_wrong_receiver(thread: &mut Thread, call: &GuardedCall) -> Thrown {
+    let frame = thread.top_frame();
+    let receiver = frame.operand_object(thread, call.method.argument_slots());
+    let receiver = receiver.expect("the loop has ruled out null").class();
+    let (exception, message) = match bytecode_of(frame) {
+        Instruction::Invoke(InvokeKind::Special, _) => {
+            let message = format!(
+                "Receiver class {} must be the current class or a subtype of interface {}",
+                receiver.java_name(),
+                call.interface.java_name()
+            );
+            (Exception::IllegalAccess, message)
+        }
+        _ => (
+            Exception::IncompatibleClassChange,
+            select::not_implemented_text(receiver, call.interface),
+        ),
+    };
+    raise::hidden_from_steps(thread, |thread| thread.throw(exception, message))
+}
+
 fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
     let frame = thread.top_frame();
-    let object = |from_top| {
-        // SAFETY: each use names an operand that the loop has found to be an object.
-        unsafe { frame.operand_object(thread, from_top) }.expect("the loop has ruled out null")
-    };
+    let object =
+        |from_top| frame.operand_object(thread, from_top).expect("the loop has ruled out null");
     let (exception, message) = match fault {
         Fault::Null => return (Exception::NullPointer, None),
         Fault::Bounds => {
@@ -61,8 +76,7 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
             } else {
                 0
             };
-            // SAFETY: the operand is the index.
-            let index = unsafe { frame.operand(above_index + 1).read() } as i32;
+            let index = frame.operand_bits(above_index + 1) as i32;
             let length = object(above_index + 2).length();
             (
                 Exception::ArrayIndexOutOfBounds,
@@ -71,32 +85,19 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
         }
         Fault::DivisionByZero => (Exception::Arithmetic, "/ by zero".to_owned()),
         Fault::Cast => {
-            // SAFETY: a resolved cast keeps its class.
-            let (from, to): (_, &Class) = (object(1).class(), unsafe { frame.insn().data_as() });
+            let Instruction::CheckCast(index) = bytecode_of(frame) else {
+                unreachable!("only a cast fails so")
+            };
+            let from = object(1).class();
+            let to = frame
+                .body()
+                .and_then(|body| body.pool().resolved_class(index))
+                .expect("it was resolved");
             let place = access::describe_modules_and_loaders(thread, from, to);
             let (from, to) = (from.java_name(), to.java_name());
             (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
         }
         Fault::ArrayStore => (Exception::ArrayStore, object(1).class().java_name()),
-        Fault::Receiver => {
-            // SAFETY: a guarded call keeps its guard.
-            let call: &GuardedCall = unsafe { frame.insn().data_as() };
-            let receiver = object(call.method.argument_slots()).class();
-            if let Instruction::Invoke(InvokeKind::Special, _) = bytecode_of(frame) {
-                let (receiver, interface) = (receiver.java_name(), call.interface.java_name());
-                (
-                    Exception::IllegalAccess,
-                    format!(
-                        "Receiver class {receiver} must be the current class or a subtype of interface {interface}"
-                    ),
-                )
-            } else {
-                (
-                    Exception::IncompatibleClassChange,
-                    select::not_implemented_text(receiver, call.interface),
-                )
-            }
-        }
         Fault::NotOwner => return (Exception::IllegalMonitorState, None),
         Fault::Unlinked => (Exception::Internal, "a method handle has not been linked".to_owned()),
     };

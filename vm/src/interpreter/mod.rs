@@ -22,11 +22,11 @@ use faults::Fault;
 pub(crate) use native::{Arguments, Builtin};
 pub(crate) use returns::abandon;
 
-use crate::code::Op;
 pub(crate) use crate::code::null_message;
 use crate::compiled::transitions;
 use crate::instrument::raise;
 use crate::model::Method;
+use crate::model::dispatch::GuardedCall;
 use crate::stack::FrameKey;
 use crate::threads::{Request, Result, State, Thread};
 
@@ -51,6 +51,8 @@ enum Trap {
     /// The receiver's implementation of this method has not been selected yet.
     Select(&'static Method),
     Fault(Fault),
+    /// The receiver does not implement the call's interface.
+    WrongReceiver(&'static GuardedCall),
 }
 
 /// How to go on at the top frame's instruction.
@@ -61,7 +63,7 @@ pub(crate) enum Resume {
     /// Past its probe.
     Retry,
     /// With an operation that cannot be stored in the instruction yet.
-    With(Op),
+    With(resolve::ResolvedOp),
 }
 
 /// Goes on after the top frame's instruction.
@@ -97,15 +99,8 @@ pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameK
                 Err(thrown) => unwind::unwind(thread, thrown, root),
             };
         };
-        let insn = thread.top_frame().insn();
-        let op = match resume {
-            Resume::Arrive => insn.op(),
-            Resume::Retry => insn.real(),
-            Resume::With(op) => op,
-        };
         thread.set_state(State::Java);
-        // SAFETY: the operation is the instruction's own, and the frame was made for its code.
-        let trap = unsafe { execute::execute(thread, op) };
+        let trap = execute::execute(thread, resume);
         thread.set_state(State::Vm);
         outcome = match trap {
             Trap::Halt => return Ok(()),
@@ -143,6 +138,7 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
         Trap::Lock => calls::lock_operand(thread),
         Trap::Return => returns::return_operand(thread),
         Trap::Select(resolved) => calls::select(thread, resolved),
+        Trap::WrongReceiver(call) => Err(faults::throw_wrong_receiver(thread, call)),
         Trap::Fault(fault) => Err(faults::throw(thread, fault)),
     }
 }

@@ -35,7 +35,7 @@ impl Arguments {
     }
 
     #[inline(always)]
-    fn bits(&mut self, kind: Kind) -> u64 {
+    pub fn bits(&mut self, kind: Kind) -> u64 {
         // SAFETY: the slot is one of the frame's.
         unsafe { self.take(kind).read() }
     }
@@ -127,15 +127,13 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
 /// Calls a foreign function with the top frame's operands. It has no frame of its own.
 pub(super) fn call_foreign(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
-    let first = frame.slot(frame.insn().a);
-    // SAFETY: the last argument is the entry point, which describes the others.
-    let bits = unsafe {
-        let entry_point = frame
-            .operand_value(thread, 1, Kind::Reference)
-            .object()
-            .expect("the JDK passes an entry point");
-        (upcalls::get().call_foreign)(thread, entry_point, first)?
-    };
+    let insn = frame.insn();
+    let entry_point = frame.operand_value(thread, 1, Kind::Reference).object();
+    let entry_point = entry_point.expect("the JDK passes an entry point");
+    let first = frame.slot(insn.a);
+    let method = frame.body().expect("a break frame runs nothing").method();
+    let mut arguments = Arguments { method, next: first, end: frame.slot(insn.b) };
+    let bits = (upcalls::get().call_foreign)(thread, entry_point, &mut arguments)?;
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }

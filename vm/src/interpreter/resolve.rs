@@ -5,8 +5,9 @@ use std::ptr;
 use fathom_classfile::{Instruction, InvokeKind, Kind};
 
 use super::faults::bytecode_of;
-use super::{Resume, advance, is_redirected};
+use super::{Resume, advance, is_redirected, returns};
 use crate::code::Op;
+use crate::heap::Value;
 use crate::instrument::raise::hidden_from_steps;
 use crate::loading::{dynamic, resolve};
 use crate::model::dispatch::{Dispatch, GuardedCall, TableSlot};
@@ -14,6 +15,16 @@ use crate::model::pool::Resolved;
 use crate::model::{Body, Class, Field, Intrinsic};
 use crate::threads::{Exception, Result, Thread};
 use crate::{loading, model};
+
+/// The operation that the top frame's instruction has just resolved to. Only this module makes one.
+#[derive(Clone, Copy)]
+pub(crate) struct ResolvedOp(Op);
+
+impl ResolvedOp {
+    pub(super) fn get(self) -> Op {
+        self.0
+    }
+}
 
 struct Resolution {
     op: Op,
@@ -44,12 +55,10 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     // Testing null loads no class.
     if let Instruction::CheckCast(index) | Instruction::InstanceOf(index) = instruction
         && body.pool().resolved_class(index).is_none()
-        // SAFETY: both instructions take a reference.
-        && unsafe { frame.operand_object(thread, 1) }.is_none()
+        && frame.operand_bits(1) == 0
     {
         if let Instruction::InstanceOf(_) = instruction {
-            // SAFETY: operand `a` is where the result goes.
-            unsafe { frame.slot(frame.insn().a).write(0) };
+            return Ok(returns::complete_with(thread, Value::Int(0)));
         }
         return Ok(advance(thread));
     }
@@ -76,7 +85,7 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     if resolution.needs.is_none_or(is_settled) {
         insn.quicken(resolution.op);
     }
-    Ok(Resume::With(resolution.op))
+    Ok(Resume::With(ResolvedOp(resolution.op)))
 }
 
 fn resolution(

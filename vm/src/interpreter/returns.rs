@@ -1,7 +1,8 @@
 //! Leaving a frame by any way but the loop's own: with locks to release or tools to tell, or by force.
 
-use fathom_classfile::Kind;
+use fathom_classfile::{Instruction, Kind};
 
+use super::faults::bytecode_of;
 use super::{Resume, advance, is_redirected};
 use crate::code::{Layout, Op};
 use crate::heap::Value;
@@ -27,10 +28,8 @@ pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
     }
     let value = match method.result_kind() {
         Kind::Void => Value::Void,
-        // SAFETY: the instruction returns a value of the method's kind.
-        Kind::Boolean => Value::Boolean(unsafe { frame.operand(1).read() } & 1 != 0),
-        // SAFETY: as above.
-        kind => unsafe { frame.operand_value(thread, kind.slots(), kind) },
+        Kind::Boolean => Value::Boolean(frame.operand_bits(1) & 1 != 0),
+        kind => frame.operand_value(thread, kind.slots(), kind),
     };
     Ok(return_value(thread, value))
 }
@@ -108,4 +107,18 @@ pub(super) fn follow_redirection(thread: &mut Thread) -> Resume {
     thread.context().exception.clear();
     let again = if raise::arrives_again(thread) { Resume::Arrive } else { Resume::Retry };
     raise::take_forced_result(thread).map_or(again, |value| return_value(thread, value))
+}
+
+/// Completes an allocation or an `instanceof` that the loop has left to the VM.
+pub(super) fn complete_with(thread: &Thread, result: Value) -> Resume {
+    use Instruction::{InstanceOf, New, NewArray, NewMultiArray, NewRefArray};
+    let frame = thread.top_frame();
+    assert!(matches!(
+        (bytecode_of(frame), result.kind()),
+        (New(_) | NewArray(_) | NewRefArray(_) | NewMultiArray(..), Kind::Reference)
+            | (InstanceOf(_), Kind::Int)
+    ));
+    // SAFETY: in every form, slot `a` of these instructions takes a result of this kind.
+    unsafe { frame.slot(frame.insn().a).write(result.to_bits(thread)) };
+    advance(thread)
 }

@@ -1,7 +1,7 @@
 //! Finding the handler for an exception.
 
 use super::{Resume, is_redirected, returns};
-use crate::code::{Form, Layout, NodeId, Op};
+use crate::code::{Form, NodeId, Op};
 use crate::instrument::raise;
 use crate::instrument::raise::Topic;
 use crate::model::Body;
@@ -84,10 +84,8 @@ fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
     if is_watched && frame.code().is_some_and(|code| code.form == Form::Fast) {
         frame.switch_to(Form::Exact);
     }
-    frame.set_insn(frame.code().expect("only Java frames catch").insn_at(handler));
     let exception = thread.pending_exception().expect("an exception is being thrown");
-    // SAFETY: a method with handlers has room for an operand.
-    unsafe { frame.slot(Layout::operand(0)).write(exception.address() as u64) };
+    frame.enter_handler(handler, exception);
     depth::verify(&thread.as_stopped(), Checkpoint::Catch);
     if is_watched {
         thread.scope(|thread| {

@@ -7,7 +7,7 @@ use fathom_classfile::Kind;
 
 use crate::heap::{Global, Handle, Obj, Value};
 use crate::interpreter::{Arguments, Builtin};
-use crate::jni::attach;
+use crate::jni::{Transition, attach};
 use crate::loading::dynamic;
 use crate::model::known;
 use crate::model::known::{KnownField, known_classes};
@@ -15,8 +15,8 @@ use crate::platform::foreign::{Location, Registers, Thunk};
 use crate::runtime::exceptions;
 use crate::stack::depth::Checkpoint;
 use crate::stack::{BreakReason, depth};
-use crate::threads::{Exception, Result, State, Thread};
-use crate::{interpreter, threads};
+use crate::threads::{Exception, Result, Thread};
+use crate::{interpreter, jni, threads};
 
 known_classes! {
     STORAGE = "jdk/internal/foreign/abi/VMStorage" {
@@ -104,13 +104,10 @@ fn free_downcall(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 }
 
 /// `MethodHandle.linkToNative`. Gives the result as a slot holds it.
-///
-/// # Safety
-/// `slots` are the arguments that `entry_point` describes, among the top frame's operands.
-pub unsafe fn call_down(
+pub fn call_down(
     thread: &mut Thread,
     entry_point: Handle,
-    mut slots: *const u64,
+    arguments: &mut Arguments,
 ) -> Result<u64> {
     thread.check_native_stack()?;
     // SAFETY: the field holds what `make_downcall` gave, and the operand keeps it from being freed.
@@ -119,9 +116,7 @@ pub unsafe fn call_down(
     let (mut registers, mut placeholders) = (Registers::default(), [0; 3]);
     let mut heap_base = None;
     for &(kind, location) in &downcall.parameters {
-        // SAFETY: promised by the caller.
-        let bits = unsafe { slots.read() };
-        slots = slots.wrapping_add(kind.slots().into());
+        let bits = arguments.bits(kind);
         let (location, bits) = match (kind, heap_base.take()) {
             (Kind::Reference, _) => {
                 heap_base = Some((location, bits));
@@ -139,12 +134,9 @@ pub unsafe fn call_down(
     depth::verify(&thread.as_stopped(), Checkpoint::NativeCall);
     let errno = (downcall.captures_errno).then_some(placeholders[CAPTURED_STATE] as *mut i32);
     // SAFETY: the program has vouched for the function's signature, and the JDK for the buffer.
-    let mut call = || unsafe { registers.call(placeholders[TARGET_ADDRESS], errno) };
-    if downcall.is_critical {
-        call()
-    } else {
-        thread.while_safe(State::Native, call)
-    }
+    let call = || unsafe { registers.call(placeholders[TARGET_ADDRESS], errno) };
+    let transition = if downcall.is_critical { Transition::None } else { Transition::ToNative };
+    jni::call_c(thread, transition, call);
     depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
     if downcall.has_return_buffer {
         for (offset, location) in Location::in_return_buffer(&downcall.results) {

@@ -1,16 +1,14 @@
-//! Arrays: making them, and copying their elements to and from C.
+//! Making arrays, checking them, and the elements of arrays of objects.
 
 use std::ops::Range;
 
 use fathom_classfile::Kind;
 
-use super::buffers::Loan;
 use super::entry::wrong_type;
-use super::types::{Out, Scalar};
-use super::{Ref, buffers, enter, entry_points};
-use crate::heap::{Handle, Primitive};
+use super::types::Scalar;
+use super::{Ref, enter, entry_points};
+use crate::heap::Handle;
 use crate::model::{Class, Shape};
-use crate::platform::copy;
 use crate::threads::{Env, Exception, Result, Thread};
 use crate::{heap, loading};
 
@@ -49,12 +47,12 @@ pub fn primitive_array(thread: &mut Thread, array: Ref) -> Result<Handle> {
 }
 
 /// Any primitive type of the right size will do, as it does on HotSpot.
-fn array_of<T>(thread: &mut Thread, array: Ref) -> Result<Handle> {
+pub fn array_of<T>(thread: &mut Thread, array: Ref) -> Result<Handle> {
     let fits = |class: &Class| !holds_references(class) && class.element_size() == size_of::<T>();
     array_where(thread, array, "an array of another element type", fits)
 }
 
-fn region(thread: &mut Thread, array: Handle, start: i32, length: i32) -> Result<Range<usize>> {
+pub fn region(thread: &mut Thread, array: Handle, start: i32, length: i32) -> Result<Range<usize>> {
     let total = array.get(thread).length();
     range_within(total, start, length).ok_or_else(|| {
         let end = i64::from(start) + i64::from(length);
@@ -135,66 +133,4 @@ pub extern "C" fn new<T: Scalar>(env: Env, length: i32) -> Ref {
         expect_length(thread, length)
             .and_then(|length| heap::new_primitive_array(thread, T::KIND, length))
     })
-}
-
-pub extern "C" fn get_elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<bool>) -> *mut T {
-    enter(env, |thread| -> Result<*mut T> {
-        let array = array_of::<T>(thread, array)?;
-        let copy =
-            buffers::allocate(thread, array.get(thread).length(), Loan::Elements, array.into())?;
-        // SAFETY: the copy has room for the elements.
-        unsafe { array.get(thread).elements().copy_to(copy) };
-        is_copy.set(true);
-        Ok(copy)
-    })
-}
-
-pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Ref, copy: *mut T, mode: i32) {
-    enter(env, |thread| -> Result<()> {
-        if mode != ABORT {
-            let array = array_of::<T>(thread, array)?.get(thread);
-            // SAFETY: C gives back the copy that it got for this array.
-            array.elements().write(0, unsafe { buffers::view(copy, array.length()) });
-        }
-        if mode != COMMIT {
-            // SAFETY: as above.
-            unsafe { buffers::free(copy.cast()) };
-        }
-        Ok(())
-    });
-}
-
-pub extern "C" fn get_region<T: Primitive>(
-    env: Env,
-    array: Ref,
-    start: i32,
-    length: i32,
-    buffer: *mut T,
-) {
-    enter(env, |thread| -> Result<()> {
-        let array = array_of::<T>(thread, array)?;
-        let range = region(thread, array, start, length)?;
-        let elements = array.get(thread).elements().part(range).expect("the region was checked");
-        // SAFETY: C passes room for the region.
-        unsafe { elements.copy_to(buffer) };
-        Ok(())
-    });
-}
-
-pub extern "C" fn set_region<T: Primitive>(
-    env: Env,
-    array: Ref,
-    start: i32,
-    length: i32,
-    buffer: *const T,
-) {
-    enter(env, |thread| -> Result<()> {
-        let array = array_of::<T>(thread, array)?;
-        let range = region(thread, array, start, length)?;
-        let target = (array.get(thread).elements_address() as *mut T).wrapping_add(range.start);
-        let size = size_of::<T>();
-        // SAFETY: the range lies in the array, and C passes that many elements, which may be unaligned.
-        unsafe { copy::elements(size)(target.cast(), buffer.cast(), range.len() * size) };
-        Ok(())
-    });
 }

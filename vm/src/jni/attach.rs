@@ -7,7 +7,7 @@ use crate::platform::{crash, thread_end};
 use crate::runtime::java_threads;
 use crate::threads;
 use crate::threads::lifecycle::Phase;
-use crate::threads::{Result, State, Thread, lifecycle};
+use crate::threads::{Env, Result, State, Thread, lifecycle};
 
 thread_local! {
     /// Whether the thread has attached itself, and so may detach itself.
@@ -16,11 +16,6 @@ thread_local! {
 
 /// The VM does not run, memory is short, or the thread is not C's to detach.
 pub struct Refused;
-
-fn own_token() -> Option<Thread> {
-    // SAFETY: C code is running, and the token of whoever called it rests until it returns.
-    lifecycle::current().map(|own| unsafe { Thread::from_raw(own) })
-}
 
 /// Attaches the calling thread, unless it is, and leaves it in the state Native.
 pub fn attach(
@@ -45,13 +40,13 @@ pub fn attach(
 
 /// Once the VM has ended this does nothing, so that an exit handler can join the thread.
 pub fn detach() -> std::result::Result<(), Refused> {
-    let Some(mut thread) = own_token().filter(|_| lifecycle::phase() != Phase::Ended) else {
+    let Some(env) = Env::current().filter(|_| lifecycle::phase() != Phase::Ended) else {
         return Ok(());
     };
     if !IS_ATTACHED.get() {
         return Err(Refused);
     }
-    thread.enter_vm();
+    let mut thread = env.into_vm();
     if thread.frames().next().is_some() {
         thread.set_state(State::Native);
         return Err(Refused);
@@ -68,7 +63,7 @@ pub fn enter_for_upcall(work: impl FnOnce(&mut Thread)) {
         let group = java_threads::main_thread_group(thread);
         java_threads::create_object(thread, group, None, true)
     });
-    let Some(mut thread) = own_token().filter(|_| attached.is_ok()) else {
+    let Some(env) = Env::current().filter(|_| attached.is_ok()) else {
         match lifecycle::phase() {
             Phase::Ended if !threads::runs_exit_handlers() => crash::wait_for_the_end(),
             Phase::Ended => {
@@ -77,10 +72,10 @@ pub fn enter_for_upcall(work: impl FnOnce(&mut Thread)) {
             _ => threads::fatal_in(None, "a thread that has made an upcall cannot be attached"),
         }
     };
-    if !thread.state().is_safe() {
-        threads::fatal(&mut thread, "a critical function has made an upcall");
+    if lifecycle::current_shared().is_some_and(|thread| !thread.state().is_safe()) {
+        lifecycle::fatal_on_current("a critical function has made an upcall");
     }
-    thread.enter_vm();
+    let mut thread = env.into_vm();
     thread.scope(work);
     thread.set_state(State::Native);
 }

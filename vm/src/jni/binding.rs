@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use fathom_classfile::descriptor;
 
 use super::types::status;
-use super::{Ref, Text, buffers, entry_points, libraries};
+use super::{Items, Ref, Text, entry_points, libraries};
 use crate::heap::Value;
 use crate::image::release;
 use crate::instrument::agents;
@@ -121,14 +121,11 @@ entry_points! {
     fn register_natives(
         thread: &mut Thread,
         class: Ref,
-        registrations: *const Registration,
-        count: i32,
+        registrations: Items<Registration>,
     ) -> i32 {
-        // SAFETY: C passes that many.
-        let registrations = unsafe { buffers::view(registrations, count.max(0) as usize) };
         let class = class.class(thread);
         status(class.and_then(|class| {
-            registrations.iter().try_for_each(|each| register(thread, class, each))
+            registrations.as_slice().iter().try_for_each(|each| register(thread, class, each))
         }))
     }
 

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Ref;
 use crate::config::config;
-use crate::heap::Obj;
+use crate::heap::{Obj, SharedSlice};
 use crate::model::Weak;
 use crate::platform::copy;
 use crate::threads::{Result, Thread};
@@ -55,6 +55,36 @@ pub fn allocate<T>(thread: &mut Thread, count: usize, loan: Loan, owner: Ref) ->
 
 fn margins(copy: *mut u8, bytes: usize) -> [*mut Margin; 2] {
     [copy.wrapping_sub(MARGIN.len()).cast(), copy.wrapping_add(bytes).cast()]
+}
+
+/// A copy that the VM frees when it is dropped. C may be writing to it at any time.
+pub struct OwnedCopy {
+    start: *mut u8,
+    length: usize,
+}
+
+impl OwnedCopy {
+    pub fn new(thread: &mut Thread, bytes: &[u8], loan: Loan, owner: Ref) -> Result<Self> {
+        let copy = Self { start: allocate(thread, bytes.len(), loan, owner)?, length: bytes.len() };
+        copy.bytes().write(0, bytes);
+        Ok(copy)
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.start
+    }
+
+    pub fn bytes(&self) -> SharedSlice<'_, u8> {
+        // SAFETY: this value owns so many bytes.
+        unsafe { SharedSlice::new(self.start, self.length) }
+    }
+}
+
+impl Drop for OwnedCopy {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the allocation.
+        unsafe { free(self.start.cast()) };
+    }
 }
 
 /// What `-Xcheck:jni` finds out about a copy.

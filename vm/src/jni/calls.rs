@@ -2,9 +2,7 @@
 //!
 //! A result comes back as a [`Value`], which suits any C type, so one function serves all ten types.
 
-use fathom_classfile::Kind;
-
-use super::entry::wrong_type;
+use super::entry::{Passed, wrong_type};
 use super::ids::MethodId;
 use super::types::parameter_kinds;
 use super::{Ref, entry_points, objects};
@@ -16,34 +14,6 @@ use crate::stack::depth::Checkpoint;
 use crate::stack::{BreakReason, depth};
 use crate::threads::{Exception, Result, Thread};
 use crate::{interpreter, loading};
-
-/// The arguments of a call, as C has passed them.
-enum Passed {
-    List(VaList),
-    /// An array of `jvalue`.
-    Array(*const u64),
-}
-
-impl Passed {
-    fn next(&mut self, thread: &Thread, kind: Kind) -> Value {
-        // SAFETY: C passes an argument of the right type for each of the method's parameters.
-        unsafe {
-            let bits = match (self, kind) {
-                (Passed::List(list), Kind::Float) => return Value::Float(list.next_double() as f32),
-                (Passed::List(list), Kind::Double) => return Value::Double(list.next_double()),
-                (Passed::List(list), Kind::Boolean) => {
-                    return Value::Boolean(list.next_integer() as i32 != 0);
-                }
-                (Passed::List(list), _) => list.next_integer(),
-                (Passed::Array(next), _) => std::mem::replace(next, next.add(1)).read_volatile(),
-            };
-            match kind {
-                Kind::Reference => Ref::at(bits as *mut usize).nullable(thread).into(),
-                _ => Value::primitive(kind, bits),
-            }
-        }
-    }
-}
 
 fn expect_method(
     thread: &mut Thread,

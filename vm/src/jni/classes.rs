@@ -1,7 +1,7 @@
 //! Finding and defining classes, and looking up their members.
 
 use super::ids::{FieldId, MethodId};
-use super::{Ref, Text, buffers, entry_points};
+use super::{Items, Ref, Text, entry_points};
 use crate::heap::Handle;
 use crate::loading;
 use crate::loading::Origin;
@@ -82,11 +82,9 @@ entry_points! {
         thread: &mut Thread,
         name: Text,
         loader: Ref,
-        bytes: *const u8,
-        length: i32,
+        bytes: Items<u8>,
     ) -> Result<&'static Class> {
-        // SAFETY: C passes that many bytes.
-        let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().into();
+        let bytes = bytes.as_slice().to_vec().into();
         let name = name.nullable();
         let origin =
             Origin { name: name.as_deref(), ..Origin::new(Loader::of(loader.peek(thread))) };

@@ -10,9 +10,9 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::arrays::{ABORT, COMMIT};
-use super::buffers::Loan;
-use super::types::Out;
-use super::{Ref, arrays, buffers, entry_points};
+use super::buffers::{Loan, OwnedCopy};
+use super::entry::Out;
+use super::{Ref, arrays, entry_points};
 use crate::heap;
 use crate::heap::{Cause, Handle, Obj, Pin, SharedSlice};
 use crate::model::Weak;
@@ -47,6 +47,7 @@ enum Backing {
     },
     /// With the elements as they were when the copy and the array last agreed.
     Copied {
+        copy: OwnedCopy,
         original: RefCell<Box<[u8]>>,
     },
 }
@@ -59,10 +60,8 @@ impl Memory {
             }
             None => {
                 let original = bytes_of(array.get(thread)).to_vec().into_boxed_slice();
-                let copy = buffers::allocate(thread, original.len(), Loan::Critical, array.into())?;
-                // SAFETY: the copy has room for the elements.
-                unsafe { buffers::fill(copy, &original) };
-                (copy, Backing::Copied { original: RefCell::new(original) })
+                let copy = OwnedCopy::new(thread, &original, Loan::Critical, array.into())?;
+                (copy.as_ptr(), Backing::Copied { copy, original: RefCell::new(original) })
             }
         };
         Ok(Self { elements, array: Weak::new(thread, array), backing })
@@ -72,32 +71,25 @@ impl Memory {
         matches!(self.backing, Backing::Copied { .. })
     }
 
-    fn write_back(&self, thread: &Thread, then: Afterwards) {
-        if let (Backing::Copied { original }, Some(array)) = (&self.backing, self.array.get(thread))
-        {
-            let mut original = original.borrow_mut();
-            // SAFETY: the copy is as long as the original.
-            let changed = unsafe { buffers::view(self.elements, original.len()) };
-            write_changes(array, &original, changed);
-            if then == Afterwards::StillInUse {
-                original.copy_from_slice(changed);
+    /// Stores the elements that C has changed since the copy and the array last agreed.
+    fn write_back(&self, thread: &Thread) {
+        let Backing::Copied { copy, original } = &self.backing else { return };
+        let Some(array) = self.array.get(thread) else { return };
+        let mut original = original.borrow_mut();
+        let mut offset = 0;
+        copy.bytes().in_pieces(|piece| {
+            let before = &mut original[offset..offset + piece.len()];
+            if before != piece {
+                match array.class().element_size() {
+                    1 => write_changed::<1>(array, offset, before, piece),
+                    2 => write_changed::<2>(array, offset, before, piece),
+                    4 => write_changed::<4>(array, offset, before, piece),
+                    _ => write_changed::<8>(array, offset, before, piece),
+                }
+                before.copy_from_slice(piece);
             }
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Afterwards {
-    StillInUse,
-    Freed,
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        if self.is_copy() {
-            // SAFETY: this value owns its copy.
-            unsafe { buffers::free(self.elements.cast()) };
-        }
+            offset += piece.len();
+        });
     }
 }
 
@@ -178,25 +170,12 @@ fn bytes_of(array: Obj<'_>) -> SharedSlice<'_, u8> {
     array.element_bytes().expect("a critical region is of a primitive array")
 }
 
-/// Stores the elements in which `changed` differs from `original`. Both are as long as the array.
-fn write_changes(array: Obj, original: &[u8], changed: &[u8]) {
-    match array.class().element_size() {
-        1 => write_changed_elements::<1>(array, original, changed),
-        2 => write_changed_elements::<2>(array, original, changed),
-        4 => write_changed_elements::<4>(array, original, changed),
-        _ => write_changed_elements::<8>(array, original, changed),
-    }
-}
-
-fn write_changed_elements<const SIZE: usize>(array: Obj, original: &[u8], changed: &[u8]) {
-    const STRETCH: usize = 512;
+/// Stores the elements in which `after` differs from `before`. Both start at this byte of the array.
+fn write_changed<const SIZE: usize>(array: Obj, offset: usize, before: &[u8], after: &[u8]) {
     let bytes = bytes_of(array);
-    let stretches = original.chunks(STRETCH).zip(changed.chunks(STRETCH)).enumerate();
-    for (stretch, (original, changed)) in stretches.filter(|(_, (old, new))| old != new) {
-        let pairs = original.as_chunks::<SIZE>().0.iter().zip(changed.as_chunks::<SIZE>().0);
-        for (index, (_, new)) in pairs.enumerate().filter(|(_, (old, new))| old != new) {
-            bytes.write(stretch * STRETCH + index * SIZE, new);
-        }
+    let pairs = before.as_chunks::<SIZE>().0.iter().zip(after.as_chunks::<SIZE>().0);
+    for (index, (_, new)) in pairs.enumerate().filter(|(_, (old, new))| old != new) {
+        bytes.write(offset + index * SIZE, new);
     }
 }
 
@@ -224,9 +203,7 @@ entry_points! {
         let Some(region) = regions.take(thread, array.peek(thread), elements) else { return };
         let is_kept = mode == COMMIT && region.memory.is_copy();
         if !(mode == ABORT && region.is_known_copy) {
-            let is_in_use = is_kept || Rc::strong_count(&region.memory) > 1;
-            let then = if is_in_use { Afterwards::StillInUse } else { Afterwards::Freed };
-            region.memory.write_back(thread, then);
+            region.memory.write_back(thread);
         }
         if is_kept {
             regions.keep_committed(region);

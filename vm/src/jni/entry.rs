@@ -1,17 +1,18 @@
 //! The one way into the VM from C.
 //!
-//! [`Env`], [`Ref`] and [`Text`] come into being only as arguments that C passes, and JNI obliges C to
+//! [`Env`], [`Ref`], [`Text`], [`Out`] and [`Items`] come into being only as arguments that C passes, and JNI obliges C to
 //! pass valid ones. That promise is what makes their methods safe to call.
 
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 
-use fathom_classfile::mutf8;
+use fathom_classfile::{Kind, mutf8};
 
 use super::ids::{FieldId, MethodId};
-use crate::heap::{Handle, Obj};
-use crate::model::{Class, Field, Method};
+use crate::heap::{Handle, Obj, Value};
+use crate::model::{Class, Field, Method, Root};
+use crate::platform::variadic::VaList;
 use crate::runtime::strings;
 use crate::threads::{Env, Exception, Result, State, Thread};
 
@@ -27,6 +28,11 @@ impl Ref {
     /// `slot` is null, or the collector updates it for as long as the result is in use.
     pub unsafe fn at(slot: *mut usize) -> Self {
         Self(slot)
+    }
+
+    /// A global or a weak reference. A root's memory is never freed.
+    pub fn of_root(root: &'static Root) -> Self {
+        Self(root.slot())
     }
 
     pub fn slot(self) -> *mut usize {
@@ -111,6 +117,83 @@ impl Text {
     /// The text, or a `NullPointerException`.
     pub fn read(&self, thread: &mut Thread) -> Result<Cow<'_, str>> {
         self.nullable().ok_or_else(|| thread.throw_bare(Exception::NullPointer))
+    }
+}
+
+/// A pointer through which C may ask for a second result.
+#[repr(transparent)]
+pub struct Out<T>(*mut T);
+
+impl<T> Out<T> {
+    pub fn is_wanted(&self) -> bool {
+        !self.0.is_null()
+    }
+
+    pub fn set(&self, value: T) {
+        if !self.0.is_null() {
+            // SAFETY: an `Out` is made only by C, which passes null or room for a `T`.
+            unsafe { self.0.write(value) };
+        }
+    }
+}
+
+/// Two arguments in a row: a pointer, and the `jint` number of items there.
+///
+/// The ABI passes this as it would the two, provided that both are among the first six arguments.
+#[repr(C)]
+pub struct Items<T> {
+    first: *mut T,
+    count: i32,
+}
+
+impl<T> Items<T> {
+    /// As C gave it, so possibly negative.
+    pub fn count(&self) -> i32 {
+        self.count
+    }
+
+    pub fn as_slice(&self) -> &[T] {
+        // SAFETY: C passes that many items, which last until the entry point returns.
+        if self.count > 0 {
+            unsafe { std::slice::from_raw_parts(self.first, self.count as usize) }
+        } else {
+            &[]
+        }
+    }
+
+    /// For items that C wants filled in.
+    pub fn set(&mut self, index: usize, item: T) {
+        assert!(i32::try_from(index).is_ok_and(|index| index < self.count));
+        // SAFETY: C passes room for that many items.
+        unsafe { self.first.add(index).write(item) };
+    }
+}
+
+/// The arguments of a call of a Java method, as C has passed them.
+pub enum Passed {
+    List(VaList),
+    /// An array of `jvalue`.
+    Array(*const u64),
+}
+
+impl Passed {
+    pub fn next(&mut self, thread: &Thread, kind: Kind) -> Value {
+        // SAFETY: C passes an argument of the right type for each of the method's parameters.
+        unsafe {
+            let bits = match (self, kind) {
+                (Passed::List(list), Kind::Float) => return Value::Float(list.next_double() as f32),
+                (Passed::List(list), Kind::Double) => return Value::Double(list.next_double()),
+                (Passed::List(list), Kind::Boolean) => {
+                    return Value::Boolean(list.next_integer() as i32 != 0);
+                }
+                (Passed::List(list), _) => list.next_integer(),
+                (Passed::Array(next), _) => std::mem::replace(next, next.add(1)).read_volatile(),
+            };
+            match kind {
+                Kind::Reference => Ref::at(bits as *mut usize).nullable(thread).into(),
+                _ => Value::primitive(kind, bits),
+            }
+        }
     }
 }
 
@@ -255,7 +338,12 @@ pub(crate) use entry_points;
 macro_rules! exported {
     ($($(#[$attribute:meta])* fn $name:ident $arguments:tt $(-> $result:ty)? $body:block)*) => {
         $crate::jni::entry_points! {
-            $($(#[$attribute])* #[unsafe(no_mangle)] fn $name $arguments $(-> $result)? $body)*
+            $(
+                $(#[$attribute])*
+                #[allow(unsafe_code, reason = "as in `exported_as_is`")]
+                #[unsafe(no_mangle)]
+                fn $name $arguments $(-> $result)? $body
+            )*
         }
     };
 }
@@ -268,3 +356,14 @@ impl Thread {
         self.context().handles.push_local(object).into()
     }
 }
+
+/// Exports C functions that stay in the state Native, or enter the VM by themselves.
+macro_rules! exported_as_is {
+    ($($(#[$attribute:meta])* fn $name:ident $arguments:tt $(-> $result:ty)? $body:block)*) => {$(
+        $(#[$attribute])*
+        #[allow(unsafe_code, reason = "only `libjvm.so` has these names, and this executable stands in for it")]
+        #[unsafe(no_mangle)]
+        extern "C" fn $name $arguments $(-> $result)? $body
+    )*};
+}
+pub(crate) use exported_as_is;

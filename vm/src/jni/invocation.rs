@@ -2,9 +2,10 @@
 
 use std::ffi::c_void;
 
-use super::entry::{enter_unscoped, wrong_type};
-use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK, Out};
+use super::entry::{Out, enter_unscoped, wrong_type};
+use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK};
 use super::{Ref, Text, attach};
+use crate::jni::exported_as_is;
 use crate::model::known;
 use crate::runtime::java_threads;
 use crate::threads::lifecycle::Phase;
@@ -115,30 +116,29 @@ pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {
     OK
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn JNI_GetCreatedJavaVMs(
-    vms: Out<&'static JavaVm>,
-    capacity: i32,
-    count: Out<i32>,
-) -> i32 {
-    if capacity > 0 {
-        vms.set(&JAVA_VM);
+exported_as_is! {
+    fn JNI_GetCreatedJavaVMs(
+        vms: Out<&'static JavaVm>,
+        capacity: i32,
+        count: Out<i32>,
+    ) -> i32 {
+        if capacity > 0 {
+            vms.set(&JAVA_VM);
+        }
+        count.set(1);
+        OK
     }
-    count.set(1);
-    OK
-}
 
-#[unsafe(no_mangle)]
-extern "C" fn JNI_CreateJavaVM(
-    _vm: *mut c_void,
-    _env: *mut c_void,
-    _arguments: *mut c_void,
-) -> i32 {
-    ALREADY_EXISTS
-}
+    fn JNI_CreateJavaVM(
+        _vm: *mut c_void,
+        _env: *mut c_void,
+        _arguments: *mut c_void,
+    ) -> i32 {
+        ALREADY_EXISTS
+    }
 
-/// The arguments start with the version that the caller wants. There are no defaults to fill in.
-#[unsafe(no_mangle)]
-extern "C" fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
-    if is_supported_version(*version) { OK } else { BAD_VERSION }
+    /// The arguments start with the version that the caller wants. There are no defaults to fill in.
+    fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
+        if is_supported_version(*version) { OK } else { BAD_VERSION }
+    }
 }

@@ -7,19 +7,28 @@ use std::ffi::{CStr, CString, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::ptr;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::OnceLock;
 
 use crate::image::Jdk;
 use crate::platform::library;
+use crate::platform::library::Library;
 pub use crate::platform::library::{close, symbol};
 
-static LIBJAVA: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+static LIBJAVA: OnceLock<Library> = OnceLock::new();
 
 /// Loads a library. Its initialisers may take any time, so call this in a safe state.
 pub fn open(path: &Path) -> Result<*mut c_void, String> {
-    let name = CString::new(path.as_os_str().as_bytes())
-        .map_err(|error| format!("{}: {error}", path.display()))?;
-    library::open(&name)
+    library::open(&c_path(path)?)
+}
+
+/// Like [`open`], for a library that is never closed.
+pub fn open_for_good(path: &Path) -> Result<Library, String> {
+    Library::open(&c_path(path)?)
+}
+
+fn c_path(path: &Path) -> Result<CString, String> {
+    CString::new(path.as_os_str().as_bytes())
+        .map_err(|error| format!("{}: {error}", path.display()))
 }
 
 pub fn load_libjava(jdk: &Jdk) -> Result<(), String> {
@@ -30,17 +39,11 @@ pub fn load_libjava(jdk: &Jdk) -> Result<(), String> {
                 .to_owned(),
         );
     }
-    LIBJAVA.store(open(&jdk.lib_dir().join("libjava.so"))?, Ordering::Release);
+    let libjava = open_for_good(&jdk.lib_dir().join("libjava.so"))?;
+    LIBJAVA.get_or_init(|| libjava);
     Ok(())
 }
 
-/// The handle of `libjava`, which is null until it has been loaded.
-pub fn libjava() -> *mut c_void {
-    LIBJAVA.load(Ordering::Acquire)
-}
-
 pub fn libjava_symbol(name: &CStr) -> Option<ptr::NonNull<c_void>> {
-    let library = ptr::NonNull::new(libjava())?;
-    // SAFETY: the library is open, and is never closed.
-    unsafe { symbol(library.as_ptr(), name) }
+    LIBJAVA.get()?.symbol(name)
 }

@@ -11,6 +11,7 @@ pub(crate) mod buffers;
 mod calls;
 mod check;
 mod classes;
+mod copies;
 mod critical;
 pub(crate) mod entry;
 mod exceptions;
@@ -27,10 +28,11 @@ mod table;
 mod types;
 
 pub(crate) use entry::{
-    Ref, Returned, Text, enter, enter_current, enter_unscoped, entry_points, exported,
+    Items, Ref, Returned, Text, enter, enter_current, enter_unscoped, entry_points, exported,
+    exported_as_is,
 };
 pub(crate) use invocation::{is_supported_version, java_vm};
-pub(crate) use native_call::call_native;
+pub(crate) use native_call::{Transition, call_c, call_native};
 pub(crate) use table::{function_table, replace_function_table};
 
 pub(crate) use crate::threads::Env;

@@ -1,4 +1,4 @@
-//! The one place where Java calls C.
+//! Calling C: the transition, and the arguments and result of a native method.
 
 use std::sync::atomic::Ordering;
 
@@ -10,11 +10,29 @@ use crate::config::config;
 use crate::heap::{Obj, Value};
 use crate::model::Method;
 use crate::platform::c_call::{Arguments, ScalarResult};
-use crate::platform::float_mode;
+use crate::platform::registers;
 use crate::stack::depth;
 use crate::stack::depth::Checkpoint;
 use crate::threads;
 use crate::threads::{Env, Result, State, Thread};
+
+/// What a thread does before it runs C code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Transition {
+    /// It becomes safe, so that C may block and call back.
+    ToNative,
+    /// It holds up safepoints, since C is given addresses in the heap.
+    None,
+}
+
+/// The one way from the VM into the C code of a native method, a foreign function or an agent.
+#[inline]
+pub fn call_c<R>(thread: &mut Thread, transition: Transition, call: impl FnOnce() -> R) -> R {
+    match transition {
+        Transition::ToNative => thread.while_safe(State::Native, call),
+        Transition::None => call(),
+    }
+}
 
 /// Runs a native method whose frame is on top, and gives its result as a slot holds it.
 ///
@@ -37,15 +55,15 @@ pub unsafe fn call_native(
         unsafe { marshal(thread, method, arguments, &mut c_arguments) };
         let (own_frame, tag) = (thread.context().stack.top(), arguments as usize);
         // SAFETY: JNI obliges the function to have the method's signature.
-        let result = thread
-            .while_safe(State::Native, || unsafe { c_arguments.call(function, trampled, tag) });
+        let call = || unsafe { c_arguments.call(function, trampled, tag) };
+        let result = call_c(thread, Transition::ToNative, call);
         if thread.context().stack.top() != own_frame {
             jumped_over_java(thread, method);
         }
         if config().check_jni {
             check::native_return(thread, method, result);
         }
-        float_mode::reset();
+        registers::reset_float_mode();
         depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
         thread.check_exception()?;
         Ok(to_slot(thread, method.result_kind(), result))

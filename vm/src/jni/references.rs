@@ -23,8 +23,7 @@ enum RefType {
 
 fn new_root(thread: &Thread, object: Ref, strength: Strength) -> Option<Ref> {
     let root = Root::new(strength, Some(object.peek(thread)?));
-    // SAFETY: the slot is a root until C deletes it.
-    Some(unsafe { Ref::at(root.slot()) })
+    Some(Ref::of_root(root))
 }
 
 pub extern "C" fn ensure_local_capacity(env: Env, capacity: i32) -> i32 {

@@ -1,14 +1,12 @@
 //! Strings. C always gets a copy, since a compact string has no UTF-16 to point at.
 
 use std::borrow::Cow;
-use std::ffi::c_void;
 
 use fathom_classfile::mutf8;
 
 use super::buffers::Loan;
-use super::entry::wrong_type;
-use super::types::Out;
-use super::{Ref, Text, buffers, entry_points};
+use super::entry::{Out, wrong_type};
+use super::{Items, Ref, Text, buffers, entry_points};
 use crate::heap::{Handle, Obj};
 use crate::model::known;
 use crate::runtime::strings;
@@ -46,7 +44,7 @@ fn to_modified_utf8(thread: &mut Thread, string: Ref) -> Result<Vec<u8>> {
     Ok(mutf8::from_utf16(&strings::to_utf16(string_of(thread, string)?)))
 }
 
-fn region(thread: &mut Thread, string: Ref, start: i32, length: i32) -> Result<Vec<u16>> {
+pub fn region(thread: &mut Thread, string: Ref, start: i32, length: i32) -> Result<Vec<u16>> {
     let string = string_of(thread, string)?;
     let range = super::arrays::range_within(strings::length(string), start, length);
     let units = range.map(|range| strings::units(string, range));
@@ -54,10 +52,9 @@ fn region(thread: &mut Thread, string: Ref, start: i32, length: i32) -> Result<V
 }
 
 entry_points! {
-    fn new(thread: &mut Thread, units: *const u16, length: i32) -> Result<Handle> {
-        let length = super::arrays::expect_length(thread, length)?;
-        // SAFETY: C passes that many units.
-        strings::from_utf16(thread, unsafe { buffers::view(units, length) })
+    fn new(thread: &mut Thread, units: Items<u16>) -> Result<Handle> {
+        super::arrays::expect_length(thread, units.count())?;
+        strings::from_utf16(thread, units.as_slice())
     }
 
     fn new_utf(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {
@@ -86,39 +83,5 @@ entry_points! {
         let bytes = to_modified_utf8(thread, string)?;
         is_copy.set(true);
         buffers::terminated_copy(thread, &bytes, Loan::Utf, string)
-    }
-
-    fn release(_: &mut Thread, _: Ref, copy: *mut c_void) {
-        // SAFETY: C gives back what one of the two functions above gave it.
-        unsafe { buffers::free(copy) }
-    }
-
-    fn get_region(
-        thread: &mut Thread,
-        string: Ref,
-        start: i32,
-        length: i32,
-        buffer: *mut u16,
-    ) -> Result<()> {
-        let units = region(thread, string, start, length)?;
-        // SAFETY: C passes room for the region.
-        unsafe { buffers::fill(buffer, &units) };
-        Ok(())
-    }
-
-    fn get_utf_region(
-        thread: &mut Thread,
-        string: Ref,
-        start: i32,
-        length: i32,
-        buffer: *mut u8,
-    ) -> Result<()> {
-        let mut bytes = mutf8::from_utf16(&region(thread, string, start, length)?);
-        if !buffer.is_null() {
-            bytes.push(0);
-            // SAFETY: C passes room for the region, and for the terminator on which the JDK relies.
-            unsafe { buffers::fill(buffer, &bytes) };
-        }
-        Ok(())
     }
 }

@@ -96,20 +96,3 @@ impl Returned for Value {
         ScalarResult::of_bits(self.to_bits(thread))
     }
 }
-
-/// A pointer through which C may ask for a second result.
-#[repr(transparent)]
-pub struct Out<T>(*mut T);
-
-impl<T> Out<T> {
-    pub fn is_wanted(&self) -> bool {
-        !self.0.is_null()
-    }
-
-    pub fn set(&self, value: T) {
-        if !self.0.is_null() {
-            // SAFETY: an `Out` is made only by C, which passes null or room for a `T`.
-            unsafe { self.0.write(value) };
-        }
-    }
-}

@@ -17,12 +17,11 @@ use crate::threads::{Exception, Result, Thread};
 /// The method that a resolved `MemberName` stands for.
 #[inline]
 pub fn target_of(member_name: Obj) -> Option<&'static Method> {
-    // SAFETY: only `set_target` writes the field.
-    unsafe { (member_name.get::<i64>(&known::MEMBER_NAME_TARGET) as *const Method).as_ref() }
+    member_name.metadata(&known::MEMBER_NAME_TARGET)
 }
 
 pub fn set_target(member_name: Obj, method: &'static Method) {
-    member_name.set(&known::MEMBER_NAME_TARGET, std::ptr::from_ref(method) as i64);
+    member_name.set_metadata(&known::MEMBER_NAME_TARGET, method);
 }
 
 /// The method that `invokeBasic` runs for this method handle.

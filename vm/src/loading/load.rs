@@ -1,56 +1,15 @@
 //! Finding classes by name: through the boot loader's image, or by asking a `ClassLoader`.
 
-use std::sync::OnceLock;
-
 use fathom_classfile::{Kind, descriptor};
 
-use super::{ClassBytes, Origin, constraints, define, mirror};
-use crate::image::{Archive, ArchiveError, Image};
+use super::{BootPath, Origin, constraints, define, mirror};
 use crate::model::synthetic::{create_primitives, primitive, synthetic};
 use crate::model::{Class, Loader, Shape, known, table};
 use crate::runtime::strings;
 use crate::stack::BreakReason;
 use crate::threads::{Exception, Result, Thread, monitor};
 
-/// Where the boot loader looks.
-pub struct BootPath {
-    /// Each with the name of the module that it patches.
-    pub patches: Vec<(String, Archive)>,
-    pub image: Image,
-    pub appended: parking_lot::RwLock<Vec<Archive>>,
-}
-
-static BOOT_PATH: OnceLock<BootPath> = OnceLock::new();
-
 const MAX_DIMENSIONS: usize = 255;
-
-impl BootPath {
-    pub fn install(self) {
-        BOOT_PATH.get_or_init(|| self);
-    }
-
-    pub fn get() -> &'static BootPath {
-        BOOT_PATH.get().expect("the boot path is set before any class is loaded")
-    }
-
-    /// A class file, and where it was found.
-    fn class(&self, name: &str) -> Option<std::result::Result<(ClassBytes, String), ArchiveError>> {
-        let is_visible = |module: &str| Loader::boot().modules.may_load_from(module);
-        let read = |archive: &Archive| {
-            let bytes = archive.class(name).transpose()?;
-            Some(bytes.map(|bytes| (bytes.into(), archive.path().display().to_string())))
-        };
-        let in_image = || {
-            let class = self.image.class(name).filter(|class| is_visible(class.module))?;
-            Some(Ok((class.bytes.into(), format!("jrt:/{}", class.module))))
-        };
-        let mut patches = self.patches.iter().filter(|(module, _)| is_visible(module));
-        patches
-            .find_map(|(_, archive)| read(archive))
-            .or_else(in_image)
-            .or_else(|| self.appended.read().iter().find_map(read))
-    }
-}
 
 /// Loads the classes without which no object can be made.
 pub fn bootstrap(thread: &mut Thread) -> Result<()> {

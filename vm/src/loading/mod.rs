@@ -3,6 +3,7 @@
 //! Any of these may run Java code, and so reach a safepoint or throw. The results are `model`'s data.
 
 pub(crate) mod access;
+mod boot_path;
 mod constants;
 mod constraints;
 mod define;
@@ -16,8 +17,9 @@ pub(crate) mod resolve;
 pub(crate) mod select;
 mod verify;
 
+pub(crate) use boot_path::BootPath;
 pub(crate) use define::{ClassBytes, Hidden, Origin, define};
 pub(crate) use initialise::{initialise, link};
-pub(crate) use load::{BootPath, array_of, bootstrap, class_of_descriptor, find, load};
+pub(crate) use load::{array_of, bootstrap, class_of_descriptor, find, load};
 pub use redefine::RedefineError;
 pub(crate) use redefine::Redefinition;

@@ -10,7 +10,7 @@ use fathom_classfile::{Access, ClassFile, Kind, descriptor};
 use parking_lot::Mutex;
 
 use super::dispatch::Tables;
-use super::metaspace::Arena;
+use super::metaspace::{Arena, MetadataBox};
 use super::pool::Pool;
 use super::{Field, Loader, Method, Root, Strength, layout, table};
 
@@ -113,8 +113,7 @@ pub struct Class {
     pub(crate) mirror: &'static Root,
     /// The constant pool of each version that may be in use, from the original to the current one.
     /// The original has the names of the class and its members, so it stays to the end.
-    #[expect(clippy::vec_box, reason = "a pool must not move when the list grows")]
-    pub(crate) versions: Mutex<Vec<Box<Pool>>>,
+    pub(crate) versions: Mutex<Vec<MetadataBox<Pool>>>,
     /// Has the name, unless the class file does.
     _arena: Arena,
     pub(crate) array: OnceLock<&'static Class>,

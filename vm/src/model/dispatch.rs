@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use super::metaspace::Arena;
+use super::metaspace::{Arena, AtomicRef};
 use super::{Class, Method};
 
 pub struct Tables {
@@ -50,7 +50,7 @@ impl Class {
 struct InterfaceTable {
     interface: &'static Class,
     /// By the index of the interface's method. Null until selected.
-    selected: OnceLock<Box<[AtomicPtr<Method>]>>,
+    selected: OnceLock<Box<[AtomicRef<Method>]>>,
 }
 
 /// How a call to a resolved method finds its target.
@@ -191,8 +191,7 @@ impl Tables {
     #[inline(always)]
     pub fn interface_method(&self, resolved: &Method) -> Option<&'static Method> {
         let table = self.interfaces.iter().find(|table| table.interface == resolved.class())?;
-        // SAFETY: an entry is null or a method of this class or a supertype.
-        unsafe { table.selected.get()?.get(resolved.index())?.load(Ordering::Relaxed).as_ref() }
+        table.selected.get()?.get(resolved.index())?.get()
     }
 
     /// Like [`Tables::interface_method`], and makes the answer quick to find for compiled code.
@@ -214,10 +213,9 @@ impl Tables {
             self.interfaces.iter().find(|table| table.interface == resolved.class())
         {
             let entries = table.selected.get_or_init(|| {
-                table.interface.methods().iter().map(|_| AtomicPtr::default()).collect()
+                table.interface.methods().iter().map(|_| AtomicRef::default()).collect()
             });
-            entries[resolved.index()]
-                .store(std::ptr::from_ref(selected).cast_mut(), Ordering::Relaxed);
+            entries[resolved.index()].set(Some(selected));
         }
     }
 }

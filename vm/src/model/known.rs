@@ -1,10 +1,12 @@
 //! What the VM assumes about the JDK's classes. Everything is found by name, on first use.
 
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use fathom_classfile::Kind;
 
 use super::{Class, Field, FieldRef, Loader, Method};
+use crate::model::modules::Module;
 
 /// A class of the boot loader.
 pub struct KnownClass {
@@ -61,6 +63,24 @@ impl FieldRef for KnownField {
         })
     }
 }
+
+/// An [injected](INJECTED) field that holds the address of a `T`. Its object keeps that alive.
+pub struct MetadataField<T> {
+    pub(crate) field: KnownField,
+    target: PhantomData<fn() -> T>,
+}
+
+impl<T> MetadataField<T> {
+    const fn new(class: &'static KnownClass, name: &'static str) -> Self {
+        Self { field: KnownField::new(class, name), target: PhantomData }
+    }
+}
+
+pub static LOADER_DATA: MetadataField<Loader> = MetadataField::new(&LOADER, "<data>");
+pub static MODULE_DATA: MetadataField<Module> = MetadataField::new(&MODULE, "<data>");
+pub static MEMBER_NAME_TARGET: MetadataField<Method> = MetadataField::new(&MEMBER_NAME, "<target>");
+pub static RESOLVED_METHOD_TARGET: MetadataField<Method> =
+    MetadataField::new(&RESOLVED_METHOD, "<target>");
 
 /// A field that the supported JDKs are known to have.
 pub fn field_named(class: &'static Class, name: &str) -> &'static Field {
@@ -147,7 +167,6 @@ known_classes! {
         THROWABLE_DEPTH = "depth",
     }
     LOADER = "java/lang/ClassLoader" {
-        LOADER_DATA = "<data>",
         LOADER_NAME_AND_ID = "nameAndId",
         LOADER_PARENT = "parent",
         LOADER_PARALLEL_LOCKS = "parallelLockMap",
@@ -156,7 +175,6 @@ known_classes! {
         LOADER_ADD_CLASS = "addClass" "(Ljava/lang/Class;)V",
     }
     MODULE = "java/lang/Module" {
-        MODULE_DATA = "<data>",
         MODULE_NAME = "name",
         MODULE_LOADER = "loader",
     }
@@ -183,9 +201,8 @@ known_classes! {
     FINALIZER = "java/lang/ref/Finalizer" {
         FINALIZER_REGISTER = "register" "(Ljava/lang/Object;)V",
     }
-    MEMBER_NAME = "java/lang/invoke/MemberName" {
-        MEMBER_NAME_TARGET = "<target>",
-    }
+    MEMBER_NAME = "java/lang/invoke/MemberName" {}
+    RESOLVED_METHOD = "java/lang/invoke/ResolvedMethodName" {}
     METHOD_HANDLE = "java/lang/invoke/MethodHandle" {
         METHOD_HANDLE_FORM = "form",
     }

@@ -7,7 +7,7 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::class::Liveness;
-use super::metaspace::Charge;
+use super::metaspace::{Charge, MetadataBox};
 use super::modules::Namespace;
 use super::{Class, Weak};
 
@@ -27,8 +27,7 @@ pub struct Loader {
 }
 
 /// Owns each loader until its object is dead.
-#[expect(clippy::vec_box, reason = "a loader must not move when the list grows")]
-pub(crate) static LOADERS: Mutex<Vec<Box<Loader>>> = Mutex::new(Vec::new());
+pub(crate) static LOADERS: Mutex<Vec<MetadataBox<Loader>>> = Mutex::new(Vec::new());
 
 pub(crate) fn all_loaders() -> Vec<&'static Loader> {
     LOADERS.lock().iter().map(|loader| loader.lend()).collect()
@@ -36,12 +35,12 @@ pub(crate) fn all_loaders() -> Vec<&'static Loader> {
 
 impl Loader {
     /// `object` is the `java.lang.ClassLoader`, with its class.
-    pub(crate) fn new(object: Option<(Weak, &Class)>) -> Box<Loader> {
+    pub(crate) fn new(object: Option<(Weak, &Class)>) -> MetadataBox<Loader> {
         const PLATFORM: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
         const APPLICATION: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
         let (object, class) = object.unzip();
         let is = |name| class.is_none_or(|class| class.is_boot_class(name));
-        Box::new(Loader {
+        MetadataBox::new(Loader {
             object,
             is_privileged: is(PLATFORM),
             is_built_in: is(PLATFORM) || is(APPLICATION),
@@ -51,11 +50,6 @@ impl Loader {
             reached_in: AtomicU32::new(0),
             _charge: Charge::new(size_of::<Loader>()),
         })
-    }
-
-    pub(crate) fn lend(&self) -> &'static Loader {
-        // SAFETY: the list keeps a loader until a collection has found that nothing can reach it.
-        unsafe { &*std::ptr::from_ref(self) }
     }
 
     pub fn boot() -> &'static Loader {

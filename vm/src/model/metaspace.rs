@@ -1,8 +1,10 @@
 //! The memory of metadata: arenas that are freed whole, and the count that asks for a collection.
 
 use std::borrow::Cow;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::ops::Deref;
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
 use parking_lot::Mutex;
 
@@ -37,6 +39,53 @@ impl Arena {
             Cow::Borrowed(lasting) => lasting,
             Cow::Owned(bytes) => self.keep(bytes.into_boxed_slice()),
         }
+    }
+}
+
+/// Owns one piece of metadata, which keeps its address until it is dropped.
+pub struct MetadataBox<T: 'static> {
+    value: &'static T,
+    _arena: Arena,
+}
+
+impl<T: Send + Sync> MetadataBox<T> {
+    pub fn new(value: T) -> Self {
+        let arena = Arena::default();
+        Self { value: arena.keep(value), _arena: arena }
+    }
+
+    /// As with [`Arena::keep`], the box is dropped only once a collection has found no user left.
+    pub fn lend(&self) -> &'static T {
+        self.value
+    }
+}
+
+impl<T> Deref for MetadataBox<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value
+    }
+}
+
+/// An `Option<&'static T>` that threads may race on.
+pub struct AtomicRef<T>(AtomicPtr<T>);
+
+impl<T> Default for AtomicRef<T> {
+    fn default() -> Self {
+        Self(AtomicPtr::default())
+    }
+}
+
+impl<T: Sync> AtomicRef<T> {
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: the pointer is null, or `set` has made it from such a reference.
+        unsafe { self.0.load(Acquire).as_ref() }
+    }
+
+    pub fn set(&self, value: Option<&'static T>) {
+        self.0.store(value.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
     }
 }
 

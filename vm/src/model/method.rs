@@ -2,12 +2,13 @@
 
 use std::fmt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, AtomicU16, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicUsize, Ordering};
 
 use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
 
 use super::Class;
 use super::assumption::Assumption;
+use super::metaspace::AtomicRef;
 use super::pool::Pool;
 use crate::code::{Entry, Forms};
 
@@ -26,7 +27,7 @@ pub struct Method {
     pub(super) table_slot: AtomicU32,
     /// Among the classes that are linked.
     pub(crate) has_no_override: Assumption,
-    body: AtomicPtr<Body>,
+    body: AtomicRef<Body>,
     /// The address of the C function that a native method is bound to, or zero.
     pub(crate) native_function: AtomicUsize,
 }
@@ -51,7 +52,7 @@ impl Method {
             result,
             table_slot: AtomicU32::new(u32::MAX),
             has_no_override: Assumption::default(),
-            body: AtomicPtr::default(),
+            body: AtomicRef::default(),
             native_function: AtomicUsize::new(0),
         }
     }
@@ -129,8 +130,7 @@ impl Method {
 
     /// The current body, if anything has asked for it yet. It may be gone after a safepoint.
     pub(crate) fn existing_body(&self) -> Option<&'static Body> {
-        // SAFETY: the pointer is null or a body of the current version.
-        unsafe { self.body.load(Ordering::Acquire).as_ref() }
+        self.body.get()
     }
 
     pub(crate) fn replace_body(
@@ -147,7 +147,7 @@ impl Method {
         });
         pool.bodies.lock().push(body);
         self.access.store(info.access.bits(), Ordering::Relaxed);
-        self.body.store(std::ptr::from_ref(body).cast_mut(), Ordering::Release);
+        self.body.set(Some(body));
         body
     }
 

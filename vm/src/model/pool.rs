@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use fathom_classfile::ClassFile;
 use parking_lot::Mutex;
 
-use super::metaspace::{Arena, Charge};
+use super::metaspace::{Arena, Charge, MetadataBox};
 use super::{Body, Class, Field, Linkage, Method, Root, upcalls};
 
 #[derive(Clone, Copy)]
@@ -75,9 +75,13 @@ impl Drop for Pool {
 }
 
 impl Pool {
-    pub(crate) fn new(class: &'static Class, parsed: Parsed, keep_alive: KeepAlive) -> Box<Pool> {
+    pub(crate) fn new(
+        class: &'static Class,
+        parsed: Parsed,
+        keep_alive: KeepAlive,
+    ) -> MetadataBox<Pool> {
         let Parsed { file, original_bytes, arena } = parsed;
-        Box::new(Pool {
+        MetadataBox::new(Pool {
             class,
             file,
             original_bytes,
@@ -92,11 +96,6 @@ impl Pool {
                 KeepAlive::Mirror | KeepAlive::Anchor(_) => Charge::for_class_file(file.bytes),
             },
         })
-    }
-
-    pub(crate) fn lend(&self) -> &'static Pool {
-        // SAFETY: the class keeps a version until a collection has found that nothing can reach it.
-        unsafe { &*std::ptr::from_ref(self) }
     }
 
     /// Whoever asks a class for its current version holds only the class, and may be paused while a

@@ -3,13 +3,13 @@
 //! An id is never reused, so one that a tool or C code has kept too long finds nothing.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 
 use parking_lot::Mutex;
 
 use super::class::Liveness;
 use super::{Class, ClassId, metaspace};
-use crate::platform::low::LowBox;
+use crate::platform::low::{LowBox, LowRefs};
 
 /// Oldest first.
 static CLASSES: Mutex<Vec<LowBox<Class>>> = Mutex::new(Vec::new());
@@ -18,27 +18,21 @@ static UNLOADED: Mutex<Vec<LowBox<Class>>> = Mutex::new(Vec::new());
 
 const ID_CHUNK: usize = 1 << 16;
 
-/// The header word of each class that is not unloaded, or zero, in chunks that are made on demand.
-static BY_ID: [OnceLock<Box<[AtomicU32]>>; (1 << u32::BITS) / ID_CHUNK] =
+/// Each class that is not unloaded, in chunks that are made on demand.
+static BY_ID: [OnceLock<LowRefs<Class>>; (1 << u32::BITS) / ID_CHUNK] =
     [const { OnceLock::new() }; _];
 
-fn place_of(id: ClassId) -> &'static AtomicU32 {
-    // SAFETY: zero is a valid integer. Zeroed memory costs nothing until it is written.
-    let new_chunk = || unsafe { Box::new_zeroed_slice(ID_CHUNK).assume_init() };
-    &BY_ID[id.0 as usize / ID_CHUNK].get_or_init(new_chunk)[id.0 as usize % ID_CHUNK]
-}
-
-fn lend(class: &LowBox<Class>) -> &'static Class {
-    // SAFETY: the table keeps a class until a collection has found that nothing can reach it.
-    unsafe { &*std::ptr::from_ref::<Class>(class) }
+fn set_by_id(id: ClassId, class: Option<&'static Class>) {
+    let chunk = BY_ID[id.0 as usize / ID_CHUNK].get_or_init(|| LowRefs::new(ID_CHUNK));
+    chunk.set(id.0 as usize % ID_CHUNK, class);
 }
 
 /// No safepoint may pass before the class is complete.
 pub(super) fn add(class: Class) -> &'static Class {
     let owned = LowBox::new(class);
-    let class = lend(&owned);
+    let class = owned.lend();
     CLASSES.lock().push(owned);
-    place_of(class.id()).store(class.header_word(), Ordering::Release);
+    set_by_id(class.id(), Some(class));
     class
 }
 
@@ -46,22 +40,23 @@ impl Class {
     /// The class with this id, unless it has been unloaded. Its definition may not be complete.
     #[inline]
     pub(super) fn by_id(id: ClassId) -> Option<&'static Class> {
-        let chunk = BY_ID[id.0 as usize / ID_CHUNK].get()?;
-        let word = chunk[id.0 as usize % ID_CHUNK].load(Ordering::Acquire);
-        // SAFETY: the word is zero or the address of a class that has not been freed.
-        unsafe { (word as usize as *const Class).as_ref() }
+        BY_ID[id.0 as usize / ID_CHUNK].get()?.get(id.0 as usize % ID_CHUNK)
     }
 }
 
 /// Also primitive types, and classes whose definition is under way or has failed.
 pub(crate) fn every_class() -> Vec<&'static Class> {
-    CLASSES.lock().iter().map(lend).collect()
+    CLASSES.lock().iter().map(LowBox::lend).collect()
 }
 
 /// Every class and array class that is loaded, oldest first.
 pub(crate) fn all_classes() -> Vec<&'static Class> {
     let classes = CLASSES.lock();
-    classes.iter().map(lend).filter(|class| is_loaded(class) && !class.is_primitive()).collect()
+    classes
+        .iter()
+        .map(LowBox::lend)
+        .filter(|class| is_loaded(class) && !class.is_primitive())
+        .collect()
 }
 
 /// The class, array class or primitive type with this id, if it is loaded.
@@ -76,8 +71,8 @@ fn is_loaded(class: &Class) -> bool {
 /// Takes the dead classes out of the table, and gives them. They stay readable for now.
 pub(crate) fn remove(is_dead: impl Fn(&Class) -> bool) -> Vec<&'static Class> {
     let dead: Vec<_> = CLASSES.lock().extract_if(.., |class| is_dead(class)).collect();
-    dead.iter().for_each(|class| place_of(class.id()).store(0, Ordering::Release));
-    let classes = dead.iter().map(lend).collect();
+    dead.iter().for_each(|class| set_by_id(class.id(), None));
+    let classes = dead.iter().map(LowBox::lend).collect();
     UNLOADED.lock().extend(dead);
     classes
 }

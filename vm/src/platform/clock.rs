@@ -1,20 +1,49 @@
-//! The clocks that Java programs read.
+//! The clocks. Every time that a program can read or wait for comes from here.
 
-fn read(clock: libc::clockid_t) -> libc::timespec {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call only fills in the structure.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time
+use std::time::Duration;
+
+use super::sys;
+
+/// The time since the system's start. It never goes back.
+#[inline]
+pub fn monotonic() -> Duration {
+    sys::clock_time(libc::CLOCK_MONOTONIC)
 }
 
+/// The time since 1970, by the wall clock.
+#[inline]
+pub fn since_epoch() -> Duration {
+    sys::clock_time(libc::CLOCK_REALTIME)
+}
+
+/// What `System.nanoTime` gives.
 pub fn monotonic_nanos() -> i64 {
-    let time = read(libc::CLOCK_MONOTONIC);
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
+    monotonic().as_nanos() as i64
 }
 
 pub fn epoch_millis() -> i64 {
-    let time = read(libc::CLOCK_REALTIME);
-    time.tv_sec * 1000 + time.tv_nsec / 1_000_000
+    since_epoch().as_millis() as i64
+}
+
+/// The moment at which a wait ends, by the monotonic clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Deadline(Duration);
+
+impl Deadline {
+    /// The moment that is `timeout` from now.
+    pub fn after(timeout: Duration) -> Self {
+        Self(monotonic().saturating_add(timeout))
+    }
+
+    /// Zero once it has passed.
+    pub fn remaining(self) -> Duration {
+        self.0.saturating_sub(monotonic())
+    }
+
+    /// Whether the moment has come.
+    pub fn has_passed(self) -> bool {
+        self.remaining().is_zero()
+    }
 }
 
 /// The processor time of one thread. Once the thread has ended it reads zero.
@@ -23,10 +52,7 @@ pub struct CpuClock(libc::clockid_t);
 
 impl CpuClock {
     pub fn of_this_thread() -> Self {
-        let mut clock = 0;
-        // SAFETY: the thread is alive, and the call only fills in the id.
-        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
-        Self(clock)
+        Self(sys::thread_cpu_clock())
     }
 
     /// The same thread's time in user mode alone. Linux keeps a clock's kind in its lowest two bits.
@@ -40,7 +66,6 @@ impl CpuClock {
     }
 
     pub fn nanos(self) -> i64 {
-        let time = read(self.0);
-        time.tv_sec * 1_000_000_000 + time.tv_nsec
+        sys::clock_time(self.0).as_nanos() as i64
     }
 }

@@ -4,8 +4,8 @@ use std::arch::naked_asm;
 use std::io;
 use std::mem::offset_of;
 
-use super::float_mode;
 use super::memory::{PAGE, Reservation};
+use crate::platform::registers;
 
 /// Where a value travels, as the JDK's `VMStorage` names it.
 #[derive(Clone, Copy)]
@@ -92,7 +92,7 @@ impl Registers {
                 errno.write_unaligned(*libc::__errno_location());
             }
         }
-        float_mode::reset();
+        registers::reset_float_mode();
     }
 }
 

@@ -4,7 +4,8 @@ use std::ffi::{CStr, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::NonNull;
 
-use super::{float_mode, locale};
+use super::locale;
+use crate::platform::registers;
 
 /// Where `System.loadLibrary` looks, after `LD_LIBRARY_PATH`.
 pub const SEARCH_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:/lib/x86_64-linux-gnu:\
@@ -15,7 +16,7 @@ pub fn open(path: &CStr) -> Result<*mut c_void, String> {
     // SAFETY: the path is a C string. What the library's initialisers do is the program's affair.
     let library = unsafe { libc::dlopen(path.as_ptr(), libc::RTLD_LAZY) };
     // One that was linked with `-ffast-math` has turned subnormal numbers off.
-    float_mode::reset();
+    registers::reset_float_mode();
     if !library.is_null() {
         return Ok(library);
     }
@@ -36,7 +37,7 @@ pub unsafe fn symbol(library: *mut c_void, name: &CStr) -> Option<NonNull<c_void
 pub unsafe fn close(library: *mut c_void) {
     // SAFETY: promised by the caller.
     unsafe { libc::dlclose(library) };
-    float_mode::reset();
+    registers::reset_float_mode();
 }
 
 /// Whether a library that asks for `soname` gets this executable, and finds `export` in it.
@@ -46,5 +47,25 @@ pub fn executable_answers_to(soname: &CStr, export: &CStr) -> bool {
         let executable = libc::dlopen(std::ptr::null(), libc::RTLD_LAZY);
         libc::dlopen(soname.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) == executable
             && symbol(executable, export).is_some()
+    }
+}
+
+/// A library that stays loaded for the life of the process.
+#[derive(Clone, Copy)]
+pub struct Library(usize);
+
+impl Library {
+    pub fn open(path: &CStr) -> Result<Self, String> {
+        open(path).map(|handle| Self(handle as usize))
+    }
+
+    /// What `dlopen` gave.
+    pub fn handle(self) -> *mut c_void {
+        self.0 as *mut c_void
+    }
+
+    pub fn symbol(self, name: &CStr) -> Option<NonNull<c_void>> {
+        // SAFETY: the library is open, and is never closed.
+        unsafe { symbol(self.handle(), name) }
     }
 }

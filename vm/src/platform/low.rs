@@ -2,9 +2,10 @@
 //!
 //! The memory is reused but never unmapped, so whatever [`is_allocation`] accepts can be read.
 
+use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
@@ -69,6 +70,12 @@ impl<T> LowBox<T> {
         unsafe { place.write(value) };
         Self(place)
     }
+
+    /// For metadata, whose box is dropped only once a collection has found no user left.
+    pub fn lend(&self) -> &'static T {
+        // SAFETY: the box owns the value, and outlives its users.
+        unsafe { self.0.as_ref() }
+    }
 }
 
 impl<T> Deref for LowBox<T> {
@@ -92,6 +99,28 @@ impl<T> Drop for LowBox<T> {
             }
         }
         ARENA.lock().freed[Self::SIZE / ALIGNMENT].push(self.0.addr().get() as u32);
+    }
+}
+
+/// A table of references to the values of boxes, at four bytes each. Threads may race on it.
+pub struct LowRefs<T>(Box<[AtomicU32]>, PhantomData<fn() -> T>);
+
+impl<T: Sync> LowRefs<T> {
+    /// All are `None`, and take no memory until they are written.
+    pub fn new(length: usize) -> Self {
+        // SAFETY: zero is a valid integer.
+        Self(unsafe { Box::new_zeroed_slice(length).assume_init() }, PhantomData)
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&'static T> {
+        // SAFETY: the word is zero, or `set` has made it from such a reference.
+        unsafe { (self.0[index].load(Ordering::Acquire) as usize as *const T).as_ref() }
+    }
+
+    pub fn set(&self, index: usize, value: Option<&'static T>) {
+        let address = value.map_or(0, |value| std::ptr::from_ref(value) as usize);
+        self.0[index].store(address.try_into().expect("the value is a box's"), Ordering::Release);
     }
 }
 

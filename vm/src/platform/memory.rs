@@ -1,7 +1,10 @@
 //! Address space: lazily committed reservations, and the C heap.
 
+use std::fs::File;
 use std::io;
 use std::ops::Range;
+
+use memmap2::Mmap;
 
 pub const PAGE: usize = 4096;
 pub const HUGE_PAGE: usize = 2 << 20;
@@ -136,4 +139,11 @@ pub fn c_heap() -> (usize, usize) {
     let [used, arenas, mapped] =
         [info.uordblks, info.arena, info.hblkhd].map(|bytes| bytes as u32 as usize);
     (used + mapped, arenas + mapped)
+}
+
+/// Maps a file of the JDK for the life of the process.
+pub fn map_installed_file(file: &File) -> io::Result<&'static [u8]> {
+    // SAFETY: the mapping is read-only, and an installed JDK's files are never rewritten in place: an
+    // upgrade replaces them. The JDK maps its image on the same understanding.
+    unsafe { Mmap::map(file) }.map(|mapping| &**Box::leak(Box::new(mapping)))
 }

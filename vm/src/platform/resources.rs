@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::control_group::ControlGroups;
-use super::limits;
 use crate::config::config;
+use crate::platform::sys;
 
 static GROUPS: LazyLock<ControlGroups> = LazyLock::new(|| match config().tuning.heeds_containers {
     true => ControlGroups::of_this_process(),
@@ -24,11 +24,11 @@ pub fn processors() -> u32 {
     }
     let mut latest = LATEST.lock();
     latest.take_if(|(found_at, _)| found_at.elapsed() > FRESH_FOR);
-    let find = || u64::from(limits::processors()).min(GROUPS.processors().unwrap_or(u64::MAX));
+    let find = || u64::from(sys::affinity_count()).min(GROUPS.processors().unwrap_or(u64::MAX));
     latest.get_or_insert_with(|| (Instant::now(), find() as u32)).1
 }
 
 pub fn available_memory() -> u64 {
-    let find = || limits::installed_memory().min(GROUPS.memory().unwrap_or(u64::MAX));
+    let find = || sys::installed_memory().min(GROUPS.memory().unwrap_or(u64::MAX));
     config().tuning.memory.unwrap_or_else(find)
 }

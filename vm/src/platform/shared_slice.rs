@@ -10,7 +10,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use super::copy::{self, Chunk, VECTOR};
+use super::copy;
+use super::copy::{Chunk, VECTOR};
 
 mod sealed {
     pub trait Sealed {}

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::ptr;
 use std::sync::LazyLock;
+
+use super::sys::ThreadKey;
 
 /// Destructors run in up to four rounds, and a thread may get its work only during the first.
 const ROUNDS: usize = 3;
@@ -13,15 +14,10 @@ thread_local! {
 }
 
 /// Its value is the number of rounds to go.
-static KEY: LazyLock<Option<libc::pthread_key_t>> = LazyLock::new(|| {
-    let mut key = 0;
-    // SAFETY: the destructor takes any value.
-    (unsafe { libc::pthread_key_create(&mut key, Some(on_round)) } == 0).then_some(key)
-});
+static KEY: LazyLock<Option<ThreadKey>> = LazyLock::new(|| ThreadKey::new(on_round));
 
 fn wait_for(rounds: usize) {
-    // SAFETY: the key is never deleted.
-    KEY.map(|key| unsafe { libc::pthread_setspecific(key, ptr::without_provenance(rounds)) });
+    KEY.inspect(|key| key.set(rounds));
 }
 
 extern "C" fn on_round(rounds: *mut c_void) {

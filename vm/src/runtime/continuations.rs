@@ -3,8 +3,8 @@
 use crate::heap::{Handle, Value};
 use crate::model::known::{KnownMethod, known_classes};
 use crate::stack::BreakReason;
-use crate::threads::continuation::{self, CONTINUATION, CONTINUATION_TAIL};
-use crate::threads::{Result, Thread};
+use crate::threads::continuation::{CONTINUATION, CONTINUATION_TAIL};
+use crate::threads::{Result, Thread, continuation};
 use crate::{heap, interpreter};
 
 known_classes! {

@@ -26,7 +26,7 @@ const NORMAL_PRIORITY: i32 = 5;
 
 /// Ties the running continuation to the virtual thread that it is.
 pub fn begin_virtual(thread: &mut Thread, object: Handle) {
-    thread.context().object.set(object.get(thread).address());
+    thread.context().object.set(Some(object.get(thread)));
     object.get(thread).set(&known::THREAD_EETOP, lifecycle::ticket(thread));
     raise::thread_started(thread);
 }
@@ -36,7 +36,7 @@ pub fn end_virtual(thread: &mut Thread) {
     if let Some(object) = thread.object() {
         object.get(thread).set(&known::THREAD_EETOP, 0_i64);
     }
-    thread.context().object.set(0);
+    thread.context().object.set(None);
 }
 
 /// Gives an attached thread its `java.lang.Thread`, which makes it up a name if `name` is `None`.
@@ -56,7 +56,7 @@ pub fn create_object(
     });
     if let Err(thrown) = added {
         lifecycle::unbind(thread, object.get(thread), Status::Terminated);
-        thread.context().object.set(0);
+        thread.context().object.set(None);
         lifecycle::count_out(daemon);
         return Err(thrown);
     }
@@ -219,7 +219,7 @@ pub fn finish(thread: &mut Thread) {
     // `setDaemon` works again as soon as the thread is no longer alive.
     let was_daemon = lifecycle::is_daemon(object.get(thread));
     lifecycle::unbind(thread, object.get(thread), Status::Terminated);
-    thread.context().object.set(0);
+    thread.context().object.set(None);
     // Neither can fail, since the monitor is held.
     let _ =
         monitor::notify(thread, object, Notify::All).and_then(|()| monitor::exit(thread, object));

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use crate::compiled::queue::Job;
 use crate::heap::Handle;
-use crate::interpreter::Builtin;
+use crate::interpreter::{Arguments, Builtin};
 use crate::model::Method;
 use crate::threads::{Result, Thread};
 
@@ -14,9 +14,8 @@ pub struct Upcalls {
     pub compile: fn(&mut Thread, Job),
     /// The VM's own implementation of a native method, if it has one.
     pub builtin: fn(&'static Method) -> Option<Builtin>,
-    /// Calls the foreign function that a `NativeEntryPoint` describes. The caller promises that the
-    /// pointer leads to arguments which fit that description.
-    pub call_foreign: unsafe fn(&mut Thread, Handle, *const u64) -> Result<u64>,
+    /// Calls the foreign function that a `NativeEntryPoint` describes.
+    pub call_foreign: fn(&mut Thread, Handle, &mut Arguments) -> Result<u64>,
 }
 
 static UPCALLS: OnceLock<Upcalls> = OnceLock::new();

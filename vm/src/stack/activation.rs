@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::ptr;
 
 use super::Stack;
-use crate::platform::native_stack;
+use crate::platform::registers;
 
 /// One entry from the VM into machine code. It lies on the C stack, above the frames of that code.
 pub(super) struct Activation {
@@ -29,7 +29,7 @@ impl Stack {
     pub fn note_call_from_machine_code(&self) {
         // SAFETY: the innermost activation lasts as long as its machine code runs.
         if let Some(activation) = unsafe { self.activation.get().as_ref() } {
-            activation.lowest.set(native_stack::pointer());
+            activation.lowest.set(registers::stack_pointer());
         }
     }
 

@@ -65,7 +65,7 @@ impl Site {
     }
 
     #[inline]
-    fn resumption(&self) -> (&'static Code, &'static Insn) {
+    pub(super) fn resumption(&self) -> (&'static Code, &'static Insn) {
         *self.resumption.get_or_init(|| {
             let (fast, exact) = (self.body.form(Form::Fast), || self.body.form(Form::Exact));
             match self.position {
@@ -76,25 +76,6 @@ impl Site {
                 }
             }
         })
-    }
-
-    /// Writes the headers of this frame, which is `frame`, and of those that it is inlined into.
-    #[inline(never)]
-    pub(super) fn write_headers(mut self: &'static Site, mut frame: FrameRef) {
-        loop {
-            let (code, insn) = self.resumption();
-            let caller = self.caller.map(|site| {
-                let distance = (self.header_offset - site.header_offset) as usize;
-                // SAFETY: the compiler has left room for each header.
-                (site, unsafe { FrameRef::at(frame.header().wrapping_byte_sub(distance)) })
-            });
-            frame.describe(code, insn, caller.map(|(_, frame)| frame));
-            if self.may_hold_locks {
-                frame.set(Flags::HOLDS_LOCKS);
-            }
-            let Some(next) = caller else { return };
-            (self, frame) = next;
-        }
     }
 }
 
@@ -154,22 +135,6 @@ impl Stack {
     pub fn restore_marks(&self, marks: Vec<usize>) {
         self.marked.borrow_mut().extend(marks);
         self.update_deopt_watermark(false);
-    }
-
-    /// Machine code passes its innermost header and the depth along in registers. This stores them.
-    ///
-    /// # Safety
-    /// `header` is that of the thread's innermost frame.
-    #[inline]
-    pub unsafe fn set_position(&self, header: usize, depth: usize) {
-        self.top.set(header as *mut _);
-        self.counter.set(depth);
-    }
-
-    /// What [`Stack::set_position`] takes.
-    #[inline]
-    pub fn position(&self) -> (usize, usize) {
-        (self.top.get() as usize, self.counter.get())
     }
 }
 

@@ -218,7 +218,7 @@ impl FrameRef {
     pub(super) fn described(self) -> Self {
         if let Some(address) = self.site_address() {
             // SAFETY: a site lives as long as its machine code, which is running.
-            unsafe { &*(address as *const Site) }.write_headers(self);
+            self.write_headers(unsafe { &*(address as *const Site) });
         }
         self
     }
@@ -232,13 +232,27 @@ impl FrameRef {
         unsafe { Self::at(header as *mut Header) }.set_insn(site.word() as *const Insn);
     }
 
+    /// Writes the headers of this frame, which is at `site`, and of those that it is inlined into.
+    #[inline(never)]
+    fn write_headers(mut self, mut site: &'static Site) {
+        loop {
+            let (code, insn) = site.resumption();
+            let caller = site.caller.map(|outer| {
+                let distance = (site.header_offset - outer.header_offset) as usize;
+                // SAFETY: the compiler has left room for each header.
+                (outer, unsafe { Self::at(self.header().wrapping_byte_sub(distance)) })
+            });
+            self.describe(code, insn, caller.map(|(_, frame)| frame));
+            if site.may_hold_locks {
+                self.set(Flags::HOLDS_LOCKS);
+            }
+            let Some(next) = caller else { return };
+            (site, self) = next;
+        }
+    }
+
     /// Fills in the header of a compiled frame. One that is not inlined has its link and flags already.
-    pub(super) fn describe(
-        self,
-        code: &'static Code,
-        insn: &'static Insn,
-        inlined_into: Option<FrameRef>,
-    ) {
+    fn describe(self, code: &'static Code, insn: &'static Insn, inlined_into: Option<FrameRef>) {
         self.update(|header| {
             (header.code, header.insn) = (std::ptr::from_ref(code) as usize as u32, insn);
             if let Some(caller) = inlined_into {
@@ -415,23 +429,52 @@ impl FrameRef {
         thread.handle_of(unsafe { Obj::at((self.base() as *const usize).read()) })
     }
 
+    /// The index among the locals and operands of the operand that is so far from the top, counting from one.
+    fn operand_index(self, from_top: u16) -> usize {
+        let code = self.code().expect("only Java frames have operands");
+        let depth = code.body.flow().map_or(0, |flow| flow.node(self.node()).depth);
+        assert!((1..=depth).contains(&from_top));
+        code.layout.locals() + usize::from(depth - from_top)
+    }
+
+    /// The bits of a local or an operand, counting the locals first.
+    pub fn slot_bits(self, index: usize) -> u64 {
+        let layout = self.code().expect("a break frame has no slots").layout;
+        let slot = self.slot(layout.slot(index));
+        assert!(slot.addr() < self.end());
+        // SAFETY: the slot lies in the frame.
+        unsafe { slot.read() }
+    }
+
+    /// The object in a local or an operand, which must hold a reference.
+    pub fn slot_object(self, _in_vm: &Thread, index: usize) -> Option<Obj<'_>> {
+        assert_eq!(self.slot_types()[index], SlotType::Reference);
+        // SAFETY: the collector keeps such a slot current, and cannot run while the token is borrowed.
+        unsafe { Obj::at(self.slot_bits(index) as usize) }
+    }
+
     /// An operand of the current bytecode, counting slots from the top of the stack, from one.
-    pub fn operand(self, from_top: u16) -> *mut u64 {
-        let flow = self.body().and_then(Body::flow).expect("only Java frames have operands");
-        self.slot(Layout::operand((flow.node(self.node()).depth - from_top).into()))
+    pub fn operand_bits(self, from_top: u16) -> u64 {
+        self.slot_bits(self.operand_index(from_top))
     }
 
-    /// # Safety
-    /// The operand is of this kind.
-    pub unsafe fn operand_value(self, thread: &Thread, from_top: u16, kind: Kind) -> Value {
-        // SAFETY: promised by the caller.
-        unsafe { Value::from_bits(thread, kind, self.operand(from_top).read()) }
+    pub fn operand_object(self, thread: &Thread, from_top: u16) -> Option<Obj<'_>> {
+        self.slot_object(thread, self.operand_index(from_top))
     }
 
-    /// # Safety
-    /// The operand is a reference.
-    pub unsafe fn operand_object(self, _in_vm: &Thread, from_top: u16) -> Option<Obj<'_>> {
-        // SAFETY: promised by the caller.
-        unsafe { Obj::at(self.operand(from_top).read() as usize) }
+    pub fn operand_value(self, thread: &Thread, from_top: u16, kind: Kind) -> Value {
+        match kind {
+            Kind::Reference => thread.handle_of(self.operand_object(thread, from_top)).into(),
+            _ => Value::primitive(kind, self.operand_bits(from_top)),
+        }
+    }
+
+    /// Moves the frame to an exception handler, with the exception as its only operand.
+    pub fn enter_handler(self, handler: NodeId, exception: Obj) {
+        let code = self.code().expect("only Java frames catch");
+        assert!(code.body.flow().is_some_and(|flow| flow.node(handler).depth == 1));
+        self.set_insn(code.insn_at(handler));
+        // SAFETY: the frame has room for that operand.
+        unsafe { self.slot(Layout::operand(0)).write(exception.address() as u64) };
     }
 }

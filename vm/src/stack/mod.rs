@@ -27,7 +27,7 @@ pub(crate) use walk::{Walk, each_reference_slot};
 
 use crate::code::{Code, Insn, Layout, Op};
 use crate::platform::memory::Reservation;
-use crate::platform::native_stack;
+use crate::platform::{registers, sys};
 use crate::threads::{Result, Thread};
 
 /// Kept back on both stacks, so that hooks and invokes can run where the program has overflowed.
@@ -87,7 +87,7 @@ impl Stack {
 
     /// Call this on the thread's own OS thread, before it runs anything.
     pub fn measure_native_stack(&self) {
-        self.set_native_bounds(native_stack::bounds());
+        self.set_native_bounds(sys::stack_bounds());
     }
 
     fn set_native_bounds(&self, bounds: Range<usize>) {
@@ -113,6 +113,22 @@ impl Stack {
     #[inline(always)]
     pub fn set_top(&self, frame: Option<FrameRef>) {
         self.top.set(frame.map_or(std::ptr::null_mut(), FrameRef::header));
+    }
+
+    /// Machine code passes its innermost header and the depth along in registers. This stores them.
+    ///
+    /// # Safety
+    /// `header` is that of the thread's innermost frame.
+    #[inline]
+    pub unsafe fn set_position(&self, header: usize, depth: usize) {
+        self.top.set(header as *mut _);
+        self.counter.set(depth);
+    }
+
+    /// What [`Stack::set_position`] takes.
+    #[inline]
+    pub fn position(&self) -> (usize, usize) {
+        (self.top.get() as usize, self.counter.get())
     }
 
     fn used_end(&self) -> usize {
@@ -191,7 +207,7 @@ impl Thread {
     /// Throws a `StackOverflowError` if the C stack is nearly full.
     #[inline]
     pub(crate) fn check_native_stack(&mut self) -> Result<()> {
-        if native_stack::pointer() < self.context().stack.native_limit.get() {
+        if registers::stack_pointer() < self.context().stack.native_limit.get() {
             return Err(self.throw_stack_overflow());
         }
         Ok(())

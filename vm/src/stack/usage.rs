@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::{BreakReason, FrameKey, FrameRef, describe};
 use crate::config::config;
-use crate::platform::native_stack;
+use crate::platform::registers;
 use crate::threads::Thread;
 
 /// Those of threads that have ended too.
@@ -82,7 +82,8 @@ impl Usage {
 /// Takes note of the frame that has just been pushed.
 #[cold]
 pub fn note_call(thread: &Thread) {
-    let (context, frame, pointer) = (thread.context(), thread.top_frame(), native_stack::pointer());
+    let (context, frame, pointer) =
+        (thread.context(), thread.top_frame(), registers::stack_pointer());
     let record = context.stack_usage.0.get_or_init(|| {
         let record = Arc::default();
         RECORDS.lock().push(Arc::clone(&record));

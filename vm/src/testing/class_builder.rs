@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::loading::{self, Origin};
+use crate::loading;
+use crate::loading::Origin;
 use crate::model::{Class, Loader};
 use crate::threads::Thread;
 

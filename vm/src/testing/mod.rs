@@ -12,12 +12,12 @@ use parking_lot::Mutex;
 
 use crate::code::Form;
 use crate::config::{Config, Execution};
-use crate::heap::{self, Handle, Value};
+use crate::heap::{Handle, Value};
 use crate::image::Jdk;
 use crate::model::{Class, Loader, Method, known};
 use crate::stack::BreakReason;
 use crate::threads::{Thread, lifecycle};
-use crate::{boot, interpreter, loading};
+use crate::{boot, heap, interpreter, loading};
 
 /// Detaches even if the test fails, so that other tests do not wait for its thread.
 struct Attached(Option<Thread>);

@@ -4,14 +4,15 @@
 //! woken or its time is up, and tests again.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
 use super::{Exception, JavaThread, Result, Status, Stopped, Thread, unmounting};
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::model::known;
+use crate::platform::clock::Deadline;
 
 /// What a thread is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -35,7 +36,7 @@ pub(super) struct Parker {
     permit: AtomicBool,
     blocker: Mutex<Option<Blocker>>,
     /// A root: the monitor or the class that the thread is waiting for.
-    pub subject: AtomicUsize,
+    pub subject: ThreadRoot,
     /// The key of the monitor queue that the thread is in or was just woken from, or zero.
     pub queue: AtomicU32,
 }
@@ -72,9 +73,8 @@ impl JavaThread {
     }
 
     /// The monitor, or the mirror of the class, that the thread is waiting for.
-    pub(crate) fn awaited<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
-        // SAFETY: the slot is a root, and the token keeps the collector away.
-        unsafe { Obj::at(self.parker.subject.load(Ordering::Relaxed)) }
+    pub(crate) fn awaited<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        self.parker.subject.get(thread)
     }
 }
 
@@ -100,8 +100,7 @@ impl Thread {
     }
 
     pub(super) fn begin_waiting(&self, blocker: Blocker, subject: Option<Handle>, is_timed: bool) {
-        let subject = Obj::address_of(subject.map(|subject| subject.get(self)));
-        self.parker.subject.store(subject, Ordering::Relaxed);
+        self.parker.subject.set(subject.map(|subject| subject.get(self)));
         self.statistics.waits_in(blocker).inspect(|waits| waits.begin());
         self.set_blocker(Some(blocker));
         self.set_status(Status::while_in(blocker, is_timed));
@@ -111,11 +110,11 @@ impl Thread {
         self.statistics.waits_in(blocker).inspect(|waits| waits.end());
         self.set_status(Status::Runnable);
         self.set_blocker(None);
-        self.parker.subject.store(0, Ordering::Relaxed);
+        self.parker.subject.set(None);
     }
 
     /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
-    pub(crate) fn block(&mut self, deadline: Option<Instant>) -> bool {
+    pub(crate) fn block(&mut self, deadline: Option<Deadline>) -> bool {
         let shared = self.shared();
         self.blocking(|| {
             let parker = &shared.parker;
@@ -124,7 +123,10 @@ impl Thread {
                 match deadline {
                     None => parker.wakeup.wait(&mut is_woken),
                     Some(deadline)
-                        if parker.wakeup.wait_until(&mut is_woken, deadline).timed_out() =>
+                        if parker
+                            .wakeup
+                            .wait_for(&mut is_woken, deadline.remaining())
+                            .timed_out() =>
                     {
                         break;
                     }
@@ -147,11 +149,6 @@ impl Thread {
     }
 }
 
-/// `None` for a time too far off to matter.
-pub(super) fn deadline_after(duration: Duration) -> Option<Instant> {
-    Instant::now().checked_add(duration)
-}
-
 /// Sets a thread's interrupt status and ends its wait.
 pub fn interrupt(thread: &Thread, object: Obj) {
     object.set(&known::THREAD_INTERRUPTED, 1_u8);
@@ -161,7 +158,7 @@ pub fn interrupt(thread: &Thread, object: Obj) {
 }
 
 pub fn sleep(thread: &mut Thread, duration: Duration) -> Result<()> {
-    let deadline = deadline_after(duration);
+    let deadline = Some(Deadline::after(duration));
     let was_interrupted = thread.waiting_for(Blocker::Sleep, None, true, |thread| {
         loop {
             thread.check_interruption()?;
@@ -186,7 +183,7 @@ pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
     if may_go(thread) {
         return Ok(());
     }
-    let deadline = timeout.and_then(deadline_after);
+    let deadline = timeout.map(Deadline::after);
     thread.waiting_for(Blocker::Park, None, timeout.is_some(), |thread| {
         loop {
             thread.check_interruption()?;
@@ -222,6 +219,7 @@ pub fn wait_interruptibly(
     deadline: Option<Instant>,
     is_met: impl Fn() -> bool,
 ) -> Awakening {
+    let deadline = deadline.map(|at| Deadline::after(at.saturating_duration_since(Instant::now())));
     let outer = thread.blocker();
     thread.set_blocker(outer.or(Some(Blocker::Internal)));
     let awakening = loop {

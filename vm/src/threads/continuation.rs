@@ -13,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use super::{JavaThread, Result, State, Thread, lifecycle, monitor, registry, unmounting};
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::model::known::known_classes;
 use crate::stack::{NoRoom, Relocation, Room, depth};
 
@@ -39,10 +39,10 @@ pub enum Pinned {
 #[derive(Default)]
 pub struct Mount {
     /// What `Thread.currentThread` gives, if it is not the thread's own object.
-    current: Cell<usize>,
+    current: ThreadRoot,
     /// The platform thread under a continuation that is mounted.
-    carrier: Cell<usize>,
-    scoped_value_cache: Cell<usize>,
+    carrier: ThreadRoot,
+    scoped_value_cache: ThreadRoot,
     critical_sections: Cell<u32>,
     /// The wait that the thread has unmounted for, unless it has yielded.
     pub(super) monitor_wait: Cell<Option<Box<monitor::Wait>>>,
@@ -53,10 +53,8 @@ pub struct Mount {
 impl Mount {
     pub(super) const CURRENT: usize = std::mem::offset_of!(Self, current);
 
-    pub(super) fn each_slot(&self, visit: &mut dyn FnMut(*mut usize)) {
+    pub(super) fn roots(&self) -> [&ThreadRoot; 3] {
         [&self.current, &self.carrier, &self.scoped_value_cache]
-            .into_iter()
-            .for_each(|root| visit(root.as_ptr()));
     }
 }
 
@@ -100,31 +98,26 @@ pub(super) fn take_young_visits() -> Vec<Arc<JavaThread>> {
 }
 
 impl Thread {
-    fn root_handle(&self, root: &Cell<usize>) -> Option<Handle> {
-        // SAFETY: the slot is one of this thread's roots.
-        unsafe { Handle::from_slot(root.as_ptr()) }
-    }
-
     /// `Thread.currentThread`.
     #[inline]
     pub(crate) fn current_object(&self) -> Option<Handle> {
-        self.root_handle(&self.context().mount.current).or_else(|| self.object())
+        self.context().mount.current.handle(self).or_else(|| self.object())
     }
 
     pub(crate) fn carrier_object(&self) -> Option<Handle> {
-        self.root_handle(&self.context().mount.carrier).or_else(|| self.object())
+        self.context().mount.carrier.handle(self).or_else(|| self.object())
     }
 
     pub(crate) fn set_current_object(&self, object: Option<Obj>) {
-        self.context().mount.current.set(Obj::address_of(object));
+        self.context().mount.current.set(object);
     }
 
     pub(crate) fn scoped_value_cache(&self) -> Option<Handle> {
-        self.root_handle(&self.context().mount.scoped_value_cache)
+        self.context().mount.scoped_value_cache.handle(self)
     }
 
     pub(crate) fn set_scoped_value_cache(&self, cache: Option<Obj>) {
-        self.context().mount.scoped_value_cache.set(Obj::address_of(cache));
+        self.context().mount.scoped_value_cache.set(cache);
     }
 }
 
@@ -170,11 +163,10 @@ pub fn run(
 ) -> Result<()> {
     // SAFETY: the virtual thread is not running on either side of the mount, when the carrier is in the VM.
     let context = unsafe { virtual_thread.context_unchecked() };
-    let address_of =
-        |handle: Option<Handle>| Obj::address_of(handle.map(|handle| handle.get(carrier)));
-    context.mount.current.set(address_of(carrier.current_object()));
-    context.mount.carrier.set(address_of(carrier.carrier_object()));
-    context.mount.scoped_value_cache.set(address_of(carrier.scoped_value_cache()));
+    let object_of = |handle: Option<Handle>| handle.map(|handle| handle.get(carrier));
+    context.mount.current.set(object_of(carrier.current_object()));
+    context.mount.carrier.set(object_of(carrier.carrier_object()));
+    context.mount.scoped_value_cache.set(object_of(carrier.scoped_value_cache()));
     context.tlab.swap(&carrier.context().tlab);
     let room = carrier.context().stack.room_above();
 
@@ -193,17 +185,16 @@ pub fn run(
 
     context.tlab.swap(&carrier.context().tlab);
     let own = &carrier.context().mount;
-    own.current.set(context.mount.current.take());
-    own.scoped_value_cache.set(context.mount.scoped_value_cache.take());
-    context.mount.carrier.set(0);
+    own.current.set(context.mount.current.get(carrier));
+    own.scoped_value_cache.set(context.mount.scoped_value_cache.get(carrier));
+    context.mount.roots().into_iter().for_each(|root| root.set(None));
     note_young_references(&virtual_thread, &context.mount);
     match outcome {
         Outcome::Unmounted => Ok(()),
         Outcome::NoRoom => Err(carrier.throw_stack_overflow()),
         Outcome::Ended => {
-            // SAFETY: the slot is a root for as long as the virtual thread is registered.
-            let exception = carrier.handle_of(unsafe { Obj::at(context.exception.slot().read()) });
-            context.object.set(0);
+            let exception = carrier.handle_of(context.exception.get(carrier));
+            context.object.set(None);
             registry::unregister(&virtual_thread);
             continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
             continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);

@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use super::{Thread, upcalls};
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::model::Class;
 
 /// Shows that the thread has a pending exception.
@@ -78,7 +78,7 @@ exceptions! {
 
 #[derive(Default)]
 pub struct PendingException {
-    object: Cell<usize>,
+    object: ThreadRoot,
     /// Whether tools have been told of this throw, which may cross many frames.
     pub is_reported: Cell<bool>,
     /// Set while an error is being made from nothing, which must not need another.
@@ -87,11 +87,15 @@ pub struct PendingException {
 
 impl PendingException {
     pub fn slot(&self) -> *mut usize {
-        self.object.as_ptr()
+        self.object.slot()
+    }
+
+    pub fn get<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
+        self.object.get(thread)
     }
 
     pub fn clear(&self) {
-        self.object.set(0);
+        self.object.set(None);
     }
 }
 
@@ -99,7 +103,7 @@ impl Thread {
     /// Makes `exception` pending, in place of any other.
     pub fn throw_object(&self, exception: Handle) -> Thrown {
         let pending = &self.context().exception;
-        pending.object.set(exception.get(self).address());
+        pending.object.set(Some(exception.get(self)));
         pending.is_reported.set(false);
         Thrown(())
     }
@@ -107,12 +111,11 @@ impl Thread {
     /// Fails if an exception is pending.
     #[inline]
     pub fn check_exception(&self) -> Result<()> {
-        if self.context().exception.object.get() == 0 { Ok(()) } else { Err(Thrown(())) }
+        if self.context().exception.object.address() == 0 { Ok(()) } else { Err(Thrown(())) }
     }
 
     pub(crate) fn pending_exception(&self) -> Option<Obj<'_>> {
-        // SAFETY: the slot is a root of this thread.
-        unsafe { Obj::at(self.context().exception.object.get()) }
+        self.context().exception.get(self)
     }
 
     pub fn take_exception(&self) -> Option<Handle> {

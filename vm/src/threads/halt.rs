@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::lifecycle::Phase;
 use super::{State, Stopped, Thread, lifecycle, stop_the_world, upcalls};
-use crate::platform::{crash, os_thread};
+use crate::platform::{crash, sys};
 
 /// Ends the process at once. Tools are not told.
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
@@ -26,7 +26,7 @@ thread_local! {
 
 /// Once the VM has ended: whether the process needs the calling thread in order to end.
 pub fn runs_exit_handlers() -> bool {
-    IS_HALTING.get() || os_thread::is_first()
+    IS_HALTING.get() || sys::is_first_thread()
 }
 
 /// Ends the process with a fatal report.

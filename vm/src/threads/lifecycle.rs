@@ -3,6 +3,7 @@
 //! The steps that run Java code are in `runtime::java_threads`.
 
 use std::cell::Cell;
+use std::fmt::Display;
 use std::io;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -12,19 +13,11 @@ pub use super::registry::{register, ticket, unregister};
 use super::statistics::POPULATION;
 use super::{Blocker, Env, JavaThread, State, Status, Thread, WaitList, fields, registry};
 use crate::config::config;
-use crate::heap::{Obj, Primitive};
+use crate::heap::Obj;
 use crate::model::known;
 use crate::platform::clock::CpuClock;
 use crate::platform::thread_signals;
 use crate::stack::Stack;
-
-impl JavaThread {
-    /// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
-    pub(crate) fn java_object<'t>(&self, _in_vm: &'t Thread) -> Option<Obj<'t>> {
-        // SAFETY: the word is a root that its owner writes only whole, and the token keeps the collector away.
-        unsafe { Obj::at(usize::load(self.context_unchecked().object.as_ptr())) }
-    }
-}
 
 thread_local! {
     /// Serves only C entry points that are given no `JNIEnv`. Everything else is passed its thread.
@@ -60,6 +53,19 @@ static NON_DAEMON_ENDED: WaitList = WaitList::new();
 #[inline]
 pub fn current() -> Option<NonNull<JavaThread>> {
     CURRENT.get()
+}
+
+/// The calling thread, if it is attached.
+pub fn current_shared() -> Option<Arc<JavaThread>> {
+    // SAFETY: the thread is the caller's own, and the token only counts a reference.
+    current().map(|own| unsafe { Thread::from_raw(own) }.shared())
+}
+
+/// Writes the fatal report about the calling thread, whatever its state.
+pub fn fatal_on_current(headline: impl Display) -> ! {
+    // SAFETY: the thread never goes back to whatever held its token.
+    let thread = current().map(|own| unsafe { Thread::from_raw(own) });
+    super::fatal_in(thread.as_ref().map(Thread::as_stopped).as_ref(), headline)
 }
 
 /// Runs `work` if the calling thread is attached and in the VM.
@@ -114,7 +120,7 @@ pub fn attach(is_hidden: bool) -> io::Result<Thread> {
 
 /// Undoes [`attach`]. The token must not be used for anything else afterwards.
 pub fn detach(thread: Thread) {
-    thread.context().object.set(0);
+    thread.context().object.set(None);
     registry::unregister(&thread);
     thread.set_state(State::Blocked);
     CURRENT.set(None);
@@ -136,8 +142,7 @@ pub fn is_daemon(object: Obj) -> bool {
 
 /// Ties `target`, which runs no Java code yet, to its object.
 pub fn bind(target: &JavaThread, object: Obj, is_daemon: bool) {
-    // SAFETY: the target is the caller or has no OS thread yet, and the caller keeps the collector away.
-    unsafe { target.context_unchecked() }.object.set(object.address());
+    target.set_java_object(Some(object));
     object.set(&known::THREAD_EETOP, registry::ticket(target));
     if !target.is_hidden() {
         POPULATION.add();

@@ -1,17 +1,16 @@
 //! A thread's entries into monitors, oldest first, laid out so that compiled code can push and pop.
 
-use std::cell::Cell;
 use std::mem::offset_of;
 use std::ops::{Deref, DerefMut};
 
 use super::Thread;
-use crate::heap::Obj;
+use crate::heap::{Obj, ThreadRoot};
 use crate::stack::FrameKey;
 
 /// One entry into a monitor.
 #[derive(Clone, Default)]
 pub struct LockRecord {
-    pub(super) object: Cell<usize>,
+    pub(super) object: ThreadRoot,
     /// The frame that releases it if it ends early. JNI's entries have none.
     pub frame: Option<FrameKey>,
     pub(super) is_reentry: bool,
@@ -24,12 +23,11 @@ impl LockRecord {
     pub const IS_REENTRY: usize = offset_of!(Self, is_reentry);
 
     pub(super) fn slot(&self) -> *mut usize {
-        self.object.as_ptr()
+        self.object.slot()
     }
 
-    pub fn object<'t>(&self, _in_vm: &'t Thread) -> Obj<'t> {
-        // SAFETY: the slot is a root that is never null, and the token keeps the collector away.
-        unsafe { Obj::at_nonzero(self.object.get()) }
+    pub fn object<'t>(&self, thread: &'t Thread) -> Obj<'t> {
+        self.object.get(thread).expect("a record in use has its object")
     }
 }
 

@@ -7,23 +7,19 @@ use std::cell::Cell;
 use std::panic;
 use std::panic::{AssertUnwindSafe, PanicHookInfo};
 
-use super::{State, Thread, lifecycle};
+use super::{State, lifecycle};
 use crate::threads;
+use crate::threads::JavaThread;
 
 thread_local! {
     /// The thread's state where the innermost containment began.
     static CONTAINED_IN: Cell<Option<State>> = const { Cell::new(None) };
 }
 
-fn own_token() -> Option<Thread> {
-    // SAFETY: the token only reads, unless the thread will never go back to whatever held its own.
-    lifecycle::current().map(|thread| unsafe { Thread::from_raw(thread) })
-}
-
 /// Gives `None` if a tool or the compiler panics in `work`, on a hidden thread that has no Java frames
 /// and holds no other thread. Any other panic ends the process with a fatal report.
 pub fn contain_panic<R>(work: impl FnOnce() -> R) -> Option<R> {
-    let outer = CONTAINED_IN.replace(own_token().map(|thread| thread.state()));
+    let outer = CONTAINED_IN.replace(lifecycle::current_shared().map(|thread| thread.state()));
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     CONTAINED_IN.set(outer);
     result.ok()
@@ -36,20 +32,26 @@ fn is_in_the_vms_core(panic: &PanicHookInfo) -> bool {
     file.is_some_and(|file| !file.starts_with("compiler/"))
 }
 
-fn may_unwind(thread: &Thread, panic: &PanicHookInfo) -> bool {
+fn has_frames_in_use(thread: &JavaThread) -> bool {
+    let mut has_frames = thread.state() == State::Java;
+    lifecycle::if_in_vm(|thread| has_frames = thread.frames().next().is_some());
+    has_frames
+}
+
+fn may_unwind(thread: &JavaThread, panic: &PanicHookInfo) -> bool {
     thread.is_hidden()
         && CONTAINED_IN.get() == Some(thread.state())
         && !threads::is_holding(thread)
         && !is_in_the_vms_core(panic)
-        && (thread.state().is_safe() || thread.frames().next().is_none())
+        && !has_frames_in_use(thread)
 }
 
 /// Threads that are not attached cannot have touched the VM, and keep the hook that they had.
 pub fn install_hook() {
     let previous = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| match own_token() {
-        Some(mut thread) if !may_unwind(&thread, panic) => {
-            threads::fatal(&mut thread, format_args!("internal error: {panic}"))
+    panic::set_hook(Box::new(move |panic| match lifecycle::current_shared() {
+        Some(thread) if !may_unwind(&thread, panic) => {
+            lifecycle::fatal_on_current(format_args!("internal error: {panic}"))
         }
         _ => previous(panic),
     }));

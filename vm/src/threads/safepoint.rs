@@ -54,16 +54,16 @@ impl<'h> Stopped<'h> {
 
     pub fn object(&self) -> Option<Obj<'h>> {
         // SAFETY: the slot is a root, and whoever has this proof is in the VM.
-        unsafe { Obj::at(self.context().object.get()) }
+        unsafe { Obj::at(self.context().object.address()) }
     }
 
     /// Visits every slot through which the thread holds an object. A slot may hold null.
     pub fn each_root(&self, visit: &mut dyn FnMut(*mut usize)) {
         let context = self.context();
-        visit(context.object.as_ptr());
+        visit(context.object.slot());
         visit(context.exception.slot());
-        visit(self.parker.subject.as_ptr());
-        context.mount.each_slot(visit);
+        visit(self.parker.subject.slot());
+        context.mount.roots().into_iter().for_each(|root| visit(root.slot()));
         context.handles.each_slot(visit);
         context.locks.borrow().iter().for_each(|record| visit(record.slot()));
         let mut frames = self.frames();
@@ -161,7 +161,7 @@ fn take_turn(thread: &mut Thread) -> MutexGuard<'static, ()> {
 }
 
 /// Whether the thread is holding another, or all.
-pub fn is_holding(thread: &Thread) -> bool {
+pub fn is_holding(thread: &JavaThread) -> bool {
     HOLDER.is_locked() && LATEST_HOLDER.load(Ordering::Relaxed) == thread.id().0
 }
 

@@ -17,7 +17,7 @@ use super::native_state::NativeState;
 use super::state::Control;
 use super::statistics::Statistics;
 use super::{Attachment, Exception, PendingException, Request, upcalls};
-use crate::heap::{Global, Handle, HandleArea, Obj, Tlab};
+use crate::heap::{Global, Handle, HandleArea, Obj, ThreadRoot, Tlab};
 use crate::model::{Class, Definition};
 use crate::stack::Stack;
 
@@ -60,7 +60,7 @@ pub(crate) struct Context {
     /// The monitors held, oldest first.
     pub locks: RefCell<LockRecords>,
     /// The `java.lang.Thread`.
-    pub object: Cell<usize>,
+    pub object: ThreadRoot,
     hash_seed: Cell<u32>,
     /// The classes whose supertypes are being loaded, to detect a cycle.
     pub defining: RefCell<Vec<Definition>>,
@@ -112,7 +112,7 @@ impl JavaThread {
             handles: HandleArea::default(),
             exception: PendingException::default(),
             locks: RefCell::default(),
-            object: Cell::new(0),
+            object: ThreadRoot::default(),
             hash_seed: Cell::new((id.0 as u32).wrapping_mul(0x9E37_79B9) | 1),
             defining: RefCell::default(),
             native: NativeState::default(),
@@ -141,6 +141,15 @@ impl JavaThread {
 
     pub fn id(&self) -> ThreadId {
         self.id
+    }
+
+    /// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
+    pub(crate) fn java_object<'t>(&self, current: &'t Thread) -> Option<Obj<'t>> {
+        self.context.object.get(current)
+    }
+
+    pub(super) fn set_java_object(&self, object: Option<Obj>) {
+        self.context.object.set(object);
     }
 
     pub fn is_hidden(&self) -> bool {
@@ -263,8 +272,7 @@ impl Thread {
     /// The `java.lang.Thread`, which is missing only while the thread is being set up.
     #[inline]
     pub fn object(&self) -> Option<Handle> {
-        // SAFETY: the slot is one of this thread's roots.
-        unsafe { Handle::from_slot(self.context.object.as_ptr()) }
+        self.context.object.handle(self)
     }
 
     pub(crate) fn mirror(&self, class: &Class) -> Handle {

@@ -5,16 +5,15 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicI32, fence};
-use std::time::Instant;
+use std::sync::atomic::fence;
 
 use parking_lot::Mutex;
 
 use super::{Blocker, JavaThread, Result, Status, Thread, WaitList, continuation, registry};
 use crate::heap::{Handle, Obj};
 use crate::image::release;
-use crate::model::FieldRef;
 use crate::model::known::known_classes;
+use crate::platform::clock::Deadline;
 
 known_classes! {
     VIRTUAL_THREAD = "java/lang/VirtualThread" {
@@ -37,16 +36,6 @@ const TIMED_WAIT: i32 = 18;
 static WOKEN: Mutex<VecDeque<u32>> = Mutex::new(VecDeque::new());
 static SOME_WOKEN: WaitList = WaitList::new();
 
-fn state<'t>(virtual_thread: Obj<'t>) -> &'t AtomicI32 {
-    // SAFETY: the field is an `int`, and the object stays where it is for `'t`.
-    unsafe {
-        AtomicI32::from_ptr(
-            (virtual_thread.address() + STATE.field_in(virtual_thread.class()).offset())
-                as *mut i32,
-        )
-    }
-}
-
 /// Whether monitors leave this thread free to give its carrier up.
 pub(super) fn applies_to(thread: &Thread) -> bool {
     thread.is_virtual() && release::unmounts_at_monitors() && thread.object().is_some()
@@ -60,7 +49,7 @@ pub(super) fn is_possible(thread: &Thread) -> bool {
 /// Has the thread leave its carrier until it is woken, is interrupted in `Object.wait`, or is due.
 /// False if it has been woken already. [`is_possible`] must hold, and the caller must return
 /// to the interpreter without reaching a safepoint.
-pub(super) fn try_unmount(thread: &Thread, deadline: Option<Instant>) -> bool {
+pub(super) fn try_unmount(thread: &Thread, deadline: Option<Deadline>) -> bool {
     let object = thread.object().expect("it is a virtual thread").get(thread);
     object.set(&IS_NOTIFIED, 0_u8);
     if !thread.parker.begin_unmounted_wait() {
@@ -69,13 +58,13 @@ pub(super) fn try_unmount(thread: &Thread, deadline: Option<Instant>) -> bool {
     let reason = match (thread.blocker(), deadline) {
         (Some(Blocker::ObjectWait), None) => WAITING,
         (Some(Blocker::ObjectWait), Some(deadline)) => {
-            let left = deadline.saturating_duration_since(Instant::now()).as_millis();
+            let left = deadline.remaining().as_millis();
             object.set(&TIMEOUT_MILLIS, i64::try_from(left + 1).unwrap_or(i64::MAX));
             TIMED_WAITING
         }
         _ => BLOCKING,
     };
-    state(object).store(reason, SeqCst);
+    object.atomic_int(&STATE).store(reason, SeqCst);
     thread.set_status(Status::Runnable);
     thread.context().stack.begin_unmount();
     true
@@ -105,5 +94,5 @@ pub(super) fn end_wait(virtual_thread: Obj) {
     virtual_thread.set(&IS_NOTIFIED, 1_u8);
     fence(SeqCst);
     let blocked = |now| matches!(now, WAIT | TIMED_WAIT).then_some(BLOCKED);
-    let _ = state(virtual_thread).fetch_update(SeqCst, SeqCst, blocked);
+    let _ = virtual_thread.atomic_int(&STATE).fetch_update(SeqCst, SeqCst, blocked);
 }

@@ -32,8 +32,8 @@ pub use crate::loading::RedefineError;
 pub use crate::model::{
     Body, Class, ClassId, ClassState, Field, Loader, Method, Retained, Shape, Weak,
 };
-pub use crate::platform::exit::at_exit;
 pub use crate::platform::resources::processors;
+pub use crate::platform::sys::at_exit;
 pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::{BreakReason, CompiledFrames, Location};
 pub use crate::threads::panics::contain_panic;

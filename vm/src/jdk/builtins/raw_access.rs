@@ -64,9 +64,11 @@ fn order(ordering: Ordering) -> Result<Value> {
     Ok(Value::Void)
 }
 
-/// Makes an access that may fall past the end of a mapped file, which someone has truncated.
+/// The one way in which the interpreter touches memory outside the heap for Java code.
+///
+/// The access may fall past the end of a mapped file that has been truncated, which must throw.
 #[inline]
-pub fn in_mapped_memory<R>(thread: &mut Thread, access: impl Fn(&Thread) -> R) -> Result<R> {
+pub fn access_off_heap<R>(thread: &mut Thread, access: impl Fn(&Thread) -> R) -> Result<R> {
     // SAFETY: accesses only move bytes.
     unsafe { guarded(Faults::MissingPage, || access(thread)) }.ok_or_else(|| {
         thread.throw(Exception::Internal, "a fault occurred in an unsafe memory access operation")
@@ -107,7 +109,7 @@ impl Site {
     /// Makes an access here. Only one outside the heap pays for a guard.
     #[inline(always)]
     fn access<R>(self, thread: &mut Thread, access: impl Fn(&Thread) -> R) -> Result<R> {
-        if self.base.is_some() { Ok(access(thread)) } else { in_mapped_memory(thread, access) }
+        if self.base.is_some() { Ok(access(thread)) } else { access_off_heap(thread, access) }
     }
 
     /// The field here if a tool watches it, and its object unless it is static.

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::raw_access::{Site, in_mapped_memory};
+use super::raw_access::{Site, access_off_heap};
 use crate::heap::Value;
 use crate::interpreter::{Arguments, Builtin};
 use crate::platform::copy;
@@ -45,7 +45,7 @@ fn fill(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let (start, size) = (Site::next(arguments).address(thread), arguments.long() as usize);
     let byte = arguments.int() as u8;
     // SAFETY: the range is the caller's, and nothing moves while we are in the VM.
-    in_mapped_memory(thread, |_| unsafe { copy::fill(start, [byte; _], size) })?;
+    access_off_heap(thread, |_| unsafe { copy::fill(start, [byte; _], size) })?;
     Ok(Value::Void)
 }
 
@@ -66,12 +66,12 @@ fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Va
             let is_bytewise = (source.addr() | target.addr() | size) & 1 != 0;
             let function = copy::elements(if is_bytewise { 1 } else { 2 });
             // SAFETY: both ranges are the caller's, and nothing moves while we are in the VM.
-            in_mapped_memory(thread, |_| unsafe { function(target, source, size) })?;
+            access_off_heap(thread, |_| unsafe { function(target, source, size) })?;
         }
         Swap::Elements => {
             let element = arguments.long() as usize;
             // SAFETY: as above.
-            in_mapped_memory(thread, |_| unsafe { copy_swapped(target, source, size, element) })?;
+            access_off_heap(thread, |_| unsafe { copy_swapped(target, source, size, element) })?;
         }
     }
     Ok(Value::Void)

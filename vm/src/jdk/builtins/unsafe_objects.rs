@@ -8,7 +8,7 @@ use crate::instrument::allocations::made_directly;
 use crate::interpreter::{Arguments, Builtin};
 use crate::loading::Origin;
 use crate::model::{Class, Field, Loader, layout};
-use crate::platform::clock;
+use crate::platform::{clock, sys};
 use crate::runtime::{reflection, strings};
 use crate::threads::{Exception, Result, Thread};
 use crate::{heap, loading, threads};
@@ -150,11 +150,8 @@ fn unpark(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 fn load_average(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
     let array = object(thread, arguments)?;
-    let mut averages = [0.0; 3];
-    // SAFETY: there is room for as many as are asked for.
-    let count = unsafe {
-        libc::getloadavg(averages.as_mut_ptr(), arguments.int().min(averages.len() as i32))
-    };
-    array.get(thread).elements().write(0, &averages[..count.max(0) as usize]);
-    Ok(count.into())
+    let mut averages = sys::load_averages();
+    averages.truncate(arguments.int().max(0) as usize);
+    array.get(thread).elements().write(0, &averages);
+    Ok(Value::Int(averages.len() as i32))
 }

@@ -1,6 +1,6 @@
 //! Entry points that are not written. Libraries bind as they load, so each has to exist.
 
-use crate::jni::enter_current;
+use crate::jni::{enter_current, exported_as_is};
 use crate::threads::{Exception, Result, Thread};
 
 fn refuse(thread: &mut Thread, name: &str) -> Result<usize> {
@@ -11,9 +11,10 @@ fn refuse(thread: &mut Thread, name: &str) -> Result<usize> {
 /// Each ignores its arguments, throws, and returns zero.
 macro_rules! absent {
     ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> usize {
-            enter_current(|thread| refuse(thread, stringify!($name)))
+        exported_as_is! {
+            fn $name() -> usize {
+                enter_current(|thread| refuse(thread, stringify!($name)))
+            }
         }
     )*};
 }

@@ -1,7 +1,5 @@
 //! `java.lang.LiveStackFrame`: a walked frame's locals, operands and monitors.
 
-use fathom_classfile::Kind;
-
 use crate::code::SlotType;
 use crate::heap::{Handle, Value};
 use crate::model::known;
@@ -66,11 +64,9 @@ fn slots(current: &Thread, frame: FrameRef, callee_base: usize) -> Vec<Value> {
         if slot as usize >= callee_base {
             break;
         }
-        // SAFETY: the slot is the frame's own, and its thread stands still.
-        let bits = unsafe { slot.read() };
+        let bits = frame.slot_bits(index);
         values.push(match found {
-            // SAFETY: the collector keeps the references in these slots current.
-            SlotType::Reference => unsafe { Value::from_bits(current, Kind::Reference, bits) },
+            SlotType::Reference => current.handle_of(frame.slot_object(current, index)).into(),
             SlotType::Int | SlotType::Float => Value::Long((bits as u32).into()),
             // As on HotSpot, a wide value shows in the second of its slots.
             SlotType::Long | SlotType::Double => {

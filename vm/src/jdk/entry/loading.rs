@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fathom_classfile::Kind;
 
 use crate::heap::Handle;
-use crate::jni::{Ref, Text, buffers, exported};
+use crate::jni::{Items, Ref, Text, exported};
 use crate::loading::{BootPath, Hidden, Origin, access};
 use crate::model::known::KnownField;
 use crate::model::{Class, Loader, known};
@@ -21,17 +21,8 @@ const HIDDEN: i32 = 0x2;
 const STRONG: i32 = 0x4;
 
 /// A loader that is not parallel capable defines its classes under its own lock.
-///
-/// # Safety
-/// `bytes` holds `length` bytes.
-unsafe fn define(
-    thread: &mut Thread,
-    bytes: *const u8,
-    length: i32,
-    origin: Origin,
-) -> Result<&'static Class> {
-    // SAFETY: promised by the caller.
-    let bytes = unsafe { buffers::view(bytes, length.max(0) as usize) }.to_vec().into();
+fn define(thread: &mut Thread, bytes: Items<u8>, origin: Origin) -> Result<&'static Class> {
+    let bytes = bytes.as_slice().to_vec().into();
     let is_serial =
         |loader: &Handle| loader.get(thread).get_ref(&known::LOADER_PARALLEL_LOCKS).is_none();
     match origin.loader.object(thread).filter(is_serial).filter(|_| origin.hidden.is_none()) {
@@ -94,8 +85,7 @@ exported! {
         thread: &mut Thread,
         name: Text,
         loader: Ref,
-        bytes: *const u8,
-        length: i32,
+        bytes: Items<u8>,
         domain: Ref,
         source: Text,
     ) -> Result<&'static Class> {
@@ -106,16 +96,14 @@ exported! {
             protection_domain: domain.nullable(thread),
             ..Origin::new(Loader::of(loader.peek(thread)))
         };
-        // SAFETY: `libjava` passes that many bytes.
-        unsafe { define(thread, bytes, length, origin) }
+        define(thread, bytes, origin)
     }
 
     fn JVM_LookupDefineClass(
         thread: &mut Thread,
         lookup: Ref,
         name: Text,
-        bytes: *const u8,
-        length: i32,
+        bytes: Items<u8>,
         domain: Ref,
         initialise: u8,
         flags: i32,
@@ -133,8 +121,7 @@ exported! {
                 .then_some(Hidden { nest_host, is_strong: flags & STRONG != 0 }),
             ..Origin::new(lookup.loader())
         };
-        // SAFETY: `libjava` passes that many bytes.
-        let class = unsafe { define(thread, bytes, length, origin) }?;
+        let class = define(thread, bytes, origin)?;
         class.mirror(thread).set_ref(&CLASS_DATA, data.peek(thread));
         if initialise != 0 {
             loading::initialise(thread, class)?;

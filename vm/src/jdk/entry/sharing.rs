@@ -1,42 +1,36 @@
 //! Class data sharing. There is no archive, so the JDK builds everything itself.
 
-use crate::jni::Ref;
+use crate::jni::{Ref, exported_as_is};
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsSharingEnabled() -> bool {
-    false
-}
+exported_as_is! {
+    fn JVM_IsSharingEnabled() -> bool {
+        false
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsCDSDumpingEnabled() -> bool {
-    false
-}
+    fn JVM_IsCDSDumpingEnabled() -> bool {
+        false
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsDumpingClassList() -> bool {
-    false
-}
+    fn JVM_IsDumpingClassList() -> bool {
+        false
+    }
 
-/// Zero means that no archive is being written.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GetRandomSeedForDumping() -> i64 {
-    0
-}
+    /// Zero means that no archive is being written.
+    fn JVM_GetRandomSeedForDumping() -> i64 {
+        0
+    }
 
-/// Leaves the class's archived fields null, which tells it to compute them.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_InitializeFromArchive() {}
+    /// Leaves the class's archived fields null, which tells it to compute them.
+    fn JVM_InitializeFromArchive() {}
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_DefineArchivedModules() {}
+    fn JVM_DefineArchivedModules() {}
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_LookupLambdaProxyClassFromArchive() -> Ref {
-    Ref::NULL
-}
+    fn JVM_LookupLambdaProxyClassFromArchive() -> Ref {
+        Ref::NULL
+    }
 
-/// No bit is set, since nothing is shared or dumped.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GetCDSConfigStatus() -> i32 {
-    0
+    /// No bit is set, since nothing is shared or dumped.
+    fn JVM_GetCDSConfigStatus() -> i32 {
+        0
+    }
 }

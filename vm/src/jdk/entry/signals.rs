@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::config::config;
 use crate::jdk::{daemon, upcalls};
-use crate::jni::{Text, enter_current};
+use crate::jni::{Text, enter_current, exported_as_is};
 use crate::model::known::known_classes;
 use crate::platform::signals;
 use crate::platform::signals::Disposition;
@@ -97,46 +97,45 @@ fn dispatch(thread: &mut Thread) -> ! {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_FindSignal(name: Text) -> i32 {
-    name.nullable()
-        .and_then(|name| signals::number(name.strip_prefix("SIG").unwrap_or(&name)))
-        .unwrap_or(-1)
-}
+exported_as_is! {
+    fn JVM_FindSignal(name: Text) -> i32 {
+        name.nullable()
+            .and_then(|name| signals::number(name.strip_prefix("SIG").unwrap_or(&name)))
+            .unwrap_or(-1)
+    }
 
-/// Gives the previous disposition.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_RegisterSignal(signal: i32, handler: usize) -> usize {
-    let wanted = match handler {
-        _ if signals::is_reserved(signal) || is_left_alone(signal) => return REFUSED,
-        _ if signals::is_ignored_shutdown(signal) => return IGNORE,
-        DEFAULT => Disposition::Default,
-        IGNORE => Disposition::Ignore,
-        // Otherwise the start sees to it. A thread made while the JDK registers its own handlers
-        // would get the main thread's id.
-        JAVA_HANDLER
-            if config().reduce_signals
-                && enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 =>
-        {
-            return REFUSED;
+    /// Gives the previous disposition.
+    fn JVM_RegisterSignal(signal: i32, handler: usize) -> usize {
+        let wanted = match handler {
+            _ if signals::is_reserved(signal) || is_left_alone(signal) => return REFUSED,
+            _ if signals::is_ignored_shutdown(signal) => return IGNORE,
+            DEFAULT => Disposition::Default,
+            IGNORE => Disposition::Ignore,
+            // Otherwise the start sees to it. A thread made while the JDK registers its own handlers
+            // would get the main thread's id.
+            JAVA_HANDLER
+                if config().reduce_signals
+                    && enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 =>
+            {
+                return REFUSED;
+            }
+            JAVA_HANDLER => Disposition::Queue,
+            address => Disposition::Call(address),
+        };
+        match signals::set(signal, wanted) {
+            None => REFUSED,
+            Some(Disposition::Default) => DEFAULT,
+            Some(Disposition::Ignore) => IGNORE,
+            Some(Disposition::Queue) => JAVA_HANDLER,
+            Some(Disposition::Call(address)) => address,
         }
-        JAVA_HANDLER => Disposition::Queue,
-        address => Disposition::Call(address),
-    };
-    match signals::set(signal, wanted) {
-        None => REFUSED,
-        Some(Disposition::Default) => DEFAULT,
-        Some(Disposition::Ignore) => IGNORE,
-        Some(Disposition::Queue) => JAVA_HANDLER,
-        Some(Disposition::Call(address)) => address,
     }
-}
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_RaiseSignal(signal: i32) -> bool {
-    let is_wanted = !signals::is_ignored_shutdown(signal) && !is_left_alone(signal);
-    if is_wanted {
-        signals::raise(signal);
+    fn JVM_RaiseSignal(signal: i32) -> bool {
+        let is_wanted = !signals::is_ignored_shutdown(signal) && !is_left_alone(signal);
+        if is_wanted {
+            signals::raise(signal);
+        }
+        is_wanted
     }
-    is_wanted
 }

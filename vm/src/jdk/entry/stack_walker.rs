@@ -37,7 +37,6 @@ known_classes! {
     }
     RESOLVED_NAME = "java/lang/invoke/ResolvedMethodName" {
         RESOLVED_CLASS = "vmholder",
-        RESOLVED_TARGET = "<target>",
     }
 }
 
@@ -103,7 +102,7 @@ fn fill_class_info(thread: &mut Thread, info: Handle, location: Location, mode: 
             .initialised(thread)
             .and_then(|class| heap::new_instance(thread, class))?;
         name.get(thread).set_ref(&RESOLVED_CLASS, Some(subject.get(thread)));
-        name.get(thread).set(&RESOLVED_TARGET, std::ptr::from_ref(method) as i64);
+        name.get(thread).set_metadata(&known::RESOLVED_METHOD_TARGET, method);
         info.get(thread).set(&FRAME_BCI, i32::from(location.bci.unwrap_or(0)));
         subject = name;
     }
@@ -121,10 +120,9 @@ fn fill_class_info(thread: &mut Thread, info: Handle, location: Location, mode: 
 fn method_of(thread: &mut Thread, info: Handle) -> Result<&'static Method> {
     let info = info.get(thread);
     let method = match release::stack_walking() {
-        // SAFETY: only `fill_class_info` writes the field, beside the class that it keeps alive.
-        StackWalking::Counted => info.get_ref(&FRAME_SUBJECT).and_then(|name| unsafe {
-            (name.get::<i64>(&RESOLVED_TARGET) as *const Method).as_ref()
-        }),
+        StackWalking::Counted => info
+            .get_ref(&FRAME_SUBJECT)
+            .and_then(|name| name.metadata(&known::RESOLVED_METHOD_TARGET)),
         _ => info.get_ref(&FRAME_MEMBER).and_then(dynamic::target_of),
     };
     method.ok_or_else(|| thread.throw(Exception::Internal, "uninitialized StackFrameInfo"))

@@ -1,11 +1,10 @@
 //! `System` and `Runtime`: clocks, memory, properties and the end of the process.
 
 use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::SystemTime;
 
 use crate::config::config;
 use crate::heap::{Cause, Handle};
-use crate::jni::{Ref, enter_current, exported};
+use crate::jni::{Ref, enter_current, exported, exported_as_is};
 use crate::model::known::known_classes;
 use crate::platform::{clock, resources};
 use crate::runtime::{arrays, exit, strings};
@@ -21,36 +20,34 @@ known_classes! {
 /// When the program last asked for a collection, by the monotonic clock.
 static COLLECTED_AT: AtomicI64 = AtomicI64::new(0);
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    clock::epoch_millis()
-}
+exported_as_is! {
+    fn JVM_CurrentTimeMillis() -> i64 {
+        clock::epoch_millis()
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_NanoTime() -> i64 {
-    clock::monotonic_nanos()
-}
+    fn JVM_NanoTime() -> i64 {
+        clock::monotonic_nanos()
+    }
 
-/// The nanoseconds since `offset` seconds after the epoch, or -1 if that is too far away.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GetNanoTimeAdjustment(_: Env, _: Ref, offset: i64) -> i64 {
-    const FARTHEST: u64 = 1 << 32;
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    match (now.as_secs() as i64).checked_sub(offset) {
-        Some(seconds) if seconds.unsigned_abs() < FARTHEST => {
-            seconds * 1_000_000_000 + i64::from(now.subsec_nanos())
+    /// The nanoseconds since `offset` seconds after the epoch, or -1 if that is too far away.
+    fn JVM_GetNanoTimeAdjustment(_: Env, _: Ref, offset: i64) -> i64 {
+        const FARTHEST: u64 = 1 << 32;
+        let now = clock::since_epoch();
+        match (now.as_secs() as i64).checked_sub(offset) {
+            Some(seconds) if seconds.unsigned_abs() < FARTHEST => {
+                seconds * 1_000_000_000 + i64::from(now.subsec_nanos())
+            }
+            _ => -1,
         }
-        _ => -1,
     }
-}
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GC() {
-    if config().tuning.ignores_explicit_gc {
-        return;
+    fn JVM_GC() {
+        if config().tuning.ignores_explicit_gc {
+            return;
+        }
+        enter_current(|thread| heap::collect(thread, Cause::Explicit));
+        COLLECTED_AT.store(clock::monotonic_nanos(), Ordering::Relaxed);
     }
-    enter_current(|thread| heap::collect(thread, Cause::Explicit));
-    COLLECTED_AT.store(clock::monotonic_nanos(), Ordering::Relaxed);
 }
 
 /// The heap's lock is held through a collection, so it is taken only from inside the VM.
@@ -58,85 +55,71 @@ fn measure(bytes: fn(heap::Usage) -> usize) -> i64 {
     enter_current(|_| bytes(heap::usage()) as i64)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_TotalMemory() -> i64 {
-    measure(|usage| usage.committed)
-}
+exported_as_is! {
+    fn JVM_TotalMemory() -> i64 {
+        measure(|usage| usage.committed)
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_FreeMemory() -> i64 {
-    measure(|usage| usage.committed.saturating_sub(usage.used))
-}
+    fn JVM_FreeMemory() -> i64 {
+        measure(|usage| usage.committed.saturating_sub(usage.used))
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_MaxMemory() -> i64 {
-    measure(|usage| usage.max)
-}
+    fn JVM_MaxMemory() -> i64 {
+        measure(|usage| usage.max)
+    }
 
-/// A bound on the milliseconds since every object was last looked at, by which RMI times collections.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_MaxObjectInspectionAge() -> i64 {
-    (clock::monotonic_nanos() - COLLECTED_AT.load(Ordering::Relaxed)) / 1_000_000
-}
+    /// A bound on the milliseconds since every object was last looked at, by which RMI times collections.
+    fn JVM_MaxObjectInspectionAge() -> i64 {
+        (clock::monotonic_nanos() - COLLECTED_AT.load(Ordering::Relaxed)) / 1_000_000
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    resources::processors() as i32
-}
+    fn JVM_ActiveProcessorCount() -> i32 {
+        resources::processors() as i32
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    config().tuning.heeds_containers
-}
+    fn JVM_IsUseContainerSupport() -> bool {
+        config().tuning.heeds_containers
+    }
 
-/// Makes the JDK read the limits of its control group, which on a plain host are none.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsContainerized() -> bool {
-    config().tuning.heeds_containers
-}
+    /// Makes the JDK read the limits of its control group, which on a plain host are none.
+    fn JVM_IsContainerized() -> bool {
+        config().tuning.heeds_containers
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsPreviewEnabled() -> bool {
-    config().enable_preview
-}
+    fn JVM_IsPreviewEnabled() -> bool {
+        config().enable_preview
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsFinalizationEnabled() -> bool {
-    config().tuning.finalises
-}
+    fn JVM_IsFinalizationEnabled() -> bool {
+        config().tuning.finalises
+    }
 
-/// Nothing records this event.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_ReportFinalizationComplete() {}
+    /// Nothing records this event.
+    fn JVM_ReportFinalizationComplete() {}
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsForeignLinkerSupported() -> bool {
-    true
-}
+    fn JVM_IsForeignLinkerSupported() -> bool {
+        true
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsStaticallyLinked() -> bool {
-    false
-}
+    fn JVM_IsStaticallyLinked() -> bool {
+        false
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_PrintWarningAtDynamicAgentLoad() -> bool {
-    false
-}
+    fn JVM_PrintWarningAtDynamicAgentLoad() -> bool {
+        false
+    }
 
-/// Whether 64 bits can be compared and set atomically.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_SupportsCX8() -> bool {
-    cfg!(target_has_atomic = "64")
-}
+    /// Whether 64 bits can be compared and set atomically.
+    fn JVM_SupportsCX8() -> bool {
+        cfg!(target_has_atomic = "64")
+    }
 
-/// Comes before the shutdown hooks. All that the VM has to do comes after them.
-#[unsafe(no_mangle)]
-extern "C" fn JVM_BeforeHalt() {}
+    /// Comes before the shutdown hooks. All that the VM has to do comes after them.
+    fn JVM_BeforeHalt() {}
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_Halt(status: i32) {
-    enter_current::<()>(|thread| exit::exit(thread, status));
+    fn JVM_Halt(status: i32) {
+        enter_current::<()>(|thread| exit::exit(thread, status));
+    }
 }
 
 exported! {

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use crate::heap::{Global, Handle};
 use crate::image::release;
-use crate::jni::{Ref, exported};
+use crate::jni::{Ref, exported, exported_as_is};
 use crate::model::known;
-use crate::platform::os_thread;
+use crate::platform::sys;
 use crate::runtime::{arrays, java_threads};
 use crate::threads;
 use crate::threads::{
@@ -27,9 +27,10 @@ fn sleep(thread: &mut Thread, time: i64, nanos_per_unit: u32) -> Result<()> {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_Yield() {
-    std::thread::yield_now();
+exported_as_is! {
+    fn JVM_Yield() {
+        std::thread::yield_now();
+    }
 }
 
 exported! {
@@ -105,7 +106,7 @@ exported! {
     /// A thread can rename only its own OS thread.
     fn JVM_SetNativeThreadName(thread: &mut Thread, object: Ref, name: Ref) -> Result<()> {
         if alive(thread, object).is_some_and(|target| target.id() == thread.id()) {
-            os_thread::set_name(&name.string(thread)?);
+            sys::set_thread_name(&name.string(thread)?);
         }
         Ok(())
     }

@@ -5,28 +5,29 @@ use std::sync::atomic::AtomicI64;
 use fathom_classfile::Kind;
 
 use crate::heap::Handle;
-use crate::jni::{Ref, exported};
+use crate::jni::{Ref, exported, exported_as_is};
 use crate::runtime::java_threads;
 use crate::threads::{Result, Thread, unmounting};
 
 /// The next `Thread.threadId`, which the JDK counts up through `Unsafe`. Lower ones are the main thread's.
 static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GetNextThreadIdOffset() -> usize {
-    NEXT_THREAD_ID.as_ptr() as usize
-}
+exported_as_is! {
+    fn JVM_GetNextThreadIdOffset() -> usize {
+        NEXT_THREAD_ID.as_ptr() as usize
+    }
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_IsContinuationsSupported() -> bool {
-    true
+    fn JVM_IsContinuationsSupported() -> bool {
+        true
+    }
 }
 
 /// Each ignores its arguments.
 macro_rules! needless {
     ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() {}
+        exported_as_is! {
+            fn $name() {}
+        }
     )*};
 }
 

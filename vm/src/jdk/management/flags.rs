@@ -5,7 +5,7 @@
 use crate::config::config;
 use crate::heap;
 use crate::heap::{Handle, Obj};
-use crate::jni::{Ref, enter_unscoped, entry_points};
+use crate::jni::{Items, Ref, enter_unscoped, entry_points};
 use crate::platform::output::print_line;
 use crate::runtime::{arrays, strings};
 use crate::threads::{Env, Result, Thread};
@@ -116,7 +116,7 @@ pub struct Description {
 /// Describes those of the named flags that exist, or for null all, and says how many it has.
 ///
 /// It has no handle scope, since the descriptions hold local references.
-pub(super) extern "C" fn describe(env: Env, names: Ref, first: *mut Description, room: i32) -> i32 {
+pub(super) extern "C" fn describe(env: Env, names: Ref, mut room: Items<Description>) -> i32 {
     enter_unscoped(env, |thread| {
         let mut flags = all();
         if let Some(names) = names.peek(thread) {
@@ -124,11 +124,10 @@ pub(super) extern "C" fn describe(env: Env, names: Ref, first: *mut Description,
                 Obj::reference_elements(names).flatten().map(strings::to_rust).collect();
             flags.retain(|flag| names.iter().any(|name| name == flag.name));
         }
-        flags.truncate(room.max(0) as usize);
+        flags.truncate(room.count().max(0) as usize);
         for (index, flag) in flags.iter().enumerate() {
             let Ok(name) = strings::new(thread, flag.name) else { return 0 };
-            // SAFETY: the caller has room for this many.
-            unsafe { first.add(index).write(flag.describe(name)) };
+            room.set(index, flag.describe(name));
         }
         flags.len() as i32
     })

@@ -17,7 +17,7 @@ use std::sync::LazyLock;
 pub(crate) use attributes::note_start;
 pub(crate) use flags::print_flags;
 
-use crate::jni::enter;
+use crate::jni::{enter, exported_as_is};
 use crate::threads::{Env, Exception, Thread, Thrown};
 
 const PLACES: usize = 41;
@@ -75,7 +75,8 @@ static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
     table
 });
 
-#[unsafe(no_mangle)]
-extern "C" fn JVM_GetManagement(_version: i32) -> *const usize {
-    TABLE.as_ptr()
+exported_as_is! {
+    fn JVM_GetManagement(_version: i32) -> *const usize {
+        TABLE.as_ptr()
+    }
 }

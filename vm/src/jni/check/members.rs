@@ -4,12 +4,11 @@ use std::fmt::Display;
 
 use fathom_classfile::{Kind, descriptor};
 
-use super::functions::{Holder, Invocation, Null, Passing};
+use super::functions::{Holder, Invocation};
 use super::{Check, Place, references};
 use crate::heap::Obj;
 use crate::model;
 use crate::model::{Field, Method};
-use crate::platform::variadic::VaList;
 
 trait Member: model::Member {
     fn describe(&self) -> String;
@@ -92,42 +91,6 @@ impl Check<'_> {
                 self.refuse(problem);
             }
             self.warn(problem);
-        }
-    }
-
-    /// # Safety
-    /// `rest` has the method's arguments, passed in this way.
-    pub(super) unsafe fn java_arguments(
-        &mut self,
-        method: &'static Method,
-        passing: Passing,
-        mut rest: VaList,
-        place: Place,
-    ) {
-        let mut parameters = descriptor::parameters(method.descriptor()).enumerate().peekable();
-        let mut array = None;
-        // SAFETY: promised by the caller.
-        unsafe {
-            if passing != Passing::Variadic && parameters.peek().is_some() {
-                let address = rest.next_integer();
-                if address == 0 {
-                    self.null("null", Null::Forbidden, place);
-                }
-                match passing {
-                    Passing::List => rest = *(address as *const VaList),
-                    _ => array = Some(address as *const u64),
-                }
-            }
-            for (index, parameter) in parameters {
-                let word = match (array, Kind::of(parameter)) {
-                    (Some(array), _) => array.add(index).read_volatile(),
-                    (None, Kind::Float | Kind::Double) => rest.next_double().to_bits(),
-                    (None, _) => rest.next_integer(),
-                };
-                if Kind::of(parameter) == Kind::Reference {
-                    self.java_value(word, parameter, Place::JavaArgument(index, method));
-                }
-            }
         }
     }
 

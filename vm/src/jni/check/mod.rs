@@ -3,6 +3,7 @@
 //! What would corrupt the VM, or crash HotSpot, is fatal. What only breaks a rule is a warning, and
 //! the call goes ahead. No check loads a class or runs Java code.
 
+mod arguments;
 mod functions;
 mod members;
 mod memory;
@@ -14,24 +15,22 @@ use std::num::NonZeroU16;
 use std::sync::LazyLock;
 
 use fathom_classfile::{Kind, descriptor};
-use functions::{Function, Parameter};
+use functions::Function;
 
-use super::entry::enter_unscoped;
 use super::mixed_stack::Snapshot;
 use super::table;
 use crate::model::Method;
 use crate::platform::c_call::ScalarResult;
-use crate::platform::variadic::VaList;
-use crate::platform::{float_mode, intercept};
+use crate::platform::{intercept, registers};
 use crate::stack::describe;
 use crate::threads;
-use crate::threads::{Env, Thread};
+use crate::threads::Thread;
 
 static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(functions::all);
 
 static TABLE: LazyLock<Vec<usize>> = LazyLock::new(|| {
     assert_eq!(FUNCTIONS.len(), table::TABLE.len());
-    let stubs = intercept::stubs(inspect).zip(*table::TABLE);
+    let stubs = intercept::stubs(arguments::inspect).zip(*table::TABLE);
     stubs.map(|(stub, real)| if real == 0 { 0 } else { stub }).collect()
 });
 
@@ -39,37 +38,11 @@ pub fn function_table() -> *const c_void {
     TABLE.as_ptr().cast()
 }
 
-fn inspect(index: usize, mut arguments: VaList) -> usize {
-    let function = &FUNCTIONS[index];
-    // SAFETY: every function of the table takes a `JNIEnv*` first.
-    let given = unsafe { arguments.next_integer() } as usize;
-    let Some(env) = Env::current() else {
-        let name = &function.name;
-        threads::fatal_in(
-            None,
-            format_args!("JNI misuse: {name} was called by a thread that is not attached"),
-        )
-    };
-    enter_unscoped(env, |thread| {
-        let mut check = Check { thread, subject: &function.name };
-        if given != env.address() {
-            check.refuse("was called with the JNIEnv of another thread");
-        }
-        check.state(index);
-        // SAFETY: these are the arguments of this function.
-        unsafe { check.arguments(&function.parameters, arguments) };
-    });
-    match &*function.name {
-        "DeleteLocalRef" => super::references::retire_local_ref as *const () as usize,
-        _ => table::TABLE[index],
-    }
-}
-
 /// Looks at what a native method leaves behind, while its local references still stand.
 #[cold]
 pub(super) fn native_return(thread: &mut Thread, method: &Method, result: ScalarResult) {
     let mut check = Check { thread, subject: "it" };
-    if !float_mode::is_javas() {
+    if !registers::has_java_float_mode() {
         check.warn("has changed the floating-point mode, which is put back");
     }
     if check.thread.context().native.activation.get().open_regions > 0 {
@@ -149,58 +122,6 @@ impl Check<'_> {
             self.warn("was called with no frame pushed");
         }
         self.thread.context().native.activation.set(activation);
-    }
-
-    /// # Safety
-    /// `list` has the arguments of a function with these parameters.
-    unsafe fn arguments(&mut self, parameters: &[Parameter], mut list: VaList) {
-        let mut words = [0; 4];
-        for word in &mut words[..parameters.len()] {
-            // SAFETY: each parameter that is listed is an integer or a pointer.
-            *word = unsafe { list.next_integer() };
-        }
-        let mut field = None;
-        for (index, (&parameter, word)) in parameters.iter().zip(words).enumerate() {
-            let place = Place::Argument(index);
-            match parameter {
-                Parameter::Other => {}
-                Parameter::Reference(wanted, null) => self.reference(word, wanted, null, place),
-                Parameter::Deleted(sort) => self.deleted(word, sort, place),
-                Parameter::Pointer => self.pointer(word, place),
-                Parameter::Text(null) => drop(self.text(word, null, place)),
-                Parameter::ClassName => self.class_name(word, place),
-                Parameter::Buffer { length_at } if words[length_at] as i32 > 0 => {
-                    self.pointer(word, place)
-                }
-                Parameter::Buffer { .. } => {}
-                Parameter::Capacity => self.capacity(word as i32, place),
-                Parameter::Registrations => {
-                    self.registrations(word, words[index + 1] as i32, place)
-                }
-                Parameter::Lent(loan) => self.lent(word, loan, words[0], place),
-                Parameter::Mode => self.mode(word as i32, place),
-                Parameter::Callee(invocation, result, passing) => {
-                    let method = self.callee(word, invocation, &words[..index], place);
-                    self.result_kind(method, result);
-                    // SAFETY: the method's arguments follow its id.
-                    unsafe {
-                        self.java_arguments(method, passing, list, Place::Argument(index + 1))
-                    };
-                }
-                Parameter::Accessed(holder, kind) => {
-                    field = Some(self.accessed(word, holder, kind, words[0], place));
-                }
-                Parameter::Stored => {
-                    self.java_value(
-                        word,
-                        field.expect("a value follows its field").descriptor(),
-                        place,
-                    );
-                }
-                Parameter::ReflectedMethod => self.reflected_method(words, place),
-                Parameter::ReflectedField => self.reflected_field(words, place),
-            }
-        }
     }
 }
 

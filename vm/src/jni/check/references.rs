@@ -5,7 +5,6 @@ use fathom_classfile::Kind;
 use super::functions::{Null, Sort, Type};
 use super::{Check, Place};
 use crate::heap::Obj;
-use crate::jni::Ref;
 use crate::model::{Class, Root, Shape, Strength, known, names};
 use crate::runtime::reflection;
 use crate::stack::describe;
@@ -13,12 +12,6 @@ use crate::threads;
 use crate::threads::Stopped;
 
 impl Check<'_> {
-    /// The object of a reference that has been checked.
-    pub(super) fn object(&self, word: u64) -> Option<Obj<'_>> {
-        // SAFETY: the check has found null or a root.
-        unsafe { Ref::at(word as *mut usize) }.peek(self.thread)
-    }
-
     /// `None` for null.
     fn sort(&mut self, word: u64, place: Place) -> Option<Sort> {
         let slot = word as *mut usize;
@@ -157,8 +150,7 @@ impl Type {
 /// Whether `slot` is a handle in use, or a reference argument of a native method that is running.
 fn is_local(thread: &Stopped, slot: *mut usize) -> bool {
     if thread.context().handles.contains(slot) {
-        // SAFETY: the slot is one of the area's.
-        return slot.is_aligned() && unsafe { slot.read() } != 0;
+        return thread.context().handles.is_in_use(slot);
     }
     if !thread.context().stack.contains(slot as usize) {
         return false;

@@ -7,7 +7,6 @@
 mod queues;
 mod waiting;
 
-use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -18,7 +17,7 @@ pub(super) use waiting::Wait;
 pub use waiting::{Resumed, enter, resume, wait};
 
 use super::{Exception, JavaThread, LockRecord, Result, Stopped, Thread, Thrown, registry};
-use crate::heap::{Handle, Obj};
+use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::stack::FrameKey;
 
 /// What tools are told of a monitor.
@@ -66,7 +65,7 @@ pub fn try_enter(thread: &Thread, object: Obj, frame: Option<FrameKey>) -> bool 
     let is_entered = is_reentry || try_acquire(thread, object);
     if is_entered {
         thread.context().locks.borrow_mut().push(LockRecord {
-            object: Cell::new(object.address()),
+            object: ThreadRoot::new(object),
             frame,
             is_reentry,
         });
@@ -86,7 +85,7 @@ fn release(current: &Thread, owner: &JavaThread, object: Obj) {
 #[inline(always)]
 pub fn try_exit(thread: &Thread, object: Obj) -> bool {
     let mut locks = thread.context().locks.borrow_mut();
-    let Some(index) = locks.iter().rposition(|record| record.object.get() == object.address())
+    let Some(index) = locks.iter().rposition(|record| record.object.address() == object.address())
     else {
         return false;
     };
@@ -120,7 +119,10 @@ pub fn exit_all(current: &Thread, owner: Stopped, frame: Option<FrameKey>) -> us
         let record = locks.remove(index);
         count += 1;
         if !record.is_reentry {
-            match locks[index..].iter_mut().find(|later| later.object == record.object) {
+            match locks[index..]
+                .iter_mut()
+                .find(|later| later.object.address() == record.object.address())
+            {
                 Some(later) => later.is_reentry = false,
                 None => release(current, &owner, record.object(current)),
             }

@@ -7,9 +7,10 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::{Notify, enter, exit, exit_all, is_held_by, notify, try_exit, wait};
-use crate::heap::{self, Cause, Global};
-use crate::testing::{self, in_vm};
+use crate::heap::{Cause, Global};
+use crate::testing::in_vm;
 use crate::threads::Thread;
+use crate::{heap, testing};
 
 fn new_locks<const N: usize>(thread: &mut Thread) -> [Global; N] {
     std::array::from_fn(|_| {

@@ -3,15 +3,14 @@
 //! A virtual thread may unmount wherever it would block. The function then saves its [`Stage`] and
 //! returns early, and [`resume`] goes on from there when the thread has been mounted again.
 
-use std::cell::Cell;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::queues::{WaitMode, Waiter, pass_on_wakeup};
 use super::{is_held_by, not_owner, release, try_acquire, try_enter};
-use crate::heap::Handle;
+use crate::heap::{Handle, ThreadRoot};
+use crate::platform::clock::Deadline;
 use crate::stack::FrameKey;
-use crate::threads::blocking::deadline_after;
 use crate::threads::{
     Blocker, Exception, LockRecord, MonitorChange, Request, Result, Status, Thread, unmounting,
     upcalls,
@@ -28,7 +27,7 @@ pub struct Wait {
 #[derive(Clone, Copy)]
 enum Stage {
     Entering,
-    Waiting { deadline: Option<Instant> },
+    Waiting { deadline: Option<Deadline> },
     Reentering(Reentry),
 }
 
@@ -118,8 +117,8 @@ fn go_on_entering(
     }
     thread.end_waiting(Blocker::MonitorEnter);
     if let Entry::Acquired = entry? {
-        let address = Cell::new(object.get(thread).address());
-        let record = LockRecord { object: address, frame, is_reentry: false };
+        let record =
+            LockRecord { object: ThreadRoot::new(object.get(thread)), frame, is_reentry: false };
         thread.context().locks.borrow_mut().push(record);
         (upcalls::get().on_monitor)(thread, object, MonitorChange::ContendedEntered);
     }
@@ -181,7 +180,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
     waiter.queue_for_notification();
     waiter.expect_wakeup();
     release(thread, thread, object.get(thread));
-    go_on_waiting(thread, object, waiter, timeout.and_then(deadline_after))
+    go_on_waiting(thread, object, waiter, timeout.map(Deadline::after))
 }
 
 fn must_stop_waiting(thread: &Thread) -> bool {
@@ -192,9 +191,9 @@ fn go_on_waiting(
     thread: &mut Thread,
     object: Handle,
     waiter: Arc<Waiter>,
-    deadline: Option<Instant>,
+    deadline: Option<Deadline>,
 ) -> Result<()> {
-    let is_due = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+    let is_due = || deadline.is_some_and(Deadline::has_passed);
     while !waiter.is_notified() && !must_stop_waiting(thread) && !is_due() {
         if waiter.mode == WaitMode::Unmounting && unmounting::try_unmount(thread, deadline) {
             return save(thread, waiter, Stage::Waiting { deadline });

@@ -69,7 +69,7 @@ pub fn with_local_references<R>(thread: &mut Thread, work: impl FnOnce(&mut Thre
 /// Runs C code, which may come back in.
 pub fn in_c<R>(thread: &mut Thread, work: impl FnOnce() -> R) -> R {
     let result = thread.while_safe(State::Native, work);
-    crate::platform::float_mode::reset();
+    crate::platform::registers::reset_float_mode();
     result
 }
 

@@ -1,0 +1,114 @@
+//! Safe wrappers for single calls of the C library, for the modules that need no other `unsafe`.
+
+use std::ffi::c_void;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::time::Duration;
+
+use super::memory::PAGE;
+
+/// Zero if there is no such clock.
+#[inline]
+pub fn clock_time(clock: libc::clockid_t) -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only fills in the structure.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    Duration::new(time.tv_sec.max(0) as u64, time.tv_nsec as u32)
+}
+
+/// The clock of the calling thread's processor time.
+pub fn thread_cpu_clock() -> libc::clockid_t {
+    let mut clock = 0;
+    // SAFETY: the thread is alive, and the call only fills in the id.
+    unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+    clock
+}
+
+/// The system's load over the last 1, 5 and 15 minutes, as far as it is known.
+pub fn load_averages() -> Vec<f64> {
+    let mut averages = [0.0; 3];
+    // SAFETY: there is room for as many as are asked for.
+    let count = unsafe { libc::getloadavg(averages.as_mut_ptr(), averages.len() as i32) };
+    averages[..count.max(0) as usize].to_vec()
+}
+
+/// Has `work` run when the process exits, though not when it is killed or crashes. The VM may be
+/// stopped by then, so `work` must not use it.
+pub fn at_exit(work: extern "C" fn()) {
+    // SAFETY: the function is safe to call, and lives as long as the process.
+    unsafe { libc::atexit(work) };
+}
+
+pub fn installed_memory() -> u64 {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) }.max(0) as u64 * PAGE as u64
+}
+
+/// How many processors the process may be scheduled on.
+pub fn affinity_count() -> u32 {
+    // Room for the most that Linux supports.
+    let mut mask = [0_u64; 8192 / 64];
+    // SAFETY: the call fills in no more than the size that it is told.
+    unsafe {
+        libc::sched_getaffinity(libc::getpid(), size_of_val(&mask), mask.as_mut_ptr().cast())
+    };
+    mask.iter().map(|word| word.count_ones()).sum::<u32>().max(1)
+}
+
+/// Raises the soft limit on open files to the hard one.
+pub fn allow_most_open_files() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the calls only fill in and read the structure.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            limit.rlim_cur = limit.rlim_max;
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+        }
+    }
+}
+
+/// Sets the calling thread's name, which `top` and native debuggers show. The kernel keeps the first 15 bytes.
+pub fn set_thread_name(name: &str) {
+    let terminated = format!("{name}\0");
+    // SAFETY: the call reads a C string, and keeps no pointer to it.
+    unsafe { libc::prctl(libc::PR_SET_NAME, terminated.as_ptr()) };
+}
+
+/// Whether this is the thread that the process began with.
+pub fn is_first_thread() -> bool {
+    // SAFETY: neither call has preconditions.
+    unsafe { libc::gettid() == libc::getpid() }
+}
+
+/// The extent of the calling thread's C stack, which grows downwards.
+pub fn stack_bounds() -> Range<usize> {
+    let mut attributes = MaybeUninit::uninit();
+    let mut start = std::ptr::null_mut();
+    let mut size = 0;
+    // SAFETY: the attributes are read only after they were filled in, and destroyed once.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &mut start, &mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    start as usize..start as usize + size
+}
+
+/// A slot of thread-specific data whose value is a number. It is never deleted.
+#[derive(Clone, Copy)]
+pub struct ThreadKey(libc::pthread_key_t);
+
+impl ThreadKey {
+    /// `destructor` gets the value of a thread that ends, unless that is zero.
+    pub fn new(destructor: extern "C" fn(*mut c_void)) -> Option<Self> {
+        let mut key = 0;
+        // SAFETY: the destructor is safe to call with any value.
+        (unsafe { libc::pthread_key_create(&mut key, Some(destructor)) } == 0).then_some(Self(key))
+    }
+
+    pub fn set(self, value: usize) {
+        // SAFETY: the key exists.
+        unsafe { libc::pthread_setspecific(self.0, std::ptr::without_provenance(value)) };
+    }
+}

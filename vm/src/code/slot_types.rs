@@ -125,7 +125,8 @@ fn advance(flow: &Flow, id: NodeId, state: &mut Vec<SlotType>) {
     let instruction = flow.instruction(id);
     if let Instruction::Store(kind, local) = instruction {
         // The stored slots are copied, since `astore` also stores return addresses.
-        let (local, value) = (usize::from(local), state.len() - usize::from(kind.slots()));
+        let local = usize::from(local);
+        let value = state.len() - usize::from(kind.slots());
         state.copy_within(value.., local);
         if local > 0 && matches!(state[local - 1], SlotType::Long | SlotType::Double) {
             state[local - 1] = SlotType::Unusable;

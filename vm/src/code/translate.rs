@@ -220,7 +220,8 @@ impl Translator<'_> {
                 self.out.branch(Op::Goto, [0, 0], 0, self.flow.subroutine_target(here))
             }
             I::Switch => {
-                let (table, key) = (self.flow.switch(here), self.out.slot(base));
+                let table = self.flow.switch(here);
+                let key = self.out.slot(base);
                 let cases = table
                     .cases
                     .iter()

@@ -250,7 +250,8 @@ pub fn new_rows_in_buffer(
     (rows, columns): (usize, usize),
 ) -> Option<usize> {
     let row_class = class.component()?;
-    let (spine_size, row_size) = (class.array_size(rows), row_class.array_size(columns));
+    let spine_size = class.array_size(rows);
+    let row_size = row_class.array_size(columns);
     let size = u32::try_from(rows.checked_mul(row_size)?).ok()? as usize + spine_size;
     let start = unwatched_buffer(thread)?.take(size)?;
     // SAFETY: the memory is fresh, and has room for the arrays one after another.
@@ -333,7 +334,8 @@ pub fn clone_object(thread: &mut Thread, original: Handle) -> Result<Handle> {
     } else {
         (new_instance(thread, class)?, layout::FIELDS)
     };
-    let (from, to) = (original.get(thread), copy.get(thread));
+    let from = original.get(thread);
+    let to = copy.get(thread);
     let size = from.size() - body;
     let source = (from.address() + body) as *const u8;
     // SAFETY: the two objects have one class and one size.

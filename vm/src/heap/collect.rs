@@ -85,7 +85,8 @@ pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
 pub fn usage() -> Usage {
     let heap = heap();
     let used = heap.spaces.used();
-    let (peak, committed) = (heap.totals.peak.max(used), heap.policy.committed(used));
+    let peak = heap.totals.peak.max(used);
+    let committed = heap.policy.committed(used);
     Usage { used, peak, committed, max: heap.policy.max_heap, ..heap.totals }
 }
 
@@ -169,8 +170,9 @@ impl Heap {
     }
 
     fn collect_young(&mut self, world: &World, cause: Cause) {
-        let (started, before, allocated) =
-            (Instant::now(), self.spaces.used(), self.spaces.eden.used());
+        let started = Instant::now();
+        let before = self.spaces.used();
+        let allocated = self.spaces.eden.used();
         (upcalls::get().on_collection_start)();
         let work = young::collect(&mut self.spaces, world);
         self.policy.after_young(allocated, work);
@@ -180,7 +182,8 @@ impl Heap {
     }
 
     fn collect_full(&mut self, world: &World, cause: Cause, soft: SoftReferences) {
-        let (started, before) = (Instant::now(), self.spaces.used());
+        let started = Instant::now();
+        let before = self.spaces.used();
         (upcalls::get().on_collection_start)();
         full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
         self.policy.after_full(self.spaces.used());

@@ -232,7 +232,9 @@ fn find_breaks(live: &LiveWords, start: usize, pinned: &[usize]) -> Vec<Break> {
     if pinned.is_empty() {
         return breaks;
     }
-    let (mut pinned_ranges, mut top, mut previous_end) = (ranges_of(pinned), start, start);
+    let mut pinned_ranges = ranges_of(pinned);
+    let mut top = start;
+    let mut previous_end = start;
     live.each_object(|object, size| {
         let from = object.address();
         let mut to = from;

@@ -106,7 +106,8 @@ impl<'t> Obj<'t> {
         expected: Option<Obj>,
         new: Option<Obj>,
     ) -> Option<Self> {
-        let (expected, new) = (compress(Obj::address_of(expected)), compress(Obj::address_of(new)));
+        let expected = compress(Obj::address_of(expected));
+        let new = compress(Obj::address_of(new));
         // SAFETY: promised by the caller.
         let slot = unsafe { self.word(offset) };
         let (Ok(witness) | Err(witness)) =

@@ -51,7 +51,8 @@ pub(super) fn weak_referent(
 ///
 /// Returns those to hand to [`enqueue`] once the collection's addresses are settled.
 pub(super) fn process<'t>(tracer: &mut impl Tracer) -> Vec<Obj<'t>> {
-    let (mut cleared, mut phantoms) = (Vec::new(), Vec::new());
+    let mut cleared = Vec::new();
+    let mut phantoms = Vec::new();
     let mut discovered = tracer.take_discovered();
     while !discovered.is_empty() {
         let mut finalizable = Vec::new();
@@ -124,7 +125,8 @@ pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
         return false;
     };
     let began = Instant::now();
-    let (mut seen, mut changed_at) = (0, began);
+    let mut seen = 0;
+    let mut changed_at = began;
     // The count is zero too while the JDK's handler is on its way, so only a fall to zero ends the wait.
     while changed_at.elapsed() < PATIENCE && began.elapsed() < LONGEST {
         thread.blocking(|| std::thread::sleep(GLANCE));

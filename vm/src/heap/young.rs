@@ -31,7 +31,8 @@ struct Copier<'s> {
 /// Returns the work done, in bytes.
 pub fn collect(spaces: &mut Spaces, world: &World) -> usize {
     let dirty = spaces.take_dirty_runs();
-    let (spare, old_top) = (spaces.spare.start, spaces.old.top);
+    let spare = spaces.spare.start;
+    let old_top = spaces.old.top;
     let copies = spare..spaces.spare.limit;
     let mut copier = Copier {
         spaces,

@@ -57,7 +57,8 @@ fn three_way<T: PartialOrd>(left: T, right: T, unordered: i32) -> i32 {
 /// Runs the top frame until it traps.
 #[inline(never)]
 pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
-    let (context, control) = (thread.context(), &thread.control);
+    let context = thread.context();
+    let control = &thread.control;
     let stack = &context.stack;
     let mut frame: FrameRef = thread.top_frame();
     let mut pc: *const Insn = frame.insn_pointer();
@@ -146,7 +147,8 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
             }
             macro_rules! element {
                 ($size:expr) => {{
-                    let (array, index) = (object!(insn.b), get!(u32, insn.c()) as usize);
+                    let array = object!(insn.b);
+                    let index = get!(u32, insn.c()) as usize;
                     if index >= array.length() {
                         break Trap::Fault(Fault::Bounds);
                     }
@@ -416,7 +418,8 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
                 }
                 Op::CallInterface => call_interface!(insn.data_as(), object!(insn.a)),
                 Op::CallGuarded => {
-                    let (guarded, class) = (insn.data_as::<GuardedCall>(), object!(insn.a).class());
+                    let guarded = insn.data_as::<GuardedCall>();
+                    let class = object!(insn.a).class();
                     if !class.is_subtype_of(guarded.interface) {
                         break Trap::WrongReceiver(guarded);
                     }
@@ -442,8 +445,8 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
                     call!(target)
                 }
                 Op::LinkVirtual => {
-                    let (target, receiver) =
-                        (linked!(dynamic::target_of(object!(last_argument()))), object!(insn.a));
+                    let target = linked!(dynamic::target_of(object!(last_argument())));
+                    let receiver = object!(insn.a);
                     match target.dispatch() {
                         Dispatch::Direct => call!(target),
                         Dispatch::Virtual(slot) => {

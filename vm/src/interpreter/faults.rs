@@ -94,7 +94,8 @@ fn describe(thread: &Thread, fault: Fault) -> (Exception, Option<String>) {
                 .and_then(|body| body.pool().resolved_class(index))
                 .expect("it was resolved");
             let place = access::describe_modules_and_loaders(thread, from, to);
-            let (from, to) = (from.java_name(), to.java_name());
+            let from = from.java_name();
+            let to = to.java_name();
             (Exception::ClassCast, format!("class {from} cannot be cast to class {to} ({place})"))
         }
         Fault::ArrayStore => (Exception::ArrayStore, object(1).class().java_name()),

@@ -50,8 +50,9 @@ impl Resolution {
 
 pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
-    let (body, instruction, bci) =
-        (frame.body().expect("only Java frames resolve"), bytecode_of(frame), frame.insn().bci);
+    let body = frame.body().expect("only Java frames resolve");
+    let instruction = bytecode_of(frame);
+    let bci = frame.insn().bci;
     // Testing null loads no class.
     if let Instruction::CheckCast(index) | Instruction::InstanceOf(index) = instruction
         && body.pool().resolved_class(index).is_none()

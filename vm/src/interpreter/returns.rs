@@ -48,7 +48,8 @@ pub(super) fn return_value(thread: &mut Thread, value: Value) -> Resume {
 #[inline]
 pub(super) fn return_bits(thread: &Thread, bits: u64) -> Resume {
     let frame = thread.top_frame();
-    let (result, returns_to_rust) = (frame.base() as *mut u64, frame.has(Flags::RETURNS_TO_RUST));
+    let result = frame.base() as *mut u64;
+    let returns_to_rust = frame.has(Flags::RETURNS_TO_RUST);
     pop(thread, thread.as_stopped());
     // SAFETY: a caller has room for a result where its arguments were.
     unsafe { result.write(bits) };

@@ -80,7 +80,8 @@ fn catches(thread: &mut Thread, body: &'static Body, catch_type: Option<u16>) ->
 }
 
 fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
-    let (frame, is_watched) = (thread.top_frame(), Topic::ExceptionCatch.is_watched());
+    let frame = thread.top_frame();
+    let is_watched = Topic::ExceptionCatch.is_watched();
     if is_watched && frame.code().is_some_and(|code| code.form == Form::Fast) {
         frame.switch_to(Form::Exact);
     }

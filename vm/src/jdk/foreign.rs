@@ -85,8 +85,10 @@ struct Downcall {
 
 fn make_downcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let mut next = || arguments.object().map(|object| object.get(thread));
-    let (kinds, _abi, parameters, results) =
-        (parameter_kinds(next()), next(), locations(next()), locations(next()));
+    let kinds = parameter_kinds(next());
+    let _abi = next();
+    let parameters = locations(next());
+    let results = locations(next());
     let downcall = Downcall {
         parameters: kinds.into_iter().zip(parameters).collect(),
         results: results.into_iter().flatten().collect(),
@@ -113,7 +115,8 @@ pub fn call_down(
     // SAFETY: the field holds what `make_downcall` gave, and the operand keeps it from being freed.
     let downcall =
         unsafe { &*(entry_point.get(thread).get::<i64>(&ENTRY_ADDRESS) as *const Downcall) };
-    let (mut registers, mut placeholders) = (Registers::default(), [0; 3]);
+    let mut registers = Registers::default();
+    let mut placeholders = [0; 3];
     let mut heap_base = None;
     for &(kind, location) in &downcall.parameters {
         let bits = arguments.bits(kind);
@@ -164,8 +167,8 @@ fn make_upcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
     else {
         return Err(thread.throw_bare(Exception::NullPointer));
     };
-    let (kinds, convention) =
-        (parameter_kinds(handle.get(thread).get_ref(&HANDLE_TYPE)), convention.get(thread));
+    let kinds = parameter_kinds(handle.get(thread).get_ref(&HANDLE_TYPE));
+    let convention = convention.get(thread);
     let upcall = Box::new(Upcall {
         handle: Global::new(thread, handle),
         parameters: kinds

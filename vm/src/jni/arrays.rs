@@ -21,7 +21,8 @@ pub fn expect_length(thread: &mut Thread, length: i32) -> Result<usize> {
 }
 
 pub fn range_within(total: usize, start: i32, length: i32) -> Option<Range<usize>> {
-    let (start, length) = (usize::try_from(start).ok()?, usize::try_from(length).ok()?);
+    let start = usize::try_from(start).ok()?;
+    let length = usize::try_from(length).ok()?;
     (start + length <= total).then_some(start..start + length)
 }
 
@@ -100,7 +101,8 @@ entry_points! {
         component: Ref,
         initial: Ref,
     ) -> Result<Handle> {
-        let (length, component) = (expect_length(thread, length)?, component.class(thread)?);
+        let length = expect_length(thread, length)?;
+        let component = component.class(thread)?;
         if component.is_primitive() {
             return Err(wrong_type(thread, component, "a class of objects"));
         }

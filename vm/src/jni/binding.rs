@@ -95,8 +95,8 @@ pub struct Registration {
 }
 
 fn register(thread: &mut Thread, class: &'static Class, registration: &Registration) -> Result<()> {
-    let (name, descriptor) =
-        (registration.name.read(thread)?, registration.descriptor.read(thread)?);
+    let name = registration.name.read(thread)?;
+    let descriptor = registration.descriptor.read(thread)?;
     let found =
         class.superclass_chain().find_map(|class| class.declared_method(&name, &descriptor));
     let wrapped = found.filter(|found| !found.is_native()).and_then(|wrapper| {
@@ -147,8 +147,8 @@ fn ask_class_loader(thread: &mut Thread, class: &Class, symbol: &str, name: &str
         "findNative",
         "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
     );
-    let (loader, symbol) =
-        (class.loader().object(thread).into(), strings::new(thread, symbol)?.into());
+    let loader = class.loader().object(thread).into();
+    let symbol = strings::new(thread, symbol)?.into();
     if !release::checks_native_access() {
         return PLAIN.call(thread, &[loader, symbol]);
     }

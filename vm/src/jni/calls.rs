@@ -66,7 +66,8 @@ fn invoke_exactly(
     method: MethodId,
     passed: Passed,
 ) -> Result<Value> {
-    let (method, class) = (expect_method(thread, method, false)?, receiver.class(thread));
+    let method = expect_method(thread, method, false)?;
+    let class = receiver.class(thread);
     if !class.is_subtype_of(method.class()) {
         return Err(wrong_type(thread, class, &format!("a {}", method.class().java_name())));
     }
@@ -77,7 +78,8 @@ fn invoke_exactly(
 }
 
 fn virtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed) -> Result<Value> {
-    let (receiver, resolved) = (object.object(thread)?, expect_method(thread, method, false)?);
+    let receiver = object.object(thread)?;
+    let resolved = expect_method(thread, method, false)?;
     let selected = select::select(thread, receiver.class(thread), resolved)?;
     invoke(thread, selected, Some(receiver), passed)
 }

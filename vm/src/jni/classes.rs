@@ -49,7 +49,8 @@ fn method_id(
     is_static: bool,
 ) -> Result<&'static Method> {
     let class = initialised(thread, class)?;
-    let (name, descriptor) = (name.nullable().unwrap_or("<init>".into()), descriptor.read(thread)?);
+    let name = name.nullable().unwrap_or("<init>".into());
+    let descriptor = descriptor.read(thread)?;
     if let Some(method) = lookup::find_method(class, &name, &descriptor)
         .filter(|found| found.is_static() == is_static)
     {
@@ -129,8 +130,9 @@ entry_points! {
         name: Text,
         descriptor: Text,
     ) -> Result<&'static Field> {
-        let (class, name, descriptor) =
-            (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
+        let class = initialised(thread, class)?;
+        let name = name.read(thread)?;
+        let descriptor = descriptor.read(thread)?;
         let mut declared =
             class.superclass_chain().filter_map(|class| class.declared_field(&name, &descriptor));
         declared.find(|field| !field.is_static()).ok_or_else(|| {
@@ -147,8 +149,9 @@ entry_points! {
         name: Text,
         descriptor: Text,
     ) -> Result<&'static Field> {
-        let (class, name, descriptor) =
-            (initialised(thread, class)?, name.read(thread)?, descriptor.read(thread)?);
+        let class = initialised(thread, class)?;
+        let name = name.read(thread)?;
+        let descriptor = descriptor.read(thread)?;
         let field =
             lookup::find_field(class, &name, &descriptor).filter(|field| field.is_static());
         field.ok_or_else(|| thread.throw(Exception::NoSuchField, name))

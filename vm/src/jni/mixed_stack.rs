@@ -57,7 +57,8 @@ fn describe(frame: FrameRef) -> (MixedFrame, Option<CallStub>) {
         None => Some(CallStub::Jni(frame.base())),
         Some(_) => (frame.insn().real() == Op::LinkNative).then_some(CallStub::Foreign),
     });
-    let (location, break_reason) = (frame.location(), frame.break_reason());
+    let location = frame.location();
+    let break_reason = frame.break_reason();
     (MixedFrame { location, break_reason, machine_code: None, bytes: frame.size() }, stub)
 }
 
@@ -99,7 +100,8 @@ impl Snapshot {
     /// The innermost frames of a thread that will not stop, which it records itself.
     pub fn of_running(thread: &Stopped) -> Option<Self> {
         const MOST_FRAMES: usize = 1024;
-        let (mut java, mut machine) = (Vec::with_capacity(MOST_FRAMES), Trace::new());
+        let mut java = Vec::with_capacity(MOST_FRAMES);
+        let mut machine = Trace::new();
         let mut record = || {
             machine.capture();
             let walk = || java.extend(thread.frames().take(MOST_FRAMES).map(describe));

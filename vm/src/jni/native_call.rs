@@ -53,7 +53,8 @@ pub unsafe fn call_native(
         let mut c_arguments = Arguments::new();
         // SAFETY: promised by the caller.
         unsafe { marshal(thread, method, arguments, &mut c_arguments) };
-        let (own_frame, tag) = (thread.context().stack.top(), arguments as usize);
+        let own_frame = thread.context().stack.top();
+        let tag = arguments as usize;
         // SAFETY: JNI obliges the function to have the method's signature.
         let call = || unsafe { c_arguments.call(function, trampled, tag) };
         let result = call_c(thread, Transition::ToNative, call);

@@ -80,7 +80,8 @@ entry_points! {
     }
 
     fn get_object_ref_type(thread: &mut Thread, reference: Ref) -> i32 {
-        let (context, slot) = (thread.context(), reference.slot());
+        let context = thread.context();
+        let slot = reference.slot();
         let ref_type = match Root::find(slot).map(Root::strength) {
             Some(Strength::Weak) => RefType::Weak,
             Some(_) => RefType::Global,

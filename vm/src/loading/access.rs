@@ -44,7 +44,8 @@ fn class_refusal(from: &'static Class, target: &Class) -> Option<Refusal> {
     if target.is_primitive() || from.is_in_package_of(target) {
         return None;
     }
-    let (mine, theirs) = (from.module(), target.module());
+    let mine = from.module();
+    let theirs = target.module();
     let refusal = if !target.access().is_public() {
         Refusal::NotPublic
     } else if mine == theirs {
@@ -88,7 +89,8 @@ pub(super) fn check_supertype(
         });
     let message = match class_refusal(class, parent) {
         _ if is_exempt(parent) && !is_generated_accessor => {
-            let (name, loader) = (class.java_name(), class.loader().describe(thread));
+            let name = class.java_name();
+            let loader = class.loader().describe(thread);
             format!(
                 "class {name} loaded by {loader} cannot access jdk/internal/reflect superclass {}",
                 parent.java_name()
@@ -124,7 +126,8 @@ fn module_refusal(thread: &Thread, from: &Class, target: &Class, refusal: Refusa
             module.object(thread).map_or(0, |object| object.identity_hash(thread))
         ),
     };
-    let (mine, theirs) = (describe(from.module()), describe(target.module()));
+    let mine = describe(from.module());
+    let theirs = describe(target.module());
     let reason = match refusal {
         Refusal::Unread => format!("{mine} does not read {theirs}"),
         _ => format!("{theirs} does not export {} to {mine}", target.package().replace('/', ".")),
@@ -173,8 +176,8 @@ pub fn check_field(
     if can_access_member(thread, from, through, field.class(), field.access())? {
         return Ok(());
     }
-    let (place, adjective) =
-        (describe_modules_and_loaders(thread, from, field.class()), adjective(field.access()));
+    let place = describe_modules_and_loaders(thread, from, field.class());
+    let adjective = adjective(field.access());
     let message =
         format!("class {} tried to access {adjective}field {field:?} ({place})", from.java_name());
     Err(thread.throw(Exception::IllegalAccess, message))
@@ -191,8 +194,8 @@ pub fn check_method(
     {
         return Ok(());
     }
-    let (place, adjective) =
-        (describe_modules_and_loaders(thread, from, method.class()), adjective(method.access()));
+    let place = describe_modules_and_loaders(thread, from, method.class());
+    let adjective = adjective(method.access());
     let abstractness = if method.access().is_abstract() { "abstract " } else { "" };
     let message = format!(
         "class {} tried to access {abstractness}{adjective}method '{method}' ({place})",

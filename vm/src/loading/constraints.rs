@@ -126,7 +126,8 @@ pub(super) fn check_overrides(thread: &mut Thread, class: &'static Class) -> Res
 }
 
 fn check_implementation(thread: &mut Thread, class: &'static Class, method: &Method) -> Result<()> {
-    let (interface, text) = (method.class(), method.descriptor());
+    let interface = method.class();
+    let text = method.descriptor();
     let selected = crate::model::dispatch::declared_by_class(class, method).or_else(|| {
         let candidates = lookup::maximally_specific(class, method.name(), text);
         candidates.into_iter().find(|candidate| !candidate.access().is_abstract())

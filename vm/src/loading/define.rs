@@ -146,10 +146,8 @@ fn parse(
     if let Some((&MAGIC, &[minor_high, minor_low, major_high, major_low, ..])) =
         bytes.split_first_chunk()
     {
-        let (major, minor) = (
-            u16::from_be_bytes([major_high, major_low]),
-            u16::from_be_bytes([minor_high, minor_low]),
-        );
+        let major = u16::from_be_bytes([major_high, major_low]);
+        let minor = u16::from_be_bytes([minor_high, minor_low]);
         if let Some(problem) = version_problem(name, major, minor) {
             return Err(thread.throw(Exception::UnsupportedClassVersion, problem));
         }
@@ -217,7 +215,8 @@ fn duplicate(thread: &mut Thread, loader: &Loader, name: &str) -> threads::Throw
         .parent_loader(thread)
         .map(|parent| format!(", parent loader {}", parent.describe(thread)));
     let place = place + &parent.unwrap_or_default();
-    let (loader, name) = (loader.describe(thread), name.replace('/', "."));
+    let loader = loader.describe(thread);
+    let name = name.replace('/', ".");
     thread.throw(
         Exception::Linkage,
         format_args!("loader {loader} attempted duplicate {kind} definition for {name}. ({place})"),
@@ -346,8 +345,8 @@ fn check_supertypes(thread: &mut Thread, class: &'static Class) -> Result<()> {
         access::check_supertype(thread, class, parent)?;
     }
     if let Some(method) = dispatch::overridden_final(class) {
-        let (owner, name_and_type) =
-            (method.class().java_name(), format!("{}{}", method.name(), method.descriptor()));
+        let owner = method.class().java_name();
+        let name_and_type = format!("{}{}", method.name(), method.descriptor());
         let message = format!("class {name} overrides final method {owner}.{name_and_type}");
         return Err(thread.throw(Exception::IncompatibleClassChange, message));
     }

@@ -73,7 +73,8 @@ pub(super) fn method_handle(
     kind: u8,
     index: u16,
 ) -> Result<Handle> {
-    let (caller, member) = (pool.owner(), pool.member_ref(thread, index)?);
+    let caller = pool.owner();
+    let member = pool.member_ref(thread, index)?;
     let class = pool.class(thread, member.class_index)?;
     let member_type = match pool.file().pool.get(index) {
         Some(Constant::Field { .. }) => mirror_of(thread, caller, member.descriptor)?,
@@ -84,7 +85,8 @@ pub(super) fn method_handle(
         }
     };
     let name = strings::new_interned(thread, member.name)?;
-    let (caller, class) = (thread.mirror(caller), thread.mirror(class));
+    let caller = thread.mirror(caller);
+    let class = thread.mirror(class);
     let arguments =
         [caller.into(), i32::from(kind).into(), class.into(), name.into(), member_type.into()];
     let handle = known::LINK_METHOD_HANDLE.call_for(thread, Linking, &arguments)?;
@@ -181,7 +183,8 @@ pub(super) fn link_polymorphic(
     const INVOKE_VIRTUAL: i32 = 5;
     let call_type = method_type(thread, pool.owner(), text)?;
     let name = strings::new_interned(thread, method.name())?;
-    let (caller, class) = (thread.mirror(pool.owner()), thread.mirror(method.class()));
+    let caller = thread.mirror(pool.owner());
+    let class = thread.mirror(method.class());
     let arguments =
         vec![caller.into(), INVOKE_VIRTUAL.into(), class.into(), name.into(), call_type.into()];
     link(thread, pool, &known::LINK_METHOD, arguments)

@@ -79,8 +79,8 @@ fn initialise_slowly(thread: &mut Thread, class: &'static Class) -> Result<()> {
         if owner == 0 || owner == me {
             break owner;
         }
-        let (mirror, is_free) =
-            (thread.mirror(class), || class.initialiser.load(Ordering::SeqCst) == 0);
+        let mirror = thread.mirror(class);
+        let is_free = || class.initialiser.load(Ordering::SeqCst) == 0;
         INITIALISATION_ENDED.wait_on(
             thread,
             Blocker::ClassInitialisation,

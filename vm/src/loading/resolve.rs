@@ -141,7 +141,8 @@ pub fn select_special(
     through: &'static Class,
     resolved: &'static Method,
 ) -> Result<&'static Method> {
-    let (name, descriptor) = (resolved.name(), resolved.descriptor());
+    let name = resolved.name();
+    let descriptor = resolved.descriptor();
     // The verifier sees to this in bytecode, but not for a method handle.
     if let Some(caller) = caller.filter(|&caller| through.is_interface() && caller != through)
         && !caller.interfaces().contains(&through)

@@ -40,7 +40,8 @@ pub fn does_not_implement(
 }
 
 pub fn not_implemented_text(receiver: &Class, interface: &Class) -> String {
-    let (receiver, interface) = (receiver.java_name(), interface.java_name());
+    let receiver = receiver.java_name();
+    let interface = interface.java_name();
     format!("Class {receiver} does not implement the requested interface {interface}")
 }
 
@@ -49,7 +50,8 @@ fn select_for_interface(
     receiver: &'static Class,
     resolved: &'static Method,
 ) -> Result<&'static Method> {
-    let (name, descriptor) = (resolved.name(), resolved.descriptor());
+    let name = resolved.name();
+    let descriptor = resolved.descriptor();
     let selected = match declared_by_class(receiver, resolved) {
         Some(method) if !method.access().is_public() => {
             let message = format!("'{}'", method_text(Some(receiver), name, descriptor));
@@ -86,7 +88,8 @@ pub(super) fn default_method(
 fn unimplemented(receiver: &Class, resolved: &Method, selected: &Method) -> String {
     let text = method_text(None, resolved.name(), resolved.descriptor());
     let abstractness = if resolved.access().is_abstract() { "abstract " } else { "" };
-    let (kind, owner) = (access::kind_of_class(resolved.class()), resolved.class().java_name());
+    let kind = access::kind_of_class(resolved.class());
+    let owner = resolved.class().java_name();
     let selection = if selected == resolved {
         String::new()
     } else {

@@ -196,8 +196,8 @@ impl Tables {
 
     /// Like [`Tables::interface_method`], and makes the answer quick to find for compiled code.
     pub fn cache_selection(&self, resolved: &'static Method) -> Option<&'static Method> {
-        let (selected, cache) =
-            (self.interface_method(resolved)?, &self.selections[Selection::index(resolved)]);
+        let selected = self.interface_method(resolved)?;
+        let cache = &self.selections[Selection::index(resolved)];
         if std::ptr::eq(cache.load(Ordering::Relaxed), &NO_SELECTION) {
             let selection = Selection { resolved: Some(resolved), selected: Some(selected) };
             cache.store(

@@ -33,7 +33,8 @@ pub unsafe fn guarded<R>(faults: Faults, mut work: impl FnMut() -> R) -> Option<
         // SAFETY: the function takes this closure, and the cell lives as long as the thread.
         unsafe { saving_registers((&raw mut work).cast(), function, GUARD.with(Cell::as_ptr)) }
     }
-    let (mut result, outer) = (None, (GUARD.get(), SURVIVES.replace(faults)));
+    let mut result = None;
+    let outer = (GUARD.get(), SURVIVES.replace(faults));
     run(|| result = Some(work()));
     GUARD.set(outer.0);
     SURVIVES.set(outer.1);

@@ -144,9 +144,10 @@ fn type_in(thread: &mut Thread, owner: &Class, text: &str) -> Result<&'static Cl
 
 /// A new `Method`, or a new `Constructor`.
 pub fn method_object(thread: &mut Thread, method: &'static Method) -> Result<Handle> {
-    let (owner, body) = (method.class(), method.body());
-    let (info, fields) =
-        (body.info(), if method.is_constructor() { &OF_CONSTRUCTOR } else { &OF_METHOD });
+    let owner = method.class();
+    let body = method.body();
+    let info = body.info();
+    let fields = if method.is_constructor() { &OF_CONSTRUCTOR } else { &OF_METHOD };
     let blank = Blank::new(thread, fields.class)?;
     thread.scope(|thread| {
         blank.class(thread, &fields.owner, owner);
@@ -256,7 +257,8 @@ pub fn record_component_objects(
     let Some(file) = class.file() else { return Ok(None) };
     let make = |thread: &mut Thread, component: &RecordComponent| {
         let text = |index| file.pool.utf8(index).unwrap_or_default();
-        let (name, type_text) = (text(component.name), text(component.descriptor));
+        let name = text(component.name);
+        let type_text = text(component.descriptor);
         let blank = Blank::new(thread, &COMPONENT)?;
         let component_type = type_in(thread, class, type_text)?;
         blank.class(thread, &COMPONENT_TYPE, component_type);

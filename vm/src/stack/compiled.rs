@@ -67,7 +67,8 @@ impl Site {
     #[inline]
     pub(super) fn resumption(&self) -> (&'static Code, &'static Insn) {
         *self.resumption.get_or_init(|| {
-            let (fast, exact) = (self.body.form(Form::Fast), || self.body.form(Form::Exact));
+            let fast = self.body.form(Form::Fast);
+            let exact = || self.body.form(Form::Exact);
             match self.position {
                 Position::Prologue => (exact(), &exact().insns()[0]),
                 Position::Within(node) if let Some(insn) = fast.insn_of(node) => (fast, insn),

@@ -82,8 +82,9 @@ impl Usage {
 /// Takes note of the frame that has just been pushed.
 #[cold]
 pub fn note_call(thread: &Thread) {
-    let (context, frame, pointer) =
-        (thread.context(), thread.top_frame(), registers::stack_pointer());
+    let context = thread.context();
+    let frame = thread.top_frame();
+    let pointer = registers::stack_pointer();
     let record = context.stack_usage.0.get_or_init(|| {
         let record = Arc::default();
         RECORDS.lock().push(Arc::clone(&record));
@@ -138,7 +139,8 @@ pub fn print() {
     }
     crate::error_line!("stack usage of each crossing, on average:");
     for (crossing, Tally { count, java, c }) in costs {
-        let (java, c) = (java / count, c / count);
+        let java = java / count;
+        let c = c / count;
         crate::error_line!(
             "  {crossing}: {count} times, {java} bytes of Java stack, {c} bytes of C stack"
         );

@@ -57,7 +57,8 @@ pub fn cycles<'w>(
     };
     let mut unvisited: FxHashMap<_, _> = all.iter().filter_map(wait).collect();
     let cycle_from = |start: &Stopped| {
-        let (mut chain, mut next) = (Vec::new(), start.id());
+        let mut chain = Vec::new();
+        let mut next = start.id();
         while let Some((waiter, holder)) = unvisited.remove(&next) {
             chain.push(waiter);
             next = holder;

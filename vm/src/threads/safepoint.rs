@@ -227,7 +227,8 @@ pub fn hold<R>(
 fn wait_until_safe(target: &JavaThread) {
     const YIELDS: u32 = 200;
     let mut rounds = 0;
-    let (mut since, mut reports) = (None, 0);
+    let mut since = None;
+    let mut reports = 0;
     while !target.state().is_safe() {
         rounds += 1;
         if rounds < YIELDS {

@@ -94,8 +94,10 @@ fn notify(thread: &mut Thread, arguments: &mut Arguments, whom: Notify) -> Resul
 }
 
 fn copy_array(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
-    let (source, from) = (arguments.object(), arguments.int());
-    let (target, to) = (arguments.object(), arguments.int());
+    let source = arguments.object();
+    let from = arguments.int();
+    let target = arguments.object();
+    let to = arguments.int();
     entry::arraycopy(thread, source, from, target, to, arguments.int()).map(Value::from)
 }
 

@@ -124,7 +124,8 @@ fn bind_method(
 
 /// Fills in a name from a reflected member. One that is signature polymorphic is left to the JDK.
 fn init(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
-    let (member, reflected) = (object(thread, arguments)?, object(thread, arguments)?);
+    let member = object(thread, arguments)?;
+    let reflected = object(thread, arguments)?;
     let is_plain =
         |method: &&Method| lookup::find_polymorphic(method.class(), method.name()).is_none();
     if let Some(field) = reflection::field_of(reflected.get(thread)) {
@@ -155,7 +156,8 @@ fn expand(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 fn resolve(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let member = object(thread, arguments)?;
     let caller = arguments.object().and_then(|caller| caller.get(thread).as_class());
-    let (_lookup_modes, is_speculative) = (arguments.int(), arguments.boolean());
+    let _lookup_modes = arguments.int();
+    let is_speculative = arguments.boolean();
     match look_up(thread, member, caller) {
         Ok(()) => Ok(member.into()),
         Err(_) if is_speculative && thread.has_pending(Exception::Linkage) => {

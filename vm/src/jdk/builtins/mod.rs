@@ -18,7 +18,8 @@ use crate::threads::{Exception, Result, Thread};
 
 /// The builtin that stands for a native method, if there is one.
 pub fn builtin(method: &'static Method) -> Option<Builtin> {
-    let (class, name) = (method.class(), method.name());
+    let class = method.class();
+    let name = method.name();
     match class.name() {
         _ if !class.loader().is_boot() => None,
         "jdk/internal/misc/Unsafe" => raw_access::find(name)

@@ -146,7 +146,8 @@ impl Site {
 
     #[inline(always)]
     fn store(self, thread: &Thread, value: Value) {
-        let (address, bits) = (self.address(thread), value.to_bits(thread));
+        let address = self.address(thread);
+        let bits = value.to_bits(thread);
         // SAFETY: the caller of `Unsafe` vouches that a value of this kind lies here.
         unsafe {
             match (value.kind(), self.base) {
@@ -164,12 +165,14 @@ impl Site {
     fn exchange(self, thread: &Thread, expected: Value, new: Value) -> u64 {
         use Ordering::SeqCst;
         let address = self.address(thread);
-        let (old_bits, new_bits) = (expected.to_bits(thread), new.to_bits(thread));
+        let old_bits = expected.to_bits(thread);
+        let new_bits = new.to_bits(thread);
         // SAFETY: the caller of `Unsafe` vouches that an aligned value of this kind lies here.
         unsafe {
             match (new.kind(), self.base) {
                 (Kind::Reference, Some(base)) => {
-                    let (expected, new) = (Obj::at(old_bits as usize), Obj::at(new_bits as usize));
+                    let expected = Obj::at(old_bits as usize);
+                    let new = Obj::at(new_bits as usize);
                     Obj::address_of(base.get(thread).compare_exchange_ref(
                         self.offset,
                         expected,
@@ -204,7 +207,8 @@ fn get(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
 
 #[inline(always)]
 fn put(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
-    let (site, value) = (Site::first(thread, arguments, kind)?, arguments.value(kind));
+    let site = Site::first(thread, arguments, kind)?;
+    let value = arguments.value(kind);
     if let Some((field, object)) = site.watched_field(thread) {
         report_write(thread, field, object, value);
     }
@@ -227,7 +231,8 @@ fn report_write(thread: &mut Thread, field: &'static Field, object: Option<Handl
 #[inline(always)]
 fn exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<(u64, u64)> {
     let site = Site::first(thread, arguments, kind)?;
-    let (expected, new) = (arguments.value(kind), arguments.value(kind));
+    let expected = arguments.value(kind);
+    let new = arguments.value(kind);
     // A write is reported before it happens, so only if the exchange stands to succeed.
     if let Some((field, object)) = site.watched_field(thread)
         && site.load(thread, kind).to_bits(thread) == expected.to_bits(thread)

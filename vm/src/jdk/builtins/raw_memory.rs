@@ -28,7 +28,8 @@ fn allocate(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 
 fn reallocate(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
-    let (block, size) = (arguments.long() as *mut c_void, arguments.long() as usize);
+    let block = arguments.long() as *mut c_void;
+    let size = arguments.long() as usize;
     // SAFETY: the block came from `allocate`.
     Ok(Value::Long(unsafe { libc::realloc(block, size) } as i64))
 }
@@ -42,7 +43,8 @@ fn free(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 
 fn fill(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
-    let (start, size) = (Site::next(arguments).address(thread), arguments.long() as usize);
+    let start = Site::next(arguments).address(thread);
+    let size = arguments.long() as usize;
     let byte = arguments.int() as u8;
     // SAFETY: the range is the caller's, and nothing moves while we are in the VM.
     access_off_heap(thread, |_| unsafe { copy::fill(start, [byte; _], size) })?;
@@ -57,8 +59,8 @@ enum Swap {
 
 fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Value> {
     arguments.skip();
-    let (source, target) =
-        (Site::next(arguments).address(thread), Site::next(arguments).address(thread));
+    let source = Site::next(arguments).address(thread);
+    let target = Site::next(arguments).address(thread);
     let size = arguments.long() as usize;
     match swap {
         Swap::No => {

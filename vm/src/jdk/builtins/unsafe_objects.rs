@@ -104,7 +104,8 @@ fn define_class(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
     arguments.skip();
     let name = arguments.object().map(|name| strings::to_rust(name.get(thread)).replace('.', "/"));
     let array = object(thread, arguments)?;
-    let (start, length) = (arguments.int() as usize, arguments.int() as usize);
+    let start = arguments.int() as usize;
+    let length = arguments.int() as usize;
     let bytes = array.get(thread).elements::<u8>().part(start..start.wrapping_add(length));
     let Some(bytes) = bytes.map(SharedSlice::to_vec) else {
         return Err(thread.throw_bare(Exception::ArrayIndexOutOfBounds));

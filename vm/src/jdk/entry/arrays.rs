@@ -50,7 +50,9 @@ fn copy(
             range_problem(source, from, target, to, length),
         ));
     }
-    let (from, to, length) = (from as usize, to as usize, length as usize);
+    let from = from as usize;
+    let to = to as usize;
+    let length = length as usize;
     if have == want || have.is_subtype_of(want) {
         source.copy_elements(from, target, to, length);
         return Ok(());
@@ -108,7 +110,8 @@ fn range_problem(source: Obj, from: i32, target: Obj, to: i32, length: i32) -> S
 
 #[cold]
 fn element_problem(have: &Class, want: &Class) -> String {
-    let (source, target) = (have.java_name(), want.java_name());
+    let source = have.java_name();
+    let target = want.java_name();
     if want.is_subtype_of(have) {
         format!(
             "element type mismatch: can not cast one of the elements of {source}[] \
@@ -193,7 +196,8 @@ exported! {
         to: i32,
         length: i32,
     ) -> Result<()> {
-        let (source, target) = (source.nullable(thread), target.nullable(thread));
+        let source = source.nullable(thread);
+        let target = target.nullable(thread);
         arraycopy(thread, source, from, target, to, length)
     }
 

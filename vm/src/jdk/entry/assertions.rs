@@ -45,7 +45,8 @@ exported! {
     }
 
     fn JVM_AssertionStatusDirectives(thread: &mut Thread, _: Ref) -> Result<Handle> {
-        let (class, assertions) = (DIRECTIVES.initialised(thread)?, &config().assertions);
+        let class = DIRECTIVES.initialised(thread)?;
+        let assertions = &config().assertions;
         let directives = heap::new_instance(thread, class)?;
         store(thread, directives, [&CLASSES, &CLASS_SETTINGS], &assertions.classes)?;
         store(thread, directives, [&PACKAGES, &PACKAGE_SETTINGS], &assertions.packages)?;

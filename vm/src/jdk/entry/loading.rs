@@ -67,7 +67,8 @@ exported! {
         loader: Ref,
         _caller: Ref,
     ) -> Result<&'static Class> {
-        let (name, loader) = (name.read(thread)?, Loader::of(loader.peek(thread)));
+        let name = name.read(thread)?;
+        let loader = Loader::of(loader.peek(thread));
         let class = loading::find(thread, loader, &name)?;
         let class = class.ok_or_else(|| thread.throw(Exception::ClassNotFound, name))?;
         if initialise != 0 {
@@ -89,7 +90,8 @@ exported! {
         domain: Ref,
         source: Text,
     ) -> Result<&'static Class> {
-        let (name, source) = (name.nullable(), source.nullable());
+        let name = name.nullable();
+        let source = source.nullable();
         let origin = Origin {
             name: name.as_deref(),
             source: source.as_deref(),
@@ -112,7 +114,8 @@ exported! {
         let lookup = lookup.class(thread)?;
         let nest_host =
             (flags & NESTMATE != 0).then(|| access::nest_host(thread, lookup)).transpose()?;
-        let (name, source) = (name.nullable(), lookup.java_name());
+        let name = name.nullable();
+        let source = lookup.java_name();
         let origin = Origin {
             name: name.as_deref(),
             source: Some(&source),

@@ -98,7 +98,8 @@ exported! {
         arguments: Ref,
     ) -> Result<Option<Handle>> {
         let method = method.object(thread)?;
-        let (receiver, arguments) = (receiver.nullable(thread), arguments.nullable(thread));
+        let receiver = receiver.nullable(thread);
+        let arguments = arguments.nullable(thread);
         reflective_calls::invoke_method(thread, method, receiver, arguments)
     }
 
@@ -107,7 +108,8 @@ exported! {
         constructor: Ref,
         arguments: Ref,
     ) -> Result<Handle> {
-        let (constructor, arguments) = (constructor.object(thread)?, arguments.nullable(thread));
+        let constructor = constructor.object(thread)?;
+        let arguments = arguments.nullable(thread);
         reflective_calls::invoke_constructor(thread, constructor, arguments)
     }
 }

@@ -50,7 +50,8 @@ fn export(thread: &mut Thread, from: Ref, package: Ref, audience: Audience) -> R
     let module = defined(thread, from, "from_module")?;
     // An unnamed module exports everything already.
     let Some(name) = &module.name else { return Ok(()) };
-    let (object, package) = (from.object(thread)?, package.string(thread)?.replace('.', "/"));
+    let object = from.object(thread)?;
+    let package = package.string(thread)?.replace('.', "/");
     if loader_of(thread, object).modules.export(module, &package, audience) {
         return Ok(());
     }
@@ -82,7 +83,8 @@ exported! {
         let is_reserved = |package: &&String| *package == "java" || package.starts_with("java/");
         if let Some(package) = packages.iter().find(is_reserved).filter(|_| !loader.is_privileged())
         {
-            let (loader, package) = (loader.describe(thread), package.replace('/', "."));
+            let loader = loader.describe(thread);
+            let package = package.replace('/', ".");
             let message =
                 format!("Class loader {loader} tried to define prohibited package name: {package}");
             return Err(thread.throw(Exception::IllegalArgument, message));

@@ -107,7 +107,8 @@ exported! {
     }
 
     fn JVM_AreNestMates(thread: &mut Thread, one: Ref, other: Ref) -> Result<bool> {
-        let (one, other) = (one.class(thread)?, other.class(thread)?);
+        let one = one.class(thread)?;
+        let other = other.class(thread)?;
         Ok(access::nest_host(thread, one)? == access::nest_host(thread, other)?)
     }
 

@@ -32,7 +32,8 @@ const NATIVE_LINE: i32 = -2;
 /// Makes a `StackTraceElement` describe `location`, whose class the caller keeps loaded.
 pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Location) -> Result<()> {
     let method = location.method();
-    let (class, file) = (method.class(), location.body.file());
+    let class = method.class();
+    let file = location.body.file();
     let module = class.module();
     let texts = [
         (&ELEMENT_METHOD_NAME, Some(method.name())),
@@ -46,7 +47,8 @@ pub(super) fn fill_element(thread: &mut Thread, element: Handle, location: Locat
         element.get(thread).set_ref(field, Some(string.get(thread)));
     }
     let class_name = name_of(thread, class)?;
-    let (element, mirror) = (element.get(thread), class.mirror(thread));
+    let element = element.get(thread);
+    let mirror = class.mirror(thread);
     let loader = mirror.get_ref(&known::CLASS_LOADER);
     element.set_ref(&ELEMENT_CLASS, Some(mirror));
     element.set_ref(&ELEMENT_CLASS_NAME, Some(class_name.get(thread)));
@@ -84,7 +86,8 @@ exported! {
         elements: Ref,
         source: Ref,
     ) -> Result<()> {
-        let (elements, source) = (elements.object(thread)?, source.object(thread)?);
+        let elements = elements.object(thread)?;
+        let source = source.object(thread)?;
         let trace = match crate::image::release::passes_backtraces() {
             true => Some(source),
             false => thread.handle_of(source.get(thread).get_ref(&known::THROWABLE_BACKTRACE)),

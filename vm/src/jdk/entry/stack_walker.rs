@@ -138,7 +138,8 @@ fn fill_batch(
     buffer: Ref,
 ) -> Result<i32> {
     let is_counted = release::stack_walking() == StackWalking::Counted;
-    let (buffer, count) = (buffer.object(thread)?, if is_counted { size - start } else { size });
+    let buffer = buffer.object(thread)?;
+    let count = if is_counted { size - start } else { size };
     if start < 0 || count < 0 || start as usize + count as usize > buffer.get(thread).length() {
         return Err(thread.throw(Exception::IllegalArgument, "not enough space in buffers"));
     }
@@ -231,7 +232,8 @@ exported! {
             StackWalking::Counted => [filled, start + filled],
             _ => [size, filled],
         };
-        let (walker, anchor) = (walker.object(thread)?, &raw const cursor as i64);
+        let walker = walker.object(thread)?;
+        let anchor = &raw const cursor as i64;
         let arguments =
             [walker.into(), anchor.into(), skip.into(), one.into(), start.into(), other.into()];
         Ok(CONSUME.call(thread, &arguments)?.object())
@@ -270,7 +272,8 @@ exported! {
     }
 
     fn JVM_InitStackTraceElement(thread: &mut Thread, element: Ref, info: Ref) -> Result<()> {
-        let (element, info) = (element.object(thread)?, info.object(thread)?);
+        let element = element.object(thread)?;
+        let info = info.object(thread)?;
         let method = method_of(thread, info)?;
         let bci = (!method.is_native()).then(|| info.get(thread).get::<i32>(&FRAME_BCI) as u16);
         fill_element(thread, element, Location { body: method.body(), bci })

@@ -142,7 +142,8 @@ exported! {
     fn JVM_InitAgentProperties(thread: &mut Thread, properties: Ref) -> Result<Handle> {
         let properties = properties.object(thread)?;
         for (key, value) in config::agent_properties() {
-            let (key, value) = (strings::new(thread, key)?, strings::new(thread, &value)?);
+            let key = strings::new(thread, key)?;
+            let value = strings::new(thread, &value)?;
             PUT.call(thread, &[properties.into(), key.into(), value.into()])?;
         }
         Ok(properties)

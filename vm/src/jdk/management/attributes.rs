@@ -118,7 +118,8 @@ entry_points! {
 
     /// Gives the previous setting.
     fn set_switch(thread: &mut Thread, code: i32, wanted: u8) -> Result<bool> {
-        let (previous, wanted) = (is_on(code), wanted != 0);
+        let previous = is_on(code);
+        let wanted = wanted != 0;
         match code {
             VERBOSE_GC => Verbose::Gc.set(wanted),
             VERBOSE_CLASS => Verbose::Class.set(wanted),

@@ -92,7 +92,8 @@ entry_points! {
         };
         let usages = usages(thread, &collection)?;
         for (usage, array) in usages.into_iter().zip([report.before, report.after]) {
-            let (to, from) = (array.object(thread)?.get(thread), usage.get(thread));
+            let to = array.object(thread)?.get(thread);
+            let from = usage.get(thread);
             from.copy_elements(0, to, 0, from.length().min(to.length()));
         }
         [report.number, report.started, report.ended] = numbers(&collection);

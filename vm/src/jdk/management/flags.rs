@@ -25,7 +25,8 @@ struct Flag {
 
 fn all() -> Vec<Flag> {
     use Setting::{Number, Percentage, Switch};
-    let (config, usage) = (config(), heap::usage());
+    let config = config();
+    let usage = heap::usage();
     let tuning = &config.tuning;
     let direct = config.properties.iter().rfind(|(name, _)| name == "sun.nio.MaxDirectMemorySize");
     let flags = [

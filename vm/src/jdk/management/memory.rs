@@ -59,7 +59,8 @@ fn beans(thread: &mut Thread) -> Result<&'static Beans> {
 }
 
 fn pool(thread: &mut Thread, name: &str, is_heap: bool) -> Result<Global> {
-    let (class, name) = (POOL.loaded(thread)?, strings::new(thread, name)?);
+    let class = POOL.loaded(thread)?;
+    let name = strings::new(thread, name)?;
     let threshold = if is_heap { 0 } else { UNDEFINED };
     let arguments = [name.into(), is_heap.into(), threshold.into(), threshold.into()];
     let bean = exceptions::construct(thread, class, "(Ljava/lang/String;ZJJ)V", &arguments)?;

@@ -68,7 +68,8 @@ fn snapshot(thread: &mut Thread, object: Handle) -> Result<Option<Handle>> {
     };
     let seen = threads::find(thread, object.get(thread)).and_then(|target| {
         threads::hold(thread, &target, |current, stopped| {
-            let (snapshot, object) = (snapshot.get(current), object.get(current));
+            let snapshot = snapshot.get(current);
+            let object = object.get(current);
             if is_virtual {
                 snapshot.set_ref(&CARRIER, object.get_ref(&VIRTUAL_CARRIER));
             }

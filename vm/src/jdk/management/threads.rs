@@ -201,7 +201,8 @@ fn nanos_used(thread: &Thread, id: i64, with_kernel: u8) -> i64 {
 entry_points! {
     fn fill_infos(thread: &mut Thread, ids: Ref, max_depth: i32, array: Ref) -> Result<i32> {
         let ids = read_ids(thread, ids)?;
-        let (array, count) = (results(thread, array, ids.len())?, ids.len());
+        let array = results(thread, array, ids.len())?;
+        let count = ids.len();
         let detail = Detail { max_depth, has_monitors: false, has_synchronisers: false };
         infos(thread, Some(ids), detail)?.get(thread).copy_elements(0, array.get(thread), 0, count);
         Ok(0)

@@ -39,7 +39,8 @@ pub const OWNER_SHIFT: u32 = 2;
 
 #[inline(always)]
 fn try_acquire(owner: &JavaThread, object: Obj) -> bool {
-    let (word, mine) = (object.lock_word(), owner.owner_number() << OWNER_SHIFT);
+    let word = object.lock_word();
+    let mine = owner.owner_number() << OWNER_SHIFT;
     let free = word.load(Ordering::Relaxed) & CONTENDED;
     word.compare_exchange(free, mine | free, Ordering::Acquire, Ordering::Relaxed).is_ok()
 }

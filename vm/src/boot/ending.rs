@@ -4,7 +4,7 @@ use crate::model::known::known_classes;
 use crate::runtime::java_threads::main_thread_group;
 use crate::runtime::{exit, java_threads};
 use crate::threads;
-use crate::threads::{Thread, lifecycle};
+use crate::threads::{Daemon, Thread, lifecycle};
 
 known_classes! {
     SHUTDOWN = "java/lang/Shutdown" {
@@ -25,7 +25,7 @@ pub(super) fn shut_down(mut main: Thread) {
             thread,
             main_thread_group(thread),
             Some("DestroyJavaVM"),
-            false,
+            Daemon::No,
         )
         .is_ok();
         thread.take_exception();

@@ -47,7 +47,7 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     diagnostics::install_crash_handler().map_err(StartError::Report)?;
     prepare_process();
     libraries::load_libjava(jdk()).map_err(StartError::Library)?;
-    let mut thread = lifecycle::attach(false).map_err(StartError::Thread)?;
+    let mut thread = lifecycle::attach().map_err(StartError::Thread)?;
     if let Some(Err(reason)) = agents::installed().map(|agents| agents.load(&mut thread)) {
         lifecycle::detach(thread);
         return Err(StartError::Agent(reason));

@@ -56,7 +56,9 @@ impl Flow {
         let places = vec![vec![None; code.bytecode.len()]];
         let contexts = Contexts::default();
         let mut search = Search { code, pool, contexts, places, reached: 0, pending: Vec::new() };
-        search.reach(0, 0, 0, false).map_err(|reason| Unverifiable { bci: 0, reason })?;
+        search
+            .reach(0, 0, 0, Edge::FallThrough)
+            .map_err(|reason| Unverifiable { bci: 0, reason })?;
         while let Some(node) = search.pending.pop() {
             search.visit(node).map_err(|reason| Unverifiable { bci: node.bci.into(), reason })?;
         }
@@ -210,6 +212,13 @@ impl Flow {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Edge {
+    FallThrough,
+    /// Also the way to an exception handler.
+    Jump,
+}
+
 struct Search {
     code: &'static Code<'static>,
     pool: &'static ConstantPool<'static>,
@@ -227,8 +236,9 @@ impl Search {
         context: u16,
         bci: usize,
         depth: u16,
-        is_target: bool,
+        edge: Edge,
     ) -> Result<(), &'static str> {
+        let is_target = edge == Edge::Jump;
         if depth > self.code.max_stack {
             return Err("Operand stack overflow");
         }
@@ -275,14 +285,14 @@ impl Search {
         for handler in
             code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci))
         {
-            self.reach(context, handler.handler.into(), 1, true)?;
+            self.reach(context, handler.handler.into(), 1, Edge::Jump)?;
         }
         match instruction {
             I::IfZero(_, to) | I::IfInts(_, to) | I::IfRefs(_, to) | I::IfNull(_, to) => {
-                self.reach(context, to.into(), depth, true)?;
-                self.reach(context, next, depth, false)
+                self.reach(context, to.into(), depth, Edge::Jump)?;
+                self.reach(context, next, depth, Edge::FallThrough)
             }
-            I::Goto(to) => self.reach(context, to.into(), depth, true),
+            I::Goto(to) => self.reach(context, to.into(), depth, Edge::Jump),
             I::Jsr(start) => {
                 let called = self
                     .contexts
@@ -291,21 +301,21 @@ impl Search {
                 if usize::from(called) == self.places.len() {
                     self.places.push(vec![None; code.bytecode.len()]);
                 }
-                self.reach(called, start.into(), depth, true)
+                self.reach(called, start.into(), depth, Edge::Jump)
             }
             I::Ret(local) => {
                 let (caller, to) =
                     self.contexts.leave(context, local).ok_or("Illegal return from subroutine")?;
-                self.reach(caller, to.into(), depth, true)
+                self.reach(caller, to.into(), depth, Edge::Jump)
             }
             I::Switch => {
                 let table = bytecode::switch_at(code.bytecode, bci.into())
                     .map_err(|_| "Bad instruction")?;
                 let mut targets = table.cases.iter().map(|case| case.1).chain([table.default]);
-                targets.try_for_each(|to| self.reach(context, to.into(), depth, true))
+                targets.try_for_each(|to| self.reach(context, to.into(), depth, Edge::Jump))
             }
             I::Return(_) | I::Throw => Ok(()),
-            _ => self.reach(context, next, depth, false),
+            _ => self.reach(context, next, depth, Edge::FallThrough),
         }
     }
 }

@@ -82,7 +82,8 @@ fn load_op(byte: &AtomicU8) -> Op {
 
 impl Insn {
     pub const fn new(op: Op, bci: u16, [a, b, c]: [i32; 3], data: u64) -> Self {
-        let (op, real) = (AtomicU8::new(op as u8), AtomicU8::new(op as u8));
+        let real = AtomicU8::new(op as u8);
+        let op = AtomicU8::new(op as u8);
         let countdown = AtomicU32::new(0);
         let runs = AtomicU32::new(0);
         Self {

@@ -8,6 +8,13 @@ use super::form::Translation;
 use super::{Flow, Form, Layout, NodeId, Op, Source};
 use crate::model::Method;
 
+/// Whether an instruction can leave the interpreter's loop, to throw, allocate or resolve.
+#[derive(Clone, Copy)]
+enum Traps {
+    Never,
+    Sometimes,
+}
+
 pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Translation {
     let out = Emitter::new(flow);
     let folds = form == Form::Fast;
@@ -145,13 +152,16 @@ impl Translator<'_> {
     }
 
     /// An instruction that makes a value from at most two operands, given by their indices.
-    fn produce(&mut self, op: Op, base: usize, operands: &[usize], data: u64, can_stop: bool) {
+    fn produce(&mut self, op: Op, base: usize, operands: &[usize], data: u64, traps: Traps) {
         let mut slots = [0; 3];
         for (slot, &index) in slots[1..].iter_mut().zip(operands) {
             *slot = self.out.slot(index);
         }
         slots[0] = self.destination(base);
-        if can_stop { self.out.stoppable(op, slots, data) } else { self.out.plain(op, slots, data) }
+        match traps {
+            Traps::Sometimes => self.out.stoppable(op, slots, data),
+            Traps::Never => self.out.plain(op, slots, data),
+        }
     }
 
     /// An instruction that takes these operands as its `a`, `b` and `c`, and gives nothing.
@@ -175,33 +185,39 @@ impl Translator<'_> {
                 let slot = self.prepare_store(Kind::Int, local, base);
                 self.out.plain(Op::IAddK, [slot, slot, 0], amount as u64);
             }
-            I::ArrayLoad(kind) => self.produce(array_load(kind), base, &[base, base + 1], 0, true),
+            I::ArrayLoad(kind) => {
+                self.produce(array_load(kind), base, &[base, base + 1], 0, Traps::Sometimes)
+            }
             I::ArrayStore(kind) => self.consume(array_store(kind), &[base + 2, base, base + 1]),
-            I::ArrayLength => self.produce(Op::ArrayLength, base, &[base], 0, true),
+            I::ArrayLength => self.produce(Op::ArrayLength, base, &[base], 0, Traps::Sometimes),
             I::Binary(operation, kind) => self.binary(operation, kind, base),
             I::Negate(kind) => self.produce(
                 by_kind(kind, [Op::INeg, Op::LNeg, Op::FNeg, Op::DNeg]),
                 base,
                 &[base],
                 0,
-                false,
+                Traps::Never,
             ),
-            I::Convert(from, to) => self.produce(conversion(from, to), base, &[base], 0, false),
+            I::Convert(from, to) => {
+                self.produce(conversion(from, to), base, &[base], 0, Traps::Never)
+            }
             I::CompareLongs => match self.fusable() {
                 Some(I::IfZero(condition, bci)) => {
                     self.compare(condition, WIDE_COMPARISONS, [base, base + 2], bci);
                     self.has_fused = true;
                 }
-                _ => self.produce(Op::LCmp, base, &[base, base + 2], 0, false),
+                _ => self.produce(Op::LCmp, base, &[base, base + 2], 0, Traps::Never),
             },
             I::CompareLess(Kind::Float) => {
-                self.produce(Op::FCmpL, base, &[base, base + 1], 0, false)
+                self.produce(Op::FCmpL, base, &[base, base + 1], 0, Traps::Never)
             }
             I::CompareGreater(Kind::Float) => {
-                self.produce(Op::FCmpG, base, &[base, base + 1], 0, false)
+                self.produce(Op::FCmpG, base, &[base, base + 1], 0, Traps::Never)
             }
-            I::CompareLess(_) => self.produce(Op::DCmpL, base, &[base, base + 2], 0, false),
-            I::CompareGreater(_) => self.produce(Op::DCmpG, base, &[base, base + 2], 0, false),
+            I::CompareLess(_) => self.produce(Op::DCmpL, base, &[base, base + 2], 0, Traps::Never),
+            I::CompareGreater(_) => {
+                self.produce(Op::DCmpG, base, &[base, base + 2], 0, Traps::Never)
+            }
             I::IfZero(condition, bci) => self.test(constant_comparison(condition), base, 0, bci),
             I::IfInts(condition, bci) => match self.out.source(base + 1) {
                 Source::Constant(bits) => {
@@ -231,12 +247,12 @@ impl Translator<'_> {
             }
             I::Return(kind) => self.leave(kind, base),
             I::Ldc(_) | I::Ldc2(_) | I::GetStatic(_) | I::New(_) => {
-                self.produce(Op::Resolve, base, &[], 0, true)
+                self.produce(Op::Resolve, base, &[], 0, Traps::Sometimes)
             }
             I::GetField(_) | I::NewArray(_) | I::NewRefArray(_) | I::InstanceOf(_) => {
-                self.produce(Op::Resolve, base, &[base], 0, true)
+                self.produce(Op::Resolve, base, &[base], 0, Traps::Sometimes)
             }
-            I::NewMultiArray(..) => self.produce(Op::Allocate, base, &[], 0, true),
+            I::NewMultiArray(..) => self.produce(Op::Allocate, base, &[], 0, Traps::Sometimes),
             I::PutStatic(_) => self.consume(Op::Resolve, &[base]),
             I::PutField(_) => self.consume(Op::Resolve, &[base + 1, base]),
             I::Invoke(..) | I::InvokeDynamic(_) => {
@@ -258,10 +274,13 @@ impl Translator<'_> {
         if let Source::Constant(bits) = self.out.source(right)
             && let Some((op, bits)) = with_constant(operation, kind, bits)
         {
-            return self.produce(op, base, &[base], bits, false);
+            return self.produce(op, base, &[base], bits, Traps::Never);
         }
-        let can_throw = matches!(operation, BinaryOp::Div | BinaryOp::Rem);
-        self.produce(arithmetic(operation, kind), base, &[base, right], 0, can_throw);
+        let traps = match operation {
+            BinaryOp::Div | BinaryOp::Rem => Traps::Sometimes,
+            _ => Traps::Never,
+        };
+        self.produce(arithmetic(operation, kind), base, &[base, right], 0, traps);
     }
 
     fn test(&mut self, op: Op, index: usize, constant: i32, bci: u16) {

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use fathom_classfile::Kind;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::full::{Reach, SoftReferences};
+use super::full::Reach;
 use super::history::{Collection, Collector};
 use super::policy::Policy;
+use super::references::SoftReferences;
 use super::spaces::Spaces;
 use super::{Global, Obj, full, history, references, spaces, young};
 use crate::config::{Verbose, config};

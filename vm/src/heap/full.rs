@@ -10,7 +10,7 @@ use fathom_classfile::Kind;
 
 use super::object::{compress, expand};
 use super::pinned_ranges::PinnedRanges;
-use super::references::Tracer;
+use super::references::{SoftReferences, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, references, unloading};
 use crate::model::{Loader, Root, Shape, Strength, layout};
@@ -19,12 +19,6 @@ use crate::threads::{World, upcalls};
 
 const WORD: usize = layout::ALIGNMENT;
 const BITS: usize = u64::BITS as usize;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SoftReferences {
-    Keep,
-    Clear,
-}
 
 /// One bit for each word of the spaces in use, which are laid end to end.
 struct LiveWords {
@@ -155,9 +149,7 @@ impl Marker {
             self.classes.reach_loader(loader);
         }
         let referent = match object.class().shape() {
-            Shape::Reference(kind) => {
-                references::weak_referent(object, kind, self.soft == SoftReferences::Clear)
-            }
+            Shape::Reference(kind) => references::weak_referent(object, kind, self.soft),
             _ => None,
         };
         if referent.is_some() {

@@ -36,10 +36,10 @@ pub(super) trait Tracer {
 pub(super) fn weak_referent(
     reference: Obj,
     kind: ReferenceKind,
-    clear_soft: bool,
+    soft: SoftReferences,
 ) -> Option<usize> {
     let is_weak = match kind {
-        ReferenceKind::Soft => clear_soft,
+        ReferenceKind::Soft => soft == SoftReferences::Clear,
         ReferenceKind::Weak | ReferenceKind::Phantom => true,
         ReferenceKind::Final => reference.get_ref(&known::REFERENCE_NEXT).is_none(),
     };
@@ -154,4 +154,11 @@ pub fn take_pending_references(thread: &Thread) -> Option<Handle> {
     let head = PENDING.get(thread).map(|head| thread.handle(head));
     PENDING.set(None);
     head
+}
+
+/// What a collection does with the objects that only soft references hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SoftReferences {
+    Keep,
+    Clear,
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use fathom_classfile::Kind;
 
 use super::object::{compress, expand};
-use super::references::Tracer;
+use super::references::{SoftReferences, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, references, spaces};
 use crate::model::{Root, Shape, Strength, layout};
@@ -149,7 +149,7 @@ impl Copier<'_> {
         // SAFETY: copies lie in a row.
         let object = unsafe { Obj::at_nonzero(address) };
         let referent = match object.class().shape() {
-            Shape::Reference(kind) => references::weak_referent(object, kind, false),
+            Shape::Reference(kind) => references::weak_referent(object, kind, SoftReferences::Keep),
             _ => None,
         };
         if referent.is_some() {

@@ -180,8 +180,8 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
             }
             macro_rules! call {
                 ($callee:expr) => {{
-                    let (callee, base): (&'static Method, _) =
-                        ($callee, frame.slot(insn.a) as usize);
+                    let callee: &'static Method = $callee;
+                    let base = frame.slot(insn.a) as usize;
                     let is_quiet = insn.tick();
                     let fits = |code: &&Code| {
                         is_quiet && base + code.layout.size as usize <= control.call_limit()

@@ -12,7 +12,7 @@ use crate::instrument::raise::hidden_from_steps;
 use crate::loading::{dynamic, resolve};
 use crate::model::dispatch::{Dispatch, GuardedCall, TableSlot};
 use crate::model::pool::Resolved;
-use crate::model::{Body, Class, Field, Intrinsic};
+use crate::model::{Body, Class, Field, Intrinsic, Staticness};
 use crate::threads::{Exception, Result, Thread};
 use crate::{loading, model};
 
@@ -105,11 +105,11 @@ fn resolution(
         },
         I::GetField(index) | I::GetStatic(index) | I::PutField(index) | I::PutStatic(index) => {
             let field = pool.field(thread, index)?;
-            resolve::expect_staticness(
-                thread,
-                field,
-                matches!(instruction, I::GetStatic(_) | I::PutStatic(_)),
-            )?;
+            let wanted = match instruction {
+                I::GetStatic(_) | I::PutStatic(_) => Staticness::Static,
+                _ => Staticness::Instance,
+            };
+            resolve::expect_staticness(thread, field, wanted)?;
             if matches!(instruction, I::GetField(_) | I::GetStatic(_)) {
                 field_access(field, read_op(field))
             } else {

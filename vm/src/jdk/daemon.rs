@@ -7,7 +7,7 @@ use crate::heap::Global;
 use crate::model::known;
 use crate::model::known::KnownField;
 use crate::runtime::java_threads;
-use crate::threads::{Result, Thread, fields, lifecycle};
+use crate::threads::{Daemon, Result, Thread, fields, lifecycle};
 
 static GROUP_PARENT: KnownField = KnownField::new(&known::THREAD_GROUP, "parent");
 
@@ -19,10 +19,10 @@ pub fn start(thread: &mut Thread, name: &'static str, serve: fn(&mut Thread) -> 
     let group = Global::of(main.get_ref(&GROUP_PARENT).unwrap_or(main));
     let (ready, readiness) = mpsc::channel();
     let spawned = lifecycle::spawn_os_thread(name, config().stack_size, move || {
-        let Ok(mut thread) = lifecycle::attach(false) else { return };
+        let Ok(mut thread) = lifecycle::attach() else { return };
         let created = thread.scope(|thread| {
             let group = group.handle(thread);
-            java_threads::create_object(thread, group, Some(name), true)?;
+            java_threads::create_object(thread, group, Some(name), Daemon::Yes)?;
             let object = thread.object().expect("it was just created");
             fields::THREAD_PRIORITY.set(object.get(thread), PRIORITY);
             Result::Ok(())

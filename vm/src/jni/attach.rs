@@ -7,7 +7,7 @@ use crate::platform::{crash, thread_end};
 use crate::runtime::java_threads;
 use crate::threads;
 use crate::threads::lifecycle::Phase;
-use crate::threads::{Env, Result, State, Thread, lifecycle};
+use crate::threads::{Daemon, Env, Result, State, Thread, lifecycle};
 
 thread_local! {
     /// Whether the thread has attached itself, and so may detach itself.
@@ -27,7 +27,7 @@ pub fn attach(
         Phase::Starting => return Err(Refused),
         Phase::Running => {}
     }
-    let mut thread = lifecycle::attach(false).map_err(|_| Refused)?;
+    let mut thread = lifecycle::attach().map_err(|_| Refused)?;
     if thread.scope(create_object).is_err() {
         lifecycle::detach(thread);
         return Err(Refused);
@@ -61,7 +61,7 @@ pub fn detach() -> std::result::Result<(), Refused> {
 pub fn enter_for_upcall(work: impl FnOnce(&mut Thread)) {
     let attached = attach(|thread| {
         let group = java_threads::main_thread_group(thread);
-        java_threads::create_object(thread, group, None, true)
+        java_threads::create_object(thread, group, None, Daemon::Yes)
     });
     let Some(env) = Env::current().filter(|_| attached.is_ok()) else {
         match lifecycle::phase() {

@@ -8,7 +8,7 @@ use super::types::parameter_kinds;
 use super::{Ref, entry_points, objects};
 use crate::heap::{Handle, Value};
 use crate::loading::select;
-use crate::model::Method;
+use crate::model::{Method, Staticness};
 use crate::platform::variadic::{VaList, variadic};
 use crate::stack::depth::Checkpoint;
 use crate::stack::{BreakReason, depth};
@@ -18,11 +18,11 @@ use crate::{interpreter, loading};
 fn expect_method(
     thread: &mut Thread,
     method: MethodId,
-    is_static: bool,
+    wanted: Staticness,
 ) -> Result<&'static Method> {
     let method = method.member(thread)?;
-    if method.is_static() != is_static {
-        let expected = if is_static { "static" } else { "non-static" };
+    if Staticness::of(method.access()) != wanted {
+        let expected = wanted.word();
         let message = format_args!("Expected {expected} method '{method}'");
         return Err(thread.throw(Exception::IncompatibleClassChange, message));
     }
@@ -66,7 +66,7 @@ fn invoke_exactly(
     method: MethodId,
     passed: Passed,
 ) -> Result<Value> {
-    let method = expect_method(thread, method, false)?;
+    let method = expect_method(thread, method, Staticness::Instance)?;
     let class = receiver.class(thread);
     if !class.is_subtype_of(method.class()) {
         return Err(wrong_type(thread, class, &format!("a {}", method.class().java_name())));
@@ -79,7 +79,7 @@ fn invoke_exactly(
 
 fn virtually(thread: &mut Thread, object: Ref, method: MethodId, passed: Passed) -> Result<Value> {
     let receiver = object.object(thread)?;
-    let resolved = expect_method(thread, method, false)?;
+    let resolved = expect_method(thread, method, Staticness::Instance)?;
     let selected = select::select(thread, receiver.class(thread), resolved)?;
     invoke(thread, selected, Some(receiver), passed)
 }
@@ -95,7 +95,7 @@ fn nonvirtually(
 }
 
 fn statically(thread: &mut Thread, method: MethodId, passed: Passed) -> Result<Value> {
-    let method = expect_method(thread, method, true)?;
+    let method = expect_method(thread, method, Staticness::Static)?;
     loading::initialise(thread, method.class())?;
     invoke(thread, method, None, passed)
 }

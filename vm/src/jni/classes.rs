@@ -6,7 +6,7 @@ use crate::heap::Handle;
 use crate::loading;
 use crate::loading::Origin;
 use crate::model::known::{KnownField, known_classes};
-use crate::model::{Class, Field, Loader, Method, known, lookup};
+use crate::model::{Class, Field, Loader, Method, Staticness, known, lookup};
 use crate::runtime::reflection;
 use crate::threads::{Exception, Result, Thread};
 
@@ -46,13 +46,13 @@ fn method_id(
     class: Ref,
     name: Text,
     descriptor: Text,
-    is_static: bool,
+    wanted: Staticness,
 ) -> Result<&'static Method> {
     let class = initialised(thread, class)?;
     let name = name.nullable().unwrap_or("<init>".into());
     let descriptor = descriptor.read(thread)?;
     if let Some(method) = lookup::find_method(class, &name, &descriptor)
-        .filter(|found| found.is_static() == is_static)
+        .filter(|found| Staticness::of(found.access()) == wanted)
     {
         return Ok(method);
     }
@@ -60,7 +60,7 @@ fn method_id(
     if !class.superclass_chain().flat_map(Class::methods).any(|method| method.name() == name) {
         return Err(thread.throw(Exception::NoSuchMethod, name));
     }
-    let modifier = if is_static { "static " } else { "" };
+    let modifier = if wanted == Staticness::Static { "static " } else { "" };
     Err(thread.throw(
         Exception::NoSuchMethod,
         format_args!("{modifier}{}.{name}{descriptor}", class.signature()),
@@ -112,7 +112,7 @@ entry_points! {
         name: Text,
         descriptor: Text,
     ) -> Result<&'static Method> {
-        method_id(thread, class, name, descriptor, false)
+        method_id(thread, class, name, descriptor, Staticness::Instance)
     }
 
     fn get_static_method_id(
@@ -121,7 +121,7 @@ entry_points! {
         name: Text,
         descriptor: Text,
     ) -> Result<&'static Method> {
-        method_id(thread, class, name, descriptor, true)
+        method_id(thread, class, name, descriptor, Staticness::Static)
     }
 
     fn get_field_id(

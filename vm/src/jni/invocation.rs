@@ -9,7 +9,7 @@ use crate::jni::exported_as_is;
 use crate::model::known;
 use crate::runtime::java_threads;
 use crate::threads::lifecycle::Phase;
-use crate::threads::{Env, Result, Thread, lifecycle};
+use crate::threads::{Daemon, Env, Result, Thread, lifecycle};
 
 /// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9, 10, 19, 20, 21 and 24.
 const VERSIONS: [i32; 11] = [
@@ -38,10 +38,10 @@ struct Functions {
 static JAVA_VM: JavaVm = JavaVm(&Functions {
     reserved: [0; 3],
     destroy,
-    attach: attach::<false>,
+    attach: attach_as_user,
     detach,
     get_env,
-    attach_as_daemon: attach::<true>,
+    attach_as_daemon,
 });
 
 /// A `JavaVMAttachArgs`.
@@ -57,13 +57,25 @@ extern "C" fn destroy(_: &JavaVm) -> i32 {
     ERROR
 }
 
-extern "C" fn attach<const AS_DAEMON: bool>(
+extern "C" fn attach_as_user(
     _: &JavaVm,
     env: Out<Option<Env>>,
     arguments: Option<&AttachArguments>,
 ) -> i32 {
+    attach(env, arguments, Daemon::No)
+}
+
+extern "C" fn attach_as_daemon(
+    _: &JavaVm,
+    env: Out<Option<Env>>,
+    arguments: Option<&AttachArguments>,
+) -> i32 {
+    attach(env, arguments, Daemon::Yes)
+}
+
+fn attach(env: Out<Option<Env>>, arguments: Option<&AttachArguments>, daemon: Daemon) -> i32 {
     let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
-    let outcome = attach::attach(|thread| create_object(thread, arguments, AS_DAEMON));
+    let outcome = attach::attach(|thread| create_object(thread, arguments, daemon));
     let attached = outcome.ok().and_then(|()| Env::current());
     env.set(attached);
     attached.map_or(ERROR, |_| OK)
@@ -72,7 +84,7 @@ extern "C" fn attach<const AS_DAEMON: bool>(
 fn create_object(
     thread: &mut Thread,
     arguments: Option<&AttachArguments>,
-    is_daemon: bool,
+    daemon: Daemon,
 ) -> Result<()> {
     let name = arguments.and_then(|arguments| arguments.name.nullable());
     let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
@@ -80,7 +92,7 @@ fn create_object(
     if !known::THREAD_GROUP.is_supertype_of(group.class(thread)) {
         return Err(wrong_type(thread, group.class(thread), "a java.lang.ThreadGroup"));
     }
-    java_threads::create_object(thread, group, name.as_deref(), is_daemon)
+    java_threads::create_object(thread, group, name.as_deref(), daemon)
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {

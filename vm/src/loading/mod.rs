@@ -8,6 +8,7 @@ mod constants;
 mod constraints;
 mod define;
 pub(crate) mod dynamic;
+mod equivalence;
 mod initialise;
 mod known;
 mod load;

@@ -6,8 +6,7 @@ use fathom_classfile::{InvokeKind, MemberRef};
 
 use super::{access, select};
 use crate::image::release;
-use crate::model::class::method_text;
-use crate::model::{Class, Field, Method, lookup};
+use crate::model::{Class, Field, Method, Staticness, lookup, method_text};
 use crate::threads::{Exception, Result, Thread};
 
 pub fn field(
@@ -27,11 +26,11 @@ pub fn field(
     Ok(field)
 }
 
-pub fn expect_staticness(thread: &mut Thread, field: &Field, is_static: bool) -> Result<()> {
-    if field.is_static() == is_static {
+pub fn expect_staticness(thread: &mut Thread, field: &Field, wanted: Staticness) -> Result<()> {
+    if Staticness::of(field.access()) == wanted {
         return Ok(());
     }
-    let expected = if is_static { "static" } else { "non-static" };
+    let expected = wanted.word();
     Err(thread.throw(
         Exception::IncompatibleClassChange,
         format_args!("Expected {expected} field {field:?}"),

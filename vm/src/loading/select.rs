@@ -1,9 +1,8 @@
 //! Selecting the method that a virtual or interface call runs (JVMS 5.4.6), or the error that it throws.
 
 use super::access;
-use crate::model::class::method_text;
 use crate::model::dispatch::{Dispatch, declared_by_class};
-use crate::model::{Class, Method, lookup};
+use crate::model::{Class, Method, lookup, method_text};
 use crate::threads::{Exception, Result, Thread};
 
 /// The method that a call of `resolved` runs on an instance of `receiver`.

@@ -6,16 +6,15 @@ use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
 
-use fathom_classfile::{Access, ClassFile, Kind, descriptor};
+use fathom_classfile::{Access, ClassFile, Kind};
+use num_enum::FromPrimitive;
 use parking_lot::Mutex;
 
 use super::dispatch::Tables;
 use super::metaspace::{Arena, MetadataBox};
 use super::pool::Pool;
+use super::subtyping::{DISPLAY, INTERFACE_HASHES, hash_interfaces};
 use super::{Field, Loader, Method, Root, Strength, layout, table};
-
-/// Superclasses up to this depth are found by one comparison.
-const DISPLAY: usize = 8;
 
 /// Numbers classes in the order of their creation, from one. Never reused.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
@@ -40,9 +39,10 @@ pub enum Shape {
     Primitive(Kind),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, FromPrimitive)]
 #[repr(u8)]
 pub enum ClassState {
+    #[num_enum(default)]
     Loaded,
     Linked,
     Initialising,
@@ -51,10 +51,11 @@ pub enum ClassState {
 }
 
 /// Where a class stands with its loader and the collector.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, FromPrimitive)]
 #[repr(u8)]
 pub(crate) enum Liveness {
     /// Its definition is under way, and keeps it alive.
+    #[num_enum(default)]
     Defining,
     /// Its definition has failed, or another has won the race. Nobody hears of it.
     Discarded,
@@ -101,12 +102,12 @@ pub struct Class {
     instance_size: u32,
     element_shift: u8,
     /// The index of this class in its subclasses' displays, or `DISPLAY` if it is not found there.
-    display_index: u8,
-    display: [AtomicU32; DISPLAY],
+    pub(super) display_index: u8,
+    pub(super) display: [AtomicU32; DISPLAY],
     /// Every interface implemented, directly or not.
     all_interfaces: Box<[&'static Class]>,
     /// The same by a hash, for compiled code: an interface's header word, zero, or `CROWDED`.
-    interfaces_by_hash: [u32; INTERFACE_HASHES],
+    pub(super) interfaces_by_hash: [u32; INTERFACE_HASHES],
     state: AtomicU8,
     pub(crate) members: OnceLock<Members>,
     pub(crate) tables: Tables,
@@ -140,47 +141,11 @@ impl Drop for Class {
     }
 }
 
-const INTERFACE_HASHES: usize = 16;
-
-/// How compiled code tells whether a class is a subtype of a given one.
-#[derive(Clone, Copy)]
-pub enum TypeTest {
-    /// It has no other subtypes.
-    Same,
-    /// A subtype has its header word at this offset.
-    WordAt(usize),
-    /// Likewise, unless [`Class::CROWDED`] is there.
-    SharedWordAt(usize),
-    Search,
-}
-
-fn hash_interfaces(interfaces: &[&'static Class]) -> [u32; INTERFACE_HASHES] {
-    let mut words = [0; INTERFACE_HASHES];
-    for interface in interfaces {
-        let word = &mut words[interface.id.0 as usize % INTERFACE_HASHES];
-        *word = if *word == 0 { interface.header_word() } else { Class::CROWDED };
-    }
-    words
-}
-
 /// What compiled code reads.
 impl Class {
-    pub(crate) const CROWDED: u32 = 1;
     pub(crate) const COMPONENT: usize = offset_of!(Self, info.component);
     pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, info.has_finalizer);
     pub(crate) const MIRROR: usize = offset_of!(Self, mirror);
-
-    pub(crate) fn type_test(&self) -> TypeTest {
-        let word = |index: usize| index * size_of::<u32>();
-        match usize::from(self.display_index) {
-            _ if self.element_type().access().is_final() => TypeTest::Same,
-            _ if self.is_interface() => TypeTest::SharedWordAt(
-                offset_of!(Self, interfaces_by_hash) + word(self.id.0 as usize % INTERFACE_HASHES),
-            ),
-            index @ ..DISPLAY => TypeTest::WordAt(offset_of!(Self, display) + word(index)),
-            _ => TypeTest::Search,
-        }
-    }
 }
 
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
@@ -248,34 +213,6 @@ impl Class {
     /// The name as in class files: `java/lang/String`, `[I`, `int`. A hidden class's ends in `+0x…`.
     pub fn name(&self) -> &'static str {
         self.info.name
-    }
-
-    /// The name as `Class.getName` gives it.
-    pub fn java_name(&self) -> String {
-        self.with_hidden_suffix(self.name().replace('/', "."), "/")
-    }
-
-    /// The name as source code spells it, such as `int[]`.
-    pub fn source_name(&self) -> String {
-        self.component()
-            .map_or_else(|| self.java_name(), |component| component.source_name() + "[]")
-    }
-
-    /// The type descriptor, as JDWP and JVMTI give it.
-    pub fn signature(&self) -> String {
-        let plain = match self.shape() {
-            Shape::Primitive(kind) => kind.letter().to_string(),
-            Shape::Array(_) => self.name().to_owned(),
-            _ => format!("L{};", self.name()),
-        };
-        self.with_hidden_suffix(plain, ".")
-    }
-
-    fn with_hidden_suffix(&self, mut name: String, separator: &str) -> String {
-        if let Some(at) = name.rfind('+').filter(|_| self.element_type().is_hidden()) {
-            name.replace_range(at..=at, separator);
-        }
-        name
     }
 
     /// The package in class-file form, which is empty for the unnamed package.
@@ -408,8 +345,7 @@ impl Class {
     }
 
     pub(crate) fn liveness(&self) -> Liveness {
-        use Liveness::*;
-        [Defining, Discarded, Loaded, Unloaded][self.liveness.load(Ordering::Acquire) as usize]
+        self.liveness.load(Ordering::Acquire).into()
     }
 
     pub(crate) fn set_liveness(&self, liveness: Liveness) {
@@ -437,31 +373,9 @@ impl Class {
         self.name() == name && self.loader().is_boot()
     }
 
-    /// Whether a value of this type may be assigned to a variable of type `other`.
-    #[inline(always)]
-    pub fn is_subtype_of(&self, other: &Class) -> bool {
-        match self.display.get(other.display_index as usize) {
-            Some(ancestor) => ancestor.load(Ordering::Relaxed) == other.header_word(),
-            None => self == other || self.is_distant_subtype_of(other),
-        }
-    }
-
-    fn is_distant_subtype_of(&self, other: &Class) -> bool {
-        match (self.component(), other.component()) {
-            _ if other.is_interface() => self.all_interfaces.contains(&other),
-            (Some(mine), Some(theirs)) => !mine.is_primitive() && mine.is_subtype_of(theirs),
-            (_, Some(_)) => false,
-            (_, None) => self
-                .superclass()
-                .is_some_and(|parent| parent.superclass_chain().any(|class| class == other)),
-        }
-    }
-
     #[inline]
     pub fn state(&self) -> ClassState {
-        use ClassState::*;
-        [Loaded, Linked, Initialising, Failed, Initialised]
-            [self.state.load(Ordering::Acquire) as usize]
+        self.state.load(Ordering::Acquire).into()
     }
 
     pub(crate) fn advance(&self, from: ClassState, to: ClassState) -> bool {
@@ -548,15 +462,6 @@ pub(super) fn size_of_kind(kind: Kind) -> usize {
         Kind::Reference => layout::REFERENCE_SIZE,
         Kind::Long | Kind::Double => 8,
     }
-}
-
-/// A method as HotSpot's messages show it: `int pkg.Class.name(long, java.lang.String)`.
-pub(crate) fn method_text(class: Option<&Class>, name: &str, method_descriptor: &str) -> String {
-    let parameters: Vec<_> =
-        descriptor::parameters(method_descriptor).map(descriptor::java_name).collect();
-    let result = descriptor::java_name(descriptor::result(method_descriptor));
-    let owner = class.map(|class| class.java_name() + ".").unwrap_or_default();
-    format!("{result} {owner}{name}({})", parameters.join(", "))
 }
 
 /// Metadata is compared and hashed by identity.

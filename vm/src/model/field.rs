@@ -8,6 +8,7 @@ use fathom_classfile::{Access, ClassFile, FieldInfo, Kind};
 use super::assumption::Assumption;
 use super::class::{FieldLayout, size_of_kind};
 use super::{Class, known, layout};
+use crate::model::Staticness;
 
 pub struct Field {
     pub(crate) class: &'static Class,
@@ -160,13 +161,13 @@ pub(crate) fn lay_out(
     let inherited = superclass.map(|parent| &parent.info.storage);
     let fields_end = pack(
         &mut plans,
-        false,
+        Staticness::Instance,
         inherited.map_or(layout::FIELDS as u32, |storage| storage.fields_end),
     );
-    let statics_end = pack(&mut plans, true, layout::STATICS as u32);
-    let references = |is_static| {
+    let statics_end = pack(&mut plans, Staticness::Static, layout::STATICS as u32);
+    let references = |wanted| {
         let is_wanted = move |plan: &&FieldPlan| {
-            plan.kind == Kind::Reference && plan.access.is_static() == is_static
+            plan.kind == Kind::Reference && Staticness::of(plan.access) == wanted
         };
         plans.iter().filter(is_wanted).map(|plan| plan.offset)
     };
@@ -174,20 +175,20 @@ pub(crate) fn lay_out(
         inherited.into_iter().flat_map(|storage| storage.references.iter().copied());
     let storage = FieldLayout {
         fields_end,
-        references: inherited_references.chain(references(false)).collect(),
+        references: inherited_references.chain(references(Staticness::Instance)).collect(),
         statics_end,
-        static_references: references(true).collect(),
+        static_references: references(Staticness::Static).collect(),
     };
     (plans, storage)
 }
 
 /// Places the largest fields first, and smaller ones in the gap that aligning those leaves.
-fn pack(plans: &mut [FieldPlan], statics: bool, start: u32) -> u32 {
+fn pack(plans: &mut [FieldPlan], wanted: Staticness, start: u32) -> u32 {
     let mut end = start;
     let mut gap = 0_u32..0;
     for size in [8, 4, 2, 1] {
         let is_next = |plan: &&mut FieldPlan| {
-            plan.access.is_static() == statics && size_of_kind(plan.kind) as u32 == size
+            Staticness::of(plan.access) == wanted && size_of_kind(plan.kind) as u32 == size
         };
         for plan in plans.iter_mut().filter(is_next) {
             if gap.end >= gap.start + size {

@@ -2,6 +2,8 @@
 //!
 //! A class's id is never reused, so an id that has outlived its class names nothing.
 
+use fathom_classfile::Access;
+
 use super::{Class, ClassId, Field, Method};
 
 /// C code may take an id for an aligned pointer.
@@ -87,5 +89,23 @@ impl Member for Field {
     #[inline]
     fn all_of(class: &Class) -> &[Self] {
         class.all_fields()
+    }
+}
+
+/// Whether a member belongs to its class or to each instance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Staticness {
+    Static,
+    Instance,
+}
+
+impl Staticness {
+    pub fn of(access: Access) -> Self {
+        if access.is_static() { Self::Static } else { Self::Instance }
+    }
+
+    /// As in HotSpot's messages.
+    pub fn word(self) -> &'static str {
+        if self == Self::Static { "static" } else { "non-static" }
     }
 }

@@ -1,12 +1,13 @@
-//! The names of classes and methods as messages show them. Nothing here allocates, so that the fatal
-//! report can use it.
+//! The names of classes and methods, as Java code, tools and messages spell them.
+//!
+//! The functions that return `impl Display` allocate nothing, so the fatal report can use them.
 
 use std::fmt;
 use std::fmt::{Display, Write};
 
 use fathom_classfile::{Kind, descriptor};
 
-use super::Class;
+use super::{Class, Shape};
 
 fn dotted(name: &str) -> impl Display {
     let dot = |character| if character == '/' { '.' } else { character };
@@ -45,4 +46,43 @@ pub fn method(owner: &Class, name: &str, method_descriptor: &str) -> impl Displa
         }
         out.write_char(')')
     })
+}
+
+/// A method as HotSpot's messages show it: `int pkg.Class.name(long, java.lang.String)`.
+pub(crate) fn method_text(class: Option<&Class>, name: &str, method_descriptor: &str) -> String {
+    let parameters: Vec<_> =
+        descriptor::parameters(method_descriptor).map(descriptor::java_name).collect();
+    let result = descriptor::java_name(descriptor::result(method_descriptor));
+    let owner = class.map(|class| class.java_name() + ".").unwrap_or_default();
+    format!("{result} {owner}{name}({})", parameters.join(", "))
+}
+
+impl Class {
+    /// The name as `Class.getName` gives it.
+    pub fn java_name(&self) -> String {
+        self.with_hidden_suffix(self.name().replace('/', "."), "/")
+    }
+
+    /// The name as source code spells it, such as `int[]`.
+    pub fn source_name(&self) -> String {
+        self.component()
+            .map_or_else(|| self.java_name(), |component| component.source_name() + "[]")
+    }
+
+    /// The type descriptor, as JDWP and JVMTI give it.
+    pub fn signature(&self) -> String {
+        let plain = match self.shape() {
+            Shape::Primitive(kind) => kind.letter().to_string(),
+            Shape::Array(_) => self.name().to_owned(),
+            _ => format!("L{};", self.name()),
+        };
+        self.with_hidden_suffix(plain, ".")
+    }
+
+    fn with_hidden_suffix(&self, mut name: String, separator: &str) -> String {
+        if let Some(at) = name.rfind('+').filter(|_| self.element_type().is_hidden()) {
+            name.replace_range(at..=at, separator);
+        }
+        name
+    }
 }

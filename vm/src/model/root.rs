@@ -6,11 +6,13 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 
+use num_enum::FromPrimitive;
 use parking_lot::Mutex;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
 #[repr(u8)]
 pub enum Strength {
+    #[num_enum(default)]
     Free,
     Strong,
     /// Cleared once the object is unreachable.
@@ -77,8 +79,7 @@ impl Root {
     }
 
     pub fn strength(&self) -> Strength {
-        use Strength::*;
-        [Free, Strong, Weak, ClassOwned, Pinnable, Kept][self.strength.load(Relaxed) as usize]
+        self.strength.load(Relaxed).into()
     }
 
     #[inline(always)]

@@ -33,8 +33,8 @@ impl Thread {
         cause: Option<Handle>,
     ) -> Thrown {
         let thrown = self.throw(exception, message);
-        if let (true, Some(pending), Some(cause)) =
-            (self.has_pending(exception), self.pending_exception(), cause)
+        if let Some(cause) = cause.filter(|_| self.has_pending(exception))
+            && let Some(pending) = self.pending_exception()
         {
             pending.set_ref(&known::THROWABLE_CAUSE, Some(cause.get(self)));
         }

@@ -13,7 +13,7 @@ use crate::model::known;
 use crate::model::known::KnownField;
 use crate::stack::BreakReason;
 use crate::threads::monitor::Notify;
-use crate::threads::{Result, Status, Thread, fields, lifecycle, monitor};
+use crate::threads::{Daemon, Result, Role, Status, Thread, fields, lifecycle, monitor};
 
 static MAIN_THREAD_GROUP: OnceLock<Global> = OnceLock::new();
 
@@ -44,12 +44,12 @@ pub fn create_object(
     thread: &mut Thread,
     group: Handle,
     name: Option<&str>,
-    daemon: bool,
+    daemon: Daemon,
 ) -> Result<()> {
     let object = bind_new_object(thread, daemon)?;
     let constructed = construct(thread, object, group, name);
     // The constructor has cleared the field.
-    fields::THREAD_DAEMON.set(object.get(thread), u8::from(daemon));
+    fields::THREAD_DAEMON.set(object.get(thread), u8::from(daemon == Daemon::Yes));
     let added = constructed.and_then(|_| match release::has_old_thread_life() {
         true => known::THREAD_GROUP_ADD.call(thread, &[group.into(), object.into()]),
         false => Ok(Value::Void),
@@ -68,7 +68,7 @@ pub fn create_object(
 /// Like [`create_object`], for the one thread that the JDK itself adds to its group.
 pub fn create_main_object(thread: &mut Thread, group: Handle) -> Result<()> {
     MAIN_THREAD_GROUP.get_or_init(|| Global::new(thread, group));
-    let object = bind_new_object(thread, false)?;
+    let object = bind_new_object(thread, Daemon::No)?;
     construct(thread, object, group, Some("main")).map(|_| thread.set_status(Status::Runnable))
 }
 
@@ -84,11 +84,11 @@ pub fn create_hidden_object(thread: &mut Thread, group: Handle, name: &str) -> R
     fields::THREAD_PRIORITY.set(object, NORMAL_PRIORITY);
     fields::THREAD_DAEMON.set(object, 1_u8);
     Status::Runnable.store(object);
-    lifecycle::bind(thread, object, true);
+    lifecycle::bind(thread, object, Daemon::Yes);
     Ok(())
 }
 
-fn bind_new_object(thread: &mut Thread, daemon: bool) -> Result<Handle> {
+fn bind_new_object(thread: &mut Thread, daemon: Daemon) -> Result<Handle> {
     let class = known::THREAD.initialised(thread)?;
     let object = heap::new_instance(thread, class)?;
     // The constructor copies this from the current thread, which is the one being constructed.
@@ -116,7 +116,7 @@ pub fn spawn_hidden(
     name: &str,
     body: impl FnOnce(&mut Thread) + Send + 'static,
 ) -> io::Result<std::thread::JoinHandle<()>> {
-    let child = lifecycle::register(config().stack_size, true)?;
+    let child = lifecycle::register(config().stack_size, Role::Hidden)?;
     let adopted = child.clone();
     let run = move || {
         let mut thread = lifecycle::adopt(adopted);
@@ -146,15 +146,15 @@ pub fn start_with(thread: &mut Thread, object: Handle, task: Option<Task>) -> Re
         size => (size as usize).max(SMALLEST_STACK),
     };
     let name = java.get_ref(&known::THREAD_NAME).map(strings::to_rust).unwrap_or_default();
-    let started = lifecycle::register(stack_size, false).and_then(|child| {
-        lifecycle::bind(&child, java, lifecycle::is_daemon(java));
+    let started = lifecycle::register(stack_size, Role::Platform).and_then(|child| {
+        lifecycle::bind(&child, java, Daemon::of(java));
         Status::Runnable.store(java);
         let adopted = child.clone();
         lifecycle::spawn_os_thread(&name, stack_size, move || run(lifecycle::adopt(adopted), task))
             .inspect_err(|_| {
                 lifecycle::unbind(&child, java, Status::New);
                 lifecycle::unregister(&child);
-                lifecycle::count_out(lifecycle::is_daemon(java));
+                lifecycle::count_out(Daemon::of(java));
             })
     });
     match started {
@@ -217,13 +217,13 @@ pub fn finish(thread: &mut Thread) {
         thread.take_exception();
     }
     // `setDaemon` works again as soon as the thread is no longer alive.
-    let was_daemon = lifecycle::is_daemon(object.get(thread));
+    let daemon = Daemon::of(object.get(thread));
     lifecycle::unbind(thread, object.get(thread), Status::Terminated);
     thread.context().object.set(None);
     // Neither can fail, since the monitor is held.
     let _ =
         monitor::notify(thread, object, Notify::All).and_then(|()| monitor::exit(thread, object));
-    lifecycle::count_out(was_daemon);
+    lifecycle::count_out(daemon);
 }
 
 /// A `java.lang.Thread` with the parts that each one has, on which no constructor has run.

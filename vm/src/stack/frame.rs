@@ -2,16 +2,20 @@
 
 use std::ptr::NonNull;
 
+use bitflags::bitflags;
 use fathom_classfile::Kind;
+use num_enum::TryFromPrimitive;
 
 use super::Site;
 use crate::code::{Code, Form, Insn, Layout, NodeId, Op, SlotType, Source};
 use crate::heap::{Handle, Obj, Value};
-use crate::model::{Body, Method};
+use crate::model::Body;
+use crate::stack::Location;
 use crate::threads::Thread;
 
 /// Why the VM or C code has called Java.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, TryFromPrimitive)]
+#[repr(u8)]
 pub enum BreakReason {
     Vm,
     Main,
@@ -23,45 +27,6 @@ pub enum BreakReason {
     Jni,
     /// A debugger's invoke.
     Invoke,
-}
-
-impl BreakReason {
-    const ALL: [Self; 9] = {
-        use BreakReason::*;
-        [Vm, Main, ClassLoading, ClassInitialiser, Linking, ThreadStart, Reflection, Jni, Invoke]
-    };
-}
-
-/// A place in a method.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub struct Location {
-    pub body: &'static Body,
-    /// A native method has no bytecode index.
-    pub bci: Option<u16>,
-}
-
-impl Location {
-    pub fn method(self) -> &'static Method {
-        self.body.method()
-    }
-
-    pub fn line(self) -> Option<u16> {
-        self.body.line_at(self.bci?)
-    }
-}
-
-/// As a stack trace shows it.
-impl std::fmt::Display for Location {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let method = self.method();
-        let file = self.body.file();
-        write!(formatter, "{}.{}", crate::model::names::class(method.class()), method.name())?;
-        match (self.bci, file.source_file.and_then(|index| file.pool.utf8(index)), self.line()) {
-            (None, ..) => write!(formatter, "(Native Method)"),
-            (_, Some(source), Some(line)) => write!(formatter, "({source}:{line})"),
-            (_, source, _) => write!(formatter, "({})", source.unwrap_or("Unknown Source")),
-        }
-    }
 }
 
 /// Names a frame for as long as it lives. Of two frames of one thread, the inner has the greater key.
@@ -76,25 +41,21 @@ impl FrameKey {
     }
 }
 
-/// Reasons why the end of a frame needs the VM's attention.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Flags(u32);
-
-impl Flags {
-    pub const HOLDS_LOCKS: Self = Self(1);
-    pub const WATCHED: Self = Self(2);
-    /// The caller is compiled code, or the VM on its behalf.
-    pub const RETURNS_TO_RUST: Self = Self(4);
-    /// Machine code is running the frame, and has not been told to leave.
-    pub const COMPILED: Self = Self(8);
-    /// Likewise, as part of its caller's code.
-    pub const INLINED: Self = Self(16);
-    /// Those that say what Rust or machine code is running the frame.
-    pub const OF_ACTIVATION: Self =
-        Self(Self::RETURNS_TO_RUST.0 | Self::COMPILED.0 | Self::INLINED.0);
-
-    pub fn bits(self) -> u32 {
-        self.0
+bitflags! {
+    /// Reasons why a frame's return must take the slow path.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Flags: u32 {
+        const HOLDS_LOCKS = 1;
+        /// A tool wants to hear of the return.
+        const WATCHED = 2;
+        /// The caller is compiled code, or the VM on its behalf.
+        const RETURNS_TO_RUST = 4;
+        /// Compiled code is running the frame, and is not marked for deoptimisation.
+        const COMPILED = 8;
+        /// Likewise, as part of its caller's code.
+        const INLINED = 16;
+        /// Those that say what Rust or machine code is running the frame.
+        const OF_ACTIVATION = Self::RETURNS_TO_RUST.bits() | Self::COMPILED.bits() | Self::INLINED.bits();
     }
 }
 
@@ -154,8 +115,8 @@ impl FrameRef {
         reason: BreakReason,
         insn: &'static Insn,
     ) -> Self {
-        let (header, caller) =
-            (address as *mut Header, caller.map_or(std::ptr::null_mut(), Self::header));
+        let header = address as *mut Header;
+        let caller = caller.map_or(std::ptr::null_mut(), Self::header);
         // SAFETY: promised by the caller.
         unsafe {
             header.write(Header { caller, insn, code: 0, flags: reason as u32 });
@@ -256,7 +217,7 @@ impl FrameRef {
         self.update(|header| {
             (header.code, header.insn) = (std::ptr::from_ref(code) as usize as u32, insn);
             if let Some(caller) = inlined_into {
-                (header.caller, header.flags) = (caller.header(), Flags::INLINED.0);
+                (header.caller, header.flags) = (caller.header(), Flags::INLINED.bits());
             }
         });
     }
@@ -274,8 +235,8 @@ impl FrameRef {
     }
 
     pub fn break_reason(self) -> Option<BreakReason> {
-        let reason = BreakReason::ALL.get(usize::from(self.read().flags as u8));
-        reason.copied().filter(|_| self.code().is_none())
+        let reason = BreakReason::try_from(self.read().flags as u8);
+        reason.ok().filter(|_| self.code().is_none())
     }
 
     #[inline(always)]
@@ -324,17 +285,17 @@ impl FrameRef {
 
     #[inline(always)]
     pub fn has(self, flags: Flags) -> bool {
-        self.read().flags & flags.0 != 0
+        self.read().flags & flags.bits() != 0
     }
 
     #[inline(always)]
     pub fn set(self, flags: Flags) {
-        self.update(|header| header.flags |= flags.0);
+        self.update(|header| header.flags |= flags.bits());
     }
 
     #[inline(always)]
     pub fn clear(self, flags: Flags) {
-        self.update(|header| header.flags &= !flags.0);
+        self.update(|header| header.flags &= !flags.bits());
     }
 
     /// Goes on in a form that has an instruction for each bytecode.

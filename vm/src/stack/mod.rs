@@ -11,6 +11,7 @@ pub(crate) mod depth;
 pub(crate) mod describe;
 mod frame;
 mod freeze;
+mod location;
 pub(crate) mod usage;
 mod walk;
 
@@ -20,9 +21,10 @@ use std::ops::Range;
 
 pub use compiled::CompiledFrames;
 pub(crate) use compiled::{Position, Site};
-pub use frame::{BreakReason, Location};
+pub use frame::BreakReason;
 pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
 pub(crate) use freeze::{NoRoom, Relocation, Room};
+pub use location::Location;
 pub(crate) use walk::{Walk, each_reference_slot};
 
 use crate::code::{Code, Insn, Layout, Op};

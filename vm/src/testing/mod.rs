@@ -42,7 +42,7 @@ pub fn in_vm<R>(test: impl FnOnce(&mut Thread) -> R) -> R {
 /// Like [`in_vm`], for the other threads of a test that already has its turn.
 pub fn attached<R>(work: impl FnOnce(&mut Thread) -> R) -> R {
     let mut attached = Attached(None);
-    attached.0.insert(lifecycle::attach(false).unwrap()).scope(work)
+    attached.0.insert(lifecycle::attach().unwrap()).scope(work)
 }
 
 fn create_vm() {

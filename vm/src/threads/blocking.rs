@@ -1,16 +1,13 @@
-//! The one way in which a thread waits, and `sleep`, `park` and interrupts on top of it.
-//!
-//! A wake-up carries no meaning. Every waiter tests its own condition in the VM, blocks until it is
-//! woken or its time is up, and tests again.
+//! `sleep`, `park`, interrupts and the VM's own waits, and what others see of a thread that waits.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 
-use super::{Exception, JavaThread, Result, Status, Stopped, Thread, unmounting};
-use crate::heap::{Handle, Obj, ThreadRoot};
+use super::{Exception, JavaThread, Result, Status, Stopped, Thread};
+use crate::heap::{Handle, Obj};
 use crate::model::known;
 use crate::platform::clock::Deadline;
 
@@ -26,44 +23,7 @@ pub enum Blocker {
     Internal,
 }
 
-#[derive(Default)]
-pub(super) struct Parker {
-    is_woken: Mutex<bool>,
-    wakeup: Condvar,
-    /// Set under the lock of `is_woken` by a virtual thread that waits without a carrier.
-    is_unmounted: AtomicBool,
-    /// The permit of `LockSupport`.
-    permit: AtomicBool,
-    blocker: Mutex<Option<Blocker>>,
-    /// A root: the monitor or the class that the thread is waiting for.
-    pub subject: ThreadRoot,
-    /// The key of the monitor queue that the thread is in or was just woken from, or zero.
-    pub queue: AtomicU32,
-}
-
-impl Parker {
-    /// False if the thread has been woken already.
-    pub fn begin_unmounted_wait(&self) -> bool {
-        let is_woken = self.is_woken.lock();
-        self.is_unmounted.store(!*is_woken, Ordering::SeqCst);
-        !*is_woken
-    }
-
-    pub fn end_unmounted_wait(&self) {
-        self.is_unmounted.store(false, Ordering::SeqCst);
-        *self.is_woken.lock() = false;
-    }
-}
-
 impl JavaThread {
-    pub(crate) fn wake(&self) {
-        *self.parker.is_woken.lock() = true;
-        self.parker.wakeup.notify_one();
-        if self.parker.is_unmounted.swap(false, Ordering::SeqCst) {
-            unmounting::note_woken(self);
-        }
-    }
-
     pub fn blocker(&self) -> Option<Blocker> {
         *self.parker.blocker.lock()
     }
@@ -90,20 +50,25 @@ impl Thread {
         &mut self,
         blocker: Blocker,
         subject: Option<Handle>,
-        is_timed: bool,
+        deadline: Option<Deadline>,
         wait: impl FnOnce(&mut Thread) -> R,
     ) -> R {
-        self.begin_waiting(blocker, subject, is_timed);
+        self.begin_waiting(blocker, subject, deadline);
         let result = wait(self);
         self.end_waiting(blocker);
         result
     }
 
-    pub(super) fn begin_waiting(&self, blocker: Blocker, subject: Option<Handle>, is_timed: bool) {
+    pub(super) fn begin_waiting(
+        &self,
+        blocker: Blocker,
+        subject: Option<Handle>,
+        deadline: Option<Deadline>,
+    ) {
         self.parker.subject.set(subject.map(|subject| subject.get(self)));
         self.statistics.waits_in(blocker).inspect(|waits| waits.begin());
         self.set_blocker(Some(blocker));
-        self.set_status(Status::while_in(blocker, is_timed));
+        self.set_status(Status::while_in(blocker, deadline));
     }
 
     pub(super) fn end_waiting(&self, blocker: Blocker) {
@@ -111,30 +76,6 @@ impl Thread {
         self.set_status(Status::Runnable);
         self.set_blocker(None);
         self.parker.subject.set(None);
-    }
-
-    /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
-    pub(crate) fn block(&mut self, deadline: Option<Deadline>) -> bool {
-        let shared = self.shared();
-        self.blocking(|| {
-            let parker = &shared.parker;
-            let mut is_woken = parker.is_woken.lock();
-            while !*is_woken {
-                match deadline {
-                    None => parker.wakeup.wait(&mut is_woken),
-                    Some(deadline)
-                        if parker
-                            .wakeup
-                            .wait_for(&mut is_woken, deadline.remaining())
-                            .timed_out() =>
-                    {
-                        break;
-                    }
-                    Some(_) => {}
-                }
-            }
-            std::mem::take(&mut *is_woken)
-        })
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
@@ -159,7 +100,7 @@ pub fn interrupt(thread: &Thread, object: Obj) {
 
 pub fn sleep(thread: &mut Thread, duration: Duration) -> Result<()> {
     let deadline = Some(Deadline::after(duration));
-    let was_interrupted = thread.waiting_for(Blocker::Sleep, None, true, |thread| {
+    let was_interrupted = thread.waiting_for(Blocker::Sleep, None, deadline, |thread| {
         loop {
             thread.check_interruption()?;
             if thread.take_interrupt() {
@@ -184,7 +125,7 @@ pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
         return Ok(());
     }
     let deadline = timeout.map(Deadline::after);
-    thread.waiting_for(Blocker::Park, None, timeout.is_some(), |thread| {
+    thread.waiting_for(Blocker::Park, None, deadline, |thread| {
         loop {
             thread.check_interruption()?;
             let is_late = !thread.block(deadline);
@@ -271,7 +212,7 @@ impl WaitList {
         is_met: impl Fn() -> bool,
     ) -> Result<()> {
         self.0.lock().push(thread.shared());
-        let result = thread.waiting_for(blocker, subject, false, |thread| {
+        let result = thread.waiting_for(blocker, subject, None, |thread| {
             while !is_met() {
                 thread.check_interruption()?;
                 thread.block(None);

@@ -9,9 +9,11 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
+use num_enum::FromPrimitive;
+
 pub use super::registry::{register, ticket, unregister};
 use super::statistics::POPULATION;
-use super::{Blocker, Env, JavaThread, State, Status, Thread, WaitList, fields, registry};
+use super::{Blocker, Env, JavaThread, Role, State, Status, Thread, WaitList, fields, registry};
 use crate::config::config;
 use crate::heap::Obj;
 use crate::model::known;
@@ -27,9 +29,11 @@ thread_local! {
 }
 
 /// How far the VM's life has come, as C code that wants to attach sees it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, FromPrimitive)]
+#[repr(u8)]
 pub enum Phase {
     /// The JDK cannot make threads yet.
+    #[num_enum(default)]
     Starting,
     Running,
     /// Every thread but the one that has ended the VM is held for good.
@@ -39,7 +43,7 @@ pub enum Phase {
 static PHASE: AtomicU8 = AtomicU8::new(Phase::Starting as u8);
 
 pub fn phase() -> Phase {
-    [Phase::Starting, Phase::Running, Phase::Ended][usize::from(PHASE.load(Ordering::SeqCst))]
+    PHASE.load(Ordering::SeqCst).into()
 }
 
 pub fn reach(phase: Phase) {
@@ -114,8 +118,8 @@ pub fn adopt(shared: Arc<JavaThread>) -> Thread {
 }
 
 /// Makes the calling OS thread known to the VM, with no `java.lang.Thread` yet.
-pub fn attach(is_hidden: bool) -> io::Result<Thread> {
-    Ok(adopt(registry::register(config().stack_size, is_hidden)?))
+pub fn attach() -> io::Result<Thread> {
+    Ok(adopt(registry::register(config().stack_size, Role::Platform)?))
 }
 
 /// Undoes [`attach`]. The token must not be used for anything else afterwards.
@@ -131,23 +135,32 @@ pub fn detach(thread: Thread) {
 
 /// Makes the calling OS thread a new thread of the VM. Without memory for one it stays the old one.
 pub fn reattach(old: Thread) -> Thread {
-    let Ok(new) = registry::register(config().stack_size, false) else { return old };
+    let Ok(new) = registry::register(config().stack_size, Role::Platform) else { return old };
     detach(old);
     adopt(new)
 }
 
-pub fn is_daemon(object: Obj) -> bool {
-    fields::THREAD_DAEMON.get::<u8>(object) != 0
+/// Whether the VM ends without waiting for a thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Daemon {
+    Yes,
+    No,
+}
+
+impl Daemon {
+    pub fn of(thread_object: Obj) -> Self {
+        if fields::THREAD_DAEMON.get::<u8>(thread_object) == 0 { Self::No } else { Self::Yes }
+    }
 }
 
 /// Ties `target`, which runs no Java code yet, to its object.
-pub fn bind(target: &JavaThread, object: Obj, is_daemon: bool) {
+pub fn bind(target: &JavaThread, object: Obj, daemon: Daemon) {
     target.set_java_object(Some(object));
     object.set(&known::THREAD_EETOP, registry::ticket(target));
     if !target.is_hidden() {
         POPULATION.add();
     }
-    if !is_daemon {
+    if daemon == Daemon::No {
         NON_DAEMONS.fetch_add(1, Ordering::SeqCst);
     }
 }
@@ -160,8 +173,8 @@ pub fn unbind(target: &JavaThread, object: Obj, status: Status) {
     status.store(object);
 }
 
-pub fn count_out(was_daemon: bool) {
-    if !was_daemon {
+pub fn count_out(daemon: Daemon) {
+    if daemon == Daemon::No {
         NON_DAEMONS.fetch_sub(1, Ordering::SeqCst);
         NON_DAEMON_ENDED.wake_all();
     }

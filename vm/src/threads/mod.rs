@@ -4,6 +4,7 @@
 //! and Blocked are safe, so others go ahead without it, and it checks for requests on its way back.
 //! None of the VM's own locks is ever held across a poll or a change of state.
 
+mod async_exceptions;
 mod attachment;
 pub(crate) mod blocking;
 pub(crate) mod continuation;
@@ -18,6 +19,7 @@ pub(crate) mod mailbox;
 pub(crate) mod monitor;
 pub(crate) mod native_state;
 pub(crate) mod panics;
+mod parker;
 mod registry;
 mod safepoint;
 mod state;
@@ -27,6 +29,7 @@ mod thread;
 pub(crate) mod unmounting;
 pub(crate) mod upcalls;
 
+pub(crate) use async_exceptions::Interruption;
 pub(crate) use attachment::{Attached, Attachment};
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
@@ -34,6 +37,7 @@ pub(crate) use env::Env;
 pub(crate) use exceptions::{Exception, PendingException};
 pub use exceptions::{Result, Thrown};
 pub(crate) use halt::{fatal, fatal_in, halt, hold_all_for_good, runs_exit_handlers};
+pub(crate) use lifecycle::Daemon;
 pub(crate) use lock_records::{LockRecord, LockRecords};
 pub use monitor::MonitorChange;
 pub(crate) use registry::{all, find, visible_objects};
@@ -44,5 +48,5 @@ pub(crate) use state::Request;
 pub use state::State;
 pub use status::Status;
 pub(crate) use status::is_virtual;
-pub(crate) use thread::{Context, Interruption, offsets};
+pub(crate) use thread::{Context, Role, offsets};
 pub use thread::{JavaThread, Thread, ThreadId};

@@ -32,8 +32,8 @@ static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
 static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// Makes a thread, Blocked and with an empty stack.
-pub fn register(stack_size: usize, is_hidden: bool) -> io::Result<Arc<JavaThread>> {
-    register_as(if is_hidden { Role::Hidden } else { Role::Platform }, Stack::new(stack_size)?)
+pub fn register(stack_size: usize, role: Role) -> io::Result<Arc<JavaThread>> {
+    register_as(role, Stack::new(stack_size)?)
 }
 
 pub(super) fn register_continuation() -> io::Result<Arc<JavaThread>> {
@@ -117,8 +117,17 @@ pub(super) fn by_ticket(wanted: i64) -> Option<Arc<JavaThread>> {
         .filter(|thread| ticket(thread) == wanted)
 }
 
-/// Gives the platform threads.
-pub(super) fn set_world_stopped(is_stopped: bool) -> Vec<Arc<JavaThread>> {
+/// From now on new platform threads are born held. Returns those that exist.
+pub(super) fn begin_pause() -> Vec<Arc<JavaThread>> {
+    set_world_stopped(true)
+}
+
+/// Returns the platform threads, with those that were born during the pause.
+pub(super) fn end_pause() -> Vec<Arc<JavaThread>> {
+    set_world_stopped(false)
+}
+
+fn set_world_stopped(is_stopped: bool) -> Vec<Arc<JavaThread>> {
     let mut registry = REGISTRY.write();
     registry.is_world_stopped = is_stopped;
     registry.platform.values().cloned().collect()

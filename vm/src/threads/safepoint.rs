@@ -142,9 +142,7 @@ impl Drop for Holding<'_> {
             .for_each(|virtual_thread| virtual_thread.control.release_hold());
         match self.target {
             Some(thread) => thread.control.release_hold(),
-            None => registry::set_world_stopped(false)
-                .iter()
-                .for_each(|thread| thread.control.release_hold()),
+            None => registry::end_pause().iter().for_each(|thread| thread.control.release_hold()),
         }
     }
 }
@@ -190,7 +188,7 @@ fn hold_all<R>(
     work: impl FnOnce(&World) -> R,
 ) -> R {
     let mut holding = Holding { target: None, virtual_threads: Vec::new(), _turn: turn };
-    let mut next = registry::set_world_stopped(true);
+    let mut next = registry::begin_pause();
     // A carrier's virtual thread is settled once the carrier is safe, and may be a carrier in its turn.
     while !next.is_empty() {
         let others = || next.iter().filter(|other| other.id() != thread.id());

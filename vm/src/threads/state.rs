@@ -5,13 +5,16 @@
 
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicUsize, Ordering};
 
+use bitflags::bitflags;
+use num_enum::FromPrimitive;
 use parking_lot::{Condvar, Mutex};
 
 use super::{JavaThread, Thread, monitor};
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
 #[repr(u8)]
 pub enum State {
+    #[num_enum(default)]
     Blocked,
     Native,
     Vm,
@@ -25,27 +28,23 @@ impl State {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Request(u32);
+bitflags! {
+    /// What other threads ask of a thread. It sees them at its next poll or call.
+    #[derive(Clone, Copy)]
+    pub struct Request: u32 {
+        /// Stay in a safe state, for a collection or an inspection.
+        const HOLD = 1;
+        /// The suspend count is above zero.
+        const SUSPEND = 2;
+        /// An asynchronous exception is waiting.
+        const THROW = 4;
+        /// Every call is to take the slow path, where tools see it.
+        const WATCH_CALLS = 8;
+        /// Every call is to take the slow path, where the stack is measured.
+        const MEASURE_CALLS = 16;
 
-impl Request {
-    /// Stay safe, for a collection or an inspection.
-    pub const HOLD: Self = Self(1);
-    /// The suspend count is above zero.
-    pub const SUSPEND: Self = Self(2);
-    /// An interruption is waiting.
-    pub const THROW: Self = Self(4);
-    /// Every call is to take the slow path, where tools see it.
-    pub const WATCH_CALLS: Self = Self(8);
-    /// Every call is to take the slow path, where the stack is measured.
-    pub const MEASURE_CALLS: Self = Self(16);
-
-    pub const STOP: Self = Self(Self::HOLD.0 | Self::SUSPEND.0);
-    pub const POLL: Self = Self(Self::STOP.0 | Self::THROW.0);
-    const ANY: Self = Self(u32::MAX);
-
-    pub fn bits(self) -> u32 {
-        self.0
+        const STOP = Self::HOLD.bits() | Self::SUSPEND.bits();
+        const POLL = Self::STOP.bits() | Self::THROW.bits();
     }
 }
 
@@ -67,16 +66,16 @@ impl Control {
 
     #[inline(always)]
     pub fn is_requested(&self, request: Request) -> bool {
-        self.requests.load(Ordering::SeqCst) & request.0 != 0
+        self.requests.load(Ordering::SeqCst) & request.bits() != 0
     }
 
     pub fn request(&self, request: Request) {
-        self.requests.fetch_or(request.0, Ordering::SeqCst);
+        self.requests.fetch_or(request.bits(), Ordering::SeqCst);
         self.call_limit.store(0, Ordering::SeqCst);
     }
 
     pub fn withdraw(&self, request: Request) {
-        self.requests.fetch_and(!request.0, Ordering::SeqCst);
+        self.requests.fetch_and(!request.bits(), Ordering::SeqCst);
     }
 
     pub(super) fn release_hold(&self) {
@@ -92,9 +91,9 @@ impl Control {
 
     /// Lets calls take the fast path up to `limit`, unless a request is waiting.
     pub fn reset_call_limit(&self, limit: usize) {
-        if self.call_limit() != limit && !self.is_requested(Request::ANY) {
+        if self.call_limit() != limit && !self.is_requested(Request::all()) {
             self.call_limit.store(limit, Ordering::SeqCst);
-            if self.is_requested(Request::ANY) {
+            if self.is_requested(Request::all()) {
                 self.call_limit.store(0, Ordering::SeqCst);
             }
         }
@@ -108,8 +107,7 @@ impl Control {
 
 impl JavaThread {
     pub fn state(&self) -> State {
-        [State::Blocked, State::Native, State::Vm, State::Java]
-            [self.control.state.load(Ordering::SeqCst) as usize]
+        self.control.state.load(Ordering::SeqCst).into()
     }
 
     pub fn suspend_count(&self) -> u32 {

@@ -1,12 +1,14 @@
 //! What `Thread.getState`, JVMTI and JDWP are told that a thread is doing.
 
 use fathom_classfile::Constant;
+use num_enum::FromPrimitive;
 
 use super::{Blocker, Thread, fields, unmounting};
 use crate::heap::Obj;
 use crate::image::release;
 use crate::model::Field;
 use crate::model::known::known_classes;
+use crate::platform::clock::Deadline;
 
 known_classes! {
     VIRTUAL_THREAD = "java/lang/VirtualThread" {
@@ -20,8 +22,10 @@ pub fn is_virtual(thread_object: Obj) -> bool {
 }
 
 /// The values of `Thread.threadStatus`, which are JVMTI's thread states.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
+#[repr(i32)]
 pub enum Status {
+    #[num_enum(default)]
     New = 0,
     Runnable = 0x5,
     Sleeping = 0xE1,
@@ -37,14 +41,10 @@ pub enum Status {
 
 impl Status {
     pub(crate) fn of(thread_object: Obj) -> Self {
-        use Status::*;
         if is_virtual(thread_object) {
             return Self::of_virtual(thread_object);
         }
-        let stored: i32 = fields::THREAD_STATUS.get(thread_object);
-        let all =
-            [Runnable, Sleeping, Waiting, TimedWaiting, Parked, TimedParked, Blocked, Terminated];
-        all.into_iter().find(|&status| status as i32 == stored).unwrap_or(New)
+        fields::THREAD_STATUS.get::<i32>(thread_object).into()
     }
 
     /// The JDK keeps a virtual thread's state itself, in numbers that differ between releases.
@@ -93,13 +93,13 @@ impl Status {
         }
     }
 
-    pub(super) fn while_in(blocker: Blocker, is_timed: bool) -> Self {
-        match (blocker, is_timed) {
+    pub(super) fn while_in(blocker: Blocker, deadline: Option<Deadline>) -> Self {
+        match (blocker, deadline) {
             (Blocker::MonitorEnter, _) => Status::Blocked,
-            (Blocker::ObjectWait, false) => Status::Waiting,
-            (Blocker::ObjectWait, true) => Status::TimedWaiting,
-            (Blocker::Park, false) => Status::Parked,
-            (Blocker::Park, true) => Status::TimedParked,
+            (Blocker::ObjectWait, None) => Status::Waiting,
+            (Blocker::ObjectWait, Some(_)) => Status::TimedWaiting,
+            (Blocker::Park, None) => Status::Parked,
+            (Blocker::Park, Some(_)) => Status::TimedParked,
             (Blocker::Sleep, _) => Status::Sleeping,
             (Blocker::ClassInitialisation | Blocker::Internal, _) => Status::Runnable,
         }

@@ -9,43 +9,22 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
-use super::blocking::Parker;
+use super::async_exceptions::Interruptions;
 use super::continuation::{Mount, Mounted};
 use super::lock_records::LockRecords;
 use super::mailbox::Mailbox;
 use super::native_state::NativeState;
+use super::parker::Parker;
 use super::state::Control;
 use super::statistics::Statistics;
-use super::{Attachment, Exception, PendingException, Request, upcalls};
-use crate::heap::{Global, Handle, HandleArea, Obj, ThreadRoot, Tlab};
+use super::{Attachment, PendingException, Request, upcalls};
+use crate::heap::{Handle, HandleArea, Obj, ThreadRoot, Tlab};
 use crate::model::{Class, Definition};
 use crate::stack::Stack;
 
 /// Numbers threads in the order of their creation. Never reused.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct ThreadId(pub u64);
-
-/// An exception that another thread wants thrown in this one.
-pub(crate) enum Interruption {
-    Throw(Global),
-    /// Ends the debugger's invoke at this level, and is dropped if that has already ended.
-    CancelInvoke {
-        level: usize,
-    },
-}
-
-/// The interruptions that wait, at most one of each sort.
-#[derive(Default)]
-struct Interruptions {
-    exception: Option<Global>,
-    cancelled_level: Option<usize>,
-}
-
-impl Interruptions {
-    fn is_empty(&self) -> bool {
-        self.exception.is_none() && self.cancelled_level.is_none()
-    }
-}
 
 /// The state that running Java code needs. Only the thread itself touches it while in the VM, or
 /// another thread that has it [`Stopped`](super::Stopped).
@@ -74,7 +53,7 @@ pub(crate) struct Context {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub enum Role {
     Platform,
     /// One of the VM's own, which programs and debuggers do not see.
     Hidden,
@@ -90,7 +69,7 @@ pub struct JavaThread {
     pub(super) owner_number: AtomicU32,
     pub(crate) control: Control,
     pub(super) parker: Parker,
-    interruptions: Mutex<Interruptions>,
+    pub(super) interruptions: Mutex<Interruptions>,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: Mailbox,
     pub(super) mounted: Mounted,
@@ -171,27 +150,6 @@ impl JavaThread {
     #[inline(always)]
     pub(crate) unsafe fn context_unchecked(&self) -> &Context {
         &self.context
-    }
-
-    /// Has the exception thrown at this thread's next poll or wait.
-    pub(crate) fn interrupt_with(&self, interruption: Interruption) {
-        self.change_interruptions(|waiting| match interruption {
-            Interruption::Throw(exception) => waiting.exception = Some(exception),
-            Interruption::CancelInvoke { level } => waiting.cancelled_level = Some(level),
-        });
-        self.wake();
-    }
-
-    /// Keeps the request to throw raised for exactly as long as an interruption waits.
-    fn change_interruptions<R>(&self, change: impl FnOnce(&mut Interruptions) -> R) -> R {
-        let mut waiting = self.interruptions.lock();
-        let result = change(&mut waiting);
-        if waiting.is_empty() {
-            self.control.withdraw(Request::THROW);
-        } else {
-            self.control.request(Request::THROW);
-        }
-        result
     }
 }
 
@@ -287,49 +245,6 @@ impl Thread {
         seed ^= seed << 5;
         self.context.hash_seed.set(seed);
         (seed >> 1).max(1)
-    }
-
-    /// Forgets a cancellation that has come too late for the invoke at `level`.
-    pub(crate) fn drop_cancellation(&self, level: usize) {
-        self.change_interruptions(|waiting| {
-            waiting.cancelled_level.take_if(|meant| *meant == level)
-        });
-    }
-
-    /// Runs `work` untouched by an interruption that is already waiting. That one is meant for the
-    /// frames further out, and waits again afterwards unless a newer one of its sort has come.
-    pub(crate) fn setting_interruption_aside<R>(
-        &mut self,
-        work: impl FnOnce(&mut Thread) -> R,
-    ) -> R {
-        let outer = self.change_interruptions(std::mem::take);
-        let result = work(self);
-        self.change_interruptions(|waiting| {
-            waiting.exception = waiting.exception.take().or(outer.exception);
-            waiting.cancelled_level = waiting.cancelled_level.or(outer.cancelled_level);
-        });
-        result
-    }
-
-    /// Throws what another thread has asked for, if anything.
-    pub(crate) fn check_interruption(&mut self) -> super::Result<()> {
-        if !self.control.is_requested(Request::THROW) {
-            return Ok(());
-        }
-        let level = self.context.invoke_level.get();
-        // A cancellation goes first, so that the invoke that it ends does not swallow the other.
-        let next = self.change_interruptions(|waiting| match waiting.cancelled_level.take() {
-            Some(meant) if meant == level => Some(Interruption::CancelInvoke { level }),
-            _ => waiting.exception.take().map(Interruption::Throw),
-        });
-        match next {
-            Some(Interruption::Throw(exception)) => Err(self.throw_object(exception.handle(self))),
-            Some(Interruption::CancelInvoke { .. }) => {
-                Err(self
-                    .setting_interruption_aside(|thread| thread.throw_bare(Exception::ThreadDeath)))
-            }
-            None => Ok(()),
-        }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::heap::{SharedSlice, Value};
 use crate::instrument::allocations::made_directly;
 use crate::interpreter::{Arguments, Builtin};
 use crate::loading::Origin;
-use crate::model::{Class, Field, Loader, layout};
+use crate::model::{Class, Field, Loader, Staticness, layout};
 use crate::platform::{clock, sys};
 use crate::runtime::{reflection, strings};
 use crate::threads::{Exception, Result, Thread};
@@ -17,9 +17,11 @@ pub fn find(name: &str) -> Option<Builtin> {
     Some(match name {
         "registerNatives" => nothing,
         "objectFieldOffset0" => {
-            |thread, arguments| Ok(offset(reflected(thread, arguments, false)?))
+            |thread, arguments| Ok(offset(reflected(thread, arguments, Staticness::Instance)?))
         }
-        "staticFieldOffset0" => |thread, arguments| Ok(offset(reflected(thread, arguments, true)?)),
+        "staticFieldOffset0" => {
+            |thread, arguments| Ok(offset(reflected(thread, arguments, Staticness::Static)?))
+        }
         "objectFieldOffset1" => offset_by_name,
         "staticFieldBase0" => static_base,
         "arrayBaseOffset0" => |thread, arguments| {
@@ -51,12 +53,12 @@ fn subject(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Cl
 fn reflected(
     thread: &mut Thread,
     arguments: &mut Arguments,
-    is_static: bool,
+    wanted: Staticness,
 ) -> Result<&'static Field> {
     arguments.skip();
     let field = reflection::field_of(object(thread, arguments)?.get(thread));
     field
-        .filter(|field| field.is_static() == is_static)
+        .filter(|field| Staticness::of(field.access()) == wanted)
         .ok_or_else(|| thread.throw_bare(Exception::IllegalArgument))
 }
 
@@ -72,7 +74,7 @@ fn offset_by_name(thread: &mut Thread, arguments: &mut Arguments) -> Result<Valu
 }
 
 fn static_base(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
-    let field = reflected(thread, arguments, true)?;
+    let field = reflected(thread, arguments, Staticness::Static)?;
     Ok(thread.mirror(field.class()).into())
 }
 

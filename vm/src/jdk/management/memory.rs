@@ -128,16 +128,22 @@ fn present_heap_usage(thread: &mut Thread, used: fn(&heap::Usage) -> usize) -> R
     heap_usage(thread, used(&usage), usage.committed)
 }
 
-fn native_usage(thread: &mut Thread, at_peak: bool) -> Result<Handle> {
+#[derive(PartialEq, Eq)]
+enum Figure {
+    Present,
+    Peak,
+}
+
+fn native_usage(thread: &mut Thread, figure: Figure) -> Result<Handle> {
     let (present, committed) = memory::c_heap();
     let peak = NATIVE_PEAK.fetch_max(present, Relaxed).max(present);
-    let used = if at_peak { peak } else { present };
+    let used = if figure == Figure::Peak { peak } else { present };
     usage_object(thread, [0, used as i64, committed.max(used) as i64, UNDEFINED])
 }
 
 /// A `MemoryUsage` for each pool, given the heap's sizes.
 pub(super) fn usage_by_pool(thread: &mut Thread, used: usize, committed: usize) -> Result<Handle> {
-    let usages = [heap_usage(thread, used, committed)?, native_usage(thread, false)?];
+    let usages = [heap_usage(thread, used, committed)?, native_usage(thread, Figure::Present)?];
     arrays::collect(thread, &USAGE, usages, |_, usage| Ok(usage))
 }
 
@@ -166,21 +172,21 @@ entry_points! {
 
     fn usage(thread: &mut Thread, of_heap: u8) -> Result<Handle> {
         match of_heap {
-            0 => native_usage(thread, false),
+            0 => native_usage(thread, Figure::Present),
             _ => present_heap_usage(thread, |usage| usage.used),
         }
     }
 
     fn pool_usage(thread: &mut Thread, pool: Ref) -> Result<Handle> {
         match is_native(thread, pool) {
-            true => native_usage(thread, false),
+            true => native_usage(thread, Figure::Present),
             false => present_heap_usage(thread, |usage| usage.used),
         }
     }
 
     fn peak_usage(thread: &mut Thread, pool: Ref) -> Result<Handle> {
         match is_native(thread, pool) {
-            true => native_usage(thread, true),
+            true => native_usage(thread, Figure::Peak),
             false => present_heap_usage(thread, |usage| usage.peak),
         }
     }

@@ -95,7 +95,7 @@ pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Re
         std::hint::spin_loop();
     }
     (upcalls::get().on_monitor)(thread, object, MonitorChange::ContendedEnter);
-    thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
+    thread.begin_waiting(Blocker::MonitorEnter, Some(object), None);
     let mode = if frame.is_some() { wait_mode(thread) } else { WaitMode::Blocking };
     go_on_entering(thread, object, Waiter::new(thread, object.get(thread), mode), frame)
 }
@@ -176,11 +176,12 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
         (upcalls::get().on_monitor)(thread, object, MonitorChange::Waited { timed_out: false });
         return end_wait(thread, &waiter);
     }
-    thread.begin_waiting(Blocker::ObjectWait, Some(object), timeout.is_some());
+    let deadline = timeout.map(Deadline::after);
+    thread.begin_waiting(Blocker::ObjectWait, Some(object), deadline);
     waiter.queue_for_notification();
     waiter.expect_wakeup();
     release(thread, thread, object.get(thread));
-    go_on_waiting(thread, object, waiter, timeout.map(Deadline::after))
+    go_on_waiting(thread, object, waiter, deadline)
 }
 
 fn must_stop_waiting(thread: &Thread) -> bool {
@@ -216,7 +217,7 @@ fn go_on_waiting(
         return end_wait(thread, &waiter);
     }
     report_contention(thread, object, &waiter, MonitorChange::ContendedEnter);
-    thread.begin_waiting(Blocker::MonitorEnter, Some(object), false);
+    thread.begin_waiting(Blocker::MonitorEnter, Some(object), None);
     reenter(thread, object, waiter, Reentry::Reported)
 }
 

@@ -1,5 +1,6 @@
 //! Small services for agents: libraries, properties, class paths, modules and threads.
 
+use crate::threads::Daemon;
 use std::ffi::CStr;
 use std::io;
 use std::path::Path;
@@ -121,10 +122,10 @@ pub fn spawn_visible<R: Send + 'static>(
     body: impl FnOnce(&mut Thread) -> R + Send + 'static,
 ) -> io::Result<JoinHandle<Option<R>>> {
     lifecycle::spawn_os_thread(name, config().stack_size, move || {
-        let mut thread = lifecycle::attach(false).ok()?;
+        let mut thread = lifecycle::attach().ok()?;
         let result = thread.scope(|thread| {
             let group = java_threads::main_thread_group(thread);
-            java_threads::create_object(thread, group, Some(name), true).ok()?;
+            java_threads::create_object(thread, group, Some(name), Daemon::Yes).ok()?;
             let result = body(thread);
             java_threads::finish(thread);
             Some(result)

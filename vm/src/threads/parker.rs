@@ -1,0 +1,77 @@
+//! The one place where a thread blocks, and the one place where it is woken.
+//!
+//! A wake-up carries no meaning. Every waiter tests its own condition in the VM, blocks until it is woken or
+//! its deadline has passed, and tests again.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::{Blocker, JavaThread, Thread, unmounting};
+use crate::heap::ThreadRoot;
+use crate::platform::clock::Deadline;
+
+#[derive(Default)]
+pub(super) struct Parker {
+    is_woken: Mutex<bool>,
+    wakeup: Condvar,
+    /// Set under the lock of `is_woken` by a virtual thread that waits without a carrier.
+    is_unmounted: AtomicBool,
+    /// The permit of `LockSupport`.
+    pub permit: AtomicBool,
+    pub blocker: Mutex<Option<Blocker>>,
+    /// A root: the monitor or the class that the thread is waiting for.
+    pub subject: ThreadRoot,
+    /// The key of the monitor queue that the thread is in or was just woken from, or zero.
+    pub queue: AtomicU32,
+}
+
+impl Parker {
+    /// False if the thread has been woken already.
+    pub fn begin_unmounted_wait(&self) -> bool {
+        let is_woken = self.is_woken.lock();
+        self.is_unmounted.store(!*is_woken, Ordering::SeqCst);
+        !*is_woken
+    }
+
+    pub fn end_unmounted_wait(&self) {
+        self.is_unmounted.store(false, Ordering::SeqCst);
+        *self.is_woken.lock() = false;
+    }
+}
+
+impl JavaThread {
+    pub(crate) fn wake(&self) {
+        *self.parker.is_woken.lock() = true;
+        self.parker.wakeup.notify_one();
+        if self.parker.is_unmounted.swap(false, Ordering::SeqCst) {
+            unmounting::note_woken(self);
+        }
+    }
+}
+
+impl Thread {
+    /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
+    pub(crate) fn block(&mut self, deadline: Option<Deadline>) -> bool {
+        let shared = self.shared();
+        self.blocking(|| {
+            let parker = &shared.parker;
+            let mut is_woken = parker.is_woken.lock();
+            while !*is_woken {
+                match deadline {
+                    None => parker.wakeup.wait(&mut is_woken),
+                    Some(deadline)
+                        if parker
+                            .wakeup
+                            .wait_for(&mut is_woken, deadline.remaining())
+                            .timed_out() =>
+                    {
+                        break;
+                    }
+                    Some(_) => {}
+                }
+            }
+            std::mem::take(&mut *is_woken)
+        })
+    }
+}

@@ -245,12 +245,27 @@ mod tests {
     fn reads_an_image_that_jlink_compressed() {
         let jdk = Jdk::locate().unwrap();
         let folder = tempfile::tempdir().unwrap();
-        let home = folder.path().join("jdk");
-        let mut jlink = Command::new(jdk.home().join("bin/jlink"));
-        jlink.args(["--add-modules=java.base", "--compress=2:filter=**/java/lang/*", "--output"]);
-        assert!(jlink.arg(&home).status().unwrap().success());
+        let run = |tool: &str, arguments: &[&str]| {
+            let mut command = Command::new(jdk.home().join("bin").join(tool));
+            assert!(command.args(arguments).current_dir(&folder).status().unwrap().success());
+        };
+        // Not every JDK has `jmods`, so the module is linked from the image's own classes.
+        let image = jdk.lib_dir().join("modules");
+        run("jimage", &["extract", "--include=regex:/java.base/.*", image.to_str().unwrap()]);
+        run(
+            "jlink",
+            &[
+                "--module-path=java.base",
+                "--add-modules=java.base",
+                "--disable-plugin=generate-jli-classes",
+                "--disable-plugin=system-modules",
+                "--compress=2:filter=**/java/lang/*",
+                "--output=linked",
+            ],
+        );
 
-        let compressed = Image::open(&Jdk::at(&home).unwrap()).unwrap();
+        let linked = std::fs::read(folder.path().join("linked/lib/modules")).unwrap();
+        let compressed = Image::from_bytes(linked.leak()).unwrap();
         let plain = Image::open(&jdk).unwrap();
         assert_eq!(compressed.class("java/lang/String"), plain.class("java/lang/String"));
         assert!(!compressed.inflated.lock().is_empty());

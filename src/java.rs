@@ -130,7 +130,7 @@ fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<
         attach::publish(!flags.disable_attach);
     }
     if let Some(server) = server {
-        server.start(vm.thread())?;
+        server.start(&mut vm)?;
     }
     if let Some(option) = &launch.show_settings {
         vm.print(&Query::Settings(option.clone()));

@@ -110,7 +110,7 @@ fn a_hidden_thread_panics() {
     let work = |mut vm: Vm| {
         let tool = Tool::new(Arc::new(PanicsInCollections));
         tool.watch(vm.thread(), Key(1), Interest::Collection).unwrap();
-        let hidden = tool::spawn("hidden", |thread| {
+        let hidden = tool::spawn(vm.thread().access(), "hidden", |thread| {
             tool::contain_panic(|| panic!("harmless"));
             tool::contain_panic(|| tool::collect_garbage(thread));
         });

@@ -162,6 +162,16 @@ fn suspending_all_virtual_threads_covers_those_that_start_later() {
     assert_eq!(run.expect_status(0).stdout, "10 0\n291 100291\nresuming\nlate\n0 291\n");
 }
 
+#[needs_jdk(21..)]
+#[test]
+fn a_virtual_thread_is_alive_before_its_first_run() {
+    let program = strands("queued");
+    let run = if *JDK_FEATURE < 25 { program.run() } else { program.run_like_hotspot() };
+    let output = run.expect_status(0).stdout;
+    assert!(output.contains("): 14\n100005\n0 5 100005\n0 5\n"), "{output}");
+    assert!(output.ends_with("resuming\nkept\n0 10\n") && !output.contains(": 15"), "{output}");
+}
+
 #[test]
 fn the_survey_calls_every_function_of_jvmti_17() {
     let page = fs::read_to_string(in_repository("docs/jvmti-support.md")).unwrap();

@@ -20,6 +20,7 @@ mod events;
 mod examples;
 mod gc_stress;
 mod home;
+mod hooks;
 mod ids;
 mod invoke;
 mod jdb;

@@ -94,6 +94,22 @@ NATIVE(void, fromInside) {
     SHOW(NotifyFramePop, NULL, 1);
 }
 
+NATIVE(void, prepare, jthread queued) {
+    void *data = NULL;
+    SHOW(SetThreadLocalStorage, queued, "kept");
+    SHOW(GetThreadLocalStorage, queued, &data);
+    SHOW(SetEventNotificationMode, JVMTI_ENABLE, JVMTI_EVENT_VIRTUAL_THREAD_END, queued);
+    SHOW(SuspendThread, queued);
+    SHOW(SuspendThread, queued);
+}
+
+NATIVE(void, showStorage) {
+    void *data = NULL;
+    TRY(GetThreadLocalStorage, NULL, &data);
+    SAY("%s", data ? (char *) data : "nothing");
+}
+
+NATIVE(jint, resume, jthread thread) { return TRY(ResumeThread, thread); }
 NATIVE(jint, suspendAll, jthread spared) { return TRY(SuspendAllVirtualThreads, 1, &spared); }
 NATIVE(jint, resumeAll) { return TRY(ResumeAllVirtualThreads, 0, NULL); }
 

@@ -2,8 +2,8 @@
 
 use fathom_vm::tool::Thread;
 
+use super::error::{Error, Result};
 use super::wire::Arguments;
-use super::{Error, Result};
 use crate::jvmti::{self, Agent};
 
 /// The operation behind `VirtualMachine.loadAgent` and its kin.

@@ -3,13 +3,13 @@
 use fathom_vm::tool::Thread;
 use parking_lot::Mutex;
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 use crate::jdwp::{ListeningAddress, Server};
 
 /// It is held while a server starts, which waits for nothing and reaches no safepoint.
 static SERVER: Mutex<Option<ListeningAddress>> = Mutex::new(None);
 
-pub fn note(server: &Server) {
+pub fn register(server: &Server) {
     *SERVER.lock() = Some(server.listening_address());
 }
 
@@ -24,7 +24,7 @@ pub fn start(thread: &mut Thread) -> Result<String> {
     if known.is_none() {
         let server = Server::bind_late()?;
         let address = server.listening_address();
-        server.start(thread)?;
+        server.start_on(thread)?;
         *known = Some(address);
         news = "Debugging has been started.";
     }

@@ -2,7 +2,8 @@
 
 use fathom_vm::tool::{self, DumpDetail, Thread, inspect};
 
-use super::{Error, Result, agents, debugging, dump_file, properties};
+use super::error::{Error, Result};
+use super::{agents, debugging, dump_file, properties};
 
 struct Command {
     name: &'static str,

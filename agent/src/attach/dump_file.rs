@@ -4,7 +4,8 @@ use std::sync::mpsc;
 
 use fathom_vm::tool::{self, Call, CallKind, Handle, Outcome, Thread, Value, inspect, native};
 
-use super::{Error, Result};
+use super::error::{Error, Result};
+use crate::metadata::ACCESS;
 
 const DUMPER: &str = "jdk/internal/vm/ThreadDumper";
 
@@ -31,8 +32,10 @@ pub fn write(thread: &mut Thread, arguments: &[&str]) -> Result<String> {
     let file = file.ok_or(Error::NoFile)?.replace("%p", &std::process::id().to_string());
     let request = Request { method, file, may_overwrite };
     let (sender, receiver) = mpsc::channel();
-    tool::spawn_for_java("Thread Dump", move |thread| _ = sender.send(request.perform(thread)))
-        .map_err(|error| Error::Dump(error.to_string()))?;
+    tool::spawn_for_java(ACCESS, "Thread Dump", move |thread| {
+        _ = sender.send(request.perform(thread))
+    })
+    .map_err(|error| Error::Dump(error.to_string()))?;
     thread.blocking(|| receiver.recv()).map_err(|error| Error::Dump(error.to_string()))?
 }
 

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use fathom_vm::tool::{self, inspect};
 use nix::unistd::{User, geteuid};
 
-use super::DIRECTORY;
+use super::socket::DIRECTORY;
 
 /// The magic number, then: little-endian, version 2.0, ready to be read.
 const SIGNATURE: [u8; 8] = [0xCA, 0xFE, 0xC0, 0xC0, 1, 2, 0, 1];
@@ -24,7 +24,7 @@ const PAGE_SIZE: usize = 4096;
 
 static FILE: OnceLock<PathBuf> = OnceLock::new();
 
-/// Lists the process. A failure is only logged: the program matters more.
+/// Lets `jps` and `jcmd -l` list the process. A failure is only logged: the program matters more.
 pub fn publish(is_attachable: bool) {
     let [command, flags, arguments] = inspect::agent_properties().map(|(_, value)| value);
     let content = encode(&[

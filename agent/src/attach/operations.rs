@@ -2,8 +2,9 @@
 
 use fathom_vm::tool::{Thread, inspect};
 
+use super::error::{Error, Result};
 use super::wire::{Arguments, Request};
-use super::{Error, Result, agents, debugging, diagnostics, properties};
+use super::{agents, debugging, diagnostics, properties};
 
 type Operation = fn(&mut Thread, &Arguments) -> Result<String>;
 

@@ -2,14 +2,20 @@
 
 pub fn store(entries: impl IntoIterator<Item = (impl AsRef<str>, String)>) -> String {
     let line = |(key, value): (_, String)| {
-        format!("{}={}\n", escape(AsRef::as_ref(&key), true), escape(&value, false))
+        format!("{}={}\n", escape(AsRef::as_ref(&key), Part::Key), escape(&value, Part::Value))
     };
     entries.into_iter().map(line).collect()
 }
 
-fn escape(text: &str, is_key: bool) -> String {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Key,
+    Value,
+}
+
+fn escape(text: &str, part: Part) -> String {
     let escape_unit = |(index, unit): (usize, u16)| match char::from_u32(unit.into()) {
-        Some(' ') if is_key || index == 0 => "\\ ".to_owned(),
+        Some(' ') if part == Part::Key || index == 0 => "\\ ".to_owned(),
         Some('\n') => "\\n".to_owned(),
         Some(special @ ('\\' | '=' | ':' | '#' | '!')) => format!("\\{special}"),
         Some(plain @ ' '..='~') => plain.to_string(),

@@ -12,10 +12,14 @@ use parking_lot::Mutex;
 use rustix::net::sockopt::socket_peercred;
 use rustix::process::geteuid;
 
-use super::{DIRECTORY, operations, wire};
+use super::{operations, wire};
+use crate::metadata::ACCESS;
+
+/// Clients look here, whatever `java.io.tmpdir` says.
+pub const DIRECTORY: &str = "/tmp";
 
 /// How long a client may be silent before its request is whole.
-const PATIENCE: Duration = Duration::from_secs(10);
+const READ_TIMEOUT: Duration = Duration::from_secs(10);
 /// The pause after a failed `accept`, which most likely ran out of file descriptors.
 const BACKOFF: Duration = Duration::from_millis(100);
 
@@ -38,7 +42,7 @@ pub fn is_asked_for() -> bool {
     })
 }
 
-/// Makes sure of the socket, also after a cleaner of the directory has removed it.
+/// Opens the socket, or opens it again if its file has been deleted.
 pub fn open() -> io::Result<()> {
     let mut was_opened = WAS_OPENED.lock();
     if *was_opened && path().exists() {
@@ -47,7 +51,7 @@ pub fn open() -> io::Result<()> {
     if !std::mem::replace(&mut *was_opened, true) {
         tool::at_exit(remove);
     }
-    // A client connects as soon as it sees the name, so the socket gets that last.
+    // A client connects as soon as it sees the name, so it is renamed into place when it is ready.
     let draft = path().with_added_extension("tmp");
     let _ = fs::remove_file(&draft);
     let listener = UnixListener::bind(&draft)?;
@@ -59,12 +63,14 @@ pub fn open() -> io::Result<()> {
     publish().inspect_err(|_| drop(fs::remove_file(&draft)))
 }
 
-/// Each client gets a thread, so one that is silent or slow keeps nobody out.
+/// Each client gets a thread, so a silent or slow one does not block the others.
 fn accept(listener: &UnixListener) {
     for client in listener.incoming() {
         match client {
             Ok(client) if socket_peercred(&client).is_ok_and(|peer| peer.uid == geteuid()) => {
-                if let Err(error) = tool::spawn("attach", move |thread| serve(thread, &client)) {
+                if let Err(error) =
+                    tool::spawn(ACCESS, "attach", move |thread| serve(thread, &client))
+                {
                     tracing::warn!("an attach client was turned away: {error}");
                 }
             }
@@ -76,7 +82,7 @@ fn accept(listener: &UnixListener) {
 
 fn serve(thread: &mut Thread, client: &UnixStream) {
     let request = thread.blocking(|| {
-        client.set_read_timeout(Some(PATIENCE))?;
+        client.set_read_timeout(Some(READ_TIMEOUT))?;
         wire::read(client)
     });
     let answer = request.and_then(|request| operations::perform(thread, &request));

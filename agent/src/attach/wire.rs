@@ -3,9 +3,9 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 
-use super::{Error, Result};
+use super::error::{Error, Result};
 
-pub const MAX_REQUEST: u64 = 8192;
+const MAX_REQUEST: u64 = 8192;
 
 const FAILED: i32 = -1;
 const WRONG_VERSION: i32 = 101;
@@ -23,7 +23,7 @@ pub fn read(client: impl Read) -> Result<Request> {
     let mut string = || {
         let mut bytes = Vec::new();
         client.read_until(0, &mut bytes)?;
-        let text = bytes.strip_suffix(&[0]).ok_or(Error::Incomplete)?;
+        let text = bytes.strip_suffix(&[0]).ok_or(Error::Incomplete { limit: MAX_REQUEST })?;
         Result::Ok(String::from_utf8_lossy(text).into_owned())
     };
     if string()? != "1" {

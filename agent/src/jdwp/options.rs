@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ipnet::IpNet;
 
-use super::Error;
+use super::error::Error;
 
 const NAMES: &str =
     "transport, address, server, suspend, timeout, allow, quiet, onthrow, onuncaught and launch";

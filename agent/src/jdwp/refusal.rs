@@ -60,6 +60,7 @@ impl From<tool::Error> for Refusal {
             InvalidSlot => ErrorCode::INVALID_SLOT,
             TypeMismatch => ErrorCode::TYPE_MISMATCH,
             InvalidLocation => ErrorCode::INVALID_LOCATION,
+            ClassUnloaded => ErrorCode::INVALID_CLASS,
             DuplicateKey | DuplicateStep => ErrorCode::DUPLICATE,
         })
     }

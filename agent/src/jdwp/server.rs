@@ -1,18 +1,21 @@
-//! When the server starts, and the service thread that takes one debugger after another.
+//! Starting the server, at once or at an exception, and accepting one debugger after another.
 
 use std::env;
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
 
 use fathom_protocol::SuspendPolicy;
+use fathom_vm::Vm;
 use fathom_vm::tool::{self, Event, Hit, Hook, Interest, Key, Thread, Tool};
 use parking_lot::Mutex;
 use rustix::process::geteuid;
 
+use super::error::Error;
 use super::options::{Allowed, Options};
 use super::session::Session;
 use super::transport::{self, Inbox, Transport};
-use super::{Error, events};
+use super::{events, service};
+use crate::metadata::ACCESS;
 
 /// Where a debugger on this machine can attach. It is unset while the server waits for an
 /// exception, and for good if it connects out.
@@ -36,7 +39,7 @@ impl Server {
     }
 
     /// A server for a program that already runs: on a free loopback port, silent, and stopping nothing.
-    /// Nobody asked for a way in when the program was started, so only its own user gets one.
+    /// The command line did not ask for a port, so only the process's own user may connect.
     pub(crate) fn bind_late() -> Result<Self, Error> {
         let options = Options::parse("transport=dt_socket,server=y,suspend=n,quiet=y")?;
         let options = Options { allow: Allowed::User(geteuid().as_raw()), ..options };
@@ -62,20 +65,24 @@ impl Server {
         self.address.clone()
     }
 
-    /// Call this on the main thread, just before the VM raises its start event. A late server can
-    /// be started on any thread.
+    /// Starts the server. Call it before the program runs.
     ///
     /// It waits for the first debugger if the program is to start suspended, or if this side connects.
-    pub fn start(self, thread: &mut Thread) -> Result<(), Error> {
+    pub fn start(self, vm: &mut Vm) -> Result<(), Error> {
+        self.start_on(vm.thread_with(ACCESS))
+    }
+
+    /// Like [`Server::start`]. A late server can be started on any thread.
+    pub(crate) fn start_on(self, thread: &mut Thread) -> Result<(), Error> {
         if self.options.is_deferred() {
-            Tripwire::set(thread, self);
+            ExceptionTrigger::set(thread, self);
             return Ok(());
         }
-        self.invite()?;
+        self.announce()?;
         if !self.waits_for_debugger() {
             return self.spawn_service(None);
         }
-        let (session, inbox) = self.meet(thread)?;
+        let (session, inbox) = self.await_debugger(thread)?;
         events::report_start(&session, thread, self.first_policy());
         self.spawn_service(Some((session, inbox)))
     }
@@ -89,7 +96,7 @@ impl Server {
     }
 
     /// Tells the user, and the `launch` command, where the first debugger is expected.
-    fn invite(&self) -> Result<(), Error> {
+    fn announce(&self) -> Result<(), Error> {
         self.transport.announce();
         let Some([program, arguments @ ..]) = self.options.launch.as_deref() else { return Ok(()) };
         let mut command = Command::new(program);
@@ -100,17 +107,10 @@ impl Server {
         std::thread::Builder::new().spawn(move || child.wait()).map(drop).map_err(failure)
     }
 
-    fn meet(&self, thread: &mut Thread) -> Result<(Arc<Session>, Inbox), Error> {
+    fn await_debugger(&self, thread: &mut Thread) -> Result<(Arc<Session>, Inbox), Error> {
         let link = thread.blocking(|| self.transport.open())?;
-        Ok((
-            Session::open(
-                thread,
-                link.outbox,
-                link.inbox.nudger(),
-                self.options.lists_virtual_threads,
-            ),
-            link.inbox,
-        ))
+        let session = service::open(thread, &link, self.options.lists_virtual_threads);
+        Ok((session, link.inbox))
     }
 
     fn spawn_service(self, first: Option<(Arc<Session>, Inbox)>) -> Result<(), Error> {
@@ -119,17 +119,17 @@ impl Server {
                 fathom_vm::error_line!("fathom: {error}");
             }
         };
-        tool::spawn("jdwp-service", serve).map(drop).map_err(Error::Start)
+        tool::spawn(ACCESS, "jdwp-service", serve).map(drop).map_err(Error::Start)
     }
 
     fn serve(
         &self,
         thread: &mut Thread,
-        mut met: Option<(Arc<Session>, Inbox)>,
+        mut first: Option<(Arc<Session>, Inbox)>,
     ) -> Result<(), Error> {
         loop {
-            let (session, inbox) = met.take().map_or_else(|| self.meet(thread), Ok)?;
-            session.serve(thread, inbox);
+            let (session, inbox) = first.take().map_or_else(|| self.await_debugger(thread), Ok)?;
+            service::serve(&session, thread, inbox);
             if !self.options.is_server || session.is_vm_dying() {
                 return Ok(());
             }
@@ -139,24 +139,24 @@ impl Server {
 }
 
 /// Starts the server at the first exception that `onthrow` or `onuncaught` asks for.
-struct Tripwire(Mutex<Option<(Server, Tool)>>);
+struct ExceptionTrigger(Mutex<Option<(Server, Tool)>>);
 
-impl Tripwire {
+impl ExceptionTrigger {
     fn set(thread: &mut Thread, server: Server) {
-        let tripwire = Arc::new(Self(Mutex::new(None)));
-        let tool = crate::new_tool(tripwire.clone());
-        *tripwire.0.lock() = Some((server, tool.clone()));
+        let trigger = Arc::new(Self(Mutex::new(None)));
+        let tool = Tool::with_access(ACCESS, trigger.clone());
+        *trigger.0.lock() = Some((server, tool.clone()));
         tool.watch(thread, Key(0), Interest::ExceptionThrow)
             .expect("a new tool can watch exceptions");
     }
 
-    fn trip(thread: &mut Thread, server: Server, event: Event) -> Result<(), Error> {
+    fn start_server(thread: &mut Thread, server: Server, event: Event) -> Result<(), Error> {
         server.publish_address();
-        server.invite()?;
+        server.announce()?;
         if !server.waits_for_debugger() {
             return server.spawn_service(None);
         }
-        let (session, inbox) = server.meet(thread)?;
+        let (session, inbox) = server.await_debugger(thread)?;
         let policy = server.first_policy();
         server.spawn_service(Some((session.clone(), inbox)))?;
         events::report_exception(&session, thread, event, policy);
@@ -164,7 +164,7 @@ impl Tripwire {
     }
 }
 
-impl Hook for Tripwire {
+impl Hook for ExceptionTrigger {
     fn on_hits(&self, thread: &mut Thread, hits: &[Hit]) {
         let Some(event @ Event::ExceptionThrow { exception, catch, .. }) =
             hits.first().map(|hit| hit.event)
@@ -178,7 +178,7 @@ impl Hook for Tripwire {
         };
         let Some((server, tool)) = self.0.lock().take_if(is_wanted) else { return };
         tool.clear(thread);
-        if let Err(error) = Self::trip(thread, server, event) {
+        if let Err(error) = Self::start_server(thread, server, event) {
             fathom_vm::error_line!("fathom: {error}");
         }
     }

@@ -1,18 +1,17 @@
-//! One debugger, from its handshake to its leaving.
+//! The state of one debugger's connection, which the service thread and the program's threads share.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use fathom_vm::tool::{self, Thread, Tool};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::commands::{self, Next};
-use super::events::{self, Reporter, Requests, Unloads};
 use super::ids::Ids;
-use super::strata::DefaultStratum;
+use super::requests::Requests;
 use super::suspensions::Suspensions;
-use super::transport::{Delivery, Inbox, Nudger, Outbox};
+use super::transport::{Link, Outbox};
+use super::unloads::Unloads;
 
 /// How long the connection outlasts the VM's death event. Eclipse drops the events that it has not
 /// yet taken from its queue when the connection closes, and nothing acknowledges this one.
@@ -25,8 +24,7 @@ pub struct Session {
     pub requests: Requests,
     pub unloads: Unloads,
     pub suspensions: Mutex<Suspensions>,
-    pub stratum: DefaultStratum,
-    /// Whether `AllThreads` has them.
+    /// Whether `AllThreads` includes virtual threads.
     pub lists_virtual_threads: bool,
     /// Held from the start of a command to its reply. It is the one lock that is not brief.
     serving: Mutex<()>,
@@ -34,62 +32,24 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn open(
-        thread: &mut Thread,
-        outbox: Arc<Outbox>,
-        service: Nudger,
-        lists_virtual_threads: bool,
-    ) -> Arc<Self> {
-        let session = Arc::new_cyclic(|session| Self {
-            tool: crate::new_tool(Arc::new(Reporter(session.clone()))),
-            outbox,
+    pub fn new(tool: Tool, link: &Link, lists_virtual_threads: bool) -> Self {
+        Self {
+            requests: Requests::new(tool.clone()),
+            tool,
+            outbox: link.outbox.clone(),
             ids: Ids::default(),
-            requests: Requests::default(),
-            unloads: Unloads::new(service),
+            unloads: Unloads::new(link.inbox.waker()),
             suspensions: Mutex::default(),
-            stratum: DefaultStratum::default(),
             lists_virtual_threads,
             serving: Mutex::default(),
             is_vm_dying: false.into(),
-        });
-        events::watch_own(&session, thread);
-        session
-    }
-
-    /// Runs the debugger's commands until it leaves, and then undoes all that it did to the program.
-    pub fn serve(self: &Arc<Self>, thread: &mut Thread, inbox: Inbox) {
-        loop {
-            let delivery = thread.blocking(|| {
-                self.outbox.wait_for_room();
-                inbox.next()
-            });
-            // Its other takers are in a safe state, and let go at once.
-            let _serving = self.serving.lock();
-            match delivery {
-                Delivery::Command(packet, _share) => match commands::serve(self, thread, packet) {
-                    Next::Continue => {}
-                    Next::Disconnect => break,
-                    Next::Exit(status) => {
-                        thread.blocking(|| self.outbox.flush());
-                        tool::halt(thread, status);
-                    }
-                },
-                Delivery::Nudge => {}
-                Delivery::End => break,
-            }
-            thread.scope(|thread| self.unloads.report(self, thread));
         }
-        drop(inbox);
-        self.close(thread);
     }
 
-    fn close(&self, thread: &mut Thread) {
-        thread.blocking(|| self.outbox.flush());
-        self.outbox.close();
-        self.tool.clear(thread);
-        self.suspensions.lock().close(thread);
-        // An invoke that is still running keeps the session, but need not keep its objects.
-        self.ids.clear();
+    /// Holds events back until the guard is dropped. The lock's other users release it at once, and
+    /// in a safe state, so the service thread may wait for it in the VM.
+    pub fn begin_command(&self) -> MutexGuard<'_, ()> {
+        self.serving.lock()
     }
 
     /// Waits until every thread that has been suspended has really stopped.
@@ -119,7 +79,7 @@ impl Session {
         }
     }
 
-    /// Waits until the command in hand, if there is one, has been answered.
+    /// Waits until the current command, if there is one, has been answered.
     pub fn await_reply(&self, thread: &mut Thread) {
         if self.serving.is_locked() {
             thread.blocking(|| drop(self.serving.lock()));
@@ -130,13 +90,13 @@ impl Session {
         self.is_vm_dying.store(true, Ordering::SeqCst);
     }
 
-    /// From then on no other event is sent, and no other debugger is invited.
+    /// From then on no other event is sent, and no other debugger is accepted.
     pub fn is_vm_dying(&self) -> bool {
         self.is_vm_dying.load(Ordering::SeqCst)
     }
 
-    /// Lets the command in hand be answered before the process ends. It may be the one that let it end.
-    pub fn finish_speaking(&self, thread: &mut Thread) {
+    /// Sends all that is due before the process ends, such as the reply to the `Resume` that let it end.
+    pub fn flush_before_exit(&self, thread: &mut Thread) {
         thread.poll();
         self.await_reply(thread);
         thread.blocking(|| self.outbox.flush());

@@ -44,7 +44,8 @@ impl SourceMap {
 
     /// The lines in each section of this kind, with their stratum.
     fn entries(&self, wanted: &str) -> impl Iterator<Item = (&str, &str)> {
-        let (mut stratum, mut section) = ("", "");
+        let mut stratum = "";
+        let mut section = "";
         self.0.lines().map(str::trim).filter_map(move |line| {
             let Some(header) = line.strip_prefix('*') else {
                 return (section == wanted).then_some((stratum, line));

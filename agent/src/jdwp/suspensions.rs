@@ -1,8 +1,8 @@
 //! The suspend counts that one debugger has put on the program's threads.
 //!
-//! They are kept apart from the VM's counts, to which other tools add, so that a debugger sees and
-//! undoes only its own. A thread without a record is owed the VM-wide count: it gets its record, and
-//! those suspensions, when anything first looks at it, which is at the latest when it starts.
+//! They are kept apart from the VM's counts, to which other tools add, so that a debugger sees and undoes
+//! only its own. Records are made lazily: a thread gets its record, and with it the VM-wide count, when
+//! it is first looked at, which is at the latest when it starts.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,8 +11,8 @@ use fathom_protocol::SuspendPolicy;
 use fathom_vm::tool::inspect::{self, Pinnable};
 use fathom_vm::tool::{self, Handle, JavaThread, Thread, ThreadId, Weak};
 
-/// Records are tidied each time that they have doubled, from this number on.
-const FIRST_TIDYING: usize = 64;
+/// Records are pruned each time that they have doubled, from this number on.
+const FIRST_PRUNING: usize = 64;
 
 /// One stop of one thread. Frame ids carry it, and so go stale when the thread runs.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -26,8 +26,8 @@ pub struct Suspensions {
     dormant: Vec<Dormant>,
     /// The threads that may still be on their way to a stop.
     unsettled: BTreeMap<ThreadId, Arc<JavaThread>>,
-    /// How many records the last tidying left.
-    tidy_size: usize,
+    /// How many records the last pruning left.
+    size_after_pruning: usize,
     last_generation: Generation,
     is_closed: bool,
 }
@@ -35,7 +35,7 @@ pub struct Suspensions {
 /// A `java.lang.Thread` that the debugger has suspended before its start or after its end.
 struct Dormant {
     object: Weak,
-    /// Its count less the VM-wide one, which a thread is given anyway when it starts.
+    /// Its count minus the VM-wide count, which every thread gets when it starts.
     surplus: i32,
 }
 
@@ -76,8 +76,8 @@ impl Suspensions {
             inspect::thread_object(thread, target).is_some_and(|own| dormant.object.is(thread, own))
         };
         let mut owed: i32 = self.dormant.extract_if(.., is_target).map(|each| each.surplus).sum();
-        if self.records.len() > 2 * self.tidy_size + FIRST_TIDYING {
-            self.tidy();
+        if self.records.len() > 2 * self.size_after_pruning + FIRST_PRUNING {
+            self.prune();
         }
         let record = self.records.entry(target.id()).or_insert_with(|| {
             owed = owed.saturating_add_unsigned(self.vm_count);
@@ -89,16 +89,16 @@ impl Suspensions {
     }
 
     fn record_all(&mut self, thread: &Thread) {
-        for target in tool::threads().iter().filter(|target| !target.is_hidden()) {
+        for target in tool::threads(thread).iter().filter(|target| !target.is_hidden()) {
             self.record(thread, target);
         }
     }
 
-    /// Drops the records that say nothing, and with them the threads that have ended.
-    fn tidy(&mut self) {
+    /// Drops the records that would be made again the same, and those of threads that have ended.
+    fn prune(&mut self) {
         self.records
             .retain(|_, record| record.count > 0 || self.vm_count > 0 && record.thread.is_alive());
-        self.tidy_size = self.records.len();
+        self.size_after_pruning = self.records.len();
         self.dormant
             .retain(|each| (self.vm_count > 0 || each.surplus > 0) && !each.object.is_collected());
     }
@@ -150,7 +150,7 @@ impl Suspensions {
         let lowest = 0_i32.saturating_sub_unsigned(self.vm_count);
         self.dormant.iter_mut().for_each(|each| each.surplus = each.surplus.max(lowest));
         self.records.values_mut().for_each(Record::resume);
-        self.tidy();
+        self.prune();
     }
 
     /// Suspends what an event or a finished invoke on the calling thread asks for.
@@ -165,7 +165,7 @@ impl Suspensions {
         }
     }
 
-    /// The count of a thread that is not alive. It takes hold if the thread starts.
+    /// The count of a thread that is not alive. It takes effect if the thread starts.
     pub fn dormant_count(&self, thread: &Thread, object: Handle) -> u32 {
         let found = self.dormant.iter().find(|each| each.object.is(thread, object));
         match found {
@@ -190,7 +190,7 @@ impl Suspensions {
             Some(each) => each.surplus -= 1,
             None => self.dormant.push(Dormant { object: Weak::new(thread, object), surplus: -1 }),
         }
-        self.tidy();
+        self.prune();
     }
 
     pub fn is_at_event(&self, target: &JavaThread) -> bool {

@@ -1,15 +1,18 @@
 //! C's memory and functions.
 //!
-//! The pointer types come into being only as arguments that an agent passes, or from [`allocate`].
-//! JVMTI obliges it to pass null or valid ones, and that promise makes their methods safe.
+//! The pointer types and [`Length`] come into being only as arguments that an agent passes, or from an
+//! [`Array`]. JVMTI obliges the agent to pass null or valid pointers, and true lengths. That promise makes
+//! their methods safe.
 
 use std::borrow::Cow;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, OsStr, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::ptr;
 
 use fathom_classfile::mutf8;
-use fathom_vm::tool::Handle;
-use fathom_vm::tool::native::Exports;
+use fathom_vm::tool::native::{self, Exports};
+use fathom_vm::tool::{Handle, Thread};
 
 use super::error::{Error, Result, require, unsigned};
 
@@ -52,24 +55,13 @@ impl<T> Out<T> {
         Ok(())
     }
 
-    /// # Safety
-    /// The array has that element.
-    pub unsafe fn at(self, index: usize) -> Self {
-        Self(self.0.wrapping_add(index))
-    }
-
-    /// Fills an array.
-    ///
-    /// # Safety
-    /// It has room for the values.
-    pub unsafe fn fill(self, values: impl IntoIterator<Item = T>) -> Result {
-        self.check()?;
-        // SAFETY: promised by the caller.
-        values.into_iter().enumerate().try_for_each(|(at, value)| unsafe { self.at(at) }.set(value))
-    }
-
     /// Has a field of the structure get a local reference when the function returns.
-    pub fn export(self, exports: &mut Exports, offset: usize, object: Option<Handle>) -> Result {
+    pub fn export<'s>(
+        self,
+        exports: &mut Exports<'s>,
+        offset: usize,
+        object: Option<Handle<'s>>,
+    ) -> Result {
         self.check()?;
         assert!(offset + size_of::<Ref>() <= size_of::<T>());
         let place = self.0.wrapping_byte_add(offset).cast::<usize>();
@@ -81,13 +73,9 @@ impl<T> Out<T> {
         Ok(())
     }
 
-    pub fn cast<U>(self) -> Out<U> {
-        Out(self.0.cast())
-    }
-
     /// Gives the memory back.
     pub fn free(self) {
-        // SAFETY: an agent frees only what `allocate` has given it.
+        // SAFETY: an agent frees only what an `Array` has given it.
         unsafe { libc::free(self.0.cast()) };
     }
 }
@@ -113,20 +101,98 @@ impl Out<Out<u8>> {
     }
 }
 
-/// Zeroed memory for `Deallocate`. No bytes are null.
-pub fn allocate<T>(count: usize) -> Result<Out<T>> {
-    if count == 0 {
-        return Ok(Out::NULL);
-    }
-    // SAFETY: any size may be asked for.
-    let memory = Out(unsafe { libc::calloc(count, size_of::<T>()) }.cast());
-    memory.check().map(|()| memory).map_err(|_| Error::OUT_OF_MEMORY)
+/// Zeroed memory that the agent is going to deallocate. An empty one is null.
+pub struct Array<T> {
+    start: *mut T,
+    length: usize,
 }
 
+impl<T> Array<T> {
+    pub fn new(length: usize) -> Result<Self> {
+        if length == 0 {
+            return Ok(Self { start: ptr::null_mut(), length });
+        }
+        // SAFETY: any size may be asked for.
+        let start = unsafe { libc::calloc(length, size_of::<T>()) }.cast::<T>();
+        require(!start.is_null(), Error::OUT_OF_MEMORY).map(|()| Self { start, length })
+    }
+
+    /// Two arrays in one block, which is deallocated through the first.
+    pub fn followed_by<U>(length: usize, second: usize) -> Result<(Self, Array<U>)> {
+        const { assert!(size_of::<T>().is_multiple_of(align_of::<U>())) };
+        let sizes = length.checked_mul(size_of::<T>()).zip(second.checked_mul(size_of::<U>()));
+        let total = sizes.and_then(|(first, second)| first.checked_add(second));
+        let start = Array::<u8>::new(total.ok_or(Error::OUT_OF_MEMORY)?)?.start.cast::<T>();
+        let rest = Array { start: start.wrapping_add(length).cast(), length: second };
+        Ok((Self { start, length }, rest))
+    }
+
+    /// The pointer to give to the agent.
+    pub fn start(&self) -> Out<T> {
+        Out(self.start)
+    }
+
+    pub fn at(&self, index: usize) -> Out<T> {
+        assert!(index < self.length);
+        Out(self.start.wrapping_add(index))
+    }
+
+    /// Fills the first elements, and leaves the array as the rest. Returns the old start.
+    pub fn take_filled(&mut self, values: Vec<T>) -> Result<Out<T>> {
+        let start = self.start();
+        let count = values.len();
+        values.into_iter().enumerate().try_for_each(|(index, value)| self.at(index).set(value))?;
+        *self = Self { start: self.start.wrapping_add(count), length: self.length - count };
+        Ok(start)
+    }
+}
+
+/// A copy that the agent is going to deallocate. It is not null, even if it is empty.
 pub fn array<T>(values: Vec<T>) -> Result<Out<T>> {
-    let memory = allocate(values.len().max(1))?;
-    // SAFETY: there is room for them.
-    unsafe { memory.fill(values) }.map(|()| memory)
+    Array::new(values.len().max(1))?.take_filled(values)
+}
+
+/// The length that an agent gives with an array.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Length(i32);
+
+impl Length {
+    pub const ZERO: Self = Self(0);
+
+    /// Refuses a negative one.
+    pub fn get(self) -> Result<usize> {
+        unsigned(self.0)
+    }
+
+    /// Takes a negative one for zero.
+    pub fn or_zero(self) -> Self {
+        Self(self.0.max(0))
+    }
+}
+
+/// An agent's array for results.
+#[repr(transparent)]
+pub struct Buffer<T>(*mut T);
+
+impl<T> Clone for Buffer<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Buffer<T> {}
+
+impl<T> Buffer<T> {
+    pub fn check(&self) -> Result {
+        Out(self.0).check()
+    }
+
+    /// `length` is the argument that goes with the buffer.
+    pub fn fill(self, length: Length, values: Vec<T>) -> Result {
+        self.check()?;
+        Array { start: self.0, length: length.get()? }.take_filled(values).map(drop)
+    }
 }
 
 /// Modified UTF-8 with a zero at its end.
@@ -147,12 +213,20 @@ impl<T: Copy> In<T> {
     pub const NULL: Self = Self(ptr::null());
 
     pub fn read(self) -> Result<T> {
-        Ok(self.to_vec(1)?[0])
+        Ok(self.copy(1)?[0])
     }
 
-    /// `count` is what the agent has given as the length.
-    pub fn to_vec(self, count: i32) -> Result<Vec<T>> {
-        let count = unsigned(count)?;
+    /// `length` is the argument that goes with the array.
+    pub fn to_vec(self, length: Length) -> Result<Vec<T>> {
+        self.copy(length.get()?)
+    }
+
+    /// At most `most` elements, of an array whose length is given in bytes.
+    pub fn prefix(self, bytes: Length, most: usize) -> Result<Vec<T>> {
+        self.copy((bytes.get()? / size_of::<T>()).min(most))
+    }
+
+    fn copy(self, count: usize) -> Result<Vec<T>> {
         require(!self.0.is_null(), Error::NULL_POINTER)?;
         // SAFETY: see the module.
         Ok(unsafe { std::slice::from_raw_parts(self.0, count) }.to_vec())
@@ -164,17 +238,32 @@ impl<T: Copy> In<T> {
     }
 }
 
+/// An agent's `jniNativeInterface`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct JniTable(In<Word>);
+
+impl JniTable {
+    /// Has every thread use a copy of it.
+    pub fn install(self, thread: &mut Thread) -> Result {
+        let copy = self.0.copy(native::jni_functions().len())?;
+        // SAFETY: see the module.
+        unsafe { native::set_jni_functions(thread, copy.leak()) };
+        Ok(())
+    }
+}
+
+/// A `const char*`, or null.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 pub struct Text(*const c_char);
 
 impl Text {
-    /// Agents pass on the bytes of a file's name as the system has them.
-    pub fn read_path(self) -> Result<std::path::PathBuf> {
-        use std::os::unix::ffi::OsStrExt;
+    /// A file's name, which is in the system's encoding and not in modified UTF-8.
+    pub fn read_path(self) -> Result<PathBuf> {
         require(!self.0.is_null(), Error::NULL_POINTER)?;
         // SAFETY: see the module.
-        Ok(std::ffi::OsStr::from_bytes(unsafe { CStr::from_ptr(self.0) }.to_bytes()).into())
+        Ok(OsStr::from_bytes(unsafe { CStr::from_ptr(self.0) }.to_bytes()).into())
     }
 
     pub fn read(self) -> Result<String> {
@@ -204,7 +293,7 @@ impl Callback {
         unsafe { std::mem::transmute::<usize, Option<Self>>(address) }
     }
 
-    /// In the C convention the caller removes the arguments, so those past the last do no harm.
+    /// In the C convention the caller removes the arguments, so passing too many does no harm.
     pub fn call(self, arguments: &[Word]) -> i32 {
         let at = |index: usize| arguments.get(index).copied().unwrap_or(0);
         self.0(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9))

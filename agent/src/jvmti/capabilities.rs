@@ -3,7 +3,7 @@
 use fathom_vm::tool::native;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[allow(dead_code, reason = "each holds its place, though some guard no function")]
+#[allow(dead_code, reason = "each keeps the bits after it in place, though some guard no function")]
 pub enum Capability {
     TagObjects,
     GenerateFieldModificationEvents,

@@ -1,51 +1,21 @@
-//! A `jvmtiEnv`, and the VM's phase. Environments are never freed, so a disposed one can be refused.
+//! A `jvmtiEnv`. Environments are never freed, so that a disposed one can be refused.
 
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 
-use fathom_vm::tool::{ThreadId, Tool};
+use fathom_vm::tool::{Hook, ThreadId, Tool};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::capabilities::Capability;
+use super::enabled_events::EnabledEvents;
 use super::error::{Error, Result, require};
-use super::events::{Control, Relay};
-use super::table::ADDRESSES;
+use super::event_kind::Kind;
+use super::phase::{Phase, Progress};
 use super::tags::Tags;
+use crate::metadata::ACCESS;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Phase {
-    OnLoad = 1,
-    Primordial = 2,
-    Start = 6,
-    Live = 4,
-    Dead = 8,
-}
-
-/// How far the VM has come. The start phase begins earlier for environments that ask for that.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Progress {
-    OnLoad,
-    Primordial,
-    EarlyStart,
-    Start,
-    Live,
-    Dead,
-}
-
-static PROGRESS: AtomicU8 = AtomicU8::new(Progress::OnLoad as u8);
 static ALL: RwLock<Vec<&'static Environment>> = RwLock::new(Vec::new());
-
-impl Progress {
-    pub fn now() -> Self {
-        use Progress::*;
-        [OnLoad, Primordial, EarlyStart, Start, Live, Dead][usize::from(PROGRESS.load(SeqCst))]
-    }
-
-    pub fn reach(self) {
-        PROGRESS.store(self as u8, SeqCst);
-    }
-}
 
 #[repr(C)]
 pub struct Environment {
@@ -54,7 +24,7 @@ pub struct Environment {
     is_disposed: AtomicBool,
     tool: OnceLock<Tool>,
     pub capabilities: AtomicU64,
-    pub events: Control,
+    pub events: EnabledEvents,
     pub tags: Mutex<Tags>,
     pub storage: AtomicUsize,
     pub thread_storage: Mutex<FxHashMap<ThreadId, usize>>,
@@ -62,18 +32,23 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn create() -> &'static Self {
+    /// `functions` is the first entry of the function table, and `hook` makes the environment's hook.
+    pub fn create(
+        functions: &'static usize,
+        hook: fn(&'static Self) -> Arc<dyn Hook>,
+    ) -> &'static Self {
         let env: &'static Self = Box::leak(Box::new(Self {
-            functions: &ADDRESSES[0],
+            functions,
             is_disposed: AtomicBool::new(false),
             tool: OnceLock::new(),
             capabilities: AtomicU64::new(0),
-            events: Control::default(),
+            events: EnabledEvents::default(),
             tags: Mutex::default(),
             storage: AtomicUsize::new(0),
             thread_storage: Mutex::default(),
             native_prefixes: Mutex::default(),
         }));
+        env.tool.get_or_init(|| Tool::with_access(ACCESS, hook(env)));
         ALL.write().push(env);
         env
     }
@@ -83,8 +58,8 @@ impl Environment {
         ALL.read().clone()
     }
 
-    pub fn tool(&'static self) -> &'static Tool {
-        self.tool.get_or_init(|| crate::new_tool(Arc::new(Relay(self))))
+    pub fn tool(&self) -> &Tool {
+        self.tool.get().expect("`create` has made it")
     }
 
     pub fn dispose(&self) {
@@ -105,6 +80,11 @@ impl Environment {
             Progress::Live => Phase::Live,
             Progress::Dead => Phase::Dead,
         }
+    }
+
+    /// Whether the event is enabled on some thread, and is sent in this phase.
+    pub fn wants(&self, kind: Kind) -> bool {
+        kind.is_sent_in(self.phase()) && self.events.is_enabled_anywhere(kind)
     }
 
     pub fn has(&self, capability: Capability) -> bool {

@@ -1,4 +1,4 @@
-//! JVMTI's error codes, and which of them the VM's refusals become.
+//! JVMTI's error codes, and which of them the VM's errors become.
 
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, RedefineError};
@@ -103,6 +103,7 @@ impl From<tool::Error> for Error {
             InvalidSlot => Self::INVALID_SLOT,
             TypeMismatch => Self::TYPE_MISMATCH,
             InvalidLocation => Self::INVALID_LOCATION,
+            ClassUnloaded => Self::INVALID_CLASS,
             DuplicateKey | DuplicateStep => Self::DUPLICATE,
             NotStopped | TooDeep | NoInvoke | InNativeCode => Self::INTERNAL,
         }

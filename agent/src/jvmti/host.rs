@@ -1,8 +1,9 @@
-//! Loading agents, and taking them through the VM's life.
+//! Loading agents, and passing the VM's calls on to their environments.
 
 use std::cell::Cell;
 use std::ffi::{CStr, CString, OsString, c_void};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fathom_vm::tool::native::{
     self, Agents, Allocation, ClassSource, Exhausted, Library, MachineCode, Stage,
@@ -12,11 +13,15 @@ use parking_lot::Mutex;
 
 use super::c::{Callback, Word, address, address_mut, terminated};
 use super::capabilities::Capability;
-use super::environment::{Environment, Phase, Progress};
-use super::events::courier::{self, Letter};
-use super::events::{self, Argument, Kind};
+use super::environment::Environment;
+use super::event_kind::Kind;
+use super::events::deferred::{self, DeferredEvent};
+use super::events::{self, Argument, EventHook};
 use super::functions::{general, modules};
 use super::ids::{self, MethodId};
+use super::phase::{Phase, Progress};
+use super::table::ADDRESSES;
+use crate::metadata::ACCESS;
 
 /// A native agent, with the options that it is given.
 #[derive(Clone, Debug)]
@@ -69,7 +74,8 @@ impl Agent {
         let file = format!("lib{}.so", self.name);
         let of_jdk = Some(native::jdk().lib_dir().join(&file)).filter(|path| path.exists());
         let path = self.path.clone().or(of_jdk);
-        Library::open(thread, path.as_deref().unwrap_or(Path::new(&file)))
+        // SAFETY: whoever names an agent trusts its code, as with a library that the program loads.
+        unsafe { Library::open(thread, path.as_deref().unwrap_or(Path::new(&file))) }
             .map_err(|reason| LoadError::Library { name: self.name.clone(), reason })
     }
 
@@ -82,7 +88,7 @@ impl Agent {
         })?;
         let options =
             self.options.clone().map(|text| CString::new(text.into_encoded_bytes())).transpose();
-        // Agents keep the text, and cut it up in place.
+        // It is leaked, since agents keep the text and modify it in place.
         let options = options
             .map_err(|_| LoadError::Options(self.name.clone()))?
             .map_or(0, |text| text.into_raw() as Word);
@@ -108,7 +114,9 @@ fn call(thread: &mut Thread, function: Callback, arguments: &[Word]) -> i32 {
 /// Offers JVMTI, and has these agents loaded in order. Call it before the VM starts.
 pub fn enable(agents: Vec<Agent>) {
     *HOST.waiting.lock() = agents;
-    native::install(&HOST);
+    // SAFETY: the host returns only its own function table and what agents give it, which JVMTI obliges
+    // to be valid. It uses classes by the crate's rules for `ACCESS`, and its functions check the phase.
+    unsafe { native::install(&HOST) };
 }
 
 /// Loads an agent into the running VM, and gives what its `Agent_OnAttach` returns.
@@ -125,7 +133,8 @@ pub fn attach(thread: &mut Thread, agent: Agent) -> Result<i32, LoadError> {
         }
         agent.start(thread, c"Agent_OnAttach")
     };
-    let loader = native::spawn_visible("Attach Listener", load).map_err(|_| LoadError::Thread)?;
+    let loader =
+        native::spawn_visible(ACCESS, "Attach Listener", load).map_err(|_| LoadError::Thread)?;
     thread.blocking(|| loader.join()).ok().flatten().ok_or(LoadError::Thread)?
 }
 
@@ -174,7 +183,7 @@ impl Agents for Host {
                 post_to_all(thread, Kind::VMInit, &[Argument::Jni, Argument::Thread]);
             }
             Stage::Ending => {
-                courier::flush(thread);
+                deferred::flush(thread);
                 post_to_all(thread, Kind::VMDeath, &[Argument::Jni]);
                 Progress::Dead.reach();
                 let loaded = self.loaded.lock().clone();
@@ -188,7 +197,8 @@ impl Agents for Host {
     }
 
     fn interface(&self, version: i32) -> Option<*mut c_void> {
-        general::is_supported(version).then(|| address(Environment::create()) as *mut c_void)
+        let create = || Environment::create(&ADDRESSES[0], |env| Arc::new(EventHook(env)));
+        general::is_supported(version).then(|| address(create()) as *mut c_void)
     }
 
     fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<native::Transformed> {
@@ -199,7 +209,7 @@ impl Agents for Host {
         ids::forget_class(class);
     }
 
-    fn on_body_dying(&self, body: &'static Body) {
+    fn on_body_unload(&self, body: &'static Body) {
         ids::forget_body(body);
     }
 
@@ -216,7 +226,8 @@ impl Agents for Host {
                 Phase::Primordial => [Argument::NULL; 2],
                 _ => [Argument::Jni, Argument::Thread],
             };
-            let (id, old) = (MethodId::of(method).0, function);
+            let id = MethodId::of(method).0;
+            let old = function;
             env.post(
                 thread,
                 kind,
@@ -240,8 +251,8 @@ impl Agents for Host {
             Exhausted::Threads => (4, Capability::GenerateResourceExhaustionThreadsEvents),
         };
         // An agent that allocates in its callback would be called again without end.
-        thread_local!(static IS_TELLING: Cell<bool> = const { Cell::new(false) });
-        if IS_TELLING.replace(true) {
+        thread_local!(static IS_POSTING: Cell<bool> = const { Cell::new(false) });
+        if IS_POSTING.replace(true) {
             return;
         }
         let text = terminated(description);
@@ -250,7 +261,7 @@ impl Agents for Host {
         for env in Environment::all().into_iter().filter(|env| env.has(capability)) {
             env.post(thread, Kind::ResourceExhausted, &arguments);
         }
-        IS_TELLING.set(false);
+        IS_POSTING.set(false);
     }
 
     fn on_dump_signal(&self, thread: &mut Thread) {
@@ -264,7 +275,7 @@ impl Agents for Host {
     fn on_machine_code(&self, code: MachineCode) {
         for env in Environment::all().into_iter().filter(|env| env.wants(Kind::CompiledMethodLoad))
         {
-            courier::send(env, Letter::Compiled(code.clone()));
+            deferred::send(env, DeferredEvent::Compiled(code.clone()));
         }
     }
 
@@ -272,7 +283,7 @@ impl Agents for Host {
         for env in
             Environment::all().into_iter().filter(|env| env.wants(Kind::CompiledMethodUnload))
         {
-            courier::send(env, Letter::CodeFreed(code.clone()));
+            deferred::send(env, DeferredEvent::CodeFreed(code.clone()));
         }
     }
 }

@@ -1,16 +1,12 @@
-//! What an agent's references and ids stand for. None is followed before it has been recognised.
+//! The ids of methods and fields. Each is validated before it is used.
 
-use std::sync::Arc;
-
-use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::native::Member;
-use fathom_vm::tool::{Body, Class, ClassId, Field, Handle, JavaThread, Location, Method, native};
+use fathom_vm::tool::{Body, Class, ClassId, Location, Method, native};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::c::{Ref, Word};
-use super::entry::Context;
-use super::error::{Error, Result, require};
+use super::c::Word;
+use super::error::{Error, Result};
+use crate::metadata::ACCESS;
 
 /// A `jmethodID`: that of JNI, or a number of its own for a body that has become obsolete.
 #[derive(Clone, Copy)]
@@ -36,10 +32,10 @@ static OBSOLETE: RwLock<Obsolete> = RwLock::new(Obsolete {
     last: 1 << 60,
 });
 
-/// Read by whoever follows an id outside the VM, where a collection does not wait for it.
+/// Its readers use a method outside the VM, where a collection would not otherwise wait for them.
 static UNLOADING: RwLock<()> = RwLock::new(());
 
-/// Waits until nobody is following an id into the class, which no id leads to any more.
+/// Waits until nobody is reading the class's methods. Their ids are invalid from then on.
 pub fn forget_class(class: &'static Class) {
     let _unloading = UNLOADING.write();
     let mut obsolete = OBSOLETE.write();
@@ -61,7 +57,7 @@ pub fn forget_body(body: &'static Body) {
 
 impl MethodId {
     pub fn of(method: &'static Method) -> Self {
-        Self(method.id())
+        Self(native::method_id(method))
     }
 
     pub fn at(Location { body, .. }: Location) -> Self {
@@ -78,80 +74,16 @@ impl MethodId {
         Self(id)
     }
 
-    /// Shows `read` the method's body, which stays in memory until it returns. It must not wait for the VM.
+    /// Calls `read` with the method's body, which is not freed meanwhile. It must not enter the VM.
     pub fn reading<R>(self, read: impl FnOnce(&'static Body) -> Result<R>) -> Result<R> {
         let _loaded = UNLOADING.read();
-        let current = Method::by_id(self.0).ok().map(Method::body);
+        let current = native::method_by_id(ACCESS, self.0).map(Method::body);
         let body = current.or_else(|| OBSOLETE.read().bodies.get(&self.0).copied());
         read(body.ok_or(Error::INVALID_METHODID)?)
     }
 }
 
-/// For the functions in which null does not stand for the calling thread.
-pub fn named(thread: Ref) -> Result<Ref> {
-    require(thread != Ref::NULL, Error::INVALID_THREAD).map(|()| thread)
-}
-
 /// A `jlocation`.
 pub fn position(location: Location) -> i64 {
     location.bci.map_or(-1, i64::from)
-}
-
-impl Context<'_> {
-    pub fn object(&self, reference: Ref) -> Result<Handle> {
-        native::dereference(self.thread, reference.0).ok_or(Error::INVALID_OBJECT)
-    }
-
-    pub fn nullable(&self, reference: Ref) -> Result<Option<Handle>> {
-        (reference != Ref::NULL).then(|| self.object(reference)).transpose()
-    }
-
-    pub fn of_category(&self, reference: Ref, category: Category) -> Result<Handle> {
-        let object = self.object(reference).map_err(|_| inspect::Error::Expected(category))?;
-        category.require(self.thread, object)?;
-        Ok(object)
-    }
-
-    pub fn class(&self, reference: Ref) -> Result<&'static Class> {
-        Ok(inspect::reflected_class(self.thread, self.of_category(reference, Category::Class)?)?)
-    }
-
-    pub fn mirror(&self, class: &Class) -> Result<Handle> {
-        Ok(inspect::mirror(self.thread, class)?)
-    }
-
-    /// Null stands for the calling thread.
-    pub fn thread_object(&self, reference: Ref) -> Result<Handle> {
-        match reference {
-            Ref::NULL => self.thread.object().ok_or(Error::INVALID_THREAD),
-            _ => self.of_category(reference, Category::Thread),
-        }
-    }
-
-    /// Null stands for the calling thread.
-    pub fn live_thread(&self, reference: Ref) -> Result<Arc<JavaThread>> {
-        if reference == Ref::NULL {
-            return Ok(self.thread.shared());
-        }
-        inspect::live_thread(self.thread, self.thread_object(reference)?)?
-            .ok_or(Error::THREAD_NOT_ALIVE)
-    }
-
-    /// Like [`Context::live_thread`], but `None` for a virtual thread that has yet to run.
-    pub fn begun_thread(&self, reference: Ref) -> Result<Option<Arc<JavaThread>>> {
-        let waits = reference != Ref::NULL
-            && inspect::awaits_first_run(self.thread, self.thread_object(reference)?)?;
-        (!waits).then(|| self.live_thread(reference)).transpose()
-    }
-
-    /// The body and its class stay until the function returns.
-    pub fn body(&self, id: MethodId) -> Result<&'static Body> {
-        id.reading(Ok).inspect(|body| body.keep(self.thread))
-    }
-
-    pub fn field(&self, class: Ref, id: FieldId) -> Result<&'static Field> {
-        let class = self.class(class)?;
-        let field = Field::by_id(id.0).ok().filter(|field| class.is_subtype_of(field.class()));
-        field.ok_or(Error::INVALID_FIELDID)
-    }
 }

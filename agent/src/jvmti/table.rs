@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use super::capabilities::Capability;
-use super::entry::Entry;
-use super::environment::Phase;
+use super::entry::{Entry, Function, Specified};
 use super::error::Error;
 use super::functions::*;
+use super::phase::Phase;
 
 const LENGTH: usize = 156;
 
@@ -17,25 +17,27 @@ const START_OR_LIVE: &[Phase] = &[Phase::Start, Phase::Live];
 const LOAD_START_OR_LIVE: &[Phase] = &[Phase::OnLoad, Phase::Start, Phase::Live];
 const ANY: &[Phase] = &[Phase::OnLoad, Phase::Primordial, Phase::Start, Phase::Live, Phase::Dead];
 
-#[derive(Clone, Copy)]
-pub struct Function {
-    pub name: &'static str,
-    pub phases: &'static [Phase],
-    pub capability: Option<Capability>,
-    address: usize,
-}
-
 macro_rules! functions {
     ($($number:literal $name:ident in $phases:ident $(with $needed:ident)? => $body:expr;)*) => {
-        /// Reserved numbers have none.
-        pub static FUNCTIONS: LazyLock<[Option<Function>; LENGTH + 1]> = LazyLock::new(|| {
-            let mut all = [None; _];
-            $(all[$number] = Some(Function {
-                name: stringify!($name),
-                phases: $phases,
-                capability: None$(.or(Some(Capability::$needed)))?,
-                address: Entry::address::<$number>($body),
-            });)*
+        $(
+            struct $name;
+
+            impl Specified for $name {
+                const FUNCTION: Function = Function {
+                    name: stringify!($name),
+                    phases: $phases,
+                    capability: [$(Some(Capability::$needed),)? None][0],
+                };
+            }
+        )*
+
+        #[cfg(test)]
+        const FUNCTIONS: &[Function] = &[$($name::FUNCTION),*];
+
+        /// What a `jvmtiEnv` points at. Numbers start from one.
+        pub static ADDRESSES: LazyLock<[usize; LENGTH]> = LazyLock::new(|| {
+            let mut all = [reserved as *const () as usize; LENGTH];
+            $(all[$number - 1] = Entry::address::<$name>($body);)*
             all
         });
     };
@@ -45,12 +47,6 @@ macro_rules! functions {
 extern "C" fn reserved() -> u32 {
     Error::NOT_AVAILABLE.0
 }
-
-/// What a `jvmtiEnv` points at. Numbers start from one.
-pub static ADDRESSES: LazyLock<[usize; LENGTH]> = LazyLock::new(|| {
-    let reserved = reserved as *const () as usize;
-    std::array::from_fn(|index| FUNCTIONS[index + 1].map_or(reserved, |function| function.address))
-});
 
 functions! {
     2 SetEventNotificationMode in LOAD_OR_LIVE => events::set_notification_mode;
@@ -92,10 +88,10 @@ functions! {
     38 SetBreakpoint in LIVE with GenerateBreakpointEvents => events::set_breakpoint;
     39 ClearBreakpoint in LIVE with GenerateBreakpointEvents => events::clear_breakpoint;
     40 GetNamedModule in LIVE => modules::named;
-    41 SetFieldAccessWatch in LIVE with GenerateFieldAccessEvents => events::set_watch::<false>;
-    42 ClearFieldAccessWatch in LIVE with GenerateFieldAccessEvents => events::clear_watch::<false>;
-    43 SetFieldModificationWatch in LIVE with GenerateFieldModificationEvents => events::set_watch::<true>;
-    44 ClearFieldModificationWatch in LIVE with GenerateFieldModificationEvents => events::clear_watch::<true>;
+    41 SetFieldAccessWatch in LIVE with GenerateFieldAccessEvents => events::set_access_watch;
+    42 ClearFieldAccessWatch in LIVE with GenerateFieldAccessEvents => events::clear_access_watch;
+    43 SetFieldModificationWatch in LIVE with GenerateFieldModificationEvents => events::set_write_watch;
+    44 ClearFieldModificationWatch in LIVE with GenerateFieldModificationEvents => events::clear_write_watch;
     45 IsModifiableClass in START_OR_LIVE => classes::is_modifiable;
     46 Allocate in ANY => general::allocate;
     47 Deallocate in ANY => general::deallocate;
@@ -210,8 +206,8 @@ functions! {
 mod tests {
     use std::{env, fs};
 
-    use super::super::events::Kind;
     use super::{Capability, FUNCTIONS};
+    use crate::jvmti::event_kind::Kind;
 
     const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/jvmti-support.md");
 
@@ -230,10 +226,10 @@ mod tests {
     #[test]
     fn the_manual_lists_every_function_and_event() {
         let functions: String =
-            FUNCTIONS.iter().flatten().map(|each| row(each.name, each.capability, None)).collect();
+            FUNCTIONS.iter().map(|each| row(each.name, each.capability, None)).collect();
         let events: String = Kind::ALL
             .iter()
-            .map(|kind| row(&format!("{kind:?}"), kind.capability(), kind.silence()))
+            .map(|kind| row(&format!("{kind:?}"), kind.capability(), kind.never_sent_because()))
             .collect();
         let head = "Capability | State |\n| --- | --- | --- |";
         let page = format!(

@@ -1,3 +1,4 @@
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -11,6 +12,9 @@ public class Strands {
     static native void describe(Thread thread, Object lock, Thread unstarted);
     static native void describeWait(Thread waiter, Object lock);
     static native void fromInside();
+    static native void prepare(Thread queued);
+    static native void showStorage();
+    static native int resume(Thread thread);
     static native int suspendAll(Thread spared);
     static native int resumeAll();
 
@@ -76,8 +80,39 @@ public class Strands {
         System.out.printf("%x %d%n", state(owner), counts());
     }
 
+    static volatile boolean carriersAreBusy = true;
+
+    /** Acts on threads that have been started, while all four carriers are too busy to run them. */
+    static void queued() throws Exception {
+        AtomicInteger busy = new AtomicInteger();
+        for (int i = 0; i < 4; i++) {
+            Thread.startVirtualThread(() -> {
+                busy.incrementAndGet();
+                while (carriersAreBusy) Thread.onSpinWait();
+            });
+        }
+        await(() -> busy.get() == 4);
+        Thread queued = Thread.startVirtualThread(() -> showStorage());
+        prepare(queued);
+        System.out.printf("%x%n", state(queued));
+        Thread spared = Thread.startVirtualThread(() -> {});
+        Thread resumed = Thread.startVirtualThread(() -> {});
+        System.out.printf("%d %x %x%n", suspendAll(spared), state(spared), state(resumed));
+        System.out.printf("%d %x%n", resume(resumed), state(resumed));
+        resumeAll();
+        prepare(queued);
+        carriersAreBusy = false;
+        spared.join();
+        resumed.join();
+        System.out.println("resuming");
+        int error = resume(queued);
+        queued.join();
+        System.out.printf("%d %d%n", error, counts());
+    }
+
     public static void main(String[] args) throws Exception {
         if (args[0].equals("events")) events();
+        else if (args[0].equals("queued")) queued();
         else suspension();
     }
 }

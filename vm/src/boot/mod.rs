@@ -13,29 +13,46 @@ use std::{io, panic};
 pub use launch::{Program, Query, Stream};
 
 use crate::config::Config;
+use crate::heap::MAX_HEAP;
 use crate::image::{ArchiveError, Jdk, JdkError};
 use crate::platform::memory;
-use crate::threads::{Thread, lifecycle};
+use crate::threads::{self, lifecycle};
+use crate::tool::{MetadataAccess, Thread};
 
+/// Why the VM could not start.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
+    /// A process has at most one VM.
     #[error("A VM has already been started in this process.")]
     AlreadyStarted,
+    /// The JDK is missing or cannot be used.
     #[error(transparent)]
     Jdk(#[from] JdkError),
+    /// An entry of the boot class path or of a module's patch cannot be read.
     #[error("The boot class path is damaged: {0}")]
     BootPath(#[from] ArchiveError),
+    /// `libjava` cannot be loaded.
     #[error("The JDK's native library cannot be loaded: {0}")]
     Library(String),
+    /// An agent could not be loaded, or has refused to start.
     #[error("{0}")]
     Agent(String),
-    #[error("The maximum heap is too large. Specify at most -Xmx{}g.", crate::heap::MAX_HEAP >> 30)]
+    /// The maximum heap is more than 32-bit references can address.
+    #[error("The maximum heap is too large. Specify at most -Xmx{}g.", MAX_HEAP >> 30)]
     HeapTooLarge,
+    /// The heap's address space could not be reserved.
     #[error("Could not reserve enough space for a heap of {} MiB: {source}. Lower -Xmx.", .size >> 20)]
-    Heap { size: usize, source: io::Error },
+    Heap {
+        /// In bytes.
+        size: usize,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// The main thread could not be created.
     #[error("Could not create the main thread: {0}. Lower -Xss.")]
     Thread(#[source] io::Error),
+    /// The fatal report's memory could not be reserved.
     #[error("Could not set memory aside for a fatal report: {0}.")]
     Report(#[source] io::Error),
     /// The JDK's start-up threw this, with each cause on a line of its own.
@@ -51,7 +68,7 @@ pub enum StartError {
 /// That thread is in the VM, so collections and debuggers wait for it: do anything slow inside
 /// [`Thread::blocking`].
 pub struct Vm {
-    thread: Thread,
+    thread: threads::Thread,
 }
 
 impl Vm {
@@ -79,8 +96,15 @@ impl Vm {
     }
 
     /// The main thread, through which tools are set up before the program runs.
-    pub fn thread(&mut self) -> &mut Thread {
-        &mut self.thread
+    ///
+    /// Metadata is kept from now on: see [`MetadataAccess::keep_forever`].
+    pub fn thread(&mut self) -> &mut Thread<'_> {
+        self.thread_with(MetadataAccess::keep_forever())
+    }
+
+    /// Like [`Vm::thread`], for a caller that has chosen how long metadata lives.
+    pub fn thread_with(&mut self, _: MetadataAccess) -> &mut Thread<'_> {
+        Thread::lend(&mut self.thread)
     }
 
     /// Runs a program to its end: `main`, the other threads that are not daemons, and the shutdown
@@ -104,14 +128,14 @@ impl Vm {
         self.end_after(|_| Ok(()))
     }
 
-    /// Has the JDK print something about itself. What that throws is reported when the VM ends.
+    /// Has the JDK print something about itself. If that throws, the exception is reported when the VM ends.
     pub fn print(&mut self, query: &Query) {
         if self.thread.check_exception().is_ok() {
             let _ = self.thread.scope(|thread| launch::answer(thread, query));
         }
     }
 
-    fn end_after(mut self, work: impl FnOnce(&mut Thread) -> crate::threads::Result<()>) -> u8 {
+    fn end_after(mut self, work: impl FnOnce(&mut threads::Thread) -> threads::Result<()>) -> u8 {
         let outcome = self.thread.scope(|thread| {
             thread.check_exception()?;
             launch::announce(thread);

@@ -1,7 +1,7 @@
 //! The fatal report: what a thread was doing when the VM could not go on.
 //!
-//! It may be composed in a signal handler, with any lock taken, so that allocates nothing and locks
-//! nothing. Each part is guarded, and a part that cannot be read costs none of the others.
+//! It may be written in a signal handler, while any lock is held, so it allocates nothing and takes no
+//! lock. A fault while one part is written loses only that part.
 
 use std::fmt::{Display, Write};
 use std::time::Duration;
@@ -52,7 +52,7 @@ fn add(part: fmt::Arguments) {
 }
 
 fn compose(thread: Option<&Stopped>, headline: &dyn Display) {
-    /// Kept for what follows the frames.
+    /// The bytes that are reserved for the parts after the frames.
     const LAST_PARTS: usize = 64 << 10;
     add(format_args!("{headline}"));
     STDERR.print(format_args!("fathom: {}\n", str::from_utf8(Report.bytes()).unwrap_or_default()));
@@ -95,7 +95,9 @@ fn describe_history(thread: &Stopped, out: &mut fmt::Formatter) -> fmt::Result {
 
 /// Names a thread that is holding up a safepoint. It is still running, so it records its own stack.
 pub fn late_for_safepoint(thread: &Stopped, waited: Duration) {
-    let (name, state, millis) = (thread_name(thread), thread.state(), waited.as_millis());
+    let name = thread_name(thread);
+    let state = thread.state();
+    let millis = waited.as_millis();
     let frames = Snapshot::of_running(thread)
         .map_or_else(|| "  It does not answer a signal.\n".to_owned(), |stack| stack.listing());
     let caveat = match state {

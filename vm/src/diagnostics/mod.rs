@@ -6,5 +6,5 @@ mod fatal_report;
 mod thread_dump;
 
 pub(crate) use fatal_report::{die, install_crash_handler, late_for_safepoint};
-pub(crate) use thread_dump::answer_dump_signal;
-pub use thread_dump::{DumpDetail, intercept_dump_signal, thread_dump};
+pub use thread_dump::{DumpDetail, intercept_dump_signal};
+pub(crate) use thread_dump::{answer_dump_signal, thread_dump};

@@ -1,4 +1,4 @@
-//! The states, stacks, locks and deadlocks of all threads at one moment, in HotSpot's layout.
+//! Thread dumps in HotSpot's format: every thread's state, stack and locks, and any deadlocks.
 //!
 //! Objects move, so a lock is named by its identity hash, which stays the same from dump to dump.
 
@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use crate::heap::{Handle, Obj, Reach};
 use crate::instrument::visible_frames;
 use crate::model::{Class, known};
+use crate::platform::output;
 use crate::runtime::strings;
 use crate::stack::Location;
 use crate::threads::{Blocker, JavaThread, Status, Stopped, Thread, deadlocks, fields};
@@ -14,31 +15,34 @@ use crate::{config, heap, threads};
 
 static INTERCEPTOR: OnceLock<fn() -> bool> = OnceLock::new();
 
+/// Which locks a thread dump lists.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum DumpDetail {
+    /// Monitors only.
     Monitors,
     /// Also the `java.util.concurrent` locks that each thread holds. Finding them walks the heap.
     Synchronisers,
 }
 
-/// Offers each SIGQUIT to `interceptor`. No dump is printed for one that it takes, by giving `true`.
-/// Only the first call counts.
+/// Calls `interceptor` at each SIGQUIT. If it returns `true`, no thread dump is printed.
+///
+/// Only the first interceptor is kept.
 pub fn intercept_dump_signal(interceptor: fn() -> bool) {
     INTERCEPTOR.get_or_init(|| interceptor);
 }
 
-/// Says whether it has printed a dump.
+/// Prints a thread dump, unless the interceptor takes the signal. Returns whether it printed one.
 pub(crate) fn answer_dump_signal(thread: &mut Thread) -> bool {
     let is_taken = INTERCEPTOR.get().is_some_and(|takes| thread.blocking(takes));
     if !is_taken {
         let dump = thread_dump(thread, DumpDetail::Monitors);
-        thread.blocking(|| crate::platform::output::print_line(&dump));
+        thread.blocking(|| output::print_line(&dump));
     }
     !is_taken
 }
 
 /// Runs no Java code, so it also works on a program that is suspended or deadlocked.
-pub fn thread_dump(thread: &mut Thread, detail: DumpDetail) -> String {
+pub(crate) fn thread_dump(thread: &mut Thread, detail: DumpDetail) -> String {
     let mut synchronisers = Vec::new();
     if detail == DumpDetail::Synchronisers {
         heap::each_object(thread, Reach::Program, |current, object| {
@@ -79,7 +83,7 @@ impl Dump<'_> {
         self.text.extend([line.as_ref(), "\n"]);
     }
 
-    /// A carrier's status is that of the virtual thread on it, and is left out.
+    /// A carrier's state line is left out, since it would be that of its virtual thread.
     fn thread(&mut self, stopped: Stopped, mounted: Option<Stopped>) {
         let Some((virtual_thread, object)) =
             mounted.and_then(|virtual_thread| Some((virtual_thread, virtual_thread.object()?)))
@@ -100,12 +104,14 @@ impl Dump<'_> {
 
     fn heading(&mut self, stopped: Stopped, status: Status) {
         let Some(object) = stopped.object() else { return };
-        let (name, number) = (name(object), object.get::<i64>(&known::THREAD_ID));
+        let name = name(object);
+        let number = object.get::<i64>(&known::THREAD_ID);
         let daemon = if fields::THREAD_DAEMON.get::<u8>(object) != 0 { " daemon" } else { "" };
         let priority: i32 = fields::THREAD_PRIORITY.get(object);
         let clock = stopped.statistics.cpu_clock.get();
         let (nanos, os_id) = clock.map_or((0, 0), |clock| (clock.nanos(), clock.os_thread_id()));
-        let (millis, id) = (nanos as f64 / 1e6, stopped.id().0);
+        let millis = nanos as f64 / 1e6;
+        let id = stopped.id().0;
         let is_halted = stopped.suspend_count() > 0 && status == Status::Runnable;
         let activity = if is_halted { "at breakpoint" } else { describe(status).0 };
         self.line(format!(
@@ -178,7 +184,8 @@ impl Dump<'_> {
 
     fn wait_in_cycle(&mut self, member: Stopped) {
         let Some((lock, Some(owner))) = deadlocks::awaited(self.current, &member) else { return };
-        let (id, class) = (self.id(lock), lock.class().java_name());
+        let id = self.id(lock);
+        let class = lock.class().java_name();
         self.line(match member.status() {
             Status::Parked | Status::TimedParked => {
                 format!("  waiting for ownable synchronizer {id}, (a {class}),")
@@ -210,7 +217,8 @@ fn name(thread: Obj) -> String {
 
 /// As in `java.lang.Thread.run(java.base@17.0.9/Thread.java:840)`.
 fn with_module(location: Location) -> String {
-    let (method, mut text) = (location.method(), location.to_string());
+    let method = location.method();
+    let mut text = location.to_string();
     let module = method.class().module();
     if let Some(name) = &module.name {
         let version = module.version.as_ref().map(|version| format!("@{version}"));

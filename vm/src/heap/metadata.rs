@@ -59,7 +59,7 @@ impl Field {
 impl Body {
     /// Keeps this body, and its class, until the thread's scope ends.
     #[inline]
-    pub fn keep(&self, thread: &Thread) {
+    pub(crate) fn keep(&self, thread: &Thread) {
         self.pool.keep(thread);
     }
 }
@@ -118,7 +118,7 @@ impl Loader {
     }
 
     /// The `java.lang.ClassLoader`, in the thread's current scope.
-    pub fn object(&self, thread: &Thread) -> Option<Handle> {
+    pub(crate) fn object(&self, thread: &Thread) -> Option<Handle> {
         self.object.as_ref()?.upgrade(thread)
     }
 

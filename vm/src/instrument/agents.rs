@@ -1,4 +1,4 @@
-//! The calls that the VM makes to the host of native agents. Each costs one load while there is none.
+//! The calls that the VM makes to the host of JVMTI agents. Each costs one load while there is none.
 
 use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
@@ -18,21 +18,27 @@ known_classes! {
     }
 }
 
-/// The points of the VM's life after agents have been loaded, in their order.
+/// The stages of the VM's life after agents have been loaded, in order.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stage {
     /// `java.base` runs, and no other module can be loaded yet.
     CoreStarted,
+    /// The module system has started.
     ModulesStarted,
     /// The program is about to run.
     Live,
+    /// The shutdown hooks have run, and the process is about to end.
     Ending,
 }
 
+/// Why a class file is being read.
 #[derive(Clone, Copy, Debug)]
 pub enum Purpose {
+    /// To define a new class.
     Load,
+    /// To replace the code of this class.
     Redefine(&'static Class),
+    /// To let agents transform this class again.
     Retransform(&'static Class),
 }
 
@@ -48,54 +54,48 @@ pub struct ClassSource<'a> {
 
 /// What agents have made of a class file.
 pub struct Transformed {
+    /// The class file to use.
     pub bytes: Vec<u8>,
-    /// What a retransformation is to start from, if that is no longer the source.
+    /// What a later retransformation starts from, if that differs from the source.
     pub original: Option<Vec<u8>>,
 }
 
+/// A resource that the VM has run out of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Exhausted {
+    /// The Java heap.
     Heap,
+    /// OS threads.
     Threads,
 }
 
-pub trait Agents: Sync {
-    /// Runs on the main thread before any class is loaded. An error ends the VM's start.
+/// The VM's side of `tool::native::Agents`, which documents the methods.
+pub trait AgentHost: Send + Sync {
     fn load(&self, thread: &mut Thread) -> Result<(), String>;
     fn on_stage(&self, thread: &mut Thread, stage: Stage);
-    /// What `GetEnv` gives for a version that is none of JNI's.
     fn interface(&self, version: i32) -> Option<*mut c_void>;
-    /// Other bytes to use, if any. Hidden classes do not come here.
     fn transform(&self, thread: &mut Thread, source: ClassSource) -> Option<Transformed>;
-    /// Runs inside a collection, and is the last chance to read the class.
     fn on_unload(&self, class: &'static Class);
-    /// Likewise for a body that redefinition has replaced, and that nothing holds any more.
-    fn on_body_dying(&self, body: &'static Body);
-    /// A function of an agent's library, where native methods are looked for last.
+    fn on_body_unload(&self, body: &'static Body);
     fn symbol(&self, name: &CStr) -> Option<usize>;
-    /// The function to bind a native method to, in place of `function`.
     fn bind(&self, thread: &mut Thread, method: &'static Method, function: usize) -> usize;
-    /// The prefixes that wrappers have put before the names of native methods, innermost first.
     fn native_prefixes(&self) -> Vec<String>;
     fn on_exhausted(&self, thread: &mut Thread, resource: Exhausted, description: &str);
     fn on_dump_signal(&self, thread: &mut Thread);
-    /// No constructor has run on the object yet.
     fn on_allocation(&self, thread: &mut Thread, allocation: Allocation, object: Handle);
-    /// Runs where nothing may be waited for.
     fn on_machine_code(&self, code: MachineCode);
-    /// Runs inside a collection. The addresses may be used for other code afterwards.
     fn on_machine_code_freed(&self, code: MachineCode);
 }
 
-static AGENTS: OnceLock<&'static dyn Agents> = OnceLock::new();
+static HOST: OnceLock<Box<dyn AgentHost>> = OnceLock::new();
 
 /// Call this before the VM starts. Only the first call counts.
-pub fn install(agents: &'static dyn Agents) {
-    AGENTS.get_or_init(|| agents);
+pub fn install(host: Box<dyn AgentHost>) {
+    HOST.get_or_init(|| host);
 }
 
-pub(crate) fn installed() -> Option<&'static dyn Agents> {
-    AGENTS.get().copied()
+pub(crate) fn installed() -> Option<&'static dyn AgentHost> {
+    HOST.get().map(Box::as_ref)
 }
 
 pub(crate) fn reach(thread: &mut Thread, stage: Stage) {
@@ -114,13 +114,13 @@ pub(crate) fn transform(thread: &mut Thread, source: ClassSource) -> Option<Tran
     let bytes = installed()?.transform(thread, source)?;
     let package = source.name.and_then(|name| name.rsplit_once('/'));
     if let Some(module) = package.and_then(|(package, _)| source.loader.modules.owner_of(package)) {
-        let_read_agents(thread, module);
+        add_reads_for_agents(thread, module);
     }
     Some(bytes)
 }
 
-/// Transformed code calls its agent's classes, which lie in unnamed modules.
-fn let_read_agents(thread: &mut Thread, module: &'static Module) {
+/// Lets the module read unnamed modules, where the classes that transformed code calls are.
+fn add_reads_for_agents(thread: &mut Thread, module: &'static Module) {
     let Some(object) = thread.handle_of(module.object(thread)) else { return };
     if module.is_transformed.swap(true, Relaxed) {
         return;

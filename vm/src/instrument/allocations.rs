@@ -1,4 +1,4 @@
-//! Telling agents of new objects.
+//! Reporting new objects to agents.
 
 use super::agents;
 use crate::heap::Handle;
@@ -7,21 +7,21 @@ use crate::model::{Class, Method};
 use crate::threads::Thread;
 use crate::{compiled, model, threads};
 
-/// Has the VM report the allocations that `is_wanted` accepts. It is asked with the world stopped.
-pub fn watch_allocations(thread: &mut Thread, is_wanted: impl Fn(Allocation) -> bool) {
+/// Has the VM report the allocations that `is_wanted` accepts. It is called with the world stopped.
+pub(crate) fn watch_allocations(thread: &mut Thread, is_wanted: impl Fn(Allocation) -> bool) {
     let kinds = [Allocation::Sampled, Allocation::Direct];
     if kinds.iter().all(|&kind| kind.is_watched() == is_wanted(kind)) {
         return;
     }
     threads::stop_the_world(thread, |world| {
         kinds.into_iter().for_each(|kind| kind.set_watched(world, is_wanted(kind)));
-        // Machine code makes objects in ways that depend on who watches.
+        // Compiled code allocates in line only what nobody watches.
         let methods = model::all_classes().into_iter().flat_map(Class::methods);
         compiled::invalidate(&world.running(), methods.filter_map(Method::existing_body));
     });
 }
 
-/// Gives the object back, after agents have seen it.
+/// Reports an object that reflection, `clone` or `Unsafe` has made, and returns it.
 pub(crate) fn made_directly(thread: &mut Thread, object: Handle) -> Handle {
     if are_direct_watched() {
         report(thread, Allocation::Direct, object);
@@ -44,7 +44,7 @@ pub(crate) fn nest_made_directly(thread: &mut Thread, array: Handle) -> Handle {
     made_directly(thread, array)
 }
 
-/// What an agent allocates meanwhile is not reported, since that would have no end.
+/// What the agent's callback allocates is not reported, or it would recurse for ever.
 #[cold]
 pub(crate) fn report(thread: &mut Thread, allocation: Allocation, object: Handle) {
     let is_visible = !thread.is_hidden() && thread.object().is_some();

@@ -1,7 +1,7 @@
-//! Conditions on a frame's values, which the VM evaluates at a probe. They only read.
+//! Breakpoint and watchpoint conditions, which the VM evaluates at a probe. They have no side effects.
 //!
-//! A condition turns an occurrence away only if it is known to be false. Where it would throw, or meets
-//! a value of another type than it names, the occurrence passes and the tool can judge it.
+//! A condition rejects an occurrence only if it is known to be false. If it would throw, or meets a
+//! value of an unexpected type, the occurrence passes and the tool decides.
 
 use fathom_classfile::{BinaryOp, Condition as Comparison, Kind};
 
@@ -12,34 +12,42 @@ use crate::model::{Body, Class, Field, Method, Retained, Shape, Weak};
 use crate::stack::{FrameRef, Location};
 use crate::threads::Thread;
 
-/// An expression. Whatever is narrower than an `int` is one, and false is zero.
+/// An expression. Types narrower than `int` are widened to it, and false is zero.
 pub enum Term {
     /// A number as its bits, or null.
     Constant(Kind, u64),
+    /// A local variable, by its slot.
     Local(Kind, u16),
+    /// A static field. Its value is unknown until its class is initialised.
     Static(&'static Field),
+    /// An instance field of an object.
     Field(&'static Field, Box<Term>),
-    /// The kind is that of the array's elements, here and for the length.
+    /// An array and an index. The kind is that of the elements.
     Element(Kind, Box<[Term; 2]>),
+    /// The length of an array. The kind is that of the elements.
     Length(Kind, Box<Term>),
+    /// Java's binary operators, on operands that have been promoted already.
     Arithmetic(BinaryOp, Box<[Term; 2]>),
+    /// A comparison of two numbers of one kind, or the identity of two references.
     Compare(Comparison, Box<[Term; 2]>),
+    /// A primitive cast.
     Convert(Kind, Box<Term>),
-    /// The second if the first is true, and else the third.
+    /// `first ? second : third`.
     Choose(Box<[Term; 3]>),
+    /// `instanceof`.
     InstanceOf(&'static Class, Box<Term>),
-    /// A value that only the tool can find.
+    /// A value that only the tool can compute.
     Unknown(Kind),
 }
 
-/// A term that has been checked, and the place that it is about.
+/// A type-checked term, and the bytecode at which it applies.
 pub struct Condition {
     pub(crate) body: &'static Body,
     pub(crate) bci: u16,
     pub(crate) term: Term,
-    /// Collected when the body is freed, if that can happen.
+    /// Cleared when the body is freed, after which another body may get its address.
     keep_alive: Option<Weak>,
-    /// Those that the term names. A condition keeps no class loaded.
+    /// The classes that the term names. A condition does not keep them loaded.
     pub(crate) classes: Vec<Retained>,
 }
 
@@ -79,7 +87,7 @@ fn on_stack(kind: Kind) -> Option<Kind> {
 }
 
 impl Term {
-    /// The kind of its value, if its operands fit. `on_class` hears of each class that it names.
+    /// The kind of its value, if it is well typed. Calls `on_class` with each class that it names.
     fn check(&self, on_class: &mut dyn FnMut(&'static Class)) -> Option<Kind> {
         use Kind::{Int, Long, Reference};
         match self {
@@ -127,7 +135,7 @@ impl Term {
     }
 }
 
-/// It reaches no safepoint.
+/// Evaluates terms in one frame, without reaching a safepoint.
 struct Evaluation<'t> {
     thread: &'t Thread,
     frame: FrameRef,

@@ -1,4 +1,4 @@
-//! What tools are told, and the trait through which they hear it.
+//! Events as the VM raises them, and the trait that receives them. `tool::Event` documents each.
 
 use super::Key;
 use crate::heap::{Handle, Value};
@@ -6,31 +6,13 @@ use crate::model::{Class, Field};
 use crate::stack::Location;
 use crate::threads::{MonitorChange, Thread};
 
-pub trait Hook: Send + Sync {
-    /// Runs on the thread that raised the hits, whose handles last until it returns.
-    ///
-    /// The hits of one instruction come together: method entry, step, breakpoint. Within a kind the
-    /// newest interest comes first.
-    fn on_hits(&self, thread: &mut Thread, hits: &[Hit]);
-
-    /// Runs inside a collection, where the heap cannot be touched and nothing may be waited for.
-    fn on_notice(&self, _key: Key, _notice: Notice) {}
-
-    /// Whether its breakpoints move to a class's new code. Otherwise a redefinition ends them.
-    fn keeps_breakpoints(&self) -> bool {
-        false
-    }
-
-    /// Whether it hears of the classes that a hidden thread prepares as it runs Java code.
-    fn hears_hidden_preparation(&self) -> bool {
-        false
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Hit {
-    pub key: Key,
-    pub event: Event,
+/// The VM's side of a `tool::Hook`.
+pub trait Listener: Send + Sync {
+    /// The events' handles belong to the thread's current scope or an outer one.
+    fn on_hits(&self, thread: &mut Thread, hits: Vec<(Key, Event)>);
+    fn on_notice(&self, key: Key, notice: Notice);
+    fn keeps_breakpoints(&self) -> bool;
+    fn hears_hidden_preparation(&self) -> bool;
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,11 +63,13 @@ pub enum Event {
     VmDeath,
 }
 
+/// An event inside a collection.
 #[derive(Clone, Copy, Debug)]
 pub enum Notice {
-    /// This is the last chance to read more of the class than its id and whether it is unloaded.
+    /// The class is being unloaded. A tool that lets metadata be freed cannot read it afterwards.
     ClassUnloaded(&'static Class),
-    /// A pause may hold several collections, and ends with one `Collected`.
+    /// A collection begins. One pause may hold several.
     Collecting,
+    /// The pause's last collection has ended.
     Collected,
 }

@@ -11,18 +11,17 @@ use crate::model::{Class, Weak};
 use crate::threads::{Thread, ThreadId};
 
 /// What an occurrence of a breakpoint, a field access or a throw must pass, in this order, to be a hit.
-#[derive(Default)]
 pub struct EventFilter {
     pub thread: Option<ThreadId>,
     /// The receiver at a breakpoint, or the object whose field is used. Static ones pass.
     pub instance: Option<Weak>,
     /// A thrown exception must be an instance of this.
     pub exception: Option<&'static Class>,
-    /// Whether throws that will be caught may be left out.
+    /// Whether compiled code may leave out the throws that it catches itself.
     pub ignores_caught: bool,
-    /// Each counts at its own place. [`Tool::add_condition`](super::Tool::add_condition) adds more.
+    /// Each applies only at its own bytecode.
     pub conditions: RwLock<Vec<Arc<Condition>>>,
-    /// How many occurrences to pass over, if any ever were. It goes on counting below zero.
+    /// How many more occurrences to skip. It keeps counting down past zero.
     pub skips: Option<AtomicI64>,
 }
 

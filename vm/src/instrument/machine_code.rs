@@ -1,4 +1,4 @@
-//! The compiler's output as profilers need it. Machine code never moves.
+//! The addresses of compiled methods, for profilers. Machine code never moves.
 
 use std::ops::Range;
 
@@ -7,10 +7,12 @@ use parking_lot::Mutex;
 use super::agents;
 use crate::model::{Member, Method};
 
+/// The machine code of one compilation.
 #[derive(Clone)]
 pub struct MachineCode {
     /// The `jmethodID` of the outermost method. Others may be inlined into it.
     pub method: usize,
+    /// Where the code is.
     pub addresses: Range<usize>,
 }
 
@@ -31,7 +33,7 @@ pub(crate) fn forget_machine_code(is_freed: impl Fn(usize) -> bool) {
     }
 }
 
-/// All that has not been freed, oldest first.
+/// All machine code that has not been freed, oldest first.
 pub fn machine_code() -> Vec<MachineCode> {
     INSTALLED.lock().clone()
 }

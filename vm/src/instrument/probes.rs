@@ -1,21 +1,22 @@
-//! Deciding which methods and instructions carry probes, and putting them there.
+//! Decides which methods and instructions carry probes, and patches them in.
 //!
-//! A method is linked with no safepoint between asking here and storing its entry, and probes change
-//! only with the world stopped, after the registry has. So no call can slip past a new interest.
+//! No call can miss a new interest: linking a method asks here and stores its entry with no safepoint
+//! between, and probes change only with the world stopped, after the registry has changed.
 
 use std::sync::Arc;
 
 use fathom_classfile::Instruction;
+use rustc_hash::FxHashSet;
 
-use super::interest::passes;
+use super::interest::{FieldUse, passes};
 use super::registry::{Subject, Topic};
-use super::{EventFilter, Interest, Scope, registry, step};
+use super::{ClassFilter, EventFilter, Interest, Scope, registry, step};
 use crate::code::{Code, Form, NodeId};
 use crate::model::{Body, Class, ClassState, Field, Method};
-use crate::threads::{Stopped, Thread};
+use crate::threads::{Stopped, Thread, World};
 use crate::{compiled, model, threads};
 
-/// The exact form with its probes in place, if any interest concerns the body, which has been analysed.
+/// The exact form with its probes in place, if any interest concerns the body. It must have been analysed.
 pub fn probed_code(body: &'static Body) -> Option<&'static Code> {
     let method = body.method();
     let has_breakpoints = Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty();
@@ -59,7 +60,7 @@ fn any_call_scope(is_wanted: impl Fn(&Scope) -> bool) -> bool {
     })
 }
 
-/// Whether a call of the method has to be made as it is written.
+/// Whether a tool watches the method, so that no intrinsic may replace it.
 pub fn is_watched(method: &'static Method) -> bool {
     are_calls_watched(method.class())
         || Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty()
@@ -74,17 +75,21 @@ pub fn are_calls_watched(class: &'static Class) -> bool {
     any_call_scope(|scope| scope.whole_thread().is_none() && passes(&scope.classes, class))
 }
 
-/// The pool index of the field that an instruction uses, and whether it writes it.
-pub(super) fn field_use(instruction: Instruction) -> Option<(u16, bool)> {
+/// The pool index of the field that an instruction uses, and how.
+pub(super) fn field_use(instruction: Instruction) -> Option<(u16, FieldUse)> {
     match instruction {
-        Instruction::GetField(index) | Instruction::GetStatic(index) => Some((index, false)),
-        Instruction::PutField(index) | Instruction::PutStatic(index) => Some((index, true)),
+        Instruction::GetField(index) | Instruction::GetStatic(index) => {
+            Some((index, FieldUse::Read))
+        }
+        Instruction::PutField(index) | Instruction::PutStatic(index) => {
+            Some((index, FieldUse::Write))
+        }
         _ => None,
     }
 }
 
 pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
-    let Some((index, writes)) = field_use(instruction) else { return false };
+    let Some((index, usage)) = field_use(instruction) else { return false };
     let Some(member) = body.file().pool.member(index) else { return false };
     let resolved = body.pool().resolved_field(index);
     let is_meant = |field: &Field| {
@@ -92,7 +97,7 @@ pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
         resolved.map_or(is_alike, |resolved| resolved == field)
     };
     let name = Subject::field_named(member.name);
-    registry::any(name, |interest| interest.field(writes).is_some_and(is_meant))
+    registry::any(name, |interest| interest.field(usage).is_some_and(is_meant))
 }
 
 /// What an event filter's instance is compared with.
@@ -104,15 +109,17 @@ pub enum Compared {
     None,
 }
 
-/// The event filters of the interests that the probe at `node` stands for, unless it uses a field that is not
-/// resolved yet, or whose class may still fail to initialise.
+/// The event filters of the interests behind the probe at `node`.
+///
+/// `None` if the instruction uses a field that is unresolved, or whose class is not yet initialised.
 pub fn filters_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<EventFilter>, Compared)>> {
-    let (flow, method) = (body.flow().expect("only Java code has probes"), body.method());
+    let flow = body.flow().expect("only Java code has probes");
+    let method = body.method();
     let receiver = if method.is_static() { Compared::None } else { Compared::Receiver };
     let breakpoints = registry::find(Subject::Site(method, flow.node(node).bci), |_| true);
     let mut filters: Vec<_> =
         breakpoints.iter().map(|watch| (watch.filter.clone(), receiver)).collect();
-    if let Some((index, writes)) = field_use(flow.instruction(node)) {
+    if let Some((index, usage)) = field_use(flow.instruction(node)) {
         let is_usable =
             |field: &&Field| !field.is_static() || field.class().state() == ClassState::Initialised;
         let field = body.pool().resolved_field(index).filter(is_usable)?;
@@ -121,14 +128,15 @@ pub fn filters_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<EventFil
         } else {
             Compared::Operand(flow.operand_count(node))
         };
-        let watches = registry::find_for_field(field, writes);
+        let watches = registry::find_for_field(field, usage);
         filters.extend(watches.iter().map(|watch| (watch.filter.clone(), object)));
     }
     Some(filters)
 }
 
 fn place(code: &'static Code) -> &'static Code {
-    let (body, Some(flow)) = (code.body, code.body.flow()) else { return code };
+    let body = code.body;
+    let Some(flow) = body.flow() else { return code };
     let breakpoints = if body.is_obsolete() { Vec::new() } else { registry::sites(body.method()) };
     let mut is_break = vec![false; flow.code.bytecode.len()];
     for bci in breakpoints {
@@ -145,29 +153,16 @@ fn place(code: &'static Code) -> &'static Code {
     code
 }
 
-/// Brings probes, entries and running frames in line with an interest that has come or gone.
+/// Updates probes, method entries and running frames after an interest was added or removed.
 pub(super) fn update(thread: &mut Thread, interest: &Interest) {
     thread.scope(|thread| {
-        // A collection may come before the world is stopped.
-        match interest {
-            Interest::Breakpoint { method, .. } => method.class().keep(thread),
-            Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
-                field.class().keep(thread)
-            }
-            _ => {}
-        }
+        // A collection could unload the class before the world is stopped.
+        interest.class().inspect(|class| class.keep(thread));
         update_kept(thread, interest);
     });
 }
 
 fn update_kept(thread: &mut Thread, interest: &Interest) {
-    let linked_methods = |is_affected: &dyn Fn(&'static Class) -> bool| -> Vec<&'static Method> {
-        model::all_classes()
-            .into_iter()
-            .filter(|class| is_affected(class))
-            .flat_map(Class::methods)
-            .collect()
-    };
     match interest {
         Interest::Breakpoint { method, .. } => {
             threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method]))
@@ -180,63 +175,70 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
         }
         Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
             compiled::invalidate_for_watchers(thread, Topic::Field);
-            threads::stop_the_world(thread, |world| {
-                let names_field = |body: &&Body| {
-                    let mut uses = instructions(body).filter_map(field_use);
-                    uses.any(|(index, _)| {
-                        body.file()
-                            .pool
-                            .member(index)
-                            .is_some_and(|member| member.name == field.name())
-                    })
-                };
-                let mut methods = linked_methods(&|_| true);
-                methods.retain(|method| method.existing_body().filter(names_field).is_some());
-                refresh(&world.threads(), methods);
-            })
+            threads::stop_the_world(thread, |world| refresh(&world.threads(), users_of(field)))
         }
-        Interest::MethodEntry(scope) | Interest::MethodExit(scope) => {
-            threads::stop_the_world(thread, |world| {
-                if scope.whole_thread().is_none() {
-                    let methods = linked_methods(&|class| passes(&scope.classes, class));
-                    methods.iter().for_each(|method| method.entry.clear());
-                    compiled::invalidate(
-                        &world.threads(),
-                        methods.into_iter().filter_map(Method::existing_body),
-                    );
-                }
-                for stopped in world
-                    .threads()
-                    .into_iter()
-                    .filter(|stopped| scope.thread.is_none_or(|only| only == stopped.id()))
-                {
-                    let tools = stopped.context().tools();
-                    tools
-                        .are_calls_watched
-                        .set(any_call_scope(|scope| scope.whole_thread() == Some(stopped.id())));
-                    tools.update_request(stopped);
-                    let stack = &stopped.context().stack;
-                    if tools.are_calls_watched.get() {
-                        stopped.frames().for_each(|frame| stack.mark_for_deoptimisation(frame));
-                    }
-                    if matches!(interest, Interest::MethodExit(_)) {
-                        let is_covered =
-                            |body: &Body| passes(&scope.classes, body.method().class());
-                        stopped
-                            .frames()
-                            .filter(|frame| frame.body().is_some_and(is_covered))
-                            .for_each(|frame| stack.watch(frame));
-                    }
-                }
-            })
+        Interest::MethodEntry(scope) => {
+            threads::stop_the_world(thread, |world| update_calls(world, scope))
         }
+        Interest::MethodExit(scope) => threads::stop_the_world(thread, |world| {
+            update_calls(world, scope);
+            flag_running_frames(world, scope);
+        }),
         _ => {}
+    }
+}
+
+fn methods_in(classes: &ClassFilter) -> impl Iterator<Item = &'static Method> {
+    model::all_classes().into_iter().filter(|class| passes(classes, class)).flat_map(Class::methods)
+}
+
+/// The methods whose bytecode names a field like this one.
+fn users_of(field: &Field) -> Vec<&'static Method> {
+    let names_field = |body: &Body| {
+        let uses = instructions(body).filter_map(field_use);
+        let mut members = uses.filter_map(|(index, _)| body.file().pool.member(index));
+        members.any(|member| member.name == field.name())
+    };
+    methods_in(&None).filter(|method| method.existing_body().is_some_and(names_field)).collect()
+}
+
+fn threads_in<'w>(world: &'w World, scope: &Scope) -> Vec<Stopped<'w>> {
+    let mut all = world.threads();
+    all.retain(|stopped| scope.thread.is_none_or(|only| only == stopped.id()));
+    all
+}
+
+/// Has the next calls in the scope find out again whether they are watched.
+fn update_calls(world: &World, scope: &Scope) {
+    if scope.whole_thread().is_none() {
+        let methods: Vec<_> = methods_in(&scope.classes).collect();
+        methods.iter().for_each(|method| method.entry.clear());
+        let bodies = methods.into_iter().filter_map(Method::existing_body);
+        compiled::invalidate(&world.threads(), bodies);
+    }
+    for stopped in threads_in(world, scope) {
+        let context = stopped.context();
+        let is_watched = any_call_scope(|scope| scope.whole_thread() == Some(stopped.id()));
+        context.tools().are_calls_watched.set(is_watched);
+        context.tools().update_request(stopped);
+        if is_watched {
+            stopped.frames().for_each(|frame| context.stack.mark_for_deoptimisation(frame));
+        }
+    }
+}
+
+/// Frames that are running already must report their exits too.
+fn flag_running_frames(world: &World, scope: &Scope) {
+    let is_covered = |body: &Body| passes(&scope.classes, body.method().class());
+    for stopped in threads_in(world, scope) {
+        let covered = stopped.frames().filter(|frame| frame.body().is_some_and(is_covered));
+        covered.for_each(|frame| stopped.context().stack.watch(frame));
     }
 }
 
 fn refresh(threads: &[Stopped], methods: Vec<&'static Method>) {
     compiled::invalidate(threads, methods.iter().filter_map(|method| method.existing_body()));
-    let mut probed = rustc_hash::FxHashSet::default();
+    let mut probed = FxHashSet::default();
     for body in
         methods.into_iter().filter_map(Method::existing_body).filter(|body| body.flow().is_some())
     {

@@ -1,22 +1,23 @@
-//! Where the rest of the VM tells tools what is happening. Each function is cheap while nobody listens.
+//! The functions through which the VM raises events. Each is cheap while no tool is interested.
 
 use std::sync::Arc;
 
 use fathom_classfile::Kind;
 
+use super::interest::FieldUse;
 pub use super::registry::Topic;
 use super::registry::{Subject, Watch};
 use super::thread_state::RepeatedCall;
-use super::{Event, Hit, Interest, Notice, probes, registry, step, stop, visible_frames};
+use super::{Event, Interest, Notice, agents, probes, registry, step, stop, visible_frames};
 use crate::code::Form;
 use crate::heap::{Handle, Value};
 use crate::loading;
-use crate::model::{Class, Field};
+use crate::model::{Body, Class, Field};
 use crate::stack::depth::Checkpoint;
 use crate::stack::{Flags, FrameRef, Location, depth};
 use crate::threads::{MonitorChange, Result, Stopped, Thread, monitor};
 
-/// The hits of one moment.
+/// The hits that are delivered together, such as a step and a breakpoint at one bytecode.
 #[derive(Default)]
 struct Hits(Vec<(Arc<Watch>, Event)>);
 
@@ -30,10 +31,10 @@ impl Hits {
             self.0.retain(|(watch, event)| {
                 matches!(event, Event::ClassPrepare(_))
                     && thread.object().is_some()
-                    && watch.tool.hook().hears_hidden_preparation()
+                    && watch.tool.listener().hears_hidden_preparation()
             });
         }
-        // Outside its life as a virtual thread, a continuation is no thread that a tool could name.
+        // Before its `ThreadStart` and after its `ThreadEnd`, a virtual thread raises no events.
         if self.0.is_empty() || thread.is_virtual() && thread.object().is_none() {
             return;
         }
@@ -41,12 +42,11 @@ impl Hits {
         thread.scope(|thread| {
             // A hook may pop the frame, or redefine its class.
             here(thread).inspect(|location| location.body.keep(thread));
-            stop::stop(thread, true, |thread| {
+            stop::at_event(thread, |thread| {
                 while let Some(tool) = self.0.first().map(|(watch, _)| watch.tool.clone()) {
                     let of_tool = self.0.extract_if(.., |(watch, _)| watch.tool == tool);
-                    let hits: Vec<_> =
-                        of_tool.map(|(watch, event)| Hit { key: watch.key, event }).collect();
-                    thread.scope(|thread| tool.hook().on_hits(thread, &hits));
+                    let hits: Vec<_> = of_tool.map(|(watch, event)| (watch.key, event)).collect();
+                    thread.scope(|thread| tool.listener().on_hits(thread, hits));
                 }
             });
         });
@@ -58,16 +58,16 @@ fn watchers(topic: Topic, is_wanted: impl Fn(&Interest) -> bool) -> Vec<Arc<Watc
     if topic.is_watched() { registry::find(Subject::Topic(topic), is_wanted) } else { Vec::new() }
 }
 
-fn tell(thread: &mut Thread, watches: Vec<Arc<Watch>>, event: Event) {
+fn post(thread: &mut Thread, watches: Vec<Arc<Watch>>, event: Event) {
     let mut hits = Hits::default();
     hits.add(watches, event);
     hits.deliver(thread);
 }
 
 #[inline]
-fn tell_all(thread: &mut Thread, topic: Topic, event: Event) {
+fn post_topic(thread: &mut Thread, topic: Topic, event: Event) {
     if topic.is_watched() {
-        tell(thread, watchers(topic, |_| true), event);
+        post(thread, watchers(topic, |_| true), event);
     }
 }
 
@@ -85,17 +85,27 @@ fn call_watchers(thread: &Thread, topic: Topic, location: Location) -> Vec<Arc<W
     })
 }
 
-/// A probe has fired, or a frame in a form that carries probes is about to run its first instruction.
-pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
+/// A frame in a form that carries probes is about to run its first instruction.
+pub fn at_entry(thread: &mut Thread) -> Result<()> {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame has no probes");
     let mut hits = Hits::default();
-    if is_entry {
-        hits.add(call_watchers(thread, Topic::MethodEntry, location), Event::MethodEntry(location));
-        if !call_watchers(thread, Topic::MethodExit, location).is_empty() {
-            frame.set(Flags::WATCHED);
-        }
+    hits.add(call_watchers(thread, Topic::MethodEntry, location), Event::MethodEntry(location));
+    if !call_watchers(thread, Topic::MethodExit, location).is_empty() {
+        frame.set(Flags::WATCHED);
     }
+    at_instruction(thread, hits)
+}
+
+/// A probe has fired.
+pub fn at_probe(thread: &mut Thread) -> Result<()> {
+    at_instruction(thread, Hits::default())
+}
+
+/// Adds the top frame's steps and breakpoints to `hits`, delivers them, and then tests watchpoints.
+fn at_instruction(thread: &mut Thread, mut hits: Hits) -> Result<()> {
+    let frame = thread.top_frame();
+    let location = frame.location().expect("a break frame has no probes");
     if let Some(bci) = location.bci {
         let is_hidden = thread.context().tools().is_hiding_from_steps.take();
         if !is_hidden && frame.code().is_some_and(|code| code.form == Form::Stepping) {
@@ -121,19 +131,20 @@ pub fn at_instruction(thread: &mut Thread, is_entry: bool) -> Result<()> {
 fn at_field_instruction(thread: &mut Thread, Location { body, .. }: Location) -> Result<()> {
     let frame = thread.top_frame();
     let instruction = body.flow().expect("the frame is a Java frame").instruction(frame.node());
-    let Some((index, writes)) =
+    let Some((index, usage)) =
         probes::field_use(instruction).filter(|_| probes::is_watched_access(body, instruction))
     else {
         return Ok(());
     };
     let field = hidden_from_steps(thread, |thread| body.pool().field(thread, index))?;
+    let writes = usage == FieldUse::Write;
     let value_slots = if writes { field.kind().slots() } else { 0 };
     let has_object = body.flow().is_some_and(|flow| flow.operand_count(frame.node()) > value_slots);
     if thread.context().stack.is_redirected.get() || has_object == field.is_static() {
         return Ok(());
     }
     if field.is_static() {
-        // What the static initialiser does to the field comes first.
+        // The static initialiser's own uses of the field are reported first.
         hidden_from_steps(thread, |thread| loading::initialise(thread, field.class()))?;
         if thread.context().stack.is_redirected.get() {
             return Ok(());
@@ -174,13 +185,14 @@ fn field_used(
     written: Option<Value>,
 ) {
     let Some(location) = here(thread) else { return };
-    let mut watches = registry::find_for_field(field, written.is_some());
+    let usage = if written.is_some() { FieldUse::Write } else { FieldUse::Read };
+    let mut watches = registry::find_for_field(field, usage);
     watches.retain(|watch| watch.filter.admits(thread, || object));
     let event = match written {
         Some(value) => Event::FieldWrite { location, field, object, value },
         None => Event::FieldAccess { location, field, object },
     };
-    tell(thread, watches, event);
+    post(thread, watches, event);
 }
 
 /// The top frame, which is flagged, is about to return this value or to pass an exception on.
@@ -188,22 +200,22 @@ pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame is never flagged");
     location.body.keep(thread);
-    // As on HotSpot, a thread that stops at the end of a synchronised method keeps nobody out.
+    // As on HotSpot, the monitors are released before the exit is reported.
     if frame.has(Flags::HOLDS_LOCKS) {
         monitor::exit_all(thread, thread.as_stopped(), Some(frame.key()));
     }
-    tell(
+    post(
         thread,
         call_watchers(thread, Topic::MethodExit, location),
         Event::MethodExit { location, value },
     );
-    // A hook may ask for the pop of this very frame, also while it is being told of another.
+    // A hook may add another `FramePop` interest in this frame.
     while !thread.context().stack.is_redirected.get() {
         let watches = thread.context().tools().take_pops(frame.key());
         if watches.is_empty() {
             break;
         }
-        tell(thread, watches, Event::FramePop { location, by_exception: value.is_none() });
+        post(thread, watches, Event::FramePop { location, by_exception: value.is_none() });
     }
 }
 
@@ -214,12 +226,12 @@ pub fn frame_ended(thread: Stopped, frame: FrameRef) {
 }
 
 pub fn take_forced_result(thread: &Thread) -> Option<Value> {
-    let (key, mut forced) =
-        (thread.top_frame().key(), thread.context().tools().forced.borrow_mut());
+    let key = thread.top_frame().key();
+    let mut forced = thread.context().tools().forced.borrow_mut();
     forced.pop_if(|forced| forced.frame == key).map(|forced| forced.into_value(thread))
 }
 
-/// Whether the call that is made again after a pop is to raise its events again.
+/// After a frame pop: whether the probe at the repeated call is to fire again.
 pub fn arrives_again(thread: &Thread) -> bool {
     let tools = thread.context().tools();
     match tools.repeated_call.take() {
@@ -238,12 +250,12 @@ pub fn arrives_again(thread: &Thread) -> bool {
     }
 }
 
-/// Java code has found a request to stop.
+/// Java code has polled, and found a request to hold or suspend.
 pub fn at_poll(thread: &mut Thread) {
-    stop::stop(thread, false, |_| {});
+    stop::at_poll(thread);
 }
 
-/// Runs work of the VM's own, such as loading a class, in which no step that is under way stops.
+/// Runs the VM's own work, such as loading a class, so that a step in progress does not stop in it.
 #[inline]
 pub fn hidden_from_steps<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> R {
     thread.context().tools().vm_work_depth.update(|vm_work_depth| vm_work_depth + 1);
@@ -263,7 +275,7 @@ pub fn is_throw_watched(class: &Class) -> bool {
     !throw_watchers(class).is_empty()
 }
 
-/// Whether a tool would hear of an exception of this class that is thrown and caught.
+/// Whether a tool wants an event for an exception of this class that is thrown and caught.
 pub fn is_catch_watched(class: &Class) -> bool {
     Topic::ExceptionCatch.is_watched()
         || throw_watchers(class).iter().any(|watch| !watch.filter.ignores_caught)
@@ -271,7 +283,7 @@ pub fn is_catch_watched(class: &Class) -> bool {
 
 pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {
     let Some(location) = here(thread) else { return };
-    tell(
+    post(
         thread,
         throw_watchers(exception.class(thread)),
         Event::ExceptionThrow { location, exception, catch },
@@ -280,55 +292,59 @@ pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Lo
 
 pub fn exception_caught(thread: &mut Thread, exception: Handle) {
     let Some(location) = here(thread) else { return };
-    tell_all(thread, Topic::ExceptionCatch, Event::ExceptionCatch { location, exception });
+    post_topic(thread, Topic::ExceptionCatch, Event::ExceptionCatch { location, exception });
 }
 
 pub fn monitor(thread: &mut Thread, object: Handle, change: MonitorChange) {
     if Topic::Monitor.is_watched() {
-        tell_all(thread, Topic::Monitor, Event::Monitor { location: here(thread), object, change });
+        post_topic(
+            thread,
+            Topic::Monitor,
+            Event::Monitor { location: here(thread), object, change },
+        );
     }
 }
 
 pub fn class_loaded(thread: &mut Thread, class: &'static Class) {
-    tell_all(thread, Topic::ClassLoad, Event::ClassLoad(class));
+    post_topic(thread, Topic::ClassLoad, Event::ClassLoad(class));
 }
 
 pub fn class_prepared(thread: &mut Thread, class: &'static Class) {
-    tell_all(thread, Topic::ClassPrepare, Event::ClassPrepare(class));
+    post_topic(thread, Topic::ClassPrepare, Event::ClassPrepare(class));
 }
 
 pub fn thread_started(thread: &mut Thread) {
-    tell_all(thread, Topic::ThreadStart, Event::ThreadStart);
+    post_topic(thread, Topic::ThreadStart, Event::ThreadStart);
 }
 
 pub fn thread_ending(thread: &mut Thread) {
-    tell_all(thread, Topic::ThreadEnd, Event::ThreadEnd);
-    // A step refers to its thread, and would keep it for ever.
+    post_topic(thread, Topic::ThreadEnd, Event::ThreadEnd);
+    // A step holds an `Arc` of its thread, which would be a cycle.
     thread.context().tools().steps.borrow_mut().clear();
 }
 
 pub fn vm_started(thread: &mut Thread) {
-    tell_all(thread, Topic::VmStart, Event::VmStart);
+    post_topic(thread, Topic::VmStart, Event::VmStart);
 }
 
 pub fn vm_ending(thread: &mut Thread) {
-    tell_all(thread, Topic::VmDeath, Event::VmDeath);
+    post_topic(thread, Topic::VmDeath, Event::VmDeath);
 }
 
 fn notify(topic: Topic, notice: Notice) {
     watchers(topic, |_| true)
         .iter()
-        .for_each(|watch| watch.tool.hook().on_notice(watch.key, notice));
+        .for_each(|watch| watch.tool.listener().on_notice(watch.key, notice));
 }
 
 pub fn class_unloaded(class: &'static Class) {
     notify(Topic::ClassUnload, Notice::ClassUnloaded(class));
     registry::end_watches_in(class);
-    super::agents::installed().inspect(|agents| agents.on_unload(class));
+    agents::installed().inspect(|agents| agents.on_unload(class));
 }
 
-pub fn body_dying(body: &'static crate::model::Body) {
-    super::agents::installed().inspect(|agents| agents.on_body_dying(body));
+pub fn body_dying(body: &'static Body) {
+    agents::installed().inspect(|agents| agents.on_body_unload(body));
 }
 
 pub fn collection_finished() {

@@ -1,4 +1,6 @@
-//! The interests of all tools, by what they are about. Those in one thread's frames are kept by that thread.
+//! All tools' interests, indexed by what they are about.
+//!
+//! Steps and frame pops are not here: each thread keeps its own, in `thread_state`.
 
 use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
@@ -8,11 +10,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use parking_lot::RwLock;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{EventFilter, Interest, Key, Tool};
+use super::interest::FieldUse;
+use super::{EventFilter, Interest, Key, Subscriber};
 use crate::model::{Class, Field, Method, Retained};
 
+/// One interest of one tool.
 pub struct Watch {
-    pub tool: Tool,
+    pub tool: Subscriber,
     pub key: Key,
     pub interest: Interest,
     pub filter: Arc<EventFilter>,
@@ -21,7 +25,12 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(tool: Tool, key: Key, interest: Interest, filter: Arc<EventFilter>) -> Arc<Self> {
+    pub fn new(
+        tool: Subscriber,
+        key: Key,
+        interest: Interest,
+        filter: Arc<EventFilter>,
+    ) -> Arc<Self> {
         Arc::new(Self {
             tool,
             key,
@@ -66,8 +75,8 @@ pub enum Subject {
     Topic(Topic),
     /// The breakpoints at one bytecode index.
     Site(&'static Method, u16),
-    /// The watches on fields whose names have this hash. Unresolved bytecode says no more of a field
-    /// than its name, and the text of that goes when its class does.
+    /// The watchpoints on fields whose names have this hash. Unresolved bytecode has only the name, and
+    /// the key cannot borrow that, since it is freed with its class.
     FieldName(u64),
 }
 
@@ -106,7 +115,7 @@ fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
         Interest::VmStart => Topic::VmStart,
         Interest::VmDeath => Topic::VmDeath,
         Interest::Step { .. } | Interest::FramePop { .. } => {
-            unreachable!("their thread keeps them")
+            unreachable!("steps and frame pops are kept by their thread")
         }
     };
     (topic, Subject::Topic(topic), None)
@@ -147,7 +156,8 @@ pub fn end_watches_in(class: &'static Class) {
         ended.extend(class.methods().iter().flat_map(breakpoints_in));
     }
     for field in class.fields().iter().filter(|field| field.watchers.load(Ordering::SeqCst) > 0) {
-        ended.extend([false, true].into_iter().flat_map(|writes| find_for_field(field, writes)));
+        ended.extend(find_for_field(field, FieldUse::Read));
+        ended.extend(find_for_field(field, FieldUse::Write));
     }
     for watch in ended {
         remove(&watch);
@@ -187,7 +197,7 @@ pub fn any(subject: Subject, is_wanted: impl Fn(&Interest) -> bool) -> bool {
         .is_some_and(|watches| watches.iter().any(|watch| is_wanted(&watch.interest)))
 }
 
-/// The watches on the writes, or on the reads, of a field.
-pub fn find_for_field(field: &'static Field, writes: bool) -> Vec<Arc<Watch>> {
-    find(Subject::field_named(field.name()), |interest| interest.field(writes) == Some(field))
+/// The watchpoints on such uses of a field.
+pub fn find_for_field(field: &'static Field, usage: FieldUse) -> Vec<Arc<Watch>> {
+    find(Subject::field_named(field.name()), |interest| interest.field(usage) == Some(field))
 }

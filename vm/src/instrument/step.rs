@@ -1,8 +1,10 @@
-//! Steps. Only the frame being stepped runs with probes, so its callees and other threads pay nothing.
+//! Single stepping. Only the frame being stepped runs with probes, so its callees and other threads pay
+//! nothing.
 //!
-//! A step knows its starting frame by the depth counter. That frame is flagged, so the step hears of
-//! its end whichever way it comes, and then stops at the next bytecode that the thread runs.
+//! A step identifies its starting frame by the depth counter. That frame is flagged, so the step learns
+//! of its end, by return or by exception, and then stops at the next bytecode that the thread runs.
 
+use std::iter::successors;
 use std::sync::Arc;
 
 use super::interest::passes;
@@ -18,9 +20,9 @@ pub struct Step {
     depth: StepDepth,
     size: StepSize,
     classes: ClassFilter,
-    /// The invoke level that it belongs to. It rests during invokes further in.
+    /// The invoke level that it belongs to. It is inactive during deeper invokes.
     level: usize,
-    /// It passes over the VM's own work that began after it.
+    /// The thread's `vm_work_depth` when the step began. It does not stop in deeper work.
     vm_work_depth: u32,
     /// `None` once the starting frame has ended.
     origin: Option<Origin>,
@@ -83,7 +85,7 @@ impl Step {
         self.level == level && (self.origin.is_none() || self.depth == StepDepth::Into)
     }
 
-    fn is_awake(&self, thread: &Thread) -> bool {
+    fn is_active(&self, thread: &Thread) -> bool {
         let tools = thread.context().tools();
         self.level == thread.context().invoke_level.get()
             && tools.vm_work_depth.get() <= self.vm_work_depth
@@ -126,16 +128,18 @@ pub fn stops_in_callee(thread: &Thread, body: &Body) -> bool {
         .steps
         .borrow()
         .iter()
-        .any(|step| step.is_awake(thread) && step.stops_in_callee(body))
+        .any(|step| step.is_active(thread) && step.stops_in_callee(body))
 }
 
 /// The steps that end at the top frame's instruction.
 pub fn ending_here(thread: &Thread, location: Location) -> Vec<Arc<Watch>> {
-    let (frame, tools) = (thread.top_frame(), thread.context().tools());
+    let frame = thread.top_frame();
+    let tools = thread.context().tools();
     let mut steps = tools.steps.borrow_mut();
-    let (mut ended, mut has_restarted) = (Vec::new(), false);
+    let mut ended = Vec::new();
+    let mut has_restarted = false;
     for step in steps.iter_mut().rev() {
-        if step.is_awake(thread) && step.ends_at(thread.context().stack.counter(), location) {
+        if step.is_active(thread) && step.ends_at(thread.context().stack.counter(), location) {
             step.start_from_top(thread.as_stopped());
             has_restarted = true;
             ended.extend(
@@ -153,9 +157,10 @@ pub fn ending_here(thread: &Thread, location: Location) -> Vec<Arc<Watch>> {
     ended
 }
 
-/// Follows the steps out of `frame`, which is on top and is ending.
+/// `frame`, the top one, is ending: the steps that began in it continue in its caller.
 pub fn leave(thread: Stopped, frame: FrameRef) {
-    let (tools, depth) = (thread.context().tools(), thread.context().stack.counter());
+    let tools = thread.context().tools();
+    let depth = thread.context().stack.counter();
     let mut has_left = false;
     for step in tools
         .steps
@@ -167,9 +172,7 @@ pub fn leave(thread: Stopped, frame: FrameRef) {
         has_left |= step.origin.is_none();
     }
     if has_left {
-        if let Some(caller) =
-            innermost_call(std::iter::successors(frame.caller(), |frame| frame.caller()))
-        {
+        if let Some(caller) = innermost_call(successors(frame.caller(), |frame| frame.caller())) {
             thread.context().stack.watch(caller);
             if caller.body().is_some_and(|body| body.code().is_some()) {
                 caller.switch_to(Form::Stepping);
@@ -193,12 +196,14 @@ pub fn restart(thread: Stopped) {
     tools.update_request(thread);
 }
 
-/// A step that has left its invoke goes on where that invoke was made.
+/// An invoke has ended: the steps that began in it continue in the code that it interrupted.
 pub fn invoke_ended(thread: &Thread) {
     let tools = thread.context().tools();
-    let (level, vm_work_depth) = (thread.context().invoke_level.get(), tools.vm_work_depth.get());
+    let level = thread.context().invoke_level.get();
     for step in tools.steps.borrow_mut().iter_mut().filter(|step| step.level > level) {
-        (step.level, step.vm_work_depth, step.origin) = (level, vm_work_depth, None);
+        step.level = level;
+        step.vm_work_depth = tools.vm_work_depth.get();
+        step.origin = None;
     }
     tools.update_request(thread.as_stopped());
 }

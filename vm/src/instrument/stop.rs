@@ -6,24 +6,20 @@ use crate::stack::depth::Checkpoint;
 use crate::threads::mailbox::{Job, Place};
 use crate::threads::{JavaThread, Request, Thread};
 
+/// How deeply invokes may nest on one thread.
 pub const MAX_INVOKE_LEVELS: usize = 64;
 
 /// The stops at which a job may run.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Stop {
+    /// Only where the thread has raised an event.
     AtEvent,
-    /// Also where Java code has merely been suspended.
+    /// Also where it has been suspended in Java code.
     AtEventOrPaused,
 }
 
-/// Has `target` run `job` at its present stop, once its suspend count is zero.
-///
-/// The thread runs on afterwards, unless the job has suspended it again.
-pub fn post(
-    target: &JavaThread,
-    at: Stop,
-    job: impl FnOnce(&mut Thread) + Send + 'static,
-) -> Result<()> {
+/// Leaves `job` for `target` to run at its present stop, once its suspend count is zero.
+pub(crate) fn post(target: &JavaThread, at: Stop, job: Job) -> Result<()> {
     let mut contents = target.mailbox.0.lock();
     let place = contents
         .open_at
@@ -35,19 +31,29 @@ pub fn post(
     if place.level >= MAX_INVOKE_LEVELS {
         return Err(Error::TooDeep);
     }
-    contents.job = Some(Box::new(job));
+    contents.job = Some(job);
     Ok(())
 }
 
-/// Notes where the thread is stopped, or that it is not, and gives what was noted before.
+/// Records where the thread is stopped, or that it is not, and returns the previous record.
 pub(crate) fn move_to(thread: &Thread, place: Option<Place>) -> Option<Place> {
     thread.mailbox.0.lock().open_at = place;
     thread.context().tools().place.replace(place)
 }
 
-/// Runs `announce`, which may suspend the thread, and stays until the thread is free to go.
-pub(super) fn stop(thread: &mut Thread, has_event: bool, announce: impl FnOnce(&mut Thread)) {
-    let place = Place { has_event, level: thread.context().invoke_level.get() };
+/// Runs `announce`, which may suspend the thread, and then runs jobs until the thread is resumed.
+pub(super) fn at_event(thread: &mut Thread, announce: impl FnOnce(&mut Thread)) {
+    let level = thread.context().invoke_level.get();
+    stop(thread, Place { has_event: true, level }, announce);
+}
+
+/// Runs jobs until the thread is resumed.
+pub(super) fn at_poll(thread: &mut Thread) {
+    let level = thread.context().invoke_level.get();
+    stop(thread, Place { has_event: false, level }, |_| {});
+}
+
+fn stop(thread: &mut Thread, place: Place, announce: impl FnOnce(&mut Thread)) {
     let outer = move_to(thread, Some(place));
     thread.with_stack_reserve(|thread| {
         thread.setting_exception_aside(|thread| {
@@ -61,7 +67,8 @@ pub(super) fn stop(thread: &mut Thread, has_event: bool, announce: impl FnOnce(&
     thread.context().tools().place.set(outer);
 }
 
-/// Waits out any suspension. With no job to run, the mailbox goes back to `outer` in the same breath.
+/// Waits until the thread is resumed, and takes its job. If there is none, the mailbox is reset to
+/// `outer` under the same lock, so that no job is left behind.
 fn next_job(thread: &mut Thread, outer: Option<Place>) -> Option<Job> {
     loop {
         if thread.control.is_requested(Request::SUSPEND) {

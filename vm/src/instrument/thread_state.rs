@@ -1,5 +1,7 @@
-//! What the tool interface keeps for each thread. Like the rest of its context, only the thread itself
-//! or its holder touches it, and no borrow lasts across a safepoint.
+//! Each thread's steps, frame pops and forced returns.
+//!
+//! As with the rest of its context, only the thread or its holder touches them. No borrow lasts across
+//! a safepoint.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -30,19 +32,19 @@ impl ForcedResult {
     }
 }
 
-/// Who sees the call that is made again after a pop.
+/// Which interests are hit at the call that is repeated after a frame pop.
 #[derive(Clone, Copy)]
 pub(crate) enum RepeatedCall {
-    /// Steps start from there.
+    /// Steps start from the call, and do not report it.
     ForBreakpoints,
     ForAll,
 }
 
 #[derive(Default)]
 pub struct ThreadTools {
-    /// The innermost stop, unless the thread has run on from there inside an invoke.
+    /// The innermost stop. It is `None` while an invoke from that stop is running.
     pub(crate) place: Cell<Option<Place>>,
-    /// How many pieces of the VM's own work, which steps pass over, the thread is inside.
+    /// The nesting depth of `raise::hidden_from_steps`.
     pub(crate) vm_work_depth: Cell<u32>,
     pub(super) steps: RefCell<Vec<Step>>,
     pub(super) pops: RefCell<Vec<(FrameKey, Arc<Watch>)>>,

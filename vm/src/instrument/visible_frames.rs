@@ -1,8 +1,8 @@
-//! Which frames tools and dumps are shown.
+//! Which frames tools and thread dumps show.
 //!
-//! A virtual thread leaves its carrier, and a carrier runs it, inside a native method for which HotSpot
-//! has no frame. While such a method is on top it is left out, and so are its callers that the JDK marks
-//! as no business of tools. Both the counter and the walk are given without them.
+//! A virtual thread mounts and unmounts inside native methods for which HotSpot has no frames. While
+//! such a method is on top it is left out of both the counter and the walk, and so are its callers
+//! that have the JDK's `@JvmtiHideEvents`.
 
 use crate::model::Method;
 use crate::stack::{FrameRef, Location};
@@ -37,7 +37,7 @@ pub fn left_out(thread: Stopped) -> usize {
     1 + methods.take_while(is_marked).count()
 }
 
-/// The Java and native frames that are visible_frames, innermost first.
+/// The Java and native frames that are shown, innermost first.
 pub fn frames<'h>(thread: Stopped<'h>) -> impl Iterator<Item = (FrameRef, Location)> + 'h {
     calls(thread).skip(left_out(thread))
 }

@@ -219,7 +219,7 @@ fn after_prologue(thread: &mut Thread) -> Result<Resume> {
     if thread.top_frame().code().is_some_and(|code| code.form == Form::Fast) {
         return Ok(resume);
     }
-    raise::at_instruction(thread, true).map(|()| Resume::Retry)
+    raise::at_entry(thread).map(|()| Resume::Retry)
 }
 
 pub(super) fn lock_operand(thread: &mut Thread) -> Result<Resume> {

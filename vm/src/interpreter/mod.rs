@@ -125,7 +125,7 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
             unreachable!("these need no handles")
         }
         Trap::Probe => {
-            let outcome = raise::at_instruction(thread, false);
+            let outcome = raise::at_probe(thread);
             thread.context().stack.pass_probe();
             outcome.map(|()| Resume::Retry)
         }

@@ -52,7 +52,7 @@ impl Loader {
         })
     }
 
-    pub fn boot() -> &'static Loader {
+    pub(crate) fn boot() -> &'static Loader {
         static BOOT: LazyLock<&'static Loader> =
             LazyLock::new(|| LOADERS.lock().push_mut(Loader::new(None)).lend());
         &BOOT

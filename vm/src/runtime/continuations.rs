@@ -19,12 +19,14 @@ static ENTER: KnownMethod =
 /// Runs a continuation until it yields or ends.
 pub fn run(carrier: &mut Thread, object: Handle) -> Result<()> {
     carrier.check_native_stack()?;
+    if object.get(carrier).get_ref(&CONTINUATION_TAIL).is_none() {
+        add_chunk(carrier, object)?;
+    }
+    // A tool may make the thread at any safepoint, so none comes between the test and the creation.
     let virtual_thread = match continuation::thread_of(object.get(carrier)) {
         Some(virtual_thread) => virtual_thread,
-        None => {
-            add_chunk(carrier, object)?;
-            continuation::create_thread(carrier, object)?
-        }
+        None => continuation::create_thread(object.get(carrier))
+            .map_err(|error| carrier.throw_out_of_memory(&error.to_string()))?,
     };
     continuation::run(carrier, virtual_thread, object, |thread| {
         // An exception stays pending, and passes to the carrier.

@@ -138,10 +138,9 @@ pub fn os_thread_of(thread: &JavaThread) -> Option<i32> {
 }
 
 /// Makes the thread for a continuation's first run.
-pub fn create_thread(carrier: &mut Thread, continuation: Handle) -> Result<Arc<JavaThread>> {
-    let thread = registry::register_continuation()
-        .map_err(|error| carrier.throw_out_of_memory(&error.to_string()))?;
-    continuation.get(carrier).set(&CONTINUATION_DATA, registry::ticket(&thread));
+pub fn create_thread(continuation: Obj) -> std::io::Result<Arc<JavaThread>> {
+    let thread = registry::register_continuation()?;
+    continuation.set(&CONTINUATION_DATA, registry::ticket(&thread));
     Ok(thread)
 }
 

@@ -215,18 +215,6 @@ impl Thread {
         result
     }
 
-    /// Like [`Thread::scope`], but the handle that `work` returns moves to the enclosing scope.
-    pub fn scope_returning<E>(
-        &mut self,
-        work: impl FnOnce(&mut Thread) -> Result<Option<Handle>, E>,
-    ) -> Result<Option<Handle>, E> {
-        let address = self.scope(|thread| {
-            work(thread).map(|kept| Obj::address_of(kept.map(|kept| kept.get(thread))))
-        })?;
-        // SAFETY: no safepoint has passed since the address was read.
-        Ok(self.handle_of(unsafe { Obj::at(address) }))
-    }
-
     /// The `java.lang.Thread`, which is missing only while the thread is being set up.
     #[inline]
     pub fn object(&self) -> Option<Handle> {

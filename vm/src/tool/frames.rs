@@ -1,36 +1,38 @@
-//! A stopped thread's frames as tools see them, and the changes that they may make.
+//! Reading and changing the frames of a thread that is held.
 
-use fathom_classfile::{Instruction, Kind};
+use fathom_classfile::{Instruction, Kind, descriptor};
 
 use super::inspect;
+use super::thread::{Handle, Thread};
+use super::value::Value;
 use crate::code::SlotType;
-use crate::heap::{Handle, Value};
 use crate::instrument::thread_state::{ForcedResult, RepeatedCall};
 use crate::instrument::{Error, Result, step, visible_frames};
 use crate::jni::mixed_stack::{MixedFrame, Snapshot};
+use crate::model::Class;
 use crate::stack::{CompiledFrames, FrameRef, Location};
-use crate::threads::{Blocker, JavaThread, Stopped, Thread};
-use crate::{interpreter, threads};
+use crate::threads::{Blocker, JavaThread, Stopped, monitor};
+use crate::{heap, interpreter};
 
-/// Runs `work` while the target's stack cannot change. It should be brief, and cannot wait for the VM.
-pub fn with_stack<R>(
-    thread: &mut Thread,
+/// Runs `work` while the target's stack cannot change. It should be brief, and must not block.
+pub fn with_stack<'s, R>(
+    thread: &mut Thread<'s>,
     target: &JavaThread,
-    work: impl FnOnce(&Thread, &StackView) -> Result<R>,
+    work: impl FnOnce(&Thread<'s>, &mut StackView<'_, 's>) -> Result<R>,
 ) -> Result<R> {
-    let view = |current: &Thread, owner: Stopped| work(current, &StackView { current, owner });
-    threads::hold(thread, target, view).unwrap_or(Err(Error::ThreadNotAlive))
+    let outcome =
+        thread.with_held(target, |current, owner| work(current, &mut StackView { current, owner }));
+    outcome.unwrap_or(Err(Error::ThreadNotAlive))
 }
 
 /// Runs `work` on each `java.lang.Thread`, with its stack if it has one, all at one moment.
-pub fn with_stacks<R>(
-    thread: &mut Thread,
-    objects: &[Handle],
-    work: impl Fn(&Thread, Handle, Option<StackView>) -> R,
+pub fn with_stacks<'s, 'h, R>(
+    thread: &mut Thread<'s>,
+    objects: &[Handle<'h>],
+    work: impl Fn(&Thread<'s>, Handle<'h>, Option<StackView<'_, 's>>) -> R,
 ) -> Vec<R> {
-    threads::stop_the_world(thread, |world| {
-        let current = world.current();
-        let visit = |&object: &Handle| {
+    thread.with_world(|current, world| {
+        let visit = |&object: &Handle<'h>| {
             let target = inspect::live_thread(current, object).ok().flatten();
             let owner = target.as_deref().and_then(|target| world.stopped(target));
             work(current, object, owner.map(|owner| StackView { current, owner }))
@@ -39,12 +41,13 @@ pub fn with_stacks<R>(
     })
 }
 
-pub struct StackView<'h> {
-    current: &'h Thread,
+/// The stack of a thread that is held for `'h`. Handles are made in the caller's scope `'s`.
+pub struct StackView<'h, 's> {
+    current: &'h Thread<'s>,
     owner: Stopped<'h>,
 }
 
-impl StackView<'_> {
+impl<'s> StackView<'_, 's> {
     /// The depth counter.
     pub fn counter(&self) -> usize {
         self.owner.context().stack.counter().saturating_sub(visible_frames::left_out(self.owner))
@@ -60,6 +63,7 @@ impl StackView<'_> {
         self.owner.context().stack.compiled_frames()
     }
 
+    /// How many invokes are in progress on the thread.
     pub fn invoke_level(&self) -> usize {
         self.owner.context().invoke_level.get()
     }
@@ -75,21 +79,22 @@ impl StackView<'_> {
     }
 
     /// The Java and native frames, innermost first. Their locations last until the caller's scope ends.
-    pub fn frames(&self) -> impl Iterator<Item = FrameView<'_>> {
+    pub fn frames(&self) -> impl Iterator<Item = FrameView<'_, 's>> {
         visible_frames::frames(self.owner).map(|(frame, location)| {
-            location.body.keep(self.current);
+            self.current.keep(location.body);
             FrameView { stack: self, frame, location }
         })
     }
 
-    pub fn frame_at(&self, depth: usize) -> Result<FrameView<'_>> {
+    /// The frame at this depth, zero being the top.
+    pub fn frame_at(&self, depth: usize) -> Result<FrameView<'_, 's>> {
         self.frames().nth(depth).ok_or(Error::NoMoreFrames)
     }
 
     /// The Java, native, break and C frames, innermost first.
     pub fn mixed(&self) -> Vec<MixedFrame> {
         let mut frames = Snapshot::of_held(&self.owner).program_frames();
-        frames.iter().filter_map(|frame| frame.location).for_each(|at| at.body.keep(self.current));
+        frames.iter().filter_map(|frame| frame.location).for_each(|at| self.current.keep(at.body));
         let calls = frames.iter().enumerate().filter(|(_, frame)| frame.location.is_some());
         if let Some((last, _)) = calls.take(visible_frames::left_out(self.owner)).last() {
             frames.drain(..=last);
@@ -98,14 +103,14 @@ impl StackView<'_> {
     }
 
     /// The monitors that the thread owns, innermost first, each with the depth of the frame that entered it.
-    pub fn owned_monitors(&self) -> Vec<(Handle, Option<usize>)> {
+    pub fn owned_monitors(&self) -> Vec<(Handle<'s>, Option<usize>)> {
         let keys: Vec<_> = self.frames().map(|view| view.frame.key()).collect();
         let mut owned: Vec<(Handle, Option<usize>)> = Vec::new();
         for record in self.owner.context().locks.borrow().iter().rev() {
-            let object = record.object(self.current);
+            let object = record.object(self.current.raw());
             let is_listed = owned.iter().any(|(other, _)| other.get(self.current) == object);
             // A thread in `wait` has a record of the monitor, and does not own it.
-            if !is_listed && threads::monitor::is_held_by(&self.owner, object) {
+            if !is_listed && monitor::is_held_by(&self.owner, object) {
                 owned.push((
                     self.current.handle(object),
                     keys.iter().position(|&key| Some(key) == record.frame),
@@ -115,9 +120,9 @@ impl StackView<'_> {
         owned
     }
 
-    /// Drops the frames down to this depth, without events. The thread will make the last call again,
-    /// and hit a breakpoint there.
-    pub fn pop_through(&self, depth: usize) -> Result<()> {
+    /// Pops the frames down to and including this depth, without events. The thread will repeat the
+    /// call of the last one, and hit a breakpoint at that call.
+    pub fn pop_through(&mut self, depth: usize) -> Result<()> {
         self.frame_at(depth.saturating_add(1))?;
         let affected: Vec<_> = self.owner.frames().take(depth + 2).collect();
         let is_java =
@@ -127,9 +132,10 @@ impl StackView<'_> {
         }
         let context = self.owner.context();
         affected.iter().for_each(|&frame| context.stack.mark_for_deoptimisation(frame));
+        clear_retyped_arguments(self.current, affected[depth]);
         for frame in &affected[..=depth] {
             context.tools().forced.borrow_mut().retain(|forced| forced.frame != frame.key());
-            interpreter::abandon(self.current, self.owner);
+            interpreter::abandon(self.current.raw(), self.owner);
         }
         context.tools().repeated_call.set(Some(RepeatedCall::ForBreakpoints));
         step::restart(self.owner);
@@ -137,8 +143,8 @@ impl StackView<'_> {
         Ok(())
     }
 
-    /// Pops the top frame. Steps, too, see the call that is made again.
-    pub fn pop_and_arrive(&self) -> Result<()> {
+    /// Pops the top frame. Unlike [`StackView::pop_through`], steps report the repeated call too.
+    pub fn pop_and_arrive(&mut self) -> Result<()> {
         self.pop_through(0)?;
         self.owner.context().tools().repeated_call.set(Some(RepeatedCall::ForAll));
         Ok(())
@@ -154,20 +160,21 @@ impl StackView<'_> {
     /// Has the top frame return `value` as soon as the thread runs.
     pub fn force_return(&self, value: Value) -> Result<()> {
         let top = self.frame_at(0)?;
-        let (context, method) = (self.owner.context(), top.location.method());
+        let context = self.owner.context();
+        let method = top.location.method();
         if top.location.bci.is_none() || context.stack.top() != Some(top.frame) {
             return Err(Error::OpaqueFrame);
         }
-        let result = fathom_classfile::descriptor::result(method.descriptor());
+        let result = descriptor::result(method.descriptor());
         let value = match (value, method.result_kind()) {
-            (Value::Void, Kind::Void) => value,
+            (Value::Void, Kind::Void) => value.raw(),
             (_, Kind::Reference) => {
                 inspect::check_value(self.current, value, result, method.class().loader())
                     .map_err(|_| Error::TypeMismatch)?;
-                value
+                value.raw()
             }
             (_, kind) if kind != Kind::Void && SlotType::of(value.kind()) == SlotType::of(kind) => {
-                Value::primitive(kind, value.to_bits(self.current))
+                heap::Value::primitive(kind, value.raw().to_bits(self.current.raw()))
             }
             _ => return Err(Error::TypeMismatch),
         };
@@ -175,7 +182,7 @@ impl StackView<'_> {
         if forced.iter().any(|forced| forced.frame == top.frame.key()) {
             return Err(Error::Busy);
         }
-        forced.push(ForcedResult::new(self.current, top.frame.key(), value));
+        forced.push(ForcedResult::new(self.current.raw(), top.frame.key(), value));
         context.stack.mark_for_deoptimisation(top.frame);
         context.stack.is_redirected.set(true);
         self.end_wait_for_monitor();
@@ -183,8 +190,37 @@ impl StackView<'_> {
     }
 }
 
-/// A method handle's last argument is gone once its target has started. The bytecode tells, since a
-/// frame that has changed its form may stand at an instruction that has not been resolved.
+/// A repeated call passes what the callee's locals hold now, and bytecode may have reused those for
+/// objects of other classes. Such arguments become null.
+fn clear_retyped_arguments(thread: &Thread, frame: FrameRef) {
+    let Some(method) = frame.body().map(|body| body.method()) else { return };
+    let clear_unless = |slot: u16, fits: &dyn Fn(&'static Class) -> bool| {
+        let object = frame.local(thread.raw(), slot, Kind::Reference).and_then(heap::Value::object);
+        if object.is_some_and(|object| !fits(object.class(thread.raw()))) {
+            frame.set_local(thread.raw(), slot, heap::Value::NULL);
+        }
+    };
+    if !method.is_static() {
+        clear_unless(0, &|class| class.is_subtype_of(method.class()));
+    }
+    let mut slot = u16::from(!method.is_static());
+    for parameter in descriptor::parameters(method.descriptor()) {
+        clear_unless(slot, &|class| has_supertype_named(class, parameter));
+        slot += Kind::of(parameter).slots();
+    }
+}
+
+/// It goes by name, as the verifier does, since the method's loader may not have resolved the type.
+fn has_supertype_named(class: &'static Class, descriptor: &str) -> bool {
+    if let Some(inner) = descriptor.strip_prefix('[') {
+        return class.component().is_some_and(|component| has_supertype_named(component, inner));
+    }
+    let mut supertypes = class.superclass_chain().chain(class.all_interfaces().iter().copied());
+    supertypes.any(|supertype| supertype.signature() == descriptor)
+}
+
+/// A `linkTo` call cannot be repeated: its last argument is dropped when its target starts. This reads
+/// the bytecode, since a frame that has changed its form may be at an unresolved instruction.
 fn can_repeat_call(caller: FrameRef) -> bool {
     let Some(flow) = caller.body().and_then(|body| body.flow()) else { return false };
     let Instruction::Invoke(_, index) = flow.instruction(caller.node()) else { return true };
@@ -194,28 +230,34 @@ fn can_repeat_call(caller: FrameRef) -> bool {
 }
 
 /// A Java or native frame.
-pub struct FrameView<'s> {
-    stack: &'s StackView<'s>,
+pub struct FrameView<'v, 's> {
+    stack: &'v StackView<'v, 's>,
     frame: FrameRef,
     location: Location,
 }
 
-impl FrameView<'_> {
+impl<'s> FrameView<'_, 's> {
+    /// The method, and the bytecode that it is running.
     pub fn location(&self) -> Location {
         self.location
     }
 
-    /// `None` in a static method.
-    pub fn this(&self) -> Option<Handle> {
-        self.frame.receiver(self.stack.current)
+    /// The receiver, or `None` in a static method.
+    pub fn this(&self) -> Option<Handle<'s>> {
+        let current = self.stack.current;
+        self.frame.receiver(current.raw()).map(|raw| current.wrap(raw))
     }
 
-    pub fn local(&self, slot: u16, kind: Kind) -> Result<Value> {
+    /// Reads a local variable, which must hold a value of this kind.
+    pub fn local(&self, slot: u16, kind: Kind) -> Result<Value<'s>> {
         self.check(slot, kind)?;
-        self.frame.local(self.stack.current, slot, kind).ok_or(Error::TypeMismatch)
+        let current = self.stack.current;
+        let raw = self.frame.local(current.raw(), slot, kind).ok_or(Error::TypeMismatch)?;
+        Ok(Value::from_raw(current, raw))
     }
 
-    /// An object must fit the local's declared type, or with no variable table, be of its present value's class.
+    /// Writes a local variable. An object must fit the declared type or, if the method has no
+    /// `LocalVariableTable`, the class of the present value.
     pub fn set_local(&self, slot: u16, value: Value) -> Result<()> {
         let current = self.stack.current;
         self.check(slot, value.kind())?;
@@ -225,11 +267,15 @@ impl FrameView<'_> {
             return Err(Error::TypeMismatch);
         }
         self.stack.owner.context().stack.mark_for_deoptimisation(self.frame);
-        self.frame.set_local(current, slot, value).then_some(()).ok_or(Error::TypeMismatch)
+        self.frame
+            .set_local(current.raw(), slot, value.raw())
+            .then_some(())
+            .ok_or(Error::TypeMismatch)
     }
 
     fn accepts(&self, slot: u16, object: Handle) -> bool {
-        let (current, Location { body, bci }) = (self.stack.current, self.location);
+        let current = self.stack.current;
+        let Location { body, bci } = self.location;
         let variables = body.code().map(|code| code.local_variables()).unwrap_or_default();
         let is_in_scope = |start: u16, length: u16| {
             bci.and_then(|bci| bci.checked_sub(start)).is_some_and(|offset| offset <= length)
@@ -243,8 +289,7 @@ impl FrameView<'_> {
                     .is_ok()
             }
             None => {
-                let present =
-                    self.frame.local(current, slot, Kind::Reference).and_then(Value::object);
+                let present = self.local(slot, Kind::Reference).ok().and_then(Value::object);
                 present.is_some_and(|present| {
                     object.class(current).is_subtype_of(present.class(current))
                 })

@@ -1,22 +1,34 @@
-//! Calling a method for a tool, on a thread that is at a stop.
+//! Calling a method for a tool, on top of whatever the thread was running.
 
-use crate::heap::{Handle, Value};
+use fathom_classfile::descriptor;
+
+use super::inspect;
+use super::thread::{Handle, Thread};
+use super::value::Value;
 use crate::instrument::{Error, Result, step, stop};
 use crate::loading::select;
 use crate::model::Method;
+use crate::runtime::java_threads;
 use crate::stack::BreakReason;
-use crate::threads::{Exception, Interruption, JavaThread, State, Thread};
+use crate::threads::{Exception, Interruption, JavaThread, State};
 use crate::{heap, interpreter, loading, threads};
 
-pub struct Call {
+/// What to [`invoke`].
+pub struct Call<'h> {
+    /// The method or the constructor.
     pub method: &'static Method,
-    pub receiver: Option<Handle>,
-    pub arguments: Vec<Value>,
+    /// It is ignored for a static method, and by [`CallKind::Construct`].
+    pub receiver: Option<Handle<'h>>,
+    /// One for each parameter, of exactly its kind.
+    pub arguments: Vec<Value<'h>>,
+    /// How the method is chosen.
     pub kind: CallKind,
 }
 
+/// How a [`Call`] finds the code to run.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum CallKind {
+    /// Runs the receiver's override of the method.
     Virtual,
     /// Runs this very method, which may be static.
     Exact,
@@ -24,21 +36,35 @@ pub enum CallKind {
     Construct,
 }
 
+/// How an invoke has ended.
 #[derive(Clone, Copy, Debug)]
-pub enum Outcome {
-    Returned(Value),
-    Threw(Handle),
+pub enum Outcome<'s> {
+    /// With this result.
+    Returned(Value<'s>),
+    /// With this exception.
+    Threw(Handle<'s>),
 }
+
+/// The name of the `java.lang.Thread` that a hidden thread gets when it first runs Java code.
+pub(super) const DEFAULT_THREAD_NAME: &str = "Tool";
 
 /// Runs a call above the thread's frames, and leaves them as they were. Events fire inside it.
 ///
-/// Arguments that do not fit the method give an `IllegalArgumentException`.
-pub fn invoke(thread: &mut Thread, call: Call) -> Outcome {
-    thread.setting_interruption_aside(|thread| one_level_up(thread, call))
+/// Arguments that do not fit the method, and a method of an unloaded class, give an
+/// `IllegalArgumentException`.
+pub fn invoke<'s>(thread: &mut Thread<'s>, call: Call) -> Outcome<'s> {
+    let result = thread.raw_mut().setting_interruption_aside(|raw| at_next_level(raw, call));
+    match result {
+        Ok(value) => Outcome::Returned(Value::from_raw(thread, value)),
+        Err(exception) => Outcome::Threw(thread.wrap(exception)),
+    }
 }
 
-/// The exception in flight and the value being returned wait in the VM's own frames, below the break frame.
-fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
+/// An exception in flight or a value being returned stays in the Rust frames below the break frame.
+fn at_next_level(
+    thread: &mut threads::Thread,
+    call: Call,
+) -> std::result::Result<heap::Value, heap::Handle> {
     let outer_stop = stop::move_to(thread, None);
     let context = thread.context();
     let outer_depth = context.tools().vm_work_depth.replace(0);
@@ -46,9 +72,9 @@ fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
     context.invoke_level.set(level);
     context.tools().update_request(thread.as_stopped());
 
-    let outcome = thread.setting_exception_aside(|thread| match carry_out(thread, call) {
-        Ok(value) => Outcome::Returned(value),
-        Err(_) => Outcome::Threw(thread.take_exception().expect("a failure leaves its exception")),
+    let result = thread.setting_exception_aside(|thread| {
+        check_and_call(thread, call)
+            .map_err(|_| thread.take_exception().expect("a failure leaves its exception"))
     });
 
     thread.drop_cancellation(level);
@@ -56,17 +82,32 @@ fn one_level_up(thread: &mut Thread, call: Call) -> Outcome {
     thread.context().tools().vm_work_depth.set(outer_depth);
     step::invoke_ended(thread);
     stop::move_to(thread, outer_stop);
-    outcome
+    result
 }
 
-fn carry_out(thread: &mut Thread, call: Call) -> threads::Result<Value> {
-    let Call { mut method, mut receiver, arguments, kind } = call;
+/// Gives a hidden thread its `java.lang.Thread`, since Java code relies on having one.
+pub(super) fn ensure_thread_object(
+    thread: &mut threads::Thread,
+    name: &str,
+) -> threads::Result<()> {
+    if !thread.is_hidden() || thread.object().is_some() {
+        return Ok(());
+    }
+    let group = java_threads::main_thread_group(thread);
+    java_threads::create_hidden_object(thread, group, name)
+}
+
+fn check_and_call(thread: &mut threads::Thread, call: Call) -> threads::Result<heap::Value> {
+    let Call { mut method, receiver, arguments, kind } = call;
+    let mut receiver = receiver.map(Handle::raw);
     let class = method.class();
-    let parameters = fathom_classfile::descriptor::parameters(method.descriptor());
-    let fits = |(text, value): (&str, &Value)| {
-        super::inspect::check_value(thread, *value, text, class.loader()).is_ok()
-    };
-    if parameters.clone().count() != arguments.len() || !parameters.zip(&arguments).all(fits) {
+    // The handle keeps the class loaded from here on.
+    let mirror = inspect::mirror(Thread::lend(thread), class).map(Handle::raw);
+    ensure_thread_object(thread, DEFAULT_THREAD_NAME)?;
+    if mirror.is_err() {
+        return Err(thread.throw(Exception::IllegalArgument, "the method's class is unloaded"));
+    }
+    if !accepts(Thread::lend(thread), method, &arguments) {
         return Err(thread
             .throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
     }
@@ -90,20 +131,29 @@ fn carry_out(thread: &mut Thread, call: Call) -> threads::Result<Value> {
             method = select::select(thread, object.class(thread), method)?;
         }
     }
-    let arguments: Vec<Value> = receiver.map(Value::from).into_iter().chain(arguments).collect();
+    let arguments = arguments.into_iter().map(Value::raw);
+    let arguments: Vec<_> = receiver.map(heap::Value::from).into_iter().chain(arguments).collect();
     let result = interpreter::call(thread, BreakReason::Invoke, method, &arguments)?;
     Ok(if kind == CallKind::Construct { receiver.into() } else { result })
 }
 
+fn accepts(thread: &Thread, method: &Method, arguments: &[Value]) -> bool {
+    let parameters = descriptor::parameters(method.descriptor());
+    let fits = |(parameter, &value): (&str, &Value)| {
+        inspect::check_value(thread, value, parameter, method.class().loader()).is_ok()
+    };
+    parameters.clone().count() == arguments.len() && parameters.zip(arguments).all(fits)
+}
+
 /// Throws a `ThreadDeath` into the target's innermost invoke, at its next poll or wait.
 pub fn cancel_invoke(thread: &mut Thread, target: &JavaThread) -> Result<()> {
-    let cancel = |_: &Thread, target: threads::Stopped| match target.context().invoke_level.get() {
+    let outcome = thread.with_held(target, |_, target| match target.context().invoke_level.get() {
         0 => Err(Error::NoInvoke),
         _ if target.state() == State::Native => Err(Error::InNativeCode),
         level => {
             target.interrupt_with(Interruption::CancelInvoke { level });
             Ok(())
         }
-    };
-    threads::hold(thread, target, cancel).unwrap_or(Err(Error::ThreadNotAlive))
+    });
+    outcome.unwrap_or(Err(Error::ThreadNotAlive))
 }

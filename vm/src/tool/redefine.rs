@@ -1,24 +1,26 @@
-//! Giving loaded classes new method bodies.
+//! Class redefinition: gives loaded classes new method bodies, and moves frames and breakpoints over.
 
 use std::sync::Arc;
 
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
+use super::invoke::{DEFAULT_THREAD_NAME, ensure_thread_object};
+use super::thread::Thread;
 use crate::code::Form;
 use crate::instrument::agents::{ClassSource, Purpose};
 use crate::instrument::registry::{Subject, Watch};
 use crate::instrument::{Interest, agents, probes, registry};
 use crate::loading::{RedefineError, Redefinition};
 use crate::model::{Body, Class, ClassId, Method};
-use crate::threads;
-use crate::threads::{Thread, ThreadId};
+use crate::threads::{ThreadId, World};
+use crate::{compiled, heap, threads};
 
-/// The claims that stand, oldest first. A thread may claim a class again, from an agent's hook.
+/// The current claims, oldest first. They are reentrant, since an agent's hook may redefine too.
 static CLAIMS: Mutex<Vec<(ThreadId, FxHashSet<ClassId>)>> = Mutex::new(Vec::new());
 static RELEASED: Condvar = Condvar::new();
 
-/// Keeps other threads from some classes, so that versions are installed in the order of their making.
+/// A lock on a set of classes, so that their versions are installed in the order in which they were made.
 struct Claim(ThreadId);
 
 impl Claim {
@@ -55,19 +57,19 @@ impl Drop for Claim {
 /// New calls run the new bodies. A frame of a method that has changed goes on in its old body, which
 /// is obsolete from then on; the other frames move to the new one.
 ///
-/// Verifying the new versions may run class loaders, so the thread must be able to run Java code.
+/// Verifying the new versions may run class loaders on the calling thread.
 pub fn redefine(
     thread: &mut Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
 ) -> Result<(), RedefineError> {
     let _claim = Claim::take(thread, definitions.iter().map(|(class, _)| class.id()).collect());
-    thread.scope(|thread| replace(thread, definitions, Purpose::Redefine))
+    thread.raw_mut().scope(|thread| replace(thread, definitions, Purpose::Redefine))
 }
 
 /// Like [`redefine`], but with the bytes that each class had before agents that can retransform saw it.
 pub fn retransform(thread: &mut Thread, classes: &[&'static Class]) -> Result<(), RedefineError> {
     let _claim = Claim::take(thread, classes.iter().map(|class| class.id()).collect());
-    thread.scope(|thread| {
+    thread.raw_mut().scope(|thread| {
         let original =
             |&class: &&'static Class| Some((class, class.pool()?.original_bytes().into()));
         let definitions: Option<_> = classes.iter().map(original).collect();
@@ -76,7 +78,7 @@ pub fn retransform(thread: &mut Thread, classes: &[&'static Class]) -> Result<()
 }
 
 fn replace(
-    thread: &mut Thread,
+    thread: &mut threads::Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
     purpose: fn(&'static Class) -> Purpose,
 ) -> Result<(), RedefineError> {
@@ -84,7 +86,11 @@ fn replace(
         return Err(RedefineError::Unmodifiable);
     }
     definitions.iter().for_each(|(class, _)| class.keep(thread));
-    crate::heap::collect_for_metadata(thread);
+    let has_object = thread.setting_exception_aside(|thread| {
+        ensure_thread_object(thread, DEFAULT_THREAD_NAME).map_err(|_| thread.take_exception())
+    });
+    has_object.map_err(|_| RedefineError::OutOfMemory)?;
+    heap::collect_for_metadata(thread);
     let check = |(class, bytes): (&'static Class, Vec<u8>)| {
         let domain = class.protection_domain.get().and_then(|root| root.get(thread));
         let source = ClassSource {
@@ -101,13 +107,13 @@ fn replace(
     let classes: Vec<_> = redefinitions.iter().map(|redefinition| redefinition.class).collect();
     let methods = || classes.iter().copied().flat_map(Class::methods);
     for (watch, ..) in methods().flat_map(breakpoints) {
-        if !watch.tool.hook().keeps_breakpoints() {
+        if !watch.tool.listener().keeps_breakpoints() {
             watch.tool.unwatch(thread, watch.key);
         }
     }
     threads::stop_the_world(thread, |world| {
         let kept: Vec<_> = methods().flat_map(breakpoints).collect();
-        crate::compiled::invalidate(
+        compiled::invalidate(
             &world.threads(),
             methods().filter_map(|method| method.existing_body()),
         );
@@ -123,22 +129,24 @@ fn replace(
             };
             watch.tool.move_breakpoint(&watch, bci.map(|bci| Interest::Breakpoint { method, bci }));
         }
-        for frame in world.threads().iter().flat_map(threads::Stopped::frames) {
-            let Some(old) = frame.code().filter(|code| unchanged.contains(&code.body)) else {
-                continue;
-            };
-            let new = old.body.method().body();
-            if new.analyse().is_ok() {
-                probes::probed_code(new);
-                frame.move_to(new.form(if old.form == Form::Stepping {
-                    Form::Stepping
-                } else {
-                    Form::Exact
-                }));
-            }
-        }
+        move_frames(world, &unchanged);
         Ok(())
     })
+}
+
+/// Moves the frames of the bodies whose code has not changed to their new versions.
+fn move_frames(world: &World, unchanged: &FxHashSet<&'static Body>) {
+    for frame in world.threads().iter().flat_map(threads::Stopped::frames) {
+        let Some(old) = frame.code().filter(|code| unchanged.contains(&code.body)) else {
+            continue;
+        };
+        let new = old.body.method().body();
+        if new.analyse().is_ok() {
+            probes::probed_code(new);
+            let form = if old.form == Form::Stepping { Form::Stepping } else { Form::Exact };
+            frame.move_to(new.form(form));
+        }
+    }
 }
 
 /// Each breakpoint in a method, with the body and the index that it is at.
@@ -150,7 +158,8 @@ fn breakpoints(method: &'static Method) -> Vec<(Arc<Watch>, &'static Body, u16)>
     registry::sites(method).into_iter().flat_map(at).collect()
 }
 
-/// The start of the same copy of the same line in new code, or else the method's start for its start.
+/// Where a breakpoint goes in changed code: to the start of the same line, and of a line that was
+/// compiled several times, to the same copy. Failing that, one at the method's start stays there.
 fn same_place(old: &Body, bci: u16, new: &Body) -> Option<u16> {
     let on_line = old.line_at(bci).and_then(|line| {
         let starts = |body: &Body| {

@@ -5,8 +5,8 @@ use fathom_protocol::{ArrayRegion, ErrorCode, Tag};
 use fathom_vm::tool::Handle;
 use fathom_vm::tool::inspect::{self, Category};
 
-use super::context::{signed, unsigned};
-use super::{Context, Handlers};
+use super::context::{Context, signed, unsigned};
+use super::handlers::Handlers;
 use crate::jdwp::ids;
 use crate::jdwp::refusal::Result;
 

@@ -4,8 +4,8 @@ use fathom_protocol::commands::array_type::NewInstance;
 use fathom_protocol::{ErrorCode, TaggedObject};
 use fathom_vm::tool::inspect;
 
-use super::context::unsigned;
-use super::{Context, Handlers};
+use super::context::{Context, unsigned};
+use super::handlers::Handlers;
 use crate::jdwp::refusal::{Refusal, Result};
 
 pub(super) fn register(handlers: &mut Handlers) {

@@ -2,10 +2,10 @@
 
 use fathom_protocol::TaggedType;
 use fathom_protocol::commands::class_loader_reference::VisibleClasses;
-use fathom_vm::tool::Loader;
 use fathom_vm::tool::inspect::{self, Category};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
@@ -31,7 +31,8 @@ fn visible_classes(cx: &mut Context, command: VisibleClasses) -> Result<Vec<Tagg
     let loader = named.map(|id| cx.of_category(id, Category::Loader)).transpose()?;
     let mut classes = inspect::visible_classes(cx.thread, loader)?;
     if loader.is_some_and(|loader| loader.class(cx.thread).is_boot_class(APPLICATION_LOADER)) {
-        let core = CORE_TYPES.iter().filter_map(|name| Loader::boot().find_loaded(name));
+        let boot = inspect::boot_loader(cx.thread);
+        let core = CORE_TYPES.iter().filter_map(|name| boot.find_loaded(name));
         let unseen: Vec<_> = core.filter(|class| !classes.contains(class)).collect();
         classes.extend(unseen.into_iter().flat_map(inspect::with_its_arrays));
     }

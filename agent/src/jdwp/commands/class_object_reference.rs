@@ -4,7 +4,8 @@ use fathom_protocol::TaggedType;
 use fathom_protocol::commands::class_object_reference::ReflectedType;
 use fathom_vm::tool::inspect;
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {

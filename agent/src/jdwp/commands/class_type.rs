@@ -4,8 +4,9 @@ use fathom_protocol::commands::class_type::*;
 use fathom_protocol::{ErrorCode, InvokeKind, ObjectId, ReferenceTypeId};
 use fathom_vm::tool::{ClassState, Stop};
 
+use super::context::Context;
+use super::handlers::Handlers;
 use super::invoke::Invoke;
-use super::{Context, Handlers};
 use crate::jdwp::refusal::{Result, require};
 
 pub(super) fn register(handlers: &mut Handlers) {

@@ -9,17 +9,25 @@ use fathom_protocol::{
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, Class, Handle, JavaThread, StackView, Thread};
 
-use super::Next;
 use crate::jdwp::ids::{self, Ids};
 use crate::jdwp::refusal::{Refusal, Result, require};
 use crate::jdwp::session::Session;
 use crate::jdwp::suspensions::Generation;
+use crate::metadata::ACCESS;
 
-pub struct Context<'c> {
+/// What the service thread does after a command.
+#[derive(Clone, Copy)]
+pub enum Next {
+    Continue,
+    Disconnect,
+    Exit(i32),
+}
+
+pub struct Context<'c, 's> {
     pub session: &'c Arc<Session>,
     pub ids: &'c Ids,
     /// The service thread.
-    pub thread: &'c mut Thread,
+    pub thread: &'c mut Thread<'s>,
     /// The id of the command's packet.
     pub packet: u32,
     pub next: Next,
@@ -31,24 +39,24 @@ pub struct Suspended {
     pub generation: Generation,
 }
 
-impl Context<'_> {
+impl<'s> Context<'_, 's> {
     pub fn class(&self, id: ReferenceTypeId) -> Result<&'static Class> {
         self.ids.class(self.thread, id)
     }
 
-    pub fn object(&self, id: impl Into<ObjectId>) -> Result<Handle> {
+    pub fn object(&self, id: impl Into<ObjectId>) -> Result<Handle<'s>> {
         self.ids.object(self.thread, id)
     }
 
-    pub fn of_category(&self, id: impl Into<ObjectId>, category: Category) -> Result<Handle> {
+    pub fn of_category(&self, id: impl Into<ObjectId>, category: Category) -> Result<Handle<'s>> {
         self.ids.of_category(self.thread, id, category)
     }
 
-    pub fn object_id(&self, object: impl Into<Option<Handle>>) -> ObjectId {
+    pub fn object_id<'h>(&self, object: impl Into<Option<Handle<'h>>>) -> ObjectId {
         self.ids.object_id(self.thread, object)
     }
 
-    pub fn tagged(&self, object: impl Into<Option<Handle>>) -> TaggedObject {
+    pub fn tagged<'h>(&self, object: impl Into<Option<Handle<'h>>>) -> TaggedObject {
         self.ids.tagged(self.thread, object)
     }
 
@@ -80,7 +88,7 @@ impl Context<'_> {
     pub fn with_stack<R>(
         &mut self,
         target: &JavaThread,
-        work: impl FnOnce(&Thread, &StackView) -> Result<R>,
+        work: impl FnOnce(&Thread<'s>, &mut StackView<'_, 's>) -> Result<R>,
     ) -> Result<R> {
         tool::with_stack(self.thread, target, |thread, stack| Ok(work(thread, stack)))?
     }
@@ -90,12 +98,13 @@ impl Context<'_> {
         self.session.outbox.send(ReplyPacket::success::<C>(self.packet, reply));
     }
 
-    /// Has a thread that may run class loaders and agents finish the command and answer it.
+    /// Finishes and answers the command on a new hidden thread, which may run Java code.
     pub fn answer_from_java<C: Command>(
         &self,
         work: impl FnOnce(&Session, &mut Thread) -> Result<C::Reply> + Send + 'static,
     ) -> Result<()> {
-        let (session, packet) = (self.session.clone(), self.packet);
+        let session = self.session.clone();
+        let packet = self.packet;
         let answer = move |thread: &mut Thread| {
             let outcome = guarded(|| {
                 thread.object().ok_or(ErrorCode::OUT_OF_MEMORY)?;
@@ -106,7 +115,8 @@ impl Context<'_> {
                 Err(Refusal(code)) => ReplyPacket::failure(packet, code),
             });
         };
-        tool::spawn_for_java("JDWP Command", answer).map_err(|_| ErrorCode::OUT_OF_MEMORY)?;
+        tool::spawn_for_java(ACCESS, "JDWP Command", answer)
+            .map_err(|_| ErrorCode::OUT_OF_MEMORY)?;
         Ok(())
     }
 
@@ -117,8 +127,13 @@ impl Context<'_> {
         object: Option<Handle>,
         fields: &[FieldId],
     ) -> Result<Vec<wire::Value>> {
-        let read =
-            |&field| Ok(inspect::field_value(self.thread, object, self.ids.field(class, field)?)?);
+        let read = |&field| {
+            Ok(inspect::field_value(
+                self.thread,
+                object,
+                self.ids.field(self.thread, class, field)?,
+            )?)
+        };
         let values: Vec<_> = fields.iter().map(read).collect::<Result<_>>()?;
         Ok(values.into_iter().map(|value| self.ids.wire_value(self.thread, value)).collect())
     }
@@ -130,11 +145,17 @@ impl Context<'_> {
         object: Option<Handle>,
         values: &UntaggedFields,
     ) -> Result<()> {
-        let tag_of =
-            |field| Ok::<_, Refusal>(ids::tag_of(self.ids.field(class, field)?.descriptor()));
+        let tag_of = |field| {
+            Ok::<_, Refusal>(ids::tag_of(self.ids.field(self.thread, class, field)?.descriptor()))
+        };
         for (field, value) in values.values(tag_of)? {
             let value = self.ids.value(self.thread, value)?;
-            inspect::set_field(self.thread, object, self.ids.field(class, field)?, value)?;
+            inspect::set_field(
+                self.thread,
+                object,
+                self.ids.field(self.thread, class, field)?,
+                value,
+            )?;
         }
         Ok(())
     }
@@ -142,7 +163,7 @@ impl Context<'_> {
 
 /// A panic in a command costs one `INTERNAL` reply, unless it may have left the VM half changed.
 pub fn guarded<R>(work: impl FnOnce() -> Result<R>) -> Result<R> {
-    fathom_vm::tool::contain_panic(work).unwrap_or(Err(Refusal(ErrorCode::INTERNAL)))
+    tool::contain_panic(work).unwrap_or(Err(Refusal(ErrorCode::INTERNAL)))
 }
 
 /// A number from the wire that must not be negative.

@@ -3,7 +3,8 @@
 use fathom_protocol::commands::event_request::*;
 use fathom_protocol::{EventKind, RequestId};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {
@@ -13,15 +14,15 @@ pub(super) fn register(handlers: &mut Handlers) {
 }
 
 fn set(cx: &mut Context, command: Set) -> Result<RequestId> {
-    cx.session.requests.set(cx.session, cx.thread, command)
+    cx.session.requests.set(cx.ids, cx.thread, command)
 }
 
 fn clear(cx: &mut Context, command: Clear) -> Result<()> {
-    cx.session.requests.clear(cx.session, cx.thread, command.kind, command.request);
+    cx.session.requests.clear(cx.thread, command.kind, command.request);
     Ok(())
 }
 
 fn clear_all_breakpoints(cx: &mut Context, _: ClearAllBreakpoints) -> Result<()> {
-    cx.session.requests.clear_all(cx.session, cx.thread, EventKind::Breakpoint);
+    cx.session.requests.clear_all(cx.thread, EventKind::Breakpoint);
     Ok(())
 }

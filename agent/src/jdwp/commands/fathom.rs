@@ -7,11 +7,11 @@ use fathom_protocol::{
 };
 use fathom_vm::tool::{self, Blocker, BreakReason, State, Stop, inspect};
 
-use super::context::signed;
+use super::context::{Context, signed};
+use super::handlers::Handlers;
 use super::invoke::Invoke;
-use super::{Context, Handlers};
-use crate::jdwp::events::condition;
 use crate::jdwp::refusal::Result;
+use crate::jdwp::requests::condition;
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(depth);
@@ -92,7 +92,8 @@ fn cancel_invoke(cx: &mut Context, command: CancelInvoke) -> Result<CancelOutcom
 
 /// The thread need not be suspended: it is held just long enough for one consistent answer.
 fn invoke_status(cx: &mut Context, command: InvokeStatus) -> Result<InvokeState> {
-    let (ids, target) = (cx.ids, cx.ids.live_thread(cx.thread, command.thread)?);
+    let ids = cx.ids;
+    let target = cx.ids.live_thread(cx.thread, command.thread)?;
     cx.with_stack(&target, |thread, stack| {
         let level = stack.invoke_level();
         let wait = inspect::wait_of(thread, &target).filter(|_| level > 0);
@@ -117,7 +118,7 @@ fn invoke_status(cx: &mut Context, command: InvokeStatus) -> Result<InvokeState>
 
 fn add_condition(cx: &mut Context, command: AddCondition) -> Result<()> {
     let condition = condition::resolve(cx.ids, cx.thread, command.location, command.terms)?;
-    cx.session.requests.add_condition(cx.session, cx.thread, command.request, condition)
+    cx.session.requests.add_condition(cx.thread, command.request, condition)
 }
 
 fn monitor_owner(cx: &mut Context, command: MonitorOwner) -> Result<ThreadId> {

@@ -1,7 +1,7 @@
 //! Invokes: checked on the service thread, then run and answered by the stopped thread itself.
 //!
-//! An invoke resumes once and, when it ends, suspends once. All that it must put back is in the job
-//! that it posts, so an invoke inside an invoke needs nothing more.
+//! An invoke resumes once and, when it ends, suspends once. The state that it must restore is kept in
+//! its job and not in the session, so invokes can nest.
 
 use fathom_classfile::descriptor;
 use fathom_protocol::{
@@ -12,7 +12,7 @@ use fathom_vm::tool::{
     self, Call, CallKind, Class, Global, Handle, Method, Outcome, Stop, Thread, Value, inspect,
 };
 
-use super::Context;
+use super::context::Context;
 use crate::jdwp::ids::Ids;
 use crate::jdwp::refusal::{Result, require};
 use crate::jdwp::session::Session;
@@ -47,7 +47,7 @@ impl Invoke {
         }
         let job = Job { call, packet: cx.packet, policy, is_at_event };
         let session = cx.session.clone();
-        tool::post(&target, at, move |thread| thread.scope(|thread| job.run(&session, thread)))?;
+        tool::post(&target, at, move |thread| job.run(&session, thread))?;
         if is_single {
             suspensions.resume(cx.thread, &target);
         } else {
@@ -58,7 +58,7 @@ impl Invoke {
 
     fn check(&self, cx: &Context) -> Result<PackedCall> {
         let class = cx.class(self.class)?;
-        let method = cx.ids.method(class, self.method)?;
+        let method = cx.ids.method(cx.thread, class, self.method)?;
         require(can_call(self.kind, class, method), ErrorCode::INVALID_METHODID)?;
         let (kind, receiver) = match self.kind {
             InvokeKind::New => (CallKind::Construct, None),
@@ -117,7 +117,7 @@ enum Packed {
 }
 
 impl PackedCall {
-    fn unpack(&self, ids: &Ids, thread: &Thread) -> Call {
+    fn unpack<'s>(&self, ids: &Ids, thread: &Thread<'s>) -> Call<'s> {
         let unpack = |argument: &Packed| match argument {
             Packed::Plain(value) => {
                 ids.value(thread, *value).expect("a primitive or null has no id to look up")

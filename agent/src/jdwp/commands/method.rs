@@ -9,7 +9,8 @@ use fathom_protocol::{
 };
 use fathom_vm::tool::Body;
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::{Result, require};
 
 pub(super) fn register(handlers: &mut Handlers) {
@@ -21,7 +22,7 @@ pub(super) fn register(handlers: &mut Handlers) {
 }
 
 fn body(cx: &Context, class: ReferenceTypeId, method: MethodId) -> Result<&'static Body> {
-    Ok(cx.ids.method(cx.class(class)?, method)?.body())
+    Ok(cx.ids.method(cx.thread, cx.class(class)?, method)?.body())
 }
 
 fn line_table(cx: &mut Context, command: LineTable) -> Result<Lines> {
@@ -88,6 +89,6 @@ fn is_obsolete(cx: &mut Context, command: IsObsolete) -> Result<bool> {
     if command.method.is_null() {
         Ok(true)
     } else {
-        cx.ids.method(class, command.method).map(|_| false)
+        cx.ids.method(cx.thread, class, command.method).map(|_| false)
     }
 }

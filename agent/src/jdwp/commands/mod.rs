@@ -11,6 +11,7 @@ mod class_type;
 mod context;
 mod event_request;
 mod fathom;
+mod handlers;
 mod interface_type;
 mod invoke;
 mod method;
@@ -26,54 +27,14 @@ mod virtual_machine;
 
 use std::sync::{Arc, LazyLock};
 
-use fathom_protocol::{Command, CommandId, CommandPacket, ErrorCode, ReplyPacket, from_bytes};
+use fathom_protocol::{CommandPacket, ErrorCode, ReplyPacket};
 use fathom_vm::tool::Thread;
-use rustc_hash::FxHashMap;
 
+pub use self::context::Next;
 use self::context::{Context, guarded};
-use super::refusal::{Refusal, Result};
+use self::handlers::Handlers;
+use super::refusal::Refusal;
 use super::session::Session;
-
-/// What the service thread does after a command.
-#[derive(Clone, Copy)]
-pub enum Next {
-    Continue,
-    Disconnect,
-    Exit(i32),
-}
-
-/// Takes a command's body. It gives no reply if the reply is sent later.
-type Handler = Box<dyn Fn(&mut Context, &[u8]) -> Result<Option<ReplyPacket>> + Send + Sync>;
-
-#[derive(Default)]
-struct Handlers(FxHashMap<CommandId, Handler>);
-
-impl Handlers {
-    fn add<C: Command>(&mut self, handler: fn(&mut Context, C) -> Result<C::Reply>) {
-        self.insert(move |cx, command| {
-            let reply = handler(cx, command)?;
-            tracing::trace!(target: "jdwp", "#{} {reply:?}", cx.packet);
-            Ok(Some(ReplyPacket::success::<C>(cx.packet, &reply)))
-        });
-    }
-
-    /// Adds a handler that, unless it refuses, has arranged for the reply itself.
-    fn add_deferred<C: Command>(&mut self, handler: fn(&mut Context, C) -> Result<()>) {
-        self.insert(move |cx, command| handler(cx, command).map(|()| None));
-    }
-
-    fn insert<C: Command>(
-        &mut self,
-        handler: impl Fn(&mut Context, C) -> Result<Option<ReplyPacket>> + Send + Sync + 'static,
-    ) {
-        let decoding = move |cx: &mut Context, body: &[u8]| {
-            let command: C = from_bytes(body)?;
-            tracing::trace!(target: "jdwp", "#{} {}.{command:?}", cx.packet, C::INFO.set_name);
-            handler(cx, command)
-        };
-        self.0.insert(C::INFO.id, Box::new(decoding));
-    }
-}
 
 static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     let mut handlers = Handlers::default();
@@ -108,7 +69,7 @@ pub fn serve(session: &Arc<Session>, thread: &mut Thread, packet: CommandPacket)
         let ids = &session.ids;
         let mut cx = Context { session, ids, thread, packet: packet.id, next: Next::Continue };
         let outcome = guarded(|| {
-            let handler = HANDLERS.0.get(&packet.command).ok_or(ErrorCode::NOT_IMPLEMENTED)?;
+            let handler = HANDLERS.get(packet.command).ok_or(ErrorCode::NOT_IMPLEMENTED)?;
             session.settle(cx.thread);
             handler(&mut cx, &packet.body)
         });
@@ -132,7 +93,7 @@ mod tests {
 
     #[test]
     fn only_the_vms_own_command_has_no_handler() {
-        let unserved = COMMANDS.iter().filter(|info| !HANDLERS.0.contains_key(&info.id));
+        let unserved = COMMANDS.iter().filter(|info| HANDLERS.get(info.id).is_none());
         let names: Vec<_> = unserved.map(ToString::to_string).collect();
         assert_eq!(names, ["Event.Composite"]);
     }
@@ -147,7 +108,7 @@ mod tests {
         for set in COMMANDS.chunk_by(|one, next| one.set_name == next.set_name) {
             let list = |is_served: bool| {
                 let commands =
-                    set.iter().filter(|info| HANDLERS.0.contains_key(&info.id) == is_served);
+                    set.iter().filter(|info| HANDLERS.get(info.id).is_some() == is_served);
                 commands.map(|info| info.name).collect::<Vec<_>>().join(", ")
             };
             page += &format!("| {} | {} | {} |\n", set[0].set_name, list(true), list(false));

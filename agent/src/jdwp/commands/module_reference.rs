@@ -4,7 +4,8 @@ use fathom_protocol::ObjectId;
 use fathom_protocol::commands::module_reference::*;
 use fathom_vm::tool::inspect::{self, Category};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {

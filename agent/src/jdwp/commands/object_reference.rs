@@ -4,9 +4,9 @@ use fathom_protocol::commands::object_reference::*;
 use fathom_protocol::{InvokeKind, InvokeOptions, MonitorState, TaggedObject, TaggedType, Value};
 use fathom_vm::tool::{Global, Stop, inspect};
 
-use super::context::{limit, signed};
+use super::context::{Context, limit, signed};
+use super::handlers::Handlers;
 use super::invoke::Invoke;
-use super::{Context, Handlers};
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {

@@ -4,7 +4,8 @@ use fathom_protocol::ErrorCode;
 use fathom_protocol::commands::virtual_machine::RedefineClasses;
 use fathom_vm::tool::{self, Global, RedefineError, inspect};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {
@@ -23,7 +24,7 @@ fn redefine_classes(cx: &mut Context, command: RedefineClasses) -> Result<()> {
         let _loaded = mirrors;
         let classes: Vec<_> = definitions.iter().map(|(class, _)| *class).collect();
         tool::redefine(thread, definitions).map_err(error_code)?;
-        session.requests.clear_breakpoints_in(session, thread, &classes);
+        session.requests.clear_breakpoints_in(thread, &classes);
         Ok(())
     })
 }

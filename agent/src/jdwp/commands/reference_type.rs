@@ -10,8 +10,8 @@ use fathom_protocol::{
 };
 use fathom_vm::tool::{Class, ClassState, Field, Method, inspect};
 
-use super::context::{limit, signed};
-use super::{Context, Handlers};
+use super::context::{Context, limit, signed};
+use super::handlers::Handlers;
 use crate::jdwp::ids;
 use crate::jdwp::refusal::{Result, require};
 use crate::jdwp::strata::SourceMap;
@@ -51,7 +51,7 @@ fn signature_with_generic(cx: &mut Context, command: SignatureWithGeneric) -> Re
 }
 
 fn class_loader(cx: &mut Context, command: ClassLoader) -> Result<ObjectId> {
-    Ok(cx.object_id(cx.class(command.class)?.loader().object(cx.thread)))
+    Ok(cx.object_id(inspect::loader_object(cx.thread, cx.class(command.class)?.loader())))
 }
 
 fn class_object(cx: &mut Context, command: ClassObject) -> Result<ObjectId> {

@@ -1,4 +1,4 @@
-//! The frames of suspended threads. A frame's id is its thread's stop and its depth from the top.
+//! The frames of suspended threads. A frame's id is its thread's `Generation` and its depth from the top.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use fathom_protocol::commands::stack_frame::*;
 use fathom_protocol::{ErrorCode, FrameId, SlotRead, Tag, TaggedObject, ThreadId, Value};
 use fathom_vm::tool::{FrameView, JavaThread, Thread};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::ids::kind_of;
 use crate::jdwp::refusal::{Refusal, Result, require};
 use crate::jdwp::suspensions::Generation;
@@ -30,11 +31,11 @@ fn find(cx: &mut Context, thread: ThreadId, frame: FrameId) -> Result<(Arc<JavaT
     Ok((target.thread, depth))
 }
 
-fn with_frame<R>(
-    cx: &mut Context,
+fn with_frame<'s, R>(
+    cx: &mut Context<'_, 's>,
     thread: ThreadId,
     frame: FrameId,
-    work: impl FnOnce(&Thread, FrameView) -> Result<R>,
+    work: impl FnOnce(&Thread<'s>, FrameView<'_, 's>) -> Result<R>,
 ) -> Result<R> {
     let (target, depth) = find(cx, thread, frame)?;
     cx.with_stack(&target, |thread, stack| {

@@ -3,7 +3,8 @@
 use fathom_protocol::commands::string_reference::Value;
 use fathom_vm::tool::inspect::{self, Category};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {

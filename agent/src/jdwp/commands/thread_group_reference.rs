@@ -4,7 +4,8 @@ use fathom_protocol::commands::thread_group_reference::*;
 use fathom_protocol::{GroupMembers, ThreadGroupId};
 use fathom_vm::tool::inspect::{self, Category};
 
-use super::{Context, Handlers};
+use super::context::Context;
+use super::handlers::Handlers;
 use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {
@@ -25,8 +26,9 @@ fn parent(cx: &mut Context, command: Parent) -> Result<ThreadGroupId> {
 }
 
 fn children(cx: &mut Context, command: Children) -> Result<GroupMembers> {
-    let (ids, thread, group) =
-        (cx.ids, &*cx.thread, cx.of_category(command.group, Category::ThreadGroup)?);
+    let ids = cx.ids;
+    let thread = &*cx.thread;
+    let group = cx.of_category(command.group, Category::ThreadGroup)?;
     Ok(GroupMembers {
         threads: inspect::group_threads(thread, group)?
             .into_iter()

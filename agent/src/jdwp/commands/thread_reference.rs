@@ -10,10 +10,11 @@ use fathom_protocol::{
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, Global, Handle, JavaThread, Thread};
 
-use super::context::{signed, unsigned};
+use super::context::{Context, signed, unsigned};
+use super::handlers::Handlers;
 use super::stack_frame::frame_id;
-use super::{Context, Handlers};
 use crate::jdwp::refusal::{Result, require};
+use crate::metadata::ACCESS;
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(name);
@@ -33,15 +34,15 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(is_virtual);
 }
 
-enum Life {
+enum Target<'s> {
     Live(Arc<JavaThread>),
     /// It has not been started, or has ended.
-    Dormant(Handle),
+    Dormant(Handle<'s>),
 }
 
-fn life(cx: &Context, id: ThreadId) -> Result<Life> {
+fn target_of<'s>(cx: &Context<'_, 's>, id: ThreadId) -> Result<Target<'s>> {
     let object = cx.ids.thread_object(cx.thread, id)?;
-    Ok(inspect::live_thread(cx.thread, object)?.map_or(Life::Dormant(object), Life::Live))
+    Ok(inspect::live_thread(cx.thread, object)?.map_or(Target::Dormant(object), Target::Live))
 }
 
 fn name(cx: &mut Context, command: Name) -> Result<String> {
@@ -55,9 +56,9 @@ fn thread_group(cx: &mut Context, command: ThreadGroup) -> Result<ThreadGroupId>
 
 fn suspend(cx: &mut Context, command: Suspend) -> Result<()> {
     let mut suspensions = cx.session.suspensions.lock();
-    match life(cx, command.thread)? {
-        Life::Dormant(object) => suspensions.suspend_dormant(cx.thread, object),
-        Life::Live(target) => suspensions.suspend(cx.thread, &target),
+    match target_of(cx, command.thread)? {
+        Target::Dormant(object) => suspensions.suspend_dormant(cx.thread, object),
+        Target::Live(target) => suspensions.suspend(cx.thread, &target),
     }
     drop(suspensions);
     cx.session.settle(cx.thread);
@@ -67,11 +68,11 @@ fn suspend(cx: &mut Context, command: Suspend) -> Result<()> {
 /// It is answered under the lock, so that the thread's next event follows the reply.
 fn resume(cx: &mut Context, command: Resume) -> Result<()> {
     let mut suspensions = cx.session.suspensions.lock();
-    let life = life(cx, command.thread)?;
+    let target = target_of(cx, command.thread)?;
     cx.ids.release_fresh();
-    match life {
-        Life::Dormant(object) => suspensions.resume_dormant(cx.thread, object),
-        Life::Live(target) => suspensions.resume(cx.thread, &target),
+    match target {
+        Target::Dormant(object) => suspensions.resume_dormant(cx.thread, object),
+        Target::Live(target) => suspensions.resume(cx.thread, &target),
     }
     cx.answer::<Resume>(&());
     Ok(())
@@ -79,9 +80,9 @@ fn resume(cx: &mut Context, command: Resume) -> Result<()> {
 
 fn suspend_count(cx: &mut Context, command: SuspendCount) -> Result<i32> {
     let mut suspensions = cx.session.suspensions.lock();
-    let count = match life(cx, command.thread)? {
-        Life::Dormant(object) => suspensions.dormant_count(cx.thread, object),
-        Life::Live(target) => suspensions.count(cx.thread, &target),
+    let count = match target_of(cx, command.thread)? {
+        Target::Dormant(object) => suspensions.dormant_count(cx.thread, object),
+        Target::Live(target) => suspensions.count(cx.thread, &target),
     };
     Ok(signed(count as usize))
 }
@@ -99,9 +100,9 @@ fn status(cx: &mut Context, command: Status) -> Result<ThreadState> {
     };
     // A thread that the program or an agent has suspended counts too.
     let mut suspensions = cx.session.suspensions.lock();
-    let is_suspended = match life(cx, command.thread)? {
-        Life::Live(target) => suspensions.count(cx.thread, &target) + target.suspend_count() > 0,
-        Life::Dormant(object) => {
+    let is_suspended = match target_of(cx, command.thread)? {
+        Target::Live(target) => suspensions.count(cx.thread, &target) + target.suspend_count() > 0,
+        Target::Dormant(object) => {
             inspect::awaits_first_run(cx.thread, object)?
                 && suspensions.dormant_count(cx.thread, object) > 0
         }
@@ -183,8 +184,7 @@ fn stop(cx: &mut Context, command: Stop) -> Result<()> {
             require(stack.is_at_bytecode(), ErrorCode::OPAQUE_FRAME)
         })?;
     }
-    tool::throw_in(cx.thread, &target, throwable);
-    Ok(())
+    Ok(tool::throw_in(cx.thread, &target, throwable)?)
 }
 
 /// Only the JDK's scheduler can wake a parked virtual thread. That may need a lock which a suspended
@@ -202,7 +202,8 @@ fn interrupt(cx: &mut Context, command: Interrupt) -> Result<()> {
                 tracing::warn!("an interrupted virtual thread could not be woken");
             }
         };
-        tool::spawn_for_java("JDWP Interrupt", wake).map_err(|_| ErrorCode::OUT_OF_MEMORY)?;
+        tool::spawn_for_java(ACCESS, "JDWP Interrupt", wake)
+            .map_err(|_| ErrorCode::OUT_OF_MEMORY)?;
     }
     Ok(())
 }

@@ -9,7 +9,8 @@ use fathom_protocol::{
 };
 use fathom_vm::tool::{self, Class, ClassState, inspect};
 
-use super::{Context, Handlers, Next};
+use super::context::{Context, Next};
+use super::handlers::Handlers;
 use crate::jdwp::ids::status;
 use crate::jdwp::refusal::Result;
 
@@ -67,16 +68,16 @@ fn version(cx: &mut Context, _: Version) -> Result<VersionInfo> {
     })
 }
 
-/// A debugger hears of any other class when it is prepared.
-fn prepared_classes() -> impl Iterator<Item = &'static Class> {
-    tool::classes().into_iter().filter(|class| class.state() != ClassState::Loaded)
+/// The others are reported by their `ClassPrepare` events.
+fn prepared_classes(cx: &Context) -> impl Iterator<Item = &'static Class> + use<> {
+    tool::classes(cx.thread).into_iter().filter(|class| class.state() != ClassState::Loaded)
 }
 
 fn classes_by_signature(
     cx: &mut Context,
     command: ClassesBySignature,
 ) -> Result<Vec<ClassWithStatus>> {
-    let found = prepared_classes().filter(|class| class.signature() == command.signature);
+    let found = prepared_classes(cx).filter(|class| class.signature() == command.signature);
     Ok(found
         .map(|class| ClassWithStatus { class: cx.ids.tagged_type(class), status: status(class) })
         .collect())
@@ -88,7 +89,7 @@ fn all_classes(cx: &mut Context, _: AllClasses) -> Result<Vec<ClassInfo>> {
         signature: class.signature(),
         status: status(class),
     };
-    Ok(prepared_classes().map(describe).collect())
+    Ok(prepared_classes(cx).map(describe).collect())
 }
 
 fn all_classes_with_generic(
@@ -101,11 +102,11 @@ fn all_classes_with_generic(
         generic_signature: class.generic_signature().unwrap_or_default().into(),
         status: status(class),
     };
-    Ok(prepared_classes().map(describe).collect())
+    Ok(prepared_classes(cx).map(describe).collect())
 }
 
 fn all_threads(cx: &mut Context, _: AllThreads) -> Result<Vec<ThreadId>> {
-    let listed = tool::threads()
+    let listed = tool::threads(cx.thread)
         .into_iter()
         .filter(|each| !each.is_virtual() || cx.session.lists_virtual_threads);
     Ok(listed.filter_map(|each| cx.id_of_thread(&each)).collect())
@@ -210,17 +211,17 @@ fn class_paths(_: &mut Context, _: ClassPaths) -> Result<SearchPaths> {
 }
 
 fn hold_events(cx: &mut Context, _: HoldEvents) -> Result<()> {
-    cx.session.outbox.hold_events(true);
+    cx.session.outbox.hold_events();
     Ok(())
 }
 
 fn release_events(cx: &mut Context, _: ReleaseEvents) -> Result<()> {
-    cx.session.outbox.hold_events(false);
+    cx.session.outbox.release_events();
     Ok(())
 }
 
 fn set_default_stratum(cx: &mut Context, command: SetDefaultStratum) -> Result<()> {
-    cx.session.stratum.set(command.stratum);
+    cx.session.requests.stratum.set(command.stratum);
     Ok(())
 }
 

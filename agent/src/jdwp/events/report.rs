@@ -1,7 +1,7 @@
 //! Turning a thread's hits into one event set, and suspending what that asks for.
 //!
-//! The suspension and the sending are one step under the suspensions' lock, so the debugger never
-//! hears of a stop that its next command could miss, and sets arrive in the order of their stops.
+//! Suspending and sending are one step under the suspensions' lock. So a command that follows an event
+//! always finds the thread suspended, and sets arrive in the order of their stops.
 
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,11 +11,11 @@ use fathom_protocol::commands::event::Composite;
 use fathom_protocol::{self as wire, CommandPacket, EventKind, RequestId, SuspendPolicy};
 use fathom_vm::tool::{Event, Hit, Hook, Interest, Key, Notice, Thread};
 
-use super::filter::Occurrence;
-use super::requests::Request;
 use super::translate::{is_of_kind, translate};
+use crate::jdwp::requests::{Occurrence, Request};
 use crate::jdwp::session::Session;
 use crate::jdwp::suspensions::Suspensions;
+use crate::jdwp::unloads::Unload;
 
 // The keys of what the server watches for itself lie above every request's.
 const THREAD_START: Key = Key(1 << 32);
@@ -46,7 +46,7 @@ pub fn report_exception(
     report(
         session,
         thread,
-        vec![Due { event, cause: Cause::Unasked(EventKind::Exception, policy) }],
+        vec![Matched { event, cause: Cause::Unasked(EventKind::Exception, policy) }],
     );
 }
 
@@ -58,8 +58,8 @@ fn watch(session: &Session, thread: &mut Thread, key: Key, interest: Interest) {
 }
 
 /// An event that has passed its filters.
-struct Due {
-    event: Event,
+struct Matched<'s> {
+    event: Event<'s>,
     cause: Cause,
 }
 
@@ -68,12 +68,12 @@ enum Cause {
     Unasked(EventKind, SuspendPolicy),
 }
 
-impl Due {
-    fn of(session: &Session, thread: &mut Thread, hit: &Hit) -> Option<Self> {
+impl<'s> Matched<'s> {
+    fn of(session: &Session, thread: &mut Thread, hit: &Hit<'s>) -> Option<Self> {
         let event = hit.event;
         let cause = match hit.key {
             THREAD_START => {
-                // Looking at a new thread gives it the suspensions that it is owed.
+                // Looking at a new thread applies the VM-wide suspend count to it.
                 session.suspensions.lock().count(thread, &thread.shared());
                 return None;
             }
@@ -82,7 +82,7 @@ impl Due {
             VM_START_SUSPENDED => Cause::Unasked(EventKind::VmStart, SuspendPolicy::All),
             key => Cause::Request(session.requests.get(key).filter(|request| {
                 is_of_kind(event, request.kind)
-                    && request.admits(session, thread, Occurrence::Event(event))
+                    && session.requests.admits(request, thread, Occurrence::Event(event))
             })?),
         };
         Some(Self { event, cause })
@@ -102,7 +102,7 @@ impl Due {
         (kind, Reverse(request))
     }
 
-    /// Nothing, if the request was cleared while the thread waited for its turn.
+    /// Nothing, if the request was cleared while the thread waited to report.
     fn to_wire(&self, session: &Session, thread: &Thread) -> Option<(wire::Event, SuspendPolicy)> {
         let (id, kind, policy) = match &self.cause {
             Cause::Request(request) if request.is_cleared() => return None,
@@ -133,11 +133,12 @@ impl Hook for Reporter {
             session.note_vm_death();
         }
         thread.scope(|thread| {
-            let due = hits.iter().filter_map(|hit| Due::of(&session, thread, hit)).collect();
-            report(&session, thread, due);
+            let matched =
+                hits.iter().filter_map(|hit| Matched::of(&session, thread, hit)).collect();
+            report(&session, thread, matched);
         });
         if is_death {
-            session.finish_speaking(thread);
+            session.flush_before_exit(thread);
         }
     }
 
@@ -152,31 +153,56 @@ impl Hook for Reporter {
     }
 }
 
-fn report(session: &Session, thread: &mut Thread, mut due: Vec<Due>) {
-    if due.is_empty() {
+/// Sends a set for each unloaded class. While events are held it does nothing, since the service
+/// thread must not wait.
+pub fn report_unloads(session: &Session, thread: &mut Thread) {
+    let Session { requests, unloads, .. } = session;
+    if unloads.take_change() {
+        requests.clear_orphans(thread);
+    }
+    if unloads.is_empty() || !session.outbox.admits_events() {
         return;
     }
-    due.sort_by_key(Due::rank);
-    // A debugger drops an event whose request's id it has yet to be told.
+    for hits in unloads.take_all().chunk_by(|one, other| one.class == other.class) {
+        let Unload { name, signature, .. } = &hits[0];
+        let events: Vec<_> = hits
+            .iter()
+            .filter_map(|unload| requests.get(unload.key))
+            .filter(|request| requests.admits(request, thread, Occurrence::Unload(name)))
+            .map(|request| {
+                let signature = signature.clone();
+                (wire::Event::ClassUnload { request: request.id, signature }, request.policy)
+            })
+            .collect();
+        send_set(session, thread, &mut session.suspensions.lock(), events.into_iter());
+    }
+}
+
+fn report(session: &Session, thread: &mut Thread, mut matched: Vec<Matched>) {
+    if matched.is_empty() {
+        return;
+    }
+    matched.sort_by_key(Matched::rank);
+    // A debugger drops an event that arrives before the reply with its request's id.
     session.await_reply(thread);
     if !session.outbox.admits_events() {
         thread.blocking(|| session.outbox.wait_to_admit_events());
     }
     session.when_running(thread, |thread, suspensions| {
-        if session.is_vm_dying() && !matches!(due[0].event, Event::VmDeath) {
+        if session.is_vm_dying() && !matches!(matched[0].event, Event::VmDeath) {
             return;
         }
         send_set(
             session,
             thread,
             suspensions,
-            due.iter().filter_map(|due| due.to_wire(session, thread)),
+            matched.iter().filter_map(|matched| matched.to_wire(session, thread)),
         );
     });
 }
 
 /// Suspends what the strongest of the policies asks for, and sends the events, if there are any.
-pub(super) fn send_set(
+fn send_set(
     session: &Session,
     thread: &Thread,
     suspensions: &mut Suspensions,

@@ -89,7 +89,8 @@ pub fn translate(
             status: ids::status(class),
         },
         Event::Monitor { location, object, change } => {
-            let (location, object) = (at(location?), ids.tagged(current, object));
+            let location = at(location?);
+            let object = ids.tagged(current, object);
             match change {
                 MonitorChange::ContendedEnter => {
                     MonitorContendedEnter { request, thread, object, location }

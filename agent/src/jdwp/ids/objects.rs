@@ -9,15 +9,21 @@ use std::sync::Arc;
 use fathom_protocol::{ErrorCode, ObjectId, Tag, TaggedObject, ThreadGroupId, ThreadId};
 use fathom_vm::tool::inspect::{self, Category, Kept, Pinnable};
 use fathom_vm::tool::{Global, Handle, JavaThread, Thread};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Ids;
+use super::numbering::names_class_or_member;
 use crate::jdwp::refusal::{Result, require};
 
 const FIRST_SWEEP: usize = 1024;
 
 #[derive(Default)]
-pub struct Table {
+pub struct Ids {
+    objects: Mutex<Table>,
+}
+
+#[derive(Default)]
+struct Table {
     entries: FxHashMap<ObjectId, Entry>,
     by_hash: BTreeSet<(u32, ObjectId)>,
     last: ObjectId,
@@ -29,7 +35,7 @@ pub struct Table {
 struct Entry {
     object: Pinnable,
     hash: u32,
-    /// How often the id was sent and not given back.
+    /// JDWP's reference count: how often the id was sent, less what the debugger has disposed of.
     times_sent: u64,
     /// Present while the debugger has disabled the object's collection.
     pin: Option<Global>,
@@ -68,20 +74,41 @@ impl Table {
 }
 
 impl Ids {
-    /// The id to send. Each call counts as one sending.
-    pub fn object_id(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> ObjectId {
+    /// Releases every object.
+    pub fn clear(&self) {
+        *self.objects.lock() = Table::default();
+    }
+
+    /// The id to send. Each call raises its reference count.
+    pub fn object_id<'h>(
+        &self,
+        thread: &Thread,
+        object: impl Into<Option<Handle<'h>>>,
+    ) -> ObjectId {
         object.into().map_or(ObjectId::NULL, |object| self.objects.lock().send(thread, object))
     }
 
-    pub fn thread_id(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> ThreadId {
+    pub fn thread_id<'h>(
+        &self,
+        thread: &Thread,
+        object: impl Into<Option<Handle<'h>>>,
+    ) -> ThreadId {
         ThreadId(self.object_id(thread, object).0)
     }
 
-    pub fn group_id(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> ThreadGroupId {
+    pub fn group_id<'h>(
+        &self,
+        thread: &Thread,
+        object: impl Into<Option<Handle<'h>>>,
+    ) -> ThreadGroupId {
         ThreadGroupId(self.object_id(thread, object).0)
     }
 
-    pub fn tagged(&self, thread: &Thread, object: impl Into<Option<Handle>>) -> TaggedObject {
+    pub fn tagged<'h>(
+        &self,
+        thread: &Thread,
+        object: impl Into<Option<Handle<'h>>>,
+    ) -> TaggedObject {
         let Some(object) = object.into() else { return TaggedObject::NULL };
         let tag = match Category::of(object.class(thread)) {
             Category::Array => Tag::Array,
@@ -95,7 +122,7 @@ impl Ids {
         TaggedObject { tag, id: self.object_id(thread, object) }
     }
 
-    pub fn object(&self, thread: &Thread, id: impl Into<ObjectId>) -> Result<Handle> {
+    pub fn object<'s>(&self, thread: &Thread<'s>, id: impl Into<ObjectId>) -> Result<Handle<'s>> {
         let found = self
             .objects
             .lock()
@@ -105,7 +132,7 @@ impl Ids {
         Ok(found.ok_or(ErrorCode::INVALID_OBJECT)?)
     }
 
-    pub fn nullable(&self, thread: &Thread, id: ObjectId) -> Result<Option<Handle>> {
+    pub fn nullable<'s>(&self, thread: &Thread<'s>, id: ObjectId) -> Result<Option<Handle<'s>>> {
         (!id.is_null()).then(|| self.object(thread, id)).transpose()
     }
 
@@ -114,18 +141,18 @@ impl Ids {
         table.entries.get(&ObjectId(id)).is_some_and(|entry| !entry.object.is_collected())
     }
 
-    pub fn of_category(
+    pub fn of_category<'s>(
         &self,
-        thread: &Thread,
+        thread: &Thread<'s>,
         id: impl Into<ObjectId>,
         category: Category,
-    ) -> Result<Handle> {
+    ) -> Result<Handle<'s>> {
         let id = id.into();
         // The specification has no other error for a module, or for the null thread.
         let is_wrong_kind = || match category {
             Category::Module => true,
             Category::Thread if id.is_null() => true,
-            _ => self.names_class_or_member(id.0),
+            _ => names_class_or_member(thread, id.0),
         };
         let object = self.object(thread, id).map_err(|unknown| match is_wrong_kind() {
             true => inspect::Error::Expected(category).into(),
@@ -136,7 +163,7 @@ impl Ids {
     }
 
     /// A `java.lang.Thread`, which need not be running.
-    pub fn thread_object(&self, thread: &Thread, id: ThreadId) -> Result<Handle> {
+    pub fn thread_object<'s>(&self, thread: &Thread<'s>, id: ThreadId) -> Result<Handle<'s>> {
         self.of_category(thread, id, Category::Thread)
     }
 
@@ -161,7 +188,7 @@ impl Ids {
         }
     }
 
-    /// Takes back so many sendings of an id, and frees it with the last.
+    /// Lowers the id's reference count, and frees it at zero.
     pub fn dispose(&self, id: ObjectId, count: u64) {
         let table = &mut *self.objects.lock();
         let Some(entry) = table.entries.get_mut(&id) else { return };

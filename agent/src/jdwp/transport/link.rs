@@ -11,7 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::AbortHandle;
 use tokio_util::codec::Decoder;
 
-use super::Outbox;
+use super::outbox::Outbox;
 
 /// What a waiting command is charged on top of its body, so that empty ones are bounded too.
 const COMMAND_OVERHEAD: usize = 4096;
@@ -26,20 +26,20 @@ pub enum Delivery {
     /// The permit is the command's share of the inbox.
     Command(CommandPacket, OwnedSemaphorePermit),
     /// Someone in this process has work for the receiver.
-    Nudge,
+    Wake,
     End,
 }
 
 /// Dropping it stops the reading.
 pub struct Inbox {
     receiver: mpsc::Receiver<Delivery>,
-    nudger: Nudger,
+    waker: Waker,
     reader: AbortHandle,
 }
 
 /// Wakes the receiver of an [`Inbox`]. It never blocks.
 #[derive(Clone)]
-pub struct Nudger(mpsc::Sender<Delivery>);
+pub struct Waker(mpsc::Sender<Delivery>);
 
 impl Link {
     /// Must be called within the runtime.
@@ -48,7 +48,7 @@ impl Link {
         let _ = stream.set_nodelay(true);
         let (input, output) = stream.into_split();
         let (sender, receiver) = mpsc::channel();
-        let nudger = Nudger(sender.clone());
+        let waker = Waker(sender.clone());
         let outbox = Outbox::start(output);
         let other_half = outbox.clone();
         let reader = tokio::spawn(async move {
@@ -58,7 +58,7 @@ impl Link {
             other_half.note_hang_up();
             let _ = sender.send(Delivery::End);
         });
-        Self { inbox: Inbox { receiver, nudger, reader: reader.abort_handle() }, outbox }
+        Self { inbox: Inbox { receiver, waker, reader: reader.abort_handle() }, outbox }
     }
 }
 
@@ -93,8 +93,8 @@ impl Inbox {
         self.receiver.recv().unwrap_or(Delivery::End)
     }
 
-    pub fn nudger(&self) -> Nudger {
-        self.nudger.clone()
+    pub fn waker(&self) -> Waker {
+        self.waker.clone()
     }
 }
 
@@ -104,8 +104,8 @@ impl Drop for Inbox {
     }
 }
 
-impl Nudger {
-    pub fn nudge(&self) {
-        let _ = self.0.send(Delivery::Nudge);
+impl Waker {
+    pub fn wake(&self) {
+        let _ = self.0.send(Delivery::Wake);
     }
 }

@@ -1,7 +1,7 @@
 //! Accepting debuggers, one at a time.
 //!
-//! Connections race to greet, so a silent or wrong one keeps nobody out. One that has greeted is
-//! answered only when the server wants a debugger, and closed if that is not soon.
+//! Handshakes are read concurrently, so a silent or wrong client blocks nobody. A client that has sent
+//! its handshake is answered only when the server is free, and closed if that takes too long.
 
 use std::collections::VecDeque;
 use std::io;
@@ -16,7 +16,7 @@ use tokio::sync::{Mutex as AsyncMutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
 
 use super::peer;
-use crate::jdwp::Error;
+use crate::jdwp::error::Error;
 use crate::jdwp::options::{Address, Allowed, Host, Options};
 
 /// With more connections than this in their handshake, the oldest is closed.
@@ -32,11 +32,11 @@ type Claim = oneshot::Sender<oneshot::Sender<TcpStream>>;
 pub struct Listener {
     port: u16,
     /// Until the first debugger is wanted, connections wait in the socket's backlog.
-    unstarted: Mutex<Option<Doorman>>,
+    unstarted: Mutex<Option<Acceptor>>,
     greeted: AsyncMutex<mpsc::Receiver<Claim>>,
 }
 
-struct Doorman {
+struct Acceptor {
     socket: TcpListener,
     allow: Allowed,
     greeted: mpsc::Sender<Claim>,
@@ -56,10 +56,10 @@ impl Listener {
             );
         }
         let (sender, receiver) = mpsc::channel(MAX_CANDIDATES);
-        let doorman = Doorman { socket, allow: options.allow.clone(), greeted: sender };
+        let acceptor = Acceptor { socket, allow: options.allow.clone(), greeted: sender };
         Ok(Self {
             port: local.port(),
-            unstarted: Mutex::new(Some(doorman)),
+            unstarted: Mutex::new(Some(acceptor)),
             greeted: AsyncMutex::new(receiver),
         })
     }
@@ -70,12 +70,12 @@ impl Listener {
 
     /// The next connection, with its handshake done.
     pub async fn accept(&self) -> TcpStream {
-        if let Some(doorman) = self.unstarted.lock().take() {
-            tokio::spawn(doorman.run());
+        if let Some(acceptor) = self.unstarted.lock().take() {
+            tokio::spawn(acceptor.run());
         }
         let mut greeted = self.greeted.lock().await;
         loop {
-            let claim = greeted.recv().await.expect("the doorman never ends");
+            let claim = greeted.recv().await.expect("the acceptor never ends");
             let (sender, receiver) = oneshot::channel();
             if claim.send(sender).is_ok()
                 && let Ok(mut stream) = receiver.await
@@ -106,7 +106,7 @@ fn bind_socket(address: &Address) -> io::Result<TcpListener> {
     TcpListener::from_std(socket)
 }
 
-impl Doorman {
+impl Acceptor {
     async fn run(self) {
         let mut candidates = VecDeque::<JoinHandle<()>>::new();
         loop {
@@ -123,7 +123,7 @@ impl Doorman {
             {
                 oldest.abort();
             }
-            candidates.push_back(tokio::spawn(audition(stream, self.greeted.clone())));
+            candidates.push_back(tokio::spawn(await_handshake(stream, self.greeted.clone())));
         }
     }
 
@@ -152,7 +152,7 @@ impl Doorman {
     }
 }
 
-async fn audition(mut stream: TcpStream, greeted: mpsc::Sender<Claim>) {
+async fn await_handshake(mut stream: TcpStream, greeted: mpsc::Sender<Claim>) {
     if let Err(error) = handshake::expect_greeting(&mut stream).await {
         return tracing::warn!("a debugger failed to attach: {error}");
     }

@@ -15,10 +15,10 @@ use tokio::net::TcpStream;
 use tokio::runtime::{Builder, Handle};
 
 use self::listener::Listener;
-use super::Error;
+use super::error::Error;
 use super::options::{Address, Options};
 
-pub use link::{Delivery, Inbox, Link, Nudger};
+pub use link::{Delivery, Inbox, Link, Waker};
 pub use outbox::Outbox;
 
 pub const NAME: &str = "dt_socket";

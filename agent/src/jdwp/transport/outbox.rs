@@ -134,8 +134,12 @@ impl Outbox {
         self.changed.wait_while(&mut self.state.lock(), |state| !state.admits_events());
     }
 
-    pub fn hold_events(&self, are_held: bool) {
-        self.change(|state| state.are_events_held = are_held);
+    pub fn hold_events(&self) {
+        self.change(|state| state.are_events_held = true);
+    }
+
+    pub fn release_events(&self) {
+        self.change(|state| state.are_events_held = false);
     }
 
     /// Waits, though not for ever, until all that was sent has reached the socket.

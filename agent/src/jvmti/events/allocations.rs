@@ -3,8 +3,9 @@
 use fathom_vm::tool::native::{self, Allocation, Node};
 use fathom_vm::tool::{Handle, Thread};
 
-use super::{Argument, Kind};
+use super::callbacks::Argument;
 use crate::jvmti::environment::Environment;
+use crate::jvmti::event_kind::Kind;
 
 fn kind_of(allocation: Allocation) -> Kind {
     match allocation {

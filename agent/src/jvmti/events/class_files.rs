@@ -1,12 +1,14 @@
 //! `ClassFileLoadHook`. Environments that cannot retransform come first, and see a class only once.
 
-use fathom_vm::tool::Thread;
 use fathom_vm::tool::native::{ClassSource, Purpose, Transformed};
+use fathom_vm::tool::{Thread, inspect};
 
-use super::{Argument, Kind};
-use crate::jvmti::c::{In, address, address_mut, terminated};
+use super::callbacks::Argument;
+use crate::jvmti::c::{In, Length, address, address_mut, terminated};
 use crate::jvmti::capabilities::Capability;
-use crate::jvmti::environment::{Environment, Phase};
+use crate::jvmti::environment::Environment;
+use crate::jvmti::event_kind::Kind;
+use crate::jvmti::phase::Phase;
 
 pub fn in_transformation_order() -> Vec<&'static Environment> {
     let mut all = Environment::all();
@@ -41,14 +43,15 @@ fn offer(env: &Environment, thread: &mut Thread, source: ClassSource) -> Option<
         return None;
     }
     let name = source.name.map(terminated);
-    let (mut length, mut changed) = (0_i32, In::<u8>::NULL);
+    let mut length = Length::ZERO;
+    let mut changed = In::<u8>::NULL;
     let arguments = [
         if is_early { Argument::NULL } else { Argument::Jni },
         match source.purpose {
             Purpose::Load => Argument::NULL,
             Purpose::Redefine(class) | Purpose::Retransform(class) => Argument::Class(class),
         },
-        Argument::Value(source.loader.object(thread).into()),
+        Argument::Value(inspect::loader_object(thread, source.loader).into()),
         name.as_deref().map_or(0, address).into(),
         Argument::Value(source.protection_domain.into()),
         source.bytes.len().into(),
@@ -57,7 +60,7 @@ fn offer(env: &Environment, thread: &mut Thread, source: ClassSource) -> Option<
         address_mut(&mut changed).into(),
     ];
     env.post(thread, Kind::ClassFileLoadHook, &arguments);
-    let bytes = changed.to_vec(length.max(0)).ok();
+    let bytes = changed.to_vec(length.or_zero()).ok();
     changed.free();
     bytes
 }

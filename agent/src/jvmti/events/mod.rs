@@ -1,13 +1,13 @@
-//! Events: their kinds, which are enabled, and how they reach an agent's callbacks.
+//! How the VM's events reach an agent's callbacks.
 
 pub mod allocations;
+mod callbacks;
 mod class_files;
-mod control;
-pub mod courier;
-mod kind;
-mod relay;
+pub mod deferred;
+mod hook;
+mod subscription;
 
+pub use callbacks::Argument;
 pub use class_files::{in_transformation_order, transform};
-pub use control::{Control, Subject};
-pub use kind::Kind;
-pub use relay::{Argument, Relay};
+pub use hook::EventHook;
+pub use subscription::Subject;

@@ -1,11 +1,10 @@
-//! Classes: what they say of themselves, and giving them new code.
+//! Reading and redefining classes.
 
 use fathom_classfile::{Access, ClassFile};
-use fathom_vm::tool::native::Member;
-use fathom_vm::tool::{self, Class, ClassState, inspect};
+use fathom_vm::tool::{self, Class, ClassState, inspect, native};
 
-use crate::jvmti::c::{self, In, Out, Ref};
-use crate::jvmti::entry::Context;
+use crate::jvmti::c::{self, In, Length, Out, Ref};
+use crate::jvmti::context::Context;
 use crate::jvmti::error::{Error, Result, require};
 use crate::jvmti::ids::{FieldId, MethodId};
 
@@ -29,7 +28,7 @@ fn prepared(cx: &Context, class: Ref) -> Result<&'static Class> {
 }
 
 pub fn loaded(cx: &mut Context, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
-    give_classes(cx, count, out, &tool::classes())
+    give_classes(cx, count, out, &tool::classes(cx.thread))
 }
 
 pub fn of_loader(cx: &mut Context, loader: Ref, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
@@ -48,21 +47,29 @@ pub fn signature(
     generic.offer_text(class.generic_signature())
 }
 
+bitflags::bitflags! {
+    struct ClassStatus: i32 {
+        const VERIFIED = 1;
+        const PREPARED = 2;
+        const INITIALISED = 4;
+        const ERROR = 8;
+        const ARRAY = 16;
+        const PRIMITIVE = 32;
+    }
+}
+
 pub fn status(cx: &mut Context, class: Ref, out: Out<i32>) -> Result {
-    const VERIFIED_AND_PREPARED: i32 = 3;
-    const INITIALISED: i32 = 4;
-    const ERROR: i32 = 8;
-    const ARRAY: i32 = 16;
-    const PRIMITIVE: i32 = 32;
     let class = cx.class(class)?;
-    out.set(match class.state() {
-        _ if class.is_array() => ARRAY,
-        _ if class.is_primitive() => PRIMITIVE,
-        ClassState::Loaded => 0,
-        ClassState::Linked | ClassState::Initialising => VERIFIED_AND_PREPARED,
-        ClassState::Failed => VERIFIED_AND_PREPARED | ERROR,
-        ClassState::Initialised => VERIFIED_AND_PREPARED | INITIALISED,
-    })
+    let prepared = ClassStatus::VERIFIED | ClassStatus::PREPARED;
+    let status = match class.state() {
+        _ if class.is_array() => ClassStatus::ARRAY,
+        _ if class.is_primitive() => ClassStatus::PRIMITIVE,
+        ClassState::Loaded => ClassStatus::empty(),
+        ClassState::Linked | ClassState::Initialising => prepared,
+        ClassState::Failed => prepared | ClassStatus::ERROR,
+        ClassState::Initialised => prepared | ClassStatus::INITIALISED,
+    };
+    out.set(status.bits())
 }
 
 pub fn source_file(cx: &mut Context, class: Ref, out: Out<Out<u8>>) -> Result {
@@ -87,7 +94,11 @@ pub fn methods(cx: &mut Context, class: Ref, count: Out<i32>, out: Out<Out<Metho
 pub fn fields(cx: &mut Context, class: Ref, count: Out<i32>, out: Out<Out<FieldId>>) -> Result {
     out.set_array(
         count,
-        prepared(cx, class)?.fields().iter().map(|field| FieldId(field.id())).collect(),
+        prepared(cx, class)?
+            .fields()
+            .iter()
+            .map(|field| FieldId(native::field_id(field)))
+            .collect(),
     )
 }
 
@@ -109,7 +120,7 @@ pub fn is_modifiable(cx: &mut Context, class: Ref, out: Out<bool>) -> Result {
 }
 
 pub fn loader(cx: &mut Context, class: Ref, out: Out<Ref>) -> Result {
-    cx.give(out, cx.class(class)?.loader().object(cx.thread))
+    cx.give(out, inspect::loader_object(cx.thread, cx.class(class)?.loader()))
 }
 
 pub fn version(cx: &mut Context, class: Ref, minor: Out<i32>, major: Out<i32>) -> Result {
@@ -134,17 +145,17 @@ pub fn constant_pool(
 #[repr(C)]
 pub struct Definition {
     class: Ref,
-    length: i32,
+    length: Length,
     bytes: In<u8>,
 }
 
-pub fn redefine(cx: &mut Context, count: i32, definitions: In<Definition>) -> Result {
+pub fn redefine(cx: &mut Context, count: Length, definitions: In<Definition>) -> Result {
     let read = |each: Definition| Ok((cx.class(each.class)?, each.bytes.to_vec(each.length)?));
     let definitions = definitions.to_vec(count)?.into_iter().map(read).collect::<Result<_>>()?;
     Ok(tool::redefine(cx.thread, definitions)?)
 }
 
-pub fn retransform(cx: &mut Context, count: i32, classes: In<Ref>) -> Result {
+pub fn retransform(cx: &mut Context, count: Length, classes: In<Ref>) -> Result {
     let classes = classes.to_vec(count)?.into_iter().map(|class| cx.class(class));
     let classes: Vec<_> = classes.collect::<Result<_>>()?;
     Ok(tool::retransform(cx.thread, &classes)?)

@@ -2,19 +2,20 @@
 
 use fathom_vm::tool::{Body, Interest, native};
 
-use crate::jvmti::c::{Callback, In, Ref};
+use crate::jvmti::c::{Callback, In, Length, Ref};
 use crate::jvmti::capabilities::Capability;
-use crate::jvmti::entry::Context;
+use crate::jvmti::context::Context;
 use crate::jvmti::environment::Environment;
-use crate::jvmti::error::{Error, Result, require, unsigned};
-use crate::jvmti::events::courier::{self, Letter};
-use crate::jvmti::events::{Kind, Subject};
+use crate::jvmti::error::{Error, Result, require};
+use crate::jvmti::event_kind::Kind;
+use crate::jvmti::events::Subject;
+use crate::jvmti::events::deferred::{self, DeferredEvent};
 use crate::jvmti::ids::{FieldId, MethodId};
 
-pub fn set_callbacks(env: &Environment, callbacks: In<Option<Callback>>, size: i32) -> Result {
-    let count = (unsigned(size)? / size_of::<Callback>()).min(Kind::SLOTS);
+pub fn set_callbacks(env: &Environment, callbacks: In<Option<Callback>>, size: Length) -> Result {
+    size.get()?;
     // Null takes them all away.
-    *env.events.callbacks.write() = callbacks.to_vec(count as i32).unwrap_or_default();
+    *env.events.callbacks.write() = callbacks.prefix(size, Kind::SLOTS).unwrap_or_default();
     Ok(())
 }
 
@@ -28,8 +29,8 @@ pub fn set_notification_mode(cx: &mut Context, mode: i32, event: i32, thread: Re
     let is_enabled = mode == 1;
     kind.capability().filter(|_| is_enabled).map_or(Ok(()), |needed| cx.env.require(needed))?;
     if kind == Kind::ObjectFree && !is_enabled {
-        // Agents do this to hear of all that has been freed so far.
-        courier::flush(cx.thread);
+        // Agents disable the event in order to get those that are still queued.
+        deferred::flush(cx.thread);
     }
     cx.env.events.set(kind, target, is_enabled);
     cx.env.subscribe(cx.thread);
@@ -41,7 +42,7 @@ pub fn generate(cx: &mut Context, event: i32) -> Result {
         Some(Kind::CompiledMethodLoad) => {
             cx.env.require(Capability::GenerateCompiledMethodLoadEvents)?;
             for code in native::machine_code() {
-                Letter::Compiled(code).deliver(cx.thread, cx.env);
+                DeferredEvent::Compiled(code).deliver(cx.thread, cx.env);
             }
             Ok(())
         }
@@ -67,7 +68,8 @@ fn bytecode_index(body: &Body, location: i64) -> Result<u16> {
 
 pub fn set_breakpoint(cx: &mut Context, id: MethodId, location: i64) -> Result {
     let body = cx.body(id)?;
-    let (method, bci) = (body.method(), bytecode_index(body, location)?);
+    let method = body.method();
+    let bci = bytecode_index(body, location)?;
     require(!body.is_obsolete(), Error::INVALID_METHODID)?;
     let key = Subject::Breakpoint(method, bci).key();
     Ok(cx.env.tool().watch(cx.thread, key, Interest::Breakpoint { method, bci })?)
@@ -78,13 +80,22 @@ pub fn clear_breakpoint(cx: &mut Context, id: MethodId, location: i64) -> Result
     clear(cx, Subject::Breakpoint(body.method(), bytecode_index(body, location)?))
 }
 
-pub fn set_watch<const WRITES: bool>(cx: &mut Context, class: Ref, field: FieldId) -> Result {
+pub fn set_access_watch(cx: &mut Context, class: Ref, field: FieldId) -> Result {
     let field = cx.field(class, field)?;
-    let interest = if WRITES { Interest::FieldWrite(field) } else { Interest::FieldAccess(field) };
-    Ok(cx.env.tool().watch(cx.thread, Subject::Field { field, writes: WRITES }.key(), interest)?)
+    let key = Subject::FieldAccess(field).key();
+    Ok(cx.env.tool().watch(cx.thread, key, Interest::FieldAccess(field))?)
 }
 
-pub fn clear_watch<const WRITES: bool>(cx: &mut Context, class: Ref, field: FieldId) -> Result {
+pub fn set_write_watch(cx: &mut Context, class: Ref, field: FieldId) -> Result {
     let field = cx.field(class, field)?;
-    clear(cx, Subject::Field { field, writes: WRITES })
+    let key = Subject::FieldWrite(field).key();
+    Ok(cx.env.tool().watch(cx.thread, key, Interest::FieldWrite(field))?)
+}
+
+pub fn clear_access_watch(cx: &mut Context, class: Ref, field: FieldId) -> Result {
+    clear(cx, Subject::FieldAccess(cx.field(class, field)?))
+}
+
+pub fn clear_write_watch(cx: &mut Context, class: Ref, field: FieldId) -> Result {
+    clear(cx, Subject::FieldWrite(cx.field(class, field)?))
 }

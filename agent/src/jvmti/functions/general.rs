@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use fathom_vm::tool::native;
 
-use crate::jvmti::c::{self, In, Out, Word};
+use crate::jvmti::c::{Array, In, Out, Word};
 use crate::jvmti::capabilities::{Bits, from_bits, potential, to_bits};
-use crate::jvmti::entry::Context;
+use crate::jvmti::context::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require, unsigned};
 
@@ -19,7 +19,8 @@ pub fn release() -> i32 {
 
 /// JVMTI was 1.0 to 1.2, and has had the JDK's number since 9.
 pub fn is_supported(version: i32) -> bool {
-    let (major, minor) = (version >> 16 & 0xFFF, version >> 8 & 0xFF);
+    let major = version >> 16 & 0xFFF;
+    let minor = version >> 8 & 0xFF;
     version >> 28 == INTERFACE >> 28
         && (major == 1 && minor <= 2 || (9..=release()).contains(&major) && minor == 0)
 }
@@ -30,7 +31,7 @@ pub fn version(_: &Environment, out: Out<i32>) -> Result {
 
 pub fn allocate(_: &Environment, size: i64, out: Out<Out<u8>>) -> Result {
     out.check()?;
-    out.set(c::allocate(unsigned(size)?)?)
+    out.set(Array::new(unsigned(size)?)?.start())
 }
 
 pub fn deallocate(_: &Environment, memory: Out<u8>) -> Result {

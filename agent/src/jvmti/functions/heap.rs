@@ -5,11 +5,11 @@ use fathom_vm::tool::{self, Class, inspect};
 use rustc_hash::FxHashSet;
 
 use super::walk::{self, Edge, Fields, Flow, Visitor};
-use crate::jvmti::c::{self, Callback, In, Out, Ref, Word, address, address_mut};
-use crate::jvmti::entry::Context;
+use crate::jvmti::c::{self, Callback, In, Length, Out, Ref, Word, address, address_mut};
+use crate::jvmti::context::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require, unsigned};
-use crate::jvmti::events::courier;
+use crate::jvmti::events::deferred;
 use crate::jvmti::ids::{MethodId, position};
 use crate::jvmti::tags::Tags;
 
@@ -37,7 +37,7 @@ pub fn set_tag(cx: &mut Context, object: Ref, tag: i64) -> Result {
 
 pub fn objects_with_tags(
     cx: &mut Context,
-    tag_count: i32,
+    tag_count: Length,
     tags: In<i64>,
     count: Out<i32>,
     objects: Out<Out<Ref>>,
@@ -58,7 +58,7 @@ pub fn objects_with_tags(
 }
 
 pub fn collect(cx: &mut Context) -> Result {
-    courier::delivering_here(cx.thread, tool::collect_garbage);
+    deferred::delivering_here(cx.thread, tool::collect_garbage);
     Ok(())
 }
 
@@ -68,19 +68,23 @@ pub fn set_sampling_interval(_: &Environment, bytes: i32) -> Result {
 
 /// What callbacks are told of an object. `tag` is the address of its tag, which they may change.
 #[derive(Clone, Copy)]
-pub struct Facts {
+pub struct ObjectInfo {
     pub class_tag: Word,
     pub size: Word,
     pub tag: Word,
     pub length: Word,
 }
 
-/// Runs a callback about an object, and keeps the tag that it leaves.
-pub fn telling(env: &Environment, object: Node, call: impl FnOnce(Facts) -> i32) -> i32 {
+/// Runs a callback about an object, and stores the tag that it leaves.
+pub fn with_object_info(
+    env: &Environment,
+    object: Node,
+    call: impl FnOnce(ObjectInfo) -> i32,
+) -> i32 {
     let (old, class_tag) = read_tags(&env.tags.lock(), object);
     let mut tag = old;
     let length = object.array_length().unwrap_or(-1_isize as Word);
-    let answer = call(Facts {
+    let answer = call(ObjectInfo {
         class_tag: class_tag as Word,
         size: object.size(),
         tag: address_mut(&mut tag),
@@ -109,14 +113,28 @@ pub struct Callbacks {
 
 struct Reporter {
     env: &'static Environment,
-    filter: i32,
+    filter: HeapFilter,
     class: Option<&'static Class>,
     callbacks: Callbacks,
     data: Word,
 }
 
-const VISIT_OBJECTS: i32 = 0x100;
-const VISIT_ABORT: i32 = 0x8000;
+bitflags::bitflags! {
+    /// The objects to leave out.
+    #[derive(Clone, Copy)]
+    struct HeapFilter: i32 {
+        const TAGGED = 0x4;
+        const UNTAGGED = 0x8;
+        const CLASS_TAGGED = 0x10;
+        const CLASS_UNTAGGED = 0x20;
+    }
+
+    /// What a callback returns.
+    struct Visit: i32 {
+        const OBJECTS = 0x100;
+        const ABORT = 0x8000;
+    }
+}
 
 impl Reporter {
     fn new(
@@ -127,30 +145,37 @@ impl Reporter {
         data: Word,
     ) -> Result<Self> {
         let class = (class != Ref::NULL).then(|| cx.class(class)).transpose()?;
+        let filter = HeapFilter::from_bits_truncate(filter);
         Ok(Self { env: cx.env, filter, class, callbacks: callbacks.read()?, data })
     }
 
-    /// Calls the agent unless the filters leave the object out. Says whether to go on into it.
+    /// Calls the agent unless the filters leave the object out. Returns whether to follow its references.
     fn report(
         &self,
         callback: Option<Callback>,
         object: Node,
-        call: impl FnOnce(Callback, Facts) -> i32,
+        call: impl FnOnce(Callback, ObjectInfo) -> i32,
     ) -> Flow<bool> {
         let is_wanted = |_: &Callback| {
             let (tag, class_tag) = read_tags(&self.env.tags.lock(), object);
-            let excluded_by =
-                if tag != 0 { 0x4 } else { 0x8 } | if class_tag != 0 { 0x10 } else { 0x20 };
-            self.filter & excluded_by == 0 && self.class.is_none_or(|class| class == object.class())
+            let own = if tag != 0 { HeapFilter::TAGGED } else { HeapFilter::UNTAGGED };
+            let of_class =
+                if class_tag != 0 { HeapFilter::CLASS_TAGGED } else { HeapFilter::CLASS_UNTAGGED };
+            !self.filter.intersects(own | of_class)
+                && self.class.is_none_or(|class| class == object.class())
         };
         let answer = match callback.filter(is_wanted) {
-            Some(callback) => telling(self.env, object, |facts| call(callback, facts)),
-            None => VISIT_OBJECTS,
+            Some(callback) => {
+                Visit::from_bits_truncate(with_object_info(self.env, object, |info| {
+                    call(callback, info)
+                }))
+            }
+            None => Visit::OBJECTS,
         };
-        if answer & VISIT_ABORT != 0 {
+        if answer.contains(Visit::ABORT) {
             Flow::Break(())
         } else {
-            Flow::Continue(answer & VISIT_OBJECTS != 0)
+            Flow::Continue(answer.contains(Visit::OBJECTS))
         }
     }
 
@@ -211,13 +236,13 @@ impl Visitor for Reporter {
                     call(kind, info, 0, 0)
                 }
                 Edge::From { referrer, link, index } => {
-                    let tell = |from: Facts| {
+                    let report = |from: ObjectInfo| {
                         call(link as Word, index.map(index_info), from.class_tag, from.tag)
                     };
                     if referrer.address() == target.address() {
-                        tell(to)
+                        report(to)
                     } else {
-                        telling(self.env, referrer, tell)
+                        with_object_info(self.env, referrer, report)
                     }
                 }
             }
@@ -225,12 +250,14 @@ impl Visitor for Reporter {
     }
 
     fn on_object(&mut self, object: Node, fields: &mut Fields) -> Flow {
-        let (callbacks, data) = (self.callbacks, self.data);
+        let callbacks = self.callbacks;
+        let data = self.data;
         for (link, index, value) in
             callbacks.primitive_field.map(|_| fields.primitives(object)).unwrap_or_default()
         {
             self.report(callbacks.primitive_field, object, |callback, of| {
-                let (bits, letter) = (object.bits_of(value) as Word, value.kind().letter() as Word);
+                let bits = object.bits_of(value) as Word;
+                let letter = value.kind().letter() as Word;
                 callback.call(&[
                     link as Word,
                     address(&index_info(index)),
@@ -279,8 +306,8 @@ pub fn follow_references(
     callbacks: In<Callbacks>,
     data: Word,
 ) -> Result {
-    let (mut reporter, start) =
-        (Reporter::new(cx, filter, class, callbacks, data)?, cx.nullable(start)?);
+    let mut reporter = Reporter::new(cx, filter, class, callbacks, data)?;
+    let start = cx.nullable(start)?;
     cx.env.subscribe(cx.thread);
     walk::follow(cx.thread, start, &mut reporter);
     Ok(())
@@ -293,8 +320,8 @@ pub fn iterate(
     callbacks: In<Callbacks>,
     data: Word,
 ) -> Result {
-    let (mut reporter, mut fields) =
-        (Reporter::new(cx, filter, class, callbacks, data)?, Fields::default());
+    let mut reporter = Reporter::new(cx, filter, class, callbacks, data)?;
+    let mut fields = Fields::default();
     cx.env.subscribe(cx.thread);
     walk::each_object(cx.thread, |object| {
         reporter.report(reporter.callbacks.object, object, |callback, of| {

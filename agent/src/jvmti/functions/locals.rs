@@ -4,7 +4,7 @@ use fathom_classfile::Kind;
 use fathom_vm::tool::{self, Value};
 
 use crate::jvmti::c::{Out, Ref};
-use crate::jvmti::entry::Context;
+use crate::jvmti::context::Context;
 use crate::jvmti::error::{Error, Result};
 
 /// The C type of a local. The narrower integers are read as `int`.
@@ -51,7 +51,7 @@ pub fn this(cx: &mut Context, thread: Ref, depth: i32, out: Out<Ref>) -> Result 
     cx.give(out, this)
 }
 
-pub fn set<T: Into<Value>>(
+pub fn set<T: Into<Value<'static>>>(
     cx: &mut Context,
     thread: Ref,
     depth: i32,
@@ -63,5 +63,5 @@ pub fn set<T: Into<Value>>(
 
 pub fn set_object(cx: &mut Context, thread: Ref, depth: i32, slot: i32, object: Ref) -> Result {
     let object = cx.nullable(object)?;
-    set(cx, thread, depth, slot, object)
+    cx.with_frame(thread, depth, |frame| frame.set_local(index(slot)?, object.into()))
 }

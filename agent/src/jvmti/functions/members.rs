@@ -3,8 +3,8 @@
 use fathom_classfile::{Code, LocalVariable};
 use fathom_vm::tool::Body;
 
-use crate::jvmti::c::{self, In, Out, Ref, Text};
-use crate::jvmti::entry::Context;
+use crate::jvmti::c::{self, In, Length, Out, Ref, Text};
+use crate::jvmti::context::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require};
 use crate::jvmti::ids::{FieldId, MethodId};
@@ -164,7 +164,7 @@ pub fn set_native_prefix(env: &Environment, prefix: Text) -> Result {
     Ok(())
 }
 
-pub fn set_native_prefixes(env: &Environment, count: i32, prefixes: In<Text>) -> Result {
+pub fn set_native_prefixes(env: &Environment, count: Length, prefixes: In<Text>) -> Result {
     let prefixes = prefixes.to_vec(count)?.into_iter().map(Text::read).collect::<Result<_>>()?;
     *env.native_prefixes.lock() = prefixes;
     Ok(())

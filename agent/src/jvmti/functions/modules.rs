@@ -1,20 +1,20 @@
-//! Modules. The JDK changes them, and tells the VM.
+//! Modules. Changes go through the JDK, which then updates the VM.
 
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, Call, CallKind, Handle, Outcome, Thread, Value, native};
 
 use crate::jvmti::c::{Out, Ref, Text};
-use crate::jvmti::entry::Context;
+use crate::jvmti::context::Context;
 use crate::jvmti::error::{Error, Result, require};
 
 /// Calls a static method of the JDK's.
-pub fn call_static(
-    thread: &mut Thread,
+pub fn call_static<'s>(
+    thread: &mut Thread<'s>,
     class: &str,
     name: &str,
     descriptor: &str,
     arguments: &[Handle],
-) -> Result<Value> {
+) -> Result<Value<'s>> {
     let method =
         native::boot_class(thread, class).and_then(|class| class.declared_method(name, descriptor));
     let arguments = arguments.iter().map(|&argument| argument.into()).collect();
@@ -40,7 +40,7 @@ pub fn call(thread: &mut Thread, name: &str, descriptor: &str, arguments: &[Hand
     call_static(thread, "jdk/internal/module/Modules", name, descriptor, arguments).map(drop)
 }
 
-fn present(cx: &Context, reference: Ref, category: Category) -> Result<Handle> {
+fn present<'s>(cx: &Context<'_, 's>, reference: Ref, category: Category) -> Result<Handle<'s>> {
     require(reference != Ref::NULL, Error::NULL_POINTER)?;
     cx.of_category(reference, category)
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use fathom_vm::tool::{Blocker, Handle, JavaThread, inspect};
 
-use crate::jvmti::c::{self, Out, Ref};
-use crate::jvmti::entry::Context;
+use crate::jvmti::c::{Array, Out, Ref};
+use crate::jvmti::context::Context;
 use crate::jvmti::error::Result;
 
 fn is_in_wait(target: &JavaThread) -> bool {
     target.blocker() == Some(Blocker::ObjectWait)
 }
 
-fn owned_by(cx: &mut Context, thread: Ref) -> Result<Vec<(Handle, Option<usize>)>> {
+fn owned_by<'s>(cx: &mut Context<'_, 's>, thread: Ref) -> Result<Vec<(Handle<'s>, Option<usize>)>> {
     let Some(target) = cx.begun_thread(thread)? else { return Ok(Vec::new()) };
     cx.with_stack(&target, |stack| Ok(stack.owned_monitors()))
 }
@@ -38,14 +38,13 @@ pub fn owned_with_depths(
     let owned = owned_by(cx, thread)?;
     out.check()?;
     count.set(owned.len() as i32)?;
-    let array = c::allocate::<Owned>(owned.len())?;
+    let array = Array::new(owned.len())?;
     for (index, (object, depth)) in owned.into_iter().enumerate() {
-        // SAFETY: the array has an element for each monitor.
-        let entry = unsafe { array.at(index) };
+        let entry = array.at(index);
         entry.set(Owned { monitor: Ref::NULL, depth: depth.map_or(-1, |depth| depth as i32) })?;
         entry.export(cx.exports, offset_of!(Owned, monitor), Some(object))?;
     }
-    out.set(array)
+    out.set(array.start())
 }
 
 pub fn contended(cx: &mut Context, thread: Ref, out: Out<Ref>) -> Result {

@@ -3,10 +3,10 @@
 use fathom_vm::tool::Class;
 use fathom_vm::tool::native::{Node, RootKind};
 
-use super::heap::{Facts, telling};
+use super::heap::{ObjectInfo, with_object_info};
 use super::walk::{self, Edge, Flow, Link, Visitor};
 use crate::jvmti::c::{Callback, Ref, Word};
-use crate::jvmti::entry::Context;
+use crate::jvmti::context::Context;
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require};
 use crate::jvmti::ids::MethodId;
@@ -28,12 +28,13 @@ fn over(
     const TAGGED: i32 = 1;
     const UNTAGGED: i32 = 2;
     require((1..=3).contains(&filter), Error::ILLEGAL_ARGUMENT)?;
-    let (callback, env) = (callback.ok_or(Error::NULL_POINTER)?, cx.env);
+    let callback = callback.ok_or(Error::NULL_POINTER)?;
+    let env = cx.env;
     env.subscribe(cx.thread);
     walk::each_object(cx.thread, |object| {
         let group = if env.tags.lock().get(object) != 0 { TAGGED } else { UNTAGGED };
         if filter & group != 0 && class.is_none_or(|class| object.class().is_subtype_of(class)) {
-            control(telling(env, object, |of| {
+            control(with_object_info(env, object, |of| {
                 callback.call(&[of.class_tag, of.size, of.tag, data])
             }))?;
         }
@@ -88,12 +89,14 @@ impl Visitor for Reporter {
             Edge::Root(RootKind::Other) => (self.root, 7, Vec::new()),
         };
         let Some(callback) = callback else { return Flow::Continue(self.reference.is_some()) };
-        let call = |of: Facts| {
+        let call = |of: ObjectInfo| {
             callback.call(
                 &[&[kind, of.class_tag, of.size, of.tag], &details[..], &[self.data]].concat(),
             )
         };
-        Flow::Continue(control(telling(self.env, target, call))? && self.reference.is_some())
+        Flow::Continue(
+            control(with_object_info(self.env, target, call))? && self.reference.is_some(),
+        )
     }
 }
 

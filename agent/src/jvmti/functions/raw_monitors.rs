@@ -12,9 +12,10 @@ use fathom_vm::tool::native::{self, Awakening};
 use parking_lot::{Condvar, Mutex, MutexGuard, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::jvmti::c::{Out, Text};
+use crate::jvmti::c::{Out, Text, address};
 use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require};
+use crate::metadata::ACCESS;
 
 /// A `jrawMonitorID`. Never reused.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +32,7 @@ struct Monitor {
 
 #[derive(Default)]
 struct State {
-    owner: Option<libc::pthread_t>,
+    owner: Option<Owner>,
     entries: usize,
     waiters: VecDeque<Arc<Waiter>>,
 }
@@ -44,9 +45,14 @@ struct Waiter {
 static MONITORS: RwLock<FxHashMap<MonitorId, Arc<Monitor>>> =
     RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
 
-fn caller() -> Option<libc::pthread_t> {
-    // SAFETY: the call cannot fail.
-    Some(unsafe { libc::pthread_self() })
+/// An OS thread, attached or not, by the address of one of its thread-locals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Owner(usize);
+
+fn caller() -> Option<Owner> {
+    // It has no destructor, so it can be used in C's own thread-local destructors.
+    thread_local!(static MARK: u8 = const { 0 });
+    Some(Owner(MARK.with(address)))
 }
 
 fn find(id: MonitorId) -> Result<Arc<Monitor>> {
@@ -64,7 +70,8 @@ impl Monitor {
         let mut state = self.state.lock();
         let is_free = state.owner.is_none();
         if is_free {
-            (state.owner, state.entries) = (caller(), entries);
+            state.owner = caller();
+            state.entries = entries;
         }
         is_free
     }
@@ -74,7 +81,7 @@ impl Monitor {
     }
 
     fn take(&self, entries: usize) {
-        let in_vm = native::enter(|thread, _| {
+        let in_vm = native::enter(ACCESS, |thread, _| {
             while !self.try_take(entries) {
                 thread.blocking(|| self.wait_until_free());
             }
@@ -144,8 +151,10 @@ pub fn wait(_: &Environment, id: MonitorId, millis: i64) -> Result {
     let timeout =
         u64::try_from(millis).ok().filter(|&millis| millis > 0).map(Duration::from_millis);
     let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-    let waiter =
-        Arc::new(Waiter { is_notified: AtomicBool::new(false), thread: native::current_thread() });
+    let waiter = Arc::new(Waiter {
+        is_notified: AtomicBool::new(false),
+        thread: native::current_thread(ACCESS),
+    });
     let entries = {
         let mut state = monitor.owned()?;
         state.waiters.push_back(waiter.clone());
@@ -153,8 +162,9 @@ pub fn wait(_: &Environment, id: MonitorId, millis: i64) -> Result {
         state.entries
     };
     let is_notified = || waiter.is_notified.load(SeqCst);
-    let awakening =
-        native::enter(|thread, _| native::wait_interruptibly(thread, deadline, is_notified));
+    let awakening = native::enter(ACCESS, |thread, _| {
+        native::wait_interruptibly(thread, deadline, is_notified)
+    });
     let mut state = monitor.state.lock();
     match (awakening, deadline) {
         (Some(_), _) => {}

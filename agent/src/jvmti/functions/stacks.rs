@@ -1,18 +1,17 @@
-//! Stack traces, and ending frames.
+//! Stack traces, frame pops and forced returns.
 
 use std::mem::offset_of;
-use std::sync::Arc;
 
 use fathom_vm::tool::inspect::Category;
-use fathom_vm::tool::{self, FrameView, Handle, Interest, JavaThread, StackView, Status, Value};
+use fathom_vm::tool::{self, FrameView, Handle, Interest, StackView, Status, Value};
 
 use super::general::release;
-use super::{suspension, threads};
-use crate::jvmti::c::{self, In, Out, Ref};
-use crate::jvmti::entry::Context;
+use super::threads;
+use crate::jvmti::c::{Array, Buffer, In, Length, Out, Ref};
+use crate::jvmti::context::{Context, named};
 use crate::jvmti::error::{Error, Result, require, unsigned};
 use crate::jvmti::events::Subject;
-use crate::jvmti::ids::{MethodId, named, position};
+use crate::jvmti::ids::{MethodId, position};
 
 #[repr(C)]
 pub struct Frame {
@@ -23,34 +22,6 @@ pub struct Frame {
 impl Frame {
     fn of(view: FrameView) -> Self {
         Self { method: MethodId::at(view.location()), location: position(view.location()) }
-    }
-}
-
-impl Context<'_> {
-    pub fn with_stack<R>(
-        &mut self,
-        target: &JavaThread,
-        work: impl FnOnce(&StackView) -> tool::Result<R>,
-    ) -> Result<R> {
-        Ok(tool::with_stack(self.thread, target, |_, stack| work(stack))?)
-    }
-
-    pub fn with_frame<R>(
-        &mut self,
-        thread: Ref,
-        depth: i32,
-        work: impl FnOnce(FrameView) -> tool::Result<R>,
-    ) -> Result<R> {
-        let (target, depth) = (self.begun_thread(thread)?, unsigned(depth)?);
-        let target = target.ok_or(Error::NO_MORE_FRAMES)?;
-        self.with_stack(&target, |stack| work(stack.frame_at(depth)?))
-    }
-
-    /// The calling thread, or one that is suspended.
-    pub fn resting_thread(&self, thread: Ref) -> Result<Arc<JavaThread>> {
-        let target = self.live_thread(thread)?;
-        let rests = target.id() == self.thread.id() || suspension::is_suspended(&target);
-        require(rests, Error::THREAD_NOT_SUSPENDED).map(|()| target)
     }
 }
 
@@ -76,17 +47,19 @@ pub fn trace(
     cx: &mut Context,
     thread: Ref,
     start: i32,
-    most: i32,
-    out: Out<Frame>,
+    room: Length,
+    out: Buffer<Frame>,
     count: Out<i32>,
 ) -> Result {
-    let (target, most) = (cx.begun_thread(thread)?, unsigned(most)?);
+    let target = cx.begun_thread(thread)?;
+    let most = room.get()?;
     out.check().and(count.check())?;
     let Some(target) = target else {
         return require(start == 0, Error::ILLEGAL_ARGUMENT).and_then(|()| count.set(0));
     };
     let frames: Option<Vec<_>> = cx.with_stack(&target, |stack| {
-        let (depth, distance) = (stack.counter(), start.unsigned_abs() as usize);
+        let depth = stack.counter();
+        let distance = start.unsigned_abs() as usize;
         let skipped = match start {
             ..0 => depth.checked_sub(distance),
             _ => Some(distance).filter(|_| distance == 0 || distance < depth),
@@ -95,8 +68,7 @@ pub fn trace(
     })?;
     let frames = frames.ok_or(Error::ILLEGAL_ARGUMENT)?;
     count.set(frames.len() as i32)?;
-    // SAFETY: the agent passes room for `most` frames.
-    unsafe { out.fill(frames) }
+    out.fill(room, frames)
 }
 
 #[repr(C)]
@@ -107,14 +79,18 @@ pub struct Stack {
     count: i32,
 }
 
-struct Sample {
-    thread: Handle,
+struct Sample<'s> {
+    thread: Handle<'s>,
     state: i32,
     frames: Vec<Frame>,
 }
 
 /// The states and the stacks are all of one moment.
-fn sample(cx: &mut Context, objects: &[Handle], most: usize) -> Result<Vec<Sample>> {
+fn sample<'s>(
+    cx: &mut Context<'_, 's>,
+    objects: &[Handle<'s>],
+    most: usize,
+) -> Result<Vec<Sample<'s>>> {
     let samples = tool::with_stacks(cx.thread, objects, |current, thread, stack| {
         let frames = stack.iter().flat_map(StackView::frames).take(most).map(Frame::of).collect();
         Ok(Sample { thread, state: threads::state_of(current, thread)?, frames })
@@ -123,26 +99,21 @@ fn sample(cx: &mut Context, objects: &[Handle], most: usize) -> Result<Vec<Sampl
 }
 
 /// The stacks and their frames lie in one block, which the agent frees at once.
-fn pack(cx: &mut Context, samples: Vec<Sample>) -> Result<Out<Stack>> {
+fn pack<'s>(cx: &mut Context<'_, 's>, samples: Vec<Sample<'s>>) -> Result<Out<Stack>> {
     let total: usize = samples.iter().map(|sample| sample.frames.len()).sum();
-    let size = samples.len() * size_of::<Stack>() + total * size_of::<Frame>();
-    let stacks = c::allocate::<u8>(size)?.cast::<Stack>();
-    // SAFETY: the block holds a stack for each thread, and then all frames.
-    unsafe {
-        let mut frames = stacks.at(samples.len()).cast::<Frame>();
-        for (index, Sample { thread, state, frames: trace }) in samples.into_iter().enumerate() {
-            let (stack, count) = (stacks.at(index), trace.len());
-            stack.set(Stack { thread: Ref::NULL, state, frames, count: count as i32 })?;
-            stack.export(cx.exports, offset_of!(Stack, thread), Some(thread))?;
-            frames.fill(trace)?;
-            frames = frames.at(count);
-        }
+    let (stacks, mut all_frames) = Array::followed_by(samples.len(), total)?;
+    for (index, Sample { thread, state, frames }) in samples.into_iter().enumerate() {
+        let count = frames.len() as i32;
+        let frames = all_frames.take_filled(frames)?;
+        stacks.at(index).set(Stack { thread: Ref::NULL, state, frames, count })?;
+        stacks.at(index).export(cx.exports, offset_of!(Stack, thread), Some(thread))?;
     }
-    Ok(stacks)
+    Ok(stacks.start())
 }
 
 pub fn all_traces(cx: &mut Context, most: i32, out: Out<Out<Stack>>, count: Out<i32>) -> Result {
-    let (most, objects) = (unsigned(most)?, threads::live_objects(cx));
+    let most = unsigned(most)?;
+    let objects = threads::live_objects(cx);
     out.check()?;
     let mut samples = sample(cx, &objects, most)?;
     samples.retain(|sample| sample.state != Status::Terminated as i32);
@@ -152,7 +123,7 @@ pub fn all_traces(cx: &mut Context, most: i32, out: Out<Out<Stack>>, count: Out<
 
 pub fn listed_traces(
     cx: &mut Context,
-    count: i32,
+    count: Length,
     list: In<Ref>,
     most: i32,
     out: Out<Out<Stack>>,
@@ -167,7 +138,8 @@ pub fn listed_traces(
 
 pub fn notify_frame_pop(cx: &mut Context, thread: Ref, depth: i32) -> Result {
     const REFUSES_DUPLICATES: i32 = 25;
-    let (target, depth) = (cx.resting_thread(thread)?, unsigned(depth)?);
+    let target = cx.own_or_suspended(thread)?;
+    let depth = unsigned(depth)?;
     let height = cx.with_stack(&target, |stack| {
         let bci = stack.frame_at(depth)?.location().bci;
         bci.map(|_| stack.counter() - depth).ok_or(tool::Error::OpaqueFrame)
@@ -180,7 +152,7 @@ pub fn notify_frame_pop(cx: &mut Context, thread: Ref, depth: i32) -> Result {
 }
 
 pub fn clear_frame_pops(cx: &mut Context, thread: Ref) -> Result {
-    let target = cx.resting_thread(thread)?;
+    let target = cx.own_or_suspended(thread)?;
     for height in 1..=cx.with_stack(&target, |stack| Ok(stack.counter()))? {
         cx.env.tool().unwatch(cx.thread, Subject::FramePop { thread: target.id(), height }.key());
     }
@@ -188,12 +160,12 @@ pub fn clear_frame_pops(cx: &mut Context, thread: Ref) -> Result {
 }
 
 pub fn pop_frame(cx: &mut Context, thread: Ref) -> Result {
-    let target = cx.resting_thread(named(thread)?)?;
+    let target = cx.own_or_suspended(named(thread)?)?;
     cx.with_stack(&target, |stack| stack.pop_and_arrive())
 }
 
 fn force_return(cx: &mut Context, thread: Ref, value: Value) -> Result {
-    let target = cx.resting_thread(thread)?;
+    let target = cx.own_or_suspended(thread)?;
     cx.with_stack(&target, |stack| stack.force_return(value))
 }
 
@@ -202,7 +174,11 @@ pub fn return_object(cx: &mut Context, thread: Ref, object: Ref) -> Result {
     force_return(cx, thread, value)
 }
 
-pub fn return_primitive<T: Into<Value>>(cx: &mut Context, thread: Ref, value: T) -> Result {
+pub fn return_primitive<T: Into<Value<'static>>>(
+    cx: &mut Context,
+    thread: Ref,
+    value: T,
+) -> Result {
     force_return(cx, thread, value.into())
 }
 

@@ -7,10 +7,12 @@ use fathom_vm::tool::native::{self, Verbose};
 use fathom_vm::tool::{self, Call, CallKind, Outcome, inspect};
 
 use super::modules::call_static;
-use crate::jvmti::c::{self, In, Out, Ref, Text, Word};
-use crate::jvmti::entry::Context;
-use crate::jvmti::environment::{Environment, Phase};
+use crate::jvmti::c::{self, JniTable, Out, Ref, Text, Word};
+use crate::jvmti::context::Context;
+use crate::jvmti::environment::Environment;
 use crate::jvmti::error::{Error, Result, require};
+use crate::jvmti::phase::Phase;
+use crate::metadata::ACCESS;
 
 fn look_up(name: &str) -> Option<String> {
     native::properties().into_iter().rfind(|(key, _)| key == name).map(|(_, value)| value)
@@ -113,7 +115,7 @@ pub fn timer_info(_: &Environment, out: Out<TimerInfo>) -> Result {
 }
 
 pub fn current_cpu_time(_: &Environment, out: Out<i64>) -> Result {
-    let is_virtual = native::current_thread().is_some_and(|own| own.is_virtual());
+    let is_virtual = native::current_thread(ACCESS).is_some_and(|own| own.is_virtual());
     require(!is_virtual, Error::UNSUPPORTED_OPERATION)?;
     out.set(native::current_cpu_nanos())
 }
@@ -129,7 +131,7 @@ pub fn time(_: &Environment, out: Out<i64>) -> Result {
 }
 
 pub fn processors(_: &Environment, out: Out<i32>) -> Result {
-    out.set(fathom_vm::tool::processors() as i32)
+    out.set(tool::processors() as i32)
 }
 
 /// Fathom prints nothing for JNI (4) and for other matters (0).
@@ -148,9 +150,6 @@ pub fn jni_table(_: &Environment, out: Out<Out<Word>>) -> Result {
     out.set(c::array(native::jni_functions().to_vec())?)
 }
 
-pub fn set_jni_table(cx: &mut Context, table: In<Word>) -> Result {
-    let table = table.to_vec(native::jni_functions().len() as i32)?;
-    // SAFETY: JVMTI obliges the agent to pass a JNI table.
-    unsafe { native::set_jni_functions(cx.thread, table.leak()) };
-    Ok(())
+pub fn set_jni_table(cx: &mut Context, table: JniTable) -> Result {
+    table.install(cx.thread)
 }

@@ -5,14 +5,18 @@ use std::mem::offset_of;
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, Handle, State, Status, Thread, Value, native};
 
-use super::suspension;
 use crate::jvmti::c::{self, Callback, Out, Ref, Word, address};
-use crate::jvmti::entry::Context;
+use crate::jvmti::context::{Context, named};
 use crate::jvmti::error::{Error, Result, require};
-use crate::jvmti::ids::named;
+use crate::jvmti::suspend_all;
 
 /// A field of one of the JDK's classes, if this release has it.
-fn jdk_field(cx: &Context, object: Handle, class: &str, name: &str) -> Option<Value> {
+fn jdk_field<'s>(
+    cx: &Context<'_, 's>,
+    object: Handle,
+    class: &str,
+    name: &str,
+) -> Option<Value<'s>> {
     let class =
         object.class(cx.thread).superclass_chain().find(|each| each.is_boot_class(class))?;
     inspect::field_value(
@@ -24,27 +28,37 @@ fn jdk_field(cx: &Context, object: Handle, class: &str, name: &str) -> Option<Va
 }
 
 /// The platform threads that are alive.
-pub fn live_objects(cx: &Context) -> Vec<Handle> {
-    let platform = tool::threads().into_iter().filter(|each| !each.is_virtual());
+pub fn live_objects<'s>(cx: &Context<'_, 's>) -> Vec<Handle<'s>> {
+    let platform = tool::threads(cx.thread).into_iter().filter(|each| !each.is_virtual());
     let objects = platform.filter_map(|each| inspect::thread_object(cx.thread, &each));
     objects.filter(|&object| inspect::thread_status(cx.thread, object) != Ok(Status::New)).collect()
 }
 
+bitflags::bitflags! {
+    /// The bits of a thread's state that its [`Status`] does not have.
+    struct StateFlags: i32 {
+        const SUSPENDED = 0x10_0000;
+        const INTERRUPTED = 0x20_0000;
+        const IN_NATIVE = 0x40_0000;
+    }
+}
+
 pub fn state_of(thread: &Thread, object: Handle) -> Result<i32> {
-    const SUSPENDED: i32 = 0x10_0000;
-    const INTERRUPTED: i32 = 0x20_0000;
-    const IN_NATIVE: i32 = 0x40_0000;
     let status = inspect::thread_status(thread, object)?;
-    let Some(live) = inspect::live_thread(thread, object)? else { return Ok(status as i32) };
-    let flags = [
-        (SUSPENDED, suspension::is_suspended(&live)),
-        (INTERRUPTED, native::is_interrupted(thread, object)?),
-        (IN_NATIVE, status == Status::Runnable && live.state() == State::Native),
-    ];
-    Ok(flags
-        .into_iter()
-        .filter(|&(_, is_set)| is_set)
-        .fold(status as i32, |state, (flag, _)| state | flag))
+    let mut flags = StateFlags::empty();
+    if let Some(live) = inspect::live_thread(thread, object)? {
+        let is_in_native = status == Status::Runnable && live.state() == State::Native;
+        flags.set(StateFlags::IN_NATIVE, is_in_native);
+        flags.set(StateFlags::SUSPENDED, live.suspend_count() > 0);
+    } else if inspect::awaits_first_run(thread, object)? {
+        let pending = inspect::pending_thread(thread, object)?;
+        let is_suspended = pending.as_ref().is_some_and(|pending| pending.suspend_count() > 0);
+        flags.set(StateFlags::SUSPENDED, is_suspended || suspend_all::covers(pending.as_deref()));
+    } else {
+        return Ok(status as i32);
+    }
+    flags.set(StateFlags::INTERRUPTED, native::is_interrupted(thread, object)?);
+    Ok(status as i32 | flags.bits())
 }
 
 pub fn state(cx: &mut Context, thread: Ref, out: Out<i32>) -> Result {
@@ -62,7 +76,7 @@ pub fn all(cx: &mut Context, count: Out<i32>, out: Out<Out<Ref>>) -> Result {
 pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
     let target = cx.live_thread(named(thread)?)?;
     if target.is_virtual() {
-        cx.resting_thread(thread)?;
+        cx.own_or_suspended(thread)?;
         // One that is parked would get the exception much later, and inside the JDK's scheduling.
         let is_own = target.id() == cx.thread.id();
         require(
@@ -70,12 +84,12 @@ pub fn stop(cx: &mut Context, thread: Ref, exception: Ref) -> Result {
             Error::OPAQUE_FRAME,
         )?;
     }
-    tool::throw_in(cx.thread, &target, cx.of_category(exception, Category::Throwable)?);
-    Ok(())
+    Ok(tool::throw_in(cx.thread, &target, cx.of_category(exception, Category::Throwable)?)?)
 }
 
 pub fn interrupt(cx: &mut Context, thread: Ref) -> Result {
-    let (target, object) = (cx.begun_thread(named(thread)?)?, cx.thread_object(thread)?);
+    let target = cx.begun_thread(named(thread)?)?;
+    let object = cx.thread_object(thread)?;
     if target.is_some_and(|target| !target.is_virtual()) {
         return Ok(inspect::interrupt(cx.thread, object)?);
     }
@@ -114,7 +128,8 @@ pub fn run_agent_thread(
     argument: Word,
     priority: i32,
 ) -> Result {
-    let (object, env) = (cx.of_category(thread, Category::Thread)?, cx.env);
+    let object = cx.of_category(thread, Category::Thread)?;
+    let env = cx.env;
     let function = function.ok_or(Error::NULL_POINTER)?;
     require((1..=10).contains(&priority), Error::INVALID_PRIORITY)?;
     require(!inspect::is_virtual_thread(cx.thread, object)?, Error::UNSUPPORTED_OPERATION)?;
@@ -134,7 +149,7 @@ pub fn storage(cx: &mut Context, thread: Ref, out: Out<Word>) -> Result {
 
 pub fn set_storage(cx: &mut Context, thread: Ref, data: Word) -> Result {
     let id = cx.live_thread(thread)?.id();
-    // The end of a thread clears its entry, if the environment hears of that.
+    // The end of a thread clears its entry, but only if the environment has subscribed to that.
     let is_first = cx.env.thread_storage.lock().is_empty();
     if is_first {
         cx.env.subscribe(cx.thread);

@@ -37,7 +37,7 @@ pub enum Edge<'t> {
 pub type Flow<T = ()> = ControlFlow<(), T>;
 
 pub trait Visitor {
-    /// Says whether to go on into `target`.
+    /// Returns whether to follow the references of `target`.
     fn on_edge(&mut self, edge: Edge, target: Node) -> Flow<bool>;
 
     fn on_object(&mut self, _object: Node, _fields: &mut Fields) -> Flow {
@@ -68,7 +68,7 @@ impl Fields {
         wanted.filter_map(|&(index, field)| Some((link, index, object.field(field)?))).collect()
     }
 
-    pub fn primitives(&mut self, object: Node) -> Vec<(Link, usize, Value)> {
+    pub fn primitives<'t>(&mut self, object: Node<'t>) -> Vec<(Link, usize, Value<'t>)> {
         let primitive = |(link, index, content)| match content {
             Content::Primitive(value) => Some((link, index, value)),
             Content::Reference(_) => None,
@@ -89,7 +89,7 @@ impl Fields {
                 let links = [Link::Loader, Link::Signers, Link::ProtectionDomain];
                 links
                     .into_iter()
-                    .zip(object.class_belongings())
+                    .zip(object.class_references())
                     .for_each(|(link, target)| add(link, None, target));
                 for (index, target) in object.constants() {
                     add(Link::Constant, Some(index), Some(target));
@@ -113,7 +113,8 @@ impl Fields {
 /// Walks from an object, or else from the roots, with the world stopped.
 pub fn follow(thread: &mut Thread, start: Option<Handle>, visitor: &mut impl Visitor) {
     let _ = native::with_roots(thread, |thread, roots| -> Flow {
-        let (mut seen, mut fields) = (FxHashSet::default(), Fields::default());
+        let mut seen = FxHashSet::default();
+        let mut fields = Fields::default();
         let mut pending: Vec<_> = start.map(|start| Node::of(thread, start)).into_iter().collect();
         for (kind, target) in roots.into_iter().filter(|_| start.is_none()) {
             pending.extend(visitor.on_edge(Edge::Root(kind), target)?.then_some(target));

@@ -2,18 +2,22 @@
 
 use std::ops::Range;
 
+use super::category::Category;
+use super::classes::mirror;
+use super::error::{Error, Result};
 use super::objects::allocating;
-use super::{Category, Error, Result, mirror};
-use crate::heap;
-use crate::heap::{Handle, Obj, Value};
+use crate::heap::Obj;
 use crate::model::Class;
-use crate::threads::Thread;
+use crate::tool::thread::{Handle, Thread};
+use crate::tool::value::Value;
+use crate::{compiled, heap};
 
-pub fn new_array(
-    thread: &mut Thread,
+/// Makes an array of zeros or nulls.
+pub fn new_array<'s>(
+    thread: &mut Thread<'s>,
     array_class: &'static Class,
     length: usize,
-) -> Result<Handle> {
+) -> Result<Handle<'s>> {
     if !array_class.is_array() {
         return Err(Error::Expected(Category::Array));
     }
@@ -22,18 +26,21 @@ pub fn new_array(
     allocating(thread, |thread| heap::new_array(thread, array_class, length))
 }
 
+/// The number of elements.
 pub fn array_length(thread: &Thread, array: Handle) -> Result<usize> {
     Category::Array.open(thread, array).map(Obj::length)
 }
 
-pub fn elements(
-    thread: &Thread,
+/// Reads `count` elements, from the index `first` on.
+pub fn elements<'t, 's>(
+    thread: &'t Thread<'s>,
     array: Handle,
     first: usize,
     count: usize,
-) -> Result<impl Iterator<Item = Value>> {
+) -> Result<impl Iterator<Item = Value<'s>> + use<'t, 's>> {
     let array = Category::Array.open(thread, array)?;
-    Ok(range(array, first, count)?.map(move |index| Value::of_element(thread, array, index)))
+    let read = move |index| heap::Value::of_element(thread.raw(), array, index);
+    Ok(range(array, first, count)?.map(read).map(|raw| Value::from_raw(thread, raw)))
 }
 
 /// Stores all of the values, or none if one does not fit.
@@ -54,9 +61,9 @@ pub fn set_elements(
         return Err(Error::TypeMismatch);
     }
     for (index, value) in indices.zip(values) {
-        value.store_in_element(thread, array, index);
+        value.raw().store_in_element(thread.raw(), array, index);
     }
-    crate::compiled::publish_write(thread);
+    compiled::publish_write(thread.raw_mut());
     Ok(())
 }
 

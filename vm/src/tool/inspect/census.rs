@@ -2,20 +2,19 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::heap;
-use crate::heap::{Handle, Obj, Reach};
+use crate::heap::{Obj, Reach};
 use crate::model::Class;
-use crate::threads::Thread;
+use crate::tool::thread::{Handle, Thread};
 
 /// Up to `limit` instances of exactly this class.
-pub fn instances(thread: &mut Thread, class: &Class, limit: usize) -> Vec<Handle> {
+pub fn instances<'s>(thread: &mut Thread<'s>, class: &Class, limit: usize) -> Vec<Handle<'s>> {
     select(thread, limit, |_, object| object.class() == class)
 }
 
 /// The number of instances of exactly each class.
 pub fn instance_counts(thread: &mut Thread, classes: &[&'static Class]) -> Vec<u64> {
     let mut counts: FxHashMap<_, u64> = classes.iter().map(|class| (class.id(), 0)).collect();
-    heap::each_object(thread, Reach::Program, |_, object| {
+    thread.walk_heap(Reach::Program, |_, object| {
         counts.entry(object.class().id()).and_modify(|count| *count += 1);
     });
     classes.iter().map(|class| counts[&class.id()]).collect()
@@ -23,7 +22,7 @@ pub fn instance_counts(thread: &mut Thread, classes: &[&'static Class]) -> Vec<u
 
 /// Up to `limit` objects that refer to `target`. An object refers to its class, and a
 /// `java.lang.Class` to what its static fields hold.
-pub fn referrers(thread: &mut Thread, target: Handle, limit: usize) -> Vec<Handle> {
+pub fn referrers<'s>(thread: &mut Thread<'s>, target: Handle, limit: usize) -> Vec<Handle<'s>> {
     let mirrored = target.get(thread).as_class();
     select(thread, limit, |thread, object| {
         let target = target.get(thread).address();
@@ -33,13 +32,13 @@ pub fn referrers(thread: &mut Thread, target: Handle, limit: usize) -> Vec<Handl
     })
 }
 
-fn select(
-    thread: &mut Thread,
+fn select<'s>(
+    thread: &mut Thread<'s>,
     limit: usize,
     is_wanted: impl Fn(&Thread, Obj) -> bool,
-) -> Vec<Handle> {
+) -> Vec<Handle<'s>> {
     let mut found = Vec::new();
-    heap::each_object(thread, Reach::Program, |thread, object| {
+    thread.walk_heap(Reach::Program, |thread, object| {
         if found.len() < limit && is_wanted(thread, object) {
             found.push(thread.handle(object));
         }

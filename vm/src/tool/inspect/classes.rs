@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use fathom_classfile::Kind;
 
-use super::{Category, Error, Result};
+use super::category::Category;
+use super::error::{Error, Result};
 use crate::config::config;
-use crate::heap::{Handle, Value};
 use crate::model::known::{KnownField, known_classes};
-use crate::model::{Class, Loader, known};
+use crate::model::{Class, Loader, constraint_table, known};
 use crate::runtime::strings;
-use crate::threads::Thread;
+use crate::tool::thread::{Handle, Thread};
+use crate::tool::value::Value;
 use crate::{heap, model};
 
 static LOADER_PARENT: KnownField = KnownField::new(&known::LOADER, "parent");
@@ -23,8 +24,8 @@ known_classes! {
 }
 
 /// The `java.lang.Class`. While the handle lives, the class stays loaded.
-pub fn mirror(thread: &Thread, class: &Class) -> Result<Handle> {
-    let mirror = class.mirror_root().get(thread).filter(|_| !class.is_unloaded());
+pub fn mirror<'s>(thread: &Thread<'s>, class: &Class) -> Result<Handle<'s>> {
+    let mirror = class.mirror_root().get(thread.raw()).filter(|_| !class.is_unloaded());
     thread.handle_of(mirror).ok_or(Error::ClassUnloaded)
 }
 
@@ -35,12 +36,9 @@ pub fn reflected_class(thread: &Thread, mirror: Handle) -> Result<&'static Class
 
 /// The classes and array classes that a `java.lang.ClassLoader`, or else the boot loader, can find by
 /// name without loading.
-pub fn visible_classes(
-    thread: &Thread,
-    loader: impl Into<Option<Handle>>,
-) -> Result<Vec<&'static Class>> {
+pub fn visible_classes(thread: &Thread, loader: Option<Handle>) -> Result<Vec<&'static Class>> {
     use Kind::*;
-    let object = loader.into().map(|loader| Category::Loader.open(thread, loader)).transpose()?;
+    let object = loader.map(|loader| Category::Loader.open(thread, loader)).transpose()?;
     let primitive_arrays =
         [Boolean, Byte, Char, Short, Int, Long, Float, Double].map(model::primitive_array);
     let elements = Loader::of(object).visible_classes().into_iter().chain(primitive_arrays);
@@ -70,7 +68,8 @@ pub fn check_value(
 
 /// Whether `class` is a subtype of what a field descriptor names in `loader`.
 ///
-/// If the loader has not been asked for that name yet, it is taken to delegate to its parents.
+/// If the loader has not been asked for that name yet, it is taken to delegate to its parents. An
+/// answer of `true` then imposes a loader constraint, so that the name cannot come to mean another class.
 pub fn is_assignable(
     thread: &Thread,
     class: &'static Class,
@@ -85,35 +84,51 @@ pub fn is_assignable(
     let Some(name) = descriptor.strip_prefix('L').and_then(|rest| rest.strip_suffix(';')) else {
         return class.is_primitive() && class.kind() == Kind::of(descriptor);
     };
-    let own = loader.object(thread).map(|object| object.get(thread));
-    let chain = successors(own, |object| object.get_ref(&LOADER_PARENT))
-        .map(|object| Loader::of(Some(object)));
-    let declared = chain.chain([Loader::boot()]).find_map(|loader| loader.find_loaded(name));
-    declared.is_some_and(|declared| class.is_subtype_of(declared))
+    if let Some(declared) = loader.find_loaded(name) {
+        return class.is_subtype_of(declared);
+    }
+    let own = loader_object(thread, loader).map(|object| object.get(thread));
+    let parents = successors(own, |object| object.get_ref(&LOADER_PARENT)).skip(1);
+    let mut parents = parents.map(|object| Loader::of(Some(object))).chain([Loader::boot()]);
+    let found = parents.find_map(|parent| Some((parent, parent.find_loaded(name)?)));
+    found.is_some_and(|(parent, declared)| {
+        class.is_subtype_of(declared) && constraint_table::impose(declared.name(), [loader, parent])
+    })
+}
+
+/// The loader of the JDK's core classes.
+pub fn boot_loader(_in_vm: &Thread) -> &'static Loader {
+    Loader::boot()
+}
+
+/// The `java.lang.ClassLoader`. The boot loader has none, and nor has one that has been unloaded.
+pub fn loader_object<'s>(thread: &Thread<'s>, loader: &Loader) -> Option<Handle<'s>> {
+    loader.object(thread.raw()).map(|raw| thread.wrap(raw))
 }
 
 /// Every named `java.lang.Module`, and the unnamed one of each loader that the VM has met.
-pub fn modules(thread: &Thread) -> Vec<Handle> {
-    heap::module_objects(thread).into_iter().map(|module| thread.handle(module)).collect()
+pub fn modules<'s>(thread: &Thread<'s>) -> Vec<Handle<'s>> {
+    heap::module_objects(thread.raw()).into_iter().map(|module| thread.handle(module)).collect()
 }
 
-pub fn module_of(thread: &Thread, class: &Class) -> Result<Option<Handle>> {
+/// The `java.lang.Module` of a class. It is missing until the module system has started.
+pub fn module_of<'s>(thread: &Thread<'s>, class: &Class) -> Result<Option<Handle<'s>>> {
     Ok(thread.handle_of(mirror(thread, class)?.get(thread).get_ref(&known::CLASS_MODULE)))
 }
 
-/// An unnamed module has none.
+/// The name of a `java.lang.Module`. An unnamed one has none.
 pub fn module_name(thread: &Thread, module: Handle) -> Result<Option<String>> {
     Ok(Category::Module.open(thread, module)?.get_ref(&known::MODULE_NAME).map(strings::to_rust))
 }
 
-/// `None` stands for the boot loader.
-pub fn module_loader(thread: &Thread, module: Handle) -> Result<Option<Handle>> {
+/// The class loader of a `java.lang.Module`. `None` stands for the boot loader.
+pub fn module_loader<'s>(thread: &Thread<'s>, module: Handle) -> Result<Option<Handle<'s>>> {
     Ok(thread.handle_of(Category::Module.open(thread, module)?.get_ref(&known::MODULE_LOADER)))
 }
 
 /// The class library's version, such as `17.0.9`, once it has started.
 pub fn java_version(thread: &Thread) -> Option<String> {
-    VERSION_PROPS.if_loaded()?.mirror(thread).get_ref(&VERSION_NUMBER).map(strings::to_rust)
+    VERSION_PROPS.if_loaded()?.mirror(thread.raw()).get_ref(&VERSION_NUMBER).map(strings::to_rust)
 }
 
 /// A system property as the VM was started with it.

@@ -1,16 +1,23 @@
 //! Reading and writing fields. Neither raises a watchpoint or initialises a class.
 
-use super::{Error, Result, check_value, mirror};
-use crate::heap::{Handle, Value};
+use super::classes::{check_value, mirror};
+use super::error::{Error, Result};
 use crate::model::Field;
-use crate::threads::Thread;
+use crate::tool::thread::{Handle, Thread};
+use crate::tool::value::Value;
+use crate::{compiled, heap};
 
-/// The object is ignored if the field is static.
-pub fn field_value(thread: &Thread, object: Option<Handle>, field: &Field) -> Result<Value> {
-    Ok(Value::of_field(thread, holder(thread, object, field)?.get(thread), field))
+/// Reads a field. The object is ignored if the field is static.
+pub fn field_value<'s>(
+    thread: &Thread<'s>,
+    object: Option<Handle>,
+    field: &Field,
+) -> Result<Value<'s>> {
+    let holder = holder(thread, object, field)?.get(thread);
+    Ok(Value::from_raw(thread, heap::Value::of_field(thread.raw(), holder, field)))
 }
 
-/// The object is ignored if the field is static. A final field is written like any other.
+/// Writes a field, even a final one. The object is ignored if the field is static.
 pub fn set_field(
     thread: &mut Thread,
     object: Option<Handle>,
@@ -19,13 +26,17 @@ pub fn set_field(
 ) -> Result<()> {
     let holder = holder(thread, object, field)?;
     check_value(thread, value, field.descriptor(), field.class().loader())?;
-    crate::compiled::invalidate_for_write(thread, field);
-    value.store_in_field(thread, holder.get(thread), field);
-    crate::compiled::publish_write(thread);
+    compiled::invalidate_for_write(thread.raw_mut(), field);
+    value.raw().store_in_field(thread.raw(), holder.get(thread), field);
+    compiled::publish_write(thread.raw_mut());
     Ok(())
 }
 
-fn holder(thread: &Thread, object: Option<Handle>, field: &Field) -> Result<Handle> {
+fn holder<'h>(
+    thread: &Thread<'h>,
+    object: Option<Handle<'h>>,
+    field: &Field,
+) -> Result<Handle<'h>> {
     if field.is_static() {
         return mirror(thread, field.class());
     }

@@ -1,51 +1,20 @@
-//! What any object can be asked, strings, and references that a tool can pin all at once.
+//! Identity hashes, strings, and the references with which a debugger keeps the objects that it has seen.
 
-use super::{Error, Result};
-use crate::heap::{Handle, Obj};
-use crate::model::{Class, Root, Strength, known};
+use super::category::Category;
+use super::error::{Error, Result};
+use crate::heap::Obj;
+use crate::model::{Root, Strength};
 use crate::runtime::strings;
-use crate::threads;
-use crate::threads::Thread;
-
-/// The kinds of object that tools treat specially.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Category {
-    Array,
-    String,
-    Class,
-    Loader,
-    Module,
-    Thread,
-    ThreadGroup,
-    Throwable,
-    Other,
-}
+use crate::tool::thread::{Handle, Thread};
+use crate::{heap, threads};
 
 impl Category {
-    /// The category of the instances of `class`.
-    pub fn of(class: &Class) -> Self {
-        if class.is_array() {
-            return Self::Array;
-        }
-        let roots = [
-            (&known::STRING, Self::String),
-            (&known::CLASS, Self::Class),
-            (&known::LOADER, Self::Loader),
-            (&known::MODULE, Self::Module),
-            (&known::THREAD, Self::Thread),
-            (&known::THREAD_GROUP, Self::ThreadGroup),
-            (&known::THROWABLE, Self::Throwable),
-        ];
-        let found = roots.into_iter().find(|(root, _)| root.is_supertype_of(class));
-        found.map_or(Self::Other, |(_, category)| category)
-    }
-
     /// Refuses an object of any other category.
     pub fn require(self, thread: &Thread, object: Handle) -> Result<()> {
         self.open(thread, object).map(drop)
     }
 
-    pub(super) fn open(self, thread: &Thread, object: Handle) -> Result<Obj<'_>> {
+    pub(crate) fn open<'t>(self, thread: &'t Thread, object: Handle) -> Result<Obj<'t>> {
         let object = object.get(thread);
         if Self::of(object.class()) == self { Ok(object) } else { Err(Error::Expected(self)) }
     }
@@ -53,61 +22,64 @@ impl Category {
 
 /// What `System.identityHashCode` gives. It never changes, though the object moves.
 pub fn identity_hash(thread: &Thread, object: Handle) -> u32 {
-    object.get(thread).identity_hash(thread)
+    object.get(thread).identity_hash(thread.raw())
 }
 
-/// Unpaired surrogates become U+FFFD.
+/// The text of a `java.lang.String`. Unpaired surrogates become U+FFFD.
 pub fn string_text(thread: &Thread, string: Handle) -> Result<String> {
     Category::String.open(thread, string).map(strings::to_rust)
 }
 
-pub fn new_string(thread: &mut Thread, text: &str) -> Result<Handle> {
+/// Makes a `java.lang.String`, which is not interned.
+pub fn new_string<'s>(thread: &mut Thread<'s>, text: &str) -> Result<Handle<'s>> {
     allocating(thread, |thread| strings::new(thread, text))
 }
 
 /// Turns the exception of a failed allocation into an error.
-pub(super) fn allocating(
-    thread: &mut Thread,
-    allocate: impl FnOnce(&mut Thread) -> threads::Result<Handle>,
-) -> Result<Handle> {
-    thread.setting_exception_aside(|thread| {
-        allocate(thread).map_err(|_| {
-            thread.take_exception();
-            Error::OutOfMemory
-        })
-    })
+pub(super) fn allocating<'s>(
+    thread: &mut Thread<'s>,
+    allocate: impl FnOnce(&mut threads::Thread) -> threads::Result<heap::Handle>,
+) -> Result<Handle<'s>> {
+    let made = thread
+        .raw_mut()
+        .setting_exception_aside(|raw| allocate(raw).map_err(|_| raw.take_exception()));
+    made.map(|raw| thread.wrap(raw)).map_err(|_| Error::OutOfMemory)
 }
 
 /// A weak reference that is strong between [`Pinnable::pin_all`] and [`Pinnable::unpin_all`].
 ///
 /// A debugger keeps every object that it has seen while the program is suspended. Pinning them
-/// this way costs the same however many there are. The pins give way before memory runs out.
+/// this way costs the same however many there are. The pins are dropped before the VM would
+/// throw an `OutOfMemoryError`.
 pub struct Pinnable(&'static Root);
 
 impl Pinnable {
+    /// A reference to the handle's object.
     pub fn new(thread: &Thread, object: Handle) -> Self {
         Self(Root::new(Strength::Pinnable, Some(object.get(thread))))
     }
 
-    /// Calls nest. The token shows that no collection is under way.
+    /// Makes every such reference strong. Calls nest.
     pub fn pin_all(in_vm: &Thread) {
-        Root::count_pins(in_vm, 1);
+        Root::count_pins(in_vm.raw(), 1);
     }
 
     /// Undoes one call of [`Pinnable::pin_all`].
     pub fn unpin_all(in_vm: &Thread) {
-        Root::count_pins(in_vm, -1);
+        Root::count_pins(in_vm.raw(), -1);
     }
 
     /// A new handle, unless the object has been collected.
-    pub fn upgrade(&self, thread: &Thread) -> Option<Handle> {
-        thread.handle_of(self.0.get(thread))
+    pub fn upgrade<'s>(&self, thread: &Thread<'s>) -> Option<Handle<'s>> {
+        thread.handle_of(self.0.get(thread.raw()))
     }
 
+    /// Whether it refers to the handle's object.
     pub fn is(&self, thread: &Thread, object: Handle) -> bool {
-        self.0.get(thread) == Some(object.get(thread))
+        self.0.get(thread.raw()) == Some(object.get(thread))
     }
 
+    /// Whether a collection has cleared it.
     pub fn is_collected(&self) -> bool {
         self.0.address() == 0
     }
@@ -123,6 +95,7 @@ impl Drop for Pinnable {
 pub struct Kept(&'static Root);
 
 impl Kept {
+    /// Keeps the handle's object.
     pub fn new(thread: &Thread, object: Handle) -> Self {
         Self(Root::new(Strength::Kept, Some(object.get(thread))))
     }

@@ -1,4 +1,4 @@
-//! The properties that tools ask a running VM for.
+//! Reading the system properties without running Java code.
 
 use std::collections::BTreeMap;
 use std::iter::successors;
@@ -9,8 +9,7 @@ use crate::heap::Obj;
 use crate::model::known;
 use crate::model::known::known_classes;
 use crate::runtime::strings;
-use crate::threads;
-use crate::threads::Thread;
+use crate::tool::thread::Thread;
 
 known_classes! {
     SYSTEM = "java/lang/System" {
@@ -37,8 +36,8 @@ known_classes! {
 /// The strings in `System.getProperties()` now. They are read from the heap, since Java code could
 /// need a lock that a suspended or deadlocked thread holds.
 pub fn system_properties(thread: &mut Thread) -> BTreeMap<String, String> {
-    threads::stop_the_world(thread, |world| {
-        let system = SYSTEM.if_loaded().map(|class| class.mirror(world.current()));
+    thread.with_world(|thread, _| {
+        let system = SYSTEM.if_loaded().map(|class| class.mirror(thread.raw()));
         let first = system.and_then(|system| system.get_ref(&SYSTEM_PROPERTIES));
         let mut seen = FxHashSet::default();
         let layers = successors(first, |layer| layer.get_ref(&PROPERTIES_DEFAULTS))

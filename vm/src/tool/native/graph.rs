@@ -1,51 +1,73 @@
-//! The heap as a graph, for walks that are too long for handles.
+//! The heap as a graph, for heap walks. Nodes are raw addresses, so a walk needs no handles.
 
 use std::ffi::c_void;
 
 use fathom_classfile::Kind;
 
-use crate::heap::{Handle, Obj, Reach, Value};
+use super::boundary::{Slots, each_slot_object};
+use super::services::value_bits;
+use crate::heap::{Obj, Reach};
 use crate::model::pool::Resolved;
-use crate::model::{Class, Field, Root, Shape, Strength, Weak, known};
+use crate::model::{Class, Field, Root, Shape, Strength, known};
 use crate::runtime::strings;
 use crate::stack::Location;
-use crate::threads::{Stopped, Thread};
-use crate::{heap, model, threads};
+use crate::threads::Stopped;
+use crate::tool::callback::without_unwinding;
+use crate::tool::references::Weak;
+use crate::tool::thread::{Handle, Thread};
+use crate::tool::value::Value;
+use crate::{heap, model};
 
 /// An object, until the thread may next reach a safepoint.
 #[derive(Clone, Copy)]
 pub struct Node<'t> {
-    thread: &'t Thread,
+    thread: &'t Thread<'t>,
     object: Obj<'t>,
 }
 
+/// The value of a field.
 pub enum Content<'t> {
+    /// An object, or null.
     Reference(Option<Node<'t>>),
-    Primitive(Value),
+    /// Anything else.
+    Primitive(Value<'t>),
 }
 
-/// Why an object is alive. A thread is given as its object and the id that Java code sees.
+/// Why an object is alive.
 #[derive(Clone, Copy)]
 pub enum RootKind<'t> {
+    /// A JNI global reference, or one of the VM's own.
     Global,
+    /// The `java.lang.Class` of a class of the boot loader.
     BootClass,
+    /// The `java.lang.Thread` of a live thread.
     Thread,
+    /// A thread holds its monitor.
     Monitor,
+    /// A local variable or an operand of a Java frame.
     Local {
+        /// The `java.lang.Thread`, and its id in Java.
         thread: (Node<'t>, i64),
+        /// The frame's depth, zero being the top.
         depth: usize,
+        /// What the frame is running.
         location: Location,
+        /// The slot's index, counted from the first local.
         slot: usize,
     },
-    /// What C code or the VM holds on a thread.
+    /// A JNI local reference, a native method's argument, or one of the VM's handles.
     NativeLocal {
+        /// The `java.lang.Thread`, and its id in Java.
         thread: (Node<'t>, i64),
+        /// The native method, or else the thread's top frame.
         top: Option<Location>,
     },
+    /// A root of a thread that has no `java.lang.Thread`.
     Other,
 }
 
 impl<'t> Node<'t> {
+    /// The handle's object.
     pub fn of(thread: &'t Thread, object: Handle) -> Self {
         Self { thread, object: object.get(thread) }
     }
@@ -54,13 +76,14 @@ impl<'t> Node<'t> {
         Some(Self { object: object?, ..self })
     }
 
-    /// Tells nodes apart during one walk.
+    /// Identifies the object during one walk.
     pub fn address(self) -> usize {
         self.object.address()
     }
 
+    /// What `System.identityHashCode` gives.
     pub fn identity_hash(self) -> u32 {
-        self.object.identity_hash(self.thread)
+        self.object.identity_hash(self.thread.raw())
     }
 
     /// The identity hash, if anything has asked for it.
@@ -68,14 +91,17 @@ impl<'t> Node<'t> {
         Some(self.object.assigned_hash()).filter(|&hash| hash != 0)
     }
 
+    /// A weak reference to the object.
     pub fn downgrade(self) -> Weak {
-        Weak::of(self.object)
+        Weak(model::Weak::of(self.object))
     }
 
+    /// Whether `weak` refers to this object.
     pub fn is(self, weak: &Weak) -> bool {
-        weak.get(self.thread) == Some(self.object)
+        weak.0.get(self.thread.raw()) == Some(self.object)
     }
 
+    /// The object's class.
     pub fn class(self) -> &'static Class {
         self.object.class()
     }
@@ -85,23 +111,25 @@ impl<'t> Node<'t> {
         self.object.as_class()
     }
 
-    /// In bytes.
+    /// The object's size in bytes.
     pub fn size(self) -> usize {
         self.object.size()
     }
 
+    /// The number of elements, if it is an array.
     pub fn array_length(self) -> Option<usize> {
         self.class().is_array().then(|| self.object.length())
     }
 
+    /// The `java.lang.Class` of any class that is loaded.
     pub fn mirror_of(self, class: &Class) -> Option<Self> {
-        self.other(class.mirror_root().get(self.thread))
+        self.other(class.mirror_root().get(self.thread.raw()))
     }
 
     /// The loader, signers and protection domain of a `java.lang.Class`.
-    pub fn class_belongings(self) -> [Option<Self>; 3] {
+    pub fn class_references(self) -> [Option<Self>; 3] {
         let Some(class) = self.as_class() else { return [None; 3] };
-        let held = |root: Option<&&Root>| root.and_then(|root| root.get(self.thread));
+        let held = |root: Option<&&Root>| root.and_then(|root| root.get(self.thread.raw()));
         let loader = self.object.get_ref(&known::CLASS_LOADER);
         [loader, held(class.signers.get()), held(class.protection_domain.get())]
             .map(|object| self.other(object))
@@ -115,23 +143,26 @@ impl<'t> Node<'t> {
         };
         let resolved = |index: usize| match pool.peek(index as u16)? {
             Resolved::Class(class) => self.mirror_of(class),
-            Resolved::Object(root) => self.other(root.get(self.thread)),
+            Resolved::Object(root) => self.other(root.get(self.thread.raw())),
             _ => None,
         };
         (1..pool.file().pool.len()).filter_map(|index| Some((index, resolved(index)?))).collect()
     }
 
-    /// A static field is found in its class's `java.lang.Class`.
+    /// Reads a field, if the object has it. Static fields are in their class's `java.lang.Class`.
     pub fn field(self, field: &Field) -> Option<Content<'t>> {
         field.is_in(self.object).then(|| match field.kind() {
             Kind::Reference => Content::Reference(self.other(self.object.get_ref(field))),
-            _ => Content::Primitive(Value::of_field(self.thread, self.object, field)),
+            _ => {
+                let raw = heap::Value::of_field(self.thread.raw(), self.object, field);
+                Content::Primitive(Value::from_raw(self.thread, raw))
+            }
         })
     }
 
     /// A primitive as the bits of a `jvalue`.
     pub fn bits_of(self, value: Value) -> u64 {
-        super::value_bits(self.thread, value)
+        value_bits(self.thread, value)
     }
 
     /// The elements of an array of references that are not null, with their indices.
@@ -147,7 +178,7 @@ impl<'t> Node<'t> {
         (kind != Kind::Reference).then(|| (kind, self.object.elements_address() as _))
     }
 
-    /// The characters of a string whose constructor has given it some.
+    /// The characters of a string, unless its constructor has yet to run.
     pub fn text(self) -> Option<Vec<u16>> {
         let is_string = known::STRING.is(self.class());
         let mut has_value = false;
@@ -158,27 +189,28 @@ impl<'t> Node<'t> {
     }
 }
 
-/// Shows `visit` every object that the program or a tool can get at, with the world stopped.
+/// Calls `visit` with every object that the program or a tool can reach, with the world stopped.
 pub fn each_node(thread: &mut Thread, mut visit: impl FnMut(Node)) {
-    heap::each_object(thread, Reach::Anyone, |thread, object| visit(Node { thread, object }));
+    thread.walk_heap(Reach::Anyone, |thread, object| {
+        without_unwinding(|| visit(Node { thread, object }));
+    });
 }
 
 /// Runs `work` on the roots, with the world stopped.
 pub fn with_roots<R>(
     thread: &mut Thread,
-    work: impl for<'t> FnOnce(&'t Thread, Vec<(RootKind<'t>, Node<'t>)>) -> R,
+    work: impl for<'t> FnOnce(&'t Thread<'t>, Vec<(RootKind<'t>, Node<'t>)>) -> R,
 ) -> R {
-    threads::stop_the_world(thread, |world| {
-        let thread = world.current();
+    thread.with_world(|thread, world| {
         let mut roots = Vec::new();
         let mut add = |kind, object: Option<_>| {
             roots.extend(object.map(|object| (kind, Node { thread, object })));
         };
         for root in Root::all().filter(|root| root.strength() == Strength::Strong) {
-            add(RootKind::Global, root.get(thread));
+            add(RootKind::Global, root.get(thread.raw()));
         }
         for class in model::all_classes().into_iter().filter(|class| class.loader().is_boot()) {
-            add(RootKind::BootClass, class.mirror_root().get(thread));
+            add(RootKind::BootClass, class.mirror_root().get(thread.raw()));
         }
         for stopped in world.threads() {
             thread_roots(thread, stopped, &mut add);
@@ -192,32 +224,33 @@ fn thread_roots<'t>(
     stopped: Stopped,
     add: &mut impl FnMut(RootKind<'t>, Option<Obj<'t>>),
 ) {
-    // SAFETY: only root slots are passed, and the world is stopped.
-    let read = |slot: *mut usize| unsafe { Obj::at(slot.read()) };
-    let Some(object) = stopped.java_object(current) else {
-        return stopped.each_root(&mut |slot| add(RootKind::Other, read(slot)));
+    let Some(object) = stopped.java_object(current.raw()) else {
+        let add_other = |_, object| add(RootKind::Other, Some(object));
+        return each_slot_object(current, stopped, Slots::All, add_other);
     };
     let thread = (Node { thread: current, object }, object.get(&known::THREAD_ID));
     add(RootKind::Thread, Some(object));
     let context = stopped.context();
     for record in context.locks.borrow().iter() {
-        add(RootKind::Monitor, Some(record.object(current)));
+        add(RootKind::Monitor, Some(record.object(current.raw())));
     }
     let top = stopped.frames().find_map(|frame| frame.location());
-    context.handles.each_slot(&mut |slot| add(RootKind::NativeLocal { thread, top }, read(slot)));
+    each_slot_object(current, stopped, Slots::Handles, |_, object| {
+        add(RootKind::NativeLocal { thread, top }, Some(object));
+    });
     let calls: Vec<_> =
         stopped.frames().filter_map(|frame| Some((frame.base(), frame.location()?))).collect();
     let mut depth = 0;
-    crate::stack::each_reference_slot(&mut stopped.frames(), &mut |slot| {
-        while (slot as usize) < calls[depth].0 {
+    each_slot_object(current, stopped, Slots::Frames, |slot, object| {
+        while slot < calls[depth].0 {
             depth += 1;
         }
         let (base, location) = calls[depth];
-        let index = (slot as usize - base) / size_of::<u64>();
+        let index = (slot - base) / size_of::<u64>();
         let kind = match location.bci {
             Some(_) => RootKind::Local { thread, depth, location, slot: index },
             None => RootKind::NativeLocal { thread, top: Some(location) },
         };
-        add(kind, read(slot));
+        add(kind, Some(object));
     });
 }

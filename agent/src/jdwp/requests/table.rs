@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use fathom_protocol::commands::event_request::Set;
 use fathom_protocol::{ErrorCode, EventKind, RequestId, SuspendPolicy};
-use fathom_vm::tool::{Class, Condition, Interest, Key, Retained, Thread};
+use fathom_vm::tool::{Class, Condition, Interest, Key, Retained, Thread, Tool};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::filter::{self, Filter, Occurrence};
+use crate::jdwp::ids::Ids;
 use crate::jdwp::refusal::{Result, require};
-use crate::jdwp::session::Session;
+use crate::jdwp::strata::DefaultStratum;
 
 const MAX_REQUESTS: usize = 100_000;
 
@@ -34,38 +35,13 @@ impl Request {
     pub fn is_cleared(&self) -> bool {
         self.is_cleared.load(Ordering::Relaxed)
     }
-
-    /// Applies the modifiers in order, and ends the request if that used up a count.
-    pub(super) fn admits(
-        &self,
-        session: &Session,
-        thread: &mut Thread,
-        occurrence: Occurrence,
-    ) -> bool {
-        // The VM has tested a breakpoint's own location, which a retransformation may have moved.
-        let own = self.filters.iter().position(|filter| matches!(filter, Filter::Location(..)));
-        let own = own.filter(|_| self.kind == EventKind::Breakpoint);
-        let mut filters = self.filters.iter().enumerate().filter(|(index, _)| Some(*index) != own);
-        let passes = filters.all(|(_, filter)| filter.passes(session, thread, occurrence));
-        if self.filters.iter().any(Filter::is_spent) {
-            self.end(session, thread);
-        }
-        passes
-    }
-
-    fn end(&self, session: &Session, thread: &mut Thread) {
-        session.requests.0.write().by_key.remove(&self.key().0);
-        session.tool.unwatch(thread, self.key());
-    }
-
-    fn clear(&self, session: &Session, thread: &mut Thread) {
-        self.is_cleared.store(true, Ordering::Relaxed);
-        self.end(session, thread);
-    }
 }
 
-#[derive(Default)]
-pub struct Requests(RwLock<Table>);
+pub struct Requests {
+    tool: Tool,
+    table: RwLock<Table>,
+    pub stratum: DefaultStratum,
+}
 
 #[derive(Default)]
 struct Table {
@@ -74,10 +50,38 @@ struct Table {
 }
 
 impl Requests {
-    pub fn set(&self, session: &Session, thread: &mut Thread, command: Set) -> Result<RequestId> {
+    pub fn new(tool: Tool) -> Self {
+        Self { tool, table: RwLock::default(), stratum: DefaultStratum::default() }
+    }
+
+    /// Applies the request's modifiers in order, and ends the request if that used up a count.
+    pub fn admits(&self, request: &Request, thread: &mut Thread, occurrence: Occurrence) -> bool {
+        let filters = &request.filters;
+        // The VM has tested a breakpoint's own location, which a retransformation may have moved.
+        let own = filters.iter().position(|filter| matches!(filter, Filter::Location(..)));
+        let own = own.filter(|_| request.kind == EventKind::Breakpoint);
+        let mut others = filters.iter().enumerate().filter(|(index, _)| Some(*index) != own);
+        let passes = others.all(|(_, filter)| filter.passes(&self.stratum, thread, occurrence));
+        if filters.iter().any(Filter::is_spent) {
+            self.end(thread, request);
+        }
+        passes
+    }
+
+    fn end(&self, thread: &mut Thread, request: &Request) {
+        self.table.write().by_key.remove(&request.key().0);
+        self.tool.unwatch(thread, request.key());
+    }
+
+    fn withdraw(&self, thread: &mut Thread, request: &Request) {
+        request.is_cleared.store(true, Ordering::Relaxed);
+        self.end(thread, request);
+    }
+
+    pub fn set(&self, ids: &Ids, thread: &mut Thread, command: Set) -> Result<RequestId> {
         let Set { kind, suspend_policy: policy, modifiers } = command;
         let resolved =
-            modifiers.into_iter().map(|modifier| Filter::resolve(session, thread, kind, modifier));
+            modifiers.into_iter().map(|modifier| Filter::resolve(ids, thread, kind, modifier));
         let filters: Vec<_> = resolved.collect::<Result<_>>()?;
         let interest = interest(thread, kind, &filters)?;
         let has_gate = matches!(
@@ -89,7 +93,7 @@ impl Requests {
         );
         let gate = if has_gate { filter::gate(thread, kind, &filters) } else { Default::default() };
         let request = {
-            let mut table = self.0.write();
+            let mut table = self.table.write();
             require(
                 table.by_key.len() < MAX_REQUESTS && table.last.0 < i32::MAX,
                 ErrorCode::OUT_OF_MEMORY,
@@ -110,8 +114,8 @@ impl Requests {
             table.by_key.insert(request.key().0, request.clone());
             request
         };
-        if let Err(error) = session.tool.watch_through(thread, request.key(), interest, gate) {
-            self.0.write().by_key.remove(&request.key().0);
+        if let Err(error) = self.tool.watch_through(thread, request.key(), interest, gate) {
+            self.table.write().by_key.remove(&request.key().0);
             return Err(error.into());
         }
         Ok(request.id)
@@ -119,13 +123,12 @@ impl Requests {
 
     pub fn add_condition(
         &self,
-        session: &Session,
         thread: &mut Thread,
         id: RequestId,
         condition: Condition,
     ) -> Result<()> {
         let request = self.by_id(id).ok_or(ErrorCode::NOT_FOUND)?;
-        let is_added = session.tool.add_condition(thread, request.key(), condition);
+        let is_added = self.tool.add_condition(thread, request.key(), condition);
         require(is_added, ErrorCode::ILLEGAL_ARGUMENT)
     }
 
@@ -133,47 +136,48 @@ impl Requests {
         self.get(Key(id.0.try_into().ok()?))
     }
 
-    pub(super) fn get(&self, key: Key) -> Option<Arc<Request>> {
-        self.0.read().by_key.get(&key.0).cloned()
+    pub fn get(&self, key: Key) -> Option<Arc<Request>> {
+        self.table.read().by_key.get(&key.0).cloned()
     }
 
     /// A request that does not exist, or has another kind, is no error.
-    pub fn clear(&self, session: &Session, thread: &mut Thread, kind: EventKind, id: RequestId) {
+    pub fn clear(&self, thread: &mut Thread, kind: EventKind, id: RequestId) {
         if let Some(request) = self.by_id(id).filter(|request| request.kind == kind) {
-            request.clear(session, thread);
+            self.withdraw(thread, &request);
         }
     }
 
-    pub fn clear_breakpoints_in(&self, session: &Session, thread: &mut Thread, classes: &[&Class]) {
+    pub fn clear_breakpoints_in(&self, thread: &mut Thread, classes: &[&Class]) {
         let is_inside = |filter: &Filter| match filter {
             Filter::Location(method, _) => classes.contains(&method.class()),
             _ => false,
         };
-        self.clear_where(session, thread, |request| {
+        self.clear_where(thread, |request| {
             request.kind == EventKind::Breakpoint && request.filters.iter().any(is_inside)
         });
     }
 
     /// Drops the requests that can report nothing more, because a class of theirs has been unloaded.
-    pub(super) fn clear_orphans(&self, session: &Session, thread: &mut Thread) {
-        self.clear_where(session, thread, |request| {
+    pub fn clear_orphans(&self, thread: &mut Thread) {
+        self.clear_where(thread, |request| {
             request.filters.iter().filter_map(Filter::needed_class).any(Class::is_unloaded)
         });
     }
 
-    pub fn clear_all(&self, session: &Session, thread: &mut Thread, kind: EventKind) {
-        self.clear_where(session, thread, |request| request.kind == kind);
+    pub fn clear_all(&self, thread: &mut Thread, kind: EventKind) {
+        self.clear_where(thread, |request| request.kind == kind);
     }
 
-    fn clear_where(
-        &self,
-        session: &Session,
-        thread: &mut Thread,
-        is_meant: impl Fn(&Request) -> bool,
-    ) {
-        let found: Vec<_> =
-            self.0.read().by_key.values().filter(|request| is_meant(request)).cloned().collect();
-        found.iter().for_each(|request| request.clear(session, thread));
+    fn clear_where(&self, thread: &mut Thread, is_meant: impl Fn(&Request) -> bool) {
+        let found: Vec<_> = self
+            .table
+            .read()
+            .by_key
+            .values()
+            .filter(|request| is_meant(request))
+            .cloned()
+            .collect();
+        found.iter().for_each(|request| self.withdraw(thread, request));
     }
 }
 

@@ -1,28 +1,23 @@
-//! Which events an environment has enabled, and the interests that follow from that.
-
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+//! The interests that follow from an environment's enabled events.
 
 use fathom_vm::tool::{
-    self, Field, Interest, JavaThread, Key, Method, Scope, StepDepth, StepSize, Thread, ThreadId,
+    self, Field, Interest, Key, Method, Scope, StepDepth, StepSize, Thread, ThreadId,
 };
-use parking_lot::{Mutex, RwLock};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Kind, allocations};
-use crate::jvmti::c::{Callback, address};
+use super::allocations;
+use crate::jvmti::c::address;
 use crate::jvmti::environment::Environment;
-use crate::jvmti::functions::suspension;
+use crate::jvmti::event_kind::Kind;
+use crate::jvmti::suspend_all;
 
 /// What an interest is about. Equal subjects have equal keys, so the tool finds duplicates.
 #[derive(Clone, Copy)]
 pub enum Subject {
     Events(Kind, Option<ThreadId>),
     Breakpoint(&'static Method, u16),
-    Field {
-        field: &'static Field,
-        writes: bool,
-    },
+    FieldAccess(&'static Field),
+    FieldWrite(&'static Field),
     /// The height is that of the frame, counted from the bottom of the stack.
     FramePop {
         thread: ThreadId,
@@ -37,73 +32,16 @@ impl Subject {
             Self::Breakpoint(method, bci) => {
                 1 << 63 | (address(method) as u64) << 16 | u64::from(bci)
             }
-            Self::Field { field, writes } => 1 << 62 | address(field) as u64 | u64::from(writes),
+            Self::FieldAccess(field) => 1 << 62 | address(field) as u64,
+            Self::FieldWrite(field) => 1 << 62 | address(field) as u64 | 1,
             Self::FramePop { thread, height } => 1 << 61 | thread.0 << 26 | height as u64,
             Self::Events(kind, thread) => thread.map_or(0, |id| id.0) << 8 | kind as u64,
         })
     }
 }
 
-#[derive(Default)]
-pub struct Control {
-    pub callbacks: RwLock<Vec<Option<Callback>>>,
-    /// Sets of [`Kind::bit`].
-    everywhere: AtomicU64,
-    by_thread: Mutex<FxHashMap<ThreadId, (Arc<JavaThread>, u64)>>,
-    /// Its holder may stop the world, but never waits for a debugger.
-    subscribed: Mutex<FxHashSet<Key>>,
-    pub(super) is_collecting: AtomicBool,
-}
-
-impl Control {
-    pub fn set(&self, kind: Kind, target: Option<Arc<JavaThread>>, is_enabled: bool) {
-        let change = |set: u64| if is_enabled { set | kind.bit() } else { set & !kind.bit() };
-        let mut by_thread = self.by_thread.lock();
-        match target {
-            None => self.everywhere.store(change(self.everywhere.load(SeqCst)), SeqCst),
-            Some(target) => {
-                let (_, set) = by_thread.entry(target.id()).or_insert((target, 0));
-                *set = change(*set);
-                by_thread.retain(|_, (_, set)| *set != 0);
-            }
-        }
-    }
-
-    pub fn is_enabled_everywhere(&self, kind: Kind) -> bool {
-        self.everywhere.load(SeqCst) & kind.bit() != 0
-    }
-
-    pub fn is_enabled(&self, kind: Kind, thread: ThreadId) -> bool {
-        self.is_enabled_everywhere(kind)
-            || self.by_thread.lock().get(&thread).is_some_and(|(_, set)| set & kind.bit() != 0)
-    }
-
-    pub fn is_enabled_anywhere(&self, kind: Kind) -> bool {
-        self.is_enabled_everywhere(kind) || !self.threads_with(kind).is_empty()
-    }
-
-    fn threads_with(&self, kind: Kind) -> Vec<Arc<JavaThread>> {
-        let by_thread = self.by_thread.lock();
-        by_thread
-            .values()
-            .filter(|(_, set)| set & kind.bit() != 0)
-            .map(|(thread, _)| thread.clone())
-            .collect()
-    }
-
-    /// Whether the thread had events of its own.
-    pub(super) fn forget(&self, thread: ThreadId) -> bool {
-        self.by_thread.lock().remove(&thread).is_some()
-    }
-}
-
 impl Environment {
-    /// Whether the event is due now on some thread.
-    pub fn wants(&self, kind: Kind) -> bool {
-        kind.is_sent_in(self.phase()) && self.events.is_enabled_anywhere(kind)
-    }
-
-    /// Brings the tool's interests in line with the enabled events and the phase.
+    /// Updates the tool's interests to match the enabled events and the phase.
     pub fn subscribe(&'static self, thread: &mut Thread) {
         // The lock is taken only in the VM, so a thread that is suspended meanwhile does not hold it.
         let mut subscribed = loop {
@@ -112,7 +50,7 @@ impl Environment {
                 None => thread.blocking(|| drop(self.events.subscribed.lock())),
             }
         };
-        let wanted = self.wanted_interests();
+        let wanted = self.wanted_interests(thread);
         let surplus: Vec<_> = subscribed.extract_if(|key| !wanted.contains_key(key)).collect();
         for (key, interest) in wanted {
             // It is refused only for a thread that has ended.
@@ -124,7 +62,7 @@ impl Environment {
         allocations::subscribe(thread);
     }
 
-    fn wanted_interests(&self) -> FxHashMap<Key, Interest> {
+    fn wanted_interests(&self, current: &Thread) -> FxHashMap<Key, Interest> {
         use Kind::*;
         let events = &self.events;
         let is_on = |kind| self.wants(kind);
@@ -134,10 +72,10 @@ impl Environment {
         }
         let mut want =
             |kind, thread, interest| wanted.insert(Subject::Events(kind, thread).key(), interest);
-        // Tags and what is kept for threads have to be cleared away, whatever is enabled.
+        // Dead objects' tags and dead threads' storage must be dropped, whatever is enabled.
         want(ThreadEnd, None, Interest::ThreadEnd);
         want(GarbageCollectionFinish, None, Interest::Collection);
-        if suspension::suspends_new_threads(self) {
+        if suspend_all::is_by(self) {
             want(ThreadStart, None, Interest::ThreadStart);
         }
         let simple: [(&[Kind], Interest); 6] = [
@@ -169,10 +107,11 @@ impl Environment {
         }
         if is_on(SingleStep) {
             let threads = match events.is_enabled_everywhere(SingleStep) {
-                true => tool::threads(),
+                true => tool::threads(current),
                 false => events.threads_with(SingleStep),
             };
-            let (depth, size) = (StepDepth::Into, StepSize::Instruction);
+            let depth = StepDepth::Into;
+            let size = StepSize::Instruction;
             for thread in threads {
                 want(
                     SingleStep,

@@ -1,4 +1,4 @@
-//! From a condition's terms on the wire to the VM's tree.
+//! Parses a condition's terms, which the wire has in prefix order, into the VM's tree.
 
 use fathom_classfile::{BinaryOp, Condition as Comparison};
 use fathom_protocol::{self as wire, ErrorCode, Operator};
@@ -23,7 +23,7 @@ pub fn resolve(
 
 struct Reader<'r> {
     ids: &'r Ids,
-    thread: &'r Thread,
+    thread: &'r Thread<'r>,
     rest: std::vec::IntoIter<wire::Term>,
 }
 
@@ -44,7 +44,7 @@ impl Reader<'_> {
                 Term::Local(kind_of(tag), slot.try_into().map_err(|_| ErrorCode::INVALID_SLOT)?)
             }
             Field { class, field } => {
-                match self.ids.field(self.ids.class(self.thread, class)?, field)? {
+                match self.ids.field(self.thread, self.ids.class(self.thread, class)?, field)? {
                     field if field.is_static() => Term::Static(field),
                     field => Term::Field(field, self.one()?),
                 }

@@ -1,4 +1,4 @@
-//! The step modifier. The VM steps by the class file's lines; this goes on to those of a source map.
+//! The step modifier. The VM steps by the class file's lines; this extends a step to a source map's.
 
 use std::sync::Arc;
 
@@ -8,8 +8,7 @@ use fathom_vm::tool::{
 };
 use parking_lot::Mutex;
 
-use crate::jdwp::session::Session;
-use crate::jdwp::strata::{SourceLine, SourceMap};
+use crate::jdwp::strata::{DefaultStratum, SourceLine, SourceMap};
 
 pub struct Step {
     thread: Arc<JavaThread>,
@@ -28,10 +27,10 @@ struct Position {
 
 impl Position {
     fn if_mapped(thread: &mut Thread, target: &JavaThread) -> Option<Self> {
-        let top = |_: &Thread, stack: &tool::StackView| {
+        let top = tool::with_stack(thread, target, |_, stack| {
             Ok(Self { location: stack.frame_at(0)?.location(), frames: stack.counter() })
-        };
-        tool::with_stack(thread, target, top).ok().filter(|top| is_mapped(top.location))
+        });
+        top.ok().filter(|top| is_mapped(top.location))
     }
 }
 
@@ -64,14 +63,19 @@ impl Step {
     }
 
     /// False if the VM's step has ended within the same line of the user's source, and so goes on.
-    pub fn ends_at(&self, session: &Session, thread: &mut Thread, location: Location) -> bool {
+    pub fn ends_at(
+        &self,
+        stratum: &DefaultStratum,
+        thread: &mut Thread,
+        location: Location,
+    ) -> bool {
         let is_by_map = self.size == wire::StepSize::Line && is_mapped(location);
         let here = is_by_map.then(|| Position::if_mapped(thread, &self.thread)).flatten();
         let mut origin = self.origin.lock();
         let goes_on = origin.zip(here).is_some_and(|(from, to)| {
             from.frames == to.frames
                 && from.location.body == to.location.body
-                && is_same_source_line(&session.stratum.get(), from.location, to.location)
+                && is_same_source_line(&stratum.get(), from.location, to.location)
         });
         if !goes_on {
             *origin = here;

@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use fathom_protocol::{ErrorCode, EventKind, Modifier};
 use fathom_vm::tool::{
-    self, Class, Condition, Event, Field, Gate, Handle, Location, Method, MonitorChange, Retained,
-    Scope, Thread, Weak, inspect,
+    self, Class, Condition, Event, Field, Gate, Location, Method, MonitorChange, Retained, Scope,
+    Thread, Weak, inspect,
 };
 
 use super::condition;
 use super::pattern::Pattern;
 use super::step::Step;
+use crate::jdwp::ids::Ids;
 use crate::jdwp::refusal::{Result, require};
-use crate::jdwp::session::Session;
-use crate::jdwp::strata::SourceMap;
+use crate::jdwp::strata::{DefaultStratum, SourceMap};
 
 pub enum Filter {
     /// How many more occurrences it takes, the reported one included.
@@ -31,10 +31,10 @@ pub enum Filter {
     Field(&'static Field),
     Step(Step),
     Instance(Weak),
-    /// The gate tests it.
-    Condition(Arc<Condition>),
+    /// The VM tests it.
+    Condition(Condition),
     /// A modifier that filters nothing.
-    Open,
+    Any,
 }
 
 #[derive(Clone)]
@@ -76,7 +76,7 @@ fn is_subtype(class: &Class, root: &Class) -> bool {
 #[derive(Clone, Copy)]
 pub enum Occurrence<'o> {
     /// An event on the calling thread.
-    Event(Event),
+    Event(Event<'o>),
     /// The name of a class that is gone.
     Unload(&'o str),
 }
@@ -110,34 +110,35 @@ impl Occurrence<'_> {
         }
     }
 
-    fn instance(self, thread: &mut Thread) -> Option<Handle> {
+    /// Whether its object or its `this` is `wanted`. As on HotSpot, what has neither passes.
+    fn has_instance(self, thread: &mut Thread, wanted: &Weak) -> bool {
         if let Self::Event(Event::FieldAccess { object, .. } | Event::FieldWrite { object, .. }) =
             self
         {
-            return object;
+            return object.is_none_or(|object| wanted.is(thread, object));
         }
         let own = thread.shared();
-        tool::with_stack(thread, &own, |_, stack| Ok(stack.frame_at(0)?.this())).ok().flatten()
+        let this = tool::with_stack(thread, &own, |_, stack| Ok(stack.frame_at(0)?.this()));
+        this.ok().flatten().is_none_or(|this| wanted.is(thread, this))
     }
 }
 
 impl Filter {
     pub fn resolve(
-        session: &Session,
+        ids: &Ids,
         thread: &mut Thread,
         kind: EventKind,
         modifier: Modifier,
     ) -> Result<Self> {
         require(applies_to(&modifier, kind), ErrorCode::ILLEGAL_ARGUMENT)?;
-        let ids = &session.ids;
         Ok(match modifier {
             Modifier::Count { count } => {
                 require(count > 0, ErrorCode::INVALID_COUNT)?;
                 Self::Count(count.unsigned_abs().into())
             }
-            Modifier::Conditional { .. } => Self::Open,
+            Modifier::Conditional { .. } => Self::Any,
             Modifier::Condition { location, terms } => {
-                Self::Condition(condition::resolve(ids, thread, location, terms)?.into())
+                Self::Condition(condition::resolve(ids, thread, location, terms)?)
             }
             Modifier::PlatformThreadsOnly {} => Self::PlatformThread,
             Modifier::ThreadOnly { thread: id } => {
@@ -162,7 +163,7 @@ impl Filter {
                 Self::Exception { class, caught, uncaught }
             }
             Modifier::FieldOnly { class, field } => {
-                Self::Field(ids.field(ids.class(thread, class)?, field)?)
+                Self::Field(ids.field(thread, ids.class(thread, class)?, field)?)
             }
             Modifier::Step { thread: id, size, depth } => {
                 let target = ids.live_thread(thread, id)?;
@@ -170,11 +171,16 @@ impl Filter {
             }
             Modifier::InstanceOnly { object } => ids
                 .nullable(thread, object)?
-                .map_or(Self::Open, |object| Self::Instance(Weak::new(thread, object))),
+                .map_or(Self::Any, |object| Self::Instance(Weak::new(thread, object))),
         })
     }
 
-    pub fn passes(&self, session: &Session, thread: &mut Thread, occurrence: Occurrence) -> bool {
+    pub fn passes(
+        &self,
+        stratum: &DefaultStratum,
+        thread: &mut Thread,
+        occurrence: Occurrence,
+    ) -> bool {
         match (self, occurrence) {
             (Self::Count(left), _) => {
                 left.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1))
@@ -203,13 +209,10 @@ impl Filter {
                 ),
             ) => field == *wanted,
             (Self::Step(step), Occurrence::Event(Event::Step(location))) => {
-                step.ends_at(session, thread, location)
+                step.ends_at(stratum, thread, location)
             }
-            // As on HotSpot, what has no instance passes.
-            (Self::Instance(wanted), _) => {
-                occurrence.instance(thread).is_none_or(|object| wanted.is(thread, object))
-            }
-            (Self::Open | Self::Condition(_), _) => true,
+            (Self::Instance(wanted), _) => occurrence.has_instance(thread, wanted),
+            (Self::Any | Self::Condition(_), _) => true,
             (Self::Exception { .. } | Self::Field(_) | Self::Step(_), _) => false,
         }
     }
@@ -258,7 +261,8 @@ fn live_id(thread: &Thread, object: &Weak) -> Option<tool::ThreadId> {
     Some(inspect::live_thread(thread, object.upgrade(thread)?).ok()??.id())
 }
 
-/// Where the VM need look. A count must see all that reaches it, so the filters after one do not narrow this.
+/// Where the VM is to report method calls and steps. A count must see all that reaches it, so the
+/// filters after one do not narrow this.
 pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
     let mut scope = Scope::default();
     let mut tests = Vec::new();
@@ -276,13 +280,14 @@ pub fn scope(thread: &Thread, filters: &[Filter]) -> Scope {
     scope
 }
 
-/// Hands the VM the filters before the first count, and that count too if the VM knows all of those.
+/// What the VM can test itself: the filters before the first count, and that count if it can test all
+/// of those.
 pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
     let conditions = filters.iter().filter_map(|filter| match filter {
         Filter::Condition(condition) => Some(condition.clone()),
         _ => None,
     });
-    let mut gate = Gate { conditions: conditions.collect::<Vec<_>>().into(), ..Gate::default() };
+    let mut gate = Gate { conditions: conditions.collect(), ..Gate::default() };
     let mut may_count = kind != EventKind::Exception;
     let mut places = 0;
     for filter in filters {
@@ -293,7 +298,7 @@ pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
                 may_count &= places == 1
                     && matches!(filter, Filter::Location(..)) == (kind == EventKind::Breakpoint);
             }
-            Filter::Open | Filter::Condition(_) => {}
+            Filter::Any | Filter::Condition(_) => {}
             Filter::Exception { class, caught, .. } => {
                 gate.exception = gate.exception.or(*class);
                 gate.ignores_caught |= !caught;
@@ -308,7 +313,7 @@ pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
             }
             Filter::Count(left) => {
                 if may_count && places == 1 {
-                    gate.skips = Some((i64::from(left.swap(1, Ordering::Relaxed)) - 1).into());
+                    gate.skips = u64::from(left.swap(1, Ordering::Relaxed)) - 1;
                 }
                 break;
             }

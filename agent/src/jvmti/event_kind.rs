@@ -1,16 +1,20 @@
 //! The kinds of event, by their numbers and names in the specification.
 
-use crate::jvmti::capabilities::{Capability, potential};
-use crate::jvmti::environment::Phase;
+use num_enum::TryFromPrimitive;
+
+use super::capabilities::{Capability, potential};
+use super::phase::Phase;
 
 macro_rules! kinds {
     ($($name:ident = $number:literal $(with $needed:ident)?,)*) => {
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, Debug, TryFromPrimitive)]
+        #[repr(i32)]
         pub enum Kind {
             $($name = $number,)*
         }
 
         impl Kind {
+            #[cfg(test)]
             pub const ALL: &[Self] = &[$(Self::$name),*];
 
             pub fn capability(self) -> Option<Capability> {
@@ -65,7 +69,7 @@ impl Kind {
 
     /// The event with this number in the running release.
     pub fn numbered(number: i32) -> Option<Self> {
-        let kind = Self::ALL.iter().copied().find(|&kind| kind as i32 == number)?;
+        let kind = Self::try_from(number).ok()?;
         let is_known = kind.capability().is_none_or(|needed| potential() & needed.bit() != 0);
         is_known.then_some(kind)
     }
@@ -108,7 +112,7 @@ impl Kind {
 
     /// Why it can be enabled but never comes.
     #[cfg(test)]
-    pub fn silence(self) -> Option<&'static str> {
+    pub fn never_sent_because(self) -> Option<&'static str> {
         match self {
             Self::DynamicCodeGenerated => Some(
                 "Never sent: the interpreter is in the executable, and upcall stubs go unreported",

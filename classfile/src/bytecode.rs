@@ -7,95 +7,163 @@ use std::fmt;
 
 use crate::Kind;
 
+/// One instruction. A `u16` is a constant pool index unless it is a local or a branch target.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Instruction {
+    /// `nop`.
     Nop,
+    /// `aconst_null`.
     Null,
+    /// `iconst_<i>`, `bipush` and `sipush`.
     Int(i32),
+    /// `lconst_<l>`.
     Long(i64),
+    /// `fconst_<f>`.
     Float(f32),
+    /// `dconst_<d>`.
     Double(f64),
+    /// `ldc` and `ldc_w`: a constant of one slot.
     Ldc(u16),
+    /// `ldc2_w`: a constant of two slots.
     Ldc2(u16),
+    /// Pushes a local variable.
     Load(Kind, u16),
+    /// Pops into a local variable.
     Store(Kind, u16),
+    /// `iinc`: the local, and what is added to it.
     Increment(u16, i16),
-    /// `Kind::Byte` serves arrays of booleans too.
+    /// Reads an array element. `Kind::Byte` serves arrays of booleans too.
     ArrayLoad(Kind),
+    /// Writes an array element.
     ArrayStore(Kind),
+    /// Drops one slot.
     Pop,
+    /// Drops two slots.
     Pop2,
+    /// Copies the top slot.
     Dup,
+    /// Copies the top slot below the second.
     DupX1,
+    /// Copies the top slot below the third.
     DupX2,
+    /// Copies the top two slots.
     Dup2,
+    /// Copies the top two slots below the third.
     Dup2X1,
+    /// Copies the top two slots below the fourth.
     Dup2X2,
+    /// Exchanges the top two slots.
     Swap,
+    /// An operation on two numbers of this kind. A shift's distance is an `int`.
     Binary(BinaryOp, Kind),
+    /// Unary minus.
     Negate(Kind),
-    /// From the first kind to the second.
+    /// A numeric conversion from the first kind to the second.
     Convert(Kind, Kind),
+    /// `lcmp`.
     CompareLongs,
     /// A comparison that gives -1 for NaN.
     CompareLess(Kind),
     /// A comparison that gives 1 for NaN.
     CompareGreater(Kind),
+    /// Branches on comparing an `int` with zero.
     IfZero(Condition, u16),
+    /// Branches on comparing two `int`s.
     IfInts(Condition, u16),
+    /// Branches on comparing two references.
     IfRefs(Condition, u16),
-    /// `Condition::Eq` is `ifnull`.
+    /// Branches on comparing with null: `Condition::Eq` is `ifnull`.
     IfNull(Condition, u16),
+    /// `goto` and `goto_w`.
     Goto(u16),
+    /// Calls the subroutine at the target.
     Jsr(u16),
+    /// Returns from a subroutine, to the address in this local.
     Ret(u16),
     /// Either kind of switch. [`switch_at`] gives its cases.
     Switch,
+    /// Returns a value of this kind, which may be `Void`.
     Return(Kind),
+    /// Reads a static field.
     GetStatic(u16),
+    /// Writes a static field.
     PutStatic(u16),
+    /// Reads an instance field.
     GetField(u16),
+    /// Writes an instance field.
     PutField(u16),
+    /// Calls a method.
     Invoke(InvokeKind, u16),
+    /// Calls through a dynamically linked call site.
     InvokeDynamic(u16),
+    /// Allocates an uninitialised instance.
     New(u16),
+    /// `newarray`: an array of primitives.
     NewArray(Kind),
+    /// `anewarray`, with the component's class.
     NewRefArray(u16),
+    /// `multianewarray`: the array's class, and how many dimensions are allocated.
     NewMultiArray(u16, u8),
+    /// `arraylength`.
     ArrayLength,
+    /// `athrow`.
     Throw,
+    /// Throws unless the reference is null or of this class.
     CheckCast(u16),
+    /// Tests whether the reference is of this class.
     InstanceOf(u16),
+    /// Locks an object.
     MonitorEnter,
+    /// Unlocks an object.
     MonitorExit,
 }
 
+/// An arithmetic, shift or bitwise operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
+    /// `+`
     Add,
+    /// `-`
     Sub,
+    /// `*`
     Mul,
+    /// `/`
     Div,
+    /// `%`
     Rem,
+    /// `<<`
     Shl,
+    /// `>>`
     Shr,
+    /// `>>>`
     Ushr,
+    /// `&`
     And,
+    /// `|`
     Or,
+    /// `^`
     Xor,
 }
 
+/// A comparison operator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
+    /// `==`
     Eq,
+    /// `!=`
     Ne,
+    /// `<`
     Lt,
+    /// `>=`
     Ge,
+    /// `>`
     Gt,
+    /// `<=`
     Le,
 }
 
 impl Condition {
+    /// Whether it is true of a left operand that is in this order with the right one.
     pub fn holds_for(self, order: std::cmp::Ordering) -> bool {
         match self {
             Self::Eq => order.is_eq(),
@@ -108,16 +176,23 @@ impl Condition {
     }
 }
 
+/// How a call selects its method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InvokeKind {
+    /// By the receiver's class.
     Virtual,
+    /// Without dispatch: a constructor, a private method or a `super` call.
     Special,
+    /// Without a receiver.
     Static,
+    /// By the receiver's class, through an interface.
     Interface,
 }
 
+/// The targets of a `tableswitch` or a `lookupswitch`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SwitchTable {
+    /// The target for all other keys.
     pub default: u16,
     /// Keys and their targets, in rising order of key.
     pub cases: Vec<(i32, u16)>,
@@ -126,6 +201,7 @@ pub struct SwitchTable {
 /// An instruction that cannot be decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BytecodeError {
+    /// The index of its opcode.
     pub bci: usize,
     pub(crate) reason: &'static str,
 }

@@ -2,11 +2,16 @@
 
 use std::collections::HashMap;
 
+/// The `Code` attribute (JVMS 4.7.3).
 #[derive(Clone, Debug, Default)]
 pub struct Code<'a> {
+    /// The most slots that the operand stack takes.
     pub max_stack: u16,
+    /// The slots of the local variables, arguments included.
     pub max_locals: u16,
+    /// From 1 to 65,535 bytes, not yet verified.
     pub bytecode: &'a [u8],
+    /// In the order in which they are tried.
     pub handlers: Vec<Handler>,
     /// The body of the `StackMapTable` attribute.
     pub stack_map: Option<&'a [u8]>,
@@ -18,25 +23,39 @@ pub struct Code<'a> {
 /// An exception handler for the bytecode in `start..end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Handler {
+    /// The first bytecode index that it covers.
     pub start: u16,
+    /// The first index that it no longer covers.
     pub end: u16,
+    /// The index at which its code starts.
     pub handler: u16,
+    /// The class that it catches. Absent if it catches everything.
     pub catch_type: Option<u16>,
 }
 
+/// An entry of `LineNumberTable`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LineNumber {
+    /// The bytecode index at which the line's code starts.
     pub start: u16,
+    /// The line in the source file.
     pub line: u16,
 }
 
+/// An entry of `LocalVariableTable`, joined with that of `LocalVariableTypeTable`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LocalVariable {
+    /// The bytecode index at which its scope starts.
     pub start: u16,
+    /// The length of its scope in bytes.
     pub length: u16,
+    /// Its name in the source code.
     pub name: u16,
+    /// Its erased type.
     pub descriptor: u16,
+    /// Its generic type.
     pub signature: Option<u16>,
+    /// Its index among the frame's locals.
     pub slot: u16,
 }
 
@@ -75,6 +94,7 @@ impl Code<'_> {
         self.line_table.rows().map(|[start, line]| LineNumber { start, line })
     }
 
+    /// Whether it has a line number table with any entry.
     pub fn has_lines(&self) -> bool {
         !self.line_table.first.is_empty()
     }
@@ -87,6 +107,7 @@ impl Code<'_> {
         exact.or_else(before).map(|entry| entry.line)
     }
 
+    /// Whether it has a local variable table with any entry.
     pub fn has_local_variables(&self) -> bool {
         !self.variable_table.first.is_empty()
     }

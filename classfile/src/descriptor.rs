@@ -48,7 +48,8 @@ pub fn argument_slots(method: &str) -> u16 {
 /// [`argument_slots`] and the kind of the result, in one pass.
 pub fn slots_and_result(method: &str) -> (u16, Kind) {
     let bytes = method.as_bytes();
-    let (mut slots, mut next) = (0u16, 1);
+    let mut slots = 0u16;
+    let mut next = 1;
     while let Some(&first) = bytes.get(next).filter(|&&byte| byte != b')') {
         slots = slots.saturating_add(if matches!(first, b'J' | b'D') { 2 } else { 1 });
         while bytes.get(next) == Some(&b'[') {
@@ -62,6 +63,7 @@ pub fn slots_and_result(method: &str) -> (u16, Kind) {
     (slots, Kind::of(method.get(next + 1..).unwrap_or_default()))
 }
 
+/// Whether `text` is a well-formed field descriptor.
 pub fn is_field(text: &str) -> bool {
     let element = text.trim_start_matches('[');
     matches!(split_field(text), Some((_, "")))
@@ -69,6 +71,7 @@ pub fn is_field(text: &str) -> bool {
         && class_in(element).is_none_or(is_class_name)
 }
 
+/// Whether `text` is a well-formed method descriptor.
 pub fn is_method(text: &str) -> bool {
     after_parameters(text).is_some_and(|result| result == "V" || is_field(result))
         && parameters(text).all(is_field)

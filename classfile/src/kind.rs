@@ -1,16 +1,27 @@
 //! The JVM's kinds of value.
 
+/// A primitive type, a reference of any class, or `void`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
+    /// `Z` in a descriptor.
     Boolean,
+    /// `B`: 8 bits, signed.
     Byte,
+    /// `C`: a UTF-16 code unit.
     Char,
+    /// `S`: 16 bits, signed.
     Short,
+    /// `I`: 32 bits, signed.
     Int,
+    /// `J`: 64 bits, signed.
     Long,
+    /// `F`: IEEE 754 binary32.
     Float,
+    /// `D`: IEEE 754 binary64.
     Double,
+    /// `L` or `[`: an object, an array or null.
     Reference,
+    /// `V`: the result of a method that returns nothing.
     Void,
 }
 

@@ -1,6 +1,9 @@
 //! Reads class files, checks their format, and decodes and verifies their bytecode. It knows no VM.
+//! [`arithmetic`] has Java's operators on numbers.
 //!
 //! A parsed class borrows from the file's bytes. No input makes any function here panic.
+
+#![warn(missing_docs)]
 
 mod access;
 pub mod arithmetic;

@@ -24,6 +24,7 @@ pub fn to_utf16(mut bytes: &[u8]) -> Option<Vec<u16>> {
     }
 }
 
+/// Encodes code units, lone surrogates included.
 pub fn from_utf16(units: &[u16]) -> Vec<u8> {
     let continuation = |bits: u16| 0x80 | (bits & 0x3f) as u8;
     let mut bytes = Vec::with_capacity(units.len());
@@ -41,8 +42,9 @@ pub fn from_utf16(units: &[u16]) -> Vec<u8> {
     bytes
 }
 
+/// Encodes text. It is borrowed unless it has a NUL or a supplementary character.
 pub fn from_str(text: &str) -> Cow<'_, [u8]> {
-    if reads_alike(text.as_bytes()) {
+    if is_same_in_both_encodings(text.as_bytes()) {
         return Cow::Borrowed(text.as_bytes());
     }
     Cow::Owned(from_utf16(&text.encode_utf16().collect::<Vec<_>>()))
@@ -77,13 +79,13 @@ fn is_plain_ascii(bytes: &[u8]) -> bool {
 #[cold]
 fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
     match str::from_utf8(bytes) {
-        Ok(text) => reads_alike(bytes).then_some(Cow::Borrowed(text)),
+        Ok(text) => is_same_in_both_encodings(bytes).then_some(Cow::Borrowed(text)),
         Err(_) => Some(Cow::Owned(String::from_utf16_lossy(&to_utf16(bytes)?))),
     }
 }
 
 /// Whether valid UTF-8 is also modified UTF-8: it has no NUL and no four-byte sequence.
-fn reads_alike(utf8: &[u8]) -> bool {
+fn is_same_in_both_encodings(utf8: &[u8]) -> bool {
     // Without an early exit the loop is vectorised.
     utf8.iter().fold(true, |alike, byte| alike & (0x01..0xf0).contains(byte))
 }

@@ -6,56 +6,93 @@ use crate::error::{Result, refuse, require};
 use crate::mutf8;
 use crate::reader::Reader;
 
+/// An entry of the pool. Each `u16` but `bootstrap` is the index of another entry.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Constant<'a> {
     /// Index zero, and the index after a long or a double.
     Unusable,
+    /// Text, which other constants refer to.
     Utf8(Utf8<'a>),
+    /// An `int`, or anything narrower.
     Integer(i32),
+    /// A `float`.
     Float(f32),
+    /// A `long`. It takes two indices.
     Long(i64),
+    /// A `double`. It takes two indices.
     Double(f64),
+    /// A class, an interface or an array type.
     Class {
+        /// A binary name in internal form, or an array's descriptor.
         name: u16,
     },
+    /// A string literal.
     String {
+        /// Its characters.
         text: u16,
     },
+    /// A symbolic reference to a field.
     Field {
+        /// Where resolution starts.
         class: u16,
+        /// The field's name and descriptor.
         name_and_type: u16,
     },
+    /// A symbolic reference to a class's method.
     Method {
+        /// Where resolution starts.
         class: u16,
+        /// The method's name and descriptor.
         name_and_type: u16,
     },
+    /// A symbolic reference to an interface's method.
     InterfaceMethod {
+        /// Where resolution starts.
         class: u16,
+        /// The method's name and descriptor.
         name_and_type: u16,
     },
+    /// A member, without its class.
     NameAndType {
+        /// A simple name.
         name: u16,
+        /// A field or method descriptor.
         descriptor: u16,
     },
+    /// A direct method handle.
     MethodHandle {
+        /// The reference kind of JVMS 5.4.3.5, from 1 to 9.
         kind: u8,
+        /// The field or the method.
         member: u16,
     },
+    /// A `java.lang.invoke.MethodType`.
     MethodType {
+        /// A method descriptor.
         descriptor: u16,
     },
+    /// A constant that a bootstrap method computes.
     Dynamic {
+        /// An index into the class's bootstrap methods.
         bootstrap: u16,
+        /// A name and a field descriptor.
         name_and_type: u16,
     },
+    /// A call site that a bootstrap method links.
     InvokeDynamic {
+        /// An index into the class's bootstrap methods.
         bootstrap: u16,
+        /// A name and a method descriptor.
         name_and_type: u16,
     },
+    /// Only in a module descriptor.
     Module {
+        /// The module's name.
         name: u16,
     },
+    /// Only in a module descriptor.
     Package {
+        /// The package's name in internal form.
         name: u16,
     },
 }
@@ -110,13 +147,19 @@ impl<'a> Utf8<'a> {
 /// A reference to a field or a method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MemberRef<'p> {
+    /// The index of the `Class` constant.
     pub class_index: u16,
+    /// That class's name in internal form.
     pub class: &'p str,
+    /// The member's name.
     pub name: &'p str,
+    /// The member's descriptor.
     pub descriptor: &'p str,
+    /// Whether the constant is an `InterfaceMethod`.
     pub is_interface: bool,
 }
 
+/// The constants of one class, by their indices in the file.
 #[derive(Clone, Debug, Default)]
 pub struct ConstantPool<'a> {
     constants: Vec<Constant<'a>>,
@@ -165,11 +208,13 @@ impl<'a> ConstantPool<'a> {
         self.constants.iter()
     }
 
+    /// The constant at an index, of whatever kind.
     #[inline]
     pub fn get(&self, index: u16) -> Option<&Constant<'a>> {
         self.constants.get(usize::from(index))
     }
 
+    /// The text of a `Utf8` constant, with U+FFFD for each lone surrogate.
     #[inline]
     pub fn utf8(&self, index: u16) -> Option<&str> {
         match self.get(index)? {
@@ -178,6 +223,7 @@ impl<'a> ConstantPool<'a> {
         }
     }
 
+    /// A `Utf8` constant as the file encodes it.
     #[inline]
     pub fn utf8_bytes(&self, index: u16) -> Option<&'a [u8]> {
         match self.get(index)? {
@@ -186,6 +232,7 @@ impl<'a> ConstantPool<'a> {
         }
     }
 
+    /// The name in a `Class` constant.
     #[inline]
     pub fn class_name(&self, index: u16) -> Option<&str> {
         match *self.get(index)? {
@@ -194,6 +241,7 @@ impl<'a> ConstantPool<'a> {
         }
     }
 
+    /// The name and the descriptor in a `NameAndType` constant.
     pub fn name_and_type(&self, index: u16) -> Option<(&str, &str)> {
         match *self.get(index)? {
             Constant::NameAndType { name, descriptor } => {
@@ -203,6 +251,7 @@ impl<'a> ConstantPool<'a> {
         }
     }
 
+    /// A field or method reference, with its names looked up.
     pub fn member(&self, index: u16) -> Option<MemberRef<'_>> {
         let (class_index, name_and_type, is_interface) = match *self.get(index)? {
             Constant::Field { class, name_and_type }

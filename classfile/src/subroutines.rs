@@ -1,7 +1,7 @@
-//! Tells the calls of `jsr` subroutines apart, so that each can be analysed as a copy of its own.
+//! Calling contexts of `jsr` subroutines, so that a subroutine is analysed once for each caller.
 //!
-//! Where a `ret` leads follows from its context alone. The verifier checks that the return address
-//! agrees, so whoever runs the code by these rules runs what was verified.
+//! The target of a `ret` follows from its context alone. The verifier checks that the return address
+//! agrees, and the VM inlines subroutines by the same rules, so it runs the code that was verified.
 
 use crate::{Instruction, bytecode};
 

@@ -19,6 +19,7 @@ variants! {
     Term "term" {
         /// A number as its bits, or null.
         1 Constant { tag: Tag, bits: u64 }
+        /// Reads a local variable.
         2 Local { tag: Tag, slot: i32 }
         /// Takes an object, unless the field is static.
         3 Field { class: ReferenceTypeId, field: FieldId }
@@ -26,11 +27,13 @@ variants! {
         4 Element { tag: Tag }
         /// Takes an array of such elements.
         5 Length { tag: Tag }
+        /// Applies the operator to two operands.
         6 Operate { operator: Operator }
         /// Casts a number.
         7 Convert { tag: Tag }
         /// Takes a test and two values, and evaluates only one of those.
         8 Choose {}
+        /// Takes a reference, and tests its class.
         9 InstanceOf { class: ReferenceTypeId }
         /// What only the debugger can evaluate. If it is reached, the event is reported.
         10 Unknown { tag: Tag }

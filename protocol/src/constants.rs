@@ -23,8 +23,10 @@ constants! {
         ClassObject = b'c',
     }
 
+    /// What sort of reference type an id names.
     TypeTag: u8 { Class = 1, Interface = 2, Array = 3 }
 
+    /// What a request asks for, and what an event reports.
     /// The kinds that have no [`Event`](crate::Event) are named by the specification but never sent.
     EventKind: u8 {
         SingleStep = 1,
@@ -52,13 +54,17 @@ constants! {
         VmDisconnected = 100,
     }
 
+    /// Which threads an event suspends.
     /// Ordered by strength: an event set takes the greatest policy among its requests.
     SuspendPolicy: u8 { None = 0, EventThread = 1, All = 2 }
 
+    /// Whether a step enters calls, passes over them, or leaves the method.
     StepDepth: i32 { Into = 0, Over = 1, Out = 2 }
 
+    /// Whether a step goes by bytecodes or by lines.
     StepSize: i32 { Min = 0, Line = 1 }
 
+    /// What a thread is doing.
     ThreadStatus: i32 {
         /// Not in the specification, but what JDI expects of a thread that was never started.
         NotStarted = -1,
@@ -69,6 +75,7 @@ constants! {
         Wait = 4,
     }
 
+    /// Whether a debugger has suspended a thread.
     SuspendStatus: i32 { NotSuspended = 0, Suspended = 1 }
 
     /// A frame of the mixed stack.
@@ -83,6 +90,7 @@ constants! {
     /// How an invoke on a paused thread finds its method.
     InvokeKind: u8 { Static = 0, Virtual = 1, Nonvirtual = 2, New = 3 }
 
+    /// What became of a request to cancel an invoke.
     CancelOutcome: u8 {
         /// It is delivered at the invoke's next poll or wait.
         Cancelled = 0,

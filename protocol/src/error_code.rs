@@ -9,7 +9,10 @@ pub struct ErrorCode(pub u16);
 macro_rules! error_codes {
     ($($name:ident = $code:literal,)*) => {
         impl ErrorCode {
-            $(pub const $name: Self = Self($code);)*
+            $(
+                #[doc = concat!("The specification's error code ", $code, ".")]
+                pub const $name: Self = Self($code);
+            )*
 
             /// The specification's name for this code.
             pub fn name(self) -> Option<&'static str> {

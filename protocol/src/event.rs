@@ -10,16 +10,22 @@ macro_rules! events {
         /// Something that happened in the VM, with the request that asked to hear of it.
         #[derive(Clone, Debug, PartialEq)]
         pub enum Event {
-            $($(#[$meta])* $name { request: RequestId, $($field: $type),* },)*
+            $($(#[$meta])* $name {
+                /// The request that asked for it, or null.
+                request: RequestId,
+                $(#[doc = field_doc!($field)] $field: $type),*
+            },)*
         }
 
         impl Event {
+            /// The kind that its request asked for.
             pub fn kind(&self) -> EventKind {
                 match self {
                     $(Self::$name { .. } => EventKind::$name,)*
                 }
             }
 
+            /// Null for the events that a VM sends unasked.
             pub fn request(&self) -> RequestId {
                 match self {
                     $(Self::$name { request, .. } => *request,)*
@@ -39,7 +45,8 @@ macro_rules! events {
             }
 
             fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
-                let (kind, request) = (input.read()?, input.read()?);
+                let kind = input.read()?;
+                let request = input.read()?;
                 match kind {
                     $(EventKind::$name => Ok(Self::$name { request, $($field: input.read()?),* }),)*
                     _ => Err(DecodeError::BadConstant { name: "EventKind", value: kind as i32 }),
@@ -50,27 +57,43 @@ macro_rules! events {
 }
 
 events! {
+    /// The VM has been initialised, and has not yet run the program.
     VmStart { thread: ThreadId }
+    /// A step has ended.
     SingleStep { thread: ThreadId, location: Location }
+    /// A breakpoint's instruction is about to run.
     Breakpoint { thread: ThreadId, location: Location }
+    /// A method is about to run its first instruction.
     MethodEntry { thread: ThreadId, location: Location }
+    /// A method is about to return normally.
     MethodExit { thread: ThreadId, location: Location }
+    /// A method is about to return this value.
     MethodExitWithReturnValue { thread: ThreadId, location: Location, value: Value }
+    /// A thread is about to block on a monitor that another holds.
     MonitorContendedEnter { thread: ThreadId, object: TaggedObject, location: Location }
+    /// A thread has got the monitor that it blocked on.
     MonitorContendedEntered { thread: ThreadId, object: TaggedObject, location: Location }
+    /// A thread is about to wait in `Object.wait`.
     MonitorWait { thread: ThreadId, object: TaggedObject, location: Location, timeout_ms: i64 }
+    /// A thread's `Object.wait` has ended.
     MonitorWaited { thread: ThreadId, object: TaggedObject, location: Location, timed_out: bool }
+    /// An exception has been thrown, and no frame has been unwound yet.
     Exception {
         thread: ThreadId,
         location: Location,
         exception: TaggedObject,
         catch_location: Option<Location>,
     }
+    /// A new thread is about to run its first method.
     ThreadStart { thread: ThreadId }
+    /// A thread is about to end.
     ThreadDeath { thread: ThreadId }
+    /// A class has been prepared.
     /// The thread is null when one of the debug agent's own threads prepared the class.
     ClassPrepare { thread: ThreadId, class: TaggedType, signature: String, status: ClassStatus }
+    /// A class has been unloaded.
     ClassUnload { signature: String }
+    /// A watched field is about to be read.
     /// The object is null for a static field.
     FieldAccess {
         thread: ThreadId,
@@ -79,6 +102,7 @@ events! {
         field: FieldId,
         object: TaggedObject,
     }
+    /// A watched field is about to be written.
     /// Sent before `value` is stored.
     FieldModification {
         thread: ThreadId,
@@ -88,6 +112,7 @@ events! {
         object: TaggedObject,
         value: Value,
     }
+    /// The VM is ending.
     VmDeath {}
 }
 

@@ -1,23 +1,29 @@
-//! The greeting that opens a connection. The debugger speaks first, whichever side connected.
+//! The JDWP handshake. The debugger sends it first, whichever side opened the connection.
 
 use std::io;
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
+/// What each side sends.
 pub const GREETING: &[u8; 14] = b"JDWP-Handshake";
 
 /// How long the other side has to greet.
 pub const TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Why a connection could not be opened.
 #[derive(Debug, thiserror::Error)]
 pub enum HandshakeError {
+    /// Holds what had arrived when a wrong byte was seen.
     #[error("the other side does not speak JDWP: it began with \"{}\"", .0.escape_ascii())]
     WrongGreeting(Vec<u8>),
+    /// The stream ended first.
     #[error("the other side closed the connection during the JDWP handshake")]
     Closed,
+    /// Nothing complete came within [`TIMEOUT`].
     #[error("the other side sent no JDWP handshake within {} s", TIMEOUT.as_secs())]
     TimedOut,
+    /// Reading or writing failed.
     #[error("the JDWP handshake failed: {0}")]
     Io(#[from] io::Error),
 }

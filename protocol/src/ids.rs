@@ -15,8 +15,10 @@ macro_rules! ids {
         pub struct $name(pub $repr);
 
         impl $name {
+            /// The id of nothing.
             pub const NULL: Self = Self(0);
 
+            /// Whether it is [`Self::NULL`].
             pub fn is_null(self) -> bool {
                 self == Self::NULL
             }
@@ -35,6 +37,7 @@ macro_rules! ids {
 }
 
 ids! {
+    /// Any object in the heap.
     ObjectId(u64);
     /// The id of a `java.lang.Thread` object.
     ThreadId(u64);
@@ -97,7 +100,8 @@ impl Wire for Option<Location> {
     fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError> {
         let type_tag: u8 = input.read()?;
         let class: ReferenceTypeId = input.read()?;
-        let (method, index) = (input.read()?, input.read()?);
+        let method = input.read()?;
+        let index = input.read()?;
         if class.is_null() {
             return Ok(None);
         }

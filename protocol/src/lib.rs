@@ -22,10 +22,14 @@
 //! ```
 
 #![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 #[macro_use]
-mod wire;
+mod field_docs;
+#[macro_use]
+mod macros;
 
+mod command_id;
 pub mod commands;
 mod condition;
 mod constants;
@@ -37,8 +41,10 @@ mod modifier;
 mod packet;
 mod records;
 mod value;
+mod wire;
 
-pub use commands::{Command, CommandId, CommandInfo};
+pub use command_id::CommandId;
+pub use commands::{Command, CommandInfo};
 pub use condition::{Operator, Term};
 pub use constants::*;
 pub use error_code::ErrorCode;

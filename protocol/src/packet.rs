@@ -1,6 +1,6 @@
 //! Packets, and their framing on a byte stream.
 //!
-//! A header is judged as soon as it has arrived. The buffer grows only as the body follows.
+//! A header is validated as soon as it arrives, and memory is taken only as the body arrives.
 
 use bytes::{Buf, BufMut, Bytes, BytesMut};
 use tokio_util::codec::{Decoder, Encoder};
@@ -17,42 +17,56 @@ const MAX_ENCODABLE_BYTES: usize = i32::MAX as usize;
 const COMMAND_FLAGS: u8 = 0;
 const REPLY_FLAGS: u8 = 0x80;
 
+/// A whole packet, with its body not yet decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Packet {
+    /// A debugger's command, or a VM's events.
     Command(CommandPacket),
+    /// The answer to a command.
     Reply(ReplyPacket),
 }
 
+/// A packet that asks or tells.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandPacket {
+    /// Unique among the sender's commands that are still unanswered.
     pub id: u32,
+    /// Which command it is.
     pub command: CommandId,
+    /// What follows the header.
     pub body: Bytes,
 }
 
 impl CommandPacket {
+    /// Encodes a command.
     pub fn new<C: Command>(id: u32, command: &C) -> Self {
         Self { id, command: C::INFO.id, body: to_bytes(command) }
     }
 
+    /// Decodes the body as the command that the header names.
     pub fn request(&self) -> Result<Request, DecodeError> {
         Request::decode(self.command, &self.body)
     }
 }
 
+/// A packet that answers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReplyPacket {
     /// The id of the command that this answers.
     pub id: u32,
+    /// [`ErrorCode::NONE`] on success.
     pub error: ErrorCode,
+    /// What follows the header.
     pub body: Bytes,
 }
 
 impl ReplyPacket {
+    /// Encodes the reply to a command of type `C`.
     pub fn success<C: Command>(id: u32, reply: &C::Reply) -> Self {
         Self { id, error: ErrorCode::NONE, body: to_bytes(reply) }
     }
 
+    /// A reply with an error code and no body.
     pub fn failure(id: u32, error: ErrorCode) -> Self {
         Self { id, error, body: Bytes::new() }
     }
@@ -73,14 +87,27 @@ impl From<ReplyPacket> for Packet {
 /// A stream that cannot be split into packets. The connection is of no use afterwards.
 #[derive(Debug, thiserror::Error)]
 pub enum FramingError {
+    /// The length does not cover the header.
     #[error("a packet of {length} bytes is shorter than its own header")]
-    TooShort { length: usize },
+    TooShort {
+        /// What the header claims.
+        length: usize,
+    },
+    /// The length is over the codec's limit.
     #[error("a packet of {length} bytes is over the limit of {limit}")]
-    TooLong { length: usize, limit: usize },
+    TooLong {
+        /// What the header claims.
+        length: usize,
+        /// The most that is accepted.
+        limit: usize,
+    },
+    /// The flags mark neither a command nor a reply.
     #[error("a packet has the unknown flags {0:#04x}")]
     UnknownFlags(u8),
+    /// The stream ended inside a packet.
     #[error("the connection ended in the middle of a packet")]
     Truncated,
+    /// Reading or writing failed.
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -122,7 +149,9 @@ impl Decoder for PacketCodec {
         if input.len() < HEADER_BYTES {
             return Ok(None);
         }
-        let (id, flags, code) = (header.get_u32(), header.get_u8(), header.get_u16());
+        let id = header.get_u32();
+        let flags = header.get_u8();
+        let code = header.get_u16();
         if flags != COMMAND_FLAGS && flags != REPLY_FLAGS {
             return Err(FramingError::UnknownFlags(flags));
         }

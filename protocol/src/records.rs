@@ -12,6 +12,7 @@ use crate::{
 
 // The VM as a whole.
 records! {
+    /// What a VM says about itself.
     VersionInfo {
         description: String,
         jdwp_major: i32,
@@ -20,11 +21,25 @@ records! {
         vm_name: String,
     }
 
+    /// The width in bytes of each kind of id.
     #[derive(Copy)]
-    IdWidths { field: i32, method: i32, object: i32, reference_type: i32, frame: i32 }
+    IdWidths {
+        /// Of a `FieldId`.
+        field: i32,
+        /// Of a `MethodId`.
+        method: i32,
+        /// Of an `ObjectId`.
+        object: i32,
+        /// Of a `ReferenceTypeId`.
+        reference_type: i32,
+        /// Of a `FrameId`.
+        frame: i32,
+    }
 
+    /// Where a VM looks for classes.
     SearchPaths { base_dir: String, class_path: Vec<String>, boot_class_path: Vec<String> }
 
+    /// The optional features of the first JDWP.
     #[derive(Copy, Default)]
     BasicCapabilities {
         can_watch_field_modification: bool,
@@ -36,6 +51,7 @@ records! {
         can_get_monitor_info: bool,
     }
 
+    /// Every optional feature.
     #[derive(Copy, Default)]
     AllCapabilities {
         basic: BasicCapabilities,
@@ -94,13 +110,17 @@ impl Wire for ReservedCapabilities {
 
 // Classes and their members.
 records! {
+    /// A type's id, with whether it is a class, an interface or an array.
     #[derive(Copy, Eq, Hash)]
     TaggedType { tag: TypeTag, id: ReferenceTypeId }
 
+    /// A type, and how far it has been initialised.
     ClassWithStatus { class: TaggedType, status: ClassStatus }
 
+    /// A loaded type.
     ClassInfo { class: TaggedType, signature: String, status: ClassStatus }
 
+    /// A loaded type, with its generic signature.
     GenericClassInfo {
         class: TaggedType,
         signature: String,
@@ -108,17 +128,22 @@ records! {
         status: ClassStatus,
     }
 
+    /// A class and its new class file.
     ClassDefinition { class: ReferenceTypeId, class_file: Bytes }
 
+    /// A type's descriptor and generic signature.
     Signatures { signature: String, generic_signature: String }
 
+    /// The version of a class file.
     ClassVersion { major: i32, minor: i32 }
 
     /// The class file's `constant_pool_count` and `constant_pool`.
     ConstantPoolData { count: i32, bytes: Bytes }
 
+    /// A field's declaration.
     FieldInfo { id: FieldId, name: String, signature: String, modifiers: u32 }
 
+    /// A field's declaration, with its generic signature.
     GenericFieldInfo {
         id: FieldId,
         name: String,
@@ -127,8 +152,10 @@ records! {
         modifiers: u32,
     }
 
+    /// A method's declaration.
     MethodInfo { id: MethodId, name: String, signature: String, modifiers: u32 }
 
+    /// A method's declaration, with its generic signature.
     GenericMethodInfo {
         id: MethodId,
         name: String,
@@ -137,19 +164,25 @@ records! {
         modifiers: u32,
     }
 
+    /// A method's line table.
     /// `start` and `end` are the lowest and highest valid bytecode index, or -1 if native.
     Lines { start: i64, end: i64, entries: Vec<LineEntry> }
 
+    /// Where a line's code starts.
     #[derive(Copy)]
     LineEntry { index: i64, line: i32 }
 
+    /// A method's table of variables.
     Variables { argument_slots: i32, variables: Vec<Variable> }
 
+    /// An argument or a local variable.
     /// In scope for `length` bytes of code from `start`.
     Variable { start: i64, name: String, signature: String, length: i32, slot: i32 }
 
+    /// A method's table of variables, with generic signatures.
     GenericVariables { argument_slots: i32, variables: Vec<GenericVariable> }
 
+    /// A [`Variable`] with its generic signature.
     GenericVariable {
         start: i64,
         name: String,
@@ -162,30 +195,39 @@ records! {
 
 // Threads, frames and invokes.
 records! {
+    /// What a thread is doing.
     #[derive(Copy)]
     ThreadState { status: ThreadStatus, suspend_status: SuspendStatus }
 
+    /// The direct members of a thread group.
     GroupMembers { threads: Vec<ThreadId>, groups: Vec<ThreadGroupId> }
 
+    /// A frame of a suspended thread.
     #[derive(Copy)]
     FrameInfo { id: FrameId, location: Location }
 
+    /// A local variable to read, and its type.
     #[derive(Copy)]
     SlotRead { slot: i32, tag: Tag }
 
+    /// A local variable to write, and its new value.
     #[derive(Copy)]
     SlotWrite { slot: i32, value: Value }
 
+    /// The state of an object's monitor.
     MonitorState { owner: ThreadId, entry_count: i32, waiters: Vec<ThreadId> }
 
+    /// A monitor that a thread holds.
     /// The depth is -1 where it is unknown, as for a monitor that was entered through JNI.
     #[derive(Copy)]
     OwnedMonitor { monitor: TaggedObject, stack_depth: i32 }
 
+    /// How an invoked method ended.
     /// The value means nothing unless the exception is null.
     #[derive(Copy)]
     InvokeResult { value: Value, exception: TaggedObject }
 
+    /// How an invoked constructor ended.
     /// One of the two is null.
     #[derive(Copy)]
     NewInstanceResult { object: TaggedObject, exception: TaggedObject }
@@ -201,6 +243,7 @@ records! {
     #[derive(Copy, Eq)]
     CompiledFrameCounts { compiled: i32, inlined: i32 }
 
+    /// A frame of any kind: Java, native method, break or C.
     MixedFrame {
         kind: FrameKind,
         /// Absent for break and C frames.
@@ -211,6 +254,7 @@ records! {
         bytes: i32,
     }
 
+    /// The invokes in progress on a thread.
     #[derive(Copy)]
     InvokeState {
         /// The number of invokes in progress on the thread.

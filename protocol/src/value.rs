@@ -9,13 +9,17 @@ use crate::{DecodeError, FieldId, ObjectId, Reader, Tag, Wire};
 /// [`Tag::is_object`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TaggedObject {
+    /// What sort of object it is.
     pub tag: Tag,
+    /// The object, or null.
     pub id: ObjectId,
 }
 
 impl TaggedObject {
+    /// Java's `null`.
     pub const NULL: Self = Self { tag: Tag::Object, id: ObjectId::NULL };
 
+    /// Whether it refers to nothing, whatever its tag.
     pub fn is_null(self) -> bool {
         self.id.is_null()
     }
@@ -39,21 +43,33 @@ impl Wire for TaggedObject {
 /// A Java value. It is encoded with its tag first.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Value {
+    /// The result of a method that returns nothing.
     Void,
+    /// A `boolean`.
     Boolean(bool),
+    /// A `byte`.
     Byte(i8),
+    /// A `char`: one UTF-16 code unit.
     Char(u16),
+    /// A `short`.
     Short(i16),
+    /// An `int`.
     Int(i32),
+    /// A `long`.
     Long(i64),
+    /// A `float`.
     Float(f32),
+    /// A `double`.
     Double(f64),
+    /// A reference, which may be null.
     Object(TaggedObject),
 }
 
 impl Value {
+    /// Java's `null`.
     pub const NULL: Self = Self::Object(TaggedObject::NULL);
 
+    /// The byte that precedes it on the wire.
     pub fn tag(self) -> Tag {
         match self {
             Self::Void => Tag::Void,
@@ -122,7 +138,9 @@ impl Wire for Value {
 /// Consecutive elements of an array. In a primitive region every value has the region's tag.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ArrayRegion {
+    /// The array's component type.
     pub tag: Tag,
+    /// The elements.
     pub values: Vec<Value>,
 }
 
@@ -167,6 +185,7 @@ macro_rules! untagged_lists {
         }
 
         impl $name {
+            /// How many values the list claims to hold.
             pub fn count(&self) -> usize {
                 self.count
             }

@@ -1,4 +1,4 @@
-//! How data is laid out inside a packet, and the macros that derive a layout from a declaration.
+//! How data is laid out inside a packet.
 //!
 //! Numbers are big-endian. A list or a string is an `int` count and then its elements. A count is
 //! checked against the bytes that remain before anything is allocated for it.
@@ -10,12 +10,26 @@ use crate::{CommandId, ErrorCode};
 /// Why bytes are not the data that was expected of them.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
+    /// More bytes were needed.
     #[error("the packet ends in the middle of its data")]
     Truncated,
+    /// A list's or a string's count is negative or too large.
     #[error("a count of {count} does not fit the {remaining} bytes that follow it")]
-    BadCount { count: i32, remaining: usize },
+    BadCount {
+        /// What the packet claims.
+        count: i32,
+        /// The bytes that follow the count.
+        remaining: usize,
+    },
+    /// A number is none of the constants that may stand there.
     #[error("{value} is not a valid {name}")]
-    BadConstant { name: &'static str, value: i32 },
+    BadConstant {
+        /// The set of constants.
+        name: &'static str,
+        /// The number.
+        value: i32,
+    },
+    /// The table has no command with these numbers.
     #[error("command {0} is unknown")]
     UnknownCommand(CommandId),
 }
@@ -34,7 +48,9 @@ impl From<DecodeError> for ErrorCode {
 
 /// Data with a JDWP encoding.
 pub trait Wire: Sized {
+    /// Appends the encoding to `out`.
     fn encode(&self, out: &mut Vec<u8>);
+    /// Reads one value, and leaves `input` just after it.
     fn decode(input: &mut Reader<'_>) -> Result<Self, DecodeError>;
 }
 
@@ -55,14 +71,17 @@ pub fn from_bytes<T: Wire>(body: &[u8]) -> Result<T, DecodeError> {
 pub struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
+    /// Starts at the first byte.
     pub fn new(bytes: &'a [u8]) -> Self {
         Self(bytes)
     }
 
+    /// Decodes the next value.
     pub fn read<T: Wire>(&mut self) -> Result<T, DecodeError> {
         T::decode(self)
     }
 
+    /// How many bytes are unread.
     pub fn remaining(&self) -> usize {
         self.0.len()
     }
@@ -164,94 +183,4 @@ impl<T: Wire> Wire for Vec<T> {
         // Collecting results grows the list element by element; it does not reserve the count.
         (0..input.count()?).map(|_| input.read()).collect()
     }
-}
-
-/// Declares structs that are encoded as their fields in order.
-macro_rules! records {
-    ($(
-        $(#[$meta:meta])*
-        $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)? }
-    )*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq)]
-        pub struct $name {
-            $($(#[$field_meta])* pub $field: $type,)*
-        }
-
-        impl $crate::Wire for $name {
-            fn encode(&self, _out: &mut Vec<u8>) {
-                $($crate::Wire::encode(&self.$field, _out);)*
-            }
-
-            fn decode(_input: &mut $crate::Reader<'_>) -> Result<Self, $crate::DecodeError> {
-                Ok(Self { $($field: _input.read()?,)* })
-            }
-        }
-    )*};
-}
-
-/// Declares closed sets of constants, each with the integer type that carries it.
-macro_rules! constants {
-    ($(
-        $(#[$meta:meta])*
-        $name:ident: $repr:ident { $($(#[$variant_meta:meta])* $variant:ident = $value:literal),* $(,)? }
-    )*) => {$(
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(num_enum::TryFromPrimitive)]
-        #[num_enum(error_type(name = $crate::DecodeError, constructor = $name::unknown))]
-        #[repr($repr)]
-        pub enum $name {
-            $($(#[$variant_meta])* $variant = $value,)*
-        }
-
-        impl $name {
-            pub const ALL: &'static [Self] = &[$(Self::$variant),*];
-
-            fn unknown(value: $repr) -> $crate::DecodeError {
-                $crate::DecodeError::BadConstant { name: stringify!($name), value: value.into() }
-            }
-        }
-
-        impl $crate::Wire for $name {
-            fn encode(&self, out: &mut Vec<u8>) {
-                $crate::Wire::encode(&(*self as $repr), out);
-            }
-
-            fn decode(input: &mut $crate::Reader<'_>) -> Result<Self, $crate::DecodeError> {
-                input.read::<$repr>()?.try_into()
-            }
-        }
-    )*};
-}
-
-/// Declares an enum that is encoded as a byte for its variant, and then that variant's fields.
-macro_rules! variants {
-    ($(#[$meta:meta])* $name:ident $noun:literal {
-        $($(#[$variant_meta:meta])* $kind:literal $variant:ident { $($field:ident: $type:ty),* })*
-    }) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq, Eq)]
-        pub enum $name {
-            $($(#[$variant_meta])* $variant { $($field: $type),* },)*
-        }
-
-        impl $crate::Wire for $name {
-            fn encode(&self, out: &mut Vec<u8>) {
-                match self {
-                    $(Self::$variant { $($field),* } => {
-                        out.push($kind);
-                        $($crate::Wire::encode($field, out);)*
-                    })*
-                }
-            }
-
-            fn decode(input: &mut $crate::Reader<'_>) -> Result<Self, $crate::DecodeError> {
-                match input.read::<u8>()? {
-                    $($kind => Ok(Self::$variant { $($field: input.read()?),* }),)*
-                    kind => Err($crate::DecodeError::BadConstant { name: $noun, value: kind.into() }),
-                }
-            }
-        }
-    };
 }

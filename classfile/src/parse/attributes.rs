@@ -2,7 +2,9 @@
 //!
 //! An attribute that is unknown, out of place or newer than the class's version is skipped.
 
-use super::{JAVA_5, JAVA_6, JAVA_7, JAVA_11, JAVA_16, JAVA_17, Parser, flags};
+use super::flags;
+use super::parser::Parser;
+use super::versions::{JAVA_5, JAVA_6, JAVA_7, JAVA_11, JAVA_16, JAVA_17};
 use crate::error::{FormatError, Result, refuse, require};
 use crate::reader::Reader;
 use crate::{BootstrapMethod, ClassFile, Constant, EnclosingMethod, InnerClass, RecordComponent};
@@ -111,7 +113,7 @@ impl Attribute {
 }
 
 impl<'a> Parser<'_, 'a> {
-    /// Hands the body of each attribute that counts to `read`, which must use all of it.
+    /// Passes the body of each recognised attribute to `read`, which must consume all of it.
     #[inline]
     pub(super) fn attributes(
         &self,
@@ -235,7 +237,9 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn inner_class(&self, body: &mut Reader<'a>) -> Result<InnerClass> {
-        let (inner, outer, name) = (body.u16()?, body.optional_index()?, body.optional_index()?);
+        let inner = body.u16()?;
+        let outer = body.optional_index()?;
+        let name = body.optional_index()?;
         require!(self.is_class(inner), "inner_class_info_index {inner} has bad constant type");
         if let Some(outer) = outer {
             require!(self.is_class(outer), "outer_class_info_index {outer} has bad constant type");
@@ -250,7 +254,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn enclosing_method(&self, body: &mut Reader<'a>) -> Result<EnclosingMethod> {
-        let (class, method) = (body.u16()?, body.optional_index()?);
+        let class = body.u16()?;
+        let method = body.optional_index()?;
         require!(
             self.is_class(class),
             "Invalid or out-of-bounds class index in EnclosingMethod attribute"
@@ -263,7 +268,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn record_component(&self, body: &mut Reader<'a>) -> Result<RecordComponent<'a>> {
-        let (name, descriptor) = (body.u16()?, body.u16()?);
+        let name = body.u16()?;
+        let descriptor = body.u16()?;
         self.check_field(
             self.text(name, "name in Record attribute")?,
             self.text(descriptor, "descriptor in Record attribute")?,

@@ -3,14 +3,17 @@
 use std::collections::HashSet;
 
 use super::attributes::{Attribute, Owner};
-use super::{JAVA_5, Parser};
+use super::parser::Parser;
+use super::versions::JAVA_5;
 use crate::error::{Result, refuse, require};
 use crate::reader::Reader;
 use crate::{Code, Handler, Kind};
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn code(&self, body: &mut Reader<'a>, argument_slots: u16) -> Result<Code<'a>> {
-        let (max_stack, max_locals, length) = (body.u16()?, body.u16()?, body.u32()?);
+        let max_stack = body.u16()?;
+        let max_locals = body.u16()?;
+        let length = body.u32()?;
         require!(argument_slots <= max_locals, "Arguments can't fit into locals");
         let Ok(length @ 1..) = u16::try_from(length) else {
             refuse!("Invalid method Code length {length} in class file");
@@ -39,7 +42,9 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn handler(&self, body: &mut Reader<'a>, code_length: u16) -> Result<Handler> {
-        let (start, end, handler) = (body.u16()?, body.u16()?, body.u16()?);
+        let start = body.u16()?;
+        let end = body.u16()?;
+        let handler = body.u16()?;
         let catch_type = body.optional_index()?;
         require!(start < end && end <= code_length, "Illegal exception table range");
         require!(handler < code_length, "Illegal exception table handler");

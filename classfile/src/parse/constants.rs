@@ -1,7 +1,8 @@
-//! Checks what the constants of a class that is not trusted say about each other (JVMS 4.4).
+//! Checks the references between the constants of an untrusted class (JVMS 4.4).
 
 use super::names::{CONSTRUCTOR, INITIALIZER, illegal_signature};
-use super::{JAVA_1_4, JAVA_7, JAVA_8, JAVA_11, Parser};
+use super::parser::Parser;
+use super::versions::{JAVA_1_4, JAVA_7, JAVA_8, JAVA_11};
 use crate::error::{Result, refuse, require};
 use crate::{Constant, descriptor};
 

@@ -1,9 +1,10 @@
-//! Which access flags count, and which go together (JVMS 4.1, 4.5, 4.6).
+//! The legal combinations of access flags (JVMS 4.1, 4.5, 4.6).
 //!
-//! Bits that mean nothing are dropped. Old compilers broke some rules, so these depend on the version.
+//! Undefined bits are dropped. Old compilers broke some rules, so the rules depend on the version.
 
 use super::names::{CONSTRUCTOR, INITIALIZER};
-use super::{JAVA_5, JAVA_6, JAVA_7, JAVA_8, JAVA_9, JAVA_17, Parser, about_class};
+use super::parser::{Parser, about_class};
+use super::versions::{JAVA_5, JAVA_6, JAVA_7, JAVA_8, JAVA_9, JAVA_17};
 use crate::Access;
 use crate::error::{Result, refuse};
 

@@ -1,8 +1,8 @@
 //! Reads fields and methods (JVMS 4.5, 4.6).
 
-use super::Parser;
 use super::attributes::{Attribute, Owner};
 use super::names::CONSTRUCTOR;
+use super::parser::Parser;
 use crate::error::{Result, refuse, require};
 use crate::reader::Reader;
 use crate::{Access, Constant, FieldInfo, Kind, MethodInfo, MethodParameter, descriptor};
@@ -39,7 +39,8 @@ impl<'a> Parser<'_, 'a> {
 
     fn field(&self, reader: &mut Reader<'a>) -> Result<FieldInfo<'a>> {
         let access = self.field_flags(reader.u16()?)?;
-        let (name, descriptor) = (reader.u16()?, reader.u16()?);
+        let name = reader.u16()?;
+        let descriptor = reader.u16()?;
         let name_text = self.text(name, "field name")?;
         let field_type = self.text(descriptor, "field signature")?;
         self.check_field(name_text, field_type)?;
@@ -89,12 +90,15 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn method(&self, reader: &mut Reader<'a>) -> Result<MethodInfo<'a>> {
-        let (bits, name, descriptor) = (reader.u16()?, reader.u16()?, reader.u16()?);
+        let bits = reader.u16()?;
+        let name = reader.u16()?;
+        let descriptor = reader.u16()?;
         let text = |index, part| match self.pool.utf8(index) {
             Some(text) => Ok(text),
             None => refuse!("Illegal constant pool index {index} for method {part} in class file"),
         };
-        let (name_text, method_type) = (text(name, "name")?, text(descriptor, "signature")?);
+        let name_text = text(name, "name")?;
+        let method_type = text(descriptor, "signature")?;
         self.check_method(name_text, method_type)?;
         let access = self.method_flags(bits, name_text)?;
         require!(

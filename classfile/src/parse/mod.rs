@@ -9,40 +9,31 @@ mod constants;
 mod flags;
 mod members;
 mod names;
+mod parser;
+mod versions;
 
-use std::collections::HashSet;
-use std::hash::Hash;
-
-use crate::error::{FormatError, Result, refuse, require};
+use crate::error::{Result, refuse, require};
 use crate::reader::Reader;
-use crate::{Access, Checks, ClassFile, ConstantPool};
+use crate::{Checks, ClassFile, ConstantPool};
+use parser::Parser;
 
 const MAGIC: u32 = 0xcafe_babe;
 const OBJECT: &str = "java/lang/Object";
 
-// The major versions at which a rule changed.
-const JAVA_1_4: u16 = 48;
-const JAVA_5: u16 = 49;
-const JAVA_6: u16 = 50;
-const JAVA_7: u16 = 51;
-const JAVA_8: u16 = 52;
-const JAVA_9: u16 = 53;
-const JAVA_11: u16 = 55;
-const JAVA_16: u16 = 60;
-const JAVA_17: u16 = 61;
-
-/// What is known once the constant pool and the class's flags have been read.
-struct Parser<'p, 'a> {
-    pool: &'p ConstantPool<'a>,
-    version: u16,
-    access: Access,
-    strict: bool,
+impl<'a> ClassFile<'a> {
+    /// Reads a class file of any version; whether that version may run is for the caller to say.
+    ///
+    /// A module descriptor is not a class. It is read without checks, for the caller to refuse.
+    pub fn parse(bytes: &'a [u8], checks: Checks) -> Result<Self> {
+        class_file(bytes, checks)
+    }
 }
 
-pub(crate) fn class_file(bytes: &[u8], checks: Checks) -> Result<ClassFile<'_>> {
+fn class_file(bytes: &[u8], checks: Checks) -> Result<ClassFile<'_>> {
     let mut reader = Reader(bytes);
     let magic = reader.u32()?;
-    let (minor_version, major_version) = (reader.u16()?, reader.u16()?);
+    let minor_version = reader.u16()?;
+    let major_version = reader.u16()?;
     require!(magic == MAGIC, "Incompatible magic value {magic}");
     let pool = ConstantPool::read(&mut reader)?;
     let access = flags::of_class(reader.u16()?, major_version);
@@ -65,7 +56,7 @@ pub(crate) fn class_file(bytes: &[u8], checks: Checks) -> Result<ClassFile<'_>> 
     Ok(class)
 }
 
-impl<'p, 'a> Parser<'p, 'a> {
+impl<'a> Parser<'_, 'a> {
     fn class(&self, reader: &mut Reader<'a>, class: &mut ClassFile<'a>) -> Result<()> {
         self.check_constants()?;
         self.check_class_flags(self.access)?;
@@ -117,38 +108,4 @@ impl<'p, 'a> Parser<'p, 'a> {
         }
         Ok(interfaces)
     }
-
-    /// The first item that comes twice, in a class that is not trusted.
-    fn first_duplicate<T: Copy + Eq + Hash>(
-        &self,
-        mut items: impl Iterator<Item = T>,
-    ) -> Option<T> {
-        if !self.strict {
-            return None;
-        }
-        let mut seen = HashSet::new();
-        items.find(|&item| !seen.insert(item))
-    }
-
-    fn is_utf8(&self, index: u16) -> bool {
-        self.pool.utf8(index).is_some()
-    }
-
-    fn is_class(&self, index: u16) -> bool {
-        self.pool.class_name(index).is_some()
-    }
-
-    /// The text at `index`, which is the name or the signature of a `place`.
-    #[inline]
-    fn text(&self, index: u16, place: &str) -> Result<&'p str> {
-        match self.pool.utf8(index) {
-            Some(text) => Ok(text),
-            None => refuse!("Invalid constant pool index {index} for {place} in class file"),
-        }
-    }
-}
-
-/// An error whose message has the class's name in its middle.
-fn about_class(head: impl Into<String>, tail: impl Into<String>) -> FormatError {
-    FormatError::around_class(head.into(), tail.into())
 }

@@ -1,6 +1,7 @@
 //! The legality of names and descriptors (JVMS 4.2, 4.3). A trusted class passes every check.
 
-use super::{JAVA_5, JAVA_7, Parser, about_class};
+use super::parser::{Parser, about_class};
+use super::versions::{JAVA_5, JAVA_7};
 use crate::FormatError;
 use crate::descriptor;
 use crate::error::{Result, refuse, require};

@@ -5,10 +5,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::error::{Check, refuse, require};
 use super::frame::Frame;
+use super::hierarchy::Hierarchy;
 use super::method::{Method, changes_locals, falls_through};
-use super::types::Type;
-use super::{Check, Hierarchy, refuse, require};
+use super::types::{Category, Type};
 use crate::subroutines::Contexts;
 use crate::{Instruction, Kind};
 
@@ -56,8 +57,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                 I::Increment(local, _) | I::Ret(local) => {
                     require(self.has_local(Kind::Int, local), BAD_NUMBER)?
                 }
-                I::Ldc(index) => self.constant(index, false).map(drop)?,
-                I::Ldc2(index) => self.constant(index, true).map(drop)?,
+                I::Ldc(index) => self.constant(index, Category::One).map(drop)?,
+                I::Ldc2(index) => self.constant(index, Category::Two).map(drop)?,
                 I::GetStatic(index)
                 | I::PutStatic(index)
                 | I::GetField(index)
@@ -86,23 +87,23 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     }
 
     fn follow_block(&mut self, search: &mut Search, context: u16) -> Check {
-        // Which handlers have been given the locals as they are.
-        let mut informed = vec![false; self.caught.len()];
+        // The handlers into which the current locals have been merged.
+        let mut is_merged = vec![false; self.caught.len()];
         loop {
             let (instruction, next) = self.decode()?;
             for (index, handler) in self.code.handlers.iter().enumerate() {
-                if !informed[index] && (handler.start..handler.end).contains(&(self.bci as u16)) {
+                if !is_merged[index] && (handler.start..handler.end).contains(&(self.bci as u16)) {
                     self.merge(
                         search,
                         (context, handler.handler.into()),
                         Some(self.caught[index]),
                     )?;
-                    informed[index] = true;
+                    is_merged[index] = true;
                 }
             }
             self.apply(instruction)?;
             if changes_locals(instruction) {
-                informed.fill(false);
+                is_merged.fill(false);
             }
             for target in self.targets(instruction) {
                 self.merge(search, (context, target.into()), None)?;
@@ -141,7 +142,7 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         }
     }
 
-    /// Lets the frame flow to `place`, with an exception for its stack if one is `thrown`.
+    /// Merges the frame into that of `place`. For a handler, the stack is just the `thrown` exception.
     fn merge(&mut self, search: &mut Search, place: Place, thrown: Option<Type>) -> Check {
         require(place.1 < self.code.bytecode.len(), "Falling off the end of the code")?;
         let frame = &self.frame;
@@ -153,7 +154,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             search.pending.insert(place);
             return Ok(());
         };
-        let (height, known_height) = (stack.len(), known.stack.len());
+        let height = stack.len();
+        let known_height = known.stack.len();
         require(
             height == known_height,
             format_args!("Inconsistent stack height {height} != {known_height}"),

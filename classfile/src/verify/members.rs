@@ -1,9 +1,10 @@
 //! The rules for instructions that use fields and methods, with the protected check (JVMS 4.10.1.8).
 
+use super::error::{Check, refuse, require};
+use super::hierarchy::Hierarchy;
 use super::method::Method;
 use super::rules::BAD_OPERAND;
 use super::types::Type;
-use super::{Check, Hierarchy, refuse, require};
 use crate::{Constant, Instruction, InvokeKind, MemberRef, bytecode, descriptor};
 
 const FIRST_WITH_INTERFACE_BODIES: u16 = 52;
@@ -69,7 +70,7 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
         let Type::Object(0, name) = class else { return Ok(()) };
         let is_named = |parent| types.hierarchy.name(parent) == member.class;
         if holder == types.current
-            || !types.lineage(types.hierarchy.current()).skip(1).any(is_named)
+            || !types.superclasses(types.hierarchy.current()).skip(1).any(is_named)
         {
             return Ok(());
         }
@@ -81,10 +82,10 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
         {
             return Ok(());
         }
-        let headline = format!("Bad access to protected {what}");
-        // An object otherwise passes for any interface.
-        require(holder != Type::OBJECT, &headline)?;
-        types.expect(holder, types.current, &headline)
+        let message = format!("Bad access to protected {what}");
+        // Without this, `Object` would be assignable to the current class if that is an interface.
+        require(holder != Type::OBJECT, &message)?;
+        types.expect(holder, types.current, &message)
     }
 
     /// The method that a constant names, if this kind of instruction may call it.
@@ -169,15 +170,16 @@ impl<'f, H: Hierarchy> Method<'_, 'f, H> {
         {
             return Ok(());
         }
-        let headline =
+        let message =
             "Bad invokespecial instruction: current class isn't assignable to reference class.";
-        self.types.expect(self.types.current, class, headline)?;
-        let headline = "Bad invokespecial instruction: interface method reference is in an indirect superinterface.";
-        require(!method.is_interface, headline)
+        self.types.expect(self.types.current, class, message)?;
+        let message = "Bad invokespecial instruction: interface method reference is in an indirect superinterface.";
+        require(!method.is_interface, message)
     }
 
     fn construct(&mut self, constructor: MemberRef, class: Type) -> Check {
-        let (file, object) = (self.types.file, self.pop_reference()?);
+        let file = self.types.file;
+        let object = self.pop_reference()?;
         let initialised = match object {
             Type::UninitialisedThis => {
                 let parent = file.super_class.and_then(|index| file.pool.class_name(index));

@@ -1,13 +1,21 @@
-//! The state of one method's verification, and the checks that come before any flow of types.
+//! The state of one method's verification, and the structural checks that precede the dataflow.
 
+use super::error::{Check, Problem, VerifyError, malformed, refuse, require};
 use super::frame::{Frame, append};
+use super::hierarchy::Hierarchy;
 use super::types::{Type, Types};
-use super::{Check, Hierarchy, Mode, Problem, VerifyError, malformed, refuse, require};
-use crate::{Code, Instruction, MethodInfo, bytecode, descriptor};
+use crate::{Code, Instruction, InvokeKind, MethodInfo, bytecode, descriptor};
 
 /// How many slots the frames that are kept for one method may have in all.
 const MAX_KEPT_SLOTS: usize = 1 << 25;
 const FIRST_WITH_ANY_PADDING: u16 = 51;
+
+/// Which of the two algorithms of JVMS 4.10 is used.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    StackMaps,
+    Inference,
+}
 
 pub(super) struct Method<'m, 'f, H: Hierarchy> {
     pub types: &'m mut Types<'f, H>,
@@ -84,7 +92,9 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
 
     fn check_handlers(&mut self) -> Check {
         for handler in &self.code.handlers {
-            let (start, end, target) = (handler.start, handler.end, handler.handler);
+            let start = handler.start;
+            let end = handler.end;
+            let target = handler.handler;
             let bad_table = |what: &str, bci: u16| match self.mode {
                 Mode::StackMaps => malformed(format_args!("Illegal exception table {what} {bci}")),
                 Mode::Inference => malformed("Illegal exception table range"),
@@ -99,10 +109,10 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
             let throwable = self.types.named("java/lang/Throwable");
             let caught =
                 handler.catch_type.map_or(Ok(throwable), |index| self.types.of_constant(index))?;
-            let headline = format_args!(
+            let message = format_args!(
                 "Catch type is not a subclass of Throwable in exception handler {target}"
             );
-            self.types.expect(caught, throwable, headline)?;
+            self.types.expect(caught, throwable, message)?;
             self.caught.push(caught);
         }
         Ok(())
@@ -149,23 +159,25 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
         first.into_iter().chain(cases.into_iter().map(|(_, to)| to))
     }
 
-    /// Counts slots that stay in memory until the method is done.
+    /// Accounts for the slots of a stored frame, so that a crafted method cannot exhaust memory.
     pub fn keep(&mut self, slots: usize) -> Check {
         self.kept_slots += slots;
         require(self.kept_slots <= MAX_KEPT_SLOTS, "Method is too complex to verify")
     }
 
     pub fn report(&self, problem: Problem) -> VerifyError {
-        let (class, name, descriptor, bci) =
-            (self.types.file.name(), self.name, self.descriptor, self.bci);
-        let (headline, reason) = match problem {
+        let class = self.types.file.name();
+        let name = self.name;
+        let descriptor = self.descriptor;
+        let bci = self.bci;
+        let (message, reason) = match problem {
             Problem::Unloadable => return VerifyError::Unloadable,
             Problem::Malformed(message) | Problem::Unreadable(message) => {
                 return VerifyError::Malformed(format!(
                     "{message} in method '{class}.{name}{descriptor}'"
                 ));
             }
-            Problem::Refused { headline, reason } => (headline, reason),
+            Problem::Refused { message, reason } => (message, reason),
         };
         let prefix = match self.mode {
             Mode::StackMaps => String::new(),
@@ -173,7 +185,7 @@ impl<'m, 'f, H: Hierarchy> Method<'m, 'f, H> {
         };
         let reason = reason.map(|reason| format!("  Reason:\n    {reason}\n")).unwrap_or_default();
         VerifyError::Refused(format!(
-            "{prefix}{headline}\nException Details:\n  Location:\n    {class}.{name}{descriptor} @{bci}\n{reason}"
+            "{prefix}{message}\nException Details:\n  Location:\n    {class}.{name}{descriptor} @{bci}\n{reason}"
         ))
     }
 }
@@ -186,5 +198,5 @@ pub(super) fn falls_through(instruction: Instruction) -> bool {
 /// Whether the exception handlers may see other locals after this instruction than before it.
 pub(super) fn changes_locals(instruction: Instruction) -> bool {
     use Instruction as I;
-    matches!(instruction, I::Store(..) | I::New(_) | I::Invoke(crate::InvokeKind::Special, _))
+    matches!(instruction, I::Store(..) | I::New(_) | I::Invoke(InvokeKind::Special, _))
 }

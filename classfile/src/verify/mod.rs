@@ -1,9 +1,11 @@
-//! The bytecode verifier (JVMS 4.10): stack maps are checked, and old files have their types inferred.
+//! The bytecode verifier (JVMS 4.10). It checks stack maps, or infers types in files that have none.
 //!
-//! Types are compared by name where that settles it, so no more classes are loaded than HotSpot
-//! loads. As the specification has it, any object passes for any interface: calls must check.
+//! Types are compared by name where possible, so no more classes are loaded than on HotSpot. As the
+//! specification says, any object is assignable to any interface, so the VM must check such calls.
 
+mod error;
 mod frame;
+mod hierarchy;
 mod infer;
 mod members;
 mod method;
@@ -12,48 +14,13 @@ mod stack_map;
 mod types;
 
 use crate::ClassFile;
-use method::Method;
+use error::Problem;
+pub use error::VerifyError;
+pub use hierarchy::Hierarchy;
+use method::{Method, Mode};
 use types::Types;
 
 const FIRST_WITH_STACK_MAPS: u16 = 50;
-
-/// What the verifier asks about the classes around the one that it verifies.
-pub trait Hierarchy {
-    type Class: Copy + PartialEq;
-
-    /// The class being verified.
-    fn current(&self) -> Self::Class;
-
-    /// Whether that class is hidden, so that its name in a descriptor means another.
-    fn is_hidden(&self) -> bool;
-
-    /// Whether a stack map that declares no frame is taken at its word, whatever bytes follow.
-    fn skips_empty_stack_maps(&self) -> bool;
-
-    /// Loads a class as the current one would. `None` ends in [`VerifyError::Unloadable`].
-    fn load(&mut self, name: &str) -> Option<Self::Class>;
-
-    fn name(&self, class: Self::Class) -> &str;
-
-    fn superclass(&self, class: Self::Class) -> Option<Self::Class>;
-
-    fn is_interface(&self, class: Self::Class) -> bool;
-
-    /// Whether the field or method that `class` has or inherits is protected, and declared outside
-    /// the current class's run-time package.
-    fn is_protected_elsewhere(&self, class: Self::Class, name: &str, descriptor: &str) -> bool;
-}
-
-/// Why a class did not pass. The messages start as HotSpot's do.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum VerifyError {
-    /// A `java.lang.VerifyError`.
-    Refused(String),
-    /// A `ClassFormatError`: one of a method's tables is malformed.
-    Malformed(String),
-    /// [`Hierarchy::load`] has failed, and knows why.
-    Unloadable,
-}
 
 /// Verifies every method of a class.
 pub fn verify(file: &ClassFile, hierarchy: &mut impl Hierarchy) -> Result<(), VerifyError> {
@@ -62,7 +29,7 @@ pub fn verify(file: &ClassFile, hierarchy: &mut impl Hierarchy) -> Result<(), Ve
         if file.major_version < FIRST_WITH_STACK_MAPS { Mode::Inference } else { Mode::StackMaps };
     match verify_methods(&mut types, mode) {
         Ok(()) => Ok(()),
-        // The first version with stack maps may do without (JVMS 4.10). The first complaint stands.
+        // Version 50 may fall back on inference (JVMS 4.10). If both fail, the first error is reported.
         Err(first) if first.may_fail_over && file.major_version == FIRST_WITH_STACK_MAPS => {
             verify_methods(&mut types, Mode::Inference).map_err(|second| match second.error {
                 VerifyError::Unloadable => VerifyError::Unloadable,
@@ -76,12 +43,6 @@ pub fn verify(file: &ClassFile, hierarchy: &mut impl Hierarchy) -> Result<(), Ve
 struct Failure {
     error: VerifyError,
     may_fail_over: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    StackMaps,
-    Inference,
 }
 
 fn verify_methods<H: Hierarchy>(types: &mut Types<H>, mode: Mode) -> Result<(), Failure> {
@@ -99,33 +60,4 @@ fn verify_methods<H: Hierarchy>(types: &mut Types<H>, mode: Mode) -> Result<(), 
         })?;
     }
     Ok(())
-}
-
-/// A [`VerifyError`] that has yet to be told where it is.
-enum Problem {
-    Refused {
-        headline: String,
-        reason: Option<String>,
-    },
-    Malformed(String),
-    /// A stack map that cannot even be read, which HotSpot forgives in no version.
-    Unreadable(String),
-    Unloadable,
-}
-
-type Check<T = ()> = Result<T, Box<Problem>>;
-
-#[cold]
-fn refuse<T>(headline: impl ToString) -> Check<T> {
-    Err(Box::new(Problem::Refused { headline: headline.to_string(), reason: None }))
-}
-
-#[cold]
-fn malformed<T>(message: impl ToString) -> Check<T> {
-    Err(Box::new(Problem::Malformed(message.to_string())))
-}
-
-#[inline]
-fn require(condition: bool, headline: impl ToString) -> Check {
-    if condition { Ok(()) } else { refuse(headline) }
 }

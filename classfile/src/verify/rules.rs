@@ -1,9 +1,10 @@
-//! What each instruction needs of the frame, and what it leaves there (JVMS 4.10.1.9).
+//! The effect of each instruction on the types in a frame (JVMS 4.10.1.9).
 
+use super::error::{Check, refuse, require};
 use super::frame::append;
-use super::method::Method;
-use super::types::Type;
-use super::{Check, Hierarchy, Mode, refuse, require};
+use super::hierarchy::Hierarchy;
+use super::method::{Method, Mode};
+use super::types::{Category, Type};
 use crate::{BinaryOp, Constant, Instruction, Kind, descriptor};
 
 pub(super) const BAD_OPERAND: &str = "Bad type on operand stack";
@@ -22,8 +23,10 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             I::Long(_) => self.push(Type::Long),
             I::Float(_) => self.push(Type::Float),
             I::Double(_) => self.push(Type::Double),
-            I::Ldc(index) => self.constant(index, false).and_then(|value| self.push(value)),
-            I::Ldc2(index) => self.constant(index, true).and_then(|value| self.push(value)),
+            I::Ldc(index) => self.constant(index, Category::One).and_then(|value| self.push(value)),
+            I::Ldc2(index) => {
+                self.constant(index, Category::Two).and_then(|value| self.push(value))
+            }
             I::Load(kind, local) => self.load(kind, local).and_then(|value| self.push(value)),
             I::Store(kind, local) => self.store(kind, local),
             I::Increment(local, _) => self.load(Int, local).map(drop),
@@ -47,7 +50,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             I::Dup2X1 => self.duplicate(2, 1),
             I::Dup2X2 => self.duplicate(2, 2),
             I::Swap => {
-                let (upper, lower) = (self.whole_values(0, 1)?, self.whole_values(1, 1)?);
+                let upper = self.whole_values(0, 1)?;
+                let lower = self.whole_values(1, 1)?;
                 self.frame.stack.swap(upper, lower);
                 Ok(())
             }
@@ -67,7 +71,7 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                 let opcode = self.code.bytecode[self.bci];
                 require(self.mode == Mode::Inference, format_args!("Bad instruction: {opcode:x}"))
             }
-            I::Return(kind) => self.leave(kind),
+            I::Return(kind) => self.check_return(kind),
             I::GetStatic(index) | I::PutStatic(index) | I::GetField(index) | I::PutField(index) => {
                 self.access_field(instruction, index)
             }
@@ -78,7 +82,7 @@ impl<H: Hierarchy> Method<'_, '_, H> {
                     self.types.of_constant(index)?.dimensions() == 0,
                     "Illegal new instruction",
                 )?;
-                // What this instruction made on an earlier round must not be initialised with it.
+                // An object from an earlier iteration must not count as initialised along with this one.
                 let made = Type::Uninitialised(self.bci as u16);
                 self.frame.replace(made, Type::Top);
                 self.push(made)
@@ -179,8 +183,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     }
 
     fn duplicate(&mut self, copied: usize, passed: usize) -> Check {
-        let (source, destination) =
-            (self.whole_values(0, copied)?, self.whole_values(copied, passed)?);
+        let source = self.whole_values(0, copied)?;
+        let destination = self.whole_values(copied, passed)?;
         self.frame.stack.extend_from_within(source..);
         self.frame.stack[destination..].rotate_right(copied);
         self.check_depth()
@@ -192,12 +196,12 @@ impl<H: Hierarchy> Method<'_, '_, H> {
 
     fn load(&mut self, kind: Kind, local: u16) -> Check<Type> {
         let is_wide = kind.slots() == 2;
-        let headline = if is_wide {
+        let message = if is_wide {
             "get long/double overflows locals"
         } else {
             "Illegal local variable number"
         };
-        require(self.has_local(kind, local), headline)?;
+        require(self.has_local(kind, local), message)?;
         let found = self.frame.local(local.into());
         match kind {
             Kind::Reference if found.is_reference() => Ok(found),
@@ -231,12 +235,12 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         };
         element.map(Ok).unwrap_or_else(|| {
             let letter = if kind == Kind::Reference { "a" } else { &kind.java_name()[..1] };
-            let headline = format!("{BAD_OPERAND} in {letter}a{action}");
-            self.types.mismatch(headline, array, &format!("an array of {}", kind.java_name()))
+            let message = format!("{BAD_OPERAND} in {letter}a{action}");
+            self.types.mismatch(message, array, &format!("an array of {}", kind.java_name()))
         })
     }
 
-    pub fn constant(&mut self, index: u16, is_wide: bool) -> Check<Type> {
+    pub fn constant(&mut self, index: u16, category: Category) -> Check<Type> {
         let file = self.types.file;
         let value = match (file.pool.get(index), file.pool.dynamic(index)) {
             (Some(Constant::Integer(_)), _) => Type::Int,
@@ -258,18 +262,22 @@ impl<H: Hierarchy> Method<'_, '_, H> {
             (Some(Constant::Dynamic { .. }), Some((_, _, text))) => self.types.of_descriptor(text),
             _ => return self.types.wrong_constant(index),
         };
-        if value.is_wide() == is_wide { Ok(value) } else { self.types.wrong_constant(index) }
+        if value.is_wide() == (category == Category::Two) {
+            Ok(value)
+        } else {
+            self.types.wrong_constant(index)
+        }
     }
 
-    fn leave(&mut self, kind: Kind) -> Check {
+    fn check_return(&mut self, kind: Kind) -> Check {
         let result = descriptor::result(self.descriptor);
         let found = match kind {
             Kind::Void => {
                 require(result == "V", "Method expects a return value")?;
-                let headline = "Constructor must call super() or this() before return";
+                let message = "Constructor must call super() or this() before return";
                 return require(
                     self.name != "<init>" || !self.frame.is_this_uninitialised,
-                    headline,
+                    message,
                 );
             }
             Kind::Reference => self.pop_reference()?,

@@ -1,9 +1,10 @@
 //! Verification by type checking (JVMS 4.10.1): one pass, against the frames that the compiler wrote.
 
+use super::error::{Check, Problem, malformed, refuse, require};
 use super::frame::{Frame, append};
+use super::hierarchy::Hierarchy;
 use super::method::{Method, changes_locals, falls_through};
 use super::types::Type;
-use super::{Check, Hierarchy, Problem, malformed, refuse, require};
 use crate::reader::Reader;
 use crate::{Instruction, InvokeKind, bytecode};
 
@@ -32,7 +33,7 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         let map = self.read_stack_map()?;
         let mut declared = map.0.iter().peekable();
         let mut is_reached = true;
-        // Which handlers have accepted the locals as they are.
+        // The handlers whose frames have been checked against the current locals.
         let mut satisfied = vec![false; self.caught.len()];
         while self.bci < self.code.bytecode.len() {
             if let Some((_, frame)) = declared.next_if(|(bci, _)| *bci == self.bci) {
@@ -64,8 +65,8 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     }
 
     fn check_jump(&mut self, map: &StackMap, target: u16) -> Check {
-        let headline = format_args!("Inconsistent stackmap frames at branch target {target}");
-        self.check_fit(map.at(target)?, None, &headline)?;
+        let message = format_args!("Inconsistent stackmap frames at branch target {target}");
+        self.check_fit(map.at(target)?, None, &message)?;
         let mut slots = self.frame.locals.iter().chain(&self.frame.stack);
         require(
             usize::from(target) >= self.bci
@@ -78,31 +79,31 @@ impl<H: Hierarchy> Method<'_, '_, H> {
         for (index, handler) in self.code.handlers.iter().enumerate() {
             if !satisfied[index] && (handler.start..handler.end).contains(&(self.bci as u16)) {
                 let target = handler.handler;
-                let headline =
+                let message =
                     format_args!("Stack map does not match the one at exception handler {target}");
-                self.check_fit(map.at(target)?, Some(self.caught[index]), &headline)?;
+                self.check_fit(map.at(target)?, Some(self.caught[index]), &message)?;
                 satisfied[index] = true;
             }
         }
         Ok(())
     }
 
-    /// Checks that the frame may go on as `declared`, with an exception for its stack if one is `thrown`.
+    /// Checks that the frame is assignable to `declared`. For a handler, the stack is just `thrown`.
     fn check_fit(
         &mut self,
         declared: &Frame,
         thrown: Option<Type>,
-        headline: &dyn std::fmt::Display,
+        message: &dyn std::fmt::Display,
     ) -> Check {
         let stack = if thrown.is_some() { thrown.as_slice() } else { &self.frame.stack };
-        require(stack.len() == declared.stack.len(), headline)?;
+        require(stack.len() == declared.stack.len(), message)?;
         for (index, &wanted) in declared.locals.iter().enumerate() {
-            self.types.expect(self.frame.local(index), wanted, headline)?;
+            self.types.expect(self.frame.local(index), wanted, message)?;
         }
         for (&found, &wanted) in stack.iter().zip(&declared.stack) {
-            self.types.expect(found, wanted, headline)?;
+            self.types.expect(found, wanted, message)?;
         }
-        require(declared.is_this_uninitialised || !self.frame.is_this_uninitialised, headline)
+        require(declared.is_this_uninitialised || !self.frame.is_this_uninitialised, message)
     }
 
     fn read_stack_map(&mut self) -> Check<StackMap> {
@@ -131,8 +132,10 @@ impl<H: Hierarchy> Method<'_, '_, H> {
     /// A frame and its distance from the one before, which had these `locals` (JVMS 4.7.4).
     fn read_frame(&mut self, reader: &mut Reader, mut locals: Vec<Type>) -> Check<(u16, Frame)> {
         const SAME_EXTENDED: u8 = 251;
-        let (form, mut stack) = (read(reader.u8())?, Vec::new());
-        let (max_locals, max_stack) = (self.code.max_locals, self.code.max_stack);
+        let form = read(reader.u8())?;
+        let mut stack = Vec::new();
+        let max_locals = self.code.max_locals;
+        let max_stack = self.code.max_stack;
         let distance = match form {
             0..128 => u16::from(form % 64),
             128..247 => return bad_format("reserved frame type"),

@@ -1,8 +1,9 @@
-//! Verification types, which of them may stand for which, and what two have in common.
+//! Verification types (JVMS 4.10.1.2): assignability, and the least upper bound of two types.
 
 use std::collections::HashMap;
 
-use super::{Check, Hierarchy, Problem, refuse};
+use super::error::{Check, Problem, refuse};
+use super::hierarchy::Hierarchy;
 use crate::{ClassFile, Kind};
 
 /// A class that the file names, or that inference has found.
@@ -30,6 +31,13 @@ pub(super) enum Type {
     Object(u8, Name),
     /// An array of primitives, with at least one dimension.
     Primitives(u8, Kind),
+}
+
+/// The computational category of a value (JVMS 2.11.1): how many slots it takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Category {
+    One,
+    Two,
 }
 
 impl Type {
@@ -183,7 +191,7 @@ impl<'f, H: Hierarchy> Types<'f, H> {
         entry.class.ok_or_else(|| Box::new(Problem::Unloadable))
     }
 
-    pub fn lineage(&self, class: H::Class) -> impl Iterator<Item = H::Class> {
+    pub fn superclasses(&self, class: H::Class) -> impl Iterator<Item = H::Class> {
         std::iter::successors(Some(class), |&class| self.hierarchy.superclass(class))
     }
 
@@ -203,7 +211,7 @@ impl<'f, H: Hierarchy> Types<'f, H> {
                 let to = self.load(to)?;
                 self.hierarchy.is_interface(to) || {
                     let from = self.load(from)?;
-                    self.lineage(from).any(|class| class == to)
+                    self.superclasses(from).any(|class| class == to)
                 }
             }
             (_, Type::Object(0, to)) => {
@@ -240,7 +248,8 @@ impl<'f, H: Hierarchy> Types<'f, H> {
             return Ok(OBJECT);
         }
         let other = self.load(arriving)?;
-        let common = self.lineage(one).find(|&mine| self.lineage(other).any(|each| each == mine));
+        let common =
+            self.superclasses(one).find(|&mine| self.superclasses(other).any(|each| each == mine));
         if common.is_none_or(|class| self.hierarchy.superclass(class).is_none()) {
             return Ok(OBJECT);
         }
@@ -275,16 +284,16 @@ impl<'f, H: Hierarchy> Types<'f, H> {
 
     /// Refuses the method because `found` is not what is `wanted`.
     #[cold]
-    pub fn mismatch<T>(&self, headline: impl ToString, found: Type, wanted: &str) -> Check<T> {
+    pub fn mismatch<T>(&self, message: impl ToString, found: Type, wanted: &str) -> Check<T> {
         let reason = Some(format!("Type {} is not assignable to {wanted}", self.describe(found)));
-        Err(Box::new(Problem::Refused { headline: headline.to_string(), reason }))
+        Err(Box::new(Problem::Refused { message: message.to_string(), reason }))
     }
 
     #[inline]
-    pub fn expect(&mut self, found: Type, wanted: Type, headline: impl ToString) -> Check {
+    pub fn expect(&mut self, found: Type, wanted: Type, message: impl ToString) -> Check {
         if self.is_assignable(found, wanted)? {
             return Ok(());
         }
-        self.mismatch(headline, found, &self.describe(wanted))
+        self.mismatch(message, found, &self.describe(wanted))
     }
 }

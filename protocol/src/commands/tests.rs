@@ -4,12 +4,8 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use super::{COMMANDS, Command, Request, table};
-use crate::{CommandPacket, Reader, Tag, Wire, from_bytes, to_bytes};
-
-pub(crate) trait Visitor {
-    fn visit<C: Command>(&mut self);
-}
+use super::{COMMANDS, Command, Request, Visitor, visit_all};
+use crate::{Reader, Tag, Wire, from_bytes, to_bytes};
 
 /// Seeded bodies, rich in the zeros, small numbers and tags that well-formed data consists of.
 fn bodies() -> Vec<Vec<u8>> {
@@ -42,17 +38,17 @@ fn every_command_and_reply_survives_random_bytes_and_round_trips() {
         fn visit<C: Command>(&mut self) {
             check_round_trips::<C::Reply>(&self.0);
             let commands = check_round_trips::<C>(&self.0);
-            let request: Request = CommandPacket::new(1, &commands[0]).request().unwrap();
+            let request = Request::decode(C::INFO.id, &to_bytes(&commands[0])).unwrap();
             let variant = format!("{}({}(", C::INFO.set_name, C::INFO.name);
             assert!(format!("{request:?}").starts_with(&variant), "{request:?}");
         }
     }
 
-    table::visit_all(&mut RoundTrip(bodies()));
+    visit_all(&mut RoundTrip(bodies()));
 }
 
 #[test]
-fn the_table_has_all_of_jdwp_17_once() {
+fn the_table_has_each_standard_command_once() {
     assert!(COMMANDS.is_sorted_by(|a, b| a.id < b.id));
     assert_eq!(COMMANDS.iter().filter(|info| !info.id.is_vendor()).count(), 95);
 }

@@ -46,7 +46,8 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     };
     match make(&folder) {
         Ok(jdk) => {
-            let (folder, home) = (folder.display(), jdk.home().display());
+            let folder = folder.display();
+            let home = jdk.home().display();
             eprintln!("{folder} runs Fathom on the JDK {} in {home}.", jdk.version());
             ExitCode::SUCCESS
         }

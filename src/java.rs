@@ -169,7 +169,8 @@ fn print(stream: Stream, text: &str) {
 fn config(options: &Options) -> Config {
     let path = |word: &str| PathBuf::from(bytes_of(word));
     let paths = |entries: &[String]| entries.iter().map(|entry| path(entry)).collect();
-    let (flags, defaults) = (&options.flags, Config::default());
+    let flags = &options.flags;
+    let defaults = Config::default();
     Config {
         properties: options
             .properties

@@ -1,3 +1,5 @@
 //! The parts of the `fathom` command.
 
+#![warn(missing_docs)]
+
 pub mod launcher;

@@ -5,6 +5,7 @@ mod debug;
 mod demo;
 mod home;
 mod java;
+mod jdk_tool;
 mod target;
 
 use std::ffi::OsString;

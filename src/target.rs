@@ -13,6 +13,8 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, Parser};
 use fathom_debugger::{Launch, Listener, Process, Session, Status};
 
+use crate::jdk_tool::jdk_tool;
+
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Target")]
 #[command(group(ArgGroup::new("target").required(true).args(["java", "attach", "listen", "pid"])))]
@@ -93,8 +95,8 @@ impl TargetArgs {
             Session::attach(&start_server(pid, timeout).await?, self.wait).await?
         } else {
             // A short time-out is meant for the program, not for the start of its VM.
-            let patience = timeout.max(fathom_debugger::DEFAULT_TIMEOUT);
-            Session::launch(self.launch(fathom_options)?.timeout(patience)).await?
+            let start_timeout = timeout.max(fathom_debugger::DEFAULT_TIMEOUT);
+            Session::launch(self.launch(fathom_options)?.timeout(start_timeout)).await?
         };
         session.set_timeout(timeout);
         Ok(session)
@@ -119,7 +121,7 @@ impl TargetArgs {
 pub fn parse<T: Parser>(subcommand: &str, arguments: &[OsString]) -> Result<T, Status> {
     let name = OsString::from(format!("fathom {subcommand}"));
     T::try_parse_from([&[name], arguments].concat()).map_err(|error| {
-        // With no stream to complain on, the status still tells.
+        // If the message cannot be printed, the status still reports the error.
         let _ = error.print();
         if error.use_stderr() { Status::Usage } else { Status::Held }
     })
@@ -140,7 +142,7 @@ fn address(text: &str) -> Result<String, &'static str> {
     port.parse::<u16>().map(|_| text.to_owned()).map_err(|_| "the port must be 0 to 65535")
 }
 
-/// `jcmd` knocks with `SIGQUIT`, which would end any other program.
+/// `jcmd` sends `SIGQUIT` to attach, which would kill any program but a JVM.
 fn require_jvm(pid: u32) -> Result<(), TargetError> {
     let maps = std::fs::read(format!("/proc/{pid}/maps"))
         .map_err(|source| TargetError::NoProcess { pid, source })?;
@@ -151,7 +153,7 @@ fn require_jvm(pid: u32) -> Result<(), TargetError> {
 /// Asks through the JDK's `jcmd`, and returns the server's address.
 async fn start_server(pid: u32, timeout: Duration) -> Result<String, TargetError> {
     require_jvm(pid)?;
-    let mut jcmd = Command::new(crate::demo::jdk_tool("jcmd"));
+    let mut jcmd = Command::new(jdk_tool("jcmd"));
     jcmd.arg(pid.to_string()).arg("VM.start_java_debugging");
     let jcmd = Process::spawn(jcmd).await?;
     jcmd.wait(timeout).await?;

@@ -100,7 +100,8 @@ impl Canvas {
             let middle = self.y + bars.len() as f64 * BAR / 2.0;
             self.text(LABELS_END, middle + 4.0, r#"text-anchor="end""#, name);
             for &(colour, factor) in bars {
-                let (left, right) = (axis.x(factor.min(1.0)), axis.x(factor.max(1.0)));
+                let left = axis.x(factor.min(1.0));
+                let right = axis.x(factor.max(1.0));
                 let width = (right - left).max(2.0);
                 self.bar(left, self.y, width, colour);
                 self.text(left + width + 5.0, self.y + 11.0, r#"font-size="12""#, &times(factor));
@@ -113,7 +114,9 @@ impl Canvas {
     fn grid(&mut self, axis: &Axis, bottom: f64) {
         for power in axis.lowest..=axis.highest {
             let factor = axis.base.powi(power);
-            let (x, top, opacity) = (axis.x(factor), self.y, if power == 0 { 1.0 } else { 0.25 });
+            let x = axis.x(factor);
+            let top = self.y;
+            let opacity = if power == 0 { 1.0 } else { 0.25 };
             self.elements.push(format!(
                 r#"<path d="M{x:.1} {top}V{bottom}" stroke="{INK}" opacity="{opacity}"/>"#
             ));

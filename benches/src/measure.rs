@@ -1,4 +1,4 @@
-//! Lets the VMs take turns, and holds every run to the result of the other VM's first.
+//! Runs the two VMs alternately, and checks that every run computes the same result.
 
 use crate::stats::median;
 use crate::{Error, Pair, Programs, Result, Vm};
@@ -77,7 +77,8 @@ impl Bench {
         if actual == expected {
             return Ok(());
         }
-        let (vm, reference) = (vm.name.clone(), self.vms.other.name.clone());
+        let vm = vm.name.clone();
+        let reference = self.vms.other.name.clone();
         Err(Error::Mismatch { vm, actual, reference, expected: expected.to_owned() })
     }
 }

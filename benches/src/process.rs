@@ -42,7 +42,8 @@ pub fn run(command: &mut Command) -> Result<Finished> {
     };
 
     let (status, usage) = reaped.map_err(&failed)?;
-    let (stdout, stderr) = (text(stdout).map_err(&failed)?, text(stderr).map_err(&failed)?);
+    let stdout = text(stdout).map_err(&failed)?;
+    let stderr = text(stderr).map_err(&failed)?;
     if !status.success() {
         return Err(Error::Crashed { program, status, stderr });
     }

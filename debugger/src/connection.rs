@@ -1,7 +1,7 @@
-//! A JDWP connection: commands go out in the order of the calls, and replies find their callers.
+//! A JDWP connection. Commands are sent in the order of the calls, and replies are matched by id.
 //!
-//! One task owns the socket. It always reads, whether or not events are being taken, so a reply is
-//! never stuck behind an event. When it ends, every waiting and later command fails with the cause.
+//! One task owns the socket. It always reads, whether or not events are being consumed, so a reply is
+//! never stuck behind an event. When it ends, every pending and later command fails with the cause.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -46,7 +46,7 @@ pub struct Events {
 struct State {
     last_id: u32,
     awaiting: HashMap<u32, oneshot::Sender<ReplyPacket>>,
-    /// Set if it was the VM's garbage that ended the connection.
+    /// Set if the connection ended because the VM sent a malformed packet.
     malformed: Option<String>,
     closed: bool,
 }
@@ -85,10 +85,12 @@ impl Connection {
         self.is_fathom
     }
 
+    /// How long a reply is waited for.
     pub fn timeout(&self) -> Duration {
         self.timeout
     }
 
+    /// Sets that time, for this clone alone.
     pub fn set_timeout(&mut self, timeout: Duration) {
         self.timeout = timeout;
     }
@@ -186,7 +188,7 @@ async fn read_packets(
     let mut codec = PacketCodec::without_limit();
     let mut buffer = BytesMut::new();
     loop {
-        // Nobody may be left to hear a reply or an event, and that is no fault.
+        // The receiver of a reply or an event may have been dropped, which is no error.
         match codec.decode(&mut buffer)? {
             Some(Packet::Reply(reply)) => {
                 if let Some(caller) = state.lock().awaiting.remove(&reply.id) {

@@ -7,55 +7,106 @@ use std::time::Duration;
 use fathom_protocol::handshake::HandshakeError;
 use fathom_protocol::{CommandInfo, ErrorCode, IdWidths};
 
+/// The result of talking to a VM.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why an operation on a VM failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
+    /// A process could not be started.
     #[error("cannot start `{program}`: {source}")]
-    Spawn { program: String, source: io::Error },
+    Spawn {
+        /// Its executable.
+        program: String,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// No connection could be made.
     #[error("cannot attach to {address}: {source}")]
-    Attach { address: String, source: io::Error },
+    Attach {
+        /// Where to.
+        address: String,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// No connection could be accepted.
     #[error("cannot listen on {address}: {source}")]
-    Listen { address: String, source: io::Error },
+    Listen {
+        /// Where.
+        address: String,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// The other side is no JDWP server.
     #[error(transparent)]
     Handshake(#[from] HandshakeError),
+    /// The VM has ids of another width.
     #[error("the VM's ids are not all 8 bytes wide, which this client needs: {0:?}")]
     IdWidths(IdWidths),
+    /// The VM's data could not be decoded.
     #[error("the VM sent something that is not JDWP: {0}")]
     Malformed(String),
+    /// The connection has ended.
     #[error("the connection to the VM is closed")]
     Disconnected,
-    /// The status is known only of a launched program.
+    /// The program ended before it did what was awaited.
     #[error("the program has ended{}", ending(*status, stderr))]
-    Exited { status: Option<ExitStatus>, stderr: String },
+    Exited {
+        /// Known only for a launched program.
+        status: Option<ExitStatus>,
+        /// What it wrote to standard error.
+        stderr: String,
+    },
+    /// A wait took too long.
     #[error("gave up waiting for {awaited} after {after:?}")]
-    Timeout { awaited: String, after: Duration },
+    Timeout {
+        /// What it was for.
+        awaited: String,
+        /// How long it lasted.
+        after: Duration,
+    },
+    /// The VM answered with an error code.
     #[error("the VM refused {command}: {code}")]
-    Refused { command: CommandInfo, code: ErrorCode },
+    Refused {
+        /// What was asked.
+        command: CommandInfo,
+        /// The answer.
+        code: ErrorCode,
+    },
+    /// A vendor command was meant for another VM, and was not sent.
     #[error("only Fathom offers {0}")]
     NeedsFathom(CommandInfo),
+    /// The operation needs a stopped program.
     #[error("the program is not stopped")]
     NotStopped,
+    /// A stop was expected inside an invoke.
     #[error("an invoke returned before the program stopped")]
     InvokeReturned,
+    /// There is no invoke to finish or cancel.
     #[error("no invoke is in progress")]
     NoInvoke,
+    /// The paused thread cannot invoke.
     #[error(
         "a thread that is blocked, waiting or in native code cannot call a method; choose another, or step"
     )]
     NotInJava,
+    /// Names the method that lacks one.
     #[error("{0} has no table of local variables; compile it with -g")]
     NoVariableTable(String),
+    /// The frame's method has been replaced.
     #[error("this frame runs code that has been redefined since; pop it to run the new code")]
     ObsoleteFrame,
+    /// Names the class, member, frame or thread that is missing.
     #[error("there is no {0}")]
     NotFound(String),
     /// The compiler would refuse it too, or it cannot be evaluated at this stop.
     #[error("{0}")]
     Expression(String),
+    /// An expression threw this exception.
     #[error("threw {0}")]
     Threw(String),
+    /// An invoke was given up. Says what it was waiting for.
     #[error("the call did not return: {0}")]
     Hung(String),
 }

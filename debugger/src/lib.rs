@@ -28,6 +28,7 @@
 //! ```
 
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
 mod access;
 pub mod check;
@@ -37,13 +38,15 @@ mod expression;
 mod process;
 pub mod script;
 mod session;
+mod spelling;
 mod status;
 mod transport;
+
+pub use fathom_protocol as protocol;
 
 pub use connection::{Connection, EventSet, Events};
 pub use error::{Error, Result};
 pub use expression::Shown;
-pub use fathom_protocol as protocol;
 pub use process::{Output, Process};
 pub use session::{
     Action, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session, Spot, Step,

@@ -1,7 +1,7 @@
 //! A child process that cannot outlive its owner, with its output captured.
 //!
 //! The kernel kills the child when the *thread* that spawned it ends, which covers every way in
-//! which this process can die. So each child has a keeper thread that lives exactly as long as it.
+//! which this process can die. So each child has a supervisor thread that lives as long as the child.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -33,22 +33,26 @@ type Stream = fn(&mut Output) -> &mut Vec<u8>;
 /// What a process has written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Output {
+    /// Its standard output.
     pub stdout: Vec<u8>,
+    /// Its standard error.
     pub stderr: Vec<u8>,
 }
 
 impl Output {
+    /// Standard output, with U+FFFD for what is not UTF-8.
     pub fn stdout_text(&self) -> String {
         String::from_utf8_lossy(&self.stdout).into_owned()
     }
 
+    /// Standard error, with U+FFFD for what is not UTF-8.
     pub fn stderr_text(&self) -> String {
         String::from_utf8_lossy(&self.stderr).into_owned()
     }
 }
 
 #[derive(Debug, Default)]
-struct Progress {
+struct Captured {
     output: Output,
     /// Set after the last output.
     status: Option<ExitStatus>,
@@ -59,8 +63,8 @@ struct Progress {
 /// A running or ended child. It is killed when this is dropped, or when this process dies.
 #[derive(Debug)]
 pub struct Process {
-    progress: watch::Sender<Progress>,
-    /// Each message asks for a `SIGQUIT`. The keeper kills the child when this is dropped.
+    captured: watch::Sender<Captured>,
+    /// Each message asks for a `SIGQUIT`. The supervisor kills the child when this is dropped.
     quits: mpsc::UnboundedSender<()>,
 }
 
@@ -72,25 +76,25 @@ impl Process {
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         die_with_spawning_thread(&mut command);
 
-        let progress = watch::Sender::new(Progress::default());
+        let captured = watch::Sender::new(Captured::default());
         let (quits, requests) = mpsc::unbounded_channel();
-        match start_keeper(command, progress.clone(), requests).await {
-            Ok(()) => Ok(Self { progress, quits }),
+        match start_supervisor(command, captured.clone(), requests).await {
+            Ok(()) => Ok(Self { captured, quits }),
             Err(source) => Err(Error::Spawn { program, source }),
         }
     }
 
     /// The output so far.
     pub fn output(&self) -> Output {
-        self.progress.borrow().output.clone()
+        self.captured.borrow().output.clone()
     }
 
     /// All that the process has written by now, which is then forgotten.
     pub fn take_output(&self) -> Output {
         let mut output = Output::default();
-        self.progress.send_modify(|progress| {
-            output = std::mem::take(&mut progress.output);
-            for (pipe, stream) in &progress.pipes {
+        self.captured.send_modify(|captured| {
+            output = std::mem::take(&mut captured.output);
+            for (pipe, stream) in &captured.pipes {
                 // An empty pipe is an error here, and what was read before it is kept.
                 let _ = pipe.take(PIPE_BYTES).read_to_end(stream(&mut output));
             }
@@ -104,11 +108,11 @@ impl Process {
         timeout: Duration,
         mut find: impl FnMut(&Output) -> Option<T>,
     ) -> Result<T> {
-        let found = self.watch(|progress| match (find(&progress.output), progress.status) {
+        let found = self.watch(|captured| match (find(&captured.output), captured.status) {
             (Some(found), _) => Some(Ok(found)),
             (None, None) => None,
             (None, status) => {
-                Some(Err(Error::Exited { status, stderr: progress.output.stderr_text() }))
+                Some(Err(Error::Exited { status, stderr: captured.output.stderr_text() }))
             }
         });
         within(timeout, "the program's output", found).await
@@ -122,7 +126,7 @@ impl Process {
     /// For a time-out with no debugger attached: has the JVM write its threads and their locks to
     /// its output, and adds that to the error's message.
     pub(crate) async fn explain(&self, timeout: &Error) -> String {
-        let written = || self.progress.borrow().output.stdout.len();
+        let written = || self.captured.borrow().output.stdout.len();
         let start = written();
         let _ = self.quits.send(());
         let has_dump = |output: &Output| {
@@ -138,16 +142,16 @@ impl Process {
     }
 
     pub(crate) async fn ended(&self) -> ExitStatus {
-        self.watch(|progress| progress.status).await
+        self.watch(|captured| captured.status).await
     }
 
-    async fn watch<T>(&self, mut find: impl FnMut(&Progress) -> Option<T>) -> T {
-        let mut progress = self.progress.subscribe();
+    async fn watch<T>(&self, mut find: impl FnMut(&Captured) -> Option<T>) -> T {
+        let mut captured = self.captured.subscribe();
         loop {
-            if let Some(found) = find(&progress.borrow_and_update()) {
+            if let Some(found) = find(&captured.borrow_and_update()) {
                 return found;
             }
-            progress.changed().await.expect("`self` holds a sender");
+            captured.changed().await.expect("`self` holds a sender");
         }
     }
 }
@@ -170,13 +174,13 @@ fn die_with_spawning_thread(command: &mut Command) {
     unsafe { command.pre_exec(arm) };
 }
 
-async fn start_keeper(
+async fn start_supervisor(
     command: Command,
-    progress: watch::Sender<Progress>,
+    captured: watch::Sender<Captured>,
     requests: mpsc::UnboundedReceiver<()>,
 ) -> io::Result<()> {
     let (started, has_started) = oneshot::channel();
-    std::thread::Builder::new().name("child keeper".into()).spawn(move || {
+    std::thread::Builder::new().name("child supervisor".into()).spawn(move || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let spawned = runtime.and_then(|runtime| {
             let child =
@@ -187,7 +191,7 @@ async fn start_keeper(
         match spawned {
             Ok((runtime, child)) => {
                 let _ = started.send(Ok(()));
-                runtime.block_on(keep(child, &progress, requests));
+                runtime.block_on(supervise(child, &captured, requests));
             }
             Err(error) => drop(started.send(Err(error))),
         }
@@ -195,13 +199,13 @@ async fn start_keeper(
     has_started.await.map_err(io::Error::other)?
 }
 
-async fn keep(
+async fn supervise(
     mut child: Child,
-    progress: &watch::Sender<Progress>,
+    captured: &watch::Sender<Captured>,
     mut requests: mpsc::UnboundedReceiver<()>,
 ) {
-    let stdout = tokio::spawn(capture(child.stdout.take(), progress.clone(), |o| &mut o.stdout));
-    let stderr = tokio::spawn(capture(child.stderr.take(), progress.clone(), |o| &mut o.stderr));
+    let stdout = tokio::spawn(capture(child.stdout.take(), captured.clone(), |o| &mut o.stdout));
+    let stderr = tokio::spawn(capture(child.stderr.take(), captured.clone(), |o| &mut o.stderr));
     let status = loop {
         tokio::select! {
             status = child.wait() => break status,
@@ -212,7 +216,7 @@ async fn keep(
         }
     };
     let _ = tokio::time::timeout(PIPE_GRACE, async { tokio::join!(stdout, stderr) }).await;
-    progress.send_modify(|progress| progress.status = status.ok());
+    captured.send_modify(|captured| captured.status = status.ok());
 }
 
 #[allow(unsafe_code)]
@@ -225,20 +229,21 @@ fn quit(child: &Child) {
 
 async fn capture(
     pipe: Option<impl AsyncRead + AsFd + Unpin>,
-    progress: watch::Sender<Progress>,
+    captured: watch::Sender<Captured>,
     stream: Stream,
 ) {
     let Some(mut pipe) = pipe else { return };
     let mut buffer = vec![0; 16 << 10];
     if let Ok(handle) = pipe.as_fd().try_clone_to_owned() {
-        progress.send_modify(|progress| progress.pipes.push((handle.into(), stream)));
+        captured.send_modify(|captured| captured.pipes.push((handle.into(), stream)));
     }
     // Reading under the lock keeps the order when `take_output` reads the same pipe.
     let mut read = |context: &mut Context<'_>| {
-        let (mut buffer, mut polled) = (ReadBuf::new(&mut buffer), Poll::Pending);
-        progress.send_if_modified(|progress| {
+        let mut buffer = ReadBuf::new(&mut buffer);
+        let mut polled = Poll::Pending;
+        captured.send_if_modified(|captured| {
             polled = Pin::new(&mut pipe).poll_read(context, &mut buffer);
-            stream(&mut progress.output).extend(buffer.filled());
+            stream(&mut captured.output).extend(buffer.filled());
             polled.is_ready()
         });
         polled.map_ok(|()| buffer.filled().len())

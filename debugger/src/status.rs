@@ -9,6 +9,7 @@ pub(crate) const MISMATCH_REPORT: &str = "stack depth out of sync";
 /// The exit statuses of `fathom debug` and `fathom check`. Where several apply, the greatest wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// Every assertion and check held.
     #[default]
     Held,
     /// The target could not be started or reached.
@@ -22,6 +23,7 @@ pub enum Status {
 }
 
 impl Status {
+    /// The process's exit status.
     pub fn code(self) -> u8 {
         match self {
             Self::Held => 0,

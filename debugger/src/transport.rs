@@ -44,6 +44,7 @@ impl Launch {
         self
     }
 
+    /// Sets the VM's working folder.
     pub fn current_dir(self, directory: impl Into<PathBuf>) -> Self {
         Self { directory: Some(directory.into()), ..self }
     }
@@ -105,10 +106,12 @@ impl Listener {
         bound.map_err(|source| Error::Listen { address, source })
     }
 
+    /// Where it listens, with the port that was chosen.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
+    /// Waits for a VM to connect, and shakes hands.
     pub async fn accept(&self, timeout: Duration) -> Result<(Connection, Events)> {
         let accept = async {
             let accepted = self.socket.accept().await.and_then(|(stream, _)| undelayed(stream));

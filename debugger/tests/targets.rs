@@ -69,8 +69,10 @@ const NAME: thread_reference::Name = thread_reference::Name { thread: ThreadId(1
 #[tokio::test]
 async fn pipelined_replies_find_their_callers_in_any_order() {
     let (mut vm, connection, _) = FakeVm::connected().await;
-    let (first, second) = (connection.send(NAME), connection.send(NAME));
-    let (first_id, second_id) = (vm.next_id().await, vm.next_id().await);
+    let first = connection.send(NAME);
+    let second = connection.send(NAME);
+    let first_id = vm.next_id().await;
+    let second_id = vm.next_id().await;
     vm.reply::<thread_reference::Name>(second_id, &"second".into()).await;
     vm.reply::<thread_reference::Name>(first_id, &"first".into()).await;
     assert_eq!([first.await.unwrap(), second.await.unwrap()], ["first", "second"]);

@@ -5,7 +5,8 @@ use std::io::{self, BufRead, Read};
 use fathom_debugger::Status;
 use fathom_debugger::script::{Flow, ParseError, Runner, ScriptBuilder};
 
-use super::{MAX_SCRIPT_BYTES, Printer, STDIN_NAME, no_commands, report_failure};
+use super::input::{MAX_SCRIPT_BYTES, STDIN_NAME, no_commands};
+use super::printer::Printer;
 
 /// The status is the worst that any command had.
 pub async fn serve(runner: &mut Runner, printer: &Printer) -> Status {
@@ -16,7 +17,7 @@ pub async fn serve(runner: &mut Runner, printer: &Printer) -> Status {
         let reading = tokio::task::spawn_blocking(read_line);
         while runner.is_running() && !reading.is_finished() {
             if let Err(failure) = runner.idle().await {
-                worst = worst.max(Some(report_failure(printer, STDIN_NAME, failure)));
+                worst = worst.max(Some(printer.report_failure(STDIN_NAME, failure)));
                 break;
             }
         }
@@ -39,7 +40,7 @@ pub async fn serve(runner: &mut Runner, printer: &Printer) -> Status {
             Ok(script) => runner
                 .run(&script)
                 .await
-                .map_err(|failure| report_failure(printer, STDIN_NAME, failure)),
+                .map_err(|failure| printer.report_failure(STDIN_NAME, failure)),
             Err(error) => Err(wrong(error)),
         };
         printer.end_answer();

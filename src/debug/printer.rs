@@ -6,11 +6,12 @@ use std::io::{self, IsTerminal, Write};
 use std::rc::Rc;
 
 use fathom_debugger::Status;
-use fathom_debugger::script::{Palette, Report};
+use fathom_debugger::check::Format;
+use fathom_debugger::script::{Failure, Palette, Report};
 
 #[derive(Clone)]
 pub struct Printer {
-    is_json: bool,
+    format: Format,
     answer: Rc<Cell<Answer>>,
 }
 
@@ -24,8 +25,8 @@ enum Answer {
 }
 
 impl Printer {
-    pub fn new(is_json: bool) -> Self {
-        Self { is_json, answer: Rc::default() }
+    pub fn new(format: Format) -> Self {
+        Self { format, answer: Rc::default() }
     }
 
     pub fn print(&self, report: Report) {
@@ -57,9 +58,15 @@ impl Printer {
         status
     }
 
+    /// Prints a script's failure with its line, and hands its status back.
+    pub fn report_failure(&self, script: &str, failure: Failure) -> Status {
+        let place = failure.line.map(|line| format!("{script}:{line}: ")).unwrap_or_default();
+        self.fail(format!("{place}{failure}"), failure.status)
+    }
+
     fn write(&self, report: &Report) {
         exit_on_failure(match report {
-            _ if self.is_json => writeln!(io::stdout(), "{}", report.to_json()),
+            _ if self.format == Format::Json => writeln!(io::stdout(), "{}", report.to_json()),
             Report::Error { .. } | Report::Unhit(_) | Report::Output { stream: "stderr", .. } => {
                 write_text(io::stderr(), report)
             }
@@ -68,7 +75,7 @@ impl Printer {
     }
 }
 
-/// The reader has gone, and the script's verdict is unknown. A launched VM ends with us.
+/// Exits if the output is closed, since the result can no longer be told. A launched VM dies too.
 fn exit_on_failure(written: io::Result<()>) {
     if written.is_err() {
         std::process::exit(Status::Failed.code().into());

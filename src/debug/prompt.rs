@@ -12,7 +12,7 @@ use rustyline::history::DefaultHistory;
 use rustyline::{CompletionType, Config, Context, Editor, highlight, hint, validate};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Printer;
+use super::printer::Printer;
 
 const HISTORY_FILE: &str = ".fathom_history";
 

@@ -1,36 +1,22 @@
 //! `fathom demo`: debugs a bundled program in a child VM, over JDWP on loopback.
 
+mod error;
 mod program;
 mod tour;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use fathom_debugger::{Launch, Session};
 
-pub use program::jdk_tool;
+use crate::jdk_tool::jdk_tool;
+use error::DemoError;
 
 const VERIFY_DEPTH: &str = "-XX:+VerifyDepth";
 const JDB_ADDRESS: &str = "127.0.0.1:5005";
 const USAGE_ERROR: u8 = 2;
-
-#[derive(Debug, thiserror::Error)]
-enum DemoError {
-    #[error("cannot write the program to a temporary folder: {0}")]
-    Unpack(io::Error),
-    #[error("cannot run {}: {source}. Install JDK 17, or set JAVA_HOME to it", javac.display())]
-    NoCompiler { javac: PathBuf, source: io::Error },
-    #[error("javac could not compile the program:\n{0}")]
-    Compile(String),
-    #[error("{0}")]
-    Unexpected(&'static str),
-    #[error(transparent)]
-    Debugger(#[from] fathom_debugger::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-}
 
 /// Runs the subcommand with the arguments that follow its name.
 pub fn main(arguments: &[OsString]) -> ExitCode {
@@ -67,7 +53,7 @@ fn invite_to_jdb(fathom: &Path, folder: &Path) -> io::Result<()> {
     let mut vm: Vec<OsString> = vec![fathom.into(), VERIFY_DEPTH.into(), agent.into()];
     vm.extend(program::java_arguments(folder));
     let jdb = [
-        program::jdk_tool("jdb").into(),
+        jdk_tool("jdb").into(),
         "-attach".into(),
         JDB_ADDRESS.into(),
         "-sourcepath".into(),

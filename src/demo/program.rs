@@ -1,13 +1,14 @@
 //! The demo's program, unpacked from the executable into a folder of its own.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::DemoError;
+use super::error::DemoError;
+use crate::jdk_tool::jdk_tool;
 
 pub const MAIN_CLASS: &str = "Demo";
 
@@ -39,14 +40,6 @@ pub fn java_arguments(folder: &Path) -> [OsString; 5] {
         library_path,
         MAIN_CLASS.into(),
     ]
-}
-
-/// One of the JDK's tools: in `JAVA_HOME` if that is set, and otherwise on `PATH`.
-pub fn jdk_tool(name: &str) -> PathBuf {
-    match env::var_os("JAVA_HOME").filter(|home| !home.is_empty()) {
-        Some(home) => Path::new(&home).join("bin").join(name),
-        None => name.into(),
-    }
 }
 
 fn compile(folder: &Path) -> Result<(), DemoError> {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use fathom_debugger::protocol::{Location, StackDepth, Value};
 use fathom_debugger::{Call, Outcome, Session, Spot, Step};
 
-use super::DemoError;
+use super::error::DemoError;
 use super::program::MAIN_CLASS;
 
 type Result<T = ()> = std::result::Result<T, DemoError>;

@@ -1,6 +1,8 @@
-//! A command line is made of bytes, which are text only once the locale is known, and need not be text
-//! at all where they name a file. So the launcher's strings keep every byte: one that is not part of
-//! a UTF-8 character stands as one of the last 128 private-use characters.
+//! Keeps arbitrary bytes in the launcher's strings.
+//!
+//! Arguments are bytes. They can be decoded only once the locale is known, and a file's name need not
+//! be text at all. So a byte that is not valid UTF-8 is stored as one of the last 128 private-use
+//! characters, and restored when it is used.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};

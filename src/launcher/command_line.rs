@@ -1,9 +1,11 @@
 //! The launcher's half of the command line: it finds the program, and hands every option that is
 //! the VM's to `Options` as a single word.
 
+use fathom_vm::{Program, Stream};
+
 use super::error::{LaunchError, Refusal, Result};
 use super::words::{LAUNCHER_VARIABLE, Words, split_variable};
-use super::{Action, Host, Launch, Options, Program, Stream};
+use super::{Action, Host, Launch, Options};
 
 const OPTIONS_FILE: &str = "-XX:VMOptionsFile=";
 

@@ -21,7 +21,9 @@ pub enum LaunchError {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}{error}", notices.iter().flat_map(|notice| [notice, "\n"]).collect::<String>())]
 pub struct Refusal {
+    /// The lines that would have been printed first.
     pub notices: Vec<String>,
+    /// What is wrong.
     pub error: LaunchError,
 }
 

@@ -1,4 +1,4 @@
-//! Fathom's own `-XX:` flags, and names that look like slips for them.
+//! Fathom's own `-XX:` flags, and the detection of misspelt ones.
 
 use std::num::NonZeroU64;
 use std::time::Duration;
@@ -7,8 +7,8 @@ use fathom_vm::Crossing;
 
 use super::error::{LaunchError, Result};
 
-/// How many edits away from one of Fathom's flags a name is taken for a slip.
-const SLIP_DISTANCE: usize = 2;
+/// A name within this many edits of one of Fathom's flags is taken for a typo.
+const TYPO_DISTANCE: usize = 2;
 
 const CROSSINGS: [(&str, Crossing); 4] = [
     ("call", Crossing::Call),
@@ -17,24 +17,38 @@ const CROSSINGS: [(&str, Crossing); 4] = [
     ("deoptimisation", Crossing::Deoptimisation),
 ];
 
+/// The `-XX:` flags that Fathom defines or implements itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Flags {
-    /// Set too when `inject_depth_fault` is.
+    /// Compare the depth counter with a stack walk. Implied by `inject_depth_fault`.
     pub verify_depth: bool,
+    /// Print at exit how many such comparisons were made.
     pub print_depth_checks: bool,
+    /// Corrupt the counter before the Nth comparison, to show that the check can fail.
     pub inject_depth_fault: Option<NonZeroU64>,
+    /// Corrupt the counter at this kind of transition of compiled code.
     pub miscount_at: Option<Crossing>,
+    /// Print each thread's deepest stack at exit.
     pub print_stack_usage: bool,
+    /// How long a thread may hold up a safepoint before it is reported.
     pub safepoint_timeout: Duration,
+    /// Where a fatal report is written.
     pub error_file: Option<String>,
     /// Collector stress: collect at every Nth allocation.
     pub collect_every: Option<NonZeroU64>,
+    /// Compile methods without waiting for them to get hot.
     pub compile_everything: bool,
+    /// Deoptimise compiled frames at every Nth safepoint.
     pub deoptimise_every: Option<NonZeroU64>,
+    /// Print a line for each compiled method.
     pub print_compilation: bool,
+    /// Write a symbol map for Linux's `perf`.
     pub perf_map: bool,
+    /// Refuse `jcmd` and other late attaches.
     pub disable_attach: bool,
+    /// Publish the file by which `jps` finds the VM.
     pub use_perf_data: bool,
+    /// Publish no such file, whatever `use_perf_data` says.
     pub disable_shared_perf_data: bool,
     /// In bytes. The JDK reads it from the property `sun.nio.MaxDirectMemorySize`.
     pub max_direct_memory: Option<u64>,
@@ -102,7 +116,7 @@ impl Flags {
         let (name, value) =
             unsigned.split_once('=').map_or((unsigned, None), |(name, value)| (name, Some(value)));
         let is_near = |own: &str| {
-            strsim::damerau_levenshtein(&name.to_lowercase(), &own.to_lowercase()) <= SLIP_DISTANCE
+            strsim::damerau_levenshtein(&name.to_lowercase(), &own.to_lowercase()) <= TYPO_DISTANCE
         };
         let Some((own, slot)) = self.slots().into_iter().find(|(own, _)| is_near(own)) else {
             return Ok(false);

@@ -7,9 +7,13 @@ use std::{env, fs, io};
 
 use super::bytes::{bytes_of, escape};
 
+/// The environment and the file system, which tests replace.
 pub trait Host {
+    /// The value of an environment variable.
     fn variable(&self, name: &str) -> Option<String>;
+    /// The contents of a file of options.
     fn read(&self, path: &str) -> io::Result<String>;
+    /// Whether there is a file or a folder at the path.
     fn exists(&self, path: &str) -> bool;
     /// The names in a folder; none if it cannot be read.
     fn list(&self, folder: &str) -> Vec<String>;

@@ -1,7 +1,9 @@
-//! Which of HotSpot's options that have no effect here are worth a warning.
+//! Decides which of HotSpot's options that have no effect here deserve a warning.
 //!
-//! One that only tunes HotSpot's speed changes nothing that a user could miss. Any other gets a warning,
-//! so a flag that is not known here gets one too.
+//! An option that only tunes HotSpot's speed is ignored silently. Any other gets a warning, including
+//! flags that are unknown here.
+
+use std::collections::HashSet;
 
 /// Without these words, a flag that is about the collector or the compiler only tunes it.
 const EFFECTS: [&str; 14] = [
@@ -78,7 +80,7 @@ const HARMLESS: [&str; 19] = [
     "UseCondCardMark",
 ];
 
-/// Fathom does these whatever it is told. It does nothing else that a flag could turn off.
+/// Features that cannot be turned off. Turning off any other asks for what already holds.
 const ALWAYS_ON: [&str; 6] = [
     "ClassUnloading",
     "CompactStrings",
@@ -102,7 +104,7 @@ fn only_tunes(name: &str) -> bool {
     HARMLESS.contains(&name) || (has_any(&TUNING_WORDS) && !has_any(&EFFECTS))
 }
 
-fn is_missed(word: &str) -> bool {
+fn deserves_warning(word: &str) -> bool {
     match flag_name(word) {
         Some(name) if word.starts_with("-XX:-") => ALWAYS_ON.contains(&name),
         Some(name) => !only_tunes(name),
@@ -115,17 +117,18 @@ fn turns_logs_off(word: &str) -> bool {
     selections.is_some_and(|list| list.split(',').all(|selection| selection.ends_with("=off")))
 }
 
+/// The line that says that an option has no effect.
 pub fn warning(option: &str) -> String {
     format!("fathom: warning: {option} is not supported, and has no effect")
 }
 
-/// A line for each option that would be missed. Of those for one flag, the last counts.
+/// A line for each option that deserves one. Of those for one flag, the last counts.
 pub(super) fn warnings(ignored: &[String]) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     let last_of_each =
         ignored.iter().rev().filter(|word| seen.insert(flag_name(word).unwrap_or(word)));
     let mut lines: Vec<_> =
-        last_of_each.filter(|word| is_missed(word)).map(|word| warning(word)).collect();
+        last_of_each.filter(|word| deserves_warning(word)).map(|word| warning(word)).collect();
     lines.reverse();
     lines
 }

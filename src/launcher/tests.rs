@@ -311,7 +311,7 @@ fn the_options_of_later_jdks_set_their_properties() {
 }
 
 #[test]
-fn a_slip_of_up_to_two_edits_is_an_error() {
+fn a_typo_of_up_to_two_edits_is_an_error() {
     for name in ["VerifyDepht", "VerifyDep", "verifydepth", "VerifyDepths2", "VreifyDepht"] {
         let error = Fake::default().parse(&format!("-XX:+{name} Main")).unwrap_err().to_string();
         assert!(error.contains("Did you mean '-XX:+VerifyDepth'?"), "{error}");

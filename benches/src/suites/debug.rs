@@ -71,12 +71,13 @@ async fn slowdowns(
         bench.check(vm, sample.result.clone(), &baseline.result)?;
         Ok(sample)
     };
-    let (slowed, alone) = (bench.measure(name, 1, sample).await?.costs, baseline.costs);
+    let slowed = bench.measure(name, 1, sample).await?.costs;
+    let alone = baseline.costs;
     Ok(Pair { fathom: slowed.fathom / alone.fathom, other: slowed.other / alone.other })
 }
 
 async fn under_debugger(vm: &Vm, programs: &Programs, request: Request) -> Result<Sample> {
-    let (stdin, gate) = io::pipe().map_err(Error::at("a pipe"))?;
+    let (stdin, input) = io::pipe().map_err(Error::at("a pipe"))?;
     let mut session = vm.debug(programs, CLASS, stdin).await?;
     let hot = run_once_to(&mut session, "hot").await?;
     run_once_to(&mut session, "timed").await?;
@@ -88,7 +89,7 @@ async fn under_debugger(vm: &Vm, programs: &Programs, request: Request) -> Resul
     });
     let sample = Sample::from_harness(&printed.await?)?;
 
-    request.prove(&mut session, hot, gate).await?;
+    request.prove(&mut session, hot, input).await?;
     match session.run_to_exit().await? {
         Some(status) if status.success() => Ok(sample),
         status => {
@@ -125,8 +126,8 @@ impl Request {
         Ok(session.resume().await?)
     }
 
-    /// Lets the program past its gate, and sees the request fire.
-    async fn prove(self, session: &mut Session, hot: Location, gate: PipeWriter) -> Result<()> {
+    /// Closes the program's input so that it goes on, and checks that the request fires.
+    async fn prove(self, session: &mut Session, hot: Location, input: PipeWriter) -> Result<()> {
         let markers: &[&str] = match self {
             Self::Nothing => {
                 session.break_at(Spot::line(CLASS, line_marked("untaken")?)).await?;
@@ -136,13 +137,13 @@ impl Request {
             Self::EntryAndExit => &["entry", "exit"],
             // Its stop is what ended the timing.
             Self::StepOver => &[],
-            // No timed run could be sure of both missing and then reaching one count.
+            // The timed request never reaches its count, so a second one shows that counts work.
             Self::CountedBreakpoint => {
                 break_after(session, hot, PROOF_COUNT).await?;
                 &["hot"]
             }
         };
-        drop(gate);
+        drop(input);
         for marker in markers {
             expect_at(&session.run_to_stop().await?, marker)?;
         }

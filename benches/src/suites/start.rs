@@ -1,4 +1,4 @@
-//! What it takes to get going.
+//! Start-up time and memory.
 
 use std::process::Stdio;
 use std::time::Instant;

@@ -1,4 +1,4 @@
-//! What the walk knows about code: which is the program's own, where its lines start, and which
+//! What a check knows about code: which is the program's own, where its lines start, and which
 //! variables are in scope.
 
 use std::collections::HashMap;

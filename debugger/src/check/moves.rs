@@ -9,16 +9,16 @@ pub(super) enum Move {
     RunTo {
         choice: u16,
     },
-    /// Invokes a probe, from inside `nesting` other invokes where the VM allows that.
+    /// Invokes a pure method, from inside `nesting` other invokes where the VM allows that.
     Invoke {
-        probe: Probe,
+        pure_method: PureMethod,
         argument: i16,
         nesting: u8,
     },
-    /// Steps, and lets any other thread that reaches the program's code take the walk over.
+    /// Steps, and lets any other thread that reaches the program's code take the check over.
     Yield,
     /// Runs untraced until one of the lines that `choice` picks has been reached `count` times.
-    Stretch {
+    RunUntraced {
         count: i32,
         choice: u16,
     },
@@ -33,13 +33,13 @@ pub(super) enum StepKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Probe {
+pub(super) enum PureMethod {
     Direct,
     ThroughNative,
 }
 
 impl Move {
-    /// Steps inwards outweigh those outwards, or a walk would soon leave every call.
+    /// Steps inwards outweigh those outwards, or a check would soon leave every call.
     pub fn random(random: &mut fastrand::Rng) -> Self {
         match random.u8(..100) {
             0..32 => Self::Step(StepKind::Into),
@@ -49,7 +49,11 @@ impl Move {
             74..80 => Self::RunTo { choice: random.u16(..) },
             80..82 => Self::Yield,
             _ => Self::Invoke {
-                probe: if random.bool() { Probe::Direct } else { Probe::ThroughNative },
+                pure_method: if random.bool() {
+                    PureMethod::Direct
+                } else {
+                    PureMethod::ThroughNative
+                },
                 argument: random.i16(..),
                 nesting: random.u8(..7).saturating_sub(3),
             },

@@ -2,34 +2,34 @@
 
 use std::collections::HashMap;
 
-use super::moves::{Probe, StepKind};
-use super::probes::HOST;
-use super::report::printable;
+use super::moves::{PureMethod, StepKind};
+use super::printable::printable;
+use super::pure_calls::OUTER_METHOD;
 use super::start::Start;
 use crate::Place;
 
-/// A move as it was made. It is a few bytes, since a walk may make millions.
+/// A move as it was made. It is a few bytes, since a check may make millions.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Made {
+pub(super) enum Recorded {
     Step(StepKind),
     RunTo(StepKind, SpotId),
     Invoke {
-        probe: Probe,
+        pure_method: PureMethod,
         argument: i16,
         nesting: u8,
     },
     /// A step that was cut short at the last of these entries of a method.
     CutShort(StepKind, SpotId, u16),
-    /// Another thread took the walk over on this line.
+    /// Another thread took the check over on this line.
     HandOver(SpotId),
     /// An untraced run, until a line had been reached so many times.
-    Stretch(Option<SpotId>, i32),
+    RunUntraced(Option<SpotId>, i32),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct SpotId(u32);
 
-/// How a script sees a violation in its last move. Each holds on a correct VM.
+/// The assertion that a replay script ends with. It holds on a correct VM, and fails on this one.
 #[derive(Clone, Debug, Default)]
 pub(super) enum Witness {
     #[default]
@@ -51,9 +51,9 @@ pub(super) enum Witness {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Trail {
+pub(super) struct History {
     start: String,
-    made: Vec<Made>,
+    made: Vec<Recorded>,
     /// The locations that breakpoints were set at, as a script names them.
     spots: Vec<String>,
     spot_ids: HashMap<String, SpotId>,
@@ -61,7 +61,7 @@ pub(super) struct Trail {
     ending: Option<(String, Witness)>,
 }
 
-impl Trail {
+impl History {
     pub fn begin(&mut self, start: &Start, place: Option<&Place>) {
         self.start = match (start, place) {
             (Start::Main, Some(place)) => format!("{}.main", place.class),
@@ -70,7 +70,7 @@ impl Trail {
         };
     }
 
-    pub fn push(&mut self, made: Made) {
+    pub fn push(&mut self, made: Recorded) {
         if self.ending.is_none() {
             self.made.push(made);
         }
@@ -78,19 +78,19 @@ impl Trail {
 
     pub fn push_run(&mut self, kind: StepKind, target: &Place) {
         let line = self.spot_id(target);
-        self.push(Made::RunTo(kind, line));
+        self.push(Recorded::RunTo(kind, line));
     }
 
-    pub fn push_stretch(&mut self, line: Option<&Place>, count: i32) {
+    pub fn push_untraced_run(&mut self, line: Option<&Place>, count: i32) {
         let line = line.map(|line| self.spot_id(line));
-        self.push(Made::Stretch(line, count));
+        self.push(Recorded::RunUntraced(line, count));
     }
 
     /// Names the one of its lines that the last move has ended on.
-    pub fn end_stretch(&mut self, line: Option<&Place>, count: i32) {
+    pub fn end_untraced_run(&mut self, line: Option<&Place>, count: i32) {
         if self.ending.is_none() {
             self.made.pop();
-            self.push_stretch(line, count);
+            self.push_untraced_run(line, count);
         }
     }
 
@@ -99,7 +99,7 @@ impl Trail {
         if let (None, Some(place)) = (&self.ending, place) {
             self.made.pop();
             let line = self.spot_id(place);
-            self.push(Made::HandOver(line));
+            self.push(Recorded::HandOver(line));
         }
     }
 
@@ -108,7 +108,7 @@ impl Trail {
         if self.ending.is_none() {
             self.made.pop();
             let method = self.spot_id(&Place { line: None, ..callee.clone() });
-            self.push(Made::CutShort(kind, method, entries.try_into().unwrap_or(u16::MAX)));
+            self.push(Recorded::CutShort(kind, method, entries.try_into().unwrap_or(u16::MAX)));
         }
     }
 
@@ -120,7 +120,7 @@ impl Trail {
         self.made.len()
     }
 
-    /// The script, if the trail ends in a violation.
+    /// The script, if the history ends in a violation.
     pub fn script(&self, seed: u64) -> Option<String> {
         let (message, witness) = self.ending.as_ref()?;
         let mut script = Script::default();
@@ -128,7 +128,8 @@ impl Trail {
         script.line("# Run it with `fathom debug --script FILE` and the same target.");
         script.run_to(&self.start, "continue");
 
-        let (mut prelude, mut verdict) = (Vec::new(), Vec::new());
+        let mut prelude = Vec::new();
+        let mut verdict = Vec::new();
         match witness {
             Witness::Depth => verdict.push("depth".into()),
             Witness::Moves => {}
@@ -154,11 +155,13 @@ impl Trail {
         Some(script.text)
     }
 
-    fn write(&self, made: Made, script: &mut Script) {
+    fn write(&self, made: Recorded, script: &mut Script) {
         match made {
-            Made::Step(kind) => script.line(kind.command()),
-            Made::RunTo(kind, line) => script.run_to(&self.spots[line.0 as usize], kind.command()),
-            Made::CutShort(kind, method, entries) => {
+            Recorded::Step(kind) => script.line(kind.command()),
+            Recorded::RunTo(kind, line) => {
+                script.run_to(&self.spots[line.0 as usize], kind.command())
+            }
+            Recorded::CutShort(kind, method, entries) => {
                 script.numbered(format!("break {}", self.spots[method.0 as usize]));
                 script.line(kind.command());
                 script.line(format!("repeat {}", entries.saturating_sub(1)));
@@ -166,21 +169,22 @@ impl Trail {
                 script.line("end");
                 script.line(format!("delete {}", script.number));
             }
-            Made::Stretch(None, _) => script.line("continue"),
-            Made::Stretch(Some(line), count) => {
+            Recorded::RunUntraced(None, _) => script.line("continue"),
+            Recorded::RunUntraced(Some(line), count) => {
                 script.run_to(&format!("{} hit {count}", self.spots[line.0 as usize]), "continue");
             }
-            Made::HandOver(line) => {
+            Recorded::HandOver(line) => {
                 script.line("# The walk went on from here, which depends on timing.");
                 script.run_to(&self.spots[line.0 as usize], "continue");
             }
-            Made::Invoke { probe, argument, nesting } => {
+            Recorded::Invoke { pure_method, argument, nesting } => {
                 for _ in 0..nesting {
                     script.line("let $below = $depth");
-                    script.run_to(HOST, &format!("call {HOST}(1)"));
+                    script.run_to(OUTER_METHOD, &format!("call {OUTER_METHOD}(1)"));
                     script.line("assert $depth == $below + 1");
                 }
-                let (call, result) = (probe.expression(argument), probe.result(argument));
+                let call = pure_method.expression(argument);
+                let result = pure_method.result(argument);
                 script.line(format!("assert {call} == {result}"));
                 (0..nesting).for_each(|_| script.line("continue"));
             }
@@ -233,15 +237,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stretch_is_replayed_by_a_breakpoint_with_its_count() {
-        let trail = Trail {
+    fn an_untraced_run_is_replayed_by_a_breakpoint_with_its_count() {
+        let history = History {
             start: "App.main".into(),
-            made: vec![Made::Stretch(Some(SpotId(0)), 5000), Made::Step(StepKind::Out)],
+            made: vec![Recorded::RunUntraced(Some(SpotId(0)), 5000), Recorded::Step(StepKind::Out)],
             spots: vec!["App:7".into()],
             ending: Some(("broken".into(), Witness::Depth)),
-            ..Trail::default()
+            ..History::default()
         };
-        let script = trail.script(1).unwrap();
+        let script = history.script(1).unwrap();
         assert!(script.ends_with("break App:7 hit 5000\ncontinue\ndelete 2\nfinish\ndepth\n"));
         crate::script::Script::parse(&script).unwrap();
     }

@@ -1,17 +1,21 @@
 //! What must hold after a move. These are pure functions of what the VM reported.
 
 use super::code::{is_program, is_stoppable, method_of, stoppable_caller};
-use super::ledger::{Fault, Ledger};
 use super::moves::StepKind;
+use super::printable::printable;
 use super::replay::Witness;
+use super::shadow_stack::{Fault, ShadowStack};
 use crate::Place;
 
+const SHOWN_FRAMES: usize = 8;
+
+/// Something that must hold after every move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Rule {
     /// The frame count equals the length of the frame list.
     FrameCount,
-    /// Fathom's counter equals its walk.
+    /// Fathom's counter equals its stack walk.
     Counter,
     /// A step ends at a depth that its kind allows.
     Step,
@@ -22,9 +26,11 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// In the order of the JUnit report.
     pub const ALL: [Self; 5] =
         [Self::FrameCount, Self::Counter, Self::Step, Self::Exits, Self::Invoke];
 
+    /// Its name in reports.
     pub fn name(self) -> &'static str {
         match self {
             Self::FrameCount => "frame-count",
@@ -36,16 +42,35 @@ impl Rule {
     }
 }
 
+/// A move that broke a rule.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Violation {
+    /// Which one.
     pub rule: Rule,
     /// The number of the move that showed it, counting from one.
     pub at_move: usize,
+    /// What was expected and what was found.
     pub message: String,
-    /// The stacks before and after that move, innermost frame first.
+    /// The stack before that move, innermost frame first.
     pub before: Vec<String>,
+    /// The stack after it.
     pub after: Vec<String>,
+}
+
+impl Violation {
+    /// The message and the innermost frames of both stacks, on several lines.
+    pub(super) fn describe(&self) -> String {
+        let Violation { rule, at_move, message, before, after } = self;
+        let mut lines = vec![format!("violation ({}) at move {at_move}: {message}", rule.name())];
+        for (title, stack) in [("before", before), ("after", after)] {
+            for (index, frame) in stack.iter().take(SHOWN_FRAMES).enumerate() {
+                let title = if index == 0 { title } else { "" };
+                lines.push(format!("  {title:6} {:3}  {frame}", stack.len() - index));
+            }
+        }
+        lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+    }
 }
 
 /// A broken rule, and how a script can see that.
@@ -67,7 +92,7 @@ pub(super) fn step(
     completed: bool,
     before: &[Place],
     after: &[Place],
-    ledger: &Ledger,
+    shadow: &ShadowStack,
 ) -> Option<Finding> {
     let (start, callers) = before.split_last()?;
     let end = after.last()?;
@@ -83,8 +108,9 @@ pub(super) fn step(
     };
 
     // Only an exception takes a step past a caller. Otherwise it ends as soon as that caller runs.
-    if let Some(index) = stoppable_caller(before).filter(|_| !ledger.saw_throw) {
-        let (caller, depth) = (&before[index], index + 1);
+    if let Some(index) = stoppable_caller(before).filter(|_| !shadow.saw_throw) {
+        let caller = &before[index];
+        let depth = index + 1;
         let is_kept = after.get(index).is_some_and(|frame| {
             method_of(frame.location) == method_of(caller.location)
                 && same_frames(&before[..index], &after[..index])
@@ -107,7 +133,7 @@ pub(super) fn step(
         && start.method != "<clinit>"
         && after.get(..callers.len()).is_some_and(|frames| same_frames(frames, callers));
     let may_be_gone =
-        ledger.saw_return() || !is_program(start) || (ledger.saw_throw && !catcher_is_seen);
+        shadow.saw_return() || !is_program(start) || (shadow.saw_throw && !catcher_is_seen);
     match kind {
         _ if may_be_gone || !completed => None,
         StepKind::Over if after.len() > before.len() => {
@@ -120,15 +146,15 @@ pub(super) fn step(
     }
 }
 
-/// Describes a fault that the ledger found in a method's events.
-pub(super) fn exits(fault: Fault, place: &Place, ledger: &Ledger) -> Finding {
+/// Describes a fault that the shadow stack found in a method's events.
+pub(super) fn exits(fault: Fault, place: &Place, shadow: &ShadowStack) -> Finding {
     let method = format!("{}.{}", place.class, place.method);
-    let tally = ledger.tally(place.location);
+    let counts = shadow.counts(place.location);
     let (complaint, counter, comparison, count) = match fault {
-        Fault::LostExit => ("returned, but its exit was not reported", "$exits", '>', tally.exits),
-        Fault::SurplusExit => ("reported an exit too many", "$exits", '<', tally.exits),
+        Fault::LostExit => ("returned, but its exit was not reported", "$exits", '>', counts.exits),
+        Fault::SurplusExit => ("reported an exit too many", "$exits", '<', counts.exits),
         Fault::LostEntry => {
-            ("began, but its entry was not reported", "$entries", '>', tally.entries)
+            ("began, but its entry was not reported", "$entries", '>', counts.entries)
         }
     };
     let message = format!("{method} {complaint}");
@@ -159,19 +185,24 @@ mod tests {
         methods.chars().map(place).collect()
     }
 
-    fn holds(kind: StepKind, before: &str, after: &str, events: fn(&mut Ledger, Location)) -> bool {
+    fn holds(
+        kind: StepKind,
+        before: &str,
+        after: &str,
+        events: fn(&mut ShadowStack, Location),
+    ) -> bool {
         let before = stack(before);
-        let mut ledger = Ledger::new(before.iter().map(|place| place.location).collect());
-        events(&mut ledger, before.last().unwrap().location);
-        step(kind, true, &before, &stack(after), &ledger).is_none()
+        let mut shadow = ShadowStack::new(before.iter().map(|place| place.location).collect());
+        events(&mut shadow, before.last().unwrap().location);
+        step(kind, true, &before, &stack(after), &shadow).is_none()
     }
 
     #[test]
     fn a_step_out_ends_in_the_nearest_caller_that_can_be_stopped_in() {
-        assert!(holds(StepKind::Out, "abjnc", "ab", Ledger::exit));
-        assert!(holds(StepKind::Out, "abnc", "abnd", Ledger::exit));
-        assert!(holds(StepKind::Out, "abnc", "a", |ledger, _| ledger.throw()));
-        assert!(!holds(StepKind::Out, "abnc", "a", Ledger::exit));
+        assert!(holds(StepKind::Out, "abjnc", "ab", ShadowStack::exit));
+        assert!(holds(StepKind::Out, "abnc", "abnd", ShadowStack::exit));
+        assert!(holds(StepKind::Out, "abnc", "a", |shadow, _| shadow.throw()));
+        assert!(!holds(StepKind::Out, "abnc", "a", ShadowStack::exit));
         assert!(!holds(StepKind::Out, "abc", "abc", |_, _| ()));
     }
 
@@ -179,6 +210,6 @@ mod tests {
     fn a_step_over_does_not_end_in_a_call() {
         assert!(holds(StepKind::Into, "ab", "abc", |_, _| ()));
         assert!(!holds(StepKind::Over, "ab", "abc", |_, _| ()));
-        assert!(!holds(StepKind::Over, "ab", "abc", |ledger, _| ledger.throw()));
+        assert!(!holds(StepKind::Over, "ab", "abc", |shadow, _| shadow.throw()));
     }
 }

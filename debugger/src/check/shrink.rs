@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::Check;
+use super::checker::Checker;
 use super::moves::{Move, StepKind};
-use super::replay::Trail;
+use super::plan::Check;
+use super::replay::History;
 use super::report::Report;
 use super::rules::Rule;
-use super::walk::Walk;
 use crate::Session;
 
 const MAX_TRIES: usize = 60;
@@ -20,24 +20,30 @@ pub async fn shrink(
     mut launch: impl AsyncFnMut() -> Option<Session>,
 ) {
     let Some(first) = report.violations.first() else { return };
-    let (rule, moves) = (first.rule, check.planned_moves().take(first.at_move).collect());
+    let rule = first.rule;
+    let moves = check.planned_moves().take(first.at_move).collect();
     let began = Instant::now();
     minimise(moves, async |moves| {
         if began.elapsed() > MAX_TIME {
             return None;
         }
-        let trail = attempt(check, launch().await?, moves, rule).await?;
-        Some(report.trail.insert(trail).moves())
+        let history = attempt(check, launch().await?, moves, rule).await?;
+        Some(report.history.insert(history).moves())
     })
     .await;
 }
 
-async fn attempt(check: &Check, mut session: Session, moves: &[Move], rule: Rule) -> Option<Trail> {
-    let mut walk = Walk::begin(&mut session, &check.start).await.ok()?;
+async fn attempt(
+    check: &Check,
+    mut session: Session,
+    moves: &[Move],
+    rule: Rule,
+) -> Option<History> {
+    let mut checker = Checker::begin(&mut session, &check.start).await.ok()?;
     for &next in moves {
-        walk.make(next).await.ok()?;
-        if let Some(violation) = walk.violations.first() {
-            return (violation.rule == rule).then_some(walk.trail);
+        checker.make(next).await.ok()?;
+        if let Some(violation) = checker.violations.first() {
+            return (violation.rule == rule).then_some(checker.history);
         }
     }
     None

@@ -1,4 +1,4 @@
-//! Brings a program to the place where the walk begins.
+//! Brings a program to the place where the check begins.
 
 use std::fmt;
 use std::str::FromStr;
@@ -11,20 +11,30 @@ use fathom_protocol::{
 use crate::session::{is_jdk, outside_jdk};
 use crate::{Action, Error, Result, Session, Spot};
 
+/// Where a check makes its first move.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Start {
     /// The first `main` method outside the JDK.
     Main,
+    /// The entry of a method.
     Method {
+        /// The class's name.
         class: String,
+        /// The method's name, for every overload.
         method: String,
     },
+    /// A line of a class.
     Line {
+        /// The class's name.
         class: String,
+        /// Counted from one.
         line: i32,
     },
+    /// A line of a source file, in any class from it.
     SourceLine {
+        /// The file's name, without folders.
         file: String,
+        /// Counted from one.
         line: i32,
     },
     /// Wherever a thread next runs the program's own code.

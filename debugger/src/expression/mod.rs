@@ -3,28 +3,15 @@
 mod arithmetic;
 mod eval;
 mod operand;
+mod shown;
 pub(crate) mod syntax;
 mod types;
 
+use crate::{Error, Result, Session};
 pub(crate) use eval::{Calling, Evaluation, Evaluator, Progress};
 pub(crate) use operand::Operand;
+pub use shown::Shown;
 pub(crate) use types::Type;
-
-use crate::{Error, Result, Session};
-
-/// A value, for people and for programs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Shown {
-    /// A primitive's type or an object's class, as in source code. Of `null`, the declared type.
-    pub type_name: String,
-    /// A string or a character as it is. Anything else as in `display`.
-    pub text: String,
-    /// With strings and characters as literals.
-    pub display: String,
-    /// Whether something was left out for lack of room.
-    pub is_shortened: bool,
-}
 
 impl Session {
     /// Evaluates a Java expression in a frame. Stops inside the methods it calls are passed over.

@@ -15,7 +15,7 @@ pub(crate) struct Operand {
 #[derive(Clone, Debug)]
 pub(crate) enum Datum {
     Value(Value),
-    /// A string that is made in the program only when the program is to see it.
+    /// A string that is created in the VM only if Java code needs it.
     Text(Vec<u16>),
 }
 
@@ -24,7 +24,7 @@ impl Operand {
         Self { declared, datum: Datum::Value(value), is_constant: false }
     }
 
-    /// A value of which nothing more is known.
+    /// A value whose declared type is unknown.
     pub fn of(value: Value) -> Self {
         match value {
             Value::Object(object) if object.is_null() => Self::new(Type::Null, value),
@@ -35,6 +35,10 @@ impl Operand {
 
     pub fn text(units: Vec<u16>) -> Self {
         Self { declared: Type::string(), datum: Datum::Text(units), is_constant: false }
+    }
+
+    pub fn constant(self) -> Self {
+        self.constant_if(true)
     }
 
     pub fn constant_if(self, is_constant: bool) -> Self {

@@ -14,7 +14,7 @@ pub(super) struct Statement {
 
 /// An expression with its source text.
 #[derive(Clone, Debug)]
-pub(super) struct Written {
+pub(super) struct SourceExpr {
     pub text: String,
     pub tree: Expr,
 }
@@ -30,13 +30,13 @@ pub(super) enum Command {
     Resume,
     Wait,
     Pause,
-    Step(Stride),
+    Step(StepKind),
     Filter(bool),
-    Print(Written),
-    Set(Written, Written),
-    Call(Written),
-    Assert(Written),
-    Let(String, Written),
+    Print(SourceExpr),
+    Set(SourceExpr, SourceExpr),
+    Call(SourceExpr),
+    Assert(SourceExpr),
+    Let(String, SourceExpr),
     Loop(Repetition, Vec<Statement>),
     Depth,
     Where {
@@ -48,7 +48,7 @@ pub(super) enum Command {
     Locals,
     List,
     Pop,
-    Return(Option<Written>),
+    Return(Option<SourceExpr>),
     Redefine(PathBuf),
     Detach,
     Quit,
@@ -61,18 +61,18 @@ pub(super) struct Break {
     pub spot: Spot,
     /// Which arrival at a place is the one that counts, if not all do.
     pub hit: Option<NonZeroI32>,
-    pub condition: Option<Written>,
+    pub condition: Option<SourceExpr>,
     pub message: Option<Vec<Piece>>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Repetition {
     Times(usize),
-    While(Written),
+    While(SourceExpr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stride {
+pub(super) enum StepKind {
     Into,
     Over,
     Out,
@@ -83,5 +83,5 @@ pub(super) enum Stride {
 #[derive(Clone, Debug)]
 pub(super) enum Piece {
     Text(Vec<u16>),
-    Value(Written),
+    Value(SourceExpr),
 }

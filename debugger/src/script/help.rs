@@ -1,5 +1,7 @@
 //! Each command's form and effect, for `help`, for completion and for error messages.
 
+use crate::spelling::nearest;
+
 const COMMANDS: [(&str, &str); 37] = [
     (
         "break LOCATION [hit N] [if EXPR]",
@@ -46,7 +48,7 @@ const COMMANDS: [(&str, &str); 37] = [
 const HELP: (&str, &str) = ("help [COMMAND]", "Show this");
 
 /// What other debuggers call the commands.
-const ELSEWHERE: [(&str, &str); 10] = [
+const FOREIGN_NAMES: [(&str, &str); 10] = [
     ("stop", "break"),
     ("b", "break"),
     ("cont", "continue"),
@@ -67,6 +69,7 @@ fn name_in(form: &str) -> &str {
     form.split(' ').next().unwrap_or_default()
 }
 
+/// The first word of every command.
 pub fn command_names() -> impl Iterator<Item = &'static str> {
     entries().map(|(form, _)| name_in(form))
 }
@@ -76,9 +79,9 @@ pub(super) fn form(command: &str) -> Option<&'static str> {
 }
 
 pub(super) fn unknown(word: &str) -> String {
-    let elsewhere = ELSEWHERE.iter().find(|entry| entry.0 == word).map(|entry| entry.1);
+    let foreign = FOREIGN_NAMES.iter().find(|entry| entry.0 == word).map(|entry| entry.1);
     let shown: String = word.chars().take(40).collect();
-    match elsewhere.or_else(|| super::nearest(word, command_names())) {
+    match foreign.or_else(|| nearest(word, command_names())) {
         Some(near) => format!("unknown command `{shown}`; did you mean `{near}`?"),
         None => format!("unknown command `{shown}`; `help` lists them"),
     }

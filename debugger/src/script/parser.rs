@@ -2,7 +2,7 @@
 
 use std::num::NonZeroI32;
 
-use super::command::{Break, Command, Piece, Repetition, Statement, Stride, Written};
+use super::command::{Break, Command, Piece, Repetition, SourceExpr, Statement, StepKind};
 use super::help;
 use crate::Spot;
 use crate::expression::syntax::{self, SyntaxError};
@@ -22,13 +22,16 @@ pub(super) const BUILT_IN: [&str; 9] = [
     "$exit",
 ];
 
-/// It is displayed as `LINE:COLUMN: message`. Both count from one.
+/// A syntax error. It is displayed as `LINE:COLUMN: message`.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{line}:{column}: {message}")]
 #[non_exhaustive]
 pub struct ParseError {
+    /// Counted from one.
     pub line: usize,
+    /// Counted in characters, from one.
     pub column: usize,
+    /// What is wrong, often with a fix.
     pub message: String,
 }
 
@@ -37,8 +40,10 @@ pub struct ParseError {
 pub struct Script(pub(super) Vec<Statement>);
 
 impl Script {
+    /// Parses a whole script, whatever its line ends.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let (mut builder, mut script) = (ScriptBuilder::default(), Self::default());
+        let mut builder = ScriptBuilder::default();
+        let mut script = Self::default();
         for line in text.lines().flat_map(|line| line.split('\r')) {
             script.0.extend(builder.push(line)?.0);
         }
@@ -63,7 +68,8 @@ impl ScriptBuilder {
     /// Returns what the line completes, which is nothing inside a loop.
     pub fn push(&mut self, text: &str) -> Result<Script, ParseError> {
         self.lines += 1;
-        let (mut line, text) = (self.lines, text.trim_start_matches('\u{feff}'));
+        let mut line = self.lines;
+        let text = text.trim_start_matches('\u{feff}');
         let located = |SyntaxError { offset, message }| ParseError {
             line: self.lines,
             column: text[..offset].chars().count() + 1,
@@ -164,10 +170,10 @@ impl<'a> Cursor<'a> {
             "resume" => Command::Resume,
             "wait" => Command::Wait,
             "pause" => Command::Pause,
-            "step" => Command::Step(Stride::Into),
-            "next" => Command::Step(Stride::Over),
-            "finish" => Command::Step(Stride::Out),
-            "stepi" => Command::Step(Stride::Bytecode),
+            "step" => Command::Step(StepKind::Into),
+            "next" => Command::Step(StepKind::Over),
+            "finish" => Command::Step(StepKind::Out),
+            "stepi" => Command::Step(StepKind::Bytecode),
             "filter" => Command::Filter(self.checked_word("`on` or `off`", |word| {
                 matches!(word, "on" | "off").then_some(word == "on")
             })?),
@@ -175,7 +181,8 @@ impl<'a> Cursor<'a> {
             "call" => Command::Call(self.expression()?),
             "assert" => Command::Assert(self.expression()?),
             "set" => {
-                let (offset, target) = (self.offset(), self.expression()?);
+                let offset = self.offset();
+                let target = self.expression()?;
                 if !target.tree.is_assignable() {
                     return Err(SyntaxError::new(
                         offset,
@@ -272,12 +279,12 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn assigned(&mut self) -> Parsed<Written> {
+    fn assigned(&mut self) -> Parsed<SourceExpr> {
         self.expect('=')?;
         self.expression()
     }
 
-    fn expression(&mut self) -> Parsed<Written> {
+    fn expression(&mut self) -> Parsed<SourceExpr> {
         let start = self.offset();
         let (tree, length) = syntax::parse_prefix(self.rest)
             .map_err(|error| SyntaxError { offset: start + error.offset, ..error })?;
@@ -289,7 +296,7 @@ impl<'a> Cursor<'a> {
         {
             return Err(self.error("write `.` for a member, or a blank before a comment"));
         }
-        Ok(Written { text: text.trim_end().to_owned(), tree })
+        Ok(SourceExpr { text: text.trim_end().to_owned(), tree })
     }
 
     /// A string literal, or the rest of the line up to a comment.

@@ -1,91 +1,139 @@
-//! What a script tells its reader. These declarations are the JSON format.
+//! The reports that a script produces. These declarations define the JSON format.
 
 use serde::Serialize;
 
+use super::escape::escape_where;
 use crate::{Place, Shown};
 
+/// One thing that a script has to tell. In JSON, the variant's name is the `event`.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Report {
+    /// The program has stopped.
     Stop {
+        /// Such as `breakpoint`, `step` or `exception`.
         reason: &'static str,
+        /// The name of the stopped thread.
         thread: String,
+        /// Its innermost frame.
         #[serde(flatten)]
         at: Position,
+        /// How many frames it has.
         depth: i32,
+        /// How many invokes are in progress.
         level: usize,
         /// The exception that is thrown, the write that is due, or the value that was returned.
         #[serde(skip_serializing_if = "Option::is_none")]
         detail: Option<String>,
+        /// The lines around the stop. Not in JSON.
         #[serde(skip)]
         source: Vec<SourceLine>,
     },
+    /// Another frame or thread has been chosen.
     Frame {
+        /// The thread's name.
         thread: String,
+        /// Zero is the innermost frame.
         index: usize,
+        /// Where the frame is.
         #[serde(flatten)]
         at: Position,
+        /// The lines around it. Not in JSON.
         #[serde(skip)]
         source: Vec<SourceLine>,
     },
+    /// The value of an expression.
     Value(Evaluated),
+    /// The answer of `depth`.
     Depth {
+        /// The depth that the VM has counted.
         counter: i32,
+        /// The frames that a stack walk has found.
         walk: i32,
     },
+    /// A line that the program has written.
     Output {
+        /// `stdout` or `stderr`.
         stream: &'static str,
+        /// With its line end, if it had one.
         text: String,
     },
-    /// The status is known only of a launched program.
+    /// The program has ended.
     Exit {
+        /// Known only for a launched program.
         status: Option<i32>,
     },
+    /// A command has failed.
     Error {
+        /// Why.
         message: String,
     },
+    /// A log point has been reached.
     Log {
+        /// Its message, with the values filled in.
         text: String,
     },
+    /// A traced method has been entered or left.
     Trace {
+        /// `entry` or `exit`.
         kind: &'static str,
+        /// The thread's name.
         thread: String,
+        /// The method.
         #[serde(flatten)]
         at: Position,
+        /// How many frames the thread has.
         depth: i32,
+        /// What the method returns.
         #[serde(skip_serializing_if = "Option::is_none")]
         value: Option<String>,
     },
+    /// A breakpoint has been set.
     Breakpoint(BreakpointState),
+    /// The answer of `breaks`.
     Breakpoints {
+        /// In the order of their numbers.
         breakpoints: Vec<BreakpointState>,
     },
     /// At the end, for a breakpoint that was never hit.
     Unhit(BreakpointState),
+    /// The answer of `where`.
     Stack {
+        /// Innermost first.
         frames: Vec<StackEntry>,
     },
+    /// The answer of `threads`.
     Threads {
+        /// The live threads, and the owners of the locks that they wait for.
         threads: Vec<ThreadEntry>,
+        /// The names of the threads in each cycle.
         deadlocks: Vec<Vec<String>>,
         /// Whether there are more virtual threads than these.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         shortened: bool,
     },
+    /// The answer of `locals`.
     Locals {
+        /// In slot order.
         locals: Vec<Evaluated>,
     },
+    /// The answer of `list`.
     Source {
+        /// Those around the frame's line.
         lines: Vec<SourceLine>,
+        /// The file that they are from.
         #[serde(flatten)]
         source: SourceFile,
     },
+    /// The answer of `help`.
     Help {
+        /// One line for each command.
         text: String,
     },
     /// The answer of a command that has nothing else to say.
     Ok {
+        /// The command's name.
         command: &'static str,
     },
 }
@@ -110,7 +158,7 @@ impl Report {
 
 fn json_line(report: &impl Serialize) -> String {
     let json = serde_json::to_string(report).expect("a report has only text for keys");
-    super::text::escape_where(&json, char::is_control)
+    escape_where(&json, char::is_control)
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

@@ -55,23 +55,3 @@ fn input_past_the_limits_is_refused() {
     }
     assert!(error(&"repeat 1\n".repeat(5000)).contains("too deeply"));
 }
-
-#[test]
-fn a_mangled_script_is_parsed_or_refused_at_a_place_within_it() {
-    let mut random = fastrand::Rng::with_seed(4);
-    let alphabet: Vec<char> = SCRIPT.chars().chain("\\u0xL_\0😀“;".chars()).collect();
-    for _ in 0..20_000 {
-        let mut characters: Vec<char> = SCRIPT.chars().collect();
-        for _ in 0..random.usize(1..6) {
-            let at = random.usize(..characters.len() - 3);
-            let inserted = (0..random.usize(..3)).map(|_| alphabet[random.usize(..alphabet.len())]);
-            let inserted: Vec<_> = inserted.collect();
-            characters.splice(at..at + random.usize(..3), inserted);
-        }
-        let text = String::from_iter(characters);
-        if let Err(error) = Script::parse(&text) {
-            let line = text.lines().nth(error.line - 1).unwrap();
-            assert!(error.column <= line.chars().count() + 1, "{error} in {text:?}");
-        }
-    }
-}

@@ -2,14 +2,18 @@
 
 use std::fmt;
 
+use super::escape::harmless;
 use super::report::{BreakpointState, Position, Report, SourceLine, StackEntry, ThreadEntry};
 
 /// Deeper calls in a trace are not indented further.
 const MAX_INDENT: usize = 40;
 
+/// Whether text is coloured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Palette {
+    /// No escape sequences.
     Plain,
+    /// ANSI colours, for a terminal.
     Colour,
 }
 
@@ -24,23 +28,6 @@ enum Tone {
 }
 
 type Lines = Vec<(Tone, String)>;
-
-/// Escapes the characters that a terminal would obey, apart from tabs and line ends.
-pub fn harmless(text: &str) -> String {
-    escape_where(&text.replace("\r\n", "\n"), |c| c.is_control() && !matches!(c, '\n' | '\t'))
-}
-
-pub(super) fn escape_where(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_unsafe(character) {
-            escaped.push_str(&format!("\\u{:04x}", character as u32));
-        } else {
-            escaped.push(character);
-        }
-    }
-    escaped
-}
 
 impl Report {
     /// Whole lines, each with its line end.
@@ -122,7 +109,8 @@ fn stack(frames: &[StackEntry]) -> Lines {
         if let Some(text) = &frame.text {
             return (Tone::Faint, format!("      {}: {text}{bytes}", frame.kind));
         }
-        let (index, at) = (indices.next().unwrap_or(0), &frame.at);
+        let index = indices.next().unwrap_or(0);
+        let at = &frame.at;
         let note = if frame.kind == "native" { " (native)" } else { "" };
         (Tone::Normal, format!("{index:>4}  {at}{note}{bytes}"))
     };

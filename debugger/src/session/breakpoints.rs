@@ -1,7 +1,7 @@
-//! Breakpoints by name. Each owns one request for every location that it stands for, in every
-//! class that the name means, whenever that class is loaded.
+//! Sets breakpoints by name. A breakpoint owns one event request for each of its locations, in each
+//! class that matches its name, including classes that are loaded later.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::num::NonZeroI32;
 use std::path::Path;
 
@@ -11,63 +11,12 @@ use fathom_protocol::{
     TypeTag,
 };
 
+use super::breakpoint_table::{Breakpoint, Loads, Placed, no_such_breakpoint};
 use super::class_names::{ClassName, Fit};
 use super::symbols::class_name;
-use crate::{Action, Error, Result, Session};
+use crate::{Action, Result, Session, Spot};
 
-/// Where to break. A class has its binary name, such as `pkg.Outer$Inner`, or one that source code
-/// could use for it, such as `Outer.Inner`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Spot {
-    /// The start of each copy of the line, in the class or else in those that are nested in it.
-    Line { class: String, line: i32 },
-    /// The start of every overload. A constructor has the name of its class, or `<init>`.
-    Method { class: String, method: String },
-    /// A line of a source file, in every class from it. The name may start with folders.
-    SourceLine { file: String, line: i32 },
-    /// Just before each write to a field.
-    Write { class: String, field: String },
-    /// Each throw of the class or of a subclass.
-    Throw { class: String, only_uncaught: bool },
-}
-
-impl Spot {
-    pub fn line(class: &str, line: i32) -> Self {
-        Self::Line { class: class.to_owned(), line }
-    }
-
-    pub fn method(class: &str, method: &str) -> Self {
-        Self::Method { class: class.to_owned(), method: method.to_owned() }
-    }
-
-    fn class(&self) -> Option<ClassName<'_>> {
-        match self {
-            Self::SourceLine { .. } => None,
-            Self::Line { class, .. }
-            | Self::Method { class, .. }
-            | Self::Write { class, .. }
-            | Self::Throw { class, .. } => Some(ClassName(class)),
-        }
-    }
-
-    fn class_filter(&self) -> Modifier {
-        if let Self::SourceLine { file, .. } = self {
-            let pattern = file.rsplit('/').next().unwrap_or_default().to_owned();
-            return Modifier::SourceNameMatch { pattern };
-        }
-        Modifier::ClassMatch { pattern: self.class().map(ClassName::pattern).unwrap_or_default() }
-    }
-
-    fn kind(&self) -> EventKind {
-        match self {
-            Self::Write { .. } => EventKind::FieldModification,
-            Self::Throw { .. } => EventKind::Exception,
-            _ => EventKind::Breakpoint,
-        }
-    }
-}
-
+/// Names a breakpoint within its session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BreakpointId(RequestId);
 
@@ -77,59 +26,12 @@ pub struct BreakpointId(RequestId);
 pub enum Placement {
     /// The class has not been loaded.
     Deferred,
+    /// It is set in at least one loaded class.
     Placed,
     /// The class has no bytecode on that line or in a method of that name, or no such field.
     NoCode,
     /// The class was compiled without line numbers.
     NoLineTable,
-}
-
-#[derive(Default)]
-pub(super) struct Breakpoints {
-    /// By the first request that reports the loading of its classes.
-    live: BTreeMap<RequestId, Breakpoint>,
-    /// Every such request. An event for a deleted breakpoint's may still be on its way.
-    loads: HashMap<RequestId, Loads>,
-}
-
-/// The classes that a request reports, and for which breakpoint.
-#[derive(Clone, Copy)]
-enum Loads {
-    Named(RequestId),
-    Nested(RequestId),
-}
-
-struct Breakpoint {
-    spot: Spot,
-    count: Option<NonZeroI32>,
-    /// A class that fits less well than this is not meant.
-    fit: Fit,
-    /// The best that was not.
-    near_miss: Option<(Fit, String)>,
-    classes: HashMap<ReferenceTypeId, Placed>,
-    nested_loads: Vec<RequestId>,
-    has_lines: bool,
-}
-
-struct Placed {
-    class: TaggedType,
-    requests: Vec<RequestId>,
-}
-
-impl Breakpoint {
-    fn requests(&self) -> impl Iterator<Item = RequestId> {
-        self.classes.values().flat_map(|placed| &placed.requests).copied()
-    }
-}
-
-impl Breakpoints {
-    pub fn defers(&self, request: RequestId) -> bool {
-        self.loads.contains_key(&request)
-    }
-
-    fn get(&mut self, key: RequestId) -> Result<&mut Breakpoint> {
-        self.live.get_mut(&key).ok_or_else(no_such_breakpoint)
-    }
 }
 
 impl Session {
@@ -138,7 +40,7 @@ impl Session {
         self.break_counting(spot, None).await
     }
 
-    /// With a count, each of the spot's places stops once, when it is reached for that time.
+    /// With a count of N, each of the spot's locations stops only at its Nth hit.
     pub(crate) async fn break_counting(
         &mut self,
         spot: Spot,
@@ -149,7 +51,7 @@ impl Session {
             (_, Some(name)) => self.least_fit(name, Fit::Imported).await?,
             (_, None) => Fit::Whole,
         };
-        // Watching for the class before looking for it leaves no moment for it to slip through.
+        // The request comes before the search, so a class that loads in between is not missed.
         let key = self.watch_loads(spot.class_filter()).await?;
         self.breakpoints.loads.insert(key, Loads::Named(key));
         let breakpoint = Breakpoint {
@@ -180,6 +82,7 @@ impl Session {
         Ok(if exists { Fit::Whole } else { usual })
     }
 
+    /// Whether a breakpoint is in the code yet, or why not.
     pub fn placement(&self, id: BreakpointId) -> Result<Placement> {
         let breakpoint = self.breakpoints.live.get(&id.0).ok_or_else(no_such_breakpoint)?;
         let is_line = matches!(breakpoint.spot, Spot::Line { .. } | Spot::SourceLine { .. });
@@ -196,6 +99,7 @@ impl Session {
         Some(&self.breakpoints.live.get(&id.0)?.near_miss.as_ref()?.1)
     }
 
+    /// Removes a breakpoint from every class.
     pub async fn delete(&mut self, id: BreakpointId) -> Result<()> {
         self.cancel(EventKind::ClassPrepare, id.0).await?;
         self.withdraw_all(id.0).await?;
@@ -342,8 +246,4 @@ impl Session {
         };
         self.connection.send(on_load).await
     }
-}
-
-fn no_such_breakpoint() -> Error {
-    Error::NotFound("such breakpoint".into())
 }

@@ -1,5 +1,5 @@
-//! Which classes a name means, when it is written as in source code and there is no frame to read
-//! it in: `Cart`, `shop.Cart.Item` or `Cart$Item` as well as `shop.Cart$Item`.
+//! Matches a class name as a user writes it against binary names: `Cart`, `shop.Cart.Item` and
+//! `Cart$Item` are all accepted. There is no frame here whose imports could be consulted.
 
 use super::is_jdk;
 
@@ -9,7 +9,7 @@ pub(crate) const USUAL_IMPORTS: [&str; 4] = ["java.lang", "java.util", "java.mat
 /// How well a name fits a class. Of the loaded classes, only those that fit best are meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fit {
-    /// The name leaves out something that only a hint may supply.
+    /// Too weak to count as a match, but good for a "did you mean".
     Hint,
     /// It leaves out a package of the JDK that is not among the usual imports.
     Library,
@@ -71,12 +71,12 @@ pub(crate) fn simple_name(binary: &str) -> &str {
     last.map(|(_, last)| unnumbered(last)).filter(|name| !name.is_empty()).unwrap_or(unqualified)
 }
 
-/// The last comes first.
+/// The segments of a name, last first.
 fn parts(name: &str) -> impl Iterator<Item = &str> {
     name.rsplit(['.', '$'])
 }
 
-/// The compiler numbers local classes.
+/// Drops the number that the compiler puts before the name of a local class.
 fn unnumbered(part: &str) -> &str {
     part.trim_start_matches(|character: char| character.is_ascii_digit())
 }

@@ -1,5 +1,5 @@
-//! What an interactive debugger needs beyond run and wait: pausing, choosing a thread, changing
-//! the run, and invokes that can be given up.
+//! Interactive control: pausing, choosing a thread, popping frames, redefining classes, and
+//! cancelling invokes.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -10,14 +10,15 @@ use fathom_protocol::commands::{fathom, stack_frame, thread_reference, virtual_m
 use fathom_protocol::{CancelOutcome, ClassDefinition, InvokeOptions, SuspendPolicy, ThreadId};
 use tokio::time::Instant;
 
-use super::{Invocation, Start};
+use super::Invocation;
+use super::state::Start;
 use crate::{Error, Halt, Outcome, Result, Session, Stop};
 
 /// How often a wait looks for an interrupt.
-const SLICE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long a cancelled invoke has to unwind.
-const UNWINDING: Duration = Duration::from_secs(2);
+const UNWIND_TIME: Duration = Duration::from_secs(2);
 
 impl Session {
     /// Suspends every thread. The stop is on the thread that invokes, or else on `main` or on the
@@ -70,13 +71,15 @@ impl Session {
         Ok(threads)
     }
 
+    /// The name that Java code has given a thread.
     pub async fn thread_name(&self, thread: ThreadId) -> Result<String> {
         self.connection.send(thread_reference::Name { thread }).await
     }
 
     /// Drops a frame and those inside it. The stop is then at the call, which will be made again.
     pub async fn pop(&mut self, frame: usize) -> Result<Stop> {
-        let (thread, frame) = (self.stop()?.thread, self.frame(frame).await?.id);
+        let thread = self.stop()?.thread;
+        let frame = self.frame(frame).await?.id;
         self.connection.send(stack_frame::PopFrames { thread, frame }).await?;
         self.focus(thread).await
     }
@@ -136,7 +139,7 @@ impl Session {
         if let Some(stop) = &self.stop {
             return Ok(Some(Halt::Stopped(stop.clone())));
         }
-        match self.halt_within(SLICE).await? {
+        match self.halt_within(POLL_INTERVAL).await? {
             Some(Halt::Stopped(stop))
                 if self.invokes.last().is_some_and(|level| level.thread != stop.thread) =>
             {
@@ -175,7 +178,7 @@ impl Session {
     /// Cancels the innermost invoke, and returns the error that says what it waited for.
     pub(crate) async fn give_up_invoke(&mut self) -> Result<Error> {
         let thread = self.invokes.last().ok_or(Error::NoInvoke)?.thread;
-        let obstacle = self.obstacle(thread).await?;
+        let obstacle = self.describe_wait(thread).await?;
         let may_end = if self.connection.is_fathom() {
             let outcome = self.connection.send(fathom::CancelInvoke { thread }).await?;
             outcome != CancelOutcome::InNativeCode
@@ -183,7 +186,7 @@ impl Session {
             self.connection.send(thread_reference::Interrupt { thread }).await?;
             true
         };
-        let has_ended = may_end && self.outcome_within(UNWINDING).await?.is_some();
+        let has_ended = may_end && self.outcome_within(UNWIND_TIME).await?.is_some();
         let fate = if has_ended { "It was cancelled" } else { "The VM could not cancel it" };
         let name = self.thread_label(thread).await?;
         Ok(Error::Hung(format!("on thread \"{name}\", {obstacle}. {fate}")))

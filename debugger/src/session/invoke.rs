@@ -3,16 +3,15 @@
 //! Each invoke in progress is a [`Level`] that keeps the stop where it was begun. A stop inside it
 //! is a stop like any other, and on Fathom another invoke can be begun there.
 
-use std::pin::Pin;
-
 use fathom_protocol::commands::{class_type, fathom, interface_type, object_reference};
 use fathom_protocol::{
     ErrorCode, InvokeKind, InvokeOptions, InvokeResult, MethodId, ObjectId, ReferenceTypeId,
-    ThreadId, TypeTag, Value,
+    TypeTag, Value,
 };
 use tokio::time::Instant;
 
-use crate::{Error, Halt, Result, Session, Stop};
+use super::state::{Level, PendingReply};
+use crate::{Error, Halt, Outcome, Result, Session, Stop};
 
 /// A method to invoke, by name and descriptor. Arguments must have the parameters' types.
 #[derive(Clone, Debug)]
@@ -48,6 +47,7 @@ impl Call {
         Self::of_class(class, CONSTRUCTOR, signature)
     }
 
+    /// Appends arguments. The receiver is not one of them.
     pub fn args(mut self, arguments: impl IntoIterator<Item = Value>) -> Self {
         self.arguments.extend(arguments);
         self
@@ -69,25 +69,6 @@ impl Call {
     }
 }
 
-/// How an invoked method ended.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    Returned(Value),
-    Threw(ObjectId),
-}
-
-impl Outcome {
-    /// The value, unless the method threw.
-    pub fn value(self) -> Option<Value> {
-        match self {
-            Self::Returned(value) => Some(value),
-            Self::Threw(_) => None,
-        }
-    }
-}
-
-type PendingReply = Pin<Box<dyn Future<Output = Result<InvokeResult>> + Send + Sync>>;
-
 /// A method to invoke, by its ids. The object is null unless the kind takes one.
 pub(crate) struct Invocation {
     pub kind: InvokeKind,
@@ -96,21 +77,6 @@ pub(crate) struct Invocation {
     pub object: ObjectId,
     pub method: MethodId,
     pub arguments: Vec<Value>,
-}
-
-pub(super) struct Level {
-    pub thread: ThreadId,
-    begun_at: Option<Stop>,
-    pending: PendingReply,
-    reply: Option<Result<InvokeResult>>,
-}
-
-/// Completes when the innermost invoke's reply has just been stored in its level.
-pub(super) async fn innermost_reply(levels: &mut [Level]) {
-    match levels.last_mut() {
-        Some(level) if level.reply.is_none() => level.reply = Some(level.pending.as_mut().await),
-        _ => std::future::pending().await,
-    }
 }
 
 impl Session {
@@ -190,7 +156,8 @@ impl Session {
 
     pub(super) fn send_invoke(&mut self, what: Invocation, options: InvokeOptions) -> Result<()> {
         let Invocation { kind, class, in_interface, object, method, arguments } = what;
-        let (connection, stop) = (&self.connection, self.stop()?);
+        let connection = &self.connection;
+        let stop = self.stop()?;
         let thread = stop.thread;
         let pending: PendingReply = match kind {
             _ if connection.is_fathom() && !stop.is_at_event() => {

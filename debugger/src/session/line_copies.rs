@@ -1,8 +1,8 @@
-//! Where in a method a line begins to run.
+//! Finds the bytecode indices at which an execution of a source line begins.
 //!
 //! A line can have several entries in the line table. Some are copies: the compiler repeats a
-//! `finally` block for each way out, and puts a `for` loop's update after its body. Others only go
-//! on with a statement that spans several lines, and stopping there would count one run twice.
+//! `finally` block for each exit, and puts a `for` loop's update after its body. Others only continue
+//! a statement that spans several lines, and stopping there would report one execution twice.
 
 use std::collections::HashSet;
 

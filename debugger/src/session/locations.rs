@@ -1,4 +1,4 @@
-//! The requests that a spot stands for in one class.
+//! Turns a [`Spot`] into the modifiers of its event requests in one class.
 
 use std::path::Path;
 

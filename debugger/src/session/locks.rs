@@ -3,7 +3,6 @@
 use fathom_protocol::commands::{fathom, object_reference, thread_reference, virtual_machine};
 use fathom_protocol::{ObjectId, ThreadId, ThreadStatus, Waiting};
 
-use crate::expression::Evaluator;
 use crate::{Result, Session};
 
 pub(crate) struct Blocker {
@@ -13,7 +12,7 @@ pub(crate) struct Blocker {
 }
 
 impl Session {
-    /// The monitor or the `java.util.concurrent` lock that holds a thread up. All threads must
+    /// The monitor or the `java.util.concurrent` lock that a thread waits for. All threads must
     /// be suspended.
     pub(crate) async fn blocker(&mut self, thread: ThreadId) -> Result<Option<Blocker>> {
         let status = self.connection.send(thread_reference::Status { thread }).await?.status;
@@ -30,17 +29,15 @@ impl Session {
             };
             return self.blocked_by(object, owner).await;
         }
-        let mut evaluator = Evaluator::default();
-        let mut fields = evaluator.at(self, 0);
-        let Some(lock) = fields.field_of(thread.into(), "parkBlocker").await?.object() else {
+        let Some(lock) = self.instance_field(thread.into(), "parkBlocker").await?.object() else {
             return Ok(None);
         };
-        let owner = fields.field_of(lock, "exclusiveOwnerThread").await?.object();
+        let owner = self.instance_field(lock, "exclusiveOwnerThread").await?.object();
         self.blocked_by(lock, ThreadId(owner.unwrap_or_default().0)).await
     }
 
     /// Says what keeps a thread's invoke from returning.
-    pub(super) async fn obstacle(&mut self, thread: ThreadId) -> Result<String> {
+    pub(super) async fn describe_wait(&mut self, thread: ThreadId) -> Result<String> {
         let mut doing = "it was still running";
         let mut blocker = None;
         if self.connection.is_fathom() {
@@ -73,7 +70,7 @@ impl Session {
     }
 
     async fn blocked_by(&mut self, lock: ObjectId, owner: ThreadId) -> Result<Option<Blocker>> {
-        let lock = Evaluator::default().at(self, 0).class_name_of(lock).await?;
+        let lock = self.class_name_of(lock).await?;
         Ok(Some(Blocker { lock, owner: (!owner.is_null()).then_some(owner) }))
     }
 }

@@ -1,23 +1,15 @@
-//! Noticing that `main` has ended with an exception.
+//! Detects that `main` has ended with an uncaught exception.
 //!
-//! JDWP has no event for that, and standard error is no witness: a program may redirect it or have a
-//! handler of its own. But every VM passes the exception to `Thread.dispatchUncaughtException`.
+//! JDWP has no event for that, and a program may redirect standard error or install its own handler.
+//! But every VM passes the exception to `Thread.dispatchUncaughtException`, so a breakpoint goes there.
 
 use fathom_protocol::commands::{event_request, stack_frame, thread_reference};
 use fathom_protocol::{
-    EventKind, Location, Modifier, ObjectId, RequestId, SlotRead, SuspendPolicy, Tag, ThreadId,
+    EventKind, Location, Modifier, ObjectId, SlotRead, SuspendPolicy, Tag, ThreadId,
 };
 
+use super::state::MainThread;
 use crate::{Error, Result, Session};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum MainThread {
-    Unwatched,
-    Watched(RequestId),
-    /// It had ended before the debugger came.
-    Absent,
-    Threw(ObjectId),
-}
 
 impl Session {
     /// From now on, [`uncaught_in_main`](Self::uncaught_in_main) has an answer.

@@ -3,32 +3,8 @@
 use fathom_protocol::commands::event_request;
 use fathom_protocol::{Event, EventKind, Modifier, RequestId, StepDepth, StepSize, SuspendPolicy};
 
+use super::jdk::JDK_CLASSES;
 use crate::{Halt, Result, Session, Stop};
-
-/// The JDK's library. The rest of `com.sun` holds programs, such as javac, and others' libraries, such as JNA.
-const JDK_CLASSES: [&str; 13] = [
-    "java.*",
-    "javax.*",
-    "jdk.*",
-    "sun.*",
-    "com.sun.beans.*",
-    "com.sun.crypto.*",
-    "com.sun.jmx.*",
-    "com.sun.jndi.*",
-    "com.sun.management.*",
-    "com.sun.net.*",
-    "com.sun.org.*",
-    "com.sun.proxy.*",
-    "com.sun.security.*",
-];
-
-pub(crate) fn is_jdk(class: &str) -> bool {
-    JDK_CLASSES.iter().any(|pattern| class.starts_with(pattern.trim_end_matches('*')))
-}
-
-pub(crate) fn outside_jdk() -> impl Iterator<Item = Modifier> {
-    JDK_CLASSES.into_iter().map(|pattern| Modifier::ClassExclude { pattern: pattern.into() })
-}
 
 /// What happens when a requested event occurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,10 +24,14 @@ pub struct Step {
 }
 
 impl Step {
+    /// To the next line, entering calls.
     pub const INTO: Self = Self::new(StepDepth::Into, StepSize::Line);
+    /// To the next line of this method or its caller.
     pub const OVER: Self = Self::new(StepDepth::Over, StepSize::Line);
+    /// To the caller.
     pub const OUT: Self = Self::new(StepDepth::Out, StepSize::Line);
 
+    /// A step of any depth and size.
     pub const fn new(depth: StepDepth, size: StepSize) -> Self {
         Self { depth, size, skipped: Vec::new() }
     }
@@ -62,6 +42,7 @@ impl Step {
         self
     }
 
+    /// Does not end in the JDK's classes.
     pub fn skipping_jdk(self) -> Self {
         self.skipping(JDK_CLASSES)
     }

@@ -12,11 +12,13 @@ use fathom_protocol::{
 
 use crate::{Error, Place, Result, Session};
 
+/// A frame of the stopped thread.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Frame {
     /// Valid until the thread next runs.
     pub id: FrameId,
+    /// Where it is.
     pub place: Place,
 }
 
@@ -24,10 +26,13 @@ pub struct Frame {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Local {
+    /// Its name in the source code.
     pub name: String,
     /// Its declared type, as a field descriptor.
     pub signature: String,
+    /// Its index among the frame's locals.
     pub slot: i32,
+    /// What it holds at this stop.
     pub value: Value,
 }
 
@@ -78,6 +83,7 @@ impl Session {
         Ok(variables.into_iter().zip(values).map(local).collect())
     }
 
+    /// The value of a variable that is in scope in a frame.
     pub async fn local(&mut self, frame: usize, name: &str) -> Result<Value> {
         let local = self.locals(frame).await?.into_iter().find(|local| local.name == name);
         local.map(|local| local.value).ok_or_else(|| no_local(name))
@@ -94,7 +100,8 @@ impl Session {
 
     /// A frame's `this`, which static and native methods do not have.
     pub async fn this(&self, frame: usize) -> Result<Option<ObjectId>> {
-        let (thread, frame) = (self.stop()?.thread, self.frame(frame).await?.id);
+        let thread = self.stop()?.thread;
+        let frame = self.frame(frame).await?.id;
         let this = self.connection.send(stack_frame::ThisObject { thread, frame }).await?;
         Ok(Value::Object(this).object())
     }

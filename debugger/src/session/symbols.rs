@@ -1,63 +1,23 @@
-//! Names and line numbers for the VM's ids, each asked for once.
+//! Looks up classes, methods, fields and line numbers in the VM.
 
-use std::collections::{HashMap, VecDeque};
-use std::fmt;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use fathom_classfile::Access;
-use fathom_protocol::commands::{class_type, method, reference_type, virtual_machine};
+use fathom_classfile::descriptor;
+use fathom_protocol::commands::{
+    class_type, method, object_reference, reference_type, virtual_machine,
+};
 use fathom_protocol::{
-    ClassStatus, ErrorCode, LineEntry, Location, MethodId, MethodInfo, ReferenceTypeId, TaggedType,
+    ClassStatus, ErrorCode, LineEntry, Location, MethodId, MethodInfo, ObjectId, ReferenceTypeId,
+    TaggedType, TypeTag, Value,
 };
 
+use super::symbol_cache::{Class, has_code, is_bridge};
 use crate::access::access;
-use crate::{Error, Result, Session};
-
-/// A location, by name. It is displayed as `pkg.Class.method:LINE`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Place {
-    pub location: Location,
-    pub class: String,
-    pub method: String,
-    /// Absent in a native method, and in code without a line table.
-    pub line: Option<i32>,
-    pub(crate) is_bridge: bool,
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.class, self.method)?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Symbols {
-    classes: HashMap<ReferenceTypeId, Arc<Class>>,
-    lines: HashMap<(ReferenceTypeId, MethodId), Arc<[LineEntry]>>,
-}
-
-pub(crate) struct Class {
-    pub name: String,
-    pub methods: Vec<MethodInfo>,
-}
-
-impl Class {
-    /// The methods that have code, other than bridges.
-    pub fn source_methods(&self) -> impl Iterator<Item = &MethodInfo> {
-        self.methods.iter().filter(|method| has_code(method) && !is_bridge(method))
-    }
-}
-
-impl Symbols {
-    /// An agent may change a class's code whenever the program runs, and JDWP does not tell.
-    pub fn forget_lines(&mut self) {
-        self.lines.clear();
-    }
-}
+use crate::{Error, Place, Result, Session};
 
 impl Session {
+    /// Looks up the class, the method and the line of a location.
     pub async fn place(&mut self, location: Location) -> Result<Place> {
         let class = self.class(location.class).await?;
         let Some(method) = class.methods.iter().find(|method| method.id == location.method) else {
@@ -127,6 +87,32 @@ impl Session {
         Ok(self.symbols.lines.entry((class, method)).or_insert(entries.into()).clone())
     }
 
+    /// The name of an object's class, as source code writes it.
+    pub(crate) async fn class_name_of(&self, object: ObjectId) -> Result<String> {
+        let class = self.connection.send(object_reference::ReferenceType { object }).await?.id;
+        let signature = self.connection.send(reference_type::Signature { class }).await?;
+        let is_array = signature.starts_with('[');
+        Ok(if is_array { descriptor::java_name(&signature) } else { class_name(&signature) })
+    }
+
+    /// Reads a declared or inherited instance field. Gives null if the object has none of that name.
+    pub(super) async fn instance_field(&self, object: ObjectId, name: &str) -> Result<Value> {
+        let start = self.connection.send(object_reference::ReferenceType { object }).await?;
+        // An array has no fields, and JDWP gives it no superclass.
+        let mut class = if start.tag == TypeTag::Array { ReferenceTypeId::NULL } else { start.id };
+        while !class.is_null() {
+            let mut fields = self.connection.send(reference_type::Fields { class }).await?;
+            fields.retain(|field| field.name == name && !access(field.modifiers).is_static());
+            if let Some(field) = fields.first() {
+                let read = object_reference::GetValues { object, fields: vec![field.id] };
+                let value = self.connection.send(read).await?.pop();
+                return value.ok_or_else(|| Error::Malformed("a value is missing".into()));
+            }
+            class = self.connection.send(class_type::Superclass { class }).await?;
+        }
+        Ok(Value::NULL)
+    }
+
     /// Finds a method and the type that declares it: in superclasses first, then in interfaces.
     pub(crate) async fn find_method(
         &mut self,
@@ -156,18 +142,6 @@ impl Session {
         let class = self.class(start).await?;
         Err(Error::NotFound(format!("method {name}{signature} in {}", class.name)))
     }
-}
-
-/// Whether the compiler made the method only to pass a call on. Before Java 11, it also reached
-/// the private members of nested classes in that way.
-fn is_bridge(method: &MethodInfo) -> bool {
-    let is_accessor = |number: &str| number.starts_with(|first: char| first.is_ascii_digit());
-    access(method.modifiers).is_bridge()
-        || method.name.strip_prefix("access$").is_some_and(is_accessor)
-}
-
-fn has_code(method: &MethodInfo) -> bool {
-    !access(method.modifiers).intersects(Access::NATIVE | Access::ABSTRACT)
 }
 
 /// The name as `Class.getName` has it, where a hidden class's `.` and `/` change places.

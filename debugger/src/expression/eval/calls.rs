@@ -1,12 +1,13 @@
-//! Calls: choosing among overloads as section 15.12 of the specification does, and invoking.
+//! Method and constructor calls: overload resolution (JLS 15.12), and the invoke itself.
 
 use std::sync::Arc;
 
 use fathom_protocol::{InvokeKind, MethodId, ObjectId, ReferenceTypeId, Value};
 
-use super::classes::Class;
+use super::class_info::Class;
+use super::context::{Boxed, Evaluation, Mode, Returns, placeholder, refuse};
+use super::convert::Boxing;
 use super::names::{Owner, instance_of, is_type_variable};
-use super::{Boxed, Evaluation, Mode, placeholder, refuse};
 use crate::access::access;
 use crate::expression::syntax::{Expr, Kind, NodeId, TypeName};
 use crate::expression::{Operand, Type};
@@ -14,12 +15,6 @@ use crate::session::Invocation;
 use crate::{Error, Outcome, Result};
 
 const CONSTRUCTOR: &str = "<init>";
-
-#[derive(Clone)]
-pub(super) struct Returns {
-    declared: Type,
-    is_generic: bool,
-}
 
 #[derive(Clone)]
 struct Method {
@@ -35,6 +30,12 @@ enum Phase {
     Strict,
     Boxing,
     Varargs,
+}
+
+impl Phase {
+    fn boxing(self) -> Boxing {
+        if self == Self::Strict { Boxing::Forbidden } else { Boxing::Allowed }
+    }
 }
 
 impl Method {
@@ -137,7 +138,7 @@ impl Evaluation<'_> {
     async fn methods_called(&mut self, id: ReferenceTypeId, name: &str) -> Result<Vec<Method>> {
         let mut methods: Vec<Method> = Vec::new();
         let mut bridged = Vec::new();
-        for class in self.lineage(id).await? {
+        for class in self.supertypes(id).await? {
             let is_inherited = class.id != id;
             let overloads_so_far = methods.len();
             for info in class.methods.iter().filter(|info| info.name == name) {
@@ -156,14 +157,16 @@ impl Evaluation<'_> {
                 }
                 let generic_result = info.generic_signature.rsplit(')').next().unwrap_or_default();
                 let returns = Returns { declared, is_generic: is_type_variable(generic_result) };
-                let (class, id, modifiers) = (class.clone(), info.id, info.modifiers);
+                let class = class.clone();
+                let id = info.id;
+                let modifiers = info.modifiers;
                 methods.push(Method { class, id, modifiers, parameters, returns });
             }
         }
         Ok(methods)
     }
 
-    /// Goes by the declared types, as the compiler does. Only if nothing applies, by the classes.
+    /// Resolves by the declared types, as the compiler does, and failing that by run-time classes.
     async fn choose(
         &mut self,
         views: &[ReferenceTypeId],
@@ -171,7 +174,9 @@ impl Evaluation<'_> {
         arguments: &[Operand],
     ) -> Result<(Method, Phase)> {
         let declared: Vec<_> = arguments.iter().map(|operand| operand.declared.clone()).collect();
-        let (mut actual, mut methods, mut owner) = (Vec::new(), Vec::new(), Type::object());
+        let mut actual = Vec::new();
+        let mut methods = Vec::new();
+        let mut owner = Type::object();
         for argument in arguments {
             actual.push(self.actual_type(argument).await?);
         }
@@ -191,7 +196,8 @@ impl Evaluation<'_> {
         if methods.is_empty() {
             return refuse(format!("{owner} has no {what}"));
         }
-        let (given, offered) = (listed(&declared), overloads(&methods));
+        let given = listed(&declared);
+        let offered = overloads(&methods);
         refuse(format!("no {what} of {owner} takes {given}; there is {offered}"))
     }
 
@@ -204,7 +210,7 @@ impl Evaluation<'_> {
         let mut applicable = Vec::new();
         for method in methods {
             if let Some(expected) = method.expects(arguments.len(), phase)
-                && self.all_convert(arguments, &expected, phase != Phase::Strict).await?
+                && self.all_convert(arguments, &expected, phase.boxing()).await?
             {
                 applicable.push(method.clone());
             }
@@ -215,7 +221,10 @@ impl Evaluation<'_> {
         let expected = |method: &Method| method.expects(width, phase).unwrap_or_default();
         'candidates: for candidate in &applicable {
             for other in &applicable {
-                if !self.all_convert(&expected(candidate), &expected(other), false).await? {
+                if !self
+                    .all_convert(&expected(candidate), &expected(other), Boxing::Forbidden)
+                    .await?
+                {
                     continue 'candidates;
                 }
             }
@@ -224,7 +233,7 @@ impl Evaluation<'_> {
         refuse(format!("the call is ambiguous among {}; add a cast", overloads(&applicable)))
     }
 
-    async fn all_convert(&mut self, from: &[Type], to: &[Type], boxing: bool) -> Result<bool> {
+    async fn all_convert(&mut self, from: &[Type], to: &[Type], boxing: Boxing) -> Result<bool> {
         for (from, to) in from.iter().zip(to) {
             if !self.converts(from, to, boxing).await? {
                 return Ok(false);
@@ -271,7 +280,8 @@ impl Evaluation<'_> {
         method: MethodId,
         arguments: Vec<Value>,
     ) -> Result<()> {
-        let (class, in_interface) = (class.id, class.is_interface);
+        let in_interface = class.is_interface;
+        let class = class.id;
         let invocation = Invocation { kind, class, in_interface, object, method, arguments };
         self.session.begin_invocation(invocation)
     }
@@ -288,13 +298,18 @@ impl Evaluation<'_> {
         }
     }
 
-    /// Calls a method without parameters on the evaluator's own behalf.
-    pub(super) async fn ask(&mut self, object: ObjectId, name: &str, sig: &str) -> Result<Value> {
+    /// Calls a method without parameters that the evaluator itself needs, such as `toString`.
+    pub(super) async fn invoke_getter(
+        &mut self,
+        object: ObjectId,
+        name: &str,
+        sig: &str,
+    ) -> Result<Value> {
         let class = self.class_of(object).await?.id;
-        self.exactly(class, object, name, sig, Vec::new()).await
+        self.invoke_exact(class, object, name, sig, Vec::new()).await
     }
 
-    pub(super) fn ask_class<'s>(
+    pub(super) fn invoke_static<'s>(
         &'s mut self,
         class: &'s Type,
         name: &'s str,
@@ -303,11 +318,11 @@ impl Evaluation<'_> {
     ) -> Boxed<'s, Value> {
         Box::pin(async move {
             let class = self.require(class).await?;
-            self.exactly(class, ObjectId::NULL, name, signature, arguments).await
+            self.invoke_exact(class, ObjectId::NULL, name, signature, arguments).await
         })
     }
 
-    async fn exactly(
+    async fn invoke_exact(
         &mut self,
         class: ReferenceTypeId,
         object: ObjectId,
@@ -316,7 +331,7 @@ impl Evaluation<'_> {
         arguments: Vec<Value>,
     ) -> Result<Value> {
         let kind = if object.is_null() { InvokeKind::Static } else { InvokeKind::Virtual };
-        for class in self.lineage(class).await? {
+        for class in self.supertypes(class).await? {
             let mut methods = class.methods.iter();
             if let Some(method) = methods.find(|m| m.name == name && m.signature == signature) {
                 self.begin(kind, &class, object, method.id, arguments)?;

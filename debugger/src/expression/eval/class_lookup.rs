@@ -1,15 +1,15 @@
-//! Which class a name in an expression stands for.
+//! Resolves a class name in an expression.
 //!
-//! Class files record neither imports nor the blocks that local classes are declared in. The
-//! constant pool and the line tables settle most cases, and a name that they leave open is refused.
+//! Class files record neither imports nor the blocks that local classes are declared in. The constant
+//! pool and the line tables decide most cases, and a name that stays ambiguous is an error.
 
 use std::sync::Arc;
 
 use fathom_classfile::ConstantPool;
 use fathom_protocol::commands::reference_type;
 
-use super::classes::Class;
-use super::{Evaluation, refuse};
+use super::class_info::Class;
+use super::context::{Evaluation, refuse};
 use crate::expression::Type;
 use crate::session::{ClassName, USUAL_IMPORTS, simple_name};
 use crate::{Error, Result};
@@ -55,7 +55,7 @@ impl Evaluation<'_> {
         let mut mentioned = Vec::new();
         if let Some(own) = enclosing.first() {
             let mut scopes = enclosing.to_vec();
-            scopes.extend(self.lineage(own.id).await?.into_iter().skip(1));
+            scopes.extend(self.supertypes(own.id).await?.into_iter().skip(1));
             scopes.retain(|scope| scope.declared != Type::object());
             candidates.extend(scopes.iter().map(|scope| format!("{}${nested}", scope.declared)));
             let package = &own.name()[..own.name().rfind('.').map_or(0, |dot| dot + 1)];

@@ -1,43 +1,19 @@
 //! The program's classes: their members and supertypes, and loading them.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use fathom_protocol::commands::{
     class_object_reference, class_type, object_reference, reference_type, virtual_machine,
 };
-use fathom_protocol::{
-    ClassStatus, GenericFieldInfo, GenericMethodInfo, ObjectId, ReferenceTypeId, Tag, TaggedObject,
-    Value,
-};
+use fathom_protocol::{ClassStatus, ObjectId, ReferenceTypeId, Tag, TaggedObject, Value};
 
-use super::{Boxed, Evaluation, refuse};
+use super::class_info::Class;
+use super::context::{Boxed, Evaluation, refuse};
 use crate::access::access;
 use crate::expression::operand::Datum;
 use crate::expression::syntax::TypeName;
 use crate::expression::{Operand, Type};
 use crate::{Error, Result};
-
-pub(super) type Cache = HashMap<ReferenceTypeId, Arc<Class>>;
-
-pub(super) struct Class {
-    pub id: ReferenceTypeId,
-    pub declared: Type,
-    pub is_interface: bool,
-    pub fields: Vec<GenericFieldInfo>,
-    pub methods: Vec<GenericMethodInfo>,
-    /// The superclass first.
-    parents: Vec<ReferenceTypeId>,
-    /// The binary names of the classes that its constant pool mentions.
-    pub mentions: OnceLock<Vec<String>>,
-}
-
-impl Class {
-    /// The binary name. An array has none.
-    pub fn name(&self) -> &str {
-        if let Type::Class(name) = &self.declared { name } else { "" }
-    }
-}
 
 impl Evaluation<'_> {
     pub(super) async fn class(&mut self, class: ReferenceTypeId) -> Result<Arc<Class>> {
@@ -61,7 +37,8 @@ impl Evaluation<'_> {
             let methods = connection.send(reference_type::MethodsWithGeneric { class });
             let interfaces = connection.send(reference_type::Interfaces { class });
             found.is_interface = access(modifiers.await?).is_interface();
-            (found.fields, found.methods) = (fields.await?, methods.await?);
+            found.fields = fields.await?;
+            found.methods = methods.await?;
             if !found.is_interface {
                 found.parents.push(connection.send(class_type::Superclass { class }).await?);
             }
@@ -75,19 +52,19 @@ impl Evaluation<'_> {
     }
 
     /// A class and all its supertypes, each once: classes before interfaces, nearest first.
-    pub(super) async fn lineage(&mut self, class: ReferenceTypeId) -> Result<Vec<Arc<Class>>> {
-        let mut lineage = vec![self.class(class).await?];
+    pub(super) async fn supertypes(&mut self, class: ReferenceTypeId) -> Result<Vec<Arc<Class>>> {
+        let mut supertypes = vec![self.class(class).await?];
         let mut next = 0;
-        while let Some(class) = lineage.get(next).cloned() {
+        while let Some(class) = supertypes.get(next).cloned() {
             for &parent in &class.parents {
-                if lineage.iter().all(|known| known.id != parent) {
-                    lineage.push(self.class(parent).await?);
+                if supertypes.iter().all(|known| known.id != parent) {
+                    supertypes.push(self.class(parent).await?);
                 }
             }
             next += 1;
         }
-        lineage[1..].sort_by_key(|class| class.is_interface);
-        Ok(lineage)
+        supertypes[1..].sort_by_key(|class| class.is_interface);
+        Ok(supertypes)
     }
 
     pub(super) async fn class_of(&mut self, object: ObjectId) -> Result<Arc<Class>> {
@@ -113,8 +90,8 @@ impl Evaluation<'_> {
             return Ok(vec![self.require(&operand.declared).await?]);
         };
         let actual = self.class_of(object).await?.id;
-        let lineage = self.lineage(actual).await?;
-        let declared = lineage[1..].iter().find(|class| class.declared == operand.declared);
+        let supertypes = self.supertypes(actual).await?;
+        let declared = supertypes[1..].iter().find(|class| class.declared == operand.declared);
         Ok(declared.map(|class| class.id).into_iter().chain([actual]).collect())
     }
 
@@ -132,7 +109,7 @@ impl Evaluation<'_> {
                 (Type::Class(_), Type::Array(_)) => false,
                 (Type::Class(_), Type::Class(_)) => {
                     let class = self.require(sub).await?;
-                    self.lineage(class).await?.iter().any(|class| class.declared == *of)
+                    self.supertypes(class).await?.iter().any(|class| class.declared == *of)
                 }
             })
         })
@@ -200,13 +177,14 @@ impl Evaluation<'_> {
                 vec![self.pin(name).await?, Value::Boolean(true), Value::Object(loader)];
             let signature = "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;";
             let class = Type::class("java.lang.Class");
-            let class_object = match self.ask_class(&class, "forName", signature, arguments).await {
-                Err(Error::Threw(text)) if text.starts_with("java.lang.ClassNotFound") => {
-                    return Ok(None);
-                }
-                Err(Error::NotInJava) => return Ok(None),
-                found => found?.object().unwrap_or_default(),
-            };
+            let class_object =
+                match self.invoke_static(&class, "forName", signature, arguments).await {
+                    Err(Error::Threw(text)) if text.starts_with("java.lang.ClassNotFound") => {
+                        return Ok(None);
+                    }
+                    Err(Error::NotInJava) => return Ok(None),
+                    found => found?.object().unwrap_or_default(),
+                };
             let reflected = class_object_reference::ReflectedType { class_object };
             Ok(Some(self.session.connection().send(reflected).await?.id))
         })

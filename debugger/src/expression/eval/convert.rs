@@ -3,12 +3,19 @@
 use fathom_protocol::commands::{array_reference, array_type};
 use fathom_protocol::{ObjectId, Tag, UntaggedElements, Value};
 
-use super::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
+use super::context::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
 use crate::expression::operand::Datum;
 use crate::expression::{Operand, Type, arithmetic};
 use crate::{Error, Result};
 
 pub(super) const RETURNS_STRING: &str = "()Ljava/lang/String;";
+
+/// Whether a conversion may box or unbox: the loose and the strict context of JLS 5.3.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Boxing {
+    Allowed,
+    Forbidden,
+}
 
 impl Evaluation<'_> {
     pub async fn boolean(&mut self, operand: &Operand) -> Result<bool> {
@@ -39,12 +46,13 @@ impl Evaluation<'_> {
         if self.mode == Mode::TypeOnly {
             return Ok(Value::NULL);
         }
-        let (primitive, class) = (Type::Primitive(value.tag()), Type::box_of(value.tag()));
+        let primitive = Type::Primitive(value.tag());
+        let class = Type::box_of(value.tag());
         let signature = format!("({}){}", primitive.signature(), class.signature());
-        self.ask_class(&class, "valueOf", &signature, vec![value]).await
+        self.invoke_static(&class, "valueOf", &signature, vec![value]).await
     }
 
-    /// Makes a string that only the debugger has so far.
+    /// Creates in the VM a string that so far exists only in the debugger.
     pub(super) async fn in_program(&mut self, operand: &Operand) -> Result<Operand> {
         let value = match &operand.datum {
             Datum::Value(_) => return Ok(operand.clone()),
@@ -53,7 +61,7 @@ impl Evaluation<'_> {
                 let string = self.session.new_string(&String::from_utf16_lossy(units)).await?;
                 match self.pin(string).await?.object() {
                     Some(string) if operand.is_constant && self.session.can_invoke() => {
-                        self.ask(string, "intern", RETURNS_STRING).await?
+                        self.invoke_getter(string, "intern", RETURNS_STRING).await?
                     }
                     _ => string,
                 }
@@ -63,13 +71,21 @@ impl Evaluation<'_> {
     }
 
     /// Whether a value of one type can be passed as another, with or without boxing.
-    pub(super) async fn converts(&mut self, from: &Type, to: &Type, boxing: bool) -> Result<bool> {
+    pub(super) async fn converts(
+        &mut self,
+        from: &Type,
+        to: &Type,
+        boxing: Boxing,
+    ) -> Result<bool> {
+        let may_box = boxing == Boxing::Allowed;
         Ok(match (from, to) {
             (Type::Primitive(Tag::Void), _) => false,
             (Type::Primitive(from), Type::Primitive(to)) => arithmetic::widens(*from, *to),
-            (Type::Primitive(tag), _) => boxing && self.is_subtype(&Type::box_of(*tag), to).await?,
+            (Type::Primitive(tag), _) => {
+                may_box && self.is_subtype(&Type::box_of(*tag), to).await?
+            }
             (_, Type::Primitive(to)) => {
-                boxing && from.unboxed().is_some_and(|from| arithmetic::widens(from, *to))
+                may_box && from.unboxed().is_some_and(|from| arithmetic::widens(from, *to))
             }
             _ => self.is_subtype(from, to).await?,
         })
@@ -80,9 +96,9 @@ impl Evaluation<'_> {
         let constant = operand.value().filter(|_| operand.is_constant);
         let narrowed = constant.zip(to.unboxed()).and_then(|(x, to)| arithmetic::narrowed(x, to));
         let operand = narrowed.map_or_else(|| operand.clone(), Operand::of);
-        if !self.converts(&operand.declared, to, true).await? {
+        if !self.converts(&operand.declared, to, Boxing::Allowed).await? {
             let actual = self.actual_type(&operand).await?;
-            if !self.converts(&actual, to, true).await? {
+            if !self.converts(&actual, to, Boxing::Allowed).await? {
                 return refuse(format!("{actual} cannot be converted to {to}"));
             }
         }
@@ -116,7 +132,7 @@ impl Evaluation<'_> {
             _ => to.clone(),
         };
         let actual = self.actual_type(&operand).await?;
-        if !operand.is_null() && !self.converts(&actual, &needed, true).await? {
+        if !operand.is_null() && !self.converts(&actual, &needed, Boxing::Allowed).await? {
             let message = format!("java.lang.ClassCastException: {actual} cannot be cast to {to}");
             return Err(Error::Threw(message));
         }
@@ -156,7 +172,7 @@ impl Evaluation<'_> {
     }
 
     pub(super) async fn text_of(&mut self, object: ObjectId) -> Result<String> {
-        match self.ask(object, "toString", RETURNS_STRING).await? {
+        match self.invoke_getter(object, "toString", RETURNS_STRING).await? {
             null if null.object().is_none() => Ok("null".into()),
             string => self.session.string(string).await,
         }

@@ -1,109 +1,31 @@
-//! The evaluator: one walk of the tree that finds each node's type and its value.
+//! The evaluator: one traversal of the tree computes each node's type and value.
 //!
-//! The branch that a conditional does not take is walked for its type alone, and runs nothing.
-//! A value of a generic type counts as being of its class, which stands in for type inference.
+//! The branch that a conditional does not take is traversed only for its type, and runs no code.
+//! There is no type inference: a value of a generic type takes the type of its run-time class.
 
 mod calls;
+mod class_info;
 mod class_lookup;
 mod classes;
+mod context;
 mod convert;
 mod names;
 mod operators;
 mod show;
 mod terms;
 
-use std::collections::HashMap;
-use std::pin::Pin;
+use fathom_protocol::{Tag, Value};
 
-use fathom_protocol::commands::{array_reference, object_reference};
-use fathom_protocol::{ObjectId, Tag, Value};
-
-use super::syntax::{Expr, Kind, NodeId};
+use super::syntax::{Expr, Kind};
 use super::{Operand, Type, arithmetic};
-use crate::{Error, Outcome, Result, Session};
-
-type Boxed<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + Send + 'a>>;
-
-/// What lasts from one evaluation to the next.
-#[derive(Default)]
-pub(crate) struct Evaluator {
-    /// By name, with its `$`.
-    variables: HashMap<String, Operand>,
-    classes: classes::Cache,
-    /// Objects that are kept from the collector.
-    pinned: Vec<ObjectId>,
-    /// Whether an expression has asked for the program's exit status.
-    pub has_read_exit: bool,
-}
-
-impl Evaluator {
-    pub fn at<'a>(&'a mut self, session: &'a mut Session, frame: usize) -> Evaluation<'a> {
-        let mode = Mode::PassOver;
-        Evaluation {
-            state: self,
-            session,
-            frame,
-            mode,
-            may_load: true,
-            progress: Progress::default(),
-        }
-    }
-
-    pub fn variable_names(&self) -> impl Iterator<Item = &String> {
-        self.variables.keys()
-    }
-
-    pub fn forget(&mut self, variable: &str) {
-        self.variables.remove(variable);
-    }
-
-    /// After a class has been redefined.
-    pub fn forget_classes(&mut self) {
-        self.classes = classes::Cache::default();
-    }
-
-    /// Lets go of every object that no variable holds.
-    pub async fn release(&mut self, session: &Session) {
-        let is_kept = |object| self.variables.values().any(|kept| kept.object() == Some(object));
-        for object in self.pinned.extract_if(.., |&mut object| !is_kept(object)) {
-            // It fails only if the object or the VM has gone, and then nothing is held.
-            let _ = session.connection().send(object_reference::EnableCollection { object }).await;
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    /// Calls run to their end.
-    PassOver,
-    /// A call that is written in the expression is begun, and the walk breaks off.
-    Stepwise,
-    /// Nothing runs, and values are placeholders.
-    TypeOnly,
-}
-
-/// How far a stepwise evaluation has come. No node is evaluated twice.
-#[derive(Default)]
-pub(crate) struct Progress {
-    done: HashMap<NodeId, Operand>,
-    awaited: Option<(NodeId, calls::Returns)>,
-}
+use crate::{Error, Outcome, Result};
+use context::{Boxed, Mode, refuse};
+pub(crate) use context::{Evaluation, Evaluator, Progress};
 
 pub(crate) enum Calling {
     Finished(Operand),
     /// An invoke is in progress. Go on when it has returned.
     Begun(Progress),
-}
-
-/// An evaluator at work in one frame.
-pub(crate) struct Evaluation<'a> {
-    state: &'a mut Evaluator,
-    session: &'a mut Session,
-    frame: usize,
-    mode: Mode,
-    /// Whether a name may have a class loaded in the program.
-    may_load: bool,
-    progress: Progress,
 }
 
 impl Evaluation<'_> {
@@ -154,7 +76,7 @@ impl Evaluation<'_> {
         let node = expression.id;
         match &expression.kind {
             Kind::Literal(value) => Ok(Operand::of(*value).constant_if(*value != Value::NULL)),
-            Kind::Text(units) => Ok(Operand::text(units.clone()).constant_if(true)),
+            Kind::Text(units) => Ok(Operand::text(units.clone()).constant()),
             Kind::This => self.this().await,
             Kind::Super => self.this_as_superclass().await,
             Kind::Class(name) => self.class_literal(name).await,
@@ -167,14 +89,16 @@ impl Evaluation<'_> {
             }
             Kind::New(class, arguments) => self.construct(node, class, arguments).await,
             Kind::NewArray(name, lengths) => {
-                let (array, mut sizes) = (self.named_type(name).await?, Vec::new());
+                let array = self.named_type(name).await?;
+                let mut sizes = Vec::new();
                 for length in lengths {
                     sizes.push(self.int(length).await?);
                 }
                 Ok(Operand::new(array.clone(), self.new_array(&array, &sizes).await?))
             }
             Kind::ArrayOf(name, elements) => {
-                let (array, elements) = (self.named_type(name).await?, self.all(elements).await?);
+                let array = self.named_type(name).await?;
+                let elements = self.all(elements).await?;
                 Ok(Operand::new(array.clone(), self.array_of(&array, &elements).await?))
             }
             Kind::Unary(operator, operand) => {
@@ -187,13 +111,13 @@ impl Evaluation<'_> {
                 self.conditional(condition, then, otherwise).await
             }
             Kind::Cast(name, operand) => {
-                let (target, operand) =
-                    (self.named_type(name).await?, self.value_of(operand).await?);
+                let target = self.named_type(name).await?;
+                let operand = self.value_of(operand).await?;
                 self.cast(operand, target).await
             }
             Kind::InstanceOf(operand, name) => {
-                let (operand, class) =
-                    (self.value_of(operand).await?, self.named_type(name).await?);
+                let operand = self.value_of(operand).await?;
+                let class = self.named_type(name).await?;
                 if !operand.declared.is_reference() || !class.is_reference() {
                     return refuse("`instanceof` takes an object and a class".into());
                 }
@@ -219,35 +143,4 @@ impl Evaluation<'_> {
             _ => refuse(format!("expected an int, not {}", operand.declared)),
         }
     }
-
-    async fn length(&self, array: ObjectId) -> Result<i32> {
-        self.session.connection().send(array_reference::Length { array }).await
-    }
-
-    async fn pin(&mut self, value: Value) -> Result<Value> {
-        if let Some(object) = value.object()
-            && !self.state.pinned.contains(&object)
-        {
-            self.session.connection().send(object_reference::DisableCollection { object }).await?;
-            self.state.pinned.push(object);
-        }
-        Ok(value)
-    }
-}
-
-/// Stands for any value of a type. It is not zero, so that it can be divided by.
-fn placeholder(declared: &Type) -> Value {
-    match declared {
-        Type::Primitive(Tag::Boolean) => Value::Boolean(false),
-        Type::Primitive(tag) => arithmetic::cast(Value::Int(1), *tag).unwrap_or(Value::Void),
-        _ => Value::NULL,
-    }
-}
-
-fn refuse<T>(message: String) -> Result<T> {
-    Err(Error::Expression(message))
-}
-
-fn null_pointer(action: &str) -> Error {
-    Error::Threw(format!("java.lang.NullPointerException: cannot {action} null"))
 }

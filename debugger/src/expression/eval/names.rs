@@ -1,4 +1,4 @@
-//! What names stand for, and reading and writing variables.
+//! Resolves names to locals, fields and array elements, and reads and writes those.
 
 use std::sync::Arc;
 
@@ -10,11 +10,12 @@ use fathom_protocol::{
     UntaggedFields, Value,
 };
 
-use super::classes::Class;
-use super::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
+use super::class_info::Class;
+use super::context::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
 use crate::access::access;
 use crate::expression::syntax::{Expr, Kind};
 use crate::expression::{Operand, Type};
+use crate::spelling::nearest;
 use crate::{Error, Local, Result};
 
 pub(super) enum Variable {
@@ -162,7 +163,7 @@ impl Evaluation<'_> {
             "$line" => self.session.frame_place(self.frame).await?.line.unwrap_or(-1),
             "$method" => {
                 let method = self.session.frame_place(self.frame).await?.method;
-                return Ok(Some(Operand::text(method.encode_utf16().collect()).constant_if(true)));
+                return Ok(Some(Operand::text(method.encode_utf16().collect()).constant()));
             }
             _ => {
                 let value = self.state.variables.get(name).cloned();
@@ -182,7 +183,7 @@ impl Evaluation<'_> {
             _ => match self.session.locals(self.frame).await {
                 Ok(locals) => {
                     let names = locals.iter().map(|local| local.name.as_str());
-                    match crate::script::nearest(name, names) {
+                    match nearest(name, names) {
                         Some(near) => format!("did you mean `{near}`?"),
                         None => "it is no local, field or class here".to_owned(),
                     }
@@ -216,8 +217,9 @@ impl Evaluation<'_> {
     }
 
     pub(super) async fn this_as_superclass(&mut self) -> Result<Operand> {
-        let (this, class) = (self.this().await?, self.frame_class().await?);
-        match self.lineage(class.id).await?.get(1) {
+        let this = self.this().await?;
+        let class = self.frame_class().await?;
+        match self.supertypes(class.id).await?.get(1) {
             Some(superclass) => Ok(Operand { declared: superclass.declared.clone(), ..this }),
             None => refuse("java.lang.Object has no superclass".into()),
         }
@@ -261,7 +263,8 @@ impl Evaluation<'_> {
     }
 
     async fn element(&mut self, array: &Expr, index: &Expr) -> Result<Variable> {
-        let (operand, index) = (self.value_of(array).await?, self.int(index).await?);
+        let operand = self.value_of(array).await?;
+        let index = self.int(index).await?;
         let component = match (&operand.declared, self.actual_type(&operand).await?) {
             (Type::Array(component), _) => component.clone(),
             (_, Type::Array(component)) => component,
@@ -369,7 +372,7 @@ impl Evaluation<'_> {
         class: ReferenceTypeId,
         name: &str,
     ) -> Result<Option<(Arc<Class>, GenericFieldInfo)>> {
-        Ok(self.lineage(class).await?.into_iter().find_map(|class| {
+        Ok(self.supertypes(class).await?.into_iter().find_map(|class| {
             let field = class.fields.iter().find(|field| field.name == name)?.clone();
             Some((class, field))
         }))

@@ -2,7 +2,7 @@
 
 use fathom_protocol::{Tag, Value};
 
-use super::{Evaluation, Mode, refuse};
+use super::context::{Evaluation, Mode, refuse};
 use crate::expression::operand::Datum;
 use crate::expression::syntax::{Binary, Expr};
 use crate::expression::{Operand, Type, arithmetic};
@@ -39,7 +39,8 @@ impl Evaluation<'_> {
                 [self.concatenated(left).await?, self.concatenated(right).await?].concat(),
             )
         } else {
-            let (left, right) = (self.primitive(left).await?, self.primitive(right).await?);
+            let left = self.primitive(left).await?;
+            let right = self.primitive(right).await?;
             Operand::of(arithmetic::binary(op, left, right)?)
         };
         Ok(result.constant_if(left.is_constant && right.is_constant))

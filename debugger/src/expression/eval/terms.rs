@@ -1,12 +1,12 @@
-//! A condition as terms that Fathom evaluates by itself at the frame's location.
+//! Compiles a breakpoint's condition to terms that Fathom evaluates without asking the debugger.
 //!
-//! Calls, strings, new objects and the debugger's variables become unknown terms. The VM evaluates in
-//! Java's order and stops at the first of those, so it passes over nothing that has an effect.
+//! Calls, strings, new objects and debugger variables become `Unknown` terms. The VM evaluates in Java's
+//! order and reports the event when it reaches one, so no side effect is skipped.
 
 use fathom_protocol::{Operator, Tag, Term, Value};
 
+use super::context::{Boxed, Evaluation, Mode, refuse};
 use super::names::Variable;
-use super::{Boxed, Evaluation, Mode, refuse};
 use crate::access::access;
 use crate::expression::arithmetic::Operation;
 use crate::expression::syntax::{Binary, Expr, Kind, Unary};
@@ -108,7 +108,8 @@ fn left_to_debugger<T>() -> Result<T> {
 impl Evaluation<'_> {
     /// `None` if the VM could decide nothing. This runs no code in the program.
     pub async fn terms(mut self, condition: &Expr) -> Result<Option<Vec<Term>>> {
-        (self.mode, self.may_load) = (Mode::TypeOnly, false);
+        self.mode = Mode::TypeOnly;
+        self.may_load = false;
         let list = self.truth(condition).await?.list;
         let first = list.iter().find(|term| !matches!(term, Term::Choose {}));
         let decides = !matches!(first, Some(Term::Unknown { .. })) && list.len() <= Term::LIMIT;
@@ -167,8 +168,8 @@ impl Evaluation<'_> {
                     self.binary_terms(*operator, left, right).await
                 }
                 Kind::Conditional(test, then, otherwise) => {
-                    let (then, otherwise) =
-                        (self.terms_of(then).await?, self.terms_of(otherwise).await?);
+                    let then = self.terms_of(then).await?;
+                    let otherwise = self.terms_of(otherwise).await?;
                     self.truth(test).await?.choose(then, otherwise)
                 }
                 Kind::Cast(name, operand) => match self.named_type(name).await? {
@@ -241,13 +242,15 @@ impl Evaluation<'_> {
 
     async fn binary_terms(&mut self, operator: Binary, left: &Expr, right: &Expr) -> Result<Terms> {
         if let Binary::And | Binary::Or = operator {
-            let (left, right) = (self.truth(left).await?, self.truth(right).await?);
+            let left = self.truth(left).await?;
+            let right = self.truth(right).await?;
             return match operator {
                 Binary::And => left.choose(right, Terms::constant(Value::Boolean(false))),
                 _ => left.choose(Terms::constant(Value::Boolean(true)), right),
             };
         }
-        let (first, second) = (self.terms_of(left).await?, self.terms_of(right).await?);
+        let first = self.terms_of(left).await?;
+        let second = self.terms_of(right).await?;
         let is_equality = matches!(operator, Binary::Equal | Binary::NotEqual);
         if is_equality && (first.tag, second.tag) == (Tag::Object, Tag::Object) {
             return first.with(operator, second);

@@ -24,7 +24,9 @@ pub(super) enum Token<'a> {
 
 /// Each token with its offset. The last is [`Token::End`].
 pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token<'_>)>, SyntaxError> {
-    let (mut tokens, mut rest, mut braces) = (Vec::new(), text, 0);
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    let mut braces = 0;
     loop {
         rest = rest.trim_start();
         let offset = text.len() - rest.len();

@@ -5,28 +5,19 @@ use std::path::Path;
 use fathom_protocol::commands::{reference_type, thread_reference};
 use fathom_protocol::{Tag, Value};
 
+use super::failure::{Done, Failure};
 use super::points::Cause;
-use super::{Done, Failure, Runner, State};
-use crate::expression::{Calling, Progress, Type};
+use super::state::{PendingCall, Runner, State};
+use crate::expression::{Calling, Type};
 use crate::script::Report;
-use crate::script::command::Written;
+use crate::script::command::SourceExpr;
 use crate::{Error, Outcome};
 
-/// A `call` whose expression waits for an invoke to return.
-pub(super) struct PendingCall {
-    expression: Written,
-    frame: usize,
-    /// The session's level inside the invoke.
-    level: usize,
-    progress: Progress,
-    has_stopped: bool,
-}
-
 impl Runner {
-    pub(super) async fn call(&mut self, expression: &Written) -> Done {
+    pub(super) async fn call(&mut self, expression: &SourceExpr) -> Done {
         self.require_stop()?;
         let level = self.session.level();
-        self.proceed(expression.clone(), None, false).await?;
+        self.proceed(expression.clone(), None).await?;
         self.await_halt(&mut None).await?;
         if let Some(call) = self.calls.last_mut().filter(|call| call.level > level) {
             call.has_stopped = true;
@@ -41,19 +32,22 @@ impl Runner {
             return self.announce(Cause { reason: "return", detail: None }).await;
         };
         self.frame = call.frame;
-        self.proceed(call.expression, Some((call.progress, outcome)), call.has_stopped).await
+        self.proceed(call.expression.clone(), Some((call, outcome))).await
     }
 
+    /// Evaluates up to the next invoke or to the end, given how the previous invoke ended.
     async fn proceed(
         &mut self,
-        expression: Written,
-        resumed: Option<(Progress, Outcome)>,
-        has_stopped: bool,
+        expression: SourceExpr,
+        resumed: Option<(PendingCall, Outcome)>,
     ) -> Done {
+        let has_stopped = resumed.as_ref().is_some_and(|(call, _)| call.has_stopped);
+        let resumed = resumed.map(|(call, outcome)| (call.progress, outcome));
         let calling = self.evaluation().call(&expression.tree, resumed).await;
         match calling.map_err(|error| self.failure_in(&expression, error))? {
             Calling::Begun(progress) => {
-                let (frame, level) = (self.frame, self.session.level());
+                let frame = self.frame;
+                let level = self.session.level();
                 self.calls.push(PendingCall { expression, frame, level, progress, has_stopped });
                 self.state = State::Running;
             }
@@ -95,7 +89,7 @@ impl Runner {
         self.announce(Cause { reason: "pop", detail: None }).await
     }
 
-    pub(super) async fn force_return(&mut self, expression: Option<&Written>) -> Done {
+    pub(super) async fn force_return(&mut self, expression: Option<&SourceExpr>) -> Done {
         self.require_stop()?;
         let at = self.session.frame(0).await?.location;
         let methods = self.session.connection().send(reference_type::Methods { class: at.class });

@@ -11,15 +11,16 @@ use std::time::Duration;
 use fathom_protocol::Value;
 use fathom_protocol::commands::virtual_machine;
 
+use super::failure::{Done, Failure};
 use super::output::Sign;
-use super::{Done, Failure, Runner, State};
+use super::state::{Runner, State};
 use crate::expression::Operand;
 use crate::script::Report;
 use crate::{Error, Status};
 
 /// As in a shell, a program that a signal killed has this status plus the signal's number.
 const SIGNALLED: i32 = 128;
-/// That of Fathom's fatal errors.
+/// The exit status of Fathom's fatal errors.
 const FATAL: i32 = 70;
 
 const UNCAUGHT: &str = "the program ended with an uncaught exception";
@@ -43,7 +44,7 @@ impl Runner {
             self.report(Report::Error { message });
         }
         if self.session.process().is_none() && self.require_program().is_ok() {
-            // A VM that does not answer is let go by the closing of the connection.
+            // If the VM does not answer, closing the connection releases it.
             let _ = self.session.connection().send(virtual_machine::Dispose {}).await;
         }
         self.ending
@@ -55,10 +56,10 @@ impl Runner {
             return Ok(());
         }
         // The reply comes after the events that were sent before it.
-        let gone = self.probe().await.err().filter(Error::means_vm_is_gone);
+        let gone = self.ping().await.err().filter(Error::means_vm_is_gone);
         for _ in 0..self.session.pending_events() {
             if self.state == State::Running && gone.is_none() {
-                self.attend(&mut None).await?;
+                self.poll_once(&mut None).await?;
             }
         }
         let Some(error) = gone else { return Ok(()) };
@@ -66,7 +67,7 @@ impl Runner {
         self.ended(status).await
     }
 
-    async fn probe(&self) -> crate::Result<()> {
+    async fn ping(&self) -> crate::Result<()> {
         let mut connection = self.session.connection().clone();
         connection.set_timeout(connection.timeout().min(Duration::from_secs(1)));
         connection.send(virtual_machine::AllThreads {}).await.map(drop)
@@ -93,7 +94,7 @@ impl Runner {
         }
     }
 
-    /// After a failure: if the VM has gone, how it ended may be the real news.
+    /// After a failure, reports the end of the VM if it has gone: that may be the cause.
     pub(super) async fn notice_end(&mut self) {
         self.flush_output();
         if self.require_program().is_err() {
@@ -102,7 +103,7 @@ impl Runner {
         if self.session.stop().is_err() {
             self.state = State::Running;
         }
-        let Err(error) = self.probe().await else { return };
+        let Err(error) = self.ping().await else { return };
         match self.session.exit_status(error).await {
             // The failure that led here is the one that is reported.
             Ok(status) => drop(self.ended(status).await),
@@ -112,7 +113,7 @@ impl Runner {
     }
 
     pub(super) async fn ended(&mut self, status: Option<ExitStatus>) -> Done {
-        // After `detach`, nobody hears the VM announce its end.
+        // After `detach`, no `VmDeath` event can arrive.
         let is_detached = self.state == State::Detached;
         let is_abrupt = !is_detached && !self.session.ended_in_order();
         self.state = State::Ended;

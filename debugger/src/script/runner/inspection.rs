@@ -1,13 +1,14 @@
-//! Commands that look around: stacks, threads and locals.
+//! Commands that inspect the program: stacks, threads and locals.
 
 use fathom_protocol::commands::{thread_reference, virtual_machine};
 use fathom_protocol::{FrameKind, Location, MixedFrame, StackDepth, ThreadId};
 
-use super::{Done, Failure, Runner};
+use super::failure::{Done, Failure};
+use super::state::Runner;
 use crate::expression::{Operand, Type};
-use crate::script::nearest;
 use crate::script::report::{Evaluated, Report, StackEntry, ThreadEntry};
-use crate::session::{Survey, Surveyed};
+use crate::session::{DumpedThread, ThreadDump};
+use crate::spelling::nearest;
 use crate::{Place, Status};
 
 impl Runner {
@@ -62,9 +63,10 @@ impl Runner {
 
     pub(super) async fn threads(&mut self) -> Done<Report> {
         self.require_program()?;
-        let Survey { threads: surveyed, deadlocks, is_partial } = self.session.survey().await?;
-        let name_of = |index: usize| surveyed[index].name.clone();
-        let entry = |thread: &Surveyed| ThreadEntry {
+        let ThreadDump { threads: dumped, deadlocks, is_partial } =
+            self.session.thread_dump().await?;
+        let name_of = |index: usize| dumped[index].name.clone();
+        let entry = |thread: &DumpedThread| ThreadEntry {
             name: thread.name.clone(),
             is_virtual: thread.is_virtual,
             state: thread.state,
@@ -72,12 +74,12 @@ impl Runner {
             owner: thread.owner.map(name_of),
             frames: Vec::new(),
         };
-        let mut threads: Vec<_> = surveyed.iter().map(entry).collect();
+        let mut threads: Vec<_> = dumped.iter().map(entry).collect();
         if !deadlocks.is_empty() {
             self.session.connection().send(virtual_machine::Suspend {}).await?;
             let stacks = async {
                 for &index in deadlocks.iter().flatten() {
-                    threads[index].frames = self.frames_of(surveyed[index].id).await?;
+                    threads[index].frames = self.frames_of(dumped[index].id).await?;
                 }
                 Done::Ok(())
             };
@@ -85,7 +87,7 @@ impl Runner {
             self.session.connection().send(virtual_machine::Resume {}).await?;
             stacks?;
         }
-        let deadlocks = deadlocks.into_iter().map(|ring| ring.into_iter().map(name_of).collect());
+        let deadlocks = deadlocks.into_iter().map(|cycle| cycle.into_iter().map(name_of).collect());
         Ok(Report::Threads { threads, deadlocks: deadlocks.collect(), shortened: is_partial })
     }
 
@@ -102,7 +104,7 @@ impl Runner {
 
     /// Looks among the virtual threads too.
     async fn find_thread(&mut self, wanted: &str) -> Done<ThreadId> {
-        let all = self.session.survey().await?.threads;
+        let all = self.session.thread_dump().await?.threads;
         all.iter().find(|thread| thread.name == wanted).map(|thread| thread.id).ok_or_else(|| {
             let near = nearest(wanted, all.iter().map(|thread| thread.name.as_str()));
             let hint =

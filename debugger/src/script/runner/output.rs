@@ -3,15 +3,14 @@
 
 use std::collections::HashSet;
 
-use super::{Report, Runner};
 use crate::Output;
+use crate::script::Report;
 use crate::status::MISMATCH_REPORT;
 
-/// More than this is reported without waiting for its turn.
+/// Output past this size is reported at once, even if that breaks the order.
 const MAX_HELD_BYTES: usize = 1 << 20;
 
-/// What a VM or its launcher says on standard error as it fails. JDWP tells none of this,
-/// but for an uncaught exception while the debugger is attached.
+/// A failure that a VM or its launcher reports on standard error. JDWP has no event for these.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Sign {
     Mismatch,
@@ -39,41 +38,37 @@ pub(super) struct Streams {
     pub signs: HashSet<Sign>,
 }
 
-impl Runner {
-    pub(super) fn report(&mut self, report: Report) {
-        self.flush_output();
-        (self.reader)(report);
-    }
+/// How much of the buffered output is reported.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Release {
+    Everything,
+    /// Whole lines of standard output. Standard error waits for the next report.
+    StdoutLines,
+    /// Whole lines of both streams.
+    AllLines,
+}
 
-    pub(super) fn flush_output(&mut self) {
-        self.pass_output(true);
-    }
-
-    /// While the program runs, only whole lines are passed on.
-    pub(super) fn pass_output(&mut self, is_flush: bool) {
-        let Some(fresh) = self.session.process().map(|process| process.take_output()) else {
-            return;
-        };
-        let Streams { held, signs } = &mut self.output;
+impl Streams {
+    /// Buffers fresh output, and reports what is due.
+    pub fn pass(&mut self, fresh: Output, release: Release, mut report: impl FnMut(Report)) {
         for (stream, held, fresh, is_live) in [
-            ("stdout", &mut held.stdout, fresh.stdout, true),
-            ("stderr", &mut held.stderr, fresh.stderr, self.options.is_interactive),
+            ("stdout", &mut self.held.stdout, fresh.stdout, true),
+            ("stderr", &mut self.held.stderr, fresh.stderr, release == Release::AllLines),
         ] {
             held.extend(fresh);
             let line_end = held.iter().rposition(|&byte| byte == b'\n').map(|index| index + 1);
             let due = match line_end {
-                _ if is_flush => held.len(),
+                _ if release == Release::Everything => held.len(),
                 _ if held.len() > MAX_HELD_BYTES => line_end.unwrap_or(held.len()),
                 Some(end) if is_live => end,
                 _ => 0,
             };
             for line in String::from_utf8_lossy(&held[..due]).split_inclusive('\n') {
                 if stream == "stderr" {
-                    signs.extend(
-                        SIGNS.iter().filter(|sign| line.contains(sign.0)).map(|sign| sign.1),
-                    );
+                    let seen = SIGNS.iter().filter(|(text, _)| line.contains(text));
+                    self.signs.extend(seen.map(|(_, sign)| sign));
                 }
-                (self.reader)(Report::Output { stream, text: line.to_owned() });
+                report(Report::Output { stream, text: line.to_owned() });
             }
             held.drain(..due);
         }

@@ -1,55 +1,19 @@
-//! Breakpoints, log points, watches, catches and traces, which share one series of numbers.
-
-use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
+//! Adds and deletes breakpoints of every kind, and decides at each event whether to stay stopped.
 
 use fathom_protocol::commands::fathom;
-use fathom_protocol::{Event, Location, RequestId, Value};
+use fathom_protocol::{Event, RequestId, Value};
 
+use super::failure::{Done, Failure};
+use super::point_table::{NEVER_TRUE, Point, Trigger};
+use super::state::Runner;
 use super::traces::Trace;
-use super::{Done, Failure, Runner};
 use crate::expression::Operand;
-use crate::script::command::{Break, Piece, Written};
+use crate::script::command::{Break, Piece, SourceExpr};
 use crate::script::report::{BreakpointState, Report};
-use crate::{BreakpointId, Placement, Spot, Stop};
+use crate::{Placement, Spot, Stop};
 
 const CONDITION_FAILED: &str = "its condition failed";
-const NEVER_TRUE: &str = "its condition was never true";
 const NOT_LOADED: &str = "class not loaded yet";
-
-#[derive(Default)]
-pub(super) struct Points {
-    by_number: BTreeMap<usize, Point>,
-    last_number: usize,
-    entries: i32,
-    exits: i32,
-    /// Where the VM has been offered a request's condition.
-    delegated: HashSet<(RequestId, Location)>,
-}
-
-impl Points {
-    /// A failure says more than a false condition, so it is not written over.
-    fn missed(&mut self, number: usize, why: &'static str) {
-        if let Some(point) = self.by_number.get_mut(&number)
-            && point.miss.is_none_or(|earlier| earlier == NEVER_TRUE)
-        {
-            point.miss = Some(why);
-        }
-    }
-}
-
-struct Point {
-    command: String,
-    hits: u64,
-    /// Why it was no hit when the program last came there.
-    miss: Option<&'static str>,
-    trigger: Rc<Trigger>,
-}
-
-enum Trigger {
-    Spot(BreakpointId, Break),
-    Trace(Trace),
-}
 
 /// Why the program stays stopped.
 pub(super) struct Cause {
@@ -121,7 +85,8 @@ impl Runner {
                 _ => Some("no code on that line"),
             },
         };
-        let (command, hits) = (point.command.clone(), point.hits);
+        let command = point.command.clone();
+        let hits = point.hits;
         let suggestion = match (&*point.trigger, reason) {
             (Trigger::Spot(id, _), Some(_)) => self.session.near_miss(*id).map(String::from),
             _ => None,
@@ -137,8 +102,9 @@ impl Runner {
     }
 
     /// Traces, logs and tests conditions. Gives the first cause to stay stopped.
-    pub(super) async fn judge(&mut self, stop: &Stop) -> Done<Option<Cause>> {
-        let (mut cause, mut traced) = (None, None);
+    pub(super) async fn handle_hits(&mut self, stop: &Stop) -> Done<Option<Cause>> {
+        let mut cause = None;
+        let mut traced = None;
         for event in &stop.events {
             // A VM with `onthrow` or `onuncaught` greets the debugger with the throw, unasked.
             if let Event::Exception { request: RequestId::NULL, exception, .. } = *event {
@@ -146,7 +112,7 @@ impl Runner {
                 self.evaluation().keep("$exception", Operand::of(exception)).await?;
                 cause = Some(Cause {
                     reason: "exception",
-                    detail: Some(self.glance(exception).await?),
+                    detail: Some(self.show_without_calls(exception).await?),
                 });
                 continue;
             }
@@ -206,12 +172,12 @@ impl Runner {
         Ok(true)
     }
 
-    /// Has Fathom test the condition here from now on. It takes a frame to find what the names mean.
-    async fn delegate(&mut self, condition: &Written, event: &Event) -> Done {
+    /// Has Fathom evaluate the condition here from now on. Resolving its names needs this frame.
+    async fn delegate(&mut self, condition: &SourceExpr, event: &Event) -> Done {
         let (request, Some(location)) = (event.request(), event.location()) else { return Ok(()) };
         let is_new = self.session.connection().is_fathom()
             && self.points.delegated.insert((request, location));
-        // A write through reflection or JNI is made in a native frame, which has no probe.
+        // A write through reflection or JNI is made in a native frame, which has no ping.
         if !is_new || location.index < 0 || self.session.frame(0).await?.location != location {
             return Ok(());
         }
@@ -226,19 +192,20 @@ impl Runner {
 
     async fn cause(&mut self, spot: &Spot, event: &Event) -> Done<Cause> {
         let (reason, detail) = match (spot, event) {
-            (Spot::Write { field, .. }, Event::FieldModification { value, .. }) => {
-                ("watch", Some(format!("{field} becomes {}", self.glance(*value).await?)))
-            }
+            (Spot::Write { field, .. }, Event::FieldModification { value, .. }) => (
+                "watch",
+                Some(format!("{field} becomes {}", self.show_without_calls(*value).await?)),
+            ),
             (_, Event::Exception { exception, .. }) => {
-                ("exception", Some(self.glance(Value::Object(*exception)).await?))
+                ("exception", Some(self.show_without_calls(Value::Object(*exception)).await?))
             }
             _ => ("breakpoint", None),
         };
         Ok(Cause { reason, detail })
     }
 
-    pub(super) async fn glance(&mut self, value: Value) -> Done<String> {
-        Ok(self.evaluation().glance(&Operand::of(value)).await?.display)
+    pub(super) async fn show_without_calls(&mut self, value: Value) -> Done<String> {
+        Ok(self.evaluation().show_without_calls(&Operand::of(value)).await?.display)
     }
 
     async fn log(&mut self, message: &[Piece]) -> Done {
@@ -260,7 +227,7 @@ impl Runner {
         let (kind, value) = match event {
             Event::MethodExitWithReturnValue { value, .. } => {
                 self.points.exits += 1;
-                ("exit", Some(self.glance(*value).await?))
+                ("exit", Some(self.show_without_calls(*value).await?))
             }
             _ => {
                 self.points.entries += 1;
@@ -268,8 +235,8 @@ impl Runner {
             }
         };
         self.publish_counts().await?;
-        let (thread, depth) =
-            (self.session.thread_label(stop.thread).await?, self.frame_count().await?);
+        let thread = self.session.thread_label(stop.thread).await?;
+        let depth = self.frame_count().await?;
         let at = self.position(stop.place.clone()).await?;
         self.report(Report::Trace { kind, thread, at, depth, value });
         Ok(())

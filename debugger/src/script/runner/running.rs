@@ -1,27 +1,28 @@
-//! Letting the program run, and telling how it halted.
+//! Commands that resume or step the program, and the wait for its next halt.
 
 use fathom_protocol::commands::thread_reference;
 use fathom_protocol::{Event, EventKind, Location, Modifier, RequestId, StepDepth, StepSize};
 use tokio::time::Instant;
 
+use super::failure::{Done, Failure};
 use super::points::Cause;
-use super::{Done, Failure, Runner, State};
+use super::state::{Runner, State};
 use crate::expression::Operand;
 use crate::script::Report;
-use crate::script::command::{Command, Stride};
+use crate::script::command::{Command, StepKind};
 use crate::{Action, Error, Halt, Step, Stop};
 
 /// A step in progress. It outlasts the stops that are passed over.
 pub(super) struct Stepping {
     /// Absent once it has fired.
     request: Option<RequestId>,
-    stride: Stride,
+    step_kind: StepKind,
     reason: &'static str,
-    leaving: Option<Leaving>,
+    return_watch: Option<ReturnWatch>,
 }
 
 /// The frame that `finish` waits to see return.
-struct Leaving {
+struct ReturnWatch {
     request: RequestId,
     from: Location,
     depth: i32,
@@ -58,76 +59,78 @@ impl Runner {
         let stop = self.session.pause().await?;
         self.state = State::Stopped;
         self.frame = 0;
-        let cause = if was_running { self.judge_or_stay(&stop).await? } else { None };
+        let cause = if was_running { self.handle_hits_or_report(&stop).await? } else { None };
         self.announce(cause.unwrap_or(Cause { reason: "pause", detail: None })).await
     }
 
-    pub(super) async fn step(&mut self, stride: Stride) -> Done {
+    pub(super) async fn step(&mut self, step_kind: StepKind) -> Done {
         self.require_stop()?;
-        let leaving = if stride == Stride::Out { Some(self.watch_return().await?) } else { None };
-        self.take_step(stride, "step", leaving).await
+        let return_watch =
+            if step_kind == StepKind::Out { Some(self.watch_return().await?) } else { None };
+        self.take_step(step_kind, "step", return_watch).await
     }
 
     /// Steps to where a forced return takes effect.
     pub(super) async fn step_to_caller(&mut self) -> Done {
-        self.take_step(Stride::Out, "return", None).await
+        self.take_step(StepKind::Out, "return", None).await
     }
 
     async fn take_step(
         &mut self,
-        stride: Stride,
+        step_kind: StepKind,
         reason: &'static str,
-        leaving: Option<Leaving>,
+        return_watch: Option<ReturnWatch>,
     ) -> Done {
-        let request = Some(self.request_step(stride).await?);
-        let mut stepping = Some(Stepping { request, stride, reason, leaving });
+        let request = Some(self.request_step(step_kind).await?);
+        let mut stepping = Some(Stepping { request, step_kind, reason, return_watch });
         self.resume().await?;
         let halted = self.await_halt(&mut stepping).await;
         let withdrawn = self.withdraw(&mut stepping).await;
         halted.and(withdrawn)
     }
 
-    async fn request_step(&mut self, stride: Stride) -> Done<RequestId> {
-        let step = match stride {
-            Stride::Into => Step::INTO,
-            Stride::Over => Step::OVER,
-            Stride::Out => Step::OUT,
-            Stride::Bytecode => Step::new(StepDepth::Into, StepSize::Min),
+    async fn request_step(&mut self, step_kind: StepKind) -> Done<RequestId> {
+        let step = match step_kind {
+            StepKind::Into => Step::INTO,
+            StepKind::Over => Step::OVER,
+            StepKind::Out => Step::OUT,
+            StepKind::Bytecode => Step::new(StepDepth::Into, StepSize::Min),
         };
         let step = if self.skips_jdk { step.skipping_jdk() } else { step };
         Ok(self.session.request_step(step).await?)
     }
 
     async fn withdraw(&mut self, stepping: &mut Option<Stepping>) -> Done {
-        let Some(Stepping { request, leaving, .. }) = stepping.take() else { return Ok(()) };
+        let Some(Stepping { request, return_watch, .. }) = stepping.take() else { return Ok(()) };
         if self.state == State::Ended {
             return Ok(());
         }
         if let Some(request) = request {
             self.session.cancel(EventKind::SingleStep, request).await?;
         }
-        if let Some(leaving) = leaving {
-            self.session.cancel(EventKind::MethodExitWithReturnValue, leaving.request).await?;
+        if let Some(return_watch) = return_watch {
+            self.session.cancel(EventKind::MethodExitWithReturnValue, return_watch.request).await?;
         }
         Ok(())
     }
 
-    async fn watch_return(&mut self) -> Done<Leaving> {
+    async fn watch_return(&mut self) -> Done<ReturnWatch> {
         self.evaluator.forget("$return");
-        let (from, depth) = (self.session.frame(0).await?.location, self.frame_count().await?);
+        let from = self.session.frame(0).await?.location;
+        let depth = self.frame_count().await?;
         let thread = self.session.stop()?.thread;
         let filters =
             vec![Modifier::ThreadOnly { thread }, Modifier::ClassOnly { class: from.class }];
         let exits = EventKind::MethodExitWithReturnValue;
         let request = self.session.request(exits, Action::Stop, filters).await?;
-        Ok(Leaving { request, from, depth, returned: None })
+        Ok(ReturnWatch { request, from, depth, returned: None })
     }
 
     pub(super) async fn await_halt(&mut self, stepping: &mut Option<Stepping>) -> Done {
         self.session.release_start().await?;
         let start = Instant::now();
         while self.state == State::Running {
-            self.attend(stepping).await?;
+            self.poll_once(stepping).await?;
             let after = self.session.timeout();
             if self.state != State::Running {
                 break;
@@ -149,9 +152,9 @@ impl Runner {
     }
 
     /// Waits a moment, and deals with the halt if there is one.
-    pub(super) async fn attend(&mut self, stepping: &mut Option<Stepping>) -> Done {
+    pub(super) async fn poll_once(&mut self, stepping: &mut Option<Stepping>) -> Done {
         let halt = self.session.poll().await;
-        self.pass_output(false);
+        self.pass_lines();
         let halt = halt.inspect_err(|_| self.abandon_refused_call())?;
         match halt {
             None => Ok(()),
@@ -162,9 +165,10 @@ impl Runner {
                 self.returned(outcome).await
             }
             Some(Halt::Stopped(stop)) => {
-                (self.state, self.frame) = (State::Stopped, 0);
+                self.state = State::Stopped;
+                self.frame = 0;
                 let stepped = self.follow_step(&stop, stepping).await?;
-                match self.judge_or_stay(&stop).await?.or(stepped) {
+                match self.handle_hits_or_report(&stop).await?.or(stepped) {
                     Some(cause) => self.announce(cause).await,
                     None => {
                         self.release_objects().await;
@@ -176,12 +180,12 @@ impl Runner {
     }
 
     /// A condition or a message that fails leaves the program stopped, and the reader is told where.
-    async fn judge_or_stay(&mut self, stop: &Stop) -> Done<Option<Cause>> {
-        let judged = self.judge(stop).await;
-        if judged.is_err() && self.session.stop().is_ok() {
+    async fn handle_hits_or_report(&mut self, stop: &Stop) -> Done<Option<Cause>> {
+        let handled = self.handle_hits(stop).await;
+        if handled.is_err() && self.session.stop().is_ok() {
             self.announce(Cause { reason: "error", detail: None }).await?;
         }
-        judged
+        handled
     }
 
     pub(super) fn report_halt(&mut self, report: Report) {
@@ -193,7 +197,7 @@ impl Runner {
     pub(super) fn claim_halt(&mut self, command: &Command) -> bool {
         let is_waiting = match command {
             Command::Wait | Command::Pause => true,
-            // Whoever has not resumed the program does not know that it runs, and may not be listening.
+            // A client that never resumed the program may have missed the halt, so it is repeated.
             Command::Continue => {
                 self.state == State::Ended || !self.has_resumed && !self.options.is_interactive
             }
@@ -214,30 +218,32 @@ impl Runner {
     ) -> Done<Option<Cause>> {
         let Some(step) = step else { return Ok(None) };
         for event in &stop.events {
-            if let Some(leaving) = &mut step.leaving
+            if let Some(return_watch) = &mut step.return_watch
                 && let Event::MethodExitWithReturnValue { request, location, value, .. } = *event
-                && request == leaving.request
-                && location.method == leaving.from.method
-                && leaving.returned.is_none()
-                && self.frame_count().await? == leaving.depth
+                && request == return_watch.request
+                && location.method == return_watch.from.method
+                && return_watch.returned.is_none()
+                && self.frame_count().await? == return_watch.depth
             {
                 self.evaluation().keep("$return", Operand::of(value)).await?;
-                leaving.returned = Some(format!("returned {}", self.glance(value).await?));
+                return_watch.returned =
+                    Some(format!("returned {}", self.show_without_calls(value).await?));
             }
         }
         let fired =
             step.request.take_if(|id| stop.events.iter().any(|event| event.request() == *id));
         if let Some(bridge) = stop.place.as_ref().filter(|place| fired.is_some() && place.is_bridge)
         {
-            let stride = match step.stride {
-                Stride::Bytecode => Stride::Bytecode,
-                Stride::Into if bridge.location.index == 0 => Stride::Into,
-                _ => Stride::Out,
+            let step_kind = match step.step_kind {
+                StepKind::Bytecode => StepKind::Bytecode,
+                StepKind::Into if bridge.location.index == 0 => StepKind::Into,
+                _ => StepKind::Out,
             };
-            step.request = Some(self.request_step(stride).await?);
+            step.request = Some(self.request_step(step_kind).await?);
             return Ok(None);
         }
-        let detail = step.leaving.as_ref().and_then(|leaving| leaving.returned.clone());
+        let detail =
+            step.return_watch.as_ref().and_then(|return_watch| return_watch.returned.clone());
         Ok(fired.map(|_| Cause { reason: step.reason, detail }))
     }
 

@@ -1,12 +1,11 @@
 //! Finding a class's source file, and reading lines from it.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use fathom_protocol::ReferenceTypeId;
 use fathom_protocol::commands::virtual_machine;
 
-use super::{Done, Failure, Runner};
+use super::failure::{Done, Failure};
+use super::state::Runner;
 use crate::Place;
 use crate::script::report::{Position, Report, SourceFile, SourceLine};
 
@@ -15,8 +14,6 @@ const USUAL_SOURCE_FOLDERS: [&str; 4] = [".", "src", "src/main/java", "src/test/
 /// How many lines are shown on each side of the current one.
 const AROUND_STOP: u32 = 2;
 const AROUND_LIST: u32 = 7;
-
-pub(super) type Sources = HashMap<ReferenceTypeId, SourceFile>;
 
 impl Runner {
     pub(super) async fn position(&mut self, place: Option<Place>) -> Done<Position> {

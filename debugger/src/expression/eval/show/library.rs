@@ -3,12 +3,14 @@
 use fathom_protocol::commands::class_object_reference;
 use fathom_protocol::{ObjectId, Value};
 
-use super::collections::{count, reference};
-use super::{Evaluation, Excerpt, Page, Subject, unknown_layout};
+use super::buffer::{Buffer, Excerpt};
+use super::inspect::{Instance, count, reference, unknown_layout};
+use super::numbers::{decimal, scaled};
 use crate::Result;
+use crate::expression::eval::context::Evaluation;
 use crate::expression::{Operand, Type};
 
-/// A longer number is left to describe itself.
+/// A longer number is formatted by its own `toString`.
 const MAX_MAGNITUDE_WORDS: usize = 64;
 
 impl Evaluation<'_> {
@@ -38,21 +40,21 @@ impl Evaluation<'_> {
 
     pub(super) async fn write_value_class(
         &mut self,
-        subject: &Subject,
-        page: &mut Page,
+        instance: &Instance,
+        out: &mut Buffer,
     ) -> Result<()> {
-        let id = subject.id;
-        match subject.library_class() {
+        let id = instance.id;
+        match instance.library_class() {
             "java.lang.StringBuilder" | "java.lang.StringBuffer" => {
                 let [length] = self.library_fields(id, ["count"]).await?;
-                let excerpt = self.characters(id, Some(count(length)?), page.text_room()).await?;
-                page.excerpt(&excerpt, None);
+                let excerpt = self.characters(id, Some(count(length)?), out.text_room()).await?;
+                out.excerpt(&excerpt, None);
             }
             "java.lang.Class" => {
                 let reflected = class_object_reference::ReflectedType { class_object: id };
                 let class = self.session.connection().send(reflected).await?.id;
                 let class = self.class(class).await?;
-                page.text += &match &class.declared {
+                out.text += &match &class.declared {
                     Type::Class(name) if class.is_interface => format!("interface {name}"),
                     Type::Class(name) => format!("class {name}"),
                     Type::Array(_) => {
@@ -61,55 +63,55 @@ impl Evaluation<'_> {
                     primitive => primitive.to_string(),
                 };
             }
-            "java.lang.Thread" if !subject.is_library() => self.write_thread(id, page).await?,
+            "java.lang.Thread" if !instance.is_library() => self.write_thread(id, out).await?,
             "java.io.File" => {
                 let [path] = self.library_fields(id, ["path"]).await?;
-                self.write_string(path, page).await?;
+                self.write_string(path, out).await?;
             }
             "java.util.Optional" => match self.library_fields(id, ["value"]).await? {
-                [value] if value.object().is_none() => page.text += "Optional.empty",
+                [value] if value.object().is_none() => out.text += "Optional.empty",
                 [value] => {
-                    page.text += "Optional[";
-                    self.write_held(value, page).await?;
-                    page.text.push(']');
+                    out.text += "Optional[";
+                    self.write_held(value, out).await?;
+                    out.text.push(']');
                 }
             },
             "java.util.concurrent.atomic.AtomicBoolean" => {
                 let [value] = self.library_fields(id, ["value"]).await?;
-                page.text += if value == Value::Int(0) { "false" } else { "true" };
+                out.text += if value == Value::Int(0) { "false" } else { "true" };
             }
             "java.util.concurrent.atomic.AtomicInteger"
             | "java.util.concurrent.atomic.AtomicLong"
             | "java.util.concurrent.atomic.AtomicReference" => {
                 let [value] = self.library_fields(id, ["value"]).await?;
-                self.write_held(value, page).await?;
+                self.write_held(value, out).await?;
             }
-            "java.math.BigInteger" => page.text += &self.big_integer(id).await?,
-            "java.math.BigDecimal" => page.text += &self.big_decimal(id).await?,
-            _ if subject.is("java.util.Map$Entry") => {
+            "java.math.BigInteger" => out.text += &self.big_integer(id).await?,
+            "java.math.BigDecimal" => out.text += &self.big_decimal(id).await?,
+            _ if instance.is("java.util.Map$Entry") => {
                 let [key, value] = self.library_fields(id, ["key", "value"]).await?;
-                self.write_held(key, page).await?;
-                page.text.push('=');
-                self.write_held(value, page).await?;
+                self.write_held(key, out).await?;
+                out.text.push('=');
+                self.write_held(value, out).await?;
             }
             _ => return Err(unknown_layout()),
         }
         Ok(())
     }
 
-    pub(super) async fn write_thread(&mut self, thread: ObjectId, page: &mut Page) -> Result<()> {
+    pub(super) async fn write_thread(&mut self, thread: ObjectId, out: &mut Buffer) -> Result<()> {
         let [name] = self.library_fields(thread, ["name"]).await?;
-        page.text += "Thread[";
-        self.write_string(name, page).await?;
-        page.text.push(']');
+        out.text += "Thread[";
+        self.write_string(name, out).await?;
+        out.text.push(']');
         Ok(())
     }
 
     /// A holder puts no quotes around a string.
-    async fn write_held(&mut self, value: Value, page: &mut Page) -> Result<()> {
-        match self.quotable(&Operand::of(value), page.text_room()).await? {
-            Some((excerpt, _)) => page.excerpt(&excerpt, None),
-            None => self.write_part(value, page).await?,
+    async fn write_held(&mut self, value: Value, out: &mut Buffer) -> Result<()> {
+        match self.quotable(&Operand::of(value), out.text_room()).await? {
+            Some((excerpt, _)) => out.excerpt(&excerpt, None),
+            None => self.write_part(value, out).await?,
         }
         Ok(())
     }
@@ -136,59 +138,5 @@ impl Evaluation<'_> {
                 _ => return Err(unknown_layout()),
             };
         Ok(scaled(&unscaled, scale.into()))
-    }
-}
-
-/// The most significant word comes first.
-fn decimal(mut words: Vec<u32>) -> String {
-    let mut digits = Vec::new();
-    while digits.is_empty() || words.iter().any(|&word| word != 0) {
-        let mut remainder = 0;
-        for word in &mut words {
-            let dividend = remainder << 32 | u64::from(*word);
-            *word = (dividend / 10) as u32;
-            remainder = dividend % 10;
-        }
-        digits.push(char::from(b'0' + remainder as u8));
-    }
-    digits.into_iter().rev().collect()
-}
-
-/// By the rules of `BigDecimal.toString`.
-fn scaled(unscaled: &str, scale: i64) -> String {
-    let digits = unscaled.trim_start_matches('-');
-    let sign = &unscaled[..unscaled.len() - digits.len()];
-    let exponent = digits.len() as i64 - 1 - scale;
-    let pointed = |digits: &str, at| match digits.split_at(at) {
-        (whole, "") => format!("{sign}{whole}"),
-        (whole, fraction) => format!("{sign}{whole}.{fraction}"),
-    };
-    if scale < 0 || exponent < -6 {
-        return format!("{}E{exponent:+}", pointed(digits, 1));
-    }
-    let padded = format!("{digits:0>width$}", width = scale as usize + 1);
-    pointed(&padded, padded.len() - scale as usize)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The examples in the documentation of `BigDecimal.toString`.
-    #[test]
-    fn a_scale_is_written_as_the_library_specifies() {
-        for (unscaled, scale, expected) in [
-            ("123", 0, "123"),
-            ("-123", 0, "-123"),
-            ("123", -1, "1.23E+3"),
-            ("123", 1, "12.3"),
-            ("123", 5, "0.00123"),
-            ("123", 10, "1.23E-8"),
-            ("-123", 12, "-1.23E-10"),
-        ] {
-            assert_eq!(scaled(unscaled, scale), expected);
-        }
-        assert_eq!(decimal(vec![1, 0, 0]), (1_u128 << 64).to_string());
-        assert_eq!(decimal(Vec::new()), "0");
     }
 }

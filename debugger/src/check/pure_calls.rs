@@ -1,54 +1,54 @@
-//! The methods that the walk invokes. Every VM has initialised their classes before `main`. They
-//! take no lock, allocate nothing and write nothing, and their results are known beforehand.
+//! The methods that a check invokes. They are pure: they take no lock, allocate nothing and write
+//! nothing, and their results are known beforehand. Every VM initialises their classes before `main`.
 
 use fathom_protocol::commands::class_type;
 use fathom_protocol::{InvokeOptions, InvokeResult, Location, Value};
 
-use super::moves::Probe;
-use super::pilot::Pilot;
+use super::driver::Driver;
+use super::moves::PureMethod;
 use crate::{Error, Result, Session};
 
 /// The method that a nested invoke stops in.
-pub(super) const HOST: &str = "java.lang.Integer.signum";
+pub(super) const OUTER_METHOD: &str = "java.lang.Integer.signum";
 
-pub(super) struct Probes {
-    pub host: Location,
+pub(super) struct PureMethods {
+    pub outer: Location,
     direct: Location,
     through_native: Location,
 }
 
-/// One call of a probe.
+/// One call of a pure method.
 pub(super) struct Call {
     pub method: Location,
     argument: Value,
     pub expected: i32,
 }
 
-impl Probes {
+impl PureMethods {
     pub async fn find(session: &mut Session) -> Result<Self> {
         Ok(Self {
-            host: find(session, HOST, "(I)I").await?,
+            outer: find(session, OUTER_METHOD, "(I)I").await?,
             direct: find(session, "java.lang.Integer.reverseBytes", "(I)I").await?,
             // It calls the native `floatToRawIntBits`.
             through_native: find(session, "java.lang.Float.floatToIntBits", "(F)I").await?,
         })
     }
 
-    pub fn host_call(&self) -> Call {
-        Call { method: self.host, argument: Value::Int(1), expected: 1 }
+    pub fn outer_call(&self) -> Call {
+        Call { method: self.outer, argument: Value::Int(1), expected: 1 }
     }
 
-    pub fn call(&self, probe: Probe, argument: i16) -> Call {
-        let expected = probe.result(argument);
-        let (method, argument) = match probe {
-            Probe::Direct => (self.direct, Value::Int(argument.into())),
-            Probe::ThroughNative => (self.through_native, Value::Float(argument.into())),
+    pub fn call(&self, pure_method: PureMethod, argument: i16) -> Call {
+        let expected = pure_method.result(argument);
+        let (method, argument) = match pure_method {
+            PureMethod::Direct => (self.direct, Value::Int(argument.into())),
+            PureMethod::ThroughNative => (self.through_native, Value::Float(argument.into())),
         };
         Call { method, argument, expected }
     }
 }
 
-impl Probe {
+impl PureMethod {
     pub fn expression(self, argument: i16) -> String {
         match self {
             Self::Direct => format!("java.lang.Integer.reverseBytes({argument})"),
@@ -66,10 +66,10 @@ impl Probe {
 
 impl Call {
     /// Starts the call on the followed thread, while the others stay suspended.
-    pub fn send(&self, pilot: &Pilot) -> impl Future<Output = Result<InvokeResult>> + use<> {
-        pilot.session.connection().send_without_timeout(class_type::InvokeMethod {
+    pub fn send(&self, driver: &Driver) -> impl Future<Output = Result<InvokeResult>> + use<> {
+        driver.session.connection().send_without_timeout(class_type::InvokeMethod {
             class: self.method.class,
-            thread: pilot.thread,
+            thread: driver.thread,
             method: self.method.method,
             arguments: vec![self.argument],
             options: InvokeOptions::SINGLE_THREADED,

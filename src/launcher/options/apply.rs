@@ -1,15 +1,12 @@
-//! The VM's half of the command line. Each option is one word, as in `JAVA_TOOL_OPTIONS`.
+//! Parses one option of the VM, and applies it.
 
-use fathom_vm::{Tuning, Verify};
+use fathom_vm::Verify;
 
-use super::error::{LaunchError, Result};
-use super::flags::{Flags, parse_size};
-use super::host::Host;
-use super::{ignored, tuning};
+use super::values::{Agent, AssertionDirective, AssertionScope, Options};
+use crate::launcher::error::{LaunchError, Result};
+use crate::launcher::flags::parse_size;
+use crate::launcher::tuning;
 
-// The least sizes that `java` accepts.
-const MIN_HEAP: u64 = 2 << 20;
-const MIN_STACK: u64 = 136 << 10;
 const MAX_STACK: u64 = 1 << 30;
 
 /// Each module option, and the property that the JDK reads it from. A name that ends in a dot is
@@ -54,136 +51,12 @@ const IGNORED: [&str; 14] = [
     "-verbose:module",
 ];
 
-/// HotSpot starts its JMX agent when a property's name begins with this.
-const MANAGEMENT: &str = "-Dcom.sun.management.";
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Options {
-    /// With `java.class.path`, `sun.java.command` and the `jdk.module.*` of the module options.
-    pub properties: Properties,
-    /// In the order given.
-    pub assertions: Vec<AssertionDirective>,
-    /// `-esa`.
-    pub system_assertions: bool,
-    /// `-Xmx`, in bytes.
-    pub max_heap: Option<u64>,
-    /// `-Xms`, in bytes.
-    pub initial_heap: Option<u64>,
-    /// `-Xss`, in bytes.
-    pub stack_size: Option<u64>,
-    /// In the order given.
-    pub agents: Vec<Agent>,
-    /// The entries of `-Xbootclasspath/a:`.
-    pub boot_class_path: Vec<String>,
-    /// Each `--patch-module`'s module and entries, for the boot loader.
-    pub patches: Vec<(String, Vec<String>)>,
-    pub verbose: Verbose,
-    pub verify: Verify,
-    /// `-Xint`, or another option that turns the compiler off.
-    pub interpret_only: bool,
-    switches: Switches,
-    /// `-Xrs`: install no handlers for the signals that end a process.
-    pub reduce_signals: bool,
-    /// Open the socket for `jcmd` without being asked.
-    pub listens_at_start: bool,
-    /// `-XX:-PrintWarnings`: say nothing of options that have no effect.
-    pub hides_warnings: bool,
-    pub check_jni: bool,
-    pub enable_preview: bool,
-    pub flags: Flags,
-    pub tuning: Tuning,
-    /// HotSpot's options that were accepted and have no effect.
-    pub ignored: Vec<String>,
-    /// Words that are no option. The first is an error, unless `-XX:+IgnoreUnrecognizedVMOptions` is given.
-    pub(super) unrecognised: Vec<String>,
-    pub(super) ignores_unrecognised: bool,
-    /// Every option's word, as `RuntimeMXBean.getInputArguments` lists them.
-    pub vm_arguments: Vec<String>,
-}
-
-/// HotSpot's flags that decide one thing together. The last setting of each counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Switches {
-    compiler_is_off: bool,
-    stops_at_tier_zero: bool,
-    verifies_local: bool,
-    trusts_remote: bool,
-}
-
-/// System properties, each once, in the order in which they were first set.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Properties(Vec<(String, String)>);
-
-impl Properties {
-    pub fn get(&self, name: &str) -> Option<&str> {
-        self.iter().find(|&(key, _)| key == name).map(|(_, value)| value)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
-    }
-
-    pub(super) fn set(&mut self, name: &str, value: &str) {
-        match self.0.iter_mut().find(|(key, _)| key == name) {
-            Some((_, old)) => value.clone_into(old),
-            None => self.0.push((name.to_owned(), value.to_owned())),
-        }
-    }
-
-    fn set_numbered(&mut self, prefix: &str, value: &str) {
-        let number = self.iter().filter(|(name, _)| name.starts_with(prefix)).count();
-        self.set(&format!("{prefix}{number}"), value);
-    }
-
-    fn set_default(&mut self, name: &str, value: &str) {
-        if self.get(name).is_none() {
-            self.set(name, value);
-        }
-    }
-}
-
-/// One `-ea` or `-da`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct AssertionDirective {
-    pub enable: bool,
-    pub scope: AssertionScope,
-}
-
-/// Names are written with dots.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AssertionScope {
-    /// Every class but the boot loader's.
-    All,
-    /// A package and those below it. The empty name is the unnamed package alone.
-    Package(String),
-    Class(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Agent {
-    /// `-agentlib:jdwp=` or `-Xrunjdwp:`, with `_JAVA_JDWP_OPTIONS` appended.
-    Jdwp(String),
-    /// `-agentlib:` or `-Xrun`.
-    Library { name: String, options: Option<String> },
-    /// `-agentpath:`.
-    Path { path: String, options: Option<String> },
-    /// `-javaagent:`.
-    Java { jar: String, options: Option<String> },
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Verbose {
-    pub class: bool,
-    pub gc: bool,
-}
-
 impl Options {
-    /// The class path, with its wildcards expanded.
-    pub fn class_path(&self) -> &str {
-        self.properties.get("java.class.path").unwrap_or_default()
-    }
-
-    pub(super) fn apply(&mut self, word: &str, notices: &mut Vec<String>) -> Result<()> {
+    pub(in crate::launcher) fn apply(
+        &mut self,
+        word: &str,
+        notices: &mut Vec<String>,
+    ) -> Result<()> {
         let is_class_path = word.starts_with("-Djava.class.path=");
         if !is_class_path {
             self.vm_arguments.push(word.to_owned());
@@ -342,8 +215,12 @@ impl Options {
             None => (value.to_owned(), None),
         };
         match name {
-            "-ea" | "-enableassertions" => self.add_assertions(true, value),
-            "-da" | "-disableassertions" => self.add_assertions(false, value),
+            "-ea" | "-enableassertions" => self
+                .assertions
+                .push(AssertionDirective { enable: true, scope: assertion_scope(value) }),
+            "-da" | "-disableassertions" => self
+                .assertions
+                .push(AssertionDirective { enable: false, scope: assertion_scope(value) }),
             "-Xbootclasspath/a" => self.boot_class_path.extend(entries(value)),
             "-Xbootclasspath" | "-Xbootclasspath/p" => {
                 return Err(LaunchError::Option(format!(
@@ -377,15 +254,6 @@ impl Options {
         self.switches.trusts_remote = verify == Verify::None;
     }
 
-    fn add_assertions(&mut self, enable: bool, name: &str) {
-        let scope = match name.strip_suffix("...") {
-            Some(package) => AssertionScope::Package(package.to_owned()),
-            None if name.is_empty() => AssertionScope::All,
-            None => AssertionScope::Class(name.to_owned()),
-        };
-        self.assertions.push(AssertionDirective { enable, scope });
-    }
-
     fn add_library(&mut self, name: String, options: Option<String>) -> Result<()> {
         if name != "jdwp" {
             self.agents.push(Agent::Library { name, options });
@@ -397,57 +265,6 @@ impl Options {
             self.agents.push(Agent::Jdwp(options.unwrap_or_default()));
         }
         Ok(())
-    }
-
-    /// Settles what depends on all the options together.
-    pub(super) fn finish(&mut self, host: &dyn Host, notices: &mut Vec<String>) -> Result<()> {
-        if let Some(word) = self.unrecognised.first().filter(|_| !self.ignores_unrecognised) {
-            return Err(LaunchError::Option(format!("Unrecognized option: {word}")));
-        }
-        if !self.hides_warnings {
-            notices.extend(ignored::warnings(&self.ignored));
-            // Only the name is shown, since the value may be a password.
-            let management = self.vm_arguments.iter().find(|word| word.starts_with(MANAGEMENT));
-            let name = management.and_then(|word| word.split('=').next());
-            notices.extend(name.map(|name| ignored::warning(&format!("the JMX agent ({name})"))));
-        }
-        self.interpret_only |= self.switches.compiler_is_off || self.switches.stops_at_tier_zero;
-        self.verify = match self.switches {
-            Switches { verifies_local: true, .. } => Verify::All,
-            Switches { trusts_remote: true, .. } => Verify::None,
-            _ => Verify::Remote,
-        };
-        self.properties.set_default("java.class.path", "");
-        self.properties.set_default("sun.java.launcher", "SUN_STANDARD");
-        if let Some(size) = self.flags.max_direct_memory {
-            self.properties.set("sun.nio.MaxDirectMemorySize", &size.to_string());
-        }
-        self.flags.verify_depth |= self.flags.inject_depth_fault.is_some();
-        for agent in &mut self.agents {
-            if let Agent::Jdwp(options) = agent
-                && let Some(more) =
-                    host.variable("_JAVA_JDWP_OPTIONS").filter(|more| !more.is_empty())
-            {
-                *options = if options.is_empty() { more } else { format!("{options},{more}") };
-            }
-        }
-        self.check_sizes()
-    }
-
-    fn check_sizes(&self) -> Result<()> {
-        if self.stack_size.is_some_and(|size| size < MIN_STACK) {
-            return Err(LaunchError::Option(format!(
-                "The Java thread stack size specified is too small. Specify at least {}k",
-                MIN_STACK >> 10
-            )));
-        }
-        match self.max_heap {
-            Some(..MIN_HEAP) => Err(LaunchError::Initialization("Too small maximum heap")),
-            Some(max) if self.initial_heap > Some(max) => Err(LaunchError::Initialization(
-                "Initial heap size set to a larger value than the maximum heap size",
-            )),
-            _ => Ok(()),
-        }
     }
 }
 
@@ -467,4 +284,12 @@ fn is_ignored(word: &str) -> bool {
 
 fn entries(path: &str) -> impl Iterator<Item = String> {
     path.split(':').filter(|entry| !entry.is_empty()).map(str::to_owned)
+}
+
+fn assertion_scope(name: &str) -> AssertionScope {
+    match name.strip_suffix("...") {
+        Some(package) => AssertionScope::Package(package.to_owned()),
+        None if name.is_empty() => AssertionScope::All,
+        None => AssertionScope::Class(name.to_owned()),
+    }
 }

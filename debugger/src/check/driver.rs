@@ -1,37 +1,34 @@
-//! Runs the program from one stop to the next, and decides which thread the walk follows.
+//! Runs the program from one stop to the next, following one thread at a time.
 //!
-//! The pilot takes the session's events itself, because a move can raise millions and none is
-//! kept. Between moves the VM is suspended once on the pilot's behalf; any other event's suspension
-//! is undone when that event is read. A thread other than the followed one may hold an *invitation*:
-//! a step that ends when it next runs the program's code, and hands it the walk.
+//! The driver reads the session's events itself and keeps none, because a move can raise millions.
+//! Between moves the VM is suspended exactly once. Any other event's suspension is undone as soon as
+//! that event is read.
 
-use std::collections::HashMap;
 use std::pin::pin;
 use std::time::Duration;
 
-use fathom_protocol::commands::{event_request, thread_reference, virtual_machine};
+use fathom_protocol::commands::virtual_machine;
 use fathom_protocol::{
-    Event, EventKind, Location, Modifier, ReferenceTypeId, RequestId, SuspendPolicy, ThreadId,
+    Event, EventKind, Location, Modifier, ReferenceTypeId, SuspendPolicy, ThreadId,
 };
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::code::is_stoppable;
-use super::ledger::Ledger;
+use super::handover::Handover;
 use super::moves::StepKind;
+use super::requests::{Request, Requests};
+use super::shadow_stack::ShadowStack;
 use crate::session::outside_jdk;
 use crate::{Error, EventSet, Result, Session};
 
-/// How long a move lasts before the other threads are invited, as it may be waiting for them.
-const PATIENCE: Duration = Duration::from_millis(50);
+/// How long a move lasts before other threads may take over, as it may be waiting for them.
+const HANDOVER_DELAY: Duration = Duration::from_millis(50);
 
-/// A stretch whose lines are not reached often enough ends after this long.
-const LONGEST_STRETCH: Duration = Duration::from_secs(2);
+/// An untraced run whose lines are not reached often enough ends after this long.
+const UNTRACED_TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// A step over or out is cut short after this many calls, or one move could pass over the program.
 const MAX_CALLS: i32 = 64;
-
-/// An event request that is still set.
-pub(super) type Request = (EventKind, RequestId);
 
 /// Why the program stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,48 +37,51 @@ pub(super) enum Arrival {
     Breakpoint,
     /// The step was cut short at the entry of a method.
     Call,
-    /// An invited thread took over, and the move was given up.
-    Invited,
+    /// Another thread took over, and the move was abandoned.
+    HandedOver,
 }
 
-pub(super) struct Pilot<'a> {
+pub(super) struct Driver<'a> {
     pub session: &'a mut Session,
     /// The followed thread, or null while there is none.
     pub thread: ThreadId,
-    pub ledger: Ledger,
+    pub shadow: ShadowStack,
     tracing: Vec<Request>,
     /// The requests that end the current move.
     goals: Vec<Request>,
-    /// That of the latest step.
+    /// The kind of the latest step.
     kind: StepKind,
-    invitations: HashMap<ThreadId, RequestId>,
+    pub requests: Requests,
+    handover: Handover,
 }
 
-impl<'a> Pilot<'a> {
+impl<'a> Driver<'a> {
     /// Takes over a suspended VM. Without a thread, it waits for the first that it can follow.
     pub async fn new(session: &'a mut Session, thread: Option<ThreadId>) -> Result<Self> {
-        let mut pilot = Self {
+        let requests = Requests(session.connection().clone());
+        let mut driver = Self {
             session,
             thread: ThreadId::NULL,
-            ledger: Ledger::default(),
+            shadow: ShadowStack::default(),
             tracing: Vec::new(),
             goals: Vec::new(),
             kind: StepKind::Into,
-            invitations: HashMap::new(),
+            handover: Handover::new(requests.clone()),
+            requests,
         };
-        pilot.set(EventKind::ThreadStart, SuspendPolicy::EventThread, Vec::new()).await?;
-        pilot.set(EventKind::ThreadDeath, SuspendPolicy::EventThread, Vec::new()).await?;
+        driver.requests.set(EventKind::ThreadStart, SuspendPolicy::EventThread, Vec::new()).await?;
+        driver.requests.set(EventKind::ThreadDeath, SuspendPolicy::EventThread, Vec::new()).await?;
         match thread {
-            Some(thread) => pilot.follow(thread).await?,
-            None => pilot.follow_any().await?,
+            Some(thread) => driver.follow(thread).await?,
+            None => driver.follow_any().await?,
         }
-        Ok(pilot)
+        Ok(driver)
     }
 
     /// Resumes until some thread runs the program's code, and follows that one.
     pub async fn follow_any(&mut self) -> Result<()> {
         self.clear_goals().await?;
-        self.invite_others().await?;
+        self.arm_other_threads().await?;
         self.run().await.map(drop)
     }
 
@@ -89,16 +89,15 @@ impl<'a> Pilot<'a> {
     /// `count`th time, and follows that thread. False if the program had to be paused instead.
     pub async fn run_untraced(&mut self, places: &[Location], count: i32) -> Result<bool> {
         self.follow(ThreadId::NULL).await?;
-        for request in std::mem::take(&mut self.invitations).into_values() {
-            self.clear((EventKind::SingleStep, request)).await?;
-        }
+        self.handover.disarm_all().await?;
         for &location in places {
             let modifiers = vec![Modifier::LocationOnly { location }, Modifier::Count { count }];
-            let request = self.set(EventKind::Breakpoint, SuspendPolicy::All, modifiers).await?;
+            let request =
+                self.requests.set(EventKind::Breakpoint, SuspendPolicy::All, modifiers).await?;
             self.goals.push(request);
         }
-        self.resume().await?;
-        let deadline = deadline(LONGEST_STRETCH.min(self.session.timeout()));
+        self.requests.resume().await?;
+        let deadline = deadline(UNTRACED_TIME_LIMIT.min(self.session.timeout()));
         while let Ok(set) = timeout_at(deadline, self.session.events().next()).await {
             let set = set?;
             let is_goal = |event: &&Event| self.goals.contains(&(event.kind(), event.request()));
@@ -108,12 +107,12 @@ impl<'a> Pilot<'a> {
             if set.events.iter().any(|event| event.kind() == EventKind::VmDeath) {
                 return Err(Error::Exited { status: None, stderr: String::new() });
             }
-            self.release(&set).await?;
+            self.requests.release(&set).await?;
             if Instant::now() >= deadline {
                 break;
             }
         }
-        self.session.connection().send(virtual_machine::Suspend {}).await?;
+        self.requests.suspend().await?;
         Ok(false)
     }
 
@@ -127,7 +126,7 @@ impl<'a> Pilot<'a> {
             self.stop_after_calls(MAX_CALLS).await?;
         }
         self.kind = kind;
-        let request = self.request_step(self.thread, kind).await?;
+        let request = self.requests.step(self.thread, kind).await?;
         self.goals.push(request);
         self.run().await
     }
@@ -135,15 +134,7 @@ impl<'a> Pilot<'a> {
     pub async fn break_at(&self, location: Location) -> Result<Request> {
         let modifiers =
             vec![Modifier::LocationOnly { location }, Modifier::ThreadOnly { thread: self.thread }];
-        self.set(EventKind::Breakpoint, SuspendPolicy::All, modifiers).await
-    }
-
-    pub async fn clear(&self, (kind, request): Request) -> Result<()> {
-        self.session.connection().send(event_request::Clear { kind, request }).await
-    }
-
-    pub async fn resume(&self) -> Result<()> {
-        self.session.connection().send(virtual_machine::Resume {}).await
+        self.requests.set(EventKind::Breakpoint, SuspendPolicy::All, modifiers).await
     }
 
     /// Waits for an invoke's reply. Gives none if the invoke stops at `breakpoint` first.
@@ -167,30 +158,32 @@ impl<'a> Pilot<'a> {
             if set.events.iter().any(|event| Some((event.kind(), event.request())) == breakpoint) {
                 return Ok(None);
             }
-            self.note(&set).await?;
-            self.release(&set).await?;
+            self.observe(&set).await?;
+            self.requests.release(&set).await?;
         }
     }
 
-    pub async fn invite_others(&mut self) -> Result<()> {
-        for thread in self.session.connection().send(virtual_machine::AllThreads {}).await? {
-            self.invite(thread).await?;
+    /// Lets any thread but the followed one take over.
+    pub async fn arm_other_threads(&mut self) -> Result<()> {
+        let threads = self.session.connection().send(virtual_machine::AllThreads {}).await?;
+        for thread in threads.into_iter().filter(|&thread| thread != self.thread) {
+            self.handover.arm(thread).await?;
         }
         Ok(())
     }
 
     async fn run(&mut self) -> Result<Arrival> {
-        self.resume().await?;
+        self.requests.resume().await?;
         let limit = self.session.timeout();
-        let mut arrival = self.wait(PATIENCE).await?;
+        let mut arrival = self.wait(HANDOVER_DELAY).await?;
         if arrival.is_none() {
-            self.invite_while_running().await?;
+            self.arm_while_running().await?;
             arrival = self.wait(limit / 2).await?;
         }
         if arrival.is_none() {
-            // The step may be out of a loop that never ends, so its own thread is invited too.
+            // The step may be out of a loop that never ends, so its own thread is armed too.
             self.follow(ThreadId::NULL).await?;
-            self.invite_while_running().await?;
+            self.arm_while_running().await?;
             arrival = self.wait(limit / 2).await?;
         }
         self.clear_goals().await?;
@@ -203,9 +196,9 @@ impl<'a> Pilot<'a> {
         while Instant::now() < deadline {
             let Ok(set) = timeout_at(deadline, self.session.events().next()).await else { break };
             let set = set?;
-            if let Some(thread) = self.note(&set).await? {
+            if let Some(thread) = self.observe(&set).await? {
                 self.follow(thread).await?;
-                return Ok(Some(Arrival::Invited));
+                return Ok(Some(Arrival::HandedOver));
             }
             let reached = |kind| {
                 let mut requests = set.events.iter().map(Event::request);
@@ -229,7 +222,7 @@ impl<'a> Pilot<'a> {
                 }
                 self.stop_after_calls(1).await?;
             }
-            self.release(&set).await?;
+            self.requests.release(&set).await?;
         }
         Ok(None)
     }
@@ -245,7 +238,7 @@ impl<'a> Pilot<'a> {
             StepKind::Into if location.index == 0 => StepKind::Into,
             _ => StepKind::Out,
         };
-        let request = self.request_step(self.thread, kind).await?;
+        let request = self.requests.step(self.thread, kind).await?;
         self.goals.push(request);
         Ok(true)
     }
@@ -254,27 +247,29 @@ impl<'a> Pilot<'a> {
         let mut modifiers = vec![Modifier::ThreadOnly { thread: self.thread }];
         modifiers.extend(outside_jdk());
         modifiers.push(Modifier::Count { count });
-        let request = self.set(EventKind::MethodEntry, SuspendPolicy::All, modifiers).await?;
+        let request =
+            self.requests.set(EventKind::MethodEntry, SuspendPolicy::All, modifiers).await?;
         self.goals.push(request);
         Ok(())
     }
 
-    /// Keeps the ledger and the invitations up to date. Returns a thread that has accepted one.
-    async fn note(&mut self, set: &EventSet) -> Result<Option<ThreadId>> {
+    /// Updates the shadow stack and the armed threads. Returns a thread that takes over.
+    async fn observe(&mut self, set: &EventSet) -> Result<Option<ThreadId>> {
         let mut accepted = None;
         for event in &set.events {
             let is_traced = self.tracing.contains(&(event.kind(), event.request()));
             match *event {
-                Event::MethodEntry { location, .. } if is_traced => self.ledger.enter(location),
-                Event::MethodExit { location, .. } if is_traced => self.ledger.exit(location),
-                Event::Exception { .. } if is_traced => self.ledger.throw(),
+                Event::MethodEntry { location, .. } if is_traced => self.shadow.enter(location),
+                Event::MethodExit { location, .. } if is_traced => self.shadow.exit(location),
+                Event::Exception { .. } if is_traced => self.shadow.throw(),
                 Event::SingleStep { thread, request, .. }
-                    if self.invitations.get(&thread) == Some(&request) =>
+                    if self.handover.accept(thread, request) =>
                 {
-                    self.invitations.remove(&thread);
                     accepted = Some(thread);
                 }
-                Event::ThreadStart { thread, .. } => self.invite(thread).await?,
+                Event::ThreadStart { thread, .. } if thread != self.thread => {
+                    self.handover.arm(thread).await?
+                }
                 Event::ThreadDeath { thread, .. } => self.forget(thread).await?,
                 Event::VmDeath { .. } => {
                     return Err(Error::Exited { status: None, stderr: String::new() });
@@ -285,20 +280,10 @@ impl<'a> Pilot<'a> {
         Ok(accepted)
     }
 
-    async fn release(&self, set: &EventSet) -> Result<()> {
-        match (set.suspend_policy, set.events.iter().find_map(Event::thread)) {
-            (SuspendPolicy::All, _) => self.resume().await,
-            (SuspendPolicy::EventThread, Some(thread)) => {
-                self.session.connection().send(thread_reference::Resume { thread }).await
-            }
-            _ => Ok(()),
-        }
-    }
-
     async fn follow(&mut self, thread: ThreadId) -> Result<()> {
         self.clear_goals().await?;
         for request in std::mem::take(&mut self.tracing) {
-            self.clear(request).await?;
+            self.requests.clear(request).await?;
         }
         self.thread = thread;
         if thread.is_null() {
@@ -312,65 +297,32 @@ impl<'a> Pilot<'a> {
             (EventKind::Exception, vec![throws]),
         ] {
             modifiers.insert(0, Modifier::ThreadOnly { thread });
-            let request = self.set(kind, SuspendPolicy::None, modifiers).await?;
+            let request = self.requests.set(kind, SuspendPolicy::None, modifiers).await?;
             self.tracing.push(request);
         }
         Ok(())
     }
 
     async fn forget(&mut self, dead: ThreadId) -> Result<()> {
-        if let Some(request) = self.invitations.remove(&dead) {
-            self.clear((EventKind::SingleStep, request)).await?;
-        }
+        self.handover.disarm(dead).await?;
         if dead == self.thread {
-            self.invite_while_running().await?;
+            self.arm_while_running().await?;
             self.follow(ThreadId::NULL).await?;
         }
         Ok(())
     }
 
-    async fn invite_while_running(&mut self) -> Result<()> {
-        self.session.connection().send(virtual_machine::Suspend {}).await?;
-        self.invite_others().await?;
-        self.resume().await
-    }
-
-    async fn invite(&mut self, thread: ThreadId) -> Result<()> {
-        if thread == self.thread || self.invitations.contains_key(&thread) {
-            return Ok(());
-        }
-        match self.request_step(thread, StepKind::Into).await {
-            Ok((_, request)) => drop(self.invitations.insert(thread, request)),
-            // The thread has ended since it was listed.
-            Err(error @ Error::Refused { .. }) if !error.means_vm_is_gone() => {}
-            Err(error) => return Err(error),
-        }
-        Ok(())
+    async fn arm_while_running(&mut self) -> Result<()> {
+        self.requests.suspend().await?;
+        self.arm_other_threads().await?;
+        self.requests.resume().await
     }
 
     async fn clear_goals(&mut self) -> Result<()> {
         for request in std::mem::take(&mut self.goals) {
-            self.clear(request).await?;
+            self.requests.clear(request).await?;
         }
         Ok(())
-    }
-
-    async fn request_step(&self, thread: ThreadId, kind: StepKind) -> Result<Request> {
-        let (size, depth) = kind.size_and_depth();
-        let mut modifiers = vec![Modifier::Step { thread, size, depth }];
-        modifiers.extend(outside_jdk());
-        modifiers.push(Modifier::Count { count: 1 });
-        self.set(EventKind::SingleStep, SuspendPolicy::All, modifiers).await
-    }
-
-    async fn set(
-        &self,
-        kind: EventKind,
-        suspend_policy: SuspendPolicy,
-        modifiers: Vec<Modifier>,
-    ) -> Result<Request> {
-        let command = event_request::Set { kind, suspend_policy, modifiers };
-        Ok((kind, self.session.connection().send(command).await?))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What every thread is doing: its state, the lock that it waits for, and the deadlocks among them.
+//! Thread dumps: each thread's state and the lock that it waits for, and the deadlocks among them.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
@@ -9,10 +9,9 @@ use fathom_protocol::commands::{
 use fathom_protocol::{ThreadId, ThreadStatus, Value};
 
 use super::is_jdk;
-use crate::expression::Evaluator;
 use crate::{Error, Place, Result, Session};
 
-/// A program may have millions. The heap is searched for more, since some will have ended.
+/// A program may have millions. More are fetched than listed, since some will have ended.
 const MAX_VIRTUAL_THREADS: usize = 1000;
 const SEARCHED_VIRTUAL_THREADS: i32 = 20_000;
 
@@ -23,15 +22,15 @@ const SEARCHED_FRAMES: i32 = 64;
 /// The JDK's own threads wait all the time.
 const JDK_GROUPS: [&str; 3] = ["system", "InnocuousThreadGroup", "CarrierThreads"];
 
-pub(crate) struct Survey {
-    pub threads: Vec<Surveyed>,
-    /// Indices of threads that wait for each other in a ring.
+pub(crate) struct ThreadDump {
+    pub threads: Vec<DumpedThread>,
+    /// Indices of threads that wait for each other in a cycle.
     pub deadlocks: Vec<Vec<usize>>,
     /// Whether there are more virtual threads than these.
     pub is_partial: bool,
 }
 
-pub(crate) struct Surveyed {
+pub(crate) struct DumpedThread {
     pub id: ThreadId,
     pub name: String,
     pub is_virtual: bool,
@@ -43,12 +42,12 @@ pub(crate) struct Surveyed {
 }
 
 impl Session {
-    /// A running program is held still meanwhile.
-    pub(crate) async fn survey(&mut self) -> Result<Survey> {
+    /// A running program is suspended meanwhile.
+    pub(crate) async fn thread_dump(&mut self) -> Result<ThreadDump> {
         self.connection.send(virtual_machine::Suspend {}).await?;
-        let survey = self.survey_suspended().await;
+        let dump = self.dump_suspended().await;
         self.connection.send(virtual_machine::Resume {}).await?;
-        survey
+        dump
     }
 
     /// A thread's name. A virtual thread that has none goes by its id, as in its `toString`.
@@ -57,7 +56,7 @@ impl Session {
         if !name.is_empty() || !self.is_virtual(thread).await? {
             return Ok(name);
         }
-        Ok(match Evaluator::default().at(self, 0).field_of(thread.into(), "tid").await? {
+        Ok(match self.instance_field(thread.into(), "tid").await? {
             Value::Long(id) => format!("VirtualThread[#{id}]"),
             _ => name,
         })
@@ -65,7 +64,7 @@ impl Session {
 
     /// Adds to a time-out's message where the program's threads are, and what holds them up.
     pub(crate) async fn explain(&mut self, error: &Error) -> String {
-        // A VM that answers nothing more leaves the time-out as all there is to say.
+        // If the VM no longer answers, only the time-out is reported.
         let stuck = match error {
             Error::Timeout { .. } => self.stuck_threads().await.unwrap_or_default(),
             _ => String::new(),
@@ -81,7 +80,7 @@ impl Session {
     }
 
     async fn describe_suspended(&mut self) -> Result<String> {
-        let Survey { threads, deadlocks, .. } = self.survey_suspended().await?;
+        let ThreadDump { threads, deadlocks, .. } = self.dump_suspended().await?;
         let mut order: Vec<_> = deadlocks.concat();
         for (index, thread) in threads.iter().enumerate() {
             order.extend(thread.owner.into_iter().flat_map(|owner| [index, owner]));
@@ -96,17 +95,17 @@ impl Session {
 
         let mut text = String::new();
         for &index in order.iter().take(MAX_STUCK_THREADS) {
-            let Surveyed { id, name, state, lock, owner, .. } = &threads[index];
+            let DumpedThread { id, name, state, lock, owner, .. } = &threads[index];
             text += &format!("\n  \"{name}\" is {state}");
             text.extend(lock.iter().map(|lock| format!(" on a {lock}")));
             text.extend(owner.map(|owner| format!(", held by \"{}\",", threads[owner].name)));
-            text += &self.whereabouts(*id).await?;
+            text += &self.describe_position(*id).await?;
         }
         if let Some(more @ 1..) = order.len().checked_sub(MAX_STUCK_THREADS) {
             write!(text, "\n  … {more} more threads").expect("a string takes any text");
         }
-        for ring in deadlocks.iter().take(MAX_STUCK_THREADS) {
-            let names = ring
+        for cycle in deadlocks.iter().take(MAX_STUCK_THREADS) {
+            let names = cycle
                 .iter()
                 .take(MAX_STUCK_THREADS)
                 .map(|&index| format!("\"{}\"", threads[index].name));
@@ -115,7 +114,7 @@ impl Session {
         Ok(text)
     }
 
-    async fn is_jdk_thread(&self, thread: &Surveyed) -> Result<bool> {
+    async fn is_jdk_thread(&self, thread: &DumpedThread) -> Result<bool> {
         if thread.is_virtual {
             return Ok(false);
         }
@@ -129,7 +128,7 @@ impl Session {
     }
 
     /// The program's innermost frame, and the method that it has called.
-    async fn whereabouts(&mut self, thread: ThreadId) -> Result<String> {
+    async fn describe_position(&mut self, thread: ThreadId) -> Result<String> {
         let count = self.connection.send(thread_reference::FrameCount { thread }).await?;
         if count == 0 {
             return Ok(String::new());
@@ -149,7 +148,7 @@ impl Session {
         Ok(library.first().map(|place| format!(" at {place}")).unwrap_or_default())
     }
 
-    async fn survey_suspended(&mut self) -> Result<Survey> {
+    async fn dump_suspended(&mut self) -> Result<ThreadDump> {
         let (mut all, is_partial) = self.all_threads().await?;
         let mut indices: HashMap<_, _> = all.iter().copied().zip(0..).collect();
         let mut threads = Vec::new();
@@ -172,7 +171,7 @@ impl Session {
                     all.len() - 1
                 })
             });
-            threads.push(Surveyed {
+            threads.push(DumpedThread {
                 id,
                 name: self.thread_label(id).await?,
                 is_virtual: self.is_virtual(id).await?,
@@ -182,7 +181,7 @@ impl Session {
             });
         }
         let owners: Vec<_> = threads.iter().map(|thread| thread.owner).collect();
-        Ok(Survey { threads, deadlocks: rings(&owners), is_partial })
+        Ok(ThreadDump { threads, deadlocks: cycles(&owners), is_partial })
     }
 
     /// The live threads, and whether that leaves some out. JDWP lists virtual threads only if the
@@ -229,10 +228,10 @@ impl Session {
 
 const VIRTUAL_THREAD: &str = "java.lang.VirtualThread";
 
-/// The rings in which each waits for the next, each from its lowest member.
-fn rings(waits_for: &[Option<usize>]) -> Vec<Vec<usize>> {
+/// The cycles in which each waits for the next, each from its lowest member.
+fn cycles(waits_for: &[Option<usize>]) -> Vec<Vec<usize>> {
     let mut is_seen = vec![false; waits_for.len()];
-    let mut rings = Vec::new();
+    let mut cycles = Vec::new();
     for first in 0..waits_for.len() {
         let mut path = Vec::new();
         let mut next = Some(first);
@@ -242,13 +241,13 @@ fn rings(waits_for: &[Option<usize>]) -> Vec<Vec<usize>> {
             next = waits_for[index];
         }
         if let Some(start) = path.iter().position(|&index| Some(index) == next) {
-            let mut ring = path.split_off(start);
-            let lowest = (0..ring.len()).min_by_key(|&at| ring[at]).unwrap_or(0);
-            ring.rotate_left(lowest);
-            rings.push(ring);
+            let mut cycle = path.split_off(start);
+            let lowest = (0..cycle.len()).min_by_key(|&at| cycle[at]).unwrap_or(0);
+            cycle.rotate_left(lowest);
+            cycles.push(cycle);
         }
     }
-    rings
+    cycles
 }
 
 #[cfg(test)]
@@ -256,8 +255,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_thread_that_only_waits_for_a_ring_is_not_in_it() {
+    fn a_thread_that_only_waits_for_a_cycle_is_not_in_it() {
         let waits_for = [Some(3), None, Some(3), Some(2), Some(1), Some(5)];
-        assert_eq!(rings(&waits_for), [vec![2, 3], vec![5]]);
+        assert_eq!(cycles(&waits_for), [vec![2, 3], vec![5]]);
     }
 }

@@ -1,15 +1,18 @@
 //! The file through which `jps` and `jcmd -l` find the process: HotSpot's performance data, with a
 //! few constant strings and no counters. It is written once, and removed at exit.
 
+use std::ffi::CStr;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
+use std::mem::MaybeUninit;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::process;
+use std::ptr;
 use std::sync::OnceLock;
 
 use fathom_vm::tool::{self, inspect};
-use nix::unistd::{User, geteuid};
+use rustix::process::geteuid;
 
 use super::socket::DIRECTORY;
 
@@ -39,14 +42,32 @@ pub fn publish(is_attachable: bool) {
     }
 }
 
+#[allow(unsafe_code, reason = "only the C library knows every source of users' names")]
+fn user_name(user: libc::uid_t) -> io::Result<String> {
+    let mut entry = MaybeUninit::uninit();
+    let mut strings = vec![0; 64 * 1024];
+    let mut found = ptr::null_mut();
+    // SAFETY: the three places are writable, and `strings` is as long as is claimed.
+    let error = unsafe {
+        libc::getpwuid_r(user, entry.as_mut_ptr(), strings.as_mut_ptr(), strings.len(), &mut found)
+    };
+    if error != 0 {
+        return Err(io::Error::from_raw_os_error(error));
+    }
+    if found.is_null() {
+        return Err(io::Error::other("the user has no name"));
+    }
+    // SAFETY: `found` points at `entry`, which is filled in, and its name at a C string in `strings`.
+    Ok(unsafe { CStr::from_ptr((*found).pw_name) }.to_string_lossy().into_owned())
+}
+
 fn create(content: &[u8]) -> io::Result<()> {
-    let user =
-        User::from_uid(geteuid())?.ok_or_else(|| io::Error::other("the user has no name"))?;
-    let folder = Path::new(DIRECTORY).join(format!("hsperfdata_{}", user.name));
+    let user = geteuid().as_raw();
+    let folder = Path::new(DIRECTORY).join(format!("hsperfdata_{}", user_name(user)?));
     DirBuilder::new().recursive(true).mode(0o755).create(&folder)?;
     // Anyone can make that name first, and the command line may hold secrets.
     let found = folder.symlink_metadata()?;
-    if !found.is_dir() || found.uid() != user.uid.as_raw() || found.mode() & 0o022 != 0 {
+    if !found.is_dir() || found.uid() != user || found.mode() & 0o022 != 0 {
         return Err(io::Error::other(format!("others can write to {}", folder.display())));
     }
     let path = FILE.get_or_init(|| folder.join(process::id().to_string()));

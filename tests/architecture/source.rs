@@ -11,18 +11,18 @@ pub struct Source {
     /// From the crate's `src`.
     pub file: String,
     pub module: ModulePath,
-    tokens: Vec<TokenTree>,
+    pub tokens: Vec<TokenTree>,
 }
 
-fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
+pub fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
     matches!(token, Some(TokenTree::Ident(ident)) if ident == word)
 }
 
-fn is_mark(token: Option<&TokenTree>, mark: char) -> bool {
+pub fn is_mark(token: Option<&TokenTree>, mark: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == mark)
 }
 
-fn inside(token: Option<&TokenTree>) -> Option<Vec<TokenTree>> {
+pub fn inside(token: Option<&TokenTree>) -> Option<Vec<TokenTree>> {
     match token {
         Some(TokenTree::Group(group)) => Some(group.stream().into_iter().collect()),
         _ => None,

@@ -5,15 +5,15 @@ use std::net::TcpListener;
 use fathom_debugger::Session;
 
 use crate::jni::dive;
-use crate::support::{Run, SessionExt, TIMEOUT};
+use crate::support::{SessionExt, TIMEOUT};
 
 #[tokio::test]
 async fn a_debugger_that_detaches_leaves_the_program_running() {
     let program = dive();
     let mut session = program.debug_to("callback").await;
     session.break_at(program.spot("print")).await.unwrap();
-    let process = session.detach().await.unwrap().unwrap();
-    assert_eq!(Run::of(&process).await.expect_status(0).stdout, "result 141\n");
+    let process = session.detach().await;
+    assert_eq!(process.ended().await.expect_status(0).stdout, "result 141\n");
 }
 
 #[tokio::test]
@@ -28,7 +28,7 @@ async fn a_debugger_that_vanishes_leaves_the_program_running() {
     assert_eq!(session.expect_line(program.line("twice")).await, 4);
 
     drop(session);
-    assert!(Run::of(&process).await.expect_status(0).stdout.contains("result 141\n"));
+    assert!(process.ended().await.expect_status(0).stdout.contains("result 141\n"));
 }
 
 #[tokio::test]
@@ -40,15 +40,14 @@ async fn onthrow_waits_for_a_debugger_at_the_throw() {
     session.run_to_stop().await.unwrap();
     assert_eq!(session.expect_line(program.line("throw")).await, 4);
     session.detach().await.unwrap();
-    assert!(Run::of(&process).await.expect_status(0).stdout.contains("negative"));
+    assert!(process.ended().await.expect_status(0).stdout.contains("negative"));
 }
 
 /// The VM must fail before the program starts, with a message that contains `cause`.
 #[track_caller]
 fn check_refused(options: &str, cause: &str) {
-    let run = dive().vm_option(format!("-agentlib:jdwp={options}")).run();
+    let run = dive().vm_option(format!("-agentlib:jdwp={options}")).run().expect_status(1);
     let message = format!("{}{}", run.stdout, run.stderr);
-    assert!(matches!(run.status, Some(1..=127)), "{run:?}");
     assert!(message.contains(cause), "{message}");
     assert!(!message.contains("panicked") && !message.contains("result 141"), "{message}");
 }

@@ -1,10 +1,10 @@
-//! `fathom check`: seeded walks, what they leave of the program's result, and the exit statuses.
+//! `fathom check`: seeded moves, what they leave of the program's result, and the exit statuses.
 
 use std::fs;
 use std::process::Command;
 
 use crate::scripts::events;
-use crate::support::{FATHOM, Program, Run, jdk_tool, run};
+use crate::support::{Ended, FATHOM, Program, jdk_tool, run};
 
 fn warren(threads: &str, status: &str) -> Program {
     Program::compile("debug/Warren").native("warren").arg(threads).arg(status)
@@ -17,30 +17,30 @@ fn fathom_check(options: &[&str]) -> Command {
     command
 }
 
-fn check(options: &[&str], program: &Program) -> Run {
+fn check(options: &[&str], program: &Program) -> Ended {
     let mut command = fathom_check(options);
     command.arg("--").args(program.java_arguments());
     run(command)
 }
 
 #[test]
-fn a_seeded_walk_holds_and_leaves_the_output_as_it_was() {
+fn a_seeded_check_holds_and_leaves_the_output_as_it_was() {
     for threads in ["1", "3"] {
         let program = warren(threads, "0");
-        let output = program.run_like_hotspot().stdout;
+        let output = program.run_like_hotspot().expect_status(0).stdout;
         let run = check(&["--seed", "7", "--from", "Warren.turn"], &program).expect_status(0);
         let lines: Vec<_> = run.stdout.lines().collect();
         assert!(matches!(lines[..], [own, _, _] if own == output), "{run:?}");
-        // The program is short, and ends in one of the stretches among the last hundred moves.
+        // The program is short, and ends in one of the untraced runs among the last hundred moves.
         let moves = lines[2].strip_suffix(" moves, 0 violations").unwrap();
         assert!(moves.parse::<u32>().unwrap() > 900, "{run:?}");
     }
 }
 
 #[tokio::test]
-async fn a_walk_stops_in_compiled_and_inlined_frames() {
+async fn a_check_stops_in_compiled_and_inlined_frames() {
     let endless = Program::compile("debug/Furnace").arg(i64::MAX.to_string());
-    let (_process, port) = endless.listen().await;
+    let (process, port) = endless.listen().await;
     let folder = tempfile::tempdir().unwrap();
     let junit = folder.path().join("check.xml");
     let options = ["--json", "--junit", junit.to_str().unwrap(), "--attach", &port];
@@ -52,10 +52,11 @@ async fn a_walk_stops_in_compiled_and_inlined_frames() {
         let property = format!(r#"name="{name}" value="{}""#, summary[name]);
         assert!(fs::read_to_string(&junit).unwrap().contains(&property));
     }
+    process.kill().await;
 }
 
 #[test]
-fn a_walk_starts_at_a_line_of_a_class_or_a_file() {
+fn a_check_starts_at_a_line_of_a_class_or_a_file() {
     let program = warren("1", "0");
     for name in ["Warren", "Warren.java"] {
         let from = format!("{name}:{}", program.line("throw"));
@@ -111,12 +112,12 @@ fn the_ci_job_writes_a_report_for_each_seed() {
     for seed in [1, 2] {
         let path = folder.path().join(format!("reports/check-{seed}.xml"));
         let junit = fs::read_to_string(path).unwrap();
-        assert!(junit.contains(r#"failures="0" errors="0""#), "{junit}");
+        assert!(junit.contains(r#"errors="0" failures="0""#), "{junit}");
         assert!(junit.contains(r#"name="moves" value="40""#), "{junit}");
     }
 }
 
-fn ci_job(program: &Program, folder: &tempfile::TempDir) -> Run {
+fn ci_job(program: &Program, folder: &tempfile::TempDir) -> Ended {
     let mut job = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/ci/check.sh"));
     job.envs([("FATHOM", FATHOM), ("SEEDS", "1 2"), ("MOVES", "40")]);
     job.args(program.java_arguments()).current_dir(folder);
@@ -129,8 +130,8 @@ async fn an_attached_program_is_left_running() {
     let (process, port) = program.listen().await;
     let checked = run(fathom_check(&["--moves", "40", "--attach", &port])).expect_status(0);
     assert!(checked.stdout.ends_with("\n40 moves, 0 violations\n"), "{checked:?}");
-    let output = Run::of(&process).await.expect_status(0).stdout;
-    assert!(output.contains(&program.run().stdout), "{output}");
+    let output = process.ended().await.expect_status(0).stdout;
+    assert!(output.contains(&program.run().expect_status(0).stdout), "{output}");
 }
 
 #[test]
@@ -153,7 +154,7 @@ fn a_miscount_at_each_crossing_of_compiled_code_is_found_during_the_moves() {
     for crossing in ["call", "catch", "osr", "deoptimisation"] {
         let program = Program::compile("debug/Furnace").arg(i64::MAX.to_string());
         let program = program.option(format!("-XX:MiscountAt={crossing}"));
-        // The compiler then keeps up with the walk, however busy the machine is.
+        // The compiler then keeps up with the check, however busy the machine is.
         let program = program.option("-XX:+CompileEverything");
         let run = check(&[], &program).expect_status(70);
         assert!(run.stdout.contains("during this move"), "{crossing}: {run:?}");

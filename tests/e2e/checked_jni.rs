@@ -1,8 +1,8 @@
 //! What `-Xcheck:jni` says of each kind of wrong argument and result.
 
-use crate::support::{Program, Run};
+use crate::support::{Ended, Program, Run};
 
-fn commit(misuse: &str) -> Run {
+fn commit(misuse: &str) -> Ended {
     let program = Program::compile("jni/Misuses").native("misuses").arg(misuse);
     program.vm_option("-Xcheck:jni").vm_option("-XX:ErrorFile=/dev/null").run()
 }

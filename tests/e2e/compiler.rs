@@ -4,18 +4,18 @@ use std::path::Path;
 
 use fathom_debugger::protocol::commands::{class_type, reference_type};
 use fathom_debugger::protocol::{EventKind, Modifier, ReferenceTypeId, UntaggedFields, Value};
-use fathom_debugger::{Action, Halt, Output, Spot, Step};
+use fathom_debugger::{Action, Output, Spot, Step};
 
 use crate::support::{Program, SessionExt, TIMEOUT, generated, generated_loops};
 
-pub const TURNS: i32 = 3_000_000;
+pub const ITERATIONS: i32 = 3_000_000;
 
 pub fn hot() -> Program {
-    Program::compile("compiler/Hot").vm_option("-XX:+CompileEverything").arg(TURNS.to_string())
+    Program::compile("compiler/Hot").vm_option("-XX:+CompileEverything").arg(ITERATIONS.to_string())
 }
 
 fn total_of_all_but_the_last() -> i64 {
-    (0..TURNS - 1).map(|n| i64::from(n.wrapping_mul(n))).sum()
+    (0..ITERATIONS - 1).map(|n| i64::from(n.wrapping_mul(n))).sum()
 }
 
 fn run_in_every_tier(source: &Path) {
@@ -29,7 +29,8 @@ fn run_in_every_tier(source: &Path) {
         options
             .iter()
             .fold(Program::of_source(source), |program, option| program.vm_option(option))
-            .run_like_hotspot();
+            .run_like_hotspot()
+            .expect_status(0);
     }
 }
 
@@ -43,7 +44,7 @@ fn generated_loops_over_arrays_give_hotspots_results_in_every_tier() {
     let source = generated_loops::program(1..=150);
     run_in_every_tier(&source);
     let eager = Program::of_source(&source).vm_option("-XX:+CompileEverything");
-    let log = eager.vm_option("-XX:+PrintCompilation").run().stderr;
+    let log = eager.vm_option("-XX:+PrintCompilation").run().expect_status(0).stderr;
     let has_vectors = |line: &&str| line.contains("Loops.m") && line.contains("1 vector loops");
     assert!(log.lines().filter(has_vectors).count() >= 20, "{log}");
 }
@@ -51,7 +52,7 @@ fn generated_loops_over_arrays_give_hotspots_results_in_every_tier() {
 #[test]
 fn exceptions_that_compiled_code_catches_itself_go_where_hotspots_do() {
     let program = Program::compile("compiler/Catches").vm_option("-XX:+CompileEverything");
-    program.run_like_hotspot();
+    program.run_like_hotspot().expect_status(0);
 }
 
 #[tokio::test]
@@ -63,6 +64,7 @@ async fn a_late_request_hears_of_exceptions_that_compiled_code_was_catching() {
     session.request(EventKind::Exception, Action::Stop, vec![caught]).await.unwrap();
     session.run_to_stop().await.unwrap();
     assert_eq!(session.stack().await[..2], ["Catches.refuse", "Catches.tidy"]);
+    session.exit().await;
 }
 
 #[tokio::test]
@@ -72,24 +74,28 @@ async fn a_loop_that_has_hoisted_a_field_sees_the_debugger_write_it() {
     session.resume().await.unwrap();
     let is_spinning = |output: &Output| output.stdout_text().contains("spinning").then_some(());
     session.process().unwrap().wait_for_output(TIMEOUT, is_spinning).await.unwrap();
-    let (class, vm) =
-        (session.classes_named("Spinning").await.unwrap()[0].id, session.connection());
+    let class = session.classes_named("Spinning").await.unwrap()[0].id;
+    let vm = session.connection();
     let is_done = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
     let values = UntaggedFields::new(&[(is_done, Value::Boolean(true))]);
     vm.send(class_type::SetValues { class, values }).await.unwrap();
-    assert!(
-        matches!(session.wait().await.unwrap(), Halt::Exited(Some(status)) if status.success())
-    );
+    session.finish().await;
 }
 
 #[test]
 fn intrinsics_give_hotspots_results_and_exceptions() {
-    Program::compile("compiler/Intrinsics").vm_option("-XX:+CompileEverything").run_like_hotspot();
+    Program::compile("compiler/Intrinsics")
+        .vm_option("-XX:+CompileEverything")
+        .run_like_hotspot()
+        .expect_status(0);
 }
 
 #[test]
 fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
-    Program::compile("compiler/Crowded").vm_option("-XX:+CompileEverything").run_like_hotspot();
+    Program::compile("compiler/Crowded")
+        .vm_option("-XX:+CompileEverything")
+        .run_like_hotspot()
+        .expect_status(0);
 }
 
 #[test]
@@ -100,8 +106,11 @@ fn a_mapped_file_that_is_cut_short_is_an_error_in_compiled_code() {
 
 #[test]
 fn running_code_takes_in_new_classes_and_receivers() {
-    Program::compile("compiler/Assumptions").run_like_hotspot();
-    Program::compile("compiler/Assumptions").vm_option("-XX:+CompileEverything").run_like_hotspot();
+    Program::compile("compiler/Assumptions").run_like_hotspot().expect_status(0);
+    Program::compile("compiler/Assumptions")
+        .vm_option("-XX:+CompileEverything")
+        .run_like_hotspot()
+        .expect_status(0);
 }
 
 #[test]
@@ -122,6 +131,7 @@ async fn loops_within_inlined_loops_are_not_peeled_level_upon_level() {
     };
     // A level takes some 500 bytes, so seven that each doubled the next would take over 60,000.
     assert!(vm.wait_for_output(TIMEOUT, size).await.unwrap() < 20_000);
+    vm.kill().await;
 }
 
 #[tokio::test]
@@ -129,8 +139,8 @@ async fn inlined_frames_show_their_locals_and_take_new_values_and_steps() {
     let program = hot();
     let mut session = program.debug_to("last").await;
     assert_eq!(session.stack().await, ["Hot.square", "Hot.add", "Hot.main"]);
-    assert_eq!(session.local(1, "n").await.unwrap(), Value::Int(TURNS - 1));
-    assert_eq!(session.local(2, "i").await.unwrap(), Value::Int(TURNS - 1));
+    assert_eq!(session.local(1, "n").await.unwrap(), Value::Int(ITERATIONS - 1));
+    assert_eq!(session.local(2, "i").await.unwrap(), Value::Int(ITERATIONS - 1));
     let changed = session.new_string("changed").await.unwrap();
     session.set_local(2, "kept", changed).await.unwrap();
     session.step(Step::OUT).await.unwrap();
@@ -143,10 +153,12 @@ async fn a_count_that_compiled_code_keeps_is_exact() {
     let program = hot();
     let mut session = program.debug_to("turn").await;
     let location = session.stop().unwrap().events[0].location().unwrap();
-    let modifiers = vec![Modifier::LocationOnly { location }, Modifier::Count { count: TURNS / 2 }];
+    let modifiers =
+        vec![Modifier::LocationOnly { location }, Modifier::Count { count: ITERATIONS / 2 }];
     session.request(EventKind::Breakpoint, Action::Stop, modifiers).await.unwrap();
     session.run_to_stop().await.unwrap();
-    assert_eq!(session.local(0, "i").await.unwrap(), Value::Int(TURNS / 2));
+    assert_eq!(session.local(0, "i").await.unwrap(), Value::Int(ITERATIONS / 2));
+    session.finish().await;
 }
 
 #[test]
@@ -155,9 +167,10 @@ fn calls_from_the_vm_dead_casts_contention_and_unloading_are_as_on_hotspot() {
         .option("-Xmx16m")
         .option("-Dsun.reflect.inflationThreshold=2147483647")
         .vm_option("-XX:+CompileEverything")
-        .run();
+        .run()
+        .expect_status(0);
     // As `java -Xint` prints it. HotSpot's own compiler may hold on to the loader for a while.
-    assert_eq!(run.expect_status(0).stdout, "0\n300000\n277200\nunloaded true\n2000 rows\n");
+    assert_eq!(run.stdout, "0\n300000\n277200\nunloaded true\n2000 rows\n");
 }
 
 fn settled() -> Program {
@@ -171,6 +184,7 @@ async fn a_watchpoint_sees_the_first_write_ever() {
     session.break_at(Spot::Write { class: "Settled".into(), field: "cold".into() }).await.unwrap();
     session.run_to_stop().await.unwrap();
     session.expect_line(program.line("write")).await;
+    session.exit().await;
 }
 
 #[tokio::test]
@@ -179,12 +193,14 @@ async fn a_breakpoint_is_hit_in_what_an_intrinsic_had_replaced() {
     session.break_at(Spot::method("java.lang.Integer", "numberOfLeadingZeros")).await.unwrap();
     session.run_to_stop().await.unwrap();
     assert_eq!(session.stack().await[1..3], ["java.lang.Long.numberOfLeadingZeros", "Settled.sum"]);
+    session.exit().await;
 }
 
 #[tokio::test]
 async fn a_new_value_for_a_final_field_reaches_code_that_had_folded_it() {
     let mut session = settled().debug_to("warm").await;
-    let (class, vm) = (session.classes_named("Settled").await.unwrap()[0].id, session.connection());
+    let class = session.classes_named("Settled").await.unwrap()[0].id;
+    let vm = session.connection();
     let step = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
     let values = UntaggedFields::new(&[(step, Value::Int(3))]);
     vm.send(class_type::SetValues { class, values }).await.unwrap();

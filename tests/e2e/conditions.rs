@@ -6,9 +6,9 @@ use std::path::Path;
 use fathom_debugger::Action;
 use fathom_debugger::protocol::{ErrorCode, EventKind, Modifier, Operator, Tag, Term, Value};
 
-use crate::compiler::{TURNS, hot};
+use crate::compiler::{ITERATIONS, hot};
 use crate::scripts::{debug, events, texts};
-use crate::support::{FATHOM, Program, SessionExt};
+use crate::support::{FATHOM, Program};
 
 #[test]
 fn a_condition_stops_as_often_as_javac_finds_it_true() {
@@ -16,7 +16,8 @@ fn a_condition_stops_as_often_as_javac_finds_it_true() {
     let first_line = 1 + template.lines().position(|line| line.contains("// CONDITIONS")).unwrap();
     let conditions = include_str!("../java/compiler/conditions.txt").lines();
     let both_ways = conditions.flat_map(|text| [format!("({text})"), format!("!({text})")]);
-    let (mut lines, mut script) = (String::new(), String::new());
+    let mut lines = String::new();
+    let mut script = String::new();
     for (index, condition) in both_ways.enumerate() {
         let condition = format!("i % 211 == {index} + 50 && {condition}");
         writeln!(lines, "if ({condition}) hits[{index}]++;").unwrap();
@@ -44,12 +45,12 @@ fn a_condition_stops_as_often_as_javac_finds_it_true() {
     }
 }
 
-/// A debugger that had to be asked at each turn would run into the script's time-out.
+/// A debugger that had to be asked at each iteration would run into the script's time-out.
 #[test]
 fn millions_of_false_conditions_never_reach_the_debugger() {
     let script = format!(
         "break Hot.square if n == turns - 3\nwatch Hot.total if n == turns - 2 && total > 0 | total < 0\n\
-         run\nassert n == {TURNS} - 3\ncontinue\nassert n == {TURNS} - 2\ncontinue"
+         run\nassert n == {ITERATIONS} - 3\ncontinue\nassert n == {ITERATIONS} - 2\ncontinue"
     );
     let run = debug(&script, &[], &hot().java_arguments()).expect_status(0);
     assert_eq!(texts(&run, "stop", "reason"), ["breakpoint", "watch"]);
@@ -68,7 +69,7 @@ async fn the_modifier_is_checked_and_then_filters_before_a_count() {
     let mut session = program.debug_to("add").await;
     let location = session.stop().unwrap().events[0].location().unwrap();
     let exceeds = |tag| {
-        let limit = Term::Constant { tag, bits: (TURNS - 10) as u64 };
+        let limit = Term::Constant { tag, bits: (ITERATIONS - 10) as u64 };
         vec![
             Term::Operate { operator: Operator::Greater },
             Term::Local { tag: Tag::Int, slot: 1 },
@@ -93,6 +94,6 @@ async fn the_modifier_is_checked_and_then_filters_before_a_count() {
     }
     request(exceeds(Tag::Int)).await.unwrap();
     session.run_to_stop().await.unwrap();
-    assert_eq!(session.local(0, "n").await.unwrap(), Value::Int(TURNS - 7));
+    assert_eq!(session.local(0, "n").await.unwrap(), Value::Int(ITERATIONS - 7));
     session.finish().await;
 }

@@ -2,9 +2,7 @@
 
 use std::process::Command;
 
-use fathom_debugger::Process;
-
-use crate::support::{FATHOM, JDK_FEATURE, Jdb, Run, listening_port, run};
+use crate::support::{FATHOM, JDK_FEATURE, Jdb, listening_port, run, spawn};
 
 fn shell(line: &str) -> Command {
     let mut command = Command::new("sh");
@@ -40,12 +38,12 @@ async fn the_demo_runs_from_an_empty_folder_and_its_jdb_commands_work() {
     let commands: Vec<_> = rest.lines().filter_map(|line| line.strip_prefix("  $ ")).collect();
     let [vm, jdb] = commands[..] else { panic!("expected two commands: {rest}") };
     // Only the port is changed, since the usual one may be in use here.
-    let vm = Process::spawn(shell(&vm.replace(":5005", ":0"))).await.unwrap();
+    let vm = spawn(shell(&vm.replace(":5005", ":0"))).await;
     let port = listening_port(&vm).await;
     let mut jdb = Jdb::start(shell(&jdb.replace(":5005", &format!(":{port}")))).await;
     jdb.ask("stop in Demo.bottom", "Deferring breakpoint").await;
     jdb.ask("cont", "soundings++;").await;
     jdb.ask("where", &format!("[{depth}] Demo.main")).await;
     jdb.finish().await;
-    Run::of(&vm).await.expect_status(0);
+    vm.ended().await.expect_status(0);
 }

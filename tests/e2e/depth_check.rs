@@ -8,7 +8,7 @@ use fathom_debugger::protocol::commands::{fathom, thread_reference};
 
 use crate::compiler::hot;
 use crate::jni::dive;
-use crate::support::{Program, Run, SessionExt, TIMEOUT};
+use crate::support::{Ended, Program, SessionExt, TIMEOUT};
 
 fn count_checks() -> u64 {
     let run = dive().vm_option("-XX:+VerifyDepth").vm_option("-XX:+PrintDepthChecks");
@@ -44,7 +44,7 @@ fn crossings() -> Program {
 }
 
 #[track_caller]
-fn expect_mismatch(run: Run, place: &str) {
+fn expect_mismatch(run: Ended, place: &str) {
     let run = run.expect_status(70);
     assert!(run.stderr.contains("stack depth out of sync"), "{run:?}");
     assert!(run.stderr.contains(&format!("found at: {place}")), "{run:?}");
@@ -72,8 +72,9 @@ fn a_return_to_compiled_code_erases_no_drift_even_without_the_flag() {
 #[test]
 fn the_flag_changes_nothing_that_the_compiler_makes() {
     let sizes = |flag: &str| -> Vec<String> {
-        let run = crossings().vm_option("-XX:+PrintCompilation").vm_option(flag).run();
-        let log = run.expect_status(0).stderr;
+        let run =
+            crossings().vm_option("-XX:+PrintCompilation").vm_option(flag).run().expect_status(0);
+        let log = run.stderr;
         let own = log.lines().filter(|line| line.starts_with("[compile] Catches."));
         own.map(|line| line.rsplit_once(',').unwrap().0.to_owned()).collect()
     };
@@ -99,9 +100,7 @@ async fn a_thread_that_is_suspended_while_it_rests_is_compared() {
                 vm.send(thread_reference::Suspend { thread }).await.unwrap();
                 vm.send(thread_reference::Resume { thread }).await.unwrap();
             }
-            let exit = fathom_debugger::protocol::commands::virtual_machine::Exit { status: 0 };
-            vm.send(exit).await.unwrap();
-            let log = Run::of(session.process().unwrap()).await.expect_status(0).stderr;
+            let log = session.exit().await.stderr;
             let count = log.lines().find_map(|line| line.strip_prefix("  debugger stop: "));
             checks.push(count.unwrap().parse::<u32>().unwrap());
         }
@@ -112,9 +111,10 @@ async fn a_thread_that_is_suspended_while_it_rests_is_compared() {
 #[tokio::test]
 async fn a_stop_tells_how_many_frames_were_compiled() {
     for (tier, compiled, inlined) in [("-Xmixed", 1, 2), ("-Xint", 0, 0)] {
-        let session = hot().vm_option(tier).debug_to("last").await;
+        let mut session = hot().vm_option(tier).debug_to("last").await;
         let thread = session.stop().unwrap().thread;
         let counts = session.connection().send(fathom::CompiledFrames { thread }).await.unwrap();
         assert_eq!(counts, CompiledFrameCounts { compiled, inlined });
+        session.finish().await;
     }
 }

@@ -29,6 +29,7 @@ async fn trace(argument: &str, until: &str) -> Vec<String> {
             other => panic!("unexpected {other:?}"),
         });
     }
+    session.finish().await;
     trace
 }
 
@@ -54,6 +55,7 @@ async fn a_method_is_on_the_stack_at_its_entry_and_at_its_exit() {
         session.run_to_stop().await.unwrap();
         assert_eq!(session.stack().await.len(), depth);
     }
+    session.finish().await;
 }
 
 #[tokio::test]
@@ -76,7 +78,8 @@ async fn an_exception_stops_at_its_throw_and_names_its_handler() {
 #[tokio::test]
 async fn a_synchronised_method_has_left_its_monitor_at_its_exit_event() {
     let mut session = Program::compile("debug/Edges").debug_to("inside").await;
-    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let connection = session.connection().clone();
+    let thread = session.stop().unwrap().thread;
     let owned = || connection.send(thread_reference::OwnedMonitors { thread });
     assert_eq!(owned().await.unwrap().len(), 1);
     let only_edges = vec![Modifier::ClassMatch { pattern: "Edges".into() }];
@@ -84,6 +87,7 @@ async fn a_synchronised_method_has_left_its_monitor_at_its_exit_event() {
     session.run_to_stop().await.unwrap();
     assert_eq!(session.stack().await, ["Edges.locked", "Edges.main"]);
     assert_eq!(owned().await.unwrap(), []);
+    session.finish().await;
 }
 
 #[tokio::test]
@@ -101,4 +105,5 @@ async fn a_static_field_is_initialised_before_its_use_is_reported() {
     session.expect_line(program.line("read")).await;
     let read = reference_type::GetValues { class, fields: vec![field] };
     assert_eq!(session.connection().send(read).await.unwrap(), [Value::Int(3)]);
+    session.finish().await;
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use fathom_debugger::protocol::commands::virtual_machine;
-use fathom_debugger::{Connection, Events, Listener, Process};
+use fathom_debugger::{Connection, Events, Listener};
 use tempfile::TempDir;
 
-use crate::support::{FATHOM, JDK, Program, Run, TIMEOUT, jdk_tool, listening_port, run};
+use crate::support::{FATHOM, JDK, Program, TIMEOUT, jdk_tool, listening_port, run, spawn};
 
 fn make(folder: &Path) -> Command {
     let mut command = Command::new(FATHOM);
@@ -58,10 +58,10 @@ impl Workspace {
     async fn connect_out(&self, options: &str, program: &str) -> String {
         let listener = Listener::bind("127.0.0.1:0").await.unwrap();
         let options = options.replace("PORT", &listener.address().port().to_string());
-        let vm = Process::spawn(self.tool("java", &format!("{options} {program}"))).await.unwrap();
+        let vm = spawn(self.tool("java", &format!("{options} {program}"))).await;
         let accepted = listener.accept(TIMEOUT).await;
         let_run(accepted.unwrap_or_else(|_| panic!("{}", vm.output().stderr_text()))).await;
-        Run::of(&vm).await.expect_status(0).stdout
+        vm.ended().await.expect_status(0).stdout
     }
 }
 
@@ -186,9 +186,9 @@ async fn the_agents_of_ides_run_beside_their_debuggers() {
 async fn the_debug_line_of_surefire_and_gradle_waits_for_a_debugger() {
     let workspace = Workspace::new();
     let line = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=localhost:0 Probe java.vm.vendor";
-    let vm = Process::spawn(workspace.tool("java", line)).await.unwrap();
+    let vm = spawn(workspace.tool("java", line)).await;
     let_run(Connection::attach(&listening_port(&vm).await, TIMEOUT).await.unwrap()).await;
-    assert!(Run::of(&vm).await.expect_status(0).stdout.contains("\nFathom\n"));
+    assert!(vm.ended().await.expect_status(0).stdout.contains("\nFathom\n"));
 }
 
 #[test]

@@ -15,7 +15,7 @@ use fathom_vm::tool::{
 };
 use fathom_vm::{Config, Vm};
 
-use crate::support::{JDK, Program, Run, run};
+use crate::support::{Ended, JDK, Program, run};
 
 fn with_vm(work: fn(&mut Thread, &'static Class)) {
     let classes = Program::compile("hooks/Watched").classes();
@@ -167,7 +167,7 @@ fn unwinding() {
     });
 }
 
-fn in_own_process(test: &str) -> Run {
+fn in_own_process(test: &str) -> Ended {
     let mut command = Command::new(std::env::current_exe().unwrap());
     command.args(["--ignored", "--nocapture", "--exact", &format!("hooks::{test}")]);
     run(command)

@@ -36,7 +36,7 @@ async fn expect_errors(session: &Session, set: &str, id: u64, expected: ErrorCod
 
 #[tokio::test]
 async fn every_command_tells_the_wrong_kind_from_the_unknown() {
-    let session = Program::compile("debug/Passing").debug_to("loaded").await;
+    let mut session = Program::compile("debug/Passing").debug_to("loaded").await;
     let connection = session.connection();
     let (class, field) = session.field("Passing", "guest").await;
     let thread = session.stop().unwrap().thread;
@@ -68,15 +68,17 @@ async fn every_command_tells_the_wrong_kind_from_the_unknown() {
     // An invoke's thread, which is null, is looked at first.
     of_objects.retain(|&(_, error)| error != ErrorCode::INVALID_OBJECT);
     assert_eq!(of_objects, [("InvokeMethod", ErrorCode::INVALID_THREAD)]);
+    session.finish().await;
 }
 
 #[tokio::test]
 async fn the_null_loader_is_the_boot_loader() {
-    let session = Program::compile("debug/Passing").debug_to("loaded").await;
+    let mut session = Program::compile("debug/Passing").debug_to("loaded").await;
     let seen = session.connection().send(VisibleClasses { loader: ObjectId::NULL }).await.unwrap();
     for (name, is_seen) in [("java.lang.Object", true), ("Passing", false)] {
         assert_eq!(seen.contains(&session.classes_named(name).await.unwrap()[0]), is_seen);
     }
+    session.finish().await;
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use fathom_debugger::{Action, Call, Outcome, Session, Spot, Step};
 use fathom_test_jdk::needs_jdk;
 
 use crate::jni::dive;
-use crate::support::{Program, Run, SessionExt};
+use crate::support::{Program, SessionExt};
 
 const RETURNS_STRING: &str = "()Ljava/lang/String;";
 
@@ -18,7 +18,8 @@ async fn text_of(session: &mut Session, call: Call) -> String {
 #[tokio::test]
 async fn invokes_of_each_kind_leave_the_stack_as_it_was() {
     let mut session = dive().debug_to("check").await;
-    let (stack, locals) = (session.stack().await, session.locals(0).await.unwrap());
+    let stack = session.stack().await;
+    let locals = session.locals(0).await.unwrap();
     let this = session.this(0).await.unwrap().unwrap();
 
     assert_eq!(text_of(&mut session, Call::on(this, "toString", RETURNS_STRING)).await, "visits=1");
@@ -103,14 +104,14 @@ async fn step_invoke_and_step_out_while_the_jdk_defines_an_accessor_class() {
 #[tokio::test]
 async fn an_exception_sent_to_a_stopped_thread_waits_out_an_invoke() {
     let mut session = Program::compile("debug/Standoff").debug_to("spin").await;
-    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let connection = session.connection().clone();
+    let thread = session.stop().unwrap().thread;
     let error = session.invoke(Call::constructor("java.lang.Error", "()V")).await.unwrap();
     let throwable = error.value().and_then(Value::object).unwrap();
     connection.send(thread_reference::Stop { thread, throwable }).await.unwrap();
 
     let text = text_of(&mut session, Call::on(throwable, "toString", RETURNS_STRING)).await;
     assert_eq!(text, "java.lang.Error");
-    session.run_to_exit().await.unwrap();
-    let stderr = Run::of(session.process().unwrap()).await.expect_status(1).stderr;
+    let stderr = session.ended().await.expect_status(1).stderr;
     assert!(stderr.contains("Exception in thread \"main\" java.lang.Error"), "{stderr}");
 }

@@ -1,7 +1,7 @@
 //! The JDK's own debugger, attached to a program that goes through JNI.
 
 use crate::jni::dive;
-use crate::support::{Jdb, Run};
+use crate::support::Jdb;
 
 #[tokio::test]
 async fn jdb_stops_below_c_steps_invokes_and_steps_out_to_main() {
@@ -26,5 +26,5 @@ async fn jdb_stops_below_c_steps_invokes_and_steps_out_to_main() {
     jdb.ask("step up", &at("callback", "callback")).await;
     jdb.ask("step up", &at("main", "enter C")).await;
     jdb.finish().await;
-    assert!(Run::of(&process).await.expect_status(0).stdout.contains("result 111\n"));
+    assert!(process.ended().await.expect_status(0).stdout.contains("result 111\n"));
 }

@@ -3,12 +3,11 @@
 use std::fs;
 
 use fathom_classfile::{Checks, ClassFile};
-use fathom_debugger::Process;
 use fathom_test_jdk::needs_jdk;
 use tempfile::TempDir;
 
 use crate::modern::mounted;
-use crate::support::{Program, jdk_tool, listening_port, run};
+use crate::support::{Program, Running, jdk_tool, listening_port, run, spawn};
 
 fn observe(port: &str, scenario: &str) -> String {
     let mut observer = jdk_tool("java");
@@ -16,9 +15,16 @@ fn observe(port: &str, scenario: &str) -> String {
     run(observer).expect_status(0).stdout
 }
 
+/// The observer leaves the program running, and it then ends by itself.
+async fn observe_to_end(process: Running, port: &str, scenario: &str) -> String {
+    let seen = observe(port, scenario);
+    process.ended().await.expect_status(0);
+    seen
+}
+
 async fn on_fathom(program: &Program, scenario: &str) -> String {
-    let (_process, port) = program.listen().await;
-    observe(&port, scenario)
+    let (process, port) = program.listen().await;
+    observe_to_end(process, &port, scenario).await
 }
 
 async fn like_hotspot(program: Program, scenario: &str) -> String {
@@ -26,9 +32,9 @@ async fn like_hotspot(program: Program, scenario: &str) -> String {
     let mut hotspot = jdk_tool("java");
     hotspot.arg("-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0");
     hotspot.args(program.java_arguments());
-    let hotspot = Process::spawn(hotspot).await.unwrap();
-    let expected = observe(&listening_port(&hotspot).await, scenario);
-    drop(hotspot);
+    let hotspot = spawn(hotspot).await;
+    let port = listening_port(&hotspot).await;
+    let expected = observe_to_end(hotspot, &port, scenario).await;
     let actual = on_fathom(&program, scenario).await;
     assert_eq!(actual.lines().collect::<Vec<_>>(), expected.lines().collect::<Vec<_>>());
     actual
@@ -107,7 +113,8 @@ fn with_source_map(mut bytes: Vec<u8>, map: &str) -> Vec<u8> {
 
 #[tokio::test]
 async fn lines_that_a_source_map_leaves_out_belong_to_their_neighbours() {
-    let (program, folder) = (bystander(), TempDir::new().unwrap());
+    let program = bystander();
+    let folder = TempDir::new().unwrap();
     let [one, two, three] = [1, 2, 4].map(|offset| program.line("page") + offset);
     let map = format!("SMAP\nB.java\nT\n*S T\n*F\n1 b.t\n*L\n1#1:{one}\n2:{two}\n3:{three}\n*E\n");
     let bytes = fs::read(program.classes().join("Bystander.class")).unwrap();

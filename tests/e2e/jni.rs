@@ -9,12 +9,19 @@ pub fn dive() -> Program {
 
 #[test]
 fn a_value_comes_back_through_c() {
-    assert_eq!(dive().run_like_hotspot().stdout, "result 141\n");
+    assert_eq!(dive().run_like_hotspot().expect_status(0).stdout, "result 141\n");
 }
 
 #[test]
 fn an_exception_passes_through_c() {
-    assert!(dive().arg("-1").run_like_hotspot().stdout.contains("at Dive.inC(Native Method)"));
+    assert!(
+        dive()
+            .arg("-1")
+            .run_like_hotspot()
+            .expect_status(0)
+            .stdout
+            .contains("at Dive.inC(Native Method)")
+    );
 }
 
 pub fn table() -> Program {
@@ -32,13 +39,13 @@ fn every_function_of_the_table_does_what_hotspots_does() {
 
 #[test]
 fn threads_attach_from_c_call_java_and_detach() {
-    let output = crossings("attach").run_like_hotspot().stdout;
+    let output = crossings("attach").run_like_hotspot().expect_status(0).stdout;
     assert!(output.starts_with("failures 0\n") && output.ends_with("] 1600\n"), "{output}");
 }
 
 #[test]
 fn endless_recursion_through_c_overflows_the_stack_and_the_thread_goes_on() {
-    let output = crossings("overflow").run_like_hotspot().stdout;
+    let output = crossings("overflow").run_like_hotspot().expect_status(0).stdout;
     assert_eq!(output, "overflowed, and then came back from 10\n".repeat(6));
 }
 
@@ -65,7 +72,10 @@ fn lodgers(scene: &str) -> Program {
 #[test]
 fn a_c_thread_attaches_and_detaches_in_its_destructors() {
     for scene in ["attachedInDestructor", "detachedInDestructor"] {
-        assert_eq!(lodgers(scene).run_like_hotspot().stdout, "0 0, alive: false\n");
+        assert_eq!(
+            lodgers(scene).run_like_hotspot().expect_status(0).stdout,
+            "0 0, alive: false\n"
+        );
     }
 }
 
@@ -78,7 +88,7 @@ fn a_c_thread_that_ends_attached_is_detached() {
 #[test]
 fn a_c_thread_gets_its_signal_stack_and_mask_back() {
     for scene in ["ownSignalStack", "noSignalStack"] {
-        let output = lodgers(scene).run_like_hotspot().stdout;
+        let output = lodgers(scene).run_like_hotspot().expect_status(0).stdout;
         assert_eq!(output, "same stack: 1, signals changed: 0, alive: false\n");
     }
 }
@@ -104,6 +114,6 @@ fn deleted_references_are_reused_and_critical_regions_tell_the_truth() {
     let loans = Program::compile("jni/Loans").native("loans");
     let output = loans.run_like_hotspot().expect_status(0).stdout;
     assert!(!output.contains("false"), "{output}");
-    let checked = loans.vm_option("-Xcheck:jni").run();
+    let checked = loans.vm_option("-Xcheck:jni").run().expect_status(0);
     assert_eq!((checked.stdout, checked.stderr), (output, String::new()));
 }

@@ -9,8 +9,7 @@ use tempfile::TempDir;
 
 use crate::jni::dive;
 use crate::support::{
-    JDK, JDK_FEATURE, Jdb, Program, Run, SessionExt, TIMEOUT, c_library, jdk_tool, listening_port,
-    run, vm,
+    JDK, JDK_FEATURE, Jdb, Program, TIMEOUT, c_library, jdk_tool, listening_port, run, vm,
 };
 
 const NATIVE_ACCESS: &str = "--enable-native-access=ALL-UNNAMED";
@@ -37,9 +36,9 @@ fn functions_and_events_do_what_hotspots_do() {
 
 #[test]
 fn compiled_frames_answer_as_interpreted_ones_do() {
-    let [interpreted, compiled] =
-        ["-Xint", "-XX:+CompileEverything"].map(|tier| survey().vm_option(tier).run());
-    assert_eq!(compiled.expect_status(0).stdout, interpreted.stdout);
+    let [interpreted, compiled] = ["-Xint", "-XX:+CompileEverything"]
+        .map(|tier| survey().vm_option(tier).run().expect_status(0));
+    assert_eq!(compiled.stdout, interpreted.stdout);
 }
 
 fn profile(scenario: &str) -> Program {
@@ -50,45 +49,54 @@ fn profile(scenario: &str) -> Program {
 
 #[test]
 fn machine_code_is_announced_and_replayed() {
-    assert_eq!(profile("compiled").run_like_hotspot().stdout, "replayed true\n");
+    assert_eq!(profile("compiled").run_like_hotspot().expect_status(0).stdout, "replayed true\n");
 }
 
 #[test]
 fn allocations_are_sampled_by_their_bytes() {
-    assert_eq!(profile("sampled").run_like_hotspot().stdout, "103 0\ntrue true\n0\n");
+    assert_eq!(
+        profile("sampled").run_like_hotspot().expect_status(0).stdout,
+        "103 0\ntrue true\n0\n"
+    );
 }
 
 #[test]
 fn sampling_reaches_code_that_is_compiled_already() {
     let program = profile("sampledLate").vm_option("-XX:+CompileEverything");
-    assert_eq!(program.run_like_hotspot().stdout, "true\n");
+    assert_eq!(program.run_like_hotspot().expect_status(0).stdout, "true\n");
 }
 
 #[test]
 fn objects_that_no_bytecode_makes_are_reported() {
     let expected = "bytecodes 0\nothers 5\n";
-    assert_eq!(profile("direct").run_like_hotspot().stdout, expected);
-    assert_eq!(profile("direct").vm_option("-XX:+CompileEverything").run().stdout, expected);
+    assert_eq!(profile("direct").run_like_hotspot().expect_status(0).stdout, expected);
+    assert_eq!(
+        profile("direct").vm_option("-XX:+CompileEverything").run().expect_status(0).stdout,
+        expected
+    );
 }
 
 #[test]
 fn a_callback_for_freed_objects_may_wait_for_a_raw_monitor() {
-    assert_eq!(profile("freed").run_like_hotspot().stdout, "all freed\n");
+    assert_eq!(profile("freed").run_like_hotspot().expect_status(0).stdout, "all freed\n");
 }
 
 #[test]
 fn sampled_stacks_and_states_are_of_one_moment() {
-    assert_eq!(profile("stacks").run_like_hotspot().stdout, "0 misfits\n");
+    assert_eq!(profile("stacks").run_like_hotspot().expect_status(0).stdout, "0 misfits\n");
 }
 
 #[test]
 fn threads_take_turns_to_retransform_a_class_and_a_hook_may_start_again() {
-    assert_eq!(profile("retransformed").run_like_hotspot().stdout, "0 overlaps in 202\n");
+    assert_eq!(
+        profile("retransformed").run_like_hotspot().expect_status(0).stdout,
+        "0 overlaps in 202\n"
+    );
 }
 
 #[test]
 fn a_frame_pops_once_however_often_it_is_asked_for() {
-    assert!(profile("popped").run_like_hotspot().stdout.starts_with("2 pops\n"));
+    assert!(profile("popped").run_like_hotspot().expect_status(0).stdout.starts_with("2 pops\n"));
 }
 
 fn corners(scenario: &str) -> Program {
@@ -110,12 +118,12 @@ fn the_ids_of_an_unloaded_class_are_invalid() {
 #[test]
 fn a_callback_may_ask_for_the_later_events_of_its_own_instruction() {
     let expected = "entry\nbreakpoint 0\nstep 3\nbreakpoint 3\n";
-    assert_eq!(corners("colocated").run_like_hotspot().stdout, expected);
+    assert_eq!(corners("colocated").run_like_hotspot().expect_status(0).stdout, expected);
 }
 
 #[test]
 fn heap_walks_clear_no_weak_reference_and_free_no_tag() {
-    assert_eq!(corners("walks").run_like_hotspot().stdout, "2 true\n");
+    assert_eq!(corners("walks").run_like_hotspot().expect_status(0).stdout, "2 true\n");
 }
 
 #[test]
@@ -126,14 +134,17 @@ fn reference_walks_go_through_constant_pools() {
 #[needs_jdk(17)]
 #[test]
 fn agents_and_thread_suspend_share_one_suspension() {
-    assert_eq!(corners("suspended").run_like_hotspot().stdout, "suspended 1\n");
+    assert_eq!(corners("suspended").run_like_hotspot().expect_status(0).stdout, "suspended 1\n");
 }
 
 #[test]
 fn a_redefinition_may_give_a_native_method_a_body_and_take_it_away() {
     let expected = "100000\n0 200000 false\n0 100000 true\n";
-    assert_eq!(corners("natives").run_like_hotspot().stdout, expected);
-    assert_eq!(corners("natives").vm_option("-XX:+CompileEverything").run().stdout, expected);
+    assert_eq!(corners("natives").run_like_hotspot().expect_status(0).stdout, expected);
+    assert_eq!(
+        corners("natives").vm_option("-XX:+CompileEverything").run().expect_status(0).stdout,
+        expected
+    );
 }
 
 fn strands(scenario: &str) -> Program {
@@ -211,7 +222,7 @@ fn example_library() -> PathBuf {
 #[test]
 fn the_example_in_c_reports_exceptions() {
     let option = format!("-agentpath:{}=java/lang/Math", example_library().display());
-    let run = Program::compile("examples/Calls").option(option).run_like_hotspot();
+    let run = Program::compile("examples/Calls").option(option).run_like_hotspot().expect_status(0);
     assert!(run.stderr.contains("Exception; in multiplyExact at depth 4"), "{}", run.stderr);
 }
 
@@ -223,7 +234,7 @@ fn the_example_in_rust_reports_classes() {
     rustc.arg(folder.path()).arg(in_repository("examples/agents/classes.rs"));
     run(rustc).expect_status(0);
     let option = format!("-agentpath:{}/libclasses.so=Calls", folder.path().display());
-    let run = Program::compile("examples/Calls").option(option).run_like_hotspot();
+    let run = Program::compile("examples/Calls").option(option).run_like_hotspot().expect_status(0);
     assert_eq!(run.stderr, "prepared Calls\n");
 }
 
@@ -247,7 +258,8 @@ const INSTRUMENTED: &str = "transformed\nhit\nhit\nspoilt\nhit\nhit\nrestored\n"
 
 /// The program, and a folder with its `agent.jar`.
 fn instrumented() -> (Program, TempDir) {
-    let (program, folder) = (Program::compile("agents/Instrumented"), TempDir::new().unwrap());
+    let program = Program::compile("agents/Instrumented");
+    let folder = TempDir::new().unwrap();
     let manifest = "Premain-Class: Instrumented\nAgent-Class: Instrumented\n\
                     Can-Retransform-Classes: true\nBoot-Class-Path: boot.jar\n";
     fs::write(folder.path().join("manifest"), manifest).unwrap();
@@ -270,7 +282,7 @@ fn java_agent(folder: &TempDir) -> String {
 #[test]
 fn a_java_agent_retransforms_the_jdk_and_a_bad_class_leaves_the_old_one() {
     let (program, folder) = instrumented();
-    let run = program.option(java_agent(&folder)).run_like_hotspot();
+    let run = program.option(java_agent(&folder)).run_like_hotspot().expect_status(0);
     assert_eq!(run.stdout, format!("started with early\n{INSTRUMENTED}"));
 }
 
@@ -296,6 +308,7 @@ async fn jcmd_loads_a_native_agent() {
     let is_reported = process
         .wait_for_output(TIMEOUT, |output| output.stderr_text().contains(report).then_some(()));
     is_reported.await.unwrap();
+    process.kill().await;
 }
 
 #[tokio::test]
@@ -327,5 +340,5 @@ async fn the_jdks_own_debug_agent_stops_below_c_invokes_pops_and_steps_out() {
     jdb.ask("where", "[2] Dive.inC (native method)").await;
     jdb.ask("step up", &at("main", "enter C")).await;
     jdb.finish().await;
-    assert!(Run::of(&process).await.expect_status(0).stdout.contains("result 141\n"));
+    assert!(process.ended().await.expect_status(0).stdout.contains("result 141\n"));
 }

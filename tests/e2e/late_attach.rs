@@ -9,14 +9,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use fathom_debugger::protocol::{Event, EventKind, Modifier};
-use fathom_debugger::{Action, Output, Process, Session};
+use fathom_debugger::{Action, Output, Session};
 use fathom_test_jdk::needs_jdk;
 
 use crate::modern::mounted;
-use crate::support::{JDK_FEATURE, Program, Run, SessionExt, TIMEOUT, jdk_tool, run};
+use crate::support::{
+    Ended, JDK_FEATURE, Program, Running, SIGTERM, SessionExt, TIMEOUT, jdk_tool, run,
+};
 
 struct Target {
-    process: Process,
+    process: Running,
     pid: String,
 }
 
@@ -56,7 +58,7 @@ impl Target {
         })
     }
 
-    fn tool(&self, name: &str, before: &[&str], after: &[&str]) -> Run {
+    fn tool(&self, name: &str, before: &[&str], after: &[&str]) -> Ended {
         let mut command = jdk_tool(name);
         command.arg(format!("-J-Dsun.tools.attach.attachTimeout={}", TIMEOUT.as_millis()));
         command.args(before).arg(&self.pid).args(after);
@@ -94,7 +96,7 @@ impl Target {
     /// Ends it in order, and returns all that it printed.
     async fn end(self) -> String {
         self.signal("TERM");
-        let ended = Run::of(&self.process).await.expect_status(143);
+        let ended = self.process.ended().await.expect_status(143);
         assert!(!self.socket().exists() && !self.has_performance_data());
         ended.stdout
     }
@@ -222,7 +224,9 @@ async fn bad_requests_are_refused_and_keep_nobody_out() {
         assert!(answer.starts_with(status) && answer.contains(cause), "{answer}");
     }
     expect_in_order(&target.send(b"1\0properties\0\0\0\0"), &["0\n", "\njava.home="]);
-    // It is killed, and so cannot tidy up.
+    // With `-Xrs`, the signal kills it, and it cannot tidy up.
+    target.signal("TERM");
+    target.process.ended().await.expect_signal(SIGTERM);
     fs::remove_file(target.socket()).unwrap();
 }
 
@@ -267,8 +271,8 @@ async fn the_first_jstack_reaches_a_program_that_a_debugger_has_stopped() {
     jstack.arg(&pid);
     expect_in_order(&run(jstack).expect_status(0).stdout, &["\"main\" #", " at breakpoint\n"]);
     assert!(!process.output().stdout_text().contains("Full thread dump"));
-    // It is killed, and so cannot tidy up.
-    fs::remove_file(format!("/tmp/.java_pid{pid}")).unwrap();
+    session.exit().await;
+    assert!(!Path::new(&format!("/tmp/.java_pid{pid}")).exists());
 }
 
 #[tokio::test]

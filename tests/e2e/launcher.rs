@@ -6,7 +6,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::support::{FATHOM, JDK, Program, Run, jdk_tool, run, vm};
+use crate::support::{Ended, FATHOM, JDK, Program, jdk_tool, run, vm};
 
 fn life() -> Program {
     Program::compile("launcher/Life")
@@ -28,7 +28,7 @@ fn make_jar(folder: &Path, arguments: &[&str]) -> PathBuf {
 
 /// Runs a command line in `folder`, and asserts that HotSpot does the same with it.
 #[track_caller]
-fn like_hotspot(folder: &Path, arguments: &[&str]) -> Run {
+fn like_hotspot(folder: &Path, arguments: &[&str]) -> Ended {
     let [expected, actual] = [jdk_tool("java"), vm()].map(|mut command| {
         command.current_dir(folder).args(arguments);
         run(command)
@@ -38,7 +38,7 @@ fn like_hotspot(folder: &Path, arguments: &[&str]) -> Run {
 }
 
 #[track_caller]
-fn expect_refusal(run: Run, words: &str) {
+fn expect_refusal(run: Ended, words: &str) {
     let run = run.expect_status(1);
     assert!(run.stderr.contains(words) && !run.stderr.contains("panicked"), "{}", run.stderr);
 }
@@ -46,7 +46,9 @@ fn expect_refusal(run: Run, words: &str) {
 #[test]
 fn main_gets_its_arguments_properties_and_assertions() {
     let program = life().option("-Dcolour=green").option("-ea").arg("two words").arg("");
-    assert!(program.run_like_hotspot().stdout.starts_with("[two words, ] green\n"));
+    assert!(
+        program.run_like_hotspot().expect_status(0).stdout.starts_with("[two words, ] green\n")
+    );
 }
 
 #[test]
@@ -67,7 +69,7 @@ fn a_jar_runs_and_can_be_put_on_the_boot_class_path() {
     make_jar(folder.path(), &["--main-class", "Life", "Life.class"]);
     like_hotspot(folder.path(), &["-jar", "life.jar", "exit"]).expect_status(3);
     let run = like_hotspot(folder.path(), &["-Xbootclasspath/a:life.jar", "Life", "describe"]);
-    assert!(run.stdout.contains("\nboot\n"));
+    assert!(run.expect_status(0).stdout.contains("\nboot\n"));
 }
 
 #[test]
@@ -176,15 +178,21 @@ fn the_version_names_the_jdk_and_fathom() {
 
 #[test]
 fn hotspots_flags_change_what_they_change_there() {
-    for flags in [
-        "MaxHeapSize=64m MaxJavaStackTraceDepth=10 +DisableExplicitGC +ExitOnOutOfMemoryError",
-        "MaxRAM=1g MaxRAMPercentage=50 MaxJavaStackTraceDepth=0 -ShowCodeDetailsInExceptionMessages",
-        "MaxRAM=1g -StackTraceInThrowable",
+    for (flags, status) in [
+        ("MaxHeapSize=64m MaxJavaStackTraceDepth=10 +DisableExplicitGC +ExitOnOutOfMemoryError", 3),
+        (
+            "MaxRAM=1g MaxRAMPercentage=50 MaxJavaStackTraceDepth=0 -ShowCodeDetailsInExceptionMessages",
+            0,
+        ),
+        ("MaxRAM=1g -StackTraceInThrowable", 0),
     ] {
         // With G1, HotSpot tells a program the whole of its heap's size.
         let flags = flags.split(' ').chain(["+UseG1GC", "ActiveProcessorCount=7"]);
         let tuned = Program::compile("launcher/Tuned");
-        flags.fold(tuned, |tuned, flag| tuned.option(format!("-XX:{flag}"))).run_like_hotspot();
+        flags
+            .fold(tuned, |tuned, flag| tuned.option(format!("-XX:{flag}")))
+            .run_like_hotspot()
+            .expect_status(status);
     }
 }
 

@@ -20,9 +20,9 @@ fn trigonometry_is_within_one_ulp_near_multiples_of_a_right_angle() {
 
 #[test]
 fn lambda_forms_that_the_jdk_interprets_call_their_handles() {
-    Program::compile("library/InterpretedForms").run_like_hotspot();
+    Program::compile("library/InterpretedForms").run_like_hotspot().expect_status(0);
     let eager = Program::compile("library/InterpretedForms").vm_option("-XX:+CompileEverything");
-    eager.run_like_hotspot();
+    eager.run_like_hotspot().expect_status(0);
 }
 
 #[test]

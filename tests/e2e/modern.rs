@@ -36,14 +36,18 @@ fn parked_virtual_threads_keep_their_objects() {
 fn foreign_functions_pass_every_kind_of_value() {
     Program::compile("modern/Foreign")
         .option("--enable-native-access=ALL-UNNAMED")
-        .run_like_hotspot();
+        .run_like_hotspot()
+        .expect_status(0);
 }
 
 #[needs_jdk(25..)]
 #[test]
 fn an_os_thread_keeps_its_jni_env_and_its_thread_object() {
     let program = Program::compile("modern/Carried").native("carried");
-    let run = program.option("-Djdk.virtualThreadScheduler.parallelism=1").run_like_hotspot();
+    let run = program
+        .option("-Djdk.virtualThreadScheduler.parallelism=1")
+        .run_like_hotspot()
+        .expect_status(0);
     assert_eq!(run.stdout, "true\n".repeat(3) + "true true false\n");
 }
 
@@ -52,7 +56,8 @@ fn an_os_thread_keeps_its_jni_env_and_its_thread_object() {
 async fn a_step_follows_a_virtual_thread_across_a_yield() {
     let program = Program::compile("modern/Fibers").arg("1");
     let mut session = program.debug_to("before").await;
-    let (thread, depth) = (session.stop().unwrap().thread, session.stack().await.len());
+    let thread = session.stop().unwrap().thread;
+    let depth = session.stack().await.len();
     assert!(session.connection().send(IsVirtual { thread }).await.unwrap());
     while session.step(Step::OVER).await.unwrap().place.unwrap().line != Some(program.line("after"))
     {
@@ -98,7 +103,7 @@ async fn a_sleeping_virtual_thread_can_be_interrupted_but_not_stopped() {
 fn hot_frames_go_on_after_they_have_been_frozen() {
     Program::compile("modern/Thawing").run_like_hotspot().expect_status(0);
     let stressed = Program::compile("modern/Thawing").vm_option("-XX:+CompileEverything");
-    stressed.vm_option("-XX:CollectEvery=3000").run_like_hotspot();
+    stressed.vm_option("-XX:CollectEvery=3000").run_like_hotspot().expect_status(0);
 }
 
 #[track_caller]

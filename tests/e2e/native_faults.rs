@@ -48,7 +48,8 @@ fn a_crash_or_fatal_error_is_reported_with_all_frames_in_order() {
         ("abort", "SIGABRT in the native method", "[libc.so"),
         ("giveUp", "FATAL ERROR in native method: no way on", "VM      "),
     ] {
-        let (c, native) = (format!("C       Java_Mishaps_{scene}("), format!("Mishaps.{scene}("));
+        let c = format!("C       Java_Mishaps_{scene}(");
+        let native = format!("Mishaps.{scene}(");
         let parts = [&[headline, innermost, &c, &native][..], &OUTER_FRAMES].concat();
         assert_in_order(&fatal_report(mishap(scene)), &parts);
     }
@@ -117,7 +118,10 @@ fn a_broken_rule_is_a_warning_with_the_stack() {
 
 #[test]
 fn correct_code_runs_the_same_when_it_is_checked() {
-    assert_eq!(table().vm_option(CHECK).run().expect_status(0).stdout, table().run().stdout);
+    assert_eq!(
+        table().vm_option(CHECK).run().expect_status(0).stdout,
+        table().run().expect_status(0).stdout
+    );
     assert_eq!(crossings("attach").vm_option(CHECK).run().expect_status(0).stderr, "");
 }
 

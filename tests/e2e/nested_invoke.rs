@@ -1,15 +1,15 @@
 //! Invokes from a stop inside an invoke, which HotSpot refuses.
 
 use fathom_debugger::protocol::{ErrorCode, Value};
-use fathom_debugger::{Call, Outcome, Session, Step};
+use fathom_debugger::{Call, Outcome, Step};
 
 use crate::jni::dive;
-use crate::support::{Program, Run, SessionExt};
+use crate::support::{Debuggee, Program, SessionExt};
 
 const LEVELS: i32 = 5;
 
 /// Stops below C, and then goes down through C once more for each level, passing it its number.
-async fn nest(program: &Program) -> Session {
+async fn nest(program: &Program) -> Debuggee {
     let mut session = program.debug_to("twice").await;
     let this = session.this(0).await.unwrap().unwrap();
     session.break_at(program.spot("twice")).await.unwrap();
@@ -56,8 +56,8 @@ async fn an_exception_ends_only_the_innermost_invoke() {
 
 #[tokio::test]
 async fn a_disconnect_lets_every_level_finish() {
-    let process = nest(&dive()).await.detach().await.unwrap().unwrap();
-    assert_eq!(Run::of(&process).await.expect_status(0).stdout, "result 141\n");
+    let process = nest(&dive()).await.detach().await;
+    assert_eq!(process.ended().await.expect_status(0).stdout, "result 141\n");
 }
 
 #[tokio::test]

@@ -56,7 +56,7 @@ impl Wire {
 
 #[tokio::test]
 async fn an_event_follows_the_reply_to_the_command_that_made_it_possible() {
-    let (_process, port) = Program::compile("debug/Busy").arg("4").listen().await;
+    let (process, port) = Program::compile("debug/Busy").arg("4").listen().await;
     let mut wire = Wire::attach(&port);
     assert_eq!(wire.next(), Packet::Event);
     let entries = |more: &[Modifier]| event_request::Set {
@@ -75,12 +75,13 @@ async fn an_event_follows_the_reply_to_the_command_that_made_it_possible() {
         assert_eq!(wire.send(&resume), Packet::Reply);
         assert_eq!(wire.next(), Packet::Event);
     }
+    process.kill().await;
 }
 
 /// HotSpot keeps it open for some 300 ms, which Eclipse relies on. Load only lengthens the time.
 #[tokio::test]
 async fn the_connection_outlasts_the_death_event() {
-    let (_process, port) = Program::compile("debug/Busy").arg("0").listen().await;
+    let (process, port) = Program::compile("debug/Busy").arg("0").listen().await;
     let mut wire = Wire::attach(&port);
     assert_eq!(wire.next(), Packet::Event);
     let death = event_request::Set {
@@ -95,4 +96,5 @@ async fn the_connection_outlasts_the_death_event() {
     assert_eq!(wire.send(&virtual_machine::Resume {}), Packet::Reply);
     assert_eq!(wire.0.read(&mut [0]).unwrap(), 0);
     assert!(resumed.elapsed() >= Duration::from_millis(100));
+    process.ended().await.expect_status(0);
 }

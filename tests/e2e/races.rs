@@ -10,13 +10,13 @@ use fathom_debugger::protocol::{
     RequestId, StackDepth, StepDepth, StepSize, SuspendPolicy, ThreadId, TypeTag, UntaggedFields,
     Value,
 };
-use fathom_debugger::{Connection, EventSet, Events, Process};
+use fathom_debugger::{Connection, EventSet, Events};
 
-use crate::support::{Program, Run, TIMEOUT};
+use crate::support::{Program, Running, TIMEOUT};
 
 /// The program `Busy`, running, on a bare connection.
 struct Busy {
-    process: Process,
+    process: Running,
     vm: Connection,
     events: Events,
     class: ReferenceTypeId,
@@ -84,7 +84,7 @@ impl Busy {
         let values = UntaggedFields::new(&[(done, Value::Boolean(true))]);
         vm.send(class_type::SetValues { class, values }).await.unwrap();
         drop((vm, events));
-        let run = Run::of(&process).await.expect_status(0);
+        let run = process.ended().await.expect_status(0);
         assert!(run.stdout.contains("done\n") && run.stderr.is_empty(), "{run:?}");
     }
 }
@@ -93,7 +93,8 @@ impl Busy {
 async fn a_step_out_from_a_random_moment_ends_in_the_caller() {
     const MOMENTS: usize = 2000;
     let mut busy = Busy::start(1).await;
-    let (work, mut rng) = (busy.method("work").await, Rng::with_seed(3));
+    let work = busy.method("work").await;
+    let mut rng = Rng::with_seed(3);
     let once = vec![busy.entry_of("inner").await, Modifier::Count { count: 1 }];
     busy.request(EventKind::Breakpoint, SuspendPolicy::None, once).await;
     let thread = busy.next_set().await.events[0].thread().unwrap();
@@ -148,7 +149,8 @@ async fn threads_that_hit_one_breakpoint_stop_the_vm_one_at_a_time() {
 async fn several_threads_invoke_at_once() {
     const WORKERS: usize = 4;
     let mut busy = Busy::start(WORKERS).await;
-    let (class, method) = (busy.class, busy.method("garbage").await);
+    let class = busy.class;
+    let method = busy.method("garbage").await;
     busy.request(
         EventKind::Breakpoint,
         SuspendPolicy::EventThread,
@@ -159,7 +161,8 @@ async fn several_threads_invoke_at_once() {
         let mut invokes = Vec::new();
         for number in 0..WORKERS as i32 {
             let thread = busy.next_set().await.events[0].thread().unwrap();
-            let (arguments, options) = (vec![Value::Int(number)], InvokeOptions::SINGLE_THREADED);
+            let arguments = vec![Value::Int(number)];
+            let options = InvokeOptions::SINGLE_THREADED;
             let reply = busy.vm.send(class_type::InvokeMethod {
                 class,
                 thread,
@@ -200,7 +203,6 @@ async fn threads_in_critical_sections_neither_stall_a_debugger_nor_starve_the_co
     let done = vm.send(reference_type::Fields { class }).await.unwrap()[0].id;
     let values = UntaggedFields::new(&[(done, Value::Boolean(true))]);
     vm.send(class_type::SetValues { class, values }).await.unwrap();
-    session.run_to_exit().await.unwrap();
-    let run = Run::of(session.process().unwrap()).await.expect_status(0);
+    let run = session.ended().await.expect_status(0);
     assert!(run.stdout.contains("done\n") && run.stderr.is_empty(), "{run:?}");
 }

@@ -8,7 +8,7 @@ use fathom_debugger::Session;
 use fathom_debugger::protocol::commands::{COMMANDS, array_type, reference_type, virtual_machine};
 use fathom_debugger::protocol::{CommandInfo, ErrorCode, EventKind, Tag};
 
-use crate::support::{Program, Run};
+use crate::support::Program;
 
 const ROUNDS: usize = 100;
 const COMMANDS_IN_A_ROUND: usize = 150;
@@ -124,7 +124,8 @@ impl Pool {
 async fn random_commands_are_answered_and_hurt_nothing() {
     let mut session = Program::compile("debug/Sandbag").debug_to("sit").await;
     let commands: Vec<_> = COMMANDS.iter().filter(|info| !LEFT_OUT.contains(&info.name)).collect();
-    let (mut rng, mut accepted) = (Rng::with_seed(17), 0);
+    let mut rng = Rng::with_seed(17);
+    let mut accepted = 0;
     for _ in 0..ROUNDS {
         let pool = Pool::gather(&mut session).await;
         for _ in 0..COMMANDS_IN_A_ROUND {
@@ -138,6 +139,6 @@ async fn random_commands_are_answered_and_hurt_nothing() {
     }
     let sent = ROUNDS * COMMANDS_IN_A_ROUND;
     assert!((sent / 4..sent * 3 / 4).contains(&accepted), "{accepted} of {sent} were accepted");
-    let process = session.detach().await.unwrap().unwrap();
-    assert_eq!(Run::of(&process).await.expect_status(0).stdout, "unhurt\n");
+    let process = session.detach().await;
+    assert_eq!(process.ended().await.expect_status(0).stdout, "unhurt\n");
 }

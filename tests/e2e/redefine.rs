@@ -26,9 +26,8 @@ async fn a_running_frame_finishes_its_old_body_and_the_next_call_runs_the_new_on
     let are_obsolete: Vec<_> =
         frames.iter().map(|frame| frame.location.method == MethodId::NULL).collect();
     assert_eq!(are_obsolete, [true, false]);
-    assert!(session.run_to_exit().await.unwrap().unwrap().success());
     assert_eq!(
-        session.process().unwrap().output().stdout_text().lines().rev().take(2).collect::<Vec<_>>(),
+        session.finish().await.lines().rev().take(2).collect::<Vec<_>>(),
         ["new one", "old body"]
     );
 }
@@ -50,8 +49,7 @@ async fn a_refused_definition_leaves_the_class_as_it_was() {
     ] {
         assert_eq!(redefine(&session, class_file).await.unwrap_err().code(), Some(code));
     }
-    session.run_to_exit().await.unwrap();
-    assert!(session.process().unwrap().output().stdout_text().ends_with("old body\nold body\n"));
+    assert!(session.finish().await.ends_with("old body\nold body\n"));
 }
 
 #[tokio::test]
@@ -62,4 +60,5 @@ async fn a_line_step_in_an_obsolete_frame_ends_at_the_next_instruction() {
     let location = stop.events[0].location().unwrap();
     // The line starts with a load, at index 3.
     assert_eq!((location.method, location.index), (MethodId::NULL, 4));
+    session.finish().await;
 }

@@ -2,9 +2,9 @@
 
 use fathom_debugger::protocol::commands::{object_reference, reference_type};
 use fathom_debugger::protocol::{Event, EventKind, Modifier, Value};
-use fathom_debugger::{Action, Call, Outcome, Session, Step};
+use fathom_debugger::{Action, Call, Outcome, Session, Spot, Step};
 
-use crate::support::{Program, SessionExt};
+use crate::support::{Debuggee, Program, SessionExt};
 
 const OUTPUT: &str = "made\nin flight\n5\n4 1\n";
 
@@ -20,7 +20,7 @@ async fn stir(session: &mut Session) {
 }
 
 /// Stops at the first event that the request lets through, invokes there, and runs to the end.
-async fn check_invoke_at(mut session: Session, kind: EventKind, mut modifiers: Vec<Modifier>) {
+async fn check_invoke_at(mut session: Debuggee, kind: EventKind, mut modifiers: Vec<Modifier>) {
     modifiers.push(Modifier::Count { count: 1 });
     session.request(kind, Action::Stop, modifiers).await.unwrap();
     session.run_to_stop().await.unwrap();
@@ -76,10 +76,7 @@ async fn an_invoke_runs_in_an_initialiser_between_steps_and_next_to_an_overflow(
         let skips_try = if line == 2 { 1 } else { 0 };
         session.expect_line(program.line("start") + line + skips_try).await;
     }
-    session
-        .break_at(fathom_debugger::Spot::line("Moments$Late", program.line("initialiser")))
-        .await
-        .unwrap();
+    session.break_at(Spot::line("Moments$Late", program.line("initialiser"))).await.unwrap();
     session.break_at(program.spot("overflowed")).await.unwrap();
     for _ in 0..2 {
         session.run_to_stop().await.unwrap();
@@ -93,7 +90,7 @@ async fn a_watchpoint_sees_reflection_var_handles_and_unsafe() {
     let mut session = moments().debug_to("start").await;
     let field = watched_field(&session).await;
     session.request(EventKind::FieldModification, Action::Record, vec![field]).await.unwrap();
-    session.run_to_exit().await.unwrap();
+    session.finish().await;
     let written = session.take_recorded().into_iter().map(|event| match event {
         Event::FieldModification { value, .. } => value,
         other => panic!("unexpected {other:?}"),
@@ -109,4 +106,5 @@ async fn an_object_that_the_debugger_made_survives_a_collection() {
     let object = text.object().unwrap();
     assert!(!session.connection().send(object_reference::IsCollected { object }).await.unwrap());
     assert_eq!(session.string(text).await.unwrap(), "fresh");
+    session.finish().await;
 }

@@ -104,12 +104,13 @@ async fn sigquit_prints_stacks_and_held_monitors() {
     let is_held =
         |line: &str| line.starts_with("\t- locked <") && line.ends_with("(a [Ljava.lang.String;)");
     assert!(after_main.is_some_and(is_held), "{dump}");
+    process.kill().await;
 }
 
 #[test]
 fn an_array_class_is_whole_before_another_thread_finds_it() {
     let program = Program::compile("runtime/FirstUse").vm_option("-XX:+CompileEverything");
-    program.run_like_hotspot();
+    program.run_like_hotspot().expect_status(0);
 }
 
 #[test]

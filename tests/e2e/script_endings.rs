@@ -34,16 +34,17 @@ fn a_crash_fails_the_script_and_a_chosen_status_does_not() {
         ("exit", "run", 0),
         ("halt", "run", 0),
     ] {
-        let run = debug(script, &[], &endings(how).java_arguments());
-        assert_eq!(run.status, Some(status), "{how}, {script}: {run:?}");
+        println!("{how}: {script:?}");
+        debug(script, &[], &endings(how).java_arguments()).expect_status(status);
     }
     debug("run", &[], &["Nowhere".into()]).expect_status(3);
 }
 
 #[tokio::test]
 async fn the_crash_of_an_attached_program_fails_the_script() {
-    let (_process, port) = endings("throw").listen().await;
+    let (process, port) = endings("throw").listen().await;
     debug("run", &["--attach", &port], &[]).expect_status(3);
+    process.ended().await.expect_status(1);
 }
 
 #[test]
@@ -107,8 +108,9 @@ impl Conversation {
         }
     }
 
-    fn end(mut self) -> Option<i32> {
-        self.child.wait().unwrap().code()
+    #[track_caller]
+    fn expect_status(mut self, status: i32) {
+        assert_eq!(self.child.wait().unwrap().code(), Some(status));
     }
 }
 
@@ -120,7 +122,7 @@ fn a_conversation_survives_errors_and_marks_the_end_of_each_answer() {
     assert_eq!(talk.ask("repeat 2\ncontinue\nend"), ["stop", "stop", "ok"]);
     assert_eq!(talk.ask("pritn 1"), ["error"]);
     assert_eq!(talk.ask("continue"), ["exit"]);
-    assert_eq!(talk.end(), Some(2));
+    talk.expect_status(2);
 }
 
 #[test]
@@ -132,16 +134,17 @@ fn a_halt_between_two_commands_answers_the_one_that_waits() {
         assert_eq!(talk.next()["event"], halt);
         assert_eq!(talk.ask("wait"), [halt]);
     }
-    assert_eq!(talk.end(), Some(0));
+    talk.expect_status(0);
 }
 
 #[tokio::test]
 async fn the_first_run_does_not_pass_over_an_attached_programs_stop() {
     let program = Program::compile("debug/Furnace").arg(i64::MAX.to_string());
-    let (_process, port) = program.listen_with("suspend=n").await;
+    let (process, port) = program.listen_with("suspend=n").await;
     let mut talk = Conversation::open(&["--attach", &port], &[]);
     talk.ask("break Furnace.burn hit 1");
     assert_eq!(talk.next()["event"], "stop");
     assert_eq!(talk.ask("run"), ["stop"]);
-    assert_eq!(talk.end(), Some(0));
+    talk.expect_status(0);
+    process.kill().await;
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use serde_json::Value;
 
 use crate::jni::dive;
-use crate::support::{FATHOM, Program, Run, jdk_tool, run};
+use crate::support::{Ended, FATHOM, Program, Run, jdk_tool, run};
 
 const THROUGH_JNI: &str = include_str!("../../examples/scripts/through_jni.fathom");
 const NESTED_CALLS: &str = include_str!("../../examples/scripts/nested_calls.fathom");
@@ -21,7 +21,7 @@ pub fn debugger(options: &[&str], target: &[std::ffi::OsString]) -> Command {
     command
 }
 
-pub fn debug(script: &str, options: &[&str], target: &[std::ffi::OsString]) -> Run {
+pub fn debug(script: &str, options: &[&str], target: &[std::ffi::OsString]) -> Ended {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, script).unwrap();
     run(debugger(&[&["--script", file.path().to_str().unwrap()], options].concat(), target))
@@ -42,7 +42,7 @@ fn the_jni_example_gives_one_transcript_on_both_vms() {
     let hotspot = format!("'{}' -Xint", jdk_tool("java").get_program().display());
     let expected = debug(THROUGH_JNI, &["--vm", &hotspot], &target).expect_status(0);
     assert_eq!(texts(&expected, "value", "value"), ["visits=2"]);
-    assert_eq!(debug(THROUGH_JNI, &[], &target), expected);
+    assert_eq!(debug(THROUGH_JNI, &[], &target).expect_status(0), expected);
 }
 
 #[test]
@@ -87,7 +87,8 @@ fn expressions_have_the_types_and_values_that_javac_gives_them() {
     let prints: String = expressions.iter().map(|text| format!("print {text}\n")).collect();
     let run = debug(&format!("break Scope.ready\nrun\nframe 1\n{prints}"), &[], &target);
     let run = run.expect_status(0);
-    let (types, values) = (texts(&run, "value", "type"), texts(&run, "value", "value"));
+    let types = texts(&run, "value", "type");
+    let values = texts(&run, "value", "value");
     assert_eq!(values.len(), expected.lines().count());
     for (index, expected) in expected.lines().enumerate() {
         // JDK 17 writes some floats with more digits than identify them.
@@ -202,7 +203,7 @@ fn a_piped_script_is_parsed_before_anything_starts() {
 
 #[tokio::test]
 async fn an_attached_program_waits_at_its_start_between_commands() {
-    let (_process, port) = dive().listen().await;
+    let (process, port) = dive().listen().await;
     let mut command = debugger(&["--attach", &port], &[]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut input = child.stdin.take().unwrap();
@@ -219,16 +220,18 @@ async fn an_attached_program_waits_at_its_start_between_commands() {
     assert!(ask("run").contains(r#""method":"main""#));
     assert!(ask("quit").contains(r#""command":"quit""#));
     assert!(child.wait().unwrap().success());
+    process.ended().await.expect_status(0);
 }
 
 #[tokio::test]
 async fn a_vm_that_opens_at_an_uncaught_exception_stops_there() {
     let program = Program::compile("debug/Crowd").arg("fail");
-    let (_process, port) = program.listen_with("onuncaught=y,launch=true").await;
+    let (process, port) = program.listen_with("onuncaught=y,launch=true").await;
     let run = debug("wait\nprint $exception.getMessage()", &["--attach", &port], &[]);
     let run = run.expect_status(0);
     assert_eq!(texts(&run, "stop", "reason"), ["exception"]);
     assert_eq!(texts(&run, "value", "value"), ["fail"]);
+    process.ended().await.expect_status(1);
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! Breakpoints, and the three steps in both sizes.
 
 use fathom_debugger::protocol::{Event, StepDepth, StepSize};
-use fathom_debugger::{Placement, Session, Spot, Step};
+use fathom_debugger::{Placement, Spot, Step};
 
 use crate::jni::dive;
-use crate::support::{Program, SessionExt};
+use crate::support::{Debuggee, Program, SessionExt};
 
 /// Takes each step, and checks the marked line and the depth at which it ends.
-async fn check(program: &Program, from: &str, steps: &[(Step, &str, usize)]) -> Session {
+async fn check(program: &Program, from: &str, steps: &[(Step, &str, usize)]) -> Debuggee {
     let mut session = program.debug_to(from).await;
     for (step, mark, depth) in steps {
         session.step(step.clone()).await.unwrap();
@@ -33,14 +33,17 @@ async fn line_steps_go_over_into_and_out() {
 
 #[tokio::test]
 async fn a_step_over_ignores_deeper_calls_of_the_same_method() {
-    check(&steps(), "factorial", &[(Step::OVER, "product", 2), (Step::OVER, "recurse", 1)]).await;
+    check(&steps(), "factorial", &[(Step::OVER, "product", 2), (Step::OVER, "recurse", 1)])
+        .await
+        .finish()
+        .await;
 }
 
 #[tokio::test]
 async fn a_filtered_step_passes_through_the_jdk_to_the_code_that_it_calls() {
     let program = steps();
     let moves = [(Step::INTO.skipping_jdk(), "visit", 3), (Step::OUT.skipping_jdk(), "end", 1)];
-    check(&program, "library", &moves).await;
+    check(&program, "library", &moves).await.finish().await;
 }
 
 #[tokio::test]
@@ -63,6 +66,7 @@ async fn the_smallest_steps_go_one_bytecode_at_a_time() {
         let place = session.step(Step::new(depth, StepSize::Min)).await.unwrap().place.unwrap();
         assert_eq!((place.method.as_str(), place.location.index), (method, index));
     }
+    session.finish().await;
 }
 
 #[tokio::test]
@@ -80,7 +84,7 @@ async fn steps_go_into_and_out_of_a_callback_from_c() {
 
 #[tokio::test]
 async fn a_step_over_a_throw_ends_in_the_handler_beyond_c() {
-    check(&dive().arg("-1"), "throw", &[(Step::OVER, "handler", 1)]).await;
+    check(&dive().arg("-1"), "throw", &[(Step::OVER, "handler", 1)]).await.finish().await;
 }
 
 #[tokio::test]
@@ -91,6 +95,7 @@ async fn a_breakpoint_inside_a_step_over_ends_the_step() {
     session.step(Step::OVER).await.unwrap();
     assert_eq!(session.stack().await, ["Dive.twice", "Dive.callback", "Dive.inC", "Dive.main"]);
     assert!(session.run_to_stop().await.is_err(), "nothing is left to stop the program");
+    session.finish().await;
 }
 
 #[tokio::test]
@@ -103,6 +108,7 @@ async fn a_breakpoint_waits_for_its_class() {
     assert_eq!(session.run_to_stop().await.unwrap().place.unwrap().class, "Steps$Visitor");
     assert_eq!(session.placement(accept).unwrap(), Placement::Placed);
     assert_eq!(session.placement(import).unwrap(), Placement::NoCode);
+    session.finish().await;
 }
 
 #[tokio::test]

@@ -5,9 +5,9 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::process::Command;
 
-use fathom_debugger::{Output, Process};
+use fathom_debugger::Output;
 
-use crate::support::{Program, Run, TIMEOUT, jdk_tool, run, vm};
+use crate::support::{Ended, Program, SIGTERM, TIMEOUT, jdk_tool, run, spawn, vm};
 
 fn program() -> Program {
     Program::compile("launcher/Surroundings")
@@ -22,7 +22,7 @@ fn under(wrapper: &[&str], jvm: Command, program: &Program) -> Command {
 }
 
 #[track_caller]
-fn like_hotspot(command: impl Fn(Command) -> Command) -> Run {
+fn like_hotspot(command: impl Fn(Command) -> Command) -> Ended {
     let [expected, actual] = [jdk_tool("java"), vm()].map(|jvm| run(command(jvm)));
     assert_eq!(actual, expected);
     actual
@@ -97,7 +97,12 @@ fn the_limit_on_open_files_is_raised_unless_a_flag_forbids_it() {
     let limited = ["sh", "-c", "ulimit -S -n 100 && exec \"$@\"", "sh"];
     run(under(&limited, vm(), &program().arg("files"))).expect_status(0);
     let forbidden = program().option("-XX:-MaxFDLimit").arg("files");
-    assert!(run(under(&limited, vm(), &forbidden)).stderr.contains("Too many open files"));
+    assert!(
+        run(under(&limited, vm(), &forbidden))
+            .expect_status(1)
+            .stderr
+            .contains("Too many open files")
+    );
 }
 
 #[test]
@@ -112,17 +117,17 @@ async fn a_blocked_sigquit_is_still_answered() {
     let folder = tempfile::tempdir().unwrap();
     let seen = folder.path().join("seen");
     let command = under(&["env", "--block-signal=QUIT"], vm(), &program().arg("dump").arg(&seen));
-    let process = Process::spawn(command).await.unwrap();
+    let process = spawn(command).await;
     let dump = |output: &Output| output.stdout_text().contains("Surroundings.main(").then_some(());
     process.wait_for_output(TIMEOUT, dump).await.unwrap();
     fs::write(seen, "").unwrap();
-    Run::of(&process).await.expect_status(0);
+    process.ended().await.expect_status(0);
 }
 
 #[test]
 fn xrs_leaves_requests_to_end_alone_and_other_signals_to_the_program() {
     let killed = program().option("-Xrs").option("-XX:+DisableAttachMechanism").arg("signals");
     let killed = killed.option("-XX:-UsePerfData").run_like_hotspot();
-    assert_eq!((killed.status, &*killed.stdout), (None, ""));
+    assert_eq!(killed.expect_signal(SIGTERM).stdout, "");
     program().option("-Xrs").arg("handler").run().expect_status(0);
 }

@@ -6,7 +6,7 @@ use fathom_debugger::protocol::commands::thread_reference::{
 };
 use fathom_debugger::protocol::{ErrorCode, SuspendStatus, ThreadId};
 
-use crate::support::{Program, SessionExt};
+use crate::support::{Debuggee, Program, SessionExt};
 
 async fn count(session: &Session, thread: ThreadId) -> i32 {
     session.connection().send(SuspendCount { thread }).await.unwrap()
@@ -34,25 +34,27 @@ async fn a_suspension_before_the_start_outlasts_other_stops() {
 
 #[tokio::test]
 async fn only_a_live_thread_can_be_interrupted() {
-    let session = Program::compile("debug/Lives").debug_to("first").await;
+    let mut session = Program::compile("debug/Lives").debug_to("first").await;
     for name in ["ended", "unstarted"] {
         let thread = session.static_thread("Lives", name).await;
         let refusal = session.connection().send(Interrupt { thread }).await.unwrap_err();
         assert_eq!(refusal.code(), Some(ErrorCode::INVALID_THREAD));
     }
+    session.finish().await;
 }
 
 #[tokio::test]
 async fn a_thread_has_a_group_until_it_ends() {
-    let session = Program::compile("debug/Lives").debug_to("first").await;
+    let mut session = Program::compile("debug/Lives").debug_to("first").await;
     for (name, has_group) in [("unstarted", true), ("ended", false)] {
         let thread = session.static_thread("Lives", name).await;
         let group = session.connection().send(ThreadGroup { thread }).await.unwrap();
         assert_eq!(!group.is_null(), has_group, "{name}");
     }
+    session.finish().await;
 }
 
-async fn deadlocked() -> (Session, ThreadId) {
+async fn deadlocked() -> (Debuggee, ThreadId) {
     let session = Program::compile("debug/Deadlock").debug_to("stuck").await;
     let thread = session.static_thread("Deadlock", "first").await;
     (session, thread)

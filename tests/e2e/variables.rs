@@ -47,33 +47,36 @@ async fn a_local_below_c_is_in_scope_once_assigned_and_keeps_its_type() {
 
 #[tokio::test]
 async fn an_object_refers_to_its_class() {
-    let session = Program::compile("debug/Edges").debug_to("call").await;
+    let mut session = Program::compile("debug/Edges").debug_to("call").await;
     let connection = session.connection();
     let class = session.classes_named("Edges").await.unwrap()[0].id;
     let object = connection.send(reference_type::ClassObject { class }).await.unwrap();
     let referrers = connection.send(object_reference::ReferringObjects { object, max: 0 }).await;
     let instance = session.static_object("Edges", "instance").await;
     assert!(referrers.unwrap().iter().any(|referrer| referrer.id == instance));
+    session.finish().await;
 }
 
 #[tokio::test]
 async fn an_array_of_negative_length_is_refused() {
-    let session = Program::compile("debug/Edges").debug_to("call").await;
+    let mut session = Program::compile("debug/Edges").debug_to("call").await;
     let object = session.static_object("Edges", "numbers").await;
     let class = session.connection().send(object_reference::ReferenceType { object }).await;
     let command = array_type::NewInstance { class: class.unwrap().id, length: -1 };
     let refusal = session.connection().send(command).await.unwrap_err();
     assert_eq!(refusal.code(), Some(ErrorCode::OUT_OF_MEMORY));
+    session.finish().await;
 }
 
 /// Eclipse hashes an id's low half, and `HashMap` folds that and masks it.
 #[tokio::test]
 async fn field_ids_share_a_bucket_of_a_small_hash_table() {
-    let session = Program::compile("debug/Edges").debug_to("call").await;
+    let mut session = Program::compile("debug/Edges").debug_to("call").await;
     let mut buckets = Vec::new();
     for (class, name) in [("Edges", "instance"), ("Edges", "numbers"), ("Edges$Lazy", "value")] {
         let hash = session.field(class, name).await.1.0 as u32;
         buckets.push((hash ^ hash >> 16) % 16);
     }
     assert_eq!(buckets, [buckets[0]; 3]);
+    session.finish().await;
 }

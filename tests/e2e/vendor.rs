@@ -14,19 +14,21 @@ use crate::support::{Program, SessionExt, TIMEOUT};
 #[tokio::test]
 async fn the_mixed_stack_shows_where_c_called_java() {
     use FrameKind::*;
-    let session = dive().debug_to("twice").await;
+    let mut session = dive().debug_to("twice").await;
     let frames = session.mixed_stack().await.unwrap();
     let kinds: Vec<_> = frames.iter().map(|frame| frame.kind).collect();
     assert_eq!(kinds, [Java, Java, Break, C, NativeMethod, Java, Break]);
     assert!(frames[3].text.starts_with("Java_Dive_inC(dive.c:11) [libdive.so+0x"), "{frames:?}");
     assert_eq!(frames[2].text, "JNI call");
     assert!(frames.iter().all(|frame| frame.bytes > 0), "{frames:?}");
+    session.finish().await;
 }
 
 #[tokio::test]
 async fn an_invoke_that_waits_for_a_lock_names_its_owner_and_can_be_cancelled() {
     let mut session = Program::compile("debug/Standoff").debug_to("spin").await;
-    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let connection = session.connection().clone();
+    let thread = session.stop().unwrap().thread;
     let cancel = || connection.send(fathom::CancelInvoke { thread });
     assert_eq!(cancel().await.unwrap(), CancelOutcome::NoInvoke);
 
@@ -53,7 +55,8 @@ async fn an_invoke_that_waits_for_a_lock_names_its_owner_and_can_be_cancelled() 
 #[tokio::test]
 async fn a_stop_and_a_cancellation_both_arrive() {
     let mut session = Program::compile("debug/Standoff").debug_to("spin").await;
-    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let connection = session.connection().clone();
+    let thread = session.stop().unwrap().thread;
     let made = session.invoke(Call::of_class("Standoff", "reason", "()Ljava/lang/Error;")).await;
     let Outcome::Returned(Value::Object(reason)) = made.unwrap() else { panic!("no object") };
     session.break_at(Spot::method("Standoff", "enter")).await.unwrap();
@@ -72,7 +75,8 @@ async fn a_stop_and_a_cancellation_both_arrive() {
 async fn a_cancellation_outlasts_an_invoke_further_in() {
     let program = Program::compile("debug/Standoff");
     let mut session = program.debug_to("spin").await;
-    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let connection = session.connection().clone();
+    let thread = session.stop().unwrap().thread;
     session.break_at(Spot::method("Standoff", "enter")).await.unwrap();
     session.invoke_to_stop(Call::of_class("Standoff", "enter", "()V")).await.unwrap();
     let cancelled = connection.send(fathom::CancelInvoke { thread }).await.unwrap();
@@ -88,7 +92,8 @@ async fn a_cancellation_outlasts_an_invoke_further_in() {
 #[tokio::test]
 async fn a_paused_thread_can_invoke() {
     let mut session = Program::compile("debug/Standoff").debug_to("spin").await;
-    let (connection, thread) = (session.connection().clone(), session.stop().unwrap().thread);
+    let connection = session.connection().clone();
+    let thread = session.stop().unwrap().thread;
     let class = session.classes_named("Standoff").await.unwrap()[0].id;
     let methods = connection.send(reference_type::Methods { class }).await.unwrap();
     let release = fathom::InvokePaused {

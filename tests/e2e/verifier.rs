@@ -33,8 +33,8 @@ fn loaders_must_agree_on_the_types_that_pass_between_them() {
 fn every_class_of_the_jdk_verifies() {
     let mut jimage = jdk_tool("jimage");
     jimage.arg("list").arg(JDK.join("lib/modules"));
-    let (listing, file) =
-        (jimage.output().unwrap().stdout, tempfile::NamedTempFile::new().unwrap());
+    let listing = run(jimage).expect_status(0).stdout;
+    let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, listing).unwrap();
     let everything =
         program("Everything").option("-Xverify:all").option("--add-modules=ALL-SYSTEM");
@@ -73,10 +73,12 @@ fn mutants(version: u8, places: impl Fn(&[u8]) -> Vec<usize>) -> tempfile::Named
     const MAJOR_VERSION: usize = 7;
     let mut original = fs::read(program("Subject").classes().join("Subject.class")).unwrap();
     original[MAJOR_VERSION] = version;
-    let (places, mut random, mut all) =
-        (places(&original), fastrand::Rng::with_seed(version.into()), Vec::new());
+    let places = places(&original);
+    let mut random = fastrand::Rng::with_seed(version.into());
+    let mut all = Vec::new();
     for _ in 0..MUTANTS {
-        let (mut bytes, place) = (original.clone(), *random.choice(&places).unwrap());
+        let mut bytes = original.clone();
+        let place = *random.choice(&places).unwrap();
         bytes[place] = match random.u8(..3) {
             0 => random.u8(..),
             1 => bytes[place].wrapping_add_signed(random.i8(-4..=4)),
@@ -104,7 +106,8 @@ fn code_and_stack_maps(bytes: &[u8]) -> Vec<usize> {
 #[test]
 fn damaged_code_is_refused_or_run_as_on_hotspot() {
     for version in [49, 50, 52] {
-        let (file, driver) = (mutants(version, code_and_stack_maps), program("Mutants"));
+        let file = mutants(version, code_and_stack_maps);
+        let driver = program("Mutants");
         let mut hotspot = jdk_tool("java");
         hotspot
             .args(["-Xint", "-Xmx64m", "-cp"])

@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::run::JDK;
+use super::jvms::JDK;
 use super::{jdk_tool, run};
 
 /// Where the package `support` is found.

@@ -4,7 +4,7 @@ use fathom_debugger::protocol::commands::reference_type::{Fields, GetValues};
 use fathom_debugger::protocol::{FieldId, ObjectId, ReferenceTypeId, StackDepth, ThreadId, Value};
 use fathom_debugger::{Process, Session};
 
-use super::{Run, TIMEOUT};
+use super::TIMEOUT;
 
 pub trait SessionExt {
     /// `Class.method` of each frame, innermost first.
@@ -12,9 +12,6 @@ pub trait SessionExt {
 
     /// Asserts the line of the stop and of its innermost frame, and returns the depth.
     async fn expect_line(&mut self, line: i32) -> usize;
-
-    /// Runs the program to a successful end, and returns its standard output.
-    async fn finish(&mut self) -> String;
 
     async fn field(&self, class: &str, name: &str) -> (ReferenceTypeId, FieldId);
 
@@ -39,11 +36,6 @@ impl SessionExt for Session {
         assert_eq!(place.line, Some(line), "stopped at {place}");
         assert_eq!(self.frames().await.unwrap()[0].place, place);
         self.stack().await.len()
-    }
-
-    async fn finish(&mut self) -> String {
-        self.run_to_exit().await.unwrap();
-        Run::of(self.process().unwrap()).await.expect_status(0).stdout
     }
 
     async fn field(&self, class: &str, name: &str) -> (ReferenceTypeId, FieldId) {

@@ -67,7 +67,8 @@ impl Generator {
             return if self.below(3) == 0 { self.pick(&constants) } else { self.pick(&variables) }
                 .to_owned();
         }
-        let (left, right) = (self.expression(depth - 1), self.expression(depth / 2));
+        let left = self.expression(depth - 1);
+        let right = self.expression(depth / 2);
         match self.below(9) {
             0..=2 => format!("({left} {} {right})", self.pick(&["+", "-", "*", "/", "%"])),
             3 => format!(
@@ -154,7 +155,8 @@ impl Generator {
             ),
             7 => {
                 self.loops += 1;
-                let (counter, body) = (self.loops, self.block(depth - 1));
+                let counter = self.loops;
+                let body = self.block(depth - 1);
                 self.loops -= 1;
                 format!(
                     "for (int i{counter} = 0; i{counter} < 4; i{counter}++) {{ x += i{counter}; {body} }}\n"
@@ -174,7 +176,8 @@ impl Generator {
 
 /// Writes `Generated.java`, with a method for each seed, and gives its path.
 pub fn program(seeds: RangeInclusive<u32>) -> PathBuf {
-    let (mut methods, mut calls) = (String::new(), String::new());
+    let mut methods = String::new();
+    let mut calls = String::new();
     for (seed, method) in seeds.zip(1..) {
         let mut generator = Generator { state: seed.into(), method, loops: 0 };
         let body: String = (0..4).map(|_| generator.block(3)).collect();

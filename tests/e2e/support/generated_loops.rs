@@ -37,7 +37,8 @@ impl Loop {
                 _ => self.place(),
             };
         }
-        let (left, right) = (self.expression(depth - 1), self.expression(depth / 2));
+        let left = self.expression(depth - 1);
+        let right = self.expression(depth / 2);
         let operators: &[_] =
             if self.is_whole() { &["+", "-", "*", "&", "|", "^"] } else { &["+", "-", "*", "/"] };
         match self.rng.u32(..8) {
@@ -52,7 +53,8 @@ impl Loop {
 
     fn statement(&mut self) -> String {
         let depth = self.rng.u32(..3);
-        let (value, element) = (self.expression(depth), self.element);
+        let value = self.expression(depth);
+        let element = self.element;
         match self.rng.u32(..12) {
             0 => format!("sum += {value};"),
             1 => format!("small {}= (int) {value};", self.pick(&["+", "^", "|", "&"])),
@@ -121,7 +123,8 @@ fn driver(element: &str) -> String {
 
 /// Writes `Loops.java`, with a method for each seed, and gives its path.
 pub fn program(seeds: RangeInclusive<u64>) -> PathBuf {
-    let (mut members, mut calls) = (TYPES.map(driver).concat(), String::new());
+    let mut members = TYPES.map(driver).concat();
+    let mut calls = String::new();
     for seed in seeds {
         let element = TYPES[seed as usize % TYPES.len()];
         members += &Loop { rng: Rng::with_seed(seed), element }.method(seed);

@@ -6,14 +6,12 @@
 use std::io::{PipeWriter, Write};
 use std::process::Command;
 
-use fathom_debugger::Process;
-
-use super::{Run, TIMEOUT, jdk_tool};
+use super::{Running, TIMEOUT, jdk_tool, spawn};
 
 const PROMPT: &str = "main[1] ";
 
 pub struct Jdb {
-    process: Process,
+    process: Running,
     keyboard: PipeWriter,
 }
 
@@ -31,7 +29,7 @@ impl Jdb {
         // jdb's messages are translated, and it runs any `.jdbrc` in the home folder.
         let settings = format!("-Duser.language=en '-Duser.home={}'", env!("CARGO_TARGET_TMPDIR"));
         command.stdin(stdin).env("JAVA_TOOL_OPTIONS", settings);
-        let jdb = Self { process: Process::spawn(command).await.unwrap(), keyboard };
+        let jdb = Self { process: spawn(command).await, keyboard };
         jdb.expect("No frames on the current call stack").await;
         jdb
     }
@@ -46,7 +44,7 @@ impl Jdb {
     /// Lets the program run to its end, and jdb with it.
     pub async fn finish(mut self) {
         writeln!(self.keyboard, "cont").unwrap();
-        let run = Run::of(&self.process).await;
+        let run = self.process.ended().await.expect_status(0);
         assert!(run.stdout.contains("The application exited"), "{run:?}");
     }
 

@@ -1,20 +1,27 @@
-//! What the tests share. Every wait has a time-out, and no child outlives its test.
+//! What the tests share. Every wait has a time-out, no child outlives its test, and the way
+//! in which each child ends must be checked.
 
 mod compile;
 mod debug;
+mod debuggee;
 pub mod generated;
 pub mod generated_loops;
 mod jdb;
+mod jvms;
+mod process;
 mod program;
-mod run;
 
 use std::time::Duration;
 
 pub use compile::c_library;
 pub use debug::{SessionExt, listening_port};
+pub use debuggee::Debuggee;
 pub use jdb::Jdb;
+pub use jvms::{FATHOM, JDK, JDK_FEATURE, jdk_tool, vm};
+pub use process::{Ended, Run, Running, run, spawn};
 pub use program::Program;
-pub use run::{FATHOM, JDK, JDK_FEATURE, Run, jdk_tool, run, vm};
+
+pub const SIGTERM: i32 = 15;
 
 /// Long enough for a busy machine: it is reached only by a test that would otherwise hang.
 pub const TIMEOUT: Duration = Duration::from_secs(120);

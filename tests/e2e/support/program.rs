@@ -4,10 +4,13 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use fathom_debugger::{Launch, Process, Session, Spot};
+use fathom_debugger::{Launch, Spot};
 
-use super::run::vm_words;
-use super::{Run, SessionExt, TIMEOUT, compile, jdk_tool, run, vm};
+use super::jvms::vm_words;
+use super::{
+    Debuggee, Ended, Running, SessionExt, TIMEOUT, compile, jdk_tool, listening_port, run, spawn,
+    vm,
+};
 
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
@@ -73,7 +76,7 @@ impl Program {
         Spot::line(compile::stem(&self.source), self.line(mark))
     }
 
-    pub fn run(&self) -> Run {
+    pub fn run(&self) -> Ended {
         let mut command = vm();
         command.args(&self.vm_options).args(self.java_arguments());
         run(command)
@@ -81,7 +84,7 @@ impl Program {
 
     /// Runs it with `-XX:+VerifyDepth` and without, and asserts HotSpot's output and status of both.
     #[track_caller]
-    pub fn run_like_hotspot(&self) -> Run {
+    pub fn run_like_hotspot(&self) -> Ended {
         let mut hotspot = jdk_tool("java");
         hotspot.args(self.java_arguments()).current_dir(env!("CARGO_TARGET_TMPDIR"));
         hotspot.stdin(std::process::Stdio::null());
@@ -91,46 +94,52 @@ impl Program {
             command.args(["-XX:+IgnoreUnrecognizedVMOptions", flag]);
             command.args(&self.vm_options).args(self.java_arguments());
             let actual = run(command);
-            assert_eq!(actual.stderr, expected.stderr, "{flag}: standard error differs");
-            assert_eq!(actual.stdout, expected.stdout, "{flag}: standard output differs");
+            assert_eq!(
+                actual.output.stderr, expected.output.stderr,
+                "{flag}: standard error differs"
+            );
+            assert_eq!(
+                actual.output.stdout, expected.output.stdout,
+                "{flag}: standard output differs"
+            );
             assert_eq!(actual.status, expected.status, "{flag}: the status differs");
         }
         expected
     }
 
     /// Starts it, for a test that watches it run.
-    pub async fn spawn(&self) -> Process {
+    pub async fn spawn(&self) -> Running {
         let mut command = vm();
         command.args(&self.vm_options).args(self.java_arguments());
-        Process::spawn(command).await.unwrap()
+        spawn(command).await
     }
 
     /// Starts it suspended and listening for a debugger, and returns the port.
-    pub async fn listen(&self) -> (Process, String) {
+    pub async fn listen(&self) -> (Running, String) {
         self.listen_with("suspend=y").await
     }
 
     /// Starts it with these options of the agent, and returns the port once it listens.
-    pub async fn listen_with(&self, options: &str) -> (Process, String) {
+    pub async fn listen_with(&self, options: &str) -> (Running, String) {
         let mut command = vm();
         command.arg(format!(
             "-agentlib:jdwp=transport=dt_socket,server=y,address=127.0.0.1:0,{options}"
         ));
         command.args(&self.vm_options).args(self.java_arguments());
-        let process = Process::spawn(command).await.unwrap();
-        let port = super::listening_port(&process).await;
+        let process = spawn(command).await;
+        let port = listening_port(&process).await;
         (process, port)
     }
 
     /// Launches it under a debugger, stopped at the VM's start.
-    pub async fn debug(&self) -> Session {
+    pub async fn debug(&self) -> Debuggee {
         let launch = Launch::new(vm_words()).args(&self.vm_options).args(self.java_arguments());
         let launch = launch.current_dir(env!("CARGO_TARGET_TMPDIR")).timeout(TIMEOUT);
-        Session::launch(launch).await.unwrap()
+        Debuggee::launch(launch).await
     }
 
     /// Launches it under a debugger, and runs to a marked line. No breakpoint is left there.
-    pub async fn debug_to(&self, mark: &str) -> Session {
+    pub async fn debug_to(&self, mark: &str) -> Debuggee {
         let mut session = self.debug().await;
         let breakpoint = session.break_at(self.spot(mark)).await.unwrap();
         session.run_to_stop().await.unwrap();

@@ -1,13 +1,9 @@
-//! The JVMs that tests use, and running a command to its end.
+//! The JVMs that tests use.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
-use std::{env, thread};
-
-use fathom_debugger::Process;
-
-use super::TIMEOUT;
 
 pub const FATHOM: &str = env!("CARGO_BIN_EXE_fathom");
 
@@ -44,38 +40,4 @@ pub fn vm() -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).current_dir(env!("CARGO_TARGET_TMPDIR")).stdin(Stdio::null());
     command
-}
-
-/// A command that has ended.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Run {
-    /// Absent if a signal killed it.
-    pub status: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Run {
-    pub async fn of(process: &Process) -> Self {
-        let status = process.wait(TIMEOUT).await;
-        let output = process.output();
-        let (stdout, stderr) = (output.stdout_text(), output.stderr_text());
-        let status = status.unwrap_or_else(|error| panic!("{error}\n{stdout}\n{stderr}"));
-        Self { status: status.code(), stdout, stderr }
-    }
-
-    #[track_caller]
-    pub fn expect_status(self, status: i32) -> Self {
-        assert_eq!(self.status, Some(status), "\n{}\n{}", self.stdout, self.stderr);
-        self
-    }
-}
-
-/// Runs a command to its end. It may be called from a plain test or from an asynchronous one.
-pub fn run(command: Command) -> Run {
-    let on_its_own_runtime = thread::spawn(|| {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(async { Run::of(&Process::spawn(command).await.unwrap()).await })
-    });
-    on_its_own_runtime.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

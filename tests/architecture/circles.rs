@@ -6,7 +6,7 @@ use crate::imports::{Graph, between_files, between_folders};
 use crate::source::Source;
 
 /// By their folders in the workspace.
-const CRATES: [&str; 5] = [".", "benches", "classfile", "debugger", "protocol"];
+const CRATES: [&str; 6] = [".", "agent", "benches", "classfile", "debugger", "protocol"];
 
 /// One circle for each edge that leads back in a depth-first search, as `a -> b -> a`.
 fn circles(graph: &Graph) -> Vec<String> {

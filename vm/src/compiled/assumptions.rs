@@ -1,4 +1,4 @@
-//! Giving up compiled code just before something happens that it has ruled out.
+//! Invalidating compiled code just before one of its assumptions becomes false.
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -40,26 +40,26 @@ pub fn publish_write(thread: &mut Thread) {
     threads::stop_the_world_when_resumed(thread, |_| ());
 }
 
-/// The bodies whose code was shaped by who watched a topic.
-static SHAPED: Mutex<FxHashSet<(Topic, &'static Body)>> =
+/// The bodies whose compiled code depends on which tools watch a topic.
+static DEPENDENTS: Mutex<FxHashSet<(Topic, &'static Body)>> =
     Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
 
 /// Called before the compiler looks at the watchers, so that it cannot miss a change.
 pub(crate) fn depend_on_watchers(topic: Topic, root: &'static Body) {
-    SHAPED.lock().insert((topic, root));
+    DEPENDENTS.lock().insert((topic, root));
 }
 
 pub(super) fn forget_dead() {
-    SHAPED.lock().retain(|(_, body)| !body.is_dead());
+    DEPENDENTS.lock().retain(|(_, body)| !body.is_dead());
 }
 
 /// A watcher of the topic has come or gone.
 pub fn invalidate_for_watchers(thread: &mut Thread, topic: Topic) {
     let is_about = |(about, _): &(Topic, &Body)| *about == topic;
-    if SHAPED.lock().iter().any(is_about) {
+    if DEPENDENTS.lock().iter().any(is_about) {
         threads::stop_the_world(thread, |world| {
-            let shaped: Vec<_> = SHAPED.lock().extract_if(is_about).collect();
-            invalidate(&world.running(), shaped.into_iter().map(|(_, body)| body));
+            let dependents: Vec<_> = DEPENDENTS.lock().extract_if(is_about).collect();
+            invalidate(&world.running(), dependents.into_iter().map(|(_, body)| body));
         });
     }
 }

@@ -27,7 +27,7 @@ pub fn wait_for_job() {
     SUBMITTED.wait_while(&mut JOBS.lock(), |jobs| jobs.is_empty());
 }
 
-/// A body goes on warming while it waits. Only the newest jobs compete, so a backlog costs no more.
+/// A body's hotness goes on rising while it waits. Only the newest jobs compete, so a backlog costs no more.
 pub fn take_hottest() -> Option<Job> {
     const CANDIDATES: usize = 1024;
     let mut jobs = JOBS.lock();

@@ -11,12 +11,12 @@ use crate::threads::Thread;
 
 const HOT_CALLS: u32 = 2500;
 const HOT_ITERATIONS: u32 = 20_000;
-/// So many turns of a loop warm a method as much as one call.
+/// So many iterations of a loop add as much to a method's hotness as one call.
 const ITERATIONS_PER_CALL: u32 = 12;
 const LONGEST_CALL_INTERVAL: u32 = 64;
 const LONGEST_LOOP_INTERVAL: u32 = 512;
 
-/// Each setback doubles the wait, so code with many rare paths settles.
+/// Each recompilation doubles the threshold, so that code with many uncommon paths settles.
 fn threshold(usual: u32, profile: &Profile) -> u32 {
     let first = if config().execution == Execution::Eager { 2 } else { usual };
     first << profile.recompilations.load(Relaxed).saturating_sub(1).min(12)
@@ -61,11 +61,11 @@ pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
         if method.entry.preferred().is_none() {
             Profile::add(&body.forms.profile.calls, calls);
         }
-        warm(thread, body, calls);
+        add_hotness(thread, body, calls);
     }
 }
 
-fn warm(thread: &mut Thread, body: &'static Body, amount: u32) {
+fn add_hotness(thread: &mut Thread, body: &'static Body, amount: u32) {
     let profile = &body.forms.profile;
     if Profile::add(&profile.hotness, amount) >= threshold(HOT_CALLS, profile)
         && !profile.is_requested.load(Relaxed)
@@ -75,7 +75,7 @@ fn warm(thread: &mut Thread, body: &'static Body, amount: u32) {
     }
 }
 
-/// The code that enters the loop at this jump, if there is any yet.
+/// Counts a backward jump, and gives the OSR code for it if there is any yet.
 pub fn sample_loop(
     thread: &mut Thread,
     body: &'static Body,
@@ -83,7 +83,7 @@ pub fn sample_loop(
     insn: &Insn,
 ) -> Option<usize> {
     let (runs, profile) = (rearm(insn, LONGEST_LOOP_INTERVAL), &body.forms.profile);
-    warm(thread, body, runs / ITERATIONS_PER_CALL);
+    add_hotness(thread, body, runs / ITERATIONS_PER_CALL);
     if insn.runs() < threshold(HOT_ITERATIONS, profile) {
         return None;
     }

@@ -1,7 +1,8 @@
-//! The crossings between the interpreter and compiled code.
+//! The transitions between the interpreter and compiled code: calls in both directions, on-stack replacement
+//! and deoptimisation.
 //!
-//! Compiled code handles only what goes well. For an exception, a probe, or a bytecode that had never
-//! run, it calls [`deoptimise`], and the interpreter finishes its frames.
+//! Compiled code covers only the common paths. For an exception, a probe that hits or an uncommon trap it calls
+//! [`deoptimise`], and the interpreter finishes its frames.
 
 use std::ptr;
 use std::ptr::NonNull;
@@ -62,7 +63,7 @@ pub struct Caller(NonNull<JavaThread>);
 impl Caller {
     #[inline(always)]
     pub fn token(self) -> Thread {
-        // SAFETY: only compiled code makes this value, and the token that entered that code rests.
+        // SAFETY: only compiled code makes this value, and the token that entered that code is not in use.
         unsafe { Thread::from_raw(self.0) }
     }
 
@@ -88,7 +89,7 @@ impl Caller {
         let outcome = work(&mut thread);
         depth::verify_return_to_compiled(&thread.as_stopped(), depth);
         thread.set_state(State::Java);
-        thread.context().stack.update_deopt_watermark(outcome.is_err());
+        thread.context().stack.update_deopt_watermark_after(&outcome);
         outcome.unwrap_or(0)
     }
 }
@@ -117,7 +118,7 @@ pub(crate) fn call(
         // SAFETY: the callee has ended.
         unsafe { thread.context().stack.set_position(caller, depth) };
     }
-    thread.context().stack.update_deopt_watermark(false);
+    thread.context().stack.update_deopt_watermark();
     thread.check_exception().map(|()| bits)
 }
 
@@ -247,7 +248,7 @@ pub extern "C" fn deoptimise(
         run(thread, outcome, root.key())
     });
     depth::verify_return_to_compiled(&thread.as_stopped(), depth);
-    thread.context().stack.update_deopt_watermark(outcome.is_err());
+    thread.context().stack.update_deopt_watermark_after(&outcome);
     thread.set_state(State::Java);
     // SAFETY: a result replaces the arguments.
     unsafe { (base as *const u64).read() }

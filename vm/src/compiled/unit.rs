@@ -1,4 +1,4 @@
-//! A piece of machine code, what it was made from, and giving it up.
+//! A unit of compiled code: its machine code, what it depends on, and its invalidation.
 
 use std::fmt;
 use std::ops::Range;
@@ -17,7 +17,7 @@ use crate::platform::code_space::CodeBlock;
 use crate::stack::{Flags, FrameRef};
 use crate::threads::Stopped;
 
-/// The interpreter runs a method this small itself, sooner than cross to machine code for it.
+/// In bytes of bytecode. Interpreting a smaller method costs less than the transition to machine code.
 const NOT_WORTH_CALLING: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,7 +90,7 @@ impl Unit {
         self.code.get().map(|(block, _)| block.addresses())
     }
 
-    /// Has the code given up if this class is unloaded.
+    /// Has the code invalidated if this class is unloaded.
     pub(crate) fn depend_on(&self, class: &'static Class) {
         self.classes.lock().insert(class);
     }
@@ -184,7 +184,7 @@ pub(super) fn compiled_bodies() -> Vec<&'static Body> {
     USERS.lock().keys().copied().collect()
 }
 
-/// Gives up all code that has one of these bodies in it, running or not. `threads` is the stopped world.
+/// Invalidates all code that has one of these bodies in it, running or not. `threads` is the stopped world.
 pub fn invalidate(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Body>) {
     let mut units = Vec::new();
     for body in bodies {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::config;
 
-/// The `-verbose` options that can change while the VM runs.
+/// A `-verbose` option, which the management beans can switch.
 #[derive(Clone, Copy)]
 pub enum Verbose {
     Gc,

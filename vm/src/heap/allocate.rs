@@ -25,7 +25,8 @@ const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
 static HANDED_OUT: AtomicU64 = AtomicU64::new(0);
 
-/// A thread's private, zeroed piece of eden. While `top` is below `end`, the slack lies past `end`.
+/// A thread-local allocation buffer: a zeroed piece of eden. While `top` is below `end`, at least
+/// [`Tlab::SLACK`] more bytes lie past `end`.
 #[derive(Default)]
 pub struct Tlab {
     top: Cell<usize>,
@@ -38,7 +39,7 @@ pub struct Tlab {
 }
 
 impl Tlab {
-    /// What compiled code may take with no further test.
+    /// The bytes that compiled code may allocate after one comparison of `top` with `end`.
     pub const SLACK: usize = 1024;
     pub const TOP: usize = std::mem::offset_of!(Self, top);
     pub const END: usize = std::mem::offset_of!(Self, end);

@@ -152,7 +152,7 @@ impl Heap {
             let fits = self.policy.fits(self.spaces.retained(), size);
             fits.then(|| self.take(size, placement).or_else(|| self.take_old(size)))?
         };
-        // What a debugger keeps unasked goes before what the program keeps softly.
+        // Objects that only a debugger's ids keep alive are freed before soft references are cleared.
         collect_and_take(SoftReferences::Keep).or_else(|| {
             Root::without_tools_pins(world, |had_pins| {
                 let retried = had_pins.then(|| collect_and_take(SoftReferences::Keep)).flatten();
@@ -258,7 +258,7 @@ pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<
     let taken = heap().take(size, placement);
     taken.or_else(|| {
         in_pause(thread, |heap, world| {
-            // Another thread may have collected while this one waited for its turn.
+            // Another thread may have collected while this one waited to stop the world.
             heap.take(size, placement).or_else(|| heap.collect_for(world, size, placement))
         })
     })
@@ -292,7 +292,7 @@ pub fn collect(thread: &mut Thread, cause: Cause) {
 pub fn collect_for_metadata(thread: &mut Thread) {
     if metaspace::wants_collection() {
         in_pause(thread, |heap, world| {
-            // Another thread may have collected while this one waited for its turn.
+            // Another thread may have collected while this one waited to stop the world.
             if metaspace::wants_collection() {
                 heap.collect_full(world, Cause::Metadata, SoftReferences::Keep);
             }

@@ -190,7 +190,7 @@ impl HandleArea {
         }
     }
 
-    /// One of an outer scope will not do, since the handle would outlive its own.
+    /// A deleted slot of this scope. One of an outer scope will not do, since the handle would outlive its own.
     fn take_hole(&self) -> Option<usize> {
         let mut holes = self.holes.borrow_mut();
         while let Some(&index) = holes.peek().filter(|&&index| index >= self.floor.get()) {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::Cause;
 use crate::threads::{Blocker, Result, Thread, WaitList};
 
-/// A follower that falls this far behind loses the oldest.
+/// The notification thread loses the oldest collections if it falls this far behind.
 const MOST_UNREAD: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

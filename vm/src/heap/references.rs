@@ -13,7 +13,7 @@ use crate::threads::{Blocker, Result, Thread, WaitList, World};
 static PENDING: LazyLock<&'static Root> = LazyLock::new(|| Root::new(Strength::Strong, None));
 static HANDLER: WaitList = WaitList::new();
 /// Whether the heap may hold objects that only their finalisers keep alive.
-static HAS_DOOMED: AtomicBool = AtomicBool::new(false);
+static HAS_FINALISABLE: AtomicBool = AtomicBool::new(false);
 
 known_classes! {
     VM = "jdk/internal/misc/VM" {
@@ -68,7 +68,7 @@ pub(super) fn process<'t>(tracer: &mut impl Tracer) -> Vec<Obj<'t>> {
         for &reference in &finalizable {
             if surviving_referent(tracer, reference).is_none() {
                 reference.set_ref(&known::REFERENCE_NEXT, Some(reference));
-                HAS_DOOMED.store(true, Ordering::Relaxed);
+                HAS_FINALISABLE.store(true, Ordering::Relaxed);
                 cleared.push(reference);
             }
         }
@@ -118,18 +118,18 @@ pub(super) fn announce() {
 ///
 /// A finaliser may be stuck, or be the caller, so the wait ends when the queue stands still.
 pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
-    const GLANCE: Duration = Duration::from_millis(2);
-    const PATIENCE: Duration = Duration::from_millis(500);
+    const POLL_INTERVAL: Duration = Duration::from_millis(2);
+    const LONGEST_STANDSTILL: Duration = Duration::from_millis(500);
     const LONGEST: Duration = Duration::from_secs(10);
-    let Some(class) = VM.if_loaded().filter(|_| HAS_DOOMED.load(Ordering::Relaxed)) else {
+    let Some(class) = VM.if_loaded().filter(|_| HAS_FINALISABLE.load(Ordering::Relaxed)) else {
         return false;
     };
     let began = Instant::now();
     let mut seen = 0;
     let mut changed_at = began;
     // The count is zero too while the JDK's handler is on its way, so only a fall to zero ends the wait.
-    while changed_at.elapsed() < PATIENCE && began.elapsed() < LONGEST {
-        thread.blocking(|| std::thread::sleep(GLANCE));
+    while changed_at.elapsed() < LONGEST_STANDSTILL && began.elapsed() < LONGEST {
+        thread.blocking(|| std::thread::sleep(POLL_INTERVAL));
         let queued = class.mirror(thread).get::<i32>(&QUEUED_FINALISERS);
         if queued != seen {
             (seen, changed_at) = (queued, Instant::now());
@@ -138,7 +138,7 @@ pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
             }
         }
     }
-    HAS_DOOMED.store(false, Ordering::Relaxed);
+    HAS_FINALISABLE.store(false, Ordering::Relaxed);
     true
 }
 

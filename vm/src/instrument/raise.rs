@@ -123,7 +123,7 @@ fn at_instruction(thread: &mut Thread, mut hits: Hits) -> Result<()> {
         return Ok(());
     }
     if has_stopped {
-        thread.check_interruption()?;
+        thread.check_async_exception()?;
     }
     if Topic::Field.is_watched() { at_field_instruction(thread, location) } else { Ok(()) }
 }

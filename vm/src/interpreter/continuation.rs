@@ -1,4 +1,4 @@
-//! Going on with the frames of a continuation that has been thawed.
+//! Resuming the frames of a continuation that has been thawed.
 
 use super::{Resume, calls, returns, run};
 use crate::heap::Value;

@@ -30,7 +30,7 @@ use crate::model::dispatch::GuardedCall;
 use crate::stack::FrameKey;
 use crate::threads::{Request, Result, State, Thread};
 
-/// Why the loop has stopped. The top frame stands at the instruction that could not be completed.
+/// Why the loop has returned to the VM. The top frame stands at the instruction that could not be completed.
 #[derive(Clone, Copy)]
 enum Trap {
     Halt,
@@ -148,7 +148,7 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Resume> {
         raise::at_poll(thread);
     }
     if !is_redirected(thread) {
-        thread.check_interruption()?;
+        thread.check_async_exception()?;
     }
     Ok(Resume::Retry)
 }

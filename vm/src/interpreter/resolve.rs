@@ -1,4 +1,4 @@
-//! Resolving an instruction at its first run, and giving it the operation that does its work.
+//! Resolving an instruction when it first runs, and quickening it.
 
 use std::ptr;
 

@@ -1,4 +1,4 @@
-//! Leaving a frame by any way but the loop's own: with locks to release or tools to tell, or by force.
+//! The slow paths of returning: with monitors to release, with tools to tell, by an exception, or forced by a tool.
 
 use fathom_classfile::{Instruction, Kind};
 

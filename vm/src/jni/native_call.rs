@@ -56,7 +56,7 @@ pub unsafe fn call_native(
         let own_frame = thread.context().stack.top();
         let tag = arguments as usize;
         // SAFETY: JNI obliges the function to have the method's signature.
-        let call = || unsafe { c_arguments.call(function, trampled, tag) };
+        let call = || unsafe { c_arguments.call(function, on_smashed_stack, tag) };
         let result = call_c(thread, Transition::ToNative, call);
         if thread.context().stack.top() != own_frame {
             jumped_over_java(thread, method);
@@ -116,8 +116,9 @@ fn jumped_over_java(thread: &mut Thread, method: &Method) -> ! {
     threads::fatal(thread, &headline)
 }
 
-/// Trusts nothing on the C stack above it, and so finds its thread and method anew.
-extern "C" fn trampled() -> ! {
+/// Called when C has overwritten its caller's frame. It trusts nothing on the C stack, and so looks its
+/// thread and method up again.
+extern "C" fn on_smashed_stack() -> ! {
     let mut thread = Env::current().expect("a thread with Java frames is attached").into_vm();
     let method = thread.top_frame().body().expect("a native method is running").method();
     let headline = format!("the native method '{method}' has overwritten its caller's stack");

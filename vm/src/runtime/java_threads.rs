@@ -27,7 +27,7 @@ const NORMAL_PRIORITY: i32 = 5;
 /// Ties the running continuation to the virtual thread that it is.
 pub fn begin_virtual(thread: &mut Thread, object: Handle) {
     thread.context().object.set(Some(object.get(thread)));
-    object.get(thread).set(&known::THREAD_EETOP, lifecycle::ticket(thread));
+    object.get(thread).set(&known::THREAD_EETOP, lifecycle::eetop(thread));
     raise::thread_started(thread);
 }
 

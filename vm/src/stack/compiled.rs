@@ -8,6 +8,7 @@
 //! To change such a frame, mark it with [`Stack::mark_for_deoptimisation`]. When control returns to its machine code,
 //! that finds the mark by one comparison and hands its frames to the interpreter.
 
+use crate::threads::Result;
 use std::sync::OnceLock;
 
 use super::{Flags, FrameRef, Stack};
@@ -85,7 +86,7 @@ impl Stack {
     pub fn mark_for_deoptimisation(&self, frame: FrameRef) {
         if let Some(root) = release(frame) {
             self.marked.borrow_mut().push(root.base());
-            self.update_deopt_watermark(false);
+            self.update_deopt_watermark();
         }
     }
 
@@ -110,32 +111,41 @@ impl Stack {
         self.deoptimised_for_probe.take();
     }
 
-    /// Takes over the frames of machine code that is leaving. `top` is missing if a tool has popped them.
+    /// Gives the frames of machine code that is deoptimising to the interpreter. `top` is missing if a tool has popped them.
     pub fn finish_deoptimisation(&self, base: usize, top: Option<FrameRef>) {
         top.and_then(release);
         self.marked.borrow_mut().retain(|&marked| marked != base);
-        self.update_deopt_watermark(false);
+        self.update_deopt_watermark();
     }
 
-    /// Machine code whose frames start at or below the attention mark leaves when a call returns.
+    /// After each call, compiled code deoptimises if its frames start at or below the watermark. This sets
+    /// that to the innermost marked frame.
     #[inline]
-    pub fn update_deopt_watermark(&self, is_throwing: bool) {
+    pub fn update_deopt_watermark(&self) {
         let innermost = || self.marked.borrow().iter().copied().max().unwrap_or(0);
-        let must_all_leave = is_throwing || self.is_unmounting();
-        self.deopt_watermark.set(if must_all_leave { usize::MAX } else { innermost() });
+        self.deopt_watermark.set(if self.is_unmounting() { usize::MAX } else { innermost() });
+    }
+
+    /// Sets the watermark for a return to compiled code, which deoptimises to handle an exception.
+    #[inline]
+    pub fn update_deopt_watermark_after<T>(&self, outcome: &Result<T>) {
+        match outcome {
+            Ok(_) => self.update_deopt_watermark(),
+            Err(_) => self.deopt_watermark.set(usize::MAX),
+        }
     }
 
     /// Sets aside the marks of frames that have been popped, whose place new frames are about to take.
     pub fn take_marks_above(&self, frame: FrameRef) -> Vec<usize> {
         let taken =
             self.marked.borrow_mut().extract_if(.., |marked| *marked >= frame.base()).collect();
-        self.update_deopt_watermark(false);
+        self.update_deopt_watermark();
         taken
     }
 
     pub fn restore_marks(&self, marks: Vec<usize>) {
         self.marked.borrow_mut().extend(marks);
-        self.update_deopt_watermark(false);
+        self.update_deopt_watermark();
     }
 }
 

@@ -96,7 +96,7 @@ impl Stack {
         self.is_unmounting.set(false);
         self.is_redirected.set(false);
         self.marked.take();
-        self.update_deopt_watermark(false);
+        self.update_deopt_watermark();
         self.history.clear();
         let mut needed = 0;
         for frame in std::iter::successors(self.top(), |frame| frame.caller()) {

@@ -1,8 +1,8 @@
-//! A thread's stack of frames, the one walker over it, and the counter that the walk is checked against.
+//! A thread's stack of frames, the one walker over it, and the depth counter that the walk is checked against.
 //!
-//! The counter changes in [`Stack::push`] and [`Stack::pop`]. Compiled code carries it in a register, adds
-//! its frames at each call, and stores it on entering the VM; the VM checks it before it returns there.
-//! The walk follows the frames' own links and never reads it. Break frames mark where the VM or C code has called Java;
+//! The counter changes in [`Stack::push`] and [`Stack::pop`]. Compiled code carries it in a register, adds its
+//! frames at each call, and stores it on entering the VM, which checks it before it returns there. The walk follows
+//! the frames' own links and never reads the counter. Break frames mark where the VM or C code has called Java;
 //! they are walked but not counted.
 
 mod activation;

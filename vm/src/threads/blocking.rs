@@ -102,7 +102,7 @@ pub fn sleep(thread: &mut Thread, duration: Duration) -> Result<()> {
     let deadline = Some(Deadline::after(duration));
     let was_interrupted = thread.waiting_for(Blocker::Sleep, None, deadline, |thread| {
         loop {
-            thread.check_interruption()?;
+            thread.check_async_exception()?;
             if thread.take_interrupt() {
                 return Ok(true);
             }
@@ -127,7 +127,7 @@ pub fn park(thread: &mut Thread, timeout: Option<Duration>) -> Result<()> {
     let deadline = timeout.map(Deadline::after);
     thread.waiting_for(Blocker::Park, None, deadline, |thread| {
         loop {
-            thread.check_interruption()?;
+            thread.check_async_exception()?;
             let is_late = !thread.block(deadline);
             if may_go(thread) || is_late {
                 return Ok(());
@@ -214,7 +214,7 @@ impl WaitList {
         self.0.lock().push(thread.shared());
         let result = thread.waiting_for(blocker, subject, None, |thread| {
             while !is_met() {
-                thread.check_interruption()?;
+                thread.check_async_exception()?;
                 thread.block(None);
             }
             Ok(())

@@ -123,7 +123,7 @@ impl Thread {
 
 /// The thread that has the frames of a continuation, from its first run to its end.
 pub fn thread_of(continuation: Obj) -> Option<Arc<JavaThread>> {
-    registry::by_ticket(continuation.get(&CONTINUATION_DATA))
+    registry::by_eetop(continuation.get(&CONTINUATION_DATA))
 }
 
 /// The kernel's id of the OS thread that is running `thread`, if one is.
@@ -140,7 +140,7 @@ pub fn os_thread_of(thread: &JavaThread) -> Option<i32> {
 /// Makes the thread for a continuation's first run.
 pub fn create_thread(continuation: Obj) -> std::io::Result<Arc<JavaThread>> {
     let thread = registry::register_continuation()?;
-    continuation.set(&CONTINUATION_DATA, registry::ticket(&thread));
+    continuation.set(&CONTINUATION_DATA, registry::eetop(&thread));
     Ok(thread)
 }
 
@@ -152,7 +152,7 @@ enum Outcome {
     NoRoom,
 }
 
-/// Mounts `virtual thread`, the continuation's thread, and has it run `body`, which returns when the continuation
+/// Mounts `virtual_thread`, the continuation's thread, and has it run `body`, which returns when the continuation
 /// yields or ends. The JDK has made sure that nobody else mounts it.
 pub fn run(
     carrier: &mut Thread,
@@ -202,7 +202,7 @@ pub fn run(
     }
 }
 
-/// Runs the thread in the room that its carrier has lent it.
+/// Thaws the thread onto the unused part of its carrier's stack, runs it, and freezes it if it yields.
 fn mount(thread: &mut Thread, room: Room, body: impl FnOnce(&mut Thread)) -> Outcome {
     match thread.context().stack.thaw(room) {
         Ok(relocation) => relocate(thread, relocation),

@@ -47,7 +47,7 @@ impl Env {
     /// Comes from C into the VM, waiting for as long as the thread is held or suspended.
     #[inline]
     pub fn into_vm(self) -> Thread {
-        // SAFETY: C passes its own thread's env, and the token of whoever called C rests until C returns.
+        // SAFETY: C passes its own thread's env, and the token that called C is not used until C returns.
         let mut thread = unsafe {
             let running = self.0.as_ref().context_unchecked().native.running.get();
             Thread::from_raw(running.unwrap_unchecked())

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 
 use num_enum::FromPrimitive;
 
-pub use super::registry::{register, ticket, unregister};
+pub use super::registry::{eetop, register, unregister};
 use super::statistics::POPULATION;
 use super::{Blocker, Env, JavaThread, Role, State, Status, Thread, WaitList, fields, registry};
 use crate::config::config;
@@ -156,7 +156,7 @@ impl Daemon {
 /// Ties `target`, which runs no Java code yet, to its object.
 pub fn bind(target: &JavaThread, object: Obj, daemon: Daemon) {
     target.set_java_object(Some(object));
-    object.set(&known::THREAD_EETOP, registry::ticket(target));
+    object.set(&known::THREAD_EETOP, registry::eetop(target));
     if !target.is_hidden() {
         POPULATION.add();
     }
@@ -173,6 +173,7 @@ pub fn unbind(target: &JavaThread, object: Obj, status: Status) {
     status.store(object);
 }
 
+/// Counts a thread as ended, for [`wait_for_non_daemons`].
 pub fn count_out(daemon: Daemon) {
     if daemon == Daemon::No {
         NON_DAEMONS.fetch_sub(1, Ordering::SeqCst);

@@ -29,7 +29,7 @@ mod thread;
 pub(crate) mod unmounting;
 pub(crate) mod upcalls;
 
-pub(crate) use async_exceptions::Interruption;
+pub(crate) use async_exceptions::AsyncException;
 pub(crate) use attachment::{Attached, Attachment};
 pub use blocking::Blocker;
 pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};

@@ -20,7 +20,7 @@ pub struct NativeState {
     pub critical: Attachment,
 }
 
-/// What is known of the innermost native method or callback.
+/// The state of the innermost native method or callback.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Activation {
     /// How many pushed frames belong to native methods further out.

@@ -1,4 +1,4 @@
-//! The list of threads. A thread's place in it is the number that names it in lock words.
+//! The list of threads. A thread's index in it is its owner number, which names it in lock words.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -14,8 +14,8 @@ use crate::model::known;
 use crate::stack::Stack;
 
 struct Registry {
-    /// Place zero stays empty: it stands for no owner.
-    places: Vec<Option<Arc<JavaThread>>>,
+    /// Slot zero stays empty: it stands for no owner.
+    slots: Vec<Option<Arc<JavaThread>>>,
     free: Vec<u32>,
     /// Those with an OS thread of their own, which are few beside the continuations.
     platform: BTreeMap<ThreadId, Arc<JavaThread>>,
@@ -24,7 +24,7 @@ struct Registry {
 }
 
 static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
-    places: Vec::new(),
+    slots: Vec::new(),
     free: Vec::new(),
     platform: BTreeMap::new(),
     is_world_stopped: false,
@@ -47,16 +47,16 @@ fn register_as(role: Role, stack: Stack) -> io::Result<Arc<JavaThread>> {
     let number = match registry.free.pop() {
         Some(number) => number,
         None => {
-            let length = registry.places.len().max(1);
+            let length = registry.slots.len().max(1);
             if length == 1 << OWNER_BITS {
                 return Err(io::Error::other(format!("there are already {length} threads")));
             }
-            registry.places.resize(length + 1, None);
+            registry.slots.resize(length + 1, None);
             length as u32
         }
     };
     thread.owner_number.store(number, Ordering::Relaxed);
-    registry.places[number as usize] = Some(thread.clone());
+    registry.slots[number as usize] = Some(thread.clone());
     if role != Role::Continuation {
         registry.platform.insert(id, thread.clone());
         if registry.is_world_stopped {
@@ -69,7 +69,7 @@ fn register_as(role: Role, stack: Stack) -> io::Result<Arc<JavaThread>> {
 pub fn unregister(thread: &JavaThread) {
     let mut registry = REGISTRY.write();
     let number = thread.owner_number.swap(0, Ordering::Relaxed);
-    registry.places[number as usize] = None;
+    registry.slots[number as usize] = None;
     registry.free.push(number);
     registry.platform.remove(&thread.id());
 }
@@ -81,7 +81,7 @@ pub fn platform_threads() -> Vec<Arc<JavaThread>> {
 
 /// Every thread, hidden ones too, oldest first.
 pub fn all() -> Vec<Arc<JavaThread>> {
-    let mut threads: Vec<_> = REGISTRY.read().places.iter().flatten().cloned().collect();
+    let mut threads: Vec<_> = REGISTRY.read().slots.iter().flatten().cloned().collect();
     threads.sort_unstable_by_key(|thread| thread.id());
     threads
 }
@@ -97,11 +97,11 @@ pub fn visible_objects(thread: &Thread) -> Vec<Obj<'_>> {
 }
 
 pub(super) fn by_owner_number(number: u32) -> Option<Arc<JavaThread>> {
-    REGISTRY.read().places.get(number as usize)?.clone()
+    REGISTRY.read().slots.get(number as usize)?.clone()
 }
 
-/// What `Thread.eetop` holds while the thread is alive.
-pub fn ticket(thread: &JavaThread) -> i64 {
+/// The value of `Thread.eetop` while the thread is alive: its id and its owner number. A stale one finds nothing.
+pub fn eetop(thread: &JavaThread) -> i64 {
     (thread.id().0 << OWNER_BITS | u64::from(thread.owner_number())) as i64
 }
 
@@ -109,12 +109,12 @@ const OWNER_BITS: u32 = 24;
 
 /// The thread behind a `java.lang.Thread`, if it has been started and has not ended.
 pub fn find(_in_vm: &Thread, object: Obj) -> Option<Arc<JavaThread>> {
-    by_ticket(object.get(&known::THREAD_EETOP))
+    by_eetop(object.get(&known::THREAD_EETOP))
 }
 
-pub(super) fn by_ticket(wanted: i64) -> Option<Arc<JavaThread>> {
+pub(super) fn by_eetop(wanted: i64) -> Option<Arc<JavaThread>> {
     by_owner_number(wanted as u32 & ((1 << OWNER_BITS) - 1))
-        .filter(|thread| ticket(thread) == wanted)
+        .filter(|thread| eetop(thread) == wanted)
 }
 
 /// From now on new platform threads are born held. Returns those that exist.

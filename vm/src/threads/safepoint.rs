@@ -1,8 +1,9 @@
-//! Holding one thread, or all, in a safe state so that their stacks can be read and changed.
+//! Safepoints and handshakes: *holding* all threads, or one, in a safe state, so that their stacks can be read
+//! and changed.
 //!
-//! Only one thread holds others at a time, and it does not itself stop for a debugger meanwhile.
-//! Holding differs from suspension: it is brief, uncounted and invisible to programs and debuggers.
-//! A continuation that is not mounted needs no holding, since only a carrier in the VM can mount it.
+//! Only one thread holds others at a time, and it does not itself stop for a debugger meanwhile. Unlike a
+//! debugger's suspension, a hold is brief, uncounted and invisible to the program. An unmounted continuation needs
+//! no hold, since only a carrier that is in the VM can mount it.
 
 use std::cell::OnceCell;
 use std::marker::PhantomData;
@@ -23,7 +24,7 @@ use crate::stack;
 use crate::stack::Walk;
 
 static HOLDER: Mutex<()> = Mutex::new(());
-/// The id of the thread that has had the latest turn.
+/// The id of the thread that last took [`HOLDER`].
 static LATEST_HOLDER: AtomicU64 = AtomicU64::new(0);
 
 /// Proof that a thread's context will not change: it is held, or it is the caller.
@@ -129,7 +130,7 @@ struct Holding<'t> {
     /// `None` stands for all platform threads.
     target: Option<&'t JavaThread>,
     virtual_threads: Vec<Arc<JavaThread>>,
-    _turn: MutexGuard<'static, ()>,
+    _exclusive: MutexGuard<'static, ()>,
 }
 
 impl Drop for Holding<'_> {
@@ -147,15 +148,15 @@ impl Drop for Holding<'_> {
     }
 }
 
-fn take_turn(thread: &mut Thread) -> MutexGuard<'static, ()> {
-    let turn = HOLDER.try_lock().unwrap_or_else(|| {
+fn lock_holder(thread: &mut Thread) -> MutexGuard<'static, ()> {
+    let exclusive = HOLDER.try_lock().unwrap_or_else(|| {
         thread.set_state(State::Blocked);
-        let turn = HOLDER.lock();
+        let exclusive = HOLDER.lock();
         thread.enter_vm_even_if_suspended();
-        turn
+        exclusive
     });
     LATEST_HOLDER.store(thread.id().0, Ordering::Relaxed);
-    turn
+    exclusive
 }
 
 /// Whether the thread is holding another, or all.
@@ -165,31 +166,31 @@ pub fn is_holding(thread: &JavaThread) -> bool {
 
 /// Runs `work` with every other thread held. No safepoint follows the work.
 pub fn stop_the_world<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
-    let turn = take_turn(thread);
-    hold_all(thread, turn, work)
+    let exclusive = lock_holder(thread);
+    hold_all(thread, exclusive, work)
 }
 
 /// Like [`stop_the_world`], for a caller that goes on to run Java code. It looks stopped while it
-/// waits for its turn, so it first waits out a suspension that has come meanwhile.
+/// waits for [`HOLDER`], so it first waits out a suspension that has come meanwhile.
 pub fn stop_the_world_when_resumed<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
     loop {
-        let turn = take_turn(thread);
+        let exclusive = lock_holder(thread);
         if !thread.control.is_requested(Request::SUSPEND) {
-            return hold_all(thread, turn, work);
+            return hold_all(thread, exclusive, work);
         }
-        drop(turn);
+        drop(exclusive);
         thread.poll();
     }
 }
 
 fn hold_all<R>(
     thread: &Thread,
-    turn: MutexGuard<'static, ()>,
+    exclusive: MutexGuard<'static, ()>,
     work: impl FnOnce(&World) -> R,
 ) -> R {
-    let mut holding = Holding { target: None, virtual_threads: Vec::new(), _turn: turn };
+    let mut holding = Holding { target: None, virtual_threads: Vec::new(), _exclusive: exclusive };
     let mut next = registry::begin_pause();
-    // A carrier's virtual thread is settled once the carrier is safe, and may be a carrier in its turn.
+    // Once a carrier is safe, its virtual thread cannot change. Continuations nest, so that is a carrier too.
     while !next.is_empty() {
         let others = || next.iter().filter(|other| other.id() != thread.id());
         others().for_each(|other| other.control.request(Request::HOLD));
@@ -211,8 +212,11 @@ pub fn hold<R>(
     if target.id() == thread.id() {
         return Some(work(thread, thread.as_stopped()));
     }
-    let _holding =
-        Holding { target: Some(target), virtual_threads: Vec::new(), _turn: take_turn(thread) };
+    let _holding = Holding {
+        target: Some(target),
+        virtual_threads: Vec::new(),
+        _exclusive: lock_holder(thread),
+    };
     target.control.request(Request::HOLD);
     wait_until_safe(target);
     let stopped = Stopped { thread: target, not_send: PhantomData };

@@ -1,4 +1,8 @@
-//! A thread's three faces: what anyone may see, what only its owner or holder may, and its token.
+//! The three types that stand for a thread.
+//!
+//! [`JavaThread`] is what any thread may read. [`Context`] has the frames, handles and other state that only the
+//! thread itself may touch, or another that is holding it. [`Thread`] is the token with which a thread proves that
+//! it is in the VM.
 
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
@@ -9,7 +13,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
-use super::async_exceptions::Interruptions;
+use super::async_exceptions::AsyncExceptions;
 use super::continuation::{Mount, Mounted};
 use super::lock_records::LockRecords;
 use super::mailbox::Mailbox;
@@ -69,7 +73,7 @@ pub struct JavaThread {
     pub(super) owner_number: AtomicU32,
     pub(crate) control: Control,
     pub(super) parker: Parker,
-    pub(super) interruptions: Mutex<Interruptions>,
+    pub(super) async_exceptions: Mutex<AsyncExceptions>,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: Mailbox,
     pub(super) mounted: Mounted,
@@ -110,7 +114,7 @@ impl JavaThread {
             owner_number: AtomicU32::new(0),
             control,
             parker: Parker::default(),
-            interruptions: Mutex::default(),
+            async_exceptions: Mutex::default(),
             statistics: Statistics::default(),
             mailbox: Mailbox::default(),
             mounted: Mounted::default(),

@@ -1,6 +1,6 @@
 //! A virtual thread that waits for a monitor gives its carrier up, on a JDK that provides for that.
 //!
-//! The thread says in its `state` why it leaves, and yields. Whoever wakes it puts it on a list, from which
+//! The thread stores the reason in `VirtualThread.state`, and yields. Whoever wakes it puts it on a list, from which
 //! a thread of the JDK's hands it back to the scheduler. As everywhere, a needless wake-up does no harm.
 
 use std::collections::VecDeque;

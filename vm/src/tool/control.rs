@@ -15,7 +15,7 @@ use crate::model::{self, Class, ClassId};
 use crate::runtime::java_threads;
 use crate::stack::depth::{self, Checkpoint};
 use crate::threads::lifecycle::{self, Phase};
-use crate::threads::{self, Interruption, JavaThread};
+use crate::threads::{self, AsyncException, JavaThread};
 
 /// The program's threads, virtual ones too, oldest first. One that is being set up has no object yet.
 pub fn threads(_in_vm: &Thread) -> Vec<Arc<JavaThread>> {
@@ -57,7 +57,7 @@ pub(super) fn lending_token(
 /// Has the target throw `exception`, which must be a `Throwable`, at its next poll or wait.
 pub fn throw_in(thread: &Thread, target: &JavaThread, exception: Handle) -> inspect::Result<()> {
     let exception = Category::Throwable.open(thread, exception)?;
-    target.interrupt_with(Interruption::Throw(Global::of(exception)));
+    target.throw_async(AsyncException::Throw(Global::of(exception)));
     Ok(())
 }
 

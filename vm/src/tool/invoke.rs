@@ -10,7 +10,7 @@ use crate::loading::select;
 use crate::model::Method;
 use crate::runtime::java_threads;
 use crate::stack::BreakReason;
-use crate::threads::{Exception, Interruption, JavaThread, State};
+use crate::threads::{AsyncException, Exception, JavaThread, State};
 use crate::{heap, interpreter, loading, threads};
 
 /// What to [`invoke`].
@@ -53,7 +53,7 @@ pub(super) const DEFAULT_THREAD_NAME: &str = "Tool";
 /// Arguments that do not fit the method, and a method of an unloaded class, give an
 /// `IllegalArgumentException`.
 pub fn invoke<'s>(thread: &mut Thread<'s>, call: Call) -> Outcome<'s> {
-    let result = thread.raw_mut().setting_interruption_aside(|raw| at_next_level(raw, call));
+    let result = thread.raw_mut().setting_async_exceptions_aside(|raw| at_next_level(raw, call));
     match result {
         Ok(value) => Outcome::Returned(Value::from_raw(thread, value)),
         Err(exception) => Outcome::Threw(thread.wrap(exception)),
@@ -151,7 +151,7 @@ pub fn cancel_invoke(thread: &mut Thread, target: &JavaThread) -> Result<()> {
         0 => Err(Error::NoInvoke),
         _ if target.state() == State::Native => Err(Error::InNativeCode),
         level => {
-            target.interrupt_with(Interruption::CancelInvoke { level });
+            target.throw_async(AsyncException::CancelInvoke { level });
             Ok(())
         }
     });

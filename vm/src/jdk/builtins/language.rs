@@ -1,4 +1,4 @@
-//! The natives of `java.lang` that every program leans on.
+//! The natives of `java.lang` that every program uses: those of `Object`, `Class`, `System` and the like.
 
 use std::time::Duration;
 

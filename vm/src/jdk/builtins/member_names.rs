@@ -88,12 +88,12 @@ fn field(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Fiel
         .ok_or_else(|| thread.throw(Exception::Internal, "mname not resolved"))
 }
 
-fn bind_field(thread: &Thread, member: Obj, field: &'static Field, is_setter: bool) {
-    let kind = match (is_setter, field.is_static()) {
-        (false, false) => GET_FIELD,
-        (false, true) => GET_STATIC,
-        (true, false) => PUT_FIELD,
-        (true, true) => PUT_STATIC,
+/// `kind` is [`GET_FIELD`] or [`PUT_FIELD`]. For a static field it becomes the static kind.
+fn bind_field(thread: &Thread, member: Obj, field: &'static Field, kind: i32) {
+    let kind = match (kind, field.is_static()) {
+        (GET_FIELD, true) => GET_STATIC,
+        (PUT_FIELD, true) => PUT_STATIC,
+        _ => kind,
     };
     let trust = if field.is_trusted_final() { TRUSTED_FINAL } else { 0 };
     member.set(&FLAGS, i32::from(field.access().bits()) | IS_FIELD | trust | kind << KIND_SHIFT);
@@ -129,7 +129,7 @@ fn init(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let is_plain =
         |method: &&Method| lookup::find_polymorphic(method.class(), method.name()).is_none();
     if let Some(field) = reflection::field_of(reflected.get(thread)) {
-        bind_field(thread, member.get(thread), field, false);
+        bind_field(thread, member.get(thread), field, GET_FIELD);
     } else if let Some(method) = reflection::method_of(reflected.get(thread)).filter(is_plain) {
         bind_method(thread, member.get(thread), method, Some(method.class()));
     }
@@ -185,7 +185,8 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
     if kind <= PUT_STATIC {
         // The JDK checks access to fields itself.
         let field = resolve::field(thread, None, class, &name, &descriptor)?;
-        bind_field(thread, member.get(thread), field, kind >= PUT_FIELD);
+        let access = if kind >= PUT_FIELD { PUT_FIELD } else { GET_FIELD };
+        bind_field(thread, member.get(thread), field, access);
         return Ok(());
     }
     let invoke = match kind {

@@ -1,4 +1,4 @@
-//! Who called: the questions that the JDK's access checks ask of the stack.
+//! Caller-sensitive methods: finding the caller's class or loader on the stack.
 
 use crate::heap::Handle;
 use crate::jni::exported;
@@ -17,7 +17,7 @@ fn bodies(thread: &Thread) -> impl Iterator<Item = &'static Body> {
 }
 
 /// Reflection and method handles pass a call on, and are not its caller.
-fn is_go_between(body: &'static Body) -> bool {
+fn is_ignored_for_caller(body: &'static Body) -> bool {
     let method = body.method();
     method.name() == "invoke" && reflection::METHOD.is(method.class())
         || METHOD_ACCESSOR.is_supertype_of(method.class())
@@ -30,7 +30,7 @@ pub fn caller_class(thread: &Thread) -> Option<&'static Class> {
 }
 
 pub fn caller_among(mut bodies: impl Iterator<Item = &'static Body>) -> Option<&'static Class> {
-    bodies.find(|body| !is_go_between(body)).map(|body| body.method().class())
+    bodies.find(|body| !is_ignored_for_caller(body)).map(|body| body.method().class())
 }
 
 exported! {
@@ -45,7 +45,7 @@ exported! {
 
     fn JVM_GetClassContext(thread: &mut Thread) -> Result<Handle> {
         let callers =
-            bodies(thread).filter(|body| !body.method().is_native() && !is_go_between(body));
+            bodies(thread).filter(|body| !body.method().is_native() && !is_ignored_for_caller(body));
         let classes: Vec<_> = callers.map(|body| body.method().class()).collect();
         arrays::of_classes(thread, &classes)
     }

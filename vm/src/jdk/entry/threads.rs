@@ -11,7 +11,7 @@ use crate::platform::sys;
 use crate::runtime::{arrays, java_threads};
 use crate::threads;
 use crate::threads::{
-    Exception, Interruption, JavaThread, Result, Status, Thread, fields, monitor,
+    AsyncException, Exception, JavaThread, Result, Status, Thread, fields, monitor,
 };
 
 fn alive(thread: &Thread, object: Ref) -> Option<Arc<JavaThread>> {
@@ -53,7 +53,7 @@ exported! {
                 return Err(thread.throw_object(exception));
             }
             Some(target) => {
-                target.interrupt_with(Interruption::Throw(Global::new(thread, exception)))
+                target.throw_async(AsyncException::Throw(Global::new(thread, exception)))
             }
             None => object.object(thread)?.get(thread).set(&known::THREAD_STILLBORN, 1_u8),
         }

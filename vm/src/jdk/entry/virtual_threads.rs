@@ -23,7 +23,7 @@ exported_as_is! {
 }
 
 /// Each ignores its arguments.
-macro_rules! needless {
+macro_rules! no_ops {
     ($($name:ident)*) => {$(
         exported_as_is! {
             fn $name() {}
@@ -32,12 +32,12 @@ macro_rules! needless {
 }
 
 // A virtual thread has frames of its own, so tools need not be shielded from its mounting.
-needless! {
+no_ops! {
     JVM_VirtualThreadMount JVM_VirtualThreadUnmount JVM_VirtualThreadHideFrames JVM_VirtualThreadDisableSuspend
 }
 
 // The natives of `Continuation` are builtins, no object is ever scalarised, and nothing records events.
-needless! {
+no_ops! {
     JVM_RegisterContinuationMethods JVM_EnsureMaterializedForStackWalk_func JVM_VirtualThreadPinnedEvent
 }
 

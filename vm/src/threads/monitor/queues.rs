@@ -135,7 +135,8 @@ impl Waiter {
     }
 }
 
-/// A thread that was woken to take a monitor but will not, for now, lets the others try.
+/// For a thread that was woken to take a monitor but cannot, as when it is suspended: wakes the other
+/// waiters, so that the wake-up is not lost.
 pub fn pass_on_wakeup(thread: &JavaThread) {
     let key = thread.parker.queue.load(Ordering::SeqCst);
     if key != 0

@@ -46,14 +46,14 @@ pub enum Resumed {
     Wait,
 }
 
-/// Who wants a monitor, which decides what may end the wait for it.
+/// Who is entering a monitor. That decides what can make it give up.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Acquirer {
-    /// An interruption may, or a tool that sends the frame elsewhere.
+    /// Bytecode gives up for an asynchronous exception, or when a tool pops its frame.
     Bytecode,
-    /// JNI or the VM. An interruption may.
+    /// JNI and the VM give up for an asynchronous exception.
     Native,
-    /// Nothing may.
+    /// `Object.wait` never gives up taking its monitor back.
     Waiter,
 }
 
@@ -85,7 +85,7 @@ pub fn resume(thread: &mut Thread) -> Result<Option<Resumed>> {
     Ok(Some(Resumed::Wait))
 }
 
-/// Enters the monitor, unless an interruption ends the wait, a tool sends `frame` elsewhere, or the
+/// Enters the monitor, unless an asynchronous exception ends the wait, a tool pops `frame`, or the
 /// thread is to unmount, which it does only for a frame.
 pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Result<()> {
     for _ in 0..SPINS {
@@ -157,7 +157,7 @@ fn reason_to_give_up(thread: &mut Thread, acquirer: Acquirer) -> Option<Result<(
     match acquirer {
         Acquirer::Waiter => None,
         Acquirer::Bytecode if thread.context().stack.is_redirected.get() => Some(Ok(())),
-        Acquirer::Bytecode | Acquirer::Native => thread.check_interruption().err().map(Err),
+        Acquirer::Bytecode | Acquirer::Native => thread.check_async_exception().err().map(Err),
     }
 }
 
@@ -251,7 +251,7 @@ fn report_contention(thread: &mut Thread, object: Handle, waiter: &Waiter, chang
 }
 
 fn end_wait(thread: &mut Thread, waiter: &Waiter) -> Result<()> {
-    thread.check_interruption()?;
+    thread.check_async_exception()?;
     // A notification is never lost to an interrupt, which then stays pending.
     if !waiter.is_notified() && thread.take_interrupt() {
         return Err(thread.throw_bare(Exception::Interrupted));

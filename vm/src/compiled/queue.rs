@@ -1,4 +1,4 @@
-//! The methods and loops that wait for the compiler's thread.
+//! The compile queue: the methods and loops that wait for the compiler's thread.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -10,8 +10,19 @@ use crate::model::Body;
 #[derive(Clone, Copy)]
 pub struct Job {
     pub body: &'static Body,
-    /// The jump at which the interpreter is to enter a loop, or `None` for the whole method.
-    pub entry: Option<NodeId>,
+    /// The backward jump at which on-stack replacement enters, or `None` for a normal compilation.
+    pub osr_entry: Option<NodeId>,
+}
+
+impl Job {
+    /// Lets the method or loop be requested again.
+    pub fn withdraw(self) {
+        let profile = &self.body.forms.profile;
+        match self.osr_entry {
+            Some(node) => _ = profile.osr_entries.lock().remove(&node),
+            None => profile.is_requested.store(false, Relaxed),
+        }
+    }
 }
 
 static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
@@ -27,7 +38,7 @@ pub fn wait_for_job() {
     SUBMITTED.wait_while(&mut JOBS.lock(), |jobs| jobs.is_empty());
 }
 
-/// A body's hotness goes on rising while it waits. Only the newest jobs compete, so a backlog costs no more.
+/// Hotness keeps growing while a job waits. Only the newest jobs are compared, to bound the search.
 pub fn take_hottest() -> Option<Job> {
     const CANDIDATES: usize = 1024;
     let mut jobs = JOBS.lock();

@@ -1,4 +1,4 @@
-//! Deciding what is hot. Each call and backward jump counts down, and comes here when it reaches zero.
+//! Deciding what is hot. Each call and backward jump has a countdown, and is sampled when that runs out.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,28 +11,25 @@ use crate::threads::Thread;
 
 const HOT_CALLS: u32 = 2500;
 const HOT_ITERATIONS: u32 = 20_000;
-/// So many iterations of a loop add as much to a method's hotness as one call.
+/// This many loop iterations add as much to a method's hotness as one call.
 const ITERATIONS_PER_CALL: u32 = 12;
 const LONGEST_CALL_INTERVAL: u32 = 64;
 const LONGEST_LOOP_INTERVAL: u32 = 512;
 
-/// Each recompilation doubles the threshold, so that code with many uncommon paths settles.
+/// Each recompilation after the first doubles the threshold, so code with many rare paths settles.
 fn threshold(usual: u32, profile: &Profile) -> u32 {
     let first = if config().execution == Execution::Eager { 2 } else { usual };
     first << profile.recompilations.load(Relaxed).saturating_sub(1).min(12)
 }
 
-/// Sets the next countdown, and gives the number of runs that the last one stood for.
+/// Sets the next countdown, and returns the number of runs that this sample stands for.
 fn rearm(insn: &Insn, longest: u32) -> u32 {
-    match config().execution {
-        Execution::Interpreted => insn.rearm(u32::MAX),
-        // The interval varies, so that it cannot fall in step with the program.
-        _ => insn.rearm(
-            insn.runs()
-                .min(longest / 2 + (insn.runs().wrapping_mul(0x9E37_79B9) >> 16) % (longest / 2))
-                + 1,
-        ),
+    if config().execution == Execution::Interpreted {
+        return insn.rearm(u32::MAX);
     }
+    // The interval varies, so that it cannot fall in step with the program.
+    let jitter = (insn.runs().wrapping_mul(0x9E37_79B9) >> 16) % (longest / 2);
+    insn.rearm(insn.runs().min(longest / 2 + jitter) + 1)
 }
 
 pub fn sample_call(
@@ -57,7 +54,7 @@ pub fn sample_call(
 #[inline]
 pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
     if let Some(body) = method.existing_body().filter(|body| body.flow().is_some()) {
-        // The counts inside a body stand still once it runs as machine code, so this one does too.
+        // Call sites are weighed against this count, and compiled code does not count them.
         if method.entry.preferred().is_none() {
             Profile::add(&body.forms.profile.calls, calls);
         }
@@ -71,18 +68,19 @@ fn add_hotness(thread: &mut Thread, body: &'static Body, amount: u32) {
         && !profile.is_requested.load(Relaxed)
         && !profile.is_requested.swap(true, Relaxed)
     {
-        (upcalls::get().compile)(thread, Job { body, entry: None });
+        (upcalls::get().compile)(thread, Job { body, osr_entry: None });
     }
 }
 
-/// Counts a backward jump, and gives the OSR code for it if there is any yet.
-pub fn sample_loop(
+/// Samples a backward jump, and returns its OSR entry point if it has one yet.
+pub(super) fn sample_loop(
     thread: &mut Thread,
     body: &'static Body,
     node: NodeId,
     insn: &Insn,
 ) -> Option<usize> {
-    let (runs, profile) = (rearm(insn, LONGEST_LOOP_INTERVAL), &body.forms.profile);
+    let runs = rearm(insn, LONGEST_LOOP_INTERVAL);
+    let profile = &body.forms.profile;
     add_hotness(thread, body, runs / ITERATIONS_PER_CALL);
     if insn.runs() < threshold(HOT_ITERATIONS, profile) {
         return None;
@@ -93,7 +91,7 @@ pub fn sample_loop(
         None => {
             entries.insert(node, None);
             drop(entries);
-            (upcalls::get().compile)(thread, Job { body, entry: Some(node) });
+            (upcalls::get().compile)(thread, Job { body, osr_entry: Some(node) });
             None
         }
     }

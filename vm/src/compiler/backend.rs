@@ -1,18 +1,17 @@
-//! From Cranelift's IR to machine code in memory.
+//! The back end: from Cranelift's IR to machine code in memory.
 
 use std::fs::File;
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
+use std::process;
 
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::settings::Configurable;
-use cranelift_codegen::{CodegenError, Context, isa, settings};
+use cranelift_codegen::{CodegenError, Context};
 
+use super::ir::target::{self, Verification};
 use crate::config::{Execution, config};
 use crate::platform::code_space::{CodeBlock, CodeSpace};
-use crate::platform::machine_code;
 
 pub struct Backend {
     isa: OwnedTargetIsa,
@@ -24,26 +23,16 @@ pub struct Backend {
 
 impl Backend {
     pub fn new() -> io::Result<Self> {
-        let mut shared = settings::builder();
-        let verifies = if config().execution == Execution::Eager { "true" } else { "false" };
-        for (name, value) in [
-            ("opt_level", "speed"),
-            ("enable_pinned_reg", "true"),
-            ("unwind_info", "false"),
-            ("enable_verifier", verifies),
-        ] {
-            shared.set(name, value).map_err(io::Error::other)?;
-        }
-        let mut target = isa::lookup_by_name(machine_code::TARGET).map_err(io::Error::other)?;
-        machine_code::processor_features()
-            .try_for_each(|feature| target.enable(feature))
-            .map_err(io::Error::other)?;
-        let isa = target.finish(settings::Flags::new(shared)).map_err(io::Error::other)?;
+        let verification = match config().execution {
+            Execution::Eager => Verification::On,
+            _ => Verification::Off,
+        };
+        let isa = target::host(verification)?;
         let perf_map = config()
             .perf_map
-            .then(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())))
+            .then(|| File::create_new(format!("/tmp/perf-{}.map", process::id())))
             .transpose()?;
-        let space = Box::leak(Box::new(CodeSpace::reserve()?));
+        let space = CodeSpace::reserve()?;
         Ok(Self { isa, context: Context::new(), space, perf_map })
     }
 
@@ -51,11 +40,8 @@ impl Backend {
     pub fn compile(&mut self, function: Function, name: &str) -> Option<CodeBlock> {
         self.context.clear();
         self.context.func = function;
-        let compiled = match self
-            .context
-            .compile(&*self.isa, &mut ControlPlane::default())
-            .map_err(|error| error.inner)
-        {
+        let outcome = self.context.compile(&*self.isa, &mut ControlPlane::default());
+        let compiled = match outcome.map_err(|error| error.inner) {
             Ok(compiled) => compiled,
             Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => return None,
             Err(error) => panic!("cannot compile {name}: {error:?}"),

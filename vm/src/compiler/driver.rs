@@ -1,41 +1,46 @@
-//! The compiler's thread, which starts with the first job, and the steps of one compilation.
+//! The compiler's thread, which starts with the first job, and the phases of one compilation.
+//!
+//! The front end reads the profile and the heap, so it runs in the VM. The back end runs blocked, so it
+//! does not hold up safepoints. Installation runs in the VM again, where no invalidation can interleave.
 
-use std::sync::{LazyLock, Once};
+use std::sync::{Arc, LazyLock, Once};
 use std::time::Instant;
 
 use cranelift_codegen::ir::Function;
 use parking_lot::Mutex;
 
 use super::backend::Backend;
-use super::front;
-use crate::compiled::queue::Job;
-use crate::compiled::unit::Unit;
-use crate::compiled::{queue, unit};
+use super::frontend::{self, Summary};
+use crate::compiled::queue::{self, Job};
+use crate::compiled::{CompiledMethod, cache, invalidation};
 use crate::config::{Execution, config};
+use crate::error_line;
+use crate::instrument::machine_code;
 use crate::platform::code_space::CodeBlock;
 use crate::runtime::java_threads;
 use crate::threads::Thread;
+use crate::threads::panics::contain_panic;
 
 static BACKEND: LazyLock<Option<Mutex<Backend>>> = LazyLock::new(|| {
     let backend = Backend::new().inspect_err(|error| {
-        crate::error_line!("fathom: warning: cannot compile, and will interpret: {error}")
+        error_line!("fathom: warning: cannot compile, and will interpret: {error}")
     });
     backend.ok().map(Mutex::new)
 });
 
-/// This reaches no safepoint.
+/// Requests a compilation. It reaches no safepoint.
 pub fn submit(thread: &mut Thread, job: Job) {
     static START: Once = Once::new();
     match config().execution {
         Execution::Interpreted => {}
         Execution::Eager => {
-            let unit = Unit::new(job);
-            let compiled = thread.scope(|thread| prepare(thread, unit)).and_then(generate);
-            finish(unit, compiled);
+            let compilation = Compilation::start(job);
+            let translated = thread.scope(|thread| compilation.translate(thread));
+            compilation.finish(translated.and_then(|translated| compilation.generate(translated)));
         }
         Execution::Mixed => {
             queue::push(job);
-            // Without the thread, the program is interpreted.
+            // If the thread cannot be started, the program is interpreted.
             START.call_once(|| drop(java_threads::spawn_hidden("compiler", serve)));
         }
     }
@@ -44,19 +49,21 @@ pub fn submit(thread: &mut Thread, job: Job) {
 fn serve(thread: &mut Thread) {
     loop {
         thread.blocking(queue::wait_for_job);
-        // Taken in the VM, where no collection can come between the queue and the unit.
+        // No collection can free the body between leaving the queue and entering the cache.
         let Some(job) = queue::take_hottest() else { continue };
-        let unit = Unit::new(job);
-        let prepared = thread.scope(|thread| surviving(job, || prepare(thread, unit)));
-        let generate = |prepared| thread.blocking(|| surviving(job, || generate(prepared)));
-        finish(unit, prepared.and_then(generate));
+        let compilation = Compilation::start(job);
+        let translated = thread.scope(|thread| contained(job, || compilation.translate(thread)));
+        let generated = translated.and_then(|translated| {
+            thread.blocking(|| contained(job, || compilation.generate(translated)))
+        });
+        compilation.finish(generated);
     }
 }
 
-/// A fault in the compiler costs one method its speed. Unwinding further would leave safepoints waiting.
-fn surviving<T>(job: Job, step: impl FnOnce() -> Option<T>) -> Option<T> {
-    crate::threads::panics::contain_panic(step).unwrap_or_else(|| {
-        crate::error_line!(
+/// A panic in the compiler leaves one method interpreted. If it ended the thread, safepoints would hang.
+fn contained<T>(job: Job, phase: impl FnOnce() -> Option<T>) -> Option<T> {
+    contain_panic(phase).unwrap_or_else(|| {
+        error_line!(
             "fathom: warning: the compiler has failed on {:?}, which stays interpreted",
             job.body
         );
@@ -64,50 +71,47 @@ fn surviving<T>(job: Job, step: impl FnOnce() -> Option<T>) -> Option<T> {
     })
 }
 
-struct Progress<T> {
-    unit: &'static Unit,
-    contents: front::Contents,
-    /// The changes by tools that the compiler has seen.
+struct Compilation {
+    compiled: Arc<CompiledMethod>,
+    /// The invalidation epoch at the start.
     epoch: u64,
     started: Instant,
-    product: T,
 }
 
-/// Reads the profile and the heap, so it runs in the VM.
-fn prepare(thread: &Thread, unit: &'static Unit) -> Option<Progress<Function>> {
-    let epoch = unit::epoch();
-    let started = Instant::now();
-    let (product, contents) = front::build(thread, unit, unit.job)?;
-    Some(Progress { unit, contents, epoch, started, product })
-}
-
-fn generate(progress: Progress<Function>) -> Option<Progress<CodeBlock>> {
-    let Progress { unit, contents, epoch, started, product } = progress;
-    let product = BACKEND.as_ref()?.lock().compile(product, &unit.to_string())?;
-    Some(Progress { unit, contents, epoch, started, product })
-}
-
-/// Installs the code, unless there is none or it is out of date. Runs in the VM, so that no tool is at work.
-fn finish(unit: &'static Unit, compiled: Option<Progress<CodeBlock>>) {
-    if let Some(Progress { contents, epoch, started, product, .. }) = compiled {
-        let addresses = product.addresses();
-        if config().print_compilation {
-            crate::error_line!(
-                "[compile] {unit}: {} bytes, {} methods inlined, {} vector loops, {:.1?}",
-                addresses.len(),
-                contents.bodies.len() - 1,
-                contents.vector_loops,
-                started.elapsed()
-            );
-        }
-        if epoch == unit::epoch() && !unit.job.body.is_obsolete() {
-            unit.install(product, contents.bodies);
-            return crate::instrument::machine_code::note_machine_code(
-                unit.job.body.method(),
-                addresses,
-            );
-        }
-        unit.withdraw_request();
+impl Compilation {
+    fn start(job: Job) -> Self {
+        let compiled = cache::register(job);
+        Self { compiled, epoch: invalidation::epoch(), started: Instant::now() }
     }
-    unit::abandon(unit);
+
+    fn translate(&self, thread: &Thread) -> Option<(Function, Summary)> {
+        frontend::translate(thread, &self.compiled)
+    }
+
+    fn generate(&self, (function, summary): (Function, Summary)) -> Option<(CodeBlock, Summary)> {
+        let code = BACKEND.as_ref()?.lock().compile(function, &self.compiled.to_string())?;
+        Some((code, summary))
+    }
+
+    /// Installs the code, unless there is none or it is out of date.
+    fn finish(&self, generated: Option<(CodeBlock, Summary)>) {
+        let compiled = &self.compiled;
+        let Some((code, summary)) = generated else { return cache::abandon(compiled) };
+        let addresses = code.addresses();
+        if config().print_compilation {
+            error_line!(
+                "[compile] {compiled}: {} bytes, {} methods inlined, {} vector loops, {:.1?}",
+                addresses.len(),
+                summary.dependencies.len() - 1,
+                summary.vector_loops,
+                self.started.elapsed()
+            );
+        }
+        if self.epoch != invalidation::epoch() || compiled.job.body.is_obsolete() {
+            compiled.job.withdraw();
+            return cache::abandon(compiled);
+        }
+        cache::install(compiled, code, &summary.dependencies);
+        machine_code::note_machine_code(compiled.job.body.method(), addresses);
+    }
 }

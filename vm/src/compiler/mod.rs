@@ -1,11 +1,24 @@
-//! The compiler: from bytecode to machine code with Cranelift, on a thread of its own.
+//! The JIT compiler: from bytecode to machine code with Cranelift, on a thread of its own.
 //!
 //! Only `boot` names this module. The rest of the VM deals with its output, through `compiled`.
+//! Each part uses only those that are listed after it:
+//!
+//! - `driver` runs a compilation, and `backend` turns its IR into machine code.
+//! - `frontend` translates bytecode to IR. It has the table of intrinsics.
+//! - `analysis` makes the decisions that emit nothing: inlining, loops, constant folding.
+//! - `state` models the frames: their slots, value numbering and virtual objects.
+//! - `lower` has the IR sequences for the JVM's operations.
+//! - `helpers` and `stubs` are the Rust functions that compiled code calls without a safepoint.
+//! - `ir` emits Cranelift IR and vectorises loops. It knows nothing of Java.
 
+mod analysis;
 mod backend;
 mod driver;
-mod front;
-mod leaves;
-mod shortcuts;
+mod frontend;
+mod helpers;
+mod ir;
+mod lower;
+mod state;
+mod stubs;
 
 pub(crate) use driver::submit;

@@ -239,9 +239,15 @@ pub fn new_array(
     })
 }
 
-/// The address of an array for reflection, if the thread's buffer has room and no agent watches.
-pub fn new_array_in_buffer(thread: &Thread, array_class: &Class, length: usize) -> Option<usize> {
-    unwatched_buffer(thread)?.try_array(array_class, length)
+/// An array for an intrinsic stub, if the thread's buffer has room and no agent watches.
+pub fn new_array_in_buffer<'t>(
+    thread: &'t Thread,
+    class: &Class,
+    length: usize,
+) -> Option<Obj<'t>> {
+    let address = unwatched_buffer(thread)?.try_array(class, length)?;
+    // SAFETY: the array is new, and no collection runs while the thread is borrowed.
+    unsafe { Obj::at(address) }
 }
 
 /// Likewise for an array of so many rows, each an array of so many columns.

@@ -44,7 +44,8 @@ pub fn call(
     let redirection =
         stack.is_redirected.replace(false).then(|| stack.take_marks_above(break_frame));
     let outcome = match method.entry.preferred() {
-        Some(code) => transitions::call(thread, code, method, base as usize),
+        // SAFETY: this is the method's entry point, and the arguments have just been written.
+        Some(code) => unsafe { transitions::call(thread, code, method, base as usize) },
         None => {
             compiled::count_calls(thread, method, 1);
             run_interpreted(thread, method, base as usize)
@@ -194,7 +195,8 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     else {
         return push_frame(thread, callee, result as usize).map(|_| Resume::Arrive);
     };
-    let bits = transitions::call(thread, code, callee, result as usize)?;
+    // SAFETY: this is the callee's entry point, and the arguments start where the result goes.
+    let bits = unsafe { transitions::call(thread, code, callee, result as usize) }?;
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }

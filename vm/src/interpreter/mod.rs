@@ -109,7 +109,7 @@ pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameK
             _ => {
                 thread.top_frame().make_exact();
                 match trap {
-                    Trap::Loop => transitions::in_loop(thread),
+                    Trap::Loop => transitions::try_osr(thread),
                     _ => thread.scope(|thread| handle(thread, trap)),
                 }
             }

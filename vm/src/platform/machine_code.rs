@@ -1,4 +1,4 @@
-//! The two doors between compiled code and Rust (System V, x86-64).
+//! The trampolines between Rust and compiled code (System V, x86-64).
 //!
 //! Compiled code keeps its thread in `r15`, which Rust functions preserve.
 
@@ -7,7 +7,7 @@ use std::arch::naked_asm;
 /// Calls compiled code with its first four arguments.
 ///
 /// # Safety
-/// `code` is a compiled method or loop entry, and the arguments are as it expects them.
+/// `code` is the entry point of a compiled method or loop, and the arguments are as it expects them.
 #[unsafe(naked)]
 pub unsafe extern "C" fn enter(
     base: usize,
@@ -31,43 +31,24 @@ pub unsafe extern "C" fn enter(
     )
 }
 
-/// Defines `$name` as a function that compiled code calls like a method, and that passes its thread to
-/// `$target` as a fifth argument.
+/// Defines a function of four integer arguments for compiled code to call. It jumps to `$target`, with
+/// the thread as a fifth argument.
 macro_rules! with_thread {
-    ($name:ident, $target:path) => {
+    ($(#[$doc:meta])* fn $name:ident($a:ty, $b:ty, $c:ty, $d:ty) -> $result:ty = $target:path) => {
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// Only compiled code calls this, because the thread must be in its register.
         #[unsafe(naked)]
-        pub unsafe extern "C" fn $name() {
+        pub unsafe extern "C" fn $name(_: $a, _: $b, _: $c, _: $d) -> $result {
             std::arch::naked_asm!("mov r8, r15", "jmp {}", sym $target)
         }
+
+        // The assembler does not check the target's signature.
+        const _: () = {
+            const fn check<Thread>(_: extern "C" fn($a, $b, $c, $d, Thread) -> $result) {}
+            check($target)
+        };
     };
 }
 pub(crate) use with_thread;
-
-/// The extensions of this processor, by the names of Cranelift's flags.
-pub fn processor_features() -> impl Iterator<Item = &'static str> {
-    use std::arch::is_x86_feature_detected as has;
-    let features = [
-        ("has_sse3", has!("sse3")),
-        ("has_ssse3", has!("ssse3")),
-        ("has_sse41", has!("sse4.1")),
-        ("has_sse42", has!("sse4.2")),
-        ("has_popcnt", has!("popcnt")),
-        ("has_avx", has!("avx")),
-        ("has_bmi1", has!("bmi1")),
-        ("has_bmi2", has!("bmi2")),
-        ("has_lzcnt", has!("lzcnt")),
-    ];
-    features.into_iter().filter_map(|(name, is_present)| is_present.then_some(name))
-}
-
-/// Whether one instruction rounds a double to a whole number.
-pub fn can_round() -> bool {
-    std::arch::is_x86_feature_detected!("sse4.1")
-}
-
-/// Whether every operation on vectors that the compiler uses is a few instructions.
-pub fn has_vectors() -> bool {
-    std::arch::is_x86_feature_detected!("avx")
-}
-
-pub const TARGET: &str = "x86_64-unknown-linux-gnu";

@@ -1,0 +1,32 @@
+//! The slow paths for which compiled code enters the VM. Each is a safepoint, so the caller has stored
+//! its frames first.
+
+use super::transitions::{Caller, TopHeader};
+use crate::instrument::raise::hidden_from_steps;
+use crate::interpreter::allocate::new_object;
+use crate::model::Class;
+use crate::{heap, interpreter};
+
+pub extern "C" fn poll(thread: Caller, header: TopHeader, depth: usize) {
+    thread.in_vm(header, depth, |thread| thread.scope(interpreter::poll).map(|_| 0));
+}
+
+/// Runs the allocation bytecode that the top frame is at, and returns the object's address.
+pub extern "C" fn allocate(
+    thread: Caller,
+    header: TopHeader,
+    depth: usize,
+    class: &'static Class,
+) -> u64 {
+    thread.in_vm(header, depth, |thread| {
+        thread.scope(|thread| {
+            new_object(thread, class).map(|object| object.get(thread).address() as u64)
+        })
+    })
+}
+
+pub extern "C" fn refill_tlab(thread: Caller, header: TopHeader, depth: usize) {
+    thread.in_vm(header, depth, |thread| {
+        thread.scope(|thread| hidden_from_steps(thread, heap::refill_buffer)).map(|()| 0)
+    });
+}

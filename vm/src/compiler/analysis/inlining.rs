@@ -1,0 +1,158 @@
+//! The inlining policy. The more often a call runs, the larger its callee may be.
+//!
+//! Sizes are counts of bytecodes. A call's weight is about how often it runs for each run of the
+//! compiled method.
+
+/// The limits for one class of callees.
+struct Limits {
+    least_weight: f32,
+    largest: usize,
+    /// For the total size that is inlined. Small callees get more, so that large ones that come first
+    /// cannot crowd them out.
+    budget: usize,
+    deepest: u32,
+    recursions: usize,
+}
+
+const TRIVIAL: Limits =
+    Limits { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 2 };
+const SMALL: Limits =
+    Limits { least_weight: 0.03, largest: 40, budget: 1500, deepest: 16, recursions: 1 };
+const LARGE: Limits =
+    Limits { least_weight: 0.2, largest: 160, budget: 700, deepest: 10, recursions: 0 };
+/// For `@ForceInline`. Nested method handles share their bodies, and so look recursive.
+const FORCED: Limits = Limits { largest: usize::MAX, deepest: 48, recursions: 8, ..TRIVIAL };
+
+/// A call that could be inlined.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub size: usize,
+    pub weight: f32,
+    /// The frames that the compiled method has at the call.
+    pub depth: u32,
+    /// How many of those are the callee's.
+    pub recursions: usize,
+}
+
+/// What one compilation has spent on inlining.
+#[derive(Clone, Copy, Default)]
+pub struct InliningBudget {
+    spent: usize,
+}
+
+impl InliningBudget {
+    pub fn allows(self, candidate: Candidate) -> bool {
+        [TRIVIAL, SMALL, LARGE].iter().any(|limits| self.is_within(limits, candidate))
+    }
+
+    /// For a callee that the JDK marks as meant to be inlined.
+    pub fn allows_forced(self, candidate: Candidate) -> bool {
+        self.is_within(&FORCED, candidate)
+    }
+
+    pub fn spend(&mut self, size: usize) {
+        self.spent += size;
+    }
+
+    fn is_within(self, limits: &Limits, candidate: Candidate) -> bool {
+        candidate.weight >= limits.least_weight
+            && candidate.size <= limits.largest
+            && self.spent + candidate.size <= limits.budget
+            && candidate.depth < limits.deepest
+            && candidate.recursions <= limits.recursions
+    }
+}
+
+/// How often a call site has run, against how often its method was called.
+#[derive(Clone, Copy)]
+pub struct Frequency {
+    runs: u32,
+    method_calls: u32,
+}
+
+impl Frequency {
+    /// Fewer calls than this say little about a method's branches.
+    const FEWEST_CALLS: u32 = 32;
+    /// A site is rare if it runs in fewer than one of this many calls of its method.
+    const RARITY: u32 = 50;
+    const HEAVIEST: f32 = 16.0;
+
+    pub fn new(runs: u32, method_calls: u32) -> Self {
+        Self { runs, method_calls: method_calls.max(Self::FEWEST_CALLS) }
+    }
+
+    /// The site's weight, in a scope of this weight.
+    pub fn weight(self, scope_weight: f32) -> f32 {
+        (scope_weight * self.runs as f32 / self.method_calls as f32).min(Self::HEAVIEST)
+    }
+
+    /// The weight of a root scope whose busiest site this is. It scales that site down to the greatest
+    /// weight, so the calls outside a long loop weigh little.
+    pub fn root_weight(self) -> f32 {
+        (Self::HEAVIEST * self.method_calls as f32 / self.runs as f32).min(1.0)
+    }
+
+    pub fn is_rare(self) -> bool {
+        self.runs.saturating_mul(Self::RARITY) < self.method_calls
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn candidate(size: usize, weight: f32) -> Candidate {
+        Candidate { size, weight, depth: 1, recursions: 0 }
+    }
+
+    #[test]
+    fn a_hotter_call_may_have_a_larger_callee() {
+        let budget = InliningBudget::default();
+        let largest = |weight| (1..1000).rfind(|&size| budget.allows(candidate(size, weight)));
+        assert_eq!([0.0, 0.1, 1.0, 16.0].map(largest), [14, 40, 160, 160].map(Some));
+        assert!(budget.allows_forced(candidate(1000, 0.0)));
+    }
+
+    #[test]
+    fn large_callees_leave_room_for_small_ones_and_all_come_to_an_end() {
+        let mut budget = InliningBudget::default();
+        let mut inline_all = |size| {
+            let mut count = 0;
+            while budget.allows(candidate(size, 1.0)) {
+                budget.spend(size);
+                count += 1;
+            }
+            count
+        };
+        assert_eq!([100, 40, 10].map(&mut inline_all), [7, 20, 100]);
+        assert!(!budget.allows_forced(candidate(1, 1.0)));
+    }
+
+    #[test]
+    fn recursion_and_depth_are_limited() {
+        let budget = InliningBudget::default();
+        let unrolled = |size| {
+            let call = |&recursions: &usize| Candidate { recursions, ..candidate(size, 1.0) };
+            (1..100).take_while(|recursions| budget.allows(call(recursions))).count()
+        };
+        assert_eq!([10, 30, 100].map(unrolled), [2, 1, 0]);
+        let deep = Candidate { depth: 52, ..candidate(1, 1.0) };
+        assert!(!budget.allows(deep) && !budget.allows_forced(deep));
+    }
+
+    #[test]
+    fn a_long_loop_takes_the_weight_from_the_calls_around_it() {
+        let in_loop = Frequency::new(6_400_000, 100);
+        let around = Frequency::new(100, 100);
+        assert_eq!(in_loop.weight(in_loop.root_weight()), 16.0);
+        assert!(around.weight(in_loop.root_weight()) < 0.001);
+        assert_eq!(around.weight(around.root_weight()), 1.0);
+        assert_eq!(Frequency::new(0, 100).root_weight(), 1.0);
+    }
+
+    #[test]
+    fn a_site_that_has_run_is_rare_only_after_many_calls() {
+        let is_rare = |(runs, calls)| Frequency::new(runs, calls).is_rare();
+        assert_eq!([(1, 1), (1, 50), (1, 51), (0, 1)].map(is_rare), [false, false, true, true]);
+    }
+}

@@ -1,0 +1,162 @@
+//! One body as it is being compiled, as the root or inlined: its frame, its profile and its sites.
+
+use std::iter;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fathom_classfile::Instruction;
+
+use super::inlining::Frequency;
+use super::loops::Loops;
+use super::resolved::Resolved;
+use crate::code::{Code, Flow, Form, Insn, Layout, NodeId, Op};
+use crate::compiled::CompiledMethod;
+use crate::instrument::probes;
+use crate::model::Body;
+use crate::model::metaspace::Arena;
+use crate::platform::low::LowBox;
+use crate::stack::{Position, Site};
+
+const SLOT: usize = Layout::SLOT as usize;
+
+pub struct Scope<'c> {
+    sites: &'c Arena,
+    pub body: &'static Body,
+    pub flow: &'static Flow,
+    /// The index of the first local in the frame state.
+    pub base: usize,
+    pub layout: Layout,
+    /// The call that the body is inlined at.
+    caller: Option<&'static Site>,
+    /// Whether this is the root of an OSR compilation. The interpreter has pushed its frame, and pops it.
+    pub is_osr: bool,
+    /// About how often the scope runs for each run of the compiled method.
+    weight: f32,
+    /// Whether the body has a `monitorenter`.
+    pub has_monitor_blocks: bool,
+    pub loops: Loops,
+    /// The exact form, if it has probes.
+    probed: Option<&'static Code>,
+}
+
+impl<'c> Scope<'c> {
+    pub fn root(compiled: &'c CompiledMethod) -> Self {
+        let scope = Self::new(&compiled.sites, compiled.job.body);
+        let calls = scope.flow.ids().filter(|&node| !scope.flow.jumps_at(node));
+        let most_runs = calls.map(|node| scope.runs(node)).max().unwrap_or(0);
+        let weight = scope.frequency_of(most_runs).root_weight();
+        Self { is_osr: compiled.is_osr(), weight, ..scope }
+    }
+
+    /// The scope of `body`, inlined at the call at `node`. Its arguments start at slot `base`.
+    pub fn inline(&self, node: NodeId, body: &'static Body, base: usize) -> Self {
+        let caller = Some(self.site(Position::Within(node)));
+        Self { base, caller, weight: self.weight_of(node), ..Self::new(self.sites, body) }
+    }
+
+    fn new(sites: &'c Arena, body: &'static Body) -> Self {
+        let flow = body.flow().expect("only analysed bodies are compiled");
+        let is_monitor_enter = |node| flow.instruction(node) == Instruction::MonitorEnter;
+        Self {
+            sites,
+            body,
+            flow,
+            base: 0,
+            layout: body.form(Form::Fast).layout,
+            caller: None,
+            is_osr: false,
+            weight: 1.0,
+            has_monitor_blocks: flow.ids().any(is_monitor_enter),
+            loops: Loops::find(flow),
+            probed: probes::probed_code(body),
+        }
+    }
+
+    /// The bodies that this one is inlined into, innermost first.
+    pub fn callers(&self) -> impl Iterator<Item = &'static Body> + use<> {
+        iter::successors(self.caller, |site| site.caller).map(|site| site.body)
+    }
+
+    /// In bytes from the root's first local.
+    pub fn header_offset(&self) -> usize {
+        self.base * SLOT + self.layout.below_header as usize
+    }
+
+    /// In bytes from the root's first local.
+    pub fn end_offset(&self) -> usize {
+        self.base * SLOT + self.layout.size as usize
+    }
+
+    pub fn local(&self, index: u16) -> usize {
+        self.base + usize::from(index)
+    }
+
+    pub fn first_operand(&self) -> usize {
+        (self.header_offset() + Layout::HEADER as usize) / SLOT
+    }
+
+    pub fn is_synchronized(&self) -> bool {
+        self.body.method().access().is_synchronized()
+    }
+
+    /// Whether `node` is a return that emits no code, so that each path to it can have its own copy.
+    pub fn is_trivial_return(&self, node: NodeId) -> bool {
+        matches!(self.flow.instruction(node), Instruction::Return(_))
+            && self.caller.is_some()
+            && !self.has_monitor_blocks
+            && !self.is_synchronized()
+            && !self.has_probe(node)
+    }
+
+    pub fn has_probe(&self, node: NodeId) -> bool {
+        self.probed.is_some_and(|code| code.insn_at(node).op() == Op::Probe)
+    }
+
+    /// What the bytecode at `node` has resolved to, if it has ever run.
+    pub fn resolved(&self, node: NodeId) -> Option<Resolved> {
+        self.insns(node).find_map(Resolved::of)
+    }
+
+    /// About how often the call at `node` runs for each run of the compiled method.
+    pub fn weight_of(&self, node: NodeId) -> f32 {
+        self.frequency_of(self.runs(node)).weight(self.weight)
+    }
+
+    pub fn is_rare(&self, node: NodeId) -> bool {
+        self.frequency_of(self.runs(node)).is_rare()
+    }
+
+    fn frequency_of(&self, runs: u32) -> Frequency {
+        Frequency::new(runs, self.body.forms.profile.calls.load(Relaxed))
+    }
+
+    /// About how often the interpreter has run a call.
+    fn runs(&self, node: NodeId) -> u32 {
+        self.insns(node).map(Insn::runs).fold(0, u32::saturating_add)
+    }
+
+    /// The instructions for `node` in every form that the interpreter has used.
+    fn insns(&self, node: NodeId) -> impl Iterator<Item = &'static Insn> {
+        let forms =
+            [Form::Fast, Form::Exact, Form::Stepping].map(|form| self.body.existing_form(form));
+        forms.into_iter().flatten().filter_map(move |code| code.insn_of(node))
+    }
+
+    /// Makes the description from which the stack walker rebuilds this frame and its callers'.
+    pub fn site(&self, position: Position) -> &'static Site {
+        let position = match position {
+            Position::Within(node) if self.probed.is_some() => Position::Exactly(node),
+            other => other,
+        };
+        let site = LowBox::new(Site {
+            caller: self.caller,
+            header_offset: self.header_offset() as u32,
+            body: self.body,
+            position,
+            may_hold_locks: self.has_monitor_blocks
+                || self.is_synchronized() && !matches!(position, Position::Prologue),
+            resumption: OnceLock::new(),
+        });
+        self.sites.keep::<LowBox<Site>>(site)
+    }
+}

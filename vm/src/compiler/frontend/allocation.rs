@@ -1,0 +1,91 @@
+//! The bytecodes that allocate. A small instance starts as a virtual object. Anything else comes from
+//! the TLAB if that has room, and otherwise from the VM.
+
+use cranelift_codegen::ir::{Block, Value};
+use fathom_classfile::Kind;
+
+use super::graph_builder::GraphBuilder;
+use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiled::vm_calls;
+use crate::compiler::analysis::Scope;
+use crate::compiler::helpers;
+use crate::compiler::lower::allocation;
+use crate::compiler::state::{Facts, Slot, VirtualObjects};
+use crate::heap::sampling;
+use crate::model::Class;
+
+fn new_object(object: Value, class: &'static Class) -> Slot {
+    Slot::of(Kind::Reference, object).with_facts(Facts::exactly(class))
+}
+
+impl GraphBuilder<'_> {
+    /// Allocates an instance, or an array whose length is at `base`.
+    pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        let is_small = !class.is_array() && class.instance_size() <= VirtualObjects::RESERVATION;
+        if is_small && !sampling::are_sampled() {
+            return self.allocate_virtual(scope, class, base);
+        }
+        let length = class.is_array().then(|| self.value(base));
+        let slow = self.ir.cold_block();
+        let object = allocation::allocate(&mut self.ir, class, length, slow);
+        self.merge_with_slow_path(scope, class, base, object, slow);
+    }
+
+    /// `multianewarray` with two dimensions.
+    pub fn allocate_matrix(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        let arguments =
+            [self.ir.thread(), self.ir.address(class), self.value(base), self.value(base + 1)];
+        let array = self.ir.call4(helpers::new_rows, arguments);
+        let slow = self.ir.cold_block();
+        self.ir.branch_if_zero(array, slow);
+        self.merge_with_slow_path(scope, class, base, array, slow);
+    }
+
+    /// The VM reads any lengths from the frame.
+    pub fn allocate_in_vm(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        let object = self.safepoint(scope, DeoptReason::AfterSafepoint, |ir, top| {
+            let arguments = [ir.thread(), top.header, top.depth, ir.address(class)];
+            ir.call4(vm_calls::allocate, arguments)
+        });
+        self.state.replace(base, new_object(object, class));
+    }
+
+    /// The current path has allocated `object`, and the one at `slow` has failed to.
+    fn merge_with_slow_path(
+        &mut self,
+        scope: &Scope,
+        class: &'static Class,
+        base: usize,
+        object: Value,
+        slow: Block,
+    ) {
+        let slow = self.fork_edge(slow, |builder| builder.allocate_in_vm(scope, class, base));
+        self.state.replace(base, new_object(object, class));
+        self.merge_with(slow);
+    }
+
+    fn allocate_virtual(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        if !self.state.objects.has_room_for(class) {
+            self.reserve_tlab_room(scope);
+        }
+        self.last_object = self.last_object.next();
+        let slot = self.state.objects.add(self.last_object, class);
+        self.state.replace(base, slot);
+    }
+
+    fn reserve_tlab_room(&mut self, scope: &Scope) {
+        self.state.materialise_all(&mut self.ir);
+        let refill = self.ir.cold_block();
+        let is_exhausted = allocation::is_tlab_exhausted(&mut self.ir);
+        self.ir.branch_if(is_exhausted, refill);
+        let refilled = self.fork_edge(refill, |builder| {
+            builder.safepoint(scope, DeoptReason::AfterSafepoint, |ir, top| {
+                let thread = ir.thread();
+                ir.call3(vm_calls::refill_tlab, [thread, top.header, top.depth]);
+                None
+            });
+        });
+        self.merge_with(refilled);
+        self.state.objects.reserve();
+    }
+}

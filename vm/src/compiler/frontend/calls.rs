@@ -1,0 +1,334 @@
+//! Calls: devirtualising them where the target can be known, and inlining them where that pays.
+//!
+//! A target is known from the receiver's facts, from class hierarchy analysis, or behind a test for a
+//! class in the profile. Constant method handles are followed to their targets.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Value};
+use fathom_classfile::{Instruction, Kind, descriptor};
+
+use super::graph_builder::{GraphBuilder, Next};
+use super::intrinsics;
+use super::loops::Worklist;
+use crate::code::{Effect, Form, Layout, NodeId, SlotType};
+use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiled::transitions::EntryPoint;
+use crate::compiler::analysis::Scope;
+use crate::compiler::analysis::inlining::Candidate;
+use crate::compiler::analysis::resolved::CallKind;
+use crate::compiler::helpers;
+use crate::compiler::ir::{Region, WORD};
+use crate::compiler::lower::{dispatch, heap, ir_type};
+use crate::compiler::state::merge::{self, Edge};
+use crate::compiler::state::{Facts, Slot};
+use crate::instrument::probes;
+use crate::loading::dynamic;
+use crate::model::dispatch::Dispatch;
+use crate::model::{Body, Class, Method};
+use crate::runtime::elementary;
+
+/// A receiver class gets a type guard if it has at least one in this many of the call's samples.
+const GUARDED_SHARE: u32 = 8;
+const MOST_GUARDS: usize = 3;
+/// The path past a guard is cold if it has fewer than one in this many of the samples.
+const COLD_SHARE: u32 = 20;
+/// After this many recompilations, a receiver that is not in the profile is no longer an uncommon trap.
+const MOST_SPECULATIVE_RECOMPILATIONS: u32 = 3;
+
+/// One call bytecode.
+#[derive(Clone, Copy)]
+pub struct Call<'s> {
+    pub scope: &'s Scope<'s>,
+    /// The index of the first argument.
+    pub base: usize,
+    pub result: Kind,
+    /// Collects the inlined paths that return a constant, if they are to skip the merge.
+    constant_returns: Option<&'s RefCell<Vec<Edge>>>,
+}
+
+impl GraphBuilder<'_> {
+    /// Where the next bytecode tests or returns the result, each inlined path that returns a constant
+    /// gets its own copy of that bytecode (jump threading).
+    pub fn invoke(
+        &mut self,
+        scope: &Scope,
+        effect: Effect,
+        base: usize,
+        worklist: &mut Worklist,
+    ) -> Next {
+        use Instruction::{IfNull, IfZero};
+        let next = self.node.next();
+        let is_tested = matches!(scope.flow.instruction(next), IfZero(..) | IfNull(..))
+            && !scope.has_probe(next);
+        let is_threaded = effect.pushes() == 1 && (is_tested || scope.is_trivial_return(next));
+        let threaded = RefCell::default();
+        let constant_returns = is_threaded.then_some(&threaded);
+        let outcome = self.call(Call { scope, base, result: effect.result(), constant_returns });
+        for edge in threaded.take() {
+            self.fork(edge.block, |builder| {
+                builder.resume(edge);
+                builder.node = next;
+                if builder.bytecode(scope, worklist) == Next::Continue {
+                    builder.go_to(scope, next.next(), worklist);
+                }
+            });
+        }
+        outcome
+    }
+
+    fn call(&mut self, call: Call) -> Next {
+        let Call { scope, base, .. } = call;
+        let Some(resolved) = scope.resolved(self.node) else {
+            return self.deoptimise(scope, DeoptReason::Unreached);
+        };
+        let kind = resolved.call();
+        // The interpreter does not count the runs of an elementary function.
+        if !matches!(kind, CallKind::Elementary(_)) && scope.is_rare(self.node) {
+            self.ir.make_block_cold();
+        }
+        if kind.has_receiver() {
+            self.check_non_null(scope, base);
+        }
+        match kind {
+            CallKind::Static(method) | CallKind::Direct(method) => self.call_direct(call, method),
+            CallKind::Virtual(method) => self.call_virtual(call, method),
+            CallKind::Guarded(guarded) => {
+                self.check_cast(scope, base, guarded.interface);
+                match guarded.slot {
+                    Some(_) => self.call_virtual(call, guarded.method),
+                    None => self.call_direct(call, guarded.method),
+                }
+            }
+            CallKind::Dynamic(linkage) | CallKind::Polymorphic(linkage) => {
+                let keeper = scope.body.method().class();
+                let appendix = linkage.appendix.map(|root| self.constants().root(root, keeper));
+                self.state.extend(appendix);
+                self.call_direct(call, linkage.target)
+            }
+            CallKind::InvokeBasic => self.invoke_basic(call),
+            CallKind::LinkDirect | CallKind::LinkVirtual => self.link_to_member(call, kind),
+            CallKind::Elementary(function) => self.call_elementary(call, function),
+            CallKind::Other => self.deoptimise(scope, DeoptReason::Check),
+        }
+    }
+
+    fn call_elementary(&mut self, call: Call, function: elementary::Function) -> Next {
+        let arguments = [self.value(call.base), self.value(self.state.len() - 2)];
+        let result = self.ir.call2(function, arguments);
+        self.state.replace(call.base, Slot::of(Kind::Double, result));
+        Next::Continue
+    }
+
+    /// Calls the lambda form of the method handle that is the receiver.
+    fn invoke_basic(&mut self, call: Call) -> Next {
+        if let Some(entry) = self.constant_object(call.base).and_then(dynamic::entry_of) {
+            return self.call_direct(call, entry);
+        }
+        let handle = self.value(call.base);
+        let entry = self.ir.call1(helpers::entry_of, [handle]);
+        self.call_if_found(call, entry)
+    }
+
+    /// Calls what the trailing `MemberName` stands for.
+    fn link_to_member(&mut self, call: Call, kind: CallKind) -> Next {
+        let is_virtual = matches!(kind, CallKind::LinkVirtual);
+        let last = self.state.len() - 1;
+        if let Some(target) = self.constant_object(last).and_then(dynamic::target_of) {
+            if !target.is_static() {
+                self.check_non_null(call.scope, call.base);
+            }
+            return if is_virtual {
+                self.call_virtual(call, target)
+            } else {
+                self.call_direct(call, target)
+            };
+        }
+        let member = self.non_null(call.scope, last);
+        let may_have_receiver = self.state[call.base].kind == SlotType::Reference;
+        let first = if may_have_receiver { self.value(call.base) } else { member };
+        let target = if is_virtual {
+            self.ir.call2(helpers::link_virtual, [first, member])
+        } else {
+            self.ir.call2(helpers::link_direct, [first, member])
+        };
+        self.call_if_found(call, target)
+    }
+
+    /// Calls the method that a helper has returned, or deoptimises if it has failed.
+    fn call_if_found(&mut self, call: Call, method: Value) -> Next {
+        self.deoptimise_if_zero(call.scope, method);
+        self.emit_call(call, method, Facts::NONE);
+        Next::Continue
+    }
+
+    fn call_virtual(&mut self, call: Call, resolved: &'static Method) -> Next {
+        let facts = self.state[call.base].facts;
+        let bound = facts.class.filter(|class| !class.is_interface()).unwrap_or(resolved.class());
+        if !bound.is_interface()
+            && let Some(target) = helpers::known_target(bound, resolved)
+        {
+            if facts.is_exact || matches!(target.dispatch(), Dispatch::Direct) {
+                return self.call_direct(call, target);
+            }
+            if !target.class().is_interface() && target.has_no_override.rely() {
+                self.depend_on(target.body());
+                return self.call_direct(call, target);
+            }
+        }
+        self.call_by_profile(call, resolved, bound)
+    }
+
+    /// Inlines the targets for the commonest receivers, each behind a type guard. The receiver is known
+    /// to be an instance of `bound`.
+    fn call_by_profile(&mut self, call: Call, resolved: &'static Method, bound: &Class) -> Next {
+        let scope = call.scope;
+        let receiver = self.value(call.base);
+        let class = heap::class_of(&mut self.ir, receiver);
+        let seen = scope.body.forms.profile.receivers(scope.flow.node(self.node).bci);
+        let is_common = |(_, count): &&(_, u32)| count * GUARDED_SHARE >= seen.total;
+        let mut edges = Vec::new();
+        let mut unguarded_samples = seen.total;
+        let mut guards = 0;
+        for &(expected, count) in seen.classes.iter().take(MOST_GUARDS).filter(is_common) {
+            let target = helpers::known_target(expected, resolved)
+                .filter(|_| expected.is_subtype_of(bound))
+                .filter(|target| {
+                    self.inlinable(call, target).is_some()
+                        || intrinsics::exists(self.thread, target)
+                });
+            let Some(target) = target else { continue };
+            self.compiled.depend_on(expected);
+            unguarded_samples -= count;
+            guards += 1;
+            let matches = self.ir.compare_with(IntCC::Equal, class, expected.header_word().into());
+            let guarded = self.ir.new_block();
+            let is_rest_rare = unguarded_samples * COLD_SHARE < seen.total;
+            let rest = if is_rest_rare { self.ir.cold_block() } else { self.ir.new_block() };
+            self.ir.ins().brif(matches, guarded, &[], rest, &[]);
+            self.ir.switch_to(rest);
+            edges.extend(self.fork(guarded, |builder| {
+                builder.state.refine(receiver, |facts| *facts = Facts::exactly(expected));
+                (builder.call_direct(call, target) == Next::Continue).then(|| builder.edge())
+            }));
+        }
+        let recompilations = self.compiled.job.body.forms.profile.recompilations.load(Relaxed);
+        let are_all_guarded = guards > 0 && guards == seen.classes.len();
+        if are_all_guarded && recompilations < MOST_SPECULATIVE_RECOMPILATIONS {
+            self.deoptimise(scope, DeoptReason::OtherReceiver);
+        } else {
+            let method = self.select(scope, class, resolved);
+            self.emit_call(call, method, result_facts(resolved));
+            edges.push(self.edge());
+        }
+        self.merge(edges)
+    }
+
+    /// Selects the target at run time.
+    fn select(&mut self, scope: &Scope, class: Value, resolved: &'static Method) -> Value {
+        match resolved.dispatch() {
+            Dispatch::Direct => self.ir.address(resolved),
+            Dispatch::Virtual(slot) => dispatch::virtual_target(&mut self.ir, class, slot),
+            Dispatch::Interface => {
+                let unknown = self.check_exit(scope);
+                dispatch::interface_target(&mut self.ir, class, resolved, unknown)
+            }
+        }
+    }
+
+    /// Calls a known target: as an intrinsic, inlined, or out of line.
+    fn call_direct(&mut self, call: Call, method: &'static Method) -> Next {
+        if intrinsics::expand(self, call, method) {
+            return Next::Continue;
+        }
+        if let Some(body) = self.inlinable(call, method) {
+            return self.inline(call, body);
+        }
+        self.call_out_of_line(call, method);
+        Next::Continue
+    }
+
+    /// The body to inline, if it has run, the policy allows it, and no tool has to see the call.
+    fn inlinable(&self, call: Call, method: &'static Method) -> Option<&'static Body> {
+        let has_run = |body: &&'static Body| {
+            [Form::Fast, Form::Exact].into_iter().any(|form| body.existing_form(form).is_some())
+        };
+        let body = method.existing_body().filter(has_run)?;
+        let open_bodies = call.scope.callers().chain([call.scope.body]);
+        let candidate = Candidate {
+            size: body.flow()?.len(),
+            weight: if self.ir.is_in_cold_block() { 0.0 } else { call.scope.weight_of(self.node) },
+            depth: self.state.frames,
+            recursions: open_bodies.filter(|&open| open == body).count(),
+        };
+        let is_worth_it = self.inlining.allows(candidate)
+            || self.inlining.allows_forced(candidate)
+                && method.has_jdk_annotation("Ljdk/internal/vm/annotation/ForceInline;");
+        let is_forbidden = || {
+            probes::are_calls_watched(method.class())
+                || method.has_jdk_annotation("Ljdk/internal/vm/annotation/DontInline;")
+        };
+        (is_worth_it && !is_forbidden()).then_some(body)
+    }
+
+    fn inline(&mut self, call: Call, body: &'static Body) -> Next {
+        let node = self.node;
+        let was_cold = self.ir.is_in_cold_block();
+        let scope = call.scope.inline(node, body, call.base);
+        self.inlining.spend(scope.flow.len());
+        // This drops a trailing `MemberName`.
+        self.state.truncate(call.base + usize::from(body.method().argument_slots()));
+        let mut returns = self.translate_body(&scope, NodeId::FIRST);
+        self.node = node;
+        if !was_cold {
+            merge::leave_cold_code(&mut self.ir, &mut returns);
+        }
+        if let Some(constant_returns) = call.constant_returns {
+            let is_constant = |edge: &mut Edge| {
+                edge.state.last().is_some_and(|result| result.constant_bits().is_some())
+            };
+            constant_returns.borrow_mut().extend(returns.extract_if(.., is_constant));
+        }
+        self.merge(returns)
+    }
+
+    pub fn call_out_of_line(&mut self, call: Call, method: &'static Method) {
+        // A handle's lambda form can be replaced, and the old one's class then unloaded.
+        self.compiled.depend_on(method.class());
+        let address = self.ir.address(method);
+        self.emit_call(call, address, result_facts(method));
+    }
+
+    /// The arguments are passed in the frame, where they are the callee's first locals.
+    fn emit_call(&mut self, call: Call, method: Value, result_facts: Facts) {
+        self.prologue.note_call();
+        let base = self.state.base();
+        let word = self.safepoint(call.scope, DeoptReason::AfterCall, |ir, top| {
+            let entry = ir.load(WORD, Region::Vm, method, Method::MACHINE_CODE);
+            let arguments = ir.add(base, call.base * Layout::SLOT as usize);
+            ir.call_indirect::<EntryPoint>(entry, [arguments, top.header, top.depth, method])
+        });
+        let result = self.unpack_result(call, word).map(|slot| slot.with_facts(result_facts));
+        self.finish_call(call, result);
+    }
+
+    /// The call's result, if it has one, from the word that the callee has returned.
+    pub fn unpack_result(&mut self, call: Call, word: Value) -> Option<Slot> {
+        let kind = Some(call.result).filter(|&kind| kind != Kind::Void)?;
+        Some(Slot::of(kind, self.ir.unpack_word(word, ir_type(kind))))
+    }
+
+    /// Replaces the arguments by the result.
+    pub fn finish_call(&mut self, call: Call, result: Option<Slot>) {
+        match result {
+            Some(result) => self.state.replace(call.base, result),
+            None => self.state.truncate(call.base),
+        }
+    }
+}
+
+fn result_facts(method: &Method) -> Facts {
+    Facts::declared(descriptor::result(method.descriptor()), method.class().loader())
+}

@@ -1,0 +1,231 @@
+//! Every intrinsic, by the boot class, the name and the whole descriptor of its method.
+//!
+//! To add one, add a row. `javap -s -p` prints the descriptor.
+//!
+//! - `unary` and `binary` are pure IR: a closure from the arguments to the result.
+//! - `custom` is IR that needs the graph builder. It may decline, and then the method's next row is tried.
+//! - `stubN` calls a Rust function in `compiler::stubs`, for a method with N arguments, the receiver
+//!   included. The table does not compile unless the function's types fit the descriptor.
+
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::types::{F32, F64, I32, I64};
+
+use super::row::{
+    Row, access, binary, custom, strict_math, stub0, stub1, stub2, stub3, stub4, stub5, stub6,
+    unary,
+};
+use super::unsafe_access::Operation;
+use super::{array_copy, objects, unsafe_access};
+use crate::compiler::ir::target::can_round;
+use crate::compiler::lower::heap::identity_hash;
+use crate::compiler::stubs::{arrays, clock, numbers, reflection, text};
+use crate::model::Method;
+
+/// The descriptor of an access through `Unsafe`, from what follows its object and its offset.
+macro_rules! at_offset {
+    ($($rest:literal),*) => { concat!("(Ljava/lang/Object;J", $($rest),*) };
+}
+
+/// The rows for the loads and stores of one type, given its name in methods and its descriptor.
+#[rustfmt::skip]
+macro_rules! accesses {
+    ($name:literal, $type:literal) => { &[
+        access(concat!("get", $name), at_offset!(")", $type), Operation::Get),
+        access(concat!("get", $name, "Volatile"), at_offset!(")", $type), Operation::GetVolatile),
+        access(concat!("put", $name), at_offset!($type, ")V"), Operation::Put),
+        access(concat!("put", $name, "Opaque"), at_offset!($type, ")V"), Operation::PutRelease),
+        access(concat!("put", $name, "Release"), at_offset!($type, ")V"), Operation::PutRelease),
+        access(concat!("put", $name, "Volatile"), at_offset!($type, ")V"), Operation::PutVolatile),
+    ] };
+}
+
+#[rustfmt::skip]
+macro_rules! unaligned_accesses {
+    ($name:literal, $type:literal) => { &[
+        access(concat!("get", $name, "Unaligned"), at_offset!(")", $type), Operation::Get),
+        access(concat!("put", $name, "Unaligned"), at_offset!($type, ")V"), Operation::Put),
+    ] };
+}
+
+#[rustfmt::skip]
+macro_rules! atomic_accesses {
+    ($name:literal, $type:literal) => { &[
+        access(concat!("compareAndSet", $name), at_offset!($type, $type, ")Z"), Operation::CompareAndSet),
+        access(concat!("compareAndExchange", $name), at_offset!($type, $type, ")", $type), Operation::CompareAndExchange),
+        access(concat!("getAndSet", $name), at_offset!($type, ")", $type), Operation::GetAndSet),
+    ] };
+}
+
+const UNSAFE: &str = "jdk/internal/misc/Unsafe";
+
+#[rustfmt::skip]
+pub const INTRINSICS: &[(&str, &[Row])] = &[
+    ("java/lang/Class", &[
+        custom("cast", "(Ljava/lang/Object;)Ljava/lang/Object;", objects::cast),
+        stub1("getModifiers", "()I", reflection::modifiers).only_if(Method::is_native),
+        stub1("getSuperclass", "()Ljava/lang/Class;", reflection::superclass),
+        custom("isArray", "()Z", objects::is_array),
+        stub1("isArray", "()Z", reflection::is_array),
+        stub2("isAssignableFrom", "(Ljava/lang/Class;)Z", reflection::is_assignable_from),
+        custom("isInstance", "(Ljava/lang/Object;)Z", objects::is_instance),
+        stub2("isInstance", "(Ljava/lang/Object;)Z", reflection::is_instance),
+        stub1("isInterface", "()Z", reflection::is_interface),
+        stub1("isPrimitive", "()Z", reflection::is_primitive),
+    ]),
+    ("java/lang/Double", &[
+        unary("doubleToRawLongBits", "(D)J", |ir, x| ir.reinterpret(x, I64)),
+        unary("longBitsToDouble", "(J)D", |ir, x| ir.reinterpret(x, F64)),
+    ]),
+    ("java/lang/Float", &[
+        unary("floatToRawIntBits", "(F)I", |ir, x| ir.reinterpret(x, I32)),
+        unary("intBitsToFloat", "(I)F", |ir, x| ir.reinterpret(x, F32)),
+    ]),
+    ("java/lang/Integer", &[
+        unary("bitCount", "(I)I", |ir, x| ir.ins().popcnt(x)),
+        unary("numberOfLeadingZeros", "(I)I", |ir, x| ir.ins().clz(x)),
+        unary("numberOfTrailingZeros", "(I)I", |ir, x| ir.ins().ctz(x)),
+        unary("reverseBytes", "(I)I", |ir, x| ir.ins().bswap(x)),
+    ]),
+    ("java/lang/Long", &[
+        unary("bitCount", "(J)I", |ir, x| {
+            let count = ir.ins().popcnt(x);
+            ir.convert(count, I32)
+        }),
+        unary("numberOfLeadingZeros", "(J)I", |ir, x| {
+            let count = ir.ins().clz(x);
+            ir.convert(count, I32)
+        }),
+        unary("numberOfTrailingZeros", "(J)I", |ir, x| {
+            let count = ir.ins().ctz(x);
+            ir.convert(count, I32)
+        }),
+        unary("reverseBytes", "(J)J", |ir, x| ir.ins().bswap(x)),
+    ]),
+    ("java/lang/Math", &[
+        unary("abs", "(I)I", |ir, x| ir.ins().iabs(x)),
+        unary("abs", "(J)J", |ir, x| ir.ins().iabs(x)),
+        unary("abs", "(F)F", |ir, x| ir.ins().fabs(x)),
+        unary("abs", "(D)D", |ir, x| ir.ins().fabs(x)),
+        unary("ceil", "(D)D", |ir, x| ir.ins().ceil(x)).only_if(|_| can_round()),
+        unary("floor", "(D)D", |ir, x| ir.ins().floor(x)).only_if(|_| can_round()),
+        stub3("fma", "(FFF)F", numbers::fused_float),
+        stub3("fma", "(DDD)D", numbers::fused_double),
+        binary("max", "(II)I", |ir, x, y| ir.ins().smax(x, y)),
+        binary("max", "(JJ)J", |ir, x, y| ir.ins().smax(x, y)),
+        binary("max", "(FF)F", |ir, x, y| ir.ins().fmax(x, y)),
+        binary("max", "(DD)D", |ir, x, y| ir.ins().fmax(x, y)),
+        binary("min", "(II)I", |ir, x, y| ir.ins().smin(x, y)),
+        binary("min", "(JJ)J", |ir, x, y| ir.ins().smin(x, y)),
+        binary("min", "(FF)F", |ir, x, y| ir.ins().fmin(x, y)),
+        binary("min", "(DD)D", |ir, x, y| ir.ins().fmin(x, y)),
+        binary("multiplyHigh", "(JJ)J", |ir, x, y| ir.ins().smulhi(x, y)),
+        unary("rint", "(D)D", |ir, x| ir.ins().nearest(x)).only_if(|_| can_round()),
+        unary("sqrt", "(D)D", |ir, x| ir.ins().sqrt(x)),
+    ]),
+    ("java/lang/Object", &[
+        stub1("clone", "()Ljava/lang/Object;", reflection::clone),
+        custom("getClass", "()Ljava/lang/Class;", objects::get_class),
+        unary("hashCode", "()I", identity_hash),
+    ]),
+    ("java/lang/StrictMath", &[
+        strict_math("IEEEremainder", "(DD)D"),
+        strict_math("acos", "(D)D"),
+        strict_math("asin", "(D)D"),
+        strict_math("atan", "(D)D"),
+        strict_math("atan2", "(DD)D"),
+        strict_math("cos", "(D)D"),
+        strict_math("cosh", "(D)D"),
+        strict_math("expm1", "(D)D"),
+        strict_math("log", "(D)D"),
+        strict_math("log10", "(D)D"),
+        strict_math("log1p", "(D)D"),
+        strict_math("sin", "(D)D"),
+        strict_math("sinh", "(D)D"),
+        unary("sqrt", "(D)D", |ir, x| ir.ins().sqrt(x)),
+        strict_math("tan", "(D)D"),
+        strict_math("tanh", "(D)D"),
+    ]),
+    ("java/lang/StringCoding", &[
+        stub3("countPositives", "([BII)I", text::count_positives),
+        stub3("hasNegatives", "([BII)Z", text::has_negatives),
+    ]),
+    ("java/lang/StringLatin1", &[
+        stub2("compareTo", "([B[B)I", text::compare),
+        stub2("equals", "([B[B)Z", text::equals),
+        stub1("hashCode", "([B)I", text::hash),
+        stub5("indexOf", "([BI[BII)I", text::index_of),
+        stub4("indexOfChar", "([BIII)I", text::index_of_char),
+        stub5("inflate", "([BI[CII)V", text::inflate),
+    ]),
+    ("java/lang/StringUTF16", &[
+        stub5("compress", "([CI[BII)I", text::compress),
+        stub2("equals", "([B[B)Z", text::equals),
+    ]),
+    ("java/lang/System", &[
+        custom("arraycopy", "(Ljava/lang/Object;ILjava/lang/Object;II)V", array_copy::emit),
+        stub0("currentTimeMillis", "()J", clock::current_time_millis),
+        unary("identityHashCode", "(Ljava/lang/Object;)I", identity_hash),
+        stub0("nanoTime", "()J", clock::nano_time),
+    ]),
+    ("java/lang/Thread", &[
+        custom("currentThread", "()Ljava/lang/Thread;", objects::current_thread),
+        // A loop that spins must go on reading memory.
+        custom("onSpinWait", "()V", unsafe_access::compiler_barrier),
+    ]),
+    ("java/lang/ref/PhantomReference", &[
+        custom("refersTo0", "(Ljava/lang/Object;)Z", objects::refers_to),
+    ]),
+    ("java/lang/ref/Reference", &[
+        custom("refersTo0", "(Ljava/lang/Object;)Z", objects::refers_to),
+    ]),
+    ("java/lang/reflect/Array", &[
+        stub1("getLength", "(Ljava/lang/Object;)I", reflection::array_length),
+        stub2("newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", reflection::new_array),
+    ]),
+    ("java/math/BigInteger", &[
+        stub5("implMultiplyToLen", "([II[II[I)[I", numbers::multiply),
+        stub4("implSquareToLen", "([II[II)[I", numbers::square),
+    ]),
+    ("java/util/Arrays", &[
+        stub2("fill", "([ZZ)V", arrays::fill::<i8>),
+        stub2("fill", "([BB)V", arrays::fill::<i8>),
+        stub2("fill", "([CC)V", arrays::fill::<i16>),
+        stub2("fill", "([SS)V", arrays::fill::<i16>),
+        stub2("fill", "([II)V", arrays::fill::<i32>),
+        stub2("fill", "([JJ)V", arrays::fill::<i64>),
+    ]),
+    ("java/util/zip/CRC32", &[
+        stub2("update", "(II)I", numbers::checksum_byte),
+        stub4("updateBytes0", "(I[BII)I", numbers::checksum),
+    ]),
+    (UNSAFE, &[
+        custom("allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", objects::allocate_instance),
+        custom("fullFence", "()V", unsafe_access::full_fence),
+        access("getAndAddInt", "(Ljava/lang/Object;JI)I", Operation::GetAndAdd),
+        access("getAndAddLong", "(Ljava/lang/Object;JJ)J", Operation::GetAndAdd),
+        custom("loadFence", "()V", unsafe_access::compiler_barrier),
+        custom("storeFence", "()V", unsafe_access::compiler_barrier),
+        custom("storeStoreFence", "()V", unsafe_access::compiler_barrier),
+    ]),
+    (UNSAFE, accesses!("Byte", "B")),
+    (UNSAFE, accesses!("Char", "C")),
+    (UNSAFE, accesses!("Short", "S")),
+    (UNSAFE, accesses!("Int", "I")),
+    (UNSAFE, accesses!("Long", "J")),
+    (UNSAFE, accesses!("Float", "F")),
+    (UNSAFE, accesses!("Double", "D")),
+    (UNSAFE, accesses!("Reference", "Ljava/lang/Object;")),
+    (UNSAFE, unaligned_accesses!("Char", "C")),
+    (UNSAFE, unaligned_accesses!("Short", "S")),
+    (UNSAFE, unaligned_accesses!("Int", "I")),
+    (UNSAFE, unaligned_accesses!("Long", "J")),
+    (UNSAFE, atomic_accesses!("Int", "I")),
+    (UNSAFE, atomic_accesses!("Long", "J")),
+    (UNSAFE, atomic_accesses!("Reference", "Ljava/lang/Object;")),
+    ("jdk/internal/reflect/Reflection", &[
+        custom("getCallerClass", "()Ljava/lang/Class;", objects::caller_class),
+    ]),
+    ("jdk/internal/util/ArraysSupport", &[
+        stub6("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I", arrays::mismatch),
+    ]),
+];

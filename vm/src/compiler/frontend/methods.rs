@@ -1,0 +1,162 @@
+//! The start and the end of a method, compiled or inlined: its frame, its monitor and its result.
+
+use cranelift_codegen::ir::{InstBuilder, Value, types};
+use fathom_classfile::{Instruction, Kind, descriptor};
+
+use super::bytecodes::FirstProbe;
+use super::graph_builder::{GraphBuilder, Next};
+use super::loops::Worklist;
+use crate::code::NodeId;
+use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiler::analysis::Scope;
+use crate::compiler::ir::{Region, WORD};
+use crate::compiler::lower::heap;
+use crate::compiler::lower::monitors::Monitors;
+use crate::compiler::state::merge::Edge;
+use crate::compiler::state::{Aliases, Facts, Slot};
+use crate::model::{Class, Method};
+use crate::stack::Position;
+
+impl GraphBuilder<'_> {
+    pub fn translate_root(&mut self, scope: &Scope) {
+        let start = self.compiled.job.osr_entry.unwrap_or(NodeId::FIRST);
+        let (locals, operands) = scope.body.slot_types(start).split_at(scope.layout.locals());
+        self.state.extend(locals.iter().copied().map(Slot::in_frame));
+        self.state.resize(scope.first_operand(), Slot::UNUSABLE);
+        self.state.extend(operands.iter().copied().map(Slot::in_frame));
+        if !scope.is_osr {
+            self.describe_arguments(scope.body.method());
+        }
+        for edge in self.translate_body(scope, start) {
+            self.resume(edge);
+            self.verify_frames(&self.state, 0);
+            let result = if self.state.is_empty() {
+                self.ir.int(WORD, 0)
+            } else {
+                let value = self.value(0);
+                self.ir.pack_word(value)
+            };
+            self.ir.ins().return_(&[result]);
+        }
+    }
+
+    /// Keeps only the root's arguments, with the facts that their declared types give.
+    fn describe_arguments(&mut self, method: &Method) {
+        self.state.truncate(method.argument_slots().into());
+        let mut index = 0;
+        if !method.is_static() {
+            self.state[0].facts = Facts { is_non_null: true, ..Facts::instance_of(method.class()) };
+            index = 1;
+        }
+        for parameter in descriptor::parameters(method.descriptor()) {
+            self.state[index].facts = Facts::declared(parameter, method.class().loader());
+            index += usize::from(Kind::of(parameter).slots());
+        }
+    }
+
+    /// Translates a body whose arguments are on top of the state, and returns the paths that return.
+    pub fn translate_body(&mut self, scope: &Scope, start: NodeId) -> Vec<Edge> {
+        self.depend_on(scope.body);
+        self.prologue.note_frame(scope);
+        self.state.frames += 1;
+        let mut worklist = Worklist::default();
+        if scope.is_osr {
+            self.translate_block(scope, start, FirstProbe::HasFired, &mut worklist);
+        } else {
+            self.state.resize(scope.first_operand(), Slot::UNUSABLE);
+            if scope.is_synchronized() {
+                self.lock_method(scope);
+            }
+            worklist.add(start, self.edge());
+        }
+        loop {
+            self.enter_handlers(scope, &mut worklist);
+            let Some(node) = self.next_block(scope, &mut worklist) else { return worklist.returns };
+            self.translate_block(scope, node, FirstProbe::IsDue, &mut worklist);
+        }
+    }
+
+    pub fn method_return(&mut self, scope: &Scope, base: usize, worklist: &mut Worklist) -> Next {
+        if scope.is_osr {
+            return self.deoptimise(scope, DeoptReason::Check);
+        }
+        let method = scope.body.method();
+        if method.is_constructor() && method.class().superclass().is_none() {
+            self.deoptimise_if_finalisable(scope);
+        }
+        if scope.is_synchronized() || scope.has_monitor_blocks {
+            self.unlock_frame(scope);
+        }
+        match method.result_kind() {
+            Kind::Void => self.state.truncate(scope.base),
+            kind => {
+                let result = self.copy(base).narrowed(&mut self.ir, kind);
+                self.state.replace(scope.base, result);
+            }
+        }
+        self.state.frames -= 1;
+        worklist.returns.push(self.edge());
+        Next::Stop
+    }
+
+    /// The interpreter registers an object for finalisation, when `Object.<init>` returns.
+    fn deoptimise_if_finalisable(&mut self, scope: &Scope) {
+        let facts = self.state[scope.base].facts;
+        if !facts.class.is_some_and(|class| facts.is_exact && !class.has_finalizer()) {
+            let object = self.value(scope.base);
+            let class = heap::class_of(&mut self.ir, object);
+            let has_finalizer =
+                self.ir.load(types::I8, Region::Immutable, class, Class::HAS_FINALIZER);
+            self.deoptimise_if(scope, has_finalizer);
+        }
+    }
+
+    /// `monitorenter` or `monitorexit`.
+    pub fn monitor_bytecode(&mut self, scope: &Scope, instruction: Instruction, base: usize) {
+        let object = self.non_null(scope, base);
+        let has_succeeded = match instruction {
+            Instruction::MonitorEnter => self.lock(scope, object),
+            _ => self.monitors().unlock(object),
+        };
+        self.deoptimise_if_zero(scope, has_succeeded);
+        self.state.truncate(base);
+    }
+
+    fn lock_method(&mut self, scope: &Scope) {
+        let method = scope.body.method();
+        let object = if method.is_static() {
+            heap::load_root(&mut self.ir, method.class().mirror_root())
+        } else {
+            self.value(scope.base)
+        };
+        let is_locked = self.lock(scope, object);
+        let contended = self.exit_block(scope, Position::Prologue, DeoptReason::Check);
+        self.ir.branch_if_zero(is_locked, contended);
+    }
+
+    fn lock(&mut self, scope: &Scope, object: Value) -> Value {
+        let frame = self.frame_key(scope);
+        self.monitors().lock(object, frame)
+    }
+
+    fn unlock_frame(&mut self, scope: &Scope) {
+        let frame = self.frame_key(scope);
+        let monitors = self.monitors();
+        let is_balanced = match (scope.is_synchronized(), scope.has_monitor_blocks) {
+            (true, false) => monitors.unlock_method(frame),
+            (true, true) => monitors.unlock_method_if_balanced(frame),
+            (false, _) => monitors.check_balanced(frame),
+        };
+        self.deoptimise_if_zero(scope, is_balanced);
+    }
+
+    fn frame_key(&mut self, scope: &Scope) -> Value {
+        self.ir.add(self.state.base(), scope.header_offset())
+    }
+
+    /// For one operation on a monitor, across which no load may be reused.
+    fn monitors(&mut self) -> Monitors<'_> {
+        self.state.values.invalidate(Aliases::MUTABLE);
+        Monitors::new(&mut self.ir, self.thread)
+    }
+}

@@ -1,0 +1,95 @@
+//! Probes in compiled code. Their event filters are tested in line, and only a hit deoptimises.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder};
+
+use super::conditions::Probe;
+use super::graph_builder::{GraphBuilder, Next};
+use crate::code::SlotType;
+use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiler::analysis::Scope;
+use crate::compiler::ir::{Region, WORD};
+use crate::compiler::lower::heap;
+use crate::instrument::probes::Compared;
+use crate::instrument::{EventFilter, probes};
+use crate::stack::Position;
+use crate::threads::offsets;
+
+impl GraphBuilder<'_> {
+    pub fn probe(&mut self, scope: &Scope) -> Next {
+        let position = Position::Exactly(self.node);
+        let Some(mut filters) = probes::filters_at(scope.body, self.node) else {
+            let reason = DeoptReason::UnresolvedProbe;
+            self.exits.deoptimise(&mut self.ir, &mut self.state, scope.site(position), reason);
+            return Next::Stop;
+        };
+        // After a hit the interpreter tests every filter again. A count that was decremented before the
+        // hit would be decremented twice, so only the last filter may have one.
+        filters.sort_by_key(|(filter, _)| filter.skips.is_some());
+        let can_test = filters.iter().rev().skip(1).all(|(filter, _)| filter.skips.is_none());
+        self.state.materialise_all(&mut self.ir);
+        let hit = self.exit_block(scope, position, DeoptReason::Probe);
+        if !can_test {
+            self.ir.jump(hit, &[]);
+            return Next::Stop;
+        }
+        for (filter, subject) in filters {
+            let miss = self.ir.new_block();
+            // The values that the tests load are not available on every path to `miss`.
+            self.fork(self.ir.block(), |builder| {
+                builder.test_filter(Probe { scope, hit }, &filter, subject, miss);
+                builder.ir.jump(hit, &[]);
+            });
+            self.ir.switch_to(miss);
+        }
+        Next::Continue
+    }
+
+    /// Goes to `miss` unless the filter passes.
+    fn test_filter(&mut self, probe: Probe, filter: &EventFilter, subject: Compared, miss: Block) {
+        let scope = probe.scope;
+        if let Some(only) = filter.thread {
+            let thread = self.ir.thread();
+            let id = self.ir.load(WORD, Region::Immutable, thread, offsets::ID);
+            let is_other = self.ir.compare_with(IntCC::NotEqual, id, only.0);
+            self.ir.branch_if(is_other, miss);
+        }
+        let index = self.subject_index(scope, subject);
+        if let (Compared::Operand(_), Some(index)) = (subject, index) {
+            // With a null holder the bytecode throws, and accesses no field.
+            let object = self.value(index);
+            self.ir.branch_if_zero(object, miss);
+        }
+        if let (Some(only), Some(index)) = (&filter.instance, index) {
+            let object = self.value(index);
+            let wanted = heap::load_root(&mut self.ir, only.root());
+            let is_other = self.ir.ins().icmp(IntCC::NotEqual, object, wanted);
+            self.ir.branch_if(is_other, miss);
+        }
+        let bci = scope.flow.node(self.node).bci;
+        let conditions = filter.conditions.read();
+        for condition in conditions.iter().filter(|each| each.applies_at(scope.body, bci)) {
+            condition.classes.iter().for_each(|named| self.compiled.depend_on(named.class()));
+            self.branch_unless(probe, &condition.term, miss);
+        }
+        if let Some(skips) = &filter.skips {
+            // The code is invalidated before the filter is dropped.
+            let counter = self.ir.address(skips);
+            let minus_one = self.ir.int(WORD, u64::MAX);
+            let flags = self.ir.flags(Region::Vm);
+            let left = self.ir.ins().atomic_rmw(WORD, flags, AtomicRmwOp::Add, counter, minus_one);
+            let is_skipped = self.ir.compare_with(IntCC::SignedGreaterThan, left, 0);
+            self.ir.branch_if(is_skipped, miss);
+        }
+    }
+
+    /// The slot of the object that an instance filter compares.
+    fn subject_index(&self, scope: &Scope, subject: Compared) -> Option<usize> {
+        let index = match subject {
+            Compared::Receiver => scope.base,
+            Compared::Operand(from_top) => self.state.len() - usize::from(from_top),
+            Compared::None => return None,
+        };
+        (self.state.get(index)?.kind == SlotType::Reference).then_some(index)
+    }
+}

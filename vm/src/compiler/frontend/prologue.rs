@@ -1,0 +1,100 @@
+//! The prologue: the stack checks and the root frame's header. It is emitted last, when the size of the
+//! frames is known.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
+
+use crate::compiled::transitions::{self, EntryPoint};
+use crate::compiler::analysis::Scope;
+use crate::compiler::ir::{Emitter, Region, WORD};
+use crate::stack::{Flags, Header};
+use crate::threads::offsets;
+
+pub struct Prologue {
+    entry: Block,
+    /// The first block after the prologue.
+    start: Block,
+    /// The address of the root's first local.
+    pub base: Value,
+    caller_header: Value,
+    /// The depth counter below the root's frame.
+    pub depth: Value,
+    method: Value,
+    /// The bytes that the frames take at their largest.
+    frame_bytes: usize,
+    makes_calls: bool,
+}
+
+impl Prologue {
+    /// Starts a function. The emitter is at the first block after the prologue.
+    pub fn start() -> (Emitter, Self) {
+        let (mut ir, [base, caller_header, depth, method]) = Emitter::new::<EntryPoint>();
+        let entry = ir.block();
+        let start = ir.new_block();
+        ir.switch_to(start);
+        let prologue = Self {
+            entry,
+            start,
+            base,
+            caller_header,
+            depth,
+            method,
+            frame_bytes: 0,
+            makes_calls: false,
+        };
+        (ir, prologue)
+    }
+
+    pub fn note_frame(&mut self, scope: &Scope) {
+        self.frame_bytes = self.frame_bytes.max(scope.end_offset());
+    }
+
+    /// Code that calls Java methods has to check the C stack too.
+    pub fn note_call(&mut self) {
+        self.makes_calls = true;
+    }
+
+    pub fn emit(self, ir: &mut Emitter, root: &Scope) {
+        ir.switch_to(self.entry);
+        let refused = ir.cold_block();
+        self.check_stacks(ir, refused);
+        self.write_header(ir, root);
+        ir.jump(self.start, &[]);
+
+        // The interpreter deals with a full stack, and with a thread that has been asked to stop.
+        ir.switch_to(refused);
+        let result = if root.is_osr {
+            ir.int(WORD, 0)
+        } else {
+            let arguments = [self.base, self.caller_header, self.depth, self.method];
+            ir.call4(transitions::interpret_callee, arguments)
+        };
+        ir.ins().return_(&[result]);
+    }
+
+    fn check_stacks(&self, ir: &mut Emitter, refused: Block) {
+        let thread = ir.thread();
+        let end = ir.add(self.base, self.frame_bytes);
+        let limit = ir.load(WORD, Region::Vm, thread, offsets::CALL_LIMIT);
+        let overflows = ir.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
+        ir.branch_if(overflows, refused);
+        if self.makes_calls {
+            let pointer = ir.ins().get_stack_pointer(WORD);
+            let limit = ir.load(WORD, Region::Vm, thread, offsets::NATIVE_LIMIT);
+            let overflows = ir.ins().icmp(IntCC::UnsignedLessThan, pointer, limit);
+            ir.branch_if(overflows, refused);
+        }
+    }
+
+    fn write_header(&self, ir: &mut Emitter, root: &Scope) {
+        let header = root.header_offset();
+        let mut flags = ir.int(types::I32, Flags::COMPILED.bits().into());
+        if root.is_osr {
+            let old = ir.load(types::I32, Region::Frame, self.base, header + Header::FLAGS);
+            flags = ir.ins().bor(old, flags);
+        } else {
+            ir.store(Region::Frame, self.caller_header, self.base, header + Header::CALLER);
+        }
+        ir.store(Region::Frame, flags, self.base, header + Header::FLAGS);
+    }
+}

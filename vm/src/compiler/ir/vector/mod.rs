@@ -1,0 +1,42 @@
+//! Loop vectorisation, on the finished IR.
+//!
+//! A vector loop is put in front of a scalar loop whose body is one straight path over arrays. It runs
+//! only the iterations that are sure to pass every check, so its one exit leads into the scalar loop. That
+//! runs the rest, and does all throwing and stopping. Floating-point sums must keep their order, and so
+//! are not vectorised.
+
+mod emit;
+mod plan;
+#[cfg(test)]
+mod tests;
+
+use cranelift_codegen::flowgraph::ControlFlowGraph;
+use cranelift_codegen::ir::{Block, Value};
+
+use self::plan::Plan;
+use super::{Emitter, target};
+
+/// A back edge of a scalar loop.
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub header: Block,
+    /// Ends in the jump to the header.
+    pub latch: Block,
+    /// The condition of the loop's safepoint poll.
+    pub poll: Value,
+}
+
+/// Emits the condition of a safepoint poll.
+pub type EmitPoll = fn(&mut Emitter) -> Value;
+
+/// Returns the number of loops that were vectorised. Every block must be finished.
+pub fn vectorise(ir: &mut Emitter, candidates: &[Candidate], emit_poll: EmitPoll) -> usize {
+    if candidates.is_empty() || !target::has_vectors() {
+        return 0;
+    }
+    let graph = ControlFlowGraph::with_function(&ir.function);
+    let plan = |&candidate: &Candidate| Plan::of(&ir.function, &graph, candidate);
+    let plans: Vec<_> = candidates.iter().filter_map(plan).collect();
+    plans.iter().for_each(|plan| emit::emit(ir, plan, emit_poll));
+    plans.len()
+}

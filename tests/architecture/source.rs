@@ -126,6 +126,15 @@ impl Source {
         self.everywhere(|tokens| names_after(tokens, &["struct", "enum"]))
     }
 
+    /// Whether the keyword `unsafe` occurs.
+    pub fn has_unsafe(&self) -> bool {
+        let mut is_found = false;
+        each_group(&self.tokens, &mut |group| {
+            is_found |= group.iter().any(|token| is_word(Some(token), "unsafe"));
+        });
+        is_found
+    }
+
     pub fn functions(&self) -> Vec<String> {
         self.everywhere(|tokens| names_after(tokens, &["fn"]))
     }

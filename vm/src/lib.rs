@@ -2,6 +2,9 @@
 //!
 //! [`Vm`] starts it, and [`tool`] is the only way to watch or control a running program.
 
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
 mod boot;
 mod code;
 mod compiled;
@@ -16,6 +19,7 @@ mod jdk;
 mod jni;
 mod loading;
 mod model;
+#[expect(unsafe_code, reason = "it is the boundary with Linux and the processor")]
 mod platform;
 mod runtime;
 mod stack;

@@ -2,6 +2,8 @@
 //!
 //! A process has at most one VM, and its executable must stand in for `libjvm.so` (see `build.rs`).
 
+#![forbid(unsafe_code)]
+
 mod ending;
 mod heap_size;
 mod launch;

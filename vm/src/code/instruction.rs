@@ -1,5 +1,7 @@
 //! The interpreter's instructions. Their operands name frame slots by byte offset from the header.
 
+#![expect(unsafe_code, reason = "instructions hold typed addresses in untyped words")]
+
 use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU32, AtomicU64, Ordering};
 
 /// Unless its group says otherwise, an operation computes slot `a` from slots `b` and `c`. One whose

@@ -3,6 +3,8 @@
 //! Compiled code covers only the common paths. It deoptimises for a failed check, an exception, a probe
 //! that hits, or an uncommon trap. Its frames already have the interpreter's layout, so nothing is copied.
 
+#![expect(unsafe_code, reason = "it enters machine code, and is entered from it")]
+
 use std::iter;
 
 use super::transitions::{Caller, FrameBase};

@@ -3,6 +3,8 @@
 //! Compiled code carries its frames' addresses and the depth counter in registers. The types here wrap
 //! those raw values, and Rust code cannot make them, so holding one proves that compiled code passed it.
 
+#![expect(unsafe_code, reason = "it enters machine code, and is entered from it")]
+
 use std::ptr::{self, NonNull};
 
 use super::sampling;

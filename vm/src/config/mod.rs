@@ -1,5 +1,7 @@
 //! The settings that the VM was started with. They are fixed for the life of the process.
 
+#![forbid(unsafe_code)]
+
 mod properties;
 mod verbose;
 

@@ -3,6 +3,8 @@
 //! It may be written in a signal handler, while any lock is held, so it allocates nothing and takes no
 //! lock. A fault while one part is written loses only that part.
 
+#![expect(unsafe_code, reason = "it reads stacks that may be damaged")]
+
 use std::fmt::{Display, Write};
 use std::time::Duration;
 use std::{fmt, io};

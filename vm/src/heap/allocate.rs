@@ -1,5 +1,7 @@
 //! Allocation. Memory is zeroed before it is handed out, and has its header before the next safepoint.
 
+#![expect(unsafe_code, reason = "it reads and writes the heap's words")]
+
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -4,6 +4,8 @@
 //! it. That needs no room in headers, and lets one pass both update and move. Pinned arrays stay, and
 //! the rest packs around them. Classes that nothing reaches are unloaded.
 
+#![expect(unsafe_code, reason = "it reads and writes the heap's words")]
+
 use std::ops::Range;
 
 use fathom_classfile::Kind;

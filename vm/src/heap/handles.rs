@@ -3,6 +3,8 @@
 //! A slot is cleared when its scope ends, so using a handle too long finds null or some other live
 //! object, never freed memory.
 
+#![expect(unsafe_code, reason = "it reads and writes the heap's words")]
+
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::collections::BinaryHeap;
 use std::ptr::NonNull;

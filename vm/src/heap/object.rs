@@ -4,6 +4,8 @@
 //! through this module, which marks the card. Java threads may race on any field or element, so all that
 //! can change is read and written with relaxed atomics.
 
+#![expect(unsafe_code, reason = "it reads and writes the heap's words")]
+
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering, fence};

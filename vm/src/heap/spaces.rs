@@ -4,6 +4,8 @@
 //! has room for the whole heap plus all young objects, so promotion cannot fail. It can always be
 //! walked from its start to its top, above which lie only [`PinnedRanges`]. The young spaces are never walked.
 
+#![expect(unsafe_code, reason = "it reads and writes the heap's words")]
+
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;

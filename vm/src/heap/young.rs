@@ -3,6 +3,8 @@
 //! An object is copied to the spare survivor space at its first collection, and to the old space at
 //! its second or when the spare is full. The work is proportional to roots, dirty cards and survivors.
 
+#![expect(unsafe_code, reason = "it reads and writes the heap's words")]
+
 use std::ops::Range;
 
 use fathom_classfile::Kind;

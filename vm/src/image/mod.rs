@@ -1,6 +1,8 @@
 //! Where the boot loader's class files come from: the installed JDK, its run-time image, and the
 //! folders and jars of a class path. Nothing here knows what is inside a class file.
 
+#![forbid(unsafe_code)]
+
 mod archive;
 mod jdk;
 mod jimage;

@@ -6,6 +6,8 @@
 //! Locks nest in this order: a tool's watches, the registry's watches, its breakpoint sites. None is
 //! held across a safepoint or a call of a [`Listener`], though class filters run under the second.
 
+#![forbid(unsafe_code)]
+
 pub(crate) mod agents;
 pub(crate) mod allocations;
 mod condition;

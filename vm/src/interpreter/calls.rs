@@ -1,5 +1,7 @@
 //! Entering methods: from the VM or C code, and the slow path of a call from Java.
 
+#![expect(unsafe_code, reason = "it reads and writes frame slots")]
+
 use fathom_classfile::Kind;
 
 use super::{Resume, advance, is_redirected, is_unmounting, native, poll, run};

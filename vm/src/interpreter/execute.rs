@@ -4,6 +4,8 @@
 //! holds the kind of value that the operation expects. A slot is always written whole, and of an int or
 //! a float only the low half counts.
 
+#![expect(unsafe_code, reason = "it reads and writes frame slots")]
+
 use std::sync::atomic::{Ordering, fence};
 
 use fathom_classfile::Kind;

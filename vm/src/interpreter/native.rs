@@ -1,5 +1,7 @@
 //! Running the frame of a native method: as a builtin of the VM's own, or through JNI.
 
+#![expect(unsafe_code, reason = "it reads and writes frame slots")]
+
 use fathom_classfile::Kind;
 
 use super::{Resume, advance, is_redirected, is_unmounting, returns};

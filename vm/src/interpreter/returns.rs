@@ -1,5 +1,7 @@
 //! The slow paths of returning: with monitors to release, with tools to tell, by an exception, or forced by a tool.
 
+#![expect(unsafe_code, reason = "it reads and writes frame slots")]
+
 use fathom_classfile::{Instruction, Kind};
 
 use super::faults::bytecode_of;

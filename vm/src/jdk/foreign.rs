@@ -3,6 +3,8 @@
 //! The JDK works out where each argument and result travels, and describes that with `VMStorage`s. The
 //! VM generates no code for a call, and only moves values as it is told.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use fathom_classfile::Kind;
 
 use crate::heap::{Global, Handle, Obj, Value};

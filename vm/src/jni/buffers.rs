@@ -2,6 +2,8 @@
 //!
 //! Under `-Xcheck:jni` each copy is recorded, and has a known pattern on either side of it.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 

@@ -1,5 +1,7 @@
 //! The JNI functions that copy a primitive array's elements or a string's characters to or from C's memory.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::ffi::c_void;
 
 use fathom_classfile::mutf8;

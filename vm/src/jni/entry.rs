@@ -3,6 +3,8 @@
 //! [`Env`], [`Ref`], [`Text`], [`Out`] and [`Items`] come into being only as arguments that C passes, and JNI obliges C to
 //! pass valid ones. That promise is what makes their methods safe to call.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::borrow::Cow;
 use std::ffi::{CStr, c_char};
 use std::ptr;
@@ -154,11 +156,7 @@ impl<T> Items<T> {
 
     pub fn as_slice(&self) -> &[T] {
         // SAFETY: C passes that many items, which last until the entry point returns.
-        if self.count > 0 {
-            unsafe { std::slice::from_raw_parts(self.first, self.count as usize) }
-        } else {
-            &[]
-        }
+        unsafe { super::buffers::view(self.first, self.count.max(0) as usize) }
     }
 
     /// For items that C wants filled in.

@@ -1,5 +1,7 @@
 //! One stack made of two: the Java frames, with each run of C frames above the frame that called it.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::fmt;
 
 use crate::code::Op;

@@ -1,5 +1,7 @@
 //! Calling C: the transition, and the arguments and result of a native method.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::sync::atomic::Ordering;
 
 use fathom_classfile::Kind;

@@ -2,6 +2,8 @@
 //!
 //! Any of these may run Java code, and so reach a safepoint or throw. The results are `model`'s data.
 
+#![forbid(unsafe_code)]
+
 pub(crate) mod access;
 mod boot_path;
 mod constants;

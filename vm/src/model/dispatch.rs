@@ -3,6 +3,8 @@
 //! The virtual table has slots only for methods that classes declare, and is built with the class.
 //! Whatever resolves to an interface's method goes through that interface's table, filled in on use.
 
+#![expect(unsafe_code, reason = "metadata lives as long as the collector says")]
+
 use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};

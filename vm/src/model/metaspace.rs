@@ -1,5 +1,7 @@
 //! The memory of metadata: arenas that are freed whole, and the count that asks for a collection.
 
+#![expect(unsafe_code, reason = "metadata lives as long as the collector says")]
+
 use std::borrow::Cow;
 use std::ops::Deref;
 use std::ptr;

@@ -59,6 +59,7 @@ macro_rules! variadic {
     ($(#[$attribute:meta])* $visibility:vis fn $name:ident($fixed:tt, ...) = $target:path) => {
         $(#[$attribute])*
         #[unsafe(naked)]
+        #[allow(unsafe_code, reason = "only C calls it")]
         $visibility unsafe extern "C" fn $name() {
             // The frame holds the argument registers, and from byte 176 the `VaList`.
             std::arch::naked_asm!(

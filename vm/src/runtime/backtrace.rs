@@ -3,6 +3,8 @@
 //! `Throwable.backtrace` is an `Object[]`. Its first element is a `long[]` with a flag and then one
 //! word for each frame. The others are the objects that keep those frames' bodies alive.
 
+#![expect(unsafe_code, reason = "a backtrace holds the addresses of bodies")]
+
 use fathom_classfile::Kind;
 
 use crate::config::config;

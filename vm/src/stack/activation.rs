@@ -1,5 +1,7 @@
 //! Where on the C stack machine code is running, so that code is freed only once nothing returns to it.
 
+#![expect(unsafe_code, reason = "frames are raw memory")]
+
 use std::cell::Cell;
 use std::ptr;
 

@@ -1,5 +1,7 @@
 //! One frame: its header, and access to its slots.
 
+#![expect(unsafe_code, reason = "frames are raw memory")]
+
 use std::ptr::NonNull;
 
 use bitflags::bitflags;

@@ -5,6 +5,8 @@
 //! are deoptimised and move to a block of just their size, where the collector and tools walk them as
 //! usual. *Thawing* moves them to the next carrier, and the interpreter goes on with them.
 
+#![expect(unsafe_code, reason = "frames are raw memory")]
+
 use std::cell::Cell;
 
 use super::{Flags, FrameKey, FrameRef, Stack};

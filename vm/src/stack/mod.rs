@@ -71,6 +71,7 @@ pub(crate) struct Stack {
     memory: freeze::Memory,
 }
 
+#[expect(unsafe_code, reason = "frames are raw memory")]
 impl Stack {
     pub const NATIVE_LIMIT: usize = std::mem::offset_of!(Self, native_limit);
     pub const DEOPT_WATERMARK: usize = std::mem::offset_of!(Self, deopt_watermark);

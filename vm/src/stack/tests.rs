@@ -1,5 +1,7 @@
 //! The walker against a model of the stack, whole and damaged.
 
+#![expect(unsafe_code, reason = "frames are raw memory")]
+
 use fastrand::Rng;
 
 use super::walk::{Damage, Extent};

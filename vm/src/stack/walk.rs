@@ -1,6 +1,8 @@
 //! The one frame walker. It checks each link before it follows it, so a damaged stack ends the walk
 //! instead of crashing it.
 
+#![expect(unsafe_code, reason = "frames are raw memory")]
+
 use super::{FrameRef, Header, Site, Stack};
 use crate::code::{Code, Insn, SlotType};
 use crate::platform::low;

@@ -5,6 +5,8 @@
 //! `stack::freeze`). To the rest of the VM it is a thread that is Blocked while it is unmounted, and its
 //! carrier one that is Blocked while it runs.
 
+#![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
+
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;

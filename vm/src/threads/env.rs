@@ -1,5 +1,7 @@
 //! `JNIEnv*`, and how it leads to the thread that is running.
 
+#![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
+
 use std::ptr::NonNull;
 
 use super::{JavaThread, Thread, lifecycle};

@@ -2,6 +2,8 @@
 //!
 //! The steps that run Java code are in `runtime::java_threads`.
 
+#![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
+
 use std::cell::Cell;
 use std::fmt::Display;
 use std::io;

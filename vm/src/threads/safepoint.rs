@@ -5,6 +5,8 @@
 //! debugger's suspension, a hold is brief, uncounted and invisible to the program. An unmounted continuation needs
 //! no hold, since only a carrier that is in the VM can mount it.
 
+#![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
+
 use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::Deref;

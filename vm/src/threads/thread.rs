@@ -4,6 +4,8 @@
 //! thread itself may touch, or another that is holding it. [`Thread`] is the token with which a thread proves that
 //! it is in the VM.
 
+#![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
+
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ops::Deref;

@@ -4,6 +4,8 @@
 //! scope. A token is only ever lent, for as long as the VM's own token is borrowed, so the scope cannot
 //! close meanwhile. [`Thread::scope`] borrows it mutably, so only the innermost token makes handles.
 
+#![expect(unsafe_code, reason = "it gives the VM's handles their lifetimes")]
+
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr;

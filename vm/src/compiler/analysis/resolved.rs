@@ -2,6 +2,8 @@
 //!
 //! A resolved instruction keeps its operation for good, and that tells the type of its data.
 
+#![expect(unsafe_code, reason = "it reads what instructions have resolved to")]
+
 use fathom_classfile::Kind;
 
 use crate::code::{Insn, Op};

@@ -2,6 +2,8 @@
 //!
 //! Its callers vouch for every address. An access that falls on a watched field is reported to tools.
 
+#![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
+
 use std::sync::atomic::{AtomicI32, AtomicI64, Ordering, fence};
 
 use fathom_classfile::Kind;

@@ -1,5 +1,7 @@
 //! `Unsafe`'s blocks of memory. The JDK has checked the sizes, and its callers vouch for the addresses.
 
+#![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
+
 use std::ffi::c_void;
 
 use super::raw_access::{Site, access_off_heap};

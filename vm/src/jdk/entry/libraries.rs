@@ -2,6 +2,8 @@
 //!
 //! None of these is given a `JNIEnv`. They stay in the state Native unless they have to throw.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::ffi::{OsStr, c_char, c_void};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;

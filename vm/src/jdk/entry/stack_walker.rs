@@ -3,6 +3,8 @@
 //! The whole walk happens inside a callback, so the frames that it covers stay where they are. The JDK
 //! keeps a continuation from running while it is being walked.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::cell::Cell;
 use std::sync::Arc;
 

@@ -1,5 +1,7 @@
 //! Reading the arguments of a JNI call out of C's registers and memory, and passing each to its check.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::ffi::{CStr, c_char};
 
 use fathom_classfile::{Kind, descriptor, mutf8};

@@ -1,6 +1,8 @@
 //! The boundary between an agent's C code and the VM, and all else in `native` that handles raw
 //! addresses. A `jobject` and a `JNIEnv*` are plain words here.
 
+#![expect(unsafe_code, reason = "it is at the boundary with C")]
+
 use std::ffi::CStr;
 use std::path::Path;
 use std::sync::Arc;

@@ -27,7 +27,9 @@ known_classes! {
 /// What to run. Where it is found is a matter of properties, such as `java.class.path`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Program {
+    /// The name of a main class.
     Class(String),
+    /// The path of a jar whose manifest names the main class.
     Jar(String),
     /// `MODULE` or `MODULE/CLASS`.
     Module(String),
@@ -55,19 +57,25 @@ impl Program {
     }
 }
 
+/// Where the JDK prints its answer to a [`Query`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stream {
+    /// Standard output.
     Stdout,
+    /// Standard error.
     Stderr,
 }
 
 /// What the JDK can print about itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Query {
+    /// The version banner, as for `-version`.
     Version(Stream),
     /// Holds the whole option, such as `-XshowSettings:vm`.
     Settings(String),
+    /// The observable modules, as for `--list-modules`.
     Modules,
+    /// The descriptor of this module, as for `--describe-module`.
     Module(String),
 }
 

@@ -14,6 +14,7 @@ pub use properties::agent_properties;
 pub(crate) use properties::{properties, set_property};
 pub use verbose::Verbose;
 
+/// The settings of a VM. The launcher fills them in from the command line.
 #[derive(Clone, Debug)]
 pub struct Config {
     /// System properties, in order: a later one replaces an earlier one.
@@ -24,43 +25,58 @@ pub struct Config {
     pub boot_class_path: Vec<PathBuf>,
     /// Each patched module, with the folders and jars that the boot loader searches before it.
     pub patches: Vec<(String, Vec<PathBuf>)>,
+    /// What `-ea`, `-da` and their variants have asked for.
     pub assertions: Assertions,
     /// In bytes. The default is a share of the memory that the process may have.
     pub max_heap: Option<usize>,
+    /// In bytes (`-Xms`). Zero leaves the choice to the VM.
     pub initial_heap: usize,
     /// In bytes, for threads that ask for no size of their own.
     pub stack_size: usize,
     /// Collector stress: collect at every so many allocations.
     pub collect_every: Option<NonZeroU64>,
+    /// Whether class files may depend on preview features.
     pub enable_preview: bool,
+    /// Which classes the bytecode verifier checks.
     pub verify: Verify,
     /// Leave the signals that end a process to their default actions.
     pub reduce_signals: bool,
+    /// Whether to log each collection, until [`Verbose::set`] changes that.
     pub verbose_gc: bool,
+    /// Whether to log each class that is loaded, until [`Verbose::set`] changes that.
     pub verbose_class: bool,
+    /// Whether and when methods are compiled.
     pub execution: Execution,
     /// Compiler stress: hand compiled frames to the interpreter at about one in so many safepoints.
     pub deoptimise_every: Option<NonZeroU64>,
+    /// Whether to log compilations.
     pub print_compilation: bool,
     /// Whether to name compiled code in `/tmp/perf-PID.map`.
     pub perf_map: bool,
+    /// Whether to compare the depth counter with a stack walk at every checkpoint, and not only at stops.
     pub verify_depth: bool,
+    /// Whether to print, at exit, how many depth comparisons were made.
     pub print_depth_checks: bool,
     /// The number of the depth comparison before which the counter is made wrong.
     pub inject_depth_fault: Option<NonZeroU64>,
     /// Where compiled code is to count one frame too many.
     pub miscount_at: Option<Crossing>,
+    /// Whether to validate the arguments of JNI calls (`-Xcheck:jni`).
     pub check_jni: bool,
+    /// Whether to measure how much stack each thread uses, and print that at exit.
     pub print_stack_usage: bool,
+    /// How long a thread may take to reach a safepoint before it is reported.
     pub safepoint_timeout: Duration,
     /// In it, `%p` stands for the process id.
     pub error_file: Option<PathBuf>,
+    /// The HotSpot options that Fathom honours.
     pub tuning: Tuning,
 }
 
 /// What those of HotSpot's options say that change how a program behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tuning {
+    /// The number of processors to assume in place of the machine's.
     pub processors: Option<NonZeroU32>,
     /// In bytes: the memory to assume in place of the machine's.
     pub memory: Option<u64>,
@@ -76,11 +92,17 @@ pub struct Tuning {
     pub raises_file_limit: bool,
     /// The most frames in a throwable's trace. `None` is no limit.
     pub trace_depth: Option<NonZeroU32>,
+    /// Whether throwables record stack traces (`-XX:+StackTraceInThrowable`).
     pub has_traces: bool,
+    /// Whether a `NullPointerException` says what was null (`-XX:+ShowCodeDetailsInExceptionMessages`).
     pub explains_nulls: bool,
+    /// Whether `System.gc` does nothing (`-XX:+DisableExplicitGC`).
     pub ignores_explicit_gc: bool,
+    /// Whether running out of heap ends the process (`-XX:+ExitOnOutOfMemoryError`).
     pub exits_on_out_of_memory: bool,
+    /// Whether `finalize` methods run (`--finalization`).
     pub finalises: bool,
+    /// Whether to print the flags' values at start-up (`-XX:+PrintFlagsFinal`).
     pub prints_flags: bool,
 }
 
@@ -114,11 +136,14 @@ pub enum Crossing {
     Catch,
     /// On-stack replacement.
     Osr,
+    /// Handing compiled frames to the interpreter.
     Deoptimisation,
 }
 
+/// Whether and when methods are compiled to machine code.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Execution {
+    /// Nothing is compiled.
     Interpreted,
     /// What is hot is compiled in the background.
     Mixed,
@@ -163,10 +188,12 @@ impl Default for Config {
 /// Which classes are verified when they are linked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Verify {
+    /// No class.
     None,
     /// All but the boot loader's.
     #[default]
     Remote,
+    /// The boot loader's too.
     All,
 }
 

@@ -7,7 +7,9 @@ use super::config;
 /// A `-verbose` option, which the management beans can switch.
 #[derive(Clone, Copy)]
 pub enum Verbose {
+    /// `-verbose:gc`, which logs collections.
     Gc,
+    /// `-verbose:class`, which logs class loading.
     Class,
 }
 
@@ -21,10 +23,12 @@ impl Verbose {
         }
     }
 
+    /// Whether the option is on now.
     pub fn is_on(self) -> bool {
         self.at_start() != IS_INVERTED[self as usize].load(Ordering::Relaxed)
     }
 
+    /// Switches the option for the whole VM, whatever the command line said.
     pub fn set(self, is_on: bool) {
         IS_INVERTED[self as usize].store(is_on != self.at_start(), Ordering::Relaxed);
     }

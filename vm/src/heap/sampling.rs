@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::threads::{Thread, World};
 
+/// A kind of allocation that agents can ask to be told of.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Allocation {
+    /// Chosen at random, about once in each [sampling interval](set_sampling_interval).
     Sampled,
     /// Made for the program with no bytecode or JNI call of its own: by reflection, `clone` or `Unsafe`.
     Direct,

@@ -14,13 +14,17 @@ use super::Manifest;
 /// The most that one entry of a jar may expand to.
 const MAX_ENTRY_MIB: u64 = 256;
 
+/// A folder or a jar on a class path could not be read.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot read {path}: {cause}")]
 pub struct ArchiveError {
+    /// What could not be read.
     pub path: PathBuf,
+    /// Why not. A malformed jar counts as an I/O error too.
     pub cause: io::Error,
 }
 
+/// A folder or an open jar, from which class files are read.
 pub struct Archive {
     path: PathBuf,
     /// `None` for a folder.
@@ -28,6 +32,7 @@ pub struct Archive {
 }
 
 impl Archive {
+    /// Opens a folder, or any other path as a jar.
     pub fn open(path: impl AsRef<Path>) -> Result<Archive, ArchiveError> {
         let path = path.as_ref().to_owned();
         if path.is_dir() {
@@ -39,6 +44,7 @@ impl Archive {
         }
     }
 
+    /// The path that it was opened with.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -48,6 +54,7 @@ impl Archive {
         self.read(&format!("{name}.class"))
     }
 
+    /// Reads `META-INF/MANIFEST.MF`, if there is one.
     pub fn manifest(&self) -> Result<Option<Manifest>, ArchiveError> {
         Ok(self.read("META-INF/MANIFEST.MF")?.map(|bytes| Manifest::parse(&bytes)))
     }

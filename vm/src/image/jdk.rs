@@ -12,23 +12,37 @@ const SUPPORTED: &str = "17, 21 or 25";
 /// In a folder that `fathom home` has made, the link to the JDK that it stands for.
 pub const REAL_JDK_LINK: &str = ".fathom-jdk";
 
+/// Why there is no JDK to run on. Each message says how to get one.
 #[derive(Debug, thiserror::Error)]
 pub enum JdkError {
+    /// `JAVA_HOME` is not set, and `PATH` has no `java`.
     #[error(
         "No JDK was found: JAVA_HOME is not set, and there is no java on PATH. \
          Install JDK {SUPPORTED}, or set JAVA_HOME to the folder of one."
     )]
     NotFound,
+    /// A file that the VM needs is missing from the JDK, or cannot be read.
     #[error(
         "{home} is not a usable JDK: {reason}. \
          Set JAVA_HOME to the folder of a complete JDK {SUPPORTED}."
     )]
-    Broken { home: PathBuf, reason: String },
+    Broken {
+        /// The JDK's folder.
+        home: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// The JDK is of a release that Fathom does not support.
     #[error(
         "The JDK in {home} is version {version}, and Fathom supports only JDK \
          {SUPPORTED}. Set JAVA_HOME to the folder of a JDK {SUPPORTED}."
     )]
-    Unsupported { home: PathBuf, version: String },
+    Unsupported {
+        /// The JDK's folder.
+        home: PathBuf,
+        /// The version that the JDK states.
+        version: String,
+    },
 }
 
 /// An installed JDK of a supported version.

@@ -25,7 +25,9 @@ const COMPRESSION_METHOD_OFFSET: usize = 20;
 /// A class file, and the module it belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageClass {
+    /// The module's name, such as `java.base`.
     pub module: &'static str,
+    /// The class file, uncompressed.
     pub bytes: &'static [u8],
 }
 
@@ -54,6 +56,7 @@ struct Location {
 }
 
 impl Image {
+    /// Maps the JDK's `lib/modules` into memory, and checks its header.
     pub fn open(jdk: &Jdk) -> Result<Image, JdkError> {
         let broken = |problem: &str| JdkError::Broken {
             home: jdk.home().to_owned(),
@@ -101,6 +104,7 @@ impl Image {
         })
     }
 
+    /// The class named like `java/lang/Object`, if `module` has it.
     pub fn class_in(&self, module: &str, name: &str) -> Option<ImageClass> {
         let location = self.find(&["/", module, "/", name, ".class"].concat())?;
         Some(ImageClass { module: self.string(location.module)?, bytes: self.content(&location)? })

@@ -1,5 +1,6 @@
 //! The main section of a jar's manifest (JAR File Specification).
 
+/// The main attributes of a `META-INF/MANIFEST.MF`, such as `Main-Class`.
 #[derive(Clone, Debug)]
 pub struct Manifest {
     headers: Vec<String>,

@@ -16,9 +16,13 @@ use crate::threads::{Stopped, continuation, lifecycle};
 /// A frame of any kind: it has a location, or a place in machine code, or else it is a break frame.
 #[derive(Clone, Copy, Debug)]
 pub struct MixedFrame {
+    /// For the frame of a Java or native method: the method, and the place in it.
     pub location: Option<Location>,
+    /// For a break frame: why Java was called.
     pub break_reason: Option<BreakReason>,
+    /// For a frame of C code or of the VM: the instruction that it is at.
     pub machine_code: Option<CodeAddress>,
+    /// The frame's size on its stack.
     pub bytes: usize,
 }
 

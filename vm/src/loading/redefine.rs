@@ -19,30 +19,43 @@ use crate::threads::{Thread, World};
 /// Why a class cannot take a new definition.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 pub enum RedefineError {
+    /// The class is not [modifiable](Class::is_modifiable).
     #[error("arrays, primitive types, hidden classes and unloaded classes cannot be redefined")]
     Unmodifiable,
+    /// The class file is malformed.
     #[error("{0}")]
     Format(String),
+    /// The running JDK does not support the class file's version.
     #[error("{0}")]
     UnsupportedVersion(String),
+    /// The verifier has rejected the new version.
     #[error("{0}")]
     Verification(String),
+    /// The class file declares a class of another name.
     #[error("the class file is of another class")]
     NamesDiffer,
+    /// The superclass or the direct superinterfaces differ.
     #[error("the superclass or the interfaces have changed")]
     HierarchyChanged,
+    /// The class's access flags differ.
     #[error("the modifiers of the class have changed")]
     ClassModifiersChanged,
+    /// `NestHost`, `NestMembers`, `Record` or `PermittedSubclasses` differs.
     #[error("the nest, the record components or the permitted subclasses have changed")]
     AttributeChanged,
+    /// A field has been added, removed or changed.
     #[error("the fields have changed")]
     SchemaChanged,
+    /// The new version declares a method that the old one does not.
     #[error("a method has been added")]
     MethodAdded,
+    /// The new version lacks a method of the old one.
     #[error("a method has been deleted")]
     MethodDeleted,
+    /// A method's access flags differ in more than `native`.
     #[error("the modifiers of a method have changed")]
     MethodModifiersChanged,
+    /// The heap has no room for the objects that the new version needs.
     #[error("the heap is full")]
     OutOfMemory,
 }
@@ -56,6 +69,7 @@ pub struct Redefinition {
 }
 
 impl Class {
+    /// Whether the class can be redefined: it has a class file, and is neither hidden nor unloaded.
     pub fn is_modifiable(&self) -> bool {
         self.file().is_some() && !self.is_hidden() && !self.is_unloaded()
     }

@@ -31,22 +31,32 @@ pub enum ReferenceKind {
 /// What the instances of a class are like.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Shape {
+    /// Ordinary objects, which have only their fields.
     Instance,
+    /// A subclass of `java.lang.ref.Reference`, whose referent the collector treats specially.
     Reference(ReferenceKind),
     /// `java.lang.Class`, whose instances also hold static fields.
     Mirror,
+    /// Arrays with elements of this kind.
     Array(Kind),
+    /// A primitive type or `void`, which has no instances.
     Primitive(Kind),
 }
 
+/// How far linking and initialisation have come (JVMS 5.5). Arrays and primitive types start as initialised.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, FromPrimitive)]
 #[repr(u8)]
 pub enum ClassState {
+    /// Not linked yet.
     #[num_enum(default)]
     Loaded,
+    /// Verified and prepared. Initialisation has not begun.
     Linked,
+    /// A thread is initialising the class.
     Initialising,
+    /// Initialisation has failed, and a further attempt throws `NoClassDefFoundError`.
     Failed,
+    /// Ready for use.
     Initialised,
 }
 
@@ -96,6 +106,7 @@ pub(crate) struct Members {
     pub methods: Box<[Method]>,
 }
 
+/// A class, interface, array class or primitive type. Classes are compared by identity.
 pub struct Class {
     pub(super) info: ClassInfo,
     id: ClassId,
@@ -206,6 +217,7 @@ impl Class {
         class
     }
 
+    /// The id, which no other class ever has.
     pub fn id(&self) -> ClassId {
         self.id
     }
@@ -253,6 +265,7 @@ impl Class {
         declared.map_or(self.access(), |entry| entry.access).bits() & NOT_SUPER
     }
 
+    /// What the class's instances are like.
     #[inline(always)]
     pub fn shape(&self) -> Shape {
         self.info.shape
@@ -266,6 +279,7 @@ impl Class {
         }
     }
 
+    /// The defining loader.
     pub fn loader(&self) -> &'static Loader {
         self.info.loader
     }
@@ -285,10 +299,12 @@ impl Class {
         &self.info.interfaces
     }
 
+    /// Every superinterface, direct or inherited, once each.
     pub fn all_interfaces(&self) -> &[&'static Class] {
         &self.all_interfaces
     }
 
+    /// The component type, if this is an array class: `int[]` for `int[][]`.
     #[inline(always)]
     pub fn component(&self) -> Option<&'static Class> {
         self.info.component
@@ -314,32 +330,39 @@ impl Class {
         self.versions.lock().last().map(|pool| pool.lend()).inspect(|pool| pool.keep_for_reader())
     }
 
+    /// The file name in the `SourceFile` attribute, if there is one.
     pub fn source_file(&self) -> Option<&'static str> {
         self.file().and_then(|file| file.pool.utf8(file.source_file?))
     }
 
+    /// The `Signature` attribute, if there is one (JVMS 4.7.9).
     pub fn generic_signature(&self) -> Option<&'static str> {
         self.file().and_then(|file| file.pool.utf8(file.signature?))
     }
 
+    /// Whether this is an array class.
     #[inline(always)]
     pub fn is_array(&self) -> bool {
         matches!(self.shape(), Shape::Array(_))
     }
 
+    /// Whether this is a primitive type or `void`.
     pub fn is_primitive(&self) -> bool {
         matches!(self.shape(), Shape::Primitive(_))
     }
 
+    /// Whether this is an interface, which includes annotation types.
     #[inline(always)]
     pub fn is_interface(&self) -> bool {
         self.access().is_interface()
     }
 
+    /// Whether this is a hidden class, which no loader can find by name.
     pub fn is_hidden(&self) -> bool {
         self.info.is_hidden
     }
 
+    /// Whether the collector has unloaded the class, which a [`Retained`](super::Retained) one can outlast.
     pub fn is_unloaded(&self) -> bool {
         self.liveness() == Liveness::Unloaded
     }
@@ -373,6 +396,7 @@ impl Class {
         self.name() == name && self.loader().is_boot()
     }
 
+    /// How far the class's linking and initialisation have come.
     #[inline]
     pub fn state(&self) -> ClassState {
         self.state.load(Ordering::Acquire).into()
@@ -384,6 +408,7 @@ impl Class {
             .is_ok()
     }
 
+    /// Whether initialisation has completed. If so, the caller sees all that the initialiser wrote.
     #[inline]
     pub fn is_initialised(&self) -> bool {
         self.state.load(Ordering::Acquire) == ClassState::Initialised as u8
@@ -403,10 +428,12 @@ impl Class {
         self.members.get().map_or(&[], |members| &members.methods)
     }
 
+    /// Finds a field that this class itself declares. Supertypes are not searched.
     pub fn declared_field(&self, name: &str, descriptor: &str) -> Option<&Field> {
         self.fields().iter().find(|field| field.name() == name && field.descriptor() == descriptor)
     }
 
+    /// Finds a method that this class itself declares. Supertypes are not searched.
     pub fn declared_method(&self, name: &str, descriptor: &str) -> Option<&Method> {
         self.methods().iter().find(|method| method.is(name, descriptor))
     }

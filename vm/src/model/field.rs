@@ -10,6 +10,7 @@ use super::class::{FieldLayout, size_of_kind};
 use super::{Class, known, layout};
 use crate::model::Staticness;
 
+/// A static or instance field of a loaded class.
 pub struct Field {
     pub(crate) class: &'static Class,
     plan: FieldPlan,
@@ -35,26 +36,32 @@ impl Field {
         Self { class, plan, watchers: AtomicU32::new(0), is_never_rewritten: Assumption::default() }
     }
 
+    /// The declaring class.
     pub fn class(&self) -> &'static Class {
         self.class
     }
 
+    /// The simple name, without that of the class.
     pub fn name(&self) -> &'static str {
         self.plan.name
     }
 
+    /// The type as a descriptor, such as `I` or `Ljava/lang/String;`.
     pub fn descriptor(&self) -> &'static str {
         self.plan.descriptor
     }
 
+    /// The access flags (JVMS 4.5).
     pub fn access(&self) -> Access {
         self.plan.access
     }
 
+    /// Whether the field is static, and so lies in its class's mirror.
     pub fn is_static(&self) -> bool {
         self.access().is_static()
     }
 
+    /// The kind of value that the field holds.
     pub fn kind(&self) -> Kind {
         self.plan.kind
     }
@@ -70,6 +77,7 @@ impl Field {
         Some((file.fields.get(self.index())?, file))
     }
 
+    /// The `Signature` attribute, if there is one (JVMS 4.7.9).
     pub fn generic_signature(&self) -> Option<&'static str> {
         self.info().and_then(|(info, file)| file.pool.utf8(info.signature?))
     }

@@ -11,6 +11,7 @@ use super::metaspace::{Charge, MetadataBox};
 use super::modules::Namespace;
 use super::{Class, Weak};
 
+/// The VM's side of a class loader: the classes and modules that it knows.
 pub struct Loader {
     /// The `java.lang.ClassLoader`. The boot loader has none.
     pub(crate) object: Option<Weak>,
@@ -63,6 +64,7 @@ impl Loader {
         self.is_built_in
     }
 
+    /// Whether this is the boot loader, which Java code sees as null.
     pub fn is_boot(&self) -> bool {
         self.object.is_none()
     }

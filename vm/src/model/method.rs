@@ -12,6 +12,7 @@ use super::metaspace::AtomicRef;
 use super::pool::Pool;
 use crate::code::{Entry, Forms};
 
+/// A method of a loaded class. It keeps its identity when redefinition replaces its [`Body`].
 pub struct Method {
     /// Where a call goes.
     pub(crate) entry: Entry,
@@ -57,19 +58,23 @@ impl Method {
         }
     }
 
+    /// The declaring class.
     #[inline(always)]
     pub fn class(&self) -> &'static Class {
         self.class
     }
 
+    /// The name as in the class file, so `<init>` for a constructor.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
+    /// The parameter and return types as a descriptor, such as `(IJ)V`.
     pub fn descriptor(&self) -> &'static str {
         self.descriptor
     }
 
+    /// Whether the method has this name and this descriptor.
     #[inline]
     pub fn is(&self, name: &str, descriptor: &str) -> bool {
         self.descriptor.len() == descriptor.len()
@@ -77,18 +82,22 @@ impl Method {
             && self.descriptor == descriptor
     }
 
+    /// The access flags (JVMS 4.6). Redefinition can change only `native`.
     pub fn access(&self) -> Access {
         Access::from_bits_retain(self.access.load(Ordering::Relaxed))
     }
 
+    /// Whether the method is static, and so takes no receiver.
     pub fn is_static(&self) -> bool {
         self.access().is_static()
     }
 
+    /// Whether the current version is declared `native`.
     pub fn is_native(&self) -> bool {
         self.access().is_native()
     }
 
+    /// Whether this is an instance initialiser, `<init>`.
     pub fn is_constructor(&self) -> bool {
         self.name == "<init>"
     }
@@ -110,6 +119,7 @@ impl Method {
         receiver.into_iter().chain(descriptor::parameters(self.descriptor).map(Kind::of))
     }
 
+    /// The kind of value that the method returns.
     pub fn result_kind(&self) -> Kind {
         self.result
     }
@@ -151,6 +161,7 @@ impl Method {
         body
     }
 
+    /// The `Signature` attribute of the current version, if there is one (JVMS 4.7.9).
     pub fn generic_signature(&'static self) -> Option<&'static str> {
         let body = self.body();
         body.pool.file().pool.utf8(body.info.signature?)
@@ -191,6 +202,7 @@ pub struct Body {
 }
 
 impl Body {
+    /// The method of which this is a version.
     #[inline]
     pub fn method(&self) -> &'static Method {
         self.method
@@ -210,6 +222,7 @@ impl Body {
         self.pool.file()
     }
 
+    /// The method's entry in this version's class file.
     pub fn info(&self) -> &'static MethodInfo<'static> {
         self.info
     }
@@ -219,6 +232,7 @@ impl Body {
         self.info.code.as_ref()
     }
 
+    /// The source line of a bytecode index, if the `LineNumberTable` gives one.
     pub fn line_at(&self, bci: u16) -> Option<u16> {
         self.code()?.line_at(bci)
     }

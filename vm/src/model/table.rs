@@ -91,11 +91,13 @@ pub(crate) fn free_unloaded() {
 pub struct Retained(&'static Class);
 
 impl Retained {
+    /// Retains `class`, which must not have been freed yet.
     pub fn new(class: &'static Class) -> Self {
         class.retainers.fetch_add(1, Ordering::Relaxed);
         Self(class)
     }
 
+    /// The class, which may have been [unloaded](Class::is_unloaded).
     pub fn class(&self) -> &'static Class {
         self.0
     }

@@ -34,6 +34,7 @@ impl CodeAddress {
         self.0
     }
 
+    /// Whether the address is in the executable's own code, and not in a library or in compiled Java code.
     pub fn is_in_vm(self) -> bool {
         (&raw const __executable_start as usize..&raw const etext as usize).contains(&self.0)
     }

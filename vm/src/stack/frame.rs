@@ -19,13 +19,21 @@ use crate::threads::Thread;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, TryFromPrimitive)]
 #[repr(u8)]
 pub enum BreakReason {
+    /// Any call of the VM's own that has no other reason here, such as to an exception's constructor.
     Vm,
+    /// The program's `main`.
     Main,
+    /// A call to a `ClassLoader`, to load a class or to record one.
     ClassLoading,
+    /// A static initialiser.
     ClassInitialiser,
+    /// Linking a call site, a method handle or a dynamic constant.
     Linking,
+    /// The first method of a thread or of a continuation.
     ThreadStart,
+    /// `Method.invoke` or `Constructor.newInstance`.
     Reflection,
+    /// A call from C, through JNI or a foreign function's upcall.
     Jni,
     /// A debugger's invoke.
     Invoke,

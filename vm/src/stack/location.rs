@@ -4,16 +4,19 @@ use crate::model::{Body, Method};
 /// A place in a method.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Location {
+    /// The version of the method that `bci` refers to.
     pub body: &'static Body,
     /// A native method has no bytecode index.
     pub bci: Option<u16>,
 }
 
 impl Location {
+    /// The method, whichever version of it this is.
     pub fn method(self) -> &'static Method {
         self.body.method()
     }
 
+    /// The source line, if the method has bytecode and line numbers.
     pub fn line(self) -> Option<u16> {
         self.body.line_at(self.bci?)
     }

@@ -14,16 +14,22 @@ use crate::platform::clock::Deadline;
 /// What a thread is waiting for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Blocker {
+    /// A monitor that another thread owns.
     MonitorEnter,
+    /// A notification, in `Object.wait`.
     ObjectWait,
+    /// A permit, in `LockSupport.park`.
     Park,
+    /// The end of a `Thread.sleep`.
     Sleep,
+    /// A class that another thread is initialising.
     ClassInitialisation,
     /// Something of the VM's own, during which the thread counts as running.
     Internal,
 }
 
 impl JavaThread {
+    /// What the thread is waiting for, if it is waiting.
     pub fn blocker(&self) -> Option<Blocker> {
         *self.parker.blocker.lock()
     }
@@ -146,9 +152,12 @@ pub fn unpark(target: &JavaThread) {
     }
 }
 
+/// Why [`wait_interruptibly`] has returned.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Awakening {
+    /// The condition is true.
     Met,
+    /// The deadline has passed.
     TimedOut,
     /// The interrupt status has been cleared.
     Interrupted,

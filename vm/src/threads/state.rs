@@ -11,13 +11,18 @@ use parking_lot::{Condvar, Mutex};
 
 use super::{JavaThread, Thread, monitor};
 
+/// What a thread is executing. A safepoint waits only for threads in the states `Vm` and `Java`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
 #[repr(u8)]
 pub enum State {
+    /// Waiting, without access to the heap.
     #[num_enum(default)]
     Blocked,
+    /// Running C code, which reaches the heap only through JNI.
     Native,
+    /// Running the VM's own code.
     Vm,
+    /// Running interpreted or compiled Java code.
     Java,
 }
 
@@ -106,10 +111,12 @@ impl Control {
 }
 
 impl JavaThread {
+    /// The thread's state. That of another thread may change at any moment.
     pub fn state(&self) -> State {
         self.control.state.load(Ordering::SeqCst).into()
     }
 
+    /// How many [suspensions](Self::suspend) have not been resumed yet.
     pub fn suspend_count(&self) -> u32 {
         *self.control.suspend_count.lock()
     }

@@ -25,15 +25,24 @@ pub fn is_virtual(thread_object: Obj) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
 #[repr(i32)]
 pub enum Status {
+    /// Not started yet.
     #[num_enum(default)]
     New = 0,
+    /// Running, or ready to run.
     Runnable = 0x5,
+    /// In `Thread.sleep`.
     Sleeping = 0xE1,
+    /// In `Object.wait`, with no timeout.
     Waiting = 0x191,
+    /// In `Object.wait`, with a timeout.
     TimedWaiting = 0x1A1,
+    /// Parked, with no timeout.
     Parked = 0x291,
+    /// Parked, with a timeout.
     TimedParked = 0x2A1,
+    /// Waiting to enter a monitor.
     Blocked = 0x401,
+    /// The thread has ended.
     Terminated = 0x2,
     /// What tools are told of a carrier while a virtual thread is mounted on it. It is never stored.
     Carrying = 0x91,

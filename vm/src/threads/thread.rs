@@ -124,6 +124,7 @@ impl JavaThread {
         }
     }
 
+    /// The id, which no other thread ever has. It is not Java's `Thread.getId`.
     pub fn id(&self) -> ThreadId {
         self.id
     }
@@ -137,6 +138,7 @@ impl JavaThread {
         self.context.object.set(object);
     }
 
+    /// Whether this is one of the VM's own threads, which programs and debuggers do not see.
     pub fn is_hidden(&self) -> bool {
         self.role == Role::Hidden
     }

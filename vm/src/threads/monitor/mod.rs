@@ -23,13 +23,18 @@ use crate::stack::FrameKey;
 /// What tools are told of a monitor.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum MonitorChange {
+    /// The thread is about to wait for a monitor that another owns.
     ContendedEnter,
+    /// The thread has entered the monitor that it waited for.
     ContendedEntered,
     /// A timeout of zero means none.
     Wait {
+        /// The longest that `Object.wait` was asked to wait.
         timeout: Duration,
     },
+    /// A wait in `Object.wait` has ended.
     Waited {
+        /// Whether it was the timeout that ended it.
         timed_out: bool,
     },
 }

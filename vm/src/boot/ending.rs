@@ -17,7 +17,7 @@ pub(super) fn shut_down(mut main: Thread) {
     main.scope(java_threads::finish);
     // A library may have kept this thread's `JNIEnv`, for an exit handler to delete references with.
     std::mem::forget(main.shared());
-    // Tools have seen the main thread end, so what remains is done as another one, if there can be.
+    // Tools have seen the main thread end, so shutdown runs as a new thread, if there is memory for one.
     let mut thread = lifecycle::reattach(main);
     thread.scope(|thread| {
         // With a full heap there is no thread object, and so no way to run hooks.

@@ -109,8 +109,8 @@ impl Vm {
         Thread::lend(&mut self.thread)
     }
 
-    /// Runs a program to its end: `main`, the other threads that are not daemons, and the shutdown
-    /// hooks. Every other thread is then held for good. The result is the status that `java` would exit with.
+    /// Runs a program to its end: `main`, the other non-daemon threads, and the shutdown hooks. All remaining threads
+    /// are then stopped permanently. Returns the status that `java` would exit with.
     ///
     /// If the program calls `System.exit`, or its main class cannot be loaded, the process ends here.
     pub fn run_main(self, program: &Program, arguments: &[String]) -> u8 {

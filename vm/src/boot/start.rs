@@ -33,7 +33,7 @@ known_classes! {
     REFLECTED_METHOD = "java/lang/reflect/Method" {}
 }
 
-/// All that is needed to load classes and make objects. No native library is loaded yet.
+/// Sets up what is needed to load classes and allocate objects. No native library is loaded yet.
 pub fn create_core(settings: Config) -> std::result::Result<(), StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
     super::wiring::connect_layers();
@@ -62,7 +62,7 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     Err(error)
 }
 
-/// Threads inherit their signal mask, and the first has that of whoever started the process.
+/// Sets up signals and the file limit. Signals are unblocked here, since the mask is inherited from the parent process.
 fn prepare_process() {
     signals::survive_failed_writes();
     signals::unblock([signals::jdk_wake_up()]);
@@ -131,7 +131,7 @@ fn initialise(thread: &mut Thread, classes: &[&KnownClass]) -> Result<()> {
     classes.iter().try_for_each(|class| class.initialised(thread).map(drop))
 }
 
-/// The class's initialiser sets its constants to zero, and leaves the real values to the VM.
+/// Fills in the JDK's platform constants. Their class's initialiser sets them to zero, for the VM to overwrite.
 fn describe_platform(thread: &mut Thread) -> Result<()> {
     let constants = UNSAFE_CONSTANTS.initialised(thread)?.mirror(thread);
     constants.set(&ADDRESS_SIZE, size_of::<usize>() as i32);
@@ -154,7 +154,7 @@ fn create_main_thread(thread: &mut Thread) -> Result<()> {
     java_threads::create_main_object(thread, group)
 }
 
-/// Runs no Java code, since the JDK is in no state to.
+/// Describes a start-up exception and its causes. It runs no Java code, since the JDK is only half initialised.
 fn describe_with_causes(exception: Option<Obj>) -> String {
     const MOST_CAUSES: usize = 16;
     let chain = std::iter::successors(exception, |&outer| {

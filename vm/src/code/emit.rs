@@ -1,8 +1,8 @@
-//! Collects instructions while modelling the operand stack.
+//! Emits the interpreter's instructions, and keeps a model of the operand stack while it does.
 //!
-//! The fast form defers pushes: an entry of the model may say that the value is still in a local, or is
-//! a constant. Nothing is deferred across a jump or a call, and an instruction that can leave the
-//! interpreter's loop records what is, so that the stack can be made exact there.
+//! The fast form defers pushes: the model records that an operand is still in a local, or is a constant, and no copy is
+//! emitted. Nothing is deferred across a jump or a call. An instruction that can leave the interpreter's loop records
+//! the pushes that are deferred there, so that the VM can perform them before it looks at the frame.
 
 use super::form::{Site, Translation};
 use super::{Flow, Insn, Layout, NodeId, Op, Source, Switch};
@@ -81,7 +81,7 @@ impl<'f> Emitter<'f> {
         self.stack[index].unwrap_or(Source::Slot(Layout::operand(index)))
     }
 
-    /// The slot that has the value at `index`. A constant is put in its own.
+    /// The slot that holds the operand at `index`. A deferred constant is first stored in the operand's own slot.
     pub fn slot(&mut self, index: usize) -> i32 {
         match self.source(index) {
             Source::Slot(slot) => slot,
@@ -113,7 +113,7 @@ impl<'f> Emitter<'f> {
         (0..end).for_each(|index| self.flush_one(index));
     }
 
-    /// Makes the pushes below `end` that were deferred from `slot`, which is about to be written.
+    /// Emits the deferred pushes below `end` that read `slot`, because `slot` is about to be overwritten.
     pub fn flush_readers(&mut self, slot: i32, end: usize) {
         for index in 0..end {
             if self.stack[index] == Some(Source::Slot(slot)) {

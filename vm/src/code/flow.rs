@@ -1,4 +1,4 @@
-//! The places in a method that can be reached, each with the depth of the operand stack there.
+//! A method's control-flow graph: one node (a *place*) for each reachable bytecode, with the operand stack's depth.
 //!
 //! A `jsr` subroutine is cloned for each caller, so a place is a bytecode index in a context. Within a
 //! context places are in bytecode order, so falling through always leads to the next one.
@@ -215,7 +215,7 @@ impl Flow {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Edge {
     FallThrough,
-    /// Also the way to an exception handler.
+    /// A branch, or the edge to an exception handler.
     Jump,
 }
 

@@ -69,7 +69,7 @@ pub enum Source {
     Constant(u64),
 }
 
-/// An instruction's place in the bytecode, and its range of [`Code::deferred`].
+/// The bytecode that an instruction was translated from, and the instruction's range of [`Code::deferred`].
 #[derive(Clone, Copy)]
 pub(super) struct Site {
     pub node: NodeId,
@@ -82,7 +82,7 @@ pub(super) struct Translation {
     pub deferred: Box<[(i32, Source)]>,
     /// For each place, the index of its first instruction.
     pub starts: Box<[u32]>,
-    /// Instructions hold their addresses.
+    /// Owns the switch tables, which the instructions point to.
     pub _switches: Box<[Switch]>,
 }
 
@@ -142,8 +142,8 @@ impl Code {
 
 /// Where calls of a method go.
 pub struct Entry {
-    /// For the interpreter. It is null before the first call, after probes have changed, and once the
-    /// interpreter is to call the machine code.
+    /// The code that the interpreter runs for a call. It is null before the first call, after probes have changed, and
+    /// once the interpreter is to call the machine code instead.
     code: AtomicRef<Code>,
     /// For compiled code. Until the method is compiled, this leads into the interpreter.
     machine_code: AtomicUsize,
@@ -187,7 +187,7 @@ impl Entry {
             .filter(|&address| address != interpreter_entry())
     }
 
-    /// The machine code, if the interpreter should call it. It then stops interpreting the method.
+    /// The machine code, if the interpreter should call it. If so, this also clears the interpreter's entry.
     #[inline]
     pub fn preferred(&self) -> Option<usize> {
         let address = self.compiled().filter(|_| self.is_worth_calling.load(Ordering::Relaxed))?;

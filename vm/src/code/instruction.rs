@@ -47,7 +47,7 @@ pub enum Op {
     // The arguments run from slot `a` up to slot `b`, and the result replaces them.
     CallStatic, CallDirect, CallVirtual, CallInterface, CallGuarded, CallLinked, CallLinkedOn,
     InvokeBasic, LinkDirect, LinkVirtual, LinkNative,
-    // Like a call, of the C function of doubles in `data`.
+    // Calls the C math function whose address is `data`. Its operands are doubles, placed as for a call.
     Elementary,
     // These copy slot `b` to slot `a`, where the caller expects the result.
     Return, ReturnNarrow, ReturnVoid,
@@ -69,7 +69,7 @@ pub struct Insn {
     pub b: i32,
     c: AtomicI32,
     data: AtomicU64,
-    /// Of a call or a backward jump: the runs until the next sample, and about how many there have been.
+    /// For a call or a backward jump: the executions left until the next profile sample, and an estimate of the total.
     countdown: AtomicU32,
     runs: AtomicU32,
 }
@@ -129,7 +129,7 @@ impl Insn {
         unsafe { &*(self.data() as *const T) }
     }
 
-    /// Counts a run, unless a sample is due.
+    /// Counts one execution. Returns false, without counting, if a profile sample is due.
     #[inline(always)]
     pub fn tick(&self) -> bool {
         let left = self.countdown.load(Ordering::Relaxed).checked_sub(1);
@@ -140,7 +140,7 @@ impl Insn {
         self.countdown.load(Ordering::Relaxed) == 0
     }
 
-    /// Makes the next sample due after so many runs, which count from now on, and gives that number.
+    /// Schedules the next sample in `interval` executions, adds those to the total in advance, and returns `interval`.
     pub fn rearm(&self, interval: u32) -> u32 {
         self.countdown.store(interval, Ordering::Relaxed);
         self.runs.store(self.runs().saturating_add(interval), Ordering::Relaxed);
@@ -189,7 +189,7 @@ impl Switch {
 
     #[inline]
     pub fn jump(&self, key: i32) -> i32 {
-        // Keys with no gaps are found at once.
+        // Consecutive keys, as in a `tableswitch`, are found by indexing.
         let guess = self
             .cases
             .first()

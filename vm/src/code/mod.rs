@@ -1,7 +1,8 @@
-//! What a method's bytecode is turned into, and what is known about each place in it.
+//! Analysis of a method's bytecode, and its translation to the interpreter's instructions.
 //!
-//! [`Flow`] lists the places that can be reached. Every [`Form`] of a method is translated from that
-//! list and uses the same frame layout, so a frame can change form wherever it can stop.
+//! [`Flow`] is the control-flow graph, with one node (a *place*) for each reachable bytecode. Every
+//! [`Form`] of a method is translated from that graph and uses the same frame layout, so a frame can
+//! switch forms wherever it can stop.
 
 mod effect;
 mod emit;

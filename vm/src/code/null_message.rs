@@ -8,10 +8,10 @@ use crate::model::Body;
 /// How many steps of an expression are described.
 const DETAIL: u32 = 5;
 
-/// What is known before one place.
+/// The data-flow state before one bytecode.
 #[derive(Clone, PartialEq)]
 struct State {
-    /// For each operand slot, the place that pushed it, unless that depends on the way here.
+    /// For each operand slot, the bytecode that pushed it, or `None` if that differs between incoming paths.
     pushers: Vec<Option<NodeId>>,
     /// A bit for each of the first locals that has been stored to.
     written: u64,

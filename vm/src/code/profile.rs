@@ -1,4 +1,4 @@
-//! What the interpreter has seen of a body, and how far it is on its way to machine code.
+//! The interpreter's profile of a method body, and the body's compilation state.
 //!
 //! Counts come from samples and are updated without locks, so they are estimates.
 
@@ -40,13 +40,13 @@ impl Receivers {
 #[derive(Default)]
 pub struct Profile {
     pub calls: AtomicU32,
-    /// Calls and turns of loops since the body last lost its machine code.
+    /// Calls and loop iterations since the body's machine code was last invalidated.
     pub hotness: AtomicU32,
     /// Whether its compilation has been asked for, or refused.
     pub is_requested: AtomicBool,
-    /// How often its machine code was given up because it had not foreseen something.
+    /// How often its machine code has been invalidated by an uncommon trap.
     pub recompilations: AtomicU32,
-    /// For each loop that has been asked for, the address of the code that enters it, once there is any.
+    /// For each loop whose OSR compilation has been requested, the entry address once it is compiled.
     pub osr_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,
     receivers: Mutex<FxHashMap<u16, Receivers>>,
 }
@@ -64,7 +64,8 @@ impl Profile {
         }
     }
 
-    /// Compiled code has met a class that no sample had. It gets a share that is worth a test.
+    /// Records a receiver class that compiled code has met but sampling missed. It gets enough weight for the next
+    /// compilation to test for it.
     pub fn missed_receiver(&self, bci: u16, class: &'static Class) {
         let mut all = self.receivers.lock();
         let receivers = all.entry(bci).or_default();

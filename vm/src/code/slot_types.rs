@@ -1,6 +1,6 @@
 //! What each slot of a frame holds at each place: the collector's reference maps.
 //!
-//! They follow types, not liveness, so a debugger can read a local that the program is done with.
+//! The maps come from types and not from liveness, so a debugger can still read a local after its last use.
 
 use std::sync::OnceLock;
 
@@ -12,7 +12,7 @@ use crate::model::Method;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum SlotType {
-    /// Never written, written differently on the ways here, or the second half of a wide value.
+    /// Never written, of different types on different incoming paths, or the second half of a long or a double.
     Unusable,
     Int,
     Long,
@@ -46,7 +46,7 @@ pub(super) fn of_arguments(method: &Method) -> Vec<SlotType> {
 
 /// The locals and then the operands, before each place.
 pub struct SlotTypes {
-    /// Filled in from the start at jump targets, and elsewhere on request.
+    /// Computed eagerly at jump targets, and lazily elsewhere.
     by_node: Box<[OnceLock<Box<[SlotType]>>]>,
 }
 

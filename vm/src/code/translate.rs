@@ -142,8 +142,9 @@ impl Translator<'_> {
         self.prepare_store(kind, local, base)
     }
 
-    /// The slot of a local, with the pushes below `base` made that still read what a store covers.
-    /// A wide value leaves its second slot unwritten, but the collector no longer updates that.
+    /// Returns the slot of a local that is about to be stored to, after emitting the deferred pushes below `base` that
+    /// still read it. That includes the second slot of a long or a double: the store leaves it unwritten, but the
+    /// collector no longer updates a reference there.
     fn prepare_store(&mut self, kind: Kind, local: u16, base: usize) -> i32 {
         for half in 0..kind.slots() {
             self.out.flush_readers(self.layout.local(local + half), base);

@@ -57,9 +57,9 @@ pub struct Config {
     pub verify_depth: bool,
     /// Whether to print, at exit, how many depth comparisons were made.
     pub print_depth_checks: bool,
-    /// The number of the depth comparison before which the counter is made wrong.
+    /// Fault injection: corrupts the depth counter before the comparison with this number.
     pub inject_depth_fault: Option<NonZeroU64>,
-    /// Where compiled code is to count one frame too many.
+    /// Fault injection: the kind of transition at which compiled code counts one frame too many.
     pub miscount_at: Option<Crossing>,
     /// Whether to validate the arguments of JNI calls (`-Xcheck:jni`).
     pub check_jni: bool,
@@ -67,13 +67,13 @@ pub struct Config {
     pub print_stack_usage: bool,
     /// How long a thread may take to reach a safepoint before it is reported.
     pub safepoint_timeout: Duration,
-    /// In it, `%p` stands for the process id.
+    /// Where the fatal report is written. `%p` in the path stands for the process id.
     pub error_file: Option<PathBuf>,
     /// The HotSpot options that Fathom honours.
     pub tuning: Tuning,
 }
 
-/// What those of HotSpot's options say that change how a program behaves.
+/// The settings from those HotSpot options that change how a program behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tuning {
     /// The number of processors to assume in place of the machine's.
@@ -82,9 +82,9 @@ pub struct Tuning {
     pub memory: Option<u64>,
     /// The share of that memory which the heap may take by default.
     pub heap_per_million: u32,
-    /// The share that it may take of a small memory.
+    /// The heap's default share when the machine has little memory.
     pub small_heap_per_million: u32,
-    /// The share that it starts with, unless a size is given.
+    /// The heap's initial share of memory, unless `-Xms` is given.
     pub initial_heap_per_million: Option<u32>,
     /// Whether control groups limit the memory and the processors.
     pub heeds_containers: bool,
@@ -145,9 +145,9 @@ pub enum Crossing {
 pub enum Execution {
     /// Nothing is compiled.
     Interpreted,
-    /// What is hot is compiled in the background.
+    /// Hot methods and loops are compiled in the background.
     Mixed,
-    /// Whatever runs twice is compiled on the spot.
+    /// Any code that runs twice is compiled at once, by the thread that runs it.
     Eager,
 }
 
@@ -200,9 +200,9 @@ pub enum Verify {
 /// Which classes have their `assert` statements enabled. Names are written with dots.
 #[derive(Clone, Debug, Default)]
 pub struct Assertions {
-    /// For classes that nothing below names, unless they are the boot loader's.
+    /// The default for classes outside the boot loader that `packages` and `classes` do not cover.
     pub by_default: bool,
-    /// Likewise for the boot loader's.
+    /// The default for the boot loader's classes.
     pub system: bool,
     /// In the order given. Each covers the packages below it; the empty name is the unnamed one.
     pub packages: Vec<(String, bool)>,

@@ -19,9 +19,9 @@ use crate::stack::depth;
 use crate::threads::{Exception, Result, Thread, Thrown, upcalls};
 use crate::{model, threads};
 
-/// Objects of this size go straight to the old space.
+/// Objects of at least this size are allocated directly in the old space.
 const LARGE: usize = 256 << 10;
-/// Objects of this size do not replace the thread's buffer.
+/// An object of at least this size that does not fit in the TLAB is allocated outside it, and the TLAB is kept.
 const UNBUFFERED: usize = 8 << 10;
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
@@ -63,7 +63,8 @@ impl Tlab {
         self.end.set(self.limit.get());
     }
 
-    /// Whether an object that does not fit covers a sample. Past the limit, one lies at `distance`.
+    /// Whether an object that has failed the fast path is to be sampled. If the TLAB has no sample point before its
+    /// limit, the next one is taken to lie `distance` bytes past the limit.
     fn meets_sample(&self, size: usize, distance: usize) -> bool {
         self.end.get() < self.limit.get() || self.end.get() + distance < self.top.get() + size
     }
@@ -72,7 +73,7 @@ impl Tlab {
         self.end.set(self.limit.get().min(self.top.get() + distance));
     }
 
-    /// Exchanges the free room. Each thread keeps its count.
+    /// Swaps the free space of two TLABs. Each thread keeps its own count of allocated bytes.
     pub fn swap(&self, other: &Tlab) {
         self.counted.set(self.allocated());
         other.counted.set(other.allocated());
@@ -192,7 +193,7 @@ fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result
     Ok(memory.start)
 }
 
-/// Gives the thread a buffer that has its slack.
+/// Gives the thread a new TLAB with more than [`Tlab::SLACK`] bytes free.
 pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
     let least = Tlab::SLACK + layout::ALIGNMENT;
     let memory = obtain_zeroed(thread, least, Placement::Buffer)?;
@@ -252,7 +253,7 @@ pub fn new_array_in_buffer<'t>(
     unsafe { Obj::at(address) }
 }
 
-/// Likewise for an array of so many rows, each an array of so many columns.
+/// Like [`new_array_in_buffer`], for a two-dimensional array.
 pub fn new_rows_in_buffer(
     thread: &Thread,
     class: &Class,
@@ -305,7 +306,7 @@ pub fn new_multi_array(
     Ok(array)
 }
 
-/// The `java.lang.Class` for `class`, with room for its static fields. Mirrors are born old.
+/// Allocates the `java.lang.Class` for `class` in the old space, with room for the static fields.
 pub fn new_mirror(
     thread: &mut Thread,
     class_class: &'static Class,

@@ -48,7 +48,7 @@ pub enum Cause {
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
     pub used: usize,
-    /// The most that has been used, and what was after the last collection.
+    /// The peak usage, and the usage after the last collection.
     pub peak: usize,
     pub left_by_collection: usize,
     pub initial: usize,
@@ -227,7 +227,7 @@ impl Heap {
     }
 }
 
-/// Runs `work` on the heap with every other thread stopped and every buffer given up.
+/// Runs `work` on the heap with every other thread stopped and every TLAB retired.
 fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
     threads::stop_the_world_when_resumed(thread, |world| {
         for stopped in world.running() {
@@ -320,7 +320,8 @@ pub struct Pin {
 }
 
 impl Pin {
-    /// Callers copy what cannot be pinned, which is mostly young and therefore small.
+    /// `None` if the array cannot be pinned. Callers then copy it, which is cheap as most such arrays
+    /// are young and small.
     pub fn new(object: Obj) -> Option<Self> {
         let is_flat =
             matches!(object.class().shape(), Shape::Array(kind) if kind != Kind::Reference);

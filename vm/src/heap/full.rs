@@ -1,8 +1,8 @@
-//! The full collection: mark everything that lives, then slide it to the start of the old space.
+//! The full collection: a mark-compact that slides all live objects to the start of the old space.
 //!
-//! The bitmap has a bit for every live word, so an object's new address is the count of bits before
-//! it. That needs no room in headers, and lets one pass both update and move. Pinned arrays stay, and
-//! the rest packs around them. Classes that nothing reaches are unloaded.
+//! The mark bitmap has a bit for every live word, so an object's new address follows from the number of bits before it.
+//! That needs no forwarding pointers, and lets one pass both update references and move objects. Pinned arrays stay in
+//! place, and other objects are packed around them. Unreachable classes are unloaded.
 
 #![expect(unsafe_code, reason = "it reads and writes the heap's words")]
 
@@ -98,8 +98,8 @@ impl LiveWords {
 
 struct Marker {
     live: LiveWords,
-    /// The objects to scan, as the heap holds references. Like `slices`, it takes memory outside the
-    /// heap's limit, so neither may grow with the length of an array.
+    /// The mark stack, as 32-bit references. Like `slices`, it takes memory outside the heap's limit, so neither may
+    /// grow with the length of an array.
     pending: Vec<u32>,
     /// The arrays of references that have been scanned up to an index.
     slices: Vec<(usize, usize)>,
@@ -205,7 +205,7 @@ impl Tracer for Marker {
     }
 }
 
-/// Where live objects start to move by another distance, because of a pin.
+/// A point at which a pinned array changes the slide: the object at `from` goes to `to`, and later ones follow it.
 struct Break {
     from: usize,
     to: usize,
@@ -314,7 +314,7 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) 
 pub enum Reach {
     /// What the program can get at, also through soft, weak and phantom references.
     Program,
-    /// Besides, what tools and C code follow weakly.
+    /// Also the objects that only the weak roots of tools and C code refer to.
     Anyone,
 }
 

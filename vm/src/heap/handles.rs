@@ -124,12 +124,12 @@ pub struct HandleArea {
     length: Cell<usize>,
     /// Slots below this belong to outer scopes.
     floor: Cell<usize>,
-    /// The slots that were deleted below the top. Closing a scope leaves its own here, to cost nothing,
-    /// so each is looked at again before it is used.
+    /// The indices of deleted slots, for reuse. To stay cheap, closing a scope does not remove its entries, so each
+    /// entry is validated before it is used.
     holes: RefCell<BinaryHeap<usize>>,
 }
 
-/// What [`HandleArea::close`] goes back to.
+/// The state of the area when a scope was opened, which [`HandleArea::close`] restores.
 #[derive(Clone, Copy)]
 pub struct Scope {
     length: usize,
@@ -192,7 +192,7 @@ impl HandleArea {
         }
     }
 
-    /// A deleted slot of this scope. One of an outer scope will not do, since the handle would outlive its own.
+    /// Takes a deleted slot of the current scope. In an outer scope's slot, a handle would outlive its own scope.
     fn take_hole(&self) -> Option<usize> {
         let mut holes = self.holes.borrow_mut();
         while let Some(&index) = holes.peek().filter(|&&index| index >= self.floor.get()) {
@@ -246,8 +246,8 @@ impl HandleArea {
         }
     }
 
-    /// Like [`HandleArea::delete`], but one of a scope's first slots is not used again in that scope.
-    /// So `-Xcheck:jni` can tell that C is still using it, and memory stays bounded.
+    /// Like [`HandleArea::delete`], but the first slots of a scope are not reused within that scope. That lets
+    /// `-Xcheck:jni` detect the use of a deleted reference, while reusing later slots keeps memory bounded.
     pub fn retire(&self, slot: *mut usize) {
         const MOST_RETIRED: usize = 512;
         match self.index_of(slot).and_then(|index| index.checked_sub(self.floor.get())) {

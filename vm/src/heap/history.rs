@@ -33,7 +33,7 @@ pub struct Collection {
 
 struct History {
     last: [Option<Collection>; 2],
-    /// `None` until something follows.
+    /// The collections that [`next`] has yet to return. `None` until [`follow`] is called.
     unread: Option<VecDeque<Collection>>,
 }
 

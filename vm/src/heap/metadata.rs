@@ -65,7 +65,7 @@ impl Body {
 }
 
 impl Pool {
-    /// The object that has to stay reachable for this version to stay, if it can go at all.
+    /// The object whose reachability keeps this version alive, or `None` if the version is permanent.
     #[inline]
     pub(crate) fn keep_alive<'t>(&self, thread: &'t Thread) -> Option<Obj<'t>> {
         match self.keep_alive {
@@ -93,7 +93,7 @@ impl Pool {
 
 /// Keeps a version until the calling thread's scope ends.
 pub fn keep_version(version: &Pool) {
-    // In any other state the thread reaches no safepoint, or has no business with the heap.
+    // A thread in any other state either reaches no safepoint or may not touch the heap, so it needs no handle.
     lifecycle::if_in_vm(|thread| version.keep(thread));
 }
 

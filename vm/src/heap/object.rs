@@ -188,7 +188,7 @@ impl<'t> Obj<'t> {
         unsafe { self.read(self.primitive_offset::<T>(field)) }
     }
 
-    /// It releases, since the VM publishes the addresses of its own structures in fields.
+    /// A release store, because the VM publishes pointers to its own structures in fields.
     pub fn set<T: Primitive>(self, field: &impl FieldRef, value: T) {
         fence(Ordering::Release);
         // SAFETY: `primitive_offset` checks the class and the size.

@@ -1,15 +1,15 @@
 //! Pinned arrays that a full collection has left above the old space's top, and placement around them.
 //!
-//! The room below a pinned range is handed out until an object does not fit, and the rest then counts as
-//! used. A pinned range holds no references, and so needs no cards. The room before one is always nothing,
-//! or enough for a filler's header.
+//! The gap below a pinned range is allocated from until an object does not fit, and the remainder then counts as used.
+//! A pinned range holds no references, and so needs no cards. The gap before one is always either empty or large enough
+//! for the header of a filler object.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::model::layout;
 
-/// In rising order.
+/// The pinned ranges, by ascending address.
 #[derive(Clone, Default)]
 pub struct PinnedRanges(VecDeque<Range<usize>>);
 

@@ -1,6 +1,6 @@
 //! How large eden is and when the old space is collected. Decisions rest on sizes, never on a clock.
 //!
-//! The heap's pages stay within its limit even during a collection, when the survivors are there twice.
+//! The heap's resident memory stays within its limit even during a collection, when each survivor exists twice.
 
 use crate::model::layout::ALIGNMENT;
 
@@ -68,8 +68,8 @@ impl Policy {
         used + request + self.working_room() <= self.max_heap
     }
 
-    /// In whole words: the last buffer takes what is left, and a full collection maps eden by words.
-    /// What is free must hold eden, a copy of all of it, and both survivor spaces.
+    /// Eden's size. It is a whole number of words, since the last TLAB takes the remainder and the mark bitmap has a
+    /// bit for each word. The free memory must hold eden, a copy of all of eden, and both survivor spaces.
     pub fn eden_size(&self, used: usize) -> usize {
         let free = self.max_heap.saturating_sub(used);
         self.eden.min(free / 3) / ALIGNMENT * ALIGNMENT

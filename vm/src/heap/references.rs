@@ -1,4 +1,5 @@
-//! Soft, weak, final and phantom references: which are cleared, and their way to the JDK's handler.
+//! Reference processing: decides which soft, weak, final and phantom references are cleared, and passes them to the
+//! JDK's reference handler thread.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -116,7 +117,7 @@ pub(super) fn announce() {
 /// Lets finalisers catch up with a program that has filled the heap faster than they empty it, and
 /// says whether another collection could help.
 ///
-/// A finaliser may be stuck, or be the caller, so the wait ends when the queue stands still.
+/// A finaliser may be stuck, or may be the caller, so the wait also ends when the queue stops changing.
 pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
     const POLL_INTERVAL: Duration = Duration::from_millis(2);
     const LONGEST_STANDSTILL: Duration = Duration::from_millis(500);
@@ -127,7 +128,7 @@ pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
     let began = Instant::now();
     let mut seen = 0;
     let mut changed_at = began;
-    // The count is zero too while the JDK's handler is on its way, so only a fall to zero ends the wait.
+    // The count is also zero before the reference handler has queued anything, so wait until it falls to zero.
     while changed_at.elapsed() < LONGEST_STANDSTILL && began.elapsed() < LONGEST {
         thread.blocking(|| std::thread::sleep(POLL_INTERVAL));
         let queued = class.mirror(thread).get::<i32>(&QUEUED_FINALISERS);

@@ -32,12 +32,12 @@ impl Root {
         }
     }
 
-    /// Changes how many tools pin the pinnable roots. The token keeps a collection from seeing both.
+    /// Changes how many tools pin the pinnable roots. Taking the token ensures that no collection sees this change.
     pub fn count_pins(_in_vm: &Thread, change: isize) {
         PINS.fetch_add(change, Relaxed);
     }
 
-    /// Runs `collect` while pinned and kept roots are weak, and tells it whether there are any.
+    /// Runs `collect` with the roots that only tools keep strong treated as weak. Its argument says if there are any.
     pub(super) fn without_tools_pins<R>(_world: &World, collect: impl FnOnce(bool) -> R) -> R {
         let is_pin = |root: &Root| root.is_strong() && root.strength() != Strength::Strong;
         let has_pins = Root::all().any(is_pin);

@@ -1,4 +1,4 @@
-//! Which allocations agents want to hear of. While none does, this costs one load in the slow paths alone.
+//! Allocation sampling, and allocation events for agents. While both are off they cost one load, in slow paths only.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -18,7 +18,7 @@ static MEAN_INTERVAL: AtomicUsize = AtomicUsize::new(512 << 10);
 
 static IS_WATCHED: [AtomicBool; 2] = [const { AtomicBool::new(false) }; _];
 
-/// Sets the mean number of bytes between samples. A thread hears of it when its buffer runs out.
+/// Sets the mean number of bytes between samples. It takes effect in each thread when its TLAB runs out.
 pub fn set_sampling_interval(bytes: usize) {
     MEAN_INTERVAL.store(bytes, Relaxed);
 }
@@ -31,7 +31,7 @@ pub(crate) fn are_direct_watched() -> bool {
     IS_WATCHED[Allocation::Direct as usize].load(Relaxed)
 }
 
-/// In bytes. Distances are exponential, so one may be drawn afresh at any time without bias.
+/// The bytes until the next sample. The distribution is exponential, so redrawing at any time adds no bias.
 pub(crate) fn distance_to_sample(thread: &Thread) -> Option<usize> {
     let mean = are_sampled().then(|| MEAN_INTERVAL.load(Relaxed))?;
     let uniform = f64::from(thread.next_identity_hash()) / f64::from(1_u32 << 31);

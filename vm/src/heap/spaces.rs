@@ -62,7 +62,8 @@ pub fn is_young(address: usize) -> bool {
     address >= YOUNG_START.load(Relaxed)
 }
 
-/// Past the heap's own size lies the room for promotion, where a pinned range must never be.
+/// Whether an array that ends at `end` may be pinned. The old space past the heap's maximum size is reserved for
+/// promotion, and must stay free of pinned arrays.
 pub fn may_pin_up_to(end: usize) -> bool {
     end <= PINNABLE_END.load(Relaxed)
 }
@@ -90,7 +91,7 @@ impl Space {
 
     /// Gives the pages past `end` back to the system.
     fn trim(&mut self, memory: &Reservation, end: usize) {
-        // Whole huge pages, so that a limit that wavers costs no system calls.
+        // Round up to whole huge pages, so that small changes of the limit cost no system calls.
         let end = end.max(self.top).next_multiple_of(HUGE_PAGE);
         if end < self.touched {
             memory.release(end..self.touched.next_multiple_of(HUGE_PAGE));
@@ -198,7 +199,7 @@ impl Spaces {
         }
     }
 
-    /// Starts the old space afresh, with nothing in it but these.
+    /// Empties the old space, except for the pinned ranges.
     pub fn restart_old(&mut self, pinned_ranges: PinnedRanges) {
         self.old.top = self.old_extent().end;
         self.old.clear();

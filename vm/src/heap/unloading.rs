@@ -1,11 +1,12 @@
-//! Which classes a full collection keeps, and freeing the rest.
+//! Class unloading: finds the classes that a full collection keeps, and frees the rest.
 //!
-//! A class lives if an instance, its mirror or one of its frames does, or if a live loader knows it.
-//! It keeps its supertypes, its array class and whatever it owns in the heap; its mirror keeps its loader.
-//! A version that redefinition has replaced lives while a frame runs it or its anchor is reachable.
+//! A class is live if an instance or its mirror is reachable, a frame runs one of its methods, or a live loader has
+//! recorded it. A live class keeps alive its supertypes, its array class and the objects that it owns, and its mirror
+//! keeps its loader. A version that redefinition has replaced is live while a frame runs it or its *anchor*, a heap
+//! object that stands for the version, is reachable.
 //!
-//! What lives may still name what is dead in a profile, compiled code, a module's edges, a loader
-//! constraint or a tool's table. All those let go between [`Trace::unload`] and [`Dead::free`].
+//! Profiles, compiled code, module edges, loader constraints and tools' tables may still point to dead metadata. They
+//! all drop those pointers between [`Trace::unload`] and [`Dead::free`].
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
@@ -167,7 +168,7 @@ fn forget_dead_receivers(class: &Class) {
     }
 }
 
-/// False if the class has none.
+/// Marks as dead the class's versions whose anchors were collected, and tells tools. False if there are none.
 fn mark_dead_versions(class: &Class) -> bool {
     let is_dead =
         |pool: &&Pool| matches!(pool.keep_alive, KeepAlive::Anchor(root) if root.address() == 0);
@@ -180,7 +181,7 @@ fn mark_dead_versions(class: &Class) -> bool {
     !dead.is_empty()
 }
 
-/// Metadata that nothing can reach, and that can still be read.
+/// Metadata that has been unloaded but not freed yet, and so can still be read.
 #[must_use]
 pub struct Dead {
     number: u32,

@@ -126,7 +126,7 @@ impl Copier<'_> {
         }
     }
 
-    /// Old references hold their referents strongly here, as they may be dead themselves.
+    /// Scans a run of dirty cards. An old `Reference` is treated as strong here, since it may be dead itself.
     fn scan_dirty(&mut self, run: Range<usize>) {
         let mut address = self.spaces.object_covering(run.start);
         while address < run.end {

@@ -81,7 +81,7 @@ impl Jdk {
         }
     }
 
-    /// The JDK that a folder from `fathom home` stands for. Any other stands for itself.
+    /// The JDK that this folder links to, if `fathom home` has made it, or else this JDK itself.
     pub fn real(self) -> Result<Jdk, JdkError> {
         fs::read_link(self.home.join(REAL_JDK_LINK)).map_or(Ok(self), |home| Jdk::at(&home))
     }

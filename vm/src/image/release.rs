@@ -53,7 +53,7 @@ pub fn has_old_thread_life() -> bool {
     running() == Jdk17
 }
 
-/// Whether `main` may be an instance method or take no arguments, and if so whether static ones come first.
+/// Whether a static `main` is chosen before an instance one, whatever their parameters.
 pub fn prefers_static_main() -> bool {
     running() < Jdk25
 }
@@ -73,8 +73,8 @@ pub fn unmounts_at_monitors() -> bool {
     running() >= Jdk25
 }
 
-/// Whether tools are told that a thread wants a monitor while it waits to be notified, and of the
-/// virtual threads that own or want one.
+/// Whether tools get the older view of monitors: a thread in `Object.wait` counts as contending for the monitor, and
+/// virtual threads are reported as owners and waiters.
 pub fn has_old_monitor_usage() -> bool {
     running() < Jdk25
 }
@@ -89,7 +89,7 @@ pub fn indirect_superinterface() -> &'static str {
     if running() < Jdk25 { "in an indirect" } else { "not in a direct" }
 }
 
-/// Whether a `VarHandle`'s access methods are bound, to refuse reflection. Before, they fail to link.
+/// Whether a reflective call of a `VarHandle` access method reaches a native that refuses it, or fails to link.
 pub fn binds_access_methods() -> bool {
     running() >= Jdk25
 }
@@ -124,13 +124,13 @@ pub fn total_allocation_place() -> usize {
     if running() >= Jdk21 { 9 } else { 32 }
 }
 
-/// How `StackWalker` and the VM talk.
+/// The protocol between `StackWalker` and the VM.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum StackWalking {
     Plain,
     /// The walk may be of a continuation.
     WithContinuations,
-    /// Besides, batches are counted and not delimited, and frames are `ClassFrameInfo`s.
+    /// As above, but a batch is given by its count and not by its end index, and frames are `ClassFrameInfo`s.
     Counted,
 }
 

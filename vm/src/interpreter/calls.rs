@@ -42,7 +42,7 @@ pub fn call(
     }
     assert_eq!(slots, method.argument_slots(), "wrong arguments for {method}");
 
-    // A redirection that is waiting concerns the frames further out.
+    // A pending frame pop or forced return applies to the outer frames, and not to this call.
     let redirection =
         stack.is_redirected.replace(false).then(|| stack.take_marks_above(break_frame));
     let outcome = match method.entry.preferred() {
@@ -53,7 +53,7 @@ pub fn call(
             run_interpreted(thread, method, base as usize)
         }
     };
-    // This is then the outermost call of a continuation, whose frames stay.
+    // A thread unmounts only from its continuation's outermost call, and must leave its frames in place.
     if is_unmounting(thread) {
         return Ok(Value::Void);
     }
@@ -127,7 +127,7 @@ fn through_handle(
     intrinsic: &'static Method,
     base: usize,
 ) -> Result<&'static Code> {
-    // Reflection and JNI would pass the arguments in an array.
+    // Only bytecode may call it: reflection and JNI would pass the arguments in an array.
     let is_from_java = thread.top_frame().code().is_some();
     let entry = (is_from_java && Intrinsic::of(intrinsic) == Some(Intrinsic::InvokeBasic))
         // SAFETY: the first argument is the receiver, which the caller has found not to be null.

@@ -1,10 +1,10 @@
 //! The interpreter.
 //!
-//! `execute` is the loop. It runs Java calls and returns without recursing, reaches no safepoint, and
-//! leaves with a [`Trap`] for whatever needs the VM. [`run`] makes the frame exact and handles the trap.
-//! At every safepoint each frame is thus in the middle of one bytecode, with the operands of that
-//! bytecode on its stack, and a tool may change its form or pop it. So a handler reads the top frame
-//! afresh after a safepoint, and leaves it alone once the thread has been redirected.
+//! `execute` is the dispatch loop. It runs Java calls and returns without recursing, reaches no safepoint, and exits
+//! with a [`Trap`] for anything that needs the VM. [`run`] then performs the pushes that the fast form has deferred,
+//! and handles the trap. So at every safepoint each frame is in the middle of one bytecode, with that bytecode's
+//! operands on its stack, and a tool may change the frame's form or pop it. A trap handler must therefore re-read the
+//! top frame after a safepoint, and must not touch it once a tool has redirected the thread.
 
 pub(crate) mod allocate;
 pub(crate) mod calls;
@@ -58,11 +58,11 @@ enum Trap {
 /// How to go on at the top frame's instruction.
 #[derive(Clone, Copy)]
 pub(crate) enum Resume {
-    /// As on arriving there, so that its probe fires.
+    /// Dispatch the instruction as usual, so that its probe fires.
     Arrive,
-    /// Past its probe.
+    /// Run the instruction, but skip its probe.
     Retry,
-    /// With an operation that cannot be stored in the instruction yet.
+    /// Run this resolved operation once, because the instruction cannot be quickened yet.
     With(resolve::ResolvedOp),
 }
 
@@ -118,7 +118,7 @@ pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameK
 }
 
 fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
-    // A handler goes on reading the frame's code after a tool has popped it, or moved it to a new version.
+    // Keep the body alive: a trap handler may still read its code after a tool has popped or redefined the frame.
     thread.top_frame().body().inspect(|body| body.keep(thread));
     match trap {
         Trap::Halt | Trap::Native | Trap::Call(_) | Trap::Loop => {

@@ -86,7 +86,7 @@ impl Arguments {
     }
 }
 
-/// The instruction remembers a builtin in `data`, and in `c` that there is none.
+/// Looks up the method's builtin, and caches it in the instruction's `data`. A non-zero `c` caches that there is none.
 #[inline]
 fn builtin_of(insn: &Insn, method: &'static Method) -> Option<Builtin> {
     if insn.data() == 0 && insn.c() == 0 {

@@ -53,7 +53,7 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     let body = frame.body().expect("only Java frames resolve");
     let instruction = bytecode_of(frame);
     let bci = frame.insn().bci;
-    // Testing null loads no class.
+    // A type test of null does not resolve its class.
     if let Instruction::CheckCast(index) | Instruction::InstanceOf(index) = instruction
         && body.pool().resolved_class(index).is_none()
         && frame.operand_bits(1) == 0
@@ -79,7 +79,8 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     let insn = frame.insn();
     insn.set_c(resolution.c);
     insn.set_data(resolution.data);
-    // Another thread can get into a static method only once its class is initialised.
+    // Quickening drops the initialisation check. That is safe in a static method of the class itself, which other
+    // threads can enter only once the class is initialised.
     let is_settled = |class: &Class| {
         class.is_initialised() || body.method().is_static() && body.method().class() == class
     };

@@ -66,7 +66,7 @@ pub(super) fn return_abruptly(thread: &mut Thread) {
             return;
         }
     }
-    // The arguments were the callee's to overwrite, and are about to count as the caller's again.
+    // The argument slots become the caller's operands again, but the callee may have overwritten them.
     pop(thread, thread.as_stopped());
     let caller = thread.top_frame();
     for slot in (caller.insn().a..caller.insn().b).step_by(Layout::SLOT as usize) {
@@ -104,7 +104,7 @@ pub fn abandon(current: &Thread, owner: Stopped) {
     stack.is_redirected.set(true);
 }
 
-/// Goes on where a tool has sent the thread. What the thread was doing, or throwing, is forgotten.
+/// Continues after a tool's frame pop or forced return. The interrupted operation and any exception are dropped.
 pub(super) fn follow_redirection(thread: &mut Thread) -> Resume {
     thread.context().stack.is_redirected.set(false);
     thread.context().exception.clear();

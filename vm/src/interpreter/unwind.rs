@@ -11,7 +11,7 @@ use crate::threads::{Result, Thread, Thrown};
 
 /// Ends frames until one catches the pending exception. Fails once `root` has ended.
 pub(super) fn unwind(thread: &mut Thread, thrown: Thrown, root: FrameKey) -> Result<Resume> {
-    // A loop may be made of handlers alone.
+    // Poll here, because exception handlers can form a loop that has no backward jump.
     thread.poll();
     while !is_redirected(thread) {
         if thread.context().stack.has_ended(root) {

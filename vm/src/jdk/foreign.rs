@@ -39,7 +39,7 @@ known_classes! {
 
 static HANDLE_TYPE: KnownField = KnownField::new(&known::METHOD_HANDLE, "type");
 
-/// The placeholders among storages, by their index.
+/// The indices of the placeholder `VMStorage`s, whose values the VM uses itself.
 const TARGET_ADDRESS: usize = 0;
 const RETURN_BUFFER: usize = 1;
 const CAPTURED_STATE: usize = 2;

@@ -11,7 +11,7 @@ pub struct Upcalls {
 
 static UPCALLS: OnceLock<Upcalls> = OnceLock::new();
 
-/// Only the first call counts.
+/// Installs the upcalls. Later calls are ignored.
 pub fn install(upcalls: Upcalls) {
     UPCALLS.get_or_init(|| upcalls);
 }

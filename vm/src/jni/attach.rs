@@ -14,7 +14,7 @@ thread_local! {
     static IS_ATTACHED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The VM does not run, memory is short, or the thread is not C's to detach.
+/// Attaching or detaching has failed: the VM is not running, memory is short, or C did not attach this thread.
 pub struct Refused;
 
 /// Attaches the calling thread, unless it is, and leaves it in the state Native.

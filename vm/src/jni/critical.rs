@@ -18,7 +18,7 @@ use crate::heap::{Cause, Handle, Obj, Pin, SharedSlice};
 use crate::model::Weak;
 use crate::threads::{Attached, Result, Thread};
 
-/// One thread's.
+/// The critical regions of one thread.
 #[derive(Default)]
 pub struct Regions {
     open: RefCell<Vec<Region>>,
@@ -29,8 +29,8 @@ pub struct Regions {
 
 struct Region {
     memory: Rc<Memory>,
-    /// Only code that has been told of a copy can expect the mode of its release to matter. Other code
-    /// is written for HotSpot, which never copies, and gets what it would get there.
+    /// Whether `isCopy` has told C that this is a copy. Only then does the release mode matter. Other code is written
+    /// for HotSpot, which never copies, and gets HotSpot's behaviour.
     is_known_copy: bool,
 }
 
@@ -123,8 +123,9 @@ impl Regions {
         Some(open.remove(index))
     }
 
-    /// HotSpot treats `JNI_COMMIT` as a release, so code that is written for it may never release such a
-    /// copy again. Only the latest are kept, and the first to go are those that C takes for the array.
+    /// Keeps a copy that was released with `JNI_COMMIT`. HotSpot treats that mode as final, so code
+    /// written for it may never release the copy again. The list is therefore bounded, and first drops
+    /// those that C does not know are copies.
     fn keep_committed(&self, region: Region) {
         const MAX_UNKNOWN: usize = 8;
         const MAX_KEPT: usize = 256;

@@ -1,6 +1,6 @@
 //! The one way into the VM from C.
 //!
-//! [`Env`], [`Ref`], [`Text`], [`Out`] and [`Items`] come into being only as arguments that C passes, and JNI obliges C to
+//! [`Env`], [`Ref`], [`Text`], [`Out`] and [`Items`] are created only as arguments that C passes, and JNI obliges C to
 //! pass valid ones. That promise is what makes their methods safe to call.
 
 #![expect(unsafe_code, reason = "it is at the boundary with C")]

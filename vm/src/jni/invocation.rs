@@ -99,7 +99,7 @@ extern "C" fn detach(_: &JavaVm) -> i32 {
     attach::detach().map_or(ERROR, |()| OK)
 }
 
-/// Exit handlers get no env, since the threads that Java code may wait for are held for good.
+/// Once the VM has ended this reports a detached thread, since Java code could wait forever for the stopped threads.
 extern "C" fn get_env(_: &JavaVm, out: Out<*mut c_void>, version: i32) -> i32 {
     let env = Env::current().filter(|_| lifecycle::phase() != Phase::Ended);
     let interface = env.ok_or(DETACHED).and_then(|env| interface(env, version).ok_or(BAD_VERSION));

@@ -1,4 +1,4 @@
-//! One stack made of two: the Java frames, with each run of C frames above the frame that called it.
+//! Merges a thread's Java stack and C stack into one list, with each run of C frames above the frame that called it.
 
 #![expect(unsafe_code, reason = "it is at the boundary with C")]
 
@@ -83,7 +83,7 @@ impl Snapshot {
         Self { java, machine }
     }
 
-    /// That of a thread which is held. It is disturbed only if it may have C frames.
+    /// The stacks of a held thread. It is interrupted by a signal only if it may have C frames.
     pub fn of_held(thread: &Stopped) -> Self {
         if lifecycle::current().is_some_and(|current| std::ptr::eq(current.as_ptr(), &**thread)) {
             return Self::of_caller(Some(thread));
@@ -127,7 +127,7 @@ impl Snapshot {
         frames
     }
 
-    /// Those, after the frames of the VM itself that are further in than all C code. One to a line.
+    /// One line for each frame: first the VM's own frames that lie inside all C code, and then the program's.
     pub fn listing(&self) -> String {
         let machine = self.machine.frames();
         let innermost = merge(self.java.iter().copied(), machine, drop);

@@ -21,9 +21,9 @@ use crate::threads::{Env, Result, State, Thread};
 /// What a thread does before it runs C code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Transition {
-    /// It becomes safe, so that C may block and call back.
+    /// The thread enters the state Native, so that C may block and call back.
     ToNative,
-    /// It holds up safepoints, since C is given addresses in the heap.
+    /// The thread stays in the VM and delays safepoints, because C is given addresses in the heap.
     None,
 }
 

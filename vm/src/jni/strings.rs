@@ -23,8 +23,8 @@ pub fn from_c(thread: &mut Thread, text: Text) -> Result<Option<Handle>> {
     string.map(Some)
 }
 
-/// As standard UTF-8, and a byte that is not that as Latin-1. HotSpot does so, and the JDK's
-/// `libinstrument` relies on it for an agent's options.
+/// Decodes standard UTF-8, and reads each invalid byte as Latin-1. HotSpot does the same, and the JDK's `libinstrument`
+/// relies on it for an agent's options.
 fn leniently(bytes: &[u8]) -> Cow<'_, str> {
     let characters = bytes.utf8_chunks().flat_map(|chunk| {
         chunk.valid().chars().chain(chunk.invalid().iter().map(|&byte| char::from(byte)))

@@ -93,7 +93,8 @@ pub(super) fn method_handle(
     present(thread, handle)
 }
 
-/// The JDK would report a static method in place of an instance one, or the reverse, as inaccessible.
+/// Throws if a method handle's kind disagrees with whether its method is static. Left to the JDK, that mismatch would
+/// be reported as an access error.
 fn check_staticness(
     thread: &mut Thread,
     caller: &'static Class,

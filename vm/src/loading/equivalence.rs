@@ -1,4 +1,5 @@
-//! Whether a redefined method is equivalent to its old version, modulo the constant pool. If so, its running frames move to the new one.
+//! Decides whether a redefined method is equivalent to its old version, modulo the constant pool (EMCP). If so, its
+//! running frames move to the new version.
 
 use fathom_classfile::{ClassFile, Constant, Instruction, bytecode};
 

@@ -53,7 +53,7 @@ pub fn assign_modules(thread: &Thread) {
     }
 }
 
-/// Fills in what only the newest `java.lang.Class` keeps in fields.
+/// Sets the modifiers, the primitive flag and the protection domain, on JDKs whose `java.lang.Class` has such fields.
 fn complete_mirror(mirror: Obj, class: &Class, protection_domain: Option<Obj>) {
     static MODIFIERS: KnownField = KnownField::new(&known::CLASS, "modifiers");
     static IS_PRIMITIVE: KnownField = KnownField::new(&known::CLASS, "primitive");

@@ -67,7 +67,7 @@ pub(crate) enum Liveness {
     /// Its definition is under way, and keeps it alive.
     #[num_enum(default)]
     Defining,
-    /// Its definition has failed, or another has won the race. Nobody hears of it.
+    /// Its definition has failed, or has lost the race to another thread's. Tools are never told of it.
     Discarded,
     Loaded,
     Unloaded,
@@ -126,7 +126,7 @@ pub struct Class {
     /// The constant pool of each version that may be in use, from the original to the current one.
     /// The original has the names of the class and its members, so it stays to the end.
     pub(crate) versions: Mutex<Vec<MetadataBox<Pool>>>,
-    /// Has the name, unless the class file does.
+    /// Owns the class's name, unless that points into the class file.
     _arena: Arena,
     pub(crate) array: OnceLock<&'static Class>,
     pub(crate) nest_host: OnceLock<&'static Class>,
@@ -152,7 +152,7 @@ impl Drop for Class {
     }
 }
 
-/// What compiled code reads.
+/// The offsets of the fields that compiled code reads.
 impl Class {
     pub(crate) const COMPONENT: usize = offset_of!(Self, info.component);
     pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, info.has_finalizer);
@@ -325,7 +325,7 @@ impl Class {
         self.pool().map(Pool::file).or(self.info.file)
     }
 
-    /// The current version's. It stays until the calling thread's scope ends.
+    /// The current version's constant pool. It stays valid until the calling thread's handle scope ends.
     pub(crate) fn pool(&self) -> Option<&'static Pool> {
         self.versions.lock().last().map(|pool| pool.lend()).inspect(|pool| pool.keep_for_reader())
     }

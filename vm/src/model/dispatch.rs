@@ -17,7 +17,7 @@ pub struct Tables {
     first_virtual: AtomicPtr<&'static Method>,
     virtuals: OnceLock<Box<[&'static Method]>>,
     interfaces: Box<[InterfaceTable]>,
-    /// What compiled code looks in first, by a hash of the interface's method. Each is filled once.
+    /// A cache for interface calls from compiled code, indexed by a hash of the method. Each entry is written once.
     selections: [AtomicPtr<Selection>; SELECTIONS],
     arena: Arena,
 }
@@ -189,7 +189,7 @@ impl Tables {
         unsafe { *self.first_virtual.load(Ordering::Relaxed).add(slot as usize) }
     }
 
-    /// The target for an interface's method, if [`select`] has found it before.
+    /// The implementation of an interface's method, if `loading::select` has found it before.
     #[inline(always)]
     pub fn interface_method(&self, resolved: &Method) -> Option<&'static Method> {
         let table = self.interfaces.iter().find(|table| table.interface == resolved.class())?;

@@ -16,7 +16,7 @@ pub struct Field {
     plan: FieldPlan,
     /// How many tools watch this field. Indirect accesses consult it.
     pub(crate) watchers: AtomicU32,
-    /// Of a final field, once it has been initialised.
+    /// The assumption that this final field is not written again after its initialisation.
     pub(crate) is_never_rewritten: Assumption,
 }
 
@@ -90,7 +90,8 @@ impl Field {
         self.access().is_final() && (self.is_static() || self.class.is_hidden() || is_of_record())
     }
 
-    /// Whether the compiler may take the value for good. The JDK promises that of more than is trusted.
+    /// Whether the compiler may fold the field's value. That covers trusted finals, and also the finals of `String` and
+    /// `java.lang.invoke`, except in the classes whose finals the VM reassigns.
     pub(crate) fn is_constant(&self) -> bool {
         let class = self.class;
         let is_reassigned = class.is_boot_class("java/lang/System")

@@ -1,4 +1,5 @@
-//! Finding fields and methods by name, in a class and its supertypes (JVMS 5.4.3.2 to 5.4.3.4). Nothing here loads or throws.
+//! Finding fields and methods by name, in a class and its supertypes (JVMS 5.4.3.2 to 5.4.3.4). Nothing
+//! here loads or throws.
 
 use super::{Class, Field, Method};
 pub fn find_field(class: &'static Class, name: &str, descriptor: &str) -> Option<&'static Field> {

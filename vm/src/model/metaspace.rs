@@ -1,4 +1,4 @@
-//! The memory of metadata: arenas that are freed whole, and the count that asks for a collection.
+//! Metadata memory: arenas that are freed whole, and the accounting that triggers a collection to unload classes.
 
 #![expect(unsafe_code, reason = "metadata lives as long as the collector says")]
 
@@ -14,10 +14,10 @@ use parking_lot::Mutex;
 #[derive(Default)]
 pub struct Arena(Mutex<Vec<Owned>>);
 
-/// A box that has been lent out, and so may not be a `Box` until it is dropped.
+/// An owned allocation, kept as a raw pointer because a `Box` must not be aliased and references to this one exist.
 struct Owned(*mut (dyn Send + Sync));
 
-// SAFETY: it owns a value that is both.
+// SAFETY: it owns a value that is `Send` and `Sync`.
 unsafe impl Send for Owned {}
 
 impl Drop for Owned {
@@ -98,7 +98,7 @@ static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static THRESHOLD: AtomicUsize = AtomicUsize::new(LEAST_GROWTH);
 static IS_KEPT_FOREVER: AtomicBool = AtomicBool::new(false);
 
-/// About so many bytes that a collection may be able to free. They count until this is dropped.
+/// An estimate of metadata bytes that a collection may be able to free. They count as in use until this is dropped.
 #[derive(Default)]
 pub struct Charge(usize);
 
@@ -120,12 +120,12 @@ impl Drop for Charge {
     }
 }
 
-/// A dead class takes little of the heap, so the heap alone would not call for its collection.
+/// Whether metadata has passed its threshold. Dead classes take little heap, so heap pressure would not unload them.
 pub fn wants_collection() -> bool {
     IN_USE.load(Relaxed) > THRESHOLD.load(Relaxed)
 }
 
-/// The room grows with what has survived, so the collections cost constant time for each byte.
+/// Sets the next threshold in proportion to what has survived, so that collections cost amortised constant time a byte.
 pub fn after_collection(live_heap: usize) {
     let in_use = IN_USE.load(Relaxed);
     THRESHOLD.store(in_use + LEAST_GROWTH.max(in_use).max(live_heap / 4), Relaxed);

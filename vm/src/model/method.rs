@@ -26,7 +26,7 @@ pub struct Method {
     result: Kind,
     /// The slot in the class's virtual table, or `u32::MAX`.
     pub(super) table_slot: AtomicU32,
-    /// Among the classes that are linked.
+    /// The assumption that no linked class overrides this method.
     pub(crate) has_no_override: Assumption,
     body: AtomicRef<Body>,
     /// The address of the C function that a native method is bound to, or zero.
@@ -167,7 +167,7 @@ impl Method {
         body.pool.file().pool.utf8(body.info.signature?)
     }
 
-    /// Whether the JDK has marked the method with this annotation. Only its own classes are believed.
+    /// Whether the method has this JDK-internal annotation. It counts only in the boot and platform loaders' classes.
     pub(crate) fn has_jdk_annotation(&'static self, descriptor: &str) -> bool {
         let body = self.body();
         self.class.loader().is_privileged()

@@ -32,18 +32,18 @@ pub(crate) struct Entry(pub OnceLock<Resolved>);
 /// A class file that has been read, and is not part of a class yet.
 pub(crate) struct Parsed {
     pub file: &'static ClassFile<'static>,
-    /// What a retransformation starts from: the bytes before any agent that can repeat its work.
+    /// What a retransformation starts from: the bytes before any retransformation-capable agent changed them.
     pub original_bytes: &'static [u8],
-    /// Owns both.
+    /// Owns the parsed class file and the bytes.
     pub arena: Arena,
 }
 
 /// What in the heap keeps a version of a class alive.
 #[derive(Clone, Copy)]
 pub(crate) enum KeepAlive {
-    /// Nothing need: it is the original of a class that is never unloaded.
+    /// Nothing: this is the original version of a class that is never unloaded.
     Permanent,
-    /// For the original of any other class.
+    /// The class's mirror, for the original version of a class that can be unloaded.
     Mirror,
     /// For a later version: an object of its own, which refers to the mirror.
     Anchor(&'static Root),
@@ -98,8 +98,8 @@ impl Pool {
         })
     }
 
-    /// Whoever asks a class for its current version holds only the class, and may be paused while a
-    /// redefinition makes that version obsolete and a collection frees it.
+    /// Keeps this version alive for the calling thread. The caller holds only the class, and may be paused while a
+    /// redefinition makes the version obsolete and a collection frees it.
     #[inline]
     pub(super) fn keep_for_reader(&self) {
         if let KeepAlive::Anchor(_) = self.keep_alive {

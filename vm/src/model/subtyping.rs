@@ -16,11 +16,11 @@ pub(super) const INTERFACE_HASHES: usize = 16;
 /// How compiled code tells whether a class is a subtype of a given one.
 #[derive(Clone, Copy)]
 pub enum TypeTest {
-    /// It has no other subtypes.
+    /// The type has no proper subtypes, so the classes are compared directly.
     Same,
-    /// A subtype has its header word at this offset.
+    /// A class is a subtype if it holds the type's header word at this offset.
     WordAt(usize),
-    /// Likewise, unless [`Class::CROWDED`] is there.
+    /// As above, but [`Class::CROWDED`] at that offset marks a hash collision, which needs a search.
     SharedWordAt(usize),
     Search,
 }

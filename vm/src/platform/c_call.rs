@@ -33,7 +33,7 @@ impl ScalarResult {
     }
 }
 
-/// Told that a function has overwritten its caller's stack, to which there is then no way back.
+/// Called when a C function has overwritten its caller's stack. It cannot return, as the return path is destroyed.
 pub type OnTrampled = extern "C" fn() -> !;
 
 /// The arguments of one call, in their places.

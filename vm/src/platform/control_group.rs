@@ -59,7 +59,7 @@ fn read(folder: &Path, file: &str) -> Option<String> {
     fs::read_to_string(folder.join(file)).ok()
 }
 
-/// No limit is written `max` or `-1`, neither of which is such a number.
+/// Reads a limit from a file. "Unlimited" is written as `max` or `-1`, which do not parse and so give `None`.
 fn number(folder: &Path, file: &str) -> Option<u64> {
     read(folder, file)?.trim().parse().ok()
 }
@@ -68,7 +68,8 @@ fn split(text: &[u8], separator: u8) -> impl Iterator<Item = &[u8]> + Clone {
     text.split(move |&byte| byte == separator)
 }
 
-/// A controller that version 1 does not have is version 2's, whose line names no controllers.
+/// The folders of the process's group and its ancestors, for one controller. If no version 1 line of `groups` names the
+/// controller, this uses the version 2 line, which names none.
 fn folders(controller: &[u8], groups: &[u8], mounts: &[u8]) -> Option<Vec<PathBuf>> {
     let group_of = |wanted: &[u8]| {
         split(groups, b'\n').find_map(|line| {
@@ -85,7 +86,7 @@ fn folders(controller: &[u8], groups: &[u8], mounts: &[u8]) -> Option<Vec<PathBu
         }
         None => mount.kind == b"cgroup2",
     };
-    // A mount that holds the group is best. A container's may show just that group, by another name.
+    // Prefer a mount whose root contains the group. In a container the mount may be the group itself, renamed.
     let mounts = split(mounts, b'\n').filter_map(Mount::parse).filter(has_controller);
     let mount = mounts
         .min_by_key(|mount| (!group.starts_with(&mount.root), mount.root.as_os_str().len()))?;

@@ -1,4 +1,4 @@
-//! Catching the signals that a crash raises, and seeing to it that a process which is dying does end.
+//! Handles the signals that a crash raises, and ensures that the process ends even if reporting fails.
 //!
 //! One thread reports, on a stack that was set aside for it. If it crashes again or takes too long,
 //! what it has so far is published. Nothing here allocates or takes a lock.
@@ -80,7 +80,7 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut lib
 /// Has the calling thread run `report` and end the process, unless another thread is doing so.
 pub fn die(mut report: &mut dyn FnMut()) -> ! {
     extern "C" fn run(report: &mut &mut dyn FnMut()) -> ! {
-        // A fault under a guard would start the signal stack afresh, over the frames that led here.
+        // Disable the signal stack. A guarded fault would reuse it from the top, and overwrite the crash's frames.
         let none =
             libc::stack_t { ss_sp: std::ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
         // SAFETY: the thread has left its signal stack.

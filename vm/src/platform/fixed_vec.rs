@@ -1,4 +1,4 @@
-//! A list that is fit for signal handlers: its room is mapped at once, and it never calls `malloc`.
+//! An async-signal-safe list of fixed capacity: its memory is mapped up front, and it never calls `malloc`.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};

@@ -1,4 +1,4 @@
-//! Calls to and from C with every register in view (System V, x86-64).
+//! Downcalls and upcalls of the foreign function interface, in terms of raw registers (System V, x86-64).
 
 use std::arch::naked_asm;
 use std::io;

@@ -62,7 +62,8 @@ pub(super) fn recover(signal: c_int, registers: &mut libc::mcontext_t) -> bool {
     is_covered
 }
 
-/// Calls `function(data)`, and relies on it for no register but the stack pointer, which it publishes.
+/// Calls `function(data)` with all callee-saved registers pushed, and stores the stack pointer in `guard`. The signal
+/// handler can then abandon the call by restoring only that.
 #[unsafe(naked)]
 unsafe extern "C" fn saving_registers(data: *mut (), function: *const (), guard: *mut usize) {
     naked_asm!(
@@ -84,7 +85,7 @@ unsafe extern "C" fn saving_registers(data: *mut (), function: *const (), guard:
     )
 }
 
-/// What an [`accessor`] gives for a missing page. A load may also have found just these bits.
+/// What an [`accessor`] returns for a missing page. A successful load may return the same bits by chance.
 pub const FAULTED: u64 = 0x9E37_79B9_7F4A_7C15;
 const ACCESSORS: usize = 8;
 const ACCESSOR_SIZE: usize = 8;
@@ -95,7 +96,7 @@ pub fn accessor(bytes: u32, writes: bool) -> *const () {
     (accessors as *const u8).wrapping_add(index * ACCESSOR_SIZE).cast()
 }
 
-/// The accessors at even distances, and then the code that any of them goes on in after a fault.
+/// The accessors, `ACCESSOR_SIZE` bytes apart, followed by the code at which any of them resumes after a fault.
 #[unsafe(naked)]
 unsafe extern "C" fn accessors() {
     naked_asm!(

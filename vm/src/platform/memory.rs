@@ -108,7 +108,7 @@ pub fn tune_allocator() {
     // SAFETY: `mallopt` only changes settings, under the allocator's own lock.
     unsafe {
         libc::mallopt(libc::M_TOP_PAD, ALLOCATOR_STEP as i32);
-        // The first setting stops this one from adapting.
+        // Setting `M_TOP_PAD` turns off glibc's dynamic `mmap` threshold, so that is set explicitly.
         libc::mallopt(libc::M_MMAP_THRESHOLD, ALLOCATOR_STEP as i32 / 4);
     }
 }

@@ -1,4 +1,4 @@
-//! The text of the fatal report, and the places that it goes to. All of it is fit for a signal handler.
+//! The text of the fatal report, and the files and streams that it is written to. All of it is async-signal-safe.
 
 use std::ffi::{CStr, OsStr, c_int};
 use std::fs::{File, Permissions};
@@ -112,7 +112,7 @@ impl From<io::Error> for Refusal {
     }
 }
 
-/// A report shows the command line, and its name is easy to guess, so it goes to nobody else's file.
+/// Creates the report's file. A report shows the command line and has a guessable name, so another user's is refused.
 fn create(path: &CStr) -> Result<File, Refusal> {
     let flags =
         libc::O_WRONLY | libc::O_CREAT | libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_CLOEXEC;
@@ -159,7 +159,7 @@ impl Stream {
         Self { descriptor, has_failed: AtomicBool::new(false) }
     }
 
-    /// These paths are symbolic links, which would be refused.
+    /// The stream that `/dev/stdout` or `/dev/stderr` names. As files they would be refused, being symbolic links.
     fn named(path: &Path) -> Option<&'static Self> {
         match path.to_str()? {
             "/dev/stdout" => Some(&STDOUT),

@@ -1,4 +1,4 @@
-//! The memory and the processors that the VM takes itself to have.
+//! The memory and the number of processors that are available to the VM.
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};

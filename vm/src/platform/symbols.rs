@@ -76,7 +76,7 @@ impl fmt::Display for CodeAddress {
 const MOST_ADDRESSES: usize = 1024;
 const LONGEST_TEXT: usize = 496;
 const HELPER_STACK: usize = 4 << 20;
-/// For what needs only a lock that the crash may have left taken.
+/// The helper's time limit for its first steps, which are quick unless the crash has left a lock held.
 const SECONDS_FOR_LOCKS: u32 = 2;
 const SECONDS_FOR_LINES: u32 = 15;
 
@@ -136,7 +136,7 @@ impl Symbols {
     }
 }
 
-/// The helper process. It finds first what takes no `malloc`, which may be where the crash was.
+/// The helper process. It first does the look-ups that need no `malloc`, since the crash may have been inside that.
 extern "C" fn help(entries: *mut c_void) -> c_int {
     extern "C" fn leave() {
         // SAFETY: `_exit` has no preconditions.

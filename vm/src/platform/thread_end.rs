@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::sys::ThreadKey;
 
-/// Destructors run in up to four rounds, and a thread may get its work only during the first.
+/// How many rounds of destructors to wait. There are at most four, and the work may be scheduled during the first.
 const ROUNDS: usize = 3;
 
 thread_local! {

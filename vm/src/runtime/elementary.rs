@@ -5,7 +5,7 @@
 
 use crate::model::Method;
 
-/// One that takes a single argument gets it twice.
+/// A math function. A unary one is passed its argument twice.
 pub type Function = extern "C" fn(f64, f64) -> f64;
 
 /// What a call from `caller` runs in place of `callee`.
@@ -55,7 +55,7 @@ extern "C" fn log(x: f64, _: f64) -> f64 {
 extern "C" fn pow(base: f64, exponent: f64) -> f64 {
     match exponent {
         2.0 => base * base,
-        // C gives one here.
+        // Java specifies NaN here, where C's `pow` returns 1.
         _ if base.abs() == 1.0 && !exponent.is_finite() => f64::NAN,
         _ => base.powf(exponent),
     }

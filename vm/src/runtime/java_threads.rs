@@ -39,7 +39,7 @@ pub fn end_virtual(thread: &mut Thread) {
     thread.context().object.set(None);
 }
 
-/// Gives an attached thread its `java.lang.Thread`, which makes it up a name if `name` is `None`.
+/// Gives an attached thread its `java.lang.Thread`. The JDK generates a name if `name` is `None`.
 pub fn create_object(
     thread: &mut Thread,
     group: Handle,
@@ -216,7 +216,7 @@ pub fn finish(thread: &mut Thread) {
     while monitor::enter(thread, object, None).is_err() {
         thread.take_exception();
     }
-    // `setDaemon` works again as soon as the thread is no longer alive.
+    // Read this first: once the thread is no longer alive, `setDaemon` can change it.
     let daemon = Daemon::of(object.get(thread));
     lifecycle::unbind(thread, object.get(thread), Status::Terminated);
     thread.context().object.set(None);

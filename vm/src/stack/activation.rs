@@ -1,4 +1,4 @@
-//! Where on the C stack machine code is running, so that code is freed only once nothing returns to it.
+//! Records which parts of the C stack hold compiled frames, so that code is freed only once nothing returns to it.
 
 #![expect(unsafe_code, reason = "frames are raw memory")]
 
@@ -35,7 +35,7 @@ impl Stack {
         }
     }
 
-    /// Shows `visit` every word of the machine frames, so all their return addresses among others.
+    /// Visits every word of the compiled code's C frames, as a conservative scan for return addresses.
     pub fn each_machine_word(&self, mut visit: impl FnMut(usize)) {
         let mut next = self.activation.get();
         // SAFETY: the thread is stopped further in than all its activations, which therefore last.

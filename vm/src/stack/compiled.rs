@@ -1,12 +1,12 @@
 //! The frames of compiled code.
 //!
-//! Machine code keeps its locals and operands, and those of the methods inlined into it, just where
-//! the interpreter would. Before a call it stores the values that have changed, and leaves a [`Site`]
-//! in the innermost header in place of an instruction. Whoever reaches that header first writes out the
-//! headers that the site describes, and from then on these are frames like any other.
+//! Compiled code keeps its locals and operands, and those of inlined methods, where the interpreter would. Before a
+//! call it stores the values that have changed, and writes a [`Site`] into the innermost frame header in place of an
+//! instruction. The headers themselves are filled in lazily from the site, by the first code that inspects the frame.
+//! From then on these frames can be read like interpreted ones.
 //!
-//! To change such a frame, mark it with [`Stack::mark_for_deoptimisation`]. When control returns to its machine code,
-//! that finds the mark by one comparison and hands its frames to the interpreter.
+//! To change such a frame, call [`Stack::mark_for_deoptimisation`]. When control returns to the compiled code, one
+//! comparison with the watermark detects the mark, and the code hands its frames to the interpreter.
 
 use crate::threads::Result;
 use std::sync::OnceLock;
@@ -111,7 +111,7 @@ impl Stack {
         self.deoptimised_for_probe.take();
     }
 
-    /// Gives the frames of machine code that is deoptimising to the interpreter. `top` is missing if a tool has popped them.
+    /// Hands the frames of deoptimising code to the interpreter. `top` is `None` if a tool has popped them.
     pub fn finish_deoptimisation(&self, base: usize, top: Option<FrameRef>) {
         top.and_then(release);
         self.marked.borrow_mut().retain(|&marked| marked != base);
@@ -149,7 +149,8 @@ impl Stack {
     }
 }
 
-/// Clears the flags of compiled frames from `frame` outwards, and gives the outermost if it was still set.
+/// Turns `frame`, and the frames that it is inlined into, into interpreted ones. Returns the outermost of them, if that
+/// was still flagged as compiled.
 fn release(mut frame: FrameRef) -> Option<FrameRef> {
     // A break frame keeps its reason where others have flags.
     frame.code()?;

@@ -1,4 +1,4 @@
-//! Comparing the depth counter with the walk, and the history of the points that a thread has passed.
+//! Checks the depth counter against a stack walk, and keeps a history of the checkpoints that a thread has passed.
 //!
 //! A comparison only reads, apart from the depths that a walk notes in headers, which nothing else
 //! uses. So a program runs the same code with `-XX:+VerifyDepth` as without.
@@ -15,7 +15,7 @@ use crate::model::Body;
 use crate::threads;
 use crate::threads::Stopped;
 
-/// A kind of point at which the two are compared.
+/// A kind of point at which the counter is compared with the walk.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Checkpoint {
     /// The only one that is checked without `-XX:+VerifyDepth`.
@@ -197,12 +197,12 @@ pub fn forget_dead(thread: &Stopped) {
     thread.context().stack.history.forget_dead();
 }
 
-/// Whether `-XX:MiscountAt` asks for a frame too many at this crossing. It spares the JDK's start.
+/// Whether `-XX:MiscountAt` asks for an extra frame here. Boot classes are exempt, so that the JDK can start.
 pub fn is_miscounted(crossing: Crossing, body: &Body) -> bool {
     config().miscount_at == Some(crossing) && !body.method().class().loader().is_boot()
 }
 
-/// Adds that frame, for a crossing of the top frame's.
+/// Adds one to the depth counter if [`is_miscounted`] holds for the top frame.
 #[inline]
 pub fn inject_miscount(thread: &Stopped, crossing: Crossing) {
     let stack = &thread.context().stack;

@@ -1,4 +1,4 @@
-//! Words about a thread and its stack, for reports. None of it allocates, unless it returns a `String`.
+//! Descriptions of a thread and its stack, for reports. Only the functions that return a `String` allocate.
 
 use std::fmt;
 use std::fmt::{Display, Write};
@@ -44,7 +44,7 @@ pub fn damage(thread: &Stopped) -> Option<impl Display + use<>> {
     let mut walk = thread.frames();
     let last = walk.by_ref().last();
     let damage = walk.damage()?;
-    // The walk has checked the frame below before it missed the break frame.
+    // The caller is safe to read: the walk had validated it before it found the break frame missing.
     let entrant =
         last.filter(|_| damage == Damage::MissingBreak).and_then(|last| last.caller()?.body());
     let place = in_native_method(thread);

@@ -166,7 +166,7 @@ impl FrameRef {
         NonNull::new(self.read().caller).map(|header| Self(header).described())
     }
 
-    /// Follows the caller, which has moved by `distance`, and gives it.
+    /// Updates the link to the caller's frame, which has moved by `distance`, and returns that frame.
     ///
     /// # Safety
     /// The caller's header is there.
@@ -315,7 +315,8 @@ impl FrameRef {
         self.move_to(old.body.form(form));
     }
 
-    /// Goes on in other code with the same layout and places, and an instruction for each of them.
+    /// Switches the frame to `new`, which must have the same layout and flow graph, and an instruction
+    /// for each bytecode.
     pub fn move_to(self, new: &'static Code) {
         let insn =
             if self.insn().real() == Op::Enter { new.first() } else { new.insn_at(self.node()) };
@@ -344,7 +345,7 @@ impl FrameRef {
         self.base() + self.size()
     }
 
-    /// Makes the pushes that the fast form has deferred. Call it before the frame is looked at.
+    /// Performs the pushes that the fast form has deferred. Call it before the frame is inspected.
     #[inline]
     pub fn make_exact(self) {
         for &(offset, source) in self.code().map_or(&[][..], |code| code.deferred(self.insn())) {

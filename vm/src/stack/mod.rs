@@ -40,7 +40,7 @@ const NATIVE_SLACK: usize = 128 << 10;
 /// A break frame stands at the first of these, so that a return to it leaves the interpreter.
 static HALT: [Insn; 2] = [const { Insn::new(Op::Halt, 0, [0; 3], 0) }; 2];
 
-/// The default has no memory, as that of a continuation before its first mount.
+/// A thread's Java stack. The default value has no memory, like a continuation's before its first mount.
 #[derive(Default)]
 pub(crate) struct Stack {
     /// The innermost frame. The interpreter brings it up to date whenever it leaves its loop.
@@ -51,7 +51,7 @@ pub(crate) struct Stack {
     limit: Cell<usize>,
     /// The C stack, which grows downwards, stays above this.
     native_limit: Cell<usize>,
-    /// The same, with the reserve open.
+    /// The limit of the C stack while the reserve may be used.
     native_floor: Cell<usize>,
     /// Whether a tool, or an unmount, has changed what the thread is to do next.
     pub is_redirected: Cell<bool>,

@@ -14,7 +14,7 @@ use crate::config::config;
 use crate::platform::registers;
 use crate::threads::Thread;
 
-/// Those of threads that have ended too.
+/// The records of all measured threads, including those that have ended.
 static RECORDS: Mutex<Vec<Arc<Mutex<Record>>>> = Mutex::new(Vec::new());
 
 #[derive(Default)]

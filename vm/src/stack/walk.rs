@@ -24,8 +24,8 @@ pub enum Damage {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Whole,
-    /// The frames that no earlier walk has counted, and so many more. What lies below a frame cannot
-    /// change while it lives, so a check costs constant time besides once for each frame.
+    /// The frames that no earlier walk has counted, and this many more. The frames below a live frame cannot change, so
+    /// a check takes amortised constant time.
     NewFramesAnd(usize),
 }
 

@@ -1,9 +1,8 @@
 //! Continuations, on which the JDK builds virtual threads.
 //!
-//! Each is a [`JavaThread`] of its own, with its own frames, counter, monitors and stop levels. It has
-//! no stacks: while it is mounted it runs on its carrier's, and otherwise its frames are frozen (see
-//! `stack::freeze`). To the rest of the VM it is a thread that is Blocked while it is unmounted, and its
-//! carrier one that is Blocked while it runs.
+//! Each is a [`JavaThread`] of its own, with its own frames, depth counter, monitors and invoke levels. It owns no
+//! stack: while mounted it runs on its carrier's, and otherwise its frames are frozen (see `stack::freeze`). The rest
+//! of the VM sees an unmounted continuation as a Blocked thread, and a carrier as Blocked while its continuation runs.
 
 #![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
 
@@ -37,7 +36,7 @@ pub enum Pinned {
     Monitor = 4,
 }
 
-/// The part of a context that has to do with continuations. The first three are roots.
+/// The continuation state in a thread's context.
 #[derive(Default)]
 pub struct Mount {
     /// What `Thread.currentThread` gives, if it is not the thread's own object.

@@ -30,7 +30,7 @@ impl Env {
         Self(platform_thread)
     }
 
-    /// Makes this the env of `thread`, and `thread` the one that calls through it reach.
+    /// Makes this the env of `thread`, so that JNI calls through it run as `thread`.
     ///
     /// # Safety
     /// The env is the calling OS thread's, which runs `thread` until this is called again.

@@ -1,4 +1,4 @@
-//! Ending the process. No thread runs Java code again, since the C library is about to take the process apart.
+//! Ending the process. No thread runs Java code afterwards, since the C library is about to run the exit handlers.
 
 use std::cell::Cell;
 use std::fmt::Display;

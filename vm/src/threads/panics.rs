@@ -25,7 +25,8 @@ pub fn contain_panic<R>(work: impl FnOnce() -> R) -> Option<R> {
     result.ok()
 }
 
-/// The compiler only reads the VM's state. The rest of this crate may be in the middle of changing it.
+/// Whether the panic is in this crate but outside the compiler. Such code may have left the VM's state half changed,
+/// whereas the compiler only reads it.
 fn is_in_the_vms_core(panic: &PanicHookInfo) -> bool {
     let sources = file!().trim_end_matches("threads/panics.rs");
     let file = panic.location().and_then(|location| location.file().strip_prefix(sources));

@@ -92,7 +92,7 @@ pub fn visible_objects(thread: &Thread) -> Vec<Obj<'_>> {
         .into_iter()
         .filter(|each| !each.is_hidden())
         .filter_map(|each| each.java_object(thread));
-    // One that attaches is still being constructed while it is new.
+    // Leave out an attaching thread whose `java.lang.Thread` is still being constructed.
     objects.filter(|&object| Status::of(object) != Status::New).collect()
 }
 
@@ -117,7 +117,7 @@ pub(super) fn by_eetop(wanted: i64) -> Option<Arc<JavaThread>> {
         .filter(|thread| eetop(thread) == wanted)
 }
 
-/// From now on new platform threads are born held. Returns those that exist.
+/// Makes new platform threads start out held, until [`end_pause`]. Returns the existing ones.
 pub(super) fn begin_pause() -> Vec<Arc<JavaThread>> {
     set_world_stopped(true)
 }

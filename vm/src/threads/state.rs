@@ -138,7 +138,7 @@ impl JavaThread {
         }
     }
 
-    /// The suspension that `Thread.suspend` and JVMTI share, which does not nest. False if it stands.
+    /// The suspension that `Thread.suspend` and JVMTI share, which does not nest. False if it is already in effect.
     pub fn suspend_once(&self) -> bool {
         let mut stands = self.control.is_suspended_once.lock();
         let is_new = !std::mem::replace(&mut *stands, true);

@@ -8,7 +8,7 @@ use super::Blocker;
 use crate::platform::clock;
 use crate::platform::clock::CpuClock;
 
-/// One thread's.
+/// The monitoring counts of one thread.
 #[derive(Default)]
 pub struct Statistics {
     pub cpu_clock: OnceLock<CpuClock>,
@@ -45,7 +45,7 @@ impl Waits {
         self.count.load(Relaxed)
     }
 
-    /// With the present wait so far.
+    /// The total time waited, including the wait in progress.
     pub fn nanos(&self) -> i64 {
         let present = match self.since.load(Relaxed) {
             0 => 0,
@@ -70,7 +70,7 @@ impl Statistics {
     }
 }
 
-/// Of the threads that programs can see.
+/// Counts of the threads that programs can see.
 pub struct Population {
     pub started: AtomicU64,
     live: AtomicU64,

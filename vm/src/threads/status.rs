@@ -74,7 +74,7 @@ impl Status {
             Some("BLOCKED") => Status::Blocked,
             Some("WAIT") => Status::Waiting,
             Some("TIMED_WAIT") => Status::TimedWaiting,
-            // One that waits without giving its carrier up says so in the carrier's status.
+            // A virtual thread that waits while pinned records that in its carrier's status.
             Some("RUNNING") => {
                 thread_object.get_ref(&VIRTUAL_CARRIER).map_or(Status::Runnable, Self::of)
             }
@@ -94,7 +94,7 @@ impl Status {
         if release::unmounts_at_monitors() {
             unmounting::end_wait(thread_object);
         }
-        // One that is pinned shows its carrier's status. One that is leaving must not change that.
+        // A pinned virtual thread shows its carrier's status. One that is unmounting must not change that status.
         if let Some(carrier) = thread_object.get_ref(&VIRTUAL_CARRIER)
             && matches!(Self::of(carrier), Status::Waiting | Status::TimedWaiting)
         {

@@ -262,7 +262,7 @@ pub(crate) mod offsets {
     pub const OBJECT: usize = offset_of!(JavaThread, context.object);
     pub const CURRENT_OBJECT: usize = offset_of!(JavaThread, context.mount) + Mount::CURRENT;
 
-    /// It is the same in every thread, but a `RefCell` tells it only at run time.
+    /// The offset of the lock records. It is the same in every thread, but `offset_of!` cannot see inside a `RefCell`.
     pub fn lock_records(any: &JavaThread) -> usize {
         any.context.locks.as_ptr() as usize - std::ptr::from_ref(any) as usize
     }

@@ -24,7 +24,7 @@ known_classes! {
     }
 }
 
-/// Values of `VirtualThread.state`. The scheduler turns each in -ING into the one after it.
+/// Values of `VirtualThread.state`. After an unmount the JDK turns `BLOCKING` into `BLOCKED`, and so on for each pair.
 const BLOCKING: i32 = 12;
 const BLOCKED: i32 = 13;
 const WAITING: i32 = 15;
@@ -36,7 +36,7 @@ const TIMED_WAIT: i32 = 18;
 static WOKEN: Mutex<VecDeque<u32>> = Mutex::new(VecDeque::new());
 static SOME_WOKEN: WaitList = WaitList::new();
 
-/// Whether monitors leave this thread free to give its carrier up.
+/// Whether this is a virtual thread, on a JDK where monitors do not pin it to its carrier.
 pub(super) fn applies_to(thread: &Thread) -> bool {
     thread.is_virtual() && release::unmounts_at_monitors() && thread.object().is_some()
 }

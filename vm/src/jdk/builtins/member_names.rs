@@ -235,7 +235,8 @@ fn descriptor_of(member_type: Obj) -> Option<String> {
     Some(format!("({parameters}){}", signature(member_type.get_ref(&RESULT_TYPE))?))
 }
 
-/// For assertions: an index, which is negative for a call that needs no dispatch, and a holder.
+/// Serves the JDK's assertions. Returns a field's offset or a method's index (-1 if it needs no
+/// dispatch), and a holder.
 fn describe(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let member = object(thread, arguments)?;
     let resolved = member.get(thread);

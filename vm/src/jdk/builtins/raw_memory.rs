@@ -81,7 +81,8 @@ fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Va
     Ok(Value::Void)
 }
 
-/// The target never holds an element in the source's byte order.
+/// Copies elements and reverses the bytes of each. It swaps in a buffer, so no thread sees an unswapped
+/// one in `target`.
 ///
 /// # Safety
 /// As for [`copy::atomic`]. An element has two, four or eight bytes.

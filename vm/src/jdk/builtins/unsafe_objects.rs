@@ -1,4 +1,4 @@
-//! What `Unsafe` knows and does about classes, objects and threads.
+//! The natives of `Unsafe` that deal with classes, objects and threads.
 
 use std::time::Duration;
 
@@ -44,7 +44,7 @@ pub fn find(name: &str) -> Option<Builtin> {
     })
 }
 
-/// The class that follows the `Unsafe` itself.
+/// Skips the `Unsafe` receiver, and reads the `Class` argument after it.
 fn subject(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Class> {
     arguments.skip();
     class(thread, arguments)

@@ -1,4 +1,4 @@
-//! Entry points that are not written. Libraries bind as they load, so each has to exist.
+//! Entry points that Fathom does not implement. Each must still be exported, since libraries bind symbols as they load.
 
 use crate::jni::{enter_current, exported_as_is};
 use crate::threads::{Exception, Result, Thread};
@@ -19,7 +19,7 @@ macro_rules! absent {
     )*};
 }
 
-// What `libverify`, the JDK's verifier of old class files, asks. Only a VM ever loads it.
+// The imports of `libverify`, the JDK's verifier for old class files. Only a VM loads it, and Fathom never does.
 absent! {
     JVM_FindClassFromClass JVM_GetClassNameUTF JVM_IsSameClassPackage JVM_ReleaseUTF
     JVM_GetClassCPEntriesCount JVM_GetClassCPTypes JVM_GetClassFieldsCount JVM_GetClassMethodsCount

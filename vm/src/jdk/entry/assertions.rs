@@ -1,4 +1,4 @@
-//! What `-ea` and `-da` have said.
+//! Passes the assertion settings of `-ea` and `-da` to the JDK.
 
 use fathom_classfile::Kind;
 

@@ -1,4 +1,4 @@
-//! What `java.lang.Class` says of a class itself.
+//! The natives of `java.lang.Class` that describe the class itself, and not its members.
 
 use crate::heap;
 use crate::heap::Handle;

@@ -1,4 +1,4 @@
-//! Loading native libraries, and the small services that the JDK's own expect.
+//! Loading native libraries, and the utility functions that the JDK's native libraries import.
 //!
 //! None of these is given a `JNIEnv`. They stay in the state Native unless they have to throw.
 

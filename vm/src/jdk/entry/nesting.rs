@@ -112,7 +112,7 @@ exported! {
         Ok(access::nest_host(thread, one)? == access::nest_host(thread, other)?)
     }
 
-    /// The host, and then each class that it lists and that agrees.
+    /// The nest host, and then each class in its `NestMembers` that names it as its host.
     fn JVM_GetNestMembers(thread: &mut Thread, class: Ref) -> Result<Handle> {
         let class = class.class(thread)?;
         let host = access::nest_host(thread, class)?;

@@ -38,7 +38,7 @@ pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
     require_dispatcher(thread)
 }
 
-/// Under `-Xrs` there is none until the program asks for a signal.
+/// Starts the dispatcher thread if needed. Under `-Xrs` there is none until the program handles a signal.
 fn require_dispatcher(thread: &mut Thread) -> Result<()> {
     static IS_STARTED: AtomicBool = AtomicBool::new(false);
     if IS_STARTED.swap(true, Ordering::SeqCst) {
@@ -111,8 +111,8 @@ exported_as_is! {
             _ if signals::is_ignored_shutdown(signal) => return IGNORE,
             DEFAULT => Disposition::Default,
             IGNORE => Disposition::Ignore,
-            // Otherwise the start sees to it. A thread made while the JDK registers its own handlers
-            // would get the main thread's id.
+            // Only `-Xrs` starts the dispatcher here. Otherwise VM start-up does, because a thread that is made while
+            // the JDK registers its own handlers would get the main thread's id.
             JAVA_HANDLER
                 if config().reduce_signals
                     && enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 =>

@@ -130,7 +130,7 @@ fn method_of(thread: &mut Thread, info: Handle) -> Result<&'static Method> {
     method.ok_or_else(|| thread.throw(Exception::Internal, "uninitialized StackFrameInfo"))
 }
 
-/// Puts frames in `buffer` from `start` on, and gives the JDK's measure of how far it got.
+/// Puts frames in `buffer` from `start` on. Returns their count or their end index, whichever this JDK expects.
 fn fill_batch(
     thread: &mut Thread,
     cursor: &Cursor,
@@ -202,7 +202,8 @@ impl Word {
 }
 
 exported! {
-    /// JDK 17 passes only the first three of the last five.
+    /// The `Word`s are the scope, the continuation, the batch size, the start and the buffer. JDK 17 passes only the
+    /// last three of those, in `first` to `third`.
     fn JVM_CallStackWalk(
         thread: &mut Thread,
         walker: Ref,
@@ -241,7 +242,8 @@ exported! {
         Ok(CONSUME.call(thread, &arguments)?.object())
     }
 
-    /// The newest JDK passes the size of the last batch first, and the others nothing last.
+    /// The newest JDK passes the size of the previous batch as an extra, first `Word`. Older ones leave
+    /// the last unused.
     fn JVM_MoreStackWalk(
         thread: &mut Thread,
         _: Ref,

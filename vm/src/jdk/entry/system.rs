@@ -123,7 +123,7 @@ exported_as_is! {
 }
 
 exported! {
-    /// Keys and values by turns.
+    /// The system properties, as an array of alternating keys and values.
     fn JVM_GetProperties(thread: &mut Thread) -> Result<Handle> {
         let texts: Vec<_> =
             config::properties().into_iter().flat_map(|(key, value)| [key, value]).collect();

@@ -63,7 +63,7 @@ exported! {
     fn JVM_SuspendThread(thread: &mut Thread, object: Ref) {
         let Some(target) = alive(thread, object) else { return };
         target.suspend_once();
-        // The target has stopped by the time that it can be held.
+        // Wait for the target to stop: the hold returns only once it is in a safe state.
         threads::hold(thread, &target, |_, _| ());
     }
 

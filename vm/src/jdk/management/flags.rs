@@ -1,4 +1,4 @@
-//! The flags of HotSpot's that have a true value here, for `getVMOption` and `-XX:+PrintFlagsFinal`.
+//! The HotSpot flags for which Fathom has a meaningful value, for `getVMOption` and `-XX:+PrintFlagsFinal`.
 //!
 //! Libraries read them to learn the size of objects and of the heap. None can be set while the VM runs.
 
@@ -90,7 +90,7 @@ impl Flag {
     }
 }
 
-/// In HotSpot's columns, which scripts cut up.
+/// Prints the flags in HotSpot's column layout, which scripts parse.
 pub fn print_flags() {
     print_line("[Global flags]");
     for flag in all() {
@@ -114,7 +114,7 @@ pub struct Description {
     reserved: [usize; 2],
 }
 
-/// Describes those of the named flags that exist, or for null all, and says how many it has.
+/// Describes the named flags that exist, or all flags if `names` is null. Returns how many it has written.
 ///
 /// It has no handle scope, since the descriptions hold local references.
 pub(super) extern "C" fn describe(env: Env, names: Ref, mut room: Items<Description>) -> i32 {

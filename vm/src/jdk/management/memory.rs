@@ -25,7 +25,7 @@ known_classes! {
     PLAIN_COLLECTOR = "sun/management/GarbageCollectorImpl" {}
 }
 
-/// Programs cast to this one's interface, but its module may have been left out.
+/// The extended collector bean. Programs cast to its interface, but its module may be absent from the image.
 const EXTENDED_COLLECTOR: &str = "com/sun/management/internal/GarbageCollectorExtImpl";
 /// What a `MemoryUsage` or a threshold says of a size that has no meaning.
 const UNDEFINED: i64 = -1;
@@ -148,7 +148,7 @@ pub(super) fn usage_by_pool(thread: &mut Thread, used: usize, committed: usize) 
 }
 
 entry_points! {
-    /// Those of a manager, or for null all.
+    /// The pools of a memory manager, or all pools if it is null.
     fn pools(thread: &mut Thread, manager: Ref) -> Result<Handle> {
         let Beans { heap, native, .. } = beans(thread)?;
         match manager.peek(thread) {
@@ -160,7 +160,7 @@ entry_points! {
         }
     }
 
-    /// Those of a pool, or for null all.
+    /// The managers of a pool, or all managers if it is null.
     fn managers(thread: &mut Thread, pool: Ref) -> Result<Handle> {
         let Beans { young, full, allocator, .. } = beans(thread)?;
         match pool.peek(thread) {

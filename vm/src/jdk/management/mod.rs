@@ -1,7 +1,7 @@
 //! `java.lang.management`: the table of functions that the JDK's `libmanagement` calls.
 //!
-//! No header describes the table, so its places are those that the library is seen to use. What is
-//! optional and not built is reported as unsupported, and its function throws.
+//! No installed header describes the table, so its layout is inferred from the slots that the library calls. Optional
+//! features that are not implemented are reported as unsupported, and their functions throw.
 
 mod attributes;
 mod collections;

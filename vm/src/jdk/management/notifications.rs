@@ -29,7 +29,7 @@ known_classes! {
     }
 }
 
-/// The codes of the usage threshold's upper and lower bound. Those of the other follow.
+/// The codes of the usage threshold's upper and lower bound. The collection usage threshold has the next two.
 const USAGE_CODES: [i32; 2] = [901, 902];
 
 struct Threshold {

@@ -80,7 +80,7 @@ impl Snapshot {
         })
     }
 
-    /// `synchronisers` has each held one, after its owner.
+    /// `synchronisers` lists every held `java.util.concurrent` lock, each preceded by its owner.
     fn into_info(self, thread: &mut Thread, synchronisers: &[[Handle; 2]]) -> Result<Handle> {
         let (monitors, depths): (Vec<_>, Vec<_>) = self.monitors.into_iter().unzip();
         let own = synchronisers.iter().filter(|[owner, _]| owner.is_same(thread, self.object));

@@ -41,7 +41,7 @@ pub enum Parameter {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Type {
     Object,
-    /// That of a primitive type too.
+    /// Any class, including that of a primitive type.
     AnyClass,
     Class,
     ThrowableClass,
@@ -104,7 +104,7 @@ impl Function {
                 .contains(&&*self.name)
     }
 
-    /// Whether its result cannot tell C that it has thrown.
+    /// Whether C has to check for an exception afterwards, because the result does not show one.
     pub fn hides_exceptions(&self) -> bool {
         self.name.starts_with("Call")
     }

@@ -82,7 +82,7 @@ impl Check<'_> {
         method
     }
 
-    /// Only a number that is taken for a reference does harm.
+    /// Checks the call's result type. A mismatch is fatal only if C would take a primitive for a reference.
     pub(super) fn result_kind(&mut self, method: &Method, expected: Kind) {
         let found = method.result_kind();
         if found != expected {

@@ -65,7 +65,7 @@ enum Place {
 
 struct Check<'c> {
     thread: &'c mut Thread,
-    /// What a message says has done wrong.
+    /// The culprit that messages name.
     subject: &'c str,
 }
 

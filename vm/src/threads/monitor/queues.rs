@@ -59,7 +59,8 @@ impl Queue {
 /// The waiters of all objects that share one identity hash.
 #[derive(Default)]
 struct Queues {
-    /// By [`WaitMode`]. An exit wakes one of each, since the threads that block may hold all carriers.
+    /// The entry queues, by [`WaitMode`]. An exit wakes one thread from each, because blocked waiters may occupy all
+    /// the carriers that an unmounted one would need.
     entering: [Queue; 2],
     waiting: Queue,
 }

@@ -8,7 +8,7 @@ use crate::source::Source;
 const LAYERS: [&[&str]; 7] = [
     &["platform", "image", "config"],
     &["model", "code"],
-    &["threads", "stack", "heap"],
+    &["threads", "stack", "heap", "replay"],
     &["interpreter", "loading", "jni", "instrument", "compiled", "runtime"],
     &["compiler", "jdk"],
     &["tool", "diagnostics"],

@@ -21,6 +21,7 @@ mod loading;
 mod model;
 #[expect(unsafe_code, reason = "it is the boundary with Linux and the processor")]
 mod platform;
+mod replay;
 mod runtime;
 mod stack;
 #[cfg(test)]
@@ -31,3 +32,4 @@ pub mod tool;
 pub use boot::{Program, Query, StartError, Stream, Vm};
 pub use config::{Assertions, Config, Crossing, Execution, Tuning, Verify};
 pub use platform::locale::decode as decode_in_locale;
+pub use replay::{Ending, LogSink, LogSource, Next, Session};

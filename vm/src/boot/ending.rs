@@ -1,6 +1,7 @@
 //! The VM's end after `main` has returned.
 
 use crate::model::known::known_classes;
+use crate::replay;
 use crate::runtime::java_threads::main_thread_group;
 use crate::runtime::{exit, java_threads};
 use crate::threads;
@@ -13,7 +14,7 @@ known_classes! {
 }
 
 /// Ends the main thread, waits for all others that are not daemons, and runs the shutdown hooks.
-pub(super) fn shut_down(mut main: Thread) {
+pub(super) fn shut_down(mut main: Thread, status: u8) {
     main.scope(java_threads::finish);
     // A library may have kept this thread's `JNIEnv`, for an exit handler to delete references with.
     std::mem::forget(main.shared());
@@ -36,5 +37,6 @@ pub(super) fn shut_down(mut main: Thread) {
         exit::announce_end(thread);
     });
     threads::hold_all_for_good(&mut thread);
+    replay::finish(&thread, status.into());
     lifecycle::detach(thread);
 }

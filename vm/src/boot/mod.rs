@@ -18,6 +18,7 @@ use crate::config::Config;
 use crate::heap::MAX_HEAP;
 use crate::image::{ArchiveError, Jdk, JdkError};
 use crate::platform::memory;
+use crate::replay::{self, Session};
 use crate::threads::{self, lifecycle};
 use crate::tool::{MetadataAccess, Thread};
 
@@ -80,10 +81,21 @@ impl Vm {
         config: Config,
         work: impl FnOnce(Vm) -> R + Send + 'static,
     ) -> Result<R, StartError> {
+        Self::run_in(None, jdk, config, work)
+    }
+
+    /// Like [`Vm::run`], and records or replays the run if there is a session.
+    pub fn run_in<R: Send + 'static>(
+        session: Option<Session>,
+        jdk: Jdk,
+        mut config: Config,
+        work: impl FnOnce(Vm) -> R + Send + 'static,
+    ) -> Result<R, StartError> {
         memory::tune_allocator();
-        let stack_size = config.stack_size;
-        let main = lifecycle::spawn_os_thread("main", stack_size, || {
+        config.counts_ticks |= session.is_some();
+        let main = lifecycle::os_thread("main", config.stack_size, &config).spawn(|| {
             memory::allocate_from_huge_pages();
+            session.map_or(Ok(()), replay::start).map_err(StartError::Thread)?;
             Vm::start(jdk, config).map(work)
         });
         main.map_err(StartError::Thread)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
@@ -143,7 +155,8 @@ impl Vm {
             launch::announce(thread);
             work(thread)
         });
-        ending::shut_down(self.thread);
-        outcome.is_err().into()
+        let status = outcome.is_err().into();
+        ending::shut_down(self.thread, status);
+        status
     }
 }

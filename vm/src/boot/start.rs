@@ -14,6 +14,7 @@ use crate::loading::BootPath;
 use crate::model::known;
 use crate::model::known::{KnownClass, known_classes};
 use crate::platform::{memory, signals, sys};
+use crate::replay;
 use crate::runtime::{exceptions, java_threads, strings};
 use crate::threads::{Result, Thread, lifecycle};
 use crate::{config, diagnostics, heap, loading, threads};
@@ -38,15 +39,19 @@ pub fn create_core(settings: Config) -> std::result::Result<(), StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
     super::wiring::connect_layers();
     crate::jdk::management::note_start();
-    boot_path()?.install();
+    if !replay::is_replay() {
+        boot_path()?.install();
+    }
     reserve_heap()
 }
 
 pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
     create_core(settings)?;
     diagnostics::install_crash_handler().map_err(StartError::Report)?;
-    prepare_process();
-    libraries::load_libjava(jdk()).map_err(StartError::Library)?;
+    if !replay::is_replay() {
+        prepare_process();
+        libraries::load_libjava(jdk()).map_err(StartError::Library)?;
+    }
     let mut thread = lifecycle::attach().map_err(StartError::Thread)?;
     if let Some(Err(reason)) = agents::installed().map(|agents| agents.load(&mut thread)) {
         lifecycle::detach(thread);
@@ -95,6 +100,8 @@ fn reserve_heap() -> std::result::Result<(), StartError> {
     if size > heap::MAX_HEAP {
         return Err(StartError::HeapTooLarge);
     }
+    // The log says when the heap is full. A replay needs room for objects that the recorded code had optimised away.
+    let size = if replay::is_replay() { (2 * size + (64 << 20)).min(heap::MAX_HEAP) } else { size };
     heap::initialise(size, initial).map_err(|source| StartError::Heap { size, source })
 }
 

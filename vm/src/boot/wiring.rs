@@ -3,6 +3,7 @@
 use crate::instrument::agents::Exhausted;
 use crate::instrument::raise::Topic;
 use crate::instrument::{agents, allocations, raise};
+use crate::replay;
 use crate::runtime::exceptions;
 use crate::{compiled, compiler, diagnostics, heap, jdk, jni, model, runtime, threads};
 
@@ -27,6 +28,9 @@ pub fn connect_layers() {
         sweep_code: compiled::sweep,
         die: diagnostics::die,
         on_late_for_safepoint: diagnostics::late_for_safepoint,
+    });
+    replay::upcalls::install(replay::upcalls::Upcalls {
+        attach_thread: jni::attach::replay_thread,
     });
     runtime::upcalls::install(runtime::upcalls::Upcalls {
         compile: compiler::submit,

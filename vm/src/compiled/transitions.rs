@@ -78,7 +78,7 @@ impl Caller {
 /// `-XX:DeoptimiseEvery` draws from the thread's generator of identity hashes.
 #[inline(always)]
 fn is_stress_deoptimisation_due(thread: &Thread) -> bool {
-    let is_drawn = |period| u64::from(thread.next_identity_hash()).is_multiple_of(period);
+    let is_drawn = |period| u64::from(thread.next_random()).is_multiple_of(period);
     config().deoptimise_every.is_some_and(|period| is_drawn(period.get()))
 }
 

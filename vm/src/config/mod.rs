@@ -53,6 +53,8 @@ pub struct Config {
     pub print_compilation: bool,
     /// Whether to name compiled code in `/tmp/perf-PID.map`.
     pub perf_map: bool,
+    /// Whether threads count the ticks by which recordings tell time. A recording or a replay turns it on.
+    pub counts_ticks: bool,
     /// Whether to compare the depth counter with a stack walk at every checkpoint, and not only at stops.
     pub verify_depth: bool,
     /// Whether to print, at exit, how many depth comparisons were made.
@@ -172,6 +174,7 @@ impl Default for Config {
             deoptimise_every: None,
             print_compilation: false,
             perf_map: false,
+            counts_ticks: false,
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,

@@ -16,6 +16,7 @@ use crate::platform::crash::Handlers;
 use crate::platform::guard::{Faults, guarded};
 use crate::platform::report_file::{Report, STDERR};
 use crate::platform::{crash, report_file};
+use crate::replay;
 use crate::stack::describe::{damage, in_native_method, name_of, thread_name};
 use crate::threads::{State, Stopped, Thread, lifecycle, panics};
 
@@ -29,7 +30,10 @@ pub fn install_crash_handler() -> io::Result<()> {
     report_file::reserve()?;
     crash::install(Handlers {
         on_crash,
-        publish: || Report.publish(config().error_file.as_deref()),
+        publish: || {
+            Report.publish(config().error_file.as_deref());
+            replay::flush_after_crash(crash::STATUS);
+        },
     })?;
     panics::install_hook();
     Ok(())

@@ -9,13 +9,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fathom_classfile::Kind;
 
 use super::collect::Placement;
+use super::recorded;
 use super::sampling::Allocation;
-use super::{Handle, Obj, collect, references, sampling, spaces};
+use super::{Handle, Obj, references, sampling, spaces};
 use crate::config::config;
 use crate::model::{Class, layout};
 use crate::platform::copy;
 use crate::platform::output::print_line;
 use crate::stack::depth;
+use crate::threads::Request;
 use crate::threads::{Exception, Result, Thread, Thrown, upcalls};
 use crate::{model, threads};
 
@@ -170,10 +172,11 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
 }
 
 fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Result<Range<usize>> {
-    let memory = collect::obtain(thread, size, placement).or_else(|| {
-        references::await_finalisers(thread).then(|| collect::obtain(thread, size, placement))?
+    let memory = recorded::obtain(thread, size, placement).or_else(|| {
+        references::await_finalisers(thread).then(|| recorded::obtain(thread, size, placement))?
     });
     let Some(memory) = memory else {
+        thread.control.withdraw(Request::LOG_ALLOCATION);
         (upcalls::get().on_heap_exhausted)(thread, "Java heap space");
         return Err(refuse(thread, "Java heap space"));
     };

@@ -3,25 +3,28 @@
 use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fathom_classfile::Kind;
 use parking_lot::{Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
 
 use super::full::Reach;
 use super::history::{Collection, Collector};
 use super::policy::Policy;
-use super::references::SoftReferences;
+use super::recorded;
+use super::references::Clearing;
 use super::spaces::Spaces;
 use super::{Global, Obj, full, history, references, spaces, young};
 use crate::config::{Verbose, config};
 use crate::model::{Root, Shape, metaspace};
+use crate::platform::clock;
 use crate::stack::depth;
 use crate::stack::depth::Checkpoint;
 use crate::threads;
 use crate::threads::{Thread, World, upcalls};
 
-const BUFFER: usize = 32 << 10;
+pub(super) const BUFFER: usize = 32 << 10;
 /// Under stress, this many young collections pass between full ones.
 const STRESS_FULL_PERIOD: u64 = 16;
 
@@ -33,7 +36,7 @@ pub enum Placement {
     Old,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Cause {
     Allocation,
     Explicit,
@@ -147,16 +150,16 @@ impl Heap {
                 return Some(memory);
             }
         }
-        let mut collect_and_take = |soft| {
-            self.collect_full(world, Cause::Allocation, soft);
+        let mut collect_and_take = |clearing| {
+            self.collect_full(world, Cause::Allocation, clearing);
             let fits = self.policy.fits(self.spaces.retained(), size);
             fits.then(|| self.take(size, placement).or_else(|| self.take_old(size)))?
         };
         // Objects that only a debugger's ids keep alive are freed before soft references are cleared.
-        collect_and_take(SoftReferences::Keep).or_else(|| {
+        collect_and_take(Clearing::Weak).or_else(|| {
             Root::without_tools_pins(world, |had_pins| {
-                let retried = had_pins.then(|| collect_and_take(SoftReferences::Keep)).flatten();
-                retried.or_else(|| collect_and_take(SoftReferences::Clear))
+                let retried = had_pins.then(|| collect_and_take(Clearing::Weak)).flatten();
+                retried.or_else(|| collect_and_take(Clearing::WeakAndSoft))
             })
         })
     }
@@ -164,40 +167,40 @@ impl Heap {
     /// A young collection, unless the old space is due for a full one.
     fn collect_early(&mut self, world: &World, cause: Cause) {
         if self.policy.wants_full(self.spaces.retained(), 0) {
-            self.collect_full(world, cause, SoftReferences::Keep);
+            self.collect_full(world, cause, Clearing::Weak);
         } else {
             self.collect_young(world, cause);
         }
     }
 
     fn collect_young(&mut self, world: &World, cause: Cause) {
-        let started = Instant::now();
+        let started = clock::monotonic();
         let before = self.spaces.used();
         let allocated = self.spaces.eden.used();
         (upcalls::get().on_collection_start)();
-        let work = young::collect(&mut self.spaces, world);
+        let work = young::collect(&mut self.spaces, world, recorded::limit(world, Clearing::Weak));
         self.policy.after_young(allocated, work);
         self.totals.young_collections += 1;
-        self.totals.young_time += started.elapsed();
+        self.totals.young_time += clock::monotonic() - started;
         self.finish(Collector::Young, cause, before, started);
     }
 
-    fn collect_full(&mut self, world: &World, cause: Cause, soft: SoftReferences) {
-        let started = Instant::now();
+    fn collect_full(&mut self, world: &World, cause: Cause, clearing: Clearing) {
+        let started = clock::monotonic();
         let before = self.spaces.used();
         (upcalls::get().on_collection_start)();
-        full::collect(&mut self.spaces, world, &Pin::addresses(), soft);
+        full::collect(&mut self.spaces, world, &Pin::addresses(), recorded::limit(world, clearing));
         self.policy.after_full(self.spaces.used());
         metaspace::after_collection(self.spaces.used());
         // A program that is allocating will soon need the pages again.
         let kept = if cause == Cause::Allocation { self.policy.full_threshold() } else { 0 };
         self.spaces.trim_old(kept);
         self.totals.full_collections += 1;
-        self.totals.full_time += started.elapsed();
+        self.totals.full_time += clock::monotonic() - started;
         self.finish(Collector::Full, cause, before, started);
     }
 
-    fn finish(&mut self, collector: Collector, cause: Cause, before: usize, started: Instant) {
+    fn finish(&mut self, collector: Collector, cause: Cause, before: usize, started: Duration) {
         self.totals.peak = self.totals.peak.max(before);
         self.totals.left_by_collection = self.spaces.used();
         self.size_spaces();
@@ -211,7 +214,7 @@ impl Heap {
             },
             cause,
             started,
-            ended: Instant::now(),
+            ended: clock::monotonic(),
             used_before: before,
             used_after: after,
             committed,
@@ -219,7 +222,7 @@ impl Heap {
         if Verbose::Gc.is_on() {
             let number = self.collections() - 1;
             let sizes = format!("{}M->{}M({}M)", before >> 20, after >> 20, committed >> 20);
-            let milliseconds = started.elapsed().as_secs_f64() * 1e3;
+            let milliseconds = (clock::monotonic() - started).as_secs_f64() * 1e3;
             crate::platform::output::print_line(&format!(
                 "[gc] GC({number}) Pause {collector:?} ({cause:?}) {sizes} {milliseconds:.3}ms"
             ));
@@ -264,6 +267,33 @@ pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<
     })
 }
 
+/// Like [`obtain`], but it collects first, so it fails if the heap is full even though eden has some room.
+pub(super) fn collect_and_obtain(
+    thread: &mut Thread,
+    size: usize,
+    placement: Placement,
+) -> Option<Range<usize>> {
+    in_pause(thread, |heap, world| heap.collect_for(world, size, placement))
+}
+
+/// Takes from the working room that a full heap has left.
+pub(super) fn overdraw(size: usize, placement: Placement) -> Option<Range<usize>> {
+    let mut heap = heap();
+    if placement != Placement::Old {
+        return heap.take(size, placement);
+    }
+    let fits = heap.spaces.used() + heap.spaces.old_cost(size) <= heap.policy.max_heap;
+    fits.then(|| heap.spaces.take_old(size)).map(|start| start..start + size)
+}
+
+/// Whether the next allocations may well need a collection.
+pub(super) fn is_collection_near() -> bool {
+    let heap = heap();
+    let eden = &heap.spaces.eden;
+    eden.limit - eden.top < (eden.limit - eden.start) / 8
+        || !heap.policy.fits(heap.spaces.retained(), 0)
+}
+
 fn stress(thread: &mut Thread, period: u64) {
     let allocations = {
         let mut heap = heap();
@@ -274,7 +304,7 @@ fn stress(thread: &mut Thread, period: u64) {
         in_pause(thread, |heap, world| {
             let vacated = heap.spaces.eden.used();
             if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD) {
-                heap.collect_full(world, Cause::Stress, SoftReferences::Keep);
+                heap.collect_full(world, Cause::Stress, Clearing::Weak);
             } else {
                 heap.collect_early(world, Cause::Stress);
             }
@@ -285,16 +315,18 @@ fn stress(thread: &mut Thread, period: u64) {
 
 /// A full collection.
 pub fn collect(thread: &mut Thread, cause: Cause) {
-    in_pause(thread, |heap, world| heap.collect_full(world, cause, SoftReferences::Keep));
+    recorded::clearing_references(thread, |thread| {
+        in_pause(thread, |heap, world| heap.collect_full(world, cause, Clearing::Weak));
+    });
 }
 
 /// A full collection, if metadata has grown enough since the last.
 pub fn collect_for_metadata(thread: &mut Thread) {
-    if metaspace::wants_collection() {
+    if metaspace::wants_collection() && !recorded::defer_collection(thread) {
         in_pause(thread, |heap, world| {
             // Another thread may have collected while this one waited to stop the world.
             if metaspace::wants_collection() {
-                heap.collect_full(world, Cause::Metadata, SoftReferences::Keep);
+                heap.collect_full(world, Cause::Metadata, Clearing::Weak);
             }
         });
     }

@@ -12,7 +12,7 @@ use fathom_classfile::Kind;
 
 use super::object::{compress, expand};
 use super::pinned_ranges::PinnedRanges;
-use super::references::{SoftReferences, Tracer};
+use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, references, unloading};
 use crate::model::{Loader, Root, Shape, Strength, layout};
@@ -105,7 +105,7 @@ struct Marker {
     slices: Vec<(usize, usize)>,
     classes: unloading::Trace,
     discovered: Vec<usize>,
-    soft: SoftReferences,
+    clearing: Clearing,
 }
 
 impl Marker {
@@ -151,7 +151,7 @@ impl Marker {
             self.classes.reach_loader(loader);
         }
         let referent = match object.class().shape() {
-            Shape::Reference(kind) => references::weak_referent(object, kind, self.soft),
+            Shape::Reference(kind) => references::weak_referent(object, kind, self.clearing),
             _ => None,
         };
         if referent.is_some() {
@@ -280,7 +280,7 @@ impl Plan {
 }
 
 /// Marks what the roots lead to, without going through the referents of references.
-fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) -> Marker {
+fn mark(spaces: &Spaces, world: &World, pinned: &[usize], clearing: Clearing) -> Marker {
     let live = LiveWords::new(spaces);
     let mut classes = unloading::Trace::begin();
     (upcalls::get().add_code_roots)(&mut classes);
@@ -290,7 +290,7 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], soft: SoftReferences) 
         slices: Vec::new(),
         classes,
         discovered: Vec::new(),
-        soft,
+        clearing,
     };
     for thread in world.threads() {
         // SAFETY: a root slot holds null or an object, and the world is stopped.
@@ -320,7 +320,7 @@ pub enum Reach {
 
 /// Marks, and shows `visit` each object. Nothing is moved, cleared or unloaded.
 pub fn each_reachable(spaces: &Spaces, world: &World, reach: Reach, mut visit: impl FnMut(Obj)) {
-    let mut marker = mark(spaces, world, &[], SoftReferences::Keep);
+    let mut marker = mark(spaces, world, &[], Clearing::Weak);
     if reach == Reach::Anyone {
         let in_use = Root::all().filter(|root| root.strength() != Strength::Free);
         in_use.for_each(|root| marker.mark(root.address()));
@@ -336,8 +336,8 @@ pub fn each_reachable(spaces: &Spaces, world: &World, reach: Reach, mut visit: i
 }
 
 /// `pinned` is sorted.
-pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], soft: SoftReferences) {
-    let mut marker = mark(spaces, world, pinned, soft);
+pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], clearing: Clearing) {
+    let mut marker = mark(spaces, world, pinned, clearing);
     let cleared = references::process(&mut marker);
 
     let plan = Plan::new(marker.live, spaces.old.start, pinned);

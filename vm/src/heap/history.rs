@@ -1,30 +1,35 @@
 //! What past collections did, for the management beans.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
-use std::time::Instant;
+use std::time::Duration;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
 use super::Cause;
+use crate::replay;
+use crate::replay::Event;
 use crate::threads::{Blocker, Result, Thread, WaitList};
 
 /// The notification thread loses the oldest collections if it falls this far behind.
 const MOST_UNREAD: usize = 1024;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Collector {
     Young,
     Full,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Collection {
     pub collector: Collector,
     /// Counts this collector's runs, from one.
     pub number: u64,
     pub cause: Cause,
-    pub started: Instant,
-    pub ended: Instant,
+    /// By the monotonic clock.
+    pub started: Duration,
+    pub ended: Duration,
     /// In bytes.
     pub used_before: usize,
     pub used_after: usize,
@@ -55,8 +60,8 @@ pub(super) fn announce() {
     FOLLOWER.wake_all();
 }
 
-pub fn last(collector: Collector) -> Option<Collection> {
-    HISTORY.lock().last[collector as usize]
+pub fn last(thread: &Thread, collector: Collector) -> Option<Collection> {
+    replay::input(thread, Event::Statistics, || HISTORY.lock().last[collector as usize])
 }
 
 /// From now on, collections are kept for [`next`].
@@ -70,11 +75,11 @@ pub fn forget_unread() {
 
 /// Waits for the oldest collection that has not been read.
 pub fn next(thread: &mut Thread) -> Result<Collection> {
-    let has_unread = || HISTORY.lock().unread.as_ref().is_some_and(|unread| !unread.is_empty());
-    loop {
-        FOLLOWER.wait_until(thread, Blocker::Internal, has_unread)?;
-        if let Some(oldest) = HISTORY.lock().unread.as_mut().and_then(VecDeque::pop_front) {
-            return Ok(oldest);
-        }
-    }
+    let oldest = Cell::new(None);
+    let take = || HISTORY.lock().unread.as_mut()?.pop_front();
+    FOLLOWER.wait_on(thread, Blocker::Internal, None, |thread| {
+        oldest.set(replay::input(thread, Event::Statistics, take));
+        oldest.get().is_some()
+    })?;
+    Ok(oldest.get().expect("the wait has found one"))
 }

@@ -17,11 +17,13 @@ mod metadata;
 mod object;
 mod pinned_ranges;
 mod policy;
+mod recorded;
 mod references;
 mod root;
 pub(crate) mod sampling;
 mod spaces;
 pub(crate) mod strings;
+mod tracked_references;
 pub(crate) mod unloading;
 mod value;
 mod young;
@@ -39,11 +41,13 @@ pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope, ThreadRoot};
 pub(crate) use metadata::{keep_version, module_objects};
 pub(crate) use object::Obj;
+pub(crate) use recorded::at_logged_tick;
 pub(crate) use references::{
     has_pending_references, take_pending_references, wait_for_pending_references,
 };
 pub use root::Global;
 pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias};
+pub(crate) use tracked_references::track_reference;
 pub use value::Value;
 
 pub(crate) use crate::platform::shared_slice::{Primitive, SharedSlice};

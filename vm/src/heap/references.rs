@@ -3,11 +3,13 @@
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use super::recorded;
 use super::{Handle, Obj};
 use crate::model::known::known_classes;
 use crate::model::{ReferenceKind, Root, Shape, Strength, known};
+use crate::platform::clock::Deadline;
 use crate::threads::{Blocker, Result, Thread, WaitList, World};
 
 /// The head of the cleared references, which are chained through their `discovered` field.
@@ -37,10 +39,11 @@ pub(super) trait Tracer {
 pub(super) fn weak_referent(
     reference: Obj,
     kind: ReferenceKind,
-    soft: SoftReferences,
+    clearing: Clearing,
 ) -> Option<usize> {
     let is_weak = match kind {
-        ReferenceKind::Soft => soft == SoftReferences::Clear,
+        _ if clearing == Clearing::Nothing => false,
+        ReferenceKind::Soft => clearing == Clearing::WeakAndSoft,
         ReferenceKind::Weak | ReferenceKind::Phantom => true,
         ReferenceKind::Final => reference.get_ref(&known::REFERENCE_NEXT).is_none(),
     };
@@ -102,10 +105,24 @@ fn update_or_clear<'t>(tracer: &impl Tracer, reference: Obj<'t>, cleared: &mut V
 
 /// Call this once the roots have been updated, with the references at their final addresses.
 pub(super) fn enqueue<'t>(world: &World, cleared: impl IntoIterator<Item = Obj<'t>>) {
-    for reference in cleared {
-        reference.set_ref(&known::REFERENCE_DISCOVERED, PENDING.get(world.current()));
-        PENDING.set(Some(reference));
+    let list = if recorded::is_clearing(world.current()) { *recorded::UNLOGGED } else { *PENDING };
+    cleared.into_iter().for_each(|reference| push(world.current(), list, reference));
+}
+
+fn push(thread: &Thread, list: &'static Root, reference: Obj) {
+    reference.set_ref(&known::REFERENCE_DISCOVERED, list.get(thread));
+    list.set(Some(reference));
+}
+
+/// Does to a reference what a collection has decided, and gives it to the JDK's handler.
+pub(super) fn clear_and_enqueue(thread: &Thread, reference: Obj) {
+    if reference.class().shape() == Shape::Reference(ReferenceKind::Final) {
+        reference.set_ref(&known::REFERENCE_NEXT, Some(reference));
+        HAS_FINALISABLE.store(true, Ordering::Relaxed);
+    } else {
+        reference.set_ref(&known::REFERENCE_REFERENT, None);
     }
+    push(thread, *PENDING, reference);
 }
 
 pub(super) fn announce() {
@@ -125,21 +142,24 @@ pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
     let Some(class) = VM.if_loaded().filter(|_| HAS_FINALISABLE.load(Ordering::Relaxed)) else {
         return false;
     };
-    let began = Instant::now();
+    let end = Deadline::after(LONGEST);
+    let mut standstill = Deadline::after(LONGEST_STANDSTILL);
     let mut seen = 0;
-    let mut changed_at = began;
     // The count is also zero before the reference handler has queued anything, so wait until it falls to zero.
-    while changed_at.elapsed() < LONGEST_STANDSTILL && began.elapsed() < LONGEST {
-        thread.blocking(|| std::thread::sleep(POLL_INTERVAL));
+    while !thread.has_passed(standstill) && !thread.has_passed(end) {
+        thread.block(Some(Deadline::after(POLL_INTERVAL)));
         let queued = class.mirror(thread).get::<i32>(&QUEUED_FINALISERS);
         if queued != seen {
-            (seen, changed_at) = (queued, Instant::now());
+            seen = queued;
+            standstill = Deadline::after(LONGEST_STANDSTILL);
             if queued == 0 && !has_pending_references() {
                 break;
             }
         }
     }
     HAS_FINALISABLE.store(false, Ordering::Relaxed);
+    // A wake-up may have been meant for a wait further out.
+    thread.wake();
     true
 }
 
@@ -157,9 +177,11 @@ pub fn take_pending_references(thread: &Thread) -> Option<Handle> {
     head
 }
 
-/// What a collection does with the objects that only soft references hold.
+/// Which references a collection clears, if nothing else holds their referents.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SoftReferences {
-    Keep,
-    Clear,
+pub enum Clearing {
+    Nothing,
+    /// Weak, final and phantom references.
+    Weak,
+    WeakAndSoft,
 }

@@ -34,7 +34,7 @@ pub(crate) fn are_direct_watched() -> bool {
 /// The bytes until the next sample. The distribution is exponential, so redrawing at any time adds no bias.
 pub(crate) fn distance_to_sample(thread: &Thread) -> Option<usize> {
     let mean = are_sampled().then(|| MEAN_INTERVAL.load(Relaxed))?;
-    let uniform = f64::from(thread.next_identity_hash()) / f64::from(1_u32 << 31);
+    let uniform = f64::from(thread.next_random()) / f64::from(1_u32 << 31);
     Some((-uniform.ln() * mean as f64) as usize)
 }
 

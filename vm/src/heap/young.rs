@@ -10,7 +10,7 @@ use std::ops::Range;
 use fathom_classfile::Kind;
 
 use super::object::{compress, expand};
-use super::references::{SoftReferences, Tracer};
+use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, references, spaces};
 use crate::model::{Root, Shape, Strength, layout};
@@ -28,10 +28,11 @@ struct Copier<'s> {
     scanned_young: usize,
     scanned_old: usize,
     discovered: Vec<usize>,
+    clearing: Clearing,
 }
 
 /// Returns the work done, in bytes.
-pub fn collect(spaces: &mut Spaces, world: &World) -> usize {
+pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize {
     let dirty = spaces.take_dirty_runs();
     let spare = spaces.spare.start;
     let old_top = spaces.old.top;
@@ -42,6 +43,7 @@ pub fn collect(spaces: &mut Spaces, world: &World) -> usize {
         scanned_young: spare,
         scanned_old: old_top,
         discovered: Vec::new(),
+        clearing,
     };
 
     let mut roots = 0;
@@ -151,7 +153,7 @@ impl Copier<'_> {
         // SAFETY: copies lie in a row.
         let object = unsafe { Obj::at_nonzero(address) };
         let referent = match object.class().shape() {
-            Shape::Reference(kind) => references::weak_referent(object, kind, SoftReferences::Keep),
+            Shape::Reference(kind) => references::weak_referent(object, kind, self.clearing),
             _ => None,
         };
         if referent.is_some() {

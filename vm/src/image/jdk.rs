@@ -86,6 +86,11 @@ impl Jdk {
         fs::read_link(self.home.join(REAL_JDK_LINK)).map_or(Ok(self), |home| Jdk::at(&home))
     }
 
+    /// The JDK that a recording was made on. A replay needs none of its files.
+    pub fn recorded(home: PathBuf, version: String, feature: u32) -> Jdk {
+        Jdk { home, version, feature }
+    }
+
     /// The JDK in the folder `home`.
     pub fn at(home: &Path) -> Result<Jdk, JdkError> {
         let broken = |reason| JdkError::Broken { home: home.to_owned(), reason };

@@ -1,6 +1,7 @@
 //! Stops: where a suspended thread waits, and runs the jobs that are posted to it.
 
 use super::{Error, Result};
+use crate::replay;
 use crate::stack::depth;
 use crate::stack::depth::Checkpoint;
 use crate::threads::mailbox::{Job, Place};
@@ -54,6 +55,10 @@ pub(super) fn at_poll(thread: &mut Thread) {
 }
 
 fn stop(thread: &mut Thread, place: Place, announce: impl FnOnce(&mut Thread)) {
+    replay::for_tool(thread, |thread| stop_for_tools(thread, place, announce));
+}
+
+fn stop_for_tools(thread: &mut Thread, place: Place, announce: impl FnOnce(&mut Thread)) {
     let outer = move_to(thread, Some(place));
     thread.with_stack_reserve(|thread| {
         thread.setting_exception_aside(|thread| {

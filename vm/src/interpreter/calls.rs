@@ -12,6 +12,7 @@ use crate::heap::{Handle, Obj, Value};
 use crate::instrument::{probes, raise};
 use crate::loading::{dynamic, select};
 use crate::model::{Intrinsic, Method};
+use crate::replay::{self, Mode};
 use crate::stack::depth::Checkpoint;
 use crate::stack::{BreakReason, Flags, FrameRef, depth};
 use crate::threads::{Exception, Request, Result, Thread, monitor};
@@ -26,6 +27,9 @@ pub fn call(
     arguments: &[Value],
 ) -> Result<Value> {
     thread.check_native_stack()?;
+    if replay::vm_mode() == Mode::Recording && !replay::is_logged(thread) {
+        replay::refuse(format_args!("a call of '{method}' by a tool"));
+    }
     let _mode = crate::platform::registers::JavaFloatMode::enter();
     let stack = &thread.context().stack;
     let Some(break_frame) = stack.push_break(reason, usize::from(method.argument_slots()) + 1)

@@ -147,7 +147,7 @@ pub(crate) fn poll(thread: &mut Thread) -> Result<Resume> {
     if thread.control.is_requested(Request::STOP) {
         raise::at_poll(thread);
     }
-    if !is_redirected(thread) {
+    if thread.control.is_requested(Request::THROW) && !is_redirected(thread) {
         thread.check_async_exception()?;
     }
     Ok(Resume::Retry)

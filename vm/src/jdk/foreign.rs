@@ -9,16 +9,20 @@ use fathom_classfile::Kind;
 
 use crate::heap::{Global, Handle, Obj, Value};
 use crate::interpreter::{Arguments, Builtin};
+use crate::jni::entry_points;
+use crate::jni::recorded::{self, Callee, Named, Namespace};
 use crate::jni::{Transition, attach};
 use crate::loading::dynamic;
 use crate::model::known;
 use crate::model::known::{KnownField, known_classes};
 use crate::platform::foreign::{Location, Registers, Thunk};
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::exceptions;
 use crate::stack::depth::Checkpoint;
 use crate::stack::{BreakReason, depth};
 use crate::threads::{Exception, Result, Thread};
-use crate::{interpreter, jni, threads};
+use crate::{interpreter, threads};
 
 known_classes! {
     STORAGE = "jdk/internal/foreign/abi/VMStorage" {
@@ -120,15 +124,20 @@ pub fn call_down(
     let mut registers = Registers::default();
     let mut placeholders = [0; 3];
     let mut heap_base = None;
+    let mut arrays = Vec::new();
     for &(kind, location) in &downcall.parameters {
-        let bits = arguments.bits(kind);
+        let value = arguments.value(kind);
+        if let Some(array) = value.object().filter(|_| replay::is_logged(thread)) {
+            arrays.push((array, array.get(thread).element_bytes().unwrap_or_default().to_vec()));
+        }
+        let bits = value.to_bits(thread);
         let (location, bits) = match (kind, heap_base.take()) {
             (Kind::Reference, _) => {
                 heap_base = Some((location, bits));
                 continue;
             }
             (_, Some((location, base))) => (location, base.wrapping_add(bits)),
-            _ => (location, Value::primitive(kind, bits).to_bits(thread)),
+            _ => (location, bits),
         };
         match location {
             Some(Location::Placeholder(index)) => placeholders[index] = bits as usize,
@@ -141,9 +150,21 @@ pub fn call_down(
     // SAFETY: the program has vouched for the function's signature, and the JDK for the buffer.
     let call = || unsafe { registers.call(placeholders[TARGET_ADDRESS], errno) };
     let transition = if downcall.is_critical { Transition::None } else { Transition::ToNative };
-    jni::call_c(thread, transition, call);
+    let callee = Callee {
+        address: placeholders[TARGET_ADDRESS],
+        fingerprint: placeholders[TARGET_ADDRESS] as u8,
+    };
+    let has_run = recorded::call(thread, transition, callee, call)?.is_some();
+    for (array, before) in arrays {
+        let after = array.get(thread).element_bytes().unwrap_or_default().to_vec();
+        recorded::array_written(
+            thread,
+            array.get(thread),
+            recorded::changed_range(&before, &after),
+        );
+    }
     depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
-    if downcall.has_return_buffer {
+    if downcall.has_return_buffer && has_run {
         for (offset, location) in Location::in_return_buffer(&downcall.results) {
             // SAFETY: the JDK has sized the buffer for these results.
             unsafe {
@@ -153,7 +174,8 @@ pub fn call_down(
         }
     }
     thread.check_exception()?;
-    Ok(downcall.results.first().map_or(0, |&location| registers.get(location)))
+    let result = || downcall.results.first().map_or(0, |&location| registers.get(location));
+    Ok(replay::input(thread, Event::Result, result))
 }
 
 struct Upcall {
@@ -180,50 +202,58 @@ fn make_upcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
         results: locations(convention.get_ref(&RESULT_REGISTERS)).into_iter().flatten().collect(),
         has_return_buffer: arguments.boolean(),
     });
+    recorded::name(thread, Namespace::Address, &raw const *upcall as usize);
     match Thunk::create(Box::new(move |registers| call_up(&upcall, registers))) {
-        Ok(address) => Ok(Value::Long(address as i64)),
+        Ok(address) => Ok(Value::Long(recorded::name(thread, Namespace::Address, address) as i64)),
         Err(error) => {
+            replay::cannot_repeat(thread, "a failure to make an upcall stub");
             Err(thread.throw_out_of_memory(&format!("cannot make an upcall stub: {error}")))
         }
     }
 }
 
-fn free_upcall(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+fn free_upcall(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let address = Named::own(thread, arguments.long() as usize);
     // SAFETY: the JDK frees a stub once, when its arena closes.
-    unsafe { Thunk::destroy(arguments.long() as usize) };
+    unsafe { Thunk::destroy(address.bits()) };
     Ok(true.into())
 }
 
 fn call_up(upcall: &Upcall, registers: &mut Registers) {
-    attach::enter_for_upcall(|thread| {
+    let mut return_buffer = [0_u64; 4];
+    let buffer_address = return_buffer.as_mut_ptr() as usize;
+    let named = Named::from_bits(std::ptr::from_ref(upcall) as usize);
+    let result = run_upcall(attach::env_for_upcall(), named, buffer_address, Some(registers));
+    for (offset, location) in Location::in_return_buffer(&upcall.results) {
+        // SAFETY: the buffer has room for two registers of any kind, and Java code has written to it.
+        let buffered = || unsafe { ((buffer_address + offset) as *const u64).read_volatile() };
+        registers.set(location, if upcall.has_return_buffer { buffered() } else { result as u64 });
+    }
+}
+
+entry_points! {
+    /// Gives the result as a slot holds it. A replay has no registers.
+    fn run_upcall(thread: &mut Thread, upcall: Named, return_buffer: usize, registers: Option<&Registers>) -> i64 {
         depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
-        let mut return_buffer = [0_u64; 4];
-        let buffer_address = return_buffer.as_mut_ptr() as u64;
-        let argument = |&(kind, location): &(Kind, Option<Location>)| match location {
-            Some(Location::Placeholder(_)) | None => Value::primitive(kind, buffer_address),
-            Some(location) => Value::primitive(kind, registers.get(location)),
+        // SAFETY: the stub that C is calling owns the value.
+        let upcall = unsafe { &*(upcall.bits() as *const Upcall) };
+        let argument = |&(kind, location): &(Kind, Option<Location>)| {
+            let read = || match location {
+                Some(Location::Placeholder(_)) | None => return_buffer as u64,
+                Some(location) => registers.map_or(0, |registers| registers.get(location)),
+            };
+            Value::primitive(kind, replay::input(thread, Event::Argument, read))
         };
         let handle = upcall.handle.handle(thread);
-        let arguments: Vec<Value> =
-            [handle.into()].into_iter().chain(upcall.parameters.iter().map(argument)).collect();
+        let mut arguments = vec![Value::from(handle)];
+        arguments.extend(upcall.parameters.iter().map(argument));
         let entry = dynamic::entry_of(handle.get(thread));
-        let Some(Ok(result)) =
-            entry.map(|entry| interpreter::call(thread, BreakReason::Jni, entry, &arguments))
-        else {
-            let cause = thread.pending_exception().map(exceptions::describe).unwrap_or_default();
-            threads::fatal(
-                thread,
-                format_args!("an upcall has thrown, and C cannot be told: {cause}"),
-            );
-        };
-        for (offset, location) in Location::in_return_buffer(&upcall.results) {
-            // SAFETY: the buffer has room for two registers of any kind, and Java code has written to it.
-            let buffered =
-                || unsafe { ((buffer_address as usize + offset) as *const u64).read_volatile() };
-            registers.set(
-                location,
-                if upcall.has_return_buffer { buffered() } else { result.to_bits(thread) },
-            );
+        match entry.map(|entry| interpreter::call(thread, BreakReason::Jni, entry, &arguments)) {
+            Some(Ok(result)) => result.to_bits(thread) as i64,
+            _ => {
+                let cause = thread.pending_exception().map(exceptions::describe).unwrap_or_default();
+                threads::fatal(thread, format_args!("an upcall has thrown, and C cannot be told: {cause}"))
+            }
         }
-    });
+    }
 }

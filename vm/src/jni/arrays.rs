@@ -6,7 +6,8 @@ use fathom_classfile::Kind;
 
 use super::entry::wrong_type;
 use super::types::Scalar;
-use super::{Ref, enter, entry_points};
+use super::types::kind_of_letter;
+use super::{Ref, entry_points};
 use crate::heap::Handle;
 use crate::model::{Class, Shape};
 use crate::threads::{Env, Exception, Result, Thread};
@@ -47,9 +48,9 @@ pub fn primitive_array(thread: &mut Thread, array: Ref) -> Result<Handle> {
     array_where(thread, array, "an array of primitives", |class| !holds_references(class))
 }
 
-/// Any primitive type of the right size will do, as it does on HotSpot.
-pub fn array_of<T>(thread: &mut Thread, array: Ref) -> Result<Handle> {
-    let fits = |class: &Class| !holds_references(class) && class.element_size() == size_of::<T>();
+/// Any primitive type of this size will do, as it does on HotSpot.
+pub fn array_of(thread: &mut Thread, array: Ref, element_size: usize) -> Result<Handle> {
+    let fits = |class: &Class| !holds_references(class) && class.element_size() == element_size;
     array_where(thread, array, "an array of another element type", fits)
 }
 
@@ -117,6 +118,11 @@ entry_points! {
         Ok(array)
     }
 
+    fn new_of_primitives(thread: &mut Thread, letter: u8, length: i32) -> Result<Handle> {
+        let length = expect_length(thread, length)?;
+        heap::new_primitive_array(thread, kind_of_letter(letter), length)
+    }
+
     fn get_object(thread: &mut Thread, array: Ref, index: i32) -> Result<Option<Handle>> {
         let (array, index) = object_element(thread, array, index)?;
         Ok(thread.handle_of(array.get(thread).element(index)))
@@ -131,8 +137,5 @@ entry_points! {
 }
 
 pub extern "C" fn new<T: Scalar>(env: Env, length: i32) -> Ref {
-    enter(env, |thread| {
-        expect_length(thread, length)
-            .and_then(|length| heap::new_primitive_array(thread, T::KIND, length))
-    })
+    new_of_primitives(env, T::KIND.letter() as u8, length)
 }

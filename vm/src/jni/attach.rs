@@ -2,10 +2,20 @@
 //! exit handler, and one that ends while it is attached is detached.
 
 use std::cell::Cell;
+use std::io;
 
+use super::entry::wrong_type;
+use super::{Ref, Text, enter_unscoped, entry_points, recorded};
+use crate::config::config;
+use crate::model::known;
 use crate::platform::{crash, thread_end};
+use crate::replay;
+use crate::replay::Event;
+use crate::replay::Mode;
+use crate::replay::scheduler;
 use crate::runtime::java_threads;
 use crate::threads;
+use crate::threads::Role;
 use crate::threads::lifecycle::Phase;
 use crate::threads::{Daemon, Env, Result, State, Thread, lifecycle};
 
@@ -18,23 +28,25 @@ thread_local! {
 pub struct Refused;
 
 /// Attaches the calling thread, unless it is, and leaves it in the state Native.
-pub fn attach(
-    create_object: impl FnOnce(&mut Thread) -> Result<()>,
-) -> std::result::Result<(), Refused> {
+pub fn attach(name: Text, group: Ref, daemon: Daemon) -> std::result::Result<(), Refused> {
     match lifecycle::phase() {
         Phase::Ended => return Err(Refused),
         _ if lifecycle::current().is_some() => return Ok(()),
         Phase::Starting => return Err(Refused),
         Phase::Running => {}
     }
-    let mut thread = lifecycle::attach().map_err(|_| Refused)?;
-    if thread.scope(create_object).is_err() {
-        lifecycle::detach(thread);
+    let thread = lifecycle::attach().map_err(|_| Refused)?;
+    let env = Env::of(&thread);
+    if replay::is_logged(&thread) {
+        scheduler::lend_baton(&thread);
+    }
+    thread.set_state(State::Native);
+    if create_object(env, name, group, (daemon == Daemon::Yes).into()) == 0 {
+        leave(env.into_vm());
         return Err(Refused);
     }
     IS_ATTACHED.set(true);
     thread_end::schedule(|| drop(detach()));
-    thread.set_state(State::Native);
     Ok(())
 }
 
@@ -43,26 +55,52 @@ pub fn detach() -> std::result::Result<(), Refused> {
     let Some(env) = Env::current().filter(|_| lifecycle::phase() != Phase::Ended) else {
         return Ok(());
     };
-    if !IS_ATTACHED.get() {
-        return Err(Refused);
-    }
-    let mut thread = env.into_vm();
-    if thread.frames().next().is_some() {
-        thread.set_state(State::Native);
+    if !IS_ATTACHED.get() || enter_unscoped(env, |thread| thread.frames().next().is_some()) {
         return Err(Refused);
     }
     IS_ATTACHED.set(false);
-    thread.scope(java_threads::finish);
-    lifecycle::detach(thread);
+    finish(env);
+    leave(env.into_vm());
     Ok(())
 }
 
-/// Runs `work` in the VM for an upcall. A thread that is not attached becomes a daemon, and stays one.
-pub fn enter_for_upcall(work: impl FnOnce(&mut Thread)) {
-    let attached = attach(|thread| {
-        let group = java_threads::main_thread_group(thread);
-        java_threads::create_object(thread, group, None, Daemon::Yes)
-    });
+fn leave(mut thread: Thread) {
+    if replay::vm_mode() == Mode::Recording {
+        scheduler::take_baton(&mut thread);
+    }
+    replay::input(&thread, Event::ReturnFromC, || ());
+    lifecycle::detach(thread);
+}
+
+/// In a replay: starts a thread that does what one of C's has done, from attaching to detaching.
+pub fn replay_thread() -> io::Result<()> {
+    let shared = lifecycle::register(config().stack_size, Role::Platform)?;
+    let run = || {
+        let mut thread = lifecycle::adopt(shared);
+        recorded::replay_calls(&mut thread);
+        leave(thread);
+    };
+    lifecycle::spawn_os_thread("attached", config().stack_size, run).map(drop)
+}
+
+entry_points! {
+    fn create_object(thread: &mut Thread, name: Text, group: Ref, is_daemon: u8) -> Result<bool> {
+        let group = group.nullable(thread).unwrap_or_else(|| java_threads::main_thread_group(thread));
+        if !known::THREAD_GROUP.is_supertype_of(group.class(thread)) {
+            return Err(wrong_type(thread, group.class(thread), "a java.lang.ThreadGroup"));
+        }
+        let daemon = if is_daemon == 0 { Daemon::No } else { Daemon::Yes };
+        java_threads::create_object(thread, group, name.nullable().as_deref(), daemon).map(|()| true)
+    }
+
+    fn finish(thread: &mut Thread) {
+        java_threads::finish(thread);
+    }
+}
+
+/// The env for an upcall. A thread that is not attached becomes a daemon, and stays one.
+pub fn env_for_upcall() -> Env {
+    let attached = attach(Text::NULL, Ref::NULL, Daemon::Yes);
     let Some(env) = Env::current().filter(|_| attached.is_ok()) else {
         match lifecycle::phase() {
             Phase::Ended if !threads::runs_exit_handlers() => crash::wait_for_the_end(),
@@ -75,7 +113,5 @@ pub fn enter_for_upcall(work: impl FnOnce(&mut Thread)) {
     if lifecycle::current_shared().is_some_and(|thread| !thread.state().is_safe()) {
         lifecycle::fatal_on_current("a critical function has made an upcall");
     }
-    let mut thread = env.into_vm();
-    thread.scope(work);
-    thread.set_state(State::Native);
+    env
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use fathom_classfile::descriptor;
 
+use super::types::OK;
 use super::types::status;
 use super::{Items, Ref, Text, entry_points, libraries};
 use crate::heap::Value;
@@ -13,7 +14,10 @@ use crate::image::release;
 use crate::instrument::agents;
 use crate::model::known::KnownMethod;
 use crate::model::{Class, Method, known, method_text};
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::strings;
+use crate::threads::Env;
 use crate::threads::{Exception, Result, Thread};
 
 /// Finds the method's function, and remembers it.
@@ -48,9 +52,10 @@ fn look_up(thread: &mut Thread, method: &Method, name: &str) -> Result<Option<us
     // The JDK calls these natives long before `ClassLoader.findNative` can run.
     let in_libjava = |name: &String| libraries::libjava_symbol(&CString::new(name.as_str()).ok()?);
     if loader.is_boot()
-        && let Some(function) = thread.blocking(|| names.iter().find_map(in_libjava))
+        && let Some(function) =
+            search(thread, || Some(names.iter().find_map(in_libjava)?.addr().get()))
     {
-        return Ok(Some(function.as_ptr() as usize));
+        return Ok(Some(function));
     }
     for name in &names {
         if let Value::Long(function @ 1..) =
@@ -60,7 +65,12 @@ fn look_up(thread: &mut Thread, method: &Method, name: &str) -> Result<Option<us
         }
     }
     let in_agents = |name: &String| agents::installed()?.symbol(&CString::new(name.as_str()).ok()?);
-    Ok(thread.blocking(|| names.iter().find_map(in_agents)))
+    Ok(search(thread, || names.iter().find_map(in_agents)))
+}
+
+/// The dynamic linker may have to wait for another thread's library to be initialised.
+fn search(thread: &mut Thread, find: impl FnOnce() -> Option<usize>) -> Option<usize> {
+    replay::blocking_input(thread, Event::Symbol, |thread| thread.blocking(find))
 }
 
 /// The short name, and the long one that tells overloads apart.
@@ -117,16 +127,21 @@ fn register(thread: &mut Thread, class: &'static Class, registration: &Registrat
     Err(thread.throw(Exception::NoSuchMethod, format_args!("Method '{method}' {problem}")))
 }
 
+pub extern "C" fn register_natives(
+    env: Env,
+    class: Ref,
+    registrations: Items<Registration>,
+) -> i32 {
+    let register = |each: &Registration| {
+        register_native(env, class, each.name, each.descriptor, each.function)
+    };
+    registrations.as_slice().iter().map(register).find(|&status| status != OK).unwrap_or(OK)
+}
+
 entry_points! {
-    fn register_natives(
-        thread: &mut Thread,
-        class: Ref,
-        registrations: Items<Registration>,
-    ) -> i32 {
+    fn register_native(thread: &mut Thread, class: Ref, name: Text, descriptor: Text, function: usize) -> i32 {
         let class = class.class(thread);
-        status(class.and_then(|class| {
-            registrations.as_slice().iter().try_for_each(|each| register(thread, class, each))
-        }))
+        status(class.and_then(|class| register(thread, class, &Registration { name, descriptor, function })))
     }
 
     fn unregister_natives(thread: &mut Thread, class: Ref) -> i32 {

@@ -14,6 +14,7 @@ use crate::config::config;
 use crate::heap::{Obj, SharedSlice};
 use crate::model::Weak;
 use crate::platform::copy;
+use crate::replay;
 use crate::threads::{Result, Thread};
 
 /// The sort of function that has lent memory to C, and that must get it back.
@@ -36,8 +37,11 @@ struct Record {
 
 static RECORDS: Mutex<BTreeMap<usize, Record>> = Mutex::new(BTreeMap::new());
 
-/// Room for `count` items of `owner`, never null, which C gives back to [`free`].
+/// Room for `count` items of `owner`, which C gives back to [`free`]. It is null only in a replay, which has no C.
 pub fn allocate<T>(thread: &mut Thread, count: usize, loan: Loan, owner: Ref) -> Result<*mut T> {
+    if replay::is_replay() {
+        return Ok(std::ptr::null_mut());
+    }
     let bytes = count * size_of::<T>();
     let margin = if config().check_jni { MARGIN.len() } else { 0 };
     // SAFETY: any size may be asked for.
@@ -122,7 +126,7 @@ pub fn terminated_copy<T: Copy + Default>(
     // SAFETY: there is room for the items and one more.
     unsafe {
         fill(copy, items);
-        copy.add(items.len()).write(T::default());
+        fill(copy.wrapping_add(items.len()), &[T::default()]);
     }
     Ok(copy)
 }
@@ -136,8 +140,11 @@ pub unsafe fn free(copy: *mut c_void) {
 }
 
 /// # Safety
-/// `buffer` has room for `items`. It need not be aligned.
+/// Unless the VM is replaying, `buffer` has room for `items`. It need not be aligned.
 pub unsafe fn fill<T: Copy>(buffer: *mut T, items: &[T]) {
+    if replay::is_replay() {
+        return;
+    }
     // SAFETY: promised by the caller.
     unsafe {
         copy::elements(size_of::<T>())(buffer.cast(), items.as_ptr().cast(), size_of_val(items))

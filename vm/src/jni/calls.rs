@@ -112,8 +112,8 @@ fn construct(
 }
 
 entry_points! {
-    fn call_v(thread: &mut Thread, object: Ref, method: MethodId, list: &VaList) -> Result<Value> {
-        virtually(thread, object, method, Passed::List(*list))
+    fn call_v(thread: &mut Thread, object: Ref, method: MethodId, list: Option<&VaList>) -> Result<Value> {
+        virtually(thread, object, method, Passed::list(list))
     }
 
     fn call_a(
@@ -130,9 +130,9 @@ entry_points! {
         object: Ref,
         _: Ref,
         method: MethodId,
-        list: &VaList,
+        list: Option<&VaList>,
     ) -> Result<Value> {
-        nonvirtually(thread, object, method, Passed::List(*list))
+        nonvirtually(thread, object, method, Passed::list(list))
     }
 
     fn call_nonvirtual_a(
@@ -149,9 +149,9 @@ entry_points! {
         thread: &mut Thread,
         _: Ref,
         method: MethodId,
-        list: &VaList,
+        list: Option<&VaList>,
     ) -> Result<Value> {
-        statically(thread, method, Passed::List(*list))
+        statically(thread, method, Passed::list(list))
     }
 
     fn call_static_a(
@@ -167,9 +167,9 @@ entry_points! {
         thread: &mut Thread,
         class: Ref,
         constructor: MethodId,
-        list: &VaList,
+        list: Option<&VaList>,
     ) -> Result<Handle> {
-        construct(thread, class, constructor, Passed::List(*list))
+        construct(thread, class, constructor, Passed::list(list))
     }
 
     fn new_object_a(

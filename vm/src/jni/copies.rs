@@ -3,42 +3,29 @@
 #![expect(unsafe_code, reason = "it is at the boundary with C")]
 
 use std::ffi::c_void;
+use std::ops::Range;
 
 use fathom_classfile::mutf8;
 
 use super::arrays::{ABORT, COMMIT};
 use super::buffers::Loan;
 use super::entry::Out;
-use super::{Ref, arrays, buffers, enter, entry_points, strings};
+use super::{Ref, arrays, buffers, entry_points, strings};
+use crate::heap::Handle;
+use crate::heap::Obj;
 use crate::heap::Primitive;
+use crate::jni::recorded;
 use crate::platform::copy;
+use crate::replay;
+use crate::replay::Mode;
 use crate::threads::{Env, Result, Thread};
 
 pub extern "C" fn get_elements<T: Primitive>(env: Env, array: Ref, is_copy: Out<bool>) -> *mut T {
-    enter(env, |thread| -> Result<*mut T> {
-        let array = arrays::array_of::<T>(thread, array)?;
-        let copy =
-            buffers::allocate(thread, array.get(thread).length(), Loan::Elements, array.into())?;
-        // SAFETY: the copy has room for the elements.
-        unsafe { array.get(thread).elements().copy_to(copy) };
-        is_copy.set(true);
-        Ok(copy)
-    })
+    copy_elements(env, array, size_of::<T>(), is_copy).cast()
 }
 
 pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Ref, copy: *mut T, mode: i32) {
-    enter(env, |thread| -> Result<()> {
-        if mode != ABORT {
-            let array = arrays::array_of::<T>(thread, array)?.get(thread);
-            // SAFETY: C gives back the copy that it got for this array.
-            array.elements().write(0, unsafe { buffers::view(copy, array.length()) });
-        }
-        if mode != COMMIT {
-            // SAFETY: as above.
-            unsafe { buffers::free(copy.cast()) };
-        }
-        Ok(())
-    });
+    release_copy(env, array, size_of::<T>(), copy.cast(), mode);
 }
 
 pub extern "C" fn get_region<T: Primitive>(
@@ -48,14 +35,7 @@ pub extern "C" fn get_region<T: Primitive>(
     length: i32,
     buffer: *mut T,
 ) {
-    enter(env, |thread| -> Result<()> {
-        let array = arrays::array_of::<T>(thread, array)?;
-        let range = arrays::region(thread, array, start, length)?;
-        let elements = array.get(thread).elements().part(range).expect("the region was checked");
-        // SAFETY: C passes room for the region.
-        unsafe { elements.copy_to(buffer) };
-        Ok(())
-    });
+    read_region(env, array, size_of::<T>(), start, length, buffer.cast());
 }
 
 pub extern "C" fn set_region<T: Primitive>(
@@ -65,19 +45,106 @@ pub extern "C" fn set_region<T: Primitive>(
     length: i32,
     buffer: *const T,
 ) {
-    enter(env, |thread| -> Result<()> {
-        let array = arrays::array_of::<T>(thread, array)?;
-        let range = arrays::region(thread, array, start, length)?;
-        let target = (array.get(thread).elements_address() as *mut T).wrapping_add(range.start);
-        let size = size_of::<T>();
-        // SAFETY: the range lies in the array, and C passes that many elements, which may be unaligned.
-        unsafe { copy::elements(size)(target.cast(), buffer.cast(), range.len() * size) };
-        Ok(())
-    });
+    write_region(env, array, size_of::<T>(), start, length, buffer.cast());
+}
+
+/// A region of an array whose elements have this size, as a range of bytes.
+#[inline]
+fn region(
+    thread: &mut Thread,
+    array: Ref,
+    size: usize,
+    start: i32,
+    length: i32,
+) -> Result<(Handle, Range<usize>)> {
+    let array = arrays::array_of(thread, array, size)?;
+    let range = arrays::region(thread, array, start, length)?;
+    Ok((array, range.start * size..range.end * size))
+}
+
+/// # Safety
+/// The range lies in the array. Unless the VM is replaying, `buffer` has room for it, and need not be aligned.
+#[inline]
+unsafe fn copy_out(array: Obj, range: Range<usize>, buffer: *mut u8) {
+    let source = (array.elements_address() + range.start) as *const u8;
+    if !replay::is_replay() {
+        // SAFETY: promised by the caller.
+        unsafe { copy::elements(array.class().element_size())(buffer, source, range.len()) };
+    }
+}
+
+/// # Safety
+/// As for [`copy_out`].
+#[inline]
+unsafe fn copy_in(thread: &Thread, array: Obj, range: Range<usize>, buffer: *const u8) {
+    let target = (array.elements_address() + range.start) as *mut u8;
+    if !replay::is_replay() {
+        // SAFETY: promised by the caller.
+        unsafe { copy::elements(array.class().element_size())(target, buffer, range.len()) };
+    }
+    recorded::array_written(thread, array, range);
 }
 
 entry_points! {
-    fn release_string(_: &mut Thread, _: Ref, copy: *mut c_void) {
+    fn copy_elements(thread: &mut Thread, array: Ref, size: usize, is_copy: Out<bool>) -> Result<*mut u8> {
+        let array = arrays::array_of(thread, array, size)?;
+        let length = array.get(thread).length() * size;
+        let copy = buffers::allocate(thread, length, Loan::Elements, array.into())?;
+        // SAFETY: the copy has room for the elements.
+        unsafe { copy_out(array.get(thread), 0..length, copy) };
+        is_copy.set(true);
+        Ok(copy)
+    }
+
+    fn release_copy(thread: &mut Thread, array: Ref, size: usize, copy: *mut u8, mode: i32) -> Result<()> {
+        if mode != ABORT {
+            let array = arrays::array_of(thread, array, size)?.get(thread);
+            let mut range = 0..array.length() * size;
+            if replay::mode(thread) == Mode::Recording {
+                let before = array.element_bytes().unwrap_or_default().to_vec();
+                // SAFETY: C gives back the copy that it got for this array.
+                let changed = recorded::changed_range(&before, unsafe { buffers::view(copy, before.len()) });
+                range = changed.start / size * size..changed.end.next_multiple_of(size);
+            }
+            // SAFETY: as above.
+            unsafe { copy_in(thread, array, range.clone(), copy.wrapping_add(range.start)) };
+        }
+        if mode != COMMIT {
+            // SAFETY: as above.
+            unsafe { buffers::free(copy.cast()) };
+        }
+        Ok(())
+    }
+
+    fn read_region(
+        thread: &mut Thread,
+        array: Ref,
+        size: usize,
+        start: i32,
+        length: i32,
+        buffer: *mut u8,
+    ) -> Result<()> {
+        let (array, range) = region(thread, array, size, start, length)?;
+        // SAFETY: C passes room for the region.
+        unsafe { copy_out(array.get(thread), range, buffer) };
+        Ok(())
+    }
+
+    fn write_region(
+        thread: &mut Thread,
+        array: Ref,
+        size: usize,
+        start: i32,
+        length: i32,
+        buffer: *const u8,
+    ) -> Result<()> {
+        let (array, range) = region(thread, array, size, start, length)?;
+        // SAFETY: C passes that many elements.
+        unsafe { copy_in(thread, array.get(thread), range, buffer) };
+        Ok(())
+    }
+
+    fn release_string(_thread: &mut Thread, _: Ref, copy: *mut c_void) {
         // SAFETY: C gives back what `GetStringChars` or `GetStringUTFChars` gave it.
         unsafe { buffers::free(copy) }
     }

@@ -7,6 +7,7 @@
 //! be pinned.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use super::arrays::{ABORT, COMMIT};
@@ -15,7 +16,9 @@ use super::entry::Out;
 use super::{Ref, arrays, entry_points};
 use crate::heap;
 use crate::heap::{Cause, Handle, Obj, Pin, SharedSlice};
+use crate::jni::recorded;
 use crate::model::Weak;
+use crate::replay;
 use crate::threads::{Attached, Result, Thread};
 
 /// The critical regions of one thread.
@@ -72,14 +75,19 @@ impl Memory {
     }
 
     /// Stores the elements that C has changed since the copy and the array last agreed.
-    fn write_back(&self, thread: &Thread) {
-        let Backing::Copied { copy, original } = &self.backing else { return };
-        let Some(array) = self.array.get(thread) else { return };
+    /// Gives the range of bytes that those lie in.
+    fn write_back(&self, thread: &Thread) -> Range<usize> {
+        let mut written = 0..0;
+        let Backing::Copied { copy, original } = &self.backing else { return written };
+        let Some(array) = self.array.get(thread) else { return written };
         let mut original = original.borrow_mut();
         let mut offset = 0;
         copy.bytes().in_pieces(|piece| {
             let before = &mut original[offset..offset + piece.len()];
             if before != piece {
+                let changed = recorded::changed_range(before, piece);
+                let start = if written.is_empty() { offset + changed.start } else { written.start };
+                written = start..offset + changed.end;
                 match array.class().element_size() {
                     1 => write_changed::<1>(array, offset, before, piece),
                     2 => write_changed::<2>(array, offset, before, piece),
@@ -90,6 +98,7 @@ impl Memory {
             }
             offset += piece.len();
         });
+        written
     }
 }
 
@@ -106,6 +115,26 @@ impl Regions {
             region.memory.elements == elements && region.memory.array.get(thread) == Some(array)
         };
         self.open.borrow().iter().chain(&*self.committed.borrow()).any(is_it)
+    }
+
+    /// Gives the range of the array's bytes that it has written.
+    fn release(
+        &self,
+        thread: &Thread,
+        array: Option<Obj>,
+        elements: *mut u8,
+        mode: i32,
+    ) -> Range<usize> {
+        let Some(region) = self.take(thread, array, elements) else { return 0..0 };
+        let is_discarded = mode == ABORT && region.is_known_copy;
+        let written = if is_discarded { 0..0 } else { region.memory.write_back(thread) };
+        if region.memory.array.get(thread) != array && !written.is_empty() {
+            replay::refuse("the release of a critical region with another array");
+        }
+        if mode == COMMIT && region.memory.is_copy() {
+            self.keep_committed(region);
+        }
+        written
     }
 
     fn take(&self, thread: &Thread, array: Option<Obj>, elements: *mut u8) -> Option<Region> {
@@ -159,6 +188,10 @@ impl Copies {
 }
 
 fn pin(thread: &mut Thread, array: Handle) -> Option<Pin> {
+    // What C writes must reach the array at a logged moment.
+    if replay::is_logged(thread) {
+        return None;
+    }
     Pin::new(array.get(thread)).or_else(|| {
         if Regions::of(thread).copies.is_one_too_many(array.get(thread)) {
             heap::collect_early(thread, Cause::CriticalArray);
@@ -183,6 +216,9 @@ fn write_changed<const SIZE: usize>(array: Obj, offset: usize, before: &[u8], af
 entry_points! {
     fn get(thread: &mut Thread, array: Ref, is_copy: Out<bool>) -> Result<*mut u8> {
         let array = arrays::primitive_array(thread, array)?;
+        if replay::is_replay() {
+            return Ok(std::ptr::null_mut());
+        }
         let shared = {
             let open = Regions::of(thread).open.borrow();
             let same = open.iter().find(|region| region.memory.array.is(thread, array));
@@ -200,14 +236,9 @@ entry_points! {
     }
 
     fn release(thread: &mut Thread, array: Ref, elements: *mut u8, mode: i32) {
-        let regions = Regions::of(thread);
-        let Some(region) = regions.take(thread, array.peek(thread), elements) else { return };
-        let is_kept = mode == COMMIT && region.memory.is_copy();
-        if !(mode == ABORT && region.is_known_copy) {
-            region.memory.write_back(thread);
-        }
-        if is_kept {
-            regions.keep_committed(region);
+        let written = Regions::of(thread).release(thread, array.peek(thread), elements, mode);
+        if let Some(array) = array.peek(thread).filter(|array| array.element_bytes().is_some()) {
+            recorded::array_written(thread, array, written);
         }
     }
 }

@@ -12,9 +12,14 @@ use std::ptr;
 use fathom_classfile::{Kind, mutf8};
 
 use super::ids::{FieldId, MethodId};
+use super::recorded::{self, Argument, EntryPoint, Namespace};
 use crate::heap::{Handle, Obj, Value};
 use crate::model::{Class, Field, Method, Root};
 use crate::platform::variadic::VaList;
+use crate::replay;
+use crate::replay::Event;
+use crate::replay::Mode;
+use crate::replay::scheduler;
 use crate::runtime::strings;
 use crate::threads::{Env, Exception, Result, State, Thread};
 
@@ -105,6 +110,18 @@ pub fn wrong_type(thread: &mut Thread, found: &Class, wanted: &str) -> crate::th
 pub struct Text(*const c_char);
 
 impl Text {
+    pub const NULL: Self = Self(ptr::null());
+
+    /// # Safety
+    /// `text` is null, or a terminated string that outlasts the result.
+    pub unsafe fn at(text: *const c_char) -> Self {
+        Self(text)
+    }
+
+    pub fn of(text: &'static CStr) -> Self {
+        Self(text.as_ptr())
+    }
+
     pub fn c_str(&self) -> Option<&CStr> {
         // SAFETY: C passes null or a terminated string.
         (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
@@ -127,6 +144,13 @@ impl Text {
 pub struct Out<T>(*mut T);
 
 impl<T> Out<T> {
+    pub const NULL: Self = Self(ptr::null_mut());
+
+    /// Lends a place to an entry point that the VM calls itself. Entry points never keep their arguments.
+    pub fn with<R>(place: &mut T, call: impl FnOnce(Self) -> R) -> R {
+        call(Self(place))
+    }
+
     pub fn is_wanted(&self) -> bool {
         !self.0.is_null()
     }
@@ -149,6 +173,12 @@ pub struct Items<T> {
 }
 
 impl<T> Items<T> {
+    /// # Safety
+    /// So many items lie there, and outlast the result.
+    pub unsafe fn at(first: *mut T, count: i32) -> Self {
+        Self { first, count }
+    }
+
     /// As C gave it, so possibly negative.
     pub fn count(&self) -> i32 {
         self.count
@@ -175,21 +205,34 @@ pub enum Passed {
 }
 
 impl Passed {
+    /// In a replay there is no list, and the arguments come from the log.
+    pub fn list(list: Option<&VaList>) -> Self {
+        list.map_or(Self::Array(ptr::null()), |list| Self::List(*list))
+    }
+
+    #[inline]
     pub fn next(&mut self, thread: &Thread, kind: Kind) -> Value {
+        if kind != Kind::Reference {
+            return Value::primitive(
+                kind,
+                replay::input(thread, Event::Argument, || self.next_bits(kind)),
+            );
+        }
+        // SAFETY: C passes a reference for such a parameter.
+        let read = || unsafe { Ref::at(self.next_bits(kind) as *mut usize) };
+        recorded::reference_from_c(thread, Event::Argument, read).nullable(thread).into()
+    }
+
+    #[inline]
+    fn next_bits(&mut self, kind: Kind) -> u64 {
         // SAFETY: C passes an argument of the right type for each of the method's parameters.
         unsafe {
-            let bits = match (self, kind) {
-                (Passed::List(list), Kind::Float) => return Value::Float(list.next_double() as f32),
-                (Passed::List(list), Kind::Double) => return Value::Double(list.next_double()),
-                (Passed::List(list), Kind::Boolean) => {
-                    return Value::Boolean(list.next_integer() as i32 != 0);
-                }
+            match (self, kind) {
+                (Passed::List(list), Kind::Float) => (list.next_double() as f32).to_bits().into(),
+                (Passed::List(list), Kind::Double) => list.next_double().to_bits(),
+                (Passed::List(list), Kind::Boolean) => (list.next_integer() as i32 != 0).into(),
                 (Passed::List(list), _) => list.next_integer(),
                 (Passed::Array(next), _) => std::mem::replace(next, next.add(1)).read_volatile(),
-            };
-            match kind {
-                Kind::Reference => Ref::at(bits as *mut usize).nullable(thread).into(),
-                _ => Value::primitive(kind, bits),
             }
         }
     }
@@ -234,10 +277,30 @@ returned! {
     f32 => f32 = 0.0;
     f64 => f64 = 0.0;
     Ref => Ref = Ref::NULL;
-    &'static Method => MethodId = MethodId::NULL;
-    &'static Field => FieldId = FieldId::NULL;
+
     *mut T => *mut T = ptr::null_mut(), for T;
     *const T => *const T = ptr::null(), for T;
+}
+
+macro_rules! returned_members {
+    ($($member:ident => $id:ident;)*) => {$(
+        impl Returned for &'static $member {
+            type C = $id;
+            const FAILED: $id = $id::NULL;
+
+            fn into_c(self, thread: &Thread, end_scope: impl FnOnce()) -> $id {
+                end_scope();
+                let id = $id::from(self);
+                recorded::name(thread, Namespace::$member, id.bits());
+                id
+            }
+        }
+    )*};
+}
+
+returned_members! {
+    Method => MethodId;
+    Field => FieldId;
 }
 
 /// An object becomes a local reference of the native frame.
@@ -289,22 +352,35 @@ impl<R: Returned> Returned for Result<R> {
     }
 }
 
-/// Runs `work` in the VM, in a handle scope of its own. On `Err`, C gets zero and a pending exception.
+/// Runs the body of an entry point in the VM, and logs the call if the VM is recording.
 #[inline]
-pub fn enter<R: Returned>(env: Env, work: impl FnOnce(&mut Thread) -> R) -> R::C {
+pub fn enter<A: Argument, R>(
+    env: Env,
+    entry: &EntryPoint,
+    arguments: A,
+    body: impl FnOnce(&mut Thread, A) -> R,
+) -> R {
     enter_unscoped(env, |thread| {
-        let scope = thread.context().handles.open();
-        let result = work(thread);
-        result.into_c(thread, || thread.context().handles.close(scope))
+        let is_recorded =
+            replay::vm_mode() == Mode::Recording && recorded::log_call(thread, entry, &arguments);
+        let result = body(thread, arguments);
+        if is_recorded {
+            scheduler::lend_baton(thread);
+        }
+        result
     })
 }
 
-/// Like [`enter`], for entry points that are given no `JNIEnv`. A thread that is not attached gets zero.
-pub fn enter_current<R: Returned>(work: impl FnOnce(&mut Thread) -> R) -> R::C {
-    Env::current().map_or(R::FAILED, |env| enter(env, work))
+/// Runs `work` in a handle scope of its own, and converts its result for C.
+#[inline]
+pub fn scoped<R: Returned>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> R::C {
+    let scope = thread.context().handles.open();
+    let result = work(thread);
+    result.into_c(thread, || thread.context().handles.close(scope))
 }
 
-/// Runs `work` in the VM, where its handles are the native frame's local references.
+/// Runs `work` in the VM, where its handles are the native frame's local references. The call is not
+/// logged, so in a recording it must do nothing that Java code can see.
 #[inline]
 pub(crate) fn enter_unscoped<R>(env: Env, work: impl FnOnce(&mut Thread) -> R) -> R {
     let mut thread = env.into_vm();
@@ -313,55 +389,12 @@ pub(crate) fn enter_unscoped<R>(env: Env, work: impl FnOnce(&mut Thread) -> R) -
     result
 }
 
-/// Defines C functions that take a `JNIEnv*` first and run their bodies under [`enter`].
-///
-/// Each is written `fn name(thread: &mut Thread, object: Ref) -> Result<Handle> { … }`, with any
-/// [`Returned`] type or none. A `jboolean` argument is a `u8`.
-macro_rules! entry_points {
-    ($(
-        $(#[$attribute:meta])*
-        fn $name:ident($thread:tt: &mut Thread $(, $argument:tt: $type:ty)* $(,)?) $(-> $result:ty)? $body:block
-    )*) => {$(
-        $(#[$attribute])*
-        pub(crate) extern "C" fn $name(
-            env: $crate::jni::Env $(, $argument: $type)*
-        ) $(-> <$result as $crate::jni::Returned>::C)? {
-            $crate::jni::enter(env, |$thread: &mut Thread| $(-> $result)? { $body })
-        }
-    )*};
-}
-pub(crate) use entry_points;
-
-/// Like [`entry_points`], and exports each function under its name.
-macro_rules! exported {
-    ($($(#[$attribute:meta])* fn $name:ident $arguments:tt $(-> $result:ty)? $body:block)*) => {
-        $crate::jni::entry_points! {
-            $(
-                $(#[$attribute])*
-                #[allow(unsafe_code, reason = "as in `exported_as_is`")]
-                #[unsafe(no_mangle)]
-                fn $name $arguments $(-> $result)? $body
-            )*
-        }
-    };
-}
-pub(crate) use exported;
-
 impl Thread {
     /// A `jobject` in the current scope, which C may delete.
     #[inline]
     pub(crate) fn local_reference(&self, object: Obj) -> Ref {
-        self.context().handles.push_local(object).into()
+        let local = Ref::from(self.context().handles.push_local(object));
+        recorded::name(self, Namespace::Address, local.slot().addr());
+        local
     }
 }
-
-/// Exports C functions that stay in the state Native, or enter the VM by themselves.
-macro_rules! exported_as_is {
-    ($($(#[$attribute:meta])* fn $name:ident $arguments:tt $(-> $result:ty)? $body:block)*) => {$(
-        $(#[$attribute])*
-        #[allow(unsafe_code, reason = "only `libjvm.so` has these names, and this executable stands in for it")]
-        #[unsafe(no_mangle)]
-        extern "C" fn $name $arguments $(-> $result)? $body
-    )*};
-}
-pub(crate) use exported_as_is;

@@ -5,7 +5,8 @@ use fathom_classfile::Kind;
 use super::entry::wrong_type;
 use super::ids::FieldId;
 use super::types::Scalar;
-use super::{Ref, enter, entry_points};
+use super::types::kind_of_letter;
+use super::{Ref, entry_points};
 use crate::heap::{Handle, Obj, Value};
 use crate::instrument::raise;
 use crate::model::Field;
@@ -34,6 +35,14 @@ fn holder<'t>(thread: &'t Thread, field: &Field, instance: Option<Handle>) -> Ob
 }
 
 entry_points! {
+    fn set_object(thread: &mut Thread, object: Ref, field: FieldId, value: Ref) -> Result<()> {
+        store(thread, object, field, value.nullable(thread).into())
+    }
+
+    fn set_primitive(thread: &mut Thread, object: Ref, field: FieldId, letter: u8, bits: u64) -> Result<()> {
+        store(thread, object, field, Value::primitive(kind_of_letter(letter), bits))
+    }
+
     fn get(thread: &mut Thread, object: Ref, field: FieldId) -> Result<Value> {
         let (field, instance) = locate(thread, object, field)?;
         if field.is_watched() {
@@ -44,7 +53,7 @@ entry_points! {
 }
 
 pub extern "C" fn set<T: Scalar>(env: Env, object: Ref, field: FieldId, value: T) {
-    enter(env, |thread| store(thread, object, field, value.into_value(thread)));
+    set_primitive(env, object, field, T::KIND.letter() as u8, value.bits());
 }
 
 fn store(thread: &mut Thread, object: Ref, field: FieldId, value: Value) -> Result<()> {

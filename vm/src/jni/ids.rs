@@ -22,6 +22,14 @@ impl<M> Copy for Id<M> {}
 impl<M: Member> Id<M> {
     pub const NULL: Self = Self(0, PhantomData);
 
+    pub fn bits(self) -> usize {
+        self.0
+    }
+
+    pub fn from_bits(bits: usize) -> Self {
+        Self(bits, PhantomData)
+    }
+
     /// The member's class stays loaded until the thread's scope ends.
     #[inline]
     pub fn member(self, thread: &mut Thread) -> Result<&'static M> {

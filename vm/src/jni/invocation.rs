@@ -2,14 +2,12 @@
 
 use std::ffi::c_void;
 
-use super::entry::{Out, enter_unscoped, wrong_type};
+use super::entry::{Out, enter_unscoped};
 use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK};
 use super::{Ref, Text, attach};
 use crate::jni::exported_as_is;
-use crate::model::known;
-use crate::runtime::java_threads;
 use crate::threads::lifecycle::Phase;
-use crate::threads::{Daemon, Env, Result, Thread, lifecycle};
+use crate::threads::{Daemon, Env, lifecycle};
 
 /// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9, 10, 19, 20, 21 and 24.
 const VERSIONS: [i32; 11] = [
@@ -75,24 +73,12 @@ extern "C" fn attach_as_daemon(
 
 fn attach(env: Out<Option<Env>>, arguments: Option<&AttachArguments>, daemon: Daemon) -> i32 {
     let arguments = arguments.filter(|arguments| is_supported_version(arguments.version));
-    let outcome = attach::attach(|thread| create_object(thread, arguments, daemon));
+    let name = arguments.map_or(Text::NULL, |arguments| arguments.name);
+    let group = arguments.map_or(Ref::NULL, |arguments| arguments.group);
+    let outcome = attach::attach(name, group, daemon);
     let attached = outcome.ok().and_then(|()| Env::current());
     env.set(attached);
     attached.map_or(ERROR, |_| OK)
-}
-
-fn create_object(
-    thread: &mut Thread,
-    arguments: Option<&AttachArguments>,
-    daemon: Daemon,
-) -> Result<()> {
-    let name = arguments.and_then(|arguments| arguments.name.nullable());
-    let group = arguments.and_then(|arguments| arguments.group.nullable(thread));
-    let group = group.unwrap_or_else(|| java_threads::main_thread_group(thread));
-    if !known::THREAD_GROUP.is_supertype_of(group.class(thread)) {
-        return Err(wrong_type(thread, group.class(thread), "a java.lang.ThreadGroup"));
-    }
-    java_threads::create_object(thread, group, name.as_deref(), daemon)
 }
 
 extern "C" fn detach(_: &JavaVm) -> i32 {

@@ -14,6 +14,7 @@ mod classes;
 mod copies;
 mod critical;
 pub(crate) mod entry;
+mod entry_macros;
 mod exceptions;
 mod fields;
 mod ids;
@@ -22,14 +23,15 @@ pub(crate) mod libraries;
 pub(crate) mod mixed_stack;
 mod native_call;
 mod objects;
+pub(crate) mod recorded;
 mod references;
 mod strings;
 mod table;
 mod types;
 
-pub(crate) use entry::{
-    Items, Ref, Returned, Text, enter, enter_current, enter_unscoped, entry_points, exported,
-    exported_as_is,
+pub(crate) use entry::{Items, Out, Ref, Returned, Text, enter_unscoped};
+pub(crate) use entry_macros::{
+    entry_point, entry_points, exported, exported_as_is, unscoped_entry_points,
 };
 pub(crate) use invocation::{is_supported_version, java_vm};
 pub(crate) use native_call::{Transition, call_c, call_native};

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use fathom_classfile::Kind;
 
+use super::recorded::{self, Callee, Namespace, native_methods};
 use super::types::parameter_kinds;
 use super::{Ref, binding, check};
 use crate::config::config;
@@ -13,6 +14,9 @@ use crate::heap::{Obj, Value};
 use crate::model::Method;
 use crate::platform::c_call::{Arguments, ScalarResult};
 use crate::platform::registers;
+use crate::replay;
+use crate::replay::Event;
+use crate::replay::Mode;
 use crate::stack::depth;
 use crate::stack::depth::Checkpoint;
 use crate::threads;
@@ -59,17 +63,31 @@ pub unsafe fn call_native(
         let tag = arguments as usize;
         // SAFETY: JNI obliges the function to have the method's signature.
         let call = || unsafe { c_arguments.call(function, on_smashed_stack, tag) };
-        let result = call_c(thread, Transition::ToNative, call);
+        let is_live = replay::vm_mode() == Mode::Live;
+        let result = if is_live {
+            Some(call_c(thread, Transition::ToNative, call))
+        } else {
+            let callee = Callee {
+                address: function,
+                fingerprint: native_methods::fingerprint(thread, method),
+            };
+            recorded::call(thread, Transition::ToNative, callee, call)?
+        };
         if thread.context().stack.top() != own_frame {
             jumped_over_java(thread, method);
         }
-        if config().check_jni {
+        if let Some(result) = result.filter(|_| config().check_jni) {
             check::native_return(thread, method, result);
         }
         registers::reset_float_mode();
         depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
         thread.check_exception()?;
-        Ok(to_slot(thread, method.result_kind(), result))
+        let bits =
+            to_slot(thread, method.result_kind(), result.unwrap_or(ScalarResult::of_bits(0)));
+        if !is_live && replay::is_logged(thread) {
+            native_methods::after_return(thread, method, bits);
+        }
+        Ok(bits)
     })
 }
 
@@ -79,7 +97,9 @@ pub unsafe fn call_native(
 unsafe fn marshal(thread: &Thread, method: &Method, mut slot: *mut u64, to: &mut Arguments) {
     to.push_integer(Env::of(thread).address() as u64);
     if method.is_static() {
-        to.push_integer(thread.mirror(method.class()).slot() as u64);
+        let class = thread.mirror(method.class()).slot().addr();
+        recorded::name(thread, Namespace::Address, class);
+        to.push_integer(class as u64);
     } else {
         to.push_integer(slot as u64);
         slot = slot.wrapping_add(1);
@@ -96,18 +116,22 @@ unsafe fn marshal(thread: &Thread, method: &Method, mut slot: *mut u64, to: &mut
     }
 }
 
+/// A replay takes the result from the log.
 #[inline]
 fn to_slot(thread: &Thread, kind: Kind, result: ScalarResult) -> u64 {
     let bits = match kind {
+        Kind::Void => return 0,
         Kind::Reference => {
             // SAFETY: the function has returned a `jobject`, and its local references still stand.
-            let object = unsafe { Ref::at(result.integer_bits() as *mut usize) };
+            let read = || unsafe { Ref::at(result.integer_bits() as *mut usize) };
+            let object = recorded::reference_from_c(thread, Event::Result, read);
             return Obj::address_of(object.peek(thread)) as u64;
         }
         Kind::Float | Kind::Double => result.float_bits(),
         _ => result.integer_bits(),
     };
-    Value::primitive(kind, bits).to_bits(thread)
+    replay::input(thread, Event::Result, || Value::primitive(kind, bits).to_bits(thread) as i64)
+        as u64
 }
 
 #[cold]

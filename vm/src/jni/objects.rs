@@ -63,7 +63,7 @@ entry_points! {
 
     fn new_direct_byte_buffer(
         thread: &mut Thread,
-        address: *mut c_void,
+        address: usize,
         capacity: i64,
     ) -> Result<Handle> {
         let Ok(capacity) = i32::try_from(capacity) else {
@@ -72,7 +72,7 @@ entry_points! {
                 format_args!("a buffer cannot hold {capacity} bytes"),
             ));
         };
-        direct_buffers::new(thread, address as usize, capacity)
+        direct_buffers::new(thread, address, capacity)
     }
 
     fn is_virtual_thread(thread: &mut Thread, object: Ref) -> bool {

@@ -4,10 +4,13 @@
 //! are [`Root`]s.
 
 use super::entry::enter_unscoped;
+use super::recorded::{self, Namespace};
 use super::types::{ERROR, OK};
+use super::unscoped_entry_points;
 use super::{Ref, entry_points};
 use crate::heap::Handle;
 use crate::model::{Root, Strength};
+use crate::replay;
 use crate::threads::{Env, Thread};
 
 /// Local references are limited only by memory. A request for more than HotSpot grants is a mistake.
@@ -22,7 +25,10 @@ enum RefType {
 }
 
 fn new_root(thread: &Thread, object: Ref, strength: Strength) -> Option<Ref> {
+    // In a replay, the log says when a weak reference is cleared.
+    let strength = if replay::is_replay() { Strength::Strong } else { strength };
     let root = Root::new(strength, Some(object.peek(thread)?));
+    recorded::name(thread, Namespace::Address, root.slot().addr());
     Some(Ref::of_root(root))
 }
 
@@ -30,29 +36,29 @@ pub extern "C" fn ensure_local_capacity(env: Env, capacity: i32) -> i32 {
     enter_unscoped(env, |_| if LOCAL_CAPACITY.contains(&capacity) { OK } else { ERROR })
 }
 
-pub extern "C" fn push_local_frame(env: Env, capacity: i32) -> i32 {
-    if !LOCAL_CAPACITY.contains(&capacity) {
-        return ERROR;
+unscoped_entry_points! {
+    fn push_local_frame(thread: &mut Thread, capacity: i32) -> i32 {
+        if !LOCAL_CAPACITY.contains(&capacity) {
+            return ERROR;
+        }
+        thread.push_local_frame();
+        OK
     }
-    enter_unscoped(env, |thread| thread.push_local_frame());
-    OK
-}
 
-pub extern "C" fn pop_local_frame(env: Env, result: Ref) -> Ref {
-    enter_unscoped(env, |thread| {
+    fn pop_local_frame(thread: &mut Thread, result: Ref) -> Ref {
         let kept = result.peek(thread);
         thread.pop_local_frame();
         kept.map_or(Ref::NULL, |kept| thread.local_reference(kept))
-    })
-}
+    }
 
-pub extern "C" fn delete_local_ref(env: Env, local: Ref) {
-    enter_unscoped(env, |thread| thread.context().handles.delete(local.slot()));
-}
+    fn delete_local_ref(thread: &mut Thread, local: Ref) {
+        thread.context().handles.delete(local.slot());
+    }
 
-/// What `-Xcheck:jni` has in place of [`delete_local_ref`].
-pub extern "C" fn retire_local_ref(env: Env, local: Ref) {
-    enter_unscoped(env, |thread| thread.context().handles.retire(local.slot()));
+    /// What `-Xcheck:jni` has in place of [`delete_local_ref`].
+    fn retire_local_ref(thread: &mut Thread, local: Ref) {
+        thread.context().handles.retire(local.slot());
+    }
 }
 
 entry_points! {
@@ -69,7 +75,7 @@ entry_points! {
     }
 
     /// Deletes a global or a weak reference.
-    fn delete_root(_: &mut Thread, reference: Ref) {
+    fn delete_root(_thread: &mut Thread, reference: Ref) {
         if let Some(root) = Root::find(reference.slot()) {
             root.free();
         }
@@ -79,9 +85,9 @@ entry_points! {
         first.peek(thread) == second.peek(thread)
     }
 
-    fn get_object_ref_type(thread: &mut Thread, reference: Ref) -> i32 {
+    /// It takes any address, and reads nothing there.
+    fn get_object_ref_type(thread: &mut Thread, slot: *mut usize) -> i32 {
         let context = thread.context();
-        let slot = reference.slot();
         let ref_type = match Root::find(slot).map(Root::strength) {
             Some(Strength::Weak) => RefType::Weak,
             Some(_) => RefType::Global,

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use parking_lot::Mutex;
 
 use super::{
-    Ref, arrays, binding, calls, classes, copies, critical, exceptions, fields, invocation,
-    objects, references, strings,
+    arrays, binding, calls, classes, copies, critical, exceptions, fields, invocation, objects,
+    references, strings,
 };
 use crate::config::config;
 
@@ -48,7 +48,7 @@ macro_rules! for_primitives {
 fn build() -> [usize; LENGTH] {
     let field_accessors = [
         &addresses![fields::get].repeat(FIELD_TYPES)[..],
-        &addresses![fields::set::<Ref>],
+        &addresses![fields::set_object],
         &for_primitives!(fields::set),
     ]
     .concat();

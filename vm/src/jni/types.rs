@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::{Ref, Returned};
+use super::Returned;
 use crate::heap::Value;
 use crate::model::Method;
 use crate::platform::c_call::ScalarResult;
@@ -44,42 +44,37 @@ pub fn parameter_kinds(method: &Method) -> impl Iterator<Item = Kind> + use<> {
     })
 }
 
-/// The C type of a Java value. `jboolean` is `u8`.
+/// The C type of a primitive Java value. `jboolean` is `u8`.
 pub trait Scalar: Copy {
     const KIND: Kind;
 
-    fn into_value(self, thread: &Thread) -> Value;
+    /// The value as a frame slot holds it.
+    fn bits(self) -> u64;
 }
 
 macro_rules! scalars {
-    ($($type:ty: $kind:ident),*) => {$(
+    ($($type:ty: $kind:ident, |$value:ident| $bits:expr;)*) => {$(
         impl Scalar for $type {
             const KIND: Kind = Kind::$kind;
 
-            fn into_value(self, _: &Thread) -> Value {
-                Value::$kind(self)
+            fn bits(self) -> u64 {
+                let $value = self;
+                $bits as u64
             }
         }
     )*};
 }
 
-scalars!(i8: Byte, u16: Char, i16: Short, i32: Int, i64: Long, f32: Float, f64: Double);
-
-impl Scalar for u8 {
-    const KIND: Kind = Kind::Boolean;
-
-    /// As when bytecode stores a boolean, only the lowest bit counts.
-    fn into_value(self, _: &Thread) -> Value {
-        Value::Boolean(self & 1 != 0)
-    }
-}
-
-impl Scalar for Ref {
-    const KIND: Kind = Kind::Reference;
-
-    fn into_value(self, thread: &Thread) -> Value {
-        self.nullable(thread).into()
-    }
+scalars! {
+    // As when bytecode stores a boolean, only the lowest bit counts.
+    u8: Boolean, |value| value & 1;
+    i8: Byte, |value| value;
+    u16: Char, |value| value;
+    i16: Short, |value| value;
+    i32: Int, |value| value;
+    i64: Long, |value| value;
+    f32: Float, |value| value.to_bits();
+    f64: Double, |value| value.to_bits();
 }
 
 /// A value comes back as whichever C type the caller expects.
@@ -95,4 +90,10 @@ impl Returned for Value {
         end_scope();
         ScalarResult::of_bits(self.to_bits(thread))
     }
+}
+
+/// The kind that has this letter in descriptors. Entry points that serve several types pass it along.
+#[inline]
+pub fn kind_of_letter(letter: u8) -> Kind {
+    Kind::of(char::from(letter).encode_utf8(&mut [0; 2]))
 }

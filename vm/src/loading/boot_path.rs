@@ -4,9 +4,13 @@
 
 use std::sync::OnceLock;
 
+use serde_bytes::{ByteBuf, Bytes};
+
 use super::ClassBytes;
 use crate::image::{Archive, ArchiveError, Image};
 use crate::model::Loader;
+use crate::replay::{self, Event, Mode};
+use crate::threads::Thread;
 
 /// Where the boot loader looks.
 pub struct BootPath {
@@ -28,10 +32,7 @@ impl BootPath {
     }
 
     /// A class file, and where it was found.
-    pub(super) fn class(
-        &self,
-        name: &str,
-    ) -> Option<std::result::Result<(ClassBytes, String), ArchiveError>> {
+    fn class(&self, name: &str) -> Option<std::result::Result<(ClassBytes, String), ArchiveError>> {
         let is_visible = |module: &str| Loader::boot().modules.may_load_from(module);
         let read = |archive: &Archive| {
             let bytes = archive.class(name).transpose()?;
@@ -47,4 +48,22 @@ impl BootPath {
             .or_else(in_image)
             .or_else(|| self.appended.read().iter().find_map(read))
     }
+}
+
+/// A boot class's file and where it was found, or why it cannot be read.
+pub(super) fn find(thread: &Thread, name: &str) -> Option<Result<(ClassBytes, String), String>> {
+    let mode = replay::mode(thread);
+    if mode == Mode::Replaying {
+        let found: Option<Result<(ByteBuf, String), String>> =
+            replay::read(thread, Event::ClassFile);
+        return found.map(|found| found.map(|(bytes, source)| (bytes.into_vec().into(), source)));
+    }
+    let found = BOOT_PATH.get()?.class(name).map(|found| found.map_err(|error| error.to_string()));
+    if mode == Mode::Recording {
+        let logged = found
+            .as_ref()
+            .map(|found| found.as_ref().map(|(bytes, source)| (Bytes::new(bytes), source)));
+        replay::write(thread, Event::ClassFile, &logged);
+    }
+    found
 }

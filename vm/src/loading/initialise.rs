@@ -80,7 +80,7 @@ fn initialise_slowly(thread: &mut Thread, class: &'static Class) -> Result<()> {
             break owner;
         }
         let mirror = thread.mirror(class);
-        let is_free = || class.initialiser.load(Ordering::SeqCst) == 0;
+        let is_free = |_: &Thread| class.initialiser.load(Ordering::SeqCst) == 0;
         INITIALISATION_ENDED.wait_on(
             thread,
             Blocker::ClassInitialisation,

@@ -2,7 +2,8 @@
 
 use fathom_classfile::{Kind, descriptor};
 
-use super::{BootPath, Origin, constraints, define, mirror};
+use super::boot_path;
+use super::{Origin, constraints, define, mirror};
 use crate::model::synthetic::{create_primitives, primitive, synthetic};
 use crate::model::{Class, Loader, Shape, known, table};
 use crate::runtime::strings;
@@ -107,7 +108,7 @@ pub fn find(
 }
 
 fn find_on_boot_path(thread: &mut Thread, name: &str) -> Result<Option<&'static Class>> {
-    let (bytes, source) = match BootPath::get().class(name) {
+    let (bytes, source) = match boot_path::find(thread, name) {
         None => return Ok(None),
         Some(Ok(found)) => found,
         Some(Err(error)) => {

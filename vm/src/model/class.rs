@@ -184,7 +184,7 @@ impl Class {
             instance_size: info.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
             element_shift: info
                 .component
-                .map_or(0, |component| size_of_kind(component.kind()).ilog2() as u8),
+                .map_or(0, |component| layout::size_of_kind(component.kind()).ilog2() as u8),
             display_index: if is_by_depth { depth.min(DISPLAY) } else { DISPLAY } as u8,
             display: std::array::from_fn(|index| AtomicU32::new(inherited(index))),
             tables: Tables::new(&all_interfaces),
@@ -477,17 +477,6 @@ impl Class {
 
     pub(crate) fn static_reference_offsets(&self) -> &[u32] {
         &self.info.storage.static_references
-    }
-}
-
-/// The bytes that a field or element of this kind takes.
-pub(super) fn size_of_kind(kind: Kind) -> usize {
-    match kind {
-        Kind::Boolean | Kind::Byte | Kind::Void => 1,
-        Kind::Char | Kind::Short => 2,
-        Kind::Int | Kind::Float => 4,
-        Kind::Reference => layout::REFERENCE_SIZE,
-        Kind::Long | Kind::Double => 8,
     }
 }
 

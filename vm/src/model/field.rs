@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use fathom_classfile::{Access, ClassFile, FieldInfo, Kind};
 
 use super::assumption::Assumption;
-use super::class::{FieldLayout, size_of_kind};
+use super::class::FieldLayout;
+use super::layout::size_of_kind;
 use super::{Class, known, layout};
 use crate::model::Staticness;
 

@@ -26,7 +26,7 @@ pub(super) const SIGNALS: [(c_int, &str); 5] = [
 ];
 
 /// `EX_SOFTWARE`.
-const STATUS: c_int = 70;
+pub const STATUS: c_int = 70;
 const REPORT_STACK: usize = 256 << 10;
 const SECONDS_TO_REPORT: u32 = 30;
 const SECONDS_TO_PUBLISH: u32 = 10;

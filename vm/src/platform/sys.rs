@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ops::Range;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::memory::PAGE;
@@ -37,6 +38,25 @@ pub fn load_averages() -> Vec<f64> {
 pub fn at_exit(work: extern "C" fn()) {
     // SAFETY: the function is safe to call, and lives as long as the process.
     unsafe { libc::atexit(work) };
+}
+
+static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
+
+/// Like [`at_exit`], and `work` is told the exit status.
+pub fn on_exit(work: fn(i32)) {
+    unsafe extern "C" {
+        fn on_exit(function: extern "C" fn(i32, *mut c_void), argument: *mut c_void) -> i32;
+    }
+    extern "C" fn run(status: i32, work: *mut c_void) {
+        // A child that C has forked inherits the handler, and none of the threads.
+        if FIRST_PROCESS.get() == Some(&std::process::id()) {
+            // SAFETY: the argument is the function that was registered with this one.
+            unsafe { std::mem::transmute::<*mut c_void, fn(i32)>(work)(status) };
+        }
+    }
+    FIRST_PROCESS.get_or_init(std::process::id);
+    // SAFETY: both functions live as long as the process.
+    unsafe { on_exit(run, work as *mut c_void) };
 }
 
 pub fn installed_memory() -> u64 {

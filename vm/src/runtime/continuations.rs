@@ -19,7 +19,9 @@ static ENTER: KnownMethod =
 /// Runs a continuation until it yields or ends.
 pub fn run(carrier: &mut Thread, object: Handle) -> Result<()> {
     carrier.check_native_stack()?;
+    let mut hash_seed = None;
     if object.get(carrier).get_ref(&CONTINUATION_TAIL).is_none() {
+        hash_seed = Some(carrier.next_identity_hash());
         add_chunk(carrier, object)?;
     }
     // A tool may make the thread at any safepoint, so none comes between the test and the creation.
@@ -29,6 +31,7 @@ pub fn run(carrier: &mut Thread, object: Handle) -> Result<()> {
             .map_err(|error| carrier.throw_out_of_memory(&error.to_string()))?,
     };
     continuation::run(carrier, virtual_thread, object, |thread| {
+        hash_seed.inspect(|&seed| thread.seed_identity_hashes(seed));
         // An exception stays pending, and passes to the carrier.
         let _ = match thread.context().stack.top() {
             Some(_) => interpreter::resume(thread),

@@ -11,6 +11,8 @@ pub(crate) mod exceptions;
 pub(crate) mod exit;
 pub(crate) mod finalisation;
 pub(crate) mod java_threads;
+pub(crate) mod off_heap;
 pub(crate) mod reflection;
 pub(crate) mod strings;
+pub(crate) mod ticks;
 pub(crate) mod upcalls;

@@ -10,7 +10,11 @@ use crate::heap;
 use crate::heap::strings::{LATIN1, UTF16, contents};
 pub use crate::heap::strings::{length, to_rust, to_utf16, units};
 use crate::heap::{Handle, SharedSlice};
+use crate::model::Root;
+use crate::model::Strength;
 use crate::model::{Weak, known};
+use crate::replay;
+use crate::replay::Event;
 use crate::threads::{Result, Thread};
 
 pub fn new(thread: &mut Thread, text: &str) -> Result<Handle> {
@@ -68,16 +72,17 @@ pub fn intern(thread: &Thread, string: Handle) -> Handle {
         table.sweep_at = table.sweep_at.max(table.by_hash.len() * 2);
     }
     let strings = table.by_hash.entry(hash(wanted.0)).or_default();
-    if let Some(found) = strings
-        .iter()
-        .filter_map(|other| other.get(thread))
-        .find(|&other| contents(other) == wanted)
-    {
-        return thread.handle(found);
+    let is_equal = |other: &Weak| other.get(thread).is_some_and(|other| contents(other) == wanted);
+    let found = strings.iter().find(|other| is_equal(other)).and_then(|found| found.get(thread));
+    // Whether an equal string has been collected depends on the collector.
+    match (replay::input(thread, Event::Intern, || found.is_some()), found) {
+        (true, Some(found)) => return thread.handle(found),
+        (true, None) => replay::diverge(thread, "a string that was interned is missing"),
+        (false, _) => strings.retain(|other| !other.is_collected() && !is_equal(other)),
     }
-    strings.retain(|other| !other.is_collected());
+    let strength = if replay::is_replay() { Strength::Strong } else { Strength::Weak };
     strings.reserve_exact(1);
-    strings.push(Weak::new(thread, string));
+    strings.push(Weak(Root::new(strength, Some(string.get(thread)))));
     string
 }
 

@@ -28,8 +28,10 @@ pub use location::Location;
 pub(crate) use walk::{Walk, each_reference_slot};
 
 use crate::code::{Code, Insn, Layout, Op};
+use crate::config::Config;
 use crate::platform::memory::Reservation;
 use crate::platform::{registers, sys};
+use crate::replay;
 use crate::threads::{Result, Thread};
 
 /// Kept back on both stacks, so that hooks and invokes can run where the program has overflowed.
@@ -84,8 +86,13 @@ impl Stack {
     }
 
     /// The C stack for a thread whose Java stack was asked to have `size` bytes.
-    pub fn native_size(size: usize) -> usize {
-        size.saturating_mul(4).saturating_add(RESERVE + NATIVE_SLACK)
+    ///
+    /// How much of it a call takes depends on the tier. So where ticks are counted it is large enough for the
+    /// Java stack to overflow first.
+    pub fn native_size(size: usize, config: &Config) -> usize {
+        const MOST_EXTRA: usize = 1 << 30;
+        let extra = if config.counts_ticks { size.saturating_mul(60).min(MOST_EXTRA) } else { 0 };
+        size.saturating_mul(4).saturating_add(extra + RESERVE + NATIVE_SLACK)
     }
 
     /// Call this on the thread's own OS thread, before it runs anything.
@@ -97,6 +104,11 @@ impl Stack {
         // A thread that C code has made may have less than we would like to keep back.
         self.native_limit.set(bounds.start + (RESERVE + NATIVE_SLACK).min(bounds.len() / 2));
         self.native_floor.set(bounds.start + NATIVE_SLACK.min(bounds.len() / 4));
+    }
+
+    /// The address of the outermost frame.
+    pub fn start(&self) -> usize {
+        self.memory.start()
     }
 
     pub fn counter(&self) -> usize {
@@ -211,6 +223,7 @@ impl Thread {
     #[inline]
     pub(crate) fn check_native_stack(&mut self) -> Result<()> {
         if registers::stack_pointer() < self.context().stack.native_limit.get() {
+            replay::cannot_repeat(self, "an overflow of the C stack");
             return Err(self.throw_stack_overflow());
         }
         Ok(())

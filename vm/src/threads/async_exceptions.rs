@@ -1,6 +1,7 @@
 //! Asynchronous exceptions: those that a tool or `Thread.stop` has another thread throw at its next poll or wait.
 
 use super::Request;
+use crate::config::config;
 use crate::heap::Global;
 use crate::threads::{Exception, JavaThread, Thread};
 
@@ -27,6 +28,11 @@ impl AsyncExceptions {
 }
 
 impl JavaThread {
+    #[inline]
+    pub(crate) fn has_async_exception(&self) -> bool {
+        self.control.is_requested(Request::THROW | Request::THROW_AT_TICK)
+    }
+
     /// Has the exception thrown at this thread's next poll or wait.
     pub(crate) fn throw_async(&self, request: AsyncException) {
         self.change_async_exceptions(|waiting| match request {
@@ -40,10 +46,11 @@ impl JavaThread {
     fn change_async_exceptions<R>(&self, change: impl FnOnce(&mut AsyncExceptions) -> R) -> R {
         let mut waiting = self.async_exceptions.lock();
         let result = change(&mut waiting);
+        let request = if config().counts_ticks { Request::THROW_AT_TICK } else { Request::THROW };
         if waiting.is_empty() {
-            self.control.withdraw(Request::THROW);
+            self.control.withdraw(request);
         } else {
-            self.control.request(Request::THROW);
+            self.control.request(request);
         }
         result
     }
@@ -74,7 +81,7 @@ impl Thread {
 
     /// Throws what another thread has asked for, if anything.
     pub(crate) fn check_async_exception(&mut self) -> super::Result<()> {
-        if !self.control.is_requested(Request::THROW) {
+        if !self.has_async_exception() {
             return Ok(());
         }
         let level = self.context().invoke_level.get();

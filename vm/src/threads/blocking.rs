@@ -210,7 +210,7 @@ impl WaitList {
         blocker: Blocker,
         is_met: impl Fn() -> bool,
     ) -> Result<()> {
-        self.wait_on(thread, blocker, None, is_met)
+        self.wait_on(thread, blocker, None, |_| is_met())
     }
 
     pub fn wait_on(
@@ -218,11 +218,11 @@ impl WaitList {
         thread: &mut Thread,
         blocker: Blocker,
         subject: Option<Handle>,
-        is_met: impl Fn() -> bool,
+        is_met: impl Fn(&Thread) -> bool,
     ) -> Result<()> {
         self.0.lock().push(thread.shared());
         let result = thread.waiting_for(blocker, subject, None, |thread| {
-            while !is_met() {
+            while !is_met(thread) {
                 thread.check_async_exception()?;
                 thread.block(None);
             }

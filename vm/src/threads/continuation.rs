@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
+use super::{Context, Request};
 use super::{JavaThread, Result, State, Thread, lifecycle, monitor, registry, unmounting};
 use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::model::known::known_classes;
@@ -145,6 +146,18 @@ pub fn create_thread(continuation: Obj) -> std::io::Result<Arc<JavaThread>> {
     Ok(thread)
 }
 
+/// Gives the one that is about to run what belongs to the OS thread.
+fn exchange_resources(carrier: &Thread, virtual_thread: &JavaThread, context: &Context) {
+    context.tlab.swap(&carrier.context().tlab);
+    context.ticks.swap(&carrier.context().ticks);
+    // The request relies on an empty buffer.
+    for thread in [&**carrier, virtual_thread] {
+        if thread.control.is_requested(Request::LOG_ALLOCATION) {
+            thread.control.withdraw(Request::LOG_ALLOCATION);
+        }
+    }
+}
+
 /// How a mount has ended.
 enum Outcome {
     Unmounted,
@@ -167,7 +180,7 @@ pub fn run(
     context.mount.current.set(object_of(carrier.current_object()));
     context.mount.carrier.set(object_of(carrier.carrier_object()));
     context.mount.scoped_value_cache.set(object_of(carrier.scoped_value_cache()));
-    context.tlab.swap(&carrier.context().tlab);
+    exchange_resources(carrier, &virtual_thread, context);
     let room = carrier.context().stack.room_above();
 
     *carrier.mounted.0.lock() = Some(virtual_thread.clone());
@@ -183,7 +196,7 @@ pub fn run(
     });
     *carrier.mounted.0.lock() = None;
 
-    context.tlab.swap(&carrier.context().tlab);
+    exchange_resources(carrier, &virtual_thread, context);
     let own = &carrier.context().mount;
     own.current.set(context.mount.current.get(carrier));
     own.scoped_value_cache.set(context.mount.scoped_value_cache.get(carrier));

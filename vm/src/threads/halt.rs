@@ -6,10 +6,12 @@ use std::fmt::Display;
 use super::lifecycle::Phase;
 use super::{State, Stopped, Thread, lifecycle, stop_the_world, upcalls};
 use crate::platform::{crash, sys};
+use crate::replay;
 
 /// Ends the process at once. Tools are not told.
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
     hold_all_for_good(thread);
+    replay::finish(thread, status);
     IS_HALTING.set(true);
     thread.set_state(State::Native);
     std::process::exit(status)

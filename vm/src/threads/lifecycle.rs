@@ -16,11 +16,13 @@ use num_enum::FromPrimitive;
 pub use super::registry::{eetop, register, unregister};
 use super::statistics::POPULATION;
 use super::{Blocker, Env, JavaThread, Role, State, Status, Thread, WaitList, fields, registry};
+use crate::config::Config;
 use crate::config::config;
 use crate::heap::Obj;
 use crate::model::known;
 use crate::platform::clock::CpuClock;
 use crate::platform::thread_signals;
+use crate::replay::scheduler::{self, Origin};
 use crate::stack::Stack;
 
 thread_local! {
@@ -104,6 +106,10 @@ pub(super) fn as_current<R>(thread: Arc<JavaThread>, work: impl FnOnce() -> R) -
 
 /// Binds the calling OS thread to `shared` until [`detach`], and enters the VM.
 pub fn adopt(shared: Arc<JavaThread>) -> Thread {
+    adopt_from(Origin::Run, shared)
+}
+
+fn adopt_from(origin: Origin, shared: Arc<JavaThread>) -> Thread {
     let address = address_of(&shared);
     std::mem::forget(shared);
     CURRENT.set(Some(address));
@@ -116,18 +122,22 @@ pub fn adopt(shared: Arc<JavaThread>) -> Thread {
     thread.enter_vm();
     thread.context().stack.measure_native_stack();
     thread.statistics.cpu_clock.get_or_init(CpuClock::of_this_thread);
+    scheduler::join(&mut thread, origin);
     thread
 }
 
 /// Makes the calling OS thread known to the VM, with no `java.lang.Thread` yet.
 pub fn attach() -> io::Result<Thread> {
-    Ok(adopt(registry::register(config().stack_size, Role::Platform)?))
+    scheduler::before_attach();
+    let registered = registry::register(config().stack_size, Role::Platform);
+    Ok(adopt_from(Origin::Outside, registered.inspect_err(|_| scheduler::abandon_attach())?))
 }
 
 /// Undoes [`attach`]. The token must not be used for anything else afterwards.
 pub fn detach(thread: Thread) {
     thread.context().object.set(None);
     registry::unregister(&thread);
+    scheduler::leave(&thread);
     thread.set_state(State::Blocked);
     CURRENT.set(None);
     thread_signals::restore();
@@ -189,10 +199,12 @@ pub fn spawn_os_thread<R: Send + 'static>(
     stack_size: usize,
     body: impl FnOnce() -> R + Send + 'static,
 ) -> io::Result<std::thread::JoinHandle<R>> {
-    std::thread::Builder::new()
-        .name(name.replace('\0', " "))
-        .stack_size(Stack::native_size(stack_size))
-        .spawn(body)
+    os_thread(name, stack_size, config()).spawn(body)
+}
+
+pub fn os_thread(name: &str, stack_size: usize, config: &Config) -> std::thread::Builder {
+    let builder = std::thread::Builder::new().name(name.replace('\0', " "));
+    builder.stack_size(Stack::native_size(stack_size, config))
 }
 
 /// Waits until at most `remaining` threads are left that are not daemons.

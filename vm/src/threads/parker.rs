@@ -10,6 +10,8 @@ use parking_lot::{Condvar, Mutex};
 use super::{Blocker, JavaThread, Thread, unmounting};
 use crate::heap::ThreadRoot;
 use crate::platform::clock::Deadline;
+use crate::replay;
+use crate::replay::Event;
 
 #[derive(Default)]
 pub(super) struct Parker {
@@ -27,13 +29,6 @@ pub(super) struct Parker {
 }
 
 impl Parker {
-    /// False if the thread has been woken already.
-    pub fn begin_unmounted_wait(&self) -> bool {
-        let is_woken = self.is_woken.lock();
-        self.is_unmounted.store(!*is_woken, Ordering::SeqCst);
-        !*is_woken
-    }
-
     pub fn end_unmounted_wait(&self) {
         self.is_unmounted.store(false, Ordering::SeqCst);
         *self.is_woken.lock() = false;
@@ -53,6 +48,22 @@ impl JavaThread {
 impl Thread {
     /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
     pub(crate) fn block(&mut self, deadline: Option<Deadline>) -> bool {
+        replay::blocking_input(self, Event::Wake, |thread| thread.block_os_thread(deadline))
+    }
+
+    pub(crate) fn has_passed(&self, deadline: Deadline) -> bool {
+        replay::input(self, Event::Timeout, || deadline.has_passed())
+    }
+
+    /// Has the next wake-up go to the virtual threads' scheduler. False if the thread has been woken already.
+    pub(super) fn begin_unmounted_wait(&self) -> bool {
+        let is_woken = self.parker.is_woken.lock();
+        let must_wait = replay::input(self, Event::Wake, || !*is_woken);
+        self.parker.is_unmounted.store(must_wait, Ordering::SeqCst);
+        must_wait
+    }
+
+    fn block_os_thread(&mut self, deadline: Option<Deadline>) -> bool {
         let shared = self.shared();
         self.blocking(|| {
             let parker = &shared.parker;

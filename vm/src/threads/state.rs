@@ -10,6 +10,7 @@ use num_enum::FromPrimitive;
 use parking_lot::{Condvar, Mutex};
 
 use super::{JavaThread, Thread, monitor};
+use crate::replay;
 
 /// What a thread is executing. A safepoint waits only for threads in the states `Vm` and `Java`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
@@ -48,6 +49,11 @@ bitflags! {
         /// Every call is to take the slow path, where the stack is measured.
         const MEASURE_CALLS = 16;
 
+        /// The thread is to interpret until it allocates, so that a replay finds the same allocation.
+        const LOG_ALLOCATION = 32;
+        /// An asynchronous exception is waiting for a tick, since polls differ between the tiers.
+        const THROW_AT_TICK = 64;
+        const SLOW_CALLS = !Self::THROW_AT_TICK.bits();
         const STOP = Self::HOLD.bits() | Self::SUSPEND.bits();
         const POLL = Self::STOP.bits() | Self::THROW.bits();
     }
@@ -96,9 +102,9 @@ impl Control {
 
     /// Lets calls take the fast path up to `limit`, unless a request is waiting.
     pub fn reset_call_limit(&self, limit: usize) {
-        if self.call_limit() != limit && !self.is_requested(Request::all()) {
+        if self.call_limit() != limit && !self.is_requested(Request::SLOW_CALLS) {
             self.call_limit.store(limit, Ordering::SeqCst);
-            if self.is_requested(Request::all()) {
+            if self.is_requested(Request::SLOW_CALLS) {
                 self.call_limit.store(0, Ordering::SeqCst);
             }
         }
@@ -190,7 +196,8 @@ impl Thread {
         let control = &self.control;
         while control.is_requested(request) {
             control.state.store(safe_state, Ordering::SeqCst);
-            if control.is_requested(Request::SUSPEND) {
+            // In a replay the log says who gets a monitor.
+            if control.is_requested(Request::SUSPEND) && !replay::is_replay() {
                 monitor::pass_on_wakeup(self);
             }
             let mut lock = control.suspend_count.lock();

@@ -11,6 +11,7 @@ use std::ffi::c_void;
 use std::ops::Deref;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
@@ -26,6 +27,7 @@ use super::statistics::Statistics;
 use super::{Attachment, PendingException, Request, upcalls};
 use crate::heap::{Handle, HandleArea, Obj, ThreadRoot, Tlab};
 use crate::model::{Class, Definition};
+use crate::replay::Ticks;
 use crate::stack::Stack;
 
 /// Numbers threads in the order of their creation. Never reused.
@@ -46,7 +48,10 @@ pub(crate) struct Context {
     pub locks: RefCell<LockRecords>,
     /// The `java.lang.Thread`.
     pub object: ThreadRoot,
+    pub ticks: Ticks,
     hash_seed: Cell<u32>,
+    /// For the VM's own random choices, which must not use up identity hashes.
+    random_seed: Cell<u32>,
     /// The classes whose supertypes are being loaded, to detect a cycle.
     pub defining: RefCell<Vec<Definition>>,
     pub native: NativeState,
@@ -71,6 +76,8 @@ pub enum Role {
 pub struct JavaThread {
     context: Context,
     id: ThreadId,
+    /// How many platform threads that are not hidden were made before this one, if it is one of them.
+    number: Option<u64>,
     /// The small number that names this thread in lock words. Reused after the thread ends.
     pub(super) owner_number: AtomicU32,
     pub(crate) control: Control,
@@ -90,6 +97,9 @@ unsafe impl Send for JavaThread {}
 
 impl JavaThread {
     pub(super) fn new(id: ThreadId, stack: Stack, role: Role) -> Self {
+        static PLATFORM_THREADS: AtomicU64 = AtomicU64::new(0);
+        let count = || PLATFORM_THREADS.fetch_add(1, Ordering::Relaxed);
+        let number = (role == Role::Platform).then(count);
         let context = Context {
             jni_functions: Cell::new((upcalls::get().jni_function_table)()),
             stack,
@@ -98,7 +108,9 @@ impl JavaThread {
             exception: PendingException::default(),
             locks: RefCell::default(),
             object: ThreadRoot::default(),
-            hash_seed: Cell::new((id.0 as u32).wrapping_mul(0x9E37_79B9) | 1),
+            ticks: Ticks::default(),
+            hash_seed: Cell::new(seed_from(number.map_or(!id.0, |number| number + 1))),
+            random_seed: Cell::new(seed_from(id.0)),
             defining: RefCell::default(),
             native: NativeState::default(),
             instrumentation: Attachment::default(),
@@ -113,6 +125,7 @@ impl JavaThread {
         Self {
             context,
             id,
+            number,
             owner_number: AtomicU32::new(0),
             control,
             parker: Parker::default(),
@@ -127,6 +140,11 @@ impl JavaThread {
     /// The id, which no other thread ever has. It is not Java's `Thread.getId`.
     pub fn id(&self) -> ThreadId {
         self.id
+    }
+
+    /// Unlike the id, it does not depend on the hidden threads that the compiler and tools start.
+    pub(crate) fn number(&self) -> Option<u64> {
+        self.number
     }
 
     /// The `java.lang.Thread`, which is missing while the thread is being set up and after its end.
@@ -233,22 +251,40 @@ impl Thread {
         self.handle(class.mirror(self))
     }
 
-    /// The next identity hash: 31 bits, never zero, from a xorshift generator.
+    /// The next identity hash: 31 bits, and never zero.
     pub(crate) fn next_identity_hash(&self) -> u32 {
-        let mut seed = self.context.hash_seed.get();
-        seed ^= seed << 13;
-        seed ^= seed >> 17;
-        seed ^= seed << 5;
-        self.context.hash_seed.set(seed);
-        (seed >> 1).max(1)
+        xorshift(&self.context.hash_seed)
     }
+
+    /// Gives a virtual thread identity hashes that follow from those of its first carrier.
+    pub(crate) fn seed_identity_hashes(&self, seed: u32) {
+        self.context.hash_seed.set(seed_from(seed.into()));
+    }
+
+    /// 31 random bits, and never zero.
+    pub(crate) fn next_random(&self) -> u32 {
+        xorshift(&self.context.random_seed)
+    }
+}
+
+fn seed_from(number: u64) -> u32 {
+    (number as u32).wrapping_mul(0x9E37_79B9) | 1
+}
+
+fn xorshift(state: &Cell<u32>) -> u32 {
+    let mut bits = state.get();
+    bits ^= bits << 13;
+    bits ^= bits >> 17;
+    bits ^= bits << 5;
+    state.set(bits);
+    (bits >> 1).max(1)
 }
 
 /// Where compiled code finds things, in bytes from the start of its thread.
 pub(crate) mod offsets {
     use std::mem::offset_of;
 
-    use super::{Control, JavaThread, Mount, Stack, Tlab};
+    use super::{Control, JavaThread, Mount, Stack, Ticks, Tlab};
 
     pub const REQUESTS: usize = offset_of!(JavaThread, control) + Control::REQUESTS;
     pub const CALL_LIMIT: usize = offset_of!(JavaThread, control) + Control::CALL_LIMIT;
@@ -257,6 +293,7 @@ pub(crate) mod offsets {
         offset_of!(JavaThread, context.stack) + Stack::DEOPT_WATERMARK;
     pub const BUFFER_TOP: usize = offset_of!(JavaThread, context.tlab) + Tlab::TOP;
     pub const BUFFER_END: usize = offset_of!(JavaThread, context.tlab) + Tlab::END;
+    pub const TICK_BUDGET: usize = offset_of!(JavaThread, context.ticks) + Ticks::BUDGET;
     pub const OWNER_NUMBER: usize = offset_of!(JavaThread, owner_number);
     pub const ID: usize = offset_of!(JavaThread, id);
     pub const OBJECT: usize = offset_of!(JavaThread, context.object);

@@ -14,6 +14,8 @@ use crate::heap::{Handle, Obj};
 use crate::image::release;
 use crate::model::known::known_classes;
 use crate::platform::clock::Deadline;
+use crate::replay;
+use crate::replay::Event;
 
 known_classes! {
     VIRTUAL_THREAD = "java/lang/VirtualThread" {
@@ -52,13 +54,13 @@ pub(super) fn is_possible(thread: &Thread) -> bool {
 pub(super) fn try_unmount(thread: &Thread, deadline: Option<Deadline>) -> bool {
     let object = thread.object().expect("it is a virtual thread").get(thread);
     object.set(&IS_NOTIFIED, 0_u8);
-    if !thread.parker.begin_unmounted_wait() {
+    if !thread.begin_unmounted_wait() {
         return false;
     }
     let reason = match (thread.blocker(), deadline) {
         (Some(Blocker::ObjectWait), None) => WAITING,
         (Some(Blocker::ObjectWait), Some(deadline)) => {
-            let left = deadline.remaining().as_millis();
+            let left = replay::input(thread, Event::Timeout, || deadline.remaining().as_millis());
             object.set(&TIMEOUT_MILLIS, i64::try_from(left + 1).unwrap_or(i64::MAX));
             TIMED_WAITING
         }

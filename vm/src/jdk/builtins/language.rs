@@ -7,7 +7,8 @@ use crate::heap::Value;
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::entry;
 use crate::model::known;
-use crate::platform::clock;
+use crate::replay;
+use crate::replay::Clock;
 use crate::runtime::strings;
 use crate::threads::monitor::Notify;
 use crate::threads::{Exception, Result, Thread, monitor};
@@ -25,8 +26,12 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         ("Object", "notify") => |thread, arguments| notify(thread, arguments, Notify::One),
         ("Object", "notifyAll") => |thread, arguments| notify(thread, arguments, Notify::All),
         ("System", "arraycopy") => copy_array,
-        ("System", "nanoTime") => |_, _| Ok(clock::monotonic_nanos().into()),
-        ("System", "currentTimeMillis") => |_, _| Ok(clock::epoch_millis().into()),
+        ("System", "nanoTime") => {
+            |thread, _| Ok(replay::read_clock(thread, Clock::MonotonicNanos).into())
+        }
+        ("System", "currentTimeMillis") => {
+            |thread, _| Ok(replay::read_clock(thread, Clock::EpochMillis).into())
+        }
         ("Thread", "currentThread") => |thread, _| Ok(thread.current_object().into()),
         ("Thread", "currentCarrierThread") => |thread, _| Ok(thread.carrier_object().into()),
         ("Class", "isInstance") => is_instance,

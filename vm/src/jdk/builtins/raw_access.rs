@@ -12,8 +12,13 @@ use crate::heap::{Handle, Obj, Value};
 use crate::instrument::raise;
 use crate::interpreter::{Arguments, Builtin};
 use crate::model::Field;
+use crate::model::layout;
 use crate::platform::copy::Chunk;
 use crate::platform::guard::{Faults, guarded};
+use crate::replay;
+use crate::replay::Mode;
+use crate::runtime::off_heap;
+use crate::threads::Thrown;
 use crate::threads::{Exception, Result, Thread};
 
 pub fn find(name: &str) -> Option<Builtin> {
@@ -72,9 +77,12 @@ fn order(ordering: Ordering) -> Result<Value> {
 #[inline]
 pub fn access_off_heap<R>(thread: &mut Thread, access: impl Fn(&Thread) -> R) -> Result<R> {
     // SAFETY: accesses only move bytes.
-    unsafe { guarded(Faults::MissingPage, || access(thread)) }.ok_or_else(|| {
-        thread.throw(Exception::Internal, "a fault occurred in an unsafe memory access operation")
-    })
+    unsafe { guarded(Faults::MissingPage, || access(thread)) }.ok_or_else(|| throw_fault(thread))
+}
+
+#[cold]
+pub fn throw_fault(thread: &mut Thread) -> Thrown {
+    thread.throw(Exception::Internal, "a fault occurred in an unsafe memory access operation")
 }
 
 /// An offset in an object, or with no object an address outside the heap.
@@ -106,6 +114,12 @@ impl Site {
     #[inline(always)]
     pub fn address(self, thread: &Thread) -> *mut u8 {
         Obj::address_of(self.base.map(|base| base.get(thread))).wrapping_add(self.offset) as *mut u8
+    }
+
+    /// The address, if it lies outside the heap and the VM records or replays.
+    #[inline(always)]
+    pub fn shadowed(self) -> Option<usize> {
+        (self.base.is_none() && replay::vm_mode() != Mode::Live).then_some(self.offset)
     }
 
     /// Makes an access here. Only one outside the heap pays for a guard.
@@ -204,6 +218,14 @@ fn get(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
     if let Some((field, object)) = site.watched_field(thread) {
         raise::field_access(thread, field, object);
     }
+    if let Some(address) = site.shadowed() {
+        let mut bytes = [0; size_of::<u64>()];
+        // SAFETY: the caller of `Unsafe` vouches that a value of this kind lies here.
+        let outcome =
+            unsafe { off_heap::read(thread, address, &mut bytes[..layout::size_of_kind(kind)]) };
+        outcome.map_err(|_| throw_fault(thread))?;
+        return Ok(Value::primitive(kind, u64::from_le_bytes(bytes)));
+    }
     site.access(thread, |thread| site.load(thread, kind))
 }
 
@@ -213,6 +235,13 @@ fn put(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
     let value = arguments.value(kind);
     if let Some((field, object)) = site.watched_field(thread) {
         report_write(thread, field, object, value);
+    }
+    if let Some(address) = site.shadowed() {
+        let bytes = value.to_bits(thread).to_le_bytes();
+        // SAFETY: the caller of `Unsafe` vouches that a value of this kind lies here.
+        let outcome =
+            unsafe { off_heap::write(thread, address, &bytes[..layout::size_of_kind(kind)]) };
+        return outcome.map(Value::from).map_err(|_| throw_fault(thread));
     }
     site.access(thread, |thread| site.store(thread, value))?;
     Ok(Value::Void)
@@ -240,6 +269,15 @@ fn exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Resul
         && site.load(thread, kind).to_bits(thread) == expected.to_bits(thread)
     {
         report_write(thread, field, object, new);
+    }
+    if let Some(address) = site.shadowed() {
+        let expected = expected.to_bits(thread);
+        let exchange =
+            if kind == Kind::Long { off_heap::exchange::<8> } else { off_heap::exchange::<4> };
+        // SAFETY: the caller of `Unsafe` vouches that an aligned value of this kind lies here.
+        let found = unsafe { exchange(thread, address, expected, new.to_bits(thread)) };
+        let found = found.map_err(|_| throw_fault(thread))?;
+        return Ok((expected, Value::primitive(kind, found).to_bits(thread)));
     }
     site.access(thread, |thread| (expected.to_bits(thread), site.exchange(thread, expected, new)))
 }

@@ -3,11 +3,17 @@
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
 use std::ffi::c_void;
+use std::ops::Range;
 
+use super::raw_access::throw_fault;
 use super::raw_access::{Site, access_off_heap};
 use crate::heap::Value;
 use crate::interpreter::{Arguments, Builtin};
 use crate::platform::copy;
+use crate::replay;
+use crate::replay::Event;
+use crate::replay::shadow::{self, Fault};
+use crate::runtime::off_heap;
 use crate::threads::{Result, Thread};
 
 pub fn find(name: &str) -> Option<Builtin> {
@@ -22,32 +28,55 @@ pub fn find(name: &str) -> Option<Builtin> {
     })
 }
 
-fn allocate(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+fn allocate(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
+    let size = arguments.long() as usize;
     // SAFETY: any size may be asked for.
-    Ok(Value::Long(unsafe { libc::malloc(arguments.long() as usize) } as i64))
+    Ok(new_block(thread, size, || unsafe { libc::malloc(size) }))
 }
 
-fn reallocate(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+fn reallocate(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
     let block = arguments.long() as *mut c_void;
     let size = arguments.long() as usize;
+    shadow::note_release(block.addr());
     // SAFETY: the block came from `allocate`.
-    Ok(Value::Long(unsafe { libc::realloc(block, size) } as i64))
+    Ok(new_block(thread, size, || unsafe { libc::realloc(block, size) }))
+}
+
+/// A replay allocates nothing, and has the recorded address.
+fn new_block(thread: &Thread, size: usize, allocate: impl FnOnce() -> *mut c_void) -> Value {
+    let address = replay::input(thread, Event::Address, || allocate().expose_provenance());
+    shadow::note_allocation(address, size);
+    Value::Long(address as i64)
 }
 
 fn free(_: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
-    // SAFETY: the block came from `allocate`, and is not used again.
-    unsafe { libc::free(arguments.long() as *mut c_void) };
+    let block = arguments.long() as *mut c_void;
+    shadow::note_release(block.addr());
+    if !replay::is_replay() {
+        // SAFETY: the block came from `allocate`, and is not used again.
+        unsafe { libc::free(block) };
+    }
     Ok(Value::Void)
 }
 
 fn fill(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
-    let start = Site::next(arguments).address(thread);
+    let site = Site::next(arguments);
+    let start = site.address(thread);
     let size = arguments.long() as usize;
     let byte = arguments.int() as u8;
+    if let Some(start) = site.shadowed() {
+        let page = [byte; shadow::PAGE];
+        // SAFETY: the range is the caller's.
+        let write = |piece: Range<usize>| unsafe {
+            off_heap::write(thread, piece.start, &page[..piece.len()])
+        };
+        let outcome = shadow::pieces(start..start + size).try_for_each(write);
+        return outcome.map(Value::from).map_err(|_| throw_fault(thread));
+    }
     // SAFETY: the range is the caller's, and nothing moves while we are in the VM.
     access_off_heap(thread, |_| unsafe { copy::fill(start, [byte; _], size) })?;
     Ok(Value::Void)
@@ -61,9 +90,18 @@ enum Swap {
 
 fn copy(thread: &mut Thread, arguments: &mut Arguments, swap: Swap) -> Result<Value> {
     arguments.skip();
-    let source = Site::next(arguments).address(thread);
-    let target = Site::next(arguments).address(thread);
+    let sites = [Site::next(arguments), Site::next(arguments)];
+    let [source, target] = sites.map(|site| site.address(thread));
     let size = arguments.long() as usize;
+    if sites.iter().any(|site| site.shadowed().is_some()) {
+        let element = match swap {
+            Swap::No => 1,
+            Swap::Elements => arguments.long() as usize,
+        };
+        // SAFETY: both ranges are the caller's, and nothing moves while we are in the VM.
+        let outcome = unsafe { copy_shadowed(thread, sites, size, element) };
+        return outcome.map(Value::from).map_err(|_| throw_fault(thread));
+    }
     match swap {
         Swap::No => {
             // `Unsafe` promises whole units of the largest size for which all three are aligned.
@@ -103,5 +141,45 @@ unsafe fn copy_swapped(target: *mut u8, source: *const u8, size: usize, element:
         pieces.for_each(copy_piece);
     } else {
         pieces.rev().for_each(copy_piece);
+    }
+}
+
+/// Like [`copy_swapped`], from the first site to the second, through the shadow. An element may have one byte.
+///
+/// # Safety
+/// As for [`copy_swapped`], except that a replay has no memory outside the heap.
+unsafe fn copy_shadowed(
+    thread: &Thread,
+    sites: [Site; 2],
+    size: usize,
+    element: usize,
+) -> std::result::Result<(), Fault> {
+    let mut buffer = [0_u8; shadow::PAGE];
+    let [source, target] = sites.map(|site| site.address(thread));
+    let copy_piece = |range: Range<usize>| {
+        let piece = &mut buffer[..range.len()];
+        // SAFETY: the piece lies within both ranges.
+        unsafe {
+            match sites[0].shadowed() {
+                Some(start) => off_heap::read(thread, start + range.start, piece)?,
+                None => _ = copy::atomic(piece.as_mut_ptr(), source.add(range.start), piece.len()),
+            }
+            if element > 1 {
+                piece.chunks_exact_mut(element).for_each(<[u8]>::reverse);
+            }
+            match sites[1].shadowed() {
+                Some(start) => off_heap::write(thread, start + range.start, piece)?,
+                None => _ = copy::atomic(target.add(range.start), piece.as_ptr(), piece.len()),
+            }
+        }
+        Ok(())
+    };
+    let mut pieces = shadow::pieces(0..size);
+    // An address in the heap differs in a replay, so it must not decide the order.
+    let is_backwards = sites.iter().all(|site| site.shadowed().is_some()) && target > source;
+    if is_backwards {
+        pieces.rev().try_for_each(copy_piece)
+    } else {
+        pieces.try_for_each(copy_piece)
     }
 }

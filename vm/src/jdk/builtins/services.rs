@@ -6,7 +6,10 @@ use super::{nothing, object};
 use crate::heap::{Handle, Value};
 use crate::interpreter::{Arguments, Builtin};
 use crate::jdk::entry;
-use crate::platform::clock;
+use crate::replay;
+use crate::replay::Clock;
+use crate::replay::Event;
+use crate::replay::scheduler;
 use crate::runtime::{continuations, direct_buffers};
 use crate::stack::FrameRef;
 use crate::threads;
@@ -23,7 +26,9 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         ("perf/Perf", "createLong") => create_long,
         ("perf/Perf", "createByteArray") => create_bytes,
         ("perf/Perf", "attach" | "attach0" | "detach") => refuse_shared_counters,
-        ("perf/Perf", "highResCounter") => |_, _| Ok(clock::monotonic_nanos().into()),
+        ("perf/Perf", "highResCounter") => {
+            |thread, _| Ok(replay::read_clock(thread, Clock::MonotonicNanos).into())
+        }
         ("perf/Perf", "highResFrequency") => |_, _| Ok(NANOS_PER_SECOND.into()),
         ("misc/ScopedMemoryAccess", "closeScope0") => close_scope,
         // The vector API then falls back on plain Java.
@@ -83,7 +88,8 @@ fn create_bytes(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value>
 /// A direct buffer over `bytes`, which last as long as the process.
 fn counter(thread: &mut Thread, bytes: Vec<u8>) -> Result<Value> {
     let bytes = bytes.leak();
-    direct_buffers::new(thread, bytes.as_mut_ptr() as usize, bytes.len() as i32).map(Value::from)
+    let address = replay::input(thread, Event::Address, || bytes.as_mut_ptr() as usize);
+    direct_buffers::new(thread, address, bytes.len() as i32).map(Value::from)
 }
 
 fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Value> {
@@ -104,6 +110,7 @@ fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> 
             .flat_map(|other| other.frames())
             .any(|frame| is_accessing(world.current(), frame, scope))
     }) {
+        scheduler::yield_now(thread);
         thread.blocking(std::thread::yield_now);
     }
     Ok(true.into())

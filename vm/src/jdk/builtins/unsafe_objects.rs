@@ -9,6 +9,8 @@ use crate::interpreter::{Arguments, Builtin};
 use crate::loading::Origin;
 use crate::model::{Class, Field, Loader, Staticness, layout};
 use crate::platform::{clock, sys};
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{reflection, strings};
 use crate::threads::{Exception, Result, Thread};
 use crate::{heap, loading, threads};
@@ -153,7 +155,7 @@ fn unpark(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 fn load_average(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
     let array = object(thread, arguments)?;
-    let mut averages = sys::load_averages();
+    let mut averages = replay::input(thread, Event::Statistics, sys::load_averages);
     averages.truncate(arguments.int().max(0) as usize);
     array.get(thread).elements().write(0, &averages);
     Ok(Value::Int(averages.len() as i32))

@@ -1,11 +1,17 @@
 //! Entry points that Fathom does not implement. Each must still be exported, since libraries bind symbols as they load.
 
-use crate::jni::{enter_current, exported_as_is};
-use crate::threads::{Exception, Result, Thread};
+use std::ffi::CStr;
 
-fn refuse(thread: &mut Thread, name: &str) -> Result<usize> {
-    Err(thread
-        .throw(Exception::UnsupportedOperation, format_args!("Fathom does not implement {name}")))
+use crate::jni::exported_as_is;
+use crate::jni::{Text, entry_points};
+use crate::threads::Env;
+use crate::threads::{Exception, Result};
+
+entry_points! {
+    fn refuse(thread: &mut Thread, name: Text) -> Result<usize> {
+        let name = name.read(thread)?;
+        Err(thread.throw(Exception::UnsupportedOperation, format_args!("Fathom does not implement {name}")))
+    }
 }
 
 /// Each ignores its arguments, throws, and returns zero.
@@ -13,7 +19,8 @@ macro_rules! absent {
     ($($name:ident)*) => {$(
         exported_as_is! {
             fn $name() -> usize {
-                enter_current(|thread| refuse(thread, stringify!($name)))
+                let name = CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes()).unwrap_or_default();
+                Env::current().map_or(0, |env| refuse(env, Text::of(name)))
             }
         }
     )*};

@@ -14,8 +14,10 @@ use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
 use crate::image;
-use crate::jni::{Text, enter_current, is_supported_version, libraries};
+use crate::jni::{Items, entry_points};
+use crate::jni::{Text, is_supported_version, libraries};
 use crate::platform::locale;
+use crate::threads::Env;
 use crate::threads::Exception;
 
 #[unsafe(no_mangle)]
@@ -24,12 +26,12 @@ extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> *mut c_void {
         return ptr::null_mut();
     };
     libraries::open(path).unwrap_or_else(|reason| {
-        if must_throw != 0 {
-            enter_current(|thread| {
-                thread.throw(
-                    Exception::UnsatisfiedLink,
-                    format_args!("{}: {reason}", locale::decode(path.as_os_str())),
-                );
+        if let Some(env) = Env::current().filter(|_| must_throw != 0) {
+            let mut message =
+                format!("{}: {reason}", locale::decode(path.as_os_str())).into_bytes();
+            // SAFETY: the bytes outlast the call.
+            throw_unsatisfied(env, unsafe {
+                Items::at(message.as_mut_ptr(), message.len() as i32)
             });
         }
         ptr::null_mut()
@@ -85,4 +87,10 @@ extern "C" fn JVM_RawMonitorEnter(monitor: &RawMutex) -> i32 {
 unsafe extern "C" fn JVM_RawMonitorExit(monitor: &RawMutex) {
     // SAFETY: the caller has entered it.
     unsafe { monitor.unlock() }
+}
+
+entry_points! {
+    fn throw_unsatisfied(thread: &mut Thread, message: Items<u8>) {
+        thread.throw(Exception::UnsatisfiedLink, String::from_utf8_lossy(message.as_slice()));
+    }
 }

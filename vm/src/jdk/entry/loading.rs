@@ -9,6 +9,8 @@ use crate::jni::{Items, Ref, Text, exported};
 use crate::loading::{BootPath, Hidden, Origin, access};
 use crate::model::known::KnownField;
 use crate::model::{Class, Loader, known};
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{arrays, strings};
 use crate::threads::{Exception, Result, Thread, monitor};
 use crate::{loading, model};
@@ -34,13 +36,18 @@ fn define(thread: &mut Thread, bytes: Items<u8>, origin: Origin) -> Result<&'sta
 }
 
 /// Where the boot loader found a class: its module's location, or an entry of the appended path.
-fn boot_location(class: &Class) -> Option<String> {
-    class.module().location.clone().or_else(|| {
+fn boot_location(thread: &Thread, class: &Class) -> Option<String> {
+    let in_appended_path = || {
         let appended = BootPath::get().appended.read();
         let archive =
             appended.iter().find(|archive| matches!(archive.class(class.name()), Ok(Some(_))))?;
         Some(archive.path().display().to_string())
-    })
+    };
+    class
+        .module()
+        .location
+        .clone()
+        .or_else(|| replay::input(thread, Event::ClassFile, in_appended_path))
 }
 
 exported! {
@@ -138,7 +145,8 @@ exported! {
     fn JVM_GetSystemPackage(thread: &mut Thread, package: Ref) -> Result<Option<Handle>> {
         let package = package.string(thread)?;
         let classes = Loader::boot().visible_classes().into_iter();
-        let location = classes.filter(|class| class.package() == package).find_map(boot_location);
+        let mut classes = classes.filter(|class| class.package() == package);
+        let location = classes.find_map(|class| boot_location(thread, class));
         location.map(|location| strings::new(thread, &location)).transpose()
     }
 
@@ -146,7 +154,7 @@ exported! {
     fn JVM_GetSystemPackages(thread: &mut Thread) -> Result<Handle> {
         let classes = Loader::boot().visible_classes().into_iter();
         let mut packages: BTreeSet<_> =
-            classes.filter(|class| boot_location(class).is_some()).map(Class::package).collect();
+            classes.filter(|class| boot_location(thread, class).is_some()).map(Class::package).collect();
         packages.remove("");
         arrays::collect(thread, &known::STRING, packages, strings::new)
     }

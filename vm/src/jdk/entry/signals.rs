@@ -7,11 +7,15 @@ use parking_lot::{Condvar, Mutex};
 
 use crate::config::config;
 use crate::jdk::{daemon, upcalls};
-use crate::jni::{Text, enter_current, exported_as_is};
+use crate::jni::entry_points;
+use crate::jni::{Text, exported_as_is};
 use crate::model::known::known_classes;
 use crate::platform::signals;
 use crate::platform::signals::Disposition;
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{exceptions, java_threads};
+use crate::threads::Env;
 use crate::threads::{Result, Thread};
 
 known_classes! {
@@ -31,6 +35,9 @@ static RECEIVED: Mutex<VecDeque<i32>> = Mutex::new(VecDeque::new());
 static SOME_RECEIVED: Condvar = Condvar::new();
 
 pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
+    if replay::is_replay() {
+        return require_dispatcher(thread);
+    }
     signals::set(signals::DUMP, Disposition::Queue);
     // A process that a JVM has started, as IDEs and build tools do, inherits this one blocked.
     // The dispatcher gets this thread's mask, and outlives it.
@@ -45,6 +52,10 @@ fn require_dispatcher(thread: &mut Thread) -> Result<()> {
         return Ok(());
     }
     let started = daemon::start(thread, "Signal Dispatcher", dispatch).and_then(|()| {
+        // A replay takes its signals from the log.
+        if replay::is_replay() {
+            return Ok(());
+        }
         java_threads::spawn_hidden("signal-receiver", receive).map(drop).map_err(|error| {
             thread.throw_out_of_memory(&format!("unable to create a thread: {error}"))
         })
@@ -80,7 +91,8 @@ fn next_received() -> i32 {
 
 fn dispatch(thread: &mut Thread) -> ! {
     loop {
-        let signal = thread.blocking(next_received);
+        let signal =
+            replay::blocking_input(thread, Event::Signal, |thread| thread.blocking(next_received));
         thread.scope(|thread| {
             if signal == signals::DUMP {
                 crate::instrument::agents::installed()
@@ -94,6 +106,12 @@ fn dispatch(thread: &mut Thread) -> ! {
                 );
             }
         });
+    }
+}
+
+entry_points! {
+    fn start_dispatcher(thread: &mut Thread) -> bool {
+        require_dispatcher(thread).is_ok()
     }
 }
 
@@ -115,7 +133,7 @@ exported_as_is! {
             // the JDK registers its own handlers would get the main thread's id.
             JAVA_HANDLER
                 if config().reduce_signals
-                    && enter_current(|thread| require_dispatcher(thread).is_ok()) == 0 =>
+                    && Env::current().is_none_or(|env| start_dispatcher(env) == 0) =>
             {
                 return REFUSED;
             }

@@ -13,12 +13,15 @@ use super::stack_traces::fill_element;
 use crate::heap::{Handle, Obj};
 use crate::image::release;
 use crate::image::release::StackWalking;
+use crate::jni::recorded::{self, Named, Namespace};
 use crate::jni::{Ref, exported};
+use crate::jni::{entry_points, exported_as_is};
 use crate::loading::dynamic;
 use crate::model::known::{KnownField, known_classes};
 use crate::model::{Class, Method, known};
 use crate::runtime::{reflection, strings};
 use crate::stack::{FrameKey, Location};
+use crate::threads::Env;
 use crate::threads::{Exception, JavaThread, Result, Stopped, Thread, continuation};
 use crate::{heap, threads};
 
@@ -201,11 +204,11 @@ impl Word {
     }
 }
 
-exported! {
+exported_as_is! {
     /// The `Word`s are the scope, the continuation, the batch size, the start and the buffer. JDK 17 passes only the
     /// last three of those, in `first` to `third`.
     fn JVM_CallStackWalk(
-        thread: &mut Thread,
+        env: Env,
         walker: Ref,
         mode: i32,
         skip: i32,
@@ -214,11 +217,45 @@ exported! {
         third: Word,
         fourth: Word,
         fifth: Word,
-    ) -> Result<Option<Handle>> {
+    ) -> Ref {
         let (continuation, size, start, buffer) = match release::stack_walking() {
-            StackWalking::Plain => (None, first.int(), second.int(), third.object()),
-            _ => (second.object().peek(thread), third.int(), fourth.int(), fifth.object()),
+            StackWalking::Plain => (Ref::NULL, first, second, third),
+            _ => (second.object(), third, fourth, fifth),
         };
+        begin_walk(env, walker, mode, skip, continuation, size.int(), start.int(), buffer.object())
+    }
+
+    /// The newest JDK passes the size of the last batch first, and the others nothing last.
+    fn JVM_MoreStackWalk(
+        env: Env,
+        _walker: Ref,
+        mode: i32,
+        anchor: Named,
+        first: Word,
+        second: Word,
+        third: Word,
+        fourth: Word,
+    ) -> i32 {
+        let [size, start, buffer] = match release::stack_walking() {
+            StackWalking::Counted => [second, third, fourth],
+            _ => [first, second, third],
+        };
+        continue_walk(env, mode, anchor, size.int(), start.int(), buffer.object())
+    }
+}
+
+entry_points! {
+    fn begin_walk(
+        thread: &mut Thread,
+        walker: Ref,
+        mode: i32,
+        skip: i32,
+        continuation: Ref,
+        size: i32,
+        start: i32,
+        buffer: Ref,
+    ) -> Result<Option<Handle>> {
+        let continuation = continuation.peek(thread);
         let walked = continuation.map_or_else(|| Some(thread.shared()), continuation::thread_of);
         let cursor = Cursor { walked, next: Cell::new(None) };
         cursor.next.set(cursor.look(thread, |_, walked| {
@@ -236,43 +273,24 @@ exported! {
             _ => [size, filled],
         };
         let walker = walker.object(thread)?;
-        let anchor = &raw const cursor as i64;
+        let anchor = recorded::name(thread, Namespace::Address, &raw const cursor as usize) as i64;
         let arguments =
             [walker.into(), anchor.into(), skip.into(), one.into(), start.into(), other.into()];
         Ok(CONSUME.call(thread, &arguments)?.object())
     }
 
-    /// The newest JDK passes the size of the previous batch as an extra, first `Word`. Older ones leave
-    /// the last unused.
-    fn JVM_MoreStackWalk(
-        thread: &mut Thread,
-        _: Ref,
-        mode: i32,
-        anchor: usize,
-        first: Word,
-        second: Word,
-        third: Word,
-        fourth: Word,
-    ) -> Result<i32> {
-        let [size, start, buffer] = match release::stack_walking() {
-            StackWalking::Counted => [second, third, fourth],
-            _ => [first, second, third],
-        };
+    fn continue_walk(thread: &mut Thread, mode: i32, anchor: Named, size: i32, start: i32, buffer: Ref) -> Result<i32> {
         // SAFETY: the JDK passes the anchor only on the walk's thread, and only until the walk returns.
-        fill_batch(
-            thread,
-            unsafe { &*(anchor as *const Cursor) },
-            mode,
-            size.int(),
-            start.int(),
-            buffer.object(),
-        )
+        let cursor = unsafe { &*(anchor.bits() as *const Cursor) };
+        fill_batch(thread, cursor, mode, size, start, buffer)
     }
+}
 
+exported! {
     /// A walk ends at the base of its own continuation, and does not go on into an enclosing one.
-    fn JVM_SetStackWalkContinuation(_thread: &mut Thread, _: Ref, anchor: usize) {
-        // SAFETY: as in `JVM_MoreStackWalk`.
-        unsafe { &*(anchor as *const Cursor) }.next.set(None);
+    fn JVM_SetStackWalkContinuation(_thread: &mut Thread, _: Ref, anchor: Named) {
+        // SAFETY: as in `continue_walk`.
+        unsafe { &*(anchor.bits() as *const Cursor) }.next.set(None);
     }
 
     fn JVM_InitStackTraceElement(thread: &mut Thread, element: Ref, info: Ref) -> Result<()> {

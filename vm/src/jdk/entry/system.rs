@@ -4,11 +4,14 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use crate::config::config;
 use crate::heap::{Cause, Handle};
-use crate::jni::{Ref, enter_current, exported, exported_as_is};
+use crate::jni::{Ref, exported, exported_as_is};
+use crate::jni::{enter_unscoped, entry_points};
 use crate::model::known::known_classes;
 use crate::platform::{clock, resources};
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{arrays, exit, strings};
-use crate::threads::{Env, Result, Thread};
+use crate::threads::{Env, Result};
 use crate::{config, heap};
 
 known_classes! {
@@ -45,14 +48,14 @@ exported_as_is! {
         if config().tuning.ignores_explicit_gc {
             return;
         }
-        enter_current(|thread| heap::collect(thread, Cause::Explicit));
+        Env::current().inspect(|&env| collect(env));
         COLLECTED_AT.store(clock::monotonic_nanos(), Ordering::Relaxed);
     }
 }
 
 /// The heap's lock is held through a collection, so it is taken only from inside the VM.
 fn measure(bytes: fn(heap::Usage) -> usize) -> i64 {
-    enter_current(|_| bytes(heap::usage()) as i64)
+    Env::current().map_or(0, |env| enter_unscoped(env, |_| bytes(heap::usage()) as i64))
 }
 
 exported_as_is! {
@@ -118,15 +121,25 @@ exported_as_is! {
     fn JVM_BeforeHalt() {}
 
     fn JVM_Halt(status: i32) {
-        enter_current::<()>(|thread| exit::exit(thread, status));
+        Env::current().inspect(|&env| halt(env, status));
+    }
+}
+
+entry_points! {
+    fn collect(thread: &mut Thread) {
+        heap::collect(thread, Cause::Explicit);
+    }
+
+    fn halt(thread: &mut Thread, status: i32) -> () {
+        exit::exit(thread, status)
     }
 }
 
 exported! {
     /// The system properties, as an array of alternating keys and values.
     fn JVM_GetProperties(thread: &mut Thread) -> Result<Handle> {
-        let texts: Vec<_> =
-            config::properties().into_iter().flat_map(|(key, value)| [key, value]).collect();
+        let properties = replay::input(thread, Event::Properties, config::properties);
+        let texts: Vec<_> = properties.into_iter().flat_map(|(key, value)| [key, value]).collect();
         arrays::of_strings(thread, &texts)
     }
 
@@ -141,8 +154,9 @@ exported! {
 
     fn JVM_InitAgentProperties(thread: &mut Thread, properties: Ref) -> Result<Handle> {
         let properties = properties.object(thread)?;
-        for (key, value) in config::agent_properties() {
-            let key = strings::new(thread, key)?;
+        let read = || config::agent_properties().map(|(key, value)| (key.to_owned(), value));
+        for (key, value) in replay::input(thread, Event::Properties, read) {
+            let key = strings::new(thread, &key)?;
             let value = strings::new(thread, &value)?;
             PUT.call(thread, &[properties.into(), key.into(), value.into()])?;
         }

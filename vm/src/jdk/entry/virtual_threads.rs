@@ -7,7 +7,7 @@ use fathom_classfile::Kind;
 use crate::heap::Handle;
 use crate::jni::{Ref, exported, exported_as_is};
 use crate::runtime::java_threads;
-use crate::threads::{Result, Thread, unmounting};
+use crate::threads::{Result, unmounting};
 
 /// The next `Thread.threadId`, which the JDK counts up through `Unsafe`. Lower ones are the main thread's.
 static NEXT_THREAD_ID: AtomicI64 = AtomicI64::new(4);

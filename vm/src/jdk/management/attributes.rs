@@ -3,16 +3,17 @@
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::Duration;
 
 use super::{collections, flags, memory, refuse};
 use crate::config::Verbose;
 use crate::heap::unloading;
 use crate::image::release;
+use crate::jni::Out;
 use crate::jni::{Ref, entry_points};
 use crate::platform::clock;
 use crate::threads::statistics::{ARE_WAITS_TIMED, POPULATION};
-use crate::threads::{Result, Thread, fields};
+use crate::threads::{Result, fields};
 use crate::{model, threads};
 
 // The optional features that are there.
@@ -51,13 +52,13 @@ const CONTENTION_TIME: i32 = 803;
 const PEAK_USAGE: i32 = 805;
 
 /// The VM's start, by the monotonic clock and in milliseconds since the epoch.
-static START: OnceLock<(Instant, i64)> = OnceLock::new();
+static START: OnceLock<(Duration, i64)> = OnceLock::new();
 static IS_CPU_TIME_ON: AtomicBool = AtomicBool::new(true);
 static IS_ALLOCATION_ON: AtomicBool = AtomicBool::new(true);
 
 /// The first call fixes the moment from which uptime counts.
-pub fn note_start() -> (Instant, i64) {
-    *START.get_or_init(|| (Instant::now(), clock::epoch_millis()))
+pub fn note_start() -> (Duration, i64) {
+    *START.get_or_init(|| (clock::monotonic(), clock::epoch_millis()))
 }
 
 fn is_on(code: i32) -> bool {
@@ -76,13 +77,9 @@ entry_points! {
         release::management_version()
     }
 
-    fn optional_support(_thread: &mut Thread, features: &mut u32) -> i32 {
-        *features = WAITING_TIMES
-            | OWN_CPU_TIME
-            | OTHERS_CPU_TIME
-            | MONITOR_USAGE
-            | SYNCHRONISER_USAGE
-            | ALLOCATED_BYTES;
+    fn optional_support(_thread: &mut Thread, features: Out<u32>) -> i32 {
+        let times = WAITING_TIMES | OWN_CPU_TIME | OTHERS_CPU_TIME;
+        features.set(times | MONITOR_USAGE | SYNCHRONISER_USAGE | ALLOCATED_BYTES);
         0
     }
 
@@ -102,7 +99,7 @@ entry_points! {
                 live().filter(|each| fields::THREAD_DAEMON.get::<u8>(*each) != 0).count() as i64
             }
             START_TIME => note_start().1,
-            UPTIME => note_start().0.elapsed().as_millis() as i64,
+            UPTIME => (clock::monotonic() - note_start().0).as_millis() as i64,
             COLLECTION_COUNT => memory::work_of(thread, bean).0 as i64,
             COLLECTION_TIME => memory::work_of(thread, bean).1.as_millis() as i64,
             COLLECTION_EXTRAS => collections::EXTRA_ATTRIBUTES.into(),

@@ -5,10 +5,14 @@ use std::ffi::c_char;
 use super::{memory, note_start};
 use crate::heap::history::Collection;
 use crate::heap::{Handle, Value, history};
+use crate::jni::Out;
 use crate::jni::{Ref, entry_points};
 use crate::model::known;
 use crate::model::known::known_classes;
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{arrays, boxing, exceptions};
+use crate::threads::Env;
 use crate::threads::{Result, Thread};
 
 known_classes! {
@@ -50,7 +54,7 @@ pub struct Report {
 /// The collection's number, and its start and end in milliseconds of uptime.
 fn numbers(collection: &Collection) -> [i64; 3] {
     let [started, ended] = [collection.started, collection.ended]
-        .map(|moment| moment.duration_since(note_start().0).as_millis() as i64);
+        .map(|moment| moment.saturating_sub(note_start().0).as_millis() as i64);
     [collection.number as i64, started, ended]
 }
 
@@ -68,7 +72,8 @@ pub(super) fn new_info(
         boxing::to_object(thread, extra.into())
     })?;
     let mut arguments = vec![BUILDER.call(thread, &[bean.into()])?];
-    arguments.extend(numbers(collection).map(Value::from));
+    arguments
+        .extend(replay::input(thread, Event::Statistics, || numbers(collection)).map(Value::from));
     arguments.extend(usages(thread, collection)?.map(Value::from));
     arguments.push(extras.into());
     let class = INFO.loaded(thread)?;
@@ -76,31 +81,40 @@ pub(super) fn new_info(
 }
 
 entry_points! {
-    fn extra_attributes(_thread: &mut Thread, _collector: Ref, first: &mut Attribute) -> i32 {
-        *first = Attribute {
+    fn extra_attributes(_thread: &mut Thread, _collector: Ref, first: Out<Attribute>) -> i32 {
+        first.set(Attribute {
             name: c"GcThreadCount".as_ptr(),
             descriptor: b'I',
             description: c"The number of threads that collect".as_ptr(),
-        };
+        });
         EXTRA_ATTRIBUTES
     }
 
-    fn last(thread: &mut Thread, bean: Ref, report: &mut Report) -> Result<()> {
-        report.number = 0;
-        let Some(collection) = history::last(memory::collector_of(thread, bean)) else {
-            return Ok(());
+    /// Fills the arrays of usages, and tells whether the collector has run.
+    fn fill_last(thread: &mut Thread, bean: Ref, before: Ref, after: Ref, out: Out<[i64; 3]>) -> Result<bool> {
+        let Some(collection) = history::last(thread, memory::collector_of(thread, bean)) else {
+            return Ok(false);
         };
         let usages = usages(thread, &collection)?;
-        for (usage, array) in usages.into_iter().zip([report.before, report.after]) {
+        for (usage, array) in usages.into_iter().zip([before, after]) {
             let to = array.object(thread)?.get(thread);
             let from = usage.get(thread);
             from.copy_elements(0, to, 0, from.length().min(to.length()));
         }
-        [report.number, report.started, report.ended] = numbers(&collection);
+        out.set(numbers(&collection));
+        Ok(true)
+    }
+}
+
+pub(super) extern "C" fn last(env: Env, bean: Ref, report: &mut Report) {
+    let mut numbers = [0; 3];
+    let has_run =
+        Out::with(&mut numbers, |out| fill_last(env, bean, report.before, report.after, out)) != 0;
+    [report.number, report.started, report.ended] = numbers;
+    if has_run {
         if let Some(first) = report.extras.as_deref_mut().filter(|_| report.extras_room > 0) {
             *first = COLLECTING_THREADS.into();
         }
         report.extras_count = EXTRA_ATTRIBUTES;
-        Ok(())
     }
 }

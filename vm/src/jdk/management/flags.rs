@@ -8,7 +8,7 @@ use crate::heap::{Handle, Obj};
 use crate::jni::{Items, Ref, enter_unscoped, entry_points};
 use crate::platform::output::print_line;
 use crate::runtime::{arrays, strings};
-use crate::threads::{Env, Result, Thread};
+use crate::threads::{Env, Result};
 
 #[derive(Clone, Copy)]
 enum Setting {
@@ -76,7 +76,7 @@ impl Flag {
         })
     }
 
-    fn describe(&self, name: Handle) -> Description {
+    fn describe(&self, name: Ref) -> Description {
         const DEFAULT: i32 = 1;
         const COMMAND_LINE: i32 = 2;
         const IS_PUBLIC: u32 = 2;
@@ -86,7 +86,7 @@ impl Flag {
             Setting::Percentage(share) => (4, share.to_bits()),
         };
         let origin = if self.is_given() { COMMAND_LINE } else { DEFAULT };
-        Description { name: name.into(), value, kind, origin, marks: IS_PUBLIC, reserved: [0; 2] }
+        Description { name, value, kind, origin, marks: IS_PUBLIC, reserved: [0; 2] }
     }
 }
 
@@ -115,26 +115,31 @@ pub struct Description {
 }
 
 /// Describes the named flags that exist, or all flags if `names` is null. Returns how many it has written.
-///
-/// It has no handle scope, since the descriptions hold local references.
 pub(super) extern "C" fn describe(env: Env, names: Ref, mut room: Items<Description>) -> i32 {
-    enter_unscoped(env, |thread| {
-        let mut flags = all();
-        if let Some(names) = names.peek(thread) {
-            let names: Vec<_> =
-                Obj::reference_elements(names).flatten().map(strings::to_rust).collect();
-            flags.retain(|flag| names.iter().any(|name| name == flag.name));
+    let mut flags = enter_unscoped(env, |thread| {
+        let names = names.peek(thread).map(Obj::reference_elements);
+        let names: Option<Vec<_>> =
+            names.map(|names| names.flatten().map(strings::to_rust).collect());
+        let is_named = |flag: &Flag| {
+            names.as_ref().is_none_or(|names| names.iter().any(|name| name == flag.name))
+        };
+        all().into_iter().enumerate().filter(|(_, flag)| is_named(flag)).collect::<Vec<_>>()
+    });
+    flags.truncate(room.count().max(0) as usize);
+    for (position, (index, flag)) in flags.iter().enumerate() {
+        match name_at(env, *index) {
+            Ref::NULL => return 0,
+            name => room.set(position, flag.describe(name)),
         }
-        flags.truncate(room.count().max(0) as usize);
-        for (index, flag) in flags.iter().enumerate() {
-            let Ok(name) = strings::new(thread, flag.name) else { return 0 };
-            room.set(index, flag.describe(name));
-        }
-        flags.len() as i32
-    })
+    }
+    flags.len() as i32
 }
 
 entry_points! {
+    fn name_at(thread: &mut Thread, index: usize) -> Result<Handle> {
+        strings::new(thread, all()[index].name)
+    }
+
     fn names(thread: &mut Thread) -> Result<Handle> {
         let names: Vec<_> = all().iter().map(|flag| flag.name).collect();
         arrays::of_strings(thread, &names)

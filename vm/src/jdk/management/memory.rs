@@ -12,6 +12,8 @@ use crate::jni::{Ref, entry_points};
 use crate::model::known::{KnownClass, known_classes};
 use crate::model::{Class, Loader};
 use crate::platform::memory;
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{arrays, exceptions, strings};
 use crate::threads::{Result, Thread};
 use crate::{heap, loading};
@@ -114,6 +116,7 @@ fn list(thread: &mut Thread, class: &KnownClass, beans: &[&Global]) -> Result<Ha
 }
 
 fn usage_object(thread: &mut Thread, sizes: [i64; 4]) -> Result<Handle> {
+    let sizes = replay::input(thread, Event::Statistics, || sizes);
     let class = USAGE.loaded(thread)?;
     exceptions::construct(thread, class, "(JJJJ)V", &sizes.map(Value::from))
 }

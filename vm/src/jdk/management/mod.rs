@@ -17,8 +17,10 @@ use std::sync::LazyLock;
 pub(crate) use attributes::note_start;
 pub(crate) use flags::print_flags;
 
-use crate::jni::{enter, exported_as_is};
-use crate::threads::{Env, Exception, Thread, Thrown};
+use crate::jni::entry_points;
+use crate::jni::exported_as_is;
+use crate::threads::Result;
+use crate::threads::{Exception, Thread, Thrown};
 
 const PLACES: usize = 41;
 
@@ -26,14 +28,11 @@ fn refuse(thread: &mut Thread, what: impl std::fmt::Display) -> Thrown {
     thread.throw(Exception::UnsupportedOperation, format_args!("Fathom does not implement {what}"))
 }
 
-extern "C" fn absent(env: Env) -> usize {
-    enter(env, |thread| {
+entry_points! {
+    fn absent(thread: &mut Thread) -> Result<usize> {
         let caller = thread.frames().find_map(|frame| frame.body());
-        Err::<usize, _>(refuse(
-            thread,
-            caller.map(|body| format!("'{body:?}'")).unwrap_or_default(),
-        ))
-    })
+        Err(refuse(thread, caller.map(|body| format!("'{body:?}'")).unwrap_or_default()))
+    }
 }
 
 static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {

@@ -13,7 +13,8 @@ use crate::heap::{Cause, Global, Handle, history};
 use crate::jdk::daemon;
 use crate::jni::{Ref, entry_points};
 use crate::model::known::known_classes;
-use crate::platform::clock;
+use crate::replay;
+use crate::replay::Clock;
 use crate::runtime::{exceptions, strings};
 use crate::threads::{Exception, Result, Thread};
 
@@ -118,7 +119,7 @@ fn report_next(thread: &mut Thread) -> Result<()> {
         Cause::Explicit => "System.gc()",
     };
     let bean = memory::bean_of(thread, collection.collector)?;
-    let mut arguments = vec![bean.into(), clock::epoch_millis().into()];
+    let mut arguments = vec![bean.into(), replay::read_clock(thread, Clock::EpochMillis).into()];
     for text in [name, action, cause] {
         arguments.push(strings::new(thread, text)?.into());
     }

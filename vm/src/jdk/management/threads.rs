@@ -12,6 +12,8 @@ use crate::jdk::entry::{stack_locations, stack_trace};
 use crate::jni::{Ref, entry_points};
 use crate::model::known;
 use crate::model::known::known_classes;
+use crate::replay;
+use crate::replay::Event;
 use crate::runtime::{arrays, exceptions};
 use crate::stack::Location;
 use crate::threads::statistics::{ARE_WAITS_TIMED, Waits};
@@ -81,10 +83,16 @@ impl Snapshot {
     }
 
     /// `synchronisers` lists every held `java.util.concurrent` lock, each preceded by its owner.
-    fn into_info(self, thread: &mut Thread, synchronisers: &[[Handle; 2]]) -> Result<Handle> {
+    fn into_info(mut self, thread: &mut Thread, synchronisers: &[[Handle; 2]]) -> Result<Handle> {
+        (self.state, self.blocked, self.waited) =
+            replay::input(thread, Event::Statistics, || (self.state, self.blocked, self.waited));
         let (monitors, depths): (Vec<_>, Vec<_>) = self.monitors.into_iter().unzip();
         let own = synchronisers.iter().filter(|[owner, _]| owner.is_same(thread, self.object));
         let own: Vec<_> = own.map(|&[_, synchroniser]| synchroniser).collect();
+        if own.len() > 1 {
+            // They are in the order of the heap, which differs in a replay.
+            replay::refuse("a thread dump that lists several synchronisers of one thread");
+        }
         let depth_array = heap::new_primitive_array(thread, Kind::Int, depths.len())?;
         depth_array.get(thread).elements().write(0, &depths);
         let arguments = [
@@ -234,6 +242,7 @@ entry_points! {
     fn fill_allocated(thread: &mut Thread, ids: Ref, array: Ref) -> Result<()> {
         let ids = read_ids(thread, ids)?;
         let sizes: Vec<_> = ids.into_iter().map(|id| bytes_allocated(thread, id)).collect();
+        let sizes = replay::input(thread, Event::Statistics, || sizes);
         results(thread, array, sizes.len())?.get(thread).elements().write(0, &sizes);
         Ok(())
     }
@@ -249,6 +258,7 @@ entry_points! {
     fn fill_cpu_times(thread: &mut Thread, ids: Ref, array: Ref, with_kernel: u8) -> Result<()> {
         let ids = read_ids(thread, ids)?;
         let times: Vec<_> = ids.into_iter().map(|id| nanos_used(thread, id, with_kernel)).collect();
+        let times = replay::input(thread, Event::Statistics, || times);
         results(thread, array, times.len())?.get(thread).elements().write(0, &times);
         Ok(())
     }

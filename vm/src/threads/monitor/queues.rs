@@ -12,6 +12,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{CONTENDED, OWNER_SHIFT, is_held_by, not_owner};
 use crate::heap::{Handle, Obj};
+use crate::replay;
 use crate::threads::{Blocker, JavaThread, Request, Result, Status, Thread};
 
 const SHARDS: usize = 32;
@@ -158,7 +159,7 @@ pub(super) fn release_contended(current: &Thread, object: Obj) {
         // A suspended thread cannot use its wake-up yet, so the next one gets one too.
         while let Some(next) = entering.pop_for(current, object) {
             next.thread.wake();
-            if !next.thread.control.is_requested(Request::SUSPEND) {
+            if !next.thread.control.is_requested(Request::SUSPEND) || replay::is_replay() {
                 break;
             }
         }

@@ -12,8 +12,7 @@ use crate::heap::{Handle, ThreadRoot};
 use crate::platform::clock::Deadline;
 use crate::stack::FrameKey;
 use crate::threads::{
-    Blocker, Exception, LockRecord, MonitorChange, Request, Result, Status, Thread, unmounting,
-    upcalls,
+    Blocker, Exception, LockRecord, MonitorChange, Result, Status, Thread, unmounting, upcalls,
 };
 
 const SPINS: u32 = 64;
@@ -185,7 +184,7 @@ pub fn wait(thread: &mut Thread, object: Handle, timeout: Option<Duration>) -> R
 }
 
 fn must_stop_waiting(thread: &Thread) -> bool {
-    thread.is_interrupted() || thread.control.is_requested(Request::THROW)
+    thread.is_interrupted() || thread.has_async_exception()
 }
 
 fn go_on_waiting(
@@ -194,15 +193,15 @@ fn go_on_waiting(
     waiter: Arc<Waiter>,
     deadline: Option<Deadline>,
 ) -> Result<()> {
-    let is_due = || deadline.is_some_and(Deadline::has_passed);
-    while !waiter.is_notified() && !must_stop_waiting(thread) && !is_due() {
+    let is_due = |thread: &Thread| deadline.is_some_and(|deadline| thread.has_passed(deadline));
+    while !waiter.is_notified() && !must_stop_waiting(thread) && !is_due(thread) {
         if waiter.mode == WaitMode::Unmounting && unmounting::try_unmount(thread, deadline) {
             return save(thread, waiter, Stage::Waiting { deadline });
         }
         thread.block(deadline);
     }
     waiter.leave_queues();
-    let timed_out = !waiter.is_notified() && is_due();
+    let timed_out = !waiter.is_notified() && is_due(thread);
     if !(upcalls::get().are_monitors_watched)() {
         thread.set_blocker(Some(Blocker::MonitorEnter));
         thread.set_status(Status::Blocked);

@@ -1,0 +1,118 @@
+//! The collector in a recording and its replay.
+//!
+//! Collections come at different moments in the two, and in different tiers. So what the program can see of them
+//! happens only at moments that the log has: a tick, `System.gc`, or an allocation that every tier leaves to the VM.
+//!
+//! - Only a collection at such a moment clears references. While recording, the VM asks for a logged tick shortly
+//!   before eden is full, so nearly all collections are of this kind. A replay clears just what the log says.
+//! - Only an allocation at such a moment may fail. Others overdraw the heap. A thread that finds the heap full at a
+//!   tick interprets with an empty buffer, which makes its next allocation one that is logged.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use super::collect::{self, Placement};
+use super::references::Clearing;
+use super::tracked_references;
+use crate::model::{Root, Strength};
+use crate::replay::{self, Event, Mode, scheduler};
+use crate::threads::{Request, Thread, World};
+
+/// The id of the thread that is collecting at a logged moment, or zero.
+static CLEARING_THREAD: AtomicU64 = AtomicU64::new(0);
+/// The references that it has cleared, chained like the pending ones.
+pub(super) static UNLOGGED: LazyLock<&'static Root> =
+    LazyLock::new(|| Root::new(Strength::Strong, None));
+static IS_COLLECTION_DUE: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn is_clearing(thread: &Thread) -> bool {
+    CLEARING_THREAD.load(Relaxed) == thread.id().0
+}
+
+/// What a collection may clear of what it would like to.
+pub(super) fn limit(world: &World, wanted: Clearing) -> Clearing {
+    let may_clear = replay::vm_mode() == Mode::Live || is_clearing(world.current());
+    if may_clear { wanted } else { Clearing::Nothing }
+}
+
+/// A logged moment, at which `collect` may clear references. A replay clears those, and gives `None`.
+pub(super) fn clearing_references<R>(
+    thread: &mut Thread,
+    collect: impl FnOnce(&mut Thread) -> R,
+) -> Option<R> {
+    match replay::mode(thread) {
+        Mode::Live | Mode::Inspecting => Some(collect(thread)),
+        Mode::Replaying => {
+            tracked_references::replay_changes(thread);
+            None
+        }
+        Mode::Recording => {
+            CLEARING_THREAD.store(thread.id().0, Relaxed);
+            let result = collect(thread);
+            CLEARING_THREAD.store(0, Relaxed);
+            tracked_references::log_changes(thread, UNLOGGED.get(thread));
+            UNLOGGED.set(None);
+            Some(result)
+        }
+    }
+}
+
+/// While recording, has the collection that is due wait for the thread's next tick. False at other times.
+pub(super) fn defer_collection(thread: &Thread) -> bool {
+    let is_recording = replay::mode(thread) == Mode::Recording;
+    if is_recording {
+        IS_COLLECTION_DUE.store(true, Relaxed);
+        scheduler::request_stop(thread);
+    }
+    is_recording
+}
+
+pub fn at_logged_tick(thread: &mut Thread) {
+    if !replay::input(thread, Event::References, || IS_COLLECTION_DUE.swap(false, Relaxed)) {
+        return;
+    }
+    let room = clearing_references(thread, |thread| {
+        collect::collect_and_obtain(thread, 0, Placement::Eden)
+    });
+    if replay::input(thread, Event::Allocation, || room.flatten().is_none()) {
+        thread.control.request(Request::LOG_ALLOCATION);
+        let context = thread.context();
+        context.tlab.reset(0..0);
+        thread.frames().for_each(|frame| context.stack.mark_for_deoptimisation(frame));
+    }
+}
+
+/// [`collect::obtain`], with the outcome that the recorded run has had.
+#[inline]
+pub(super) fn obtain(
+    thread: &mut Thread,
+    size: usize,
+    placement: Placement,
+) -> Option<Range<usize>> {
+    if !replay::is_logged(thread) {
+        return collect::obtain(thread, size, placement);
+    }
+    let is_heap_full = thread.control.is_requested(Request::LOG_ALLOCATION);
+    if is_heap_full || size > collect::BUFFER {
+        let obtain = if is_heap_full { collect::collect_and_obtain } else { collect::obtain };
+        let memory =
+            clearing_references(thread, |thread| obtain(thread, size, placement)).flatten();
+        if !replay::input(thread, Event::Allocation, || memory.is_some()) {
+            return None;
+        }
+        thread.control.withdraw(Request::LOG_ALLOCATION);
+        if memory.is_some() {
+            return memory;
+        }
+    }
+    let memory =
+        collect::obtain(thread, size, placement).or_else(|| collect::overdraw(size, placement));
+    if memory.is_none() {
+        replay::cannot_repeat(thread, "a heap that is full beyond its working room");
+    } else if collect::is_collection_near() {
+        defer_collection(thread);
+    }
+    memory
+}

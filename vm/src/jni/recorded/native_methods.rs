@@ -1,0 +1,117 @@
+//! What a recording and its replay do around the JDK's native methods, besides calling them.
+//!
+//! A replay prints what the run wrote to standard output and error. It takes the bytes from its own memory, and the
+//! log has only their checksum.
+
+#![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
+
+use std::hash::Hasher;
+use std::io::{self, Write};
+
+use fathom_classfile::Kind;
+use rustc_hash::FxHasher;
+
+use crate::heap::Obj;
+use crate::jni::types::parameter_kinds;
+use crate::model::Method;
+use crate::model::known::known_classes;
+use crate::replay::{self, Event, shadow};
+use crate::runtime::off_heap;
+use crate::threads::Thread;
+
+known_classes! {
+    FILE_DESCRIPTOR = "java/io/FileDescriptor" {
+        DESCRIPTOR_NUMBER = "fd",
+    }
+    FILE_OUTPUT_STREAM = "java/io/FileOutputStream" {
+        STREAM_DESCRIPTOR = "fd",
+    }
+}
+
+/// Of the top frame, which is a native method's.
+pub fn fingerprint(thread: &Thread, method: &Method) -> u8 {
+    let frame = thread.top_frame();
+    let mut hasher = FxHasher::default();
+    hasher.write(method.name().as_bytes());
+    let mut slot = usize::from(!method.is_static());
+    for kind in parameter_kinds(method) {
+        match kind {
+            Kind::Long => hasher.write_u64(frame.slot_bits(slot)),
+            Kind::Int => hasher.write_u32(frame.slot_bits(slot) as u32),
+            _ => {}
+        }
+        slot += usize::from(kind.slots());
+    }
+    hasher.finish() as u8
+}
+
+/// The top frame's native method has returned this result.
+pub fn after_return(thread: &Thread, method: &Method, result: u64) {
+    if !method.class().loader().is_boot() {
+        return;
+    }
+    let frame = thread.top_frame();
+    let int = |slot| frame.slot_bits(slot) as u32 as usize;
+    let long = |slot| frame.slot_bits(slot) as usize;
+    let stream = || frame.slot_object(thread, 0)?.get_ref(&STREAM_DESCRIPTOR);
+    match (method.class().name(), method.name()) {
+        ("java/io/FileOutputStream", "write") => print(thread, stream(), || vec![int(1) as u8]),
+        ("java/io/FileOutputStream", "writeBytes") => print(thread, stream(), || {
+            let array = frame.slot_object(thread, 1).and_then(Obj::element_bytes);
+            array.and_then(|bytes| bytes.part(int(2)..int(2) + int(3))).unwrap_or_default().to_vec()
+        }),
+        ("sun/nio/ch/FileDispatcherImpl" | "sun/nio/ch/UnixFileDispatcherImpl", "write0") => {
+            let written = usize::try_from(result as i32).unwrap_or(0);
+            print(thread, frame.slot_object(thread, 0), || {
+                off_heap_bytes(thread, long(1), written)
+            });
+        }
+        ("sun/nio/ch/FileDispatcherImpl" | "sun/nio/ch/UnixFileDispatcherImpl", "writev0") => {
+            let written = usize::try_from(result as i64).unwrap_or(0);
+            print(thread, frame.slot_object(thread, 0), || {
+                gather(thread, long(1), int(3), written)
+            });
+        }
+        ("sun/nio/ch/FileChannelImpl" | "sun/nio/ch/UnixFileDispatcherImpl", "unmap0") => {
+            shadow::forget(long(0)..long(0) + long(2));
+        }
+        _ => {}
+    }
+}
+
+fn off_heap_bytes(thread: &Thread, address: usize, length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    // SAFETY: the JDK has just had C read these bytes. A fault leaves zeros.
+    let _ = unsafe { off_heap::read(thread, address, &mut bytes) };
+    bytes
+}
+
+/// The first `length` bytes that an array of `iovec`s describes.
+fn gather(thread: &Thread, address: usize, count: usize, length: usize) -> Vec<u8> {
+    let vectors = off_heap_bytes(thread, address, count * size_of::<libc::iovec>());
+    let words: Vec<_> =
+        vectors.as_chunks().0.iter().map(|&word| usize::from_ne_bytes(word)).collect();
+    let mut bytes = Vec::new();
+    for &[start, size] in words.as_chunks().0 {
+        bytes.extend(off_heap_bytes(thread, start, size.min(length - bytes.len())));
+    }
+    bytes
+}
+
+fn print(thread: &Thread, descriptor: Option<Obj>, bytes: impl FnOnce() -> Vec<u8>) {
+    let Some(number @ (1 | 2)) =
+        descriptor.map(|descriptor| descriptor.get::<i32>(&DESCRIPTOR_NUMBER))
+    else {
+        return;
+    };
+    let bytes = bytes();
+    replay::check(thread, Event::Output, crc32fast::hash(&bytes), "the text");
+    if replay::is_replay() {
+        replay::observer().inspect(|observer| observer.on_output(thread, number, &bytes));
+        // A closed pipe is no reason to end the replay.
+        let _ = match number {
+            1 => io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()),
+            _ => io::stderr().write_all(&bytes),
+        };
+    }
+}

@@ -1,0 +1,286 @@
+//! Following the log: whose turn it is, what comes next, and the end of a replay.
+//!
+//! The header of the next record is always read ahead, so that the running thread can be granted exactly the
+//! ticks that lead up to it.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
+use serde::de::DeserializeOwned;
+
+use super::event::{Event, Header, Switch, ThreadNumber};
+use super::shadow::Change;
+use super::storage::{Ending, LogSource, Next};
+use super::{Mode, Ticks, observer, set_vm_mode, upcalls};
+use crate::stack::{FrameRef, describe};
+use crate::threads::Thread;
+
+/// The exit status of a replay that cannot reach the end of the run.
+const FAILED: i32 = 3;
+
+struct Player {
+    source: Box<dyn LogSource>,
+    records: Vec<u8>,
+    /// Where the payload of the next record starts.
+    position: usize,
+    /// Past the last record it is an [`Event::End`].
+    next: Header,
+    /// Known once the source has run out. An error says what is wrong with it.
+    ending: Option<Result<Ending, String>>,
+    changes: VecDeque<Change>,
+}
+
+static PLAYER: OnceLock<Mutex<Player>> = OnceLock::new();
+static ELAPSED_MICROS: AtomicU64 = AtomicU64::new(0);
+static ACCOUNTED_TICKS: AtomicU64 = AtomicU64::new(0);
+
+struct Turns {
+    running: ThreadNumber,
+    waiting: FxHashMap<ThreadNumber, Arc<Condvar>>,
+}
+
+static TURNS: Mutex<Turns> = Mutex::new(Turns {
+    running: ThreadNumber(0),
+    waiting: FxHashMap::with_hasher(rustc_hash::FxBuildHasher),
+});
+
+fn player() -> MutexGuard<'static, Player> {
+    PLAYER.get().expect("the VM is replaying").lock()
+}
+
+pub(super) fn start(source: Box<dyn LogSource>) {
+    let mut player = Player {
+        source,
+        records: Vec::new(),
+        position: 0,
+        next: Header { event: Event::End, ticks: 0 },
+        ending: None,
+        changes: VecDeque::new(),
+    };
+    player.read_header();
+    PLAYER.get_or_init(|| Mutex::new(player));
+    set_vm_mode(Mode::Replaying);
+}
+
+impl Player {
+    fn decode<T: DeserializeOwned>(&mut self) -> T {
+        let (value, rest) = postcard::take_from_bytes(&self.records[self.position..])
+            .unwrap_or_else(|error| fail(format_args!("a record cannot be read: {error}")));
+        self.position = self.records.len() - rest.len();
+        value
+    }
+
+    fn read_header(&mut self) {
+        while self.position == self.records.len() && self.ending.is_none() {
+            match self.source.next() {
+                Next::Block(block) => self.open(block),
+                Next::End(ending) => self.ending = Some(Ok(ending)),
+                Next::Broken(reason) => self.ending = Some(Err(reason)),
+            }
+        }
+        self.next = match self.ending {
+            Some(_) => Header { event: Event::End, ticks: 0 },
+            None => self.decode(),
+        };
+    }
+
+    fn open(&mut self, block: Vec<u8>) {
+        self.records = block;
+        self.position = 0;
+        let length: usize = self.decode();
+        let start = self.position;
+        let end = start.saturating_add(length).min(self.records.len());
+        self.position = end;
+        while self.position < self.records.len() {
+            let change = self.decode();
+            self.changes.push_back(change);
+        }
+        self.records.truncate(end);
+        self.position = start;
+    }
+
+    /// Takes the next record's payload, and moves on.
+    fn take<T: DeserializeOwned>(&mut self) -> T {
+        ACCOUNTED_TICKS.fetch_add(self.next.ticks, Relaxed);
+        let payload = self.decode();
+        self.read_header();
+        payload
+    }
+
+    /// Has the thread's budget expire at the next record if that is a tick, and just past it otherwise.
+    fn grant(&self, ticks: &Ticks) {
+        let last = self.next.ticks.saturating_sub((self.next.event == Event::Tick).into());
+        ticks.grant(last.saturating_sub(ticks.unaccounted()).min(Ticks::QUANTUM));
+    }
+
+    fn ending(&mut self) -> Result<Ending, String> {
+        while self.ending.is_none() {
+            self.position = self.records.len();
+            self.read_header();
+        }
+        self.ending.clone().expect("the source has run out")
+    }
+
+    /// Ends the replay unless the next record is this event, at the tick where the thread is.
+    fn expect(&mut self, thread: &Thread, event: Event) {
+        let ticks = thread.context().ticks.unaccounted();
+        if self.next.event != event || self.next.ticks != ticks {
+            self.mismatch(thread, event);
+        }
+        thread.context().ticks.take_unaccounted();
+    }
+
+    #[cold]
+    fn mismatch(&mut self, thread: &Thread, found: impl Display) -> ! {
+        let Header { event, ticks } = self.next;
+        let own = thread.context().ticks.unaccounted();
+        // Another thread may have ended the process at any moment since the last record.
+        if event == Event::End && own >= ticks {
+            end(self.ending());
+        }
+        diverge(
+            thread,
+            format_args!(
+                "the recording has {event} after {ticks} ticks, and the replay has {found} after {own}"
+            ),
+        )
+    }
+}
+
+/// The payload of the next record, which must be this event.
+pub fn read<T: DeserializeOwned>(thread: &Thread, event: Event) -> T {
+    let mut player = player();
+    player.expect(thread, event);
+    let payload = player.take();
+    player.grant(&thread.context().ticks);
+    payload
+}
+
+/// The start of the next record's payload, if that record is this event.
+pub fn peek<T: DeserializeOwned>(event: Event) -> Option<T> {
+    let mut player = player();
+    let position = player.position;
+    let start = (player.next.event == event).then(|| player.decode());
+    player.position = position;
+    start
+}
+
+/// The thread's budget has expired. True if the recorded thread stopped at this tick.
+pub(super) fn read_tick(thread: &Thread) -> bool {
+    let ticks = &thread.context().ticks;
+    let mut player = player();
+    let is_due = player.next.event == Event::Tick && ticks.unaccounted() == player.next.ticks;
+    if is_due {
+        ticks.take_unaccounted();
+        ELAPSED_MICROS.fetch_add(player.take(), Relaxed);
+    } else if ticks.unaccounted() > player.next.ticks {
+        player.mismatch(thread, "a loop or a call");
+    }
+    player.grant(ticks);
+    is_due
+}
+
+/// The next change to off-heap memory, if it comes before this access.
+pub(super) fn take_change(access: u64) -> Option<Change> {
+    player().changes.pop_front_if(|change| change.access == access)
+}
+
+/// Lets the thread run that the log names next. False if that is still this one.
+pub(super) fn pass_turn(thread: &Thread) -> bool {
+    let mut player = player();
+    if player.next.event != Event::Switch {
+        return false;
+    }
+    player.expect(thread, Event::Switch);
+    let Switch { to, attaches, micros } = player.take();
+    drop(player);
+    ELAPSED_MICROS.fetch_add(micros, Relaxed);
+    if attaches && let Err(error) = (upcalls::get().attach_thread)() {
+        fail(format_args!("a thread cannot be made: {error}"));
+    }
+    let mut turns = TURNS.lock();
+    turns.running = to;
+    turns.waiting.get(&to).inspect(|wakeup| _ = wakeup.notify_one());
+    true
+}
+
+/// Like [`pass_turn`], for a thread that has ended.
+pub(super) fn pass_turn_for_good(thread: &Thread) {
+    TURNS.lock().waiting.remove(&thread.context().ticks.number.get());
+    if !pass_turn(thread) {
+        player().mismatch(thread, "the end of the thread");
+    }
+}
+
+pub(super) fn wait_for_turn(thread: &mut Thread) {
+    let own = thread.context().ticks.number.get();
+    let wait = || {
+        let mut turns = TURNS.lock();
+        let wakeup = turns.waiting.entry(own).or_default().clone();
+        wakeup.wait_while(&mut turns, |turns| turns.running != own);
+    };
+    thread.blocking(wait);
+    observer().inspect(|observer| observer.on_switch(thread));
+}
+
+/// The real time that the recorded run had taken, as of the last switch or tick.
+pub fn elapsed() -> Duration {
+    Duration::from_micros(ELAPSED_MICROS.load(Relaxed))
+}
+
+/// The ticks of all threads so far. `thread` is the one whose turn it is.
+pub fn total_ticks(thread: &Thread) -> u64 {
+    ACCOUNTED_TICKS.load(Relaxed) + thread.context().ticks.unaccounted()
+}
+
+/// The program ends with this status, as the recorded one must have.
+pub(super) fn finish(thread: &Thread, status: i32) {
+    let mut player = player();
+    player.expect(thread, Event::End);
+    match player.ending() {
+        Ok(Ending::Exited(recorded)) if recorded != status => diverge(
+            thread,
+            format_args!("the recording ends with status {recorded}, and the replay with {status}"),
+        ),
+        ending => end(ending),
+    }
+}
+
+fn end(ending: Result<Ending, String>) -> ! {
+    match ending {
+        Ok(Ending::Exited(status)) => exit(status),
+        Ok(Ending::Crashed(status)) => {
+            crate::error_line!("fathom: the recorded run crashed here");
+            exit(status)
+        }
+        Ok(Ending::Stopped(reason)) => {
+            fail(format_args!("the recording was stopped before the program ended: {reason}"))
+        }
+        Err(reason) => fail(reason),
+    }
+}
+
+/// Ends the replay at a difference from the recorded run.
+#[cold]
+pub fn diverge(thread: &Thread, difference: impl Display) -> ! {
+    const MOST_FRAMES: usize = 12;
+    let name = describe::thread_name(&thread.as_stopped());
+    let places = thread.frames().filter_map(FrameRef::location).take(MOST_FRAMES);
+    let places: String = places.map(|place| format!("\n\tat {place}")).collect();
+    fail(format_args!("it has diverged in thread {name}: {difference}{places}"))
+}
+
+fn fail(reason: impl Display) -> ! {
+    crate::error_line!("fathom: the replay ends here, because {reason}");
+    exit(FAILED)
+}
+
+fn exit(status: i32) -> ! {
+    observer().inspect(|observer| observer.on_end());
+    std::process::exit(status)
+}

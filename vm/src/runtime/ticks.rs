@@ -1,0 +1,16 @@
+//! What a thread does when a tick expires its budget.
+
+use crate::heap;
+use crate::replay::{self, scheduler};
+use crate::threads::{Result, Thread};
+
+/// A safepoint, at which every tier leaves the thread's frames the same.
+pub fn expire(thread: &mut Thread) -> Result<()> {
+    if scheduler::on_expiry(thread) {
+        heap::at_logged_tick(thread);
+        scheduler::yield_now(thread);
+    } else if replay::is_logged(thread) {
+        return Ok(());
+    }
+    thread.check_async_exception()
+}

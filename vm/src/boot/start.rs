@@ -53,7 +53,7 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
         libraries::load_libjava(jdk()).map_err(StartError::Library)?;
     }
     let mut thread = lifecycle::attach().map_err(StartError::Thread)?;
-    if let Some(Err(reason)) = agents::installed().map(|agents| agents.load(&mut thread)) {
+    if let Err(reason) = agents::load(&mut thread) {
         lifecycle::detach(thread);
         return Err(StartError::Agent(reason));
     }

@@ -4,12 +4,18 @@ use std::ffi::{CStr, c_void};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
+use serde::{Deserialize, Serialize};
+
 use super::machine_code::MachineCode;
 use crate::heap::Handle;
 use crate::heap::sampling::Allocation;
+use crate::jni::recorded::agents::around_callback;
 use crate::model::known::known_classes;
 use crate::model::modules::Module;
 use crate::model::{Body, Class, Loader, Method};
+use crate::replay;
+use crate::replay::Event;
+use crate::replay::Mode;
 use crate::threads::Thread;
 
 known_classes! {
@@ -53,6 +59,7 @@ pub struct ClassSource<'a> {
 }
 
 /// What agents have made of a class file.
+#[derive(Serialize, Deserialize)]
 pub struct Transformed {
     /// The class file to use.
     pub bytes: Vec<u8>,
@@ -99,7 +106,9 @@ pub(crate) fn installed() -> Option<&'static dyn AgentHost> {
 }
 
 pub(crate) fn reach(thread: &mut Thread, stage: Stage) {
-    installed().inspect(|agents| agents.on_stage(thread, stage));
+    around_callback(thread, &[], |thread| {
+        installed().inspect(|agents| agents.on_stage(thread, stage))
+    });
 }
 
 pub(crate) fn bind(thread: &mut Thread, method: &'static Method, function: usize) -> usize {
@@ -110,13 +119,31 @@ pub(crate) fn exhausted(thread: &mut Thread, resource: Exhausted, description: &
     installed().inspect(|agents| agents.on_exhausted(thread, resource, description));
 }
 
+pub(crate) fn load(thread: &mut Thread) -> Result<(), String> {
+    around_callback(thread, &[], |thread| installed().map_or(Ok(()), |agents| agents.load(thread)))
+        .unwrap_or(Ok(()))
+}
+
+pub(crate) fn native_prefixes(thread: &Thread) -> Vec<String> {
+    replay::input(thread, Event::Symbol, || {
+        installed().map(AgentHost::native_prefixes).unwrap_or_default()
+    })
+}
+
 pub(crate) fn transform(thread: &mut Thread, source: ClassSource) -> Option<Transformed> {
-    let bytes = installed()?.transform(thread, source)?;
     let package = source.name.and_then(|name| name.rsplit_once('/'));
-    if let Some(module) = package.and_then(|(package, _)| source.loader.modules.owner_of(package)) {
-        add_reads_for_agents(thread, module);
-    }
-    Some(bytes)
+    let module = || package.and_then(|(package, _)| source.loader.modules.owner_of(package));
+    let transform = |thread: &mut Thread| installed()?.transform(thread, source);
+    let transformed = if replay::vm_mode() == Mode::Live {
+        transform(thread)
+    } else {
+        let module = thread.handle_of(module().and_then(|module| module.object(thread)));
+        let about = [source.loader.object(thread), source.protection_domain, module];
+        let transformed = around_callback(thread, &about, transform);
+        replay::input(thread, Event::ClassFile, || transformed.flatten())
+    }?;
+    module().inspect(|module| add_reads_for_agents(thread, module));
+    Some(transformed)
 }
 
 /// Lets the module read unnamed modules, where the classes that transformed code calls are.

@@ -24,7 +24,7 @@ use crate::threads::{Exception, Result, Thread};
 #[cold]
 pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<usize> {
     let mut function = look_up(thread, method, method.name())?;
-    if let (None, Some(name)) = (function, wrapper_name(method)) {
+    if let (None, Some(name)) = (function, wrapper_name(thread, method)) {
         function = look_up(thread, method, name)?;
     }
     let Some(function) = function else {
@@ -38,8 +38,8 @@ pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<usize> {
 }
 
 /// The name that a native method had before agents wrapped it and gave it their prefixes.
-fn wrapper_name(method: &Method) -> Option<&'static str> {
-    let prefixes = agents::installed()?.native_prefixes();
+fn wrapper_name(thread: &Thread, method: &Method) -> Option<&'static str> {
+    let prefixes = agents::native_prefixes(thread);
     let strip = |name: &'static str, prefix: &String| name.strip_prefix(prefix).unwrap_or(name);
     let name = prefixes.iter().rev().fold(method.name(), strip);
     let wrapper = method.class().declared_method(name, method.descriptor())?;
@@ -111,8 +111,9 @@ fn register(thread: &mut Thread, class: &'static Class, registration: &Registrat
         class.superclass_chain().find_map(|class| class.declared_method(&name, &descriptor));
     let wrapped = found.filter(|found| !found.is_native()).and_then(|wrapper| {
         let mut natives = wrapper.class().methods().iter().filter(|method| method.is_native());
-        natives
-            .find(|method| method.descriptor() == descriptor && wrapper_name(method) == Some(&name))
+        natives.find(|method| {
+            method.descriptor() == descriptor && wrapper_name(thread, method) == Some(&name)
+        })
     });
     let problem = match wrapped.or(found) {
         Some(method) if method.is_native() => {

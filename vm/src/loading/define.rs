@@ -10,6 +10,7 @@ use crate::config::{Verbose, Verify, config};
 use crate::heap::Handle;
 use crate::instrument::agents::{ClassSource, Purpose, Transformed};
 use crate::instrument::{agents, raise};
+use crate::jni::recorded;
 use crate::model::class::{ClassInfo, Liveness, Members};
 use crate::model::metaspace::Arena;
 use crate::model::pool::{KeepAlive, Parsed, Pool};
@@ -96,6 +97,7 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
     }
     let (superclass, interfaces) = supertypes?;
     let class = build(Parsed { file, original_bytes, arena }, &origin, superclass, interfaces);
+    recorded::agents::note_definition(thread, class);
     let winner =
         publish(thread, class, &origin).inspect_err(|_| class.set_liveness(Liveness::Discarded))?;
     if winner != class {

@@ -18,6 +18,8 @@ pub struct NativeState {
     pub(crate) activation: Cell<Activation>,
     /// Made at first use, since most threads have none.
     pub critical: Attachment,
+    /// The objects that an agent is being told of, in a recording or a replay.
+    pub subjects: Attachment,
 }
 
 /// The state of the innermost native method or callback.

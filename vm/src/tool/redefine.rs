@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use linkme::distributed_slice;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::invoke::{DEFAULT_THREAD_NAME, ensure_thread_object};
 use super::thread::Thread;
@@ -11,8 +14,15 @@ use crate::code::Form;
 use crate::instrument::agents::{ClassSource, Purpose};
 use crate::instrument::registry::{Subject, Watch};
 use crate::instrument::{Interest, agents, probes, registry};
+use crate::jni::enter_unscoped;
+use crate::jni::recorded::agents::ClassName;
+use crate::jni::recorded::{self, ENTRY_POINTS, EntryPoint, Plain};
 use crate::loading::{RedefineError, Redefinition};
 use crate::model::{Body, Class, ClassId, Method};
+use crate::replay;
+use crate::replay::Mode;
+use crate::replay::scheduler;
+use crate::threads::Env;
 use crate::threads::{ThreadId, World};
 use crate::{compiled, heap, threads};
 
@@ -63,7 +73,7 @@ pub fn redefine(
     definitions: Vec<(&'static Class, Vec<u8>)>,
 ) -> Result<(), RedefineError> {
     let _claim = Claim::take(thread, definitions.iter().map(|(class, _)| class.id()).collect());
-    thread.raw_mut().scope(|thread| replace(thread, definitions, Purpose::Redefine))
+    thread.raw_mut().scope(|thread| replace_logged(thread, definitions, Replacement::Redefine))
 }
 
 /// Like [`redefine`], but with the bytes that each class had before agents that can retransform saw it.
@@ -73,14 +83,67 @@ pub fn retransform(thread: &mut Thread, classes: &[&'static Class]) -> Result<()
         let original =
             |&class: &&'static Class| Some((class, class.pool()?.original_bytes().into()));
         let definitions: Option<_> = classes.iter().map(original).collect();
-        replace(thread, definitions.ok_or(RedefineError::Unmodifiable)?, Purpose::Retransform)
+        replace_logged(
+            thread,
+            definitions.ok_or(RedefineError::Unmodifiable)?,
+            Replacement::Retransform,
+        )
     })
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Replacement {
+    Redefine,
+    Retransform,
+}
+
+type LoggedReplacement = Plain<(Vec<(ClassName, ByteBuf)>, Replacement)>;
+
+#[distributed_slice(ENTRY_POINTS)]
+#[allow(unsafe_code, reason = "the linker collects the entries")]
+static ENTRY: EntryPoint =
+    EntryPoint { replay: |thread| recorded::replay_call(thread, replay_replacement) };
+
+/// An agent's redefinition goes into a recording like a JNI call.
+fn replace_logged(
+    thread: &mut threads::Thread,
+    definitions: Vec<(&'static Class, Vec<u8>)>,
+    replacement: Replacement,
+) -> Result<(), RedefineError> {
+    let logged =
+        |(class, bytes): &(&Class, Vec<u8>)| Some((ClassName::of(class)?, bytes.clone().into()));
+    let is_recorded = replay::vm_mode() == Mode::Recording
+        && definitions.iter().map(logged).collect::<Option<_>>().is_some_and(|definitions| {
+            let arguments: LoggedReplacement = Plain((definitions, replacement));
+            recorded::log_call(thread, &ENTRY, &arguments)
+        });
+    if !is_recorded {
+        replay::refuse("a redefinition that no agent's call has asked for");
+    }
+    let result = replace(thread, definitions, replacement);
+    if is_recorded {
+        scheduler::lend_baton(thread);
+    }
+    result
+}
+
+fn replay_replacement(env: Env, Plain((definitions, replacement)): LoggedReplacement) {
+    enter_unscoped(env, |thread| {
+        let definitions = definitions
+            .into_iter()
+            .map(|(name, bytes)| (name.find(thread), bytes.into_vec()))
+            .collect();
+        // The agent has got the outcome, and what it did about that is in the log.
+        let _ = thread.setting_exception_aside(|thread| {
+            thread.scope(|thread| replace(thread, definitions, replacement))
+        });
+    });
 }
 
 fn replace(
     thread: &mut threads::Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
-    purpose: fn(&'static Class) -> Purpose,
+    replacement: Replacement,
 ) -> Result<(), RedefineError> {
     if !definitions.iter().all(|(class, _)| class.is_modifiable()) {
         return Err(RedefineError::Unmodifiable);
@@ -94,7 +157,10 @@ fn replace(
     let check = |(class, bytes): (&'static Class, Vec<u8>)| {
         let domain = class.protection_domain.get().and_then(|root| root.get(thread));
         let source = ClassSource {
-            purpose: purpose(class),
+            purpose: match replacement {
+                Replacement::Redefine => Purpose::Redefine(class),
+                Replacement::Retransform => Purpose::Retransform(class),
+            },
             loader: class.loader(),
             name: Some(class.name()),
             protection_domain: thread.handle_of(domain),

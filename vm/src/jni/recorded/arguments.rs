@@ -10,6 +10,7 @@ use std::ptr;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::agents::{self, Description};
 use super::names::{Namespace, look_up};
 use crate::jni::entry::{Items, Out, Ref, Text};
 use crate::jni::ids::{FieldId, MethodId};
@@ -44,6 +45,21 @@ macro_rules! as_they_are {
 
 as_they_are!(u8, i32, i64, u64, usize);
 
+/// Any value that the log can hold as it is.
+pub struct Plain<T>(pub T);
+
+impl<T: Logged + Clone> Argument for Plain<T> {
+    type Saved = T;
+
+    fn save(&self, _: &Thread) -> T {
+        self.0.clone()
+    }
+
+    fn restore(saved: &T, _: &Thread) -> Self {
+        Self(saved.clone())
+    }
+}
+
 /// These lead to C's memory, which a replay lacks. What the VM reads there is logged as it is read.
 macro_rules! null_in_a_replay {
     ($($type:ty = $null:expr;)*) => {$(
@@ -74,6 +90,8 @@ pub enum SavedRef {
     Named(usize),
     /// A weak reference whose object has been collected. In a replay it has been strong so far.
     Cleared(usize),
+    /// One that JVMTI has made.
+    Described(Description),
 }
 
 impl Argument for Ref {
@@ -84,6 +102,11 @@ impl Argument for Ref {
         match self.slot().addr() {
             0 => SavedRef::Null,
             slot if stack.contains(slot) => SavedRef::Argument(slot - stack.start()),
+            slot if agents::is_unlogged(slot) => {
+                let description =
+                    self.peek(thread).and_then(|object| Description::of(thread, object));
+                description.map_or(SavedRef::Null, SavedRef::Described)
+            }
             slot if self.peek(thread).is_some() => SavedRef::Named(slot),
             slot if Root::find(self.slot()).is_some() => SavedRef::Cleared(slot),
             _ => SavedRef::Null,
@@ -93,6 +116,7 @@ impl Argument for Ref {
     fn restore(saved: &SavedRef, thread: &Thread) -> Self {
         let slot = match *saved {
             SavedRef::Null => 0,
+            SavedRef::Described(ref description) => return description.find(thread).into(),
             SavedRef::Argument(offset) => thread.context().stack.start() + offset,
             SavedRef::Named(slot) | SavedRef::Cleared(slot) => {
                 look_up(thread, Namespace::Address, slot)

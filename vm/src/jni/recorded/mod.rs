@@ -4,6 +4,7 @@
 //! keeps the native method's frame, and makes those calls again. What C computes, and what it does to the world
 //! outside, never enters the log: only what it hands to Java does.
 
+pub(crate) mod agents;
 mod arguments;
 mod names;
 pub(super) mod native_methods;
@@ -13,7 +14,7 @@ use std::ops::Range;
 use linkme::distributed_slice;
 use serde_bytes::ByteBuf;
 
-pub use self::arguments::{Argument, Named};
+pub use self::arguments::{Argument, Named, Plain};
 pub use self::names::{Namespace, name, reference_from_c};
 use super::{Transition, call_c};
 use crate::heap::Obj;
@@ -35,6 +36,10 @@ pub static ENTRY_POINTS: [EntryPoint];
 #[cold]
 pub fn log_call<A: Argument>(thread: &mut Thread, entry: &EntryPoint, arguments: &A) -> bool {
     if thread.is_hidden() {
+        return false;
+    }
+    if replay::is_logged(thread) {
+        replay::refuse("a JNI call from a signal handler or a critical function");
         return false;
     }
     scheduler::take_baton(thread);

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Argument;
+use super::agents;
 use crate::jni::Ref;
 use crate::replay::{self, Event, Mode};
 use crate::threads::Thread;
@@ -23,6 +24,9 @@ static NAMES: Mutex<FxHashMap<(Namespace, usize), usize>> =
 /// Notes that `value` is about to be given out, and gives what it was in the recorded run.
 #[inline]
 pub fn name(thread: &Thread, namespace: Namespace, value: usize) -> usize {
+    if replay::vm_mode() == Mode::Recording && namespace == Namespace::Address {
+        agents::note_slot(thread, value);
+    }
     if !replay::is_logged(thread) {
         return value;
     }

@@ -13,9 +13,11 @@ use super::agents::{Adapter, Agents};
 use crate::heap::Obj;
 use crate::image::release;
 use crate::instrument::agents;
+use crate::jni::Transition;
 use crate::jni::libraries;
 use crate::model::Root;
 use crate::platform::registers;
+use crate::replay;
 use crate::threads::{Env, JavaThread, State, Stopped, lifecycle};
 use crate::tool::callback::without_unwinding;
 use crate::tool::thread::{Handle, MetadataAccess, Thread};
@@ -136,7 +138,12 @@ pub fn with_local_references<R>(thread: &mut Thread, work: impl FnOnce(&mut Thre
 
 /// Runs C code, which may call back into the VM.
 pub fn in_c<R>(thread: &mut Thread, work: impl FnOnce() -> R) -> R {
-    let result = thread.raw_mut().while_safe(State::Native, || without_unwinding(work));
+    if replay::is_logged(thread.raw()) {
+        replay::refuse(
+            "a JVMTI event other than the VM's start and end and the loading of a class file",
+        );
+    }
+    let result = jni::call_c(thread.raw_mut(), Transition::ToNative, || without_unwinding(work));
     registers::reset_float_mode();
     result
 }

@@ -60,7 +60,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 
 async fn run(arguments: Arguments) -> Status {
     let Arguments { seed, moves, from, json, junit, replay, timeout, target } = arguments;
-    let launches = !target.java.is_empty();
+    let launches = target.launches();
     let start = from.unwrap_or(if launches { Start::Main } else { Start::Anywhere });
     let check = Check { seed, moves: moves.get(), start };
     let mut printer = Printer::new(if json { Format::Json } else { Format::Text });

@@ -1,5 +1,6 @@
 //! Carries out `java`'s command line: it starts the VM and its agents, and runs the program.
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -9,11 +10,14 @@ use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, Options, Ref
 use fathom::launcher::{bytes_of, text_of, warning_of_no_effect};
 use fathom_agent::{attach, jdwp, jvmti};
 use fathom_vm::image::{Archive, Jdk, JdkError};
-use fathom_vm::{Assertions, Config, Execution, Program, Query, StartError, Vm};
+use fathom_vm::{Assertions, Config, Execution, Program, StartError, Vm};
+
+use crate::record::{self, Name, RecordError};
+use crate::work::{Run, Work};
 
 /// Its text is the whole message for standard error.
 #[derive(Debug, thiserror::Error)]
-enum Failure {
+pub enum Failure {
     #[error(transparent)]
     Launch(#[from] Refusal),
     #[error("Error: {0}")]
@@ -22,13 +26,20 @@ enum Failure {
     Jdwp(#[from] jdwp::Error),
     #[error("Error occurred during initialization of VM\n{0}")]
     Start(#[from] StartError),
-
+    #[error("Error: {0}")]
+    Record(#[from] RecordError),
     #[error("Error: Invalid or corrupt jarfile {0}")]
     Jar(String),
 }
 
-pub fn main() -> ExitCode {
-    match run() {
+/// `name` is where `fathom record` wants the run recorded, whatever the options say.
+pub fn main(arguments: &[OsString], name: Option<Name>) -> ExitCode {
+    conclude(run(arguments, name))
+}
+
+/// Prints a failure, and gives the status to end with.
+pub fn conclude(outcome: Result<u8, Failure>) -> ExitCode {
+    match outcome {
         Ok(status) => status.into(),
         Err(Failure::Start(StartError::Modules)) => ExitCode::FAILURE,
         Err(failure) => {
@@ -38,11 +49,9 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run() -> Result<u8, Failure> {
-    let launch = Launch::from_process()?;
-    for notice in &launch.notices {
-        print(Stream::Stderr, &format!("{notice}\n"));
-    }
+fn run(arguments: &[OsString], name: Option<Name>) -> Result<u8, Failure> {
+    let launch = Launch::from_arguments(arguments)?;
+    print_notices(&launch.notices);
     match launch.action {
         Action::Help(stream) => print(stream, HELP),
         Action::Usage if launch.show_version.is_none() && launch.show_settings.is_none() => {
@@ -54,32 +63,50 @@ fn run() -> Result<u8, Failure> {
         Action::FullVersion(stream) => {
             print(stream, &format!("fathom full version \"{}\"\n", Jdk::locate()?.version()))
         }
-        _ => {
-            let jdk = Jdk::locate()?;
-            if let Action::Run(Program::Jar(path)) = &launch.action {
-                Archive::open(bytes_of(path)).map_err(|_| Failure::Jar(path.clone()))?;
-            }
-            warn_of_later_options(&launch.options, &jdk);
-            let server = bind_debugger(&launch.options.agents)?;
-            jvmti::enable(launch.options.agents.iter().filter_map(native_agent).collect());
-            return Vm::run(jdk, config(&launch.options), move |vm| perform(vm, server, &launch))?;
-        }
+        _ => return run_vm(arguments, launch, name),
     }
     Ok(0)
 }
 
+fn run_vm(arguments: &[OsString], launch: Launch, name: Option<Name>) -> Result<u8, Failure> {
+    let jdk = Jdk::locate()?;
+    if let Action::Run(Program::Jar(path)) = &launch.action {
+        Archive::open(bytes_of(path)).map_err(|_| Failure::Jar(path.clone()))?;
+    }
+    let work = Work::of(&launch);
+    let Launch { options, mut notices, .. } = launch;
+    let warnings = warnings_of_later_options(&options, &jdk);
+    print_notices(&warnings);
+    notices.extend(warnings);
+
+    let mut config = config(&options);
+    let name = name.or_else(|| options.flags.record.as_deref().map(bytes_of).map(Name::Pattern));
+    let session = name.map(|name| {
+        config.fix_heap_sizes();
+        record::start(name, arguments, &options, &Run::new(&jdk, &config, &work, notices))
+    });
+    let session = session.transpose()?;
+    let server = bind_debugger(&options.agents)?;
+    jvmti::enable(options.agents.iter().filter_map(native_agent).collect());
+    Vm::run_in(session, jdk, config, move |mut vm| {
+        offer_attach(&options, server.as_ref());
+        if let Some(server) = server {
+            server.start(&mut vm)?;
+        }
+        Ok(work.perform(vm))
+    })?
+}
+
 /// These only set a property, which an older class library does not read.
-fn warn_of_later_options(options: &Options, jdk: &Jdk) {
+fn warnings_of_later_options(options: &Options, jdk: &Jdk) -> Vec<String> {
     const SINCE: [(&str, u32); 2] =
         [("--sun-misc-unsafe-memory-access=", 23), ("--illegal-native-access=", 24)];
-    for (start, _) in SINCE.into_iter().filter(|&(_, since)| jdk.feature() < since) {
-        let last = options.vm_arguments.iter().rfind(|word| word.starts_with(start));
-        if let Some(word) = last.filter(|word| !word.ends_with("=allow") && !options.hides_warnings)
-        {
-            let option = format!("{word} on JDK {}", jdk.feature());
-            print(Stream::Stderr, &format!("{}\n", warning_of_no_effect(&option)));
-        }
-    }
+    let later = SINCE.into_iter().filter(|&(_, since)| jdk.feature() < since);
+    later
+        .filter_map(|(start, _)| options.vm_arguments.iter().rfind(|word| word.starts_with(start)))
+        .filter(|word| !word.ends_with("=allow") && !options.hides_warnings)
+        .map(|word| warning_of_no_effect(&format!("{word} on JDK {}", jdk.feature())))
+        .collect()
 }
 
 /// Comes before the VM, so that a wrong option or a port in use is reported at once.
@@ -103,25 +130,16 @@ fn native_agent(agent: &Agent) -> Option<jvmti::Agent> {
     }
 }
 
-fn in_java_text(program: &Program) -> Program {
-    match program {
-        Program::Class(name) => Program::Class(text_of(name)),
-        Program::Jar(path) => Program::Jar(text_of(path)),
-        Program::Module(name) => Program::Module(text_of(name)),
-        Program::Source(path) => Program::Source(text_of(path)),
-    }
-}
-
-fn texts_of(words: &[String]) -> Vec<String> {
+pub fn texts_of(words: &[String]) -> Vec<String> {
     words.iter().map(|word| text_of(word)).collect()
 }
 
-fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<u8, Failure> {
-    let flags = &launch.options.flags;
+fn offer_attach(options: &Options, server: Option<&jdwp::Server>) {
+    let flags = &options.flags;
     if !flags.disable_attach {
-        attach::enable(server.as_ref());
+        attach::enable(server);
         // Without a handler, the signal that asks for the socket would end the process.
-        if launch.options.reduce_signals || launch.options.listens_at_start {
+        if options.reduce_signals || options.listens_at_start {
             attach::listen();
         }
     }
@@ -129,30 +147,15 @@ fn perform(mut vm: Vm, server: Option<jdwp::Server>, launch: &Launch) -> Result<
     if flags.use_perf_data && !flags.disable_shared_perf_data {
         attach::publish(!flags.disable_attach);
     }
-    if let Some(server) = server {
-        server.start(&mut vm)?;
-    }
-    if let Some(option) = &launch.show_settings {
-        vm.print(&Query::Settings(option.clone()));
-    }
-    if let Some(stream) = launch.show_version {
-        vm.print(&Query::Version(stream));
-    }
-    match &launch.action {
-        Action::Run(program) if launch.dry_run => return Ok(vm.dry_run(&in_java_text(program))),
-        Action::Run(program) => {
-            return Ok(vm.run_main(&in_java_text(program), &texts_of(&launch.arguments)));
-        }
-        Action::Usage => return Ok(vm.shut_down().max(usage())),
-        Action::Version(stream) => vm.print(&Query::Version(*stream)),
-        Action::ListModules => vm.print(&Query::Modules),
-        Action::DescribeModule(name) => vm.print(&Query::Module(text_of(name))),
-        Action::ValidateModules | Action::Help(_) | Action::FullVersion(_) => {}
-    }
-    Ok(vm.shut_down())
 }
 
-fn usage() -> u8 {
+pub fn print_notices(notices: &[String]) {
+    for notice in notices {
+        print(Stream::Stderr, &format!("{notice}\n"));
+    }
+}
+
+pub fn usage() -> u8 {
     print(Stream::Stderr, HELP);
     1
 }
@@ -166,7 +169,7 @@ fn print(stream: Stream, text: &str) {
     };
 }
 
-fn config(options: &Options) -> Config {
+pub fn config(options: &Options) -> Config {
     let path = |word: &str| PathBuf::from(bytes_of(word));
     let paths = |entries: &[String]| entries.iter().map(|entry| path(entry)).collect();
     let flags = &options.flags;
@@ -204,6 +207,7 @@ fn config(options: &Options) -> Config {
         deoptimise_every: flags.deoptimise_every,
         print_compilation: flags.print_compilation,
         perf_map: flags.perf_map,
+        counts_ticks: false,
         inject_depth_fault: flags.inject_depth_fault,
         miscount_at: flags.miscount_at,
         check_jni: options.check_jni,

@@ -6,7 +6,10 @@ mod demo;
 mod home;
 mod java;
 mod jdk_tool;
+mod record;
+mod replay;
 mod target;
+mod work;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,7 +26,10 @@ fn main() -> ExitCode {
         Some(("debug", arguments)) => debug::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
         Some(("home", arguments)) => home::main(arguments),
-        _ => java::main(),
+        Some(("record", arguments)) => record::main(arguments),
+        Some(("replay", arguments)) => replay::main(arguments),
+        Some((fathom_recording::engine::ARGUMENT, arguments)) => replay::engine::main(arguments),
+        _ => java::main(words.get(1..).unwrap_or_default(), None),
     }
 }
 

@@ -3,11 +3,13 @@
 //! The kernel kills a launched VM when this process ends, however it ends, so no signal needs a
 //! handler for that.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, Parser};
@@ -15,16 +17,20 @@ use fathom_debugger::{Launch, Listener, Process, Session, Status};
 
 use crate::jdk_tool::jdk_tool;
 
-#[derive(Args, Clone, Debug)]
+const TARGETS: [&str; 5] = ["java", "attach", "listen", "pid", "recording"];
+const RUNNING: [&str; 3] = ["attach", "listen", "pid"];
+
+#[derive(Args, Debug)]
 #[command(next_help_heading = "Target")]
-#[command(group(ArgGroup::new("target").required(true).args(["java", "attach", "listen", "pid"])))]
+#[command(group(ArgGroup::new("target").required(true).multiple(true).args(TARGETS)))]
+#[command(group(ArgGroup::new("running").args(RUNNING).conflicts_with_all(["java", "recording"])))]
 pub struct TargetArgs {
     /// Another JVM to launch, such as 'java -Xint' [default: Fathom]
     #[arg(long, value_name = "COMMAND", value_parser = vm_command)]
-    #[arg(conflicts_with_all = ["attach", "listen", "pid"])]
+    #[arg(conflicts_with_all = ["attach", "listen", "pid", "recording", "record"])]
     pub vm: Option<VmCommand>,
     /// The launched program's standard input [default: empty]
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["attach", "listen", "pid"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["attach", "listen", "pid", "recording"])]
     pub stdin: Option<PathBuf>,
     /// Attach to a VM that listens there
     #[arg(long, value_name = "[HOST:]PORT", value_parser = address)]
@@ -38,7 +44,16 @@ pub struct TargetArgs {
     /// Start the debug server of a running VM, and attach to it
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     pub pid: Option<u32>,
-    /// Launch a program with these arguments, as `java` takes them
+    /// Replay this recording, from its start
+    #[arg(long, value_name = "FILE")]
+    pub recording: Option<PathBuf>,
+    /// Record the launched program to its end, and then replay that
+    #[arg(long, requires = "java", conflicts_with = "recording")]
+    pub record: bool,
+    /// What --record has made. It has no name, so it is gone when this process ends.
+    #[arg(skip)]
+    recorded: OnceCell<File>,
+    /// Launch a program with these arguments, as `java` takes them. With --recording, the replay's VM options
     #[arg(last = true, value_name = "JAVA-ARGUMENTS")]
     pub java: Vec<OsString>,
 }
@@ -53,6 +68,10 @@ pub enum TargetError {
     Stdin { path: PathBuf, source: io::Error },
     #[error("cannot find the fathom executable: {0}")]
     OwnPath(io::Error),
+    #[error("cannot make a folder for the recording: {0}")]
+    Folder(io::Error),
+    #[error("nothing was recorded: {0}")]
+    NotRecorded(String),
     #[error("cannot inspect process {pid}: {source}")]
     NoProcess { pid: u32, source: io::Error },
     #[error("process {0} is not a Java virtual machine")]
@@ -68,6 +87,8 @@ impl TargetError {
         match self {
             Self::Stdin { .. } => Status::Usage,
             Self::OwnPath(_)
+            | Self::Folder(_)
+            | Self::NotRecorded(_)
             | Self::NoProcess { .. }
             | Self::NotJava(_)
             | Self::NoServer { .. } => Status::Target,
@@ -96,24 +117,73 @@ impl TargetArgs {
         } else {
             // A short time-out is meant for the program, not for the start of its VM.
             let start_timeout = timeout.max(fathom_debugger::DEFAULT_TIMEOUT);
-            Session::launch(self.launch(fathom_options)?.timeout(start_timeout)).await?
+            Session::launch(self.launch(fathom_options).await?.timeout(start_timeout)).await?
         };
         session.set_timeout(timeout);
         Ok(session)
     }
 
-    fn launch(&self, fathom_options: &[&str]) -> Result<Launch, TargetError> {
+    /// Whether [`TargetArgs::open`] starts the program anew.
+    pub fn launches(&self) -> bool {
+        !self.java.is_empty() || self.recording.is_some()
+    }
+
+    async fn launch(&self, fathom_options: &[&str]) -> Result<Launch, TargetError> {
+        if let Some(path) = &self.recording {
+            return Ok(replay(path)?.args(fathom_options).args(&self.java));
+        }
+        if self.record {
+            return Ok(replay(&self.record_once().await?)?.args(fathom_options));
+        }
         let vm: Vec<OsString> = match &self.vm {
             Some(VmCommand(words)) => words.iter().map(Into::into).collect(),
-            None => vec![std::env::current_exe().map_err(TargetError::OwnPath)?.into()],
+            None => vec![own_path()?],
         };
         let is_fathom = self.vm.is_none() || Path::new(&vm[0]).ends_with("fathom");
         let options = if is_fathom { fathom_options } else { &[] };
-        let launch = Launch::new(vm).args(options).args(&self.java);
-        let Some(path) = self.stdin.clone() else { return Ok(launch) };
-        let file = File::open(&path).map_err(|source| TargetError::Stdin { path, source })?;
-        Ok(launch.stdin(file))
+        Ok(Launch::new(vm).args(options).args(&self.java).stdin(self.input()?))
     }
+
+    fn input(&self) -> Result<Stdio, TargetError> {
+        let Some(path) = self.stdin.clone() else { return Ok(Stdio::null()) };
+        File::open(&path).map(Stdio::from).map_err(|source| TargetError::Stdin { path, source })
+    }
+
+    /// A path by which a child process reaches the recording.
+    async fn record_once(&self) -> Result<PathBuf, TargetError> {
+        let file = match self.recorded.get() {
+            Some(file) => file,
+            None => {
+                let file = self.record().await?;
+                self.recorded.get_or_init(|| file)
+            }
+        };
+        Ok(format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd()).into())
+    }
+
+    /// The run's output is dropped, since the replay prints it again.
+    async fn record(&self) -> Result<File, TargetError> {
+        let folder = tempfile::tempdir().map_err(TargetError::Folder)?;
+        let path = folder.path().join("run.fathom");
+        let mut command = Command::new(own_path()?);
+        command.args(["record", "-o"]).arg(&path).arg("--").args(&self.java).stdin(self.input()?);
+        let process = Process::spawn(command).await?;
+        process.wait(Duration::MAX).await?;
+        File::open(path)
+            .map_err(|_| TargetError::NotRecorded(process.output().stderr_text().trim().into()))
+    }
+}
+
+fn own_path() -> Result<OsString, TargetError> {
+    std::env::current_exe().map(Into::into).map_err(TargetError::OwnPath)
+}
+
+/// The VM's options may follow.
+fn replay(recording: &Path) -> Result<Launch, TargetError> {
+    // So that a name which begins with a dash is not taken for an option.
+    let recording = Path::new(".").join(recording);
+    let launch = Launch::listening([own_path()?]).args(["replay", "--jdwp", "0"]);
+    Ok(launch.args([recording]).args(["--"]))
 }
 
 /// Parses the arguments that follow a subcommand's name. Otherwise it prints the help or the
@@ -137,7 +207,7 @@ fn vm_command(text: &str) -> Result<VmCommand, &'static str> {
     if words.is_empty() { Err("the command is empty") } else { Ok(VmCommand(words)) }
 }
 
-fn address(text: &str) -> Result<String, &'static str> {
+pub fn address(text: &str) -> Result<String, &'static str> {
     let port = text.rsplit_once(':').map_or(text, |(_, port)| port);
     port.parse::<u16>().map(|_| text.to_owned()).map_err(|_| "the port must be 0 to 65535")
 }

@@ -102,6 +102,19 @@ impl Process {
         output
     }
 
+    /// Waits for a whole line of standard output that has `start` in it. The rest of that line is
+    /// returned, and taken out of the output together with `start`.
+    pub(crate) async fn take_line(&self, timeout: Duration, start: &str) -> Result<String> {
+        let find = |Output { stdout, .. }: &Output| {
+            let from = stdout.windows(start.len()).position(|window| window == start.as_bytes())?;
+            Some(from..=from + stdout[from..].iter().position(|&byte| byte == b'\n')?)
+        };
+        let range = self.wait_for_output(timeout, find).await?;
+        let mut line = Vec::new();
+        self.captured.send_modify(|captured| line.extend(captured.output.stdout.drain(range)));
+        Ok(String::from_utf8_lossy(&line[start.len()..]).trim().to_owned())
+    }
+
     /// Waits until `find` finds something in the output. Fails if the process ends first.
     pub async fn wait_for_output<T>(
         &self,

@@ -14,11 +14,13 @@ use crate::error::within;
 use crate::{Connection, DEFAULT_TIMEOUT, Error, Events, Process, Result};
 
 const ATTACH_INTERVAL: Duration = Duration::from_millis(25);
+const ANNOUNCEMENT: &str = "Listening for transport dt_socket at address: ";
 
 /// How to start a VM under a debugger. The agent option goes between the VM's command and the
 /// program's arguments.
 #[derive(Debug)]
 pub struct Launch {
+    role: Role,
     vm: Vec<OsString>,
     args: Vec<OsString>,
     directory: Option<PathBuf>,
@@ -26,16 +28,30 @@ pub struct Launch {
     timeout: Duration,
 }
 
+/// Which end of the connection a launched VM is.
+#[derive(Debug)]
+enum Role {
+    Connects,
+    Listens,
+}
+
 impl Launch {
     /// Takes the words of the VM's command, such as `["java", "-Xint"]`.
     pub fn new(vm: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         Self {
+            role: Role::Connects,
             vm: vm.into_iter().map(Into::into).collect(),
             args: Vec::new(),
             directory: None,
             stdin: Stdio::null(),
             timeout: DEFAULT_TIMEOUT,
         }
+    }
+
+    /// Takes a command that starts a suspended VM, and prints the port that it listens on as the JDWP
+    /// agent does. No agent option is added.
+    pub fn listening(command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        Self { role: Role::Listens, ..Self::new(command) }
     }
 
     /// Adds options, the main class and its arguments, as `java` takes them.
@@ -59,21 +75,32 @@ impl Launch {
         Self { timeout, ..self }
     }
 
-    /// Starts the VM, which connects back over loopback and suspends itself before `main`.
+    /// Starts the VM, which suspends itself before `main`, and connects to it over loopback.
     pub async fn start(self) -> Result<(Connection, Events, Process)> {
-        let listener = Listener::bind("0").await?;
+        let listener = match self.role {
+            Role::Connects => Some(Listener::bind("0").await?),
+            Role::Listens => None,
+        };
         let mut vm = self.vm.into_iter();
         let mut command = Command::new(vm.next().unwrap_or_default());
         let agent = "-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,address=";
-        command.args(vm).arg(format!("{agent}{}", listener.address)).args(self.args);
+        let agent = listener.as_ref().map(|listener| format!("{agent}{}", listener.address));
+        command.args(vm).args(agent).args(self.args);
         command.stdin(self.stdin);
         if let Some(directory) = self.directory {
             command.current_dir(directory);
         }
 
         let process = Process::spawn(command).await?;
+        let connect = async {
+            if let Some(listener) = &listener {
+                return listener.accept(self.timeout).await;
+            }
+            let port = process.take_line(self.timeout, ANNOUNCEMENT).await?;
+            Connection::attach(&port, Duration::ZERO).await
+        };
         let failure = tokio::select! {
-            accepted = listener.accept(self.timeout) => match accepted {
+            connected = connect => match connected {
                 Ok((mut connection, events)) => {
                     connection.set_timeout(self.timeout);
                     return Ok((connection, events, process));

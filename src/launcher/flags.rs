@@ -52,6 +52,10 @@ pub struct Flags {
     pub disable_shared_perf_data: bool,
     /// In bytes. The JDK reads it from the property `sun.nio.MaxDirectMemorySize`.
     pub max_direct_memory: Option<u64>,
+    /// Where the run is recorded. `%p` in it stands for the process id.
+    pub record: Option<String>,
+    /// In bytes: the size at which a recording stops.
+    pub record_limit: Option<u64>,
 }
 
 impl Default for Flags {
@@ -73,6 +77,8 @@ impl Default for Flags {
             use_perf_data: true,
             disable_shared_perf_data: false,
             max_direct_memory: None,
+            record: None,
+            record_limit: None,
         }
     }
 }
@@ -88,7 +94,7 @@ enum Slot<'f> {
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 16] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 18] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
@@ -106,6 +112,8 @@ impl Flags {
             ("UsePerfData", Slot::Switch(&mut self.use_perf_data)),
             ("PerfDisableSharedMem", Slot::Switch(&mut self.disable_shared_perf_data)),
             ("MaxDirectMemorySize", Slot::Size(&mut self.max_direct_memory)),
+            ("Record", Slot::Path(&mut self.record)),
+            ("RecordLimit", Slot::Size(&mut self.record_limit)),
         ]
     }
 

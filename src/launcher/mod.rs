@@ -19,6 +19,8 @@ mod words;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::OsString;
+
 pub use fathom_vm::{Program, Stream};
 
 pub use bytes::{bytes_of, text_of};
@@ -41,9 +43,8 @@ impl Launch {
         command_line::parse(arguments.into_iter().collect(), host)
     }
 
-    /// Parses this process's arguments and environment.
-    pub fn from_process() -> Result<Launch, Refusal> {
-        let arguments = std::env::args_os().skip(1);
-        Launch::parse(arguments.map(|word| bytes::escape(&word)), &Process)
+    /// Parses these arguments, in this process's environment.
+    pub fn from_arguments(arguments: &[OsString]) -> Result<Launch, Refusal> {
+        Launch::parse(arguments.iter().map(|word| bytes::escape(word)), &Process)
     }
 }

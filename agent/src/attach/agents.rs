@@ -1,6 +1,6 @@
 //! Loading an agent into the running VM.
 
-use fathom_vm::tool::Thread;
+use fathom_vm::tool::{self, Thread};
 
 use super::error::{Error, Result};
 use super::wire::Arguments;
@@ -30,5 +30,8 @@ pub fn load_by_command(thread: &mut Thread, arguments: &[&str]) -> Result<String
 
 /// Clients read the number in this answer.
 fn start(thread: &mut Thread, agent: Agent) -> Result<String> {
+    if tool::is_recording() {
+        return Err(Error::Recording("an agent that is loaded late"));
+    }
     Ok(format!("return code: {}\n", jvmti::attach(thread, agent)?))
 }

@@ -1,6 +1,6 @@
 //! The process's one JDWP server, whether it came from the command line or is started on request.
 
-use fathom_vm::tool::Thread;
+use fathom_vm::tool::{self, Thread};
 use parking_lot::Mutex;
 
 use super::error::{Error, Result};
@@ -19,6 +19,9 @@ pub fn address() -> Option<String> {
 
 /// Starts a server unless there is one, and says where it listens.
 pub fn start(thread: &mut Thread) -> Result<String> {
+    if tool::is_recording() {
+        return Err(Error::Recording("a debugger"));
+    }
     let mut known = SERVER.lock();
     let mut news = "Debugging is already active.";
     if known.is_none() {

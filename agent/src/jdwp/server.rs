@@ -1,8 +1,9 @@
 //! Starting the server, at once or at an exception, and accepting one debugger after another.
 
-use std::env;
+use std::net::TcpListener;
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
+use std::{env, io};
 
 use fathom_protocol::SuspendPolicy;
 use fathom_vm::Vm;
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use rustix::process::geteuid;
 
 use super::error::Error;
-use super::options::{Allowed, Options};
+use super::options::{Address, Allowed, Options};
 use super::session::Session;
 use super::transport::{self, Inbox, Transport};
 use super::{events, service};
@@ -44,6 +45,22 @@ impl Server {
         let options = Options::parse("transport=dt_socket,server=y,suspend=n,quiet=y")?;
         let options = Options { allow: Allowed::User(geteuid().as_raw()), ..options };
         Self::with(options)
+    }
+
+    /// Takes a port for [`Server::for_replay`]. `address` is written as for the option `address=`.
+    pub fn take_port(address: &str) -> io::Result<TcpListener> {
+        transport::bind_socket(&Address::parse(address).map_err(io::Error::other)?)
+    }
+
+    /// A server on a socket that listens, which holds the replay at its start. A recording is private, so
+    /// on loopback only the process's own user may connect.
+    pub fn for_replay(socket: TcpListener) -> Result<Self, Error> {
+        let mut options = Options::parse("transport=dt_socket,server=y,suspend=y")?;
+        if socket.local_addr().map_err(Error::Start)?.ip().is_loopback() {
+            options.allow = Allowed::User(geteuid().as_raw());
+        }
+        let transport = Transport::on(socket, &options).map_err(Error::Start)?;
+        Ok(Self { options, transport, address: Arc::default() })
     }
 
     fn with(options: Options) -> Result<Self, Error> {

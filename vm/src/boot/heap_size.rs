@@ -1,6 +1,6 @@
 //! The heap's initial and maximum size, from the options and the available memory.
 
-use crate::config::{Tuning, config};
+use crate::config::{Config, Tuning};
 use crate::heap;
 use crate::platform::memory;
 use crate::platform::resources::available_memory;
@@ -24,22 +24,30 @@ pub(super) struct HeapSizes {
     pub max: usize,
 }
 
-pub(super) fn heap_sizes() -> HeapSizes {
+pub(super) fn heap_sizes(config: &Config) -> HeapSizes {
     const LEAST_DEFAULT_HEAP: usize = 8 << 20;
-    let config = config();
     let tuning = &config.tuning;
     let by_default = || {
-        default_heap(available_memory(), tuning)
+        default_heap(available_memory(tuning), tuning)
             .min(share(memory::address_space() as u64, tuning.heap_per_million))
             .clamp(LEAST_DEFAULT_HEAP, heap::MAX_HEAP)
             .max(config.initial_heap)
     };
     let max = config.max_heap.unwrap_or_else(by_default);
     let initial = match (config.initial_heap, tuning.initial_heap_per_million) {
-        (0, Some(per_million)) => share(available_memory(), per_million).min(max),
+        (0, Some(per_million)) => share(available_memory(tuning), per_million).min(max),
         (given, _) => given,
     };
     HeapSizes { initial, max }
+}
+
+impl Config {
+    /// Fills in the heap sizes that depend on this machine, so that they are the same on any other.
+    pub fn fix_heap_sizes(&mut self) {
+        let HeapSizes { initial, max } = heap_sizes(self);
+        self.initial_heap = initial;
+        self.max_heap = Some(max);
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Finding and calling `main`, and answering queries, through the JDK's `LauncherHelper`.
 
+use serde::{Deserialize, Serialize};
+
 use crate::config::config;
 use crate::heap::Value;
 use crate::image::release;
@@ -25,7 +27,7 @@ known_classes! {
 }
 
 /// What to run. Where it is found is a matter of properties, such as `java.class.path`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Program {
     /// The name of a main class.
     Class(String),
@@ -58,7 +60,7 @@ impl Program {
 }
 
 /// Where the JDK prints its answer to a [`Query`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stream {
     /// Standard output.
     Stdout,
@@ -67,7 +69,7 @@ pub enum Stream {
 }
 
 /// What the JDK can print about itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Query {
     /// The version banner, as for `-version`.
     Version(Stream),

@@ -96,7 +96,7 @@ fn boot_path() -> std::result::Result<BootPath, StartError> {
 }
 
 fn reserve_heap() -> std::result::Result<(), StartError> {
-    let HeapSizes { initial, max: size } = heap_size::heap_sizes();
+    let HeapSizes { initial, max: size } = heap_size::heap_sizes(config());
     if size > heap::MAX_HEAP {
         return Err(StartError::HeapTooLarge);
     }

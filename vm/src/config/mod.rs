@@ -10,12 +10,14 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 pub use properties::agent_properties;
 pub(crate) use properties::{properties, set_property};
 pub use verbose::Verbose;
 
 /// The settings of a VM. The launcher fills them in from the command line.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Config {
     /// System properties, in order: a later one replaces an earlier one.
     pub properties: Vec<(String, String)>,
@@ -76,7 +78,7 @@ pub struct Config {
 }
 
 /// The settings from those HotSpot options that change how a program behaves.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tuning {
     /// The number of processors to assume in place of the machine's.
     pub processors: Option<NonZeroU32>,
@@ -130,7 +132,7 @@ impl Default for Tuning {
 }
 
 /// A way in which control leaves or enters the frames of compiled code.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Crossing {
     /// A call from compiled code into the interpreter.
     Call,
@@ -143,7 +145,7 @@ pub enum Crossing {
 }
 
 /// Whether and when methods are compiled to machine code.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Execution {
     /// Nothing is compiled.
     Interpreted,
@@ -189,7 +191,7 @@ impl Default for Config {
 }
 
 /// Which classes are verified when they are linked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Verify {
     /// No class.
     None,
@@ -201,7 +203,7 @@ pub enum Verify {
 }
 
 /// Which classes have their `assert` statements enabled. Names are written with dots.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Assertions {
     /// The default for classes outside the boot loader that `packages` and `classes` do not cover.
     pub by_default: bool,

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::control_group::ControlGroups;
-use crate::config::config;
+use crate::config::{Tuning, config};
 use crate::platform::sys;
 
-static GROUPS: LazyLock<ControlGroups> = LazyLock::new(|| match config().tuning.heeds_containers {
-    true => ControlGroups::of_this_process(),
-    false => ControlGroups::default(),
-});
+fn groups(tuning: &Tuning) -> Option<&'static ControlGroups> {
+    static GROUPS: LazyLock<ControlGroups> = LazyLock::new(ControlGroups::of_this_process);
+    tuning.heeds_containers.then(|| &*GROUPS)
+}
 
 /// A quota or an affinity may change while the program runs.
 pub fn processors() -> u32 {
@@ -24,11 +24,13 @@ pub fn processors() -> u32 {
     }
     let mut latest = LATEST.lock();
     latest.take_if(|(found_at, _)| found_at.elapsed() > FRESH_FOR);
-    let find = || u64::from(sys::affinity_count()).min(GROUPS.processors().unwrap_or(u64::MAX));
+    let quota = || groups(&config().tuning).and_then(ControlGroups::processors);
+    let find = || u64::from(sys::affinity_count()).min(quota().unwrap_or(u64::MAX));
     latest.get_or_insert_with(|| (Instant::now(), find() as u32)).1
 }
 
-pub fn available_memory() -> u64 {
-    let find = || sys::installed_memory().min(GROUPS.memory().unwrap_or(u64::MAX));
-    config().tuning.memory.unwrap_or_else(find)
+pub fn available_memory(tuning: &Tuning) -> u64 {
+    let limit = || groups(tuning).and_then(ControlGroups::memory);
+    let find = || sys::installed_memory().min(limit().unwrap_or(u64::MAX));
+    tuning.memory.unwrap_or_else(find)
 }

@@ -48,3 +48,8 @@ pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::{BreakReason, CompiledFrames, Location};
 pub use crate::threads::panics::contain_panic;
 pub use crate::threads::{Blocker, JavaThread, MonitorChange, State, Status, ThreadId};
+
+/// Whether the run is being recorded.
+pub fn is_recording() -> bool {
+    crate::replay::vm_mode() == crate::replay::Mode::Recording
+}

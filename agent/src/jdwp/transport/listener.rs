@@ -44,19 +44,26 @@ struct Acceptor {
 
 impl Listener {
     pub fn bind(runtime: &Handle, options: &Options) -> Result<Self, Error> {
-        let _context = runtime.enter();
-        let bound =
-            bind_socket(&options.address).and_then(|socket| Ok((socket.local_addr()?, socket)));
-        let (local, socket) = bound
-            .map_err(|source| Error::Listen { address: options.address.to_string(), source })?;
+        let failure = |source| Error::Listen { address: options.address.to_string(), source };
+        let socket = bind_socket(&options.address).map_err(failure)?;
+        let local = socket.local_addr().map_err(failure)?;
         if local.ip().is_unspecified() && options.allow == Allowed::Anyone {
             fathom_vm::error_line!(
                 "fathom: warning: anyone who can reach port {} can run code in this process; limit that with allow=",
                 local.port()
             );
         }
+        Self::on(runtime, socket, options.allow.clone()).map_err(failure)
+    }
+
+    /// Takes over a socket that listens.
+    pub fn on(runtime: &Handle, socket: net::TcpListener, allow: Allowed) -> io::Result<Self> {
+        let _context = runtime.enter();
+        let local = socket.local_addr()?;
+        socket.set_nonblocking(true)?;
+        let socket = TcpListener::from_std(socket)?;
         let (sender, receiver) = mpsc::channel(MAX_CANDIDATES);
-        let acceptor = Acceptor { socket, allow: options.allow.clone(), greeted: sender };
+        let acceptor = Acceptor { socket, allow, greeted: sender };
         Ok(Self {
             port: local.port(),
             unstarted: Mutex::new(Some(acceptor)),
@@ -87,7 +94,7 @@ impl Listener {
     }
 }
 
-fn bind_socket(address: &Address) -> io::Result<TcpListener> {
+pub fn bind_socket(address: &Address) -> io::Result<net::TcpListener> {
     let candidates: Vec<SocketAddr> = match &address.host {
         // The IPv6 wildcard takes IPv4 connections too, where there is IPv6.
         Host::Any => vec![
@@ -101,9 +108,7 @@ fn bind_socket(address: &Address) -> io::Result<TcpListener> {
             .into_iter()
             .collect(),
     };
-    let socket = net::TcpListener::bind(&candidates[..])?;
-    socket.set_nonblocking(true)?;
-    TcpListener::from_std(socket)
+    net::TcpListener::bind(&candidates[..])
 }
 
 impl Acceptor {

@@ -8,6 +8,7 @@ mod peer;
 mod tests;
 
 use std::io::{self, Write};
+use std::net::TcpListener;
 use std::time::Duration;
 
 use fathom_protocol::handshake;
@@ -19,6 +20,7 @@ use super::error::Error;
 use super::options::{Address, Options};
 
 pub use link::{Delivery, Inbox, Link, Waker};
+pub use listener::bind_socket;
 pub use outbox::Outbox;
 
 pub const NAME: &str = "dt_socket";
@@ -37,8 +39,19 @@ impl Transport {
     pub fn bind(options: &Options) -> Result<Self, Error> {
         let runtime = start_runtime().map_err(Error::Start)?;
         let listener = options.is_server.then(|| Listener::bind(&runtime, options)).transpose()?;
+        Ok(Self::new(runtime, listener, options))
+    }
+
+    /// Takes over a socket that listens.
+    pub fn on(socket: TcpListener, options: &Options) -> io::Result<Self> {
+        let runtime = start_runtime()?;
+        let listener = Listener::on(&runtime, socket, options.allow.clone())?;
+        Ok(Self::new(runtime, Some(listener), options))
+    }
+
+    fn new(runtime: Handle, listener: Option<Listener>, options: &Options) -> Self {
         let Options { timeout, quiet, .. } = *options;
-        Ok(Self { runtime, address: options.address.clone(), listener, timeout, quiet })
+        Self { runtime, address: options.address.clone(), listener, timeout, quiet }
     }
 
     pub fn port(&self) -> Option<u16> {

@@ -1,0 +1,140 @@
+//! `fathom record` and `-XX:Record`: creates the recording, before the VM starts.
+
+mod sink;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::process::{self, ExitCode};
+use std::time::SystemTime;
+use std::{env, io};
+
+use clap::Parser;
+use fathom::launcher::{Agent, Options};
+use fathom_recording::engine::Image;
+use fathom_recording::{CreateError, Destination, Info, Writer};
+use fathom_vm::Session;
+
+use self::sink::Sink;
+use crate::work::Run;
+use crate::{java, target};
+
+const DEFAULT_LIMIT: u64 = 8 << 30;
+
+/// Runs a program with its own input, output and status, and records it for `fathom replay`
+#[derive(Parser)]
+struct Arguments {
+    /// Where to record; %p is the process id [default: a new name in the current folder]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<OsString>,
+    /// As `java` takes them. -XX:RecordLimit=SIZE stops the recording at that size [default: 8g]
+    #[arg(last = true, required = true, value_name = "JAVA-ARGUMENTS")]
+    java: Vec<OsString>,
+}
+
+/// What a recording is to be called.
+pub enum Name {
+    /// `%p` in it stands for the process id, and `%%` for `%`.
+    Pattern(OsString),
+    /// Any name in the current folder that is free.
+    Fresh,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RecordError {
+    #[error("cannot record to {}: {source}", path.display())]
+    Create { path: PathBuf, source: CreateError },
+    #[error("a run with {0} cannot be recorded")]
+    Agent(String),
+    #[error("cannot read this executable, which a recording must carry: {0}")]
+    Engine(io::Error),
+    #[error("cannot start the recording: {0}")]
+    Start(#[from] io::Error),
+}
+
+/// Runs the subcommand with the arguments that follow its name.
+pub fn main(arguments: &[OsString]) -> ExitCode {
+    match target::parse("record", arguments) {
+        Ok(Arguments { output, java }) => {
+            java::main(&java, Some(output.map_or(Name::Fresh, Name::Pattern)))
+        }
+        Err(status) => status.into(),
+    }
+}
+
+/// Claims the file. What takes time is left to the thread that stores the log.
+pub fn start(
+    name: Name,
+    arguments: &[OsString],
+    options: &Options,
+    run: &Run,
+) -> Result<Session, RecordError> {
+    if let Some(agent) = options.agents.first() {
+        return Err(RecordError::Agent(describe(agent)));
+    }
+    let engine = Image::of_this_process().map_err(RecordError::Engine)?;
+    let launch = postcard::to_stdvec(run).map_err(io::Error::other)?;
+    let info = Info {
+        command: arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+        folder: env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
+        time: humantime::format_rfc3339_seconds(SystemTime::now()).to_string(),
+        jdk: run.jdk_version.clone(),
+        jdk_home: run.jdk_home.clone(),
+        fathom: env!("CARGO_PKG_VERSION").to_owned(),
+        ..Info::default()
+    };
+    let writer = Writer::new(create(name)?, options.flags.record_limit.unwrap_or(DEFAULT_LIMIT))?;
+    Ok(Session::Record(Box::new(Sink::new(writer, info, engine, launch))))
+}
+
+fn describe(agent: &Agent) -> String {
+    match agent {
+        Agent::Jdwp(_) => "a debugger (-agentlib:jdwp)".to_owned(),
+        Agent::Library { name, .. } => format!("a JVMTI agent (-agentlib:{name})"),
+        Agent::Path { path, .. } => format!("a JVMTI agent (-agentpath:{path})"),
+        Agent::Java { jar, .. } => format!("a Java agent (-javaagent:{jar})"),
+    }
+}
+
+fn create(name: Name) -> Result<Destination, RecordError> {
+    if let Name::Pattern(pattern) = name {
+        let path = expand(&pattern, process::id());
+        return Destination::replacing(&path)
+            .map_err(|source| RecordError::Create { path, source });
+    }
+    let mut number = 0;
+    loop {
+        number += 1;
+        let path = PathBuf::from(format!("run-{number}.fathom"));
+        match Destination::new(&path) {
+            Ok(Some(destination)) => {
+                fathom_vm::error_line!("fathom: recording to {}", path.display());
+                return Ok(destination);
+            }
+            Ok(None) | Err(CreateError::InUse) => {}
+            Err(source) => return Err(RecordError::Create { path, source }),
+        }
+    }
+}
+
+fn expand(pattern: &OsStr, pid: u32) -> PathBuf {
+    let mut name = Vec::new();
+    let mut bytes = pattern.as_bytes().iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        match bytes.next_if(|next| byte == b'%' && b"p%".contains(next)) {
+            Some(b'p') => name.extend(pid.to_string().bytes()),
+            _ => name.push(byte),
+        }
+    }
+    OsString::from_vec(name).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_process_id_and_a_doubled_percent_sign_are_replaced() {
+        assert_eq!(expand("%p-%%p-%t-p%p%".as_ref(), 42).as_os_str(), "42-%p-%t-p42%");
+    }
+}

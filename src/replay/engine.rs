@@ -1,0 +1,137 @@
+//! This executable as a recording's engine. It runs confined, with no JDK and no file but those that it is given.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::process::ExitCode;
+
+use fathom::launcher::Launch;
+use fathom_agent::{jdwp, jvmti};
+use fathom_debugger::Status;
+use fathom_recording::engine::Invocation;
+use fathom_recording::{Entry, Outcome, Reader};
+use fathom_vm::{Config, Ending, LogSource, Next, Session, Vm, error_line};
+
+use crate::java::{self, Failure};
+use crate::work::Run;
+
+/// The options that change nothing which the program can see. One that ends in `=` takes a value.
+const OPTIONS: [&str; 14] = [
+    "-Xint",
+    "-Xmixed",
+    "-XX:+CompileEverything",
+    "-XX:DeoptimiseEvery=",
+    "-XX:CollectEvery=",
+    "-XX:+VerifyDepth",
+    "-XX:InjectDepthFault=",
+    "-XX:MiscountAt=",
+    "-XX:SafepointTimeoutDelay=",
+    "-XX:+PrintCompilation",
+    "-XX:+PrintDepthChecks",
+    "-XX:+PrintStackUsage",
+    "-verbose:class",
+    "-verbose:gc",
+];
+
+/// Replays the recording that this process has inherited.
+pub fn main(arguments: &[OsString]) -> ExitCode {
+    // SAFETY: `main` comes straight here, and has opened nothing.
+    let invocation = match unsafe { Invocation::inherited(arguments) } {
+        Ok(invocation) => invocation,
+        Err(error) => {
+            return fail(format!("the engine was started wrongly: {error}"), Status::Usage);
+        }
+    };
+    let chosen = match choose(&invocation.options) {
+        Ok(chosen) => chosen,
+        Err(error) => return fail(error, Status::Usage),
+    };
+    if invocation.timeline.is_some() {
+        return fail("--timeline is not built into this recording's engine", Status::Usage);
+    }
+    let opened =
+        Reader::new(invocation.recording).and_then(|mut reader| Ok((reader.launch()?, reader)));
+    let (launch, reader) = match opened {
+        Ok(opened) => opened,
+        Err(error) => return fail(error, Status::Target),
+    };
+    let Ok(run) = postcard::from_bytes::<Run>(&launch) else {
+        return fail("the recording was made by another engine", Status::Target);
+    };
+    match invocation.jdwp.map(jdwp::Server::for_replay).transpose() {
+        Ok(server) => java::conclude(replay(run, chosen, reader, server)),
+        Err(error) => fail(error, Status::Target),
+    }
+}
+
+fn fail(reason: impl Display, status: Status) -> ExitCode {
+    error_line!("fathom replay: {reason}");
+    status.into()
+}
+
+/// The settings that the replay's own options ask for.
+fn choose(options: &[OsString]) -> Result<Config, String> {
+    for word in options.iter().map(|word| word.to_string_lossy()) {
+        let name = word.split_inclusive('=').next().unwrap_or_default();
+        if !OPTIONS.contains(&name) && !OPTIONS.contains(&&*name.replacen(":-", ":+", 1)) {
+            let allowed = OPTIONS.join(" ");
+            return Err(format!("{word} is not an option of a replay. These are: {allowed}"));
+        }
+    }
+    let launch = Launch::from_arguments(options).map_err(|refusal| refusal.to_string())?;
+    Ok(java::config(&launch.options))
+}
+
+fn combine(recorded: Config, chosen: Config) -> Config {
+    Config {
+        execution: chosen.execution,
+        deoptimise_every: chosen.deoptimise_every,
+        collect_every: chosen.collect_every,
+        verify_depth: chosen.verify_depth,
+        inject_depth_fault: chosen.inject_depth_fault,
+        miscount_at: chosen.miscount_at,
+        safepoint_timeout: chosen.safepoint_timeout,
+        print_compilation: chosen.print_compilation,
+        print_depth_checks: chosen.print_depth_checks,
+        print_stack_usage: chosen.print_stack_usage,
+        verbose_class: chosen.verbose_class || recorded.verbose_class,
+        verbose_gc: chosen.verbose_gc || recorded.verbose_gc,
+        perf_map: false,
+        error_file: Some("/dev/stderr".into()),
+        ..recorded
+    }
+}
+
+fn replay(
+    run: Run,
+    chosen: Config,
+    reader: Reader,
+    server: Option<jdwp::Server>,
+) -> Result<u8, Failure> {
+    let jdk = run.jdk();
+    let Run { config, work, notices, .. } = run;
+    java::print_notices(&notices);
+    jvmti::enable(Vec::new());
+    let session = Session::Replay(Box::new(Source(reader)));
+    Vm::run_in(Some(session), jdk, combine(config, chosen), move |mut vm| {
+        if let Some(server) = server {
+            server.start(&mut vm)?;
+        }
+        Ok(work.perform(vm))
+    })?
+}
+
+struct Source(Reader);
+
+impl LogSource for Source {
+    fn next(&mut self) -> Next {
+        match self.0.entry() {
+            Ok(Entry::Block(block)) => Next::Block(block),
+            Ok(Entry::End(end)) => Next::End(match end.outcome {
+                Outcome::Exited(status) => Ending::Exited(status),
+                Outcome::Crashed(status) => Ending::Crashed(status),
+                Outcome::Stopped(reason) => Ending::Stopped(reason),
+            }),
+            Err(error) => Next::Broken(error.to_string()),
+        }
+    }
+}

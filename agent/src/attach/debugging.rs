@@ -19,7 +19,7 @@ pub fn address() -> Option<String> {
 
 /// Starts a server unless there is one, and says where it listens.
 pub fn start(thread: &mut Thread) -> Result<String> {
-    if tool::is_recording() {
+    if tool::replay::is_recording() {
         return Err(Error::Recording("a debugger"));
     }
     let mut known = SERVER.lock();

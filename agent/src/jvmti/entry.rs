@@ -3,6 +3,7 @@
 //! A function that takes a [`Context`] runs in the VM. One that takes an [`Environment`] stays
 //! outside, so any thread may call it, even from a collection or a heap walk.
 
+use fathom_vm::tool::replay;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fathom_vm::tool::native;
@@ -31,6 +32,19 @@ fn catching_panics(work: impl FnOnce() -> Result) -> Result {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or(Err(Error::INTERNAL))
 }
 
+/// Whether a function changes nothing that Java code can see, or only what the log has.
+fn can_be_recorded(name: &str) -> bool {
+    const STARTS: [&str; 19] = [
+        "Get", "Is", "Allocate", "Deallocate", "AddCapabilities", "RelinquishCapabilities", "DisposeEnvironment",
+        "SetEnvironmentLocalStorage", "SetEvent", "SetSystemProperty", "SetNativeMethodPrefix",
+        "AddToBootstrapClassLoaderSearch", "AddToSystemClassLoaderSearch", "RedefineClasses", "RetransformClasses",
+        "CreateRawMonitor", "DestroyRawMonitor", "RawMonitorE", "RawMonitorNotify",
+    ];
+    // These draw identity hashes.
+    let is_excepted = ["GetObjectHashCode", "GetTag", "GetObjectsWithTags"].contains(&name);
+    !is_excepted && STARTS.iter().any(|start| name.starts_with(start))
+}
+
 fn check_call(
     function: Function,
     env: Option<&'static Environment>,
@@ -38,7 +52,9 @@ fn check_call(
     let env = env.filter(|env| !env.is_disposed()).ok_or(Error::INVALID_ENVIRONMENT)?;
     require(function.phases.contains(&env.phase()), Error::WRONG_PHASE)?;
     function.capability.map_or(Ok(()), |needed| env.require(needed))?;
-    tracing::trace!("JVMTI {}", function.name);
+    if replay::is_recording() && !can_be_recorded(function.name) {
+replay::stop_recording(format_args!("the JVMTI function {}", function.name)); }
+tracing::trace!("JVMTI {}", function.name);
     Ok(env)
 }
 

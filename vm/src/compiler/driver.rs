@@ -3,6 +3,7 @@
 //! The front end reads the profile and the heap, so it runs in the VM. The back end runs blocked, so it
 //! does not hold up safepoints. Installation runs in the VM again, where no invalidation can interleave.
 
+use crate::replay::fork;
 use std::sync::{Arc, LazyLock, Once};
 use std::time::Instant;
 
@@ -30,6 +31,7 @@ static BACKEND: LazyLock<Option<Mutex<Backend>>> = LazyLock::new(|| {
 
 /// Requests a compilation. It reaches no safepoint.
 pub fn submit(thread: &mut Thread, job: Job) {
+if fork::is_fork() { return; }
     static START: Once = Once::new();
     match config().execution {
         Execution::Interpreted => {}

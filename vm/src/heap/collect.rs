@@ -1,5 +1,6 @@
 //! The heap's shared state: it hands out memory, and stops the world to collect when there is none.
 
+use crate::replay::fork;
 use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -234,7 +235,7 @@ impl Heap {
 fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
     threads::stop_the_world_when_resumed(thread, |world| {
         for stopped in world.running() {
-            stopped.context().tlab.reset(0..0);
+            stopped.context().tlab.retire();
             depth::verify(&stopped, Checkpoint::Collection);
         }
         let mut heap = heap();
@@ -284,6 +285,21 @@ pub(super) fn overdraw(size: usize, placement: Placement) -> Option<Range<usize>
     }
     let fits = heap.spaces.used() + heap.spaces.old_cost(size) <= heap.policy.max_heap;
     fits.then(|| heap.spaces.take_old(size)).map(|start| start..start + size)
+}
+
+/// For a fork, whose parent names objects by their addresses.
+pub(super) fn obtain_without_collecting(size: usize, placement: Placement) -> Option<Range<usize>> {
+    let memory = overdraw(size, placement).or_else(|| overdraw(size, Placement::Old));
+    if memory.is_none() {
+        fork::forbid("allocates more than the heap has room for");
+    }
+    memory
+}
+
+/// The parts of the heap from which objects are allocated from now on, until the next collection.
+pub fn free_ranges() -> [Range<usize>; 2] {
+    let spaces = &heap().spaces;
+    [spaces.old.top..spaces.old.limit, spaces.eden.top..spaces.survivors.start.min(spaces.spare.start)]
 }
 
 /// Whether the next allocations may well need a collection.

@@ -152,6 +152,12 @@ impl<'t> Obj<'t> {
         }
     }
 
+    /// Gives a copy the identity hash of its original.
+    pub fn set_identity_hash(self, hash: u32) {
+        // SAFETY: every object has a header.
+        unsafe { self.write(layout::HASH, hash) }
+    }
+
     #[inline(always)]
     pub fn class(self) -> &'static Class {
         // SAFETY: the header holds the address of a class, which the object keeps alive.

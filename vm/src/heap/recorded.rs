@@ -8,6 +8,7 @@
 //! - Only an allocation at such a moment may fail. Others overdraw the heap. A thread that finds the heap full at a
 //!   tick interprets with an empty buffer, which makes its next allocation one that is logged.
 
+use crate::replay::fork;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -43,7 +44,8 @@ pub(super) fn clearing_references<R>(
     collect: impl FnOnce(&mut Thread) -> R,
 ) -> Option<R> {
     match replay::mode(thread) {
-        Mode::Live | Mode::Inspecting => Some(collect(thread)),
+        Mode::Inspecting if fork::is_fork() => None,
+Mode::Live | Mode::Inspecting => Some(collect(thread)),
         Mode::Replaying => {
             tracked_references::replay_changes(thread);
             None
@@ -59,14 +61,13 @@ pub(super) fn clearing_references<R>(
     }
 }
 
-/// While recording, has the collection that is due wait for the thread's next tick. False at other times.
+/// While recording, has the collection that is due wait for the thread's next tick. False if it is to run at once.
 pub(super) fn defer_collection(thread: &Thread) -> bool {
     let is_recording = replay::mode(thread) == Mode::Recording;
     if is_recording {
         IS_COLLECTION_DUE.store(true, Relaxed);
-        scheduler::request_stop(thread);
-    }
-    is_recording
+        scheduler::request_stop(thread); }
+is_recording || fork::is_fork()
 }
 
 pub fn at_logged_tick(thread: &mut Thread) {
@@ -79,7 +80,7 @@ pub fn at_logged_tick(thread: &mut Thread) {
     if replay::input(thread, Event::Allocation, || room.flatten().is_none()) {
         thread.control.request(Request::LOG_ALLOCATION);
         let context = thread.context();
-        context.tlab.reset(0..0);
+        context.tlab.retire();
         thread.frames().for_each(|frame| context.stack.mark_for_deoptimisation(frame));
     }
 }
@@ -91,9 +92,8 @@ pub(super) fn obtain(
     size: usize,
     placement: Placement,
 ) -> Option<Range<usize>> {
-    if !replay::is_logged(thread) {
-        return collect::obtain(thread, size, placement);
-    }
+    if fork::is_fork() { return collect::obtain_without_collecting(size, placement); }
+if !replay::is_logged(thread) { return collect::obtain(thread, size, placement); }
     let is_heap_full = thread.control.is_requested(Request::LOG_ALLOCATION);
     if is_heap_full || size > collect::BUFFER {
         let obtain = if is_heap_full { collect::collect_and_obtain } else { collect::obtain };

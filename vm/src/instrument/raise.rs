@@ -1,5 +1,6 @@
 //! The functions through which the VM raises events. Each is cheap while no tool is interested.
 
+use crate::replay::fork;
 use std::sync::Arc;
 
 use fathom_classfile::Kind;
@@ -35,7 +36,7 @@ impl Hits {
             });
         }
         // Before its `ThreadStart` and after its `ThreadEnd`, a virtual thread raises no events.
-        if self.0.is_empty() || thread.is_virtual() && thread.object().is_none() {
+        if self.0.is_empty() || fork::is_fork() || thread.is_virtual() && thread.object().is_none() {
             return;
         }
         depth::verify(&thread.as_stopped(), Checkpoint::Event);

@@ -154,7 +154,7 @@ pub fn call_down(
         address: placeholders[TARGET_ADDRESS],
         fingerprint: placeholders[TARGET_ADDRESS] as u8,
     };
-    let has_run = recorded::call(thread, transition, callee, call)?.is_some();
+    let has_run = recorded::call(thread, transition, callee, call).is_some();
     for (array, before) in arrays {
         let after = array.get(thread).element_bytes().unwrap_or_default().to_vec();
         recorded::array_written(

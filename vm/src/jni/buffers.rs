@@ -39,7 +39,7 @@ static RECORDS: Mutex<BTreeMap<usize, Record>> = Mutex::new(BTreeMap::new());
 
 /// Room for `count` items of `owner`, which C gives back to [`free`]. It is null only in a replay, which has no C.
 pub fn allocate<T>(thread: &mut Thread, count: usize, loan: Loan, owner: Ref) -> Result<*mut T> {
-    if replay::is_replay() {
+    if replay::lacks_c() {
         return Ok(std::ptr::null_mut());
     }
     let bytes = count * size_of::<T>();
@@ -142,7 +142,7 @@ pub unsafe fn free(copy: *mut c_void) {
 /// # Safety
 /// Unless the VM is replaying, `buffer` has room for `items`. It need not be aligned.
 pub unsafe fn fill<T: Copy>(buffer: *mut T, items: &[T]) {
-    if replay::is_replay() {
+    if replay::lacks_c() {
         return;
     }
     // SAFETY: promised by the caller.

@@ -67,7 +67,7 @@ fn region(
 #[inline]
 unsafe fn copy_out(array: Obj, range: Range<usize>, buffer: *mut u8) {
     let source = (array.elements_address() + range.start) as *const u8;
-    if !replay::is_replay() {
+    if !replay::lacks_c() {
         // SAFETY: promised by the caller.
         unsafe { copy::elements(array.class().element_size())(buffer, source, range.len()) };
     }
@@ -78,7 +78,7 @@ unsafe fn copy_out(array: Obj, range: Range<usize>, buffer: *mut u8) {
 #[inline]
 unsafe fn copy_in(thread: &Thread, array: Obj, range: Range<usize>, buffer: *const u8) {
     let target = (array.elements_address() + range.start) as *mut u8;
-    if !replay::is_replay() {
+    if !replay::lacks_c() {
         // SAFETY: promised by the caller.
         unsafe { copy::elements(array.class().element_size())(target, buffer, range.len()) };
     }

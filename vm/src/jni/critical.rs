@@ -216,7 +216,7 @@ fn write_changed<const SIZE: usize>(array: Obj, offset: usize, before: &[u8], af
 entry_points! {
     fn get(thread: &mut Thread, array: Ref, is_copy: Out<bool>) -> Result<*mut u8> {
         let array = arrays::primitive_array(thread, array)?;
-        if replay::is_replay() {
+        if replay::lacks_c() {
             return Ok(std::ptr::null_mut());
         }
         let shared = {

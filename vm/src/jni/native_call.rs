@@ -71,7 +71,7 @@ pub unsafe fn call_native(
                 address: function,
                 fingerprint: native_methods::fingerprint(thread, method),
             };
-            recorded::call(thread, Transition::ToNative, callee, call)?
+            recorded::call(thread, Transition::ToNative, callee, call)
         };
         if thread.context().stack.top() != own_frame {
             jumped_over_java(thread, method);

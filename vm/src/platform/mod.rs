@@ -1,6 +1,7 @@
 //! Everything that depends on Linux or on x86-64.
 
 pub mod c_call;
+pub mod child;
 pub mod clock;
 pub mod code_space;
 pub mod control_group;

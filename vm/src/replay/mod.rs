@@ -10,7 +10,9 @@
 
 mod baton;
 mod event;
+pub(crate) mod fork;
 mod inputs;
+pub(crate) mod observer;
 mod player;
 mod recorder;
 pub(crate) mod scheduler;
@@ -20,14 +22,14 @@ mod ticks;
 pub(crate) mod upcalls;
 
 use std::fmt::Display;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use num_enum::FromPrimitive;
 
 pub(crate) use self::event::Event;
 pub(crate) use self::inputs::{Clock, Logged, blocking_input, check, input, read_clock};
-pub(crate) use self::player::{diverge, peek, read};
+pub use self::player::Moment;
+pub(crate) use self::player::{diverge, moment, peek, read};
 pub(crate) use self::recorder::{flush_after_crash, write};
 pub use self::storage::{Ending, LogSink, LogSource, Next, Session};
 pub(crate) use self::ticks::Ticks;
@@ -112,37 +114,22 @@ pub fn refuse(what: impl Display) {
     }
 }
 
-/// Runs a tool's code on one of the program's threads. Nothing that it does is part of the run.
+/// Runs a tool's code on one of the program's threads. In a replay, nothing that it does is part of the run.
 pub fn for_tool<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> R {
     if !is_replay() {
         return work(thread);
     }
-    let own = Ticks::default();
-    own.swap(&thread.context().ticks);
+    let was_logged = thread.context().ticks.is_logged.replace(false);
     let result = work(thread);
-    own.swap(&thread.context().ticks);
+    thread.context().ticks.is_logged.set(was_logged);
     result
 }
 
-/// Follows a replay, for a timeline.
-pub trait Observer: Send + Sync {
-    /// The thread runs from now on.
-    fn on_switch(&self, thread: &Thread);
-    /// The thread has written to standard output or error.
-    fn on_output(&self, thread: &Thread, descriptor: i32, bytes: &[u8]);
-    /// The process is about to end.
-    fn on_end(&self);
-}
 
-static OBSERVER: OnceLock<Box<dyn Observer>> = OnceLock::new();
-
-/// Only the first call counts.
-pub fn set_observer(observer: Box<dyn Observer>) {
-    OBSERVER.get_or_init(|| observer);
-}
-
-pub fn observer() -> Option<&'static dyn Observer> {
-    OBSERVER.get().map(|observer| &**observer)
+/// Whether calls from C come from the log, so that there is no C memory to copy to or from.
+#[inline]
+pub fn lacks_c() -> bool {
+    is_replay() && !fork::is_fork()
 }
 
 /// The thread has run out of something whose supply differs between a run and its replay.
@@ -150,9 +137,7 @@ pub fn observer() -> Option<&'static dyn Observer> {
 pub fn cannot_repeat(thread: &Thread, what: &str) {
     match mode(thread) {
         Mode::Recording => refuse(what),
-        Mode::Replaying => {
-            diverge(thread, format_args!("the replay has {what}, and the recording has not"))
-        }
+        Mode::Replaying => diverge(thread, format_args!("the replay has {what}, and the recording has not")),
         Mode::Live | Mode::Inspecting => {}
     }
 }

@@ -3,6 +3,7 @@
 //! The header of the next record is always read ahead, so that the running thread can be granted exactly the
 //! ticks that lead up to it.
 
+use super::observer::{self, Activity};
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -16,7 +17,7 @@ use serde::de::DeserializeOwned;
 use super::event::{Event, Header, Switch, ThreadNumber};
 use super::shadow::Change;
 use super::storage::{Ending, LogSource, Next};
-use super::{Mode, Ticks, observer, set_vm_mode, upcalls};
+use super::{Mode, Ticks, set_vm_mode, upcalls};
 use crate::stack::{FrameRef, describe};
 use crate::threads::Thread;
 
@@ -37,7 +38,7 @@ struct Player {
 
 static PLAYER: OnceLock<Mutex<Player>> = OnceLock::new();
 static ELAPSED_MICROS: AtomicU64 = AtomicU64::new(0);
-static ACCOUNTED_TICKS: AtomicU64 = AtomicU64::new(0);
+static RECORDS_READ: AtomicU64 = AtomicU64::new(0);
 
 struct Turns {
     running: ThreadNumber,
@@ -106,7 +107,7 @@ impl Player {
 
     /// Takes the next record's payload, and moves on.
     fn take<T: DeserializeOwned>(&mut self) -> T {
-        ACCOUNTED_TICKS.fetch_add(self.next.ticks, Relaxed);
+        RECORDS_READ.fetch_add(1, Relaxed);
         let payload = self.decode();
         self.read_header();
         payload
@@ -200,6 +201,7 @@ pub(super) fn pass_turn(thread: &Thread) -> bool {
     let Switch { to, attaches, micros } = player.take();
     drop(player);
     ELAPSED_MICROS.fetch_add(micros, Relaxed);
+observer::tell_pause(thread);
     if attaches && let Err(error) = (upcalls::get().attach_thread)() {
         fail(format_args!("a thread cannot be made: {error}"));
     }
@@ -225,17 +227,33 @@ pub(super) fn wait_for_turn(thread: &mut Thread) {
         wakeup.wait_while(&mut turns, |turns| turns.running != own);
     };
     thread.blocking(wait);
-    observer().inspect(|observer| observer.on_switch(thread));
+    observer::tell(Some(thread), || Activity::Resumes);
 }
 
-/// The real time that the recorded run had taken, as of the last switch or tick.
-pub fn elapsed() -> Duration {
-    Duration::from_micros(ELAPSED_MICROS.load(Relaxed))
+/// A point in a recorded run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Moment {
+    /// How many records of the log lie before it.
+    pub record: u64,
+    /// The ticks since the last of those.
+    pub ticks: u64,
+    /// The real time that the run had taken at the last switch or tick that was logged.
+    pub elapsed: Duration,
 }
 
-/// The ticks of all threads so far. `thread` is the one whose turn it is.
-pub fn total_ticks(thread: &Thread) -> u64 {
-    ACCOUNTED_TICKS.load(Relaxed) + thread.context().ticks.unaccounted()
+impl Display for Moment {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}:{}", self.record, self.ticks)
+    }
+}
+
+/// Where the replay is. `thread` is the one whose turn it is.
+pub fn moment(thread: &Thread) -> Moment {
+    Moment {
+        record: RECORDS_READ.load(Relaxed),
+        ticks: thread.context().ticks.unaccounted(),
+        elapsed: Duration::from_micros(ELAPSED_MICROS.load(Relaxed)),
+    }
 }
 
 /// The program ends with this status, as the recorded one must have.
@@ -281,6 +299,6 @@ fn fail(reason: impl Display) -> ! {
 }
 
 fn exit(status: i32) -> ! {
-    observer().inspect(|observer| observer.on_end());
+    observer::tell(None, || Activity::EndsRun);
     std::process::exit(status)
 }

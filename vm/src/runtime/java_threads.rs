@@ -1,5 +1,6 @@
 //! A thread's life as Java sees it: its `java.lang.Thread`, its start, its `run` and its end.
 
+use crate::replay::fork;
 use std::io;
 use std::sync::OnceLock;
 
@@ -141,6 +142,7 @@ pub type Task = Box<dyn FnOnce(&mut Thread) + Send>;
 
 pub fn start_with(thread: &mut Thread, object: Handle, task: Option<Task>) -> Result<()> {
     const SMALLEST_STACK: usize = 128 << 10;
+fork::forbid("starts a thread");
     let java = object.get(thread);
     let stack_size = match fields::THREAD_STACK_SIZE.get::<i64>(java) {
         ..=0 => config().stack_size,

@@ -7,6 +7,7 @@
 
 #![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
 
+use crate::replay::fork;
 use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -151,7 +152,9 @@ impl Drop for Holding<'_> {
 }
 
 fn lock_holder(thread: &mut Thread) -> MutexGuard<'static, ()> {
-    let exclusive = HOLDER.try_lock().unwrap_or_else(|| {
+    // A fork has inherited the waiters of the lock, but not their threads.
+if fork::is_fork() { static OF_FORK: Mutex<()> = Mutex::new(()); return OF_FORK.lock(); }
+let exclusive = HOLDER.try_lock().unwrap_or_else(|| {
         thread.set_state(State::Blocked);
         let exclusive = HOLDER.lock();
         thread.enter_vm_even_if_suspended();
@@ -233,7 +236,7 @@ fn wait_until_safe(target: &JavaThread) {
     let mut rounds = 0;
     let mut since = None;
     let mut reports = 0;
-    while !target.state().is_safe() {
+    while !target.state().is_safe() && !fork::is_fork() {
         rounds += 1;
         if rounds < YIELDS {
             std::thread::yield_now();

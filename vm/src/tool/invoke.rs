@@ -1,5 +1,6 @@
 //! Calling a method for a tool, on top of whatever the thread was running.
 
+use super::replay::forked_call;
 use fathom_classfile::descriptor;
 
 use super::inspect;
@@ -73,8 +74,7 @@ fn at_next_level(
     context.tools().update_request(thread.as_stopped());
 
     let result = thread.setting_exception_aside(|thread| {
-        check_and_call(thread, call)
-            .map_err(|_| thread.take_exception().expect("a failure leaves its exception"))
+        call_here_or_in_fork(thread, &call).map_err(|_| thread.take_exception().expect("a failure leaves its exception"))
     });
 
     thread.drop_cancellation(level);
@@ -97,8 +97,17 @@ pub(super) fn ensure_thread_object(
     java_threads::create_hidden_object(thread, group, name)
 }
 
-fn check_and_call(thread: &mut threads::Thread, call: Call) -> threads::Result<heap::Value> {
-    let Call { mut method, receiver, arguments, kind } = call;
+fn call_here_or_in_fork(thread: &mut threads::Thread, call: &Call) -> threads::Result<heap::Value> {
+    if !crate::replay::is_replay() {
+        return check_and_call(thread, call);
+    }
+    let objects = call.receiver.into_iter().chain(call.arguments.iter().filter_map(|value| value.object()));
+    let subjects: Vec<_> = objects.map(Handle::raw).collect();
+    forked_call::run(thread, &subjects, |thread| check_and_call(thread, call))
+}
+
+fn check_and_call(thread: &mut threads::Thread, call: &Call) -> threads::Result<heap::Value> {
+let Call { mut method, receiver, ref arguments, kind } = *call;
     let mut receiver = receiver.map(Handle::raw);
     let class = method.class();
     // The handle keeps the class loaded from here on.
@@ -107,7 +116,7 @@ fn check_and_call(thread: &mut threads::Thread, call: Call) -> threads::Result<h
     if mirror.is_err() {
         return Err(thread.throw(Exception::IllegalArgument, "the method's class is unloaded"));
     }
-    if !accepts(Thread::lend(thread), method, &arguments) {
+    if !accepts(Thread::lend(thread), method, arguments) {
         return Err(thread
             .throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
     }
@@ -131,7 +140,7 @@ fn check_and_call(thread: &mut threads::Thread, call: Call) -> threads::Result<h
             method = select::select(thread, object.class(thread), method)?;
         }
     }
-    let arguments = arguments.into_iter().map(Value::raw);
+    let arguments = arguments.iter().copied().map(Value::raw);
     let arguments: Vec<_> = receiver.map(heap::Value::from).into_iter().chain(arguments).collect();
     let result = interpreter::call(thread, BreakReason::Invoke, method, &arguments)?;
     Ok(if kind == CallKind::Construct { receiver.into() } else { result })

@@ -18,6 +18,7 @@ mod invoke;
 pub mod native;
 mod redefine;
 mod references;
+pub mod replay;
 mod thread;
 mod value;
 
@@ -49,7 +50,3 @@ pub use crate::stack::{BreakReason, CompiledFrames, Location};
 pub use crate::threads::panics::contain_panic;
 pub use crate::threads::{Blocker, JavaThread, MonitorChange, State, Status, ThreadId};
 
-/// Whether the run is being recorded.
-pub fn is_recording() -> bool {
-    crate::replay::vm_mode() == crate::replay::Mode::Recording
-}

@@ -69,7 +69,7 @@ impl<'s> Thread<'s> {
     }
 
     /// `raw` is this token, as a function that opens no handle scope has passed it back.
-    fn rewrap(raw: &threads::Thread) -> &Self {
+    pub(super) fn rewrap(raw: &threads::Thread) -> &Self {
         // SAFETY: the wrapper is transparent.
         unsafe { &*ptr::from_ref(raw).cast() }
     }

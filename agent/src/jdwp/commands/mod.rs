@@ -25,6 +25,9 @@ mod thread_group_reference;
 mod thread_reference;
 mod virtual_machine;
 
+use crate::jdwp::refusal::require;
+use fathom_vm::tool::replay;
+use fathom_protocol::{Command, CommandId, commands};
 use std::sync::{Arc, LazyLock};
 
 use fathom_protocol::{CommandPacket, ErrorCode, ReplyPacket};
@@ -63,6 +66,18 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     handlers
 });
 
+/// The commands that a replay refuses.
+const CHANGE_THE_RUN: [CommandId; 8] = [
+    commands::virtual_machine::RedefineClasses::INFO.id,
+    commands::class_type::SetValues::INFO.id,
+    commands::object_reference::SetValues::INFO.id,
+    commands::stack_frame::SetValues::INFO.id,
+    commands::stack_frame::PopFrames::INFO.id,
+    commands::thread_reference::ForceEarlyReturn::INFO.id,
+    commands::thread_reference::Stop::INFO.id,
+    commands::thread_reference::Interrupt::INFO.id,
+];
+
 /// Runs a command and answers it.
 pub fn serve(session: &Arc<Session>, thread: &mut Thread, packet: CommandPacket) -> Next {
     thread.scope(|thread| {
@@ -70,8 +85,9 @@ pub fn serve(session: &Arc<Session>, thread: &mut Thread, packet: CommandPacket)
         let mut cx = Context { session, ids, thread, packet: packet.id, next: Next::Continue };
         let outcome = guarded(|| {
             let handler = HANDLERS.get(packet.command).ok_or(ErrorCode::NOT_IMPLEMENTED)?;
-            session.settle(cx.thread);
-            handler(&mut cx, &packet.body)
+            require(!replay::is_replaying() || !CHANGE_THE_RUN.contains(&packet.command), ErrorCode::ACCESS_DENIED)?;
+session.settle(cx.thread);
+handler(&mut cx, &packet.body)
         });
         match outcome {
             Ok(Some(reply)) => session.outbox.send(reply),

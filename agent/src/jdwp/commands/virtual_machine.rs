@@ -1,5 +1,6 @@
 //! The VM as a whole.
 
+use fathom_vm::tool::replay;
 use std::env;
 
 use fathom_protocol::commands::virtual_machine::*;
@@ -174,12 +175,13 @@ fn capabilities(_: &mut Context, _: Capabilities) -> Result<BasicCapabilities> {
 }
 
 fn capabilities_new(_: &mut Context, _: CapabilitiesNew) -> Result<AllCapabilities> {
-    Ok(AllCapabilities {
+    let is_live = !replay::is_replaying();
+Ok(AllCapabilities {
         basic: BASIC_CAPABILITIES,
-        can_redefine_classes: true,
+        can_redefine_classes: is_live,
         can_add_method: false,
         can_unrestrictedly_redefine_classes: false,
-        can_pop_frames: true,
+        can_pop_frames: is_live,
         can_use_instance_filters: true,
         can_get_source_debug_extension: true,
         can_request_vm_death_event: true,
@@ -189,7 +191,7 @@ fn capabilities_new(_: &mut Context, _: CapabilitiesNew) -> Result<AllCapabiliti
         can_get_monitor_frame_info: true,
         can_use_source_name_filters: true,
         can_get_constant_pool: true,
-        can_force_early_return: true,
+        can_force_early_return: is_live,
         reserved: ReservedCapabilities,
     })
 }

@@ -7,7 +7,7 @@
 pub(crate) mod agents;
 mod arguments;
 mod names;
-pub(super) mod native_methods;
+pub(crate) mod native_methods;
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ pub use self::names::{Namespace, name, reference_from_c};
 use super::{Transition, call_c};
 use crate::heap::Obj;
 use crate::replay::{self, Event, Mode, scheduler};
-use crate::threads::{Env, Exception, Result, State, Thread};
+use crate::threads::{Env, State, Thread};
 
 /// One of the VM's functions that C can call.
 pub struct EntryPoint {
@@ -78,7 +78,7 @@ pub fn call<R>(
     transition: Transition,
     callee: Callee,
     call: impl FnOnce() -> R,
-) -> Result<Option<R>> {
+) -> Option<R> {
     let result = match replay::mode(thread) {
         Mode::Recording if transition == Transition::ToNative => {
             Some(scheduler::around_c(thread, callee.address, |thread| {
@@ -91,13 +91,12 @@ pub fn call<R>(
             None
         }
         Mode::Inspecting => {
-            let message =
-                "native code cannot run in a replay, and the recording does not have this call";
-            return Err(thread.throw(Exception::UnsupportedOperation, message));
-        }
+native_methods::check_in_fork(thread);
+Some(call_c(thread, transition, call))
+}
     };
     replay::check(thread, Event::ReturnFromC, callee.fingerprint, "the call");
-    Ok(result)
+result
 }
 
 /// Has a replay's array get the bytes that C has just written to this range of the recorded one.

@@ -5,6 +5,14 @@
 
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
+use crate::threads::Result;
+use crate::replay::fork;
+use crate::stack::BreakReason;
+use crate::interpreter;
+use crate::model::Loader;
+use crate::model::Class;
+use std::sync::atomic::Ordering::Relaxed;
+use crate::replay::observer::{self, Activity};
 use std::hash::Hasher;
 use std::io::{self, Write};
 
@@ -107,11 +115,54 @@ fn print(thread: &Thread, descriptor: Option<Obj>, bytes: impl FnOnce() -> Vec<u
     let bytes = bytes();
     replay::check(thread, Event::Output, crc32fast::hash(&bytes), "the text");
     if replay::is_replay() {
-        replay::observer().inspect(|observer| observer.on_output(thread, number, &bytes));
+        observer::tell(Some(thread), || Activity::Prints(number, &bytes));
         // A closed pipe is no reason to end the replay.
         let _ = match number {
             1 => io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()),
             _ => io::stderr().write_all(&bytes),
         };
+    }
+}
+
+/// The JDK's classes whose native methods keep no state in C, and ask only the VM.
+fn is_self_contained(class: &Class) -> bool {
+    const NAMES: [&str; 14] = [
+        "java/lang/Class",
+        "java/lang/ClassLoader",
+        "java/lang/Module",
+        "java/lang/NullPointerException",
+        "java/lang/StackTraceElement",
+        "java/lang/StrictMath",
+        "java/lang/StringUTF16",
+        "java/lang/Thread",
+        "java/lang/Throwable",
+        "java/lang/ref/Reference",
+        "java/security/AccessController",
+        "java/util/concurrent/atomic/AtomicLong",
+        "jdk/internal/loader/BootLoader",
+        "jdk/internal/misc/CDS",
+    ];
+    class.loader().is_boot()
+        && (NAMES.contains(&class.name()) || ["java/lang/reflect", "jdk/internal/reflect"].contains(&class.package()))
+}
+
+/// In a fork: binds the native methods that can run there to the local JDK's code.
+pub fn rebind_in_fork(thread: &mut Thread) -> Result<()> {
+    for class in Loader::boot().visible_classes().into_iter().filter(|class| is_self_contained(class)) {
+        class.methods().iter().for_each(|method| method.native_function.store(0, Relaxed));
+        if let Some(register) = class.declared_method("registerNatives", "()V").filter(|_| class.is_initialised()) {
+            interpreter::call(thread, BreakReason::Vm, register, &[])?;
+        }
+    }
+    Ok(())
+}
+
+/// Only a fork runs Java code outside the log. This ends it unless it can call the top frame's native method.
+pub(super) fn check_in_fork(thread: &Thread) {
+    let method = thread.top_frame().body().expect("a method calls C").method();
+    if !method.is_native() || !is_self_contained(method.class()) {
+        fork::forbid(format_args!("needs native code that the recording does not have, in '{method}'"));
+    } else if fork::local_jdk().is_none() {
+        fork::forbid(format_args!("calls the native method '{method}', {}", fork::NEEDS_JDK));
     }
 }

@@ -1,5 +1,6 @@
 //! Making arrays, and reading and writing ranges of their elements.
 
+use crate::tool::replay::transfer;
 use std::ops::Range;
 
 use super::category::Category;
@@ -23,7 +24,9 @@ pub fn new_array<'s>(
     }
     // The handle keeps the class loaded if the allocation collects.
     mirror(thread, array_class)?;
-    allocating(thread, |thread| heap::new_array(thread, array_class, length))
+    let array = allocating(thread, |thread| heap::new_array(thread, array_class, length))?;
+transfer::note_scratch(thread.raw(), array.raw());
+Ok(array)
 }
 
 /// The number of elements.

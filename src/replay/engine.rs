@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt::Display;
+use std::fs::File;
 use std::process::ExitCode;
 
 use fathom::launcher::Launch;
@@ -9,8 +10,11 @@ use fathom_agent::{jdwp, jvmti};
 use fathom_debugger::Status;
 use fathom_recording::engine::Invocation;
 use fathom_recording::{Entry, Outcome, Reader};
+use fathom_vm::image::Jdk;
+use fathom_vm::tool;
 use fathom_vm::{Config, Ending, LogSource, Next, Session, Vm, error_line};
 
+use super::timeline;
 use crate::java::{self, Failure};
 use crate::work::Run;
 
@@ -45,9 +49,7 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
         Ok(chosen) => chosen,
         Err(error) => return fail(error, Status::Usage),
     };
-    if invocation.timeline.is_some() {
-        return fail("--timeline is not built into this recording's engine", Status::Usage);
-    }
+
     let opened =
         Reader::new(invocation.recording).and_then(|mut reader| Ok((reader.launch()?, reader)));
     let (launch, reader) = match opened {
@@ -57,8 +59,12 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     let Ok(run) = postcard::from_bytes::<Run>(&launch) else {
         return fail("the recording was made by another engine", Status::Target);
     };
+    let installed = invocation.jdk.and_then(|home| Jdk::at(&home).ok());
+    if let Some(jdk) = installed.filter(|jdk| jdk.version() == run.jdk_version) {
+        tool::replay::offer_jdk(jdk);
+    }
     match invocation.jdwp.map(jdwp::Server::for_replay).transpose() {
-        Ok(server) => java::conclude(replay(run, chosen, reader, server)),
+        Ok(server) => java::conclude(replay(run, chosen, reader, server, invocation.timeline)),
         Err(error) => fail(error, Status::Target),
     }
 }
@@ -106,6 +112,7 @@ fn replay(
     chosen: Config,
     reader: Reader,
     server: Option<jdwp::Server>,
+    timeline: Option<File>,
 ) -> Result<u8, Failure> {
     let jdk = run.jdk();
     let Run { config, work, notices, .. } = run;
@@ -113,6 +120,9 @@ fn replay(
     jvmti::enable(Vec::new());
     let session = Session::Replay(Box::new(Source(reader)));
     Vm::run_in(Some(session), jdk, combine(config, chosen), move |mut vm| {
+        if let Some(file) = timeline {
+            timeline::start(file, &mut vm);
+        }
         if let Some(server) = server {
             server.start(&mut vm)?;
         }

@@ -2,6 +2,7 @@
 
 pub mod engine;
 mod info;
+mod timeline;
 
 use std::ffi::OsString;
 use std::fs::{File, OpenOptions};
@@ -18,6 +19,7 @@ use fathom_debugger::Status;
 use fathom_recording::engine::{Invocation, Sealed};
 use fathom_recording::{ReadError, Reader};
 use fathom_vm::error_line;
+use fathom_vm::image::Jdk;
 
 use crate::target;
 
@@ -71,10 +73,13 @@ fn replay(arguments: &Arguments) -> Result<ExitCode, ReplayError> {
         return Ok(ExitCode::SUCCESS);
     }
     let engine = Sealed::extract(&mut reader)?;
+    // Only a debugger's invokes can use it.
+    let installed = Jdk::locate().and_then(Jdk::real).ok().filter(|_| arguments.jdwp.is_some());
     let invocation = Invocation {
         recording: reader.file().try_clone()?,
         jdwp: arguments.jdwp.as_deref().map(listen).transpose()?,
         timeline: arguments.timeline.as_deref().map(create_timeline).transpose()?,
+        jdk: installed.map(|jdk| jdk.home().to_owned()),
         options: arguments.options.clone(),
     };
     let status = fathom_recording::engine::run(&engine, invocation)?;

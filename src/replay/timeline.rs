@@ -7,11 +7,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use fathom_debugger::Status;
 use fathom_vm::tool::replay::{self, Activity, Moment};
-use fathom_vm::tool::{self, Blocker, Event, Handle, Hit, Hook, Interest, Key, MonitorChange, Thread, ThreadId, Tool, inspect};
+use fathom_vm::tool::{
+    Blocker, Event, Handle, Hit, Hook, Interest, Key, MonitorChange, Thread, ThreadId, Tool,
+    inspect,
+};
 use fathom_vm::{Vm, error_line};
 use serde_json::{Value, json};
-use fathom_debugger::Status;
 
 /// The most characters of one write that an entry shows.
 const LONGEST_TEXT: usize = 1000;
@@ -33,16 +36,24 @@ struct Track {
 
 struct Recorder(Mutex<Timeline>);
 
-pub fn start(file: File, vm: &mut Vm) -> tool::Result<()> {
-    let timeline = Timeline { out: BufWriter::new(file), tracks: HashMap::new(), now: None, separator: "[\n", error: None };
+pub fn start(file: File, vm: &mut Vm) {
+    let timeline = Timeline {
+        out: BufWriter::new(file),
+        tracks: HashMap::new(),
+        now: None,
+        separator: "[\n",
+        error: None,
+    };
     let recorder = Arc::new(Recorder(Mutex::new(timeline)));
     let tool = Tool::new(recorder.clone());
     let thread = vm.thread();
-    tool.watch(thread, Key(1), Interest::Monitor)?;
-    tool.watch(thread, Key(2), Interest::ExceptionThrow)?;
+    for (key, interest) in [(Key(1), Interest::Monitor), (Key(2), Interest::ExceptionThrow)] {
+        tool.watch(thread, key, interest).expect("these interests name nothing that could be gone");
+    }
     recorder.timeline().begin(thread, "running".to_owned());
-    replay::observe(thread.access(), move |thread, activity| recorder.timeline().note(thread, activity));
-    Ok(())
+    replay::observe(thread.access(), move |thread, activity| {
+        recorder.timeline().note(thread, activity)
+    });
 }
 
 impl Recorder {
@@ -58,11 +69,19 @@ impl Hook for Recorder {
             let (category, name, details) = match hit.event {
                 Event::ExceptionThrow { location, exception, catch } => {
                     let caught = catch.map(|catch| catch.to_string());
-                    ("exception", class_of(exception), json!({"thrown": location.to_string(), "caught": caught}))
+                    (
+                        "exception",
+                        class_of(exception),
+                        json!({"thrown": location.to_string(), "caught": caught}),
+                    )
                 }
                 Event::Monitor { location, object, change: MonitorChange::ContendedEntered } => {
                     let place = location.map(|location| location.to_string());
-                    ("lock", format!("takes over the lock of a {}", class_of(object)), json!({"at": place}))
+                    (
+                        "lock",
+                        format!("takes over the lock of a {}", class_of(object)),
+                        json!({"at": place}),
+                    )
                 }
                 _ => continue,
             };
@@ -79,14 +98,17 @@ impl Timeline {
                 let name = match (blocker, method) {
                     (Some(Blocker::MonitorEnter), _) => "waits for a lock".to_owned(),
                     (Some(Blocker::ClassInitialisation), _) => "waits for a class".to_owned(),
-                    (_, Some(method)) => format!("in {}.{}", method.class().source_name(), method.name()),
+                    (_, Some(method)) => {
+                        format!("in {}.{}", method.class().source_name(), method.name())
+                    }
                     (Some(_), None) => "waits".to_owned(),
                     (None, None) => "paused".to_owned(),
                 };
                 self.begin(thread, name);
             }
             (Some(thread), Activity::Prints(descriptor, bytes)) => {
-                let text: String = String::from_utf8_lossy(bytes).chars().take(LONGEST_TEXT).collect();
+                let text: String =
+                    String::from_utf8_lossy(bytes).chars().take(LONGEST_TEXT).collect();
                 let stream = if descriptor == 1 { "stdout" } else { "stderr" };
                 self.instant(thread, "output", stream, json!({"text": text}));
             }
@@ -102,8 +124,11 @@ impl Timeline {
     /// Notes the time and the thread's name.
     fn track(&mut self, thread: &Thread) -> (&mut Track, Moment) {
         let now = *self.now.insert(replay::moment(thread));
-        let track = self.tracks.entry(thread.id()).or_insert(Track { name: String::new(), activity: None });
-        if let Some(name) = thread.object().and_then(|object| inspect::thread_name(thread, object).ok()) {
+        let track =
+            self.tracks.entry(thread.id()).or_insert(Track { name: String::new(), activity: None });
+        if let Some(name) =
+            thread.object().and_then(|object| inspect::thread_name(thread, object).ok())
+        {
             track.name = name;
         }
         (track, now)

@@ -3,10 +3,10 @@
 //! A function that takes a [`Context`] runs in the VM. One that takes an [`Environment`] stays
 //! outside, so any thread may call it, even from a collection or a heap walk.
 
-use fathom_vm::tool::replay;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fathom_vm::tool::native;
+use fathom_vm::tool::replay;
 
 use super::capabilities::Capability;
 use super::context::Context;
@@ -35,10 +35,25 @@ fn catching_panics(work: impl FnOnce() -> Result) -> Result {
 /// Whether a function changes nothing that Java code can see, or only what the log has.
 fn can_be_recorded(name: &str) -> bool {
     const STARTS: [&str; 19] = [
-        "Get", "Is", "Allocate", "Deallocate", "AddCapabilities", "RelinquishCapabilities", "DisposeEnvironment",
-        "SetEnvironmentLocalStorage", "SetEvent", "SetSystemProperty", "SetNativeMethodPrefix",
-        "AddToBootstrapClassLoaderSearch", "AddToSystemClassLoaderSearch", "RedefineClasses", "RetransformClasses",
-        "CreateRawMonitor", "DestroyRawMonitor", "RawMonitorE", "RawMonitorNotify",
+        "Get",
+        "Is",
+        "Allocate",
+        "Deallocate",
+        "AddCapabilities",
+        "RelinquishCapabilities",
+        "DisposeEnvironment",
+        "SetEnvironmentLocalStorage",
+        "SetEvent",
+        "SetSystemProperty",
+        "SetNativeMethodPrefix",
+        "AddToBootstrapClassLoaderSearch",
+        "AddToSystemClassLoaderSearch",
+        "RedefineClasses",
+        "RetransformClasses",
+        "CreateRawMonitor",
+        "DestroyRawMonitor",
+        "RawMonitorE",
+        "RawMonitorNotify",
     ];
     // These draw identity hashes.
     let is_excepted = ["GetObjectHashCode", "GetTag", "GetObjectsWithTags"].contains(&name);
@@ -53,8 +68,9 @@ fn check_call(
     require(function.phases.contains(&env.phase()), Error::WRONG_PHASE)?;
     function.capability.map_or(Ok(()), |needed| env.require(needed))?;
     if replay::is_recording() && !can_be_recorded(function.name) {
-replay::stop_recording(format_args!("the JVMTI function {}", function.name)); }
-tracing::trace!("JVMTI {}", function.name);
+        replay::stop_recording(format_args!("the JVMTI function {}", function.name));
+    }
+    tracing::trace!("JVMTI {}", function.name);
     Ok(env)
 }
 

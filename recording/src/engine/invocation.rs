@@ -2,17 +2,20 @@
 
 #![expect(unsafe_code, reason = "it takes over inherited descriptors")]
 
+use std::ffi::OsStr;
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::net::TcpListener;
 use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::path::PathBuf;
 
 /// The first argument of an engine.
 pub const ARGUMENT: &str = "--replay-engine";
 const JDWP: &str = "--jdwp";
 const TIMELINE: &str = "--timeline";
 const OPTIONS: &str = "--";
+const JDK_VARIABLE: &str = "JAVA_HOME";
 
 const RECORDING_FD: RawFd = 3;
 const JDWP_FD: RawFd = 4;
@@ -27,6 +30,8 @@ pub struct Invocation {
     pub jdwp: Option<TcpListener>,
     /// Where to write a timeline.
     pub timeline: Option<File>,
+    /// An installed JDK, which the engine may read. It is passed as `JAVA_HOME`.
+    pub jdk: Option<PathBuf>,
     /// Options for the VM, which the engine checks.
     pub options: Vec<OsString>,
 }
@@ -59,6 +64,7 @@ impl Invocation {
             recording: take(RECORDING_FD)?.into(),
             jdwp: take_if(JDWP, JDWP_FD)?.map(Into::into),
             timeline: take_if(TIMELINE, TIMELINE_FD)?.map(Into::into),
+            jdk: std::env::var_os(JDK_VARIABLE).map(PathBuf::from),
             options: halves.next().unwrap_or_default().to_vec(),
         })
     }
@@ -69,6 +75,12 @@ impl Invocation {
         let timeline = self.timeline.as_ref().map(|_| TIMELINE);
         let own = [Some("fathom"), Some(ARGUMENT), jdwp, timeline, Some(OPTIONS)];
         own.into_iter().flatten().map(OsString::from).chain(self.options.clone()).collect()
+    }
+
+    /// The whole environment.
+    pub(super) fn variables(&self) -> Option<OsString> {
+        let home = self.jdk.as_ref()?.as_os_str();
+        Some([JDK_VARIABLE.as_ref(), home].join(OsStr::new("=")))
     }
 
     /// Each descriptor, with the number that the engine finds it under.

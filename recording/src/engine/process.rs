@@ -83,10 +83,13 @@ fn become_engine(engine: &Sealed, invocation: &Invocation, parent: Pid) -> io::R
     let words = invocation.words().into_iter().map(|word| CString::new(word.into_vec()));
     let words: Vec<CString> = words.collect::<Result<_, _>>()?;
     let arguments: Vec<_> = words.iter().map(|word| word.as_ptr()).chain([ptr::null()]).collect();
-    let environment = [ptr::null::<c_char>()];
+    let variable = invocation.variables().map(|text| CString::new(text.into_vec())).transpose()?;
+    let environment: Vec<*const c_char> =
+        variable.iter().map(|text| text.as_ptr()).chain([ptr::null()]).collect();
     let key = random_key()?;
 
-    readable::restrict().map_err(|error| io::Error::other(format!("Landlock fails: {error}")))?;
+    readable::restrict(invocation.jdk.as_deref())
+        .map_err(|error| io::Error::other(format!("Landlock fails: {error}")))?;
     drop_capabilities()?;
     system_calls::restrict(key).map_err(|error| {
         io::Error::other(format!("a replay needs seccomp, which is not available: {error}"))

@@ -3,7 +3,6 @@
 //! The front end reads the profile and the heap, so it runs in the VM. The back end runs blocked, so it
 //! does not hold up safepoints. Installation runs in the VM again, where no invalidation can interleave.
 
-use crate::replay::fork;
 use std::sync::{Arc, LazyLock, Once};
 use std::time::Instant;
 
@@ -18,6 +17,7 @@ use crate::config::{Execution, config};
 use crate::error_line;
 use crate::instrument::machine_code;
 use crate::platform::code_space::CodeBlock;
+use crate::replay::fork;
 use crate::runtime::java_threads;
 use crate::threads::Thread;
 use crate::threads::panics::contain_panic;
@@ -31,7 +31,9 @@ static BACKEND: LazyLock<Option<Mutex<Backend>>> = LazyLock::new(|| {
 
 /// Requests a compilation. It reaches no safepoint.
 pub fn submit(thread: &mut Thread, job: Job) {
-if fork::is_fork() { return; }
+    if fork::is_fork() {
+        return;
+    }
     static START: Once = Once::new();
     match config().execution {
         Execution::Interpreted => {}

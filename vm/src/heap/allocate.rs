@@ -58,9 +58,11 @@ impl Tlab {
     }
 
     /// Gives up the free room.
-pub fn retire(&self) { self.reset(0..0); }
+    pub fn retire(&self) {
+        self.reset(0..0);
+    }
 
-pub(super) fn reset(&self, range: Range<usize>) {
+    pub(super) fn reset(&self, range: Range<usize>) {
         self.counted.set(self.allocated());
         self.counted_to.set(range.start);
         self.top.set(range.start);

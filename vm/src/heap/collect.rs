@@ -1,6 +1,5 @@
 //! The heap's shared state: it hands out memory, and stops the world to collect when there is none.
 
-use crate::replay::fork;
 use std::io;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -20,6 +19,7 @@ use super::{Global, Obj, full, history, references, spaces, young};
 use crate::config::{Verbose, config};
 use crate::model::{Root, Shape, metaspace};
 use crate::platform::clock;
+use crate::replay::fork;
 use crate::stack::depth;
 use crate::stack::depth::Checkpoint;
 use crate::threads;
@@ -299,7 +299,10 @@ pub(super) fn obtain_without_collecting(size: usize, placement: Placement) -> Op
 /// The parts of the heap from which objects are allocated from now on, until the next collection.
 pub fn free_ranges() -> [Range<usize>; 2] {
     let spaces = &heap().spaces;
-    [spaces.old.top..spaces.old.limit, spaces.eden.top..spaces.survivors.start.min(spaces.spare.start)]
+    [
+        spaces.old.top..spaces.old.limit,
+        spaces.eden.top..spaces.survivors.start.min(spaces.spare.start),
+    ]
 }
 
 /// Whether the next allocations may well need a collection.

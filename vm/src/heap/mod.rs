@@ -33,8 +33,8 @@ pub(crate) use allocate::{
     new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer, total_allocated,
 };
 pub(crate) use collect::{
-    Cause, Pin, Usage, collect, collect_early, collect_for_metadata, each_object, free_ranges, initialise,
-    reset_peak, usage,
+    Cause, Pin, Usage, collect, collect_early, collect_for_metadata, each_object, free_ranges,
+    initialise, reset_peak, usage,
 };
 pub(crate) use full::Reach;
 pub use handles::Handle;

@@ -8,7 +8,6 @@
 //! - Only an allocation at such a moment may fail. Others overdraw the heap. A thread that finds the heap full at a
 //!   tick interprets with an empty buffer, which makes its next allocation one that is logged.
 
-use crate::replay::fork;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -18,6 +17,7 @@ use super::collect::{self, Placement};
 use super::references::Clearing;
 use super::tracked_references;
 use crate::model::{Root, Strength};
+use crate::replay::fork;
 use crate::replay::{self, Event, Mode, scheduler};
 use crate::threads::{Request, Thread, World};
 
@@ -45,7 +45,7 @@ pub(super) fn clearing_references<R>(
 ) -> Option<R> {
     match replay::mode(thread) {
         Mode::Inspecting if fork::is_fork() => None,
-Mode::Live | Mode::Inspecting => Some(collect(thread)),
+        Mode::Live | Mode::Inspecting => Some(collect(thread)),
         Mode::Replaying => {
             tracked_references::replay_changes(thread);
             None
@@ -66,8 +66,9 @@ pub(super) fn defer_collection(thread: &Thread) -> bool {
     let is_recording = replay::mode(thread) == Mode::Recording;
     if is_recording {
         IS_COLLECTION_DUE.store(true, Relaxed);
-        scheduler::request_stop(thread); }
-is_recording || fork::is_fork()
+        scheduler::request_stop(thread);
+    }
+    is_recording || fork::is_fork()
 }
 
 pub fn at_logged_tick(thread: &mut Thread) {
@@ -92,8 +93,12 @@ pub(super) fn obtain(
     size: usize,
     placement: Placement,
 ) -> Option<Range<usize>> {
-    if fork::is_fork() { return collect::obtain_without_collecting(size, placement); }
-if !replay::is_logged(thread) { return collect::obtain(thread, size, placement); }
+    if fork::is_fork() {
+        return collect::obtain_without_collecting(size, placement);
+    }
+    if !replay::is_logged(thread) {
+        return collect::obtain(thread, size, placement);
+    }
     let is_heap_full = thread.control.is_requested(Request::LOG_ALLOCATION);
     if is_heap_full || size > collect::BUFFER {
         let obtain = if is_heap_full { collect::collect_and_obtain } else { collect::obtain };

@@ -1,6 +1,5 @@
 //! The functions through which the VM raises events. Each is cheap while no tool is interested.
 
-use crate::replay::fork;
 use std::sync::Arc;
 
 use fathom_classfile::Kind;
@@ -14,6 +13,7 @@ use crate::code::Form;
 use crate::heap::{Handle, Value};
 use crate::loading;
 use crate::model::{Body, Class, Field};
+use crate::replay::fork;
 use crate::stack::depth::Checkpoint;
 use crate::stack::{Flags, FrameRef, Location, depth};
 use crate::threads::{MonitorChange, Result, Stopped, Thread, monitor};
@@ -36,7 +36,8 @@ impl Hits {
             });
         }
         // Before its `ThreadStart` and after its `ThreadEnd`, a virtual thread raises no events.
-        if self.0.is_empty() || fork::is_fork() || thread.is_virtual() && thread.object().is_none() {
+        if self.0.is_empty() || fork::is_fork() || thread.is_virtual() && thread.object().is_none()
+        {
             return;
         }
         depth::verify(&thread.as_stopped(), Checkpoint::Event);

@@ -2,7 +2,6 @@
 //!
 //! This is the one place where the VM itself reads a class's bytes. All others are handed to it by Java or C code.
 
-use crate::replay::fork;
 use std::sync::OnceLock;
 
 use serde_bytes::{ByteBuf, Bytes};
@@ -10,6 +9,7 @@ use serde_bytes::{ByteBuf, Bytes};
 use super::ClassBytes;
 use crate::image::{Archive, ArchiveError, Image};
 use crate::model::Loader;
+use crate::replay::fork;
 use crate::replay::{self, Event, Mode};
 use crate::threads::Thread;
 
@@ -59,8 +59,10 @@ pub(super) fn find(thread: &Thread, name: &str) -> Option<Result<(ClassBytes, St
             replay::read(thread, Event::ClassFile);
         return found.map(|found| found.map(|(bytes, source)| (bytes.into_vec().into(), source)));
     }
-    if BOOT_PATH.get().is_none() { fork::forbid(format_args!("loads the class {name}, {}", fork::NEEDS_JDK)); }
-let found = BOOT_PATH.get()?.class(name).map(|found| found.map_err(|error| error.to_string()));
+    if BOOT_PATH.get().is_none() {
+        fork::forbid(format_args!("loads the class {name}, {}", fork::NEEDS_JDK));
+    }
+    let found = BOOT_PATH.get()?.class(name).map(|found| found.map_err(|error| error.to_string()));
     if mode == Mode::Recording {
         let logged = found
             .as_ref()

@@ -63,7 +63,8 @@ impl Child {
         let mut socket = self.socket.as_ref()?;
         let mut buffer = [0; 1 << 16];
         loop {
-            let mut request = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+            let mut request =
+                libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
             // SAFETY: there is one request.
             if unsafe { libc::poll(&mut request, 1, timeout.as_millis() as i32) } <= 0 {
                 return None;

@@ -125,7 +125,6 @@ pub fn for_tool<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> 
     result
 }
 
-
 /// Whether calls from C come from the log, so that there is no C memory to copy to or from.
 #[inline]
 pub fn lacks_c() -> bool {
@@ -137,7 +136,9 @@ pub fn lacks_c() -> bool {
 pub fn cannot_repeat(thread: &Thread, what: &str) {
     match mode(thread) {
         Mode::Recording => refuse(what),
-        Mode::Replaying => diverge(thread, format_args!("the replay has {what}, and the recording has not")),
+        Mode::Replaying => {
+            diverge(thread, format_args!("the replay has {what}, and the recording has not"))
+        }
         Mode::Live | Mode::Inspecting => {}
     }
 }

@@ -3,7 +3,6 @@
 //! The header of the next record is always read ahead, so that the running thread can be granted exactly the
 //! ticks that lead up to it.
 
-use super::observer::{self, Activity};
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -15,6 +14,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::event::{Event, Header, Switch, ThreadNumber};
+use super::observer::{self, Activity};
 use super::shadow::Change;
 use super::storage::{Ending, LogSource, Next};
 use super::{Mode, Ticks, set_vm_mode, upcalls};
@@ -201,7 +201,7 @@ pub(super) fn pass_turn(thread: &Thread) -> bool {
     let Switch { to, attaches, micros } = player.take();
     drop(player);
     ELAPSED_MICROS.fetch_add(micros, Relaxed);
-observer::tell_pause(thread);
+    observer::tell_pause(thread);
     if attaches && let Err(error) = (upcalls::get().attach_thread)() {
         fail(format_args!("a thread cannot be made: {error}"));
     }

@@ -1,16 +1,16 @@
 //! Ending the VM in order: tools hear of it, and the figures that were asked for are printed.
 
-use crate::replay::fork;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::instrument::raise;
+use crate::replay::fork;
 use crate::stack::{depth, usage};
 use crate::threads;
 use crate::threads::Thread;
 
 /// Ends the process. Shutdown hooks have already run, if they were to.
 pub fn exit(thread: &mut Thread, status: i32) -> ! {
-fork::forbid("ends the program");
+    fork::forbid("ends the program");
     announce_end(thread);
     threads::halt(thread, status)
 }

@@ -1,6 +1,5 @@
 //! A thread's life as Java sees it: its `java.lang.Thread`, its start, its `run` and its end.
 
-use crate::replay::fork;
 use std::io;
 use std::sync::OnceLock;
 
@@ -13,6 +12,7 @@ use crate::instrument::raise;
 use crate::model::known;
 use crate::model::known::KnownField;
 use crate::replay;
+use crate::replay::fork;
 use crate::stack::BreakReason;
 use crate::threads::monitor::Notify;
 use crate::threads::{Daemon, Result, Role, Status, Thread, fields, lifecycle, monitor};
@@ -142,7 +142,7 @@ pub type Task = Box<dyn FnOnce(&mut Thread) + Send>;
 
 pub fn start_with(thread: &mut Thread, object: Handle, task: Option<Task>) -> Result<()> {
     const SMALLEST_STACK: usize = 128 << 10;
-fork::forbid("starts a thread");
+    fork::forbid("starts a thread");
     let java = object.get(thread);
     let stack_size = match fields::THREAD_STACK_SIZE.get::<i64>(java) {
         ..=0 => config().stack_size,

@@ -60,7 +60,9 @@ impl Thread {
     /// Whether the innermost invoke has been cancelled. Any other exception goes on waiting.
     pub(crate) fn take_cancellation(&self) -> bool {
         let level = self.context().invoke_level.get();
-        self.change_async_exceptions(|waiting| waiting.cancelled_level.take_if(|meant| *meant == level).is_some())
+        self.change_async_exceptions(|waiting| {
+            waiting.cancelled_level.take_if(|meant| *meant == level).is_some()
+        })
     }
 
     /// Forgets a cancellation that has come too late for the invoke at `level`.

@@ -3,7 +3,6 @@
 //! A wake-up carries no meaning. Every waiter tests its own condition in the VM, blocks until it is woken or
 //! its deadline has passed, and tests again.
 
-use crate::replay::fork;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use parking_lot::{Condvar, Mutex};
@@ -13,6 +12,7 @@ use crate::heap::ThreadRoot;
 use crate::platform::clock::Deadline;
 use crate::replay;
 use crate::replay::Event;
+use crate::replay::fork;
 
 #[derive(Default)]
 pub(super) struct Parker {
@@ -49,8 +49,10 @@ impl JavaThread {
 impl Thread {
     /// Blocks until the thread is woken, which may have happened already. False if the time ran out.
     pub(crate) fn block(&mut self, deadline: Option<Deadline>) -> bool {
-        if deadline.is_none() { fork::forbid("waits for another thread"); }
-replay::blocking_input(self, Event::Wake, |thread| thread.block_os_thread(deadline))
+        if deadline.is_none() {
+            fork::forbid("waits for another thread");
+        }
+        replay::blocking_input(self, Event::Wake, |thread| thread.block_os_thread(deadline))
     }
 
     pub(crate) fn has_passed(&self, deadline: Deadline) -> bool {

@@ -7,7 +7,6 @@
 
 #![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
 
-use crate::replay::fork;
 use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::Deref;
@@ -23,6 +22,7 @@ use super::{
 };
 use crate::config::config;
 use crate::heap::Obj;
+use crate::replay::fork;
 use crate::stack;
 use crate::stack::Walk;
 
@@ -153,8 +153,11 @@ impl Drop for Holding<'_> {
 
 fn lock_holder(thread: &mut Thread) -> MutexGuard<'static, ()> {
     // A fork has inherited the waiters of the lock, but not their threads.
-if fork::is_fork() { static OF_FORK: Mutex<()> = Mutex::new(()); return OF_FORK.lock(); }
-let exclusive = HOLDER.try_lock().unwrap_or_else(|| {
+    if fork::is_fork() {
+        static OF_FORK: Mutex<()> = Mutex::new(());
+        return OF_FORK.lock();
+    }
+    let exclusive = HOLDER.try_lock().unwrap_or_else(|| {
         thread.set_state(State::Blocked);
         let exclusive = HOLDER.lock();
         thread.enter_vm_even_if_suspended();

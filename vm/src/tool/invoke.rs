@@ -1,9 +1,9 @@
 //! Calling a method for a tool, on top of whatever the thread was running.
 
-use super::replay::forked_call;
 use fathom_classfile::descriptor;
 
 use super::inspect;
+use super::replay::forked_call;
 use super::thread::{Handle, Thread};
 use super::value::Value;
 use crate::instrument::{Error, Result, step, stop};
@@ -74,7 +74,8 @@ fn at_next_level(
     context.tools().update_request(thread.as_stopped());
 
     let result = thread.setting_exception_aside(|thread| {
-        call_here_or_in_fork(thread, &call).map_err(|_| thread.take_exception().expect("a failure leaves its exception"))
+        call_here_or_in_fork(thread, &call)
+            .map_err(|_| thread.take_exception().expect("a failure leaves its exception"))
     });
 
     thread.drop_cancellation(level);
@@ -101,13 +102,14 @@ fn call_here_or_in_fork(thread: &mut threads::Thread, call: &Call) -> threads::R
     if !crate::replay::is_replay() {
         return check_and_call(thread, call);
     }
-    let objects = call.receiver.into_iter().chain(call.arguments.iter().filter_map(|value| value.object()));
+    let objects =
+        call.receiver.into_iter().chain(call.arguments.iter().filter_map(|value| value.object()));
     let subjects: Vec<_> = objects.map(Handle::raw).collect();
     forked_call::run(thread, &subjects, |thread| check_and_call(thread, call))
 }
 
 fn check_and_call(thread: &mut threads::Thread, call: &Call) -> threads::Result<heap::Value> {
-let Call { mut method, receiver, ref arguments, kind } = *call;
+    let Call { mut method, receiver, ref arguments, kind } = *call;
     let mut receiver = receiver.map(Handle::raw);
     let class = method.class();
     // The handle keeps the class loaded from here on.

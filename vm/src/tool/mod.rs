@@ -49,4 +49,3 @@ pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::{BreakReason, CompiledFrames, Location};
 pub use crate::threads::panics::contain_panic;
 pub use crate::threads::{Blocker, JavaThread, MonitorChange, State, Status, ThreadId};
-

@@ -1,16 +1,16 @@
 //! The elements of arrays.
 
-use crate::jdwp::refusal::require;
-use fathom_vm::tool::replay;
 use fathom_protocol::commands::array_reference::*;
 use fathom_protocol::{ArrayRegion, ErrorCode, Tag};
 use fathom_vm::tool::Handle;
 use fathom_vm::tool::inspect::{self, Category};
+use fathom_vm::tool::replay;
 
 use super::context::{Context, signed, unsigned};
 use super::handlers::Handlers;
 use crate::jdwp::ids;
 use crate::jdwp::refusal::Result;
+use crate::jdwp::refusal::require;
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(length);
@@ -44,8 +44,11 @@ fn get_values(cx: &mut Context, command: GetValues) -> Result<ArrayRegion> {
 
 fn set_values(cx: &mut Context, command: SetValues) -> Result<()> {
     let array = cx.of_category(command.array, Category::Array)?;
-    require(!replay::is_replaying() || replay::is_scratch(cx.thread, array), ErrorCode::ACCESS_DENIED)?;
-let given = command.values.values(component_tag(cx, array)?)?;
+    require(
+        !replay::is_replaying() || replay::is_scratch(cx.thread, array),
+        ErrorCode::ACCESS_DENIED,
+    )?;
+    let given = command.values.values(component_tag(cx, array)?)?;
     let values: Vec<_> =
         given.into_iter().map(|value| cx.ids.value(cx.thread, value)).collect::<Result<_>>()?;
     Ok(inspect::set_elements(

@@ -25,19 +25,19 @@ mod thread_group_reference;
 mod thread_reference;
 mod virtual_machine;
 
-use crate::jdwp::refusal::require;
-use fathom_vm::tool::replay;
-use fathom_protocol::{Command, CommandId, commands};
 use std::sync::{Arc, LazyLock};
 
+use fathom_protocol::{Command, CommandId, commands};
 use fathom_protocol::{CommandPacket, ErrorCode, ReplyPacket};
 use fathom_vm::tool::Thread;
+use fathom_vm::tool::replay;
 
 pub use self::context::Next;
 use self::context::{Context, guarded};
 use self::handlers::Handlers;
 use super::refusal::Refusal;
 use super::session::Session;
+use crate::jdwp::refusal::require;
 
 static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
     let mut handlers = Handlers::default();

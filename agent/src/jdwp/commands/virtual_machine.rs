@@ -1,6 +1,5 @@
 //! The VM as a whole.
 
-use fathom_vm::tool::replay;
 use std::env;
 
 use fathom_protocol::commands::virtual_machine::*;
@@ -8,6 +7,7 @@ use fathom_protocol::{
     AllCapabilities, BasicCapabilities, ClassInfo, ClassWithStatus, GenericClassInfo, IdWidths,
     ObjectId, ReservedCapabilities, SearchPaths, ThreadGroupId, ThreadId, VersionInfo,
 };
+use fathom_vm::tool::replay;
 use fathom_vm::tool::{self, Class, ClassState, inspect};
 
 use super::context::{Context, Next};
@@ -176,7 +176,7 @@ fn capabilities(_: &mut Context, _: Capabilities) -> Result<BasicCapabilities> {
 
 fn capabilities_new(_: &mut Context, _: CapabilitiesNew) -> Result<AllCapabilities> {
     let is_live = !replay::is_replaying();
-Ok(AllCapabilities {
+    Ok(AllCapabilities {
         basic: BASIC_CAPABILITIES,
         can_redefine_classes: is_live,
         can_add_method: false,

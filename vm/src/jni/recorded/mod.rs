@@ -91,12 +91,12 @@ pub fn call<R>(
             None
         }
         Mode::Inspecting => {
-native_methods::check_in_fork(thread);
-Some(call_c(thread, transition, call))
-}
+            native_methods::check_in_fork(thread);
+            Some(call_c(thread, transition, call))
+        }
     };
     replay::check(thread, Event::ReturnFromC, callee.fingerprint, "the call");
-result
+    result
 }
 
 /// Has a replay's array get the bytes that C has just written to this range of the recorded one.

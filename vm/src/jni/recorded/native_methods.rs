@@ -5,26 +5,26 @@
 
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
-use crate::threads::Result;
-use crate::replay::fork;
-use crate::stack::BreakReason;
-use crate::interpreter;
-use crate::model::Loader;
-use crate::model::Class;
-use std::sync::atomic::Ordering::Relaxed;
-use crate::replay::observer::{self, Activity};
 use std::hash::Hasher;
 use std::io::{self, Write};
+use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
 use rustc_hash::FxHasher;
 
 use crate::heap::Obj;
+use crate::interpreter;
 use crate::jni::types::parameter_kinds;
+use crate::model::Class;
+use crate::model::Loader;
 use crate::model::Method;
 use crate::model::known::known_classes;
+use crate::replay::fork;
+use crate::replay::observer::{self, Activity};
 use crate::replay::{self, Event, shadow};
 use crate::runtime::off_heap;
+use crate::stack::BreakReason;
+use crate::threads::Result;
 use crate::threads::Thread;
 
 known_classes! {
@@ -143,14 +143,19 @@ fn is_self_contained(class: &Class) -> bool {
         "jdk/internal/misc/CDS",
     ];
     class.loader().is_boot()
-        && (NAMES.contains(&class.name()) || ["java/lang/reflect", "jdk/internal/reflect"].contains(&class.package()))
+        && (NAMES.contains(&class.name())
+            || ["java/lang/reflect", "jdk/internal/reflect"].contains(&class.package()))
 }
 
 /// In a fork: binds the native methods that can run there to the local JDK's code.
 pub fn rebind_in_fork(thread: &mut Thread) -> Result<()> {
-    for class in Loader::boot().visible_classes().into_iter().filter(|class| is_self_contained(class)) {
+    for class in
+        Loader::boot().visible_classes().into_iter().filter(|class| is_self_contained(class))
+    {
         class.methods().iter().for_each(|method| method.native_function.store(0, Relaxed));
-        if let Some(register) = class.declared_method("registerNatives", "()V").filter(|_| class.is_initialised()) {
+        if let Some(register) =
+            class.declared_method("registerNatives", "()V").filter(|_| class.is_initialised())
+        {
             interpreter::call(thread, BreakReason::Vm, register, &[])?;
         }
     }
@@ -161,7 +166,9 @@ pub fn rebind_in_fork(thread: &mut Thread) -> Result<()> {
 pub(super) fn check_in_fork(thread: &Thread) {
     let method = thread.top_frame().body().expect("a method calls C").method();
     if !method.is_native() || !is_self_contained(method.class()) {
-        fork::forbid(format_args!("needs native code that the recording does not have, in '{method}'"));
+        fork::forbid(format_args!(
+            "needs native code that the recording does not have, in '{method}'"
+        ));
     } else if fork::local_jdk().is_none() {
         fork::forbid(format_args!("calls the native method '{method}', {}", fork::NEEDS_JDK));
     }

@@ -1,6 +1,5 @@
 //! Making arrays, and reading and writing ranges of their elements.
 
-use crate::tool::replay::transfer;
 use std::ops::Range;
 
 use super::category::Category;
@@ -9,6 +8,7 @@ use super::error::{Error, Result};
 use super::objects::allocating;
 use crate::heap::Obj;
 use crate::model::Class;
+use crate::tool::replay::transfer;
 use crate::tool::thread::{Handle, Thread};
 use crate::tool::value::Value;
 use crate::{compiled, heap};
@@ -25,8 +25,8 @@ pub fn new_array<'s>(
     // The handle keeps the class loaded if the allocation collects.
     mirror(thread, array_class)?;
     let array = allocating(thread, |thread| heap::new_array(thread, array_class, length))?;
-transfer::note_scratch(thread.raw(), array.raw());
-Ok(array)
+    transfer::note_scratch(thread.raw(), array.raw());
+    Ok(array)
 }
 
 /// The number of elements.

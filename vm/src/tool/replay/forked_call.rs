@@ -19,7 +19,11 @@ use crate::threads::{self, Exception, Request, Result, Thread, Thrown};
 const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 /// Runs `call` in a fork. It may change `subjects`, its receiver and arguments, where those are scratch objects.
-pub fn run(thread: &mut Thread, subjects: &[Handle], call: impl Fn(&mut Thread) -> Result<Value>) -> Result<Value> {
+pub fn run(
+    thread: &mut Thread,
+    subjects: &[Handle],
+    call: impl Fn(&mut Thread) -> Result<Value>,
+) -> Result<Value> {
     loop {
         let (forked, boundary) = threads::stop_the_world(thread, |world| {
             world.current().context().tlab.retire();
@@ -32,15 +36,19 @@ pub fn run(thread: &mut Thread, subjects: &[Handle], call: impl Fn(&mut Thread) 
             Ok(Forked::Child(answer)) => {
                 fork::begin(answer);
                 let outcome = prepare(thread).and_then(|()| call(thread));
-                let outcome = outcome.map_err(|_| thread.take_exception().expect("a failure leaves its exception"));
+                let outcome = outcome
+                    .map_err(|_| thread.take_exception().expect("a failure leaves its exception"));
                 fork::answer(boundary.export(thread, outcome, subjects))
             }
-            Err(error) => return Err(refuse(thread, format!("the process cannot be forked: {error}"))),
+            Err(error) => {
+                return Err(refuse(thread, format!("the process cannot be forked: {error}")));
+            }
         };
         let answer = wait(thread, &mut child)?;
         // The answer names objects by their addresses. The call has had no effect, so it can be made again.
         if boundary.is_current() {
-            let answer = postcard::from_bytes(&answer).unwrap_or_else(|_| Err("it has crashed".to_owned()));
+            let answer =
+                postcard::from_bytes(&answer).unwrap_or_else(|_| Err("it has crashed".to_owned()));
             return match answer.and_then(|graph| transfer::resolve(thread, graph)) {
                 Ok(resolved) => resolved.import(thread),
                 Err(reason) => Err(refuse(thread, reason)),
@@ -56,7 +64,9 @@ fn prepare(thread: &mut Thread) -> Result<()> {
     thread.seed_identity_hashes(std::process::id());
     let Some(jdk) = fork::local_jdk() else { return Ok(()) };
     match (Image::open(jdk), libraries::load_libjava(jdk)) {
-        (Ok(image), Ok(())) => BootPath { patches: Vec::new(), image, appended: Default::default() }.install(),
+        (Ok(image), Ok(())) => {
+            BootPath { patches: Vec::new(), image, appended: Default::default() }.install()
+        }
         (Err(error), _) => fork::forbid(format_args!("cannot use the installed JDK: {error}")),
         (_, Err(error)) => fork::forbid(format_args!("cannot use the installed JDK: {error}")),
     }

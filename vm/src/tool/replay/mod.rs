@@ -38,7 +38,10 @@ pub fn offer_jdk(jdk: Jdk) {
 }
 
 /// Has `observer` told of each [`Activity`], on the thread that it is about. Only the first call counts.
-pub fn observe(_: MetadataAccess, observer: impl Fn(Option<&Thread>, Activity) + Send + Sync + 'static) {
+pub fn observe(
+    _: MetadataAccess,
+    observer: impl Fn(Option<&Thread>, Activity) + Send + Sync + 'static,
+) {
     observer::install(Box::new(move |thread, activity| {
         without_unwinding(|| observer(thread.map(Thread::rewrap), activity));
     }));

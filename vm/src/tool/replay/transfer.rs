@@ -45,7 +45,11 @@ enum Slot {
 enum Origin {
     Scratch(usize),
     /// The id of a class, or for an array that of its element type, with the dimensions and the length.
-    New { class: u32, dimensions: u8, length: usize },
+    New {
+        class: u32,
+        dimensions: u8,
+        length: usize,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,15 +87,20 @@ fn instance_fields(class: &'static Class) -> impl Iterator<Item = &'static Field
 
 /// These hold addresses of metadata, which may exist only in the fork.
 fn belongs_to_vm(class: &'static Class) -> bool {
-    let is_known = [&known::CLASS, &known::LOADER, &known::MODULE, &known::THREAD].iter().any(|each| each.is_supertype_of(class));
-    is_known || class.loader().is_boot() && ["java/lang/invoke", "jdk/internal/vm"].contains(&class.package())
+    let is_known = [&known::CLASS, &known::LOADER, &known::MODULE, &known::THREAD]
+        .iter()
+        .any(|each| each.is_supertype_of(class));
+    is_known
+        || class.loader().is_boot()
+            && ["java/lang/invoke", "jdk/internal/vm"].contains(&class.package())
 }
 
 impl Boundary {
     pub fn here(thread: &Thread) -> Self {
         let mut scratch = SCRATCH.lock();
         scratch.retain(|each| !each.is_collected());
-        let usable = model::table::every_class().into_iter().filter(|class| class.mirror.address() != 0);
+        let usable =
+            model::table::every_class().into_iter().filter(|class| class.mirror.address() != 0);
         Self {
             free: heap::free_ranges(),
             scratch: scratch.iter().map(|each| Obj::address_of(each.get(thread))).collect(),
@@ -112,15 +121,21 @@ impl Boundary {
         outcome: std::result::Result<Value, Handle>,
         subjects: &[Handle],
     ) -> std::result::Result<Graph, String> {
-        let mut export = Export { boundary: self, thread, queue: Vec::new(), indices: FxHashMap::default() };
+        let mut export =
+            Export { boundary: self, thread, queue: Vec::new(), indices: FxHashMap::default() };
         let thrown = outcome.err().map(|exception| exceptions::describe(exception.get(thread)));
-        let outcome = outcome.map(|value| export.slot(value)).map_err(|exception| export.slot(exception.into()));
+        let outcome = outcome
+            .map(|value| export.slot(value))
+            .map_err(|exception| export.slot(exception.into()));
         subjects.iter().for_each(|&subject| _ = export.slot(subject.into()));
         let mut objects = Vec::new();
         while let Some(&object) = export.queue.get(objects.len()) {
             objects.push(export.copy(object).map_err(|class| match &thrown {
                 Some(thrown) => format!("it throws {thrown}"),
-                None => format!("its result has a {}, which cannot be copied at this moment", class.source_name()),
+                None => format!(
+                    "its result has a {}, which cannot be copied at this moment",
+                    class.source_name()
+                ),
             })?);
         }
         Ok(Graph { outcome, objects })
@@ -166,7 +181,8 @@ impl<'t> Export<'t> {
         let origin = match self.is_new(object) {
             true => Origin::New {
                 class: class.element_type().id().0,
-                dimensions: std::iter::successors(class.component(), |each| each.component()).count() as u8,
+                dimensions: std::iter::successors(class.component(), |each| each.component())
+                    .count() as u8,
                 length: if class.is_array() { object.length() } else { 0 },
             },
             false => Origin::Scratch(object.address()),
@@ -178,8 +194,12 @@ impl<'t> Export<'t> {
             object.set(&known::THROWABLE_DEPTH, 0_i32);
         }
         let slots = match class.shape() {
-            Shape::Array(Kind::Reference) => object.reference_elements().map(|each| self.link(each)).collect(),
-            _ => instance_fields(class).map(|field| self.slot(Value::of_field(self.thread, object, field))).collect(),
+            Shape::Array(Kind::Reference) => {
+                object.reference_elements().map(|each| self.link(each)).collect()
+            }
+            _ => instance_fields(class)
+                .map(|field| self.slot(Value::of_field(self.thread, object, field)))
+                .collect(),
         };
         let bytes = object.element_bytes().unwrap_or_default().to_vec().into();
         Ok(Copied { origin, hash: object.assigned_hash(), slots, bytes })
@@ -197,7 +217,9 @@ pub fn resolve(thread: &Thread, graph: Graph) -> std::result::Result<Resolved, S
     let mut existing = FxHashMap::default();
     let mut hold = |address: usize| {
         // SAFETY: an object was there at the fork, and has not moved.
-        existing.entry(address).or_insert_with(|| thread.handle(unsafe { Obj::at_nonzero(address) }));
+        existing
+            .entry(address)
+            .or_insert_with(|| thread.handle(unsafe { Obj::at_nonzero(address) }));
     };
     let (Ok(outcome) | Err(outcome)) = &graph.outcome;
     for slot in graph.objects.iter().flat_map(|object| &object.slots).chain([outcome]) {
@@ -212,7 +234,10 @@ pub fn resolve(thread: &Thread, graph: Graph) -> std::result::Result<Resolved, S
                 let class = class_with(class);
                 class.keep(thread);
                 if dimensions == 0 && !class.is_initialised() {
-                    return Err(format!("its result has a {}, which the run has yet to use", class.source_name()));
+                    return Err(format!(
+                        "its result has a {}, which the run has yet to use",
+                        class.source_name()
+                    ));
                 }
             }
         }
@@ -231,11 +256,15 @@ impl Resolved {
         for object in &self.graph.objects {
             copies.push(match object.origin {
                 Origin::Scratch(address) => self.existing[&address],
-                Origin::New { class, dimensions, length } => allocate(thread, class_with(class), dimensions, length)?,
+                Origin::New { class, dimensions, length } => {
+                    allocate(thread, class_with(class), dimensions, length)?
+                }
             });
         }
         let value = |slot: &Slot| match *slot {
-            Slot::Bits(letter, bits) => Value::primitive(Kind::of(&char::from(letter).to_string()), bits),
+            Slot::Bits(letter, bits) => {
+                Value::primitive(Kind::of(&char::from(letter).to_string()), bits)
+            }
             Slot::Null => Value::NULL,
             Slot::Existing(address) => self.existing[&address].into(),
             Slot::Copied(index) => copies[index].into(),
@@ -246,17 +275,27 @@ impl Resolved {
             copy.element_bytes().inspect(|bytes| bytes.write(0, &object.bytes));
             let values = object.slots.iter().map(value);
             if copy.class().is_array() {
-                values.enumerate().for_each(|(index, value)| value.store_in_element(thread, copy, index));
+                values
+                    .enumerate()
+                    .for_each(|(index, value)| value.store_in_element(thread, copy, index));
             } else {
-                values.zip(instance_fields(copy.class())).for_each(|(value, field)| value.store_in_field(thread, copy, field));
+                values
+                    .zip(instance_fields(copy.class()))
+                    .for_each(|(value, field)| value.store_in_field(thread, copy, field));
             }
         }
-        let thrown = |slot| thread.throw_object(value(slot).object().expect("an exception is an object"));
+        let thrown =
+            |slot| thread.throw_object(value(slot).object().expect("an exception is an object"));
         self.graph.outcome.as_ref().map(value).map_err(thrown)
     }
 }
 
-fn allocate(thread: &mut Thread, element: &'static Class, dimensions: u8, length: usize) -> Result<Handle> {
+fn allocate(
+    thread: &mut Thread,
+    element: &'static Class,
+    dimensions: u8,
+    length: usize,
+) -> Result<Handle> {
     let class = (0..dimensions).try_fold(element, |class, _| loading::array_of(thread, class))?;
     let object = match dimensions {
         0 => heap::new_instance(thread, class)?,

@@ -206,6 +206,7 @@ pub fn config(options: &Options) -> Config {
         },
         deoptimise_every: flags.deoptimise_every,
         print_compilation: flags.print_compilation,
+        print_ticks: flags.print_ticks,
         perf_map: flags.perf_map,
         counts_ticks: false,
         inject_depth_fault: flags.inject_depth_fault,

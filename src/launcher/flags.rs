@@ -42,6 +42,7 @@ pub struct Flags {
     pub deoptimise_every: Option<NonZeroU64>,
     /// Print a line for each compiled method.
     pub print_compilation: bool,
+    pub print_ticks: bool,
     /// Write a symbol map for Linux's `perf`.
     pub perf_map: bool,
     /// Refuse `jcmd` and other late attaches.
@@ -72,6 +73,7 @@ impl Default for Flags {
             compile_everything: false,
             deoptimise_every: None,
             print_compilation: false,
+            print_ticks: false,
             perf_map: false,
             disable_attach: false,
             use_perf_data: true,
@@ -94,7 +96,7 @@ enum Slot<'f> {
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 18] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 19] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
@@ -107,6 +109,7 @@ impl Flags {
             ("CompileEverything", Slot::Switch(&mut self.compile_everything)),
             ("DeoptimiseEvery", Slot::Count(&mut self.deoptimise_every)),
             ("PrintCompilation", Slot::Switch(&mut self.print_compilation)),
+            ("PrintTicks", Slot::Switch(&mut self.print_ticks)),
             ("WritePerfMap", Slot::Switch(&mut self.perf_map)),
             ("DisableAttachMechanism", Slot::Switch(&mut self.disable_attach)),
             ("UsePerfData", Slot::Switch(&mut self.use_perf_data)),

@@ -3,7 +3,7 @@
 use crate::model::known::known_classes;
 use crate::replay;
 use crate::runtime::java_threads::main_thread_group;
-use crate::runtime::{exit, java_threads};
+use crate::runtime::{exit, java_threads, tick_digest};
 use crate::threads;
 use crate::threads::{Daemon, Thread, lifecycle};
 
@@ -16,6 +16,7 @@ known_classes! {
 /// Ends the main thread, waits for all others that are not daemons, and runs the shutdown hooks.
 pub(super) fn shut_down(mut main: Thread, status: u8) {
     main.scope(java_threads::finish);
+    tick_digest::print(&main);
     // A library may have kept this thread's `JNIEnv`, for an exit handler to delete references with.
     std::mem::forget(main.shared());
     // Tools have seen the main thread end, so shutdown runs as a new thread, if there is memory for one.

@@ -92,7 +92,7 @@ impl Vm {
         work: impl FnOnce(Vm) -> R + Send + 'static,
     ) -> Result<R, StartError> {
         memory::tune_allocator();
-        config.counts_ticks |= session.is_some();
+        config.counts_ticks |= session.is_some() || config.print_ticks;
         let main = lifecycle::os_thread("main", config.stack_size, &config).spawn(|| {
             memory::allocate_from_huge_pages();
             session.map_or(Ok(()), replay::start).map_err(StartError::Thread)?;

@@ -46,6 +46,8 @@ pub struct Flow {
     pub pool: &'static ConstantPool<'static>,
     nodes: Box<[Node]>,
     contexts: Contexts,
+    /// How many of the nodes are calls.
+    calls: usize,
 }
 
 impl Flow {
@@ -55,7 +57,8 @@ impl Flow {
     ) -> Result<Self, Unverifiable> {
         let places = vec![vec![None; code.bytecode.len()]];
         let contexts = Contexts::default();
-        let mut search = Search { code, pool, contexts, places, reached: 0, pending: Vec::new() };
+        let pending = Vec::new();
+        let mut search = Search { code, pool, contexts, places, reached: 0, calls: 0, pending };
         search
             .reach(0, 0, 0, Edge::FallThrough)
             .map_err(|reason| Unverifiable { bci: 0, reason })?;
@@ -64,7 +67,8 @@ impl Flow {
         }
         let mut nodes = Vec::with_capacity(search.reached);
         search.places.iter().flatten().flatten().for_each(|&node| nodes.push(node));
-        let flow = Self { code, pool, nodes: nodes.into(), contexts: search.contexts };
+        let Search { contexts, calls, .. } = search;
+        let flow = Self { code, pool, nodes: nodes.into(), contexts, calls };
         flow.check_boundaries()?;
         Ok(flow)
     }
@@ -133,6 +137,19 @@ impl Flow {
             self.instruction(id),
             IfZero(..) | IfInts(..) | IfRefs(..) | IfNull(..) | Goto(_) | Jsr(_) | Ret(_) | Switch
         )
+    }
+
+    pub fn may_jump_back(&self, id: NodeId) -> bool {
+        self.jumps_at(id) && self.successors(id).iter().any(|&next| next <= id)
+    }
+
+    /// Whether an entry to the method counts on the clock of recordings.
+    pub fn is_entry_a_tick(&self) -> bool {
+        self.calls >= 2
+    }
+
+    pub fn has_calls_or_loops(&self) -> bool {
+        self.calls > 0 || self.ids().any(|id| self.may_jump_back(id))
     }
 
     pub fn effect(&self, instruction: Instruction) -> Effect {
@@ -226,6 +243,7 @@ struct Search {
     /// By context and bytecode index.
     places: Vec<Vec<Option<Node>>>,
     reached: usize,
+    calls: usize,
     pending: Vec<Node>,
 }
 
@@ -272,6 +290,7 @@ impl Search {
             .checked_sub(effect.pops())
             .ok_or("Operand stack underflow")?
             .saturating_add(effect.pushes());
+        self.calls += usize::from(matches!(instruction, I::Invoke(..) | I::InvokeDynamic(_)));
         let locals_end = match instruction {
             I::Load(kind, local) | I::Store(kind, local) => {
                 u32::from(local) + u32::from(kind.slots())

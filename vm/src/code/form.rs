@@ -236,6 +236,12 @@ impl Body {
         self.forms.by_form[form as usize].get().map(|code| &**code)
     }
 
+    /// The instructions for `node` in every form that the interpreter has used.
+    pub(crate) fn insns_of(&'static self, node: NodeId) -> impl Iterator<Item = &'static Insn> {
+        let forms = self.forms.by_form.iter().filter_map(OnceLock::get);
+        forms.filter_map(move |code| code.insn_of(node))
+    }
+
     /// [`Body::analyse`] must have passed.
     pub(crate) fn form(&'static self, form: Form) -> &'static Code {
         self.forms.by_form[form as usize].get_or_init(|| {
@@ -270,17 +276,6 @@ impl Body {
                 .argument_types
                 .get_or_init(|| slot_types::of_arguments(self.method()).into()),
         }
-    }
-
-    pub(crate) fn has_calls_or_loops(&self) -> bool {
-        use fathom_classfile::Instruction::{Invoke, InvokeDynamic};
-        self.flow().is_some_and(|flow| {
-            let goes_back =
-                |id| flow.jumps_at(id) && flow.successors(id).iter().any(|&next| next <= id);
-            flow.ids().any(|id| {
-                matches!(flow.instruction(id), Invoke(..) | InvokeDynamic(_)) || goes_back(id)
-            })
-        })
     }
 
     pub(crate) fn call_site(&self, bci: u16) -> &'static pool::Entry {

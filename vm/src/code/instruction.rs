@@ -11,7 +11,9 @@ use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU32, AtomicU64, Ordering};
 #[rustfmt::skip]
 pub enum Op {
     // These leave the interpreter's loop.
-    Probe, Resolve, Enter, Native, Halt, Allocate, Throw,
+    Probe, Resolve, Native, Halt, Allocate, Throw,
+    // The prologue. If `a` is not zero it only counts a tick, and leaves the loop only for an expiry.
+    Enter,
 
     Nop, Move, Move2, Const, ConstRef,
     // These work in place from slot `a` upwards.
@@ -131,7 +133,7 @@ impl Insn {
 
     /// Counts one execution. Returns false, without counting, if a profile sample is due.
     #[inline(always)]
-    pub fn tick(&self) -> bool {
+    pub fn count_down(&self) -> bool {
         let left = self.countdown.load(Ordering::Relaxed).checked_sub(1);
         left.map(|left| self.countdown.store(left, Ordering::Relaxed)).is_some()
     }

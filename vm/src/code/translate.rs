@@ -6,6 +6,7 @@ use super::effect::Effect;
 use super::emit::Emitter;
 use super::form::Translation;
 use super::{Flow, Form, Layout, NodeId, Op, Source};
+use crate::config::config;
 use crate::model::Method;
 
 /// Whether an instruction can leave the interpreter's loop, to throw, allocate or resolve.
@@ -23,6 +24,8 @@ pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Tr
         Translator { flow, out, layout, method, folds, upcoming, has_fused: false };
     if form != Form::Fast || method.access().is_synchronized() {
         translator.out.plain(Op::Enter, [0; 3], 0);
+    } else if config().counts_ticks && flow.is_entry_a_tick() {
+        translator.out.plain(Op::Enter, [1, 0, 0], 0);
     }
     for id in flow.ids() {
         let instruction = translator.upcoming;

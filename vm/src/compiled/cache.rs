@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::method::{CompiledMethod, State};
 use super::queue::Job;
+use crate::code::Flow;
 use crate::model::Body;
 use crate::platform::code_space::CodeBlock;
 
@@ -56,7 +57,7 @@ pub fn install(compiled: &Arc<CompiledMethod>, code: CodeBlock, dependencies: &[
 
 fn is_worth_calling(body: &Body) -> bool {
     body.code().is_none_or(|code| code.bytecode.len() >= SMALLEST_WORTH_CALLING)
-        || body.has_calls_or_loops()
+        || body.flow().is_some_and(Flow::has_calls_or_loops)
 }
 
 /// Removes the entry point. False if there was none.

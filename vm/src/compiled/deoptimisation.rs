@@ -18,9 +18,9 @@ use crate::threads::{Result, State, Thread};
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u32)]
 pub enum DeoptReason {
-    /// The bytecode may have to throw or to block. The interpreter runs it from its start.
+    /// The bytecode or the prologue may have to throw or to block. The interpreter runs it from its start.
     Check,
-    /// An uncommon trap: the bytecode had never run when the code was compiled.
+    /// An uncommon trap: the bytecode had never run when the code was compiled, or a folded value has changed.
     Unreached,
     /// An uncommon trap: the receiver's class was not in the profile.
     OtherReceiver,
@@ -140,7 +140,7 @@ fn resumption(thread: &Thread, top: FrameRef, reason: DeoptReason, result: u64) 
         DeoptReason::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
         DeoptReason::AfterCall => {
             thread.check_exception()?;
-            // SAFETY: the frame is at a call, whose operand `a` is the slot for the result.
+            // SAFETY: the frame is at a call or an allocation, whose operand `a` is the slot for the result.
             unsafe { top.slot(top.insn().a).write(result) };
             Ok(advance(thread))
         }

@@ -75,7 +75,6 @@ impl Caller {
     }
 }
 
-/// `-XX:DeoptimiseEvery` draws from the thread's generator of identity hashes.
 #[inline(always)]
 fn is_stress_deoptimisation_due(thread: &Thread) -> bool {
     let is_drawn = |period| u64::from(thread.next_random()).is_multiple_of(period);
@@ -119,9 +118,9 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
     let code = frame.code().expect("a break frame has no loops");
     let entry = sampling::sample_loop(thread, code.body, frame.node(), frame.insn());
-    let is_watched =
-        code.form == Form::Stepping || thread.control.is_requested(Request::WATCH_CALLS);
-    let Some(entry) = entry.filter(|_| !is_watched && !is_redirected(thread)) else {
+    let must_interpret =
+        code.form == Form::Stepping || thread.control.is_requested(Request::INTERPRET);
+    let Some(entry) = entry.filter(|_| !must_interpret && !is_redirected(thread)) else {
         return Ok(Resume::Retry);
     };
     depth::verify(&thread.as_stopped(), Checkpoint::Tier);

@@ -11,6 +11,11 @@ pub extern "C" fn poll(thread: Caller, header: TopHeader, depth: usize) {
     thread.in_vm(header, depth, |thread| thread.scope(interpreter::poll).map(|_| 0));
 }
 
+/// A backward jump has expired the budget of ticks.
+pub extern "C" fn expire(thread: Caller, header: TopHeader, depth: usize) {
+    thread.in_vm(header, depth, |thread| thread.scope(interpreter::ticks::expire).map(|()| 0));
+}
+
 /// Runs the allocation bytecode that the top frame is at, and returns the object's address.
 pub extern "C" fn allocate(
     thread: Caller,

@@ -13,6 +13,7 @@ use crate::heap::{self, Obj};
 use crate::loading::dynamic;
 use crate::model::dispatch::Dispatch;
 use crate::model::{Class, Method, Shape};
+use crate::runtime::finalisation;
 use crate::stack::FrameKey;
 use crate::threads::monitor;
 
@@ -88,6 +89,10 @@ pub extern "C" fn holds_no_monitor(thread: Caller, frame: FrameKey) -> u64 {
 
 pub extern "C" fn identity_hash(thread: Caller, object: Obj) -> u64 {
     object.identity_hash(&thread.token()).into()
+}
+
+pub extern "C" fn track_if_reference(thread: Caller, object: Obj) {
+    thread.token().scope(|thread| finalisation::track_if_reference(thread, thread.handle(object)));
 }
 
 /// The address of a new two-dimensional array. It fails if the TLAB has no room.

@@ -57,6 +57,8 @@ pub struct Config {
     pub perf_map: bool,
     /// Whether threads count the ticks by which recordings tell time. A recording or a replay turns it on.
     pub counts_ticks: bool,
+    /// Whether to print the main thread's ticks at its end, with a digest of where they have expired. It counts them.
+    pub print_ticks: bool,
     /// Whether to compare the depth counter with a stack walk at every checkpoint, and not only at stops.
     pub verify_depth: bool,
     /// Whether to print, at exit, how many depth comparisons were made.
@@ -177,6 +179,7 @@ impl Default for Config {
             print_compilation: false,
             perf_map: false,
             counts_ticks: false,
+            print_ticks: false,
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,

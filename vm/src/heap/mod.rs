@@ -46,7 +46,7 @@ pub(crate) use references::{
     has_pending_references, take_pending_references, wait_for_pending_references,
 };
 pub use root::Global;
-pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias};
+pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias, is_young};
 pub(crate) use tracked_references::track_reference;
 pub use value::Value;
 

@@ -4,10 +4,11 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, is_redirected, is_unmounting, native, poll, run};
+use super::{Resume, advance, is_redirected, is_unmounting, native, poll, run, ticks};
 use crate::code::{Code, Form, Layout, Op};
 use crate::compiled;
 use crate::compiled::transitions;
+use crate::config::config;
 use crate::heap::{Handle, Obj, Value};
 use crate::instrument::{probes, raise};
 use crate::loading::{dynamic, select};
@@ -197,7 +198,7 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     }
     let result = caller.slot(insn.a);
     let Some(code) =
-        callee.entry.preferred().filter(|_| !thread.control.is_requested(Request::WATCH_CALLS))
+        callee.entry.preferred().filter(|_| !thread.control.is_requested(Request::INTERPRET))
     else {
         return push_frame(thread, callee, result as usize).map(|_| Resume::Arrive);
     };
@@ -211,8 +212,14 @@ pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resum
     Ok(advance(thread))
 }
 
-/// The prologue of a method that is synchronised or carries probes.
+/// The prologue of a method that is synchronised or carries probes, or whose tick expires the budget.
 pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
+    if config().counts_ticks {
+        ticks::count_entry(thread)?;
+        if is_redirected(thread) {
+            return Ok(Resume::Retry);
+        }
+    }
     let frame = thread.top_frame();
     let method = frame.body().expect("a break frame has no prologue").method();
     if !method.access().is_synchronized() {

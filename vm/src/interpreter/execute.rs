@@ -58,7 +58,7 @@ fn three_way<T: PartialOrd>(left: T, right: T, unordered: i32) -> i32 {
 
 /// Runs the top frame until it traps.
 #[inline(never)]
-pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
+pub(super) fn execute<const COUNTS_TICKS: bool>(thread: &Thread, resume: Resume) -> Trap {
     let context = thread.context();
     let control = &thread.control;
     let stack = &context.stack;
@@ -122,8 +122,12 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
                         if control.is_requested(Request::POLL) {
                             break Trap::Poll;
                         }
-                        if !insn.tick() {
+                        if !insn.count_down() {
                             break Trap::Loop;
+                        }
+                        // This comes last, since the jump is retried after those traps.
+                        if COUNTS_TICKS && !context.ticks.count() {
+                            break Trap::Expiry;
                         }
                     }
                     go!(pc.byte_offset(distance as isize))
@@ -184,7 +188,7 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
                 ($callee:expr) => {{
                     let callee: &'static Method = $callee;
                     let base = frame.slot(insn.a) as usize;
-                    let is_quiet = insn.tick();
+                    let is_quiet = insn.count_down();
                     let fits = |code: &&Code| {
                         is_quiet && base + code.layout.size as usize <= control.call_limit()
                     };
@@ -237,6 +241,9 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
             match op {
                 Op::Probe => break Trap::Probe,
                 Op::Resolve => break Trap::Resolve,
+                Op::Enter if COUNTS_TICKS && insn.a != 0 && !context.ticks.is_exhausted() => {
+                    context.ticks.count();
+                }
                 Op::Enter => break Trap::Enter,
                 Op::Native => break Trap::Native,
                 Op::LinkNative => break Trap::Foreign,
@@ -463,7 +470,9 @@ pub(super) fn execute(thread: &Thread, resume: Resume) -> Trap {
                 }
                 Op::ReturnVoid => leave!(),
                 Op::ReturnConstructed => {
-                    if object!(insn.a).class().has_finalizer() {
+                    let class = object!(insn.a).class();
+                    let is_tracked = COUNTS_TICKS && matches!(class.shape(), Shape::Reference(_));
+                    if class.has_finalizer() || is_tracked {
                         break Trap::Return;
                     }
                     leave!()

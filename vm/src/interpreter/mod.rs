@@ -14,6 +14,7 @@ mod faults;
 mod native;
 mod resolve;
 mod returns;
+pub(crate) mod ticks;
 mod unwind;
 
 pub(crate) use calls::call;
@@ -24,6 +25,7 @@ pub(crate) use returns::abandon;
 
 pub(crate) use crate::code::null_message;
 use crate::compiled::transitions;
+use crate::config::config;
 use crate::instrument::raise;
 use crate::model::Method;
 use crate::model::dispatch::GuardedCall;
@@ -38,6 +40,8 @@ enum Trap {
     Poll,
     /// A backward jump is due for a sample.
     Loop,
+    /// A backward jump is taken, and its tick has expired the budget.
+    Expiry,
     Resolve,
     Enter,
     Native,
@@ -87,6 +91,7 @@ pub(crate) fn is_unmounting(thread: &Thread) -> bool {
 /// Goes on from `outcome` until the frame `root` has returned, thrown, or been popped by a tool, or
 /// the thread unmounts.
 pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Result<()> {
+    let counts_ticks = config().counts_ticks;
     loop {
         let resume = loop {
             outcome = match outcome {
@@ -100,7 +105,10 @@ pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameK
             };
         };
         thread.set_state(State::Java);
-        let trap = execute::execute(thread, resume);
+        let trap = match counts_ticks {
+            true => execute::execute::<true>(thread, resume),
+            false => execute::execute::<false>(thread, resume),
+        };
         thread.set_state(State::Vm);
         outcome = match trap {
             Trap::Halt => return Ok(()),
@@ -130,6 +138,7 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
             outcome.map(|()| Resume::Retry)
         }
         Trap::Poll => poll(thread),
+        Trap::Expiry => ticks::expire_at_target(thread),
         Trap::Resolve => resolve::resolve(thread),
         Trap::Enter => calls::enter(thread),
         Trap::Foreign => native::call_foreign(thread),

@@ -4,7 +4,7 @@ use super::{Resume, is_redirected, returns};
 use crate::code::{Form, NodeId, Op};
 use crate::instrument::raise;
 use crate::instrument::raise::Topic;
-use crate::model::Body;
+use crate::model::{Body, Class};
 use crate::stack::depth::Checkpoint;
 use crate::stack::{FrameKey, Location, depth};
 use crate::threads::{Result, Thread, Thrown};
@@ -104,15 +104,25 @@ fn report_throw(thread: &mut Thread) {
     if !raise::is_throw_watched(exception.class(thread)) {
         return;
     }
-    let has_handlers =
-        |(body, _): &(&Body, NodeId)| body.code().is_some_and(|code| !code.handlers.is_empty());
-    let places = thread.frames().filter_map(|frame| Some((frame.body()?, frame.node())));
-    let places = places.filter(has_handlers).inspect(|(body, _)| body.keep(thread));
-    let catch = places.collect::<Vec<_>>().into_iter().find_map(|(body, node)| {
-        let handler = find_handler(thread, body, node);
-        thread.throw_object(exception);
-        thread.context().exception.is_reported.set(true);
-        Some(Location { body, bci: Some(body.flow()?.node(handler?).bci) })
+    let class = exception.class(thread);
+    let catch = thread.frames().find_map(|frame| {
+        let body = frame.body()?;
+        let flow = body.flow()?;
+        let (handler, _) = flow.handlers(frame.node()).find(|&(_, catch_type)| {
+            catch_type.is_none_or(|index| is_expected_to_catch(body, index, class))
+        })?;
+        body.keep(thread);
+        Some(Location { body, bci: Some(flow.node(handler).bci) })
     });
     raise::exception_thrown(thread, exception, catch);
+}
+
+/// A catch type that is not loaded is compared by name, since a report must not run a class loader.
+fn is_expected_to_catch(body: &Body, catch_type: u16, thrown: &'static Class) -> bool {
+    let name = body.file().pool.class_name(catch_type).unwrap_or_default();
+    let loaded = || body.method().class().loader().find_loaded(name);
+    match body.pool().resolved_class(catch_type).or_else(loaded) {
+        Some(class) => thrown.is_subtype_of(class),
+        None => thrown.superclass_chain().any(|class| class.name() == name),
+    }
 }

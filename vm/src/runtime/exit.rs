@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::tick_digest;
 use crate::instrument::raise;
 use crate::replay::fork;
 use crate::stack::{depth, usage};
@@ -11,6 +12,7 @@ use crate::threads::Thread;
 /// Ends the process. Shutdown hooks have already run, if they were to.
 pub fn exit(thread: &mut Thread, status: i32) -> ! {
     fork::forbid("ends the program");
+    tick_digest::print(thread);
     announce_end(thread);
     threads::halt(thread, status)
 }

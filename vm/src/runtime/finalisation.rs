@@ -6,15 +6,20 @@ use crate::heap::Handle;
 use crate::model::Shape;
 use crate::model::known;
 use crate::threads::{Result, Thread};
+
 /// Has a new object's `finalize` run once it is unreachable, if its class has one. A recording also has to know
 /// of each `Reference`.
 pub fn register(thread: &mut Thread, object: Handle) -> Result<()> {
-    let class = object.class(thread);
-    if let Shape::Reference(_) = class.shape() {
-        heap::track_reference(thread, object);
-    }
-    if class.has_finalizer() && config().tuning.finalises {
+    track_if_reference(thread, object);
+    if object.class(thread).has_finalizer() && config().tuning.finalises {
         known::FINALIZER_REGISTER.call(thread, &[object.into()])?;
     }
     Ok(())
+}
+
+/// All that [`register`] does for an object with no finaliser. It reaches no safepoint.
+pub fn track_if_reference(thread: &Thread, object: Handle) {
+    if let Shape::Reference(_) = object.class(thread).shape() {
+        heap::track_reference(thread, object);
+    }
 }

@@ -14,5 +14,6 @@ pub(crate) mod java_threads;
 pub(crate) mod off_heap;
 pub(crate) mod reflection;
 pub(crate) mod strings;
+pub(crate) mod tick_digest;
 pub(crate) mod ticks;
 pub(crate) mod upcalls;

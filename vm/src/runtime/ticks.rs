@@ -1,12 +1,15 @@
 //! What a thread does when a tick expires its budget.
 
+use super::tick_digest;
 use crate::heap;
 use crate::replay::{self, scheduler};
 use crate::threads::{Result, Thread};
 
 /// A safepoint, at which every tier leaves the thread's frames the same.
 pub fn expire(thread: &mut Thread) -> Result<()> {
-    if scheduler::on_expiry(thread) {
+    let is_logged = scheduler::on_expiry(thread);
+    tick_digest::add_expiry(thread);
+    if is_logged {
         heap::at_logged_tick(thread);
         scheduler::yield_now(thread);
     } else if replay::is_logged(thread) {

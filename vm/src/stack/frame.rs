@@ -320,6 +320,16 @@ impl FrameRef {
     pub fn move_to(self, new: &'static Code) {
         let insn =
             if self.insn().real() == Op::Enter { new.first() } else { new.insn_at(self.node()) };
+        self.set_position(new, insn);
+    }
+
+    /// Moves the frame to the target of a jump that it takes, in any form of its body.
+    pub fn jump_to(self, code: &'static Code, target: NodeId) {
+        assert!(self.body() == Some(code.body));
+        self.set_position(code, code.insn_at(target));
+    }
+
+    fn set_position(self, new: &'static Code, insn: *const Insn) {
         self.update(|header| {
             header.code = std::ptr::from_ref(new) as usize as u32;
             header.insn = insn;

@@ -54,6 +54,8 @@ bitflags! {
         /// An asynchronous exception is waiting for a tick, since polls differ between the tiers.
         const THROW_AT_TICK = 64;
         const SLOW_CALLS = !Self::THROW_AT_TICK.bits();
+        /// Those under which the thread enters no compiled code.
+        const INTERPRET = Self::WATCH_CALLS.bits() | Self::LOG_ALLOCATION.bits();
         const STOP = Self::HOLD.bits() | Self::SUSPEND.bits();
         const POLL = Self::STOP.bits() | Self::THROW.bits();
     }

@@ -165,7 +165,7 @@ fn create_string(cx: &mut Context, command: CreateString) -> Result<ObjectId> {
 
 fn dispose_objects(cx: &mut Context, command: DisposeObjects) -> Result<()> {
     for release in command.objects {
-        cx.ids.dispose(release.object, release.count.try_into().unwrap_or(0));
+        cx.ids.dispose(cx.thread, release.object, release.count.try_into().unwrap_or(0));
     }
     Ok(())
 }

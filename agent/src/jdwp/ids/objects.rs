@@ -1,21 +1,18 @@
 //! Object ids. They count up from one, are never reused, and do not keep their objects alive.
 //!
-//! Objects move, so one is found again by its identity hash. No operation depends on how many ids
-//! there are, except a sweep of the collected ones each time the table has doubled.
+//! An object is found again by its address. No operation depends on how many ids there are, except
+//! the first after a collection, which looks at the objects that it may have moved.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use fathom_protocol::{ErrorCode, ObjectId, Tag, TaggedObject, ThreadGroupId, ThreadId};
-use fathom_vm::tool::inspect::{self, Category, Kept, Pinnable};
+use fathom_vm::tool::inspect::{self, Category, Kept, ObjectIndex, Pinnable};
 use fathom_vm::tool::{Global, Handle, JavaThread, Thread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::numbering::names_class_or_member;
 use crate::jdwp::refusal::{Result, require};
-
-const FIRST_SWEEP: usize = 1024;
 
 #[derive(Default)]
 pub struct Ids {
@@ -25,16 +22,14 @@ pub struct Ids {
 #[derive(Default)]
 struct Table {
     entries: FxHashMap<ObjectId, Entry>,
-    by_hash: BTreeSet<(u32, ObjectId)>,
+    index: ObjectIndex<ObjectId>,
     last: ObjectId,
-    size_after_sweep: usize,
     /// What the debugger has made, or got from an invoke, since it last resumed anything.
     fresh: FxHashMap<ObjectId, Kept>,
 }
 
 struct Entry {
     object: Pinnable,
-    hash: u32,
     /// JDWP's reference count: how often the id was sent, less what the debugger has disposed of.
     times_sent: u64,
     /// Present while the debugger has disabled the object's collection.
@@ -43,33 +38,22 @@ struct Entry {
 
 impl Table {
     fn send(&mut self, thread: &Thread, object: Handle) -> ObjectId {
-        let hash = inspect::identity_hash(thread, object);
-        for (_, id) in self.by_hash.range((hash, ObjectId::NULL)..=(hash, self.last)) {
-            if let Some(entry) =
-                self.entries.get_mut(id).filter(|entry| entry.object.is(thread, object))
-            {
-                entry.times_sent += 1;
-                return *id;
-            }
-        }
-        if self.entries.len() >= (2 * self.size_after_sweep).max(FIRST_SWEEP) {
-            self.sweep();
-        }
-        self.last.0 += 1;
-        self.entries.insert(
-            self.last,
-            Entry { object: Pinnable::new(thread, object), hash, times_sent: 1, pin: None },
-        );
-        self.by_hash.insert((hash, self.last));
-        self.last
+        self.refresh(thread);
+        let id = self.index.get(thread, object).unwrap_or_else(|| {
+            self.last.0 += 1;
+            self.index.insert(thread, object, self.last);
+            self.last
+        });
+        let new = || Entry { object: Pinnable::new(thread, object), times_sent: 0, pin: None };
+        self.entries.entry(id).or_insert_with(new).times_sent += 1;
+        id
     }
 
-    fn sweep(&mut self) {
-        for (id, entry) in self.entries.extract_if(|_, entry| entry.object.is_collected()) {
-            self.by_hash.remove(&(entry.hash, id));
-            self.fresh.remove(&id);
+    fn refresh(&mut self, thread: &Thread) {
+        for collected in self.index.refresh(thread, |id| &self.entries[&id].object) {
+            self.entries.remove(&collected);
+            self.fresh.remove(&collected);
         }
-        self.size_after_sweep = self.entries.len();
     }
 }
 
@@ -189,12 +173,13 @@ impl Ids {
     }
 
     /// Lowers the id's reference count, and frees it at zero.
-    pub fn dispose(&self, id: ObjectId, count: u64) {
+    pub fn dispose(&self, thread: &Thread, id: ObjectId, count: u64) {
         let table = &mut *self.objects.lock();
+        table.refresh(thread);
         let Some(entry) = table.entries.get_mut(&id) else { return };
         entry.times_sent = entry.times_sent.saturating_sub(count);
         if entry.times_sent == 0 {
-            table.by_hash.remove(&(entry.hash, id));
+            table.index.remove(thread, &entry.object);
             table.entries.remove(&id);
             table.fresh.remove(&id);
         }

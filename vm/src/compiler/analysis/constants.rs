@@ -5,6 +5,7 @@ use fathom_classfile::Kind;
 
 use crate::compiled::CompiledMethod;
 use crate::compiler::state::{Constant, Facts, Slot};
+use crate::config::config;
 use crate::heap::{Obj, Value};
 use crate::model::{Class, Field, Root};
 use crate::threads::Thread;
@@ -48,6 +49,17 @@ impl<'t> Constants<'t> {
         (is_constant || slot.constant_bits() != Some(0)).then_some(slot)
     }
 
+    /// Whether code that has folded the field must check it, because the JDK may write it again.
+    ///
+    /// It gives a method handle a new lambda form, and racing threads may each set a stable field. The old value
+    /// serves as well as the new, but may take other ticks.
+    pub fn needs_guard(field: &Field) -> bool {
+        let is_form = || {
+            field.name() == "form" && field.class().is_boot_class("java/lang/invoke/MethodHandle")
+        };
+        config().counts_ticks && (!field.is_constant() || is_form())
+    }
+
     /// The value of an element, if the array is stable, the index is a constant and the element is set.
     pub fn element(self, array: Slot, index: Slot) -> Option<Slot> {
         let (array, keeper) = self.object_and_keeper(array).filter(|_| array.facts.is_stable)?;
@@ -55,6 +67,12 @@ impl<'t> Constants<'t> {
             Some(index.constant_bits()? as usize).filter(|&index| index < array.length())?;
         let slot = self.slot_of(Value::of_element(self.thread, array, index), keeper);
         (slot.constant_bits() != Some(0)).then_some(slot)
+    }
+
+    /// An object that the constant in `holder` leads to.
+    pub fn reached_from(self, holder: Slot, object: Obj) -> Option<Slot> {
+        let (_, keeper) = self.object_and_keeper(holder)?;
+        Some(self.root(self.compiled.constant(keeper, Some(object)), keeper))
     }
 
     fn object_and_keeper(self, slot: Slot) -> Option<(Obj<'t>, &'static Class)> {

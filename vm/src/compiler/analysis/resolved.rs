@@ -6,9 +6,9 @@
 
 use fathom_classfile::Kind;
 
-use crate::code::{Insn, Op};
+use crate::code::{Insn, NodeId, Op};
 use crate::model::dispatch::GuardedCall;
-use crate::model::{Class, Linkage, Method, Root};
+use crate::model::{Body, Class, Linkage, Method, Root};
 use crate::runtime::elementary;
 
 /// An instruction that has run.
@@ -42,8 +42,9 @@ pub enum CallKind {
 }
 
 impl Resolved {
-    pub(super) fn of(insn: &'static Insn) -> Option<Self> {
-        (insn.real() != Op::Resolve).then_some(Self(insn))
+    /// What the bytecode at `node` has resolved to, if it has ever run.
+    pub fn at(body: &'static Body, node: NodeId) -> Option<Self> {
+        body.insns_of(node).find(|insn| insn.real() != Op::Resolve).map(Self)
     }
 
     /// For an `ldc` that pushes a value of this kind.

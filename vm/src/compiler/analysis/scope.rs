@@ -114,7 +114,7 @@ impl<'c> Scope<'c> {
 
     /// What the bytecode at `node` has resolved to, if it has ever run.
     pub fn resolved(&self, node: NodeId) -> Option<Resolved> {
-        self.insns(node).find_map(Resolved::of)
+        Resolved::at(self.body, node)
     }
 
     /// About how often the call at `node` runs for each run of the compiled method.
@@ -132,14 +132,7 @@ impl<'c> Scope<'c> {
 
     /// About how often the interpreter has run a call.
     fn runs(&self, node: NodeId) -> u32 {
-        self.insns(node).map(Insn::runs).fold(0, u32::saturating_add)
-    }
-
-    /// The instructions for `node` in every form that the interpreter has used.
-    fn insns(&self, node: NodeId) -> impl Iterator<Item = &'static Insn> {
-        let forms =
-            [Form::Fast, Form::Exact, Form::Stepping].map(|form| self.body.existing_form(form));
-        forms.into_iter().flatten().filter_map(move |code| code.insn_of(node))
+        self.body.insns_of(node).map(Insn::runs).fold(0, u32::saturating_add)
     }
 
     /// Makes the description from which the stack walker rebuilds this frame and its callers'.

@@ -11,6 +11,7 @@ use crate::compiler::analysis::Scope;
 use crate::compiler::helpers;
 use crate::compiler::lower::allocation;
 use crate::compiler::state::{Facts, Slot, VirtualObjects};
+use crate::config::config;
 use crate::heap::sampling;
 use crate::model::Class;
 
@@ -43,7 +44,13 @@ impl GraphBuilder<'_> {
 
     /// The VM reads any lengths from the frame.
     pub fn allocate_in_vm(&mut self, scope: &Scope, class: &'static Class, base: usize) {
-        let object = self.safepoint(scope, DeoptReason::AfterSafepoint, |ir, top| {
+        // A large allocation is an event in a recording, so the interpreter must not make it again.
+        let reason = if config().counts_ticks {
+            DeoptReason::AfterCall
+        } else {
+            DeoptReason::AfterSafepoint
+        };
+        let object = self.safepoint(scope, reason, |ir, top| {
             let arguments = [ir.thread(), top.header, top.depth, ir.address(class)];
             ir.call4(vm_calls::allocate, arguments)
         });

@@ -10,6 +10,7 @@ use crate::compiler::ir::WORD;
 use crate::compiler::lower::heap::{self, Location, MemoryOrder};
 use crate::compiler::lower::{stored_type, type_checks};
 use crate::compiler::state::{Expression, Facts, Slot};
+use crate::config::config;
 use crate::model::{self, Class, layout};
 
 impl GraphBuilder<'_> {
@@ -20,17 +21,24 @@ impl GraphBuilder<'_> {
 
     pub fn load_element(&mut self, scope: &Scope, kind: Kind, base: usize) {
         let constant = self.constants().element(self.state[base], self.state[base + 1]);
-        let slot = constant.unwrap_or_else(|| {
-            let component = self.state[base].facts.class.and_then(Class::component);
-            let facts = component.filter(|class| !class.is_primitive()).map(Facts::instance_of);
-            let element = self.element_expression(kind, base);
-            self.numbered(element, |builder| {
-                let location = builder.checked_element(scope, kind, base);
-                let slot = builder.state.load(&mut builder.ir, location, MemoryOrder::Plain);
-                slot.with_facts(facts.unwrap_or_default())
-            })
-        });
+        let slot = constant.unwrap_or_else(|| self.element_at(scope, kind, base));
+        // Racing threads may each set an element of a stable array.
+        if constant.is_some() && config().counts_ticks {
+            let actual = self.element_at(scope, kind, base);
+            self.guard_folded(scope, slot, actual);
+        }
         self.state.replace(base, slot);
+    }
+
+    fn element_at(&mut self, scope: &Scope, kind: Kind, base: usize) -> Slot {
+        let component = self.state[base].facts.class.and_then(Class::component);
+        let facts = component.filter(|class| !class.is_primitive()).map(Facts::instance_of);
+        let element = self.element_expression(kind, base);
+        self.numbered(element, |builder| {
+            let location = builder.checked_element(scope, kind, base);
+            let slot = builder.state.load(&mut builder.ir, location, MemoryOrder::Plain);
+            slot.with_facts(facts.unwrap_or_default())
+        })
     }
 
     pub fn store_element(&mut self, scope: &Scope, kind: Kind, base: usize) {

@@ -88,7 +88,7 @@ impl GraphBuilder<'_> {
         match test {
             Test::Known(false) => {}
             Test::Known(true) => {
-                self.go_to(scope, target, worklist);
+                self.jump(scope, target, worklist);
                 return Next::Stop;
             }
             Test::Computed(condition) => {
@@ -96,7 +96,7 @@ impl GraphBuilder<'_> {
                 self.ir.branch_if(condition, taken);
                 self.fork(taken, |builder| {
                     builder.note_non_null(non_null_if_taken);
-                    builder.go_to(scope, target, worklist);
+                    builder.jump(scope, target, worklist);
                 });
                 self.note_non_null(non_null_otherwise);
             }
@@ -126,7 +126,7 @@ impl GraphBuilder<'_> {
         self.ir.switch(key, &cases, default);
         for (bci, block) in blocks {
             let target = scope.flow.target(self.node, bci);
-            self.fork(block, |builder| builder.go_to(scope, target, worklist));
+            self.fork(block, |builder| builder.jump(scope, target, worklist));
         }
         Next::Stop
     }

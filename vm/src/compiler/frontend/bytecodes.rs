@@ -99,7 +99,7 @@ impl GraphBuilder<'_> {
             I::Jsr(_) | I::Ret(_) => {
                 // Subroutines are cloned for each caller, so a return address needs no value.
                 self.state.extend((effect.pushes() > 0).then(|| Slot::bits(Kind::Int, 0)));
-                self.go_to(scope, scope.flow.subroutine_target(self.node), worklist);
+                self.jump(scope, scope.flow.subroutine_target(self.node), worklist);
                 return Next::Stop;
             }
             I::Switch => return self.switch(scope, base, worklist),

@@ -23,11 +23,13 @@ use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
 use crate::compiler::lower::{dispatch, heap, ir_type};
 use crate::compiler::state::merge::{self, Edge};
-use crate::compiler::state::{Facts, Slot};
+use crate::compiler::state::{Facts, Operand, Slot};
+use crate::config::config;
 use crate::instrument::probes;
 use crate::loading::dynamic;
 use crate::model::dispatch::Dispatch;
-use crate::model::{Body, Class, Method};
+use crate::model::known::{LAMBDA_FORM_ENTRY, METHOD_HANDLE_FORM};
+use crate::model::{Body, Class, FieldRef, Method};
 use crate::runtime::elementary;
 
 /// A receiver class gets a type guard if it has at least one in this many of the call's samples.
@@ -124,12 +126,31 @@ impl GraphBuilder<'_> {
 
     /// Calls the lambda form of the method handle that is the receiver.
     fn invoke_basic(&mut self, call: Call) -> Next {
-        if let Some(entry) = self.constant_object(call.base).and_then(dynamic::entry_of) {
+        if let Some(entry) = self.fold_entry(call) {
             return self.call_direct(call, entry);
         }
         let handle = self.value(call.base);
         let entry = self.ir.call1(helpers::entry_of, [handle]);
         self.call_if_found(call, entry)
+    }
+
+    /// The lambda form's method, if the handle is a constant. The JDK may replace it by one that does the same
+    /// in other ticks, so code that counts those checks it.
+    fn fold_entry(&mut self, call: Call) -> Option<&'static Method> {
+        let handle = self.constant_object(call.base)?;
+        if !config().counts_ticks {
+            return dynamic::entry_of(handle);
+        }
+        let form = handle.get_ref(&METHOD_HANDLE_FORM)?;
+        let member = form.get_ref(&LAMBDA_FORM_ENTRY)?;
+        let entry = dynamic::target_of(member)?;
+        let folded = self.constants().reached_from(self.state[call.base], member)?;
+        let holder = self.operand(call.base);
+        let actual_form = self.field_of(holder, METHOD_HANDLE_FORM.field_in(handle.class()));
+        let holder = Operand::Value(self.state.value_of(&mut self.ir, actual_form));
+        let actual = self.field_of(holder, LAMBDA_FORM_ENTRY.field_in(form.class()));
+        self.guard_folded(call.scope, folded, actual);
+        Some(entry)
     }
 
     /// Calls what the trailing `MemberName` stands for.

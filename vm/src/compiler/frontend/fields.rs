@@ -1,13 +1,18 @@
 //! The bytecodes for fields. A load is taken from a virtual object, folded or eliminated if it can be.
 
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
 use fathom_classfile::Kind;
 
 use super::graph_builder::GraphBuilder;
+use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiler::analysis::Scope;
+use crate::compiler::analysis::constants::Constants;
 use crate::compiler::lower::heap::{Location, MemoryOrder};
 use crate::compiler::lower::stored_type;
 use crate::compiler::state::{Constant, Expression, Facts, ObjectId, Operand, Slot};
 use crate::model::Field;
+use crate::stack::Position;
 
 fn order_of(field: &Field) -> MemoryOrder {
     if field.access().is_volatile() { MemoryOrder::Volatile } else { MemoryOrder::Plain }
@@ -18,16 +23,37 @@ impl GraphBuilder<'_> {
         let slot = if let Some(id) = self.virtual_holder(field, base) {
             self.state.objects.field(id, field)
         } else if let Some(constant) = self.fold_field(field, base) {
+            if Constants::needs_guard(field) {
+                let holder = self.holder(scope, field, base);
+                let actual = self.field_of(holder, field);
+                self.guard_folded(scope, constant, actual);
+            }
             constant
         } else {
             let holder = self.holder(scope, field, base);
-            let load = |builder: &mut Self| builder.load_field(holder, field);
-            match order_of(field) {
-                MemoryOrder::Volatile => load(self),
-                MemoryOrder::Plain => self.numbered(Expression::Field(holder, field), load),
-            }
+            self.field_of(holder, field)
         };
         self.state.replace(base, slot);
+    }
+
+    /// The field of a holder that is not null.
+    pub fn field_of(&mut self, holder: Operand, field: &'static Field) -> Slot {
+        let load = |builder: &mut Self| builder.load_field(holder, field);
+        match order_of(field) {
+            MemoryOrder::Volatile => load(self),
+            MemoryOrder::Plain => self.numbered(Expression::Field(holder, field), load),
+        }
+    }
+
+    /// Takes an uncommon trap unless `actual` still is the constant that was folded.
+    pub fn guard_folded(&mut self, scope: &Scope, folded: Slot, actual: Slot) {
+        let [folded, actual] = [folded, actual].map(|slot| {
+            let value = self.state.value_of(&mut self.ir, slot);
+            self.ir.integer_bits(value)
+        });
+        let has_changed = self.ir.ins().icmp(IntCC::NotEqual, folded, actual);
+        let trap = self.exit_block(scope, Position::Within(self.node), DeoptReason::Unreached);
+        self.ir.branch_if(has_changed, trap);
     }
 
     pub fn put_field(&mut self, scope: &Scope, field: &'static Field, base: usize) {

@@ -4,22 +4,25 @@
 //! safepoint, and has loaded or checked something invariant, it counts as peeled: the body is translated
 //! again from a *main header*, where those values are available. That hoists them out of the loop. A poll
 //! that stops goes back to the entry header, so nothing hoisted outlives a collection or a debugger's write.
+//! The same holds for a tick that expires the budget, during which other threads run.
 
 use std::collections::BTreeMap;
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Value, types};
 use rustc_hash::FxHashMap;
 
 use super::graph_builder::GraphBuilder;
 use crate::code::{NodeId, SlotType};
 use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiled::transitions::{Caller, TopHeader};
 use crate::compiled::vm_calls;
 use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::inlining::InliningBudget;
 use crate::compiler::ir::vector::Candidate;
 use crate::compiler::lower::thread;
 use crate::compiler::state::merge::{Edge, Join};
-use crate::compiler::state::{Facts, Slot, ValueTable};
+use crate::compiler::state::{Facts, FrameState, Slot, ValueTable};
 use crate::config::config;
 use crate::stack::Position;
 
@@ -55,6 +58,10 @@ impl Worklist {
 
     pub fn has_paths_to(&self, node: NodeId) -> bool {
         self.pending.contains_key(&node)
+    }
+
+    fn loop_admitting(&self, header: NodeId, state: &FrameState) -> Option<&Loop> {
+        self.loops.get(&header).filter(|open| open.entry_header.admits(state))
     }
 
     /// The loop that is being peeled, once no pending path is left inside it.
@@ -110,10 +117,29 @@ impl GraphBuilder<'_> {
         Some(node)
     }
 
-    /// Ends the current path with a jump to `target`.
+    /// Ends the current path with a jump that the current bytecode takes.
+    pub fn jump(&mut self, scope: &Scope, target: NodeId, worklist: &mut Worklist) {
+        self.drop_unusable_locals(scope, target);
+        let is_tick = config().counts_ticks && target <= self.node;
+        let has_expired = is_tick.then(|| self.count_tick(scope, target, worklist));
+        self.end_path(scope, target, has_expired, worklist);
+    }
+
+    /// Ends the current path, which falls through or throws to `target`.
     pub fn go_to(&mut self, scope: &Scope, target: NodeId, worklist: &mut Worklist) {
         self.drop_unusable_locals(scope, target);
-        let open = worklist.loops.get(&target).filter(|open| open.entry_header.admits(&self.state));
+        self.end_path(scope, target, None, worklist);
+    }
+
+    /// `has_expired` is the condition that the path's tick has tested, if it has just counted one.
+    fn end_path(
+        &mut self,
+        scope: &Scope,
+        target: NodeId,
+        has_expired: Option<Value>,
+        worklist: &mut Worklist,
+    ) {
+        let open = worklist.loop_admitting(target, &self.state);
         // A back edge that breaks the header's assumptions is queued too, and the loop is opened again.
         let Some(open) = open else { return worklist.add(target, self.edge()) };
         let may_peel = worklist.peeling.as_ref().is_none_or(|(header, _)| *header == target);
@@ -124,8 +150,10 @@ impl GraphBuilder<'_> {
             Some(main) if main.admits(&self.state) => {
                 let poll = self.poll(scope, target, &open.entry_header);
                 self.jump_to(main);
-                let candidate = Candidate { header: main.block, latch: self.ir.block(), poll };
-                self.loops.vector_candidates.push(candidate);
+                let poll = if config().counts_ticks { has_expired } else { poll };
+                let candidate =
+                    |poll| Candidate { header: main.block, latch: self.ir.block(), poll };
+                self.loops.vector_candidates.extend(poll.map(candidate));
             }
             _ => self.jump_to_entry_header(scope, target, open),
         }
@@ -220,24 +248,52 @@ impl GraphBuilder<'_> {
         header
     }
 
-    /// Emits the safepoint poll of a back edge to `header`, and returns the condition that it tests.
-    fn poll(&mut self, scope: &Scope, header: NodeId, entry_header: &Join) -> Value {
+    /// Emits the safepoint poll of a back edge to `header`, and returns the condition that it tests. Code that
+    /// counts ticks needs none, as it polls at each expiry.
+    fn poll(&mut self, scope: &Scope, header: NodeId, entry_header: &Join) -> Option<Value> {
         let is_requested = match config().deoptimise_every {
             Some(_) => self.ir.int(types::I32, 1),
+            None if config().counts_ticks => return None,
             None => thread::is_poll_requested(&mut self.ir),
         };
         let polling = self.ir.cold_block();
         self.fork(polling, |builder| {
-            let Self { ir, state, exits, .. } = builder;
-            let site = scope.site(Position::Exactly(header));
-            exits.safepoint(ir, state, site, DeoptReason::AfterPoll, |ir, top| {
-                let thread = ir.thread();
-                ir.call3(vm_calls::poll, [thread, top.header, top.depth]);
-                None
-            });
+            builder.stop_at(scope, header, vm_calls::poll);
             builder.jump_to(entry_header);
         });
         self.ir.branch_if(is_requested, polling);
-        is_requested
+        Some(is_requested)
+    }
+
+    /// Counts a backward jump to `header`, and returns the condition that it has expired the budget.
+    fn count_tick(&mut self, scope: &Scope, header: NodeId, worklist: &mut Worklist) -> Value {
+        let left = self.state.budget.count(&mut self.ir);
+        let has_expired = self.ir.compare_with(IntCC::SignedLessThan, left, 0);
+        let expiring = self.ir.cold_block();
+        self.fork(expiring, |builder| {
+            builder.stop_at(scope, header, vm_calls::expire);
+            match worklist.loop_admitting(header, &builder.state) {
+                Some(open) => builder.jump_to(&open.entry_header),
+                None => worklist.add(header, builder.edge()),
+            }
+        });
+        self.ir.branch_if(has_expired, expiring);
+        has_expired
+    }
+
+    /// A safepoint before the bytecode at `header`.
+    fn stop_at(
+        &mut self,
+        scope: &Scope,
+        header: NodeId,
+        call: extern "C" fn(Caller, TopHeader, usize),
+    ) {
+        let Self { ir, state, exits, .. } = self;
+        let site = scope.site(Position::Exactly(header));
+        exits.safepoint(ir, state, site, DeoptReason::AfterPoll, |ir, top| {
+            let thread = ir.thread();
+            ir.call3(call, [thread, top.header, top.depth]);
+            None
+        });
     }
 }

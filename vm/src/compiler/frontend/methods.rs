@@ -1,5 +1,6 @@
 //! The start and the end of a method, compiled or inlined: its frame, its monitor and its result.
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
 use fathom_classfile::{Instruction, Kind, descriptor};
 
@@ -9,11 +10,13 @@ use super::loops::Worklist;
 use crate::code::NodeId;
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiler::analysis::Scope;
+use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
 use crate::compiler::lower::heap;
 use crate::compiler::lower::monitors::Monitors;
 use crate::compiler::state::merge::Edge;
-use crate::compiler::state::{Aliases, Facts, Slot};
+use crate::compiler::state::{Aliases, Budget, Facts, Slot};
+use crate::config::config;
 use crate::model::{Class, Method};
 use crate::stack::Position;
 
@@ -30,6 +33,7 @@ impl GraphBuilder<'_> {
         for edge in self.translate_body(scope, start) {
             self.resume(edge);
             self.verify_frames(&self.state, 0);
+            self.state.budget.store(&mut self.ir);
             let result = if self.state.is_empty() {
                 self.ir.int(WORD, 0)
             } else {
@@ -64,15 +68,31 @@ impl GraphBuilder<'_> {
             self.translate_block(scope, start, FirstProbe::HasFired, &mut worklist);
         } else {
             self.state.resize(scope.first_operand(), Slot::UNUSABLE);
-            if scope.is_synchronized() {
-                self.lock_method(scope);
-            }
+            self.enter_method(scope);
             worklist.add(start, self.edge());
         }
         loop {
             self.enter_handlers(scope, &mut worklist);
             let Some(node) = self.next_block(scope, &mut worklist) else { return worklist.returns };
             self.translate_block(scope, node, FirstProbe::IsDue, &mut worklist);
+        }
+    }
+
+    /// The interpreter counts the entry after any exit to the prologue, so here the tick comes last.
+    fn enter_method(&mut self, scope: &Scope) {
+        let is_tick = config().counts_ticks && scope.flow.is_entry_a_tick();
+        if is_tick {
+            let expiring = self.exit_block(scope, Position::Prologue, DeoptReason::Check);
+            let budget = self.state.budget.value(&mut self.ir);
+            let is_exhausted = self.ir.compare_with(IntCC::SignedLessThanOrEqual, budget, 0);
+            self.ir.branch_if(is_exhausted, expiring);
+            self.state.budget = Budget::Held(budget);
+        }
+        if scope.is_synchronized() {
+            self.lock_method(scope);
+        }
+        if is_tick {
+            self.state.budget.count(&mut self.ir);
         }
     }
 
@@ -83,6 +103,9 @@ impl GraphBuilder<'_> {
         let method = scope.body.method();
         if method.is_constructor() && method.class().superclass().is_none() {
             self.deoptimise_if_finalisable(scope);
+            if config().counts_ticks {
+                self.track_if_reference(scope);
+            }
         }
         if scope.is_synchronized() || scope.has_monitor_blocks {
             self.unlock_frame(scope);
@@ -108,6 +131,20 @@ impl GraphBuilder<'_> {
             let has_finalizer =
                 self.ir.load(types::I8, Region::Immutable, class, Class::HAS_FINALIZER);
             self.deoptimise_if(scope, has_finalizer);
+        }
+    }
+
+    /// A recording has to know of each `Reference` that is constructed.
+    fn track_if_reference(&mut self, scope: &Scope) {
+        let facts = self.state[scope.base].facts;
+        let may_be_reference = facts.class.is_none_or(|class| {
+            let is_vague = class.is_interface() || class.superclass().is_none();
+            let is_reference = |class: &Class| class.is_boot_class("java/lang/ref/Reference");
+            is_vague && !facts.is_exact || class.superclass_chain().any(is_reference)
+        });
+        if may_be_reference {
+            let arguments = [self.ir.thread(), self.value(scope.base)];
+            self.ir.call2(helpers::track_if_reference, arguments);
         }
     }
 

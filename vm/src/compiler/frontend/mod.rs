@@ -26,9 +26,10 @@ use cranelift_codegen::ir::Function;
 
 use self::graph_builder::GraphBuilder;
 use super::analysis::Scope;
-use super::ir::vector;
+use super::ir::vector::{self, Polling};
 use super::lower::thread::is_poll_requested;
 use crate::compiled::CompiledMethod;
+use crate::config::config;
 use crate::instrument::probes::are_calls_watched;
 use crate::model::Body;
 use crate::threads::Thread;
@@ -55,6 +56,8 @@ pub fn translate(thread: &Thread, compiled: &CompiledMethod) -> Option<(Function
     builder.translate_root(&root);
     let GraphBuilder { mut ir, prologue, loops, dependencies, .. } = builder;
     prologue.emit(&mut ir, &root);
-    let vector_loops = vector::vectorise(&mut ir, &loops.vector_candidates, is_poll_requested);
+    let polling =
+        if config().counts_ticks { Polling::Budget } else { Polling::Requests(is_poll_requested) };
+    let vector_loops = vector::vectorise(&mut ir, &loops.vector_candidates, polling);
     Some((ir.function, Summary { dependencies, vector_loops }))
 }

@@ -4,9 +4,11 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 
+use super::intrinsics;
 use crate::compiled::transitions::{self, EntryPoint};
 use crate::compiler::analysis::Scope;
 use crate::compiler::ir::{Emitter, Region, WORD};
+use crate::config::config;
 use crate::stack::{Flags, Header};
 use crate::threads::offsets;
 
@@ -74,7 +76,9 @@ impl Prologue {
 
     fn check_stacks(&self, ir: &mut Emitter, refused: Block) {
         let thread = ir.thread();
-        let end = ir.add(self.base, self.frame_bytes);
+        // Where ticks are counted the stack must overflow at the same call as in the interpreter.
+        let headroom = if config().counts_ticks { intrinsics::HEADROOM } else { 0 };
+        let end = ir.add(self.base, self.frame_bytes + headroom);
         let limit = ir.load(WORD, Region::Vm, thread, offsets::CALL_LIMIT);
         let overflows = ir.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
         ir.branch_if(overflows, refused);

@@ -9,6 +9,7 @@ use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::{InstBuilder, Value};
 use fathom_classfile::Kind;
 
+use super::budget::Budget;
 use super::facts::{Constant, Facts};
 use super::slot::{ObjectId, Slot};
 use super::value_table::{Aliases, Expression, Operand, ValueTable};
@@ -31,6 +32,7 @@ pub struct FrameState {
     pub frames: u32,
     pub objects: VirtualObjects,
     pub values: ValueTable,
+    pub budget: Budget,
 }
 
 impl FrameState {
@@ -41,6 +43,7 @@ impl FrameState {
             frames: 0,
             objects: VirtualObjects::default(),
             values: ValueTable::default(),
+            budget: Budget::InThread,
         }
     }
 
@@ -123,8 +126,9 @@ impl FrameState {
         slots.filter(|slot| slot.value == Some(value)).for_each(|slot| add(&mut slot.facts));
     }
 
-    /// Brings the frames in memory up to date.
+    /// Brings the frames in memory, and the thread's budget of ticks, up to date.
     pub fn flush(&mut self, ir: &mut Emitter) {
+        self.budget.store(ir);
         self.materialise_all(ir);
         (0..self.slots.len()).for_each(|index| self.flush_slot(ir, index));
     }

@@ -5,13 +5,15 @@
 
 use cranelift_codegen::ir::Block;
 
+use super::budget::Budget;
 use super::facts::Facts;
 use super::frame_state::FrameState;
 use super::slot::{ObjectId, Slot};
 use super::value_table::ValueTable;
 use crate::code::SlotType;
-use crate::compiler::ir::Emitter;
+use crate::compiler::ir::{Emitter, WORD};
 use crate::compiler::lower::slot_ir_type;
+use crate::config::config;
 
 /// An open path: a block that is not finished, and the state at its end.
 #[derive(Clone)]
@@ -26,6 +28,8 @@ pub struct Join {
     pub state: FrameState,
     /// The indices of the slots that the block takes as parameters.
     parameters: Vec<usize>,
+    /// Whether the budget of ticks follows those.
+    takes_budget: bool,
 }
 
 impl Join {
@@ -48,17 +52,25 @@ impl Join {
                 join.make_parameter(ir, index);
             }
         }
+        if config().counts_ticks {
+            join.make_budget_parameter(ir);
+        }
         join
     }
 
     fn new(block: Block, state: &FrameState) -> Self {
-        Self { block, state: state.clone(), parameters: Vec::new() }
+        Self { block, state: state.clone(), parameters: Vec::new(), takes_budget: false }
     }
 
     fn make_parameter(&mut self, ir: &mut Emitter, index: usize) {
         self.parameters.push(index);
         let slot = &mut self.state[index];
         slot.value = Some(ir.add_parameter(self.block, slot_ir_type(slot.kind)));
+    }
+
+    fn make_budget_parameter(&mut self, ir: &mut Emitter) {
+        self.takes_budget = true;
+        self.state.budget = Budget::Held(ir.add_parameter(self.block, WORD));
     }
 
     /// Whether all that the join assumes holds in `state`.
@@ -79,8 +91,27 @@ impl Join {
                 state.flush_slot(ir, index);
             }
         }
-        let values: Vec<_> = self.parameters.iter().map(|&index| state.value(ir, index)).collect();
+        let mut values: Vec<_> =
+            self.parameters.iter().map(|&index| state.value(ir, index)).collect();
+        if self.takes_budget {
+            values.push(state.budget.value(ir));
+        } else if self.state.budget == Budget::InThread {
+            state.budget.store(ir);
+        }
         ir.jump(self.block, &values);
+    }
+
+    /// The budget stays in a register if a frequent path has it in one.
+    fn merge_budget(&mut self, ir: &mut Emitter, edges: &[Edge]) {
+        if edges.iter().all(|edge| edge.state.budget == self.state.budget) {
+            return;
+        }
+        let mut frequent = edges.iter().filter(|edge| !ir.is_cold(edge.block));
+        if frequent.all(|edge| edge.state.budget == Budget::InThread) {
+            self.state.budget = Budget::InThread;
+        } else {
+            self.make_budget_parameter(ir);
+        }
     }
 
     fn merge_slot(&mut self, ir: &mut Emitter, edges: &[Edge], index: usize) {
@@ -125,6 +156,7 @@ pub fn merge(ir: &mut Emitter, mut edges: Vec<Edge>) -> Option<Edge> {
         join.state.values.meet(&other.state.values);
     }
     (0..join.state.len()).for_each(|index| join.merge_slot(ir, &edges, index));
+    join.merge_budget(ir, &edges);
     for mut edge in edges {
         ir.switch_to(edge.block);
         join.jump_from(ir, &mut edge.state);

@@ -5,6 +5,7 @@
 //! and when deoptimising. After a call they are loaded again, so the collector never has to find a
 //! reference in a register.
 
+mod budget;
 mod facts;
 mod frame_state;
 pub mod merge;
@@ -14,6 +15,7 @@ mod tests;
 mod value_table;
 mod virtual_objects;
 
+pub use budget::Budget;
 pub use facts::{Constant, Facts};
 pub use frame_state::FrameState;
 pub use slot::{ObjectId, Slot};

@@ -3,6 +3,7 @@
 //! Nothing here runs Java code, loads a class or leaves an exception pending, and every argument's type
 //! is checked. Handles are made in the calling thread's current scope.
 
+mod addresses;
 mod arrays;
 mod category;
 mod census;
@@ -14,6 +15,7 @@ mod objects;
 mod properties;
 mod threads;
 
+pub use addresses::ObjectIndex;
 pub use arrays::{array_length, elements, new_array, set_elements};
 pub use category::Category;
 pub use census::{instance_counts, instances, referrers};

@@ -79,6 +79,10 @@ impl Pinnable {
         self.0.get(thread.raw()) == Some(object.get(thread))
     }
 
+    pub(super) fn address(&self, thread: &Thread) -> Option<usize> {
+        self.0.get(thread.raw()).map(Obj::address)
+    }
+
     /// Whether a collection has cleared it.
     pub fn is_collected(&self) -> bool {
         self.0.address() == 0

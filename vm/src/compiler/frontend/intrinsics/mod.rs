@@ -11,13 +11,16 @@ mod row;
 mod table;
 #[cfg(test)]
 mod tests;
+mod ticks;
 mod unsafe_access;
 
 use fathom_classfile::Instruction;
 
 use self::row::Row;
+pub use self::ticks::HEADROOM;
 use super::calls::Call;
 use super::graph_builder::GraphBuilder;
+use crate::config::config;
 use crate::instrument::probes;
 use crate::model::Method;
 use crate::threads::Thread;
@@ -44,7 +47,8 @@ fn rows_for(method: &'static Method) -> impl Iterator<Item = &'static Row> {
     let class = method.class();
     let groups = if class.loader().is_boot() { table::INTRINSICS } else { &[] };
     let rows = groups.iter().filter(|(name, _)| *name == class.name()).flat_map(|(_, rows)| *rows);
-    rows.filter(|row| row.applies_to(method))
+    let is_allowed = move |_: &&Row| !config().counts_ticks || ticks::is_unobservable(method);
+    rows.filter(|row| row.applies_to(method)).filter(is_allowed)
 }
 
 fn are_untouched(thread: &Thread, methods: &[&'static Method]) -> bool {

@@ -7,6 +7,7 @@ use super::unsafe_access::Operation;
 use crate::compiled::transitions::Caller;
 use crate::compiler::ir::{CFunction, Emitter};
 use crate::compiler::stubs::{Answer, JavaParameter, JavaResult, JavaSignature};
+use crate::config::config;
 use crate::model::Method;
 
 pub struct Row {
@@ -23,6 +24,11 @@ impl Row {
 
     pub const fn only_if(self, condition: fn(&Method) -> bool) -> Self {
         Self { condition, ..self }
+    }
+
+    /// For one whose result a program could tell from the method's, so that a replay might differ.
+    pub const fn unless_ticking(self) -> Self {
+        self.only_if(|_| !config().counts_ticks)
     }
 
     /// For a method of the row's class.

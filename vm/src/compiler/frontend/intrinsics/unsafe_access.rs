@@ -14,6 +14,7 @@ use crate::compiler::ir::{Region, WORD};
 use crate::compiler::lower::heap::{self, Location, MemoryOrder};
 use crate::compiler::lower::stored_type;
 use crate::compiler::state::{Aliases, Slot};
+use crate::config::config;
 use crate::instrument::raise::Topic;
 use crate::model::Method;
 use crate::platform::guard;
@@ -90,7 +91,9 @@ impl Access<'_> {
     /// through a function that survives the fault.
     fn off_heap(self, builder: &mut GraphBuilder) {
         let Self { call, method, operation, kind } = self;
-        if kind == Kind::Reference || !matches!(operation, Operation::Get | Operation::Put) {
+        let is_plain = matches!(operation, Operation::Get | Operation::Put);
+        // In a recording the builtin shadows the memory.
+        if kind == Kind::Reference || !is_plain || config().counts_ticks {
             builder.ir.make_block_cold();
             return builder.call_out_of_line(call, method);
         }

@@ -9,7 +9,7 @@ use cranelift_codegen::ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::EmitPoll;
+use super::Polling;
 use super::plan::{Access, Carried, Check, Plan, jump_arguments};
 use crate::compiler::ir::emitter::block_arguments;
 use crate::compiler::ir::{Emitter, Region, WORD};
@@ -30,7 +30,7 @@ struct VectorLoop<'e> {
     lanes: FxHashMap<Value, Vec<Value>>,
 }
 
-pub fn emit(ir: &mut Emitter, plan: &Plan, emit_poll: EmitPoll) {
+pub fn emit(ir: &mut Emitter, plan: &Plan, polling: Polling) {
     let function = &mut ir.function;
     let initial = jump_arguments(function, plan.entry);
     let firsts =
@@ -45,13 +45,13 @@ pub fn emit(ir: &mut Emitter, plan: &Plan, emit_poll: EmitPoll) {
     let preheader = function.layout.inst_block(plan.entry).expect("the entry is in a block");
     function.layout.remove_inst(plan.entry);
     ir.switch_to(preheader);
-    VectorLoop { ir, plan, factor, firsts, lanes: FxHashMap::default() }.emit(&initial, emit_poll);
+    VectorLoop { ir, plan, factor, firsts, lanes: FxHashMap::default() }.emit(&initial, polling);
 }
 
 impl VectorLoop<'_> {
     /// `initial` has the arguments with which the scalar loop was entered.
-    fn emit(&mut self, initial: &[Value], emit_poll: EmitPoll) {
-        let iterations = self.safe_iterations();
+    fn emit(&mut self, initial: &[Value], polling: Polling) {
+        let iterations = self.safe_iterations(initial);
         let last_start = self.ir.add(iterations, (self.factor as usize).wrapping_neg());
         let is_short = self.ir.compare_with(IntCC::SignedLessThan, last_start, 0);
         self.skip_if(is_short, initial);
@@ -67,7 +67,7 @@ impl VectorLoop<'_> {
         // The iterations done so far, and then the partial result of each reduction.
         let mut state = vec![self.ir.int(WORD, 0)];
         state.extend(reductions.iter().map(|&(opcode, _, initial)| self.neutral(opcode, initial)));
-        let [header, polling, end] = [(); 3].map(|()| self.ir.new_block());
+        let [header, latch, end] = [(); 3].map(|()| self.ir.new_block());
         self.ir.jump(header, &state);
         self.ir.switch_to(header);
         for value in &mut state {
@@ -82,22 +82,28 @@ impl VectorLoop<'_> {
         }
         state[0] = self.ir.add(state[0], self.factor as usize);
         let has_more = self.ir.ins().icmp(IntCC::SignedLessThanOrEqual, state[0], last_start);
-        self.ir.ins().brif(has_more, polling, &[], end, &[]);
-        self.ir.switch_to(polling);
-        let is_requested = emit_poll(self.ir);
-        self.ir.ins().brif(is_requested, end, &[], header, &block_arguments(&state));
+        self.ir.ins().brif(has_more, latch, &[], end, &[]);
+        self.ir.switch_to(latch);
+        match polling {
+            Polling::Requests(emit_poll) => {
+                let is_requested = emit_poll(self.ir);
+                self.ir.ins().brif(is_requested, end, &[], header, &block_arguments(&state));
+            }
+            Polling::Budget => self.ir.jump(header, &state),
+        }
         self.ir.switch_to(end);
         self.enter_scalar_loop(initial, state[0], &state[1..]);
     }
 
     /// Enters the scalar loop as if that had run `done` iterations itself.
     fn enter_scalar_loop(&mut self, initial: &[Value], done: Value, sums: &[Value]) {
-        let done = self.ir.convert(done, types::I32);
+        let steps = self.ir.convert(done, types::I32);
         let mut sums = sums.iter();
         let mut values = initial.to_vec();
         for (value, carried) in values.iter_mut().zip(&self.plan.carried) {
             match *carried {
-                Carried::Counter => *value = self.binary(Opcode::Iadd, *value, done),
+                Carried::Counter => *value = self.binary(Opcode::Iadd, *value, steps),
+                Carried::Budget => *value = self.binary(Opcode::Isub, *value, done),
                 Carried::Reduction(opcode, _) => {
                     let &sum = sums.next().expect("each reduction has a sum");
                     for lane in 0..self.type_of(sum).lane_count() {
@@ -145,9 +151,12 @@ impl VectorLoop<'_> {
         }
     }
 
-    /// How many iterations are sure to pass every check. It may be negative.
-    fn safe_iterations(&mut self) -> Value {
+    /// How many iterations are sure to pass every check, and to leave the budget unexpired. It may be negative.
+    fn safe_iterations(&mut self, initial: &[Value]) -> Value {
         let mut iterations = self.ir.int(WORD, i32::MAX as u64);
+        if let Some(index) = self.plan.carried.iter().position(|&each| each == Carried::Budget) {
+            iterations = self.binary(Opcode::Smin, iterations, initial[index]);
+        }
         for &check in &self.plan.checks {
             let passing = self.iterations_that_pass(check);
             iterations = self.binary(Opcode::Smin, iterations, passing);

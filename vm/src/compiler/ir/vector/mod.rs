@@ -26,17 +26,23 @@ pub struct Candidate {
     pub poll: Value,
 }
 
-/// Emits the condition of a safepoint poll.
-pub type EmitPoll = fn(&mut Emitter) -> Value;
+/// What the polls of the scalar loops test.
+#[derive(Clone, Copy)]
+pub enum Polling {
+    /// The thread's requests. This emits the condition.
+    Requests(fn(&mut Emitter) -> Value),
+    /// The header's last parameter, which each iteration counts down and which must not fall below zero.
+    Budget,
+}
 
 /// Returns the number of loops that were vectorised. Every block must be finished.
-pub fn vectorise(ir: &mut Emitter, candidates: &[Candidate], emit_poll: EmitPoll) -> usize {
+pub fn vectorise(ir: &mut Emitter, candidates: &[Candidate], polling: Polling) -> usize {
     if candidates.is_empty() || !target::has_vectors() {
         return 0;
     }
     let graph = ControlFlowGraph::with_function(&ir.function);
-    let plan = |&candidate: &Candidate| Plan::of(&ir.function, &graph, candidate);
+    let plan = |&candidate: &Candidate| Plan::of(&ir.function, &graph, candidate, polling);
     let plans: Vec<_> = candidates.iter().filter_map(plan).collect();
-    plans.iter().for_each(|plan| emit::emit(ir, plan, emit_poll));
+    plans.iter().for_each(|plan| emit::emit(ir, plan, polling));
     plans.len()
 }

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::Candidate;
+use super::{Candidate, Polling};
 
 /// How a value changes from one iteration to the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub enum Shape {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Carried {
     Counter,
+    /// It is the budget of ticks, and falls by one.
+    Budget,
     /// It is combined with this value by an operation whose order does not matter.
     Reduction(Opcode, Value),
     /// It is replaced by something that does not depend on it.
@@ -60,7 +62,12 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn of(function: &Function, graph: &ControlFlowGraph, candidate: Candidate) -> Option<Self> {
+    pub fn of(
+        function: &Function,
+        graph: &ControlFlowGraph,
+        candidate: Candidate,
+        polling: Polling,
+    ) -> Option<Self> {
         let Candidate { header, latch, poll } = candidate;
         let entries: Vec<_> = graph.pred_iter(header).filter(|edge| edge.block != latch).collect();
         let [entry] = &entries[..] else { return None };
@@ -77,9 +84,7 @@ impl Plan {
         let parameters = function.dfg.block_params(header);
         let nexts = jump_arguments(function, function.layout.last_inst(latch)?);
         for (&parameter, &next) in parameters.iter().zip(&nexts) {
-            let counts = other_operand(function, next, parameter).is_some_and(|(opcode, step)| {
-                opcode == Opcode::Iadd && constant(function, step) == Some(1)
-            });
+            let counts = step(function, parameter, next) == Some(1);
             let is_int = function.dfg.value_type(parameter) == types::I32;
             plan.shapes.insert(parameter, (counts && is_int).then_some(Shape::Index));
         }
@@ -88,8 +93,11 @@ impl Plan {
                 plan.classify(function, inst, path.get(position + 1).copied(), poll)?;
             }
         }
-        let carried =
-            parameters.iter().zip(nexts).map(|(&own, next)| plan.carry(function, own, next));
+        let budget = parameters.last().filter(|_| matches!(polling, Polling::Budget));
+        let carried = parameters.iter().zip(nexts).map(|(&own, next)| match budget == Some(&own) {
+            true => (step(function, own, next)? == u64::MAX).then_some(Carried::Budget),
+            false => plan.carry(function, own, next),
+        });
         plan.carried = carried.collect::<Option<_>>()?;
         let has_effect = plan.accesses.values().any(|access| access.writes)
             || plan.carried.iter().any(|carried| matches!(carried, Carried::Reduction(..)));
@@ -271,6 +279,12 @@ fn other_operand(function: &Function, result: Value, known: Value) -> Option<(Op
         }
         _ => None,
     }
+}
+
+/// The constant that is added to `parameter` to make `next`.
+fn step(function: &Function, parameter: Value, next: Value) -> Option<u64> {
+    let (opcode, step) = other_operand(function, next, parameter)?;
+    constant(function, step).filter(|_| opcode == Opcode::Iadd)
 }
 
 fn is_load_of_poll(function: &Function, inst: Inst, poll: Value) -> bool {

@@ -4,7 +4,7 @@ use cranelift_codegen::ir::{InstBuilder, Opcode, Type, Value, types};
 use cranelift_codegen::verify_function;
 
 use super::plan::{Carried, Check, Plan};
-use super::{Candidate, emit};
+use super::{Candidate, Polling, emit};
 use crate::compiler::ir::target::{self, Verification};
 use crate::compiler::ir::{Emitter, Region, WORD};
 
@@ -65,8 +65,10 @@ fn plan(carried: Type, body: impl FnOnce(&mut Emitter, Iteration) -> Value) -> O
     ir.switch_to(exit);
     ir.ins().return_(&[]);
 
-    let plan = Plan::of(&ir.function, &ControlFlowGraph::with_function(&ir.function), candidate)?;
-    emit::emit(&mut ir, &plan, emit_poll);
+    let polling = Polling::Requests(emit_poll);
+    let graph = ControlFlowGraph::with_function(&ir.function);
+    let plan = Plan::of(&ir.function, &graph, candidate, polling)?;
+    emit::emit(&mut ir, &plan, polling);
     verify_function(&ir.function, &*target::host(Verification::On).unwrap()).unwrap();
     Some(plan)
 }

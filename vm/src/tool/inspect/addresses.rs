@@ -1,0 +1,73 @@
+//! A map that finds objects by their addresses, since drawing an identity hash would change the program's own.
+
+use rustc_hash::FxHashMap;
+
+use super::objects::Pinnable;
+use crate::heap;
+use crate::tool::thread::{Handle, Thread};
+
+/// Gives the key under which an object is kept elsewhere. It keeps no object alive.
+///
+/// After a collection the next [`ObjectIndex::refresh`] re-enters the objects that may have moved. So a young
+/// collection costs nothing for the old ones.
+pub struct ObjectIndex<K> {
+    young: FxHashMap<usize, K>,
+    old: FxHashMap<usize, K>,
+    /// The counts of young and of full collections for which the addresses hold.
+    collections: [u64; 2],
+}
+
+impl<K> Default for ObjectIndex<K> {
+    fn default() -> Self {
+        Self { young: FxHashMap::default(), old: FxHashMap::default(), collections: [0; 2] }
+    }
+}
+
+impl<K: Copy> ObjectIndex<K> {
+    /// Catches up with the collector, and returns the keys whose objects it has freed. Call it before any other
+    /// method, with no safepoint between.
+    pub fn refresh<'r>(
+        &mut self,
+        thread: &Thread,
+        object_of: impl Fn(K) -> &'r Pinnable,
+    ) -> Vec<K> {
+        let usage = heap::usage();
+        let now = [usage.young_collections, usage.full_collections];
+        let [young, full] = std::mem::replace(&mut self.collections, now);
+        let mut moved = Vec::new();
+        if full != usage.full_collections {
+            moved.extend(std::mem::take(&mut self.old).into_values());
+        }
+        if [young, full] != now {
+            moved.extend(std::mem::take(&mut self.young).into_values());
+        }
+        moved.retain(|&key| {
+            let address = object_of(key).address(thread);
+            address.map(|address| self.generation(address).insert(address, key)).is_none()
+        });
+        moved
+    }
+
+    /// The key of the handle's object, if it has one.
+    pub fn get(&self, thread: &Thread, object: Handle) -> Option<K> {
+        let address = object.get(thread).address();
+        self.young.get(&address).or_else(|| self.old.get(&address)).copied()
+    }
+
+    /// Gives the handle's object a key.
+    pub fn insert(&mut self, thread: &Thread, object: Handle, key: K) {
+        let address = object.get(thread).address();
+        self.generation(address).insert(address, key);
+    }
+
+    /// Forgets the object's key.
+    pub fn remove(&mut self, thread: &Thread, object: &Pinnable) {
+        if let Some(address) = object.address(thread) {
+            self.generation(address).remove(&address);
+        }
+    }
+
+    fn generation(&mut self, address: usize) -> &mut FxHashMap<usize, K> {
+        if heap::is_young(address) { &mut self.young } else { &mut self.old }
+    }
+}

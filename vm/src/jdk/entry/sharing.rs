@@ -1,5 +1,6 @@
 //! Class data sharing. There is no archive, so the JDK builds everything itself.
 
+use crate::config::config;
 use crate::jni::{Ref, exported_as_is};
 
 exported_as_is! {
@@ -15,9 +16,10 @@ exported_as_is! {
         false
     }
 
-    /// Zero means that no archive is being written.
+    /// Zero means that no archive is being written. The JDK then salts its immutable collections from the clock,
+    /// and no two runs would take the same ticks.
     fn JVM_GetRandomSeedForDumping() -> i64 {
-        0
+        config().print_ticks.into()
     }
 
     /// Leaves the class's archived fields null, which tells it to compute them.

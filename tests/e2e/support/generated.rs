@@ -1,6 +1,6 @@
 //! Seeded random Java programs that end, and print a digest of all that they computed.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 use std::fs;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -176,6 +176,7 @@ impl Generator {
 
 /// Writes `Generated.java`, with a method for each seed, and gives its path.
 pub fn program(seeds: RangeInclusive<u32>) -> PathBuf {
+    let path = source_path("Generated", &seeds);
     let mut methods = String::new();
     let mut calls = String::new();
     for (seed, method) in seeds.zip(1..) {
@@ -195,8 +196,15 @@ pub fn program(seeds: RangeInclusive<u32>) -> PathBuf {
         )
         .unwrap();
     }
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("Generated.java");
     let main = format!("public static void main(String[] arguments) {{ long digest;\n{calls} }}");
     fs::write(&path, format!("public class Generated {{{PRELUDE}{methods}{main}}}")).unwrap();
     path
+}
+
+/// Each range of seeds has a folder of its own, since tests run in parallel.
+pub(super) fn source_path(class: &str, seeds: &RangeInclusive<impl Display>) -> PathBuf {
+    let name = format!("seeds-{}-{}", seeds.start(), seeds.end());
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    folder.join(format!("{class}.java"))
 }

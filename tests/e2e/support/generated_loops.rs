@@ -3,7 +3,9 @@
 use std::fmt::Write;
 use std::fs;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+
+use super::generated::source_path;
 
 use fastrand::Rng;
 
@@ -123,6 +125,7 @@ fn driver(element: &str) -> String {
 
 /// Writes `Loops.java`, with a method for each seed, and gives its path.
 pub fn program(seeds: RangeInclusive<u64>) -> PathBuf {
+    let path = source_path("Loops", &seeds);
     let mut members = TYPES.map(driver).concat();
     let mut calls = String::new();
     for seed in seeds {
@@ -131,7 +134,6 @@ pub fn program(seeds: RangeInclusive<u64>) -> PathBuf {
         writeln!(calls, "System.out.println(\"{seed}: \" + drive_{element}(Loops::m{seed}));")
             .unwrap();
     }
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("Loops.java");
     let main = format!("public static void main(String[] arguments) {{ {calls} }}");
     fs::write(&path, format!("import java.util.*; public class Loops {{ {members}{main} }}"))
         .unwrap();

@@ -5,9 +5,9 @@ use std::fs;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use super::generated::source_path;
-
 use fastrand::Rng;
+
+use super::generated::source_path;
 
 const TYPES: [&str; 7] = ["byte", "char", "short", "int", "long", "float", "double"];
 

@@ -1,6 +1,7 @@
 //! Thread dumps in HotSpot's format: every thread's state, stack and locks, and any deadlocks.
 //!
-//! Objects move, so a lock is named by its identity hash, which stays the same from dump to dump.
+//! Objects move, so a lock is named by its identity hash, which stays the same from dump to dump. Drawing one
+//! would change a recorded run, so a VM that counts ticks names it by its address.
 
 use std::sync::{Arc, OnceLock};
 
@@ -196,6 +197,9 @@ impl Dump<'_> {
     }
 
     fn id(&self, object: Obj) -> String {
+        if config::config().counts_ticks {
+            return format!("{:#018x}", object.address());
+        }
         format!("{:#018x}", object.identity_hash(self.current))
     }
 

@@ -44,6 +44,9 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         ("Class", "isInterface") => {
             |thread, arguments| Ok(class(thread, arguments)?.is_interface().into())
         }
+        ("Class", "getModifiers") => {
+            |thread, arguments| Ok(Value::Int(class(thread, arguments)?.modifiers().into()))
+        }
         ("Class", "isHidden") => {
             |thread, arguments| Ok(class(thread, arguments)?.is_hidden().into())
         }
@@ -61,6 +64,7 @@ pub fn find(owner: &str, name: &str) -> Option<Builtin> {
         }
         ("StrictMath", "sqrt") => |_, arguments| Ok(arguments.double().sqrt().into()),
         ("String", "intern") => intern,
+        ("reflect/Array", "getLength") => array_length,
         ("reflect/Array", "newArray") => new_array,
         ("ref/Reference" | "ref/PhantomReference", "refersTo0") => refers_to,
         ("invoke/MethodHandle", "invoke" | "invokeExact") => refuse_reflective_call,
@@ -128,6 +132,14 @@ fn superclass(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
 fn intern(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     let string = object(thread, arguments)?;
     Ok(strings::intern(thread, string).into())
+}
+
+fn array_length(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    let array = object(thread, arguments)?;
+    if !array.class(thread).is_array() {
+        return Err(thread.throw(Exception::IllegalArgument, "Argument is not an array"));
+    }
+    Ok(Value::Int(array.get(thread).length() as i32))
 }
 
 fn new_array(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {

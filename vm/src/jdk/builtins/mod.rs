@@ -4,6 +4,7 @@
 //! but are called too often to cross into C and back. The JDK's bytecode is trusted to pass
 //! arguments of the declared types.
 
+mod checksums;
 mod language;
 mod member_names;
 mod raw_access;
@@ -26,6 +27,7 @@ pub fn builtin(method: &'static Method) -> Option<Builtin> {
             .or_else(|| raw_memory::find(name))
             .or_else(|| unsafe_objects::find(name)),
         "java/lang/invoke/MethodHandleNatives" => member_names::find(name),
+        "java/util/zip/CRC32" => checksums::find(name),
         class => language::find(class, name)
             .or_else(|| services::find(class, name))
             .or_else(|| super::foreign::find(class, name)),

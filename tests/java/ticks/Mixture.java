@@ -4,6 +4,7 @@ import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
+import sun.misc.Unsafe;
 
 /** Does much that the tiers do differently, on one thread and with no clock. */
 public class Mixture {
@@ -28,6 +30,8 @@ public class Mixture {
             throw new AssertionError(e);
         }
     }
+
+    static final int[] REWRITTEN = {1};
 
     static int count;
     static int depth;
@@ -57,7 +61,7 @@ public class Mixture {
     }
 
     static long strings(int n) {
-        String text = "item " + n + (n % 3 == 0 ? "\u20ac" : "e"); // text
+        String text = "item " + n + (n % 3 == 0 ? "\u20ac" : "e");
         String copy = new String(text.toCharArray());
         int order = text.equals(copy) ? text.compareTo("item 5") : 0;
         return order + copy.hashCode() + text.indexOf("m 1") + text.indexOf('7') + String.format("%x", n).length();
@@ -130,11 +134,24 @@ public class Mixture {
         throw new AssertionError();
     }
 
+    static int rewritten() {
+        return REWRITTEN[0];
+    }
+
+    /** As mocking libraries replace a constant. */
+    static void rewrite() throws Exception {
+        Field instance = Unsafe.class.getDeclaredField("theUnsafe");
+        instance.setAccessible(true);
+        Unsafe unsafe = (Unsafe) instance.get(null);
+        Field field = Mixture.class.getDeclaredField("REWRITTEN");
+        unsafe.putObject(unsafe.staticFieldBase(field), unsafe.staticFieldOffset(field), new int[] {2});
+    }
+
     public static void main(String[] arguments) throws Throwable {
         Method method = Mixture.class.getMethod("twice", int.class);
         ByteBuffer direct = ByteBuffer.allocateDirect(8);
         AtomicLong total = new AtomicLong();
-        long[] sums = new long[9];
+        long[] sums = new long[10];
         for (int n = 0; n < 3000; n++) {
             sums[0] += lambdas(n);
             sums[1] += handles(n, TWICE);
@@ -144,8 +161,12 @@ public class Mixture {
             sums[5] += numbers(n, direct, total);
             sums[6] += jumps(n);
             sums[7] += exceptions(n);
+            sums[9] += rewritten();
+            if (n == 2900) {
+                rewrite();
+            }
             if (n % 500 == 0) {
-                sums[8] += overflow(); // round
+                sums[8] += overflow();
             }
         }
         System.out.println(Arrays.toString(sums));

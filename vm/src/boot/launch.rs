@@ -9,7 +9,7 @@ use crate::image::release::Release;
 use crate::instrument::raise;
 use crate::model::known::known_classes;
 use crate::model::{Class, Method, lookup};
-use crate::runtime::{arrays, exceptions, strings};
+use crate::runtime::{arrays, exceptions, strings, tick_digest};
 use crate::stack::BreakReason;
 use crate::threads::{Exception, Result, Thread};
 use crate::{interpreter, loading};
@@ -134,6 +134,7 @@ pub struct Main {
 }
 
 pub fn call_main(thread: &mut Thread, main: Main, arguments: &[String]) -> Result<()> {
+    tick_digest::start(thread);
     loading::initialise(thread, main.class)?;
     let mut values = Vec::new();
     if !main.method.is_static() {

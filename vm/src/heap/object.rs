@@ -140,9 +140,15 @@ impl<'t> Obj<'t> {
 
     #[inline]
     pub fn identity_hash(self, thread: &Thread) -> u32 {
+        self.identity_hash_from(|| thread.next_identity_hash())
+    }
+
+    /// `draw` gives the hash if the object has none yet.
+    #[inline]
+    pub fn identity_hash_from(self, draw: impl FnOnce() -> u32) -> u32 {
         match self.assigned_hash() {
             0 => {
-                let fresh = thread.next_identity_hash();
+                let fresh = draw();
                 // SAFETY: every object has a header.
                 let word = unsafe { self.word(layout::HASH) };
                 word.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed)

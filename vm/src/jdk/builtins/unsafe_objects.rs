@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{class, nothing, object};
+use crate::config::config;
 use crate::heap::{SharedSlice, Value};
 use crate::instrument::allocations::made_directly;
 use crate::interpreter::{Arguments, Builtin};
@@ -13,7 +14,7 @@ use crate::replay;
 use crate::replay::Event;
 use crate::runtime::{reflection, strings};
 use crate::threads::{Exception, Result, Thread};
-use crate::{heap, loading, threads};
+use crate::{compiled, heap, loading, threads};
 
 pub fn find(name: &str) -> Option<Builtin> {
     Some(match name {
@@ -21,9 +22,7 @@ pub fn find(name: &str) -> Option<Builtin> {
         "objectFieldOffset0" => {
             |thread, arguments| Ok(offset(reflected(thread, arguments, Staticness::Instance)?))
         }
-        "staticFieldOffset0" => {
-            |thread, arguments| Ok(offset(reflected(thread, arguments, Staticness::Static)?))
-        }
+        "staticFieldOffset0" => static_offset,
         "objectFieldOffset1" => offset_by_name,
         "staticFieldBase0" => static_base,
         "arrayBaseOffset0" => |thread, arguments| {
@@ -66,6 +65,21 @@ fn reflected(
 
 fn offset(field: &Field) -> Value {
     Value::Long(field.offset() as i64)
+}
+
+/// A program that asks for the offset of a final field may write it. Code that had folded the old value would
+/// then make a replay depend on the tier.
+fn static_offset(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
+    const OWN_FRAMES: usize = 3;
+    let field = reflected(thread, arguments, Staticness::Static)?;
+    let is_for_program = || {
+        let mut bodies = thread.frames().take(OWN_FRAMES).filter_map(|frame| frame.body());
+        bodies.any(|body| body.method().class().is_boot_class("sun/misc/Unsafe"))
+    };
+    if config().counts_ticks && is_for_program() {
+        compiled::invalidate_for_write(thread, field);
+    }
+    Ok(offset(field))
 }
 
 fn offset_by_name(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {

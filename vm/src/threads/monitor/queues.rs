@@ -11,6 +11,7 @@ use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{CONTENDED, OWNER_SHIFT, is_held_by, not_owner};
+use crate::config::config;
 use crate::heap::{Handle, Obj};
 use crate::replay;
 use crate::threads::{Blocker, JavaThread, Request, Result, Status, Thread};
@@ -85,12 +86,20 @@ fn shard(key: u32) -> MutexGuard<'static, Shard> {
     TABLE[key as usize % SHARDS].lock()
 }
 
+/// Where ticks are counted, contention that no log repeats must not shift the hashes that the thread draws later.
+fn key_of(thread: &Thread, object: Obj) -> u32 {
+    if !config().counts_ticks || replay::is_logged(thread) {
+        return object.identity_hash(thread);
+    }
+    object.identity_hash_from(|| thread.next_random())
+}
+
 impl Waiter {
     pub fn new(thread: &Thread, object: Obj, mode: WaitMode) -> Arc<Self> {
         Arc::new(Self {
             mode,
             thread: thread.shared(),
-            key: object.identity_hash(thread),
+            key: key_of(thread, object),
             ticket: AtomicU64::new(0),
             is_notified: AtomicBool::new(false),
         })

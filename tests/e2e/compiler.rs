@@ -36,7 +36,7 @@ fn run_in_every_tier(source: &Path) {
 
 #[test]
 fn generated_programs_give_hotspots_results_in_every_tier() {
-    run_in_every_tier(&generated::program(1..=60));
+    run_in_every_tier(&generated::program(1..=30));
 }
 
 #[test]

@@ -40,6 +40,7 @@ mod races;
 mod random_commands;
 mod redefine;
 mod reentrancy;
+mod replay;
 mod runtime;
 mod script_endings;
 mod script_points;

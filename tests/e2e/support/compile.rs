@@ -18,7 +18,7 @@ const SUPPORT: &str = include_str!("../../java/support/Show.java");
 /// Compiles with `-g`, and returns the folder of the classes.
 pub fn java(source: &Path) -> PathBuf {
     let mut javac = jdk_tool("javac");
-    javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-encoding", "UTF-8"]);
+    javac.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-g", "-encoding", "UTF-8"]);
     javac.args(["-sourcepath", SOURCES]).arg(source).arg("-d");
     cached(source, javac, Path::to_owned)
 }

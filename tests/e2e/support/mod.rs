@@ -10,6 +10,7 @@ mod jdb;
 mod jvms;
 mod process;
 mod program;
+mod recording;
 
 use std::time::Duration;
 
@@ -20,6 +21,7 @@ pub use jdb::Jdb;
 pub use jvms::{FATHOM, JDK, JDK_FEATURE, jdk_tool, vm};
 pub use process::{Ended, Run, Running, run, spawn};
 pub use program::Program;
+pub use recording::Recording;
 
 pub const SIGTERM: i32 = 15;
 

@@ -15,7 +15,7 @@ use fathom_debugger::Process;
 use super::TIMEOUT;
 
 /// The output of a process that has ended as expected.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Run {
     pub stdout: String,
     pub stderr: String,

@@ -1,5 +1,6 @@
 //! A Java program from `tests/java`, and the ways to run it.
 
+use super::Recording;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ pub struct Program {
     /// For the VM under test alone.
     vm_options: Vec<OsString>,
     arguments: Vec<OsString>,
-}
+is_replayable: bool, }
 
 impl Program {
     /// Compiles `tests/java/PATH.java`, whose main class is named after it and has no package.
@@ -32,7 +33,7 @@ impl Program {
     pub fn of_source(source: &Path) -> Self {
         let source = source.to_owned();
         let options = vec!["-cp".into(), compile::java(&source).into()];
-        Self { source, options, vm_options: Vec::new(), arguments: Vec::new() }
+        Self { source, options, vm_options: Vec::new(), arguments: Vec::new(), is_replayable: true }
     }
 
     /// Compiles `tests/native/NAME.c`, for `System.loadLibrary("NAME")`.
@@ -59,6 +60,17 @@ impl Program {
         self
     }
 
+    /// For a program whose C code prints, or whose JVMTI agent does what a recording refuses.
+    pub fn not_replayable(self) -> Self { Self { is_replayable: false, ..self } }
+
+    /// Records a run, which must end with this status.
+    #[track_caller]
+    pub fn record(&self, status: i32) -> Recording {
+        let recording = Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat());
+        recording.ended().expect_status(status);
+        recording
+    }
+
     /// The folder of its class files.
     pub fn classes(&self) -> PathBuf {
         compile::java(&self.source)
@@ -83,13 +95,19 @@ impl Program {
     }
 
     /// Runs it with `-XX:+VerifyDepth` and without, and asserts HotSpot's output and status of both.
+    /// Under `FATHOM_TEST_REPLAY` the two runs are a recording and its replay.
     #[track_caller]
     pub fn run_like_hotspot(&self) -> Ended {
         let mut hotspot = jdk_tool("java");
         hotspot.args(self.java_arguments()).current_dir(env!("CARGO_TARGET_TMPDIR"));
         hotspot.stdin(std::process::Stdio::null());
         let expected = run(hotspot);
-        for flag in ["-XX:-VerifyDepth", "-XX:+VerifyDepth"] {
+        if std::env::var_os("FATHOM_TEST_REPLAY").is_some() && self.is_replayable {
+let recording = Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat());
+assert_eq!(recording.ended(), expected);
+recording.replay(&[]);
+return expected; }
+for flag in ["-XX:-VerifyDepth", "-XX:+VerifyDepth"] {
             let mut command = vm();
             command.args(["-XX:+IgnoreUnrecognizedVMOptions", flag]);
             command.args(&self.vm_options).args(self.java_arguments());

@@ -3,6 +3,7 @@
 //! The header of the next record is always read ahead, so that the running thread can be granted exactly the
 //! ticks that lead up to it.
 
+use crate::config::config;
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -158,7 +159,8 @@ pub fn read<T: DeserializeOwned>(thread: &Thread, event: Event) -> T {
     let mut player = player();
     player.expect(thread, event);
     let payload = player.take();
-    player.grant(&thread.context().ticks);
+if config().inject_divergence.is_some_and(|record| record.get() == RECORDS_READ.load(Relaxed)) { thread.context().ticks.count(); }
+player.grant(&thread.context().ticks);
     payload
 }
 

@@ -1,0 +1,49 @@
+//! A recorded run, and its replays.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
+
+use tempfile::TempDir;
+
+use super::jvms::{vm, vm_words};
+use super::process::{Ended, Run, run};
+
+pub struct Recording {
+    /// What the run has printed.
+    pub output: Run,
+    status: ExitStatus,
+    path: PathBuf,
+    _folder: TempDir,
+}
+
+impl Recording {
+    /// Records a run of the VM under test, which must not stop recording.
+    pub(super) fn of(arguments: &[OsString]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("run.fathom");
+        let mut command = vm();
+        command.arg(format!("-XX:Record={}", path.display())).args(arguments);
+        let Ended { status, output } = run(command);
+        assert!(!output.stderr.contains("the recording stops"), "{}", output.stderr);
+        Self { output, status, path, _folder: folder }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn ended(&self) -> Ended {
+        Ended { status: self.status, output: self.output.clone() }
+    }
+
+    /// Replays it with these options of the VM, and asserts the recorded output and status.
+    #[track_caller]
+    pub fn replay(&self, options: &[&str]) {
+        let mut command = Command::new(&vm_words()[0]);
+        command.env_clear().arg("replay").arg(&self.path).arg("--").args(options);
+        let replayed = run(command);
+        assert_eq!(replayed.output.stderr, self.output.stderr, "{options:?}");
+        assert_eq!(replayed, self.ended(), "{options:?}");
+    }
+}

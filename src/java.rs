@@ -210,6 +210,7 @@ pub fn config(options: &Options) -> Config {
         perf_map: flags.perf_map,
         counts_ticks: false,
         inject_depth_fault: flags.inject_depth_fault,
+        inject_divergence: flags.inject_divergence,
         miscount_at: flags.miscount_at,
         check_jni: options.check_jni,
         print_stack_usage: flags.print_stack_usage,

@@ -67,7 +67,7 @@ pub enum Error {
         after: Duration,
     },
     /// The VM answered with an error code.
-    #[error("the VM refused {command}: {code}")]
+    #[error("the VM refused {command}: {code}{}", explanation(*code))]
     Refused {
         /// What was asked.
         command: CommandInfo,
@@ -139,4 +139,9 @@ pub(crate) async fn within<T>(
     tokio::time::timeout(limit, future)
         .await
         .unwrap_or_else(|_| Err(Error::Timeout { awaited: awaited.to_string(), after: limit }))
+}
+
+/// What Fathom means by an error code, where its name does not say.
+fn explanation(code: ErrorCode) -> &'static str {
+    if code == ErrorCode::ACCESS_DENIED { " (a replay cannot be changed)" } else { "" }
 }

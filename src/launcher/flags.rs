@@ -26,6 +26,8 @@ pub struct Flags {
     pub print_depth_checks: bool,
     /// Corrupt the counter before the Nth comparison, to show that the check can fail.
     pub inject_depth_fault: Option<NonZeroU64>,
+    /// The record after which a replay miscounts its ticks.
+    pub inject_divergence: Option<NonZeroU64>,
     /// Corrupt the counter at this kind of transition of compiled code.
     pub miscount_at: Option<Crossing>,
     /// Print each thread's deepest stack at exit.
@@ -65,6 +67,7 @@ impl Default for Flags {
             verify_depth: false,
             print_depth_checks: false,
             inject_depth_fault: None,
+            inject_divergence: None,
             miscount_at: None,
             print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),
@@ -100,6 +103,7 @@ impl Flags {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
+            ("InjectDivergence", Slot::Count(&mut self.inject_divergence)),
             ("InjectDepthFault", Slot::Count(&mut self.inject_depth_fault)),
             ("MiscountAt", Slot::Crossing(&mut self.miscount_at)),
             ("PrintStackUsage", Slot::Switch(&mut self.print_stack_usage)),

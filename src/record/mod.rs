@@ -44,8 +44,8 @@ pub enum Name {
 pub enum RecordError {
     #[error("cannot record to {}: {source}", path.display())]
     Create { path: PathBuf, source: CreateError },
-    #[error("a run with {0} cannot be recorded")]
-    Agent(String),
+    #[error("a run with a debugger (-agentlib:jdwp) cannot be recorded. Debug its replay instead.")]
+Debugger,
     #[error("cannot read this executable, which a recording must carry: {0}")]
     Engine(io::Error),
     #[error("cannot start the recording: {0}")]
@@ -69,9 +69,7 @@ pub fn start(
     options: &Options,
     run: &Run,
 ) -> Result<Session, RecordError> {
-    if let Some(agent) = options.agents.first() {
-        return Err(RecordError::Agent(describe(agent)));
-    }
+    if options.agents.iter().any(|agent| matches!(agent, Agent::Jdwp(_))) { return Err(RecordError::Debugger); }
     let engine = Image::of_this_process().map_err(RecordError::Engine)?;
     let launch = postcard::to_stdvec(run).map_err(io::Error::other)?;
     let info = Info {
@@ -85,15 +83,6 @@ pub fn start(
     };
     let writer = Writer::new(create(name)?, options.flags.record_limit.unwrap_or(DEFAULT_LIMIT))?;
     Ok(Session::Record(Box::new(Sink::new(writer, info, engine, launch))))
-}
-
-fn describe(agent: &Agent) -> String {
-    match agent {
-        Agent::Jdwp(_) => "a debugger (-agentlib:jdwp)".to_owned(),
-        Agent::Library { name, .. } => format!("a JVMTI agent (-agentlib:{name})"),
-        Agent::Path { path, .. } => format!("a JVMTI agent (-agentpath:{path})"),
-        Agent::Java { jar, .. } => format!("a Java agent (-javaagent:{jar})"),
-    }
 }
 
 fn create(name: Name) -> Result<Destination, RecordError> {

@@ -19,7 +19,7 @@ use crate::java::{self, Failure};
 use crate::work::Run;
 
 /// The options that change nothing which the program can see. One that ends in `=` takes a value.
-const OPTIONS: [&str; 14] = [
+const OPTIONS: [&str; 15] = [
     "-Xint",
     "-Xmixed",
     "-XX:+CompileEverything",
@@ -27,6 +27,7 @@ const OPTIONS: [&str; 14] = [
     "-XX:CollectEvery=",
     "-XX:+VerifyDepth",
     "-XX:InjectDepthFault=",
+    "-XX:InjectDivergence=",
     "-XX:MiscountAt=",
     "-XX:SafepointTimeoutDelay=",
     "-XX:+PrintCompilation",
@@ -94,6 +95,7 @@ fn combine(recorded: Config, chosen: Config) -> Config {
         collect_every: chosen.collect_every,
         verify_depth: chosen.verify_depth,
         inject_depth_fault: chosen.inject_depth_fault,
+        inject_divergence: chosen.inject_divergence,
         miscount_at: chosen.miscount_at,
         safepoint_timeout: chosen.safepoint_timeout,
         print_compilation: chosen.print_compilation,

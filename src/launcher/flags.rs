@@ -99,7 +99,7 @@ enum Slot<'f> {
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 19] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 20] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),

@@ -45,7 +45,7 @@ pub enum RecordError {
     #[error("cannot record to {}: {source}", path.display())]
     Create { path: PathBuf, source: CreateError },
     #[error("a run with a debugger (-agentlib:jdwp) cannot be recorded. Debug its replay instead.")]
-Debugger,
+    Debugger,
     #[error("cannot read this executable, which a recording must carry: {0}")]
     Engine(io::Error),
     #[error("cannot start the recording: {0}")]
@@ -69,7 +69,9 @@ pub fn start(
     options: &Options,
     run: &Run,
 ) -> Result<Session, RecordError> {
-    if options.agents.iter().any(|agent| matches!(agent, Agent::Jdwp(_))) { return Err(RecordError::Debugger); }
+    if options.agents.iter().any(|agent| matches!(agent, Agent::Jdwp(_))) {
+        return Err(RecordError::Debugger);
+    }
     let engine = Image::of_this_process().map_err(RecordError::Engine)?;
     let launch = postcard::to_stdvec(run).map_err(io::Error::other)?;
     let info = Info {

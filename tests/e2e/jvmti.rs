@@ -20,7 +20,8 @@ fn in_repository(path: &str) -> PathBuf {
 
 fn survey() -> Program {
     let library = c_library(&in_repository("tests/native/survey.c"));
-    Program::compile("agents/Survey").not_replayable()
+    Program::compile("agents/Survey")
+        .not_replayable()
         .option(format!("-agentpath:{}=changed", library.display()))
         .option(NATIVE_ACCESS)
         .option("-Dsurvey=given")
@@ -44,7 +45,11 @@ fn compiled_frames_answer_as_interpreted_ones_do() {
 fn profile(scenario: &str) -> Program {
     let library = c_library(&in_repository("tests/native/profiler.c"));
     let option = format!("-agentpath:{}", library.display());
-    Program::compile("agents/Profiled").not_replayable().option(option).option(NATIVE_ACCESS).arg(scenario)
+    Program::compile("agents/Profiled")
+        .not_replayable()
+        .option(option)
+        .option(NATIVE_ACCESS)
+        .arg(scenario)
 }
 
 #[test]
@@ -102,7 +107,11 @@ fn a_frame_pops_once_however_often_it_is_asked_for() {
 fn corners(scenario: &str) -> Program {
     let library = c_library(&in_repository("tests/native/corners.c"));
     let option = format!("-agentpath:{}", library.display());
-    Program::compile("agents/Corners").not_replayable().option(option).option(NATIVE_ACCESS).arg(scenario)
+    Program::compile("agents/Corners")
+        .not_replayable()
+        .option(option)
+        .option(NATIVE_ACCESS)
+        .arg(scenario)
 }
 
 #[test]
@@ -150,7 +159,8 @@ fn a_redefinition_may_give_a_native_method_a_body_and_take_it_away() {
 fn strands(scenario: &str) -> Program {
     let library = c_library(&in_repository("tests/native/strands.c"));
     let option = format!("-agentpath:{}", library.display());
-    let program = Program::compile("agents/Strands").not_replayable().option(option).option(NATIVE_ACCESS);
+    let program =
+        Program::compile("agents/Strands").not_replayable().option(option).option(NATIVE_ACCESS);
     // On JDK 21, each one that holds a monitor keeps a carrier.
     program.option("-Djdk.virtualThreadScheduler.parallelism=4").arg(scenario)
 }

@@ -10,7 +10,8 @@ use tempfile::TempDir;
 use crate::scripts::{debug, texts};
 use crate::support::{FATHOM, Program, Recording, run};
 
-const TIERS: [&[&str]; 3] = [&[], &["-Xint"], &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=1000"]];
+const TIERS: [&[&str]; 3] =
+    [&[], &["-Xint"], &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=1000"]];
 
 #[track_caller]
 fn replays_in_every_tier(program: &Program, status: i32) -> Recording {
@@ -40,7 +41,8 @@ fn a_replay_needs_nothing_from_outside_and_repeats_no_effect() {
 
 #[test]
 fn references_and_exhaustion_do_not_depend_on_the_replays_collector() {
-    let recording = replays_in_every_tier(&Program::compile("replay/Collected").option("-Xmx24m"), 0);
+    let recording =
+        replays_in_every_tier(&Program::compile("replay/Collected").option("-Xmx24m"), 0);
     assert_eq!(recording.output.stdout.lines().count(), 6);
     recording.replay(&["-XX:CollectEvery=50000"]);
 }
@@ -66,7 +68,10 @@ fn a_planted_divergence_is_named() {
     let mut replay = Command::new(FATHOM);
     replay.arg("replay").arg(recording.path()).args(["--", "-XX:InjectDivergence=3000"]);
     let output = run(replay).expect_status(3);
-    assert!(output.stderr.contains("diverged in thread \"main\": the recording has "), "{output:?}");
+    assert!(
+        output.stderr.contains("diverged in thread \"main\": the recording has "),
+        "{output:?}"
+    );
     assert!(output.stderr.contains("\n\tat "), "{output:?}");
     assert!(recording.output.stdout.starts_with(&output.stdout));
 }
@@ -96,10 +101,14 @@ fn a_call_that_needs_the_outside_and_a_write_are_refused() {
     let recording = Program::compile("replay/Racing").record(0);
     let options = ["--recording", recording.path().to_str().unwrap()];
     for (command, reason) in [
-        ("print new java.io.File(\"/\").exists()", "needs native code that the recording does not have"),
+        (
+            "print new java.io.File(\"/\").exists()",
+            "needs native code that the recording does not have",
+        ),
         ("set Racing.mixed = 1", "replay"),
     ] {
-        let session = debug(&format!("break Racing.work\nrun\n{command}\n"), &options, &[]).expect_status(1);
+        let session =
+            debug(&format!("break Racing.work\nrun\n{command}\n"), &options, &[]).expect_status(1);
         assert!(session.stdout.contains(reason), "{session:?}");
     }
 }
@@ -129,7 +138,10 @@ fn the_timeline_has_threads_waits_output_and_exceptions() {
     assert_eq!(texts("/args/text").concat(), recording.output.stdout);
     assert!(["main", "Thread-0", "Thread-2"].iter().all(|name| texts("/args/name").contains(name)));
     let names: HashSet<_> = texts("/name").into_iter().collect();
-    assert!(names.contains("running") && names.iter().any(|name| name.starts_with("in java.lang.Thread.sleep")));
+    assert!(
+        names.contains("running")
+            && names.iter().any(|name| name.starts_with("in java.lang.Thread.sleep"))
+    );
     assert!(names.contains("java.lang.NumberFormatException"), "{names:?}");
     assert!(entries.iter().all(|entry| entry["ph"] == "M" || entry["args"]["moment"].is_string()));
 }

@@ -22,7 +22,8 @@ pub struct Program {
     /// For the VM under test alone.
     vm_options: Vec<OsString>,
     arguments: Vec<OsString>,
-is_replayable: bool, }
+    is_replayable: bool,
+}
 
 impl Program {
     /// Compiles `tests/java/PATH.java`, whose main class is named after it and has no package.
@@ -61,7 +62,9 @@ impl Program {
     }
 
     /// For a program whose C code prints, or whose JVMTI agent does what a recording refuses.
-    pub fn not_replayable(self) -> Self { Self { is_replayable: false, ..self } }
+    pub fn not_replayable(self) -> Self {
+        Self { is_replayable: false, ..self }
+    }
 
     /// Records a run, which must end with this status.
     #[track_caller]
@@ -103,11 +106,13 @@ impl Program {
         hotspot.stdin(std::process::Stdio::null());
         let expected = run(hotspot);
         if std::env::var_os("FATHOM_TEST_REPLAY").is_some() && self.is_replayable {
-let recording = Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat());
-assert_eq!(recording.ended(), expected);
-recording.replay(&[]);
-return expected; }
-for flag in ["-XX:-VerifyDepth", "-XX:+VerifyDepth"] {
+            let recording =
+                Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat());
+            assert_eq!(recording.ended(), expected);
+            recording.replay(&[]);
+            return expected;
+        }
+        for flag in ["-XX:-VerifyDepth", "-XX:+VerifyDepth"] {
             let mut command = vm();
             command.args(["-XX:+IgnoreUnrecognizedVMOptions", flag]);
             command.args(&self.vm_options).args(self.java_arguments());

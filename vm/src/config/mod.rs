@@ -69,8 +69,8 @@ pub struct Config {
     pub miscount_at: Option<Crossing>,
     /// Whether to validate the arguments of JNI calls (`-Xcheck:jni`).
     pub check_jni: bool,
-/// Fault injection: a replay counts one tick too many after the record with this number.
-pub inject_divergence: Option<NonZeroU64>,
+    /// Fault injection: a replay counts one tick too many after the record with this number.
+    pub inject_divergence: Option<NonZeroU64>,
     /// Whether to measure how much stack each thread uses, and print that at exit.
     pub print_stack_usage: bool,
     /// How long a thread may take to reach a safepoint before it is reported.
@@ -187,7 +187,7 @@ impl Default for Config {
             inject_depth_fault: None,
             miscount_at: None,
             check_jni: false,
-inject_divergence: None,
+            inject_divergence: None,
             print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,

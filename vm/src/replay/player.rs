@@ -159,8 +159,10 @@ pub fn read<T: DeserializeOwned>(thread: &Thread, event: Event) -> T {
     let mut player = player();
     player.expect(thread, event);
     let payload = player.take();
-if config().inject_divergence.is_some_and(|record| record.get() == RECORDS_READ.load(Relaxed)) { thread.context().ticks.count(); }
-player.grant(&thread.context().ticks);
+    if config().inject_divergence.is_some_and(|record| record.get() == RECORDS_READ.load(Relaxed)) {
+        thread.context().ticks.count();
+    }
+    player.grant(&thread.context().ticks);
     payload
 }
 

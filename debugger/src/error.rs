@@ -100,7 +100,7 @@ pub enum Error {
     /// Names the class, member, frame or thread that is missing.
     #[error("there is no {0}")]
     NotFound(String),
-    /// The compiler would refuse it too, or it cannot be evaluated at this stop.
+    /// The expression is not valid Java, or cannot be evaluated at this stop.
     #[error("{0}")]
     Expression(String),
     /// An expression threw this exception.

@@ -90,7 +90,7 @@ impl Session {
         self.is_vm_dying.store(true, Ordering::SeqCst);
     }
 
-    /// From then on no other event is sent, and no other debugger is accepted.
+    /// Once the VM is dying, no other event is sent and no other debugger is accepted.
     pub fn is_vm_dying(&self) -> bool {
         self.is_vm_dying.load(Ordering::SeqCst)
     }

@@ -94,7 +94,7 @@ impl Suspensions {
         }
     }
 
-    /// Drops the records that would be made again the same, and those of threads that have ended.
+    /// Drops the records with a count of zero, unless the VM is suspended and their thread is alive.
     fn prune(&mut self) {
         self.records
             .retain(|_, record| record.count > 0 || self.vm_count > 0 && record.thread.is_alive());

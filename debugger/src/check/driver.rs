@@ -326,7 +326,7 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// A limit too long for the clock means a year.
+/// The limit is capped at a year, so that the addition cannot overflow.
 fn deadline(limit: Duration) -> Instant {
     Instant::now() + limit.min(Duration::from_hours(365 * 24))
 }

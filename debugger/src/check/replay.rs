@@ -86,7 +86,7 @@ impl History {
         self.push(Recorded::RunUntraced(line, count));
     }
 
-    /// Names the one of its lines that the last move has ended on.
+    /// Corrects the last move, an untraced run, to name the line at which it really ended.
     pub fn end_untraced_run(&mut self, line: Option<&Place>, count: i32) {
         if self.ending.is_none() {
             self.made.pop();

@@ -66,7 +66,7 @@ async fn minimise(
         true
     };
 
-    // Leaving a step out moves all later ones, so the plainest ways to travel are tried first.
+    // Removing one move changes where all later ones go, so first try only steps out, and then only steps over.
     for kind in [StepKind::Out, StepKind::Over] {
         let candidate = vec![Move::Step(kind); best.len().saturating_sub(1)];
         improve(&mut best, candidate).await;

@@ -1,7 +1,7 @@
-//! A method's control-flow graph: one node (a *place*) for each reachable bytecode, with the operand stack's depth.
+//! A method's control-flow graph: one node for each reachable bytecode, with the operand stack's depth.
 //!
-//! A `jsr` subroutine is cloned for each caller, so a place is a bytecode index in a context. Within a
-//! context places are in bytecode order, so falling through always leads to the next one.
+//! A `jsr` subroutine is cloned for each caller, so a node is a bytecode index in a context (one clone, or the method
+//! itself). Within a context nodes are in bytecode order, so falling through always leads to the next one.
 
 use fathom_classfile::subroutines::Contexts;
 use fathom_classfile::{Code, ConstantPool, Instruction, bytecode};
@@ -193,7 +193,7 @@ impl Flow {
             .expect("it was decoded before")
     }
 
-    /// The places that follow `id` when nothing is thrown.
+    /// The nodes that follow `id` when nothing is thrown.
     pub fn successors(&self, id: NodeId) -> Vec<NodeId> {
         use Instruction as I;
         match self.instruction(id) {

@@ -80,7 +80,7 @@ pub(super) struct Translation {
     pub insns: Box<[Insn]>,
     pub sites: Box<[Site]>,
     pub deferred: Box<[(i32, Source)]>,
-    /// For each place, the index of its first instruction.
+    /// For each node, the index of its first instruction.
     pub starts: Box<[u32]>,
     /// Owns the switch tables, which the instructions point to.
     pub _switches: Box<[Switch]>,

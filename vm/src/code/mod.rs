@@ -1,6 +1,6 @@
 //! Analysis of a method's bytecode, and its translation to the interpreter's instructions.
 //!
-//! [`Flow`] is the control-flow graph, with one node (a *place*) for each reachable bytecode. Every
+//! [`Flow`] is the control-flow graph, with one node for each reachable bytecode. Every
 //! [`Form`] of a method is translated from that graph and uses the same frame layout, so a frame can
 //! switch forms wherever it can stop.
 

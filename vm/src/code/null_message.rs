@@ -116,7 +116,7 @@ struct Analysis<'f> {
 }
 
 impl Analysis<'_> {
-    /// The place that pushed an operand of `user`, counting its operand slots from the lowest.
+    /// The node that pushed an operand of `user`, counting its operand slots from the lowest.
     fn pusher(&self, user: NodeId, operand: usize) -> Option<NodeId> {
         let pushers = &self.states[user.index()].as_ref()?.pushers;
         pushers[pushers.len() - usize::from(self.flow.operand_count(user)) + operand]

@@ -40,11 +40,11 @@ impl Receivers {
 #[derive(Default)]
 pub struct Profile {
     pub calls: AtomicU32,
-    /// Calls and loop iterations since the body's machine code was last invalidated.
+    /// Weighted calls and loop iterations. It is reset when uncommon traps make the code not entrant.
     pub hotness: AtomicU32,
     /// Whether its compilation has been asked for, or refused.
     pub is_requested: AtomicBool,
-    /// How often its machine code has been invalidated by an uncommon trap.
+    /// How often uncommon traps have made its machine code not entrant.
     pub recompilations: AtomicU32,
     /// For each loop whose OSR compilation has been requested, the entry address once it is compiled.
     pub osr_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,

@@ -1,4 +1,4 @@
-//! What each slot of a frame holds at each place: the collector's reference maps.
+//! What each slot of a frame holds at each node: the collector's reference maps.
 //!
 //! The maps come from types and not from liveness, so a debugger can still read a local after its last use.
 
@@ -44,7 +44,7 @@ pub(super) fn of_arguments(method: &Method) -> Vec<SlotType> {
     method.argument_kinds().flat_map(halves).collect()
 }
 
-/// The locals and then the operands, before each place.
+/// The locals and then the operands, before each node.
 pub struct SlotTypes {
     /// Computed eagerly at jump targets, and lazily elsewhere.
     by_node: Box<[OnceLock<Box<[SlotType]>>]>,

@@ -32,7 +32,7 @@ pub(crate) fn epoch() -> u64 {
 pub fn invalidate(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static Body>) {
     let mut dependents = Vec::new();
     for body in bodies {
-        // A body that was refused while a tool watched it may be compiled now.
+        // Lets the body be requested again, unless it has code: a tool's probes may have been why it was refused.
         body.forms.profile.is_requested.store(body.method().entry.compiled().is_some(), Relaxed);
         dependents.extend(cache::take_dependents(body));
     }

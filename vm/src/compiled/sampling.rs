@@ -54,7 +54,8 @@ pub fn sample_call(
 #[inline]
 pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
     if let Some(body) = method.existing_body().filter(|body| body.flow().is_some()) {
-        // Call sites are weighed against this count, and compiled code does not count them.
+        // `calls` is the denominator of its call sites' frequencies. Compiled code does not count those sites, so this
+        // count stops too.
         if method.entry.preferred().is_none() {
             Profile::add(&body.forms.profile.calls, calls);
         }

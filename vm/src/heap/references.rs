@@ -103,7 +103,8 @@ fn update_or_clear<'t>(tracer: &impl Tracer, reference: Obj<'t>, cleared: &mut V
     }
 }
 
-/// Call this once the roots have been updated, with the references at their final addresses.
+/// Adds the references to the pending list, and not yet to their `ReferenceQueue`s. Call this once the roots have been
+/// updated, with the references at their final addresses.
 pub(super) fn enqueue<'t>(world: &World, cleared: impl IntoIterator<Item = Obj<'t>>) {
     let list = if recorded::is_clearing(world.current()) { *recorded::UNLOGGED } else { *PENDING };
     cleared.into_iter().for_each(|reference| push(world.current(), list, reference));
@@ -125,6 +126,7 @@ pub(super) fn clear_and_enqueue(thread: &Thread, reference: Obj) {
     push(thread, *PENDING, reference);
 }
 
+/// Wakes the JDK's reference handler, which moves the pending references to their `ReferenceQueue`s.
 pub(super) fn announce() {
     if has_pending_references() {
         HANDLER.wake_all();

@@ -10,7 +10,8 @@ use crate::heap::Handle;
 use crate::model::{Class, Weak};
 use crate::threads::{Thread, ThreadId};
 
-/// What an occurrence of a breakpoint, a field access or a throw must pass, in this order, to be a hit.
+/// What a breakpoint or a field access must pass, in this order, to be a hit. A throw is tested only against
+/// `exception`.
 pub struct EventFilter {
     pub thread: Option<ThreadId>,
     /// The receiver at a breakpoint, or the object whose field is used. Static ones pass.

@@ -197,7 +197,7 @@ fn field_used(
     post(thread, watches, event);
 }
 
-/// The top frame, which is flagged, is about to return this value or to pass an exception on.
+/// The top frame, which has `Flags::WATCHED`, is about to return `value`, or to pass an exception on if that is `None`.
 pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame is never flagged");
@@ -221,7 +221,7 @@ pub fn frame_ending(thread: &mut Thread, value: Option<Value>) {
     }
 }
 
-/// The top frame, which is flagged, is being popped now. No hook runs.
+/// The top frame, which has `Flags::WATCHED`, is being popped. Its steps move to its caller, and no hook runs.
 pub fn frame_ended(thread: Stopped, frame: FrameRef) {
     thread.context().tools().take_pops(frame.key());
     step::leave(thread, frame);

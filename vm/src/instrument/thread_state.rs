@@ -95,7 +95,7 @@ impl ThreadTools {
         Ok(())
     }
 
-    /// Removes the interests in the end of this frame, and ends them for their tools too.
+    /// Removes and returns this frame's `FramePop` watches, and frees their keys in their tools.
     pub(super) fn take_pops(&self, frame: FrameKey) -> Vec<Arc<Watch>> {
         let mut pops = self.pops.borrow_mut();
         let ended = pops.extract_if(.., |(key, _)| *key == frame).map(|(_, watch)| watch);

@@ -7,7 +7,8 @@ pub struct Linkage {
     pub appendix: Option<&'static Root>,
 }
 
-/// The signature-polymorphic methods that the interpreter carries out in place, with no frame.
+/// The signature-polymorphic methods that the interpreter carries out in place, with no frame. The compiler's
+/// intrinsics are another matter: see `compiler::frontend::intrinsics`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intrinsic {
     /// Calls the entry point of the receiver's lambda form.

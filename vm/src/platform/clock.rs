@@ -1,4 +1,5 @@
-//! The clocks. Every time that a program can read or wait for comes from here.
+//! The clocks behind `nanoTime`, `currentTimeMillis` and timed waits. The management beans' uptime and collection times
+//! use `Instant` directly.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! Everything that depends on Linux or on x86-64.
+//! The VM's interface to Linux and x86-64. The compiler also depends on the processor, in `compiler::ir::target` and
+//! for the ordering of `Unsafe`'s accesses.
 
 pub mod c_call;
 pub mod child;

@@ -20,7 +20,7 @@ use crate::model::Body;
 pub enum Position {
     /// Before it has entered its monitor.
     Prologue,
-    /// In a bytecode that can leave the interpreter's loop in any form.
+    /// At a bytecode that can trap or call. The frame resumes in the fast form if that has an instruction for it.
     Within(NodeId),
     /// At any bytecode, which needs the exact form.
     Exactly(NodeId),
@@ -90,7 +90,8 @@ impl Stack {
         }
     }
 
-    /// Sends the end of `frame` down the slow path, where tools hear of it.
+    /// Sets `Flags::WATCHED`, so that tools hear of the end of `frame`. A compiled frame is also marked for
+    /// deoptimisation.
     pub fn watch(&self, frame: FrameRef) {
         self.mark_for_deoptimisation(frame);
         frame.set(Flags::WATCHED);

@@ -148,12 +148,12 @@ fn compare(thread: &Stopped, point: Checkpoint) {
     }
 }
 
-/// The VM is about to return to compiled code, which goes on from the depth that it has kept in a
-/// register. That would erase a drift, so the counter must have come back to the same depth.
+/// Checks the counter before the VM returns to compiled code. That code goes on from its own copy of the depth, which
+/// would hide a miscount made meanwhile.
 #[inline]
 pub fn verify_return_to_compiled(thread: &Stopped, expected: usize) {
     let stack = &thread.context().stack;
-    // A tool that has popped frames has also made the code deoptimise, which keeps the counter.
+    // After a tool has popped frames the counter rightly differs, and the code deoptimises.
     if stack.counter() != expected && !stack.is_redirected.get() {
         out_of_sync(thread, format_args!("return to compiled code, which expects {expected}"));
     }

@@ -39,7 +39,7 @@ pub fn in_native_method(thread: &Stopped) -> impl Display + use<> {
     })
 }
 
-/// What ends a walk early, with the native method that it points to.
+/// Describes the damage that ends a walk early, if any, and names the native method involved.
 pub fn damage(thread: &Stopped) -> Option<impl Display + use<>> {
     let mut walk = thread.frames();
     let last = walk.by_ref().last();

@@ -64,7 +64,7 @@ bitflags! {
         const COMPILED = 8;
         /// Likewise, as part of its caller's code.
         const INLINED = 16;
-        /// Those that say what Rust or machine code is running the frame.
+        /// The flags that describe the Rust or machine code which is running the frame.
         const OF_ACTIVATION = Self::RETURNS_TO_RUST.bits() | Self::COMPILED.bits() | Self::INLINED.bits();
     }
 }
@@ -390,7 +390,7 @@ impl FrameRef {
     /// False if the local holds no value of this kind. The caller has made sure that an object's type fits.
     pub fn set_local(self, thread: &Thread, index: u16, value: Value) -> bool {
         let Some(slot) = self.typed_local(index, value.kind()) else { return false };
-        // The fast form may still mean to read the local for a push that has already happened.
+        // In the fast form a deferred push may still read this local, and would get the new value.
         if self.code().is_some_and(|code| code.form == Form::Fast) {
             self.switch_to(Form::Exact);
         }

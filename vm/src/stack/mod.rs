@@ -187,7 +187,8 @@ impl Stack {
         unsafe { self.push(FrameRef::at(self.top.get()), base, code) }
     }
 
-    /// Ends the innermost frame, and gives the one below, which may be compiled and not described yet.
+    /// Decrements the depth counter and returns `frame`'s caller, which must then be made the top. If that frame is
+    /// compiled, its header may not be filled in yet.
     #[inline(always)]
     pub fn pop(&self, frame: FrameRef) -> FrameRef {
         self.counter.set(self.counter.get() - 1);

@@ -38,7 +38,7 @@ pub struct Walk<'s> {
     ceiling: usize,
     /// Whether the last frame was a call, which needs a Java frame or a break frame below it.
     needs_caller: bool,
-    /// The code and instruction of the last Java frame, which a recursion has again and again.
+    /// The code and instruction that were validated last, so that recursive frames skip the validation.
     checked: (usize, *const Insn),
     damage: Option<Damage>,
 }

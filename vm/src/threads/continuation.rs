@@ -46,7 +46,7 @@ pub struct Mount {
     carrier: ThreadRoot,
     scoped_value_cache: ThreadRoot,
     critical_sections: Cell<u32>,
-    /// The wait that the thread has unmounted for, unless it has yielded.
+    /// The monitor wait that the thread has unmounted for. `None` after a plain yield.
     pub(super) monitor_wait: Cell<Option<Box<monitor::Wait>>>,
     /// How many more young collections have to visit the thread while it is unmounted.
     young_visits: AtomicU8,
@@ -252,10 +252,11 @@ pub fn pinned(thread: &Thread) -> Option<Pinned> {
     if context.mount.critical_sections.get() > 0 {
         Some(Pinned::CriticalSection)
     } else if !context.locks.borrow().is_empty() && !unmounting::applies_to(thread) {
-        // Whoever waits for the monitor blocks a carrier, so its owner must keep one.
+        // Before JDK 25, threads that wait for the monitor block their carriers. An owner that unmounted might find no
+        // carrier left to run on.
         Some(Pinned::Monitor)
     } else {
-        // Below any break frame but the first lie frames of Rust or C that cannot be moved.
+        // Each break frame but the first stands for Rust or C frames, which cannot be moved.
         (context.stack.breaks() > 1 || !thread.is_virtual()).then_some(Pinned::Native)
     }
 }

@@ -20,7 +20,8 @@ pub fn synchroniser_owner(object: Obj<'_>) -> Option<Obj<'_>> {
     SYNCHRONISER.is_supertype_of(object.class()).then(|| object.get_ref(&SYNCHRONISER_OWNER))?
 }
 
-/// Why a held thread waits. The JDK parks a virtual thread by itself, when it can unmount.
+/// What a held thread waits for. A virtual thread that has unmounted to park has no `Blocker`, so its `Thread` object's
+/// status is read instead.
 fn reason(current: &Thread, target: &JavaThread) -> Option<Blocker> {
     let is_parked = |object| matches!(Status::of(object), Status::Parked | Status::TimedParked);
     target.blocker().or_else(|| {

@@ -145,7 +145,7 @@ pub fn detach(thread: Thread) {
     drop(unsafe { Arc::from_raw(thread.as_raw().as_ptr()) });
 }
 
-/// Makes the calling OS thread a new thread of the VM. Without memory for one it stays the old one.
+/// Detaches `old` and attaches the OS thread as a new thread. Returns `old` if there is no memory for one.
 pub fn reattach(old: Thread) -> Thread {
     let Ok(new) = registry::register(config().stack_size, Role::Platform) else { return old };
     detach(old);

@@ -2,7 +2,7 @@
 //!
 //! A thread is in one of four [`State`]s. In Java and VM it may touch the heap and must poll; Native
 //! and Blocked are safe, so others go ahead without it, and it checks for requests on its way back.
-//! None of the VM's own locks is ever held across a poll or a change of state.
+//! None of the VM's own locks is held across a poll or a change of state, except `HOLDER` in `safepoint`.
 
 mod async_exceptions;
 mod attachment;

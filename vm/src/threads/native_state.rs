@@ -9,7 +9,7 @@ use crate::heap::Scope;
 
 #[derive(Default)]
 pub struct NativeState {
-    /// That of the OS thread that runs this thread, or last ran it.
+    /// The `JNIEnv` of the OS thread that runs this thread, or last ran it.
     pub(crate) env: Cell<Option<Env>>,
     /// The thread that this one's own env leads to: itself, or the virtual thread that it carries.
     pub(crate) running: Cell<Option<NonNull<JavaThread>>>,

@@ -1,4 +1,5 @@
-//! The one place where a thread blocks, and the one place where it is woken.
+//! Where a thread blocks to sleep, park, wait or enter a monitor, and where it is woken. A held or suspended thread
+//! waits in `threads::state` instead.
 //!
 //! A wake-up carries no meaning. Every waiter tests its own condition in the VM, blocks until it is woken or
 //! its deadline has passed, and tests again.

@@ -116,7 +116,7 @@ impl World<'_> {
         thread.is_alive().then_some(Stopped { thread, not_send: PhantomData })
     }
 
-    /// The platform threads and the mounted continuations. No other has compiled frames, or a buffer.
+    /// The platform threads and the mounted continuations. No other has compiled frames or a TLAB.
     pub fn running(&self) -> Vec<Stopped<'_>> {
         stopped(&self.running)
     }
@@ -178,8 +178,8 @@ pub fn stop_the_world<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) ->
     hold_all(thread, exclusive, work)
 }
 
-/// Like [`stop_the_world`], for a caller that goes on to run Java code. It looks stopped while it
-/// waits for [`HOLDER`], so it first waits out a suspension that has come meanwhile.
+/// Like [`stop_the_world`], for a caller that goes on to run Java code. While it waits for [`HOLDER`] it is Blocked, so
+/// a debugger may suspend it. If so, it waits to be resumed before it runs `work`.
 pub fn stop_the_world_when_resumed<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
     loop {
         let exclusive = lock_holder(thread);
@@ -198,7 +198,7 @@ fn hold_all<R>(
 ) -> R {
     let mut holding = Holding { target: None, virtual_threads: Vec::new(), _exclusive: exclusive };
     let mut next = registry::begin_pause();
-    // Once a carrier is safe, its virtual thread cannot change. Continuations nest, so that is a carrier too.
+    // Hold the carriers first, which fixes what is mounted on them. Repeat for nested continuations.
     while !next.is_empty() {
         let others = || next.iter().filter(|other| other.id() != thread.id());
         others().for_each(|other| other.control.request(Request::HOLD));

@@ -1,4 +1,5 @@
-//! A virtual thread that waits for a monitor gives its carrier up, on a JDK that provides for that.
+//! Unmounting a virtual thread that waits for a monitor (JDK 25). For an ordinary yield, and for what pins a thread to
+//! its carrier, see `continuation::request_yield` and `continuation::pinned`.
 //!
 //! The thread stores the reason in `VirtualThread.state`, and yields. Whoever wakes it puts it on a list, from which
 //! a thread of the JDK's hands it back to the scheduler. As everywhere, a needless wake-up does no harm.

@@ -10,8 +10,8 @@ use crate::jdwp::refusal::Result;
 
 const APPLICATION_LOADER: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 
-/// JDI passes and assigns a value only if the loader sees its type. Debuggers count on these, which
-/// HotSpot's agent looks up through the application's loader.
+/// Always listed as visible to the application's loader, as HotSpot's agent lists them. JDI passes or assigns a value
+/// only if its type is visible.
 const CORE_TYPES: [&str; 6] = [
     "java/lang/Class",
     "java/lang/ClassLoader",

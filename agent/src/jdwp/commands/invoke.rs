@@ -142,7 +142,7 @@ struct Job {
 
 impl Job {
     fn run(self, session: &Session, thread: &mut Thread) {
-        // A thread that was suspended twice may get here only because the debugger has left.
+        // A disconnect resumes the thread fully, which lets a waiting job start. Do not run it then.
         if session.suspensions.lock().is_closed() {
             return;
         }

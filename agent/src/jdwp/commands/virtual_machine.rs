@@ -69,7 +69,7 @@ fn version(cx: &mut Context, _: Version) -> Result<VersionInfo> {
     })
 }
 
-/// The others are reported by their `ClassPrepare` events.
+/// The classes that have been linked. The debugger learns of the rest from their `ClassPrepare` events.
 fn prepared_classes(cx: &Context) -> impl Iterator<Item = &'static Class> + use<> {
     tool::classes(cx.thread).into_iter().filter(|class| class.state() != ClassState::Loaded)
 }

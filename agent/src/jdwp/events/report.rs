@@ -116,7 +116,7 @@ impl<'s> Matched<'s> {
 pub struct Reporter(pub Weak<Session>);
 
 impl Hook for Reporter {
-    /// A debugger does not hear of an agent's redefinitions, so it could not set them again.
+    /// A debugger does not hear of an agent's redefinitions, so it could not set its breakpoints again.
     fn keeps_breakpoints(&self) -> bool {
         true
     }

@@ -102,7 +102,7 @@ impl Occurrence<'_> {
         use MonitorChange::{Wait, Waited};
         match self {
             Self::Event(Event::ClassPrepare(class)) => Some(class),
-            // Every wait lies in `Object`, so the monitor's class says more.
+            // The location of every wait is in `Object`, so class filters match the monitor's class instead.
             Self::Event(Event::Monitor { object, change: Wait { .. } | Waited { .. }, .. }) => {
                 Some(object.class(thread))
             }
@@ -293,7 +293,7 @@ pub fn gate(thread: &Thread, kind: EventKind, filters: &[Filter]) -> Gate {
     for filter in filters {
         match filter {
             Filter::Location(..) | Filter::Field(_) => {
-                // The first is the interest itself.
+                // The first location or field defines the interest. The VM cannot test a second, so it must not count.
                 places += 1;
                 may_count &= places == 1
                     && matches!(filter, Filter::Location(..)) == (kind == EventKind::Breakpoint);

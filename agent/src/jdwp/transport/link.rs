@@ -44,7 +44,7 @@ pub struct Waker(mpsc::Sender<Delivery>);
 impl Link {
     /// Must be called within the runtime.
     pub(super) fn start(stream: TcpStream) -> Self {
-        // Without it the connection is only slower.
+        // A failure to set `TCP_NODELAY` only makes the connection slower.
         let _ = stream.set_nodelay(true);
         let (input, output) = stream.into_split();
         let (sender, receiver) = mpsc::channel();

@@ -180,7 +180,7 @@ impl Evaluation<'_> {
         if here < declared {
             return Ok(InScope::No);
         }
-        // Another method between the two shows that the one with the declaration has ended.
+        // If another method has a line between the declaration and this frame's line, the class is out of scope.
         let own = &enclosing[0];
         let is_declarer = local.name().rsplit_once('$').is_some_and(|split| split.0 == own.name());
         let is_lambda = |method: &str| method.starts_with("lambda$");

@@ -16,7 +16,7 @@ pub(super) enum Token<'a> {
     Word(&'a str),
     Symbol(&'static str),
     Literal(Value),
-    /// The least `int` or `long` without its sign, which must stand before it.
+    /// `2147483648` or `9223372036854775808L`, which is legal only after a unary minus.
     Magnitude(Value),
     Text(Vec<u16>),
     End,

@@ -13,7 +13,7 @@ use crate::compiler::analysis::resolved::Literal;
 use crate::compiler::lower::type_checks::Null;
 use crate::compiler::state::Slot;
 
-/// Of the probe on a block's first bytecode, if it has one.
+/// Whether the probe on a block's first bytecode, if it has one, has yet to fire.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FirstProbe {
     IsDue,

@@ -28,8 +28,11 @@ pub enum Next {
     Stop,
 }
 
-/// The current path is the emitter's block, `state` and `node`. Its methods that take a `base` are given
-/// the index of the bytecode's first operand, and replace the operands by the result.
+/// Translates one method, with its inlined callees, to IR. The path that is being translated is the emitter's current
+/// block, `state` and `node`.
+///
+/// A `base` parameter is the slot index of the bytecode's first operand. Methods that take one replace the operands by
+/// the result.
 pub struct GraphBuilder<'t> {
     pub thread: &'t Thread,
     pub compiled: &'t CompiledMethod,

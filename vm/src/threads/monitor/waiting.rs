@@ -39,7 +39,7 @@ enum Reentry {
     Reported,
 }
 
-/// What [`resume`] has gone on with. The thread may be unmounting for it again.
+/// Which operation [`resume`] has continued. The thread may have begun to unmount for it again.
 pub enum Resumed {
     Enter(Handle),
     Wait,

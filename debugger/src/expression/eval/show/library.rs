@@ -107,7 +107,7 @@ impl Evaluation<'_> {
         Ok(())
     }
 
-    /// A holder puts no quotes around a string.
+    /// Writes what an `Optional`, an `AtomicReference` or a map entry holds. A string gets no quotes there.
     async fn write_held(&mut self, value: Value, out: &mut Buffer) -> Result<()> {
         match self.quotable(&Operand::of(value), out.text_room()).await? {
             Some((excerpt, _)) => out.excerpt(&excerpt, None),

@@ -31,7 +31,7 @@ impl Row {
         self.only_if(|_| !config().counts_ticks)
     }
 
-    /// For a method of the row's class.
+    /// Whether this row is for `method`. The caller has matched the class.
     pub fn applies_to(&self, method: &Method) -> bool {
         method.is(self.name, self.descriptor) && (self.condition)(method)
     }

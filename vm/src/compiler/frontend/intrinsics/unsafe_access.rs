@@ -44,7 +44,7 @@ pub fn full_fence(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<
     Some(())
 }
 
-/// For the orderings that x86-64 keeps anyway.
+/// A fence that needs no instruction on x86-64. It only keeps the compiler from reordering accesses.
 pub fn compiler_barrier(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
     builder.state.compiler_barrier(&mut builder.ir);
     builder.finish_call(call, None);

@@ -44,6 +44,7 @@ pub struct Flags {
     pub deoptimise_every: Option<NonZeroU64>,
     /// Print a line for each compiled method.
     pub print_compilation: bool,
+    /// Count ticks, and print their total and digest at the end.
     pub print_ticks: bool,
     /// Write a symbol map for Linux's `perf`.
     pub perf_map: bool,

@@ -30,8 +30,6 @@ pub fn load_by_command(thread: &mut Thread, arguments: &[&str]) -> Result<String
 
 /// Clients read the number in this answer.
 fn start(thread: &mut Thread, agent: Agent) -> Result<String> {
-    if tool::replay::is_recording() {
-        return Err(Error::Recording("an agent that is loaded late"));
-    }
+    
     Ok(format!("return code: {}\n", jvmti::attach(thread, agent)?))
 }

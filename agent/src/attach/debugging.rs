@@ -20,7 +20,7 @@ pub fn address() -> Option<String> {
 /// Starts a server unless there is one, and says where it listens.
 pub fn start(thread: &mut Thread) -> Result<String> {
     if tool::replay::is_recording() {
-        return Err(Error::Recording("a debugger"));
+        return Err(Error::Recording);
     }
     let mut known = SERVER.lock();
     let mut news = "Debugging is already active.";

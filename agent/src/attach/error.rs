@@ -27,8 +27,8 @@ pub enum Error {
     Jdwp(#[from] jdwp::Error),
     #[error(transparent)]
     Agent(#[from] jvmti::LoadError),
-    #[error("The run is being recorded, and {0} cannot be")]
-    Recording(&'static str),
+    #[error("The run is being recorded, so no debugger can be started. Debug its replay instead.")]
+Recording,
     #[error("Name the agent's library or jar")]
     NoAgent,
     #[error("Name the file to write")]

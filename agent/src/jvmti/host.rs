@@ -134,7 +134,7 @@ pub fn attach(thread: &mut Thread, agent: Agent) -> Result<i32, LoadError> {
         agent.start(thread, c"Agent_OnAttach")
     };
     let loader =
-        native::spawn_visible(ACCESS, "Attach Listener", load).map_err(|_| LoadError::Thread)?;
+        native::spawn_visible(ACCESS, c"Attach Listener", load).map_err(|_| LoadError::Thread)?;
     thread.blocking(|| loader.join()).ok().flatten().ok_or(LoadError::Thread)?
 }
 

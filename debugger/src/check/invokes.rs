@@ -29,7 +29,7 @@ impl Checker<'_> {
         nesting: u8,
         before: &Stack,
     ) -> Result<()> {
-        let nesting = if self.driver.session.connection().is_fathom() { nesting } else { 0 };
+        let nesting = if self.driver.session.connection().stops_in_invokes() { nesting } else { 0 };
         self.history.push(Recorded::Invoke { pure_method, argument, nesting });
         let locals = self.locals().await?;
 

@@ -10,8 +10,7 @@ use crate::heap::Handle;
 use crate::model::{Class, Weak};
 use crate::threads::{Thread, ThreadId};
 
-/// What a breakpoint or a field access must pass, in this order, to be a hit. A throw is tested only against
-/// `exception`.
+/// What a breakpoint, a field access or a throw must pass, in this order, to be a hit.
 pub struct EventFilter {
     pub thread: Option<ThreadId>,
     /// The receiver at a breakpoint, or the object whose field is used. Static ones pass.

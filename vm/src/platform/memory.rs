@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 
-use memmap2::Mmap;
+use memmap2::MmapOptions;
 
 pub const PAGE: usize = 4096;
 pub const HUGE_PAGE: usize = 2 << 20;
@@ -145,5 +145,5 @@ pub fn c_heap() -> (usize, usize) {
 pub fn map_installed_file(file: &File) -> io::Result<&'static [u8]> {
     // SAFETY: the mapping is read-only, and an installed JDK's files are never rewritten in place: an
     // upgrade replaces them. The JDK maps its image on the same understanding.
-    unsafe { Mmap::map(file) }.map(|mapping| &**Box::leak(Box::new(mapping)))
+    unsafe { MmapOptions::new().map_copy_read_only(file) }.map(|mapping| &**Box::leak(Box::new(mapping)))
 }

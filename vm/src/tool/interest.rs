@@ -74,8 +74,7 @@ fn guard_class_filter(interest: &mut Interest) {
     }
 }
 
-/// An event filter: what a breakpoint or a watchpoint must pass, in this order, to be a hit. Only `exception` and
-/// `ignores_caught` apply to a throw.
+/// An event filter: what a breakpoint, a watchpoint or a throw must pass, in this order, to be a hit.
 ///
 /// Compiled code tests it in line. The default passes everything.
 #[derive(Default)]

@@ -3,16 +3,15 @@
 use fathom_classfile::descriptor;
 
 use super::inspect;
-use super::replay::forked_call;
+use super::replay::{forked_call, logged_call};
 use super::thread::{Handle, Thread};
 use super::value::Value;
 use crate::instrument::{Error, Result, step, stop};
 use crate::loading::select;
 use crate::model::Method;
 use crate::runtime::java_threads;
-use crate::stack::BreakReason;
 use crate::threads::{AsyncException, Exception, JavaThread, State};
-use crate::{heap, interpreter, loading, threads};
+use crate::{heap, loading, threads};
 
 /// What to [`invoke`].
 pub struct Call<'h> {
@@ -122,11 +121,8 @@ fn check_and_call(thread: &mut threads::Thread, call: &Call) -> threads::Result<
         return Err(thread
             .throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
     }
-    if method.is_static() || kind == CallKind::Construct {
-        loading::initialise(thread, class)?;
-        receiver = None;
-    }
-    if kind == CallKind::Construct {
+    if method.is_static() || kind == CallKind::Construct { receiver = None; } if kind == CallKind::Construct {
+loading::initialise(thread, class)?;
         if !class.is_instantiable() || !method.is_constructor() {
             return Err(thread.throw(Exception::InstantiationByReflection, class.java_name()));
         }
@@ -144,7 +140,7 @@ fn check_and_call(thread: &mut threads::Thread, call: &Call) -> threads::Result<
     }
     let arguments = arguments.iter().copied().map(Value::raw);
     let arguments: Vec<_> = receiver.map(heap::Value::from).into_iter().chain(arguments).collect();
-    let result = interpreter::call(thread, BreakReason::Invoke, method, &arguments)?;
+    let result = logged_call::call(thread, method, &arguments)?;
     Ok(if kind == CallKind::Construct { receiver.into() } else { result })
 }
 

@@ -3,6 +3,7 @@
 //! An agent and the JVMTI functions that it calls count as C code, so a replay has neither. What reaches the log is
 //! the agent's JNI calls. Those may pass objects that JVMTI has given it, which the log therefore has to describe.
 
+use crate::heap::Global;
 use std::cell::RefCell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -18,13 +19,14 @@ use crate::replay::{self, Event, Mode, scheduler};
 use crate::threads::{Attached, Thread};
 
 /// An object that a replay can find by itself.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, Clone)]
 pub enum Description {
     /// One of those that the innermost callback is about, by its position.
     Subject(usize),
     CurrentThread,
     Mirror(ClassName),
-}
+/// The result of the last Java method that JVMTI has called on this thread.
+LastResult, }
 
 #[derive(Serialize, Deserialize, Clone)]
 pub enum ClassName {
@@ -46,12 +48,19 @@ static UNLOGGED_SLOTS: Mutex<FxHashSet<usize>> = Mutex::new(FxHashSet::with_hash
 static HAS_UNLOGGED_SLOTS: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
-struct Subjects(RefCell<Vec<Option<Handle>>>);
+struct Subjects { of_callback: RefCell<Vec<Option<Handle>>>, last_result: RefCell<Option<Global>> }
 
 impl Attached for Subjects {}
 
 fn subjects(thread: &Thread) -> &RefCell<Vec<Option<Handle>>> {
-    &thread.context().native.subjects.get::<Subjects>().0
+    &thread.context().native.subjects.get::<Subjects>().of_callback }
+
+fn last_result(thread: &Thread) -> &RefCell<Option<Global>> {
+    &thread.context().native.subjects.get::<Subjects>().last_result
+}
+
+pub fn note_result(thread: &Thread, result: Option<Handle>) {
+    last_result(thread).replace(result.map(|result| Global::new(thread, result)));
 }
 
 /// Runs `callback`, which passes an event about these objects to agents. A replay makes only their JNI calls, and
@@ -87,8 +96,8 @@ pub fn note_definition(thread: &Thread, class: &Class) {
     if replay::is_logged(thread) {
         let Definitions { in_order, positions } = &mut *DEFINITIONS.lock();
         positions.insert(class.id(), in_order.len());
-        in_order.push(class.id());
-    }
+        in_order.push(class.id()); } else {
+replay::refuse(format_args!("the loading of {} by a tool", class.java_name())); }
 }
 
 /// Notes who has filled a slot while the VM records: JVMTI, or a call that the log has.
@@ -107,27 +116,29 @@ pub(super) fn is_unlogged(slot: usize) -> bool {
 
 impl Description {
     /// Ends the recording if there is none.
-    pub(super) fn of(thread: &Thread, object: Obj) -> Option<Self> {
+    pub fn of(thread: &Thread, object: Obj) -> Option<Self> {
         let is_it =
             |handle: &Option<Handle>| handle.is_some_and(|handle| handle.get(thread) == object);
         let subject = subjects(thread).borrow().iter().position(is_it);
         let description = subject
             .map(Self::Subject)
             .or_else(|| is_it(&thread.current_object()).then_some(Self::CurrentThread))
-            .or_else(|| ClassName::of(object.as_class()?).map(Self::Mirror));
+            .or_else(|| (last_result(thread).borrow().as_ref()?.get(thread) == object).then_some(Self::LastResult))
+.or_else(|| ClassName::of(object.as_class()?).map(Self::Mirror));
         if description.is_none() {
             replay::refuse(format_args!(
-                "a JNI call on a {} that JVMTI has found",
+                "a call on a {} that JVMTI has found",
                 object.class().java_name()
             ));
         }
         description
     }
 
-    pub(super) fn find(&self, thread: &Thread) -> Option<Handle> {
+    pub fn find(&self, thread: &Thread) -> Option<Handle> {
         let found = match self {
             Self::Subject(position) => subjects(thread).borrow()[*position],
             Self::CurrentThread => thread.current_object(),
+Self::LastResult => last_result(thread).borrow().as_ref().map(|result| result.handle(thread)),
             Self::Mirror(name) => return Some(thread.mirror(name.find(thread))),
         };
         // The call may delete the reference.

@@ -1,5 +1,8 @@
 //! Small services for agents: ids, properties, class paths, modules and threads.
 
+use crate::threads::Env;
+use crate::jni::{Ref, Text, attach, enter_unscoped};
+use std::ffi::CStr;
 use std::io;
 use std::path::Path;
 use std::thread::JoinHandle;
@@ -173,22 +176,17 @@ pub fn start_agent_thread(
 /// Runs `body` on a new daemon thread that tools see. It gives `None` if there is no memory for one.
 pub fn spawn_visible<R: Send + 'static>(
     _: MetadataAccess,
-    name: &'static str,
-    body: impl FnOnce(&mut Thread) -> R + Send + 'static,
+    name: &'static CStr, body: impl FnOnce(&mut Thread) -> R + Send + 'static,
 ) -> io::Result<JoinHandle<Option<R>>> {
     if lifecycle::phase() == Phase::Starting {
         return Err(io::Error::other("the VM has not started"));
     }
-    lifecycle::spawn_os_thread(name, config().stack_size, move || {
-        let mut thread = lifecycle::attach().ok()?;
-        let result = thread.scope(|thread| {
-            let group = java_threads::main_thread_group(thread);
-            java_threads::create_object(thread, group, Some(name), Daemon::Yes).ok()?;
-            let result = without_unwinding(|| body(Thread::lend(thread)));
-            java_threads::finish(thread);
-            Some(result)
-        });
-        lifecycle::detach(thread);
+    lifecycle::spawn_os_thread(&name.to_string_lossy(), config().stack_size, move || {
+        // It does what a thread of C's would, so that a recording has it.
+        attach::attach(Text::of(name), Ref::NULL, Daemon::Yes).ok()?;
+        let work = |thread: &mut threads::Thread| thread.scope(|thread| without_unwinding(|| body(Thread::lend(thread))));
+        let result = Env::current().map(|env| enter_unscoped(env, work));
+        let _ = attach::detach();
         result
     })
 }

@@ -1,6 +1,7 @@
 //! What a tool needs to know of a recording or a replay.
 
 pub(super) mod forked_call;
+pub(super) mod logged_call;
 pub(super) mod transfer;
 
 use std::fmt::Display;

@@ -32,7 +32,7 @@ pub struct Connection {
     outgoing: mpsc::UnboundedSender<CommandPacket>,
     state: Arc<Mutex<State>>,
     is_fathom: bool,
-is_replay: bool,
+    is_replay: bool,
     timeout: Duration,
 }
 
@@ -70,8 +70,13 @@ impl Connection {
         let state = Arc::<Mutex<State>>::default();
         tokio::spawn(serve(stream, to_write, events, state.clone()));
 
-        let mut connection =
-            Self { outgoing, state: state.clone(), is_fathom: false, is_replay: false, timeout: DEFAULT_TIMEOUT };
+        let mut connection = Self {
+            outgoing,
+            state: state.clone(),
+            is_fathom: false,
+            is_replay: false,
+            timeout: DEFAULT_TIMEOUT,
+        };
         let widths = connection.send(virtual_machine::IDSizes {}).await?;
         if widths != IdWidths::SUPPORTED {
             return Err(Error::IdWidths(widths));
@@ -79,7 +84,7 @@ impl Connection {
         let version = connection.send(virtual_machine::Version {}).await?;
         connection.is_fathom = version.vm_name.contains("Fathom");
         connection.is_replay = connection.is_fathom && version.description.ends_with("in a replay");
-Ok((connection, Events { incoming, state }))
+        Ok((connection, Events { incoming, state }))
     }
 
     /// Whether the VM offers Fathom's vendor commands.
@@ -88,7 +93,9 @@ Ok((connection, Events { incoming, state }))
     }
 
     /// Whether a breakpoint inside an invoke stops the thread one level up. A replay runs invokes apart.
-    pub fn stops_in_invokes(&self) -> bool { self.is_fathom && !self.is_replay }
+    pub fn stops_in_invokes(&self) -> bool {
+        self.is_fathom && !self.is_replay
+    }
 
     /// How long a reply is waited for.
     pub fn timeout(&self) -> Duration {

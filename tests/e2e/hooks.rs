@@ -5,7 +5,7 @@
 use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use fathom_vm::image::Jdk;
 use fathom_vm::tool::inspect::{self, Category};
@@ -79,6 +79,38 @@ impl Hook for PopsOnce {
     }
 }
 
+#[derive(Default)]
+struct Counts(AtomicUsize);
+
+impl Hook for Counts {
+    fn on_hits(&self, _: &mut Thread, hits: &[Hit]) {
+        self.0.fetch_add(hits.len(), Ordering::Relaxed);
+    }
+}
+
+fn a_gate_skips_throws(thread: &mut Thread) {
+    let counts = Arc::new(Counts::default());
+    let tool = Tool::new(counts.clone());
+    let gate = tool::Gate { skips: 2, ..Default::default() };
+    tool.watch_through(thread, Key(1), Interest::ExceptionThrow, gate).unwrap();
+    let objects = native::boot_class(thread, "java/util/Objects").unwrap();
+    let method = objects
+        .declared_method("requireNonNull", "(Ljava/lang/Object;)Ljava/lang/Object;")
+        .unwrap();
+    for _ in 0..3 {
+        let call = Call {
+            method,
+            receiver: None,
+            arguments: vec![tool::Value::NULL],
+            kind: CallKind::Exact,
+        };
+        let outcome = tool::invoke(thread, call);
+        assert_eq!(thrown(thread, outcome), "java.lang.NullPointerException");
+    }
+    assert_eq!(counts.0.load(Ordering::Relaxed), 1);
+    tool.unwatch(thread, Key(1));
+}
+
 fn only_a_throwable_can_be_thrown(thread: &mut Thread) {
     let text = inspect::new_string(thread, "text").unwrap();
     let refusal = inspect::Error::Expected(Category::Throwable);
@@ -150,6 +182,7 @@ fn misuse() {
     assert!(tool::spawn(MetadataAccess::keep_forever(), "early", |_| {}).is_err());
     with_vm(|thread, watched| {
         only_a_throwable_can_be_thrown(thread);
+        a_gate_skips_throws(thread);
         the_vms_own_fields_have_no_ids(thread);
         an_unloaded_class_can_be_read_but_not_used(thread, watched);
         a_write_binds_the_name_of_the_fields_type(thread, watched);

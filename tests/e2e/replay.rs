@@ -58,8 +58,16 @@ fn a_java_agent_transforms_and_retransforms_again() {
     let (program, folder) = crate::jvmti::instrumented();
     let recording = program.option(crate::jvmti::java_agent(&folder)).record(0);
     assert!(recording.output.stdout.contains("restored"));
-    drop(folder);
     recording.replay(&[]);
+
+    let (program, _) = crate::jvmti::instrumented();
+    let late = program
+        .option("-Djdk.attach.allowAttachSelf")
+        .arg(folder.path().join("agent.jar"))
+        .record(0);
+    assert!(late.output.stdout.starts_with("started with late"));
+    drop(folder);
+    late.replay(&[]);
 }
 
 #[test]
@@ -85,7 +93,7 @@ fn a_debugger_sees_the_recorded_values_and_changes_nothing() {
         "break Racing.fibonacci if n == 13\nrun\n\
          assert Racing.fibonacci(5) == 5\nassert new Object().hashCode() != 0\n\
          print new StringBuilder().append(n).append(\"th\").toString()\n\
-         print java.util.List.of(n, 2).stream().count()\n\
+         print String.format(\"%04d\", n)\n\
          step\nnext\nfinish\ndelete 1\n\
          watch Racing.done\ncontinue\nassert !Racing.done\ndelete 2\n\
          break Racing.java:{}\ncontinue\nassert Racing.mixed == {mixed}L\ncontinue\nassert $exit == 0\n",
@@ -93,7 +101,7 @@ fn a_debugger_sees_the_recorded_values_and_changes_nothing() {
     );
     let options = ["--recording", recording.path().to_str().unwrap()];
     let session = debug(&script, &options, &[]).expect_status(0);
-    assert_eq!(texts(&session, "value", "value"), ["13th", "2"]);
+    assert_eq!(texts(&session, "value", "value"), ["13th", "0013"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Loading an agent into the running VM.
 
-use fathom_vm::tool::{self, Thread};
+use fathom_vm::tool::Thread;
 
 use super::error::{Error, Result};
 use super::wire::Arguments;
@@ -30,6 +30,5 @@ pub fn load_by_command(thread: &mut Thread, arguments: &[&str]) -> Result<String
 
 /// Clients read the number in this answer.
 fn start(thread: &mut Thread, agent: Agent) -> Result<String> {
-    
     Ok(format!("return code: {}\n", jvmti::attach(thread, agent)?))
 }

@@ -28,7 +28,7 @@ pub enum Error {
     #[error(transparent)]
     Agent(#[from] jvmti::LoadError),
     #[error("The run is being recorded, so no debugger can be started. Debug its replay instead.")]
-Recording,
+    Recording,
     #[error("Name the agent's library or jar")]
     NoAgent,
     #[error("Name the file to write")]

@@ -34,7 +34,7 @@ fn catching_panics(work: impl FnOnce() -> Result) -> Result {
 
 /// Whether a function changes nothing that Java code can see, or only what the log has.
 fn can_be_recorded(name: &str) -> bool {
-    const STARTS: [&str; 19] = [
+    const STARTS: [&str; 20] = [
         "Get",
         "Is",
         "Allocate",
@@ -43,7 +43,7 @@ fn can_be_recorded(name: &str) -> bool {
         "RelinquishCapabilities",
         "DisposeEnvironment",
         "SetEnvironmentLocalStorage",
-        "SetEvent",
+        "SetEvent", "SetThreadLocalStorage",
         "SetSystemProperty",
         "SetNativeMethodPrefix",
         "AddToBootstrapClassLoaderSearch",

@@ -1,12 +1,12 @@
 //! A Java program from `tests/java`, and the ways to run it.
 
-use super::Recording;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use fathom_debugger::{Launch, Spot};
 
+use super::Recording;
 use super::jvms::vm_words;
 use super::{
     Debuggee, Ended, Running, SessionExt, TIMEOUT, compile, jdk_tool, listening_port, run, spawn,

@@ -10,10 +10,9 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 pub use properties::agent_properties;
 pub(crate) use properties::{properties, set_property};
+use serde::{Deserialize, Serialize};
 pub use verbose::Verbose;
 
 /// The settings of a VM. The launcher fills them in from the command line.

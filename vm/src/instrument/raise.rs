@@ -286,8 +286,8 @@ pub fn is_catch_watched(class: &Class) -> bool {
 pub fn exception_thrown(thread: &mut Thread, exception: Handle, catch: Option<Location>) {
     let Some(location) = here(thread) else { return };
     let mut watches = throw_watchers(exception.class(thread));
-watches.retain(|watch| watch.filter.admits(thread, || thread.top_frame().receiver(thread)));
-post(thread, watches, Event::ExceptionThrow { location, exception, catch });
+    watches.retain(|watch| watch.filter.admits(thread, || thread.top_frame().receiver(thread)));
+    post(thread, watches, Event::ExceptionThrow { location, exception, catch });
 }
 
 pub fn exception_caught(thread: &mut Thread, exception: Handle) {

@@ -145,5 +145,6 @@ pub fn c_heap() -> (usize, usize) {
 pub fn map_installed_file(file: &File) -> io::Result<&'static [u8]> {
     // SAFETY: the mapping is read-only, and an installed JDK's files are never rewritten in place: an
     // upgrade replaces them. The JDK maps its image on the same understanding.
-    unsafe { MmapOptions::new().map_copy_read_only(file) }.map(|mapping| &**Box::leak(Box::new(mapping)))
+    unsafe { MmapOptions::new().map_copy_read_only(file) }
+        .map(|mapping| &**Box::leak(Box::new(mapping)))
 }

@@ -3,7 +3,6 @@
 //! The header of the next record is always read ahead, so that the running thread can be granted exactly the
 //! ticks that lead up to it.
 
-use crate::config::config;
 use std::collections::VecDeque;
 use std::fmt::Display;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,6 +18,7 @@ use super::observer::{self, Activity};
 use super::shadow::Change;
 use super::storage::{Ending, LogSource, Next};
 use super::{Mode, Ticks, set_vm_mode, upcalls};
+use crate::config::config;
 use crate::stack::{FrameRef, describe};
 use crate::threads::Thread;
 

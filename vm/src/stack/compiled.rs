@@ -8,12 +8,12 @@
 //! To change such a frame, call [`Stack::mark_for_deoptimisation`]. When control returns to the compiled code, one
 //! comparison with the watermark detects the mark, and the code hands its frames to the interpreter.
 
-use crate::threads::Result;
 use std::sync::OnceLock;
 
 use super::{Flags, FrameRef, Stack};
 use crate::code::{Code, Form, Insn, NodeId};
 use crate::model::Body;
+use crate::threads::Result;
 
 /// Where in its body a frame stands.
 #[derive(Clone, Copy)]

@@ -121,8 +121,11 @@ fn check_and_call(thread: &mut threads::Thread, call: &Call) -> threads::Result<
         return Err(thread
             .throw(Exception::IllegalArgument, format_args!("wrong arguments for '{method}'")));
     }
-    if method.is_static() || kind == CallKind::Construct { receiver = None; } if kind == CallKind::Construct {
-loading::initialise(thread, class)?;
+    if method.is_static() || kind == CallKind::Construct {
+        receiver = None;
+    }
+    if kind == CallKind::Construct {
+        loading::initialise(thread, class)?;
         if !class.is_instantiable() || !method.is_constructor() {
             return Err(thread.throw(Exception::InstantiationByReflection, class.java_name()));
         }

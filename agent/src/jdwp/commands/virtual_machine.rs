@@ -59,7 +59,7 @@ fn version(cx: &mut Context, _: Version) -> Result<VersionInfo> {
         vm_version.split('.').next().and_then(|feature| feature.parse().ok()).unwrap_or_default();
     let own_version = env!("CARGO_PKG_VERSION");
     let mode = if replay::is_replaying() { ", in a replay" } else { "" };
-Ok(VersionInfo {
+    Ok(VersionInfo {
         description: format!(
             "JDWP {jdwp_major}.0 on {VM_NAME} {own_version}, with the class library of Java {vm_version}{mode}"
         ),

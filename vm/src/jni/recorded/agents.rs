@@ -3,7 +3,6 @@
 //! An agent and the JVMTI functions that it calls count as C code, so a replay has neither. What reaches the log is
 //! the agent's JNI calls. Those may pass objects that JVMTI has given it, which the log therefore has to describe.
 
-use crate::heap::Global;
 use std::cell::RefCell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,6 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use crate::heap::Global;
 use crate::heap::{Handle, Obj};
 use crate::jni::types::kind_of_letter;
 use crate::model::{self, Class, ClassId};
@@ -25,8 +25,9 @@ pub enum Description {
     Subject(usize),
     CurrentThread,
     Mirror(ClassName),
-/// The result of the last Java method that JVMTI has called on this thread.
-LastResult, }
+    /// The result of the last Java method that JVMTI has called on this thread.
+    LastResult,
+}
 
 #[derive(Serialize, Deserialize, Clone)]
 pub enum ClassName {
@@ -48,12 +49,16 @@ static UNLOGGED_SLOTS: Mutex<FxHashSet<usize>> = Mutex::new(FxHashSet::with_hash
 static HAS_UNLOGGED_SLOTS: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
-struct Subjects { of_callback: RefCell<Vec<Option<Handle>>>, last_result: RefCell<Option<Global>> }
+struct Subjects {
+    of_callback: RefCell<Vec<Option<Handle>>>,
+    last_result: RefCell<Option<Global>>,
+}
 
 impl Attached for Subjects {}
 
 fn subjects(thread: &Thread) -> &RefCell<Vec<Option<Handle>>> {
-    &thread.context().native.subjects.get::<Subjects>().of_callback }
+    &thread.context().native.subjects.get::<Subjects>().of_callback
+}
 
 fn last_result(thread: &Thread) -> &RefCell<Option<Global>> {
     &thread.context().native.subjects.get::<Subjects>().last_result
@@ -96,8 +101,10 @@ pub fn note_definition(thread: &Thread, class: &Class) {
     if replay::is_logged(thread) {
         let Definitions { in_order, positions } = &mut *DEFINITIONS.lock();
         positions.insert(class.id(), in_order.len());
-        in_order.push(class.id()); } else {
-replay::refuse(format_args!("the loading of {} by a tool", class.java_name())); }
+        in_order.push(class.id());
+    } else {
+        replay::refuse(format_args!("the loading of {} by a tool", class.java_name()));
+    }
 }
 
 /// Notes who has filled a slot while the VM records: JVMTI, or a call that the log has.
@@ -123,8 +130,11 @@ impl Description {
         let description = subject
             .map(Self::Subject)
             .or_else(|| is_it(&thread.current_object()).then_some(Self::CurrentThread))
-            .or_else(|| (last_result(thread).borrow().as_ref()?.get(thread) == object).then_some(Self::LastResult))
-.or_else(|| ClassName::of(object.as_class()?).map(Self::Mirror));
+            .or_else(|| {
+                (last_result(thread).borrow().as_ref()?.get(thread) == object)
+                    .then_some(Self::LastResult)
+            })
+            .or_else(|| ClassName::of(object.as_class()?).map(Self::Mirror));
         if description.is_none() {
             replay::refuse(format_args!(
                 "a call on a {} that JVMTI has found",
@@ -138,7 +148,9 @@ impl Description {
         let found = match self {
             Self::Subject(position) => subjects(thread).borrow()[*position],
             Self::CurrentThread => thread.current_object(),
-Self::LastResult => last_result(thread).borrow().as_ref().map(|result| result.handle(thread)),
+            Self::LastResult => {
+                last_result(thread).borrow().as_ref().map(|result| result.handle(thread))
+            }
             Self::Mirror(name) => return Some(thread.mirror(name.find(thread))),
         };
         // The call may delete the reference.

@@ -1,7 +1,5 @@
 //! Small services for agents: ids, properties, class paths, modules and threads.
 
-use crate::threads::Env;
-use crate::jni::{Ref, Text, attach, enter_unscoped};
 use std::ffi::CStr;
 use std::io;
 use std::path::Path;
@@ -12,10 +10,12 @@ use crate::config::config;
 use crate::heap::sampling::Allocation;
 use crate::image::{Archive, ArchiveError, Jdk};
 use crate::instrument::allocations;
+use crate::jni::{Ref, Text, attach, enter_unscoped};
 use crate::loading::BootPath;
 use crate::model::{Class, Field, Loader, Member, Method, known};
 use crate::platform::clock::CpuClock;
 use crate::runtime::java_threads;
+use crate::threads::Env;
 use crate::threads::blocking::{self, Awakening};
 use crate::threads::lifecycle::{self, Phase};
 use crate::threads::{Daemon, JavaThread, Status, fields};
@@ -176,7 +176,8 @@ pub fn start_agent_thread(
 /// Runs `body` on a new daemon thread that tools see. It gives `None` if there is no memory for one.
 pub fn spawn_visible<R: Send + 'static>(
     _: MetadataAccess,
-    name: &'static CStr, body: impl FnOnce(&mut Thread) -> R + Send + 'static,
+    name: &'static CStr,
+    body: impl FnOnce(&mut Thread) -> R + Send + 'static,
 ) -> io::Result<JoinHandle<Option<R>>> {
     if lifecycle::phase() == Phase::Starting {
         return Err(io::Error::other("the VM has not started"));
@@ -184,7 +185,9 @@ pub fn spawn_visible<R: Send + 'static>(
     lifecycle::spawn_os_thread(&name.to_string_lossy(), config().stack_size, move || {
         // It does what a thread of C's would, so that a recording has it.
         attach::attach(Text::of(name), Ref::NULL, Daemon::Yes).ok()?;
-        let work = |thread: &mut threads::Thread| thread.scope(|thread| without_unwinding(|| body(Thread::lend(thread))));
+        let work = |thread: &mut threads::Thread| {
+            thread.scope(|thread| without_unwinding(|| body(Thread::lend(thread))))
+        };
         let result = Env::current().map(|env| enter_unscoped(env, work));
         let _ = attach::detach();
         result

@@ -30,12 +30,14 @@ type LoggedCall = Plain<(ClassName, usize, Vec<Argument>)>;
 
 #[distributed_slice(ENTRY_POINTS)]
 #[allow(unsafe_code, reason = "the linker collects the entries")]
-static ENTRY: EntryPoint = EntryPoint { replay: |thread| recorded::replay_call(thread, call_again) };
+static ENTRY: EntryPoint =
+    EntryPoint { replay: |thread| recorded::replay_call(thread, call_again) };
 
 /// Calls exactly this method for a tool, and logs that if the VM is recording.
 pub fn call(thread: &mut Thread, method: &'static Method, arguments: &[Value]) -> Result<Value> {
     let is_recorded = replay::vm_mode() == Mode::Recording
-        && describe(thread, method, arguments).is_some_and(|call| recorded::log_call(thread, &ENTRY, &call));
+        && describe(thread, method, arguments)
+            .is_some_and(|call| recorded::log_call(thread, &ENTRY, &call));
     if !is_recorded {
         return initialise_and_call(thread, method, arguments);
     }
@@ -45,7 +47,11 @@ pub fn call(thread: &mut Thread, method: &'static Method, arguments: &[Value]) -
     result
 }
 
-fn initialise_and_call(thread: &mut Thread, method: &'static Method, arguments: &[Value]) -> Result<Value> {
+fn initialise_and_call(
+    thread: &mut Thread,
+    method: &'static Method,
+    arguments: &[Value],
+) -> Result<Value> {
     if method.is_static() {
         loading::initialise(thread, method.class())?;
     }
@@ -55,7 +61,9 @@ fn initialise_and_call(thread: &mut Thread, method: &'static Method, arguments: 
 fn describe(thread: &Thread, method: &Method, arguments: &[Value]) -> Option<LoggedCall> {
     let describe = |&value: &Value| match value.object().map(|object| object.get(thread)) {
         None => Some(Argument::Bits(value.kind().letter() as u8, value.to_bits(thread))),
-        Some(string) if known::STRING.is(string.class()) => Some(Argument::String(strings::to_rust(string))),
+        Some(string) if known::STRING.is(string.class()) => {
+            Some(Argument::String(strings::to_rust(string)))
+        }
         Some(object) => Description::of(thread, object).map(Argument::Object),
     };
     let arguments = arguments.iter().map(describe).collect::<Option<_>>()?;
@@ -67,9 +75,13 @@ fn call_again(env: Env, Plain((class, index, arguments)): LoggedCall) {
         let mut values = Vec::new();
         for argument in arguments {
             values.push(match argument {
-                Argument::Bits(letter, bits) => Value::primitive(Kind::of(&char::from(letter).to_string()), bits),
+                Argument::Bits(letter, bits) => {
+                    Value::primitive(Kind::of(&char::from(letter).to_string()), bits)
+                }
                 // JVMTI made it outside the log.
-                Argument::String(text) => replay::for_tool(thread, |thread| strings::new(thread, &text))?.into(),
+                Argument::String(text) => {
+                    replay::for_tool(thread, |thread| strings::new(thread, &text))?.into()
+                }
                 Argument::Object(description) => description.find(thread).into(),
             });
         }

@@ -2,7 +2,8 @@
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
 //! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`,
-//! `launcher`, `native_faults`, `nested_invoke`, `random_commands`, `ticks` and `vendor` test what only Fathom does.
+//! `launcher`, `native_faults`, `nested_invoke`, `random_commands`, `recording_file`, `recording_format`,
+//! `replay`, `ticks` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
 //! collects while C holds arrays. `checked_jni` and `dying` are about its reports.
 //!
@@ -38,6 +39,8 @@ mod nested_invoke;
 mod packet_order;
 mod races;
 mod random_commands;
+mod recording_file;
+mod recording_format;
 mod redefine;
 mod reentrancy;
 mod replay;

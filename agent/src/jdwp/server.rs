@@ -56,6 +56,8 @@ impl Server {
     /// on loopback only the process's own user may connect.
     pub fn for_replay(socket: TcpListener) -> Result<Self, Error> {
         let mut options = Options::parse("transport=dt_socket,server=y,suspend=y")?;
+        // The line would fall among the recorded output.
+        options.announces_again = false;
         if socket.local_addr().map_err(Error::Start)?.ip().is_loopback() {
             options.allow = Allowed::User(geteuid().as_raw());
         }
@@ -150,7 +152,9 @@ impl Server {
             if !self.options.is_server || session.is_vm_dying() {
                 return Ok(());
             }
-            self.transport.announce();
+            if self.options.announces_again {
+                self.transport.announce();
+            }
         }
     }
 }

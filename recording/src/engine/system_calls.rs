@@ -28,9 +28,9 @@ const FREE: &[c_long] = &[
     SYS_clock_getres, SYS_clock_gettime, SYS_clock_nanosleep, SYS_gettimeofday, SYS_nanosleep,
     SYS_time,
     // Facts about itself and the machine
-    SYS_getcpu, SYS_getegid, SYS_geteuid, SYS_getgid, SYS_getpid, SYS_getppid, SYS_getrandom,
-    SYS_getrlimit, SYS_getrusage, SYS_gettid, SYS_getuid, SYS_sched_getaffinity, SYS_sysinfo,
-    SYS_uname,
+    SYS_getcpu, SYS_getcwd, SYS_getegid, SYS_geteuid, SYS_getgid, SYS_getpid, SYS_getppid,
+    SYS_getrandom, SYS_getrlimit, SYS_getrusage, SYS_gettid, SYS_getuid, SYS_sched_getaffinity,
+    SYS_sysinfo, SYS_uname,
     // Descriptors that it has
     SYS_close, SYS_close_range, SYS_dup, SYS_dup2, SYS_dup3, SYS_fstat, SYS_getdents64, SYS_pread64,
     SYS_read, SYS_readv, SYS_write, SYS_writev,

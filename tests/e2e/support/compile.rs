@@ -37,6 +37,13 @@ pub fn c_library(source: &Path) -> PathBuf {
     c(source).join(format!("lib{}.so", stem(source)))
 }
 
+/// Compiles `NAME.c`, and returns the path of the program `NAME`.
+pub fn c_program(source: &Path) -> PathBuf {
+    let mut cc = Command::new("cc");
+    cc.args(["-pthread", "-O1", "-Wall"]).arg(source).arg("-o");
+    cached(source, cc, |folder| folder.join(stem(source))).join(stem(source))
+}
+
 /// `compiler` lacks only its last argument, which `output` makes from the folder to fill.
 fn cached(source: &Path, mut compiler: Command, output: impl Fn(&Path) -> PathBuf) -> PathBuf {
     let text = fs::read(source).unwrap_or_else(|error| panic!("{}: {error}", source.display()));

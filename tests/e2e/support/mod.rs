@@ -14,7 +14,7 @@ mod recording;
 
 use std::time::Duration;
 
-pub use compile::c_library;
+pub use compile::{c_library, c_program};
 pub use debug::{SessionExt, listening_port};
 pub use debuggee::Debuggee;
 pub use jdb::Jdb;

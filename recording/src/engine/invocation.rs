@@ -2,8 +2,7 @@
 
 #![expect(unsafe_code, reason = "it takes over inherited descriptors")]
 
-use std::ffi::OsStr;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io;
 use std::net::TcpListener;

@@ -28,6 +28,8 @@ const F_SETSIG: c_int = 10;
 /// Runs the engine to its end. If it cannot be confined it is not run, and the child says why.
 pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
     let parent = process::getpid();
+    let (reader, writer) = io::pipe()?;
+    let lifeline: [OwnedFd; 2] = [reader.into(), writer.into()];
     // SAFETY: an ignored SIGCHLD, which is inherited, would lose the status. The child takes no lock but the
     // C heap's, which `fork` leaves usable, and never returns.
     let child = unsafe {
@@ -35,7 +37,7 @@ pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
         check(libc::fork())?
     };
     let Some(child) = Pid::from_raw(child) else {
-        let Err(error) = become_engine(engine, &invocation, parent);
+        let Err(error) = become_engine(engine, &invocation, parent, &lifeline);
         let message = format!("fathom replay: the engine cannot be started: {error}\n");
         // SAFETY: the message is as long as the call is told, and `_exit` has no preconditions.
         unsafe {
@@ -44,7 +46,6 @@ pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
         }
     };
     drop(invocation);
-    let _lifeline = kill_group_on_close(child)?;
     // Landlock's rule for this folder lapses if the kernel drops the folder from its cache.
     let _folder = File::open(format!("/proc/{}", child.as_raw_nonzero()));
     let ended = retry_on_intr(|| process::waitpid(Some(child), WaitOptions::empty()))?;
@@ -52,14 +53,12 @@ pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
     Ok(ExitStatus::from_raw(status.as_raw()))
 }
 
-/// A pipe that signals the group as soon as either end is closed. Unlike the signal for a parent's death,
-/// that reaches the processes which the engine forks.
-fn kill_group_on_close(leader: Pid) -> io::Result<[OwnedFd; 2]> {
-    let (reader, writer) = io::pipe()?;
-    let ends: [OwnedFd; 2] = [reader.into(), writer.into()];
-    for end in &ends {
+/// Has a pipe kill this process's group as soon as either end is closed. Once the engine runs, only the parent
+/// has the ends. Unlike the signal for a parent's death, this reaches the processes which the engine forks.
+fn kill_group_on_close(ends: &[OwnedFd; 2]) -> io::Result<()> {
+    for end in ends {
         for (command, value) in [
-            (libc::F_SETOWN, -leader.as_raw_nonzero().get()),
+            (libc::F_SETOWN, -process::getpid().as_raw_nonzero().get()),
             (F_SETSIG, libc::SIGKILL),
             (libc::F_SETFL, libc::O_ASYNC),
         ] {
@@ -67,11 +66,17 @@ fn kill_group_on_close(leader: Pid) -> io::Result<[OwnedFd; 2]> {
             check(unsafe { libc::fcntl(end.as_raw_fd(), command, value) })?;
         }
     }
-    Ok(ends)
+    Ok(())
 }
 
-fn become_engine(engine: &Sealed, invocation: &Invocation, parent: Pid) -> io::Result<Infallible> {
+fn become_engine(
+    engine: &Sealed,
+    invocation: &Invocation,
+    parent: Pid,
+    lifeline: &[OwnedFd; 2],
+) -> io::Result<Infallible> {
     process::setsid()?;
+    kill_group_on_close(lifeline)?;
     process::set_parent_process_death_signal(Some(Signal::KILL))?;
     // No signal comes for a parent that died before the call above.
     if process::getppid() != Some(parent) {

@@ -85,6 +85,11 @@ fn handles_reflection_hashes_and_a_stack_overflow_count_alike_in_every_tier() {
 }
 
 #[test]
+fn switches_and_subroutines_count_alike_in_every_tier() {
+    expect_alike(|| Program::compile("ticks/Jumps"), &COMPILING_TIERS);
+}
+
+#[test]
 fn javac_counts_alike_in_every_tier() {
     expect_alike(|| Program::compile("ticks/Javac"), &COMPILING_TIERS);
 }

@@ -85,7 +85,7 @@ public class Mixture {
         return Arrays.hashCode(ints) + checksum.getValue() + direct.getLong(0) + Double.doubleToLongBits(real);
     }
 
-    /** Its backward jumps are a comparison of longs, and the cases of a switch. */
+    /** A backward jump that the interpreter fuses with a comparison, and a loop with several back edges. */
     static long jumps(int n) {
         long sum = 0;
         do {

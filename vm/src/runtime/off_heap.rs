@@ -4,17 +4,67 @@
 
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
+use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use crate::compiled::transitions::Caller;
 use crate::platform::copy;
 use crate::platform::guard::{Faults, guarded};
 use crate::replay::shadow::{self, Fault};
+use crate::replay::{self, Mode};
 use crate::threads::Thread;
+
+thread_local! {
+    /// Set while the interpreter repeats an access that has faulted in compiled code, to throw. The shadow numbers
+    /// accesses, and must not see that one twice.
+    static HAS_FAULTED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Loads `size` bytes, zero-extended to a word, into `out`. It reaches no safepoint, and returns zero for a fault.
+///
+/// # Safety
+/// As for [`read`], and a word may be written at `out`.
+pub unsafe extern "C" fn load_for_compiled_code(
+    thread: Caller,
+    address: usize,
+    size: usize,
+    out: *mut u8,
+) -> u64 {
+    let mut bytes = [0; size_of::<u64>()];
+    // SAFETY: promised by the caller.
+    let outcome = unsafe { read(&thread.token(), address, &mut bytes[..size]) };
+    // SAFETY: promised by the caller.
+    status_of(outcome.map(|()| unsafe { out.cast::<[u8; 8]>().write(bytes) }))
+}
+
+/// Stores the low `size` bytes of `bits`. It reaches no safepoint, and returns zero for a fault.
+///
+/// # Safety
+/// As for [`write`].
+pub unsafe extern "C" fn store_for_compiled_code(
+    thread: Caller,
+    address: usize,
+    size: usize,
+    bits: u64,
+) -> u64 {
+    // SAFETY: promised by the caller.
+    status_of(unsafe { write(&thread.token(), address, &bits.to_le_bytes()[..size]) })
+}
+
+fn status_of(outcome: Result<(), Fault>) -> u64 {
+    if outcome.is_err() {
+        HAS_FAULTED.set(replay::vm_mode() != Mode::Live);
+    }
+    outcome.is_ok().into()
+}
 
 /// # Safety
 /// Unless the VM is replaying, the memory may be read.
 pub unsafe fn read(thread: &Thread, address: usize, out: &mut [u8]) -> Result<(), Fault> {
+    if HAS_FAULTED.take() {
+        return Err(Fault);
+    }
     // SAFETY: promised by the caller, for the whole pages that the range touches.
     let load =
         |from: usize, to: &mut [u8]| unsafe { copy_guarded(to.as_mut_ptr(), from as _, to.len()) };
@@ -31,6 +81,9 @@ pub unsafe fn read(thread: &Thread, address: usize, out: &mut [u8]) -> Result<()
 /// # Safety
 /// Unless the VM is replaying, the memory may be written.
 pub unsafe fn write(thread: &Thread, address: usize, bytes: &[u8]) -> Result<(), Fault> {
+    if HAS_FAULTED.take() {
+        return Err(Fault);
+    }
     shadow::pieces(address..address + bytes.len()).try_for_each(|piece| {
         let bytes = &bytes[piece.start - address..piece.end - address];
         // SAFETY: promised by the caller.

@@ -7,6 +7,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AtomicRmwOp, InstBuilder, Value, types};
 use fathom_classfile::Kind;
 
+use crate::code::Layout;
 use crate::compiled::invalidation;
 use crate::compiler::frontend::calls::Call;
 use crate::compiler::frontend::graph_builder::GraphBuilder;
@@ -18,6 +19,7 @@ use crate::config::config;
 use crate::instrument::raise::Topic;
 use crate::model::Method;
 use crate::platform::guard;
+use crate::runtime::off_heap;
 
 /// The slots of the arguments.
 const OBJECT: usize = 1;
@@ -91,20 +93,47 @@ impl Access<'_> {
     /// through a function that survives the fault.
     fn off_heap(self, builder: &mut GraphBuilder) {
         let Self { call, method, operation, kind } = self;
-        let is_plain = matches!(operation, Operation::Get | Operation::Put);
-        // In a recording the builtin shadows the memory.
-        if kind == Kind::Reference || !is_plain || config().counts_ticks {
+        if kind == Kind::Reference || !matches!(operation, Operation::Get | Operation::Put) {
             builder.ir.make_block_cold();
             return builder.call_out_of_line(call, method);
         }
-        let word = self.call_accessor(builder);
-        let has_faulted = builder.ir.compare_with(IntCC::Equal, word, guard::FAULTED);
-        builder.deoptimise_if(call.scope, has_faulted);
+        let word = if config().counts_ticks {
+            self.call_shadow(builder)
+        } else {
+            let word = self.call_accessor(builder);
+            let has_faulted = builder.ir.compare_with(IntCC::Equal, word, guard::FAULTED);
+            builder.deoptimise_if(call.scope, has_faulted);
+            word
+        };
         let result = (operation == Operation::Get).then(|| {
             let stored = builder.ir.unpack_word(word, stored_type(kind));
             Slot::of(kind, heap::decode(&mut builder.ir, stored, kind))
         });
         builder.finish_call(call, result);
+    }
+
+    /// In a recording the access goes through the shadow, as the builtin's does. Returns what a load has read.
+    fn call_shadow(self, builder: &mut GraphBuilder) -> Value {
+        let Call { scope, base, .. } = self.call;
+        // Making the exit may store to the frames, so it must not follow the call.
+        let faulted = builder.check_exit(scope);
+        let thread = builder.ir.thread();
+        let address = builder.value(base + OFFSET);
+        let size = builder.ir.int(WORD, stored_type(self.kind).bytes().into());
+        if self.operation == Operation::Put {
+            let value = builder.value(base + FIRST_VALUE);
+            let bits = builder.ir.pack_word(value);
+            let is_done =
+                builder.ir.call4(off_heap::store_for_compiled_code, [thread, address, size, bits]);
+            builder.ir.branch_if_zero(is_done, faulted);
+            return bits;
+        }
+        // The slot that is to take the result.
+        let out = builder.ir.add(builder.state.base(), base * Layout::SLOT as usize);
+        let is_done =
+            builder.ir.call4(off_heap::load_for_compiled_code, [thread, address, size, out]);
+        builder.ir.branch_if_zero(is_done, faulted);
+        builder.ir.load(WORD, Region::Frame, out, 0)
     }
 
     fn call_accessor(self, builder: &mut GraphBuilder) -> Value {

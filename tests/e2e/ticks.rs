@@ -111,3 +111,10 @@ async fn javac_counts_alike_under_a_debugger() {
     let spot = Spot::method("com.sun.tools.javac.comp.Attr", "visitIdent");
     expect_alike_when_debugged(|| Program::compile("ticks/Javac"), spot).await;
 }
+
+#[test]
+fn a_fault_outside_the_heap_is_one_access_in_compiled_code_too() {
+    let program = || Program::compile("compiler/CutShort");
+    program().vm_option("-XX:+CompileEverything").record(0).replay(&["-Xint"]);
+    program().vm_option("-Xint").record(0).replay(&["-XX:+CompileEverything"]);
+}

@@ -114,8 +114,8 @@ pub unsafe fn exchange<const SIZE: usize>(
                 .is_ok(),
         }
     };
-    // SAFETY: the exchange only moves bytes.
     let store = || {
+        // SAFETY: the exchange only moves bytes.
         unsafe { guarded(Faults::MissingPage, exchange) }
             .filter(|&done| done)
             .map(drop)

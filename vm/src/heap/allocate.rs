@@ -303,7 +303,9 @@ pub fn new_multi_array(
     if let (Some(component), [length, inner @ ..]) = (array_class.component(), lengths)
         && !inner.is_empty()
     {
+        let row_size = size_of_rows(component, inner);
         for index in 0..*length as usize {
+            recorded::between_rows(thread, index, row_size);
             thread.scope(|thread| {
                 let element = new_multi_array(thread, component, inner)?;
                 array.get(thread).set_element(index, Some(element.get(thread)));
@@ -312,6 +314,13 @@ pub fn new_multi_array(
         }
     }
     Ok(array)
+}
+
+/// The bytes that an array of these dimensions takes, with all its rows.
+fn size_of_rows(class: &Class, lengths: &[i32]) -> usize {
+    let [length, inner @ ..] = lengths else { return 0 };
+    let row = class.component().map_or(0, |component| size_of_rows(component, inner));
+    class.array_size(*length as usize).saturating_add(row.saturating_mul(*length as usize))
 }
 
 /// Allocates the `java.lang.Class` for `class` in the old space, with room for the static fields.

@@ -41,7 +41,7 @@ pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope, ThreadRoot};
 pub(crate) use metadata::{keep_version, module_objects};
 pub(crate) use object::Obj;
-pub(crate) use recorded::at_logged_tick;
+pub(crate) use recorded::at_logged_moment;
 pub(crate) use references::{
     has_pending_references, take_pending_references, wait_for_pending_references,
 };

@@ -71,7 +71,8 @@ pub(super) fn defer_collection(thread: &Thread) -> bool {
     is_recording || fork::is_fork()
 }
 
-pub fn at_logged_tick(thread: &mut Thread) {
+/// Collects, if that has been deferred.
+pub fn at_logged_moment(thread: &mut Thread) {
     if !replay::input(thread, Event::References, || IS_COLLECTION_DUE.swap(false, Relaxed)) {
         return;
     }
@@ -83,6 +84,17 @@ pub fn at_logged_tick(thread: &mut Thread) {
         let context = thread.context();
         context.tlab.retire();
         thread.frames().for_each(|frame| context.stack.mark_for_deoptimisation(frame));
+    }
+}
+
+/// An array of arrays may fill the heap with no tick. So there is a logged moment after each buffer's worth of rows.
+#[inline]
+pub(super) fn between_rows(thread: &mut Thread, row: usize, row_size: usize) {
+    if replay::is_logged(thread)
+        && row > 0
+        && row.is_multiple_of(collect::BUFFER.div_ceil(row_size))
+    {
+        at_logged_moment(thread);
     }
 }
 

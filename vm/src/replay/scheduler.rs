@@ -4,18 +4,21 @@
 //! A thread that has paused writes a record as soon as it runs again. So in the log, a switch always lies
 //! right before the record that ends the pause, and a replay knows at which pause to switch.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::event::{Event, ThreadNumber};
 use super::recorder::{self, BATON};
 use super::{Mode, Ticks, input, mode, player, vm_mode};
 use crate::platform::clock;
+use crate::stack::FrameRef;
 use crate::threads::lifecycle::{self, Phase};
 use crate::threads::{Request, Thread};
 
 /// How long a thread may run while another waits.
 const TIME_SLICE: Duration = Duration::from_millis(2);
+/// The same if the other is in the middle of a call to C, and so may need the baton many times for a moment each.
+const SHORT_SLICE: Duration = Duration::from_micros(250);
 /// How often a thread that runs alone logs its progress.
 const HEARTBEAT: Duration = Duration::from_millis(50);
 /// After a call to C that took longer, the next call of that function hands the baton over at once.
@@ -23,6 +26,8 @@ const SHORT_CALL: Duration = Duration::from_micros(50);
 
 /// By a hash of the function's address.
 static IS_SLOW: [AtomicBool; 1021] = [const { AtomicBool::new(false) }; _];
+/// How many threads are waiting to come back from C.
+static WAITING_IN_C: AtomicUsize = AtomicUsize::new(0);
 static IS_STOP_REQUESTED: AtomicBool = AtomicBool::new(false);
 
 /// Who has made a thread.
@@ -99,6 +104,9 @@ pub fn take_baton(thread: &mut Thread) {
 
 #[cold]
 fn wait_for_baton(thread: &mut Thread) {
+    let is_in_java =
+        thread.frames().next().and_then(FrameRef::body).is_some_and(|body| body.code().is_some());
+    let is_in_c = usize::from(!is_in_java && thread.blocker().is_none());
     let shared = thread.shared();
     let take_unless_suspended = || {
         BATON.take();
@@ -108,7 +116,9 @@ fn wait_for_baton(thread: &mut Thread) {
         }
         !is_suspended
     };
+    WAITING_IN_C.fetch_add(is_in_c, Relaxed);
     while !thread.blocking(take_unless_suspended) {}
+    WAITING_IN_C.fetch_sub(is_in_c, Relaxed);
 }
 
 /// While recording: goes back to C after a call from there.
@@ -166,8 +176,12 @@ pub fn on_expiry(thread: &Thread) -> bool {
     if mode == Mode::Replaying {
         return player::read_tick(thread);
     }
-    thread.context().ticks.grant(Ticks::QUANTUM);
-    let is_logged = mode == Mode::Recording && has_reason_to_stop(thread);
+    if mode != Mode::Recording {
+        thread.context().ticks.grant(Ticks::QUANTUM);
+        return false;
+    }
+    thread.context().ticks.grant_for(SHORT_SLICE, clock::monotonic());
+    let is_logged = has_reason_to_stop(thread);
     if is_logged {
         recorder::write_tick(thread);
     }
@@ -176,10 +190,11 @@ pub fn on_expiry(thread: &Thread) -> bool {
 
 fn has_reason_to_stop(thread: &Thread) -> bool {
     let [running, silent] = recorder::ages();
+    let slice = if WAITING_IN_C.load(Relaxed) > 0 { SHORT_SLICE } else { TIME_SLICE };
     IS_STOP_REQUESTED.swap(false, Relaxed)
         || thread.has_async_exception()
         || silent > HEARTBEAT
-        || BATON.is_wanted() && running > TIME_SLICE
+        || BATON.is_wanted() && running > slice
 }
 
 /// Lets the threads run that are waiting to.

@@ -6,6 +6,7 @@
 //! bytecode and its monitor, and is granted a new budget.
 
 use std::cell::Cell;
+use std::time::Duration;
 
 use super::event::ThreadNumber;
 
@@ -17,6 +18,8 @@ pub struct Ticks {
     limit: Cell<u64>,
     /// The total at the thread's last record.
     accounted: Cell<u64>,
+    /// The total and the time at the last [`Self::grant_for`].
+    timed: Cell<(u64, Duration)>,
     /// The thread's name in the log.
     pub(super) number: Cell<ThreadNumber>,
     /// Whether the thread is part of the run. While recording, that also means that it holds the baton.
@@ -53,6 +56,15 @@ impl Ticks {
         self.budget.set(ticks.cast_signed());
     }
 
+    /// Grants about as many ticks as fit in `span`, at the pace since the last such grant. A tick that copies a
+    /// large array takes a million times as long as one that adds two numbers.
+    pub(super) fn grant_for(&self, span: Duration, now: Duration) {
+        const LEAST: u64 = 16;
+        let (total, time) = self.timed.replace((self.total(), now));
+        let ticks = (self.total() - total) as f64 * span.div_duration_f64(now - time);
+        self.grant((ticks as u64).clamp(LEAST, Self::QUANTUM));
+    }
+
     /// The ticks since the thread's last record.
     pub(super) fn unaccounted(&self) -> u64 {
         self.total() - self.accounted.get()
@@ -66,6 +78,7 @@ impl Ticks {
         self.budget.swap(&other.budget);
         self.limit.swap(&other.limit);
         self.accounted.swap(&other.accounted);
+        self.timed.swap(&other.timed);
         self.number.swap(&other.number);
         self.is_logged.swap(&other.is_logged);
     }

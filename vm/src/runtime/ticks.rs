@@ -10,7 +10,7 @@ pub fn expire(thread: &mut Thread) -> Result<()> {
     let is_logged = scheduler::on_expiry(thread);
     tick_digest::add_expiry(thread);
     if is_logged {
-        heap::at_logged_tick(thread);
+        heap::at_logged_moment(thread);
         scheduler::yield_now(thread);
     } else if replay::is_logged(thread) {
         return Ok(());

@@ -38,7 +38,7 @@ pub fn svg(tables: &[Table], names: Pair<&str>) -> Option<String> {
                     vec![(COLOURS.fathom, figures.fathom), (COLOURS.other, figures.other)]
                 }));
             }
-            Quantity::WholeProgram | Quantity::StartTime | Quantity::StartMemory => {}
+            _ => {}
         }
     }
     (!canvas.elements.is_empty()).then(|| canvas.finish())

@@ -64,7 +64,7 @@ async fn run(options: Options) -> Result<()> {
     let suites = suites::select(options.suite, options.only.as_deref())?;
     let bench = Bench {
         vms: Pair { fathom: Vm::fathom(options.fathom)?, other: Vm::other(options.against)? },
-        programs: Programs::compile()?,
+        programs: Programs::compile()?.into(),
         rounds: options.rounds.get(),
         only: options.only,
     };
@@ -73,7 +73,7 @@ async fn run(options: Options) -> Result<()> {
     let names = bench.vms.as_ref().map(|vm| vm.name.as_str());
     let mut tables = Vec::new();
     for suite in suites {
-        for table in suite.run(&bench).await {
+        for table in suite.run(&bench).await? {
             print!("\n{}", report::markdown(&table, names));
             tables.push(table);
         }

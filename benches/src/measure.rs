@@ -1,5 +1,7 @@
 //! Runs the two VMs alternately, and checks that every run computes the same result.
 
+use std::rc::Rc;
+
 use crate::stats::median;
 use crate::{Error, Pair, Programs, Result, Vm};
 
@@ -29,12 +31,17 @@ pub struct Measured {
 
 pub struct Bench {
     pub vms: Pair<Vm>,
-    pub programs: Programs,
+    pub programs: Rc<Programs>,
     pub rounds: usize,
     pub only: Option<String>,
 }
 
 impl Bench {
+    /// The same programs and rounds, for other VMs.
+    pub fn between(&self, vms: Pair<Vm>) -> Self {
+        Self { vms, programs: self.programs.clone(), rounds: self.rounds, only: self.only.clone() }
+    }
+
     pub fn wants(&self, row: &str) -> bool {
         self.only.as_deref().is_none_or(|only| only == row)
     }

@@ -18,6 +18,12 @@ pub enum Quantity {
     StartMemory,
     /// The time under a debugger, over the same VM's time without one.
     Slowdown,
+    /// Seconds for a unit of work.
+    RecordingSpeed,
+    /// Seconds for a whole process.
+    ReplayTime,
+    /// Bytes.
+    RecordingMemory,
 }
 
 impl Quantity {
@@ -28,13 +34,20 @@ impl Quantity {
             Self::StartTime => "Start-up: wall time",
             Self::StartMemory => "Start-up: peak resident memory",
             Self::Slowdown => "Debugging: slowdown against the same VM with no debugger",
+            Self::RecordingSpeed => "Recording: time for a unit of warmed-up work",
+            Self::ReplayTime => "Replay: wall time",
+            Self::RecordingMemory => "Recording: peak resident memory",
         }
     }
 
     fn show(self, figure: f64) -> String {
         match self {
-            Self::Speed | Self::WholeProgram | Self::StartTime => duration(figure),
-            Self::StartMemory => format!("{} MiB", rounded(figure / f64::from(1 << 20))),
+            Self::Speed
+            | Self::WholeProgram
+            | Self::StartTime
+            | Self::RecordingSpeed
+            | Self::ReplayTime => duration(figure),
+            Self::StartMemory | Self::RecordingMemory => mebibytes(figure),
             Self::Slowdown => times(figure),
         }
     }
@@ -50,11 +63,17 @@ pub struct Table {
     pub rows: Vec<Row>,
     /// A sentence to go below the table.
     pub note: Option<String>,
+    /// The headings of the columns, if they are not the two VMs.
+    names: Option<Pair<&'static str>>,
 }
 
 impl Table {
     pub fn new(quantity: Quantity) -> Self {
-        Self { quantity, rows: Vec::new(), note: None }
+        Self { quantity, rows: Vec::new(), note: None, names: None }
+    }
+
+    pub fn between(quantity: Quantity, fathom: &'static str, other: &'static str) -> Self {
+        Self { names: Some(Pair { fathom, other }), ..Self::new(quantity) }
     }
 
     /// The rows that did not fail.
@@ -80,6 +99,7 @@ pub fn preamble(bench: &Bench) -> String {
 }
 
 pub fn markdown(table: &Table, names: Pair<&str>) -> String {
+    let names = table.names.unwrap_or(names);
     let mut lines = vec![
         format!("### {}\n", table.quantity.title()),
         format!("| Row | {} | {} | Ratio |", names.fathom, names.other),
@@ -108,6 +128,10 @@ pub fn duration(seconds: f64) -> String {
         1e-3.. => format!("{} ms", rounded(seconds * 1e3)),
         _ => format!("{} µs", rounded(seconds * 1e6)),
     }
+}
+
+pub fn mebibytes(bytes: f64) -> String {
+    format!("{} MiB", rounded(bytes / f64::from(1 << 20)))
 }
 
 pub fn times(factor: f64) -> String {

@@ -32,11 +32,13 @@ impl Pair<f64> {
     }
 }
 
+#[derive(Clone)]
 pub struct Vm {
     pub name: String,
     /// The last line of `-version`, which describes the VM itself.
     pub version: String,
     program: PathBuf,
+    options: Vec<String>,
 }
 
 impl Vm {
@@ -49,11 +51,22 @@ impl Vm {
         let version = (stdout + &stderr).lines().last().unwrap_or_default().to_owned();
         let is_hotspot = version.contains("Server VM");
         let name = if is_hotspot { "HotSpot".into() } else { program.display().to_string() };
-        Ok(Self { name, version, program })
+        Ok(Self { name, version, program, options: Vec::new() })
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    pub fn with(mut self, option: String) -> Self {
+        self.options.push(option);
+        self
     }
 
     pub fn command(&self) -> Command {
-        Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        command.args(&self.options);
+        command
     }
 
     pub fn run(&self, programs: &Programs, class: &str) -> Result<Finished> {

@@ -1,6 +1,7 @@
 //! The suites, and the choice among them.
 
 mod debug;
+mod record;
 mod speed;
 mod start;
 
@@ -14,6 +15,7 @@ pub enum Suite {
     Speed,
     Start,
     Debug,
+    Record,
 }
 
 impl Suite {
@@ -22,17 +24,21 @@ impl Suite {
             Self::Speed => speed::ROWS.map(|(name, _)| name).into(),
             Self::Start => start::ROWS.map(|(name, _)| name).into(),
             Self::Debug => debug::ROWS.map(|(name, _)| name).into(),
+            Self::Record => {
+                [Self::Speed.rows(), record::WORKERS.map(|(name, _)| name).into()].concat()
+            }
         }
     }
 
-    pub async fn run(self, bench: &Bench) -> Vec<Table> {
+    pub async fn run(self, bench: &Bench) -> Result<Vec<Table>> {
         let mut tables = match self {
             Self::Speed => speed::run(bench).await.into(),
             Self::Start => start::run(bench).await.into(),
             Self::Debug => vec![debug::run(bench).await],
+            Self::Record => record::run(bench).await?,
         };
         tables.retain(|table| !table.rows.is_empty());
-        tables
+        Ok(tables)
     }
 }
 

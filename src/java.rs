@@ -1,18 +1,17 @@
 //! Carries out `java`'s command line: it starts the VM and its agents, and runs the program.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fathom::launcher::{Action, Agent, AssertionScope, HELP, Launch, Options, Refusal, Stream};
-use fathom::launcher::{bytes_of, text_of, warning_of_no_effect};
+use fathom::launcher::{Action, Agent, HELP, Launch, Options, Refusal, Stream};
+use fathom::launcher::{bytes_of, warning_of_no_effect};
 use fathom_agent::{attach, jdwp, jvmti};
 use fathom_vm::image::{Archive, Jdk, JdkError};
-use fathom_vm::{Assertions, Config, Execution, Program, StartError, Vm};
+use fathom_vm::{Program, StartError, Vm};
 
-use crate::record::{self, Name, RecordError};
+use crate::config;
+use crate::console::{print, print_notices, usage};
+use crate::recorder::{self, Name, RecordError};
 use crate::work::{Run, Work};
 
 /// Its text is the whole message for standard error.
@@ -79,11 +78,11 @@ fn run_vm(arguments: &[OsString], launch: Launch, name: Option<Name>) -> Result<
     print_notices(&warnings);
     notices.extend(warnings);
 
-    let mut config = config(&options);
+    let mut config = config::of(&options);
     let name = name.or_else(|| options.flags.record.as_deref().map(bytes_of).map(Name::Pattern));
     let session = name.map(|name| {
         config.fix_heap_sizes();
-        record::start(name, arguments, &options, &Run::new(&jdk, &config, &work, notices))
+        recorder::start(name, arguments, &options, &Run::new(&jdk, &config, &work, notices))
     });
     let session = session.transpose()?;
     let server = bind_debugger(&options.agents)?;
@@ -130,10 +129,6 @@ fn native_agent(agent: &Agent) -> Option<jvmti::Agent> {
     }
 }
 
-pub fn texts_of(words: &[String]) -> Vec<String> {
-    words.iter().map(|word| text_of(word)).collect()
-}
-
 fn offer_attach(options: &Options, server: Option<&jdwp::Server>) {
     let flags = &options.flags;
     if !flags.disable_attach {
@@ -147,91 +142,4 @@ fn offer_attach(options: &Options, server: Option<&jdwp::Server>) {
     if flags.use_perf_data && !flags.disable_shared_perf_data {
         attach::publish(!flags.disable_attach);
     }
-}
-
-pub fn print_notices(notices: &[String]) {
-    for notice in notices {
-        print(Stream::Stderr, &format!("{notice}\n"));
-    }
-}
-
-pub fn usage() -> u8 {
-    print(Stream::Stderr, HELP);
-    1
-}
-
-/// Words of the command line go out as they came in. A closed pipe is no reason to fail.
-fn print(stream: Stream, text: &str) {
-    let text = bytes_of(text);
-    let _ = match stream {
-        Stream::Stdout => io::stdout().write_all(text.as_bytes()),
-        Stream::Stderr => io::stderr().write_all(text.as_bytes()),
-    };
-}
-
-pub fn config(options: &Options) -> Config {
-    let path = |word: &str| PathBuf::from(bytes_of(word));
-    let paths = |entries: &[String]| entries.iter().map(|entry| path(entry)).collect();
-    let flags = &options.flags;
-    let defaults = Config::default();
-    Config {
-        properties: options
-            .properties
-            .iter()
-            .map(|(name, value)| (text_of(name), text_of(value)))
-            .collect(),
-        arguments: texts_of(&options.vm_arguments),
-        boot_class_path: paths(&options.boot_class_path),
-        patches: options
-            .patches
-            .iter()
-            .map(|(module, entries)| (text_of(module), paths(entries)))
-            .collect(),
-        assertions: assertions(options),
-        max_heap: options.max_heap.map(|size| size as usize),
-        initial_heap: options.initial_heap.map_or(defaults.initial_heap, |size| size as usize),
-        stack_size: options.stack_size.map_or(defaults.stack_size, |size| size as usize),
-        collect_every: flags.collect_every,
-        verify: options.verify,
-        enable_preview: options.enable_preview,
-        reduce_signals: options.reduce_signals,
-        verbose_gc: options.verbose.gc,
-        verbose_class: options.verbose.class,
-        verify_depth: flags.verify_depth,
-        print_depth_checks: flags.print_depth_checks,
-        execution: match (options.interpret_only, flags.compile_everything) {
-            (true, _) => Execution::Interpreted,
-            (false, true) => Execution::Eager,
-            (false, false) => Execution::Mixed,
-        },
-        deoptimise_every: flags.deoptimise_every,
-        print_compilation: flags.print_compilation,
-        print_ticks: flags.print_ticks,
-        perf_map: flags.perf_map,
-        counts_ticks: false,
-        inject_depth_fault: flags.inject_depth_fault,
-        inject_divergence: flags.inject_divergence,
-        miscount_at: flags.miscount_at,
-        check_jni: options.check_jni,
-        print_stack_usage: flags.print_stack_usage,
-        safepoint_timeout: flags.safepoint_timeout,
-        error_file: flags.error_file.as_deref().map(path),
-        tuning: options.tuning.clone(),
-    }
-}
-
-fn assertions(options: &Options) -> Assertions {
-    let mut assertions = Assertions { system: options.system_assertions, ..Assertions::default() };
-    for directive in &options.assertions {
-        match &directive.scope {
-            AssertionScope::All => assertions.by_default = directive.enable,
-            AssertionScope::Package(name) => {
-                assertions.packages.push((text_of(name), directive.enable))
-            }
-            AssertionScope::Class(name) => {
-                assertions.classes.push((text_of(name), directive.enable))
-            }
-        }
-    }
-    assertions
 }

@@ -1,12 +1,15 @@
 //! The `fathom` command: a subcommand, or else `java`'s own command line.
 
 mod check;
+mod config;
+mod console;
 mod debug;
 mod demo;
 mod home;
 mod java;
 mod jdk_tool;
 mod record;
+mod recorder;
 mod replay;
 mod target;
 mod work;

@@ -7,7 +7,8 @@ use fathom_vm::image::Jdk;
 use fathom_vm::{Config, Program, Query, Vm};
 use serde::{Deserialize, Serialize};
 
-use crate::java::{texts_of, usage};
+use crate::config::texts_of;
+use crate::console::usage;
 
 /// What a command line asks of a started VM. Its words are as Java is to see them.
 #[derive(Clone, Serialize, Deserialize)]

@@ -5,11 +5,22 @@ set -eu
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-"${FATHOM:-fathom}" home "$work/jdk" > /dev/null
+"${FATHOM:-fathom}" home "$work/jdk" > "$work/log" 2>&1 || { cat "$work/log" >&2; exit 1; }
 
-if mvn test "-Djvm=$work/jdk/bin/java" "-DargLine=-XX:Record=$work/%p.fathom" "$@"; then
-    exit 0
-fi
+# Straight into recordings/, so that a job that is killed for hanging leaves them too.
 mkdir -p recordings
-find "$work" -maxdepth 1 -name '*.fathom' -exec mv {} recordings \;
-exit 1
+RECORDINGS=$(mktemp -d "$PWD/recordings/XXXXXX")
+FATHOM_JAVA=$work/jdk/bin/java
+export RECORDINGS FATHOM_JAVA
+
+# A launcher adds the flag, because -DargLine would replace the project's own argLine or be replaced by it.
+mkdir "$work/bin"
+cat > "$work/bin/java" << 'END'
+#!/bin/sh
+exec "$FATHOM_JAVA" "-XX:Record=$RECORDINGS/%p.fathom" "$@"
+END
+chmod +x "$work/bin/java"
+
+mvn test "-Djvm=$work/bin/java" "$@"
+rm -r "$RECORDINGS"
+rmdir --ignore-fail-on-non-empty recordings

@@ -17,6 +17,7 @@ use fathom_vm::{Config, Ending, LogSource, Next, Session, Vm, error_line};
 use super::timeline;
 use crate::java::{self, Failure};
 use crate::work::Run;
+use crate::{config, console};
 
 /// The options that change nothing which the program can see. One that ends in `=` takes a value.
 const OPTIONS: [&str; 15] = [
@@ -85,7 +86,7 @@ fn choose(options: &[OsString]) -> Result<Config, String> {
         }
     }
     let launch = Launch::from_arguments(options).map_err(|refusal| refusal.to_string())?;
-    Ok(java::config(&launch.options))
+    Ok(config::of(&launch.options))
 }
 
 fn combine(recorded: Config, chosen: Config) -> Config {
@@ -118,7 +119,7 @@ fn replay(
 ) -> Result<u8, Failure> {
     let jdk = run.jdk();
     let Run { config, work, notices, .. } = run;
-    java::print_notices(&notices);
+    console::print_notices(&notices);
     jvmti::enable(Vec::new());
     let session = Session::Replay(Box::new(Source(reader)));
     Vm::run_in(Some(session), jdk, combine(config, chosen), move |mut vm| {

@@ -5,10 +5,10 @@ mod info;
 mod timeline;
 
 use std::ffi::OsString;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io;
 use std::net::TcpListener;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -108,5 +108,11 @@ fn create_timeline(path: &Path) -> Result<File, ReplayError> {
         true => Err(io::Error::other("it is a recording")),
         false => OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path),
     };
-    created.map_err(|source| ReplayError::Timeline { path: path.to_owned(), source })
+    let private = created.and_then(|file| {
+        if file.metadata()?.is_file() {
+            file.set_permissions(Permissions::from_mode(0o600))?;
+        }
+        Ok(file)
+    });
+    private.map_err(|source| ReplayError::Timeline { path: path.to_owned(), source })
 }

@@ -1,15 +1,14 @@
-//! `fathom record` and `-XX:Record`: creates the recording, before the VM starts.
+//! Creates the recording that `fathom record` or `-XX:Record` asks for, before the VM starts.
 
 mod sink;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
-use std::process::{self, ExitCode};
+use std::process;
 use std::time::SystemTime;
 use std::{env, io};
 
-use clap::Parser;
 use fathom::launcher::{Agent, Options};
 use fathom_recording::engine::Image;
 use fathom_recording::{CreateError, Destination, Info, Writer};
@@ -17,20 +16,8 @@ use fathom_vm::Session;
 
 use self::sink::Sink;
 use crate::work::Run;
-use crate::{java, target};
 
 const DEFAULT_LIMIT: u64 = 8 << 30;
-
-/// Runs a program with its own input, output and status, and records it for `fathom replay`
-#[derive(Parser)]
-struct Arguments {
-    /// Where to record; %p is the process id [default: a new name in the current folder]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<OsString>,
-    /// As `java` takes them. -XX:RecordLimit=SIZE stops the recording at that size [default: 8g]
-    #[arg(last = true, required = true, value_name = "JAVA-ARGUMENTS")]
-    java: Vec<OsString>,
-}
 
 /// What a recording is to be called.
 pub enum Name {
@@ -50,16 +37,6 @@ pub enum RecordError {
     Engine(io::Error),
     #[error("cannot start the recording: {0}")]
     Start(#[from] io::Error),
-}
-
-/// Runs the subcommand with the arguments that follow its name.
-pub fn main(arguments: &[OsString]) -> ExitCode {
-    match target::parse("record", arguments) {
-        Ok(Arguments { output, java }) => {
-            java::main(&java, Some(output.map_or(Name::Fresh, Name::Pattern)))
-        }
-        Err(status) => status.into(),
-    }
 }
 
 /// Claims the file. What takes time is left to the thread that stores the log.

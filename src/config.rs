@@ -1,0 +1,77 @@
+//! Turns the launcher's options into the VM's settings.
+
+use std::path::PathBuf;
+
+use fathom::launcher::{AssertionScope, Options, bytes_of, text_of};
+use fathom_vm::{Assertions, Config, Execution};
+
+pub fn of(options: &Options) -> Config {
+    let path = |word: &str| PathBuf::from(bytes_of(word));
+    let paths = |entries: &[String]| entries.iter().map(|entry| path(entry)).collect();
+    let flags = &options.flags;
+    let defaults = Config::default();
+    Config {
+        properties: options
+            .properties
+            .iter()
+            .map(|(name, value)| (text_of(name), text_of(value)))
+            .collect(),
+        arguments: texts_of(&options.vm_arguments),
+        boot_class_path: paths(&options.boot_class_path),
+        patches: options
+            .patches
+            .iter()
+            .map(|(module, entries)| (text_of(module), paths(entries)))
+            .collect(),
+        assertions: assertions(options),
+        max_heap: options.max_heap.map(|size| size as usize),
+        initial_heap: options.initial_heap.map_or(defaults.initial_heap, |size| size as usize),
+        stack_size: options.stack_size.map_or(defaults.stack_size, |size| size as usize),
+        collect_every: flags.collect_every,
+        verify: options.verify,
+        enable_preview: options.enable_preview,
+        reduce_signals: options.reduce_signals,
+        verbose_gc: options.verbose.gc,
+        verbose_class: options.verbose.class,
+        verify_depth: flags.verify_depth,
+        print_depth_checks: flags.print_depth_checks,
+        execution: match (options.interpret_only, flags.compile_everything) {
+            (true, _) => Execution::Interpreted,
+            (false, true) => Execution::Eager,
+            (false, false) => Execution::Mixed,
+        },
+        deoptimise_every: flags.deoptimise_every,
+        print_compilation: flags.print_compilation,
+        print_ticks: flags.print_ticks,
+        perf_map: flags.perf_map,
+        counts_ticks: false,
+        inject_depth_fault: flags.inject_depth_fault,
+        inject_divergence: flags.inject_divergence,
+        miscount_at: flags.miscount_at,
+        check_jni: options.check_jni,
+        print_stack_usage: flags.print_stack_usage,
+        safepoint_timeout: flags.safepoint_timeout,
+        error_file: flags.error_file.as_deref().map(path),
+        tuning: options.tuning.clone(),
+    }
+}
+
+fn assertions(options: &Options) -> Assertions {
+    let mut assertions = Assertions { system: options.system_assertions, ..Assertions::default() };
+    for directive in &options.assertions {
+        match &directive.scope {
+            AssertionScope::All => assertions.by_default = directive.enable,
+            AssertionScope::Package(name) => {
+                assertions.packages.push((text_of(name), directive.enable))
+            }
+            AssertionScope::Class(name) => {
+                assertions.classes.push((text_of(name), directive.enable))
+            }
+        }
+    }
+    assertions
+}
+
+pub fn texts_of(words: &[String]) -> Vec<String> {
+    words.iter().map(|word| text_of(word)).collect()
+}

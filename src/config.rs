@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use fathom::launcher::{AssertionScope, Options, bytes_of, text_of};
-use fathom_vm::{Assertions, Config, Execution};
+use fathom_vm::{Assertions, Config, Execution, Schedule};
 
 pub fn of(options: &Options) -> Config {
     let path = |word: &str| PathBuf::from(bytes_of(word));
@@ -45,6 +45,8 @@ pub fn of(options: &Options) -> Config {
         print_ticks: flags.print_ticks,
         perf_map: flags.perf_map,
         counts_ticks: false,
+        travels: false,
+        schedule: flags.schedule_seed.map(|seed| Schedule { seed, ..Schedule::default() }),
         inject_depth_fault: flags.inject_depth_fault,
         inject_divergence: flags.inject_divergence,
         miscount_at: flags.miscount_at,

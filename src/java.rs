@@ -80,11 +80,22 @@ fn run_vm(arguments: &[OsString], launch: Launch, name: Option<Name>) -> Result<
 
     let mut config = config::of(&options);
     let name = name.or_else(|| options.flags.record.as_deref().map(bytes_of).map(Name::Pattern));
-    let session = name.map(|name| {
+    if let Some(Name::Trial(folder)) = &name {
+        config.schedule = Some(folder.enter().map_err(RecordError::Start)?);
+    }
+    if name.is_some() || config.schedule.is_some() {
         config.fix_heap_sizes();
-        recorder::start(name, arguments, &options, &Run::new(&jdk, &config, &work, notices))
-    });
-    let session = session.transpose()?;
+    }
+    let session = match name {
+        Some(name) => Some(recorder::start(
+            name,
+            arguments,
+            &options,
+            &Run::new(&jdk, &config, &work, notices),
+        )?),
+        None if config.schedule.is_some() => Some(recorder::start_unkept(&options)?),
+        None => None,
+    };
     let server = bind_debugger(&options.agents)?;
     jvmti::enable(options.agents.iter().filter_map(native_agent).collect());
     Vm::run_in(session, jdk, config, move |mut vm| {

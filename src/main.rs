@@ -6,6 +6,7 @@ mod console;
 mod debug;
 mod demo;
 mod home;
+mod hunt;
 mod java;
 mod jdk_tool;
 mod record;
@@ -21,6 +22,8 @@ use std::process::ExitCode;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::recorder::{Name, trial};
+
 fn main() -> ExitCode {
     start_log();
     let words: Vec<OsString> = std::env::args_os().collect();
@@ -29,9 +32,13 @@ fn main() -> ExitCode {
         Some(("debug", arguments)) => debug::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
         Some(("home", arguments)) => home::main(arguments),
+        Some(("hunt", arguments)) => hunt::main(arguments),
         Some(("record", arguments)) => record::main(arguments),
         Some(("replay", arguments)) => replay::main(arguments),
         Some((fathom_recording::engine::ARGUMENT, arguments)) => replay::engine::main(arguments),
+        Some((trial::ARGUMENT, [folder, arguments @ ..])) => {
+            java::main(arguments, Some(Name::Trial(trial::Folder(folder.into()))))
+        }
         _ => java::main(words.get(1..).unwrap_or_default(), None),
     }
 }

@@ -11,7 +11,7 @@ use std::{env, fs, thread};
 use crate::{Error, Result};
 
 /// A run that takes longer than this counts as hung.
-pub const TIME_LIMIT: Duration = Duration::from_secs(60);
+pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 /// A run that ended with status 0.
 pub struct Finished {

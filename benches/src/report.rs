@@ -24,6 +24,10 @@ pub enum Quantity {
     ReplayTime,
     /// Bytes.
     RecordingMemory,
+    /// Seconds for a move, and for a whole replay.
+    TravelTime,
+    /// Seconds for a whole process.
+    HuntRun,
 }
 
 impl Quantity {
@@ -37,6 +41,8 @@ impl Quantity {
             Self::RecordingSpeed => "Recording: time for a unit of warmed-up work",
             Self::ReplayTime => "Replay: wall time",
             Self::RecordingMemory => "Recording: peak resident memory",
+            Self::TravelTime => "Going backwards: at the end of a busy minute with 500 MiB live",
+            Self::HuntRun => "Hunting: wall time of one run, beside a plain run",
         }
     }
 
@@ -46,6 +52,8 @@ impl Quantity {
             | Self::WholeProgram
             | Self::StartTime
             | Self::RecordingSpeed
+            | Self::TravelTime
+            | Self::HuntRun
             | Self::ReplayTime => duration(figure),
             Self::StartMemory | Self::RecordingMemory => mebibytes(figure),
             Self::Slowdown => times(figure),
@@ -113,6 +121,7 @@ pub fn markdown(table: &Table, names: Pair<&str>) -> String {
         Err(_) => format!("| `{name}` | | | **failed** |"),
     }));
     let mean = geometric_mean(table.measured().map(|(_, figures)| figures.ratio()));
+    let mean = mean.filter(|_| table.quantity != Quantity::TravelTime);
     // A mean without the failed rows would flatter.
     let is_whole = table.measured().count() == table.rows.len();
     if let Some(mean) = mean.filter(|_| is_whole && table.rows.len() > 1) {

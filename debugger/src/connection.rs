@@ -50,9 +50,15 @@ struct State {
     /// Set if the connection ended because the VM sent a malformed packet.
     malformed: Option<String>,
     closed: bool,
+    /// Fathom waits a moment for this after its death. HotSpot can abort if it comes while it shuts down.
+    hangs_up_at_death: bool,
 }
 
 impl State {
+    fn may_hang_up(&self) -> bool {
+        self.hangs_up_at_death && self.awaiting.is_empty()
+    }
+
     fn why_closed(&self) -> Error {
         self.malformed.clone().map_or(Error::Disconnected, Error::Malformed)
     }
@@ -83,6 +89,7 @@ impl Connection {
         }
         let version = connection.send(virtual_machine::Version {}).await?;
         connection.is_fathom = version.vm_name.contains("Fathom");
+        state.lock().hangs_up_at_death = connection.is_fathom;
         connection.is_replay = connection.is_fathom && version.description.ends_with("in a replay");
         Ok((connection, Events { incoming, state }))
     }
@@ -90,6 +97,11 @@ impl Connection {
     /// Whether the VM offers Fathom's vendor commands.
     pub fn is_fathom(&self) -> bool {
         self.is_fathom
+    }
+
+    /// Whether the VM replays a recording, and so can go back in time.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
     }
 
     /// Whether a breakpoint inside an invoke stops the thread one level up. A replay runs invokes apart.
@@ -208,9 +220,8 @@ async fn read_packets(
                 }
             }
             Some(Packet::Command(packet)) if packet.command == EventSet::INFO.id => {
-                let is_last = is_final_death(&packet) && state.lock().awaiting.is_empty();
+                let is_last = is_final_death(&packet) && state.lock().may_hang_up();
                 let _ = events.send(packet);
-                // A VM waits a moment for its debugger to hang up.
                 if is_last {
                     return Ok(());
                 }

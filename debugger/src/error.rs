@@ -77,6 +77,9 @@ pub enum Error {
     /// A vendor command was meant for another VM, and was not sent.
     #[error("only Fathom offers {0}")]
     NeedsFathom(CommandInfo),
+    /// Only a replay can go back in time.
+    #[error("only a recording can go back; open one with --recording, or make one with --record")]
+    NotReplay,
     /// The operation needs a stopped program.
     #[error("the program is not stopped")]
     NotStopped,

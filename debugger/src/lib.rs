@@ -1,7 +1,7 @@
 //! An asynchronous JDWP client for any JVM.
 //!
 //! - [`Session`] is a debugger: breakpoints, steps, frames, locals and invokes, by name.
-//!   [`Session::evaluate`] takes a Java expression.
+//!   [`Session::evaluate`] takes a Java expression. In a replay, a [`Travel`] goes back in time.
 //! - [`script`] is the language of `fathom debug`, and runs on a session.
 //! - [`Connection`] is the layer below it: typed commands, any number in flight, and events.
 //! - [`Process`] is a child that cannot outlive its owner, with its output captured.
@@ -50,7 +50,7 @@ pub use expression::Shown;
 pub use process::{Output, Process};
 pub use session::{
     Action, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session, Spot, Step,
-    Stop,
+    Stop, Travel,
 };
 pub use status::Status;
 pub use transport::{Launch, Listener};

@@ -138,7 +138,7 @@ impl Process {
 
     /// For a time-out with no debugger attached: has the JVM write its threads and their locks to
     /// its output, and adds that to the error's message.
-    pub(crate) async fn explain(&self, timeout: &Error) -> String {
+    pub async fn explain(&self, timeout: &Error) -> String {
         let written = || self.captured.borrow().output.stdout.len();
         let start = written();
         let _ = self.quits.send(());

@@ -45,17 +45,20 @@ macro_rules! field_doc {
     (counter) => { "The depth that the thread has counted." };
     (depth) => { "How the step treats calls." };
     (description) => { "Text for people." };
+    (element) => { "The index in the array." };
     (end) => { "The last bytecode index." };
     (entries) => { "The lines, in any order." };
     (entry_count) => { "How often the owner has entered the monitor." };
     (events) => { "The events that happened together." };
     (exception) => { "The exception that was thrown." };
+    (excluded) => { "Patterns of class names, which may begin or end with `*`." };
     (expression) => { "An id that no VM defines." };
     (field) => { "The field." };
     (fields) => { "The fields to read." };
     (first) => { "The index of the first element." };
     (frame) => { "The frame." };
     (generic_signature) => { "The generic signature, or the empty string." };
+    (goal) => { "Where to go." };
     (group) => { "The thread group." };
     (groups) => { "The direct subgroups." };
     (id) => { "What later commands name it by." };
@@ -74,6 +77,7 @@ macro_rules! field_doc {
     (minor) => { "The minor version." };
     (modifiers) => { "A member's access flags, or a request's filters." };
     (module) => { "A `java.lang.Module` object." };
+    (moment) => { "A point in the recorded run." };
     (monitor) => { "The object whose monitor it is." };
     (name) => { "The name in the source code." };
     (object) => { "The object." };
@@ -83,6 +87,7 @@ macro_rules! field_doc {
     (owner) => { "The thread that holds the monitor, or null." };
     (pattern) => { "A name, which may begin or end with `*`." };
     (request) => { "The event request." };
+    (requests) => { "The event requests." };
     (reserved) => { "Always false." };
     (signature) => { "A descriptor, such as `Ljava/lang/String;`." };
     (size) => { "The unit of the step." };
@@ -107,6 +112,7 @@ macro_rules! field_doc {
     (uncaught) => { "Whether to report exceptions that no handler will catch." };
     (value) => { "The value." };
     (values) => { "The new values." };
+    (variable) => { "The field, element or local." };
     (variables) => { "The arguments and the locals." };
     (vm_name) => { "The property `java.vm.name`." };
     (vm_version) => { "The property `java.version`." };

@@ -40,6 +40,7 @@ mod ids;
 mod modifier;
 mod packet;
 mod records;
+mod travel;
 mod value;
 mod wire;
 
@@ -53,5 +54,6 @@ pub use ids::*;
 pub use modifier::Modifier;
 pub use packet::{CommandPacket, FramingError, MAX_PACKET_BYTES, Packet, PacketCodec, ReplyPacket};
 pub use records::*;
+pub use travel::{Arrival, Goal, Moment, Progress, Reached, Storage, Write, Writes};
 pub use value::{ArrayRegion, TaggedObject, UntaggedElements, UntaggedFields, Value};
 pub use wire::{DecodeError, Reader, Wire, from_bytes, to_bytes};

@@ -61,6 +61,12 @@ pub struct ReplyPacket {
 }
 
 impl ReplyPacket {
+    /// Whether an encoded packet is the reply to the command with this id.
+    pub fn answers(packet: &[u8], id: u32) -> bool {
+        packet.get(4..8) == Some(&id.to_be_bytes())
+            && packet.get(8).is_some_and(|flags| flags & REPLY_FLAGS != 0)
+    }
+
     /// Encodes the reply to a command of type `C`.
     pub fn success<C: Command>(id: u32, reply: &C::Reply) -> Self {
         Self { id, error: ErrorCode::NONE, body: to_bytes(reply) }

@@ -1,7 +1,8 @@
-//! `fathom demo`: debugs a bundled program in a child VM, over JDWP on loopback.
+//! `fathom demo`: hunts a race in one bundled program, and steps and invokes through C in another.
 
 mod error;
 mod program;
+mod race;
 mod tour;
 
 use std::ffi::OsString;
@@ -36,9 +37,11 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
 }
 
 fn run() -> Result<(), DemoError> {
-    writeln!(io::stdout(), "Debugging a small program in a child VM, with {VERIFY_DEPTH}.")?;
     let fathom = std::env::current_exe()?;
     let folder = program::unpack()?;
+    race::show(&fathom, folder.path())?;
+
+    writeln!(io::stdout(), "\nNow a live program, Demo.java, in a child VM with {VERIFY_DEPTH}.")?;
     let launch = Launch::new([&fathom]).args([VERIFY_DEPTH]);
     let launch = launch.args(program::java_arguments(folder.path()));
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -1,4 +1,4 @@
-//! The demo's program, unpacked from the executable into a folder of its own.
+//! The demo's programs, unpacked from the executable into a folder of their own.
 
 use std::ffi::OsString;
 use std::fs;
@@ -12,15 +12,17 @@ use crate::jdk_tool::jdk_tool;
 
 pub const MAIN_CLASS: &str = "Demo";
 
-const SOURCE_FILE: &str = "Demo.java";
-const SOURCE: &str = include_str!("Demo.java");
+const SOURCES: [(&str, &str); 2] =
+    [("Demo.java", include_str!("Demo.java")), ("Till.java", include_str!("Till.java"))];
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/libdemo.so"));
 
-/// Writes the source, the class and the native library to a new temporary folder.
+/// Writes the sources, their classes and the native library to a new temporary folder.
 pub fn unpack() -> Result<TempDir, DemoError> {
     let write = || {
         let folder = TempDir::with_prefix("fathom-demo-")?;
-        fs::write(folder.path().join(SOURCE_FILE), SOURCE)?;
+        for (name, text) in SOURCES {
+            fs::write(folder.path().join(name), text)?;
+        }
         fs::write(folder.path().join("libdemo.so"), LIBRARY)?;
         Ok(folder)
     };
@@ -44,7 +46,8 @@ pub fn java_arguments(folder: &Path) -> [OsString; 5] {
 
 fn compile(folder: &Path) -> Result<(), DemoError> {
     let javac = jdk_tool("javac");
-    let output = Command::new(&javac).arg("-g").arg(folder.join(SOURCE_FILE)).output();
+    let output =
+        Command::new(&javac).arg("-g").args(SOURCES.map(|(name, _)| folder.join(name))).output();
     let output = output.map_err(|source| DemoError::NoCompiler { javac, source })?;
     if !output.status.success() {
         return Err(DemoError::Compile(String::from_utf8_lossy(&output.stderr).into_owned()));

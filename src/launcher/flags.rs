@@ -60,6 +60,10 @@ pub struct Flags {
     pub record: Option<String>,
     /// In bytes: the size at which a recording stops.
     pub record_limit: Option<u64>,
+    /// The seed of a hunt's schedule, for the run to follow.
+    pub schedule_seed: Option<u64>,
+    /// In bytes: what the checkpoints of a replay may take.
+    pub checkpoint_memory: Option<u64>,
 }
 
 impl Default for Flags {
@@ -85,6 +89,8 @@ impl Default for Flags {
             max_direct_memory: None,
             record: None,
             record_limit: None,
+            schedule_seed: None,
+            checkpoint_memory: None,
         }
     }
 }
@@ -95,12 +101,13 @@ enum Slot<'f> {
     Count(&'f mut Option<NonZeroU64>),
     Crossing(&'f mut Option<Crossing>),
     Milliseconds(&'f mut Duration),
+    Number(&'f mut Option<u64>),
     Path(&'f mut Option<String>),
     Size(&'f mut Option<u64>),
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 20] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 22] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
@@ -122,6 +129,8 @@ impl Flags {
             ("MaxDirectMemorySize", Slot::Size(&mut self.max_direct_memory)),
             ("Record", Slot::Path(&mut self.record)),
             ("RecordLimit", Slot::Size(&mut self.record_limit)),
+            ("ScheduleSeed", Slot::Number(&mut self.schedule_seed)),
+            ("CheckpointMemory", Slot::Size(&mut self.checkpoint_memory)),
         ]
     }
 
@@ -166,6 +175,7 @@ impl Slot<'_> {
             (Slot::Path(slot), None, Some(text)) if !text.is_empty() => {
                 *slot = Some(text.to_owned())
             }
+            (Slot::Number(slot), None, Some(text)) => *slot = Some(text.parse().ok()?),
             (Slot::Size(slot), None, Some(text)) => *slot = Some(parse_size(text)?),
             _ => return None,
         }
@@ -180,6 +190,7 @@ impl Slot<'_> {
                 format!("-XX:{name}={}", CROSSINGS.map(|(name, _)| name).join("|"))
             }
             Slot::Milliseconds(_) => format!("-XX:{name}=<milliseconds>"),
+            Slot::Number(_) => format!("-XX:{name}=<number>"),
             Slot::Path(_) => format!("-XX:{name}=<path>"),
             Slot::Size(_) => format!("-XX:{name}=<size>"),
         }

@@ -1,6 +1,7 @@
 //! Creates the recording that `fathom record` or `-XX:Record` asks for, before the VM starts.
 
 mod sink;
+pub mod trial;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -14,7 +15,8 @@ use fathom_recording::engine::Image;
 use fathom_recording::{CreateError, Destination, Info, Writer};
 use fathom_vm::Session;
 
-use self::sink::Sink;
+use self::sink::{Discard, Sink};
+use self::trial::Folder;
 use crate::work::Run;
 
 const DEFAULT_LIMIT: u64 = 8 << 30;
@@ -25,6 +27,8 @@ pub enum Name {
     Pattern(OsString),
     /// Any name in the current folder that is free.
     Fresh,
+    /// One run of a hunt. It is recorded without the engine.
+    Trial(Folder),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,10 +50,9 @@ pub fn start(
     options: &Options,
     run: &Run,
 ) -> Result<Session, RecordError> {
-    if options.agents.iter().any(|agent| matches!(agent, Agent::Jdwp(_))) {
-        return Err(RecordError::Debugger);
-    }
-    let engine = Image::of_this_process().map_err(RecordError::Engine)?;
+    refuse_debugger(options)?;
+    let engine = (!matches!(name, Name::Trial(_))).then(Image::of_this_process);
+    let engine = engine.transpose().map_err(RecordError::Engine)?;
     let launch = postcard::to_stdvec(run).map_err(io::Error::other)?;
     let info = Info {
         command: arguments.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
@@ -60,25 +63,48 @@ pub fn start(
         fathom: env!("CARGO_PKG_VERSION").to_owned(),
         ..Info::default()
     };
-    let writer = Writer::new(create(name)?, options.flags.record_limit.unwrap_or(DEFAULT_LIMIT))?;
+    let is_unnamed = matches!(name, Name::Fresh);
+    let (destination, path) = create(name)?;
+    if is_unnamed {
+        fathom_vm::error_line!("fathom: recording to {}", path.display());
+    }
+    let writer = Writer::new(destination, options.flags.record_limit.unwrap_or(DEFAULT_LIMIT))?;
     Ok(Session::Record(Box::new(Sink::new(writer, info, engine, launch))))
 }
 
-fn create(name: Name) -> Result<Destination, RecordError> {
-    if let Name::Pattern(pattern) = name {
-        let path = expand(&pattern, process::id());
-        return Destination::replacing(&path)
-            .map_err(|source| RecordError::Create { path, source });
+/// A hostile schedule needs a recording, even one that is not kept.
+pub fn start_unkept(options: &Options) -> Result<Session, RecordError> {
+    refuse_debugger(options)?;
+    Ok(Session::Record(Box::new(Discard)))
+}
+
+fn refuse_debugger(options: &Options) -> Result<(), RecordError> {
+    match options.agents.iter().any(|agent| matches!(agent, Agent::Jdwp(_))) {
+        true => Err(RecordError::Debugger),
+        false => Ok(()),
     }
+}
+
+/// Creates the file, and returns it with its path.
+pub fn create(name: Name) -> Result<(Destination, PathBuf), RecordError> {
+    let path = match name {
+        Name::Pattern(pattern) => expand(&pattern, process::id()),
+        Name::Trial(folder) => folder.log(),
+        Name::Fresh => return create_fresh(),
+    };
+    match Destination::replacing(&path) {
+        Ok(destination) => Ok((destination, path)),
+        Err(source) => Err(RecordError::Create { path, source }),
+    }
+}
+
+fn create_fresh() -> Result<(Destination, PathBuf), RecordError> {
     let mut number = 0;
     loop {
         number += 1;
         let path = PathBuf::from(format!("run-{number}.fathom"));
         match Destination::new(&path) {
-            Ok(Some(destination)) => {
-                fathom_vm::error_line!("fathom: recording to {}", path.display());
-                return Ok(destination);
-            }
+            Ok(Some(destination)) => return Ok((destination, path)),
             Ok(None) | Err(CreateError::InUse) => {}
             Err(source) => return Err(RecordError::Create { path, source }),
         }

@@ -1,5 +1,6 @@
 //! Stores the VM's log in a recording.
 
+use std::io;
 use std::time::Instant;
 
 use fathom_recording::engine::Image;
@@ -9,19 +10,20 @@ use fathom_vm::{Ending, LogSink};
 pub struct Sink {
     writer: Writer,
     /// What comes before the log, until it has been written.
-    preamble: Option<(Info, Image, Vec<u8>)>,
+    preamble: Option<(Info, Option<Image>, Vec<u8>)>,
     start: Instant,
 }
 
 impl Sink {
-    pub fn new(writer: Writer, info: Info, engine: Image, launch: Vec<u8>) -> Self {
+    pub fn new(writer: Writer, info: Info, engine: Option<Image>, launch: Vec<u8>) -> Self {
         Self { writer, preamble: Some((info, engine, launch)), start: Instant::now() }
     }
 
     fn store(&mut self, block: &[u8]) -> Result<(), WriteError> {
-        if let Some((mut info, mut engine, launch)) = self.preamble.take() {
-            info.engine_checksum = engine.checksum()?;
-            self.writer.begin(&info, engine.bytes()?, &launch)?;
+        match self.preamble.take() {
+            Some((info, Some(engine), launch)) => begin(&mut self.writer, info, engine, &launch)?,
+            Some((info, None, launch)) => self.writer.begin(&info, io::empty(), &launch)?,
+            None => {}
         }
         self.writer.block(block)
     }
@@ -42,4 +44,25 @@ impl LogSink for Sink {
             fathom_vm::error_line!("fathom: warning: the recording lacks its end: {error}");
         }
     }
+}
+
+pub fn begin(
+    writer: &mut Writer,
+    mut info: Info,
+    mut engine: Image,
+    launch: &[u8],
+) -> Result<(), WriteError> {
+    info.engine_checksum = engine.checksum()?;
+    writer.begin(&info, engine.bytes()?, launch)
+}
+
+/// Stores nothing.
+pub struct Discard;
+
+impl LogSink for Discard {
+    fn write(&mut self, _: &[u8]) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn finish(&mut self, _: &Ending) {}
 }

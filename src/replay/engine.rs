@@ -5,8 +5,9 @@ use std::fmt::Display;
 use std::fs::File;
 use std::process::ExitCode;
 
-use fathom::launcher::Launch;
-use fathom_agent::{jdwp, jvmti};
+use fathom::launcher::{Launch, Options};
+use fathom_agent::jdwp::{self, Role};
+use fathom_agent::jvmti;
 use fathom_debugger::Status;
 use fathom_recording::engine::Invocation;
 use fathom_recording::{Entry, Outcome, Reader};
@@ -20,11 +21,12 @@ use crate::work::Run;
 use crate::{config, console};
 
 /// The options that change nothing which the program can see. One that ends in `=` takes a value.
-const OPTIONS: [&str; 15] = [
+const OPTIONS: [&str; 16] = [
     "-Xint",
     "-Xmixed",
     "-XX:+CompileEverything",
     "-XX:DeoptimiseEvery=",
+    "-XX:CheckpointMemory=",
     "-XX:CollectEvery=",
     "-XX:+VerifyDepth",
     "-XX:InjectDepthFault=",
@@ -65,8 +67,28 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     if let Some(jdk) = installed.filter(|jdk| jdk.version() == run.jdk_version) {
         tool::replay::offer_jdk(jdk);
     }
-    match invocation.jdwp.map(jdwp::Server::for_replay).transpose() {
-        Ok(server) => java::conclude(replay(run, chosen, reader, server, invocation.timeline)),
+    // SAFETY: nothing so far has started a thread.
+    let role = invocation.jdwp.map(|socket| unsafe { jdwp::split(socket) });
+    let backend = match role.transpose() {
+        Ok(Some(Role::Front(front))) => return serve(front, &chosen, reader),
+        Ok(Some(Role::Backend(backend))) => Some(backend),
+        Ok(None) => None,
+        Err(error) => return fail(error, Status::Target),
+    };
+    java::conclude(replay(run, config::of(&chosen), reader, backend, invocation.timeline))
+}
+
+fn serve(front: jdwp::Front, options: &Options, mut reader: Reader) -> ExitCode {
+    let budget = options.flags.checkpoint_memory.unwrap_or_default() as usize;
+    let mut known = None;
+    let ending = move || {
+        *known.get_or_insert_with(|| match reader.end().map(|end| end.outcome) {
+            Ok(Outcome::Exited(status) | Outcome::Crashed(status)) => status,
+            Ok(Outcome::Stopped(_)) | Err(_) => Status::Target.code().into(),
+        })
+    };
+    match front.serve(budget, ending) {
+        Ok(status) => (status as u8).into(),
         Err(error) => fail(error, Status::Target),
     }
 }
@@ -77,7 +99,7 @@ fn fail(reason: impl Display, status: Status) -> ExitCode {
 }
 
 /// The settings that the replay's own options ask for.
-fn choose(options: &[OsString]) -> Result<Config, String> {
+fn choose(options: &[OsString]) -> Result<Options, String> {
     for word in options.iter().map(|word| word.to_string_lossy()) {
         let name = word.split_inclusive('=').next().unwrap_or_default();
         if !OPTIONS.contains(&name) && !OPTIONS.contains(&&*name.replacen(":-", ":+", 1)) {
@@ -86,7 +108,7 @@ fn choose(options: &[OsString]) -> Result<Config, String> {
         }
     }
     let launch = Launch::from_arguments(options).map_err(|refusal| refusal.to_string())?;
-    Ok(config::of(&launch.options))
+    Ok(launch.options)
 }
 
 fn combine(recorded: Config, chosen: Config) -> Config {
@@ -114,7 +136,7 @@ fn replay(
     run: Run,
     chosen: Config,
     reader: Reader,
-    server: Option<jdwp::Server>,
+    backend: Option<jdwp::Backend>,
     timeline: Option<File>,
 ) -> Result<u8, Failure> {
     let jdk = run.jdk();
@@ -122,12 +144,13 @@ fn replay(
     console::print_notices(&notices);
     jvmti::enable(Vec::new());
     let session = Session::Replay(Box::new(Source(reader)));
-    Vm::run_in(Some(session), jdk, combine(config, chosen), move |mut vm| {
+    let config = Config { travels: backend.is_some(), ..combine(config, chosen) };
+    Vm::run_in(Some(session), jdk, config, move |mut vm| {
         if let Some(file) = timeline {
             timeline::start(file, &mut vm);
         }
-        if let Some(server) = server {
-            server.start(&mut vm)?;
+        if let Some(backend) = backend {
+            backend.start(&mut vm)?;
         }
         Ok(work.perform(vm))
     })?

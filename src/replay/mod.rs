@@ -32,7 +32,7 @@ struct Arguments {
     #[arg(long, value_name = "[HOST:]PORT", value_parser = target::address)]
     jdwp: Option<String>,
     /// Write what the threads did, in Chrome's trace format
-    #[arg(long, value_name = "FILE.json")]
+    #[arg(long, value_name = "FILE.json", conflicts_with = "jdwp")]
     timeline: Option<PathBuf>,
     /// Only say what was recorded, when, for how long, and how it ended
     #[arg(long, conflicts_with_all = ["jdwp", "timeline", "options"])]
@@ -75,12 +75,15 @@ fn replay(arguments: &Arguments) -> Result<ExitCode, ReplayError> {
     let engine = Sealed::extract(&mut reader)?;
     // Only a debugger's invokes can use it.
     let installed = Jdk::locate().and_then(Jdk::real).ok().filter(|_| arguments.jdwp.is_some());
+    // The engine cannot read the container's limit. A later option overrides this one.
+    let budget = fathom_vm::available_memory(&Default::default()) / 4;
+    let budget = arguments.jdwp.as_ref().map(|_| format!("-XX:CheckpointMemory={budget}").into());
     let invocation = Invocation {
         recording: reader.file().try_clone()?,
         jdwp: arguments.jdwp.as_deref().map(listen).transpose()?,
         timeline: arguments.timeline.as_deref().map(create_timeline).transpose()?,
         jdk: installed.map(|jdk| jdk.home().to_owned()),
-        options: arguments.options.clone(),
+        options: budget.into_iter().chain(arguments.options.clone()).collect(),
     };
     let status = fathom_recording::engine::run(&engine, invocation)?;
     if let Some(signal) = status.signal() {

@@ -6,9 +6,11 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use fathom_debugger::Status;
-use fathom_vm::tool::replay::{self, Activity, Moment};
+use fathom_debugger::protocol::Moment;
+use fathom_vm::tool::replay::{self, Activity};
 use fathom_vm::tool::{
     Blocker, Event, Handle, Hit, Hook, Interest, Key, MonitorChange, Thread, ThreadId, Tool,
     inspect,
@@ -22,16 +24,30 @@ const LONGEST_TEXT: usize = 1000;
 struct Timeline {
     out: BufWriter<File>,
     tracks: HashMap<ThreadId, Track>,
-    now: Option<Moment>,
+    now: Option<Instant>,
     /// What precedes the next entry.
     separator: &'static str,
     error: Option<io::Error>,
 }
 
+/// A moment, and how long the recorded run had taken by then.
+#[derive(Clone, Copy)]
+struct Instant {
+    moment: Moment,
+    elapsed: Duration,
+}
+
+impl Instant {
+    fn of(thread: &Thread) -> Self {
+        let replay::Moment { time, path } = replay::moment(thread);
+        Self { moment: Moment { time, path }, elapsed: replay::elapsed() }
+    }
+}
+
 /// One thread, and what it has been doing.
 struct Track {
     name: String,
-    activity: Option<(String, Moment)>,
+    activity: Option<(String, Instant)>,
 }
 
 struct Recorder(Mutex<Timeline>);
@@ -122,8 +138,8 @@ impl Timeline {
     }
 
     /// Notes the time and the thread's name.
-    fn track(&mut self, thread: &Thread) -> (&mut Track, Moment) {
-        let now = *self.now.insert(replay::moment(thread));
+    fn track(&mut self, thread: &Thread) -> (&mut Track, Instant) {
+        let now = *self.now.insert(Instant::of(thread));
         let track =
             self.tracks.entry(thread.id()).or_insert(Track { name: String::new(), activity: None });
         if let Some(name) =
@@ -141,18 +157,18 @@ impl Timeline {
         self.end(thread.id(), previous);
     }
 
-    fn end(&mut self, thread: ThreadId, activity: Option<(String, Moment)>) {
+    fn end(&mut self, thread: ThreadId, activity: Option<(String, Instant)>) {
         let Some(((name, since), now)) = activity.zip(self.now) else { return };
         self.write(json!({
             "ph": "X", "cat": "thread", "name": name, "pid": 1, "tid": thread.0,
             "ts": since.elapsed.as_micros() as u64, "dur": (now.elapsed - since.elapsed).as_micros() as u64,
-            "args": {"moment": since.to_string()},
+            "args": {"moment": since.moment.to_string()},
         }));
     }
 
     fn instant(&mut self, thread: &Thread, category: &str, name: &str, mut details: Value) {
         let (_, now) = self.track(thread);
-        details["moment"] = now.to_string().into();
+        details["moment"] = now.moment.to_string().into();
         self.write(json!({
             "ph": "i", "s": "t", "cat": category, "name": name, "pid": 1, "tid": thread.id().0,
             "ts": now.elapsed.as_micros() as u64, "args": details,

@@ -22,6 +22,8 @@ async fn the_demo_runs_from_an_empty_folder_and_its_jdb_commands_work() {
     let checked = |depth, level| format!("counter {depth}, walk {depth}, invoke level {level}");
     let mut rest = output.as_str();
     for expected in [
+        "is held up before it writes Till.total, at Till.pay(Till.java:6)",
+        "Stopped at Till.pay:6 (write, thread cashier-",
         "Demo.inC (native)",
         &checked(depth, 0),
         "centimetres = 5500",

@@ -1,9 +1,9 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `late_attach`,
+//! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `hunt`, `late_attach`,
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands`, `recording_file`, `recording_format`,
-//! `replay`, `ticks` and `vendor` test what only Fathom does.
+//! `replay`, `ticks`, `travel`, `travel_at_random` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
 //! collects while C holds arrays. `checked_jni` and `dying` are about its reports.
 //!
@@ -22,6 +22,7 @@ mod examples;
 mod gc_stress;
 mod home;
 mod hooks;
+mod hunt;
 mod ids;
 mod invoke;
 mod jdb;
@@ -54,6 +55,8 @@ mod support;
 mod surroundings;
 mod thread_control;
 mod ticks;
+mod travel;
+mod travel_at_random;
 mod unloading;
 mod variables;
 mod vendor;

@@ -111,19 +111,23 @@ fn the_engine_inherits_the_recording_and_nothing_else() {
 #[tokio::test]
 async fn the_engine_is_given_the_socket_the_timeline_and_the_options() {
     let fixture = Fixture::new();
-    let arguments = ["--timeline", "t.json", "--jdwp", "0", "--", "-Xint", "a b"];
-    let replay = spawn(fixture.replay(&arguments)).await;
+    let replay = spawn(fixture.replay(&["--jdwp", "0", "--", "-Xint", "a b"])).await;
     let port: u16 = listening_port(&replay).await.parse().unwrap();
     let greeting = io::read_to_string(TcpStream::connect(("127.0.0.1", port)).unwrap()).unwrap();
     assert_eq!(greeting, "accepted");
     let shown = replay.ended().await.expect_status(42).stdout;
+    let budget = shown.strip_prefix("[fathom][--replay-engine][--jdwp][--][-XX:CheckpointMemory=");
+    let rest = budget.expect(&shown).trim_start_matches(char::is_numeric);
     let jdk = JDK.canonicalize().unwrap();
-    let start = format!(
-        "[fathom][--replay-engine][--jdwp][--timeline][--][-Xint][a b]\n\
-                 environment: JAVA_HOME={}\ndescriptors: 0 1 2 3 4 5\n",
+    let wanted = format!(
+        "][-Xint][a b]\nenvironment: JAVA_HOME={}\ndescriptors: 0 1 2 3 4\n",
         jdk.display()
     );
-    assert!(shown.starts_with(&start), "{shown}");
+    assert!(rest.starts_with(&wanted), "{shown}");
+
+    let shown = run(fixture.replay(&["--timeline", "t.json"])).expect_status(42).stdout;
+    assert!(shown.starts_with("[fathom][--replay-engine][--timeline][--]\n"), "{shown}");
+    assert!(shown.contains("descriptors: 0 1 2 3 5\n"), "{shown}");
     assert_eq!(fs::read_to_string(fixture.path("t.json")).unwrap(), "{}");
 
     let refusal = run(fixture.replay(&["--timeline", "run.fathom"])).expect_status(3).stderr;

@@ -30,6 +30,7 @@ mod threads;
 pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
-pub use config::{Assertions, Config, Crossing, Execution, Tuning, Verify};
+pub use config::{Assertions, Config, Crossing, Execution, Schedule, Tuning, Verify};
 pub use platform::locale::decode as decode_in_locale;
+pub use platform::resources::available_memory;
 pub use replay::{Ending, LogSink, LogSource, Next, Session};

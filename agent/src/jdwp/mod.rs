@@ -8,6 +8,9 @@
 //! - The **program's threads** filter (`requests`) and report (`events`) their own events, and run
 //!   invokes.
 //!
+//! A replay can also go backwards. There a `front` process has the sockets, and passes commands on to whichever process
+//! is at the present. `travel` has what the two exchange, and `navigator` is the latter's side of a move.
+//!
 //! All that belongs to one debugger is in its `Session`, and ends with it.
 //!
 //! A session's locks are brief, and never held across anything that takes `&mut Thread`, since that
@@ -17,7 +20,9 @@
 mod commands;
 mod error;
 mod events;
+mod front;
 mod ids;
+mod navigator;
 mod options;
 mod refusal;
 mod requests;
@@ -27,8 +32,11 @@ mod session;
 mod strata;
 mod suspensions;
 mod transport;
+mod travel;
 mod unloads;
 
 pub use error::Error;
+pub use front::{Front, Role, split};
+pub use navigator::Backend;
 pub(crate) use server::ListeningAddress;
 pub use server::Server;

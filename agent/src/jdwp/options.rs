@@ -18,8 +18,6 @@ pub struct Options {
     pub is_server: bool,
     pub suspend: bool,
     pub quiet: bool,
-    /// Whether the port is printed again each time that a debugger has left.
-    pub announces_again: bool,
     pub lists_virtual_threads: bool,
     pub timeout: Option<Duration>,
     pub allow: Allowed,
@@ -105,7 +103,6 @@ impl Options {
             is_server: false,
             suspend: true,
             quiet: false,
-            announces_again: true,
             lists_virtual_threads: false,
             timeout: None,
             allow: Allowed::Anyone,

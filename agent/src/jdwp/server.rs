@@ -47,22 +47,9 @@ impl Server {
         Self::with(options)
     }
 
-    /// Takes a port for [`Server::for_replay`]. `address` is written as for the option `address=`.
+    /// Takes a port for a replay's [`Front`](super::Front). `address` is written as for the option `address=`.
     pub fn take_port(address: &str) -> io::Result<TcpListener> {
         transport::bind_socket(&Address::parse(address).map_err(io::Error::other)?)
-    }
-
-    /// A server on a socket that listens, which holds the replay at its start. A recording is private, so
-    /// on loopback only the process's own user may connect.
-    pub fn for_replay(socket: TcpListener) -> Result<Self, Error> {
-        let mut options = Options::parse("transport=dt_socket,server=y,suspend=y")?;
-        // The line would fall among the recorded output.
-        options.announces_again = false;
-        if socket.local_addr().map_err(Error::Start)?.ip().is_loopback() {
-            options.allow = Allowed::User(geteuid().as_raw());
-        }
-        let transport = Transport::on(socket, &options).map_err(Error::Start)?;
-        Ok(Self { options, transport, address: Arc::default() })
     }
 
     fn with(options: Options) -> Result<Self, Error> {
@@ -152,9 +139,7 @@ impl Server {
             if !self.options.is_server || session.is_vm_dying() {
                 return Ok(());
             }
-            if self.options.announces_again {
-                self.transport.announce();
-            }
+            self.transport.announce();
         }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use fathom_vm::tool::{self, Thread, Tool};
 use parking_lot::{Mutex, MutexGuard};
@@ -10,16 +9,14 @@ use parking_lot::{Mutex, MutexGuard};
 use super::ids::Ids;
 use super::requests::Requests;
 use super::suspensions::Suspensions;
-use super::transport::{Link, Outbox};
+use super::transport::{Channel, Link, Outbox};
 use super::unloads::Unloads;
-
-/// How long the connection outlasts the VM's death event. Eclipse drops the events that it has not
-/// yet taken from its queue when the connection closes, and nothing acknowledges this one.
-const LAST_EVENT_GRACE: Duration = Duration::from_millis(100);
 
 pub struct Session {
     pub tool: Tool,
     pub outbox: Arc<Outbox>,
+    /// Leads to the process that moves a replay, if this is one.
+    pub front: Option<Arc<Channel>>,
     pub ids: Ids,
     pub requests: Requests,
     pub unloads: Unloads,
@@ -37,6 +34,7 @@ impl Session {
             requests: Requests::new(tool.clone()),
             tool,
             outbox: link.outbox.clone(),
+            front: link.front.clone(),
             ids: Ids::default(),
             unloads: Unloads::new(link.inbox.waker()),
             suspensions: Mutex::default(),
@@ -100,6 +98,6 @@ impl Session {
         thread.poll();
         self.await_reply(thread);
         thread.blocking(|| self.outbox.flush());
-        tool::holding_all(thread, || self.outbox.await_hang_up(LAST_EVENT_GRACE));
+        tool::holding_all(thread, || self.outbox.await_hang_up());
     }
 }

@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use fathom_protocol::SuspendPolicy;
 use fathom_vm::tool::inspect::{self, Pinnable};
+use fathom_vm::tool::replay::ObjectName;
 use fathom_vm::tool::{self, Handle, JavaThread, Thread, ThreadId, Weak};
+use serde::{Deserialize, Serialize};
 
 /// Records are pruned each time that they have doubled, from this number on.
 const FIRST_PRUNING: usize = 64;
@@ -30,6 +32,15 @@ pub struct Suspensions {
     size_after_pruning: usize,
     last_generation: Generation,
     is_closed: bool,
+}
+
+/// The counts, as they carry over to another process of a replay.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedCounts {
+    vm_count: u32,
+    /// The threads whose counts differ from that.
+    threads: Vec<(ObjectName, u32)>,
+    last_generation: u32,
 }
 
 /// A `java.lang.Thread` that the debugger has suspended before its start or after its end.
@@ -218,6 +229,39 @@ impl Suspensions {
     /// The threads that have been suspended since the last call, and may still be on their way to a stop.
     pub fn take_unsettled(&mut self) -> Vec<Arc<JavaThread>> {
         std::mem::take(&mut self.unsettled).into_values().collect()
+    }
+
+    pub fn save(&self, thread: &Thread) -> SavedCounts {
+        let apart = self.records.values().filter(|record| record.count != self.vm_count);
+        let named = |record: &Record| {
+            Some((
+                ObjectName::of(thread, inspect::thread_object(thread, &record.thread)?)?,
+                record.count,
+            ))
+        };
+        SavedCounts {
+            vm_count: self.vm_count,
+            threads: apart.filter_map(named).collect(),
+            last_generation: self.last_generation.0,
+        }
+    }
+
+    /// Suspends what was suspended, and in any case the calling thread, which is then at an event.
+    pub fn restore(&mut self, thread: &Thread, saved: &SavedCounts) {
+        self.last_generation = Generation(saved.last_generation);
+        (0..saved.vm_count).for_each(|_| self.suspend_all(thread));
+        for &(name, count) in &saved.threads {
+            let target =
+                name.find(thread).and_then(|object| inspect::live_thread(thread, object).ok()?);
+            let Some(target) = target else { continue };
+            (saved.vm_count..count).for_each(|_| self.suspend(thread, &target));
+            (count..saved.vm_count).for_each(|_| self.resume(thread, &target));
+        }
+        let own = thread.shared();
+        if self.count(thread, &own) == 0 {
+            self.suspend(thread, &own);
+        }
+        self.record(thread, &own).is_at_event = true;
     }
 
     pub fn is_closed(&self) -> bool {

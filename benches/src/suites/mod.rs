@@ -1,21 +1,27 @@
 //! The suites, and the choice among them.
 
 mod debug;
+mod hunt;
 mod record;
 mod speed;
 mod start;
+mod travel;
 
 use clap::ValueEnum;
 
 use crate::report::Table;
 use crate::{Bench, Error, Result};
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Suite {
     Speed,
     Start,
     Debug,
     Record,
+    Travel,
+    Hunt,
+    /// It takes long, and runs only if it is named.
+    Bugs,
 }
 
 impl Suite {
@@ -24,6 +30,9 @@ impl Suite {
             Self::Speed => speed::ROWS.map(|(name, _)| name).into(),
             Self::Start => start::ROWS.map(|(name, _)| name).into(),
             Self::Debug => debug::ROWS.map(|(name, _)| name).into(),
+            Self::Travel => travel::ROWS.into(),
+            Self::Hunt => vec![hunt::ROW],
+            Self::Bugs => Vec::new(),
             Self::Record => {
                 [Self::Speed.rows(), record::WORKERS.map(|(name, _)| name).into()].concat()
             }
@@ -36,6 +45,9 @@ impl Suite {
             Self::Start => start::run(bench).await.into(),
             Self::Debug => vec![debug::run(bench).await],
             Self::Record => record::run(bench).await?,
+            Self::Travel => vec![travel::run(bench).await?],
+            Self::Hunt => vec![hunt::cost(bench).await?],
+            Self::Bugs => hunt::print_findings(bench).await.map(|()| Vec::new())?,
         };
         tables.retain(|table| !table.rows.is_empty());
         Ok(tables)
@@ -45,7 +57,8 @@ impl Suite {
 /// The suites that `--suite` and `--only` leave.
 pub fn select(suite: Option<Suite>, only: Option<&str>) -> Result<Vec<Suite>> {
     let mut suites = suite.map_or_else(|| Suite::value_variants().to_vec(), |suite| vec![suite]);
-    let Some(row) = only else { return Ok(suites) };
+    suites.retain(|&each| suite.is_some() || each != Suite::Bugs);
+    let Some(row) = only.filter(|_| suite != Some(Suite::Bugs)) else { return Ok(suites) };
     let known: Vec<_> = suites.iter().flat_map(|suite| suite.rows()).collect();
     if !known.contains(&row) {
         return Err(Error::UnknownRow { row: row.to_owned(), known: known.join(", ") });

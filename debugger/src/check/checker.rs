@@ -68,6 +68,7 @@ impl<'a> Checker<'a> {
                 self.invoke(pure_method, argument, nesting, &before).await
             }
             Move::RunUntraced { count, choice } => self.run_untraced(count, choice, &before).await,
+            Move::RoundTrip(kind) => self.round_trip(kind, &before).await,
             Move::Yield => {
                 self.driver.arm_other_threads().await?;
                 self.step(StepKind::Into, None, &before).await

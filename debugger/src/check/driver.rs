@@ -52,7 +52,7 @@ pub(super) struct Driver<'a> {
     /// The kind of the latest step.
     kind: StepKind,
     pub requests: Requests,
-    handover: Handover,
+    pub handover: Handover,
 }
 
 impl<'a> Driver<'a> {

@@ -14,7 +14,7 @@ use crate::Result;
 /// The locals of this many of the program's innermost frames are compared around an invoke.
 const COMPARED_FRAMES: usize = 32;
 
-struct Local {
+pub(super) struct Local {
     /// Counted from the innermost, as scripts do.
     frame: usize,
     name: String,
@@ -59,7 +59,7 @@ impl Checker<'_> {
             self.complete(&outer, reply, &below).await?;
         }
         if same_frames(&self.stack, before) {
-            self.compare_locals(&locals).await?;
+            self.compare_locals(&locals, Rule::Invoke, "an invoke").await?;
         }
         Ok(())
     }
@@ -88,17 +88,23 @@ impl Checker<'_> {
         Ok(())
     }
 
-    async fn compare_locals(&mut self, before: &[Local]) -> Result<()> {
+    pub async fn compare_locals(
+        &mut self,
+        before: &[Local],
+        rule: Rule,
+        cause: &str,
+    ) -> Result<()> {
         let after = self.locals().await?;
         // By their bytes, so that a NaN equals itself.
         let mut pairs = before.iter().zip(after);
         if let Some((old, new)) = pairs.find(|(a, b)| to_bytes(&a.value) != to_bytes(&b.value)) {
             let Local { frame, name, value } = new;
             let message = format!(
-                "an invoke changed `{name}` in frame {frame} from {:?} to {value:?}",
+                "{cause} changed `{name}` in frame {frame} from {:?} to {value:?}",
                 old.value
             );
-            self.invoke_failed(message, Witness::Unchanged { frame, expression: name });
+            let witness = Witness::Unchanged { frame, expression: name };
+            self.findings.push(Finding { rule, message, witness });
         }
         Ok(())
     }
@@ -107,7 +113,7 @@ impl Checker<'_> {
         self.findings.push(Finding { rule: Rule::Invoke, message, witness });
     }
 
-    async fn locals(&mut self) -> Result<Vec<Local>> {
+    pub async fn locals(&mut self) -> Result<Vec<Local>> {
         let connection = self.driver.session.connection();
         let thread = self.driver.thread;
         let frames = self.stack.iter().zip(&self.frame_ids).rev().enumerate();

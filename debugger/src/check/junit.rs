@@ -23,8 +23,8 @@ fn test_case(name: &str, kind: NonSuccessKind, faults: &[(&str, String)]) -> Tes
     case
 }
 
-/// The report's root element is `testsuite`, but quick-junit always wraps that in `testsuites`.
-fn document(suite: TestSuite) -> String {
+/// A report whose root element is `testsuite`, which quick-junit always wraps in `testsuites`.
+pub fn junit_document(suite: TestSuite) -> String {
     let mut report = quick_junit::Report::new("");
     report.add_test_suite(suite);
     let xml = report.to_string().expect("writing to a string cannot fail");
@@ -49,7 +49,7 @@ impl Report {
         }
         let errors: Vec<_> = self.errors.iter().map(|it| (it.as_str(), it.clone())).collect();
         suite.add_test_case(test_case("run", NonSuccessKind::Error, &errors));
-        document(suite)
+        junit_document(suite)
     }
 }
 
@@ -69,7 +69,7 @@ mod tests {
         report.fail(Status::Target, "lost");
         let junit = report.junit();
         let lines: Vec<_> = junit.lines().map(str::trim).collect();
-        let root = r#"<testsuite name="fathom check" tests="6" skipped="0" errors="1" failures="0" time="1.500">"#;
+        let root = r#"<testsuite name="fathom check" tests="7" skipped="0" errors="1" failures="0" time="1.500">"#;
         assert_eq!(lines[..2], [DECLARATION, root]);
         assert_eq!(lines.last(), Some(&"</testsuite>"));
         for line in [

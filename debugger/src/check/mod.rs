@@ -18,6 +18,7 @@ mod pure_calls;
 mod replay;
 mod report;
 mod requests;
+mod round_trip;
 mod rules;
 mod run;
 mod shadow_stack;
@@ -25,6 +26,7 @@ mod shrink;
 mod start;
 mod untraced;
 
+pub use junit::junit_document;
 pub use plan::Check;
 pub use printer::{Format, Printer};
 pub use report::{Report, Stops};

@@ -17,6 +17,8 @@ pub(super) enum Move {
     },
     /// Steps, and lets any other thread that reaches the program's code take the check over.
     Yield,
+    /// In a replay: steps back, and returns to the present.
+    RoundTrip(StepKind),
     /// Runs untraced until one of the lines that `choice` picks has been reached `count` times.
     RunUntraced {
         count: i32,
@@ -62,6 +64,8 @@ impl Move {
 }
 
 impl StepKind {
+    pub const ALL: [Self; 4] = [Self::Into, Self::Over, Self::Out, Self::Bytecode];
+
     pub fn size_and_depth(self) -> (StepSize, StepDepth) {
         match self {
             Self::Into => (StepSize::Line, StepDepth::Into),

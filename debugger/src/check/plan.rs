@@ -3,7 +3,7 @@
 //! The program's length is unknown, and a run that is long enough to get code compiled would take a
 //! short program to its end. So the untraced runs lie in the last tenth of the moves, and grow.
 
-use super::moves::Move;
+use super::moves::{Move, StepKind};
 use super::start::Start;
 
 /// What to check. Each wait lasts at most the session's time-out.
@@ -18,10 +18,18 @@ pub struct Check {
 }
 
 impl Check {
-    pub(super) fn planned_moves(&self) -> impl Iterator<Item = Move> + use<> {
-        moves(self.seed, self.moves)
+    pub(super) fn planned_moves(&self, is_replay: bool) -> impl Iterator<Item = Move> + use<> {
+        let mut random = fastrand::Rng::with_seed(!self.seed);
+        moves(self.seed, self.moves).map(move |next| match next {
+            Move::Step(_) if is_replay && random.u8(..STEPS_PER_ROUND_TRIP) == 0 => {
+                Move::RoundTrip(StepKind::ALL[random.usize(..StepKind::ALL.len())])
+            }
+            next => next,
+        })
     }
 }
+
+const STEPS_PER_ROUND_TRIP: u8 = 8;
 
 /// At least this many moves lead from one untraced run to the next.
 const MIN_SPACING: usize = 5;

@@ -13,6 +13,7 @@ use crate::Place;
 pub(super) enum Recorded {
     Step(StepKind),
     RunTo(StepKind, SpotId),
+    RoundTrip(StepKind),
     Invoke {
         pure_method: PureMethod,
         argument: i16,
@@ -158,6 +159,12 @@ impl History {
     fn write(&self, made: Recorded, script: &mut Script) {
         match made {
             Recorded::Step(kind) => script.line(kind.command()),
+            Recorded::RoundTrip(kind) => {
+                script.line("mark here");
+                script.line(format!("reverse-{}", kind.command()));
+                script.line("depth");
+                script.line("goto here");
+            }
             Recorded::RunTo(kind, line) => {
                 script.run_to(&self.spots[line.0 as usize], kind.command())
             }

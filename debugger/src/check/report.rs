@@ -43,6 +43,7 @@ pub struct Report {
     pub(super) history: Option<History>,
     /// Whether the last move was never completed.
     pub(super) was_cut_short: bool,
+    pub(super) is_of_replay: bool,
     error_status: Status,
 }
 

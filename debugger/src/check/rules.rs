@@ -23,12 +23,14 @@ pub enum Rule {
     Exits,
     /// An invoke leaves the stack and its locals as they were.
     Invoke,
+    /// In a replay, going back and then forward returns to the same moment, stack and locals.
+    Travel,
 }
 
 impl Rule {
     /// In the order of the JUnit report.
-    pub const ALL: [Self; 5] =
-        [Self::FrameCount, Self::Counter, Self::Step, Self::Exits, Self::Invoke];
+    pub const ALL: [Self; 6] =
+        [Self::FrameCount, Self::Counter, Self::Step, Self::Exits, Self::Invoke, Self::Travel];
 
     /// Its name in reports.
     pub fn name(self) -> &'static str {
@@ -38,6 +40,7 @@ impl Rule {
             Self::Step => "step",
             Self::Exits => "exits",
             Self::Invoke => "invoke",
+            Self::Travel => "travel",
         }
     }
 }

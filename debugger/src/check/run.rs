@@ -18,6 +18,7 @@ impl Check {
     /// Makes the moves. Then a launched program runs to its end, and any other is left running.
     pub async fn run(&self, mut session: Session, printer: &mut Printer) -> Report {
         let mut report = Report::new(self);
+        report.is_of_replay = session.connection().is_replay();
         let outcome = self.make_moves(&mut session, printer, &mut report).await;
         let timeout = session.timeout();
         let is_launched = session.process().is_some();
@@ -53,7 +54,7 @@ impl Check {
     ) -> Result<()> {
         let mut checker = Checker::begin(session, &self.start).await?;
         let began = Instant::now();
-        let mut moves = self.planned_moves();
+        let mut moves = self.planned_moves(report.is_of_replay);
         let ending = loop {
             let room = checker.violations.len() < MAX_VIOLATIONS;
             let Some(next) = moves.next().filter(|_| room) else { break Ok(()) };

@@ -21,7 +21,7 @@ pub async fn shrink(
 ) {
     let Some(first) = report.violations.first() else { return };
     let rule = first.rule;
-    let moves = check.planned_moves().take(first.at_move).collect();
+    let moves = check.planned_moves(report.is_of_replay).take(first.at_move).collect();
     let began = Instant::now();
     minimise(moves, async |moves| {
         if began.elapsed() > MAX_TIME {

@@ -7,6 +7,8 @@ mod shown;
 pub(crate) mod syntax;
 mod types;
 
+use fathom_protocol::Storage;
+
 use crate::{Error, Result, Session};
 pub(crate) use eval::{Calling, Evaluation, Evaluator, Progress};
 pub(crate) use operand::Operand;
@@ -26,5 +28,14 @@ impl Session {
         let shown = shown.await;
         evaluator.release(self).await;
         shown
+    }
+
+    /// The local, field or array element that an expression names in a frame.
+    pub async fn variable(&mut self, frame: usize, expression: &str) -> Result<Storage> {
+        let parsed = syntax::parse(expression).map_err(|error| Error::Expression(error.message))?;
+        let mut evaluator = Evaluator::default();
+        let variable = evaluator.at(self, frame).locate(&parsed).await;
+        evaluator.release(self).await;
+        variable
     }
 }

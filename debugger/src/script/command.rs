@@ -3,6 +3,8 @@
 use std::num::NonZeroI32;
 use std::path::PathBuf;
 
+use fathom_protocol::Moment;
+
 use crate::Spot;
 use crate::expression::syntax::Expr;
 
@@ -31,6 +33,12 @@ pub(super) enum Command {
     Wait,
     Pause,
     Step(StepKind),
+    ReverseContinue,
+    ReverseStep(StepKind),
+    LastWrite(SourceExpr),
+    History(SourceExpr),
+    Mark(String),
+    Goto(Destination),
     Filter(bool),
     Print(SourceExpr),
     Set(SourceExpr, SourceExpr),
@@ -84,4 +92,11 @@ pub(super) enum StepKind {
 pub(super) enum Piece {
     Text(Vec<u16>),
     Value(SourceExpr),
+}
+
+/// What `goto` is given.
+#[derive(Clone, Debug)]
+pub(super) enum Destination {
+    Moment(Moment),
+    Mark(String),
 }

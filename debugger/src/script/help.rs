@@ -2,7 +2,7 @@
 
 use crate::spelling::nearest;
 
-const COMMANDS: [(&str, &str); 37] = [
+const COMMANDS: [(&str, &str); 46] = [
     (
         "break LOCATION [hit N] [if EXPR]",
         "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method",
@@ -22,6 +22,15 @@ const COMMANDS: [(&str, &str); 37] = [
     ("next", "Step to the next line, over calls"),
     ("finish", "Step out, and set $return"),
     ("stepi", "Step one bytecode"),
+    ("reverse-continue", "Go back to the latest breakpoint, watchpoint or catch (rc)"),
+    ("reverse-step", "Go back a line, into calls (rs)"),
+    ("reverse-next", "Go back a line, over calls (rn)"),
+    ("reverse-finish", "Go back to the call of this method"),
+    ("reverse-stepi", "Go back one bytecode"),
+    ("last-write EXPR", "Go back to the write that gave it its value"),
+    ("history EXPR", "List every write to it in the recording"),
+    ("mark NAME", "Name this moment"),
+    ("goto NAME|MOMENT|start|end", "Go to that moment"),
     ("filter on|off", "Whether steps skip the JDK's classes"),
     ("print EXPR", "Evaluate, passing over breakpoints"),
     ("set TARGET = EXPR", "Assign to a local, a field or an element"),
@@ -46,6 +55,9 @@ const COMMANDS: [(&str, &str); 37] = [
 ];
 
 const HELP: (&str, &str) = ("help [COMMAND]", "Show this");
+
+const SHORT_NAMES: [(&str, &str); 3] =
+    [("rc", "reverse-continue"), ("rs", "reverse-step"), ("rn", "reverse-next")];
 
 /// What other debuggers call the commands.
 const FOREIGN_NAMES: [(&str, &str); 10] = [
@@ -72,6 +84,11 @@ fn name_in(form: &str) -> &str {
 /// The first word of every command.
 pub fn command_names() -> impl Iterator<Item = &'static str> {
     entries().map(|(form, _)| name_in(form))
+}
+
+/// The command that a word is short for, or else the word.
+pub(super) fn in_full(word: &str) -> &str {
+    SHORT_NAMES.iter().find(|entry| entry.0 == word).map_or(word, |entry| entry.1)
 }
 
 pub(super) fn form(command: &str) -> Option<&'static str> {

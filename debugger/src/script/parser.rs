@@ -2,7 +2,11 @@
 
 use std::num::NonZeroI32;
 
-use super::command::{Break, Command, Piece, Repetition, SourceExpr, Statement, StepKind};
+use fathom_protocol::Moment;
+
+use super::command::{
+    Break, Command, Destination, Piece, Repetition, SourceExpr, Statement, StepKind,
+};
 use super::help;
 use crate::Spot;
 use crate::expression::syntax::{self, SyntaxError};
@@ -135,6 +139,7 @@ impl<'a> Cursor<'a> {
         if name.is_empty() && self.at_end() {
             return Ok(Line::Blank);
         }
+        let name = help::in_full(name);
         let Some(form) = help::form(name) else {
             return Err(SyntaxError::new(start, help::unknown(name)));
         };
@@ -174,23 +179,30 @@ impl<'a> Cursor<'a> {
             "next" => Command::Step(StepKind::Over),
             "finish" => Command::Step(StepKind::Out),
             "stepi" => Command::Step(StepKind::Bytecode),
+            "reverse-continue" => Command::ReverseContinue,
+            "reverse-step" => Command::ReverseStep(StepKind::Into),
+            "reverse-next" => Command::ReverseStep(StepKind::Over),
+            "reverse-finish" => Command::ReverseStep(StepKind::Out),
+            "reverse-stepi" => Command::ReverseStep(StepKind::Bytecode),
+            "last-write" => Command::LastWrite(self.assignable()?),
+            "history" => Command::History(self.assignable()?),
+            "mark" => Command::Mark(self.checked_word(
+                "a name other than `start` and `end` that begins with no digit",
+                |word| match destination(word)? {
+                    Destination::Mark(name) => Some(name),
+                    Destination::Moment(_) => None,
+                },
+            )?),
+            "goto" => {
+                Command::Goto(self.checked_word("a mark, a moment, `start` or `end`", destination)?)
+            }
             "filter" => Command::Filter(self.checked_word("`on` or `off`", |word| {
                 matches!(word, "on" | "off").then_some(word == "on")
             })?),
             "print" => Command::Print(self.expression()?),
             "call" => Command::Call(self.expression()?),
             "assert" => Command::Assert(self.expression()?),
-            "set" => {
-                let offset = self.offset();
-                let target = self.expression()?;
-                if !target.tree.is_assignable() {
-                    return Err(SyntaxError::new(
-                        offset,
-                        "expected a variable, a field or an element",
-                    ));
-                }
-                Command::Set(target, self.assigned()?)
-            }
+            "set" => Command::Set(self.assignable()?, self.assigned()?),
             "let" => Command::Let(self.variable()?, self.assigned()?),
             "depth" => Command::Depth,
             "where" => Command::Where { native: self.keyword("--native") },
@@ -206,11 +218,21 @@ impl<'a> Cursor<'a> {
             "detach" => Command::Detach,
             "quit" => Command::Quit,
             "help" if self.at_end() => Command::Help(None),
-            "help" => Command::Help(Some(
-                self.checked_word("a command", |word| help::form(word).map(|_| word.to_owned()))?,
-            )),
+            "help" => Command::Help(Some(self.checked_word("a command", |word| {
+                let name = help::in_full(word);
+                help::form(name).map(|_| name.to_owned())
+            })?)),
             _ => return Err(SyntaxError::new(start, help::unknown(name))),
         })
+    }
+
+    fn assignable(&mut self) -> Parsed<SourceExpr> {
+        let offset = self.offset();
+        let target = self.expression()?;
+        if !target.tree.is_assignable() {
+            return Err(SyntaxError::new(offset, "expected a variable, a field or an element"));
+        }
+        Ok(target)
     }
 
     fn breakpoint(&mut self, name: &str, start: usize) -> Parsed<Command> {
@@ -401,4 +423,13 @@ fn member(word: &str) -> Option<(String, String)> {
 fn is_name(dotted: &str) -> bool {
     let belongs = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$') || !c.is_ascii();
     dotted.split('.').all(|part| !part.is_empty() && part.chars().all(belongs))
+}
+
+fn destination(word: &str) -> Option<Destination> {
+    Some(match word {
+        "start" => Destination::Moment(Moment::START),
+        "end" => Destination::Moment(Moment::END),
+        _ if word.chars().next()?.is_ascii_digit() => Destination::Moment(word.parse().ok()?),
+        _ => Destination::Mark(word.to_owned()),
+    })
 }

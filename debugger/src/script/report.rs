@@ -26,6 +26,9 @@ pub enum Report {
         /// The exception that is thrown, the write that is due, or the value that was returned.
         #[serde(skip_serializing_if = "Option::is_none")]
         detail: Option<String>,
+        /// In a replay: what `goto` takes to come back here.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        moment: Option<String>,
         /// The lines around the stop. Not in JSON.
         #[serde(skip)]
         source: Vec<SourceLine>,
@@ -117,6 +120,21 @@ pub enum Report {
     Locals {
         /// In slot order.
         locals: Vec<Evaluated>,
+    },
+    /// The answer of `history`.
+    History {
+        /// The variable.
+        expression: String,
+        /// Oldest first.
+        writes: Vec<WriteEntry>,
+        /// Whether there are more than these.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        shortened: bool,
+    },
+    /// A search in a replay is taking long. It is reported only to a person.
+    Progress {
+        /// How much of the run has been searched, if its length is known.
+        percent: Option<u64>,
     },
     /// The answer of `list`.
     Source {
@@ -254,4 +272,13 @@ pub struct SourceLine {
     pub line: i32,
     pub text: String,
     pub current: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct WriteEntry {
+    pub moment: String,
+    pub thread: String,
+    #[serde(flatten)]
+    pub at: Position,
+    pub value: String,
 }

@@ -3,7 +3,9 @@
 use std::fmt;
 
 use super::escape::harmless;
-use super::report::{BreakpointState, Position, Report, SourceLine, StackEntry, ThreadEntry};
+use super::report::{
+    BreakpointState, Position, Report, SourceLine, StackEntry, ThreadEntry, WriteEntry,
+};
 
 /// Deeper calls in a trace are not indented further.
 const MAX_INDENT: usize = 40;
@@ -42,11 +44,14 @@ impl Report {
     fn lines(&self) -> Lines {
         let normal = |text| vec![(Tone::Normal, text)];
         match self {
-            Self::Stop { reason, thread, at, depth, level, detail, source } => {
+            Self::Stop { reason, thread, at, depth, level, detail, moment, source } => {
                 let level =
                     if *level > 0 { format!(", call level {level}") } else { String::new() };
-                let heading =
-                    format!("Stopped at {at} ({reason}, thread {thread}, depth {depth}{level})");
+                let moment =
+                    moment.as_ref().map(|moment| format!(", moment {moment}")).unwrap_or_default();
+                let heading = format!(
+                    "Stopped at {at} ({reason}, thread {thread}, depth {depth}{level}{moment})"
+                );
                 let mut lines = vec![(Tone::Place, heading)];
                 lines.extend(detail.iter().map(|detail| (Tone::Warning, format!("  {detail}"))));
                 lines.extend(listing(source));
@@ -87,6 +92,17 @@ impl Report {
             Self::Locals { locals } if locals.is_empty() => normal("No locals".into()),
             Self::Locals { locals } => {
                 locals.iter().flat_map(|local| Self::Value(local.clone()).lines()).collect()
+            }
+            Self::History { expression, writes, .. } if writes.is_empty() => {
+                normal(format!("{expression} is never written"))
+            }
+            Self::History { writes, shortened, .. } => {
+                let rest = shortened.then(|| (Tone::Faint, "… and later writes".into()));
+                writes.iter().map(|write| (Tone::Normal, write.to_string())).chain(rest).collect()
+            }
+            Self::Progress { percent } => {
+                let share = percent.map(|percent| format!(" {percent}%")).unwrap_or_default();
+                vec![(Tone::Faint, format!("Searching…{share} (Ctrl-C stops)"))]
             }
             Self::Source { lines, .. } => listing(lines),
             Self::Ok { .. } => Vec::new(),
@@ -152,5 +168,12 @@ impl fmt::Display for BreakpointState {
             (None, 0) => Ok(()),
             (None, hits) => write!(f, " (hits: {hits})"),
         }
+    }
+}
+
+impl fmt::Display for WriteEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { moment, thread, at, value } = self;
+        write!(f, "{moment:<20} [{thread}] {at} = {value}")
     }
 }

@@ -31,7 +31,8 @@ pub(super) struct Breakpoint {
     /// The best match among the classes that were rejected.
     pub near_miss: Option<(Fit, String)>,
     pub classes: HashMap<ReferenceTypeId, Placed>,
-    pub nested_loads: Vec<RequestId>,
+    /// By the name of the outer class.
+    pub nested_loads: HashMap<String, RequestId>,
     pub has_lines: bool,
 }
 

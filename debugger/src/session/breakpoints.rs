@@ -18,7 +18,7 @@ use crate::{Action, Result, Session, Spot};
 
 /// Names a breakpoint within its session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BreakpointId(RequestId);
+pub struct BreakpointId(pub(super) RequestId);
 
 /// Whether a breakpoint is in the code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Session {
             fit,
             near_miss: None,
             classes: HashMap::new(),
-            nested_loads: Vec::new(),
+            nested_loads: HashMap::new(),
             has_lines: false,
         };
         self.breakpoints.live.insert(key, breakpoint);
@@ -125,6 +125,18 @@ impl Session {
             Loads::Nested(key) if is_live(key) => self.place_in(key, class).await,
             _ => Ok(()),
         }
+    }
+
+    /// A jump forward in a replay passes over the loading of classes.
+    pub(super) async fn place_in_new_classes(&mut self) -> Result<()> {
+        let spots: Vec<_> =
+            self.breakpoints.live.iter().map(|(&key, live)| (key, live.spot.clone())).collect();
+        for (key, spot) in spots {
+            for class in self.candidates(&spot).await? {
+                self.consider(key, class).await?;
+            }
+        }
+        Ok(())
     }
 
     /// A VM drops the breakpoints in a class that the debugger redefines.
@@ -194,10 +206,12 @@ impl Session {
 
     async fn place_in_nested(&mut self, key: RequestId, outer: &str) -> Result<()> {
         let prefix = format!("{outer}$");
-        let loads =
-            self.watch_loads(Modifier::ClassMatch { pattern: format!("{prefix}*") }).await?;
-        self.breakpoints.loads.insert(loads, Loads::Nested(key));
-        self.breakpoints.get(key)?.nested_loads.push(loads);
+        if !self.breakpoints.get(key)?.nested_loads.contains_key(outer) {
+            let loads =
+                self.watch_loads(Modifier::ClassMatch { pattern: format!("{prefix}*") }).await?;
+            self.breakpoints.loads.insert(loads, Loads::Nested(key));
+            self.breakpoints.get(key)?.nested_loads.insert(outer.to_owned(), loads);
+        }
         for (class, _) in self.loaded_classes().await?.filter(|(_, name)| name.starts_with(&prefix))
         {
             self.place_in(key, class).await?;
@@ -230,7 +244,8 @@ impl Session {
         let breakpoint = self.breakpoints.get(key)?;
         let kind = breakpoint.spot.kind();
         let mut requests: Vec<_> = breakpoint.requests().map(|request| (kind, request)).collect();
-        requests.extend(breakpoint.nested_loads.drain(..).map(|id| (EventKind::ClassPrepare, id)));
+        requests
+            .extend(breakpoint.nested_loads.drain().map(|(_, id)| (EventKind::ClassPrepare, id)));
         breakpoint.classes.clear();
         for (kind, request) in requests {
             self.cancel(kind, request).await?;

@@ -15,7 +15,7 @@ use super::state::Start;
 use crate::{Error, Halt, Outcome, Result, Session, Stop};
 
 /// How often a wait looks for an interrupt.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long a cancelled invoke has to unwind.
 const UNWIND_TIME: Duration = Duration::from_secs(2);
@@ -41,7 +41,13 @@ impl Session {
             Some(level) => level.thread,
             None => self.likeliest_thread().await?,
         };
-        self.stop = Some(Stop { thread, place: None, events: vec![], policy: SuspendPolicy::All });
+        self.stop = Some(Stop {
+            thread,
+            place: None,
+            events: vec![],
+            is_at_end: false,
+            policy: SuspendPolicy::All,
+        });
         self.focus(thread).await
     }
 
@@ -77,10 +83,14 @@ impl Session {
     }
 
     /// Drops a frame and those inside it. The stop is then at the call, which will be made again.
+    /// A replay goes back in time to it.
     pub async fn pop(&mut self, frame: usize) -> Result<Stop> {
         let thread = self.stop()?.thread;
         let frame = self.frame(frame).await?.id;
-        self.connection.send(stack_frame::PopFrames { thread, frame }).await?;
+        self.connection.send_without_timeout(stack_frame::PopFrames { thread, frame }).await?;
+        if self.connection.is_replay() {
+            self.forget_present()?;
+        }
         self.focus(thread).await
     }
 

@@ -26,3 +26,7 @@ pub(crate) fn is_jdk(class: &str) -> bool {
 pub(crate) fn outside_jdk() -> impl Iterator<Item = Modifier> {
     JDK_CLASSES.into_iter().map(|pattern| Modifier::ClassExclude { pattern: pattern.into() })
 }
+
+pub(crate) fn jdk_classes() -> Vec<String> {
+    JDK_CLASSES.map(String::from).into()
+}

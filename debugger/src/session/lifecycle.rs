@@ -140,7 +140,7 @@ impl Session {
                 Event::Breakpoint { request, thread, .. }
                     if self.main_thread == MainThread::Watched(request) =>
                 {
-                    self.main_threw(thread).await?;
+                    self.main_threw(request, thread).await?;
                 }
                 event if self.recording.contains(&event.request()) => self.recorded.push(event),
                 Event::ClassPrepare { request, class, .. } if self.breakpoints.defers(request) => {
@@ -163,7 +163,9 @@ impl Session {
             Some(location) => Some(self.place(location).await?),
             None => None,
         };
-        let stop = Stop { thread, place, events: set.events, policy: set.suspend_policy };
+        let is_at_end = set.events.iter().any(|event| matches!(event, Event::VmDeath { .. }));
+        let stop =
+            Stop { thread, place, events: set.events, is_at_end, policy: set.suspend_policy };
         Ok(self.stop.insert(stop).clone())
     }
 

@@ -5,7 +5,7 @@
 
 use fathom_protocol::commands::{event_request, stack_frame, thread_reference};
 use fathom_protocol::{
-    EventKind, Location, Modifier, ObjectId, SlotRead, SuspendPolicy, Tag, ThreadId,
+    EventKind, Location, Modifier, ObjectId, RequestId, SlotRead, SuspendPolicy, Tag, ThreadId,
 };
 
 use super::state::MainThread;
@@ -32,21 +32,21 @@ impl Session {
     /// The exception that ended `main`. Its id may be compared, but the object may be gone.
     pub(crate) fn uncaught_in_main(&self) -> Option<ObjectId> {
         match self.main_thread {
-            MainThread::Threw(exception) => Some(exception),
+            MainThread::Threw(_, exception) => Some(exception),
             _ => None,
         }
     }
 
     /// Reads the exception from a thread that is suspended at the watched breakpoint.
-    pub(super) async fn main_threw(&mut self, thread: ThreadId) -> Result<()> {
+    pub(super) async fn main_threw(&mut self, request: RequestId, thread: ThreadId) -> Result<()> {
         // Another thread may end the VM at any moment.
-        self.main_thread = MainThread::Threw(ObjectId::NULL);
+        self.main_thread = MainThread::Threw(request, ObjectId::NULL);
         let innermost = thread_reference::Frames { thread, start: 0, length: 1 };
         let Some(frame) = self.connection.send(innermost).await?.pop() else { return Ok(()) };
         let slots = vec![SlotRead { slot: 1, tag: Tag::Object }];
         let argument = stack_frame::GetValues { thread, frame: frame.id, slots };
         let exception = self.connection.send(argument).await?.pop().and_then(|it| it.object());
-        self.main_thread = MainThread::Threw(exception.unwrap_or(ObjectId::NULL));
+        self.main_thread = MainThread::Threw(request, exception.unwrap_or(ObjectId::NULL));
         Ok(())
     }
 

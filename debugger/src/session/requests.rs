@@ -18,9 +18,9 @@ pub enum Action {
 /// A step of the stopped thread. The constants go by lines and may end in any class.
 #[derive(Clone, Debug)]
 pub struct Step {
-    depth: StepDepth,
-    size: StepSize,
-    skipped: Vec<String>,
+    pub(super) depth: StepDepth,
+    pub(super) size: StepSize,
+    pub(super) skipped: Vec<String>,
 }
 
 impl Step {

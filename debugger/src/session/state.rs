@@ -46,7 +46,7 @@ pub(super) enum MainThread {
     Watched(RequestId),
     /// It had ended before the debugger came.
     Absent,
-    Threw(ObjectId),
+    Threw(RequestId, ObjectId),
 }
 
 pub(super) type PendingReply = Pin<Box<dyn Future<Output = Result<InvokeResult>> + Send + Sync>>;

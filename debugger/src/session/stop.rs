@@ -16,6 +16,8 @@ pub struct Stop {
     pub place: Option<Place>,
     /// What caused it. Several requests can fire at one place.
     pub events: Vec<Event>,
+    /// Whether the VM is about to end. A replay can still go back from there.
+    pub is_at_end: bool,
     pub(super) policy: SuspendPolicy,
 }
 

@@ -365,5 +365,17 @@ command_sets! {
         7 CompiledFrames { thread: ThreadId } -> CompiledFrameCounts;
         /// The owner of an object's monitor, or null. `MonitorInfo` leaves a virtual one out since JDK 25.
         8 MonitorOwner { object: ObjectId } -> ThreadId;
+        /// Where a replay is.
+        9 Present {} -> Arrival;
+        /// Moves a replay whose running thread is suspended. Requests, ids and suspend counts carry over, but for steps.
+        10 Travel { goal: Goal } -> Arrival;
+        /// Every write to a variable in the whole of a replay's run. If it is cancelled, it fails with `INTERRUPT`.
+        11 History { variable: Storage, excluded: Vec<String> } -> Writes;
+        /// How far the `Travel` or `History` in progress has come.
+        12 TravelProgress {} -> Progress;
+        /// Ends the `Travel` or `History` in progress, if there is one.
+        13 CancelTravel {} -> ();
+        /// The status with which a replay is going to end.
+        14 ExitStatus {} -> i32;
     }
 }

@@ -7,6 +7,7 @@ mod image;
 mod invocation;
 mod process;
 mod readable;
+mod relay;
 mod system_calls;
 
 pub use image::{Image, Sealed};

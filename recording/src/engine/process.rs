@@ -19,6 +19,7 @@ use rustix::io::{fcntl_dupfd_cloexec, retry_on_intr};
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 
 use super::invocation::FIRST_FREE_FD;
+use super::relay::Relay;
 use super::{Invocation, Sealed, readable, system_calls};
 
 /// The exit status of a child that could not become the engine.
@@ -30,6 +31,7 @@ pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
     let parent = process::getpid();
     let (reader, writer) = io::pipe()?;
     let lifeline: [OwnedFd; 2] = [reader.into(), writer.into()];
+    let relay = Relay::for_terminals()?;
     // SAFETY: an ignored SIGCHLD, which is inherited, would lose the status. The child takes no lock but the
     // C heap's, which `fork` leaves usable, and never returns.
     let child = unsafe {
@@ -37,7 +39,8 @@ pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
         check(libc::fork())?
     };
     let Some(child) = Pid::from_raw(child) else {
-        let Err(error) = become_engine(engine, &invocation, parent, &lifeline);
+        let Err(error) =
+            relay.redirect().and_then(|()| become_engine(engine, &invocation, parent, &lifeline));
         let message = format!("fathom replay: the engine cannot be started: {error}\n");
         // SAFETY: the message is as long as the call is told, and `_exit` has no preconditions.
         unsafe {
@@ -46,10 +49,17 @@ pub fn run(engine: &Sealed, invocation: Invocation) -> io::Result<ExitStatus> {
         }
     };
     drop(invocation);
+    let copier = relay.start()?;
     // Landlock's rule for this folder lapses if the kernel drops the folder from its cache.
     let _folder = File::open(format!("/proc/{}", child.as_raw_nonzero()));
     let ended = retry_on_intr(|| process::waitpid(Some(child), WaitOptions::empty()))?;
     let (_, status) = ended.expect("the call waits");
+    // That ends whatever the engine has forked, and with it the output.
+    drop(lifeline);
+    if let Some(copier) = copier {
+        // A terminal that has gone is no fault of the replay.
+        let _ = copier.join();
+    }
     Ok(ExitStatus::from_raw(status.as_raw()))
 }
 

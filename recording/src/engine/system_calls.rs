@@ -26,7 +26,7 @@ const FREE: &[c_long] = &[
     SYS_rt_sigreturn, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, SYS_sigaltstack,
     // Time
     SYS_clock_getres, SYS_clock_gettime, SYS_clock_nanosleep, SYS_gettimeofday, SYS_nanosleep,
-    SYS_time,
+    SYS_time, SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
     // Facts about itself and the machine
     SYS_getcpu, SYS_getcwd, SYS_getegid, SYS_geteuid, SYS_getgid, SYS_getpid, SYS_getppid,
     SYS_getrandom, SYS_getrlimit, SYS_getrusage, SYS_gettid, SYS_getuid, SYS_sched_getaffinity,
@@ -67,6 +67,7 @@ fn conditional(key: u64) -> Vec<(c_long, Vec<Test>)> {
         | CLONE_THREAD
         | CLONE_SYSVSEM
         | CLONE_SETTLS
+        | CLONE_PARENT
         | CLONE_PARENT_SETTID
         | CLONE_CHILD_SETTID
         | CLONE_CHILD_CLEARTID;

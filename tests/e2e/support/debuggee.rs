@@ -41,6 +41,11 @@ impl Debuggee {
         self.end_of_process().await.expect_status(FORCED_STATUS)
     }
 
+    /// Sends the process `SIGKILL`.
+    pub fn kill(self) {
+        self.guard.disarm();
+    }
+
     pub async fn detach(self) -> Running {
         Running { process: self.session.detach().await.unwrap().unwrap(), guard: self.guard }
     }

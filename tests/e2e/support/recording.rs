@@ -4,10 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
+use fathom_debugger::Launch;
 use tempfile::TempDir;
 
 use super::jvms::{vm, vm_words};
 use super::process::{Ended, Run, run};
+use super::{Debuggee, FATHOM, TIMEOUT};
 
 pub struct Recording {
     /// What the run has printed.
@@ -31,6 +33,12 @@ impl Recording {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Replays it under a debugger, stopped at its start.
+    pub async fn debug(&self, options: &[&str]) -> Debuggee {
+        let launch = Launch::listening([FATHOM]).args(["replay", "--jdwp", "0"]).args([&self.path]);
+        Debuggee::launch(launch.args(["--"]).args(options).timeout(TIMEOUT)).await
     }
 
     pub(super) fn ended(&self) -> Ended {

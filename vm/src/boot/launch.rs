@@ -9,6 +9,7 @@ use crate::image::release::Release;
 use crate::instrument::raise;
 use crate::model::known::known_classes;
 use crate::model::{Class, Method, lookup};
+use crate::replay::hunt;
 use crate::runtime::{arrays, exceptions, strings, tick_digest};
 use crate::stack::BreakReason;
 use crate::threads::{Exception, Result, Thread};
@@ -135,6 +136,7 @@ pub struct Main {
 
 pub fn call_main(thread: &mut Thread, main: Main, arguments: &[String]) -> Result<()> {
     tick_digest::start(thread);
+    hunt::note_main();
     loading::initialise(thread, main.class)?;
     let mut values = Vec::new();
     if !main.method.is_static() {

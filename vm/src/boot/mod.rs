@@ -17,7 +17,7 @@ pub use launch::{Program, Query, Stream};
 use crate::config::Config;
 use crate::heap::MAX_HEAP;
 use crate::image::{ArchiveError, Jdk, JdkError};
-use crate::platform::memory;
+use crate::platform::{checkpoint, memory};
 use crate::replay::{self, Session};
 use crate::threads::{self, lifecycle};
 use crate::tool::{MetadataAccess, Thread};
@@ -93,9 +93,14 @@ impl Vm {
     ) -> Result<R, StartError> {
         memory::tune_allocator();
         config.counts_ticks |= session.is_some() || config.print_ticks;
-        let main = lifecycle::os_thread("main", config.stack_size, &config).spawn(|| {
+        if config.travels {
+            checkpoint::enable();
+        }
+        let main = lifecycle::os_thread("main", config.stack_size, &config);
+        let main = checkpoint::spawn(main, || {
             memory::allocate_from_huge_pages();
-            session.map_or(Ok(()), replay::start).map_err(StartError::Thread)?;
+            let start = |session| replay::start(session, config.schedule.clone());
+            session.map_or(Ok(()), start).map_err(StartError::Thread)?;
             Vm::start(jdk, config).map(work)
         });
         main.map_err(StartError::Thread)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))

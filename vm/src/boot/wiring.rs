@@ -31,6 +31,7 @@ pub fn connect_layers() {
     });
     replay::upcalls::install(replay::upcalls::Upcalls {
         attach_thread: jni::attach::replay_thread,
+        announce_end: runtime::exit::tell_tools,
     });
     runtime::upcalls::install(runtime::upcalls::Upcalls {
         compile: compiler::submit,

@@ -56,6 +56,10 @@ pub struct Config {
     pub perf_map: bool,
     /// Whether threads count the ticks by which recordings tell time. A recording or a replay turns it on.
     pub counts_ticks: bool,
+    /// Whether a replay is to be debugged backwards, for which it names its objects and allows checkpoints.
+    pub travels: bool,
+    /// The hostile schedule that a recording's threads follow, if they follow one.
+    pub schedule: Option<Schedule>,
     /// Whether to print the main thread's ticks at its end, with a digest of where they have expired. It counts them.
     pub print_ticks: bool,
     /// Whether to compare the depth counter with a stack walk at every checkpoint, and not only at stops.
@@ -78,6 +82,17 @@ pub struct Config {
     pub error_file: Option<PathBuf>,
     /// The HotSpot options that Fathom honours.
     pub tuning: Tuning,
+}
+
+/// Decides where a hunt switches threads.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Schedule {
+    /// The same seed gives the same schedule, if the program's input is the same.
+    pub seed: u64,
+    /// The sites at which earlier runs have touched what another thread touched too, in rising order.
+    pub shared_sites: Vec<u64>,
+    /// The keys of the only preemptions that are to be made, of those that the seed draws.
+    pub only: Option<Vec<u64>>,
 }
 
 /// The settings from those HotSpot options that change how a program behaves.
@@ -180,6 +195,8 @@ impl Default for Config {
             print_compilation: false,
             perf_map: false,
             counts_ticks: false,
+            travels: false,
+            schedule: None,
             print_ticks: false,
             verify_depth: false,
             print_depth_checks: false,

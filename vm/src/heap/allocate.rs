@@ -11,7 +11,7 @@ use fathom_classfile::Kind;
 use super::collect::Placement;
 use super::recorded;
 use super::sampling::Allocation;
-use super::{Handle, Obj, references, sampling, spaces};
+use super::{Handle, Obj, births, references, sampling, spaces};
 use crate::config::config;
 use crate::model::{Class, layout};
 use crate::platform::copy;
@@ -40,6 +40,8 @@ pub struct Tlab {
     /// Where `top` was when `counted` was last brought up to date.
     counted_to: Cell<usize>,
     counted: Cell<u64>,
+    /// While the thread's objects get births: where those start that have none yet.
+    unnamed_from: Cell<Option<usize>>,
 }
 
 impl Tlab {
@@ -62,7 +64,29 @@ impl Tlab {
         self.reset(0..0);
     }
 
+    /// Says whether the objects that are allocated from now on get births, and returns whether they did.
+    pub fn set_naming(&self, is_on: bool) -> bool {
+        self.name_new_objects();
+        self.unnamed_from.replace(is_on.then(|| self.top.get())).is_some()
+    }
+
+    #[inline]
+    pub fn name_new_objects(&self) {
+        if let Some(start) = self.unnamed_from.get().filter(|&start| start < self.top.get()) {
+            self.unnamed_from.set(Some(self.top.get()));
+            self.name(start..self.top.get());
+        }
+    }
+
+    fn name(&self, objects: Range<usize>) {
+        if let Some(mut births) = self.unnamed_from.get().and_then(|_| births::lock()) {
+            births.add(objects);
+        }
+    }
+
     pub(super) fn reset(&self, range: Range<usize>) {
+        self.name_new_objects();
+        self.unnamed_from.update(|from| from.map(|_| range.start));
         self.counted.set(self.allocated());
         self.counted_to.set(range.start);
         self.top.set(range.start);
@@ -85,6 +109,7 @@ impl Tlab {
         self.counted.set(self.allocated());
         other.counted.set(other.allocated());
         self.top.swap(&other.top);
+        self.unnamed_from.swap(&other.unnamed_from);
         self.end.swap(&other.end);
         self.limit.swap(&other.limit);
         self.counted_to.set(self.top.get());
@@ -169,7 +194,16 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
     };
     let tlab = &thread.context().tlab;
     tlab.end.set(tlab.limit.get());
-    let address = tlab.take(size).map_or_else(|| allocate_in(thread, size, placement), Ok)?;
+    let address = match tlab.take(size) {
+        Some(address) => address,
+        None => {
+            let address = allocate_in(thread, size, placement)?;
+            let tlab = &thread.context().tlab;
+            tlab.name_new_objects();
+            tlab.name(address..address + size);
+            address
+        }
+    };
     if let Some(distance) = sampling::distance_to_sample(thread) {
         thread.context().tlab.place_sample(distance);
     }

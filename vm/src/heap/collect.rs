@@ -15,7 +15,7 @@ use super::policy::Policy;
 use super::recorded;
 use super::references::Clearing;
 use super::spaces::Spaces;
-use super::{Global, Obj, full, history, references, spaces, young};
+use super::{Global, Obj, births, full, history, references, spaces, young};
 use crate::config::{Verbose, config};
 use crate::model::{Root, Shape, metaspace};
 use crate::platform::clock;
@@ -69,6 +69,8 @@ struct Heap {
     policy: Policy,
     totals: Usage,
     allocations: u64,
+    /// Whether a checkpoint has eden's pages too. Fresh ones are then cheaper than copies.
+    is_eden_shared: bool,
 }
 
 static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
@@ -80,9 +82,18 @@ fn heap() -> MutexGuard<'static, Heap> {
 pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
     let policy = Policy::new(max_heap, initial_heap);
     let spaces = Spaces::reserve(max_heap, policy.max_eden(), policy.max_survivor())?;
+    if config().travels {
+        let [whole, eden] = spaces.extents();
+        births::enable(whole, eden)?;
+    }
     let initial = if initial_heap == 0 { policy.committed(0) } else { initial_heap };
-    let mut heap =
-        Heap { spaces, policy, totals: Usage { initial, ..Usage::default() }, allocations: 0 };
+    let mut heap = Heap {
+        spaces,
+        policy,
+        totals: Usage { initial, ..Usage::default() },
+        allocations: 0,
+        is_eden_shared: false,
+    };
     heap.size_spaces();
     HEAP.set(Mutex::new(heap)).map_err(|_| io::Error::other("a process has only one heap"))
 }
@@ -204,6 +215,9 @@ impl Heap {
     fn finish(&mut self, collector: Collector, cause: Cause, before: usize, started: Duration) {
         self.totals.peak = self.totals.peak.max(before);
         self.totals.left_by_collection = self.spaces.used();
+        if std::mem::take(&mut self.is_eden_shared) {
+            self.spaces.trim_young();
+        }
         self.size_spaces();
         let after = self.spaces.used();
         let committed = self.policy.committed(after);
@@ -303,6 +317,20 @@ pub fn free_ranges() -> [Range<usize>; 2] {
         spaces.old.top..spaces.old.limit,
         spaces.eden.top..spaces.survivors.start.min(spaces.spare.start),
     ]
+}
+
+/// The survivors and the old space.
+pub(super) fn occupied_outside_eden() -> [Range<usize>; 2] {
+    let spaces = &heap().spaces;
+    [spaces.survivors.range(), spaces.old_extent()]
+}
+
+/// Keeps idle pages out of a checkpoint. Returns the bytes of young objects, of which it will soon have the only copy.
+pub fn prepare_for_checkpoint() -> usize {
+    let mut heap = heap();
+    heap.is_eden_shared = true;
+    heap.spaces.trim_young();
+    heap.spaces.eden.used() + heap.spaces.survivors.used()
 }
 
 /// Whether the next allocations may well need a collection.

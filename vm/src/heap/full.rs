@@ -14,7 +14,7 @@ use super::object::{compress, expand};
 use super::pinned_ranges::PinnedRanges;
 use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
-use super::{Obj, references, unloading};
+use super::{Obj, births, references, unloading};
 use crate::model::{Loader, Root, Shape, Strength, layout};
 use crate::stack::depth;
 use crate::threads::{World, upcalls};
@@ -360,8 +360,11 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], clearing: C
 fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) {
     spaces.take_dirty_runs();
     spaces.restart_old(ranges_of(pinned));
+    let mut births = births::lock();
+    births.iter_mut().for_each(|births| births.begin_full_collection());
     plan.live.each_object(|object, size| {
         let address = object.address();
+        births.iter_mut().for_each(|births| births.moved(address, plan.destination(address)));
         if pinned.binary_search(&address).is_ok() {
             return;
         }
@@ -376,6 +379,7 @@ fn slide(spaces: &mut Spaces, plan: &Plan, pinned: &[usize]) {
             unsafe { std::ptr::copy(address as *const u8, destination as *mut u8, size) };
         }
     });
+    births.iter_mut().for_each(|births| births.end_collection(spaces.survivors.range()));
     spaces.eden.clear();
     spaces.survivors.clear();
 }

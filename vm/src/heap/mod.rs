@@ -9,6 +9,7 @@
 //! collection slides everything to the start of the old space.
 
 mod allocate;
+pub(crate) mod births;
 mod collect;
 mod full;
 mod handles;
@@ -51,6 +52,8 @@ pub(crate) use tracked_references::track_reference;
 pub use value::Value;
 
 pub(crate) use crate::platform::shared_slice::{Primitive, SharedSlice};
+
+pub(crate) use collect::prepare_for_checkpoint;
 
 #[cfg(test)]
 mod tests;

@@ -221,6 +221,18 @@ impl Spaces {
         self.survivors.trim(&self.memory, self.survivors.start + survivor);
     }
 
+    /// Gives back the young spaces' pages that hold no objects.
+    pub fn trim_young(&mut self) {
+        self.eden.trim(&self.memory, self.eden.top);
+        self.spare.trim(&self.memory, self.spare.top);
+    }
+
+    /// All of the heap, and the most of it that eden may cover.
+    pub fn extents(&self) -> [Range<usize>; 2] {
+        let eden_end = self.survivors.start.min(self.spare.start);
+        [self.memory.start()..self.memory.end(), self.eden.start..eden_end]
+    }
+
     /// Overwrites the first bytes of an empty eden, so that a stale reference fails at once.
     pub fn poison_eden(&mut self, bytes: usize) {
         assert!(

@@ -8,7 +8,9 @@
 use std::ops::Range;
 
 use fathom_classfile::Kind;
+use parking_lot::MutexGuard;
 
+use super::births::{self, Births};
 use super::object::{compress, expand};
 use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
@@ -29,6 +31,7 @@ struct Copier<'s> {
     scanned_old: usize,
     discovered: Vec<usize>,
     clearing: Clearing,
+    births: Option<MutexGuard<'static, Births>>,
 }
 
 /// Returns the work done, in bytes.
@@ -44,6 +47,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize 
         scanned_old: old_top,
         discovered: Vec::new(),
         clearing,
+        births: births::lock(),
     };
 
     let mut roots = 0;
@@ -65,9 +69,13 @@ pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize 
     }
     copier.drain();
     let cleared = references::process(&mut copier);
+    if let Some(mut births) = copier.births.take() {
+        births.end_collection(copier.spaces.survivors.range());
+    }
     for root in weak {
         root.set_address(copier.new_address(root.address()).unwrap_or(0));
     }
+    drop(copier);
     references::enqueue(world, cleared);
 
     let copied = spaces.spare.used() + spaces.old.top - old_top;
@@ -105,6 +113,9 @@ impl Copier<'_> {
         let is_from_eden = address < self.spaces.eden.top;
         let in_spare = if is_from_eden { self.spaces.spare.take(size) } else { None };
         let copy = in_spare.unwrap_or_else(|| self.spaces.take_old(size));
+        if let Some(births) = &mut self.births {
+            births.moved(address, copy);
+        }
         // SAFETY: the copy's memory is fresh, and the original is garbage from here on.
         unsafe {
             std::ptr::copy_nonoverlapping(address as *const u8, copy as *mut u8, size);

@@ -11,6 +11,7 @@
 pub(crate) mod agents;
 pub(crate) mod allocations;
 mod condition;
+pub(crate) mod element_watch;
 mod error;
 mod event;
 mod filter;
@@ -23,6 +24,7 @@ pub(crate) mod step;
 pub(crate) mod stop;
 mod subscriber;
 pub(crate) mod thread_state;
+pub(crate) mod trace;
 pub(crate) mod visible_frames;
 
 pub use condition::{Condition, Term};

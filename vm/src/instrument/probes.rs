@@ -10,8 +10,9 @@ use rustc_hash::FxHashSet;
 
 use super::interest::{FieldUse, passes};
 use super::registry::{Subject, Topic};
-use super::{ClassFilter, EventFilter, Interest, Scope, registry, step};
+use super::{ClassFilter, EventFilter, Interest, Scope, element_watch, registry, step, trace};
 use crate::code::{Code, Form, NodeId};
+use crate::heap::Handle;
 use crate::model::{Body, Class, ClassState, Field, Method};
 use crate::threads::{Stopped, Thread, World};
 use crate::{compiled, model, threads};
@@ -21,7 +22,7 @@ pub fn probed_code(body: &'static Body) -> Option<&'static Code> {
     let method = body.method();
     let has_breakpoints = Topic::Breakpoint.is_watched() && !registry::sites(method).is_empty();
     let has_watchpoints = || {
-        Topic::Field.is_watched()
+        are_accesses_watched()
             && instructions(body).any(|instruction| is_watched_access(body, instruction))
     };
     (has_breakpoints || are_calls_watched(method.class()) || has_watchpoints())
@@ -30,7 +31,8 @@ pub fn probed_code(body: &'static Body) -> Option<&'static Code> {
 
 /// The code for a call on a thread that is being stepped, or all of whose calls are watched.
 pub fn for_watched_call(thread: &Thread, usual: &'static Code) -> &'static Code {
-    if step::stops_in_callee(thread, usual.body) {
+    let depth = thread.context().stack.counter() + 1;
+    if step::stops_in_callee(thread, usual.body) || trace::covers(thread, usual.body, depth) {
         usual.body.form(Form::Stepping)
     } else if thread.context().tools().are_calls_watched.get() {
         usual.body.form(Form::Exact)
@@ -88,8 +90,16 @@ pub(super) fn field_use(instruction: Instruction) -> Option<(u16, FieldUse)> {
     }
 }
 
+/// Whether any field or array element is watched. Code that relies on the answer depends on [`Topic::Field`].
+#[inline]
+pub fn are_accesses_watched() -> bool {
+    Topic::Field.is_watched() || element_watch::is_on()
+}
+
 pub(super) fn is_watched_access(body: &Body, instruction: Instruction) -> bool {
-    let Some((index, usage)) = field_use(instruction) else { return false };
+    let Some((index, usage)) = field_use(instruction) else {
+        return element_watch::filter_for(instruction).is_some();
+    };
     let Some(member) = body.file().pool.member(index) else { return false };
     let resolved = body.pool().resolved_field(index);
     let is_meant = |field: &Field| {
@@ -106,6 +116,8 @@ pub enum Compared {
     Receiver,
     /// Counted from the top of the stack, from one.
     Operand(u16),
+    /// The same for an array, which the operand after it must index at this element.
+    Element(u16, usize),
     None,
 }
 
@@ -131,6 +143,9 @@ pub fn filters_at(body: &'static Body, node: NodeId) -> Option<Vec<(Arc<EventFil
         let watches = registry::find_for_field(field, usage);
         filters.extend(watches.iter().map(|watch| (watch.filter.clone(), object)));
     }
+    if let Some((filter, index)) = element_watch::filter_for(flow.instruction(node)) {
+        filters.push((filter, Compared::Element(flow.operand_count(node), index)));
+    }
     Some(filters)
 }
 
@@ -142,12 +157,12 @@ fn place(code: &'static Code) -> &'static Code {
     for bci in breakpoints {
         is_break.get_mut(usize::from(bci)).into_iter().for_each(|is_break| *is_break = true);
     }
-    let any_field = Topic::Field.is_watched();
+    let any_access = are_accesses_watched();
     for id in flow.ids() {
         let insn = code.insn_at(id);
         insn.set_probe(
             is_break[usize::from(insn.bci)]
-                || any_field && is_watched_access(body, flow.instruction(id)),
+                || any_access && is_watched_access(body, flow.instruction(id)),
         );
     }
     code
@@ -186,6 +201,22 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
         }),
         _ => {}
     }
+}
+
+/// Watches one element of an array, in place of any other, or none.
+pub fn watch_element(thread: &mut Thread, element: Option<(Handle, usize)>) {
+    let is_probed =
+        |body: &Body| instructions(body).any(|each| element_watch::filter_for(each).is_some());
+    let users = || methods_in(&None).filter(|method| method.existing_body().is_some_and(is_probed));
+    let _former = threads::stop_the_world(thread, |world| {
+        let mut affected: Vec<_> = users().collect();
+        let former = element_watch::end();
+        element.inspect(|&(array, index)| element_watch::begin(world.current(), array, index));
+        affected.extend(users());
+        refresh(&world.threads(), affected);
+        former
+    });
+    compiled::invalidate_for_watchers(thread, Topic::Field);
 }
 
 fn methods_in(classes: &ClassFilter) -> impl Iterator<Item = &'static Method> {

@@ -8,7 +8,10 @@ use super::interest::FieldUse;
 pub use super::registry::Topic;
 use super::registry::{Subject, Watch};
 use super::thread_state::RepeatedCall;
-use super::{Event, Interest, Notice, agents, probes, registry, step, stop, visible_frames};
+use super::trace::{self, Point};
+use super::{
+    Event, Interest, Notice, agents, element_watch, probes, registry, step, stop, visible_frames,
+};
 use crate::code::Form;
 use crate::heap::{Handle, Value};
 use crate::loading;
@@ -96,16 +99,16 @@ pub fn at_entry(thread: &mut Thread) -> Result<()> {
     if !call_watchers(thread, Topic::MethodExit, location).is_empty() {
         frame.set(Flags::WATCHED);
     }
-    at_instruction(thread, hits)
+    at_instruction(thread, hits, Point::Entry)
 }
 
 /// A probe has fired.
 pub fn at_probe(thread: &mut Thread) -> Result<()> {
-    at_instruction(thread, Hits::default())
+    at_instruction(thread, Hits::default(), Point::Bytecode)
 }
 
 /// Adds the top frame's steps and breakpoints to `hits`, delivers them, and then tests watchpoints.
-fn at_instruction(thread: &mut Thread, mut hits: Hits) -> Result<()> {
+fn at_instruction(thread: &mut Thread, mut hits: Hits, point: Point) -> Result<()> {
     let frame = thread.top_frame();
     let location = frame.location().expect("a break frame has no probes");
     if let Some(bci) = location.bci {
@@ -119,6 +122,10 @@ fn at_instruction(thread: &mut Thread, mut hits: Hits) -> Result<()> {
             hits.add(watches, Event::Breakpoint(location));
         }
     }
+    // The hits are collected first, so that what a debugger asks for at this cue starts after this bytecode.
+    if trace::is_on() {
+        trace::at_point(thread, point);
+    }
     let has_stopped = !hits.0.is_empty();
     hits.deliver(thread);
     if location.bci.is_none() || thread.context().stack.is_redirected.get() {
@@ -126,6 +133,9 @@ fn at_instruction(thread: &mut Thread, mut hits: Hits) -> Result<()> {
     }
     if has_stopped {
         thread.check_async_exception()?;
+    }
+    if let Some(flow) = location.body.flow().filter(|_| element_watch::is_on()) {
+        element_watch::at_instruction(thread, flow.instruction(thread.top_frame().node()));
     }
     if Topic::Field.is_watched() { at_field_instruction(thread, location) } else { Ok(()) }
 }
@@ -314,6 +324,9 @@ pub fn class_prepared(thread: &mut Thread, class: &'static Class) {
 }
 
 pub fn thread_started(thread: &mut Thread) {
+    if trace::is_on() {
+        trace::apply(thread.as_stopped());
+    }
     post_topic(thread, Topic::ThreadStart, Event::ThreadStart);
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::interest::passes;
 use super::registry::Watch;
-use super::{ClassFilter, Error, Interest, Result, StepDepth, StepSize};
+use super::{ClassFilter, Error, Interest, Result, StepDepth, StepSize, trace};
 use crate::code::Form;
 use crate::model::Body;
 use crate::stack::{FrameRef, Location};
@@ -147,7 +147,8 @@ pub fn ending_here(thread: &Thread, location: Location) -> Vec<Arc<Watch>> {
             );
         }
     }
-    if !steps.iter().any(|step| step.may_stop_in(location.body)) {
+    let is_traced = trace::covers(thread, location.body, thread.context().stack.counter());
+    if !is_traced && !steps.iter().any(|step| step.may_stop_in(location.body)) {
         frame.switch_to(Form::Exact);
     }
     drop(steps);

@@ -55,6 +55,10 @@ pub struct ThreadTools {
     /// Whether some tool wants every entry or exit on this thread.
     pub(super) are_calls_watched: Cell<bool>,
     pub(super) is_reporting_allocation: Cell<bool>,
+    /// Whether a replay's trace covers the thread, covers its next call, and follows it in particular.
+    pub(super) is_traced: Cell<bool>,
+    pub(super) traces_calls: Cell<bool>,
+    pub(crate) is_followed: Cell<bool>,
 }
 
 impl Context {
@@ -75,6 +79,7 @@ impl ThreadTools {
     pub(crate) fn update_request(&self, thread: Stopped) {
         let level = thread.context().invoke_level.get();
         if self.are_calls_watched.get()
+            || self.traces_calls.get()
             || self.steps.borrow().iter().any(|step| step.watches_calls(level))
         {
             thread.control.request(Request::WATCH_CALLS);

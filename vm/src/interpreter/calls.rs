@@ -4,13 +4,13 @@
 
 use fathom_classfile::Kind;
 
-use super::{Resume, advance, is_redirected, is_unmounting, native, poll, run, ticks};
+use super::{Resume, accesses, advance, is_redirected, is_unmounting, native, poll, run, ticks};
 use crate::code::{Code, Form, Layout, Op};
 use crate::compiled;
 use crate::compiled::transitions;
 use crate::config::config;
 use crate::heap::{Handle, Obj, Value};
-use crate::instrument::{probes, raise};
+use crate::instrument::{element_watch, probes, raise};
 use crate::loading::{dynamic, select};
 use crate::model::{Intrinsic, Method};
 use crate::replay::{self, Mode};
@@ -30,6 +30,9 @@ pub fn call(
     thread.check_native_stack()?;
     if replay::vm_mode() == Mode::Recording && !replay::is_logged(thread) {
         replay::refuse(format_args!("a call of '{method}' by a tool"));
+    }
+    if reason == BreakReason::Jni && element_watch::is_on() {
+        element_watch::after_native_code(thread);
     }
     let _mode = crate::platform::registers::JavaFloatMode::enter();
     let stack = &thread.context().stack;
@@ -226,6 +229,9 @@ pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
         return after_prologue(thread);
     }
     let object = frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));
+    if thread.control.is_requested(Request::WATCH_ACCESSES) {
+        accesses::before_prologue(thread, object);
+    }
     lock(thread, object)
 }
 

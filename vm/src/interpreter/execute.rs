@@ -10,7 +10,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use fathom_classfile::Kind;
 
-use super::{Fault, Resume, Trap};
+use super::{Fault, Resume, Trap, accesses};
 use crate::code::{Code, Insn, Op, Switch};
 use crate::heap::{Obj, Value};
 use crate::loading::dynamic;
@@ -58,7 +58,10 @@ fn three_way<T: PartialOrd>(left: T, right: T, unordered: i32) -> i32 {
 
 /// Runs the top frame until it traps.
 #[inline(never)]
-pub(super) fn execute<const COUNTS_TICKS: bool>(thread: &Thread, resume: Resume) -> Trap {
+pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
+    thread: &Thread,
+    resume: Resume,
+) -> Trap {
     let context = thread.context();
     let control = &thread.control;
     let stack = &context.stack;
@@ -111,6 +114,9 @@ pub(super) fn execute<const COUNTS_TICKS: bool>(thread: &Thread, resume: Resume)
             macro_rules! go {
                 ($to:expr) => {{
                     pc = $to;
+                    if WATCHES_ACCESSES && accesses::may_access((*pc).real()) {
+                        break 'run Trap::Access;
+                    }
                     op = (*pc).op();
                     continue 'run;
                 }};

@@ -6,6 +6,7 @@
 //! operands on its stack, and a tool may change the frame's form or pop it. A trap handler must therefore re-read the
 //! top frame after a safepoint, and must not touch it once a tool has redirected the thread.
 
+mod accesses;
 pub(crate) mod allocate;
 pub(crate) mod calls;
 mod continuation;
@@ -42,6 +43,8 @@ enum Trap {
     Loop,
     /// A backward jump is taken, and its tick has expired the budget.
     Expiry,
+    /// Accesses are watched, and the next instruction may make one.
+    Access,
     Resolve,
     Enter,
     Native,
@@ -92,6 +95,7 @@ pub(crate) fn is_unmounting(thread: &Thread) -> bool {
 /// the thread unmounts.
 pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameKey) -> Result<()> {
     let counts_ticks = config().counts_ticks;
+    let mut was_preempted = false;
     loop {
         let resume = loop {
             outcome = match outcome {
@@ -104,14 +108,25 @@ pub(crate) fn run(thread: &mut Thread, mut outcome: Result<Resume>, root: FrameK
                 Err(thrown) => unwind::unwind(thread, thrown, root),
             };
         };
+        let is_watching = counts_ticks && thread.control.is_requested(Request::WATCH_ACCESSES);
+        was_preempted =
+            is_watching && !was_preempted && accesses::before_instruction(thread, resume);
+        if was_preempted {
+            outcome = Ok(resume);
+            continue;
+        }
         thread.set_state(State::Java);
         let trap = match counts_ticks {
-            true => execute::execute::<true>(thread, resume),
-            false => execute::execute::<false>(thread, resume),
+            true if thread.control.is_requested(Request::WATCH_ACCESSES) => {
+                execute::execute::<true, true>(thread, resume)
+            }
+            true => execute::execute::<true, false>(thread, resume),
+            false => execute::execute::<false, false>(thread, resume),
         };
         thread.set_state(State::Vm);
         outcome = match trap {
             Trap::Halt => return Ok(()),
+            Trap::Access => Ok(Resume::Arrive),
             Trap::Native => native::run(thread),
             Trap::Call(callee) => calls::push(thread, callee),
             _ => {
@@ -129,7 +144,7 @@ fn handle(thread: &mut Thread, trap: Trap) -> Result<Resume> {
     // Keep the body alive: a trap handler may still read its code after a tool has popped or redefined the frame.
     thread.top_frame().body().inspect(|body| body.keep(thread));
     match trap {
-        Trap::Halt | Trap::Native | Trap::Call(_) | Trap::Loop => {
+        Trap::Halt | Trap::Access | Trap::Native | Trap::Call(_) | Trap::Loop => {
             unreachable!("these need no handles")
         }
         Trap::Probe => {

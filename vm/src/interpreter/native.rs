@@ -7,6 +7,7 @@ use fathom_classfile::Kind;
 use super::{Resume, advance, is_redirected, is_unmounting, returns};
 use crate::code::Insn;
 use crate::heap::{Handle, Value};
+use crate::instrument::element_watch;
 use crate::jni;
 use crate::model::Method;
 use crate::runtime::upcalls;
@@ -116,12 +117,15 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
     if is_unmounting(thread) {
         return Ok(Resume::Retry);
     }
-    if !frame.has(Flags::WATCHED) {
+    if !frame.has(Flags::WATCHED) && !element_watch::is_on() {
         return Ok(returns::return_bits(thread, bits));
     }
     Ok(thread.scope(|thread| {
         // SAFETY: the bits are a result of this kind, and no safepoint has passed since.
         let value = unsafe { Value::from_bits(thread, method.result_kind(), bits) };
+        if element_watch::is_on() {
+            element_watch::after_native_code(thread);
+        }
         returns::return_value(thread, value)
     }))
 }

@@ -9,10 +9,12 @@ use super::{Resume, advance, is_redirected, returns};
 use crate::code::Op;
 use crate::heap::Value;
 use crate::instrument::raise::hidden_from_steps;
+use crate::instrument::trace::{self, Point};
 use crate::loading::{dynamic, resolve};
 use crate::model::dispatch::{Dispatch, GuardedCall, TableSlot};
 use crate::model::pool::Resolved;
 use crate::model::{Body, Class, Field, Intrinsic, Staticness};
+use crate::replay::hunt;
 use crate::threads::{Exception, Result, Thread};
 use crate::{loading, model};
 
@@ -76,6 +78,10 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }
+    if trace::is_on() {
+        trace::at_point(thread, Point::Resolved);
+    }
+    hunt::note_resolution(thread, body, bci);
     let insn = frame.insn();
     insn.set_c(resolution.c);
     insn.set_data(resolution.data);

@@ -152,7 +152,7 @@ pub fn call_down(
     let transition = if downcall.is_critical { Transition::None } else { Transition::ToNative };
     let callee = Callee {
         address: placeholders[TARGET_ADDRESS],
-        fingerprint: placeholders[TARGET_ADDRESS] as u8,
+        fingerprint: placeholders[TARGET_ADDRESS] as u16,
     };
     let has_run = recorded::call(thread, transition, callee, call).is_some();
     for (array, before) in arrays {

@@ -51,6 +51,11 @@ impl BootPath {
     }
 }
 
+/// The file of a class in the image, if there is one at hand.
+pub(super) fn find_in_module(module: &str, name: &str) -> Option<ClassBytes> {
+    Some(BOOT_PATH.get()?.image.class_in(module, name)?.bytes.into())
+}
+
 /// A boot class's file and where it was found, or why it cannot be read.
 pub(super) fn find(thread: &Thread, name: &str) -> Option<Result<(ClassBytes, String), String>> {
     let mode = replay::mode(thread);

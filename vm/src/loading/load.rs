@@ -124,6 +124,20 @@ fn find_on_boot_path(thread: &mut Thread, name: &str) -> Result<Option<&'static 
     define(thread, bytes, origin).map(Some)
 }
 
+/// Defines a class of one of the JDK's modules without asking the loader that has the module.
+pub fn define_from_image(
+    thread: &mut Thread,
+    loader: &'static Loader,
+    name: &str,
+) -> Result<Option<&'static Class>> {
+    let module = name.rsplit_once('/').and_then(|(package, _)| loader.modules.owner_of(package));
+    let module = module.and_then(|module| module.location.as_deref()?.strip_prefix("jrt:/"));
+    let Some(bytes) = module.and_then(|module| boot_path::find_in_module(module, name)) else {
+        return Ok(None);
+    };
+    define(thread, bytes, Origin { name: Some(name), ..Origin::new(loader) }).map(Some)
+}
+
 fn ask(thread: &mut Thread, loader: &'static Loader, name: &str) -> Result<Option<&'static Class>> {
     let Some(object) = loader.object(thread) else { return Ok(None) };
     let java_name = strings::new(thread, &name.replace('/', "."))?;

@@ -23,6 +23,6 @@ mod verify;
 pub(crate) use boot_path::BootPath;
 pub(crate) use define::{ClassBytes, Hidden, Origin, define};
 pub(crate) use initialise::{initialise, link};
-pub(crate) use load::{array_of, bootstrap, class_of_descriptor, find, load};
+pub(crate) use load::{array_of, bootstrap, class_of_descriptor, define_from_image, find, load};
 pub use redefine::RedefineError;
 pub(crate) use redefine::Redefinition;

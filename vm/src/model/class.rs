@@ -17,6 +17,9 @@ use super::subtyping::{DISPLAY, INTERFACE_HASHES, hash_interfaces};
 use super::{Field, Loader, Method, Root, Strength, layout, table};
 
 /// Numbers classes in the order of their creation, from one. Never reused.
+///
+/// Array classes have a range of their own. Tools and the compiler may make them, and must not shift the numbers that
+/// other classes have in a replay.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct ClassId(pub u32);
 
@@ -160,6 +163,7 @@ impl Class {
 }
 
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
+static NEXT_ARRAY_ID: AtomicU32 = AtomicU32::new(1 << 31);
 
 impl Class {
     pub(crate) fn new(info: ClassInfo, arena: Arena) -> &'static Class {
@@ -179,8 +183,9 @@ impl Class {
             info.superclass.map_or(0, |parent| parent.display[index].load(Ordering::Relaxed))
         };
         let liveness = if info.file.is_some() { Liveness::Defining } else { Liveness::Loaded };
+        let next_id = if info.component.is_some() { &NEXT_ARRAY_ID } else { &NEXT_ID };
         let class = table::add(Class {
-            id: ClassId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            id: ClassId(next_id.fetch_add(1, Ordering::Relaxed)),
             instance_size: info.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
             element_shift: info
                 .component
@@ -313,6 +318,11 @@ impl Class {
     /// The class with all array dimensions taken off.
     pub fn element_type(&self) -> &Class {
         self.component().map_or(self, Class::element_type)
+    }
+
+    /// How many dimensions an array class has, and zero for any other.
+    pub fn dimensions(&self) -> usize {
+        std::iter::successors(self.component(), |each| each.component()).count()
     }
 
     /// The array class of this class, if it has been made and has its mirror.

@@ -10,6 +10,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::c_void;
 use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::{io, process, ptr};
 
 use parking_lot::Mutex;
@@ -22,11 +25,35 @@ const ALIGNMENT: usize = 32;
 /// The part that core dumps include grows by this much at a time.
 const DUMP_STEP: usize = 1 << 20;
 
+/// The VM's space. The lock is held through every write to any space.
+static FIRST: Mutex<Option<&'static CodeSpace>> = Mutex::new(None);
+/// That space, once a checkpoint shares its pages.
+static SHARED: OnceLock<&'static CodeSpace> = OnceLock::new();
+
+/// Prepares for a checkpoint, which has to be taken while the guard lives. From now on no code is freed, since the
+/// checkpoint may run it.
+pub(super) fn share() -> impl Drop {
+    let first = FIRST.lock();
+    first.inspect(|space| _ = SHARED.set(space));
+    first
+}
+
+/// Gives a process that is resumed from a checkpoint pages of its own. It neither allocates nor locks.
+pub(super) fn unshare() {
+    if let Some(space) = SHARED.get()
+        && space.copy_in_place().is_ok()
+    {
+        space.owner.store(process::id(), Relaxed);
+    }
+}
+
 /// It is never unmapped.
 pub struct CodeSpace {
     start: usize,
     /// A child of `fork` shares the pages. It may run the code, but must not add or free any.
-    owner: u32,
+    owner: AtomicU32,
+    /// No code has ever been past this many bytes.
+    used: AtomicUsize,
     allocator: Mutex<Allocator>,
 }
 
@@ -45,23 +72,35 @@ pub struct CodeBlock {
 impl CodeSpace {
     /// Fails if the system refuses executable memory, or a second mapping of it.
     pub fn reserve() -> io::Result<&'static Self> {
-        let access = ProtFlags::READ | ProtFlags::EXEC;
-        let flags = MapFlags::SHARED | MapFlags::NORESERVE;
-        // SAFETY: a mapping at an address of the kernel's choice replaces nothing.
-        let start = unsafe { mm::mmap_anonymous(ptr::null_mut(), SIZE, access, flags) }? as usize;
+        let mut first = FIRST.lock();
+        let start = map(ProtFlags::EXEC)? as usize;
         let mut free = FreeRanges::default();
         free.give(start..start + SIZE);
         let allocator = Mutex::new(Allocator { free, dumped: 0 });
-        let space = Self { start, owner: process::id(), allocator };
+        let space = Self { start, owner: process::id().into(), used: 0.into(), allocator };
         space.advise_dump(SIZE, Advice::LinuxDontDump);
         space.writable(start..start + PAGE)?;
-        Ok(Box::leak(Box::new(space)))
+        let space = &*Box::leak(Box::new(space));
+        first.get_or_insert(space);
+        Ok(space)
+    }
+
+    fn copy_in_place(&self) -> io::Result<()> {
+        let copy = map(ProtFlags::WRITE)?;
+        // SAFETY: the new mapping gets the same code, and no thread runs while it replaces the old.
+        unsafe {
+            ptr::copy_nonoverlapping(self.start as *const u8, copy.cast(), self.used.load(Relaxed));
+            mm::mprotect(copy, SIZE, MprotectFlags::READ | MprotectFlags::EXEC)?;
+            mm::mremap_fixed(copy, SIZE, SIZE, MremapFlags::MAYMOVE, self.start as *mut _)?;
+        }
+        Ok(())
     }
 
     /// A copy of `code`, unless the space is full or cannot be written.
     pub fn add(&'static self, code: &[u8]) -> Option<CodeBlock> {
         let start = self.allocate(code.len().next_multiple_of(ALIGNMENT))?;
         let block = CodeBlock { space: self, addresses: start..start + code.len() };
+        let _writing = FIRST.lock();
         let view = self.writable(pages_touching(block.addresses())).ok()?;
         let target = view.start.cast::<u8>().wrapping_add(start % PAGE);
         // SAFETY: the view covers the block, which nothing else uses yet.
@@ -73,6 +112,7 @@ impl CodeSpace {
         let mut allocator = self.allocator.lock();
         let start = allocator.free.take(length)?;
         let used = start + length - self.start;
+        self.used.fetch_max(used, Relaxed);
         if used > allocator.dumped {
             allocator.dumped = used.next_multiple_of(DUMP_STEP);
             self.advise_dump(allocator.dumped, Advice::LinuxDoDump);
@@ -82,6 +122,10 @@ impl CodeSpace {
 
     /// Frees `range`, and returns to the system the pages that this leaves empty.
     fn free(&self, range: Range<usize>) {
+        let _writing = FIRST.lock();
+        if SHARED.get().is_some() {
+            return;
+        }
         // The lock keeps new code off those pages meanwhile.
         let mut allocator = self.allocator.lock();
         let touched = pages_touching(range.clone());
@@ -98,7 +142,7 @@ impl CodeSpace {
 
     /// Maps some pages of the space a second time.
     fn writable(&self, pages: Range<usize>) -> io::Result<WritableView> {
-        if process::id() != self.owner {
+        if process::id() != self.owner.load(Relaxed) {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
         let length = pages.len();
@@ -129,6 +173,12 @@ impl Drop for CodeBlock {
     fn drop(&mut self) {
         self.space.free(self.addresses.start..self.addresses.end.next_multiple_of(ALIGNMENT));
     }
+}
+
+fn map(access: ProtFlags) -> io::Result<*mut c_void> {
+    let flags = MapFlags::SHARED | MapFlags::NORESERVE;
+    // SAFETY: a mapping at an address of the kernel's choice replaces nothing.
+    Ok(unsafe { mm::mmap_anonymous(ptr::null_mut(), SIZE, ProtFlags::READ | access, flags) }?)
 }
 
 fn pages_touching(range: Range<usize>) -> Range<usize> {

@@ -148,3 +148,14 @@ pub fn map_installed_file(file: &File) -> io::Result<&'static [u8]> {
     unsafe { MmapOptions::new().map_copy_read_only(file) }
         .map(|mapping| &**Box::leak(Box::new(mapping)))
 }
+
+/// The bytes of the pages that the process has faulted in, and the most that have been resident.
+pub fn faulted_and_resident() -> (usize, usize) {
+    // SAFETY: all zeroes is a valid structure, and the call only fills it in.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &mut usage);
+        usage
+    };
+    (usage.ru_minflt as usize * PAGE, (usage.ru_maxrss as usize) << 10)
+}

@@ -2,6 +2,7 @@
 //! for the ordering of `Unsafe`'s accesses.
 
 pub mod c_call;
+pub mod checkpoint;
 pub mod child;
 pub mod clock;
 pub mod code_space;

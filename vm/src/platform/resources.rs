@@ -29,6 +29,7 @@ pub fn processors() -> u32 {
     latest.get_or_insert_with(|| (Instant::now(), find() as u32)).1
 }
 
+/// In bytes: the machine's memory, or the container's if that is less.
 pub fn available_memory(tuning: &Tuning) -> u64 {
     let limit = || groups(tuning).and_then(ControlGroups::memory);
     let find = || sys::installed_memory().min(limit().unwrap_or(u64::MAX));

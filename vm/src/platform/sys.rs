@@ -132,3 +132,15 @@ impl ThreadKey {
         unsafe { libc::pthread_setspecific(self.0, std::ptr::without_provenance(value)) };
     }
 }
+
+/// The kernel's id of the calling thread.
+pub fn os_thread_id() -> i32 {
+    // SAFETY: the call has no preconditions.
+    unsafe { libc::gettid() }
+}
+
+/// Whether a thread of this process waits in the kernel for something that may take any time.
+pub fn is_asleep(os_thread: i32) -> bool {
+    let status = std::fs::read(format!("/proc/self/task/{os_thread}/stat")).unwrap_or_default();
+    status.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" S"))
+}

@@ -15,6 +15,8 @@ pub enum Event {
     Switch,
     /// A tick at which the thread has stopped.
     Tick,
+    /// A hunt has switched threads at an access to memory.
+    Preemption,
     Yield,
     Wake,
     Clock,
@@ -39,6 +41,8 @@ pub enum Event {
     ReturnFromC,
     Result,
     Output,
+    /// A hunt has found that the program cannot go on.
+    Deadlock,
     End,
 }
 
@@ -47,6 +51,8 @@ impl fmt::Display for Event {
         formatter.write_str(match self {
             Self::Switch => "a switch to another thread",
             Self::Tick => "the end of a time slice",
+            Self::Preemption => "a preemption",
+            Self::Deadlock => "a deadlock",
             Self::Yield => "a yield",
             Self::Wake => "the end of a wait",
             Self::Clock => "a reading of a clock",
@@ -67,7 +73,7 @@ impl fmt::Display for Event {
             Self::ArrayWrite => "a write from C to an array",
             Self::ReturnFromC => "a return from C",
             Self::Result => "a result from C",
-            Self::Output => "a write to standard output or error",
+            Self::Output => "a write to a file or a socket",
             Self::End => "the end of the run",
         })
     }

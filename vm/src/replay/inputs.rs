@@ -38,7 +38,7 @@ pub fn blocking_input<T: Logged>(
     match mode(thread) {
         Mode::Live | Mode::Inspecting => wait(thread),
         Mode::Recording => {
-            let value = scheduler::without_baton(thread, wait);
+            let value = scheduler::without_baton(thread, event, wait);
             recorder::write(thread, event, &value);
             value
         }
@@ -68,8 +68,8 @@ pub fn read_clock(thread: &Thread, which: Clock) -> i64 {
     /// The log has only the difference from the last reading.
     static LAST: [AtomicI64; 2] = [const { AtomicI64::new(0) }; _];
     let now = || match which {
-        Clock::MonotonicNanos => clock::monotonic_nanos(),
-        Clock::EpochMillis => clock::epoch_millis(),
+        Clock::MonotonicNanos => clock::program_nanos(),
+        Clock::EpochMillis => clock::program_millis(),
     };
     let last = &LAST[which as usize];
     match mode(thread) {

@@ -11,7 +11,9 @@
 mod baton;
 mod event;
 pub(crate) mod fork;
+pub(crate) mod hunt;
 mod inputs;
+pub(crate) mod moment;
 pub(crate) mod observer;
 mod player;
 mod recorder;
@@ -22,17 +24,17 @@ mod ticks;
 pub(crate) mod upcalls;
 
 use std::fmt::Display;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 use num_enum::FromPrimitive;
 
 pub(crate) use self::event::Event;
 pub(crate) use self::inputs::{Clock, Logged, blocking_input, check, input, read_clock};
-pub use self::player::Moment;
-pub(crate) use self::player::{diverge, moment, peek, read};
+pub(crate) use self::player::{diverge, elapsed, peek, read, running_thread};
 pub(crate) use self::recorder::{flush_after_crash, write};
 pub use self::storage::{Ending, LogSink, LogSource, Next, Session};
 pub(crate) use self::ticks::Ticks;
+use crate::config::Schedule;
 use crate::threads::Thread;
 
 /// What the VM, or one of its threads, does with the log.
@@ -83,10 +85,25 @@ pub fn is_replay() -> bool {
     vm_mode() == Mode::Replaying
 }
 
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+/// Has a replay keep the run's output to itself, or print it again.
+pub fn set_quiet(is_quiet: bool) {
+    IS_QUIET.store(is_quiet, Ordering::Relaxed);
+}
+
+/// Whether this is a replay that prints the run's output.
+pub fn prints_output() -> bool {
+    is_replay() && !IS_QUIET.load(Ordering::Relaxed)
+}
+
 /// Called before the first thread attaches.
-pub fn start(session: Session) -> std::io::Result<()> {
+pub fn start(session: Session, schedule: Option<Schedule>) -> std::io::Result<()> {
     match session {
-        Session::Record(sink) => recorder::start(sink),
+        Session::Record(sink) => {
+            schedule.map_or(Ok(()), hunt::start)?;
+            recorder::start(sink)
+        }
         Session::Replay(source) => {
             player::start(source);
             Ok(())
@@ -120,7 +137,9 @@ pub fn for_tool<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> 
         return work(thread);
     }
     let was_logged = thread.context().ticks.is_logged.replace(false);
+    let was_naming = thread.context().tlab.set_naming(false);
     let result = work(thread);
+    thread.context().tlab.set_naming(was_naming);
     thread.context().ticks.is_logged.set(was_logged);
     result
 }

@@ -17,13 +17,15 @@ use super::event::{Event, Header, Switch, ThreadNumber};
 use super::observer::{self, Activity};
 use super::shadow::Change;
 use super::storage::{Ending, LogSource, Next};
-use super::{Mode, Ticks, set_vm_mode, upcalls};
+use super::{Mode, Ticks, moment, prints_output, set_vm_mode, upcalls};
 use crate::config::config;
+use crate::heap::births;
 use crate::stack::{FrameRef, describe};
-use crate::threads::Thread;
+use crate::threads::{Thread, lifecycle};
 
 /// The exit status of a replay that cannot reach the end of the run.
 const FAILED: i32 = 3;
+const ENDS: &str = "fathom: the replay ends here, because";
 
 struct Player {
     source: Box<dyn LogSource>,
@@ -107,17 +109,21 @@ impl Player {
     }
 
     /// Takes the next record's payload, and moves on.
-    fn take<T: DeserializeOwned>(&mut self) -> T {
-        RECORDS_READ.fetch_add(1, Relaxed);
+    fn take<T: DeserializeOwned>(&mut self, thread: &Thread) -> T {
+        births::note_record(thread, RECORDS_READ.fetch_add(1, Relaxed) + 1);
+        moment::note_record(self.next.ticks);
         let payload = self.decode();
         self.read_header();
         payload
     }
 
     /// Has the thread's budget expire at the next record if that is a tick, and just past it otherwise.
-    fn grant(&self, ticks: &Ticks) {
+    fn grant(&self, thread: &Thread) {
+        let ticks = &thread.context().ticks;
         let last = self.next.ticks.saturating_sub((self.next.event == Event::Tick).into());
-        ticks.grant(last.saturating_sub(ticks.unaccounted()).min(Ticks::QUANTUM));
+        let most = Ticks::QUANTUM.min(moment::ticks_before_alarm(thread));
+        ticks.grant(last.saturating_sub(ticks.unaccounted()).min(most));
+        thread.watch_accesses(self.next.event == Event::Preemption);
     }
 
     fn ending(&mut self) -> Result<Ending, String> {
@@ -142,6 +148,11 @@ impl Player {
         let Header { event, ticks } = self.next;
         let own = thread.context().ticks.unaccounted();
         // Another thread may have ended the process at any moment since the last record.
+        if event == Event::Deadlock && own >= ticks {
+            let report: String = self.decode();
+            announce(report);
+            end(self.ending());
+        }
         if event == Event::End && own >= ticks {
             end(self.ending());
         }
@@ -158,11 +169,11 @@ impl Player {
 pub fn read<T: DeserializeOwned>(thread: &Thread, event: Event) -> T {
     let mut player = player();
     player.expect(thread, event);
-    let payload = player.take();
+    let payload = player.take(thread);
     if config().inject_divergence.is_some_and(|record| record.get() == RECORDS_READ.load(Relaxed)) {
         thread.context().ticks.count();
     }
-    player.grant(&thread.context().ticks);
+    player.grant(thread);
     payload
 }
 
@@ -182,11 +193,11 @@ pub(super) fn read_tick(thread: &Thread) -> bool {
     let is_due = player.next.event == Event::Tick && ticks.unaccounted() == player.next.ticks;
     if is_due {
         ticks.take_unaccounted();
-        ELAPSED_MICROS.fetch_add(player.take(), Relaxed);
+        ELAPSED_MICROS.fetch_add(player.take(thread), Relaxed);
     } else if ticks.unaccounted() > player.next.ticks {
         player.mismatch(thread, "a loop or a call");
     }
-    player.grant(ticks);
+    player.grant(thread);
     is_due
 }
 
@@ -202,7 +213,7 @@ pub(super) fn pass_turn(thread: &Thread) -> bool {
         return false;
     }
     player.expect(thread, Event::Switch);
-    let Switch { to, attaches, micros } = player.take();
+    let Switch { to, attaches, micros } = player.take(thread);
     drop(player);
     ELAPSED_MICROS.fetch_add(micros, Relaxed);
     observer::tell_pause(thread);
@@ -234,30 +245,24 @@ pub(super) fn wait_for_turn(thread: &mut Thread) {
     observer::tell(Some(thread), || Activity::Resumes);
 }
 
-/// A point in a recorded run.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub struct Moment {
-    /// How many records of the log lie before it.
-    pub record: u64,
-    /// The ticks since the last of those.
-    pub ticks: u64,
-    /// The real time that the run had taken at the last switch or tick that was logged.
-    pub elapsed: Duration,
+/// Whether the next record is this event, at the tick where the thread is, and has the payload that `here` gives.
+pub(super) fn is_due<T: DeserializeOwned + PartialEq>(
+    thread: &Thread,
+    event: Event,
+    here: impl FnOnce() -> T,
+) -> bool {
+    let is_on_time = player().next.ticks == thread.context().ticks.unaccounted();
+    is_on_time && peek(event).is_some_and(|payload: T| payload == here())
 }
 
-impl Display for Moment {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}", self.record, self.ticks)
-    }
+/// The real time that the run had taken at the last switch or tick that was logged.
+pub fn elapsed() -> Duration {
+    Duration::from_micros(ELAPSED_MICROS.load(Relaxed))
 }
 
-/// Where the replay is. `thread` is the one whose turn it is.
-pub fn moment(thread: &Thread) -> Moment {
-    Moment {
-        record: RECORDS_READ.load(Relaxed),
-        ticks: thread.context().ticks.unaccounted(),
-        elapsed: Duration::from_micros(ELAPSED_MICROS.load(Relaxed)),
-    }
+/// The number of the platform thread whose turn it is.
+pub fn running_thread() -> u64 {
+    TURNS.lock().running.0
 }
 
 /// The program ends with this status, as the recorded one must have.
@@ -274,16 +279,30 @@ pub(super) fn finish(thread: &Thread, status: i32) {
 }
 
 fn end(ending: Result<Ending, String>) -> ! {
-    match ending {
-        Ok(Ending::Exited(status)) => exit(status),
+    let status = match ending {
+        Ok(Ending::Exited(status)) => status,
         Ok(Ending::Crashed(status)) => {
-            crate::error_line!("fathom: the recorded run crashed here");
-            exit(status)
+            announce("fathom: the recorded run crashed here");
+            status
         }
         Ok(Ending::Stopped(reason)) => {
-            fail(format_args!("the recording was stopped before the program ended: {reason}"))
+            announce(format_args!(
+                "{ENDS} the recording was stopped before the program ended: {reason}"
+            ));
+            FAILED
         }
-        Err(reason) => fail(reason),
+        Err(reason) => {
+            announce(format_args!("{ENDS} {reason}"));
+            FAILED
+        }
+    };
+    // However the run has ended, a debugger can stop here.
+    lifecycle::finally(upcalls::get().announce_end, || exit(status))
+}
+
+fn announce(text: impl Display) {
+    if prints_output() {
+        crate::error_line!("{text}");
     }
 }
 
@@ -298,7 +317,7 @@ pub fn diverge(thread: &Thread, difference: impl Display) -> ! {
 }
 
 fn fail(reason: impl Display) -> ! {
-    crate::error_line!("fathom: the replay ends here, because {reason}");
+    crate::error_line!("{ENDS} {reason}");
     exit(FAILED)
 }
 

@@ -11,9 +11,9 @@ use serde::Serialize;
 use super::baton::Baton;
 use super::event::{Event, Header, Switch, ThreadNumber, encode};
 use super::storage::{Ending, LogSink};
-use super::{Mode, set_vm_mode, vm_mode};
+use super::{Mode, hunt, is_logged, set_vm_mode, vm_mode};
 use crate::platform::{clock, sys};
-use crate::threads::Thread;
+use crate::threads::{Thread, lifecycle};
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(200);
 /// A buffer of this size is stored at once. At a few times that, the program waits for the disk.
@@ -125,6 +125,7 @@ fn store(mut sink: Box<dyn LogSink>) {
     }
     set_vm_mode(Mode::Live);
     BATON.abolish();
+    hunt::abolish();
     let mut buffer = BUFFER.lock();
     buffer.ending = Some(ending);
     IS_CLOSED.store(true, Ordering::SeqCst);
@@ -198,6 +199,12 @@ pub fn flush_after_crash(status: i32) {
     const POLL_INTERVAL: Duration = Duration::from_millis(10);
     const POLLS: u32 = 200;
     if vm_mode() == Mode::Recording {
+        // So that a replay gets as far as the crash.
+        lifecycle::with_current(|thread| {
+            if is_logged(thread) {
+                count_ticks(thread);
+            }
+        });
         CRASH_STATUS.store(status, Ordering::SeqCst);
         let waits = (0..POLLS).take_while(|_| !IS_CLOSED.load(Ordering::SeqCst));
         waits.for_each(|_| std::thread::sleep(POLL_INTERVAL));

@@ -1,5 +1,5 @@
 //! Which of the program's threads runs: the holder of the baton while recording, and the one that the log names
-//! in a replay.
+//! in a replay. In a hunt, its turns take the place of the baton.
 //!
 //! A thread that has paused writes a record as soon as it runs again. So in the log, a switch always lies
 //! right before the record that ends the pause, and a replay knows at which pause to switch.
@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use super::event::{Event, ThreadNumber};
 use super::recorder::{self, BATON};
-use super::{Mode, Ticks, input, mode, player, vm_mode};
+use super::{Mode, Ticks, hunt, input, mode, player, vm_mode};
+use crate::config::config;
 use crate::platform::clock;
 use crate::stack::FrameRef;
 use crate::threads::lifecycle::{self, Phase};
@@ -41,7 +42,9 @@ pub enum Origin {
 
 /// Takes the baton for a thread that is about to attach itself, so that the log has the order of all threads.
 pub fn before_attach() {
-    if vm_mode() == Mode::Recording {
+    if hunt::is_active() {
+        hunt::attach();
+    } else if vm_mode() == Mode::Recording {
         BATON.take();
     }
 }
@@ -49,17 +52,39 @@ pub fn before_attach() {
 /// Undoes [`before_attach`].
 pub fn abandon_attach() {
     if vm_mode() == Mode::Recording {
-        BATON.hand_over();
+        hand_over_for_good();
     }
+}
+
+fn hand_over_for_good() {
+    if hunt::is_active() { hunt::leave() } else { BATON.hand_over() }
+}
+
+#[inline]
+fn lend() {
+    if hunt::is_active() { hunt::lend() } else { BATON.lend() }
+}
+
+fn hand_over() {
+    if hunt::is_active() { hunt::hand_over() } else { BATON.hand_over() }
 }
 
 /// Makes a new thread part of the run, and waits until it may run.
 pub fn join(thread: &mut Thread, origin: Origin) {
-    let Some(number) = thread.number().filter(|_| vm_mode() != Mode::Live) else { return };
+    let Some(number) = thread.number() else { return };
     let ticks = &thread.context().ticks;
     ticks.number.set(ThreadNumber(number));
+    if hunt::is_active() {
+        hunt::join(number);
+    }
     match (vm_mode(), origin) {
-        (Mode::Recording, Origin::Run) => take_baton(thread),
+        (Mode::Live | Mode::Inspecting, _) => return,
+        (Mode::Recording, Origin::Run) => {
+            take_baton(thread);
+            if hunt::is_active() {
+                hunt::at_start(thread);
+            }
+        }
         (Mode::Recording, Origin::Outside) => {
             ticks.is_logged.set(true);
             // The first thread needs no switch.
@@ -67,8 +92,9 @@ pub fn join(thread: &mut Thread, origin: Origin) {
                 recorder::write_attach(thread);
             }
         }
-        _ => {
+        (Mode::Replaying, _) => {
             ticks.is_logged.set(true);
+            thread.context().tlab.set_naming(config().travels);
             player::wait_for_turn(thread);
         }
     }
@@ -80,7 +106,7 @@ pub fn leave(thread: &Thread) {
     match mode(thread) {
         Mode::Recording => {
             let_go(thread);
-            BATON.hand_over();
+            hand_over_for_good();
         }
         Mode::Replaying if lifecycle::phase() != Phase::Ended => player::pass_turn_for_good(thread),
         _ => {}
@@ -96,7 +122,8 @@ fn let_go(thread: &Thread) {
 /// While recording: waits for the baton. A suspended thread must not hold it, or nobody could resume the thread.
 #[inline]
 pub fn take_baton(thread: &mut Thread) {
-    if thread.control.is_requested(Request::SUSPEND) || !BATON.try_take() {
+    let try_take = || if hunt::is_active() { hunt::try_take() } else { BATON.try_take() };
+    if thread.control.is_requested(Request::SUSPEND) || !try_take() {
         wait_for_baton(thread);
     }
     thread.context().ticks.is_logged.set(true);
@@ -109,29 +136,43 @@ fn wait_for_baton(thread: &mut Thread) {
     let is_in_c = usize::from(!is_in_java && thread.blocker().is_none());
     let shared = thread.shared();
     let take_unless_suspended = || {
-        BATON.take();
+        if hunt::is_active() {
+            hunt::take()
+        } else {
+            BATON.take()
+        }
         let is_suspended = shared.control.is_requested(Request::SUSPEND);
         if is_suspended {
-            BATON.hand_over();
+            hand_over();
         }
         !is_suspended
     };
     WAITING_IN_C.fetch_add(is_in_c, Relaxed);
     while !thread.blocking(take_unless_suspended) {}
     WAITING_IN_C.fetch_sub(is_in_c, Relaxed);
+    hunt::follow_policy(thread);
 }
 
 /// While recording: goes back to C after a call from there.
 #[inline]
 pub fn lend_baton(thread: &Thread) {
     let_go(thread);
-    BATON.lend();
+    lend();
 }
 
 /// While recording: runs `work`, which blocks, while other threads run.
-pub fn without_baton<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> R {
+pub fn without_baton<R>(
+    thread: &mut Thread,
+    event: Event,
+    work: impl FnOnce(&mut Thread) -> R,
+) -> R {
     let_go(thread);
-    BATON.hand_over();
+    match event {
+        // A hunt passes the turn on inside these waits, and keeps it through short work.
+        Event::Wake | Event::Yield if hunt::is_active() => {}
+        Event::Symbol if hunt::is_active() => lend(),
+        _ => hand_over(),
+    }
     let result = work(thread);
     take_baton(thread);
     result
@@ -146,7 +187,7 @@ pub fn around_c<R>(thread: &mut Thread, function: usize, call: impl FnOnce(&mut 
     if started.is_some() && is_slow.load(Relaxed) {
         BATON.hand_over()
     } else {
-        BATON.lend()
+        lend()
     }
     let result = call(thread);
     if let Some(started) = started {
@@ -180,8 +221,17 @@ pub fn on_expiry(thread: &Thread) -> bool {
         thread.context().ticks.grant(Ticks::QUANTUM);
         return false;
     }
-    thread.context().ticks.grant_for(SHORT_SLICE, clock::monotonic());
-    let is_logged = has_reason_to_stop(thread);
+    let is_logged = if hunt::is_active() {
+        let is_slice_over = hunt::on_expiry(thread);
+        let has_other_reason = has_reason_to_stop(thread);
+        if has_other_reason && !is_slice_over {
+            hunt::keep_turn();
+        }
+        is_slice_over || has_other_reason
+    } else {
+        thread.context().ticks.grant_for(SHORT_SLICE, clock::monotonic());
+        has_reason_to_stop(thread)
+    };
     if is_logged {
         recorder::write_tick(thread);
     }
@@ -199,5 +249,9 @@ fn has_reason_to_stop(thread: &Thread) -> bool {
 
 /// Lets the threads run that are waiting to.
 pub fn yield_now(thread: &mut Thread) {
-    super::blocking_input(thread, Event::Yield, |_| ());
+    super::blocking_input(thread, Event::Yield, |thread| {
+        if hunt::is_active() {
+            hunt::yield_now(thread);
+        }
+    });
 }

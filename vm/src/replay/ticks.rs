@@ -56,6 +56,11 @@ impl Ticks {
         self.budget.set(ticks.cast_signed());
     }
 
+    /// Lets at most so many more ticks pass.
+    pub(super) fn limit_grant(&self, ticks: u64) {
+        self.grant(ticks.min(self.budget.get().try_into().unwrap_or(0)));
+    }
+
     /// Grants about as many ticks as fit in `span`, at the pace since the last such grant. A tick that copies a
     /// large array takes a million times as long as one that adds two numbers.
     pub(super) fn grant_for(&self, span: Duration, now: Duration) {

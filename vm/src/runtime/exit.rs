@@ -9,6 +9,8 @@ use crate::stack::{depth, usage};
 use crate::threads;
 use crate::threads::Thread;
 
+static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
 /// Ends the process. Shutdown hooks have already run, if they were to.
 pub fn exit(thread: &mut Thread, status: i32) -> ! {
     fork::forbid("ends the program");
@@ -19,11 +21,17 @@ pub fn exit(thread: &mut Thread, status: i32) -> ! {
 
 /// Only the first call counts.
 pub fn announce_end(thread: &mut Thread) {
-    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
     if !HAS_ENDED.swap(true, Ordering::SeqCst) {
         raise::vm_ending(thread);
         crate::instrument::agents::reach(thread, crate::instrument::agents::Stage::Ending);
         depth::print_counts();
         usage::print();
+    }
+}
+
+/// For a replay whose log has run out, and in which no agent can be called any more.
+pub fn tell_tools(thread: &mut Thread) {
+    if !HAS_ENDED.swap(true, Ordering::SeqCst) {
+        raise::vm_ending(thread);
     }
 }

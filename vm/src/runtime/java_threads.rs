@@ -12,7 +12,7 @@ use crate::instrument::raise;
 use crate::model::known;
 use crate::model::known::KnownField;
 use crate::replay;
-use crate::replay::fork;
+use crate::replay::{fork, hunt};
 use crate::stack::BreakReason;
 use crate::threads::monitor::Notify;
 use crate::threads::{Daemon, Result, Role, Status, Thread, fields, lifecycle, monitor};
@@ -161,7 +161,10 @@ pub fn start_with(thread: &mut Thread, object: Handle, task: Option<Task>) -> Re
             })
     });
     match started {
-        Ok(_) => Ok(()),
+        Ok(_) => {
+            hunt::follow_policy(thread);
+            Ok(())
+        }
         Err(_) => {
             replay::cannot_repeat(thread, "a failure to make a thread");
             let message = "unable to create native thread: possibly out of memory or process/resource limits reached";

@@ -12,7 +12,7 @@ use crate::compiled::transitions::Caller;
 use crate::platform::copy;
 use crate::platform::guard::{Faults, guarded};
 use crate::replay::shadow::{self, Fault};
-use crate::replay::{self, Mode};
+use crate::replay::{self, Event, Mode};
 use crate::threads::Thread;
 
 thread_local! {
@@ -114,12 +114,12 @@ pub unsafe fn exchange<const SIZE: usize>(
                 .is_ok(),
         }
     };
+    let has_faulted = Cell::new(false);
     let store = || {
         // SAFETY: the exchange only moves bytes.
-        unsafe { guarded(Faults::MissingPage, exchange) }
-            .filter(|&done| done)
-            .map(drop)
-            .ok_or(Fault)
+        let outcome = unsafe { guarded(Faults::MissingPage, exchange) };
+        has_faulted.set(outcome.is_none());
+        outcome.filter(|&done| done).map(drop).ok_or(Fault)
     };
     loop {
         let mut found = [0; size_of::<u64>()];
@@ -131,6 +131,9 @@ pub unsafe fn exchange<const SIZE: usize>(
             || shadow::write(thread, address, &new.to_le_bytes()[..SIZE], store).is_ok()
         {
             return Ok(found);
+        }
+        if replay::input(thread, Event::Result, || has_faulted.get()) {
+            return Err(Fault);
         }
     }
 }

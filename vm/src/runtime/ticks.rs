@@ -2,7 +2,8 @@
 
 use super::tick_digest;
 use crate::heap;
-use crate::replay::{self, scheduler};
+use crate::instrument::trace::{self, Cue};
+use crate::replay::{self, Mode, moment, scheduler};
 use crate::threads::{Result, Thread};
 
 /// A safepoint, at which every tier leaves the thread's frames the same.
@@ -12,7 +13,11 @@ pub fn expire(thread: &mut Thread) -> Result<()> {
     if is_logged {
         heap::at_logged_moment(thread);
         scheduler::yield_now(thread);
-    } else if replay::is_logged(thread) {
+    }
+    if replay::mode(thread) == Mode::Replaying && moment::take_alarm(thread) {
+        trace::cue(thread, Cue::Alarm);
+    }
+    if !is_logged && replay::is_logged(thread) {
         return Ok(());
     }
     thread.check_async_exception()

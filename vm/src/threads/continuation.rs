@@ -150,6 +150,10 @@ pub fn create_thread(continuation: Obj) -> std::io::Result<Arc<JavaThread>> {
 fn exchange_resources(carrier: &Thread, virtual_thread: &JavaThread, context: &Context) {
     context.tlab.swap(&carrier.context().tlab);
     context.ticks.swap(&carrier.context().ticks);
+    let watches =
+        [&**carrier, virtual_thread].map(|each| each.control.is_requested(Request::WATCH_ACCESSES));
+    virtual_thread.control.set(Request::WATCH_ACCESSES, watches[0]);
+    carrier.watch_accesses(watches[1]);
     // The request relies on an empty buffer.
     for thread in [&**carrier, virtual_thread] {
         if thread.control.is_requested(Request::LOG_ALLOCATION) {

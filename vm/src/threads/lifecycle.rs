@@ -5,6 +5,7 @@
 #![expect(unsafe_code, reason = "a thread's context is shared only at safepoints")]
 
 use std::cell::Cell;
+use std::convert::Infallible;
 use std::fmt::Display;
 use std::io;
 use std::ptr::NonNull;
@@ -21,7 +22,7 @@ use crate::config::config;
 use crate::heap::Obj;
 use crate::model::known;
 use crate::platform::clock::CpuClock;
-use crate::platform::thread_signals;
+use crate::platform::{checkpoint, thread_signals};
 use crate::replay::scheduler::{self, Origin};
 use crate::stack::Stack;
 
@@ -76,13 +77,31 @@ pub fn fatal_on_current(headline: impl Display) -> ! {
     super::fatal_in(thread.as_ref().map(Thread::as_stopped).as_ref(), headline)
 }
 
+/// Runs `work` if the calling thread is attached. Unless it is in the VM, `work` must not touch the heap.
+pub fn with_current(work: impl FnOnce(&Thread)) {
+    // SAFETY: the thread is the caller's own, and a shared token cannot reach a safepoint.
+    current().map(|own| unsafe { Thread::from_raw(own) }).inspect(|thread| work(thread));
+}
+
 /// Runs `work` if the calling thread is attached and in the VM.
 pub fn if_in_vm(work: impl FnOnce(&Thread)) {
-    // SAFETY: the thread is the caller's own, and a shared token cannot reach a safepoint.
+    with_current(|thread| {
+        if thread.state() == State::Vm {
+            work(thread);
+        }
+    });
+}
+
+/// Runs `work`, which may reach safepoints, if the calling thread is in the VM. Then it calls `end`.
+pub fn finally(work: fn(&mut Thread), end: impl FnOnce() -> Infallible) -> ! {
+    // SAFETY: the thread never goes back to whatever held its token.
     let thread = current().map(|own| unsafe { Thread::from_raw(own) });
-    if let Some(thread) = thread.filter(|thread| thread.state() == State::Vm) {
-        work(&thread);
+    if let Some(mut thread) =
+        thread.filter(|thread| thread.state() == State::Vm && thread.is_alive())
+    {
+        work(&mut thread);
     }
+    match end() {}
 }
 
 pub(super) fn address_of(thread: &Arc<JavaThread>) -> NonNull<JavaThread> {
@@ -199,7 +218,7 @@ pub fn spawn_os_thread<R: Send + 'static>(
     stack_size: usize,
     body: impl FnOnce() -> R + Send + 'static,
 ) -> io::Result<std::thread::JoinHandle<R>> {
-    os_thread(name, stack_size, config()).spawn(body)
+    checkpoint::spawn(os_thread(name, stack_size, config()), body)
 }
 
 pub fn os_thread(name: &str, stack_size: usize, config: &Config) -> std::thread::Builder {

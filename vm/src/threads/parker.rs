@@ -13,7 +13,7 @@ use crate::heap::ThreadRoot;
 use crate::platform::clock::Deadline;
 use crate::replay;
 use crate::replay::Event;
-use crate::replay::fork;
+use crate::replay::{fork, hunt};
 
 #[derive(Default)]
 pub(super) struct Parker {
@@ -38,6 +38,11 @@ impl Parker {
 }
 
 impl JavaThread {
+    /// Whether a wake-up is waiting to be used.
+    pub(crate) fn is_woken(&self) -> bool {
+        *self.parker.is_woken.lock()
+    }
+
     pub(crate) fn wake(&self) {
         *self.parker.is_woken.lock() = true;
         self.parker.wakeup.notify_one();
@@ -53,7 +58,14 @@ impl Thread {
         if deadline.is_none() {
             fork::forbid("waits for another thread");
         }
-        replay::blocking_input(self, Event::Wake, |thread| thread.block_os_thread(deadline))
+        let is_hunted = hunt::is_active() && replay::is_logged(self);
+        replay::blocking_input(self, Event::Wake, |thread| {
+            if is_hunted {
+                hunt::block(thread, deadline);
+            }
+            // In a hunt the wait is over by now, unless the recording has ended.
+            thread.block_os_thread(deadline)
+        })
     }
 
     pub(crate) fn has_passed(&self, deadline: Deadline) -> bool {

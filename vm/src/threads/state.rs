@@ -53,9 +53,11 @@ bitflags! {
         const LOG_ALLOCATION = 32;
         /// An asynchronous exception is waiting for a tick, since polls differ between the tiers.
         const THROW_AT_TICK = 64;
+        /// The thread is to interpret, and to leave the loop before each access to memory, where a hunt may preempt it.
+        const WATCH_ACCESSES = 128;
         const SLOW_CALLS = !Self::THROW_AT_TICK.bits();
         /// Those under which the thread enters no compiled code.
-        const INTERPRET = Self::WATCH_CALLS.bits() | Self::LOG_ALLOCATION.bits();
+        const INTERPRET = Self::WATCH_CALLS.bits() | Self::LOG_ALLOCATION.bits() | Self::WATCH_ACCESSES.bits();
         const STOP = Self::HOLD.bits() | Self::SUSPEND.bits();
         const POLL = Self::STOP.bits() | Self::THROW.bits();
     }
@@ -89,6 +91,10 @@ impl Control {
 
     pub fn withdraw(&self, request: Request) {
         self.requests.fetch_and(!request.bits(), Ordering::SeqCst);
+    }
+
+    pub fn set(&self, request: Request, is_on: bool) {
+        if is_on { self.request(request) } else { self.withdraw(request) }
     }
 
     pub(super) fn release_hold(&self) {
@@ -168,6 +174,16 @@ impl JavaThread {
 }
 
 impl Thread {
+    /// Sets or clears [`Request::WATCH_ACCESSES`].
+    #[inline]
+    pub(crate) fn watch_accesses(&self, is_on: bool) {
+        if is_on != self.control.is_requested(Request::WATCH_ACCESSES) {
+            self.control.set(Request::WATCH_ACCESSES, is_on);
+            let stack = &self.context().stack;
+            self.frames().filter(|_| is_on).for_each(|frame| stack.mark_for_deoptimisation(frame));
+        }
+    }
+
     /// Moves between Java and VM, or to a safe state.
     #[inline(always)]
     pub(crate) fn set_state(&self, state: State) {

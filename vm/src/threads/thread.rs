@@ -27,7 +27,7 @@ use super::statistics::Statistics;
 use super::{Attachment, PendingException, Request, upcalls};
 use crate::heap::{Handle, HandleArea, Obj, ThreadRoot, Tlab};
 use crate::model::{Class, Definition};
-use crate::replay::Ticks;
+use crate::replay::{Ticks, hunt};
 use crate::stack::Stack;
 
 /// Numbers threads in the order of their creation. Never reused.
@@ -100,6 +100,7 @@ impl JavaThread {
         static PLATFORM_THREADS: AtomicU64 = AtomicU64::new(0);
         let count = || PLATFORM_THREADS.fetch_add(1, Ordering::Relaxed);
         let number = (role == Role::Platform).then(count);
+        number.inspect(|&number| hunt::note_thread(number));
         let context = Context {
             jni_functions: Cell::new((upcalls::get().jni_function_table)()),
             stack,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fathom_protocol::{
-    self as wire, Command, ErrorCode, FieldId, ObjectId, ReferenceTypeId, ReplyPacket,
+    self as wire, Command, ErrorCode, FieldId, FrameId, ObjectId, ReferenceTypeId, ReplyPacket,
     TaggedObject, UntaggedFields,
 };
 use fathom_vm::tool::inspect::{self, Category};
@@ -83,6 +83,18 @@ impl<'s> Context<'_, 's> {
         }
         let count = self.session.suspensions.lock().dormant_count(self.thread, object);
         require(count > 0, ErrorCode::THREAD_NOT_SUSPENDED).map(|()| None)
+    }
+
+    /// The thread, and the depth of the frame, if the id is of the stop that the thread is in.
+    pub fn frame(
+        &mut self,
+        thread: wire::ThreadId,
+        frame: FrameId,
+    ) -> Result<(Arc<JavaThread>, usize)> {
+        let target = self.suspended(thread)?;
+        let depth = frame.0 as u32 as usize;
+        require(frame_id(target.generation, depth) == frame, ErrorCode::INVALID_FRAMEID)?;
+        Ok((target.thread, depth))
     }
 
     pub fn with_stack<R>(
@@ -179,4 +191,9 @@ pub fn signed(count: usize) -> i32 {
 /// The most results that a heap query wants, where zero stands for all.
 pub fn limit(max: i32) -> Result<usize> {
     if max == 0 { Ok(usize::MAX) } else { unsigned(max, ErrorCode::ILLEGAL_ARGUMENT) }
+}
+
+/// A frame's id is its thread's stop and its depth from the top.
+pub fn frame_id(generation: Generation, depth: usize) -> FrameId {
+    FrameId(u64::from(generation.0) << u32::BITS | depth as u64)
 }

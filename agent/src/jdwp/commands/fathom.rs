@@ -2,8 +2,8 @@
 
 use fathom_protocol::commands::fathom::*;
 use fathom_protocol::{
-    CancelOutcome, CompiledFrameCounts, FrameKind, InvokeState, MixedFrame, StackDepth, ThreadId,
-    Waiting,
+    CancelOutcome, CompiledFrameCounts, FrameKind, InvokeState, MixedFrame, Modifier, StackDepth,
+    ThreadId, Waiting,
 };
 use fathom_vm::tool::{self, Blocker, BreakReason, State, Stop, inspect};
 
@@ -117,8 +117,14 @@ fn invoke_status(cx: &mut Context, command: InvokeStatus) -> Result<InvokeState>
 }
 
 fn add_condition(cx: &mut Context, command: AddCondition) -> Result<()> {
-    let condition = condition::resolve(cx.ids, cx.thread, command.location, command.terms)?;
-    cx.session.requests.add_condition(cx.thread, command.request, condition)
+    let AddCondition { request, location, terms } = command;
+    let condition = condition::resolve(cx.ids, cx.thread, location, terms.clone())?;
+    cx.session.requests.add_condition(
+        cx.thread,
+        request,
+        condition,
+        Modifier::Condition { location, terms },
+    )
 }
 
 fn monitor_owner(cx: &mut Context, command: MonitorOwner) -> Result<ThreadId> {

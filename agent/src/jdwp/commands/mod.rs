@@ -23,6 +23,7 @@ mod stack_frame;
 mod string_reference;
 mod thread_group_reference;
 mod thread_reference;
+mod travel;
 mod virtual_machine;
 
 use std::sync::{Arc, LazyLock};
@@ -60,6 +61,7 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
         class_object_reference::register,
         module_reference::register,
         fathom::register,
+        travel::register,
     ] {
         register(&mut handlers);
     }
@@ -67,12 +69,11 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
 });
 
 /// The commands that a replay refuses.
-const CHANGE_THE_RUN: [CommandId; 8] = [
+const CHANGE_THE_RUN: [CommandId; 7] = [
     commands::virtual_machine::RedefineClasses::INFO.id,
     commands::class_type::SetValues::INFO.id,
     commands::object_reference::SetValues::INFO.id,
     commands::stack_frame::SetValues::INFO.id,
-    commands::stack_frame::PopFrames::INFO.id,
     commands::thread_reference::ForceEarlyReturn::INFO.id,
     commands::thread_reference::Stop::INFO.id,
     commands::thread_reference::Interrupt::INFO.id,

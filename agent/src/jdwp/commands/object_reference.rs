@@ -66,7 +66,7 @@ fn enable_collection(cx: &mut Context, command: EnableCollection) -> Result<()> 
 }
 
 fn is_collected(cx: &mut Context, command: IsCollected) -> Result<bool> {
-    cx.ids.is_collected(command.object)
+    cx.ids.is_collected(cx.thread, command.object)
 }
 
 fn referring_objects(cx: &mut Context, command: ReferringObjects) -> Result<Vec<TaggedObject>> {

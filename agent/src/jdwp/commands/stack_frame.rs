@@ -1,34 +1,20 @@
-//! The frames of suspended threads. A frame's id is its thread's `Generation` and its depth from the top.
-
-use std::sync::Arc;
+//! The frames of suspended threads.
 
 use fathom_protocol::commands::stack_frame::*;
 use fathom_protocol::{ErrorCode, FrameId, SlotRead, Tag, TaggedObject, ThreadId, Value};
-use fathom_vm::tool::{FrameView, JavaThread, Thread};
+use fathom_vm::tool::{FrameView, Thread};
 
 use super::context::Context;
 use super::handlers::Handlers;
+use super::travel;
 use crate::jdwp::ids::kind_of;
 use crate::jdwp::refusal::{Refusal, Result, require};
-use crate::jdwp::suspensions::Generation;
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(get_values);
     handlers.add(set_values);
     handlers.add(this_object);
-    handlers.add(pop_frames);
-}
-
-pub(super) fn frame_id(generation: Generation, depth: usize) -> FrameId {
-    FrameId(u64::from(generation.0) << u32::BITS | depth as u64)
-}
-
-/// The thread, and the depth of the frame, if the id is of the stop that the thread is in.
-fn find(cx: &mut Context, thread: ThreadId, frame: FrameId) -> Result<(Arc<JavaThread>, usize)> {
-    let target = cx.suspended(thread)?;
-    let depth = frame.0 as u32 as usize;
-    require(frame_id(target.generation, depth) == frame, ErrorCode::INVALID_FRAMEID)?;
-    Ok((target.thread, depth))
+    handlers.add_deferred(pop_frames);
 }
 
 fn with_frame<'s, R>(
@@ -37,7 +23,7 @@ fn with_frame<'s, R>(
     frame: FrameId,
     work: impl FnOnce(&Thread<'s>, FrameView<'_, 's>) -> Result<R>,
 ) -> Result<R> {
-    let (target, depth) = find(cx, thread, frame)?;
+    let (target, depth) = cx.frame(thread, frame)?;
     cx.with_stack(&target, |thread, stack| {
         work(thread, stack.frame_at(depth).map_err(|_| ErrorCode::INVALID_FRAMEID)?)
     })
@@ -78,11 +64,15 @@ fn this_object(cx: &mut Context, command: ThisObject) -> Result<TaggedObject> {
 }
 
 fn pop_frames(cx: &mut Context, command: PopFrames) -> Result<()> {
-    let (target, depth) = find(cx, command.thread, command.frame)?;
+    let (target, depth) = cx.frame(command.thread, command.frame)?;
+    if cx.session.front.is_some() {
+        return travel::back_to_call(cx, &target, depth);
+    }
     cx.with_stack(&target, |_, stack| {
         require(depth < stack.counter(), ErrorCode::INVALID_FRAMEID)?;
         Ok(stack.pop_through(depth)?)
     })?;
     cx.session.suspensions.lock().forget_frames(&target);
+    cx.answer::<PopFrames>(&());
     Ok(())
 }

@@ -10,9 +10,9 @@ use fathom_protocol::{
 use fathom_vm::tool::inspect::{self, Category};
 use fathom_vm::tool::{self, Global, Handle, JavaThread, Thread};
 
+use super::context::frame_id;
 use super::context::{Context, signed, unsigned};
 use super::handlers::Handlers;
-use super::stack_frame::frame_id;
 use crate::jdwp::refusal::{Result, require};
 use crate::metadata::ACCESS;
 

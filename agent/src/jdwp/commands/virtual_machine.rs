@@ -182,7 +182,7 @@ fn capabilities_new(_: &mut Context, _: CapabilitiesNew) -> Result<AllCapabiliti
         can_redefine_classes: is_live,
         can_add_method: false,
         can_unrestrictedly_redefine_classes: false,
-        can_pop_frames: is_live,
+        can_pop_frames: true,
         can_use_instance_filters: true,
         can_get_source_debug_extension: true,
         can_request_vm_death_event: true,

@@ -4,4 +4,7 @@
 mod report;
 mod translate;
 
-pub use report::{Reporter, report_exception, report_start, report_unloads, watch_own};
+pub use report::{
+    Reporter, report_exception, report_start, report_unloads, watch_for_deferred, watch_own,
+};
+pub use translate::translate;

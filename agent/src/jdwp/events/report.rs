@@ -23,6 +23,7 @@ const VM_DEATH: Key = Key(2 << 32);
 const VM_START: Key = Key(3 << 32);
 const VM_START_SUSPENDED: Key = Key(4 << 32);
 const CLASS_UNLOAD: Key = Key(5 << 32);
+const CLASS_PREPARE: Key = Key(6 << 32);
 
 pub fn watch_own(session: &Session, thread: &mut Thread) {
     watch(session, thread, THREAD_START, Interest::ThreadStart);
@@ -34,6 +35,11 @@ pub fn watch_own(session: &Session, thread: &mut Thread) {
 pub fn report_start(session: &Session, thread: &mut Thread, policy: SuspendPolicy) {
     let key = if policy == SuspendPolicy::None { VM_START } else { VM_START_SUSPENDED };
     watch(session, thread, key, Interest::VmStart);
+}
+
+/// Has the session's deferred requests placed as their classes are prepared.
+pub fn watch_for_deferred(session: &Session, thread: &mut Thread) {
+    watch(session, thread, CLASS_PREPARE, Interest::ClassPrepare);
 }
 
 /// Reports, without a request, the exception that started the server.
@@ -75,6 +81,10 @@ impl<'s> Matched<'s> {
             THREAD_START => {
                 // Looking at a new thread applies the VM-wide suspend count to it.
                 session.suspensions.lock().count(thread, &thread.shared());
+                return None;
+            }
+            CLASS_PREPARE => {
+                session.requests.place_deferred(&session.ids, thread);
                 return None;
             }
             VM_DEATH => Cause::Unasked(EventKind::VmDeath, SuspendPolicy::None),

@@ -5,7 +5,7 @@ use fathom_protocol::{
 };
 use fathom_vm::tool::{Class, ClassState, Field, Location, Method, Thread, inspect};
 
-use super::numbering::{Range, method_id, names_class_or_member};
+use super::numbering::{Range, class_with, method_id, names_class_or_member, type_id};
 use super::objects::Ids;
 use crate::jdwp::refusal::Result;
 
@@ -23,7 +23,7 @@ pub fn status(class: &Class) -> ClassStatus {
 
 impl Ids {
     pub fn type_id(&self, class: &'static Class) -> ReferenceTypeId {
-        ReferenceTypeId(Range::Class.pack(class, 0))
+        type_id(class)
     }
 
     pub fn tagged_type(&self, class: &'static Class) -> TaggedType {
@@ -49,7 +49,7 @@ impl Ids {
     /// The class stays loaded until the thread's scope ends. Its members' ids are looked up through
     /// it, so this is the one check for them too.
     pub fn class(&self, thread: &Thread, id: ReferenceTypeId) -> Result<&'static Class> {
-        let Some((class, 0)) = Range::Class.resolve(thread, id.0) else {
+        let Some(class) = class_with(thread, id) else {
             let is_other_kind =
                 id.is_null() || names_class_or_member(thread, id.0) || self.names_object(id.0);
             let code =

@@ -11,5 +11,5 @@ mod values;
 
 pub use classes::status;
 pub use numbering::{field_id, method_id};
-pub use objects::Ids;
+pub use objects::{Ids, SavedIds};
 pub use values::{kind_of, tag_of};

@@ -1,9 +1,10 @@
 //! How classes, methods and fields are numbered.
 //!
 //! An id is a range, the class's number and the member's index. Once a class is unloaded its id is
-//! unknown, like that of a collected object.
+//! unknown, like that of a collected object. An array class has the number of its element type, and its dimensions for
+//! an index, so that its id is the same in every replay of a run.
 
-use fathom_protocol::{FieldId, MethodId};
+use fathom_protocol::{FieldId, MethodId, ReferenceTypeId};
 use fathom_vm::tool::{self, Class, ClassId, Field, Method, Thread};
 
 #[derive(Clone, Copy)]
@@ -52,4 +53,15 @@ pub fn field_id(field: &Field) -> FieldId {
 pub fn names_class_or_member(thread: &Thread, id: u64) -> bool {
     let ranges = [Range::Class, Range::Method, Range::Field];
     ranges.into_iter().any(|range| range.resolve(thread, id).is_some())
+}
+
+pub fn type_id(class: &Class) -> ReferenceTypeId {
+    ReferenceTypeId(Range::Class.pack(class.element_type(), class.dimensions()))
+}
+
+/// The class with this id, if it is loaded.
+pub fn class_with(thread: &Thread, id: ReferenceTypeId) -> Option<&'static Class> {
+    let (element, dimensions) = Range::Class.resolve(thread, id.0)?;
+    let class = (0..dimensions).try_fold(element, |class, _| class.existing_array())?;
+    tool::class_by_id(thread, class.id())
 }

@@ -2,14 +2,18 @@
 //!
 //! An object is found again by its address. No operation depends on how many ids there are, except
 //! the first after a collection, which looks at the objects that it may have moved.
+//!
+//! After a move in a replay an id is *dormant*: it has its object's name, and is tied to the object when either is next used.
 
 use std::sync::Arc;
 
 use fathom_protocol::{ErrorCode, ObjectId, Tag, TaggedObject, ThreadGroupId, ThreadId};
 use fathom_vm::tool::inspect::{self, Category, Kept, ObjectIndex, Pinnable};
+use fathom_vm::tool::replay::ObjectName;
 use fathom_vm::tool::{Global, Handle, JavaThread, Thread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::numbering::names_class_or_member;
 use crate::jdwp::refusal::{Result, require};
@@ -26,6 +30,8 @@ struct Table {
     last: ObjectId,
     /// What the debugger has made, or got from an invoke, since it last resumed anything.
     fresh: FxHashMap<ObjectId, Kept>,
+    dormant: FxHashMap<ObjectId, SavedId>,
+    dormant_by_name: FxHashMap<ObjectName, ObjectId>,
 }
 
 struct Entry {
@@ -36,9 +42,32 @@ struct Entry {
     pin: Option<Global>,
 }
 
+/// The ids, as they carry over to another process of a replay.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedIds {
+    last: u64,
+    named: Vec<SavedId>,
+    /// The pinned strings that the debugger has made. Its other objects are lost.
+    strings: Vec<(u64, String)>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct SavedId {
+    id: u64,
+    name: ObjectName,
+    times_sent: u64,
+    is_pinned: bool,
+}
+
 impl Table {
     fn send(&mut self, thread: &Thread, object: Handle) -> ObjectId {
         self.refresh(thread);
+        let name = (!self.dormant.is_empty()).then(|| ObjectName::of(thread, object)).flatten();
+        if let Some(saved) =
+            name.and_then(|name| self.take_dormant(*self.dormant_by_name.get(&name)?))
+        {
+            self.wake(thread, saved, object);
+        }
         let id = self.index.get(thread, object).unwrap_or_else(|| {
             self.last.0 += 1;
             self.index.insert(thread, object, self.last);
@@ -47,6 +76,38 @@ impl Table {
         let new = || Entry { object: Pinnable::new(thread, object), times_sent: 0, pin: None };
         self.entries.entry(id).or_insert_with(new).times_sent += 1;
         id
+    }
+
+    fn take_dormant(&mut self, id: ObjectId) -> Option<SavedId> {
+        self.dormant.remove(&id).inspect(|saved| _ = self.dormant_by_name.remove(&saved.name))
+    }
+
+    fn wake(&mut self, thread: &Thread, saved: SavedId, object: Handle) {
+        let pin = saved.is_pinned.then(|| Global::new(thread, object));
+        self.insert(thread, ObjectId(saved.id), object, saved.times_sent, pin);
+    }
+
+    fn insert(
+        &mut self,
+        thread: &Thread,
+        id: ObjectId,
+        object: Handle,
+        times_sent: u64,
+        pin: Option<Global>,
+    ) {
+        self.refresh(thread);
+        self.index.insert(thread, object, id);
+        self.entries.insert(id, Entry { object: Pinnable::new(thread, object), times_sent, pin });
+    }
+
+    fn find<'s>(&mut self, thread: &Thread<'s>, id: ObjectId) -> Option<Handle<'s>> {
+        let Some(&saved) = self.dormant.get(&id) else {
+            return self.entries.get(&id)?.object.upgrade(thread);
+        };
+        let object = saved.name.find(thread)?;
+        self.take_dormant(id);
+        self.wake(thread, saved, object);
+        Some(object)
     }
 
     fn refresh(&mut self, thread: &Thread) {
@@ -107,13 +168,67 @@ impl Ids {
     }
 
     pub fn object<'s>(&self, thread: &Thread<'s>, id: impl Into<ObjectId>) -> Result<Handle<'s>> {
-        let found = self
-            .objects
-            .lock()
-            .entries
-            .get(&id.into())
-            .and_then(|entry| entry.object.upgrade(thread));
-        Ok(found.ok_or(ErrorCode::INVALID_OBJECT)?)
+        Ok(self.objects.lock().find(thread, id.into()).ok_or(ErrorCode::INVALID_OBJECT)?)
+    }
+
+    /// The name behind a dormant id, whose object may not exist at present.
+    pub fn dormant_name(&self, id: impl Into<ObjectId>) -> Option<ObjectName> {
+        Some(self.objects.lock().dormant.get(&id.into())?.name)
+    }
+
+    pub fn save(&self, thread: &Thread) -> SavedIds {
+        let table = self.objects.lock();
+        let mut saved = SavedIds {
+            last: table.last.0,
+            named: table.dormant.values().copied().collect(),
+            strings: Vec::new(),
+        };
+        for (&ObjectId(id), entry) in &table.entries {
+            let Some(object) = entry.object.upgrade(thread) else { continue };
+            let is_pinned = entry.pin.is_some();
+            match ObjectName::of(thread, object) {
+                Some(name) => {
+                    saved.named.push(SavedId { id, name, times_sent: entry.times_sent, is_pinned })
+                }
+                None if is_pinned => saved
+                    .strings
+                    .extend(inspect::string_text(thread, object).map(|text| (id, text))),
+                None => {}
+            }
+        }
+        saved
+    }
+
+    /// Makes every id of the run's objects dormant.
+    pub fn restore(&self, saved: &SavedIds) {
+        *self.objects.lock() = Table {
+            last: ObjectId(saved.last),
+            dormant: saved.named.iter().map(|each| (ObjectId(each.id), *each)).collect(),
+            dormant_by_name: saved
+                .named
+                .iter()
+                .map(|each| (each.name, ObjectId(each.id)))
+                .collect(),
+            ..Table::default()
+        };
+    }
+
+    /// After [`Ids::restore`]: pins again what was pinned, if it exists at present.
+    pub fn restore_pins(&self, thread: &mut Thread, saved: &SavedIds) {
+        for each in saved.named.iter().filter(|each| each.is_pinned) {
+            self.objects.lock().find(thread, ObjectId(each.id));
+        }
+        for (id, text) in &saved.strings {
+            if let Ok(string) = inspect::new_string(thread, text) {
+                self.objects.lock().insert(
+                    thread,
+                    ObjectId(*id),
+                    string,
+                    1,
+                    Some(Global::new(thread, string)),
+                );
+            }
+        }
     }
 
     pub fn nullable<'s>(&self, thread: &Thread<'s>, id: ObjectId) -> Result<Option<Handle<'s>>> {
@@ -157,16 +272,18 @@ impl Ids {
             .ok_or(ErrorCode::INVALID_THREAD)?)
     }
 
-    pub fn is_collected(&self, id: ObjectId) -> Result<bool> {
-        let table = self.objects.lock();
+    /// In a replay, an object that is yet to be made counts as collected.
+    pub fn is_collected(&self, thread: &Thread, id: ObjectId) -> Result<bool> {
+        let mut table = self.objects.lock();
         require(!id.is_null() && id <= table.last, ErrorCode::INVALID_OBJECT)?;
-        Ok(table.entries.get(&id).is_none_or(|entry| entry.object.is_collected()))
+        Ok(table.find(thread, id).is_none())
     }
 
     /// Sets or clears what keeps the object from being collected. It does not nest.
     pub fn set_pin(&self, id: ObjectId, pin: Option<Global>) {
         let mut table = self.objects.lock();
         table.fresh.remove(&id);
+        table.dormant.entry(id).and_modify(|saved| saved.is_pinned = pin.is_some());
         if let Some(entry) = table.entries.get_mut(&id) {
             entry.pin = pin;
         }
@@ -176,6 +293,12 @@ impl Ids {
     pub fn dispose(&self, thread: &Thread, id: ObjectId, count: u64) {
         let table = &mut *self.objects.lock();
         table.refresh(thread);
+        if let Some(saved) = table.dormant.get_mut(&id) {
+            saved.times_sent = saved.times_sent.saturating_sub(count);
+            if saved.times_sent == 0 {
+                table.take_dormant(id);
+            }
+        }
         let Some(entry) = table.entries.get_mut(&id) else { return };
         entry.times_sent = entry.times_sent.saturating_sub(count);
         if entry.times_sent == 0 {

@@ -12,6 +12,7 @@ use fathom_vm::tool::{
 use super::condition;
 use super::pattern::Pattern;
 use super::step::Step;
+use super::wanted::Wanted;
 use crate::jdwp::ids::Ids;
 use crate::jdwp::refusal::{Result, require};
 use crate::jdwp::strata::{DefaultStratum, SourceMap};
@@ -19,7 +20,7 @@ use crate::jdwp::strata::{DefaultStratum, SourceMap};
 pub enum Filter {
     /// How many more occurrences it takes, the reported one included.
     Count(AtomicU32),
-    Thread(Weak),
+    Thread(Wanted),
     PlatformThread,
     Class(ClassTest),
     Location(&'static Method, u16),
@@ -30,7 +31,7 @@ pub enum Filter {
     },
     Field(&'static Field),
     Step(Step),
-    Instance(Weak),
+    Instance(Wanted),
     /// The VM tests it.
     Condition(Condition),
     /// A modifier that filters nothing.
@@ -111,7 +112,7 @@ impl Occurrence<'_> {
     }
 
     /// Whether its object or its `this` is `wanted`. As on HotSpot, what has neither passes.
-    fn has_instance(self, thread: &mut Thread, wanted: &Weak) -> bool {
+    fn has_instance(self, thread: &mut Thread, wanted: &Wanted) -> bool {
         if let Self::Event(Event::FieldAccess { object, .. } | Event::FieldWrite { object, .. }) =
             self
         {
@@ -142,7 +143,7 @@ impl Filter {
             }
             Modifier::PlatformThreadsOnly {} => Self::PlatformThread,
             Modifier::ThreadOnly { thread: id } => {
-                Self::Thread(Weak::new(thread, ids.thread_object(thread, id)?))
+                Self::Thread(Wanted::new(ids, thread, id, ids.thread_object(thread, id))?)
             }
             Modifier::ClassOnly { class } => {
                 Self::Class(ClassTest::Subtype(Retained::new(ids.class(thread, class)?)))
@@ -169,9 +170,10 @@ impl Filter {
                 let target = ids.live_thread(thread, id)?;
                 Self::Step(Step::begin(thread, target, size, depth))
             }
-            Modifier::InstanceOnly { object } => ids
-                .nullable(thread, object)?
-                .map_or(Self::Any, |object| Self::Instance(Weak::new(thread, object))),
+            Modifier::InstanceOnly { object } if object.is_null() => Self::Any,
+            Modifier::InstanceOnly { object } => {
+                Self::Instance(Wanted::new(ids, thread, object, ids.object(thread, object))?)
+            }
         })
     }
 
@@ -257,7 +259,7 @@ fn applies_to(modifier: &Modifier, kind: EventKind) -> bool {
 }
 
 /// The VM can test for a thread only while it is alive.
-fn live_id(thread: &Thread, object: &Weak) -> Option<tool::ThreadId> {
+fn live_id(thread: &Thread, object: &Wanted) -> Option<tool::ThreadId> {
     Some(inspect::live_thread(thread, object.upgrade(thread)?).ok()??.id())
 }
 

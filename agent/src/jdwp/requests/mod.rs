@@ -8,6 +8,8 @@ mod filter;
 mod pattern;
 mod step;
 mod table;
+mod wanted;
 
 pub use filter::Occurrence;
-pub use table::{Request, Requests};
+pub use pattern::Pattern;
+pub use table::{Request, Requests, SavedRequests};

@@ -1,13 +1,18 @@
 //! The event requests that a debugger has set.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fathom_protocol::commands::event_request::Set;
-use fathom_protocol::{ErrorCode, EventKind, RequestId, SuspendPolicy};
+use fathom_protocol::{
+    ErrorCode, EventKind, Modifier, RequestId, SuspendPolicy, from_bytes, to_bytes,
+};
 use fathom_vm::tool::{Class, Condition, Interest, Key, Retained, Thread, Tool};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::filter::{self, Filter, Occurrence};
 use crate::jdwp::ids::Ids;
@@ -21,6 +26,8 @@ pub struct Request {
     pub kind: EventKind,
     pub policy: SuspendPolicy,
     filters: Vec<Filter>,
+    /// As the debugger has sent them, with the conditions that it has added.
+    modifiers: Mutex<Vec<Modifier>>,
     /// The classes that the filters name.
     _retained: Vec<Retained>,
     is_cleared: AtomicBool,
@@ -47,6 +54,35 @@ pub struct Requests {
 struct Table {
     by_key: FxHashMap<u64, Arc<Request>>,
     last: RequestId,
+    /// After a move in a replay: those that name a class which is yet to be loaded.
+    deferred: BTreeMap<RequestId, Set>,
+}
+
+/// The requests, as they carry over to another process of a replay. Steps do not.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedRequests {
+    /// Each id, with the body of its `Set`.
+    requests: Vec<(i32, ByteBuf)>,
+    last: i32,
+    stratum: String,
+}
+
+impl SavedRequests {
+    fn sets(&self) -> impl Iterator<Item = (RequestId, Set)> {
+        self.requests.iter().filter_map(|(id, body)| Some((RequestId(*id), from_bytes(body).ok()?)))
+    }
+
+    /// Just these, with no counts.
+    pub fn uncounted(&self, ids: &[i32]) -> Self {
+        let strip = |(id, mut set): (RequestId, Set)| {
+            set.modifiers.retain(|modifier| !matches!(modifier, Modifier::Count { .. }));
+            (id.0, to_bytes(&set).to_vec().into())
+        };
+        Self {
+            requests: self.sets().filter(|(id, _)| ids.contains(&id.0)).map(strip).collect(),
+            ..self.clone()
+        }
+    }
 }
 
 impl Requests {
@@ -79,9 +115,23 @@ impl Requests {
     }
 
     pub fn set(&self, ids: &Ids, thread: &mut Thread, command: Set) -> Result<RequestId> {
+        let id = {
+            let table = self.table.read();
+            require(
+                table.by_key.len() < MAX_REQUESTS && table.last.0 < i32::MAX,
+                ErrorCode::OUT_OF_MEMORY,
+            )?;
+            RequestId(table.last.0 + 1)
+        };
+        self.set_as(ids, thread, id, command)?;
+        self.table.write().last = id;
+        Ok(id)
+    }
+
+    fn set_as(&self, ids: &Ids, thread: &mut Thread, id: RequestId, command: Set) -> Result<()> {
         let Set { kind, suspend_policy: policy, modifiers } = command;
         let resolved =
-            modifiers.into_iter().map(|modifier| Filter::resolve(ids, thread, kind, modifier));
+            modifiers.iter().cloned().map(|modifier| Filter::resolve(ids, thread, kind, modifier));
         let filters: Vec<_> = resolved.collect::<Result<_>>()?;
         let interest = interest(thread, kind, &filters)?;
         let has_gate = matches!(
@@ -92,33 +142,62 @@ impl Requests {
                 | EventKind::Exception
         );
         let gate = if has_gate { filter::gate(thread, kind, &filters) } else { Default::default() };
-        let request = {
-            let mut table = self.table.write();
-            require(
-                table.by_key.len() < MAX_REQUESTS && table.last.0 < i32::MAX,
-                ErrorCode::OUT_OF_MEMORY,
-            )?;
-            table.last.0 += 1;
-            let request = Arc::new(Request {
-                id: table.last,
-                kind,
-                policy,
-                _retained: filters
-                    .iter()
-                    .filter_map(Filter::needed_class)
-                    .map(Retained::new)
-                    .collect(),
-                filters,
-                is_cleared: false.into(),
-            });
-            table.by_key.insert(request.key().0, request.clone());
-            request
-        };
+        let request = Arc::new(Request {
+            id,
+            kind,
+            policy,
+            _retained: filters.iter().filter_map(Filter::needed_class).map(Retained::new).collect(),
+            filters,
+            modifiers: modifiers.into(),
+            is_cleared: false.into(),
+        });
+        self.table.write().by_key.insert(request.key().0, request.clone());
         if let Err(error) = self.tool.watch_through(thread, request.key(), interest, gate) {
             self.table.write().by_key.remove(&request.key().0);
             return Err(error.into());
         }
-        Ok(request.id)
+        Ok(())
+    }
+
+    pub fn save(&self) -> SavedRequests {
+        let table = self.table.read();
+        let placed =
+            table.by_key.values().filter(|request| request.kind != EventKind::SingleStep).map(
+                |request| {
+                    (
+                        request.id,
+                        Set {
+                            kind: request.kind,
+                            suspend_policy: request.policy,
+                            modifiers: request.modifiers.lock().clone(),
+                        },
+                    )
+                },
+            );
+        let all = placed.chain(table.deferred.clone());
+        let requests = all.map(|(id, set)| (id.0, to_bytes(&set).to_vec().into())).collect();
+        SavedRequests { requests, last: table.last.0, stratum: self.stratum.get() }
+    }
+
+    /// If it returns false, call [`Requests::place_deferred`] whenever a class is prepared.
+    pub fn restore(&self, ids: &Ids, thread: &mut Thread, saved: &SavedRequests) -> bool {
+        self.stratum.set(saved.stratum.clone());
+        *self.table.write() = Table {
+            last: RequestId(saved.last),
+            deferred: saved.sets().collect(),
+            ..Table::default()
+        };
+        self.place_deferred(ids, thread);
+        self.table.read().deferred.is_empty()
+    }
+
+    pub fn place_deferred(&self, ids: &Ids, thread: &mut Thread) {
+        let deferred = self.table.read().deferred.clone();
+        for (id, set) in deferred {
+            if thread.scope(|thread| self.set_as(ids, thread, id, set)).is_ok() {
+                self.table.write().deferred.remove(&id);
+            }
+        }
     }
 
     pub fn add_condition(
@@ -126,10 +205,13 @@ impl Requests {
         thread: &mut Thread,
         id: RequestId,
         condition: Condition,
+        as_sent: Modifier,
     ) -> Result<()> {
         let request = self.by_id(id).ok_or(ErrorCode::NOT_FOUND)?;
         let is_added = self.tool.add_condition(thread, request.key(), condition);
-        require(is_added, ErrorCode::ILLEGAL_ARGUMENT)
+        require(is_added, ErrorCode::ILLEGAL_ARGUMENT)?;
+        request.modifiers.lock().push(as_sent);
+        Ok(())
     }
 
     fn by_id(&self, id: RequestId) -> Option<Arc<Request>> {
@@ -142,6 +224,7 @@ impl Requests {
 
     /// A request that does not exist, or has another kind, is no error.
     pub fn clear(&self, thread: &mut Thread, kind: EventKind, id: RequestId) {
+        self.table.write().deferred.retain(|&each, set| (each, set.kind) != (id, kind));
         if let Some(request) = self.by_id(id).filter(|request| request.kind == kind) {
             self.withdraw(thread, &request);
         }
@@ -165,6 +248,7 @@ impl Requests {
     }
 
     pub fn clear_all(&self, thread: &mut Thread, kind: EventKind) {
+        self.table.write().deferred.retain(|_, set| set.kind != kind);
         self.clear_where(thread, |request| request.kind == kind);
     }
 

@@ -11,6 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::task::AbortHandle;
 use tokio_util::codec::Decoder;
 
+use super::channel::Channel;
 use super::outbox::Outbox;
 
 /// What a waiting command is charged on top of its body, so that empty ones are bounded too.
@@ -20,11 +21,13 @@ const READ_SIZE: usize = 4096;
 pub struct Link {
     pub inbox: Inbox,
     pub outbox: Arc<Outbox>,
+    /// Present if the connection is in another process.
+    pub front: Option<Arc<Channel>>,
 }
 
 pub enum Delivery {
     /// The permit is the command's share of the inbox.
-    Command(CommandPacket, OwnedSemaphorePermit),
+    Command(CommandPacket, Option<OwnedSemaphorePermit>),
     /// Someone in this process has work for the receiver.
     Wake,
     End,
@@ -34,7 +37,7 @@ pub enum Delivery {
 pub struct Inbox {
     receiver: mpsc::Receiver<Delivery>,
     waker: Waker,
-    reader: AbortHandle,
+    reader: Option<AbortHandle>,
 }
 
 /// Wakes the receiver of an [`Inbox`]. It never blocks.
@@ -58,7 +61,18 @@ impl Link {
             other_half.note_hang_up();
             let _ = sender.send(Delivery::End);
         });
-        Self { inbox: Inbox { receiver, waker, reader: reader.abort_handle() }, outbox }
+        Self {
+            inbox: Inbox { receiver, waker, reader: Some(reader.abort_handle()) },
+            outbox,
+            front: None,
+        }
+    }
+
+    /// Its packets go to `relay`. Its commands come from whoever has the inbox's [`Waker`].
+    pub fn relayed(front: Arc<Channel>, relay: impl Fn(&[u8]) + Send + 'static) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        let inbox = Inbox { receiver, waker: Waker(sender), reader: None };
+        Self { inbox, outbox: Outbox::relayed(relay), front: Some(front) }
     }
 }
 
@@ -76,7 +90,7 @@ async fn read(
             let cost = (command.body.len() + COMMAND_OVERHEAD) as u32;
             let permit =
                 room.clone().acquire_many_owned(cost).await.expect("the semaphore is never closed");
-            if commands.send(Delivery::Command(command, permit)).is_err() {
+            if commands.send(Delivery::Command(command, Some(permit))).is_err() {
                 return Ok(());
             }
         }
@@ -100,12 +114,16 @@ impl Inbox {
 
 impl Drop for Inbox {
     fn drop(&mut self) {
-        self.reader.abort();
+        self.reader.take().inspect(AbortHandle::abort);
     }
 }
 
 impl Waker {
     pub fn wake(&self) {
-        let _ = self.0.send(Delivery::Wake);
+        self.deliver(Delivery::Wake);
+    }
+
+    pub fn deliver(&self, delivery: Delivery) {
+        let _ = self.0.send(delivery);
     }
 }

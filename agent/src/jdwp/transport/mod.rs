@@ -1,5 +1,6 @@
 //! The sockets. They run on a tokio thread of their own, and know nothing of the VM.
 
+mod channel;
 mod link;
 mod listener;
 mod outbox;
@@ -19,6 +20,7 @@ use self::listener::Listener;
 use super::error::Error;
 use super::options::{Address, Options};
 
+pub use channel::{Channel, send_descriptor, socket_pair};
 pub use link::{Delivery, Inbox, Link, Waker};
 pub use listener::bind_socket;
 pub use outbox::Outbox;

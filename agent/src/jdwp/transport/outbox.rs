@@ -17,6 +17,9 @@ use tokio::task::AbortHandle;
 use tokio_util::codec::Encoder;
 
 const ROOM: usize = 1 << 20;
+/// How long the connection outlasts the VM's death event. Eclipse drops the events that it has not
+/// yet taken from its queue when the connection closes, and nothing acknowledges this one.
+const LAST_EVENT_GRACE: Duration = Duration::from_millis(100);
 /// How long a debugger that does not read can delay the end of a session or of the process.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -26,9 +29,17 @@ pub struct Outbox {
     has_backlog: Notify,
 }
 
+/// Takes one whole packet at a time, for the process that has the socket.
+type Relay = Box<dyn Fn(&[u8]) + Send>;
+
+enum Sink {
+    Socket(Arc<OwnedWriteHalf>),
+    Relay(Relay),
+}
+
 struct State {
     /// Missing once the connection is closed or broken.
-    socket: Option<Arc<OwnedWriteHalf>>,
+    socket: Option<Sink>,
     writer: Option<AbortHandle>,
     backlog: BytesMut,
     are_events_held: bool,
@@ -46,7 +57,14 @@ impl State {
 
     fn write_some(&mut self) {
         while let Some(socket) = self.socket.as_ref().filter(|_| !self.backlog.is_empty()) {
-            match socket.try_write(&self.backlog) {
+            let written = match socket {
+                Sink::Socket(socket) => socket.try_write(&self.backlog),
+                Sink::Relay(relay) => {
+                    relay(&self.backlog);
+                    Ok(self.backlog.len())
+                }
+            };
+            match written {
                 Ok(count) => self.backlog.advance(count),
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => return,
                 Err(_) => self.close(),
@@ -65,21 +83,32 @@ impl Outbox {
     /// Must be called within the runtime.
     pub(super) fn start(socket: OwnedWriteHalf) -> Arc<Self> {
         let socket = Arc::new(socket);
+        let outbox = Self::to(Sink::Socket(socket.clone()));
+        let writer = tokio::spawn(outbox.clone().write_backlog(socket));
+        outbox.state.lock().writer = Some(writer.abort_handle());
+        outbox
+    }
+
+    /// Whoever is behind `relay` waits for the debugger to hang up.
+    pub(super) fn relayed(relay: impl Fn(&[u8]) + Send + 'static) -> Arc<Self> {
+        let outbox = Self::to(Sink::Relay(Box::new(relay)));
+        outbox.note_hang_up();
+        outbox
+    }
+
+    fn to(sink: Sink) -> Arc<Self> {
         let state = State {
-            socket: Some(socket.clone()),
+            socket: Some(sink),
             writer: None,
             backlog: BytesMut::new(),
             are_events_held: false,
             has_debugger_hung_up: false,
         };
-        let outbox = Arc::new(Self {
+        Arc::new(Self {
             state: Mutex::new(state),
             changed: Condvar::new(),
             has_backlog: Notify::new(),
-        });
-        let writer = tokio::spawn(outbox.clone().write_backlog(socket));
-        outbox.state.lock().writer = Some(writer.abort_handle());
-        outbox
+        })
     }
 
     async fn write_backlog(self: Arc<Self>, socket: Arc<OwnedWriteHalf>) {
@@ -105,16 +134,26 @@ impl Outbox {
             Packet::Command(_) => None,
             Packet::Reply(reply) => Some(reply.id),
         };
-        self.change(|state| {
-            if state.socket.is_none() {
-                return;
-            }
-            let mut encode =
-                |packet| PacketCodec::default().encode(packet, &mut state.backlog).is_ok();
+        self.append(|backlog| {
+            let mut encode = |packet| PacketCodec::default().encode(packet, backlog).is_ok();
             // Only a reply can be too long for its length field.
             if let (false, Some(id)) = (encode(packet), answered) {
                 encode(ReplyPacket::failure(id, ErrorCode::OUT_OF_MEMORY).into());
             }
+        });
+    }
+
+    /// Sends a packet that has been encoded already.
+    pub fn pass_on(&self, packet: &[u8]) {
+        self.append(|backlog| backlog.extend_from_slice(packet));
+    }
+
+    fn append(&self, encode: impl FnOnce(&mut BytesMut)) {
+        self.change(|state| {
+            if state.socket.is_none() {
+                return;
+            }
+            encode(&mut state.backlog);
             state.write_some();
             if !state.backlog.is_empty() {
                 self.has_backlog.notify_one();
@@ -156,10 +195,10 @@ impl Outbox {
     }
 
     /// Waits until the debugger has closed its end, or the time is up.
-    pub fn await_hang_up(&self, limit: Duration) {
+    pub fn await_hang_up(&self) {
         let is_connected =
             |state: &mut State| state.socket.is_some() && !state.has_debugger_hung_up;
-        self.changed.wait_while_for(&mut self.state.lock(), is_connected, limit);
+        self.changed.wait_while_for(&mut self.state.lock(), is_connected, LAST_EVENT_GRACE);
     }
 
     /// Drops the backlog and whatever is sent later, and lets every waiter go.

@@ -68,6 +68,25 @@ impl Evaluation<'_> {
         Ok(Operand::new(declared, value))
     }
 
+    /// What an expression names, for a search of its writes.
+    pub async fn locate(&mut self, expression: &Expr) -> Result<fathom_protocol::Storage> {
+        Ok(match self.variable(expression).await? {
+            Variable::Local(Local { slot, .. }) => {
+                let frame = self.session.frame(self.frame).await?.id;
+                fathom_protocol::Storage::Local { thread: self.session.stop()?.thread, frame, slot }
+            }
+            Variable::Field(class, field, object) => {
+                fathom_protocol::Storage::Field { class: class.id, field: field.id, object }
+            }
+            Variable::Element(array, element, _) => {
+                fathom_protocol::Storage::Element { array, element }
+            }
+            Variable::ReadOnly(_) => {
+                return refuse("that is no local, field or array element".into());
+            }
+        })
+    }
+
     pub(super) async fn variable(&mut self, expression: &Expr) -> Result<Variable> {
         match &expression.kind {
             Kind::Name(name) => match self.in_scope(name).await? {

@@ -8,15 +8,15 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use fathom_protocol::Value;
-use fathom_protocol::commands::virtual_machine;
+use fathom_protocol::commands::{fathom, virtual_machine};
+use fathom_protocol::{EventKind, Value};
 
 use super::failure::{Done, Failure};
 use super::output::Sign;
 use super::state::{Runner, State};
 use crate::expression::Operand;
 use crate::script::Report;
-use crate::{Error, Status};
+use crate::{Action, Error, Status};
 
 /// As in a shell, a program that a signal killed has this status plus the signal's number.
 const SIGNALLED: i32 = 128;
@@ -48,6 +48,36 @@ impl Runner {
             let _ = self.session.connection().send(virtual_machine::Dispose {}).await;
         }
         self.ending
+    }
+
+    /// Asks for the events that tell how the program ends. A replay is held just before that, so that it can go back.
+    pub(super) async fn watch_ending(&mut self) -> crate::Result<()> {
+        if self.session.connection().is_replay() && !std::mem::replace(&mut self.holds_end, true) {
+            self.session.request(EventKind::VmDeath, Action::Stop, Vec::new()).await?;
+        }
+        self.session.watch_main().await
+    }
+
+    pub(super) fn require_future(&self) -> Done {
+        match self.session.stop().is_ok_and(|stop| stop.is_at_end) {
+            true => Err(Failure::new(
+                "the program has ended; only a backward command or `goto` leads on from here",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) async fn replay_ended(&mut self) -> Done {
+        self.state = State::Stopped;
+        self.frame = 0;
+        let connection = self.session.connection();
+        let code = connection.send_without_timeout(fathom::ExitStatus {}).await?;
+        let thread = connection.send(fathom::Present {}).await?.thread;
+        if !thread.is_null() {
+            self.session.focus(thread).await?;
+        }
+        self.report_halt(Report::Exit { status: Some(code) });
+        Ok(self.evaluation().keep("$exit", Operand::of(Value::Int(code))).await?)
     }
 
     /// Reports what has happened since the last wait, which no later command will.

@@ -12,6 +12,7 @@ mod running;
 mod sources;
 mod state;
 mod traces;
+mod travel;
 
 use std::pin::Pin;
 
@@ -37,7 +38,7 @@ impl Runner {
     pub async fn run(&mut self, script: &Script) -> Result<Flow, Failure> {
         self.session.take_interrupt();
         self.publish_counts().await?;
-        match self.session.watch_main().await {
+        match self.watch_ending().await {
             // The first command that needs the VM says how it ended.
             Err(error) if error.means_vm_is_gone() => {}
             watched => watched?,
@@ -129,6 +130,10 @@ impl Runner {
             Command::Wait => return self.wait().await,
             Command::Pause => return self.pause().await,
             Command::Step(step_kind) => return self.step(*step_kind).await,
+            Command::ReverseContinue => return self.reverse_continue().await,
+            Command::ReverseStep(step_kind) => return self.reverse_step(*step_kind).await,
+            Command::LastWrite(variable) => return self.last_write(variable).await,
+            Command::Goto(destination) => return self.go_to(destination).await,
             Command::Call(expression) => return self.call(expression).await,
             Command::Depth => return self.depth().await,
             Command::Pop => return self.pop().await,
@@ -137,6 +142,8 @@ impl Runner {
             Command::Quit | Command::Loop(..) => unreachable!("a block runs these itself"),
             Command::Break(command) => self.add_breakpoint(command).await?,
             Command::Trace(pattern) => self.add_trace(pattern).await?,
+            Command::History(variable) => self.history(variable).await?,
+            Command::Mark(name) => self.mark(name).await?,
             Command::Breaks => Report::Breakpoints { breakpoints: self.breakpoint_states() },
             Command::Delete(number) => self.delete(*number).await?,
             Command::Resume => self.resume().await.map(|()| Report::Ok { command: "resume" })?,

@@ -32,6 +32,7 @@ struct ReturnWatch {
 impl Runner {
     pub(super) async fn resume(&mut self) -> Done {
         self.require_program()?;
+        self.require_future()?;
         self.has_resumed = true;
         self.session.release_start().await?;
         if self.state == State::Stopped {
@@ -65,6 +66,7 @@ impl Runner {
 
     pub(super) async fn step(&mut self, step_kind: StepKind) -> Done {
         self.require_stop()?;
+        self.require_future()?;
         let return_watch =
             if step_kind == StepKind::Out { Some(self.watch_return().await?) } else { None };
         self.take_step(step_kind, "step", return_watch).await
@@ -90,14 +92,17 @@ impl Runner {
     }
 
     async fn request_step(&mut self, step_kind: StepKind) -> Done<RequestId> {
+        Ok(self.session.request_step(self.step_of(step_kind)).await?)
+    }
+
+    pub(super) fn step_of(&self, step_kind: StepKind) -> Step {
         let step = match step_kind {
             StepKind::Into => Step::INTO,
             StepKind::Over => Step::OVER,
             StepKind::Out => Step::OUT,
             StepKind::Bytecode => Step::new(StepDepth::Into, StepSize::Min),
         };
-        let step = if self.skips_jdk { step.skipping_jdk() } else { step };
-        Ok(self.session.request_step(step).await?)
+        if self.skips_jdk { step.skipping_jdk() } else { step }
     }
 
     async fn withdraw(&mut self, stepping: &mut Option<Stepping>) -> Done {
@@ -164,6 +169,9 @@ impl Runner {
                 self.withdraw(stepping).await?;
                 self.returned(outcome).await
             }
+            Some(Halt::Stopped(stop)) if stop.is_at_end && self.holds_end => {
+                self.replay_ended().await
+            }
             Some(Halt::Stopped(stop)) => {
                 self.state = State::Stopped;
                 self.frame = 0;
@@ -180,7 +188,7 @@ impl Runner {
     }
 
     /// A condition or a message that fails leaves the program stopped, and the reader is told where.
-    async fn handle_hits_or_report(&mut self, stop: &Stop) -> Done<Option<Cause>> {
+    pub(super) async fn handle_hits_or_report(&mut self, stop: &Stop) -> Done<Option<Cause>> {
         let handled = self.handle_hits(stop).await;
         if handled.is_err() && self.session.stop().is_ok() {
             self.announce(Cause { reason: "error", detail: None }).await?;
@@ -255,6 +263,7 @@ impl Runner {
             depth: self.frame_count().await?,
             level: self.session.level(),
             detail,
+            moment: self.session.moment().await.ok().map(|moment| moment.to_string()),
             source: self.excerpt(place.as_ref()).await?,
             at: self.position(place).await?,
         };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use fathom_protocol::{ObjectId, ReferenceTypeId};
+use fathom_protocol::{Moment, ObjectId, ReferenceTypeId};
 
 use super::failure::{Done, Failure};
 use super::output::{Release, Streams};
@@ -51,6 +51,9 @@ pub struct Runner {
     /// The exception at whose throw the latest stop was.
     pub(super) stopped_at_throw: Option<ObjectId>,
     pub(super) sources: HashMap<ReferenceTypeId, SourceFile>,
+    pub(super) marks: HashMap<String, Moment>,
+    /// Whether a replay has been told to stop just before its end.
+    pub(super) holds_end: bool,
     pub(super) has_resumed: bool,
     pub(super) latest_halt: Option<Report>,
     /// A stop or an exit that was reported between commands, and that no command has dealt with.
@@ -91,6 +94,8 @@ impl Runner {
             crash: None,
             stopped_at_throw: None,
             sources: HashMap::new(),
+            marks: HashMap::new(),
+            holds_end: false,
             has_resumed: false,
             latest_halt: None,
             unclaimed_halt: None,

@@ -49,15 +49,16 @@ impl<'t> Constants<'t> {
         (is_constant || slot.constant_bits() != Some(0)).then_some(slot)
     }
 
-    /// Whether code that has folded the field must check it, because the JDK may write it again.
+    /// Whether code that has folded the field must check it, because it may be written again.
     ///
-    /// It gives a method handle a new lambda form, and racing threads may each set a stable field. The old value
-    /// serves as well as the new, but may take other ticks.
+    /// The JDK gives a method handle a new lambda form, and racing threads may each set a stable field. The old value
+    /// serves as well as the new, but may take other ticks. A program may write its own finals through `Unsafe`.
     pub fn needs_guard(field: &Field) -> bool {
-        let is_form = || {
-            field.name() == "form" && field.class().is_boot_class("java/lang/invoke/MethodHandle")
-        };
-        config().counts_ticks && (!field.is_constant() || is_form())
+        let class = field.class();
+        let is_form =
+            || field.name() == "form" && class.is_boot_class("java/lang/invoke/MethodHandle");
+        let is_of_program = !class.loader().is_boot() && !class.is_hidden();
+        config().counts_ticks && (!field.is_constant() || is_of_program || is_form())
     }
 
     /// The value of an element, if the array is stable, the index is a constant and the element is set.

@@ -23,7 +23,7 @@ impl GraphBuilder<'_> {
     /// Allocates an instance, or an array whose length is at `base`.
     pub fn allocate(&mut self, scope: &Scope, class: &'static Class, base: usize) {
         let is_small = !class.is_array() && class.instance_size() <= VirtualObjects::RESERVATION;
-        if is_small && !sampling::are_sampled() {
+        if is_small && !sampling::are_sampled() && !config().travels {
             return self.allocate_virtual(scope, class, base);
         }
         let length = class.is_array().then(|| self.value(base));

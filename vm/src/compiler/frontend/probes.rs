@@ -60,6 +60,11 @@ impl GraphBuilder<'_> {
             let object = self.value(index);
             self.ir.branch_if_zero(object, miss);
         }
+        if let (Compared::Element(_, wanted), Some(index)) = (subject, index) {
+            let element = self.value(index + 1);
+            let is_other = self.ir.compare_with(IntCC::NotEqual, element, wanted as u64);
+            self.ir.branch_if(is_other, miss);
+        }
         if let (Some(only), Some(index)) = (&filter.instance, index) {
             let object = self.value(index);
             let wanted = heap::load_root(&mut self.ir, only.root());
@@ -87,7 +92,9 @@ impl GraphBuilder<'_> {
     fn subject_index(&self, scope: &Scope, subject: Compared) -> Option<usize> {
         let index = match subject {
             Compared::Receiver => scope.base,
-            Compared::Operand(from_top) => self.state.len() - usize::from(from_top),
+            Compared::Operand(from_top) | Compared::Element(from_top, _) => {
+                self.state.len() - usize::from(from_top)
+            }
             Compared::None => return None,
         };
         (self.state.get(index)?.kind == SlotType::Reference).then_some(index)

@@ -17,9 +17,10 @@ use crate::platform::copy::Chunk;
 use crate::platform::guard::{Faults, guarded};
 use crate::replay;
 use crate::replay::Mode;
+use crate::replay::hunt::{self, Access, Subject, Use};
 use crate::runtime::off_heap;
 use crate::threads::Thrown;
-use crate::threads::{Exception, Result, Thread};
+use crate::threads::{Exception, Request, Result, Thread};
 
 pub fn find(name: &str) -> Option<Builtin> {
     macro_rules! accessors {
@@ -128,6 +129,29 @@ impl Site {
         if self.base.is_some() { Ok(access(thread)) } else { access_off_heap(thread, access) }
     }
 
+    /// Lets a hunt preempt the thread before it uses this site in the heap.
+    #[inline(always)]
+    fn offer_to_hunt(self, thread: &mut Thread, usage: Use) {
+        let Some(base) = self.base.filter(|_| thread.control.is_requested(Request::WATCH_ACCESSES))
+        else {
+            return;
+        };
+        hunt::before_access(thread, |thread| {
+            let holder = base.get(thread);
+            let class = holder.class();
+            if class.is_array() {
+                let index = self.offset.checked_sub(layout::ELEMENTS)? / class.element_size();
+                return Some(Access::new(usage, Subject::Element(class, index), Some(holder)));
+            }
+            let field = Field::at_offset(holder, self.offset)?;
+            Some(Access::new(
+                usage,
+                Subject::Field(field),
+                Some(holder).filter(|_| !field.is_static()),
+            ))
+        });
+    }
+
     /// The field here if a tool watches it, and its object unless it is static.
     #[inline(always)]
     fn watched_field(self, thread: &Thread) -> Option<(&'static Field, Option<Handle>)> {
@@ -215,6 +239,7 @@ impl Site {
 #[inline(always)]
 fn get(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
     let site = Site::first(thread, arguments, kind)?;
+    site.offer_to_hunt(thread, Use::Read);
     if let Some((field, object)) = site.watched_field(thread) {
         raise::field_access(thread, field, object);
     }
@@ -233,6 +258,7 @@ fn get(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Val
 fn put(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Result<Value> {
     let site = Site::first(thread, arguments, kind)?;
     let value = arguments.value(kind);
+    site.offer_to_hunt(thread, Use::Write);
     if let Some((field, object)) = site.watched_field(thread) {
         report_write(thread, field, object, value);
     }
@@ -264,6 +290,7 @@ fn exchange(thread: &mut Thread, arguments: &mut Arguments, kind: Kind) -> Resul
     let site = Site::first(thread, arguments, kind)?;
     let expected = arguments.value(kind);
     let new = arguments.value(kind);
+    site.offer_to_hunt(thread, Use::Write);
     // A write is reported before it happens, so only if the exchange stands to succeed.
     if let Some((field, object)) = site.watched_field(thread)
         && site.load(thread, kind).to_bits(thread) == expected.to_bits(thread)

@@ -150,7 +150,7 @@ fn park(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
         (false, 0) => None,
         (false, nanos) => Some(Duration::from_nanos(nanos.max(0) as u64)),
         (true, deadline) => Some(Duration::from_millis(
-            deadline.saturating_sub(clock::epoch_millis()).max(0) as u64,
+            deadline.saturating_sub(clock::program_millis()).max(0) as u64,
         )),
     };
     threads::park(thread, timeout).map(Value::from)

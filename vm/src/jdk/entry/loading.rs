@@ -84,9 +84,15 @@ exported! {
         Ok(class)
     }
 
-    fn JVM_FindLoadedClass(thread: &mut Thread, loader: Ref, name: Ref) -> Option<&'static Class> {
-        let name = strings::to_rust(name.peek(thread)?).replace('.', "/");
-        Loader::of(loader.peek(thread)).find_loaded(&name)
+    fn JVM_FindLoadedClass(thread: &mut Thread, loader: Ref, name: Ref) -> Result<Option<&'static Class>> {
+        let Some(name) = name.peek(thread) else { return Ok(None) };
+        let name = strings::to_rust(name).replace('.', "/");
+        let loader = Loader::of(loader.peek(thread));
+        match loader.find_loaded(&name) {
+            // The loader would read the image through C code, which an invoke in a replay cannot run.
+            None if replay::fork::is_fork() => loading::define_from_image(thread, loader, &name),
+            found => Ok(found),
+        }
     }
 
     fn JVM_DefineClassWithSource(

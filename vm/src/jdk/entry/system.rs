@@ -25,17 +25,17 @@ static COLLECTED_AT: AtomicI64 = AtomicI64::new(0);
 
 exported_as_is! {
     fn JVM_CurrentTimeMillis() -> i64 {
-        clock::epoch_millis()
+        clock::program_millis()
     }
 
     fn JVM_NanoTime() -> i64 {
-        clock::monotonic_nanos()
+        clock::program_nanos()
     }
 
     /// The nanoseconds since `offset` seconds after the epoch, or -1 if that is too far away.
     fn JVM_GetNanoTimeAdjustment(_: Env, _: Ref, offset: i64) -> i64 {
         const FARTHEST: u64 = 1 << 32;
-        let now = clock::since_epoch();
+        let now = clock::program_since_epoch();
         match (now.as_secs() as i64).checked_sub(offset) {
             Some(seconds) if seconds.unsigned_abs() < FARTHEST => {
                 seconds * 1_000_000_000 + i64::from(now.subsec_nanos())

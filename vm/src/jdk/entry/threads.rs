@@ -8,6 +8,7 @@ use crate::image::release;
 use crate::jni::{Ref, exported, exported_as_is};
 use crate::model::known;
 use crate::platform::sys;
+use crate::replay::hunt;
 use crate::runtime::{arrays, java_threads};
 use crate::threads;
 use crate::threads::{
@@ -29,6 +30,7 @@ fn sleep(thread: &mut Thread, time: i64, nanos_per_unit: u32) -> Result<()> {
 
 exported_as_is! {
     fn JVM_Yield() {
+        hunt::note_yield();
         std::thread::yield_now();
     }
 }

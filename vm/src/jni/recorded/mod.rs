@@ -69,7 +69,7 @@ pub(super) fn replay_calls(thread: &mut Thread) {
 pub struct Callee {
     pub address: usize,
     /// A hash of what is called with which arguments, by which a replay checks itself.
-    pub fingerprint: u8,
+    pub fingerprint: u16,
 }
 
 /// [`call_c`] while the VM records or replays. A replay gives `None`, and has the result as its next input.

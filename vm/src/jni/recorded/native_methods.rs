@@ -1,7 +1,7 @@
 //! What a recording and its replay do around the JDK's native methods, besides calling them.
 //!
-//! A replay prints what the run wrote to standard output and error. It takes the bytes from its own memory, and the
-//! log has only their checksum.
+//! The log has a checksum of what the run wrote to each file and socket. A replay compares that with the bytes in its own
+//! memory, and prints those that went to standard output and error.
 
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
@@ -36,21 +36,27 @@ known_classes! {
     }
 }
 
+const DISPATCHERS: [&str; 3] = [
+    "sun/nio/ch/FileDispatcherImpl",
+    "sun/nio/ch/UnixFileDispatcherImpl",
+    "sun/nio/ch/SocketDispatcher",
+];
+
 /// Of the top frame, which is a native method's.
-pub fn fingerprint(thread: &Thread, method: &Method) -> u8 {
+pub fn fingerprint(thread: &Thread, method: &Method) -> u16 {
     let frame = thread.top_frame();
     let mut hasher = FxHasher::default();
     hasher.write(method.name().as_bytes());
     let mut slot = usize::from(!method.is_static());
     for kind in parameter_kinds(method) {
         match kind {
-            Kind::Long => hasher.write_u64(frame.slot_bits(slot)),
-            Kind::Int => hasher.write_u32(frame.slot_bits(slot) as u32),
-            _ => {}
+            Kind::Reference => {}
+            Kind::Long | Kind::Double => hasher.write_u64(frame.slot_bits(slot)),
+            _ => hasher.write_u32(frame.slot_bits(slot) as u32),
         }
         slot += usize::from(kind.slots());
     }
-    hasher.finish() as u8
+    hasher.finish() as u16
 }
 
 /// The top frame's native method has returned this result.
@@ -63,20 +69,22 @@ pub fn after_return(thread: &Thread, method: &Method, result: u64) {
     let long = |slot| frame.slot_bits(slot) as usize;
     let stream = || frame.slot_object(thread, 0)?.get_ref(&STREAM_DESCRIPTOR);
     match (method.class().name(), method.name()) {
-        ("java/io/FileOutputStream", "write") => print(thread, stream(), || vec![int(1) as u8]),
-        ("java/io/FileOutputStream", "writeBytes") => print(thread, stream(), || {
+        ("java/io/FileOutputStream", "write") => {
+            note_write(thread, stream(), || vec![int(1) as u8])
+        }
+        ("java/io/FileOutputStream", "writeBytes") => note_write(thread, stream(), || {
             let array = frame.slot_object(thread, 1).and_then(Obj::element_bytes);
             array.and_then(|bytes| bytes.part(int(2)..int(2) + int(3))).unwrap_or_default().to_vec()
         }),
-        ("sun/nio/ch/FileDispatcherImpl" | "sun/nio/ch/UnixFileDispatcherImpl", "write0") => {
+        (class, "write0" | "pwrite0") if DISPATCHERS.contains(&class) => {
             let written = usize::try_from(result as i32).unwrap_or(0);
-            print(thread, frame.slot_object(thread, 0), || {
+            note_write(thread, frame.slot_object(thread, 0), || {
                 off_heap_bytes(thread, long(1), written)
             });
         }
-        ("sun/nio/ch/FileDispatcherImpl" | "sun/nio/ch/UnixFileDispatcherImpl", "writev0") => {
+        (class, "writev0") if DISPATCHERS.contains(&class) => {
             let written = usize::try_from(result as i64).unwrap_or(0);
-            print(thread, frame.slot_object(thread, 0), || {
+            note_write(thread, frame.slot_object(thread, 0), || {
                 gather(thread, long(1), int(3), written)
             });
         }
@@ -106,15 +114,11 @@ fn gather(thread: &Thread, address: usize, count: usize, length: usize) -> Vec<u
     bytes
 }
 
-fn print(thread: &Thread, descriptor: Option<Obj>, bytes: impl FnOnce() -> Vec<u8>) {
-    let Some(number @ (1 | 2)) =
-        descriptor.map(|descriptor| descriptor.get::<i32>(&DESCRIPTOR_NUMBER))
-    else {
-        return;
-    };
+fn note_write(thread: &Thread, descriptor: Option<Obj>, bytes: impl FnOnce() -> Vec<u8>) {
     let bytes = bytes();
-    replay::check(thread, Event::Output, crc32fast::hash(&bytes), "the text");
-    if replay::is_replay() {
+    replay::check(thread, Event::Output, crc32fast::hash(&bytes), "the data");
+    let number = descriptor.map(|descriptor| descriptor.get::<i32>(&DESCRIPTOR_NUMBER));
+    if let Some(number @ (1 | 2)) = number.filter(|_| replay::prints_output()) {
         observer::tell(Some(thread), || Activity::Prints(number, &bytes));
         // A closed pipe is no reason to end the replay.
         let _ = match number {
@@ -126,11 +130,12 @@ fn print(thread: &Thread, descriptor: Option<Obj>, bytes: impl FnOnce() -> Vec<u
 
 /// The JDK's classes whose native methods keep no state in C, and ask only the VM.
 fn is_self_contained(class: &Class) -> bool {
-    const NAMES: [&str; 14] = [
+    const NAMES: [&str; 15] = [
         "java/lang/Class",
         "java/lang/ClassLoader",
         "java/lang/Module",
         "java/lang/NullPointerException",
+        "java/lang/Runtime",
         "java/lang/StackTraceElement",
         "java/lang/StrictMath",
         "java/lang/StringUTF16",

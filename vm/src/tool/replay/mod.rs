@@ -2,14 +2,20 @@
 
 pub(super) mod forked_call;
 pub(super) mod logged_call;
+mod names;
+mod navigation;
 pub(super) mod transfer;
 
 use std::fmt::Display;
+use std::time::Duration;
 
+pub use self::names::ObjectName;
+pub use self::navigation::*;
 use super::callback::without_unwinding;
 use super::{Handle, MetadataAccess, Thread};
 use crate::image::Jdk;
-pub use crate::replay::Moment;
+pub use crate::replay::hunt::{Note, Place};
+pub use crate::replay::moment::Moment;
 pub use crate::replay::observer::Activity;
 use crate::replay::{self, Mode, fork, observer};
 
@@ -28,9 +34,14 @@ pub fn stop_recording(what: impl Display) {
     replay::refuse(what);
 }
 
-/// Where the replay is, as the thread that is running sees it.
-pub fn moment(thread: &Thread) -> Moment {
-    replay::moment(thread.raw())
+/// The real time that the recorded run had taken by now, to within a time slice.
+pub fn elapsed() -> Duration {
+    replay::elapsed()
+}
+
+/// Has `observer` told what a hostile schedule does. Only the first call counts.
+pub fn observe_schedule(observer: impl Fn(Note) + Send + Sync + 'static) {
+    replay::hunt::observe(Box::new(move |note| without_unwinding(|| observer(note))));
 }
 
 /// Lets invokes in a replay use the classes and the native code of this JDK, which is of the recorded version.

@@ -181,8 +181,7 @@ impl<'t> Export<'t> {
         let origin = match self.is_new(object) {
             true => Origin::New {
                 class: class.element_type().id().0,
-                dimensions: std::iter::successors(class.component(), |each| each.component())
-                    .count() as u8,
+                dimensions: class.dimensions() as u8,
                 length: if class.is_array() { object.length() } else { 0 },
             },
             false => Origin::Scratch(object.address()),

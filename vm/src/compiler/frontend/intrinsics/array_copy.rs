@@ -4,15 +4,25 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 
 use super::expansion::{arguments, with_slow_call};
+use crate::compiled::invalidation;
 use crate::compiler::frontend::calls::Call;
 use crate::compiler::frontend::graph_builder::GraphBuilder;
 use crate::compiler::helpers;
 use crate::compiler::ir::WORD;
 use crate::compiler::lower::heap;
+use crate::config::config;
+use crate::instrument::element_watch;
+use crate::instrument::raise::Topic;
 use crate::model::{Class, Method, layout};
 use crate::platform::copy;
 
 pub fn emit(builder: &mut GraphBuilder, call: Call, method: &'static Method) -> Option<()> {
+    if config().travels {
+        invalidation::depend_on_watchers(Topic::Field, builder.compiled.job.body);
+        if element_watch::is_on() {
+            return None;
+        }
+    }
     let arrays = [call.base, call.base + 2];
     arrays.into_iter().for_each(|array| builder.check_non_null(call.scope, array));
     let [source, target] = arrays.map(|array| builder.state[array].facts.class);

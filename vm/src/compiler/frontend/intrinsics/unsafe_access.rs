@@ -16,6 +16,7 @@ use crate::compiler::lower::heap::{self, Location, MemoryOrder};
 use crate::compiler::lower::stored_type;
 use crate::compiler::state::{Aliases, Slot};
 use crate::config::config;
+use crate::instrument::probes;
 use crate::instrument::raise::Topic;
 use crate::model::Method;
 use crate::platform::guard;
@@ -55,7 +56,7 @@ pub fn compiler_barrier(builder: &mut GraphBuilder, call: Call, _: &Method) -> O
 
 pub fn emit(builder: &mut GraphBuilder, call: Call, method: &'static Method, operation: Operation) {
     invalidation::depend_on_watchers(Topic::Field, builder.compiled.job.body);
-    if Topic::Field.is_watched() {
+    if probes::are_accesses_watched() {
         return builder.call_out_of_line(call, method);
     }
     // That of the first value, or else of the result.

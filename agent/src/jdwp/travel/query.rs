@@ -1,0 +1,93 @@
+//! What a pass looks for. A pass that finds nothing hands the query back, with what earlier windows need to know.
+
+use fathom_vm::tool::replay::{Moment, ObjectName};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Query {
+    /// Nothing: the pass only goes somewhere.
+    Nothing,
+    Step(StepQuery),
+    Frames(FrameQuery),
+    /// A hit of one of the requests with these ids.
+    Hit(Vec<i32>),
+    Write(WriteQuery),
+    /// Every store to a local, in the frame that the call at this moment has made.
+    Stores {
+        local: FrameQuery,
+        call: Option<Moment>,
+    },
+}
+
+/// Where a step into calls would stop.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct StepQuery {
+    /// `None` for whichever thread has run last.
+    pub thread: Option<ObjectName>,
+    pub excluded: Vec<String>,
+    pub by_lines: bool,
+    /// It does not stop in deeper work of the VM's own.
+    pub vm_work_depth: u32,
+    pub doubt: Option<Doubt>,
+}
+
+/// A place in the middle of a line, which is a stop unless the thread's last place before it had this depth and line too.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Doubt {
+    pub moment: Moment,
+    pub depth: usize,
+    pub line: Option<u16>,
+}
+
+/// A place in one of the frames that the thread has at present.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FrameQuery {
+    pub thread: ObjectName,
+    pub excluded: Vec<String>,
+    /// The innermost frame that counts. It falls as the search goes back past the frames' calls.
+    pub depth: usize,
+    pub rule: FrameRule,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum FrameRule {
+    /// Where the frame comes to another line.
+    Lines,
+    Bytecodes,
+    /// A store to this slot in the frame at this depth, and any bytecode further out.
+    Stores {
+        slot: u16,
+        depth: usize,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WriteQuery {
+    pub cell: Cell,
+    pub excluded: Vec<String>,
+    pub writing: Writing,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Cell {
+    /// By its class's id and its index there. A static field has no object.
+    Field {
+        class: u32,
+        index: usize,
+        object: Option<ObjectName>,
+    },
+    Element {
+        array: ObjectName,
+        index: usize,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Writing {
+    /// The last write, or else the allocation.
+    Last,
+    /// The allocation.
+    None,
+    /// A list of all.
+    All,
+}

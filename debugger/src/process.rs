@@ -223,8 +223,11 @@ async fn supervise(
         tokio::select! {
             status = child.wait() => break status,
             request = requests.recv() => match request {
-                Some(()) => quit(&child),
-                None => return drop(child.kill().await),
+                Some(()) => send(&child, Recipient::Child, libc::SIGQUIT),
+                None => {
+                    send(&child, Recipient::Group, libc::SIGKILL);
+                    return drop(child.kill().await);
+                }
             },
         }
     };
@@ -232,11 +235,21 @@ async fn supervise(
     captured.send_modify(|captured| captured.status = status.ok());
 }
 
+enum Recipient {
+    Child,
+    /// The child, and the processes that it has started.
+    Group,
+}
+
 #[allow(unsafe_code)]
-fn quit(child: &Child) {
-    if let Some(id) = child.id() {
+fn send(child: &Child, recipient: Recipient, signal: libc::c_int) {
+    if let Some(id) = child.id().map(u32::cast_signed) {
+        let id = match recipient {
+            Recipient::Child => id,
+            Recipient::Group => -id,
+        };
         // SAFETY: it touches no memory. The child has not been reaped, so the id is still its own.
-        unsafe { libc::kill(id.cast_signed(), libc::SIGQUIT) };
+        unsafe { libc::kill(id, signal) };
     }
 }
 

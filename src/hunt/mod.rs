@@ -73,7 +73,10 @@ pub fn main(arguments: &[OsString]) -> ExitCode {
     });
     let mut status = match outcome {
         Ok(Ok(status)) => status,
-        Ok(Err(signal)) => return (128 + signal.as_raw_value() as u8).into(),
+        Ok(Err(signal)) => {
+            reporter.interrupted();
+            return (128 + signal.as_raw_value() as u8).into();
+        }
         Err(error) => reporter.error(error, Status::Target),
     };
     if let Some(path) = &arguments.junit

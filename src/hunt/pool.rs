@@ -14,7 +14,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// The first run that is wanted. The runs after it are killed.
+    /// The first run that is wanted. The runs under way beside it end by themselves, since a killed one may leave
+    /// behind a file that fails the next.
     pub async fn find(
         &self,
         schedules: impl IntoIterator<Item = Schedule>,
@@ -35,7 +36,7 @@ impl Pool {
             while let Some(run) = finished.remove(&next) {
                 next += 1;
                 if is_wanted(&run) {
-                    running.shutdown().await;
+                    running.join_all().await;
                     return Ok(Some(run));
                 }
             }

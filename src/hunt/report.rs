@@ -52,6 +52,11 @@ impl Reporter {
         self.aside(message, json!({"event": "warning", "message": message}));
     }
 
+    pub fn interrupted(&self) {
+        let runs = counted(self.runs, "run", "runs");
+        self.warn(&format!("interrupted after {runs} with --seed {}", self.seed));
+    }
+
     /// Tells why the hunt could not be made, and hands the status back.
     pub fn error(&mut self, message: impl Display, status: Status) -> Status {
         let message = message.to_string();

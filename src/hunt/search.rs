@@ -70,13 +70,14 @@ async fn confirm(
     if pool.jobs == 1 || matches!(run.failure, Some(Failure::NotStarted | Failure::DepthMismatch)) {
         return Ok(Some(run));
     }
+    let reason = run.failure.map(|failure| failure.to_string()).unwrap_or_default();
     let again = pool.program.run(run.schedule).await?;
     if again.failure.is_some() {
         return Ok(Some(again));
     }
-    reporter.warn(
-        "a run failed beside others but not alone, so runs are made one at a time from now on",
-    );
+    reporter.warn(&format!(
+        "a run failed beside others ({reason}) but not alone, so runs are made one at a time from now on"
+    ));
     pool.jobs = 1;
     Ok(None)
 }

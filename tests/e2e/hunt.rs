@@ -126,6 +126,15 @@ fn a_run_may_sleep_for_an_hour_but_not_compute_for_ever() {
 }
 
 #[test]
+fn a_wait_for_c_a_signal_or_another_process_takes_real_time() {
+    for name in ["thread", "nap", "signal", "child"] {
+        let target = Program::compile("hunt/Outsiders").native("outsiders").arg(name);
+        let output = hunt(&TempDir::new().unwrap(), &["--runs", "2"], &target.java_arguments());
+        assert_eq!(output.expect_status(0).stderr, "", "{name}");
+    }
+}
+
+#[test]
 fn runs_that_fail_each_other_are_no_failure() {
     let folder = TempDir::new().unwrap();
     let mut mkfifo = Command::new("mkfifo");

@@ -45,7 +45,7 @@ fn threads_attach_from_c_call_java_and_detach() {
 
 #[test]
 fn endless_recursion_through_c_overflows_the_stack_and_the_thread_goes_on() {
-    let output = crossings("overflow").run_like_hotspot().expect_status(0).stdout;
+    let output = crossings("overflow").not_replayable().run_like_hotspot().expect_status(0).stdout;
     assert_eq!(output, "overflowed, and then came back from 10\n".repeat(6));
 }
 

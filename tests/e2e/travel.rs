@@ -75,6 +75,42 @@ fn history_lists_past_and_future_writes_at_moments_that_goto_takes() {
     assert_eq!(texts(&run.expect_status(0), "stop", "moment"), std::slice::from_ref(moment));
 }
 
+fn in_slots(script: &str) -> Ended {
+    travel(&Program::compile("replay/Slots"), 0, script, &[])
+}
+
+#[test]
+fn history_has_only_the_writes_that_reach_the_variable() {
+    let run = in_slots(
+        "break Slots.java:@letter\nrun\nhistory letter
+         break Slots.java:@refused\ncontinue\nhistory names[0]
+         last-write names[0]\nassert $line == @copy",
+    );
+    let histories = events(&run.expect_status(0), "history");
+    let listed = |index: usize, key: &str| -> Vec<&str> {
+        let writes = histories[index]["writes"].as_array().unwrap();
+        writes.iter().map(|write| write[key].as_str().unwrap()).collect()
+    };
+    assert_eq!(listed(0, "value"), ["'a'", "'b'"]);
+    assert_eq!(listed(1, "value"), ["\"kept\"", "\"kept\"", "\"late\""]);
+    assert!(listed(1, "thread")[2].starts_with('#'));
+}
+
+#[test]
+fn each_level_of_a_deep_recursion_has_its_own_moments() {
+    in_slots(
+        "break Slots.java:@climb if n == 30\nrun\nmark deep\ndelete 1\ngoto start\ngoto deep
+         assert n == 30\nrs\nrs\nassert n == 29",
+    )
+    .expect_status(0);
+}
+
+#[test]
+fn a_thread_cannot_step_back_past_its_birth() {
+    let run = in_slots("break Slots.java:@nameless\nrun\nrs").expect_status(1);
+    assert!(texts(&run, "error", "message")[0].contains("this thread has no earlier place"));
+}
+
 #[test]
 fn the_end_is_held_and_breakpoints_are_found_behind_it() {
     let run = in_ledger(

@@ -1,8 +1,10 @@
 //! A watchpoint on one element of an array, for a search through a replay.
 //!
 //! Stores of the element's kind carry probes. Native methods have too many ways to write an array, so the element is compared
-//! with its last value as each returns or calls Java. That misses only a write of the value that it had.
+//! with its last value as each returns or calls Java. That misses only a write of the value that it had, so `arraycopy`, which
+//! often makes those, tells of its range.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -24,6 +26,8 @@ struct Watch {
     filter: Arc<EventFilter>,
     last_bits: u64,
     last_object: Option<Global>,
+    /// Whether the running `arraycopy` has written the element.
+    is_copied: bool,
 }
 
 static WATCH: Mutex<Option<Watch>> = Mutex::new(None);
@@ -44,6 +48,12 @@ impl Watch {
             (Some(object), Some(last)) => last.is(thread, object),
             _ => value.to_bits(thread) == self.last_bits,
         }
+    }
+
+    /// False if storing the value throws.
+    fn accepts(&self, thread: &Thread, value: Value) -> bool {
+        let component = self.array.get(thread).class().component().expect("it is an array");
+        value.object().is_none_or(|object| object.get(thread).is_instance_of(component))
     }
 
     fn may_be_written_by(&self, instruction: Instruction) -> bool {
@@ -69,7 +79,8 @@ pub(super) fn begin(thread: &Thread, array: Handle, index: usize) {
     });
     let kind = array.class(thread).component().expect("it is an array").kind();
     let array = Global::new(thread, array);
-    let mut watch = Watch { array, index, kind, filter, last_bits: 0, last_object: None };
+    let mut watch =
+        Watch { array, index, kind, filter, last_bits: 0, last_object: None, is_copied: false };
     watch.remember(thread, watch.value(thread));
     *WATCH.lock() = Some(watch);
     IS_ON.store(true, Relaxed);
@@ -99,6 +110,9 @@ pub(super) fn at_instruction(thread: &mut Thread, instruction: Instruction) {
                     == Some(watch.array.get(thread))
                     && frame.operand_bits(slots + 1) as u32 as usize == watch.index;
                 let value = is_watched.then(|| frame.operand_value(thread, slots, watch.kind))?;
+                if !watch.accepts(thread, value) {
+                    return None;
+                }
                 watch.remember(thread, value);
                 Some(value)
             },
@@ -106,13 +120,22 @@ pub(super) fn at_instruction(thread: &mut Thread, instruction: Instruction) {
     stored.into_iter().for_each(|value| trace::cue(thread, Cue::Store(value)));
 }
 
+/// `arraycopy` has written these elements.
+#[cold]
+pub fn note_copy(thread: &Thread, array: Handle, range: Range<usize>) {
+    if let Some(watch) = WATCH.lock().as_mut() {
+        watch.is_copied = watch.array.is(thread, array) && range.contains(&watch.index);
+    }
+}
+
 /// The top frame is a native method's, which has run for a while.
 #[cold]
 pub fn after_native_code(thread: &mut Thread) {
     thread.scope(|thread| {
         let changed = WATCH.lock().as_mut().and_then(|watch| {
-            let value =
-                Some(watch.value(thread)).filter(|&value| !watch.is_remembered(thread, value))?;
+            let is_copied = std::mem::take(&mut watch.is_copied);
+            let is_new = |&value: &Value| is_copied || !watch.is_remembered(thread, value);
+            let value = Some(watch.value(thread)).filter(is_new)?;
             watch.remember(thread, value);
             Some(value)
         });

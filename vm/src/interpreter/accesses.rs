@@ -49,7 +49,8 @@ pub(super) fn before_prologue(thread: &mut Thread, object: Handle) {
 fn describe(thread: &Thread) -> Option<Access> {
     use Instruction::*;
     let frame = thread.top_frame();
-    let body = frame.body()?;
+    // A `VarHandle` looks at its own fields before it makes the access that counts.
+    let body = frame.body().filter(|body| body.method().class().package() != "java/lang/invoke")?;
     let flow = body.flow()?;
     let instruction = flow.instruction(frame.node());
     let operands = flow.operand_count(frame.node());

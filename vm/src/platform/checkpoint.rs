@@ -172,10 +172,7 @@ extern "C" fn on_signal(_: c_int) {
     // SAFETY: a member stays in the list for as long as its thread lives.
     let Some(own) = (unsafe { OWN.get().as_ref() }) else { return };
     // SAFETY: both words outlive the call.
-    unsafe {
-        freeze(own.frozen_at.as_ptr(), GATE.as_ptr());
-        own.id.store(libc::gettid(), SeqCst);
-    }
+    unsafe { freeze(own.frozen_at.as_ptr(), GATE.as_ptr()) };
     own.frozen_at.store(0, SeqCst);
 }
 
@@ -304,16 +301,18 @@ fn revive_all(members: &[Arc<Member>]) {
     const FLAGS: c_int =
         SHARED | CLONE_THREAD | CLONE_SETTLS | CLONE_PARENT_SETTID | CLONE_CHILD_CLEARTID;
     let id_offset = ID_OFFSET.get().copied().unwrap_or_default();
-    for Member { control_block, frozen_at, .. } in members.iter().map(Arc::as_ref) {
+    for Member { id, control_block, frozen_at } in members.iter().map(Arc::as_ref) {
         let stack = frozen_at.load(SeqCst);
         if stack == 0 {
             continue;
         }
         // SAFETY: the stack is as `freeze` has left it, and no other thread of this process has it.
-        let id = unsafe { revive(FLAGS, stack, control_block + id_offset, 0, *control_block) };
-        if id < 0 {
+        let new = unsafe { revive(FLAGS, stack, control_block + id_offset, 0, *control_block) };
+        if new < 0 {
             exit();
         }
+        // The next checkpoint may come before the thread has run, and must find it alive.
+        id.store(new as i32, SeqCst);
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Duration;
 use super::sys;
 
 /// How far a reading moves virtual time on, so that a loop which waits for the clock soon ends.
-const READING: Duration = Duration::from_micros(2);
+const READING: Duration = Duration::from_nanos(500);
 
 /// In nanoseconds, or zero while time is real.
 static VIRTUAL: AtomicU64 = AtomicU64::new(0);

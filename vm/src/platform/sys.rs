@@ -144,3 +144,8 @@ pub fn is_asleep(os_thread: i32) -> bool {
     let status = std::fs::read(format!("/proc/self/task/{os_thread}/stat")).unwrap_or_default();
     status.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" S"))
 }
+
+/// How many threads this process has.
+pub fn os_thread_count() -> usize {
+    std::fs::read_dir("/proc/self/task").map_or(0, Iterator::count)
+}

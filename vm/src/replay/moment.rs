@@ -38,10 +38,9 @@ pub fn time(thread: Stopped) -> u64 {
 }
 
 pub(super) fn path(thread: Stopped) -> u32 {
-    const FRAMES: usize = 16;
     let mut hasher = FxHasher::default();
     hasher.write_usize(thread.context().stack.counter());
-    for location in thread.frames().filter_map(FrameRef::location).take(FRAMES) {
+    for location in thread.frames().filter_map(FrameRef::location) {
         let method = location.method();
         hasher.write_u32(method.class().id().0);
         hasher.write_usize(method.index());

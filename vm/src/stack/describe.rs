@@ -15,6 +15,9 @@ pub fn name_of(thread: &Stopped) -> impl Display {
         else {
             return write!(out, "#{}", thread.id().0);
         };
+        if let Some(object) = thread.object().filter(|_| strings::chars(name).next().is_none()) {
+            return write!(out, "#{}", object.get::<i64>(&known::THREAD_ID));
+        }
         out.write_char('"')?;
         for character in strings::chars(name).take(LONGEST) {
             match character {

@@ -55,6 +55,7 @@ pub fn reach(phase: Phase) {
     PHASE.store(phase as u8, Ordering::SeqCst);
 }
 
+static SPAWNED_OS_THREADS: AtomicUsize = AtomicUsize::new(0);
 static NON_DAEMONS: AtomicUsize = AtomicUsize::new(0);
 static NON_DAEMON_ENDED: WaitList = WaitList::new();
 
@@ -218,7 +219,23 @@ pub fn spawn_os_thread<R: Send + 'static>(
     stack_size: usize,
     body: impl FnOnce() -> R + Send + 'static,
 ) -> io::Result<std::thread::JoinHandle<R>> {
-    checkpoint::spawn(os_thread(name, stack_size, config()), body)
+    struct Counted;
+    impl Drop for Counted {
+        fn drop(&mut self) {
+            SPAWNED_OS_THREADS.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+    SPAWNED_OS_THREADS.fetch_add(1, Ordering::Relaxed);
+    let counted = Counted;
+    checkpoint::spawn(os_thread(name, stack_size, config()), move || {
+        let _counted = counted;
+        body()
+    })
+}
+
+/// How many threads of [`spawn_os_thread`] are running.
+pub fn spawned_os_threads() -> usize {
+    SPAWNED_OS_THREADS.load(Ordering::Relaxed)
 }
 
 pub fn os_thread(name: &str, stack_size: usize, config: &Config) -> std::thread::Builder {

@@ -9,7 +9,7 @@ use super::context::{Context, unsigned};
 use super::handlers::Handlers;
 use crate::jdwp::refusal::{Result, require};
 use crate::jdwp::travel::{Cell, FrameQuery, FrameRule, Move, Plan, Query, Skipped, Snapshot};
-use crate::jdwp::travel::{StepQuery, Up, WriteQuery, Writing, to_wire};
+use crate::jdwp::travel::{Local, StepQuery, Up, WriteQuery, Writing, to_wire};
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(present);
@@ -151,13 +151,12 @@ fn writes_to(cx: &mut Context, variable: wire::Storage, excluded: Vec<String>) -
     let cell = match variable {
         wire::Storage::Local { thread, frame, slot } => {
             let (target, frame) = cx.frame(thread, frame)?;
-            let depth = cx.with_stack(&target, |_, stack| {
-                Ok(stack.frame_at(frame).map(|_| stack.counter() - frame)?)
+            let (depth, bci) = cx.with_stack(&target, |_, stack| {
+                let bci = stack.frame_at(frame)?.location().bci.ok_or(ErrorCode::OPAQUE_FRAME)?;
+                Ok((stack.counter() - frame, bci))
             })?;
-            let rule = FrameRule::Stores {
-                slot: slot.try_into().map_err(|_| ErrorCode::INVALID_SLOT)?,
-                depth,
-            };
+            let slot = slot.try_into().map_err(|_| ErrorCode::INVALID_SLOT)?;
+            let rule = FrameRule::Stores(Local { slot, depth, bci });
             return Ok(Query::Frames(FrameQuery {
                 thread: name_of_thread(cx, &target)?,
                 excluded,

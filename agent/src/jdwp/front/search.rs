@@ -156,7 +156,7 @@ pub fn list(runner: &mut impl Runner, query: Query, present: Moment) -> Result<W
                 ..local
             };
             let call = find(runner, Query::Frames(caller), present)?.map(|call| call.moment);
-            (call, Query::Stores { local, call })
+            (call, Query::Stores { local, call, present })
         }
         _ => return Err(Abort::Failed),
     };

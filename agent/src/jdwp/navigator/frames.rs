@@ -1,10 +1,10 @@
 //! Finds places in the frames that a thread has at present. What those frames have called runs at full speed.
 
-use fathom_classfile::{Instruction, Kind, bytecode};
 use fathom_vm::tool::replay::{self, Cue, Moment, Point, Trace};
-use fathom_vm::tool::{self, Location, Thread, inspect};
+use fathom_vm::tool::{self, Thread, inspect};
 
-use super::seeker::{Answer, Conclusion, List, Seeker, When, followed_place};
+use super::seeker::{Answer, Conclusion, Seeker, When, followed_place};
+use super::stores::store_at;
 use crate::jdwp::travel::{Found, FrameQuery, FrameRule, Query, Skipped};
 
 #[derive(Clone, Copy, Default)]
@@ -23,22 +23,13 @@ pub struct FrameSeeker {
     lasting_depth: usize,
 }
 
-fn trace_of(query: &FrameQuery) -> Option<Trace> {
+pub fn trace_of(query: &FrameQuery) -> Option<Trace> {
     Some(Trace {
         followed: Some(query.thread),
         has_all_threads: false,
         depth: query.depth,
         classes: None,
     })
-}
-
-/// The kind of value that the bytecode stores in this slot, if it does.
-fn stored_kind(location: Location, slot: u16) -> Option<Kind> {
-    match bytecode::decode(location.body.code()?.bytecode, location.bci?.into()).ok()?.0 {
-        Instruction::Store(kind, target) if target == slot => Some(kind),
-        Instruction::Increment(target, _) if target == slot => Some(Kind::Int),
-        _ => None,
-    }
 }
 
 impl FrameSeeker {
@@ -90,11 +81,11 @@ impl Seeker for FrameSeeker {
         let line = location.line();
         let is_new_line = std::mem::replace(&mut frame.line, line) != line && line.is_some();
         let is_wanted = match self.query.rule {
-            FrameRule::Stores { slot, depth: own } if depth == own => {
-                stored_kind(location, slot).is_some()
+            FrameRule::Stores(local) if depth == local.depth => {
+                store_at(location, local.slot).is_some()
             }
             FrameRule::Lines => is_new_line && self.skipped.can_stop_at(location),
-            FrameRule::Bytecodes | FrameRule::Stores { .. } => self.skipped.can_stop_at(location),
+            FrameRule::Bytecodes | FrameRule::Stores(_) => self.skipped.can_stop_at(location),
         };
         if when != When::Within || !is_wanted {
             return Answer::Nothing;
@@ -111,57 +102,5 @@ impl Seeker for FrameSeeker {
                 ..self.query.clone()
             })),
         }
-    }
-}
-
-/// Lists the stores to one local of one frame.
-pub struct StoreLister {
-    local: FrameQuery,
-    /// The call that makes the frame, until it has been passed.
-    call: Option<Moment>,
-    /// The store that is being made. Its value is read at the next bytecode.
-    store: Option<(Moment, Location, Kind)>,
-    list: List,
-}
-
-impl StoreLister {
-    pub fn new(local: FrameQuery, call: Option<Moment>) -> Self {
-        Self { local, call, store: None, list: List::default() }
-    }
-}
-
-impl Seeker for StoreLister {
-    fn trace(&self) -> Option<Trace> {
-        trace_of(&self.local)
-    }
-
-    fn on_cue(&mut self, thread: &mut Thread, cue: Cue, _: When) -> Answer {
-        let (Some((location, _)), FrameRule::Stores { slot, depth }) =
-            (followed_place(thread, cue), self.local.rule)
-        else {
-            return Answer::Nothing;
-        };
-        if self.call.is_some() {
-            self.call.take_if(|call| *call == replay::moment(thread));
-            return Answer::Nothing;
-        }
-        if replay::depth(thread) < depth {
-            return Answer::Done;
-        }
-        let made = std::mem::replace(
-            &mut self.store,
-            stored_kind(location, slot).map(|kind| (replay::moment(thread), location, kind)),
-        );
-        let Some((moment, at, kind)) = made else { return Answer::Nothing };
-        let own = thread.shared();
-        match tool::with_stack(thread, &own, |_, stack| stack.frame_at(0)?.local(slot, kind)) {
-            Ok(value) => self.list.add(thread, moment, at, value),
-            // The variable's scope has ended with the store.
-            Err(_) => self.list.add(thread, moment, at, tool::Value::Void),
-        }
-    }
-
-    fn conclude(&mut self) -> Conclusion {
-        Conclusion::Listed(std::mem::take(&mut self.list))
     }
 }

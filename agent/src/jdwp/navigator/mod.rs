@@ -10,6 +10,7 @@ mod hits;
 mod pass;
 mod seeker;
 mod steps;
+mod stores;
 mod writes;
 
 use std::sync::{Arc, Weak};

@@ -10,10 +10,11 @@ use fathom_protocol::{self as wire, Arrival, Reached, to_bytes};
 use fathom_vm::tool::replay::{self, Cue, Trace};
 use fathom_vm::tool::{Event, Hit, Interest, Key, Thread, Tool};
 
-use super::frames::{FrameSeeker, StoreLister};
+use super::frames::FrameSeeker;
 use super::hits::HitSeeker;
 use super::seeker::{Answer, Conclusion, Idle, Seeker, When};
 use super::steps::StepSeeker;
+use super::stores::StoreLister;
 use super::writes::WriteSeeker;
 use crate::jdwp::session::Session;
 use crate::jdwp::travel::{Order, Outcome, Query, Snapshot, Until, Up, to_wire};
@@ -61,7 +62,9 @@ impl Pass {
             Query::Nothing => Box::new(Idle),
             Query::Step(query) => Box::new(StepSeeker::new(query)),
             Query::Frames(query) => Box::new(FrameSeeker::new(query)),
-            Query::Stores { local, call } => Box::new(StoreLister::new(local, call)),
+            Query::Stores { local, call, present } => {
+                Box::new(StoreLister::new(local, call, present))
+            }
             Query::Hit(ids) => {
                 Box::new(HitSeeker::new(session.clone(), tool.clone(), &snapshot.requests, ids))
             }

@@ -90,7 +90,7 @@ impl List {
             moment: to_wire(moment),
             thread: thread
                 .object()
-                .and_then(|own| inspect::thread_name(thread, own).ok())
+                .and_then(|own| inspect::thread_label(thread, own).ok())
                 .unwrap_or_default(),
             class: at.method().class().java_name(),
             method: at.method().name().to_owned(),

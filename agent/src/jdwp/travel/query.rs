@@ -12,10 +12,11 @@ pub enum Query {
     /// A hit of one of the requests with these ids.
     Hit(Vec<i32>),
     Write(WriteQuery),
-    /// Every store to a local, in the frame that the call at this moment has made.
+    /// Every store to a local, in the frame that lasts until the present. It has been made after the moment of this call.
     Stores {
         local: FrameQuery,
         call: Option<Moment>,
+        present: Moment,
     },
 }
 
@@ -54,11 +55,17 @@ pub enum FrameRule {
     /// Where the frame comes to another line.
     Lines,
     Bytecodes,
-    /// A store to this slot in the frame at this depth, and any bytecode further out.
-    Stores {
-        slot: u16,
-        depth: usize,
-    },
+    /// A store to this local, and any bytecode further out.
+    Stores(Local),
+}
+
+/// A local variable of one frame.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Local {
+    pub slot: u16,
+    pub depth: usize,
+    /// Where the frame is at present. That tells which of the variables that share the slot is meant.
+    pub bci: u16,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -49,12 +49,23 @@ impl Runner {
     }
 
     pub(super) async fn reverse_step(&mut self, step_kind: StepKind) -> Done {
+        self.require_stopped_replay()?;
+        let former = self.session.stop()?.clone();
+        let moment = self.session.moment().await?;
         let mut reached = self.travel(Travel::Step(self.step_of(step_kind))).await?;
         let onwards = if step_kind == StepKind::Over { StepKind::Out } else { step_kind };
         while reached == Reached::Goal
             && self.session.stop()?.place.as_ref().is_some_and(|place| place.is_bridge)
         {
             reached = self.travel(Travel::Step(self.step_of(onwards))).await?;
+        }
+        // The start of the run is not this thread's.
+        if reached == Reached::Start
+            && !former.is_at_end
+            && self.session.stop()?.thread != former.thread
+        {
+            self.travel(Travel::To(moment)).await?;
+            return Err(Failure::new("this thread has no earlier place"));
         }
         self.announce_arrival(reached, "step", None).await
     }
@@ -115,7 +126,10 @@ impl Runner {
                 .ok_or_else(|| Failure::new(format!("there is no mark `{name}`")))?,
         };
         let reached = self.travel(Travel::To(moment)).await?;
-        self.announce_arrival(reached, "goto", None).await
+        let is_missed =
+            reached == Reached::Goal && moment.path != 0 && self.session.moment().await? != moment;
+        let detail = is_missed.then(|| format!("the run has no moment {moment}; this is the next"));
+        self.announce_arrival(reached, "goto", detail).await
     }
 
     fn require_stopped_replay(&self) -> Done {

@@ -4,6 +4,7 @@ use fathom_classfile::Kind;
 
 use crate::heap::{Handle, Obj, Value};
 use crate::instrument::allocations::{made_directly, nest_made_directly};
+use crate::instrument::element_watch;
 use crate::jni::{Ref, exported};
 use crate::model::{Class, Shape};
 use crate::runtime::boxing;
@@ -26,7 +27,11 @@ pub fn arraycopy(
     };
     copy(source.get(thread), from, target.get(thread), to, length).map_err(
         |(exception, problem)| thread.throw(exception, format_args!("arraycopy: {problem}")),
-    )
+    )?;
+    if element_watch::is_on() {
+        element_watch::note_copy(thread, target, to as usize..to as usize + length as usize);
+    }
+    Ok(())
 }
 
 type Refusal = (Exception, String);

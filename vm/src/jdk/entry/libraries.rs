@@ -17,6 +17,7 @@ use crate::image;
 use crate::jni::{Items, entry_points};
 use crate::jni::{Text, is_supported_version, libraries};
 use crate::platform::locale;
+use crate::replay::hunt;
 use crate::threads::Env;
 use crate::threads::Exception;
 
@@ -25,6 +26,9 @@ extern "C" fn JVM_LoadLibrary(path: Text, must_throw: u8) -> *mut c_void {
     let Some(path) = path.c_str().map(|path| Path::new(OsStr::from_bytes(path.to_bytes()))) else {
         return ptr::null_mut();
     };
+    if !path.starts_with(image::jdk().lib_dir()) {
+        hunt::note_library();
+    }
     libraries::open(path).unwrap_or_else(|reason| {
         if let Some(env) = Env::current().filter(|_| must_throw != 0) {
             let mut message =

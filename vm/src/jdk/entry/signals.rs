@@ -13,7 +13,7 @@ use crate::model::known::known_classes;
 use crate::platform::signals;
 use crate::platform::signals::Disposition;
 use crate::replay;
-use crate::replay::Event;
+use crate::replay::{Event, hunt};
 use crate::runtime::{exceptions, java_threads};
 use crate::threads::Env;
 use crate::threads::{Result, Thread};
@@ -152,6 +152,7 @@ exported_as_is! {
     fn JVM_RaiseSignal(signal: i32) -> bool {
         let is_wanted = !signals::is_ignored_shutdown(signal) && !is_left_alone(signal);
         if is_wanted {
+            hunt::note_signal();
             signals::raise(signal);
         }
         is_wanted

@@ -9,6 +9,7 @@
 mod access;
 mod deadlock;
 mod notes;
+mod outside;
 mod policy;
 mod site;
 mod spin;
@@ -21,6 +22,7 @@ use std::time::Duration;
 
 pub use self::access::{Access, Subject, Use};
 pub use self::notes::{Note, Place, observe, tell};
+pub use self::outside::{note_library, note_signal};
 use self::policy::{Policy, with_policy};
 use self::site::Site;
 pub use self::site::is_of_program;
@@ -67,6 +69,7 @@ pub(super) fn abolish() {
 pub fn note_main() {
     if is_active() {
         with_policy(Policy::note_main);
+        outside::note_main();
         tell(|| Note::Begun);
     }
 }

@@ -35,6 +35,8 @@ const AFTER_NEW_CODE: u32 = 50_000;
 const AFTER_WAIT: u32 = 2_000;
 const ACCESSES_PER_SLICE: u32 = 10_000;
 const MOST_CELLS: usize = 1 << 18;
+/// The class of the threads that run the JDK's own timers.
+const JDK_THREAD: &str = "jdk/internal/misc/InnocuousThread";
 
 static POLICY: OnceLock<Mutex<Policy>> = OnceLock::new();
 
@@ -78,8 +80,8 @@ pub struct Policy {
     cells: FxHashMap<u64, [Option<Touch>; 2]>,
     pending: Vec<Pending>,
     spins: FxHashMap<u64, SpinDetector>,
-    /// The thread that is to run as soon as the running one has made its present access.
-    due: Option<u64>,
+    /// The thread that is to run as soon as the running one has made its present access, and that preemption's key.
+    due: Option<(u64, u64)>,
     /// Whether the program's own code has made no access since a thread was started.
     follows_start: bool,
 }
@@ -163,9 +165,11 @@ impl Policy {
 
     pub fn at_wake(&mut self, thread: &Thread) -> Option<Pause> {
         self.spins.remove(&number_of(thread));
+        if thread.as_stopped().object().is_some_and(|own| own.class().name() != JDK_THREAD) {
+            turns::note_progress();
+        }
         let site = Site::of(thread).filter(|_| self.phase == Phase::ManyThreads)?;
         self.allowance = self.allowance.max(AFTER_WAIT);
-        turns::note_progress();
         let (key, chance) = self.arrive(thread, !site.context);
         let pause = self.decide(key, chance)?;
         tell(|| Note::Preempted { key, place: place(thread, "goes on after a wait", Some(&site)) });
@@ -180,11 +184,13 @@ impl Policy {
     ) -> Option<Pause> {
         let number = number_of(thread);
         self.allowance = self.allowance.saturating_sub(1);
-        if let Some(due) = self.due.take().filter(|&due| due != number) {
+        if let Some((due, key)) = self.due.take().filter(|&(due, _)| due != number) {
+            self.note_preemption(key, thread, access, site);
             return Some(Pause::For(due));
         }
         let spin = self.spins.entry(number).or_default();
-        if access.usage == Use::Write {
+        // A loop that polls through C may be waiting for another process.
+        if turns::take_c_call() || access.usage == Use::Write {
             *spin = SpinDetector::default();
         } else if spin.note_read(thread, site.id) {
             self.allowance = self.allowance.max(AFTER_WAIT);
@@ -200,10 +206,14 @@ impl Policy {
         let (key, chance) = self.arrive(thread, site.context);
         let pause =
             self.decide(key, chance * site.weight() * if is_promising { 1.0 } else { UNSHARED })?;
-        tell(|| Note::Preempted { key, place: place(thread, access, Some(site)) });
-        let touch = Touch { thread: number, site: site.id, usage: access.usage };
-        self.pending.push(Pending { key, touch, cell: access.cell });
+        self.note_preemption(key, thread, access, site);
         Some(pause)
+    }
+
+    fn note_preemption(&mut self, key: u64, thread: &Thread, access: &Access, site: &Site) {
+        tell(|| Note::Preempted { key, place: place(thread, access, Some(site)) });
+        let touch = Touch { thread: number_of(thread), site: site.id, usage: access.usage };
+        self.pending.push(Pending { key, touch, cell: access.cell });
     }
 
     /// The thread makes the access now.
@@ -220,8 +230,9 @@ impl Policy {
         {
             tell(|| Note::Overtaken { key, place: place(thread, access, Some(site)) });
             // What the other thread has just left there may not last.
-            if self.draw((key, "follows at once")) < 0.4 {
-                self.due = Some(touch.thread);
+            let back = hash((key, "back"));
+            if self.draw((key, "follows at once")) < 0.4 && self.is_allowed(back) {
+                self.due = Some((touch.thread, back));
             }
         }
 
@@ -251,10 +262,13 @@ impl Policy {
         (hash((context, number, count)), intensity * (EARLY_ARRIVALS / f64::from(count)).min(1.0))
     }
 
+    fn is_allowed(&self, key: u64) -> bool {
+        self.schedule.only.as_ref().is_none_or(|only| only.contains(&key))
+    }
+
     /// The preemption with this key, if it is drawn, allowed, and would let another thread run.
     fn decide(&self, key: u64, chance: f64) -> Option<Pause> {
-        let is_allowed = || self.schedule.only.as_ref().is_none_or(|only| only.contains(&key));
-        if self.draw(key) >= chance || !is_allowed() {
+        if self.draw(key) >= chance || !self.is_allowed(key) {
             return None;
         }
         let run_starves = self.draw("starves") < 0.4;

@@ -2,7 +2,7 @@
 //!
 //! Unless a thread is preempted, it runs until it blocks or its slice ends, and threads run in the order in which they became
 //! runnable. When none is, the clock jumps to the next deadline. A thread keeps its turn while it calls C, unless it falls
-//! asleep there. Only then does real time matter: the clock runs at the real rate while all others wait.
+//! asleep there. Only then, and while something `outside` may act, does real time matter: the clock runs at the real rate.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::outside;
 use crate::platform::clock::{self, Deadline};
 use crate::platform::sys;
 use crate::threads::{JavaThread, ThreadId};
@@ -22,7 +23,11 @@ use crate::threads::{JavaThread, ThreadId};
 pub const MOST_STARVATION: Duration = Duration::from_secs(2);
 /// How far the clock moves when every thread that can run has spun once more.
 const SPIN_ROUND: Duration = Duration::from_millis(50);
-const YIELD: Duration = Duration::from_micros(100);
+/// These are no more than the real things take, so that a loop which polls does not run out of time early.
+const YIELD: Duration = Duration::from_micros(2);
+const C_CALL: Duration = Duration::from_micros(1);
+/// A longer call to the program's own C may have slept, though the watchdog has not seen that.
+const SHORT_CALL: Duration = Duration::from_micros(100);
 const WATCHDOG_PERIOD: Duration = Duration::from_millis(1);
 /// After so many looks at a call to C the turn passes on, even if the call is busy.
 const MOST_LOOKS: u32 = 1000;
@@ -59,13 +64,29 @@ pub enum Verdict {
     Deadlock,
 }
 
+/// A call to C that is under way.
+struct Call {
+    began: Instant,
+    virtual_start: Duration,
+    /// How often the watchdog has looked at it.
+    looks: u32,
+    was_asleep: bool,
+}
+
+impl Call {
+    /// Moves the clock on. A call that may have slept has taken its real time.
+    fn end(&self, has_turn: bool) {
+        let elapsed = self.began.elapsed();
+        let is_real = !has_turn || outside::has_library() && elapsed > SHORT_CALL;
+        let end = self.virtual_start + if is_real { elapsed } else { C_CALL };
+        clock::advance(end.saturating_sub(clock::program_time()));
+    }
+}
+
 enum State {
     /// It has the turn, or is in the queue.
     Runnable,
-    InC {
-        looks: u32,
-        was_asleep: bool,
-    },
+    InC(Call),
     /// It waits for a signal, or for a tool to resume it.
     Outside,
     Blocked(Wait),
@@ -111,6 +132,7 @@ static HAS_PROGRESSED: AtomicBool = AtomicBool::new(false);
 thread_local! {
     /// The number of the platform thread that this OS thread is.
     static OWN: Cell<u64> = const { Cell::new(0) };
+    static HAS_CALLED_C: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Turns {
@@ -185,7 +207,8 @@ impl Turns {
             if self.enqueue_where(1, |state| matches!(state, State::Held { starves: false, .. })) {
                 continue;
             }
-            let is_time_real = self.any(|state| matches!(state, State::InC { .. }));
+            let is_time_real =
+                self.any(|state| matches!(state, State::InC(_))) || outside::may_act();
             let next = self.deadlines().map(|(deadline, _)| deadline.remaining()).min();
             if self.enqueue_where(usize::MAX, |state| matches!(state, State::Spinning)) {
                 if !std::mem::take(&mut self.has_worked) && !is_time_real {
@@ -267,10 +290,18 @@ impl Turns {
         }
     }
 
+    /// The calling thread is back, if it has been in C.
+    fn end_call(&mut self) {
+        let has_turn = self.current == Some(OWN.get());
+        if let State::InC(call) = &self.entry(OWN.get()).state {
+            call.end(has_turn);
+        }
+    }
+
     /// Looks at the thread that has the turn, if it is in C.
     fn watch_c(&mut self, current: u64) {
         let entry = self.entry(current);
-        let State::InC { looks, was_asleep } = &mut entry.state else { return };
+        let State::InC(Call { looks, was_asleep, .. }) = &mut entry.state else { return };
         *looks += 1;
         let is_asleep = *looks > 1 && sys::is_asleep(entry.os_thread);
         if std::mem::replace(was_asleep, is_asleep) && is_asleep || *looks > MOST_LOOKS {
@@ -295,9 +326,9 @@ pub fn start_watchdog() -> io::Result<()> {
                 return;
             }
             let is_in_c = |(&number, entry): (&u64, &Entry)| {
-                matches!(entry.state, State::InC { .. }) && turns.current != Some(number)
+                matches!(entry.state, State::InC(_)) && turns.current != Some(number)
             };
-            if turns.entries.iter().any(is_in_c) {
+            if turns.current.is_none() || turns.entries.iter().any(is_in_c) {
                 clock::advance(began.elapsed());
             }
             match turns.current {
@@ -349,10 +380,10 @@ pub fn leave() {
 pub fn try_take() -> bool {
     let mut turns = TURNS.lock();
     let has_turn = turns.current == Some(OWN.get());
-    let entry = turns.entry(OWN.get());
-    let keeps_turn = has_turn && !entry.has_yielded;
+    let keeps_turn = has_turn && !turns.entry(OWN.get()).has_yielded;
     if keeps_turn {
-        entry.state = State::Runnable;
+        turns.end_call();
+        turns.entry(OWN.get()).state = State::Runnable;
     }
     keeps_turn
 }
@@ -360,6 +391,7 @@ pub fn try_take() -> bool {
 /// Call this, and all else that waits, in a safe state.
 pub fn take() {
     let mut turns = TURNS.lock();
+    turns.end_call();
     let has_yielded = std::mem::take(&mut turns.entry(OWN.get()).has_yielded);
     if turns.current == Some(OWN.get()) {
         turns.entry(OWN.get()).state = State::Runnable;
@@ -378,7 +410,15 @@ pub fn take() {
 
 /// The thread is about to run C.
 pub fn lend() {
-    TURNS.lock().entry(OWN.get()).state = State::InC { looks: 0, was_asleep: false };
+    HAS_CALLED_C.set(true);
+    let virtual_start = clock::program_time();
+    let call = Call { began: Instant::now(), virtual_start, looks: 0, was_asleep: false };
+    TURNS.lock().entry(OWN.get()).state = State::InC(call);
+}
+
+/// Whether the thread has called C, other than to yield, since this was last asked.
+pub fn take_c_call() -> bool {
+    HAS_CALLED_C.take()
 }
 
 /// The thread is about to wait for something that the schedule knows nothing of.
@@ -387,6 +427,7 @@ pub fn hand_over() {
 }
 
 pub fn note_yield() {
+    HAS_CALLED_C.set(false);
     TURNS.lock().entries.entry(OWN.get()).and_modify(|entry| entry.has_yielded = true);
 }
 

@@ -31,8 +31,8 @@ pub use objects::{Kept, Pinnable, identity_hash, new_string, string_text};
 pub use properties::system_properties;
 pub use threads::{
     awaits_first_run, group_name, group_parent, group_threads, interrupt, is_virtual_thread,
-    live_thread, pending_thread, started_thread, subgroups, thread_group, thread_name,
-    thread_object, thread_status, top_groups,
+    live_thread, pending_thread, started_thread, subgroups, thread_group, thread_label,
+    thread_name, thread_object, thread_status, top_groups,
 };
 
 pub use crate::config::agent_properties;

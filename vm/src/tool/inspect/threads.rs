@@ -46,6 +46,13 @@ pub fn thread_name(thread: &Thread, object: Handle) -> Result<String> {
     Ok(name.map(strings::to_rust).unwrap_or_default())
 }
 
+/// The name of a `java.lang.Thread` or, if that is empty, `#` and its `threadId`.
+pub fn thread_label(thread: &Thread, object: Handle) -> Result<String> {
+    let name = thread_name(thread, object)?;
+    let id: i64 = Category::Thread.open(thread, object)?.get(&known::THREAD_ID);
+    Ok(if name.is_empty() { format!("#{id}") } else { name })
+}
+
 /// What a `java.lang.Thread` is doing.
 pub fn thread_status(thread: &Thread, object: Handle) -> Result<Status> {
     let object = Category::Thread.open(thread, object)?;

@@ -3,7 +3,7 @@
 use fathom_vm::tool::replay::{self, Cue, Moment, Point, Trace};
 use fathom_vm::tool::{self, Thread, inspect};
 
-use super::seeker::{Answer, Conclusion, Seeker, When, followed_place};
+use super::seeker::{Answer, Conclusion, Seeker, When, followed_place, trace_of};
 use super::stores::store_at;
 use crate::jdwp::travel::{Found, FrameQuery, FrameRule, Query, Skipped};
 
@@ -21,15 +21,6 @@ pub struct FrameSeeker {
     frames: Vec<Frame>,
     /// The innermost frame that has lasted through the window.
     lasting_depth: usize,
-}
-
-pub fn trace_of(query: &FrameQuery) -> Option<Trace> {
-    Some(Trace {
-        followed: Some(query.thread),
-        has_all_threads: false,
-        depth: query.depth,
-        classes: None,
-    })
 }
 
 impl FrameSeeker {

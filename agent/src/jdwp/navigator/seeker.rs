@@ -5,7 +5,7 @@ use fathom_vm::tool::replay::{self, Cue, Moment, Trace};
 use fathom_vm::tool::{Hit, Location, Thread, Value, inspect};
 
 use crate::jdwp::ids::Ids;
-use crate::jdwp::travel::{Found, Outcome, Query, to_wire};
+use crate::jdwp::travel::{Found, FrameQuery, Outcome, Query, to_wire};
 
 /// Whether what a seeker is shown lies within the window. It is shown a little more, to know the state at the window's start.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,4 +124,14 @@ pub fn traced_place(cue: Cue) -> Option<(Location, replay::Point)> {
 /// The same, if the thread is the followed one.
 pub fn followed_place(thread: &Thread, cue: Cue) -> Option<(Location, replay::Point)> {
     traced_place(cue).filter(|_| replay::is_followed(thread))
+}
+
+/// Follows the frames that the query is about.
+pub fn trace_of(query: &FrameQuery) -> Option<Trace> {
+    Some(Trace {
+        followed: Some(query.thread),
+        has_all_threads: false,
+        depth: query.depth,
+        classes: None,
+    })
 }

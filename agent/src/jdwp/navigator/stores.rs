@@ -4,8 +4,7 @@ use fathom_classfile::{Instruction, Kind, LocalVariable, bytecode};
 use fathom_vm::tool::replay::{self, Cue, Moment, Point, Trace};
 use fathom_vm::tool::{self, Location, Thread};
 
-use super::frames::trace_of;
-use super::seeker::{Answer, Conclusion, List, Seeker, When, followed_place};
+use super::seeker::{Answer, Conclusion, List, Seeker, When, followed_place, trace_of};
 use crate::jdwp::travel::{FrameQuery, FrameRule, Local};
 
 /// If the bytecode stores in this slot, the kind of the value and the index of the next bytecode.

@@ -103,3 +103,12 @@ pub struct Switch {
 pub fn encode(to: &mut Vec<u8>, value: &(impl Serialize + ?Sized)) {
     postcard::to_io(value, to).expect("a vector takes any value");
 }
+
+/// What a block of the log begins with. Its records follow, and then the changes to memory.
+#[derive(Serialize, Deserialize)]
+pub struct BlockHeader {
+    /// In the last block, the time at which the run ends.
+    pub end: Option<u64>,
+    /// The bytes of the records.
+    pub length: usize,
+}

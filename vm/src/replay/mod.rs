@@ -30,7 +30,7 @@ use num_enum::FromPrimitive;
 
 pub(crate) use self::event::Event;
 pub(crate) use self::inputs::{Clock, Logged, blocking_input, check, input, read_clock};
-pub(crate) use self::player::{diverge, elapsed, peek, read, running_thread};
+pub(crate) use self::player::{diverge, elapsed, end_time, peek, read, running_thread};
 pub(crate) use self::recorder::{flush_after_crash, write};
 pub use self::storage::{Ending, LogSink, LogSource, Next, Session};
 pub(crate) use self::ticks::Ticks;

@@ -13,7 +13,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
-use super::event::{Event, Header, Switch, ThreadNumber};
+use super::event::{BlockHeader, Event, Header, Switch, ThreadNumber};
 use super::observer::{self, Activity};
 use super::shadow::Change;
 use super::storage::{Ending, LogSource, Next};
@@ -29,6 +29,8 @@ const ENDS: &str = "fathom: the replay ends here, because";
 
 struct Player {
     source: Box<dyn LogSource>,
+    /// The source is read one block ahead, so that the run's end is known before it comes.
+    ahead: Next,
     records: Vec<u8>,
     /// Where the payload of the next record starts.
     position: usize,
@@ -40,6 +42,7 @@ struct Player {
 }
 
 static PLAYER: OnceLock<Mutex<Player>> = OnceLock::new();
+static END_TIME: OnceLock<u64> = OnceLock::new();
 static ELAPSED_MICROS: AtomicU64 = AtomicU64::new(0);
 static RECORDS_READ: AtomicU64 = AtomicU64::new(0);
 
@@ -57,8 +60,24 @@ fn player() -> MutexGuard<'static, Player> {
     PLAYER.get().expect("the VM is replaying").lock()
 }
 
-pub(super) fn start(source: Box<dyn LogSource>) {
+fn read_ahead(source: &mut dyn LogSource) -> Next {
+    let next = source.next();
+    if let Next::Block(block) = &next
+        && let Ok(BlockHeader { end: Some(end), .. }) = postcard::from_bytes(block)
+    {
+        END_TIME.get_or_init(|| end);
+    }
+    next
+}
+
+/// The time at which the run ends, once that is near.
+pub fn end_time() -> Option<u64> {
+    END_TIME.get().copied()
+}
+
+pub(super) fn start(mut source: Box<dyn LogSource>) {
     let mut player = Player {
+        ahead: read_ahead(&mut *source),
         source,
         records: Vec::new(),
         position: 0,
@@ -81,10 +100,14 @@ impl Player {
 
     fn read_header(&mut self) {
         while self.position == self.records.len() && self.ending.is_none() {
-            match self.source.next() {
-                Next::Block(block) => self.open(block),
-                Next::End(ending) => self.ending = Some(Ok(ending)),
-                Next::Broken(reason) => self.ending = Some(Err(reason)),
+            match &mut self.ahead {
+                Next::Block(block) => {
+                    let block = std::mem::take(block);
+                    self.ahead = read_ahead(&mut *self.source);
+                    self.open(block);
+                }
+                Next::End(ending) => self.ending = Some(Ok(ending.clone())),
+                Next::Broken(reason) => self.ending = Some(Err(reason.clone())),
             }
         }
         self.next = match self.ending {
@@ -96,7 +119,7 @@ impl Player {
     fn open(&mut self, block: Vec<u8>) {
         self.records = block;
         self.position = 0;
-        let length: usize = self.decode();
+        let BlockHeader { length, .. } = self.decode();
         let start = self.position;
         let end = start.saturating_add(length).min(self.records.len());
         self.position = end;

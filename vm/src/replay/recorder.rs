@@ -9,7 +9,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde::Serialize;
 
 use super::baton::Baton;
-use super::event::{Event, Header, Switch, ThreadNumber, encode};
+use super::event::{BlockHeader, Event, Header, Switch, ThreadNumber, encode};
 use super::storage::{Ending, LogSink};
 use super::{Mode, hunt, is_logged, set_vm_mode, vm_mode};
 use crate::platform::{clock, sys};
@@ -30,6 +30,8 @@ struct Buffer {
     /// When that thread's time slice began, and when a record last had the time.
     slice_start: Duration,
     stamped: Duration,
+    /// The time of the last record, as a replay will count it.
+    time: u64,
     /// Nothing is appended once this is set.
     ending: Option<Ending>,
 }
@@ -40,6 +42,7 @@ static BUFFER: Mutex<Buffer> = Mutex::new(Buffer {
     thread: ThreadNumber(0),
     slice_start: Duration::ZERO,
     stamped: Duration::ZERO,
+    time: 0,
     ending: None,
 });
 static FILLED: Condvar = Condvar::new();
@@ -57,6 +60,7 @@ impl Buffer {
 
     fn append(&mut self, event: Event, ticks: u64, payload: &(impl Serialize + ?Sized)) {
         let ticks = ticks + UNLOGGED_TICKS.swap(0, Ordering::Relaxed);
+        self.time += ticks + 1;
         encode(&mut self.records, &(Header { event, ticks }, payload));
     }
 
@@ -82,8 +86,9 @@ impl Buffer {
     }
 
     fn take_block(&mut self) -> Vec<u8> {
-        let mut block = Vec::with_capacity(self.len() + size_of::<u64>());
-        encode(&mut block, &self.records.len());
+        let mut block = Vec::with_capacity(self.len() + size_of::<BlockHeader>());
+        let end = self.ending.is_some().then_some(self.time);
+        encode(&mut block, &BlockHeader { end, length: self.records.len() });
         block.append(&mut self.records);
         block.append(&mut self.memory);
         block

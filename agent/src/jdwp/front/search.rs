@@ -53,7 +53,8 @@ fn find(
     loop {
         let mut from = end.saturating_sub(span);
         let checkpoint = runner.checkpoint_before(from);
-        if from.saturating_sub(checkpoint) < span / 2 && crowded.is_none() {
+        // The way from the checkpoint has to be run anyhow, and the next window would mostly cover it again.
+        if from.saturating_sub(checkpoint) < span.saturating_mul(GROWTH / 4) && crowded.is_none() {
             from = checkpoint.min(from);
         }
         let progress = Progress { done: present.time - end, total: present.time };

@@ -14,6 +14,10 @@ use crate::jdwp::travel::Up;
 /// A run takes a checkpoint after this long, or after so many times what the last one took, whichever is longer.
 const LEAST_INTERVAL: Duration = Duration::from_millis(100);
 const INTERVAL_IN_COSTS: u32 = 25;
+/// After a checkpoint, each page that is written has to be copied. That may take a fifth of the time, up to a point.
+const COPY_TIME_PER_MIB: Duration = Duration::from_millis(1);
+const INTERVAL_IN_COPY_TIMES: u32 = 5;
+const LONGEST_FOR_COPIES: Duration = Duration::from_secs(5);
 
 pub struct Checkpoints {
     front: Arc<Channel>,
@@ -30,13 +34,18 @@ impl Checkpoints {
         Self { front, last: Instant::now(), last_time: 0, cost: Duration::ZERO, faulted: 0 }
     }
 
-    /// They come closer together as a pass nears the time that it is heading for, since the next move will go near there.
+    /// They come closer together near the time that the process is heading for, since the next move will go near there.
     pub fn is_due(&self, now: u64, heading_for: Option<u64>) -> bool {
         let elapsed = self.last.elapsed();
         let is_near =
             heading_for.is_some_and(|time| time.saturating_sub(now) <= (now - self.last_time) / 4);
-        elapsed > LEAST_INTERVAL.max(self.cost * INTERVAL_IN_COSTS)
-            || is_near && elapsed > self.cost * 3
+        is_near && elapsed > self.cost
+            || elapsed > LEAST_INTERVAL.max(self.cost * INTERVAL_IN_COSTS)
+                && elapsed > LONGEST_FOR_COPIES.min(self.copy_time() * INTERVAL_IN_COPY_TIMES)
+    }
+
+    fn copy_time(&self) -> Duration {
+        COPY_TIME_PER_MIB * (replay::faulted().saturating_sub(self.faulted) >> 20) as u32
     }
 
     pub fn take(&mut self, thread: &mut Thread) -> io::Result<Side> {

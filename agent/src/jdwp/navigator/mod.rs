@@ -33,6 +33,7 @@ use crate::metadata::ACCESS;
 
 /// The ticks between two looks at the clock.
 const ALARM_PERIOD: u64 = 100_000;
+const SHORTEST_ALARM_PERIOD: u64 = 2_000;
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 /// The JDWP server of a replay's VM, whose debugger is connected to the [`Front`](super::Front).
@@ -107,20 +108,25 @@ impl Navigator {
             self.reported = Instant::now();
             self.front.send(&Up::Progress(now));
         }
-        let is_due = match &self.pass {
-            None => self.checkpoints.is_due(now, None),
-            Some(pass) => {
-                pass.unarmed_until().is_some_and(|from| self.checkpoints.is_due(now, Some(from)))
-            }
-        };
+        let is_armed = self.pass.as_ref().is_some_and(|pass| pass.unarmed_until().is_none());
+        let is_due = !is_armed && self.checkpoints.is_due(now, self.heading_for());
         // Without it, going back only takes longer.
         if is_due && self.checkpoints.take(thread).is_ok_and(|side| side == Side::Resumed) {
             self.begin_pass(thread, false);
         }
     }
 
+    /// Where the next move is likely to begin. Most failures are looked into from the end of their run.
+    fn heading_for(&self) -> Option<u64> {
+        self.pass.as_ref().map_or_else(replay::end_time, Pass::destination)
+    }
+
     fn set_alarm(&self, thread: &Thread) {
-        let periodic = replay::time(thread) + ALARM_PERIOD;
+        let now = replay::time(thread);
+        let ahead = self.heading_for().and_then(|time| time.checked_sub(now));
+        let period = ahead
+            .map_or(ALARM_PERIOD, |ahead| (ahead / 2).clamp(SHORTEST_ALARM_PERIOD, ALARM_PERIOD));
+        let periodic = now + period;
         replay::set_alarm(
             thread,
             self.pass.as_ref().map_or(periodic, |pass| pass.next_alarm().min(periodic)),

@@ -22,6 +22,8 @@ use crate::jdwp::travel::{Order, Outcome, Query, Snapshot, Until, Up, to_wire};
 /// Looking at a candidate costs about as much as a thousand ticks of compiled code.
 const MOST_CANDIDATES: usize = 4096;
 
+const LONG_WINDOW: u64 = 100_000;
+
 /// The keys of the pass's own interests lie above every request's.
 const FIRST_KEY: u64 = 1 << 32;
 
@@ -92,6 +94,11 @@ impl Pass {
     /// The time from which it wants its probes, if it has none yet.
     pub fn unarmed_until(&self) -> Option<u64> {
         (self.stage == Stage::Approaching).then_some(self.from)
+    }
+
+    /// The same, unless its window is so long that the move will hardly end near there.
+    pub fn destination(&self) -> Option<u64> {
+        self.unarmed_until().filter(|&from| self.last_time().saturating_sub(from) < LONG_WINDOW)
     }
 
     pub fn next_alarm(&self) -> u64 {

@@ -159,6 +159,16 @@ pub struct Footprint {
     pub resident: usize,
 }
 
+/// The bytes of the pages that the process has faulted in since it was forked.
+pub fn faulted() -> usize {
+    memory::faulted_and_resident().0
+}
+
+/// The time at which the run ends. It is known only from shortly before.
+pub fn end_time() -> Option<u64> {
+    replay::end_time()
+}
+
 /// Keeps idle memory out of the next checkpoint, and measures the rest.
 pub fn prepare_for_checkpoint(_in_vm: &Thread) -> Footprint {
     let (faulted, resident) = memory::faulted_and_resident();

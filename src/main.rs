@@ -3,6 +3,7 @@
 mod check;
 mod config;
 mod console;
+mod dap;
 mod debug;
 mod demo;
 mod home;
@@ -29,6 +30,7 @@ fn main() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     match subcommand(&words) {
         Some(("check", arguments)) => check::main(arguments),
+        Some(("dap", arguments)) => dap::main(arguments),
         Some(("debug", arguments)) => debug::main(arguments),
         Some(("demo", arguments)) => demo::main(arguments),
         Some(("home", arguments)) => home::main(arguments),

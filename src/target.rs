@@ -1,4 +1,4 @@
-//! The TARGET of `fathom debug` and `fathom check`: from the command line to a [`Session`].
+//! The TARGET of `fathom debug`, `check` and `dap`: from the command line to a [`Session`].
 //!
 //! The kernel kills a launched VM when this process ends, however it ends, so no signal needs a
 //! handler for that.
@@ -20,7 +20,7 @@ use crate::jdk_tool::jdk_tool;
 const TARGETS: [&str; 5] = ["java", "attach", "listen", "pid", "recording"];
 const RUNNING: [&str; 3] = ["attach", "listen", "pid"];
 
-#[derive(Args, Debug)]
+#[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Target")]
 #[command(group(ArgGroup::new("target").required(true).multiple(true).args(TARGETS)))]
 #[command(group(ArgGroup::new("running").args(RUNNING).conflicts_with_all(["java", "recording"])))]
@@ -52,7 +52,13 @@ pub struct TargetArgs {
     pub record: bool,
     /// What --record has made. It has no name, so it is gone when this process ends.
     #[arg(skip)]
-    recorded: OnceCell<File>,
+    pub recorded: OnceCell<File>,
+    /// The launched program's working folder.
+    #[arg(skip)]
+    pub directory: Option<PathBuf>,
+    /// The changes to its environment.
+    #[arg(skip)]
+    pub environment: Vec<(String, Option<String>)>,
     /// Launch a program with these arguments, as `java` takes them. With --recording, the replay's VM options
     #[arg(last = true, value_name = "JAVA-ARGUMENTS")]
     pub java: Vec<OsString>,
@@ -141,7 +147,9 @@ impl TargetArgs {
         };
         let is_fathom = self.vm.is_none() || Path::new(&vm[0]).ends_with("fathom");
         let options = if is_fathom { fathom_options } else { &[] };
-        Ok(Launch::new(vm).args(options).args(&self.java).stdin(self.input()?))
+        let launch = Launch::new(vm).args(options).args(&self.java).stdin(self.input()?);
+        let launch = launch.environment(self.environment.clone());
+        Ok(self.directory.iter().fold(launch, Launch::current_dir))
     }
 
     fn input(&self) -> Result<Stdio, TargetError> {
@@ -167,6 +175,15 @@ impl TargetArgs {
         let path = folder.path().join("run.fathom");
         let mut command = Command::new(own_path()?);
         command.args(["record", "-o"]).arg(&path).arg("--").args(&self.java).stdin(self.input()?);
+        if let Some(directory) = &self.directory {
+            command.current_dir(directory);
+        }
+        for (name, value) in &self.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         let process = Process::spawn(command).await?;
         process.wait(Duration::MAX).await?;
         File::open(path)

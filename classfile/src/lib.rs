@@ -17,6 +17,7 @@ pub mod mutf8;
 mod parse;
 mod pool;
 mod reader;
+mod source_map;
 pub mod subroutines;
 pub mod verify;
 
@@ -30,3 +31,4 @@ pub use code::{Code, Handler, LineNumber, LocalVariable};
 pub use error::FormatError;
 pub use kind::Kind;
 pub use pool::{Constant, ConstantPool, MemberRef, Utf8};
+pub use source_map::{SourceFile, SourceLine, SourceMap};

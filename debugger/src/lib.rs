@@ -3,6 +3,7 @@
 //! - [`Session`] is a debugger: breakpoints, steps, frames, locals and invokes, by name.
 //!   [`Session::evaluate`] takes a Java expression. In a replay, a [`Travel`] goes back in time.
 //! - [`script`] is the language of `fathom debug`, and runs on a session.
+//! - [`dap`] serves an editor, and runs on the same runner as a script.
 //! - [`Connection`] is the layer below it: typed commands, any number in flight, and events.
 //! - [`Process`] is a child that cannot outlive its owner, with its output captured.
 //! - [`check`] is the random debugger of `fathom check`.
@@ -33,11 +34,13 @@
 mod access;
 pub mod check;
 mod connection;
+pub mod dap;
 mod error;
 mod expression;
 mod process;
 pub mod script;
 mod session;
+mod sources;
 mod spelling;
 mod status;
 mod transport;

@@ -64,8 +64,8 @@ struct Captured {
 #[derive(Debug)]
 pub struct Process {
     captured: watch::Sender<Captured>,
-    /// Each message asks for a `SIGQUIT`. The supervisor kills the child when this is dropped.
-    quits: mpsc::UnboundedSender<()>,
+    /// The signals to send. The supervisor kills the child when this is dropped.
+    signals: mpsc::UnboundedSender<libc::c_int>,
 }
 
 impl Process {
@@ -77,9 +77,9 @@ impl Process {
         die_with_spawning_thread(&mut command);
 
         let captured = watch::Sender::new(Captured::default());
-        let (quits, requests) = mpsc::unbounded_channel();
+        let (signals, requests) = mpsc::unbounded_channel();
         match start_supervisor(command, captured.clone(), requests).await {
-            Ok(()) => Ok(Self { captured, quits }),
+            Ok(()) => Ok(Self { captured, signals }),
             Err(source) => Err(Error::Spawn { program, source }),
         }
     }
@@ -141,7 +141,7 @@ impl Process {
     pub async fn explain(&self, timeout: &Error) -> String {
         let written = || self.captured.borrow().output.stdout.len();
         let start = written();
-        let _ = self.quits.send(());
+        let _ = self.signals.send(libc::SIGQUIT);
         let has_dump = |output: &Output| {
             let mut windows = output.stdout[start..].windows(DUMP_HEADING.len());
             windows.any(|window| window == DUMP_HEADING).then_some(())
@@ -152,6 +152,11 @@ impl Process {
         // A dump has no last line that all JVMs share.
         let _ = self.wait(DUMP_TIME / 10).await;
         format!("{timeout}; its output has a dump of its threads and their locks")
+    }
+
+    /// Asks it to end, which lets a JVM run its shutdown hooks.
+    pub(crate) fn terminate(&self) {
+        let _ = self.signals.send(libc::SIGTERM);
     }
 
     pub(crate) async fn ended(&self) -> ExitStatus {
@@ -190,7 +195,7 @@ fn die_with_spawning_thread(command: &mut Command) {
 async fn start_supervisor(
     command: Command,
     captured: watch::Sender<Captured>,
-    requests: mpsc::UnboundedReceiver<()>,
+    requests: mpsc::UnboundedReceiver<libc::c_int>,
 ) -> io::Result<()> {
     let (started, has_started) = oneshot::channel();
     std::thread::Builder::new().name("child supervisor".into()).spawn(move || {
@@ -215,7 +220,7 @@ async fn start_supervisor(
 async fn supervise(
     mut child: Child,
     captured: &watch::Sender<Captured>,
-    mut requests: mpsc::UnboundedReceiver<()>,
+    mut requests: mpsc::UnboundedReceiver<libc::c_int>,
 ) {
     let stdout = tokio::spawn(capture(child.stdout.take(), captured.clone(), |o| &mut o.stdout));
     let stderr = tokio::spawn(capture(child.stderr.take(), captured.clone(), |o| &mut o.stderr));
@@ -223,7 +228,7 @@ async fn supervise(
         tokio::select! {
             status = child.wait() => break status,
             request = requests.recv() => match request {
-                Some(()) => send(&child, Recipient::Child, libc::SIGQUIT),
+                Some(signal) => send(&child, Recipient::Child, signal),
                 None => {
                     send(&child, Recipient::Group, libc::SIGKILL);
                     return drop(child.kill().await);

@@ -24,6 +24,7 @@ pub struct Launch {
     vm: Vec<OsString>,
     args: Vec<OsString>,
     directory: Option<PathBuf>,
+    environment: Vec<(String, Option<String>)>,
     stdin: Stdio,
     timeout: Duration,
 }
@@ -43,6 +44,7 @@ impl Launch {
             vm: vm.into_iter().map(Into::into).collect(),
             args: Vec::new(),
             directory: None,
+            environment: Vec::new(),
             stdin: Stdio::null(),
             timeout: DEFAULT_TIMEOUT,
         }
@@ -65,6 +67,11 @@ impl Launch {
         Self { directory: Some(directory.into()), ..self }
     }
 
+    /// Sets variables of the VM's environment, and removes those that have no value.
+    pub fn environment(self, environment: Vec<(String, Option<String>)>) -> Self {
+        Self { environment, ..self }
+    }
+
     /// The program's standard input is empty unless it is set here.
     pub fn stdin(self, stdin: impl Into<Stdio>) -> Self {
         Self { stdin: stdin.into(), ..self }
@@ -83,10 +90,15 @@ impl Launch {
         };
         let mut vm = self.vm.into_iter();
         let mut command = Command::new(vm.next().unwrap_or_default());
-        let agent = "-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,address=";
-        let agent = listener.as_ref().map(|listener| format!("{agent}{}", listener.address));
+        let agent = listener.as_ref().map(Listener::agent_option);
         command.args(vm).args(agent).args(self.args);
         command.stdin(self.stdin);
+        for (name, value) in self.environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         if let Some(directory) = self.directory {
             command.current_dir(directory);
         }
@@ -136,6 +148,11 @@ impl Listener {
     /// Where it listens, with the port that was chosen.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The option that has a VM connect here, and wait at its start.
+    pub(crate) fn agent_option(&self) -> String {
+        format!("-agentlib:jdwp=transport=dt_socket,server=n,suspend=y,address={}", self.address)
     }
 
     /// Waits for a VM to connect, and shakes hands.

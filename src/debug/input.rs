@@ -52,7 +52,9 @@ fn read_script(name: String, file: io::Result<impl Read>) -> Result<Input, Strin
     if text.len() as u64 > MAX_SCRIPT_BYTES {
         return Err(format!("{name} is larger than {} MiB", MAX_SCRIPT_BYTES >> 20));
     }
-    let script = Script::parse(&text).map_err(|error| format!("{name}:{error}"))?;
+    let script = Script::parse_all(&text).map_err(|mistakes| {
+        mistakes.iter().map(|mistake| format!("{name}:{mistake}")).collect::<Vec<_>>().join("\n")
+    })?;
     if script.is_empty() {
         return Err(no_commands(&name));
     }

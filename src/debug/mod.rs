@@ -31,7 +31,7 @@ struct DebugArgs {
     /// How long a call, or a script's wait for a stop, may take
     #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = target::seconds)]
     timeout: Duration,
-    /// Folders with source files, separated by colons
+    /// Folders and archives with source files, separated by colons
     #[arg(long, value_name = "PATH", value_delimiter = ':')]
     source_path: Vec<PathBuf>,
     #[command(flatten)]

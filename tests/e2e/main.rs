@@ -1,7 +1,7 @@
 //! End-to-end tests: real programs on the `fathom` executable. They are one binary, linked once.
 //!
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
-//! `check`, `compiler`, `conditions`, `demo`, `depth_check`, `gc_stress`, `home`, `hunt`, `late_attach`,
+//! `check`, `compiler`, `conditions`, `dap`, `demo`, `depth_check`, `gc_stress`, `home`, `hunt`, `late_attach`,
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands`, `recording_file`, `recording_format`,
 //! `replay`, `ticks`, `travel`, `travel_at_random` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
@@ -14,6 +14,7 @@ mod check;
 mod checked_jni;
 mod compiler;
 mod conditions;
+mod dap;
 mod demo;
 mod depth_check;
 mod dying;
@@ -48,6 +49,7 @@ mod replay;
 mod runtime;
 mod script_endings;
 mod script_points;
+mod script_threads;
 mod script_values;
 mod scripts;
 mod stepping;

@@ -40,3 +40,4 @@ pub use front::{Front, Role, split};
 pub use navigator::Backend;
 pub(crate) use server::ListeningAddress;
 pub use server::Server;
+pub use transport::peer_user;

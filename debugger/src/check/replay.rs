@@ -108,7 +108,7 @@ impl History {
     pub fn cut_short(&mut self, kind: StepKind, callee: &Place, entries: u64) {
         if self.ending.is_none() {
             self.made.pop();
-            let method = self.spot_id(&Place { line: None, ..callee.clone() });
+            let method = self.spot_id(&Place { class_line: None, ..callee.clone() });
             self.push(Recorded::CutShort(kind, method, entries.try_into().unwrap_or(u16::MAX)));
         }
     }
@@ -207,7 +207,7 @@ impl History {
 }
 
 fn location(place: &Place) -> String {
-    match place.line {
+    match place.class_line {
         Some(line) => format!("{}:{line}", place.class),
         None => format!("{}.{}", place.class, place.method),
     }

@@ -183,6 +183,8 @@ mod tests {
             class: if name == 'j' { "java.util.List" } else { "App" }.into(),
             method: name.into(),
             line: (name != 'n').then_some(1),
+            class_line: None,
+            mapped_file: None,
             is_bridge: false,
         };
         methods.chars().map(place).collect()

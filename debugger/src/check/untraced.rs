@@ -51,7 +51,7 @@ impl UntracedRuns {
         let mut lines = Vec::new();
         for place in places {
             let starts = code::line_starts(session, place.location).await?;
-            let start = starts.into_iter().find(|(line, _)| Some(*line) == place.line);
+            let start = starts.into_iter().find(|(line, _)| Some(*line) == place.class_line);
             lines.extend(start.map(|(_, start)| start).filter(|start| !lines.contains(start)));
             if lines.len() == LINES {
                 break;

@@ -11,6 +11,7 @@ use fathom_protocol::Storage;
 
 use crate::{Error, Result, Session};
 pub(crate) use eval::{Calling, Evaluation, Evaluator, Progress};
+pub(crate) use eval::{FieldValue, Item, MemberKind, Shape};
 pub(crate) use operand::Operand;
 pub use shown::Shown;
 pub(crate) use types::Type;

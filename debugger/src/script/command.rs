@@ -1,28 +1,28 @@
 //! The commands, as parsed.
 
-use std::num::NonZeroI32;
 use std::path::PathBuf;
 
 use fathom_protocol::Moment;
 
 use crate::Spot;
 use crate::expression::syntax::Expr;
+use crate::session::Scope;
 
 #[derive(Clone, Debug)]
-pub(super) struct Statement {
+pub(crate) struct Statement {
     pub line: usize,
     pub command: Command,
 }
 
 /// An expression with its source text.
 #[derive(Clone, Debug)]
-pub(super) struct SourceExpr {
+pub(crate) struct SourceExpr {
     pub text: String,
     pub tree: Expr,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Command {
+pub(crate) enum Command {
     /// `break`, `log`, `watch` and `catch`.
     Break(Break),
     Trace(String),
@@ -49,7 +49,10 @@ pub(super) enum Command {
     Depth,
     Where {
         native: bool,
+        most: usize,
     },
+    Up(usize),
+    Down(usize),
     Threads,
     Thread(String),
     Frame(usize),
@@ -64,23 +67,61 @@ pub(super) enum Command {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Break {
+pub(crate) struct Break {
     pub text: String,
     pub spot: Spot,
-    /// Which arrival at a place is the one that counts, if not all do.
-    pub hit: Option<NonZeroI32>,
+    pub scope: Scope,
+    /// The name of the one thread that it applies to.
+    pub thread: Option<String>,
+    /// Whether exceptions that the JDK throws and catches by itself are passed over.
+    pub skips_jdk: bool,
     pub condition: Option<SourceExpr>,
+    pub every: Option<Arrivals>,
     pub message: Option<Vec<Piece>>,
 }
 
+impl Break {
+    pub fn at(spot: Spot, text: String) -> Self {
+        let scope = Scope::default();
+        Self {
+            text,
+            spot,
+            scope,
+            thread: None,
+            skips_jdk: false,
+            condition: None,
+            every: None,
+            message: None,
+        }
+    }
+}
+
+/// Which arrivals count, of those whose thread and condition fit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Arrivals {
+    Only(u64),
+    From(u64),
+    MultiplesOf(u64),
+}
+
+impl Arrivals {
+    pub fn includes(self, arrival: u64) -> bool {
+        match self {
+            Self::Only(number) => arrival == number,
+            Self::From(number) => arrival >= number,
+            Self::MultiplesOf(number) => arrival.is_multiple_of(number),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
-pub(super) enum Repetition {
+pub(crate) enum Repetition {
     Times(usize),
     While(SourceExpr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum StepKind {
+pub(crate) enum StepKind {
     Into,
     Over,
     Out,
@@ -89,14 +130,14 @@ pub(super) enum StepKind {
 
 /// A part of a `log` message.
 #[derive(Clone, Debug)]
-pub(super) enum Piece {
+pub(crate) enum Piece {
     Text(Vec<u16>),
     Value(SourceExpr),
 }
 
 /// What `goto` is given.
 #[derive(Clone, Debug)]
-pub(super) enum Destination {
+pub(crate) enum Destination {
     Moment(Moment),
     Mark(String),
 }

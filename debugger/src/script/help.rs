@@ -2,10 +2,10 @@
 
 use crate::spelling::nearest;
 
-const COMMANDS: [(&str, &str); 46] = [
+const COMMANDS: [(&str, &str); 48] = [
     (
-        "break LOCATION [hit N] [if EXPR]",
-        "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method",
+        "break LOCATION [hit N] [thread NAME] [alone] [if EXPR]",
+        "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method (b, stop at)",
     ),
     ("log LOCATION \"text {EXPR}\"", "Print and go on"),
     ("watch pkg.Class.field [if EXPR]", "Stop before a write"),
@@ -14,12 +14,12 @@ const COMMANDS: [(&str, &str); 46] = [
     ("breaks", "List breakpoints, with their hits"),
     ("delete N", "Remove a breakpoint"),
     ("run", "Resume, and wait for a stop or the end"),
-    ("continue", "The same as run"),
+    ("continue", "The same as run (c)"),
     ("resume", "Resume without waiting"),
     ("wait", "Wait for a stop or the end"),
     ("pause", "Stop a running program, as Ctrl-C does"),
-    ("step", "Step to the next line, into calls"),
-    ("next", "Step to the next line, over calls"),
+    ("step", "Step to the next line, into calls (s)"),
+    ("next", "Step to the next line, over calls (n)"),
     ("finish", "Step out, and set $return"),
     ("stepi", "Step one bytecode"),
     ("reverse-continue", "Go back to the latest breakpoint, watchpoint or catch (rc)"),
@@ -32,7 +32,7 @@ const COMMANDS: [(&str, &str); 46] = [
     ("mark NAME", "Name this moment"),
     ("goto NAME|MOMENT|start|end", "Go to that moment"),
     ("filter on|off", "Whether steps skip the JDK's classes"),
-    ("print EXPR", "Evaluate, passing over breakpoints"),
+    ("print EXPR", "Evaluate, passing over breakpoints (p)"),
     ("set TARGET = EXPR", "Assign to a local, a field or an element"),
     ("call EXPR", "Evaluate, stopping at breakpoints one level deeper"),
     ("assert EXPR", "Fail unless true"),
@@ -41,10 +41,12 @@ const COMMANDS: [(&str, &str); 46] = [
     ("while EXPR", "Run the lines up to `end` while true"),
     ("end", "Close a loop"),
     ("depth", "Compare the depth counter with a walk"),
-    ("where [--native]", "Show the stack"),
+    ("where [--native] [N]", "Show the stack, or its N innermost frames (bt)"),
     ("threads", "Show states, lock owners and deadlocks"),
     ("thread NAME", "Choose a thread"),
     ("frame N", "Choose a frame; 0 is the innermost"),
+    ("up [N]", "Choose the caller's frame"),
+    ("down [N]", "Choose the callee's frame"),
     ("locals", "Show the frame's variables"),
     ("list", "Show the source around the frame's line"),
     ("pop", "Drop the frame, back to its call"),
@@ -56,22 +58,21 @@ const COMMANDS: [(&str, &str); 46] = [
 
 const HELP: (&str, &str) = ("help [COMMAND]", "Show this");
 
-const SHORT_NAMES: [(&str, &str); 3] =
-    [("rc", "reverse-continue"), ("rs", "reverse-step"), ("rn", "reverse-next")];
+const SHORT_NAMES: [(&str, &str); 10] = [
+    ("b", "break"),
+    ("bt", "where"),
+    ("c", "continue"),
+    ("cont", "continue"),
+    ("n", "next"),
+    ("p", "print"),
+    ("s", "step"),
+    ("rc", "reverse-continue"),
+    ("rs", "reverse-step"),
+    ("rn", "reverse-next"),
+];
 
 /// What other debuggers call the commands.
-const FOREIGN_NAMES: [(&str, &str); 10] = [
-    ("stop", "break"),
-    ("b", "break"),
-    ("cont", "continue"),
-    ("c", "continue"),
-    ("n", "next"),
-    ("s", "step"),
-    ("p", "print"),
-    ("bt", "where"),
-    ("clear", "delete"),
-    ("exit", "quit"),
-];
+const FOREIGN_NAMES: [(&str, &str); 3] = [("stop", "break"), ("clear", "delete"), ("exit", "quit")];
 
 fn entries() -> impl Iterator<Item = (&'static str, &'static str)> {
     COMMANDS.into_iter().chain([HELP])
@@ -106,5 +107,5 @@ pub(super) fn unknown(word: &str) -> String {
 
 pub(super) fn text(command: Option<&str>) -> String {
     let wanted = entries().filter(|(form, _)| command.is_none_or(|name| name == name_in(form)));
-    wanted.map(|(form, effect)| format!("{form:<34}{effect}")).collect::<Vec<_>>().join("\n")
+    wanted.map(|(form, effect)| format!("{form:<32}  {effect}")).collect::<Vec<_>>().join("\n")
 }

@@ -5,13 +5,21 @@ use std::num::NonZeroI32;
 use fathom_protocol::Moment;
 
 use super::command::{
-    Break, Command, Destination, Piece, Repetition, SourceExpr, Statement, StepKind,
+    Arrivals, Break, Command, Destination, Piece, Repetition, SourceExpr, Statement, StepKind,
 };
 use super::help;
 use crate::Spot;
 use crate::expression::syntax::{self, SyntaxError};
+use crate::session::Scope;
 
 const MAX_LOOP_NESTING: usize = 64;
+const MAX_MISTAKES: usize = 100;
+
+/// These tell a file's name from that of a class in a package.
+const SOURCE_EXTENSIONS: [&str; 15] = [
+    "java", "kt", "kts", "scala", "sc", "groovy", "gvy", "gradle", "clj", "cljc", "jsp", "jspf",
+    "jspx", "tag", "tagx",
+];
 
 /// Variables that the debugger keeps.
 pub(super) const BUILT_IN: [&str; 9] = [
@@ -41,17 +49,34 @@ pub struct ParseError {
 
 /// Commands that are ready to run.
 #[derive(Clone, Debug, Default)]
-pub struct Script(pub(super) Vec<Statement>);
+pub struct Script(pub(crate) Vec<Statement>);
 
 impl Script {
     /// Parses a whole script, whatever its line ends.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
+        Self::parse_all(text).map_err(|mut mistakes| mistakes.swap_remove(0))
+    }
+
+    /// The same, with every mistake up to a hundred.
+    pub fn parse_all(text: &str) -> Result<Self, Vec<ParseError>> {
         let mut builder = ScriptBuilder::default();
         let mut script = Self::default();
+        let mut mistakes = Vec::new();
         for line in text.lines().flat_map(|line| line.split('\r')) {
-            script.0.extend(builder.push(line)?.0);
+            match builder.push(line) {
+                Ok(complete) => script.0.extend(complete.0),
+                Err(_) if mistakes.len() == MAX_MISTAKES => return Err(mistakes),
+                Err(mistake) => {
+                    mistakes.push(mistake);
+                    // Or its `end` would be a mistake too.
+                    if matches!(line.split_whitespace().next(), Some("repeat" | "while")) {
+                        builder.open_loops.push((builder.lines, Repetition::Times(0), Vec::new()));
+                    }
+                }
+            }
         }
-        builder.finish().map(|()| script)
+        mistakes.extend(builder.finish().err());
+        if mistakes.is_empty() { Ok(script) } else { Err(mistakes) }
     }
 
     /// Whether there were only blank lines and comments.
@@ -88,7 +113,7 @@ impl ScriptBuilder {
         let command = match (Cursor { text, rest: text }).line().map_err(located)? {
             Line::Blank => return Ok(Script::default()),
             Line::Command(command) => command,
-            Line::Open(_) if self.open_loops.len() == MAX_LOOP_NESTING => {
+            Line::Open(_) if self.open_loops.len() >= MAX_LOOP_NESTING => {
                 return Err(at_start("the loops are nested too deeply"));
             }
             Line::Open(repetition) => {
@@ -139,7 +164,8 @@ impl<'a> Cursor<'a> {
         if name.is_empty() && self.at_end() {
             return Ok(Line::Blank);
         }
-        let name = help::in_full(name);
+        let is_jdb_break = name == "stop" && (self.keyword("at") || self.keyword("in"));
+        let name = if is_jdb_break { "break" } else { help::in_full(name) };
         let Some(form) = help::form(name) else {
             return Err(SyntaxError::new(start, help::unknown(name)));
         };
@@ -205,7 +231,12 @@ impl<'a> Cursor<'a> {
             "set" => Command::Set(self.assignable()?, self.assigned()?),
             "let" => Command::Let(self.variable()?, self.assigned()?),
             "depth" => Command::Depth,
-            "where" => Command::Where { native: self.keyword("--native") },
+            "where" => Command::Where {
+                native: self.keyword("--native"),
+                most: self.number_or(usize::MAX)?,
+            },
+            "up" => Command::Up(self.number_or(1)?),
+            "down" => Command::Down(self.number_or(1)?),
             "threads" => Command::Threads,
             "thread" => Command::Thread(self.free_text("a thread's name")?),
             "frame" => Command::Frame(self.number()?),
@@ -256,9 +287,23 @@ impl<'a> Cursor<'a> {
             })?),
             false => None,
         };
+        let thread = if self.keyword("thread") { Some(self.thread_name()?) } else { None };
+        let is_alone = self.keyword("alone");
         let condition = if self.keyword("if") { Some(self.expression()?) } else { None };
         let text = self.text[start..self.offset()].trim_end().to_owned();
-        Ok(Command::Break(Break { text, spot, hit, condition, message }))
+        // The VM would count the arrivals of all threads.
+        let every = hit
+            .filter(|_| thread.is_some())
+            .map(|hit| Arrivals::Only(hit.get().unsigned_abs().into()));
+        let scope = Scope { count: hit.filter(|_| thread.is_none()), instance: None, is_alone };
+        Ok(Command::Break(Break {
+            scope,
+            thread,
+            condition,
+            every,
+            message,
+            ..Break::at(spot, text)
+        }))
     }
 
     fn message(&mut self) -> Parsed<Vec<Piece>> {
@@ -343,6 +388,24 @@ impl<'a> Cursor<'a> {
         self.checked_word("a whole number", |word| word.parse().ok())
     }
 
+    fn number_or(&mut self, default: usize) -> Parsed<usize> {
+        if self.at_end() { Ok(default) } else { self.number() }
+    }
+
+    /// A string literal, or one word.
+    fn thread_name(&mut self) -> Parsed<String> {
+        const WHAT: &str = "a thread's name";
+        let offset = self.offset();
+        let Some(quoted) = self.rest.strip_prefix('"') else {
+            return self.checked_word(WHAT, |word| (!word.is_empty()).then(|| word.to_owned()));
+        };
+        let (name, rest) = quoted
+            .split_once('"')
+            .ok_or_else(|| SyntaxError::new(offset, "the quote is not closed; add a \""))?;
+        self.rest = rest;
+        Ok(name.to_owned())
+    }
+
     fn checked_word<T>(&mut self, what: &str, check: impl Fn(&str) -> Option<T>) -> Parsed<T> {
         let offset = self.offset();
         let word = self.take_while(|character| !character.is_whitespace() && character != '#');
@@ -402,13 +465,14 @@ impl<'a> Cursor<'a> {
     }
 }
 
-fn location(word: &str) -> Option<Spot> {
+pub(crate) fn location(word: &str) -> Option<Spot> {
     let Some((place, line)) = word.rsplit_once(':') else {
         let (class, method) = member(word).filter(|(_, method)| method != "java")?;
         return Some(Spot::Method { class, method });
     };
     let line = line.parse().ok().filter(|line| *line > 0)?;
-    if place.ends_with(".java") && !place.contains('*') {
+    let is_file = place.rsplit_once('.').is_some_and(|(_, last)| SOURCE_EXTENSIONS.contains(&last));
+    if (is_file || place.contains('/')) && !place.contains('*') {
         return Some(Spot::SourceLine { file: place.trim_start_matches("./").to_owned(), line });
     }
     is_name(place).then(|| Spot::line(place, line))

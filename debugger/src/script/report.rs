@@ -196,6 +196,9 @@ pub struct SourceFile {
     /// Absolute, if it was found.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// Whether a source map has named it in place of the class's own.
+    #[serde(skip)]
+    pub is_foreign: bool,
 }
 
 impl From<Place> for Position {

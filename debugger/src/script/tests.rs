@@ -42,6 +42,12 @@ fn an_error_has_its_place_and_a_likely_fix() {
 }
 
 #[test]
+fn all_mistakes_are_listed_and_none_follows_from_another() {
+    let mistakes = Script::parse_all("brake A:1\nwhile (\nstep\nend\nprint\nrepeat 2").unwrap_err();
+    assert_eq!(mistakes.iter().map(|mistake| mistake.line).collect::<Vec<_>>(), [1, 2, 5, 6]);
+}
+
+#[test]
 fn every_listed_command_is_known() {
     for name in command_names() {
         assert!(!Script::parse(name).is_err_and(|error| error.message.contains("unknown")));

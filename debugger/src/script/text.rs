@@ -153,7 +153,9 @@ impl fmt::Display for Position {
             return f.write_str("no Java code");
         };
         write!(f, "{class}.{method}")?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))
+        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))?;
+        let foreign = self.source.file.as_ref().filter(|_| self.source.is_foreign);
+        foreign.map_or(Ok(()), |file| write!(f, " of {file}"))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroI32;
 
-use fathom_protocol::{ReferenceTypeId, RequestId, TaggedType};
+use fathom_protocol::{ObjectId, ReferenceTypeId, RequestId, TaggedType};
 
 use super::class_names::Fit;
 use crate::{Error, Result, Spot};
@@ -23,9 +23,20 @@ pub(super) enum Loads {
     Nested(RequestId),
 }
 
+/// Which hits of a breakpoint count, and what they stop.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Scope {
+    /// Each of its locations stops only at its Nth hit.
+    pub count: Option<NonZeroI32>,
+    /// The one object whose field is watched.
+    pub instance: Option<ObjectId>,
+    /// Whether the other threads run on.
+    pub is_alone: bool,
+}
+
 pub(super) struct Breakpoint {
     pub spot: Spot,
-    pub count: Option<NonZeroI32>,
+    pub scope: Scope,
     /// Classes that match the name less well than this are rejected.
     pub fit: Fit,
     /// The best match among the classes that were rejected.

@@ -2,7 +2,6 @@
 //! class that matches its name, including classes that are loaded later.
 
 use std::collections::HashMap;
-use std::num::NonZeroI32;
 use std::path::Path;
 
 use fathom_protocol::commands::{event_request, virtual_machine};
@@ -11,10 +10,10 @@ use fathom_protocol::{
     TypeTag,
 };
 
-use super::breakpoint_table::{Breakpoint, Loads, Placed, no_such_breakpoint};
+use super::breakpoint_table::{Breakpoint, Loads, Placed, Scope, no_such_breakpoint};
 use super::class_names::{ClassName, Fit};
 use super::symbols::class_name;
-use crate::{Action, Result, Session, Spot};
+use crate::{Result, Session, Spot};
 
 /// Names a breakpoint within its session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,15 +36,10 @@ pub enum Placement {
 impl Session {
     /// Sets a breakpoint. The class need not be loaded yet.
     pub async fn break_at(&mut self, spot: Spot) -> Result<BreakpointId> {
-        self.break_counting(spot, None).await
+        self.break_within(spot, Scope::default()).await
     }
 
-    /// With a count of N, each of the spot's locations stops only at its Nth hit.
-    pub(crate) async fn break_counting(
-        &mut self,
-        spot: Spot,
-        count: Option<NonZeroI32>,
-    ) -> Result<BreakpointId> {
+    pub(crate) async fn break_within(&mut self, spot: Spot, scope: Scope) -> Result<BreakpointId> {
         let fit = match (&spot, spot.class()) {
             (Spot::Throw { .. }, Some(name)) => self.least_fit(name, Fit::Library).await?,
             (_, Some(name)) => self.least_fit(name, Fit::Imported).await?,
@@ -56,7 +50,7 @@ impl Session {
         self.breakpoints.loads.insert(key, Loads::Named(key));
         let breakpoint = Breakpoint {
             spot: spot.clone(),
-            count,
+            scope,
             fit,
             near_miss: None,
             classes: HashMap::new(),
@@ -155,9 +149,11 @@ impl Session {
     }
 
     /// The loaded classes that a spot may be about, the likeliest first.
-    async fn candidates(&self, spot: &Spot) -> Result<Vec<TaggedType>> {
+    async fn candidates(&mut self, spot: &Spot) -> Result<Vec<TaggedType>> {
         let Some(name) = spot.class() else {
-            return Ok(self.loaded_classes().await?.map(|(class, _)| class).collect());
+            let all: Vec<_> = self.loaded_classes().await?.map(|(class, _)| class).collect();
+            self.fetch_origins(all.iter().map(|class| class.id)).await?;
+            return Ok(all);
         };
         let exact = self.classes_named(name.0).await?;
         if !exact.is_empty() {
@@ -225,13 +221,18 @@ impl Session {
             return Ok(());
         }
         let spot = breakpoint.spot.clone();
-        let count = breakpoint.count.map(|count| Modifier::Count { count: count.get() });
+        let Scope { count, instance, is_alone } = breakpoint.scope;
+        let count = count.map(|count| Modifier::Count { count: count.get() });
+        let instance = instance.map(|object| Modifier::InstanceOnly { object });
+        let suspend_policy = if is_alone { SuspendPolicy::EventThread } else { SuspendPolicy::All };
         let filters = self.filters(&spot, class).await?;
         let has_lines = !filters.is_empty() || self.has_lines(class.id).await?;
         let mut requests = Vec::new();
         for filter in filters {
-            let modifiers = [filter].into_iter().chain(count.clone()).collect();
-            requests.push(self.request(spot.kind(), Action::Stop, modifiers).await?);
+            let modifiers =
+                [filter].into_iter().chain(instance.clone()).chain(count.clone()).collect();
+            let request = event_request::Set { kind: spot.kind(), suspend_policy, modifiers };
+            requests.push(self.connection.send(request).await?);
         }
         let breakpoint = self.breakpoints.get(key)?;
         breakpoint.classes.insert(class.id, Placed { class, requests });

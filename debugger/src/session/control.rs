@@ -24,6 +24,7 @@ impl Session {
     /// Suspends every thread. The stop is on the thread that invokes, or else on `main` or on the
     /// last that has frames. A stop that the program has just made by itself is taken instead.
     pub async fn pause(&mut self) -> Result<Stop> {
+        self.stop_other_threads().await?;
         if let Some(stop) = &self.stop {
             return Ok(stop.clone());
         }
@@ -51,8 +52,12 @@ impl Session {
         self.focus(thread).await
     }
 
-    /// Makes steps, invokes and stack queries apply to another thread, until the next stop.
+    /// Makes steps, invokes and stack queries apply to another thread, until the next stop. If that thread is
+    /// running, all are stopped.
     pub async fn focus(&mut self, thread: ThreadId) -> Result<Stop> {
+        if self.stop()?.thread != thread {
+            self.stop_other_threads().await?;
+        }
         self.stop.as_mut().ok_or(Error::NotStopped)?.thread = thread;
         let place = match self.frame_place(0).await {
             Err(Error::NotFound(_)) => None,
@@ -146,6 +151,10 @@ impl Session {
     /// Waits a moment for a halt. During an invoke, another thread's stop is kept for later: it
     /// was made before the invoke began, and its suspension would hold the invoke up.
     pub(crate) async fn poll(&mut self) -> Result<Option<Halt>> {
+        let is_free = self.stop.is_none() && self.invokes.is_empty();
+        if let Some(next) = self.postponed.pop_front_if(|_| is_free) {
+            self.take_up(next).await?;
+        }
         if let Some(stop) = &self.stop {
             return Ok(Some(Halt::Stopped(stop.clone())));
         }
@@ -153,8 +162,9 @@ impl Session {
             Some(Halt::Stopped(stop))
                 if self.invokes.last().is_some_and(|level| level.thread != stop.thread) =>
             {
+                let stop = self.postpone().await?;
                 self.postponed.push_back(stop);
-                self.resume().await.map(|()| None)
+                Ok(None)
             }
             halt => Ok(halt),
         }

@@ -19,7 +19,12 @@ impl Session {
     /// Starts a program, and returns with it stopped before its main class is loaded.
     pub async fn launch(launch: Launch) -> Result<Self> {
         let (connection, events, process) = launch.start().await?;
-        let mut session = Self { process: Some(process), ..Self::new(connection, events) };
+        Self { process: Some(process), ..Self::new(connection, events) }.at_start().await
+    }
+
+    /// Waits for a VM that was started with `suspend=y` to stop there.
+    pub(crate) async fn at_start(self) -> Result<Self> {
+        let mut session = self;
         match within(session.timeout(), "the VM to start", session.events.next()).await {
             Ok(set) => session.enter_stop(set).await?,
             Err(error) => {
@@ -39,9 +44,8 @@ impl Session {
     /// Lets a stopped program go on.
     pub async fn resume(&mut self) -> Result<()> {
         let Some(stop) = self.stop.take() else { return Ok(()) };
-        if self.invokes.is_empty() && !self.postponed.is_empty() {
-            self.stop = self.postponed.pop_front();
-            return Ok(());
+        if let Some(next) = self.postponed.pop_front_if(|_| self.invokes.is_empty()) {
+            self.take_up(next).await?;
         }
         self.undo_suspension(stop.policy, stop.thread).await
     }

@@ -1,12 +1,16 @@
 //! Turns a [`Spot`] into the modifiers of its event requests in one class.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use fathom_protocol::commands::{method, reference_type};
-use fathom_protocol::{Location, MethodInfo, Modifier, ReferenceTypeId, TaggedType};
+use fathom_protocol::{LineEntry, Location, MethodInfo, Modifier, ReferenceTypeId, TaggedType};
 
-use super::{line_copies, simple_name};
+use super::{in_package_of, line_copies, simple_name};
 use crate::{Error, Result, Session, Spot};
+
+/// Stands for a line of another file.
+const ELSEWHERE: i32 = -1;
 
 impl Session {
     /// The modifier of each request. There are none if the class lacks the line or the member.
@@ -37,7 +41,11 @@ impl Session {
             Spot::Line { line, .. } | Spot::SourceLine { line, .. } => {
                 let mut filters = Vec::new();
                 for method in known.source_methods() {
-                    let starts = self.line_starts(id, method, *line).await?;
+                    let table = match spot {
+                        Spot::SourceLine { file, .. } => self.lines_in(file, id, method).await?,
+                        _ => self.lines(id, method).await?,
+                    };
+                    let starts = self.line_starts(id, method, &table, *line).await?;
                     filters.extend(starts.into_iter().map(|index| at(method, index)));
                 }
                 filters
@@ -47,14 +55,46 @@ impl Session {
 
     /// Whether a class was compiled from a file, whose name may start with folders.
     pub(super) async fn is_from(&mut self, class: ReferenceTypeId, file: &str) -> Result<bool> {
-        let file = Path::new(file);
-        let Some(source) = self.source_file(class).await?.filter(|name| file.ends_with(name))
-        else {
+        let origin = self.origin(class).await?;
+        if !origin.has_file(file.rsplit('/').next().unwrap_or_default()) {
             return Ok(false);
+        }
+        let known = self.class(class).await?;
+        if origin
+            .file
+            .as_ref()
+            .is_some_and(|own| is_same_file(file, &in_package_of(&known.name, own)))
+        {
+            return Ok(true);
+        }
+        for method in known.source_methods() {
+            if self.lines_in(file, class, method).await?.iter().any(|entry| entry.line != ELSEWHERE)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// A method's line table in the lines of one file.
+    async fn lines_in(
+        &mut self,
+        file: &str,
+        class: ReferenceTypeId,
+        method: &MethodInfo,
+    ) -> Result<Arc<[LineEntry]>> {
+        let origin = self.origin(class).await?;
+        let name = &self.class(class).await?.name;
+        let own = origin.file.as_ref().map(|own| in_package_of(name, own));
+        let is_own = own.as_ref().is_some_and(|own| is_same_file(file, own));
+        let line_of = |entry: &LineEntry| match origin.map(name, entry.line) {
+            Some(mapped) if is_same_file(file, &mapped.file) => mapped.line,
+            // A page's generated Java file keeps its own lines. Inlined code has numbers past the file's end.
+            _ if is_own => entry.line,
+            _ => ELSEWHERE,
         };
-        let name = self.class(class).await?.name.replace('.', "/");
-        let path = Path::new(&name).with_file_name(source);
-        Ok(path.ends_with(file) || file.ends_with(path))
+        let table = self.lines(class, method).await?;
+        Ok(table.iter().map(|entry| LineEntry { line: line_of(entry), ..*entry }).collect())
     }
 
     pub(super) async fn has_lines(&mut self, class: ReferenceTypeId) -> Result<bool> {
@@ -70,18 +110,22 @@ impl Session {
         &mut self,
         class: ReferenceTypeId,
         method: &MethodInfo,
+        table: &[LineEntry],
         line: i32,
     ) -> Result<Vec<i64>> {
-        let table = self.lines(class, method).await?;
         let entries = table.iter().filter(|entry| entry.line == line);
         let indices: Vec<_> = entries.map(|entry| entry.index).collect();
         if indices.len() < 2 {
             return Ok(indices);
         }
         let code = self.connection.send(method::Bytecodes { class, method: method.id }).await?;
-        line_copies::starts(&code, &table, line)
-            .map_err(|error| Error::Malformed(error.to_string()))
+        line_copies::starts(&code, table, line).map_err(|error| Error::Malformed(error.to_string()))
     }
+}
+
+/// Either path may lack the other's outer folders.
+fn is_same_file(one: &str, other: &str) -> bool {
+    Path::new(one).ends_with(other) || Path::new(other).ends_with(one)
 }
 
 /// Source code names a constructor after its class.

@@ -4,6 +4,7 @@
 
 mod breakpoint_table;
 mod breakpoints;
+mod call_sites;
 mod class_names;
 mod control;
 mod invoke;
@@ -13,7 +14,9 @@ mod line_copies;
 mod locations;
 mod locks;
 mod main_thread;
+mod origin;
 mod place;
+mod postponed;
 mod requests;
 mod spot;
 mod stack;
@@ -24,12 +27,15 @@ mod symbols;
 mod thread_dump;
 mod travel;
 
+pub(crate) use breakpoint_table::Scope;
 pub use breakpoints::{BreakpointId, Placement};
+pub(crate) use call_sites::CallSite;
 pub(crate) use class_names::{ClassName, Fit, USUAL_IMPORTS, simple_name};
 pub use invoke::Call;
 pub(crate) use invoke::Invocation;
 pub(crate) use jdk::{is_jdk, jdk_classes, outside_jdk};
 pub(crate) use locations::names_method;
+pub(crate) use origin::in_package_of;
 pub use place::Place;
 pub use requests::{Action, Step};
 pub use spot::Spot;

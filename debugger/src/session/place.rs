@@ -14,8 +14,12 @@ pub struct Place {
     pub class: String,
     /// The method's name, or `<obsolete>` after a redefinition.
     pub method: String,
-    /// Absent in a native method, and in code without a line table.
+    /// Absent in a native method, and in code without a line table. A source map counts.
     pub line: Option<i32>,
+    /// The line as the line table has it.
+    pub(crate) class_line: Option<i32>,
+    /// The file that a source map names for it, relative to a source folder.
+    pub(crate) mapped_file: Option<String>,
     pub(crate) is_bridge: bool,
 }
 

@@ -76,7 +76,17 @@ impl Session {
         let mut modifiers = vec![Modifier::Step { thread: self.stop()?.thread, size, depth }];
         modifiers.extend(skipped.into_iter().map(|pattern| Modifier::ClassExclude { pattern }));
         modifiers.push(Modifier::Count { count: 1 });
-        self.request(EventKind::SingleStep, Action::Stop, modifiers).await
+        self.request_like_stop(EventKind::SingleStep, modifiers).await
+    }
+
+    /// Asks for events that stop the same threads as the present stop does.
+    pub(crate) async fn request_like_stop(
+        &self,
+        kind: EventKind,
+        modifiers: Vec<Modifier>,
+    ) -> Result<RequestId> {
+        let suspend_policy = self.stop()?.policy;
+        self.connection.send(event_request::Set { kind, suspend_policy, modifiers }).await
     }
 
     /// Asks for events of any kind, such as method entries and exits, or exceptions.

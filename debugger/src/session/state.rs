@@ -25,7 +25,7 @@ pub struct Session {
     pub(super) recording: HashSet<RequestId>,
     pub(super) recorded: Vec<Event>,
     pub(super) saw_vm_death: bool,
-    /// Stops of other threads that came during an invoke. The current stop keeps them suspended.
+    /// Stops of other threads that came during an invoke.
     pub(super) postponed: VecDeque<Stop>,
     pub(super) interrupt: Arc<AtomicBool>,
     pub(super) start: Start,

@@ -22,6 +22,11 @@ pub struct Stop {
 }
 
 impl Stop {
+    /// Whether the other threads are running.
+    pub fn is_alone(&self) -> bool {
+        self.policy == SuspendPolicy::EventThread
+    }
+
     /// Whether the thread waits at an event, and was not merely suspended.
     pub(super) fn is_at_event(&self) -> bool {
         self.events.iter().any(|event| event.thread() == Some(self.thread))

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use fathom_classfile::Access;
 use fathom_protocol::{LineEntry, MethodId, MethodInfo, ReferenceTypeId};
 
+use super::origin::Origin;
 use crate::access::access;
 
 #[derive(Default)]
 pub(super) struct Symbols {
     pub classes: HashMap<ReferenceTypeId, Arc<Class>>,
+    pub origins: HashMap<ReferenceTypeId, Arc<Origin>>,
     pub lines: HashMap<(ReferenceTypeId, MethodId), Arc<[LineEntry]>>,
 }
 

@@ -1,6 +1,7 @@
 //! Looks up classes, methods, fields and line numbers in the VM.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use fathom_classfile::descriptor;
@@ -20,21 +21,23 @@ impl Session {
     /// Looks up the class, the method and the line of a location.
     pub async fn place(&mut self, location: Location) -> Result<Place> {
         let class = self.class(location.class).await?;
-        let Some(method) = class.methods.iter().find(|method| method.id == location.method) else {
-            let method = "<obsolete>".to_owned();
-            let class = class.name.clone();
-            return Ok(Place { location, class, method, line: None, is_bridge: false });
+        let method = class.methods.iter().find(|method| method.id == location.method);
+        let lines = match method {
+            Some(method) => self.lines(location.class, method).await?,
+            None => Arc::default(),
         };
-        let lines = self.lines(location.class, method).await?;
-        let started = lines.partition_point(|entry| entry.index <= location.index);
         // Code before the first entry belongs to the first line.
-        let line = lines.get(started.saturating_sub(1)).map(|entry| entry.line);
+        let entry = lines.partition_point(|entry| entry.index <= location.index).saturating_sub(1);
+        let class_line = lines.get(entry).map(|entry| entry.line);
+        let mapped = self.origin(location.class).await?.map_entry(&class.name, &lines, entry);
         Ok(Place {
             location,
             class: class.name.clone(),
-            method: method.name.clone(),
-            line,
-            is_bridge: is_bridge(method),
+            method: method.map_or("<obsolete>", |method| &method.name).to_owned(),
+            line: mapped.as_ref().map(|mapped| mapped.line).or(class_line),
+            class_line,
+            mapped_file: mapped.map(|mapped| mapped.file),
+            is_bridge: method.is_some_and(is_bridge),
         })
     }
 
@@ -44,14 +47,6 @@ impl Session {
         let found = self.connection.send(virtual_machine::ClassesBySignature { signature }).await?;
         let prepared = found.iter().filter(|found| found.status.contains(ClassStatus::PREPARED));
         Ok(prepared.map(|found| found.class).collect())
-    }
-
-    /// The name of a class's source file, without its folder.
-    pub(crate) async fn source_file(&self, class: ReferenceTypeId) -> Result<Option<String>> {
-        match self.connection.send(reference_type::SourceFile { class }).await {
-            Err(Error::Refused { .. }) => Ok(None),
-            name => name.map(Some),
-        }
     }
 
     pub(crate) async fn class(&mut self, class: ReferenceTypeId) -> Result<Arc<Class>> {
@@ -85,6 +80,21 @@ impl Session {
         };
         entries.sort_by_key(|entry| entry.index);
         Ok(self.symbols.lines.entry((class, method)).or_insert(entries.into()).clone())
+    }
+
+    /// The folder of the program's JDK.
+    pub(crate) async fn java_home(&self) -> Result<Option<PathBuf>> {
+        let Some(holder) = self.classes_named("jdk.internal.util.StaticProperty").await?.pop()
+        else {
+            return Ok(None);
+        };
+        let fields = self.connection.send(reference_type::Fields { class: holder.id }).await?;
+        let named = fields.iter().filter(|field| field.name == "JAVA_HOME").map(|field| field.id);
+        let read = reference_type::GetValues { class: holder.id, fields: named.collect() };
+        match self.connection.send(read).await?.pop().filter(|home| home.object().is_some()) {
+            Some(home) => Ok(Some(self.string(home).await?.into())),
+            None => Ok(None),
+        }
     }
 
     /// The name of an object's class, as source code writes it.

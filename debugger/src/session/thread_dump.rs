@@ -186,7 +186,7 @@ impl Session {
 
     /// The live threads, and whether that leaves some out. JDWP lists virtual threads only if the
     /// VM was started with an option for that, so they are looked for in the heap.
-    async fn all_threads(&mut self) -> Result<(Vec<ThreadId>, bool)> {
+    pub(crate) async fn all_threads(&mut self) -> Result<(Vec<ThreadId>, bool)> {
         let mut all = self.connection.send(virtual_machine::AllThreads {}).await?;
         let mut found = Vec::new();
         for class in self.classes_named(VIRTUAL_THREAD).await? {

@@ -4,6 +4,7 @@
 mod compile;
 mod debug;
 mod debuggee;
+mod editor;
 pub mod generated;
 pub mod generated_loops;
 mod jdb;
@@ -17,6 +18,7 @@ use std::time::Duration;
 pub use compile::{c_library, c_program};
 pub use debug::{SessionExt, listening_port};
 pub use debuggee::Debuggee;
+pub use editor::Editor;
 pub use jdb::Jdb;
 pub use jvms::{FATHOM, JDK, JDK_FEATURE, jdk_tool, vm};
 pub use process::{Ended, Run, Running, run, spawn};

@@ -9,6 +9,7 @@ use std::fmt::{Display, Write};
 use std::time::Duration;
 use std::{fmt, io};
 
+use super::crash_stop;
 use crate::config::config;
 use crate::jni::mixed_stack;
 use crate::jni::mixed_stack::Snapshot;
@@ -49,6 +50,9 @@ fn on_crash(signal: &str, address: Option<usize>) {
         thread.iter().try_for_each(|thread| in_native_method(thread).fmt(out))
     });
     compose(thread.as_ref(), &headline);
+    if thread.is_some_and(|thread| thread.state() == State::Native) {
+        crash_stop::offer(&headline);
+    }
 }
 
 /// Adds as much of `part` as can be read and fits.

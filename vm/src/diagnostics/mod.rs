@@ -2,6 +2,7 @@
 //!
 //! Neither runs Java code, so they work on a program that is suspended or deadlocked.
 
+mod crash_stop;
 mod fatal_report;
 mod thread_dump;
 

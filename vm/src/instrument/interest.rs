@@ -111,6 +111,9 @@ pub enum Interest {
     Monitor,
     /// The start and the end of collections, as [`Notice`](super::Notice)s.
     Collection,
+    /// A crash in a native method, as the throw of an `InternalError` that nothing catches. The thread runs no jobs there,
+    /// and the process ends once it is not suspended.
+    NativeCrash,
     /// The moment before the main class is loaded.
     VmStart,
     /// The VM's end, after the shutdown hooks.

@@ -336,6 +336,16 @@ pub fn thread_ending(thread: &mut Thread) {
     thread.context().tools().steps.borrow_mut().clear();
 }
 
+/// Returns once no tool holds the thread. It makes no stop, since the thread can run no Java any more.
+pub fn native_crashed(thread: &mut Thread, exception: Handle) {
+    let Some(location) = here(thread) else { return };
+    for watch in watchers(Topic::NativeCrash, |_| true) {
+        let event = Event::ExceptionThrow { location, exception, catch: None };
+        watch.tool.listener().on_hits(thread, vec![(watch.key, event)]);
+    }
+    thread.blocking(|| ());
+}
+
 pub fn vm_started(thread: &mut Thread) {
     post_topic(thread, Topic::VmStart, Event::VmStart);
 }

@@ -57,6 +57,7 @@ pub enum Topic {
     ThreadEnd,
     Monitor,
     Collection,
+    NativeCrash,
     VmStart,
     VmDeath,
 }
@@ -112,6 +113,7 @@ fn classify(interest: &Interest) -> (Topic, Subject, Option<&'static Field>) {
         Interest::ThreadEnd => Topic::ThreadEnd,
         Interest::Monitor => Topic::Monitor,
         Interest::Collection => Topic::Collection,
+        Interest::NativeCrash => Topic::NativeCrash,
         Interest::VmStart => Topic::VmStart,
         Interest::VmDeath => Topic::VmDeath,
         Interest::Step { .. } | Interest::FramePop { .. } => {

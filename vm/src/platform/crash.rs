@@ -104,14 +104,29 @@ pub fn die(mut report: &mut dyn FnMut()) -> ! {
     }
 }
 
-/// Runs no exit handler, since none can be trusted any more.
-extern "C" fn publish_and_exit() -> ! {
+/// Writes the report out, unless that has been begun.
+pub fn publish() {
     static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
     if !HAS_BEGUN.swap(true, SeqCst) {
         // SAFETY: the signal leads back here.
         unsafe { libc::alarm(SECONDS_TO_PUBLISH) };
         (INSTALLED.wait().0.publish)();
     }
+}
+
+/// Lets the reporting thread wait for as long as `wait` takes. What it does afterwards has a time limit again.
+pub fn without_time_limit<R>(wait: impl FnOnce() -> R) -> R {
+    // SAFETY: the call has no preconditions.
+    let limit = |seconds| unsafe { libc::alarm(seconds) };
+    limit(0);
+    let result = wait();
+    limit(SECONDS_TO_PUBLISH);
+    result
+}
+
+/// Runs no exit handler, since none can be trusted any more.
+extern "C" fn publish_and_exit() -> ! {
+    publish();
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(STATUS) }
 }

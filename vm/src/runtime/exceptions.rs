@@ -74,7 +74,7 @@ pub fn prepare(thread: &mut Thread) -> Result<()> {
     // As on HotSpot, debuggers can name the commonest exceptions from the start.
     let common =
         [NullPointer, ClassCast, ArrayStore, Arithmetic, IllegalMonitorState, IllegalArgument];
-    for exception in [StackOverflow, OutOfMemory].into_iter().chain(common) {
+    for exception in [StackOverflow, OutOfMemory, Internal].into_iter().chain(common) {
         let class = exception.loaded_class(thread)?;
         loading::initialise(thread, class)?;
     }
@@ -83,7 +83,7 @@ pub fn prepare(thread: &mut Thread) -> Result<()> {
     Ok(())
 }
 
-fn without_constructor(
+pub fn without_constructor(
     thread: &mut Thread,
     exception: Exception,
     message: Option<&str>,

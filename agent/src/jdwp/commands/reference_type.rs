@@ -14,7 +14,7 @@ use super::context::{Context, limit, signed};
 use super::handlers::Handlers;
 use crate::jdwp::ids;
 use crate::jdwp::refusal::{Result, require};
-use crate::jdwp::strata::SourceMap;
+use crate::jdwp::strata::source_map;
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add(signature);
@@ -145,7 +145,7 @@ fn source_file(cx: &mut Context, command: SourceFile) -> Result<String> {
 }
 
 fn source_debug_extension(cx: &mut Context, command: SourceDebugExtension) -> Result<String> {
-    Ok(SourceMap::of(cx.class(command.class)?).ok_or(ErrorCode::ABSENT_INFORMATION)?.into_text())
+    Ok(source_map(cx.class(command.class)?).ok_or(ErrorCode::ABSENT_INFORMATION)?.0.into_owned())
 }
 
 /// The loaded member and local classes that lie directly in the class. Anonymous ones are left out.

@@ -24,11 +24,13 @@ const VM_START: Key = Key(3 << 32);
 const VM_START_SUSPENDED: Key = Key(4 << 32);
 const CLASS_UNLOAD: Key = Key(5 << 32);
 const CLASS_PREPARE: Key = Key(6 << 32);
+const NATIVE_CRASH: Key = Key(7 << 32);
 
 pub fn watch_own(session: &Session, thread: &mut Thread) {
     watch(session, thread, THREAD_START, Interest::ThreadStart);
     watch(session, thread, VM_DEATH, Interest::VmDeath);
     watch(session, thread, CLASS_UNLOAD, Interest::ClassUnload);
+    watch(session, thread, NATIVE_CRASH, Interest::NativeCrash);
 }
 
 /// Has the VM's start reported, when it comes, without a request.
@@ -87,6 +89,7 @@ impl<'s> Matched<'s> {
                 session.requests.place_deferred(&session.ids, thread);
                 return None;
             }
+            NATIVE_CRASH => Cause::Unasked(EventKind::Exception, SuspendPolicy::All),
             VM_DEATH => Cause::Unasked(EventKind::VmDeath, SuspendPolicy::None),
             VM_START => Cause::Unasked(EventKind::VmStart, SuspendPolicy::None),
             VM_START_SUSPENDED => Cause::Unasked(EventKind::VmStart, SuspendPolicy::All),

@@ -15,7 +15,7 @@ use super::step::Step;
 use super::wanted::Wanted;
 use crate::jdwp::ids::Ids;
 use crate::jdwp::refusal::{Result, require};
-use crate::jdwp::strata::{DefaultStratum, SourceMap};
+use crate::jdwp::strata::{DefaultStratum, source_map};
 
 pub enum Filter {
     /// How many more occurrences it takes, the reported one included.
@@ -61,8 +61,8 @@ impl ClassTest {
             Self::Named(_) | Self::NotNamed(_) => self.passes_name(&class.java_name()),
             Self::Source(pattern) => {
                 class.source_file().is_some_and(|name| pattern.matches(name))
-                    || SourceMap::of(class)
-                        .is_some_and(|map| map.file_names().any(|name| pattern.matches(name)))
+                    || source_map(class)
+                        .is_some_and(|map| map.files().any(|file| pattern.matches(file.name)))
             }
         }
     }

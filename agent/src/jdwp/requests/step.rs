@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use fathom_classfile::{SourceLine, SourceMap};
 use fathom_protocol as wire;
 use fathom_vm::tool::{
     self, ClassFilter, Interest, JavaThread, Location, StepDepth, StepSize, Thread,
 };
 use parking_lot::Mutex;
 
-use crate::jdwp::strata::{DefaultStratum, SourceLine, SourceMap};
+use crate::jdwp::strata::{DefaultStratum, source_map};
 
 pub struct Step {
     thread: Arc<JavaThread>,
@@ -85,7 +86,7 @@ impl Step {
 }
 
 fn is_same_source_line(preferred: &str, from: Location, to: Location) -> bool {
-    let Some(map) = SourceMap::of(to.method().class()) else { return false };
+    let Some(map) = source_map(to.method().class()) else { return false };
     let Some(stratum) = map.stratum(preferred) else { return false };
     let line = source_line(&map, stratum, to);
     line.is_some() && line == source_line(&map, stratum, from)

@@ -24,6 +24,7 @@ pub use channel::{Channel, send_descriptor, socket_pair};
 pub use link::{Delivery, Inbox, Link, Waker};
 pub use listener::bind_socket;
 pub use outbox::Outbox;
+pub use peer::user as peer_user;
 
 pub const NAME: &str = "dt_socket";
 

@@ -21,6 +21,7 @@ use super::{Operand, Type, arithmetic};
 use crate::{Error, Outcome, Result};
 use context::{Boxed, Mode, refuse};
 pub(crate) use context::{Evaluation, Evaluator, Progress};
+pub(crate) use show::{FieldValue, Item, MemberKind, Shape};
 
 pub(crate) enum Calling {
     Finished(Operand),

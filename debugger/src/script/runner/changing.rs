@@ -6,8 +6,8 @@ use fathom_protocol::commands::{reference_type, thread_reference};
 use fathom_protocol::{Tag, Value};
 
 use super::failure::{Done, Failure};
-use super::points::Cause;
 use super::state::{PendingCall, Runner, State};
+use super::step_state::Cause;
 use crate::expression::{Calling, Type};
 use crate::script::Report;
 use crate::script::command::SourceExpr;
@@ -18,7 +18,7 @@ impl Runner {
         self.require_stop()?;
         let level = self.session.level();
         self.proceed(expression.clone(), None).await?;
-        self.await_halt(&mut None).await?;
+        self.await_halt().await?;
         if let Some(call) = self.calls.last_mut().filter(|call| call.level > level) {
             call.has_stopped = true;
         }

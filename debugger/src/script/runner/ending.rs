@@ -67,12 +67,16 @@ impl Runner {
         }
     }
 
+    pub(crate) async fn replay_status(&self) -> Done<i32> {
+        Ok(self.session.connection().send_without_timeout(fathom::ExitStatus {}).await?)
+    }
+
     pub(super) async fn replay_ended(&mut self) -> Done {
         self.state = State::Stopped;
         self.frame = 0;
-        let connection = self.session.connection();
-        let code = connection.send_without_timeout(fathom::ExitStatus {}).await?;
-        let thread = connection.send(fathom::Present {}).await?.thread;
+        self.end_step().await?;
+        let code = self.replay_status().await?;
+        let thread = self.session.connection().send(fathom::Present {}).await?.thread;
         if !thread.is_null() {
             self.session.focus(thread).await?;
         }
@@ -85,11 +89,15 @@ impl Runner {
         if self.require_program().is_err() {
             return Ok(());
         }
+        if self.has_crashed {
+            self.ending = self.ending.max(Status::Target);
+            return self.go_on().await;
+        }
         // The reply comes after the events that were sent before it.
         let gone = self.ping().await.err().filter(Error::means_vm_is_gone);
         for _ in 0..self.session.pending_events() {
             if self.state == State::Running && gone.is_none() {
-                self.poll_once(&mut None).await?;
+                self.poll_once().await?;
             }
         }
         let Some(error) = gone else { return Ok(()) };
@@ -125,7 +133,7 @@ impl Runner {
     }
 
     /// After a failure, reports the end of the VM if it has gone: that may be the cause.
-    pub(super) async fn notice_end(&mut self) {
+    pub(crate) async fn notice_end(&mut self) {
         self.flush_output();
         if self.require_program().is_err() {
             return;

@@ -11,13 +11,13 @@ use crate::script::command::SourceExpr;
 use crate::script::report::{Evaluated, Report};
 
 impl Runner {
-    pub(super) async fn release_objects(&mut self) {
+    pub(crate) async fn release_objects(&mut self) {
         if self.calls.is_empty() {
             self.evaluator.release(&self.session).await;
         }
     }
 
-    pub(super) async fn evaluate(&mut self, expression: &SourceExpr) -> Done<Operand> {
+    pub(crate) async fn evaluate(&mut self, expression: &SourceExpr) -> Done<Operand> {
         let value = self.evaluation().value_of(&expression.tree).await;
         value.map_err(|error| self.failure_in(expression, error))
     }

@@ -16,7 +16,7 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub(super) fn new(message: impl Into<String>) -> Self {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into(), status: Status::Failed }
     }
 }
@@ -29,4 +29,4 @@ impl From<Error> for Failure {
     }
 }
 
-pub(super) type Done<T = ()> = Result<T, Failure>;
+pub(crate) type Done<T = ()> = Result<T, Failure>;

@@ -24,15 +24,17 @@ impl Runner {
         Err(Failure { status, ..Failure::new("the counter and the walk differ") })
     }
 
-    pub(super) async fn stack(&mut self, native: bool) -> Done<Report> {
+    pub(super) async fn stack(&mut self, native: bool, most: usize) -> Done<Report> {
         self.require_stop()?;
         if !native {
             return Ok(Report::Stack {
-                frames: self.frames_of(self.session.stop()?.thread).await?,
+                frames: self.frames_of(self.session.stop()?.thread, most).await?,
             });
         }
         let mut frames = Vec::new();
-        for MixedFrame { kind, location, text, bytes } in self.session.mixed_stack().await? {
+        for MixedFrame { kind, location, text, bytes } in
+            self.session.mixed_stack().await?.into_iter().take(most)
+        {
             let entry = match location {
                 Some(location) => self.entry(location).await?,
                 None => {
@@ -45,10 +47,10 @@ impl Runner {
         Ok(Report::Stack { frames })
     }
 
-    async fn frames_of(&mut self, thread: ThreadId) -> Done<Vec<StackEntry>> {
+    async fn frames_of(&mut self, thread: ThreadId, most: usize) -> Done<Vec<StackEntry>> {
         let all = thread_reference::Frames { thread, start: 0, length: -1 };
         let mut entries = Vec::new();
-        for frame in self.session.connection().send(all).await? {
+        for frame in self.session.connection().send(all).await?.into_iter().take(most) {
             entries.push(self.entry(frame.location).await?);
         }
         Ok(entries)
@@ -79,7 +81,7 @@ impl Runner {
             self.session.connection().send(virtual_machine::Suspend {}).await?;
             let stacks = async {
                 for &index in deadlocks.iter().flatten() {
-                    threads[index].frames = self.frames_of(dumped[index].id).await?;
+                    threads[index].frames = self.frames_of(dumped[index].id, usize::MAX).await?;
                 }
                 Done::Ok(())
             };
@@ -117,6 +119,11 @@ impl Runner {
         self.require_stop()?;
         let place = self.session.frame_place(index).await?;
         self.show_frame(index, Some(place)).await
+    }
+
+    pub(super) async fn choose_callee(&mut self, count: usize) -> Done<Report> {
+        let index = self.frame.checked_sub(count);
+        self.choose_frame(index.ok_or_else(|| Failure::new("frame 0 is the innermost"))?).await
     }
 
     async fn show_frame(&mut self, index: usize, place: Option<Place>) -> Done<Report> {

@@ -11,6 +11,8 @@ mod points;
 mod running;
 mod sources;
 mod state;
+mod step_state;
+mod steps;
 mod traces;
 mod travel;
 
@@ -19,7 +21,9 @@ use std::pin::Pin;
 use super::command::{Command, Repetition, Statement};
 use super::parser::BUILT_IN;
 use super::{Report, Script, help};
-use failure::Done;
+use crate::Status;
+use crate::session::jdk_classes;
+pub(crate) use failure::Done;
 pub use failure::Failure;
 use state::State;
 pub use state::{Options, Runner};
@@ -47,13 +51,17 @@ impl Runner {
         if result.is_err() {
             self.notice_end().await;
         }
-        result
+        // Whatever fails after a crash fails because of it.
+        result.map_err(|failure| match failure.status {
+            Status::Failed if self.has_crashed => Failure { status: Status::Target, ..failure },
+            _ => failure,
+        })
     }
 
     /// Handles a running program's events for a moment, between commands.
     pub async fn idle(&mut self) -> Result<(), Failure> {
         self.latest_halt = None;
-        let result = self.poll_once(&mut None).await;
+        let result = self.poll_once().await;
         if result.is_err() {
             self.notice_end().await;
         }
@@ -120,7 +128,7 @@ impl Runner {
         Ok(Flow::Next)
     }
 
-    async fn command(&mut self, command: &Command) -> Done {
+    pub(crate) async fn command(&mut self, command: &Command) -> Done {
         if self.claim_halt(command) {
             return Ok(());
         }
@@ -140,7 +148,7 @@ impl Runner {
             Command::Return(value) => return self.force_return(value.as_ref()).await,
             Command::Detach => return self.detach().await,
             Command::Quit | Command::Loop(..) => unreachable!("a block runs these itself"),
-            Command::Break(command) => self.add_breakpoint(command).await?,
+            Command::Break(command) => Report::Breakpoint(self.add_breakpoint(command).await?),
             Command::Trace(pattern) => self.add_trace(pattern).await?,
             Command::History(variable) => self.history(variable).await?,
             Command::Mark(name) => self.mark(name).await?,
@@ -148,7 +156,7 @@ impl Runner {
             Command::Delete(number) => self.delete(*number).await?,
             Command::Resume => self.resume().await.map(|()| Report::Ok { command: "resume" })?,
             Command::Filter(is_on) => {
-                self.skips_jdk = *is_on;
+                self.skipped = if *is_on { jdk_classes() } else { Vec::new() };
                 Report::Ok { command: "filter" }
             }
             Command::Print(expression) => {
@@ -166,7 +174,9 @@ impl Runner {
                 self.evaluation().keep(name, value).await?;
                 Report::Ok { command: "let" }
             }
-            Command::Where { native } => self.stack(*native).await?,
+            Command::Where { native, most } => self.stack(*native, *most).await?,
+            Command::Up(count) => self.choose_frame(self.frame.saturating_add(*count)).await?,
+            Command::Down(count) => self.choose_callee(*count).await?,
             Command::Threads => self.threads().await?,
             Command::Thread(name) => self.choose_thread(name).await?,
             Command::Frame(index) => self.choose_frame(*index).await?,

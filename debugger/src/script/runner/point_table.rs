@@ -35,12 +35,14 @@ impl Points {
 pub(super) struct Point {
     pub command: String,
     pub hits: u64,
+    /// How often its thread and its condition have fitted.
+    pub arrivals: u64,
     /// Why it was no hit when the program last came there.
     pub miss: Option<&'static str>,
     pub trigger: Rc<Trigger>,
 }
 
 pub(super) enum Trigger {
-    Spot(BreakpointId, Break),
+    Spot(BreakpointId, Box<Break>),
     Trace(Trace),
 }

@@ -6,44 +6,43 @@ use fathom_protocol::{Event, RequestId, Value};
 use super::failure::{Done, Failure};
 use super::point_table::{NEVER_TRUE, Point, Trigger};
 use super::state::Runner;
+use super::step_state::Cause;
 use super::traces::Trace;
 use crate::expression::Operand;
 use crate::script::command::{Break, Piece, SourceExpr};
 use crate::script::report::{BreakpointState, Report};
 use crate::{Placement, Spot, Stop};
 
+const CRASH: &str = "java.lang.InternalError: crashed with ";
 const CONDITION_FAILED: &str = "its condition failed";
 const NOT_LOADED: &str = "class not loaded yet";
 
-/// Why the program stays stopped.
-pub(super) struct Cause {
-    pub reason: &'static str,
-    pub detail: Option<String>,
-}
-
 impl Runner {
-    pub(super) async fn add_breakpoint(&mut self, command: &Break) -> Done<Report> {
+    pub(crate) async fn add_breakpoint(&mut self, command: &Break) -> Done<BreakpointState> {
         self.require_program()?;
-        let id = self.session.break_counting(command.spot.clone(), command.hit).await?;
-        Ok(self.add(command.text.clone(), Trigger::Spot(id, command.clone())))
+        let mut command = Box::new(command.clone());
+        // No thread of a replay can run on while another is stopped.
+        command.scope.is_alone &= !self.session.connection().is_replay();
+        let id = self.session.break_within(command.spot.clone(), command.scope).await?;
+        Ok(self.add(command.text.clone(), Trigger::Spot(id, command)))
     }
 
     pub(super) async fn add_trace(&mut self, pattern: &str) -> Done<Report> {
         self.require_program()?;
         let trace = Trace::begin(&mut self.session, pattern).await?;
-        Ok(self.add(format!("trace {pattern}"), Trigger::Trace(trace)))
+        Ok(Report::Breakpoint(self.add(format!("trace {pattern}"), Trigger::Trace(trace))))
     }
 
-    fn add(&mut self, command: String, trigger: Trigger) -> Report {
+    fn add(&mut self, command: String, trigger: Trigger) -> BreakpointState {
         self.points.last_number += 1;
         let number = self.points.last_number;
-        let point = Point { command, hits: 0, miss: None, trigger: trigger.into() };
+        let point = Point { command, hits: 0, arrivals: 0, miss: None, trigger: trigger.into() };
         let state = self.state_of(number, &point);
         self.points.by_number.insert(number, point);
-        Report::Breakpoint(state)
+        state
     }
 
-    pub(super) async fn delete(&mut self, number: usize) -> Done<Report> {
+    pub(crate) async fn delete(&mut self, number: usize) -> Done<Report> {
         self.require_program()?;
         let missing =
             || Failure::new(format!("there is no breakpoint {number}; `breaks` lists them"));
@@ -54,7 +53,7 @@ impl Runner {
         Ok(Report::Ok { command: "delete" })
     }
 
-    pub(super) fn breakpoint_states(&self) -> Vec<BreakpointState> {
+    pub(crate) fn breakpoint_states(&self) -> Vec<BreakpointState> {
         self.points.by_number.iter().map(|(&number, point)| self.state_of(number, point)).collect()
     }
 
@@ -64,7 +63,9 @@ impl Runner {
             state.reason = Some(match (state.reason, &*point.trigger) {
                 (Some(NOT_LOADED), _) => "class never loaded",
                 (Some(reason), _) => reason,
-                (None, Trigger::Spot(_, Break { hit: Some(_), .. })) => {
+                (None, Trigger::Spot(_, command))
+                    if command.scope.count.is_some() || command.every.is_some() =>
+                {
                     point.miss.unwrap_or("not reached that often")
                 }
                 (None, _) => point.miss.unwrap_or("never reached"),
@@ -76,7 +77,7 @@ impl Runner {
     fn state_of(&self, number: usize, point: &Point) -> BreakpointState {
         let reason = match &*point.trigger {
             Trigger::Trace(_) => None,
-            Trigger::Spot(id, Break { spot, .. }) => match (self.session.placement(*id), spot) {
+            Trigger::Spot(id, command) => match (self.session.placement(*id), &command.spot) {
                 (Ok(Placement::Placed) | Err(_), _) => None,
                 (Ok(Placement::Deferred), _) => Some(NOT_LOADED),
                 (Ok(Placement::NoLineTable), _) => Some("no line table; compile with -g"),
@@ -101,28 +102,34 @@ impl Runner {
         Ok(())
     }
 
+    /// The number of the point that has asked for an event.
+    pub(crate) fn number_of(&self, event: &Event) -> Option<usize> {
+        let breakpoint = self.session.breakpoint_of(event.request());
+        let owner = self.points.by_number.iter().find(|(_, point)| match &*point.trigger {
+            Trigger::Spot(id, _) => Some(*id) == breakpoint,
+            Trigger::Trace(trace) => trace.owns(event.request()),
+        });
+        owner.map(|(&number, _)| number)
+    }
+
     /// Traces, logs and tests conditions. Gives the first cause to stay stopped.
     pub(super) async fn handle_hits(&mut self, stop: &Stop) -> Done<Option<Cause>> {
         let mut cause = None;
         let mut traced = None;
+        let mut scopes = Vec::new();
         for event in &stop.events {
-            // A VM with `onthrow` or `onuncaught` greets the debugger with the throw, unasked.
+            // A VM with `onthrow` or `onuncaught` greets the debugger with the throw, unasked. Fathom reports a crash alike.
             if let Event::Exception { request: RequestId::NULL, exception, .. } = *event {
                 let exception = Value::Object(exception);
                 self.evaluation().keep("$exception", Operand::of(exception)).await?;
-                cause = Some(Cause {
-                    reason: "exception",
-                    detail: Some(self.show_without_calls(exception).await?),
-                });
+                let detail = self.show_without_calls(exception).await?;
+                self.has_crashed = detail.starts_with(CRASH);
+                let reason = if self.has_crashed { "crash" } else { "exception" };
+                cause = Some(Cause { reason, detail: Some(detail) });
                 continue;
             }
-            let breakpoint = self.session.breakpoint_of(event.request());
-            let owner = self.points.by_number.iter().find(|(_, point)| match &*point.trigger {
-                Trigger::Spot(id, _) => Some(*id) == breakpoint,
-                Trigger::Trace(trace) => trace.owns(event.request()),
-            });
-            let Some((&number, point)) = owner else { continue };
-            let is_hit = match &*point.trigger.clone() {
+            let Some(number) = self.number_of(event) else { continue };
+            let is_hit = match &*self.points.by_number[&number].trigger.clone() {
                 Trigger::Trace(trace) => {
                     let is_hit = stop.place.as_ref().is_some_and(|place| trace.covers(place));
                     // Traces may overlap, but an entry or an exit happens once.
@@ -137,31 +144,53 @@ impl Runner {
                         message: format!("in breakpoint {number}, `{}`: {failure}", command.text),
                         ..failure
                     })?;
-                    if is_hit && command.message.is_none() && cause.is_none() {
-                        cause = Some(self.cause(&command.spot, event).await?);
+                    if is_hit && command.message.is_none() {
+                        scopes.push(command.scope);
+                        if cause.is_none() {
+                            cause = Some(self.cause(&command.spot, event).await?);
+                        }
                     }
                     is_hit
                 }
             };
             self.points.by_number.entry(number).and_modify(|point| point.hits += u64::from(is_hit));
         }
+        // A breakpoint at the same place that was no hit has stopped all threads.
+        if !scopes.is_empty() && scopes.iter().all(|scope| scope.is_alone) {
+            self.session.resume_other_threads().await?;
+        }
         Ok(cause)
     }
 
     /// Tests a point's condition and writes its message. True if that is a hit.
     async fn reach(&mut self, number: usize, command: &Break, event: &Event) -> Done<bool> {
-        if let Event::Exception { exception, .. } = event {
+        if let Some((wanted, thread)) = command.thread.as_ref().zip(event.thread())
+            && self.session.thread_label(thread).await? != *wanted
+        {
+            self.points.missed(number, "only other threads came there");
+            return Ok(false);
+        }
+        if let Event::Exception { exception, catch_location, .. } = event {
+            if command.skips_jdk && !self.session.throw_concerns_program(*catch_location).await? {
+                return Ok(false);
+            }
             self.evaluation().keep("$exception", Operand::of(Value::Object(*exception))).await?;
         }
         if let Some(condition) = &command.condition {
             let holds = self.holds(condition).await;
             let holds = holds.inspect_err(|_| self.points.missed(number, CONDITION_FAILED))?;
             // The VM tests a condition before it counts.
-            if command.hit.is_none() {
+            if command.scope.count.is_none() {
                 self.delegate(condition, event).await?;
             }
             if !holds {
                 self.points.missed(number, NEVER_TRUE);
+                return Ok(false);
+            }
+        }
+        if let Some((every, point)) = command.every.zip(self.points.by_number.get_mut(&number)) {
+            point.arrivals += 1;
+            if !every.includes(point.arrivals) {
                 return Ok(false);
             }
         }

@@ -1,15 +1,10 @@
-//! Finding a class's source file, and reading lines from it.
-
-use std::path::{Path, PathBuf};
-
-use fathom_protocol::commands::virtual_machine;
+//! Source files and their lines, in reports.
 
 use super::failure::{Done, Failure};
 use super::state::Runner;
 use crate::Place;
 use crate::script::report::{Position, Report, SourceFile, SourceLine};
-
-const USUAL_SOURCE_FOLDERS: [&str; 4] = [".", "src", "src/main/java", "src/test/java"];
+use crate::sources::{Home, Source};
 
 /// How many lines are shown on each side of the current one.
 const AROUND_STOP: u32 = 2;
@@ -40,10 +35,9 @@ impl Runner {
     }
 
     async fn source(&mut self, place: &Place, around: u32) -> Done<Vec<SourceLine>> {
-        let Some((current, path)) = place.line.zip(self.source_file(place).await?.path) else {
-            return Ok(Vec::new());
-        };
-        let text = read(Path::new(&path));
+        let source = self.sources.of(&mut self.session, place).await?;
+        let Some((current, source)) = place.line.zip(source) else { return Ok(Vec::new()) };
+        let text = self.sources.text(&source.home);
         let near = (1..).zip(text.lines()).filter(|(line, _)| current.abs_diff(*line) <= around);
         Ok(near
             .map(|(line, text)| SourceLine { line, text: text.into(), current: line == current })
@@ -51,36 +45,15 @@ impl Runner {
     }
 
     async fn source_file(&mut self, place: &Place) -> Done<SourceFile> {
-        let class = place.location.class;
-        if let Some(known) = self.sources.get(&class) {
-            return Ok(known.clone());
-        }
-        // The name comes from a class file, and must not lead out of the folders.
-        let Some(name) = self.session.source_file(class).await?.filter(|name| !name.contains('/'))
-        else {
+        let Some(Source { file, home }) = self.sources.of(&mut self.session, place).await? else {
             return Ok(SourceFile::default());
         };
-        let package = place.class.rsplit_once('.').map_or("", |(package, _)| package);
-        let file = Path::new(&package.replace('.', "/")).join(&name);
-        let paths = self.session.connection().send(virtual_machine::ClassPaths {}).await?;
-        let mut folders = self.options.source_path.clone();
-        folders.extend(paths.class_path.iter().map(|entry| Path::new(&paths.base_dir).join(entry)));
-        folders.extend(USUAL_SOURCE_FOLDERS.map(PathBuf::from));
-
-        // A file outside its package's folder may be that of another class of the same name.
-        let declaration = format!("package {package}");
-        let found = folders.iter().find_map(|folder| {
-            let beside = Some(folder.join(&name)).filter(|path| read(path).contains(&declaration));
-            Some(folder.join(&file)).filter(|path| path.is_file()).or(beside)
-        });
-        let path = found.and_then(|path| std::path::absolute(path).ok());
-        let text = |path: PathBuf| path.to_string_lossy().into_owned();
-        let source = SourceFile { file: Some(text(file)), path: path.map(text) };
-        Ok(self.sources.entry(class).or_insert(source).clone())
+        let path = match home {
+            Home::File(path) => Some(path.to_string_lossy().into_owned()),
+            Home::Archive { .. } | Home::Unknown => None,
+        };
+        let own = &self.session.origin(place.location.class).await?.file;
+        let is_foreign = file.rsplit('/').next() != own.as_deref();
+        Ok(SourceFile { file: Some(file), path, is_foreign })
     }
-}
-
-fn read(path: &Path) -> String {
-    let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
-    String::from_utf8_lossy(&bytes).into_owned()
 }

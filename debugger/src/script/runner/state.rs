@@ -1,22 +1,25 @@
 //! The state of a [`Runner`], and its output. The other files of this folder add the commands.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
 
-use fathom_protocol::{Moment, ObjectId, ReferenceTypeId};
+use fathom_protocol::{Moment, ObjectId};
 
 use super::failure::{Done, Failure};
 use super::output::{Release, Streams};
 use super::point_table::Points;
+use super::step_state::{Stepping, Waiting};
 use crate::expression::{Evaluation, Evaluator, Progress};
 use crate::script::command::SourceExpr;
-use crate::script::report::{Report, SourceFile};
+use crate::script::report::Report;
+use crate::session::jdk_classes;
+use crate::sources::Sources;
 use crate::{Session, Status};
 
 /// How a [`Runner`] behaves.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Folders with source files. The program's class path and some usual places follow them.
+    /// Folders and archives with source files. The program's class path and some usual places follow them.
     pub source_path: Vec<PathBuf>,
     /// For a person: a wait has no time-out, and both output streams are shown as they come.
     pub is_interactive: bool,
@@ -33,13 +36,17 @@ pub(super) enum State {
 
 /// Executes scripts on a session.
 pub struct Runner {
-    pub(super) session: Session,
-    pub(super) evaluator: Evaluator,
+    pub(crate) session: Session,
+    pub(crate) evaluator: Evaluator,
     pub(super) options: Options,
     pub(super) reader: Box<dyn FnMut(Report)>,
     pub(super) state: State,
-    pub(super) frame: usize,
-    pub(super) skips_jdk: bool,
+    pub(crate) frame: usize,
+    /// The patterns of the classes that steps pass over.
+    pub(crate) skipped: Vec<String>,
+    pub(super) stepping: Option<Stepping>,
+    /// Other threads' stops, which wait for the end of the step.
+    pub(super) waiting: VecDeque<Waiting>,
     pub(super) points: Points,
     /// The `call`s in progress, outermost first.
     pub(super) calls: Vec<PendingCall>,
@@ -48,9 +55,11 @@ pub struct Runner {
     pub(super) ending: Status,
     /// How the program failed, unless the script expects that.
     pub(super) crash: Option<&'static str>,
+    /// Whether the program has stopped at a crash in C.
+    pub(super) has_crashed: bool,
     /// The exception at whose throw the latest stop was.
     pub(super) stopped_at_throw: Option<ObjectId>,
-    pub(super) sources: HashMap<ReferenceTypeId, SourceFile>,
+    pub(crate) sources: Sources,
     pub(super) marks: HashMap<String, Moment>,
     /// Whether a replay has been told to stop just before its end.
     pub(super) holds_end: bool,
@@ -83,17 +92,20 @@ impl Runner {
             state: if session.stop().is_ok() { State::Stopped } else { State::Running },
             session,
             evaluator: Evaluator::default(),
+            sources: Sources::new(options.source_path.clone()),
             options,
             reader: Box::new(reader),
             frame: 0,
-            skips_jdk: true,
+            skipped: jdk_classes(),
+            stepping: None,
+            waiting: VecDeque::new(),
             points: Points::default(),
             calls: Vec::new(),
             output: Streams::default(),
             ending: Status::Held,
             crash: None,
+            has_crashed: false,
             stopped_at_throw: None,
-            sources: HashMap::new(),
             marks: HashMap::new(),
             holds_end: false,
             has_resumed: false,
@@ -107,7 +119,7 @@ impl Runner {
         self.state == State::Running
     }
 
-    pub(super) fn evaluation(&mut self) -> Evaluation<'_> {
+    pub(crate) fn evaluation(&mut self) -> Evaluation<'_> {
         self.evaluator.at(&mut self.session, self.frame)
     }
 
@@ -119,7 +131,7 @@ impl Runner {
         }
     }
 
-    pub(super) fn require_stop(&self) -> Done {
+    pub(crate) fn require_stop(&self) -> Done {
         if self.state == State::Running {
             return Err(Failure::new("the program is running; use `wait` or `pause` first"));
         }
@@ -132,12 +144,12 @@ impl Runner {
         (self.reader)(report);
     }
 
-    pub(super) fn flush_output(&mut self) {
+    pub(crate) fn flush_output(&mut self) {
         self.pass_output(Release::Everything);
     }
 
     /// While the program runs, only whole lines are passed on.
-    pub(super) fn pass_lines(&mut self) {
+    pub(crate) fn pass_lines(&mut self) {
         let is_interactive = self.options.is_interactive;
         self.pass_output(if is_interactive { Release::AllLines } else { Release::StdoutLines });
     }

@@ -6,8 +6,8 @@ use fathom_protocol::{ErrorCode, Moment, Progress, Reached, Storage, Write};
 
 use super::failure::{Done, Failure};
 use super::point_table::Trigger;
-use super::points::Cause;
 use super::state::Runner;
+use super::step_state::Cause;
 use crate::Travel;
 use crate::script::command::{Destination, SourceExpr, StepKind};
 use crate::script::report::{Position, Report, WriteEntry};

@@ -9,7 +9,7 @@ pub(super) const MAX_SKIPPED: usize = 10_000;
 pub(super) const MAX_WRAPPERS: usize = 16;
 
 #[derive(Clone, Copy)]
-pub(super) enum Item {
+pub(crate) enum Item {
     Element(Value),
     Entry(Value, Value),
 }

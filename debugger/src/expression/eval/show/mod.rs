@@ -5,7 +5,9 @@
 //! and only if the thread can invoke.
 
 mod buffer;
+mod children;
 mod collections;
+mod completion;
 mod contents;
 mod inspect;
 mod library;
@@ -21,6 +23,9 @@ use crate::Result;
 use crate::expression::operand::Datum;
 use crate::expression::{Operand, Shown, Type, arithmetic};
 use buffer::{BRIEF_ROOM, Buffer, Excerpt, FULL_ROOM};
+pub(crate) use children::{FieldValue, Shape};
+pub(crate) use completion::MemberKind;
+pub(crate) use contents::Item;
 
 impl Evaluation<'_> {
     pub async fn show(&mut self, operand: &Operand) -> Result<Shown> {

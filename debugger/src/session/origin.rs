@@ -1,0 +1,94 @@
+//! Which source files a class was compiled from. A source map's default stratum counts, as it does in JDI.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use fathom_classfile::SourceMap;
+use fathom_protocol::commands::reference_type;
+use fathom_protocol::{LineEntry, ReferenceTypeId};
+
+use crate::{Error, Result, Session};
+
+pub(crate) struct Origin {
+    /// Without folders.
+    pub file: Option<String>,
+    map: Option<SourceMap<'static>>,
+}
+
+/// A line of a file that a source map names.
+pub(super) struct MappedLine {
+    /// Relative to a source folder.
+    pub file: String,
+    pub line: i32,
+}
+
+/// The path of a class's file, relative to a source folder.
+pub(crate) fn in_package_of(class: &str, file: &str) -> String {
+    let package = class.rsplit_once('.').map(|(package, _)| package.replace('.', "/") + "/");
+    package.unwrap_or_default() + file
+}
+
+impl Origin {
+    /// Whether a file of this name, which has no folders, is among the class's.
+    pub(super) fn has_file(&self, name: &str) -> bool {
+        self.file.as_deref() == Some(name)
+            || self.map.iter().flat_map(SourceMap::files).any(|file| file.name == name)
+    }
+
+    /// What a line of the class's line table was compiled from, if a source map tells.
+    pub(super) fn map(&self, class: &str, line: i32) -> Option<MappedLine> {
+        let map = self.map.as_ref()?;
+        let stratum = map.stratum("")?;
+        let found = map.source_line(stratum, line.try_into().ok()?)?;
+        let file = map.files().find(|file| file.stratum == stratum && file.id == found.file)?;
+        let path = match file.path {
+            Some(path) => Path::new(path).with_file_name(file.name).to_string_lossy().into_owned(),
+            None => in_package_of(class, file.name),
+        };
+        Some(MappedLine { file: path, line: found.line.try_into().ok()? })
+    }
+
+    /// Code that the map leaves out belongs to the mapped line before it, or else to the method's first.
+    pub(super) fn map_entry(
+        &self,
+        class: &str,
+        table: &[LineEntry],
+        index: usize,
+    ) -> Option<MappedLine> {
+        self.map.as_ref()?;
+        let (before, after) = table.split_at_checked(index + 1)?;
+        before.iter().rev().chain(after).find_map(|entry| self.map(class, entry.line))
+    }
+}
+
+impl Session {
+    pub(crate) async fn origin(&mut self, class: ReferenceTypeId) -> Result<Arc<Origin>> {
+        self.fetch_origins([class]).await?;
+        Ok(self.symbols.origins[&class].clone())
+    }
+
+    /// All the questions are sent before the first answer is awaited.
+    pub(super) async fn fetch_origins(
+        &mut self,
+        classes: impl IntoIterator<Item = ReferenceTypeId>,
+    ) -> Result<()> {
+        let ask = |class| {
+            let file = self.connection.send(reference_type::SourceFile { class });
+            (class, file, self.connection.send(reference_type::SourceDebugExtension { class }))
+        };
+        let unknown = classes.into_iter().filter(|class| !self.symbols.origins.contains_key(class));
+        for (class, file, map) in unknown.map(ask).collect::<Vec<_>>() {
+            let file = unless_absent(file.await)?;
+            let map = unless_absent(map.await)?.map(|text| SourceMap(text.into()));
+            self.symbols.origins.insert(class, Origin { file, map }.into());
+        }
+        Ok(())
+    }
+}
+
+fn unless_absent(answer: Result<String>) -> Result<Option<String>> {
+    match answer {
+        Err(error @ Error::Refused { .. }) if !error.means_vm_is_gone() => Ok(None),
+        answer => answer.map(Some),
+    }
+}

@@ -9,7 +9,6 @@ mod demo;
 mod home;
 mod hunt;
 mod java;
-mod jdk_tool;
 mod record;
 mod recorder;
 mod replay;

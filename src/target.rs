@@ -13,9 +13,7 @@ use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, Parser};
-use fathom_debugger::{Launch, Listener, Process, Session, Status};
-
-use crate::jdk_tool::jdk_tool;
+use fathom_debugger::{Launch, Listener, Process, Session, Status, jdk_tool};
 
 const TARGETS: [&str; 5] = ["java", "attach", "listen", "pid", "recording"];
 const RUNNING: [&str; 3] = ["attach", "listen", "pid"];

@@ -106,6 +106,9 @@ pub enum Error {
     /// The expression is not valid Java, or cannot be evaluated at this stop.
     #[error("{0}")]
     Expression(String),
+    /// New classes could not be read, compiled or defined.
+    #[error("{0}")]
+    Redefinition(String),
     /// An expression threw this exception.
     #[error("threw {0}")]
     Threw(String),

@@ -37,6 +37,7 @@ mod connection;
 pub mod dap;
 mod error;
 mod expression;
+mod jdk_tool;
 mod process;
 pub mod script;
 mod session;
@@ -50,10 +51,11 @@ pub use fathom_protocol as protocol;
 pub use connection::{Connection, EventSet, Events};
 pub use error::{Error, Result};
 pub use expression::Shown;
+pub use jdk_tool::jdk_tool;
 pub use process::{Output, Process};
 pub use session::{
-    Action, BreakpointId, Call, Frame, Halt, Local, Outcome, Place, Placement, Session, Spot, Step,
-    Stop, Travel,
+    Action, BreakpointId, Call, ClassChange, Frame, Halt, Local, Outcome, Place, Placement,
+    Redefinition, Session, Spot, Step, Stop, Travel,
 };
 pub use status::Status;
 pub use transport::{Launch, Listener};

@@ -10,9 +10,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use fathom_debugger::{Launch, Session};
+use fathom_debugger::{Launch, Session, jdk_tool};
 
-use crate::jdk_tool::jdk_tool;
 use error::DemoError;
 
 const VERIFY_DEPTH: &str = "-XX:+VerifyDepth";

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use fathom_debugger::jdk_tool;
 use tempfile::TempDir;
 
 use super::error::DemoError;
-use crate::jdk_tool::jdk_tool;
 
 pub const MAIN_CLASS: &str = "Demo";
 

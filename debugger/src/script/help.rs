@@ -51,7 +51,7 @@ const COMMANDS: [(&str, &str); 48] = [
     ("list", "Show the source around the frame's line"),
     ("pop", "Drop the frame, back to its call"),
     ("return [EXPR]", "Return from the innermost method now"),
-    ("redefine FILE.class", "Replace a class's code"),
+    ("redefine PATH", "Change classes, from a .java or .class file or a folder"),
     ("detach", "Let the program run on without the debugger"),
     ("quit", "End a launched program, or leave an attached one running"),
 ];

@@ -245,7 +245,7 @@ impl<'a> Cursor<'a> {
             "pop" => Command::Pop,
             "return" if self.at_end() => Command::Return(None),
             "return" => Command::Return(Some(self.expression()?)),
-            "redefine" => Command::Redefine(self.free_text("a class file")?.into()),
+            "redefine" => Command::Redefine(self.free_text("a file or a folder")?.into()),
             "detach" => Command::Detach,
             "quit" => Command::Quit,
             "help" if self.at_end() => Command::Help(None),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::escape::escape_where;
-use crate::{Place, Shown};
+use crate::{Place, Redefinition, Shown};
 
 /// One thing that a script has to tell. In JSON, the variant's name is the `event`.
 #[derive(Clone, Debug, Serialize)]
@@ -148,6 +148,15 @@ pub enum Report {
     Help {
         /// One line for each command.
         text: String,
+    },
+    /// The answer of `redefine`.
+    #[serde(rename = "ok")]
+    Redefined {
+        /// The command's name.
+        command: &'static str,
+        /// What it has changed.
+        #[serde(flatten)]
+        changes: Redefinition,
     },
     /// The answer of a command that has nothing else to say.
     Ok {

@@ -105,6 +105,9 @@ impl Report {
                 vec![(Tone::Faint, format!("Searching…{share} (Ctrl-C stops)"))]
             }
             Self::Source { lines, .. } => listing(lines),
+            Self::Redefined { changes, .. } => {
+                changes.to_string().lines().map(|line| (Tone::Normal, line.to_owned())).collect()
+            }
             Self::Ok { .. } => Vec::new(),
         }
     }

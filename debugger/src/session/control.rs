@@ -1,13 +1,11 @@
-//! Interactive control: pausing, choosing a thread, popping frames, redefining classes, and
-//! cancelling invokes.
+//! Interactive control: pausing, choosing a thread, popping frames, and cancelling invokes.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use fathom_classfile::{Checks, ClassFile};
 use fathom_protocol::commands::{fathom, stack_frame, thread_reference, virtual_machine};
-use fathom_protocol::{CancelOutcome, ClassDefinition, InvokeOptions, SuspendPolicy, ThreadId};
+use fathom_protocol::{CancelOutcome, InvokeOptions, SuspendPolicy, ThreadId};
 use tokio::time::Instant;
 
 use super::Invocation;
@@ -97,25 +95,6 @@ impl Session {
             self.forget_present()?;
         }
         self.focus(thread).await
-    }
-
-    /// Replaces a loaded class's code, and returns the class's name.
-    pub async fn redefine(&mut self, class_file: &[u8]) -> Result<String> {
-        let parsed = ClassFile::parse(class_file, Checks::Full)
-            .map_err(|error| Error::Expression(format!("not a class file: {error}")))?;
-        let name = parsed.name().replace('/', ".");
-        let loaded = self.classes_named(&name).await?;
-        if loaded.is_empty() {
-            return Err(Error::NotFound(format!("loaded class {name}")));
-        }
-        let define = |class| ClassDefinition { class, class_file: class_file.to_vec().into() };
-        let classes = loaded.iter().map(|class| define(class.id)).collect();
-        self.connection.send(virtual_machine::RedefineClasses { classes }).await?;
-        self.symbols = Default::default();
-        for class in loaded {
-            self.place_again(class.id).await?;
-        }
-        Ok(name)
     }
 
     /// Keeps a VM that waits at its start there, even during a wait, until it is released.

@@ -114,9 +114,8 @@ impl Runner {
 
     pub(super) async fn redefine(&mut self, path: &Path) -> Done<Report> {
         self.require_program()?;
-        let unreadable = |error| Failure::new(format!("cannot read {}: {error}", path.display()));
-        self.session.redefine(&std::fs::read(path).map_err(unreadable)?).await?;
+        let changes = self.session.redefine_path(path).await?;
         self.evaluator.forget_classes();
-        Ok(Report::Ok { command: "redefine" })
+        Ok(Report::Redefined { command: "redefine", changes })
     }
 }

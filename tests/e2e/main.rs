@@ -63,3 +63,4 @@ mod unloading;
 mod variables;
 mod vendor;
 mod verifier;
+mod whole_expressions;

@@ -10,6 +10,8 @@ pub(crate) struct Operand {
     pub datum: Datum,
     /// Whether it is a constant expression, which narrows on assignment and is interned.
     pub is_constant: bool,
+    /// Whether its text only describes an object, which a call has made and a replay cannot keep.
+    pub is_description: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -21,7 +23,7 @@ pub(crate) enum Datum {
 
 impl Operand {
     pub fn new(declared: Type, value: Value) -> Self {
-        Self { declared, datum: Datum::Value(value), is_constant: false }
+        Self { declared, datum: Datum::Value(value), is_constant: false, is_description: false }
     }
 
     /// A value whose declared type is unknown.
@@ -34,7 +36,11 @@ impl Operand {
     }
 
     pub fn text(units: Vec<u16>) -> Self {
-        Self { declared: Type::string(), datum: Datum::Text(units), is_constant: false }
+        Self { datum: Datum::Text(units), ..Self::new(Type::string(), Value::NULL) }
+    }
+
+    pub fn description(class: Type, text: &str) -> Self {
+        Self { declared: class, is_description: true, ..Self::text(text.encode_utf16().collect()) }
     }
 
     pub fn constant(self) -> Self {

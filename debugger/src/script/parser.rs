@@ -225,8 +225,8 @@ impl<'a> Cursor<'a> {
             "filter" => Command::Filter(self.checked_word("`on` or `off`", |word| {
                 matches!(word, "on" | "off").then_some(word == "on")
             })?),
-            "print" => Command::Print(self.expression()?),
-            "call" => Command::Call(self.expression()?),
+            "print" => Command::Print(self.parsed_by(syntax::parse_assigning_prefix)?),
+            "call" => Command::Call(self.parsed_by(syntax::parse_assigning_prefix)?),
             "assert" => Command::Assert(self.expression()?),
             "set" => Command::Set(self.assignable()?, self.assigned()?),
             "let" => Command::Let(self.variable()?, self.assigned()?),
@@ -352,8 +352,15 @@ impl<'a> Cursor<'a> {
     }
 
     fn expression(&mut self) -> Parsed<SourceExpr> {
+        self.parsed_by(syntax::parse_prefix)
+    }
+
+    fn parsed_by(
+        &mut self,
+        parse: fn(&str) -> Parsed<(syntax::Expr, usize)>,
+    ) -> Parsed<SourceExpr> {
         let start = self.offset();
-        let (tree, length) = syntax::parse_prefix(self.rest)
+        let (tree, length) = parse(self.rest)
             .map_err(|error| SyntaxError { offset: start + error.offset, ..error })?;
         let text;
         (text, self.rest) = self.rest.split_at(length);

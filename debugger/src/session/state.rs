@@ -30,6 +30,8 @@ pub struct Session {
     pub(super) interrupt: Arc<AtomicBool>,
     pub(super) start: Start,
     pub(super) main_thread: MainThread,
+    /// What runs lambdas in the program, once an expression has needed it.
+    pub(crate) interpreter: Option<ObjectId>,
 }
 
 /// Whether the initial suspension of an attached VM with `suspend=y` is undone or kept.
@@ -78,6 +80,7 @@ impl Session {
             interrupt: Arc::default(),
             start: Start::LetGo,
             main_thread: MainThread::Unwatched,
+            interpreter: None,
         }
     }
 

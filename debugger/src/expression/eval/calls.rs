@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fathom_protocol::{InvokeKind, MethodId, ObjectId, ReferenceTypeId, Value};
 
 use super::class_info::Class;
-use super::context::{Boxed, Evaluation, Mode, Returns, placeholder, refuse};
+use super::context::{Awaited, Boxed, Chain, Evaluation, Mode, Returns, placeholder, refuse};
 use super::convert::Boxing;
 use super::names::{Owner, instance_of, is_type_variable};
 use crate::access::access;
@@ -61,7 +61,10 @@ impl Evaluation<'_> {
     ) -> Result<Operand> {
         let owner = match target {
             Some(target) => self.owner(target).await?,
-            None => self.scope_with_method(name).await?,
+            None => match self.scope_with_method(name).await? {
+                Some(owner) => owner,
+                None => return refuse(format!("cannot find a method `{name}` here")),
+            },
         };
         let arguments = self.all(arguments).await?;
         let (views, receiver) = match owner {
@@ -124,14 +127,14 @@ impl Evaluation<'_> {
         refuse(format!("an inner class needs an enclosing {wanted}, and there is none here"))
     }
 
-    async fn scope_with_method(&mut self, name: &str) -> Result<Owner> {
+    pub(super) async fn scope_with_method(&mut self, name: &str) -> Result<Option<Owner>> {
         for (class, instance) in self.scopes().await? {
             if !self.methods_called(class.id, name).await?.is_empty() {
                 let this = instance.map(|this| Owner::Value(instance_of(&class, this)));
-                return Ok(this.unwrap_or(Owner::Class(class)));
+                return Ok(Some(this.unwrap_or(Owner::Class(class))));
             }
         }
-        refuse(format!("cannot find a method `{name}` here"))
+        Ok(None)
     }
 
     /// The overloads, without those that are overridden or not inherited.
@@ -264,12 +267,17 @@ impl Evaluation<'_> {
             });
         }
         self.begin(kind, &class, object, id, arguments)?;
-        if self.mode == Mode::Stepwise {
-            self.progress.awaited = Some((node, returns));
+        // No breakpoint stops a call in a replay.
+        if self.mode == Mode::Stepwise && !self.session.connection().is_replay() {
+            self.progress.awaited = Some((node, Awaited::Call(returns)));
             return Err(Error::NotStopped);
         }
         let outcome = self.session.complete_invoke().await?;
-        self.result(outcome, returns).await
+        let result = self.result(outcome, returns).await?;
+        if self.chain == Chain::Exposed {
+            self.chain = Chain::Unrepeatable;
+        }
+        Ok(result)
     }
 
     fn begin(
@@ -291,7 +299,7 @@ impl Evaluation<'_> {
         self.inferred(operand, returns.is_generic).await
     }
 
-    async fn returned(&mut self, outcome: Outcome) -> Result<Value> {
+    pub(super) async fn returned(&mut self, outcome: Outcome) -> Result<Value> {
         match outcome {
             Outcome::Returned(value) => self.pin(value).await,
             Outcome::Threw(exception) => Err(Error::Threw(self.exception_text(exception).await?)),
@@ -330,13 +338,24 @@ impl Evaluation<'_> {
         signature: &str,
         arguments: Vec<Value>,
     ) -> Result<Value> {
+        self.begin_exact(class, object, name, signature, arguments).await?;
+        let outcome = self.session.complete_invoke().await?;
+        self.returned(outcome).await
+    }
+
+    pub(super) async fn begin_exact(
+        &mut self,
+        class: ReferenceTypeId,
+        object: ObjectId,
+        name: &str,
+        signature: &str,
+        arguments: Vec<Value>,
+    ) -> Result<()> {
         let kind = if object.is_null() { InvokeKind::Static } else { InvokeKind::Virtual };
         for class in self.supertypes(class).await? {
             let mut methods = class.methods.iter();
             if let Some(method) = methods.find(|m| m.name == name && m.signature == signature) {
-                self.begin(kind, &class, object, method.id, arguments)?;
-                let outcome = self.session.complete_invoke().await?;
-                return self.returned(outcome).await;
+                return self.begin(kind, &class, object, method.id, arguments);
             }
         }
         Err(Error::NotFound(format!("method {name}{signature}")))

@@ -11,8 +11,27 @@ use fathom_protocol::commands::reference_type;
 use super::class_info::Class;
 use super::context::{Evaluation, refuse};
 use crate::expression::Type;
-use crate::session::{ClassName, USUAL_IMPORTS, simple_name};
+use crate::session::{ClassName, USUAL_IMPORTS, is_jdk, simple_name};
 use crate::{Error, Result};
+
+/// Taken for granted besides the usual imports.
+const STREAM_IMPORTS: [&str; 2] = ["java.util.stream", "java.util.function"];
+
+/// Searched last, when no loaded class has the name.
+const RARE_IMPORTS: [&str; 5] = [
+    "java.util.concurrent",
+    "java.util.concurrent.atomic",
+    "java.util.regex",
+    "java.time",
+    "java.nio.file",
+];
+
+/// What a class name means in a snippet.
+pub(super) enum Named {
+    Loaded(Arc<Class>),
+    /// The binary names that it may have in the JDK. A replay loads such a class only within a call.
+    InLibrary(Vec<String>),
+}
 
 /// Whether the frame is in the scope of a local class.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +61,36 @@ impl Evaluation<'_> {
             return ambiguous(name, possible.iter().map(|class| class.name()));
         }
         Ok(possible.pop())
+    }
+
+    pub(super) async fn find_for_snippet(&mut self, name: &str) -> Result<Option<Named>> {
+        if !self.session.connection().is_replay() {
+            return Ok(self.find_class(name).await?.map(Named::Loaded));
+        }
+        let may_load = std::mem::replace(&mut self.may_load, false);
+        let found = self.find_class(name).await;
+        self.may_load = may_load;
+        if !matches!(found, Err(Error::NotFound(_))) {
+            return Ok(found?.map(Named::Loaded));
+        }
+        let fits = |class: &String| ClassName(name).fit(class).is_some();
+        let mut mentioned = Vec::new();
+        for class in self.enclosing_classes().await? {
+            mentioned.extend(self.mentions(&class).await?.iter().filter(|it| fits(it)).cloned());
+        }
+        if let Some(own) = mentioned.iter().find(|class| !is_jdk(class)) {
+            return refuse(format!("the run has yet to load {own}"));
+        }
+        let mut loaded = self.session.loaded_classes().await?;
+        if loaded.any(|(_, class)| !is_jdk(&class) && fits(&class)) && mentioned.is_empty() {
+            return Ok(self.only_class_called(name).await?.map(Named::Loaded));
+        }
+        let (package, class) = name.split_at(name.find(char::is_uppercase).unwrap_or(0));
+        let binary = format!("{package}{}", class.replace('.', "$"));
+        mentioned.retain(|class| class.ends_with(&format!(".{binary}")));
+        let imports = USUAL_IMPORTS.iter().chain(&STREAM_IMPORTS).chain(&RARE_IMPORTS);
+        mentioned.extend(imports.map(|import| format!("{import}.{binary}")));
+        Ok(Some(Named::InLibrary(if package.is_empty() { mentioned } else { vec![binary] })))
     }
 
     /// Looks among members, the package and the imports, as the compiler does.
@@ -103,7 +152,9 @@ impl Evaluation<'_> {
             _ => return ambiguous(name, mentioned.into_iter().map(String::as_str)),
         }
 
-        let imported = USUAL_IMPORTS.map(|package| format!("{package}.{nested}"));
+        let in_package = |package| format!("{package}.{nested}");
+        let imported: Vec<_> =
+            USUAL_IMPORTS.iter().chain(&STREAM_IMPORTS).map(in_package).collect();
         for candidate in &imported {
             if let Some(class) = self.loaded(&Type::class(candidate)).await? {
                 return self.class(class).await.map(Some);
@@ -115,7 +166,15 @@ impl Evaluation<'_> {
                 return self.class(class).await.map(Some);
             }
         }
-        self.only_class_called(name).await
+        if let Some(class) = self.only_class_called(name).await? {
+            return Ok(Some(class));
+        }
+        for candidate in RARE_IMPORTS.iter().map(in_package) {
+            if let Some(class) = self.load(&Type::Class(candidate)).await? {
+                return self.class(class).await.map(Some);
+            }
+        }
+        Ok(None)
     }
 
     async fn only_class_called(&mut self, name: &str) -> Result<Option<Arc<Class>>> {

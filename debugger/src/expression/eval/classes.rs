@@ -75,7 +75,7 @@ impl Evaluation<'_> {
     /// An object's class, and otherwise the declared type.
     pub(super) async fn actual_type(&mut self, operand: &Operand) -> Result<Type> {
         Ok(match (&operand.datum, operand.object()) {
-            (Datum::Text(_), _) => Type::string(),
+            (Datum::Text(_), _) if !operand.is_description => Type::string(),
             (_, Some(object)) => self.class_of(object).await?.declared.clone(),
             (_, None) => operand.declared.clone(),
         })
@@ -216,8 +216,11 @@ impl Evaluation<'_> {
             }
             named => self.require(&named).await?,
         };
+        Ok(Operand::new(Type::class("java.lang.Class"), self.class_object(class).await?))
+    }
+
+    pub(super) async fn class_object(&self, class: ReferenceTypeId) -> Result<Value> {
         let id = self.session.connection().send(reference_type::ClassObject { class }).await?;
-        let value = Value::Object(TaggedObject { tag: Tag::ClassObject, id });
-        Ok(Operand::new(Type::class("java.lang.Class"), value))
+        Ok(Value::Object(TaggedObject { tag: Tag::ClassObject, id }))
     }
 }

@@ -36,6 +36,7 @@ impl Evaluator {
             mode,
             may_load: true,
             progress: Progress::default(),
+            chain: Chain::Outside,
         }
     }
 
@@ -76,7 +77,30 @@ pub(super) enum Mode {
 #[derive(Default)]
 pub(crate) struct Progress {
     pub(super) done: HashMap<NodeId, Operand>,
-    pub(super) awaited: Option<(NodeId, Returns)>,
+    pub(super) awaited: Option<(NodeId, Awaited)>,
+}
+
+/// The invoke that an evaluation waits for.
+pub(super) enum Awaited {
+    Call(Returns),
+    Snippet(Request),
+}
+
+/// A snippet that the program has been given.
+pub(super) struct Request {
+    pub array: ObjectId,
+    /// The frame's locals that it assigns.
+    pub assigned: Vec<String>,
+}
+
+/// In a replay, whether the chain of calls that is being evaluated could be run again from its start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Chain {
+    Outside,
+    Repeatable,
+    /// It has read a debugger's variable, whose object keeps what a call does to it.
+    Exposed,
+    Unrepeatable,
 }
 
 /// The result type of a call, and whether it is a type variable in the source.
@@ -95,6 +119,7 @@ pub(crate) struct Evaluation<'a> {
     /// Whether a name may have a class loaded in the program.
     pub(super) may_load: bool,
     pub(super) progress: Progress,
+    pub(super) chain: Chain,
 }
 
 impl Evaluation<'_> {

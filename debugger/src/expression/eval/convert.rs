@@ -17,6 +17,11 @@ pub(super) enum Boxing {
     Forbidden,
 }
 
+pub(super) fn not_kept<T>(description: &Operand) -> Result<T> {
+    let class = &description.declared;
+    refuse(format!("this replay cannot keep that {class}; use it in the expression that makes it"))
+}
+
 impl Evaluation<'_> {
     pub async fn boolean(&mut self, operand: &Operand) -> Result<bool> {
         match self.primitive(operand).await {
@@ -56,6 +61,7 @@ impl Evaluation<'_> {
     pub(super) async fn in_program(&mut self, operand: &Operand) -> Result<Operand> {
         let value = match &operand.datum {
             Datum::Value(_) => return Ok(operand.clone()),
+            Datum::Text(_) if operand.is_description => return not_kept(operand),
             Datum::Text(_) if self.mode == Mode::TypeOnly => Value::NULL,
             Datum::Text(units) => {
                 let string = self.session.new_string(&String::from_utf16_lossy(units)).await?;
@@ -145,6 +151,7 @@ impl Evaluation<'_> {
     /// The characters of an operand that is a string.
     pub(super) async fn string_units(&mut self, operand: &Operand) -> Result<Option<Vec<u16>>> {
         Ok(match &operand.datum {
+            Datum::Text(_) if operand.is_description => return not_kept(operand),
             Datum::Text(units) => Some(units.clone()),
             Datum::Value(value) if value.object().is_none() => None,
             Datum::Value(_) if self.actual_type(operand).await? != Type::string() => None,
@@ -216,7 +223,7 @@ impl Evaluation<'_> {
         Ok(array)
     }
 
-    async fn fill(&self, array: Value, values: &[Value]) -> Result<()> {
+    pub(super) async fn fill(&self, array: Value, values: &[Value]) -> Result<()> {
         let Some(array) = array.object().filter(|_| !values.is_empty()) else { return Ok(()) };
         let values = UntaggedElements::new(values);
         self.session.connection().send(array_reference::SetValues { array, first: 0, values }).await

@@ -2,7 +2,9 @@
 //!
 //! The branch that a conditional does not take is traversed only for its type, and runs no code.
 //! There is no type inference: a value of a generic type takes the type of its run-time class.
+//! What the program must call back, such as a lambda, runs there as a [`snippet`].
 
+mod assignment;
 mod calls;
 mod class_info;
 mod class_lookup;
@@ -12,6 +14,7 @@ mod convert;
 mod names;
 mod operators;
 mod show;
+mod snippet;
 mod terms;
 
 use fathom_protocol::{Tag, Value};
@@ -19,7 +22,7 @@ use fathom_protocol::{Tag, Value};
 use super::syntax::{Expr, Kind};
 use super::{Operand, Type, arithmetic};
 use crate::{Error, Outcome, Result};
-use context::{Boxed, Mode, refuse};
+use context::{Awaited, Boxed, Chain, Mode, refuse};
 pub(crate) use context::{Evaluation, Evaluator, Progress};
 pub(crate) use show::{FieldValue, Item, MemberKind, Shape};
 
@@ -38,8 +41,11 @@ impl Evaluation<'_> {
     ) -> Result<Calling> {
         if let Some((progress, outcome)) = resumed {
             self.progress = progress;
-            if let Some((node, returns)) = self.progress.awaited.take() {
-                let result = self.result(outcome, returns).await?;
+            if let Some((node, awaited)) = self.progress.awaited.take() {
+                let result = match awaited {
+                    Awaited::Call(returns) => self.result(outcome, returns).await?,
+                    Awaited::Snippet(request) => self.reply_to(&request, outcome).await?,
+                };
                 self.progress.done.insert(node, result);
             }
         }
@@ -55,6 +61,9 @@ impl Evaluation<'_> {
     }
 
     pub async fn keep(&mut self, name: &str, operand: Operand) -> Result<()> {
+        if operand.is_description {
+            return convert::not_kept(&operand);
+        }
         self.pin(operand.value().unwrap_or(Value::NULL)).await?;
         self.state.variables.insert(name.to_owned(), operand);
         Ok(())
@@ -65,12 +74,38 @@ impl Evaluation<'_> {
             if let Some(done) = self.progress.done.get(&expression.id) {
                 return Ok(done.clone());
             }
-            let operand = self.compute(expression).await?;
+            let may_be_chain = matches!(expression.kind, Kind::Call(..) | Kind::New(..));
+            let operand = if snippet::is_needed_for(expression) {
+                self.run_snippet(expression, None).await?
+            } else if may_be_chain && self.chain == Chain::Outside {
+                self.compute_chain(expression).await?
+            } else {
+                self.compute(expression).await?
+            };
             if self.mode == Mode::Stepwise {
                 self.progress.done.insert(expression.id, operand.clone());
             }
             Ok(operand)
         })
+    }
+
+    /// A replay cannot keep a stream from one call to the next, so there the calls are made as one.
+    async fn compute_chain(&mut self, expression: &Expr) -> Result<Operand> {
+        self.chain = Chain::Repeatable;
+        let result = self.compute(expression).await;
+        let chain = std::mem::replace(&mut self.chain, Chain::Outside);
+        let has_effects =
+            expression.has(|kind| matches!(kind, Kind::Assign(..) | Kind::Increment(..)));
+        match result {
+            Err(error)
+                if snippet::is_refused_by_replay(&error)
+                    && chain != Chain::Unrepeatable
+                    && !has_effects =>
+            {
+                self.run_snippet(expression, None).await
+            }
+            result => result,
+        }
     }
 
     async fn compute(&mut self, expression: &Expr) -> Result<Operand> {
@@ -126,6 +161,16 @@ impl Evaluation<'_> {
                 let is_instance = !operand.is_null() && self.is_subtype(&actual, &class).await?;
                 Ok(Operand::of(Value::Boolean(is_instance)))
             }
+            Kind::Assign(None, target, source) => self.assign(target, source).await,
+            Kind::Assign(Some(operator), target, source) => {
+                self.compound(*operator, target, source).await
+            }
+            Kind::Increment(operator, fix, target) => self.increment(*operator, *fix, target).await,
+            Kind::Matches(..)
+            | Kind::Lambda(..)
+            | Kind::Reference(..)
+            | Kind::TypeReference(..)
+            | Kind::Switch(..) => self.run_snippet(expression, None).await,
         }
     }
 

@@ -1,23 +1,23 @@
-//! Resolves names to locals, fields and array elements, and reads and writes those.
+//! Resolves names to locals, fields and array elements, and reads those.
 
 use std::sync::Arc;
 
 use fathom_protocol::commands::{
-    array_reference, class_type, object_reference, reference_type, thread_reference,
+    array_reference, object_reference, reference_type, thread_reference,
 };
 use fathom_protocol::{
-    ClassStatus, GenericFieldInfo, ObjectId, ReferenceTypeId, Tag, TaggedObject, UntaggedElements,
-    UntaggedFields, Value,
+    ClassStatus, GenericFieldInfo, ObjectId, ReferenceTypeId, Tag, TaggedObject, Value,
 };
 
 use super::class_info::Class;
-use super::context::{Boxed, Evaluation, Mode, null_pointer, placeholder, refuse};
+use super::context::{Boxed, Chain, Evaluation, Mode, null_pointer, placeholder, refuse};
 use crate::access::access;
 use crate::expression::syntax::{Expr, Kind};
 use crate::expression::{Operand, Type};
 use crate::spelling::nearest;
 use crate::{Error, Local, Result};
 
+#[derive(Clone)]
 pub(super) enum Variable {
     Local(Local),
     /// The object is null for a static field.
@@ -33,41 +33,6 @@ pub(super) enum Owner {
 }
 
 impl Evaluation<'_> {
-    pub async fn assign(&mut self, target: &Expr, source: &Expr) -> Result<Operand> {
-        let variable = self.variable(target).await?;
-        let declared = match &variable {
-            Variable::Local(local) => Type::of_signature(&local.signature)?,
-            Variable::Field(_, field, _) if access(field.modifiers).is_final() => {
-                return refuse(format!("`{}` is final", field.name));
-            }
-            Variable::Field(_, field, _) => Type::of_signature(&field.signature)?,
-            Variable::Element(_, _, component) => component.clone(),
-            Variable::ReadOnly(_) => return refuse("that cannot be set".into()),
-        };
-        let source = self.value_of(source).await?;
-        let value = self.assigned(&source, &declared).await?;
-        let connection = self.session.connection();
-        match variable {
-            Variable::Local(local) => {
-                self.session.set_local(self.frame, &local.name, value).await?
-            }
-            Variable::Field(class, field, object) => {
-                let values = UntaggedFields::new(&[(field.id, value)]);
-                if object.is_null() {
-                    connection.send(class_type::SetValues { class: class.id, values }).await?;
-                } else {
-                    connection.send(object_reference::SetValues { object, values }).await?;
-                }
-            }
-            Variable::Element(array, first, _) => {
-                let values = UntaggedElements::new(&[value]);
-                connection.send(array_reference::SetValues { array, first, values }).await?;
-            }
-            Variable::ReadOnly(_) => {}
-        }
-        Ok(Operand::new(declared, value))
-    }
-
     /// What an expression names, for a search of its writes.
     pub async fn locate(&mut self, expression: &Expr) -> Result<fathom_protocol::Storage> {
         Ok(match self.variable(expression).await? {
@@ -144,7 +109,7 @@ impl Evaluation<'_> {
         })
     }
 
-    async fn in_scope(&mut self, name: &str) -> Result<Option<Variable>> {
+    pub(super) async fn in_scope(&mut self, name: &str) -> Result<Option<Variable>> {
         if let Some(operand) = self.debugger_variable(name).await? {
             return Ok(Some(Variable::ReadOnly(operand)));
         }
@@ -187,13 +152,18 @@ impl Evaluation<'_> {
             _ => {
                 let value = self.state.variables.get(name).cloned();
                 self.state.has_read_exit |= name == "$exit" && value.is_some();
+                if self.chain == Chain::Repeatable
+                    && value.as_ref().and_then(Operand::object).is_some()
+                {
+                    self.chain = Chain::Exposed;
+                }
                 return Ok(value);
             }
         };
         Ok(Some(Operand::of(Value::Int(number))))
     }
 
-    async fn unknown(&mut self, name: &str) -> Error {
+    pub(super) async fn unknown(&mut self, name: &str) -> Error {
         let hint = match name {
             "$return" => "it is set when `finish` sees a method return".to_owned(),
             "$exception" => "it is set at a `catch`".to_owned(),
@@ -244,7 +214,7 @@ impl Evaluation<'_> {
         }
     }
 
-    async fn member(&mut self, owner: &Owner, name: &str) -> Result<Option<Variable>> {
+    pub(super) async fn member(&mut self, owner: &Owner, name: &str) -> Result<Option<Variable>> {
         let operand = match owner {
             Owner::Value(operand) => operand,
             Owner::Class(class) if name == "this" => {
@@ -418,7 +388,7 @@ fn only(mut values: Vec<Value>) -> Result<Value> {
     values.pop().ok_or_else(|| Error::Malformed("a value is missing".into()))
 }
 
-fn no_field(owner: &Owner, name: &str) -> Error {
+pub(super) fn no_field(owner: &Owner, name: &str) -> Error {
     Error::Expression(match owner {
         Owner::Value(operand) => format!("{} has no field `{name}`", operand.declared),
         Owner::Class(class) => format!("{} has no static field `{name}`", class.declared),

@@ -5,10 +5,10 @@ use fathom_protocol::Value;
 use super::SyntaxError;
 
 /// Longest first.
-const SYMBOLS: [&str; 36] = [
-    ">>>", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "->", "::", "+", "-", "*",
-    "/", "%", "<", ">", "&", "|", "^", "~", "!", "?", ":", "=", "(", ")", "[", "]", "{", "}", ",",
-    ".",
+const SYMBOLS: [&str; 48] = [
+    ">>>=", "<<=", ">>=", ">>>", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", ";", "<<", ">>",
+    "<=", ">=", "==", "!=", "&&", "||", "++", "--", "->", "::", "+", "-", "*", "/", "%", "<", ">",
+    "&", "|", "^", "~", "!", "?", ":", "=", "(", ")", "[", "]", "{", "}", ",", ".",
 ];
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,9 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(usize, Token<'_>)>, SyntaxError>
             return Ok(tokens);
         }
         let token = token(&mut rest).map_err(|message| SyntaxError::new(offset, message))?;
+        if token == Token::Symbol(";") && braces == 0 {
+            return Err(SyntaxError::new(offset, "unexpected `;`; leave it out"));
+        }
         braces += i32::from(token == Token::Symbol("{")) - i32::from(token == Token::Symbol("}"));
         tokens.push((offset, token));
     }
@@ -59,7 +62,6 @@ fn token<'a>(rest: &mut &'a str) -> Result<Token<'a>, String> {
             [unit] => Ok(Token::Literal(Value::Char(unit))),
             _ => Err("single quotes hold one character; put a string in double quotes".into()),
         },
-        Some(';') => Err("unexpected `;`; leave it out".into()),
         Some('“' | '”' | '‘' | '’') => Err("a curly quote; use a straight one".into()),
         other => Err(format!("unexpected `{}`", other.unwrap_or_default().escape_debug())),
     }

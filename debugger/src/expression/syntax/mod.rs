@@ -2,11 +2,13 @@
 
 mod lexer;
 mod parser;
+mod statements;
+mod switches;
 
 use fathom_protocol::Value;
 
 pub(crate) use lexer::escape;
-pub(crate) use parser::{parse, parse_prefix};
+pub(crate) use parser::{parse, parse_assigning_prefix, parse_prefix};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct SyntaxError {
@@ -51,6 +53,85 @@ pub(crate) enum Kind {
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     Cast(TypeName, Box<Expr>),
     InstanceOf(Box<Expr>, TypeName),
+    /// An `instanceof` with a pattern.
+    Matches(Box<Expr>, Pattern),
+    /// With the operator of a compound assignment.
+    Assign(Option<Binary>, Box<Expr>, Box<Expr>),
+    /// `++` adds, and `--` subtracts.
+    Increment(Binary, Fix, Box<Expr>),
+    Lambda(Vec<Declared>, Body),
+    /// A constructor is called `new`.
+    Reference(Box<Expr>, String),
+    /// A method reference whose type cannot be read as a name, such as `int[]::new`.
+    TypeReference(TypeName, String),
+    Switch(Box<Expr>, Vec<Case>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fix {
+    Prefix,
+    Postfix,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Body {
+    Expression(Box<Expr>),
+    Block(Vec<Statement>),
+}
+
+/// A variable, whose type may be left out or written as `var`.
+#[derive(Clone, Debug)]
+pub(crate) struct Declared {
+    pub written: Option<TypeName>,
+    pub name: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Statement {
+    Expression(Expr),
+    Declare(Declared, Option<Expr>),
+    Block(Vec<Statement>),
+    If(Expr, Vec<Statement>, Vec<Statement>),
+    /// `while`, or `for` without its first part: the condition, the body and the updates.
+    While(Option<Expr>, Vec<Statement>, Vec<Statement>),
+    DoWhile(Vec<Statement>, Expr),
+    ForEach(Declared, Expr, Vec<Statement>),
+    Switch(Expr, Vec<Case>),
+    /// The last part is the `finally`.
+    Try(Vec<Statement>, Vec<Catch>, Vec<Statement>),
+    Break,
+    Continue,
+    Return(Option<Expr>),
+    Yield(Expr),
+    Throw(Expr),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Catch {
+    pub types: Vec<TypeName>,
+    pub name: String,
+    pub body: Vec<Statement>,
+}
+
+/// It falls through to the next. One with an arrow ends in a `yield` or a `break`.
+#[derive(Clone, Debug)]
+pub(crate) struct Case {
+    pub labels: Vec<Label>,
+    pub guard: Option<Expr>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Label {
+    Default,
+    Constant(Expr),
+    Pattern(Pattern),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Pattern {
+    Binding(Declared),
+    Record(TypeName, Vec<Pattern>),
 }
 
 impl Expr {
@@ -65,6 +146,34 @@ impl Expr {
 
     pub fn is_assignable(&self) -> bool {
         matches!(self.kind, Kind::Name(_) | Kind::Field(..) | Kind::Index(..))
+    }
+
+    /// Whether this or an operand in it is of some kind. Lambdas and switches are not looked into.
+    pub fn has(&self, is_wanted: fn(&Kind) -> bool) -> bool {
+        let has = |operand: &Expr| operand.has(is_wanted);
+        is_wanted(&self.kind)
+            || match &self.kind {
+                Kind::Field(only, _)
+                | Kind::Unary(_, only)
+                | Kind::Cast(_, only)
+                | Kind::InstanceOf(only, _)
+                | Kind::Matches(only, _)
+                | Kind::Increment(.., only)
+                | Kind::Reference(only, _) => has(only),
+                Kind::Index(left, right)
+                | Kind::Binary(_, left, right)
+                | Kind::Assign(_, left, right) => has(left) || has(right),
+                Kind::Conditional(test, then, otherwise) => {
+                    has(test) || has(then) || has(otherwise)
+                }
+                Kind::Call(target, _, list) => {
+                    target.as_deref().is_some_and(has) || list.iter().any(has)
+                }
+                Kind::New(_, list) | Kind::NewArray(_, list) | Kind::ArrayOf(_, list) => {
+                    list.iter().any(has)
+                }
+                _ => false,
+            }
     }
 }
 

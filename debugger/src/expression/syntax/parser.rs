@@ -3,38 +3,89 @@
 use fathom_protocol::Value;
 
 use super::lexer::{Token, tokens};
-use super::{BINARY, Expr, Kind, NodeId, RELATIONAL, SyntaxError, TypeName, Unary};
+use super::{BINARY, Binary, Expr, Fix, Kind, NodeId, RELATIONAL, SyntaxError, TypeName, Unary};
 use crate::expression::Type;
 
 const MAX_HEIGHT: usize = 200;
 const MAX_NODES: usize = 500;
 
-type Result<T = Expr> = std::result::Result<T, SyntaxError>;
+pub(super) type Result<T = Expr> = std::result::Result<T, SyntaxError>;
 
 /// Parses a text that is one expression.
 pub(crate) fn parse(text: &str) -> Result {
-    match parse_prefix(text)? {
+    match parse_assigning_prefix(text)? {
         (expression, end) if end == text.len() => Ok(expression),
         (_, end) => Err(SyntaxError::new(end, "expected an operator or the end")),
     }
 }
 
 /// Parses the expression that a text starts with, and gives the offset of what follows it.
+/// It ends before a `=`, which in a condition is a slip for `==`.
 pub(crate) fn parse_prefix(text: &str) -> Result<(Expr, usize)> {
-    let mut parser = Parser { tokens: tokens(text)?, position: 0, nodes: 0, height: 0 };
-    let expression = parser.expression()?;
-    Ok((expression, parser.tokens[parser.position].0))
+    Parser::new(text)?.prefix(|parser| {
+        let left = parser.conditional()?;
+        if parser.at(0, "=") { Ok(left) } else { parser.assignment(left) }
+    })
 }
 
-struct Parser<'a> {
+/// Like [`parse_prefix`], but a `=` assigns.
+pub(crate) fn parse_assigning_prefix(text: &str) -> Result<(Expr, usize)> {
+    Parser::new(text)?.prefix(Parser::expression)
+}
+
+pub(super) struct Parser<'a> {
     tokens: Vec<(usize, Token<'a>)>,
-    position: usize,
+    pub position: usize,
     nodes: usize,
     height: usize,
+    /// Where the `->` of the latest `case` is, which starts no lambda's body.
+    pub case_arrow: Option<usize>,
 }
 
 impl<'a> Parser<'a> {
-    fn expression(&mut self) -> Result {
+    fn new(text: &'a str) -> Result<Self> {
+        Ok(Self { tokens: tokens(text)?, position: 0, nodes: 0, height: 0, case_arrow: None })
+    }
+
+    fn prefix(mut self, parse: impl FnOnce(&mut Self) -> Result) -> Result<(Expr, usize)> {
+        let expression = parse(&mut self)?;
+        Ok((expression, self.tokens[self.position].0))
+    }
+
+    pub fn expression(&mut self) -> Result {
+        let left = self.conditional()?;
+        self.assignment(left)
+    }
+
+    fn assignment(&mut self, target: Expr) -> Result {
+        let operator = match self.peek(0) {
+            Token::Symbol(symbol) => symbol.strip_suffix('='),
+            _ => None,
+        };
+        let Some(operator) = operator else { return Ok(target) };
+        let operator = BINARY.iter().find(|entry| entry.1 == operator).map(|entry| entry.0);
+        if operator.is_none() && !target.is_assignable() {
+            return Err(self.error("only a variable can be assigned; to compare, write `==`"));
+        }
+        let target = self.assignable(target)?;
+        self.position += 1;
+        let source = self.nested(Self::expression)?;
+        Ok(self.node(Kind::Assign(operator, target, source.into())))
+    }
+
+    fn assignable(&self, target: Expr) -> Result<Box<Expr>> {
+        if !target.is_assignable() {
+            return Err(self.error("only a variable, a field or an element can be assigned"));
+        }
+        Ok(target.into())
+    }
+
+    fn increment(&mut self) -> Option<Binary> {
+        let operators = [("++", Binary::Add), ("--", Binary::Subtract)];
+        operators.into_iter().find(|entry| self.eat(entry.0)).map(|entry| entry.1)
+    }
+
+    pub fn conditional(&mut self) -> Result {
         self.nested(|parser| {
             let condition = parser.binary(0)?;
             if !parser.eat("?") {
@@ -42,7 +93,7 @@ impl<'a> Parser<'a> {
             }
             let then = parser.expression()?;
             parser.expect(":")?;
-            let otherwise = parser.expression()?;
+            let otherwise = parser.conditional()?;
             Ok(parser.node(Kind::Conditional(condition.into(), then.into(), otherwise.into())))
         })
     }
@@ -57,7 +108,11 @@ impl<'a> Parser<'a> {
                 Kind::Binary(operator, left.into(), right.into())
             } else if *self.peek(0) == Token::Word("instanceof") && RELATIONAL > above {
                 self.position += 1;
-                Kind::InstanceOf(left.into(), self.type_name()?)
+                if self.is_at_pattern() {
+                    Kind::Matches(left.into(), self.pattern()?)
+                } else {
+                    Kind::InstanceOf(left.into(), self.type_name()?)
+                }
             } else {
                 return Ok(left);
             };
@@ -75,6 +130,11 @@ impl<'a> Parser<'a> {
             [("+", Unary::Plus), ("-", Unary::Minus), ("~", Unary::Complement), ("!", Unary::Not)];
         let kind = if let Some((_, operator)) = operators.into_iter().find(|op| self.eat(op.0)) {
             Kind::Unary(operator, self.nested(Self::unary)?.into())
+        } else if let Some(operator) = self.increment() {
+            let target = self.nested(Self::unary)?;
+            Kind::Increment(operator, Fix::Prefix, self.assignable(target)?)
+        } else if self.is_at_lambda() {
+            self.nested(Self::lambda)?
         } else if let Some(target) = self.attempt(Self::cast) {
             Kind::Cast(target, self.nested(Self::unary)?.into())
         } else {
@@ -89,7 +149,7 @@ impl<'a> Parser<'a> {
         let target = self.type_name().ok()?;
         self.eat(")").then_some(())?;
         let operand_follows = match self.peek(0) {
-            Token::Symbol("+" | "-") => Type::primitive(&target.name).is_some(),
+            Token::Symbol("+" | "-" | "++" | "--") => Type::primitive(&target.name).is_some(),
             Token::Symbol(symbol) => matches!(*symbol, "(" | "!" | "~"),
             Token::End | Token::Word("instanceof") => false,
             _ => true,
@@ -102,6 +162,9 @@ impl<'a> Parser<'a> {
         loop {
             let kind = if self.eat(".") {
                 self.attempt(Self::type_arguments);
+                if *self.peek(0) == Token::Word("new") {
+                    return Err(self.error("`outer.new` is not supported"));
+                }
                 let name = self.word("a field or a method")?.to_owned();
                 if self.eat("(") {
                     Kind::Call(Some(left.into()), name, self.list(")", Self::expression)?)
@@ -112,10 +175,10 @@ impl<'a> Parser<'a> {
                 let index = self.expression()?;
                 self.expect("]")?;
                 Kind::Index(left.into(), index.into())
-            } else if self.at(0, "++") || self.at(0, "--") {
-                return Err(self.error("an expression cannot assign; use `set x = x + 1`"));
-            } else if self.at(0, "->") || self.at(0, "::") {
-                return Err(self.error("lambdas and method references are not supported"));
+            } else if let Some(operator) = self.increment() {
+                Kind::Increment(operator, Fix::Postfix, self.assignable(left)?)
+            } else if self.eat("::") {
+                Kind::Reference(left.into(), self.referred()?)
             } else {
                 return Ok(left);
             };
@@ -127,6 +190,10 @@ impl<'a> Parser<'a> {
     fn primary(&mut self) -> Result {
         if let Some(class) = self.attempt(Self::class_literal) {
             return Ok(self.node(Kind::Class(class)));
+        }
+        if let Some(class) = self.attempt(Self::referred_type) {
+            let name = self.referred()?;
+            return Ok(self.node(Kind::TypeReference(class, name)));
         }
         if self.eat("(") {
             let inner = self.expression()?;
@@ -141,6 +208,7 @@ impl<'a> Parser<'a> {
             Token::Word("this") => Kind::This,
             Token::Word("super") => Kind::Super,
             Token::Word("new") => return self.creation(),
+            Token::Word("switch") => return self.switch_expression(),
             Token::Word(name) if self.at(1, "(") => {
                 self.position += 2;
                 let arguments = self.list(")", Self::expression)?;
@@ -159,6 +227,19 @@ impl<'a> Parser<'a> {
         (self.eat(".") && self.word("`class`").ok()? == "class").then_some(class)
     }
 
+    /// A type with brackets or arguments, and the `::` after it.
+    fn referred_type(&mut self) -> Option<TypeName> {
+        let class = self.type_name().ok()?;
+        let is_name = matches!(self.tokens[self.position - 1].1, Token::Word(_));
+        (!is_name && self.eat("::")).then_some(class)
+    }
+
+    /// What follows a `::`.
+    fn referred(&mut self) -> Result<String> {
+        self.attempt(Self::type_arguments);
+        Ok(self.word("a method or `new`")?.to_owned())
+    }
+
     fn creation(&mut self) -> Result {
         self.position += 1;
         let mut class = self.type_name()?;
@@ -168,6 +249,9 @@ impl<'a> Parser<'a> {
         }
         if self.eat("(") {
             let arguments = self.list(")", Self::expression)?;
+            if self.at(0, "{") {
+                return Err(self.error("an anonymous class is not supported; write a lambda"));
+            }
             return Ok(self.node(Kind::New(class, arguments)));
         }
         let mut lengths = Vec::new();
@@ -184,7 +268,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The rest of an array initialiser, after its `{`.
-    fn elements(&mut self, array: TypeName) -> Result {
+    pub fn elements(&mut self, array: TypeName) -> Result {
         let component = TypeName { dimensions: array.dimensions - 1, ..array.clone() };
         let elements = self.list("}", |parser| {
             if component.dimensions > 0 && parser.eat("{") {
@@ -196,7 +280,11 @@ impl<'a> Parser<'a> {
         Ok(self.node(Kind::ArrayOf(array, elements)))
     }
 
-    fn list(&mut self, close: &str, item: impl Fn(&mut Self) -> Result) -> Result<Vec<Expr>> {
+    pub fn list<T>(
+        &mut self,
+        close: &str,
+        item: impl Fn(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         while !self.eat(close) {
             items.push(item(self)?);
@@ -208,7 +296,7 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    fn type_name(&mut self) -> Result<TypeName> {
+    pub fn type_name(&mut self) -> Result<TypeName> {
         let name = self.qualified_name()?;
         self.attempt(Self::type_arguments);
         Ok(TypeName { name, dimensions: self.dimensions() })
@@ -241,7 +329,7 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
-    fn dimensions(&mut self) -> usize {
+    pub fn dimensions(&mut self) -> usize {
         let mut dimensions = 0;
         while self.at(0, "[") && self.at(1, "]") {
             self.position += 2;
@@ -250,7 +338,7 @@ impl<'a> Parser<'a> {
         dimensions
     }
 
-    fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    pub fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let start = self.position;
         let parsed = parse(self);
         if parsed.is_none() {
@@ -259,7 +347,7 @@ impl<'a> Parser<'a> {
         parsed
     }
 
-    fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Result) -> Result {
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let height = self.height;
         self.grow()?;
         let parsed = parse(self)?;
@@ -278,30 +366,44 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn node(&mut self, kind: Kind) -> Expr {
+    pub fn node(&mut self, kind: Kind) -> Expr {
         self.nodes += 1;
         Expr { id: NodeId(self.nodes), kind }
     }
 
-    fn peek(&self, ahead: usize) -> &Token<'a> {
+    pub fn peek(&self, ahead: usize) -> &Token<'a> {
         self.tokens.get(self.position + ahead).map_or(&Token::End, |(_, token)| token)
     }
 
-    fn at(&self, ahead: usize, symbol: &str) -> bool {
+    pub fn at(&self, ahead: usize, symbol: &str) -> bool {
         matches!(self.peek(ahead), Token::Symbol(found) if *found == symbol)
     }
 
-    fn eat(&mut self, symbol: &str) -> bool {
+    pub fn eat(&mut self, symbol: &str) -> bool {
         let found = self.at(0, symbol);
         self.position += usize::from(found);
         found
     }
 
-    fn expect(&mut self, symbol: &str) -> Result<()> {
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = *self.peek(0) == Token::Word(word);
+        self.position += usize::from(found);
+        found
+    }
+
+    /// Whether what is ahead passes a test, which consumes nothing.
+    pub fn looks_like(&mut self, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        let start = self.position;
+        let passes = test(self);
+        self.position = start;
+        passes
+    }
+
+    pub fn expect(&mut self, symbol: &str) -> Result<()> {
         if self.eat(symbol) { Ok(()) } else { Err(self.error(format!("expected `{symbol}` here"))) }
     }
 
-    fn word(&mut self, what: &str) -> Result<&'a str> {
+    pub fn word(&mut self, what: &str) -> Result<&'a str> {
         let &Token::Word(word) = self.peek(0) else {
             return Err(self.error(format!("expected {what} here")));
         };
@@ -309,7 +411,7 @@ impl<'a> Parser<'a> {
         Ok(word)
     }
 
-    fn error(&self, message: impl Into<String>) -> SyntaxError {
+    pub fn error(&self, message: impl Into<String>) -> SyntaxError {
         SyntaxError::new(self.tokens[self.position].0, message)
     }
 }

@@ -5,6 +5,7 @@
 //! arguments of the declared types.
 
 mod checksums;
+mod debugger;
 mod language;
 mod member_names;
 mod raw_access;
@@ -28,6 +29,8 @@ pub fn builtin(method: &'static Method) -> Option<Builtin> {
             .or_else(|| unsafe_objects::find(name)),
         "java/lang/invoke/MethodHandleNatives" => member_names::find(name),
         "java/util/zip/CRC32" => checksums::find(name),
+        // A hidden class's name ends with an address.
+        class if class.starts_with("java/lang/FathomLoader") => debugger::find(name),
         class => language::find(class, name)
             .or_else(|| services::find(class, name))
             .or_else(|| super::foreign::find(class, name)),

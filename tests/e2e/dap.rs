@@ -1,12 +1,13 @@
 //! `fathom dap`, as an editor uses it.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{Editor, FATHOM, Program, jdk_tool};
+use crate::support::{Editor, FATHOM, Program, jdk_tool, run};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/java/editor");
 
@@ -142,6 +143,26 @@ fn breakpoints_count_log_watch_one_object_and_say_why_they_are_not_placed() {
     assert_eq!(editor.go("continue"), add);
     editor.ask("terminate", json!({}));
     assert_eq!(editor.event("exited")["exitCode"], 143);
+}
+
+#[test]
+fn a_class_is_replaced_when_its_file_changes() {
+    let folder = tempfile::tempdir().unwrap();
+    let source = fs::read_to_string(format!("{FOLDER}/Shop.java")).unwrap();
+    let compile = |text: &str| {
+        fs::write(folder.path().join("Shop.java"), text).unwrap();
+        let mut javac = jdk_tool("javac");
+        javac.args(["-g", "Shop.java"]).current_dir(&folder);
+        run(javac).expect_status(0);
+    };
+    compile(&source);
+    let mut editor = Editor::start("launch", json!({"mainClass": "Shop", "cwd": folder.path()}));
+    break_in(&mut editor, "Shop", json!([{"line": shop().line("calls")}]));
+    editor.go("configurationDone");
+    compile(&source.replace("2 * n;", "10 * n;"));
+    assert_eq!(editor.event("output")["output"], "Redefined Shop\n");
+    editor.run_to_exit();
+    assert!(editor.output.ends_with(" 85 null\n"), "{}", editor.output);
 }
 
 #[test]

@@ -52,6 +52,7 @@ mod script_points;
 mod script_threads;
 mod script_values;
 mod scripts;
+mod source_maps;
 mod stepping;
 mod support;
 mod surroundings;

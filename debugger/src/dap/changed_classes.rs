@@ -2,7 +2,7 @@
 //!
 //! A compiler writes its files one by one, so changes count only once a second look finds no more.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -25,6 +25,7 @@ pub struct ChangedClasses {
     /// The newer files, at the last look.
     seen: Stamps,
     replaced: Stamps,
+    refused: Vec<PathBuf>,
     next_look: Option<Instant>,
 }
 
@@ -61,7 +62,16 @@ impl ChangedClasses {
         }
         let replaced = std::mem::replace(&mut self.replaced, found);
         let changed = self.seen.iter().filter(|(path, stamp)| replaced.get(*path) != Some(stamp));
-        changed.map(|(path, _)| path.clone()).collect()
+        let mut changed: BTreeSet<_> = changed.map(|(path, _)| path.clone()).collect();
+        if !changed.is_empty() {
+            changed.extend(self.refused.drain(..).filter(|path| self.seen.contains_key(path)));
+        }
+        changed.into_iter().collect()
+    }
+
+    /// They are given again with the next change, which may depend on them.
+    pub fn put_back(&mut self, files: &[PathBuf]) {
+        self.refused = files.into();
     }
 
     fn look(&self) -> Stamps {

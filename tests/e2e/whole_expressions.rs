@@ -1,9 +1,10 @@
 //! Lambdas, method references, switches and assignments in `fathom debug`, against what `javac` makes of them.
 
 use std::fs;
+use std::io::{self, Write};
 
 use fathom_test_jdk::needs_jdk;
-use tempfile::{NamedTempFile, TempDir};
+use tempfile::TempDir;
 
 use crate::scripts::{debugger, texts};
 use crate::support::{Ended, Program, jdk_tool, run};
@@ -24,7 +25,7 @@ enum Target {
 }
 
 impl Target {
-    /// The commands come from standard input, so the session goes on after an error.
+    /// The commands come through a pipe that stays open, so the session goes on after an error.
     fn debug(self, program: &Program, commands: &str) -> Ended {
         let hotspot = format!("'{}'", jdk_tool("java").get_program().display());
         let recording = matches!(self, Self::Recording).then(|| program.record(0));
@@ -35,9 +36,9 @@ impl Target {
             (Self::HotSpot, _) => debugger(&["--vm", &hotspot], &program.java_arguments()),
             _ => debugger(&[], &program.java_arguments()),
         };
-        let input = NamedTempFile::new().unwrap();
-        fs::write(&input, commands).unwrap();
-        debugger.stdin(input.reopen().unwrap());
+        let (input, mut writer) = io::pipe().unwrap();
+        writeln!(writer, "{commands}\nquit").unwrap();
+        debugger.stdin(input);
         run(debugger)
     }
 }

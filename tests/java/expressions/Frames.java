@@ -15,19 +15,19 @@ public class Frames {
 
         @Override public void run() {
             List<Part> parts = List.of(new Part(1), new Part(2));
-            System.out.println(parts.size()); // @plugin
+            System.out.println(parts.size()); // plugin
         }
     }
 
     static int twice(int n) {
-        return 2 * n; // @twice
+        return 2 * n; // twice
     }
 
     public static void main(String[] args) throws Exception {
         List<Integer> seen = new ArrayList<>();
         int limit = 3;
         IntPredicate isNew = n -> {
-            return n < limit && seen.add(n); // @lambda
+            return n < limit && seen.add(n); // lambda
         };
         for (int n = 0; n < 5; n++) {
             isNew.test(n);

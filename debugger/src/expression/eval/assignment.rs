@@ -96,6 +96,9 @@ impl Evaluation<'_> {
         if self.mode == Mode::TypeOnly {
             return Ok(Operand::new(declared.clone(), placeholder(&declared)));
         }
+        if source.is_description {
+            return refuse("a replay cannot be changed".into());
+        }
         let value = self.assigned(source, &declared).await?;
         let connection = self.session.connection();
         match variable {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fathom_protocol::{InvokeKind, MethodId, ObjectId, ReferenceTypeId, Value};
 
 use super::class_info::Class;
+use super::class_lookup::STATIC_IMPORTS;
 use super::context::{Awaited, Boxed, Chain, Evaluation, Mode, Returns, placeholder, refuse};
 use super::convert::Boxing;
 use super::names::{Owner, instance_of, is_type_variable};
@@ -63,7 +64,7 @@ impl Evaluation<'_> {
             Some(target) => self.owner(target).await?,
             None => match self.scope_with_method(name).await? {
                 Some(owner) => owner,
-                None => return refuse(format!("cannot find a method `{name}` here")),
+                None => Owner::Class(self.import_with_method(name).await?),
             },
         };
         let arguments = self.all(arguments).await?;
@@ -135,6 +136,23 @@ impl Evaluation<'_> {
             }
         }
         Ok(None)
+    }
+
+    async fn import_with_method(&mut self, name: &str) -> Result<Arc<Class>> {
+        for import in STATIC_IMPORTS {
+            let class = match self.require(&Type::class(import)).await {
+                Err(Error::NotFound(_)) => continue,
+                class => self.class(class?).await?,
+            };
+            if class
+                .methods
+                .iter()
+                .any(|method| method.name == name && access(method.modifiers).is_static())
+            {
+                return Ok(class);
+            }
+        }
+        refuse(format!("cannot find a method `{name}` here"))
     }
 
     /// The overloads, without those that are overridden or not inherited.

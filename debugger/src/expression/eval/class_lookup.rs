@@ -26,6 +26,13 @@ const RARE_IMPORTS: [&str; 5] = [
     "java.nio.file",
 ];
 
+/// Class files record no imports, so the static methods of these are taken for granted.
+pub(super) const STATIC_IMPORTS: [&str; 2] =
+    ["java.util.stream.Collectors", "java.util.Comparator"];
+
+/// Of the classes that the debugger has loaded, which no name means.
+const INTERPRETER_PACKAGE: &str = "jdk.fathom.";
+
 /// What a class name means in a snippet.
 pub(super) enum Named {
     Loaded(Arc<Class>),
@@ -179,8 +186,11 @@ impl Evaluation<'_> {
 
     async fn only_class_called(&mut self, name: &str) -> Result<Option<Arc<Class>>> {
         let all = self.session.loaded_classes().await?;
-        let fitting: Vec<_> =
-            all.filter(|(_, class)| ClassName(name).fit(class).is_some()).collect();
+        let fitting: Vec<_> = all
+            .filter(|(_, class)| {
+                !class.starts_with(INTERPRETER_PACKAGE) && ClassName(name).fit(class).is_some()
+            })
+            .collect();
         match &fitting[..] {
             [] => Ok(None),
             [(only, _)] => self.class(only.id).await.map(Some),

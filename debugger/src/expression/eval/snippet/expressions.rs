@@ -4,6 +4,7 @@ use std::mem::take;
 
 use fathom_protocol::Value;
 
+use super::super::class_lookup::STATIC_IMPORTS;
 use super::super::context::Boxed;
 use super::super::names::Owner;
 use super::names::library_type;
@@ -14,9 +15,6 @@ use crate::expression::Operand;
 use crate::expression::syntax::{
     Binary, Body, Declared, Expr, Fix, Kind, Pattern, Statement, Unary,
 };
-
-/// Class files record no imports, so the static methods of these are taken for granted.
-const STATIC_IMPORTS: [&str; 2] = ["java.util.stream.Collectors", "java.util.Comparator"];
 
 // Bits of a lambda's number.
 const MAY_BE_VOID: i64 = 1;

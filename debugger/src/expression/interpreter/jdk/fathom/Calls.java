@@ -34,7 +34,8 @@ final class Calls {
         throw new Refusal("cannot find a method `" + name + "` here");
     }
 
-    static Value onValue(Frame frame, Value receiver, String name, Value[] arguments, boolean isSuper) throws Throwable {
+    static Value onValue(Frame frame, Value receiver, String name, Value[] arguments, boolean isSuper)
+            throws Throwable {
         if (receiver.actualType().isArray() && name.equals("clone") && arguments.length == 0) {
             int length = Array.getLength(receiver.object());
             Object copy = Array.newInstance(receiver.actualType().getComponentType(), length);
@@ -89,11 +90,13 @@ final class Calls {
         throw new Refusal("an inner class needs an enclosing " + outer.getTypeName() + ", and there is none here");
     }
 
-    static Value perform(Frame frame, Overloads.Choice choice, Value receiver, Value[] arguments, boolean isSuper) throws Throwable {
+    static Value perform(Frame frame, Overloads.Choice choice, Value receiver, Value[] arguments, boolean isSuper)
+            throws Throwable {
         Signature signature = new Signature(frame.context, choice.method(), receiver);
         try {
             if (choice.method() instanceof Constructor<?> constructor) {
-                Object made = frame.isTypeOnly ? null : constructor.newInstance(passed(frame, choice, signature, arguments));
+                Object made =
+                        frame.isTypeOnly ? null : constructor.newInstance(passed(frame, choice, signature, arguments));
                 return Value.of(constructor.getDeclaringClass(), frame.context.noteMade(made));
             }
             Method method = (Method) choice.method();
@@ -106,6 +109,11 @@ final class Calls {
             }
             keepOnThisThread(object, method);
             Object[] passed = passed(frame, choice, signature, arguments);
+            // It would ask the loader of its caller, which is the interpreter.
+            if (method.getDeclaringClass() == Class.class && method.getName().equals("forName") && passed.length == 1) {
+                ClassLoader loader = frame.context.members.frameClass.getClassLoader();
+                return Value.of(Class.class, Class.forName((String) passed[0], true, loader));
+            }
             Object result = isSuper && object != null
                     ? frame.context.members.invokeSpecial(method, object, passed)
                     : method.invoke(object, passed);
@@ -131,9 +139,7 @@ final class Calls {
             if (choice.spreads() && i == passed.length - 1) {
                 passed[i] = arrayOf(frame, parameters[i], Arrays.copyOfRange(arguments, i, arguments.length)).object();
             } else {
-                // The signature of a constructor leaves out the enclosing instance.
-                Generic generic = choice.method() instanceof Method ? signature.parameter(i) : null;
-                passed[i] = Conversions.assign(arguments[i], parameters[i], generic).object();
+                passed[i] = Conversions.assign(arguments[i], parameters[i], signature.parameter(i)).object();
             }
         }
         return passed;

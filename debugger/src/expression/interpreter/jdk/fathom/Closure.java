@@ -104,7 +104,10 @@ abstract class Closure {
                 arguments[i] = signature.parameter(i, parameters[i], given[i]);
             }
             Value result = call(arguments);
-            return resultType == void.class ? null : Conversions.assign(result, resultType, signature.result()).object();
+            if (resultType == void.class) {
+                return null;
+            }
+            return Conversions.assign(result, resultType, signature.result()).object();
         }
     }
 }

@@ -46,7 +46,8 @@ final class Expressions {
             case "Conditional" -> conditional(frame, node);
             case "Cast" -> Conversions.cast(evaluate(frame, node.part(1)), context.type(node.part(0)));
             case "Convert" -> Conversions.assign(evaluate(frame, node.part(1)), context.type(node.part(0)), null);
-            case "InstanceOf" -> Value.primitive(Switches.isInstance(frame, evaluate(frame, node.part(0)), node.part(1)));
+            case "InstanceOf" ->
+                Value.primitive(Switches.isInstance(frame, evaluate(frame, node.part(0)), node.part(1)));
             case "Assign" -> assign(frame, node);
             case "Increment" -> increment(frame, node);
             case "Lambda" -> Value.of(Closure.class, new Lambda(frame, node));
@@ -69,7 +70,8 @@ final class Expressions {
         Class<?> declared = context.type(node.part(0));
         // The debugger finds a type by its name, which several loaders may have defined.
         if (object != null && !declared.isInstance(object)) {
-            Class<?> namesake = Signature.classOf(context, new Generic(declared.getName(), List.of()), object.getClass());
+            Generic named = new Generic(declared.getName(), List.of());
+            Class<?> namesake = Signature.classOf(context, named, object.getClass());
             declared = namesake == null ? object.getClass() : namesake;
         }
         Generic generic = node.text().isEmpty() ? null : new Generic.Reader(node.text(), Map.of()).type();

@@ -21,7 +21,7 @@ final class Members {
     private static final BiFunction<Class<?>, String, List<Member>> LOADER =
             (BiFunction<Class<?>, String, List<Member>>) Members.class.getClassLoader();
 
-    private final Class<?> frameClass;
+    final Class<?> frameClass;
     private final Map<List<Object>, List<Member>> declared = new ConcurrentHashMap<>();
     private final Map<Class<?>, List<Class<?>>> supertypes = new ConcurrentHashMap<>();
     private final Map<Object, String> signatures = new ConcurrentHashMap<>();
@@ -103,9 +103,10 @@ final class Members {
                     bridges.add(method);
                     continue;
                 }
-                boolean isHidden = owner != type
-                        && (owner.isInterface() && isStatic(method) || hasLike(bridges, method) && takesTypeVariable(method));
-                if (!isHidden && !hasLike(methods, method)) {
+                boolean isInherited = owner == type || !(owner.isInterface() && isStatic(method));
+                // A bridge with no other method beside it only makes the inherited one public.
+                boolean isOverridden = !methods.isEmpty() && hasLike(bridges, method) && takesTypeVariable(method);
+                if (isInherited && !isOverridden && !hasLike(methods, method)) {
                     methods.add(method);
                 }
             }
@@ -170,7 +171,8 @@ final class Members {
             }
             if (found == null) {
                 found = method;
-            } else if (!found.getName().equals(method.getName()) || found.getParameterCount() != method.getParameterCount()) {
+            } else if (!found.getName().equals(method.getName())
+                    || found.getParameterCount() != method.getParameterCount()) {
                 return null;
             }
         }

@@ -80,8 +80,11 @@ final class MethodReference extends Closure {
         if (receiver != null) {
             return Calls.onValue(frame, receiver, name, arguments, node.part(0).is("Super"));
         }
+        if (makesArray()) {
+            return Calls.newArray(frame, type, arguments);
+        }
         if (isConstructor()) {
-            return makesArray() ? Calls.newArray(frame, type, arguments) : Calls.construct(frame, type, node.part(1), arguments);
+            return Calls.construct(frame, type, node.part(1), arguments);
         }
         Overloads overloads = new Overloads(frame.context, List.of(type), name, arguments);
         Overloads.Choice choice = overloads.find(Overloads.Wanted.STATIC);

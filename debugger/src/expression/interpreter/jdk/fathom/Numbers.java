@@ -1,20 +1,28 @@
 package jdk.fathom;
 
-import java.util.List;
-
 /** The primitive types, and the operators on them. Values are passed in their boxes. */
 final class Numbers {
     private static final String LETTERS = "ZBCSIJFD";
-    /** From {@code char} on, each but {@code char} widens to the next. */
-    private static final List<Class<?>> PRIMITIVES =
-            List.of(boolean.class, byte.class, char.class, short.class, int.class, long.class, float.class, double.class);
-    private static final List<Class<?>> BOXES =
-            List.of(Boolean.class, Byte.class, Character.class, Short.class, Integer.class, Long.class, Float.class, Double.class);
+    /** In the order of widening. */
+    private static final Class<?>[] PRIMITIVES = {
+        boolean.class, byte.class, char.class, short.class, int.class, long.class, float.class, double.class
+    };
+    private static final Class<?>[] BOXES = {
+        Boolean.class, Byte.class, Character.class, Short.class, Integer.class, Long.class, Float.class, Double.class
+    };
 
     private Numbers() {}
 
+    private static int indexIn(Class<?>[] types, Class<?> type) {
+        int index = types.length - 1;
+        while (index >= 0 && types[index] != type) {
+            index--;
+        }
+        return index;
+    }
+
     static Class<?> typeOf(char letter) {
-        return letter == 'V' ? void.class : PRIMITIVES.get(LETTERS.indexOf(letter));
+        return letter == 'V' ? void.class : PRIMITIVES[LETTERS.indexOf(letter)];
     }
 
     /** The primitive that a type is, or is the box of. Otherwise null. */
@@ -22,13 +30,13 @@ final class Numbers {
         if (type.isPrimitive()) {
             return type == void.class ? null : type;
         }
-        int index = BOXES.indexOf(type);
-        return index < 0 ? null : PRIMITIVES.get(index);
+        int index = indexIn(BOXES, type);
+        return index < 0 ? null : PRIMITIVES[index];
     }
 
     static Class<?> boxed(Class<?> type) {
-        int index = PRIMITIVES.indexOf(type);
-        return index < 0 ? type : BOXES.get(index);
+        int index = indexIn(PRIMITIVES, type);
+        return index < 0 ? type : BOXES[index];
     }
 
     static boolean widens(Class<?> from, Class<?> to) {
@@ -36,7 +44,7 @@ final class Numbers {
                 || from != boolean.class
                         && to != char.class
                         && !(from == char.class && to == short.class)
-                        && PRIMITIVES.indexOf(from) < PRIMITIVES.indexOf(to);
+                        && indexIn(PRIMITIVES, from) < indexIn(PRIMITIVES, to);
     }
 
     /** Whether a constant may be narrowed to a type without a cast. */
@@ -78,7 +86,7 @@ final class Numbers {
             return truth.booleanValue();
         }
         Number number = number(value);
-        return switch (LETTERS.charAt(PRIMITIVES.indexOf(to))) {
+        return switch (LETTERS.charAt(indexIn(PRIMITIVES, to))) {
             case 'B' -> number.byteValue();
             case 'C' -> (char) number.intValue();
             case 'S' -> number.shortValue();
@@ -91,8 +99,8 @@ final class Numbers {
     }
 
     private static Class<?> promoted(Object left, Object right) {
-        int wider = Math.max(BOXES.indexOf(left.getClass()), BOXES.indexOf(right.getClass()));
-        return PRIMITIVES.get(Math.max(wider, PRIMITIVES.indexOf(int.class)));
+        int wider = Math.max(indexIn(BOXES, left.getClass()), indexIn(BOXES, right.getClass()));
+        return PRIMITIVES[Math.max(wider, indexIn(PRIMITIVES, int.class))];
     }
 
     static Object unary(String operator, Object value) {
@@ -134,10 +142,17 @@ final class Numbers {
 
     private static Object shift(String operator, Number value, int distance) {
         if (value instanceof Long wide) {
-            return operator.equals("<<") ? wide << distance : operator.equals(">>") ? wide >> distance : wide >>> distance;
+            return switch (operator) {
+                case "<<" -> wide << distance;
+                case ">>" -> wide >> distance;
+                default -> wide >>> distance;
+            };
         }
-        int narrow = value.intValue();
-        return operator.equals("<<") ? narrow << distance : operator.equals(">>") ? narrow >> distance : narrow >>> distance;
+        return switch (operator) {
+            case "<<" -> value.intValue() << distance;
+            case ">>" -> value.intValue() >> distance;
+            default -> value.intValue() >>> distance;
+        };
     }
 
     private static Object whole(String operator, long a, long b) {

@@ -68,7 +68,8 @@ final class Overloads {
                 for (Class<?> view : views) {
                     List<Executable> methods = new ArrayList<>();
                     for (Executable method : context.members.methods(view, name)) {
-                        boolean isWanted = wanted == Wanted.ANY || Members.isStatic(method) == (wanted == Wanted.STATIC);
+                        boolean isWanted =
+                                wanted == Wanted.ANY || Members.isStatic(method) == (wanted == Wanted.STATIC);
                         if (isWanted && (opensAll || context.members.isAccessible(method))) {
                             methods.add(method);
                         }
@@ -89,7 +90,9 @@ final class Overloads {
         List<Executable> applicable = new ArrayList<>();
         for (Executable method : methods) {
             int count = method.getParameterCount();
-            boolean takesAll = phase == Phase.VARARGS ? method.isVarArgs() && arguments.length >= count - 1 : arguments.length == count;
+            boolean takesAll = phase == Phase.VARARGS
+                    ? method.isVarArgs() && arguments.length >= count - 1
+                    : arguments.length == count;
             for (int i = 0; takesAll && i < arguments.length; i++) {
                 takesAll = takes(expected(method, i, phase), arguments[i], phase, byClass);
             }
@@ -133,8 +136,9 @@ final class Overloads {
         for (int i = 0; i < width; i++) {
             Class<?> own = expected(method, i, phase);
             Class<?> others = expected(other, i, phase);
+            Object argument = i < arguments.length ? arguments[i].object() : null;
             boolean isPreferred = Conversions.converts(own, others, false)
-                    || i < arguments.length && arguments[i].object() instanceof Closure closure && closure.prefers(own, others);
+                    || argument instanceof Closure closure && closure.prefers(own, others);
             if (!isPreferred) {
                 return false;
             }
@@ -169,7 +173,8 @@ final class Overloads {
         for (Value argument : arguments) {
             given.add(argument.typeName());
         }
-        return new Refusal("no " + what + " of " + owner.getTypeName() + " takes " + given + "; there is " + listed(methods));
+        return new Refusal("no " + what + " of " + owner.getTypeName() + " takes " + given
+                + "; there is " + listed(methods));
     }
 
     private static String listed(List<Executable> methods) {

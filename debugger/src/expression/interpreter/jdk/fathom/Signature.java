@@ -1,5 +1,6 @@
 package jdk.fathom;
 
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
 import java.lang.reflect.Field;
 import java.lang.reflect.Member;
@@ -21,7 +22,8 @@ final class Signature {
 
     Signature(Context context, Member member, Value owner) {
         this.context = context;
-        String text = context.members.signature(member);
+        // The signature of a constructor leaves out the enclosing instance, and its type arguments are not known.
+        String text = member instanceof Constructor ? "" : context.members.signature(member);
         if (text.isEmpty()) {
             return;
         }
@@ -86,7 +88,8 @@ final class Signature {
 
     Value parameter(int index, Class<?> erased, Object object) {
         boolean isVariable = index < parameters.size() && areVariables.get(index);
-        return isVariable ? typed(context, parameter(index), erased, object) : Value.of(erased, object).with(parameter(index));
+        Generic generic = parameter(index);
+        return isVariable ? typed(context, generic, erased, object) : Value.of(erased, object).with(generic);
     }
 
     Value result(Class<?> erased, Object object) {

@@ -25,7 +25,8 @@ final class Statements {
                 }
                 return Completion.NORMAL;
             case "Declare":
-                Variables.declare(frame, node, node.part(1).isAbsent() ? null : Expressions.evaluate(frame, node.part(1)));
+                Value first = node.part(1).isAbsent() ? null : Expressions.evaluate(frame, node.part(1));
+                Variables.declare(frame, node, first);
                 return Completion.NORMAL;
             case "If":
                 return execute(frame, node.part(Expressions.evaluate(frame, node.part(0)).truth() ? 1 : 2));
@@ -69,7 +70,8 @@ final class Statements {
                 } else if (node.is("Declare") && !node.part(1).isAbsent()) {
                     type = Expressions.typeOf(types, node.part(1));
                 }
-                types.slots[(int) node.number()] = type != null && type.isConstant() ? type.as(Value.Kind.DECLARED) : type;
+                boolean isConstant = type != null && type.isConstant();
+                types.slots[(int) node.number()] = isConstant ? type.as(Value.Kind.DECLARED) : type;
             }
             // What these return or yield is their own.
             case "Lambda", "Switch" -> {}
@@ -111,7 +113,8 @@ final class Statements {
         if (object instanceof Iterable<?> iterable) {
             Generic generic = Signature.elementOf(frame.context, source);
             for (var elements = iterable.iterator(); completion == null && elements.hasNext(); ) {
-                Variables.declare(frame, node.part(0), Signature.typed(frame.context, generic, Object.class, elements.next()));
+                Value element = Signature.typed(frame.context, generic, Object.class, elements.next());
+                Variables.declare(frame, node.part(0), element);
                 completion = iterate(frame, node.part(2));
             }
         } else if (object.getClass().isArray()) {

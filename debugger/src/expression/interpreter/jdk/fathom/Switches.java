@@ -33,7 +33,10 @@ final class Switches {
 
     static Statements.Completion execute(Frame frame, Node node) throws Throwable {
         int first = select(frame, Expressions.evaluate(frame, node.part(0)), node.part(1).parts());
-        Statements.Completion completion = first == NO_CASE ? Statements.Completion.BREAK : runFrom(frame, first, node.part(1).parts());
+        if (first == NO_CASE) {
+            return Statements.Completion.NORMAL;
+        }
+        Statements.Completion completion = runFrom(frame, first, node.part(1).parts());
         return completion == Statements.Completion.BREAK ? Statements.Completion.NORMAL : completion;
     }
 
@@ -82,8 +85,9 @@ final class Switches {
             return binds(frame, Value.of(Numbers.boxed(selector.type()), selector.boxed()), label);
         }
         if (label.is("Name") && object instanceof Enum<?> constant) {
-            if (frame.context.members.field(constant.getDeclaringClass(), label.text()) == null) {
-                throw new Refusal(constant.getDeclaringClass().getTypeName() + " has no constant `" + label.text() + "`");
+            Class<?> type = constant.getDeclaringClass();
+            if (frame.context.members.field(type, label.text()) == null) {
+                throw new Refusal(type.getTypeName() + " has no constant `" + label.text() + "`");
             }
             return constant.name().equals(label.text());
         }
@@ -123,9 +127,7 @@ final class Switches {
         if (pattern.is("Binding")) {
             boolean matches = type.isAssignableFrom(value.type()) || type.isInstance(value.object());
             if (matches) {
-                frame.slots[(int) pattern.number()] = type == value.type() && !value.isInferred() || pattern.part(0).isAbsent()
-                        ? value
-                        : Value.of(type, value.object());
+                frame.slots[(int) pattern.number()] = pattern.part(0).isAbsent() ? value : Value.of(type, value.object());
             }
             return matches;
         }
@@ -134,9 +136,10 @@ final class Switches {
         if (components == null || components.length != parts.length) {
             throw new Refusal(type.getTypeName() + " is no record of " + parts.length + " components");
         }
+        Value whole = Value.of(type, value.object());
         boolean matches = type.isInstance(value.object());
         for (int i = 0; matches && i < parts.length; i++) {
-            Value component = Calls.onValue(frame, Value.of(type, value.object()), components[i].getName(), new Value[0], false);
+            Value component = Calls.onValue(frame, whole, components[i].getName(), new Value[0], false);
             matches = binds(frame, component, parts[i]);
         }
         return matches;

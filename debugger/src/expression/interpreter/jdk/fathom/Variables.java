@@ -26,7 +26,7 @@ final class Variables {
         } else if (value == null) {
             stored = Value.placeholder(frame.context.type(written)).as(Value.Kind.UNSET);
         } else {
-            stored = Conversions.assign(value, frame.context.type(written), value.generic());
+            stored = Conversions.assign(value, frame.context.type(written), null);
         }
         frame.slots[(int) declaration.number()] = stored;
     }
@@ -51,7 +51,8 @@ final class Variables {
         }
         Value owner = Expressions.evaluate(frame, ownerNode);
         if (name.equals("length") && (owner.type().isArray() || owner.actualType().isArray())) {
-            return new ReadOnly(Value.primitive(frame.isTypeOnly ? 1 : Array.getLength(present(owner, "read the length of"))));
+            int length = frame.isTypeOnly ? 1 : Array.getLength(present(owner, "read the length of"));
+            return new ReadOnly(Value.primitive(length));
         }
         List<Class<?>> views = Members.views(owner);
         for (Class<?> view : views) {

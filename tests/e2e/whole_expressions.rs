@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::scripts::{debugger, texts};
 use crate::support::{Ended, Program, jdk_tool, run};
 
-const SHOP: &str = include_str!("../java/expressions/Shop.java.in");
+const SHOP: &str = include_str!("../java/expressions/Shop.java");
 /// These change nothing, so they work on a recording too.
 const ANYWHERE: &str = include_str!("../java/expressions/anywhere.txt");
 const LAMBDAS: &str = include_str!("../java/expressions/lambdas.txt");
@@ -43,21 +43,22 @@ impl Target {
     }
 }
 
-fn shop(expressions: &str) -> (Program, TempDir) {
+/// The type and the value of each expression, compiled into the program and run on HotSpot.
+fn as_java_has_them(expressions: &str) -> String {
     let shows: String = expressions.lines().map(|text| format!("show({text});\n")).collect();
     let folder = TempDir::new().unwrap();
     let source = folder.path().join("Shop.java");
     fs::write(&source, SHOP.replace("// EXPRESSIONS", &shows)).unwrap();
-    (Program::of_source(&source), folder)
+    let mut hotspot = jdk_tool("java");
+    hotspot.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]).arg(source);
+    run(hotspot).expect_status(0).stdout
 }
 
 /// The program that is debugged lacks the expressions, so it has loaded no class for them.
 fn check(expressions: &str, targets: &[Target]) {
-    let mut hotspot = jdk_tool("java");
-    hotspot.args(shop(expressions).0.java_arguments());
-    let expected = run(hotspot).expect_status(0).stdout;
+    let expected = as_java_has_them(expressions);
     let prints: String = expressions.lines().map(|text| format!("print {text}\n")).collect();
-    let (program, _source) = shop("");
+    let program = Program::compile("expressions/Shop");
     for target in targets {
         let run = target.debug(&program, &format!("{IN_TILL}{prints}")).expect_status(0);
         let types = texts(&run, "value", "type");
@@ -109,7 +110,7 @@ fn lambdas_work_in_conditions_messages_and_frames_of_every_kind() {
 
 /// Each expression must fail with its message, in one session.
 fn check_failures(target: Target, failures: &[(&str, &str)]) {
-    let (program, _source) = shop("");
+    let program = Program::compile("expressions/Shop");
     let prints: String = failures.iter().map(|(text, _)| format!("print {text}\n")).collect();
     let run = target.debug(&program, &format!("{IN_TILL}{prints}")).expect_status(1);
     let messages = texts(&run, "error", "message");
@@ -160,4 +161,17 @@ fn a_recording_refuses_assignments() {
     let assignments =
         ["secret += 1", "words.forEach(w -> total++)", "switch (i) { default -> i++; }"];
     check_failures(Target::Recording, &assignments.map(|text| (text, unchanged)));
+}
+
+#[test]
+fn nesting_is_bounded() {
+    let deepest = format!("{}least{}", "run(() -> ".repeat(30), ")".repeat(30));
+    let too_deep = ["x -> ", "i = ", "() -> { if (true) ", "switch (i) { default -> "];
+    let mut commands = format!("{IN_TILL}print {deepest}\n");
+    commands.extend(too_deep.map(|unit| format!("print {}\n", unit.repeat(500))));
+    let run =
+        Target::Fathom.debug(&Program::compile("expressions/Shop"), &commands).expect_status(2);
+    assert_eq!(texts(&run, "value", "value"), ["Supplier ".repeat(30) + "3"]);
+    let messages = texts(&run, "error", "message");
+    assert_eq!(messages.iter().filter(|text| text.contains("too deeply nested")).count(), 4);
 }

@@ -156,11 +156,13 @@ fn what_throws_or_cannot_be_done_is_named() {
 }
 
 #[test]
-fn a_recording_refuses_assignments() {
+fn a_recording_refuses_assignments_and_classes_that_it_lacks() {
     let unchanged = "a replay cannot be changed";
     let assignments =
         ["secret += 1", "words.forEach(w -> total++)", "switch (i) { default -> i++; }"];
-    check_failures(Target::Recording, &assignments.map(|text| (text, unchanged)));
+    let mut failures = assignments.map(|text| (text, unchanged)).to_vec();
+    failures.push(("run(() -> unused(null))", "that the run has yet to load"));
+    check_failures(Target::Recording, &failures);
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl Evaluation<'_> {
             Err(error) if is_refused_by_replay(&error) => {
                 let request = self.new_request(&snippet, "Describing", classes).await?;
                 let outcome = self.define_loader(request.array).await?;
-                self.reply_to(&request, outcome).await
+                self.reply_to(&request, outcome).await.map_err(with_likely_cause)
             }
             result => result,
         }
@@ -227,6 +227,16 @@ impl Evaluation<'_> {
         let array = self.new_array(&Type::Array(component.into()), &[values.len() as i32]).await?;
         self.fill(array, values).await?;
         Ok(array)
+    }
+}
+
+/// The VM names only the native method that a class loader has come to.
+fn with_likely_cause(error: Error) -> Error {
+    match error {
+        Error::Threw(text) if text.contains("it needs native code") => Error::Threw(format!(
+            "{text}. It uses the outside, or a class of the program's that the run has yet to load"
+        )),
+        other => other,
     }
 }
 

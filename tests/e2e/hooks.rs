@@ -120,7 +120,7 @@ fn only_a_throwable_can_be_thrown(thread: &mut Thread) {
 fn the_vms_own_fields_have_no_ids(thread: &mut Thread) {
     // The VM adds one field to the class, after those that it declares.
     let fields = native::boot_class(thread, "java/lang/ClassLoader").unwrap().fields();
-    let [.., before, last] = fields else { unreachable!() };
+    let [.., before, last] = fields.iter().collect::<Vec<_>>()[..] else { unreachable!() };
     let [before, last] = [before, last].map(native::field_id);
     assert!(native::field_by_id(thread, last).is_some());
     assert!(native::field_by_id(thread, last + (last - before)).is_none());

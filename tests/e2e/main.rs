@@ -46,6 +46,7 @@ mod recording_format;
 mod redefine;
 mod reentrancy;
 mod replay;
+mod reshape;
 mod runtime;
 mod script_endings;
 mod script_points;

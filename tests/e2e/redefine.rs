@@ -44,7 +44,7 @@ async fn a_refused_definition_leaves_the_class_as_it_was() {
     ill_typed[at + 5] = 0xAC;
     for (class_file, code) in [
         (ill_typed, ErrorCode::FAILS_VERIFICATION),
-        (version("debug/wider/Swap"), ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED),
+        (version("debug/moved/Swap"), ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED),
         (cut, ErrorCode::INVALID_CLASS_FORMAT),
     ] {
         assert_eq!(redefine(&session, class_file).await.unwrap_err().code(), Some(code));

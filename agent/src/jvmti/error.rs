@@ -1,7 +1,7 @@
 //! JVMTI's error codes, and which of them the VM's errors become.
 
 use fathom_vm::tool::inspect::{self, Category};
-use fathom_vm::tool::{self, RedefineError};
+use fathom_vm::tool::{self, Obstacle, RedefineError};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Error(pub u32);
@@ -129,19 +129,27 @@ impl From<inspect::Error> for Error {
 
 impl From<RedefineError> for Error {
     fn from(error: RedefineError) -> Self {
+        use Obstacle::*;
         use RedefineError::*;
         match error {
             Unmodifiable => Self::UNMODIFIABLE_CLASS,
             Format(_) => Self::INVALID_CLASS_FORMAT,
             UnsupportedVersion(_) => Self::UNSUPPORTED_VERSION,
-            Verification(_) => Self::FAILS_VERIFICATION,
+            Verification(_) | Shape(_, FinalMethod(_) | LoaderConstraint(_)) => {
+                Self::FAILS_VERIFICATION
+            }
             NamesDiffer => Self::NAMES_DONT_MATCH,
-            HierarchyChanged => Self::UNSUPPORTED_REDEFINITION_HIERARCHY_CHANGED,
+            HierarchyChanged | Shape(_, AnonymousInterface | Supertype(_)) => {
+                Self::UNSUPPORTED_REDEFINITION_HIERARCHY_CHANGED
+            }
             ClassModifiersChanged => Self::UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED,
             AttributeChanged => Self::UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED,
             OutOfMemory => Self::OUT_OF_MEMORY,
-            SchemaChanged => Self::UNSUPPORTED_REDEFINITION_SCHEMA_CHANGED,
-            MethodAdded => Self::UNSUPPORTED_REDEFINITION_METHOD_ADDED,
+            SchemaChanged
+            | Shape(_, EnumConstants | TooManyMembers | BeingInitialised | Initialiser(_)) => {
+                Self::UNSUPPORTED_REDEFINITION_SCHEMA_CHANGED
+            }
+            MethodAdded | Shape(_, Finalizer) => Self::UNSUPPORTED_REDEFINITION_METHOD_ADDED,
             MethodDeleted => Self::UNSUPPORTED_REDEFINITION_METHOD_DELETED,
             MethodModifiersChanged => Self::UNSUPPORTED_REDEFINITION_METHOD_MODIFIERS_CHANGED,
         }

@@ -250,13 +250,11 @@ impl Body {
                 Some(flow) => {
                     let layout =
                         Layout::new(flow.code.max_locals.max(arguments), flow.code.max_stack);
-                    (layout, translate::translate(flow, self.method(), layout, form))
+                    (layout, translate::translate(flow, self, layout, form))
                 }
                 None => (
                     Layout::new(arguments, 0),
-                    native_translation(
-                        form != Form::Fast || self.method().access().is_synchronized(),
-                    ),
+                    native_translation(form != Form::Fast || self.is_synchronized()),
                 ),
             };
             LowBox::new(Code { layout, body: self, form, translation })

@@ -161,7 +161,7 @@ impl Insn {
         self.data.store(data, Ordering::Relaxed);
     }
 
-    /// Replaces [`Op::Resolve`] for good. A probe stays in place.
+    /// Replaces [`Op::Resolve`]. A probe stays in place.
     pub fn quicken(&self, op: Op) {
         self.real.store(op as u8, Ordering::Release);
         let _ = self.op.compare_exchange(
@@ -170,6 +170,12 @@ impl Insn {
             Ordering::Release,
             Ordering::Relaxed,
         );
+    }
+
+    /// Has the instruction resolved again when it next runs. The world must be stopped.
+    pub fn unquicken(&self) {
+        self.real.store(Op::Resolve as u8, Ordering::Release);
+        self.set_probe(self.op() == Op::Probe);
     }
 
     pub fn set_probe(&self, is_probed: bool) {

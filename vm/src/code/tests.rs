@@ -188,7 +188,7 @@ fn a_local_that_two_paths_fill_differently_is_no_reference_where_they_meet() {
         let mut builder = ClassBuilder::new();
         // aconst_null, astore_1, iload_0, ifeq +5, iconst_0, istore_1, return
         builder.add_method("merge", "(I)V", &[0x01, 0x4C, 0x1A, IFEQ, 0, 5, 0x03, 0x3C, 0xB1]);
-        let body = builder.define(thread).methods()[0].body();
+        let body = builder.define(thread).method_at(0).unwrap().body();
         body.analyse().unwrap();
         let second_local: Vec<_> =
             body.flow().unwrap().ids().map(|at| body.slot_types(at)[1]).collect();

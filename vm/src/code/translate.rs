@@ -7,7 +7,7 @@ use super::emit::Emitter;
 use super::form::Translation;
 use super::{Flow, Form, Layout, NodeId, Op, Source};
 use crate::config::config;
-use crate::model::Method;
+use crate::model::{Body, Method};
 
 /// Whether an instruction can leave the interpreter's loop, to throw, allocate or resolve.
 #[derive(Clone, Copy)]
@@ -16,13 +16,14 @@ enum Traps {
     Sometimes,
 }
 
-pub fn translate(flow: &Flow, method: &Method, layout: Layout, form: Form) -> Translation {
+pub fn translate(flow: &Flow, body: &Body, layout: Layout, form: Form) -> Translation {
+    let method = body.method();
     let out = Emitter::new(flow);
     let folds = form == Form::Fast;
     let upcoming = flow.instruction(NodeId::FIRST);
     let mut translator =
         Translator { flow, out, layout, method, folds, upcoming, has_fused: false };
-    if form != Form::Fast || method.access().is_synchronized() {
+    if form != Form::Fast || body.is_synchronized() {
         translator.out.plain(Op::Enter, [0; 3], 0);
     } else if config().counts_ticks && flow.is_entry_a_tick() {
         translator.out.plain(Op::Enter, [1, 0, 0], 0);

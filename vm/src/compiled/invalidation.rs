@@ -39,6 +39,10 @@ pub fn invalidate(threads: &[Stopped], bodies: impl IntoIterator<Item = &'static
     invalidate_methods(threads, dependents);
 }
 
+pub fn invalidate_all(threads: &[Stopped]) {
+    invalidate(threads, cache::dependencies());
+}
+
 pub(super) fn invalidate_methods(threads: &[Stopped], methods: Vec<Arc<CompiledMethod>>) {
     EPOCH.fetch_add(1, Relaxed);
     let mut roots = FxHashSet::default();
@@ -79,7 +83,7 @@ pub fn invalidate_for_subclass(thread: &mut Thread, class: &'static Class) {
 pub fn invalidate_for_write(thread: &mut Thread, field: &Field) {
     if field.access().is_final() && field.is_never_rewritten.refute() {
         threads::stop_the_world_when_resumed(thread, |world| {
-            invalidate(&world.running(), cache::dependencies());
+            invalidate_all(&world.running());
             field.is_never_rewritten.settle();
         });
     }

@@ -15,8 +15,8 @@ pub(crate) mod transitions;
 pub(crate) mod vm_calls;
 
 pub(crate) use invalidation::{
-    invalidate, invalidate_for_subclass, invalidate_for_watchers, invalidate_for_write,
-    publish_write,
+    invalidate, invalidate_all, invalidate_for_subclass, invalidate_for_watchers,
+    invalidate_for_write, publish_write,
 };
 pub(crate) use method::CompiledMethod;
 pub(crate) use sampling::{count_calls, sample_call};

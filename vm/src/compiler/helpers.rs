@@ -64,7 +64,7 @@ pub fn known_target(class: &Class, resolved: &'static Method) -> Option<&'static
     let selected = match resolved.dispatch() {
         _ if !class.is_subtype_of(resolved.class()) => return None,
         Dispatch::Direct => resolved,
-        Dispatch::Virtual(slot) => class.tables.virtuals().get(slot as usize)?,
+        Dispatch::Virtual(slot) => (*class.tables.virtuals().get(slot as usize)?)?,
         Dispatch::Interface => class.tables.interface_method(resolved)?,
     };
     (!selected.access().is_abstract()).then_some(selected)

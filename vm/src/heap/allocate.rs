@@ -165,6 +165,16 @@ pub(super) unsafe fn write_array_header<'t>(
     }
 }
 
+/// Makes memory that no object uses look like one: an array of primitives.
+///
+/// # Safety
+/// As for [`write_header`]. `size` is at least that of an empty array.
+pub(super) unsafe fn write_filler<'t>(address: usize, size: usize) -> Obj<'t> {
+    let length = (size - layout::ELEMENTS) / size_of::<i64>();
+    // SAFETY: promised by the caller.
+    unsafe { write_array_header(address, model::primitive_array(Kind::Long), length) }
+}
+
 /// `write_header` is given fresh memory of this size, and gives the object in it its header.
 #[inline]
 fn allocate(
@@ -263,10 +273,20 @@ pub fn total_allocated() -> u64 {
 /// A new instance on which no constructor has run. The caller has initialised the class.
 pub fn new_instance(thread: &mut Thread, class: &'static Class) -> Result<Handle> {
     assert!(class.is_instantiable());
-    allocate(thread, class.instance_size(), |thread, address| {
-        // SAFETY: the memory is fresh.
-        thread.handle(unsafe { write_header(address, class) })
-    })
+    loop {
+        let size = class.instance_size();
+        let object = allocate(thread, size, |thread, address| {
+            // A redefinition may have added fields while the thread waited for the memory.
+            let fits = class.instance_size() == size;
+            // SAFETY: the memory is fresh.
+            thread.handle(unsafe {
+                if fits { write_header(address, class) } else { write_filler(address, size) }
+            })
+        })?;
+        if object.class(thread) == class {
+            return Ok(object);
+        }
+    }
 }
 
 pub fn new_array(

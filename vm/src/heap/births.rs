@@ -216,6 +216,12 @@ impl Births {
         }
     }
 
+    /// The object at this address in the old space has moved, and nothing else has.
+    pub fn vacate(&mut self, address: usize) {
+        let index = self.stamps.index(address);
+        self.stamps.words()[index] = 0;
+    }
+
     /// Starts an empty table, so that the dead leave no stamps behind.
     pub fn begin_full_collection(&mut self) {
         let empty = Stamps::new(self.stamps.heap.clone()).expect("address space is plentiful");

@@ -15,8 +15,9 @@ use super::policy::Policy;
 use super::recorded;
 use super::references::Clearing;
 use super::spaces::Spaces;
-use super::{Global, Obj, births, full, history, references, spaces, young};
+use super::{Global, Obj, births, full, growth, history, references, spaces, young};
 use crate::config::{Verbose, config};
+use crate::model::field::Layouts;
 use crate::model::{Root, Shape, metaspace};
 use crate::platform::clock;
 use crate::replay::fork;
@@ -247,23 +248,44 @@ impl Heap {
 
 /// Runs `work` on the heap with every other thread stopped and every TLAB retired.
 fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
-    threads::stop_the_world_when_resumed(thread, |world| {
-        for stopped in world.running() {
-            stopped.context().tlab.retire();
-            depth::verify(&stopped, Checkpoint::Collection);
-        }
-        let mut heap = heap();
-        let collections = heap.collections();
-        let result = work(&mut heap, world);
-        let collected = heap.collections() != collections;
-        drop(heap);
-        if collected {
-            references::announce();
-            history::announce();
-            (upcalls::get().on_collection_end)();
-        }
-        result
-    })
+    threads::stop_the_world_when_resumed(thread, |world| with_heap(world, work))
+}
+
+fn with_heap<R>(world: &World, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
+    for stopped in world.running() {
+        stopped.context().tlab.retire();
+        depth::verify(&stopped, Checkpoint::Collection);
+    }
+    let mut heap = heap();
+    let collections = heap.collections();
+    let result = work(&mut heap, world);
+    let collected = heap.collections() != collections;
+    drop(heap);
+    if collected {
+        references::announce();
+        history::announce();
+        (upcalls::get().on_collection_end)();
+    }
+    result
+}
+
+/// A full collection in a pause that has begun already.
+pub fn compact(world: &World) {
+    with_heap(world, |heap, world| heap.collect_full(world, Cause::Metadata, Clearing::Weak));
+}
+
+/// Makes all objects fit `layouts`, which the caller must then apply. It has called [`compact`] in the same pause.
+///
+/// False if the heap has no room for that, and nothing has changed.
+pub fn grow_objects(world: &World, layouts: &Layouts) -> bool {
+    let mut heap = heap();
+    let room = growth::room_needed(&heap.spaces, layouts);
+    if room == 0 || !heap.policy.fits(heap.spaces.used(), room) {
+        return room == 0;
+    }
+    growth::grow(&mut heap.spaces, world, layouts);
+    heap.size_spaces();
+    true
 }
 
 /// Memory for one object, and for the rest of a buffer if asked. `None` means that the heap is full.

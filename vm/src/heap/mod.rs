@@ -12,6 +12,7 @@ mod allocate;
 pub(crate) mod births;
 mod collect;
 mod full;
+mod growth;
 mod handles;
 pub(crate) mod history;
 mod metadata;
@@ -34,8 +35,8 @@ pub(crate) use allocate::{
     new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer, total_allocated,
 };
 pub(crate) use collect::{
-    Cause, Pin, Usage, collect, collect_early, collect_for_metadata, each_object, free_ranges,
-    initialise, reset_peak, usage,
+    Cause, Pin, Usage, collect, collect_early, collect_for_metadata, compact, each_object,
+    free_ranges, grow_objects, initialise, reset_peak, usage,
 };
 pub(crate) use full::Reach;
 pub use handles::Handle;

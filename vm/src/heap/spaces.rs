@@ -11,12 +11,9 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fathom_classfile::Kind;
-
-use super::allocate::write_array_header;
+use super::allocate::write_filler;
 use super::pinned_ranges::PinnedRanges;
 use super::{Primitive, SharedSlice};
-use crate::model;
 use crate::model::layout;
 use crate::platform::memory::{HUGE_PAGE, Reservation};
 
@@ -192,9 +189,8 @@ impl Spaces {
     #[cold]
     fn fill(&self, gap: Range<usize>) {
         if !gap.is_empty() {
-            let length = (gap.len() - layout::ELEMENTS) / size_of::<i64>();
             // SAFETY: nothing lives in the gap, and the room before a pinned range holds a header.
-            unsafe { write_array_header(gap.start, model::primitive_array(Kind::Long), length) };
+            unsafe { write_filler(gap.start, gap.len()) };
             self.note_old_object(gap);
         }
     }

@@ -2,8 +2,8 @@
 //!
 //! A class is live if an instance or its mirror is reachable, a frame runs one of its methods, or a live loader has
 //! recorded it. A live class keeps alive its supertypes, its array class and the objects that it owns, and its mirror
-//! keeps its loader. A version that redefinition has replaced is live while a frame runs it or its *anchor*, a heap
-//! object that stands for the version, is reachable.
+//! keeps its loader. A version that redefinition has replaced is live while a frame runs it, it has the last body of a
+//! retired method, or its *anchor*, a heap object that stands for the version, is reachable.
 //!
 //! Profiles, compiled code, module edges, loader constraints and tools' tables may still point to dead metadata. They
 //! all drop those pointers between [`Trace::unload`] and [`Dead::free`].
@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::model::class::Liveness;
 use crate::model::loader::{LOADERS, all_loaders};
 use crate::model::pool::{KeepAlive, Pool};
-use crate::model::{Body, Class, Loader, Root, constraint_table, metaspace, table};
+use crate::model::{Body, Class, Loader, Method, Root, constraint_table, metaspace, table};
 use crate::threads::upcalls;
 
 static COLLECTIONS: AtomicU32 = AtomicU32::new(0);
@@ -93,6 +93,8 @@ impl Trace {
             self.roots.extend(class.owned.lock().iter());
             self.roots.extend(self.dependants.remove(class).unwrap_or_default());
             self.reach_versions(class);
+            let retired = class.retired_methods().filter_map(Method::existing_body);
+            retired.for_each(|body| self.reach_body(body));
             let array = class.array.get().copied();
             let related =
                 [class.superclass(), class.component(), array, class.nest_host.get().copied()];

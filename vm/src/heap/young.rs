@@ -19,7 +19,7 @@ use crate::model::{Root, Shape, Strength, layout};
 use crate::threads::World;
 
 /// In the lock word of a copied object, whose hash word then holds the new reference.
-const FORWARDED: u32 = 1;
+pub(super) const FORWARDED: u32 = 1;
 /// What one root counts for in the work that sizes eden, in bytes.
 const ROOT_WORK: usize = 16;
 

@@ -220,7 +220,10 @@ pub fn watch_element(thread: &mut Thread, element: Option<(Handle, usize)>) {
 }
 
 fn methods_in(classes: &ClassFilter) -> impl Iterator<Item = &'static Method> {
-    model::all_classes().into_iter().filter(|class| passes(classes, class)).flat_map(Class::methods)
+    model::all_classes()
+        .into_iter()
+        .filter(|class| passes(classes, class))
+        .flat_map(Class::all_methods)
 }
 
 /// The methods whose bytecode names a field like this one.

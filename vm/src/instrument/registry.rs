@@ -155,9 +155,10 @@ pub fn remove(watch: &Arc<Watch>) {
 pub fn end_watches_in(class: &'static Class) {
     let mut ended = Vec::new();
     if Topic::Breakpoint.is_watched() {
-        ended.extend(class.methods().iter().flat_map(breakpoints_in));
+        ended.extend(class.all_methods().iter().flat_map(breakpoints_in));
     }
-    for field in class.fields().iter().filter(|field| field.watchers.load(Ordering::SeqCst) > 0) {
+    for field in class.all_fields().iter().filter(|field| field.watchers.load(Ordering::SeqCst) > 0)
+    {
         ended.extend(find_for_field(field, FieldUse::Read));
         ended.extend(find_for_field(field, FieldUse::Write));
     }

@@ -125,6 +125,15 @@ impl Subscriber {
         }
     }
 
+    /// Undoes [`Self::move_breakpoint`], unless the tool has ended the moved breakpoint since.
+    pub(crate) fn restore_breakpoint(&self, old: Arc<Watch>, was_ended: bool) {
+        let mut watches = self.0.watches.lock();
+        let moved = watches.remove(&old.key).inspect(registry::remove);
+        if was_ended || moved.is_some() {
+            registry::add(watches.entry(old.key).or_insert(old));
+        }
+    }
+
     pub(super) fn forget(&self, key: Key) {
         self.0.watches.lock().remove(&key);
     }

@@ -224,8 +224,9 @@ pub(super) fn enter(thread: &mut Thread) -> Result<Resume> {
         }
     }
     let frame = thread.top_frame();
-    let method = frame.body().expect("a break frame has no prologue").method();
-    if !method.access().is_synchronized() {
+    let body = frame.body().expect("a break frame has no prologue");
+    let method = body.method();
+    if !body.is_synchronized() {
         return after_prologue(thread);
     }
     let object = frame.receiver_on_entry(thread).unwrap_or_else(|| thread.mirror(method.class()));

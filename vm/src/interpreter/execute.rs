@@ -533,7 +533,7 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
 }
 
 fn is_synchronized(frame: FrameRef) -> bool {
-    frame.body().is_some_and(|body| body.method().access().is_synchronized())
+    frame.body().is_some_and(|body| body.is_synchronized())
 }
 
 fn get_primitive_static(thread: &Thread, field: &Field) -> u64 {

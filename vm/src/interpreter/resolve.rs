@@ -10,10 +10,11 @@ use crate::code::Op;
 use crate::heap::Value;
 use crate::instrument::raise::hidden_from_steps;
 use crate::instrument::trace::{self, Point};
+use crate::loading::redefine::new_statics;
 use crate::loading::{dynamic, resolve};
 use crate::model::dispatch::{Dispatch, GuardedCall, TableSlot};
 use crate::model::pool::Resolved;
-use crate::model::{Body, Class, Field, Intrinsic, Staticness};
+use crate::model::{Body, Class, Epoch, Field, Intrinsic, Staticness};
 use crate::replay::hunt;
 use crate::threads::{Exception, Result, Thread};
 use crate::{loading, model};
@@ -34,11 +35,13 @@ struct Resolution {
     data: u64,
     /// The class that must be initialised before the instruction runs.
     needs: Option<&'static Class>,
+    /// The static field that it uses.
+    field: Option<&'static Field>,
 }
 
 impl Resolution {
     fn of<T>(op: Op, data: &'static T) -> Self {
-        Self { op, c: 0, data: ptr::from_ref(data) as u64, needs: None }
+        Self { op, c: 0, data: ptr::from_ref(data) as u64, needs: None, field: None }
     }
 
     fn with_c(self, c: usize) -> Self {
@@ -65,6 +68,7 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
         }
         return Ok(advance(thread));
     }
+    let epoch = Epoch::now();
     let resolution =
         hidden_from_steps(thread, |thread| resolution(thread, body, instruction, bci))?;
     match resolution.needs {
@@ -75,6 +79,10 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
         Some(class) => hidden_from_steps(thread, |thread| loading::initialise(thread, class))?,
         None => {}
     }
+    let new_static = resolution.field.filter(|field| field.lacks_initial_value());
+    if let Some(field) = new_static {
+        hidden_from_steps(thread, |thread| new_statics::await_initial_value(thread, field))?;
+    }
     if is_redirected(thread) {
         return Ok(Resume::Retry);
     }
@@ -82,6 +90,10 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
         trace::at_point(thread, Point::Resolved);
     }
     hunt::note_resolution(thread, body, bci);
+    // A redefinition may have changed the outcome, or moved the frame to another version.
+    if Epoch::now() != epoch {
+        return Ok(Resume::Retry);
+    }
     let insn = frame.insn();
     insn.set_c(resolution.c);
     insn.set_data(resolution.data);
@@ -90,7 +102,7 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
     let is_settled = |class: &Class| {
         class.is_initialised() || body.method().is_static() && body.method().class() == class
     };
-    if resolution.needs.is_none_or(is_settled) {
+    if resolution.needs.is_none_or(is_settled) && new_static.is_none() {
         insn.quicken(resolution.op);
     }
     Ok(Resume::With(ResolvedOp(resolution.op)))
@@ -107,7 +119,9 @@ fn resolution(
     Ok(match instruction {
         I::Ldc(index) | I::Ldc2(index) => match pool.resolved_constant(thread, index)? {
             Resolved::Object(root) => Resolution::of(Op::ConstRef, root),
-            Resolved::Primitive(data) => Resolution { op: Op::Const, c: 0, data, needs: None },
+            Resolved::Primitive(data) => {
+                Resolution { op: Op::Const, c: 0, data, needs: None, field: None }
+            }
             _ => return Err(pool.wrong_entry(thread, index)),
         },
         I::GetField(index) | I::GetStatic(index) | I::PutField(index) | I::PutStatic(index) => {
@@ -120,7 +134,10 @@ fn resolution(
             if matches!(instruction, I::GetField(_) | I::GetStatic(_)) {
                 field_access(field, read_op(field))
             } else {
-                resolve::check_write(thread, body.method(), field)?;
+                // Old code has passed for a field that may have become final since.
+                if !body.is_obsolete() {
+                    resolve::check_write(thread, body.method(), field)?;
+                }
                 if body.method().name() != if field.is_static() { "<clinit>" } else { "<init>" } {
                     crate::compiled::invalidate_for_write(thread, field);
                 }
@@ -160,7 +177,11 @@ fn field_access(field: &'static Field, op: Op) -> Resolution {
         Op::PutAny | Op::GetStaticAny | Op::PutStaticAny => Resolution::of(op, field),
         _ => Resolution::of(op, field.class().mirror_root()).with_c(field.offset()),
     };
-    if field.is_static() { resolution.needing(field.class()) } else { resolution }
+    if field.is_static() {
+        Resolution { field: Some(field), ..resolution.needing(field.class()) }
+    } else {
+        resolution
+    }
 }
 
 fn read_op(field: &Field) -> Op {

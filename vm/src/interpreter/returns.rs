@@ -15,8 +15,9 @@ use crate::threads::{Exception, Result, Stopped, Thread, monitor};
 
 pub(super) fn return_operand(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
-    let method = frame.body().expect("a break frame does not return").method();
-    let expected_locks = usize::from(method.access().is_synchronized());
+    let body = frame.body().expect("a break frame does not return");
+    let method = body.method();
+    let expected_locks = usize::from(body.is_synchronized());
     if frame.has(Flags::HOLDS_LOCKS) && monitor::count_of(thread, frame.key()) != expected_locks {
         return Err(thread.throw_bare(Exception::IllegalMonitorState));
     }

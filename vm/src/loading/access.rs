@@ -8,9 +8,7 @@ use crate::threads::{Exception, Result, Thread};
 
 /// The accessors that reflection generates skip access checks and verification.
 pub fn is_exempt(class: &'static Class) -> bool {
-    class
-        .superclass_chain()
-        .any(|class| class.is_boot_class("jdk/internal/reflect/MagicAccessorImpl"))
+    class.is_reflection_accessor()
 }
 
 /// The host of the class's nest. A class whose claim does not hold is its own host.

@@ -66,6 +66,9 @@ impl Pool {
         index: u16,
         work: impl FnOnce(&mut Thread) -> Result<Resolved>,
     ) -> Result<Resolved> {
+        if let Some(entry) = self.renewed_entry(index) {
+            return entry.resolve(thread, self, work);
+        }
         let entries = self
             .entries
             .get_or_init(|| (0..self.file.pool.len()).map(|_| Entry::default()).collect());
@@ -109,8 +112,14 @@ impl Pool {
         let member = self.member_ref(thread, index)?;
         let resolved = self.resolve(thread, index, |thread| {
             let class = self.class(thread, member.class_index)?;
-            let field =
-                resolve::field(thread, Some(self.class), class, member.name, member.descriptor)?;
+            let field = resolve::field(
+                thread,
+                Some(self.class),
+                class,
+                member.name,
+                member.descriptor,
+                self.as_of(),
+            )?;
             constraints::check_field(thread, self.class, field)?;
             Ok(Resolved::Field(field))
         })?;
@@ -124,8 +133,14 @@ impl Pool {
         self.resolve(thread, index, |thread| {
             let class = self.class(thread, member.class_index)?;
             resolve::expect_interface(thread, class, member.is_interface)?;
-            let method =
-                resolve::method(thread, Some(self.class), class, member.name, member.descriptor)?;
+            let method = resolve::method(
+                thread,
+                Some(self.class),
+                class,
+                member.name,
+                member.descriptor,
+                self.as_of(),
+            )?;
             if lookup::find_polymorphic(class, member.name).is_some()
                 && crate::model::Intrinsic::of(method).is_none()
             {

@@ -4,9 +4,10 @@
 //! both must take its name to mean one class, now or when they come to load it.
 
 use fathom_classfile::descriptor;
+use rustc_hash::FxHashMap;
 
 use super::access;
-use crate::model::{Class, Field, Loader, Method, constraint_table, lookup};
+use crate::model::{Class, Field, Loader, Method, constraint_table, dispatch, lookup};
 use crate::threads::{Exception, Result, Thread};
 
 /// Records `class` in `loader`, and returns the class that has its name there from now on.
@@ -101,7 +102,7 @@ pub(super) fn check_overrides(thread: &mut Thread, class: &'static Class) -> Res
     if class.loader().is_boot() || class.is_interface() {
         return Ok(());
     }
-    for (inherited, method) in crate::model::dispatch::overridden(class) {
+    for (inherited, method) in dispatch::overridden(class) {
         let parent = inherited.class();
         let Some(name) = disagreement(method.descriptor(), class, parent) else { continue };
         let text = format!(
@@ -125,10 +126,23 @@ pub(super) fn check_overrides(thread: &mut Thread, class: &'static Class) -> Res
     declared.filter(is_at_risk).try_for_each(|method| check_implementation(thread, class, method))
 }
 
+/// Imposes constraints between all the methods of a class and its supertypes that could stand in for each other,
+/// retired ones too. Gives the first name for which that fails. It reaches no safepoint.
+pub(super) fn disagreement_in_hierarchy(class: &'static Class) -> Option<&'static str> {
+    let types = class.superclass_chain().chain(class.all_interfaces().iter().copied());
+    let mut methods =
+        types.flat_map(Class::all_methods).filter(|it| dispatch::can_be_overridden(it));
+    let mut owners = FxHashMap::default();
+    methods.find_map(|method| {
+        let first = owners.entry((method.name(), method.descriptor())).or_insert(method.class());
+        disagreement(method.descriptor(), first, method.class())
+    })
+}
+
 fn check_implementation(thread: &mut Thread, class: &'static Class, method: &Method) -> Result<()> {
     let interface = method.class();
     let text = method.descriptor();
-    let selected = crate::model::dispatch::declared_by_class(class, method).or_else(|| {
+    let selected = dispatch::declared_by_class(class, method).or_else(|| {
         let candidates = lookup::maximally_specific(class, method.name(), text);
         candidates.into_iter().find(|candidate| !candidate.access().is_abstract())
     });

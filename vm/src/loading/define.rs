@@ -11,7 +11,8 @@ use crate::heap::Handle;
 use crate::instrument::agents::{ClassSource, Purpose, Transformed};
 use crate::instrument::{agents, raise};
 use crate::jni::recorded;
-use crate::model::class::{ClassInfo, Liveness, Members};
+use crate::model::class::{ClassInfo, Liveness};
+use crate::model::members::{MemberTable, Members};
 use crate::model::metaspace::Arena;
 use crate::model::pool::{KeepAlive, Parsed, Pool};
 use crate::model::{
@@ -289,24 +290,24 @@ fn build(
         shape,
         loader: origin.loader,
         superclass,
-        interfaces,
+        interfaces: interfaces.into(),
         component: None,
         file: Some(file),
         is_hidden: origin.hidden.is_some(),
         has_finalizer,
         is_class_loader,
-        storage,
+        storage: storage.into(),
     };
     let class = Class::new(info, arena);
     let is_permanent =
         origin.loader.is_built_in() && origin.hidden.is_none_or(|hidden| hidden.is_strong);
     let keep_alive = if is_permanent { KeepAlive::Permanent } else { KeepAlive::Mirror };
     let pool = class.versions.lock().push_mut(Pool::new(class, parsed, keep_alive)).lend();
+    let fields = plans.into_iter().map(|plan| Field::new(class, plan)).collect();
+    let methods = (0..file.methods.len() as u16).map(|index| Method::new(class, pool, index));
     class.members.get_or_init(|| Members {
-        fields: plans.into_iter().map(|plan| Field::new(class, plan)).collect(),
-        methods: (0..file.methods.len() as u16)
-            .map(|index| Method::new(class, pool, index))
-            .collect(),
+        fields: MemberTable::new(fields, file.fields.len()),
+        methods: MemberTable::new(methods.collect(), file.methods.len()),
     });
     class.tables.build(class);
     class
@@ -355,7 +356,7 @@ fn check_supertypes(thread: &mut Thread, class: &'static Class) -> Result<()> {
     Ok(())
 }
 
-fn permits(parent: &'static Class, class: &'static Class) -> bool {
+pub(super) fn permits(parent: &'static Class, class: &'static Class) -> bool {
     let Some((file, permitted)) =
         parent.file().and_then(|file| Some((file, file.permitted_subclasses.as_ref()?)))
     else {

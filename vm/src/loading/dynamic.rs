@@ -80,7 +80,7 @@ pub(super) fn method_handle(
         Some(Constant::Field { .. }) => mirror_of(thread, caller, member.descriptor)?,
         _ => {
             super::resolve::expect_interface(thread, class, member.is_interface)?;
-            check_staticness(thread, caller, class, member, kind)?;
+            check_staticness(thread, pool, class, member, kind)?;
             method_type(thread, caller, member.descriptor)?
         }
     };
@@ -97,7 +97,7 @@ pub(super) fn method_handle(
 /// be reported as an access error.
 fn check_staticness(
     thread: &mut Thread,
-    caller: &'static Class,
+    pool: &Pool,
     class: &'static Class,
     member: MemberRef,
     reference_kind: u8,
@@ -109,12 +109,18 @@ fn check_staticness(
         9 => InvokeKind::Interface,
         _ => InvokeKind::Special,
     };
-    let found = lookup::find_method(class, member.name, member.descriptor);
+    let found = lookup::find_as_of(
+        pool.as_of(),
+        lookup::find_method,
+        class,
+        member.name,
+        member.descriptor,
+    );
     let Some(method) = found.filter(|method| method.is_static() != (kind == InvokeKind::Static))
     else {
         return Ok(());
     };
-    super::access::check_method(thread, caller, class, method)?;
+    super::access::check_method(thread, pool.owner(), class, method)?;
     super::resolve::expect_callable_by(thread, method, kind)
 }
 

@@ -2,10 +2,13 @@
 
 use std::sync::atomic::Ordering;
 
+use fathom_classfile::FieldInfo;
+
 use super::{constraints, verify};
 use crate::heap::{Obj, Value};
 use crate::instrument::raise;
-use crate::model::{Class, ClassState, known};
+use crate::model::pool::Pool;
+use crate::model::{Class, ClassState, Field, known};
 use crate::runtime::{exceptions, strings};
 use crate::stack::BreakReason;
 use crate::threads::{Blocker, Exception, Result, Thread, Thrown, WaitList};
@@ -45,16 +48,27 @@ fn set_constant_fields(thread: &mut Thread, class: &'static Class) -> Result<()>
     for (field, info) in
         class.fields().iter().zip(&pool.file().fields).filter(|(field, _)| field.is_static())
     {
-        let Some(index) = info.constant_value else { continue };
-        let value = match pool.constant(thread, index)? {
-            Value::Int(int) => Value::primitive(field.kind(), int as u64),
-            other => other,
-        };
-        if value.kind() == field.kind() && class.state() == ClassState::Loaded {
+        let Some(value) = constant_value(thread, pool, field, info)? else { continue };
+        if class.state() == ClassState::Loaded {
             value.store_in_field(thread, class.mirror(thread), field);
         }
     }
     Ok(())
+}
+
+/// What the `ConstantValue` attribute gives a static field.
+pub(super) fn constant_value(
+    thread: &mut Thread,
+    pool: &Pool,
+    field: &Field,
+    info: &FieldInfo,
+) -> Result<Option<Value>> {
+    let Some(index) = info.constant_value else { return Ok(None) };
+    let value = match pool.constant(thread, index)? {
+        Value::Int(int) => Value::primitive(field.kind(), int as u64),
+        other => other,
+    };
+    Ok((value.kind() == field.kind()).then_some(value))
 }
 
 /// Returns once the class is initialised, or is being initialised by this thread.

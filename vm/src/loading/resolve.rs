@@ -1,12 +1,13 @@
 //! Resolving fields and methods (JVMS 5.4.3), and the checks that linking a use of one adds.
 //!
-//! `caller` is the class whose access is checked, or `None` for a trusted look-up.
+//! `caller` is the class whose access is checked, or `None` for a trusted look-up. `as_of` is the epoch in
+//! which old code sees the classes: see [`lookup::find_as_of`].
 
 use fathom_classfile::{InvokeKind, MemberRef};
 
 use super::{access, select};
 use crate::image::release;
-use crate::model::{Class, Field, Method, Staticness, lookup, method_text};
+use crate::model::{Class, Epoch, Field, Method, Staticness, lookup, method_text};
 use crate::threads::{Exception, Result, Thread};
 
 pub fn field(
@@ -15,8 +16,9 @@ pub fn field(
     class: &'static Class,
     name: &str,
     descriptor: &str,
+    as_of: Option<Epoch>,
 ) -> Result<&'static Field> {
-    let Some(field) = lookup::find_field(class, name, descriptor) else {
+    let Some(field) = lookup::find_as_of(as_of, lookup::find_field, class, name, descriptor) else {
         let message = crate::image::release::no_such_field(&class.java_name(), name, descriptor);
         return Err(thread.throw(Exception::NoSuchField, message));
     };
@@ -70,9 +72,10 @@ pub fn method(
     class: &'static Class,
     name: &str,
     descriptor: &str,
+    as_of: Option<Epoch>,
 ) -> Result<&'static Method> {
     let Some(method) = lookup::find_polymorphic(class, name)
-        .or_else(|| lookup::find_method(class, name, descriptor))
+        .or_else(|| lookup::find_as_of(as_of, lookup::find_method, class, name, descriptor))
     else {
         // Resolution reaches a superclass's constructor, which only linking the call then refuses.
         let message = if class

@@ -16,7 +16,8 @@ pub fn select(
     }
     let selected = match resolved.dispatch() {
         Dispatch::Direct => resolved,
-        Dispatch::Virtual(slot) => receiver.tables.virtuals()[slot as usize],
+        Dispatch::Virtual(slot) => receiver.tables.virtuals()[slot as usize]
+            .expect("a subclass has its superclass's slots"),
         Dispatch::Interface => match receiver.tables.interface_method(resolved) {
             Some(known) => known,
             None => select_for_interface(thread, receiver, resolved)?,

@@ -11,7 +11,8 @@ use num_enum::FromPrimitive;
 use parking_lot::Mutex;
 
 use super::dispatch::Tables;
-use super::metaspace::{Arena, MetadataBox};
+use super::members::Members;
+use super::metaspace::{Arena, MetadataBox, Replaceable};
 use super::pool::Pool;
 use super::subtyping::{DISPLAY, INTERFACE_HASHES, hash_interfaces};
 use super::{Field, Loader, Method, Root, Strength, layout, table};
@@ -83,18 +84,18 @@ pub(crate) struct ClassInfo {
     pub shape: Shape,
     pub loader: &'static Loader,
     pub superclass: Option<&'static Class>,
-    pub interfaces: Vec<&'static Class>,
+    pub interfaces: Replaceable<Vec<&'static Class>>,
     pub component: Option<&'static Class>,
     pub file: Option<&'static ClassFile<'static>>,
     pub is_hidden: bool,
     pub has_finalizer: bool,
     /// Whether it is `java.lang.ClassLoader` or a subclass.
     pub is_class_loader: bool,
-    pub storage: FieldLayout,
+    pub storage: Replaceable<FieldLayout>,
 }
 
 /// Sizes, and the offsets of references, in instances and in the mirror.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct FieldLayout {
     /// Where the last instance field ends. A subclass goes on from there.
     pub fields_end: u32,
@@ -103,34 +104,38 @@ pub(crate) struct FieldLayout {
     pub static_references: Box<[u32]>,
 }
 
-pub(crate) struct Members {
-    /// The declared fields in order, then those that the VM adds.
-    pub fields: Box<[Field]>,
-    pub methods: Box<[Method]>,
+impl FieldLayout {
+    pub fn instance_size(&self) -> usize {
+        (self.fields_end as usize).next_multiple_of(layout::ALIGNMENT)
+    }
+
+    pub fn mirror_size(&self) -> usize {
+        (self.statics_end as usize).max(layout::STATICS).next_multiple_of(layout::ALIGNMENT)
+    }
 }
 
 /// A class, interface, array class or primitive type. Classes are compared by identity.
 pub struct Class {
     pub(super) info: ClassInfo,
     id: ClassId,
-    instance_size: u32,
+    instance_size: AtomicU32,
     element_shift: u8,
     /// The index of this class in its subclasses' displays, or `DISPLAY` if it is not found there.
     pub(super) display_index: u8,
     pub(super) display: [AtomicU32; DISPLAY],
     /// Every interface implemented, directly or not.
-    all_interfaces: Box<[&'static Class]>,
+    all_interfaces: Replaceable<Box<[&'static Class]>>,
     /// The same by a hash, for compiled code: an interface's header word, zero, or `CROWDED`.
-    pub(super) interfaces_by_hash: [u32; INTERFACE_HASHES],
+    pub(super) interfaces_by_hash: [AtomicU32; INTERFACE_HASHES],
     state: AtomicU8,
     pub(crate) members: OnceLock<Members>,
     pub(crate) tables: Tables,
     pub(crate) mirror: &'static Root,
-    /// The constant pool of each version that may be in use, from the original to the current one.
+    /// The constant pool of each version that may be in use, with the current one last.
     /// The original has the names of the class and its members, so it stays to the end.
     pub(crate) versions: Mutex<Vec<MetadataBox<Pool>>>,
-    /// Owns the class's name, unless that points into the class file.
-    _arena: Arena,
+    /// Owns the class's name, unless that points into the class file, and what redefinitions have added.
+    pub(super) arena: Arena,
     pub(crate) array: OnceLock<&'static Class>,
     pub(crate) nest_host: OnceLock<&'static Class>,
     /// What the class holds in the heap, besides its mirror.
@@ -165,17 +170,25 @@ impl Class {
 static NEXT_ID: AtomicU32 = AtomicU32::new(1);
 static NEXT_ARRAY_ID: AtomicU32 = AtomicU32::new(1 << 31);
 
+/// Every superinterface of a class with these direct supertypes. It ends even if the interfaces form a circle.
+fn interfaces_above(
+    superclass: Option<&Class>,
+    direct: &[&'static Class],
+) -> Box<[&'static Class]> {
+    let mut all = superclass.map_or(Vec::new(), |parent| parent.all_interfaces().to_vec());
+    let mut pending: Vec<_> = direct.iter().rev().copied().collect();
+    while let Some(interface) = pending.pop() {
+        if !all.contains(&interface) {
+            all.push(interface);
+            pending.extend(interface.interfaces().iter().rev());
+        }
+    }
+    all.into()
+}
+
 impl Class {
     pub(crate) fn new(info: ClassInfo, arena: Arena) -> &'static Class {
-        let mut all_interfaces =
-            info.superclass.map_or(Vec::new(), |parent| parent.all_interfaces.to_vec());
-        for &direct in &info.interfaces {
-            for &interface in [direct].iter().chain(&direct.all_interfaces) {
-                if !all_interfaces.contains(&interface) {
-                    all_interfaces.push(interface);
-                }
-            }
-        }
+        let all_interfaces = interfaces_above(info.superclass, info.interfaces.get());
         let is_by_depth =
             !info.access.is_interface() && info.shape != Shape::Array(Kind::Reference);
         let depth = info.superclass.map_or(0, |parent| parent.superclass_chain().count());
@@ -186,14 +199,14 @@ impl Class {
         let next_id = if info.component.is_some() { &NEXT_ARRAY_ID } else { &NEXT_ID };
         let class = table::add(Class {
             id: ClassId(next_id.fetch_add(1, Ordering::Relaxed)),
-            instance_size: info.storage.fields_end.next_multiple_of(layout::ALIGNMENT as u32),
+            instance_size: AtomicU32::new(info.storage.get().instance_size() as u32),
             element_shift: info
                 .component
                 .map_or(0, |component| layout::size_of_kind(component.kind()).ilog2() as u8),
             display_index: if is_by_depth { depth.min(DISPLAY) } else { DISPLAY } as u8,
             display: std::array::from_fn(|index| AtomicU32::new(inherited(index))),
             tables: Tables::new(&all_interfaces),
-            interfaces_by_hash: hash_interfaces(&all_interfaces),
+            interfaces_by_hash: hash_interfaces(&all_interfaces).map(AtomicU32::new),
             all_interfaces: all_interfaces.into(),
             state: AtomicU8::new(if info.file.is_some() {
                 ClassState::Loaded
@@ -204,7 +217,7 @@ impl Class {
             members: OnceLock::new(),
             mirror: Root::empty(Strength::ClassOwned),
             versions: Mutex::default(),
-            _arena: arena,
+            arena,
             array: OnceLock::new(),
             nest_host: OnceLock::new(),
             owned: Mutex::default(),
@@ -220,6 +233,23 @@ impl Class {
             own.store(class.header_word(), Ordering::Relaxed);
         }
         class
+    }
+
+    /// Follows a change to the direct interfaces of this class or a supertype. The superclass has done so already.
+    pub(crate) fn derive_interfaces(&self) {
+        let all = interfaces_above(self.superclass(), self.interfaces());
+        if *all != *self.all_interfaces() {
+            for (word, hashed) in self.interfaces_by_hash.iter().zip(hash_interfaces(&all)) {
+                word.store(hashed, Ordering::Relaxed);
+            }
+            self.all_interfaces.replace(&self.arena, all);
+        }
+    }
+
+    /// The instances and the mirror must have been grown to fit.
+    pub(super) fn set_layout(&self, layout: FieldLayout) {
+        self.instance_size.store(layout.instance_size() as u32, Ordering::Relaxed);
+        self.info.storage.replace(&self.arena, layout);
     }
 
     /// The id, which no other class ever has.
@@ -301,12 +331,12 @@ impl Class {
 
     /// The direct superinterfaces.
     pub fn interfaces(&self) -> &[&'static Class] {
-        &self.info.interfaces
+        self.info.interfaces.get()
     }
 
     /// Every superinterface, direct or inherited, once each.
     pub fn all_interfaces(&self) -> &[&'static Class] {
-        &self.all_interfaces
+        self.all_interfaces.get()
     }
 
     /// The component type, if this is an array class: `int[]` for `int[][]`.
@@ -424,28 +454,9 @@ impl Class {
         self.state.load(Ordering::Acquire) == ClassState::Initialised as u8
     }
 
-    /// The declared fields, in the class file's order.
-    pub fn fields(&self) -> &[Field] {
-        &self.all_fields()[..self.info.file.map_or(0, |file| file.fields.len())]
-    }
-
-    pub(super) fn all_fields(&self) -> &[Field] {
-        self.members.get().map_or(&[], |members| &members.fields)
-    }
-
-    /// The declared methods, in the class file's order.
-    pub fn methods(&self) -> &[Method] {
-        self.members.get().map_or(&[], |members| &members.methods)
-    }
-
-    /// Finds a field that this class itself declares. Supertypes are not searched.
-    pub fn declared_field(&self, name: &str, descriptor: &str) -> Option<&Field> {
-        self.fields().iter().find(|field| field.name() == name && field.descriptor() == descriptor)
-    }
-
-    /// Finds a method that this class itself declares. Supertypes are not searched.
-    pub fn declared_method(&self, name: &str, descriptor: &str) -> Option<&Method> {
-        self.methods().iter().find(|method| method.is(name, descriptor))
+    /// Whether reflection has generated the class, to call one method.
+    pub(crate) fn is_reflection_accessor(&'static self) -> bool {
+        self.superclass_chain().any(|it| it.is_boot_class("jdk/internal/reflect/MagicAccessorImpl"))
     }
 
     pub(crate) fn mirror_root(&self) -> &'static Root {
@@ -460,7 +471,7 @@ impl Class {
 
     #[inline(always)]
     pub(crate) fn instance_size(&self) -> usize {
-        self.instance_size as usize
+        self.instance_size.load(Ordering::Relaxed) as usize
     }
 
     #[inline(always)]
@@ -475,18 +486,16 @@ impl Class {
     }
 
     pub(crate) fn mirror_size(&self) -> usize {
-        (self.info.storage.statics_end as usize)
-            .max(layout::STATICS)
-            .next_multiple_of(layout::ALIGNMENT)
+        self.info.storage.get().mirror_size()
     }
 
     #[inline(always)]
     pub(crate) fn reference_offsets(&self) -> &[u32] {
-        &self.info.storage.references
+        &self.info.storage.get().references
     }
 
     pub(crate) fn static_reference_offsets(&self) -> &[u32] {
-        &self.info.storage.static_references
+        &self.info.storage.get().static_references
     }
 }
 

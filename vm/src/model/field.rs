@@ -1,20 +1,26 @@
 //! Fields, and where they lie: in instances, or for static ones in the class's mirror.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, Ordering};
 
 use fathom_classfile::{Access, ClassFile, FieldInfo, Kind};
+use rustc_hash::FxHashMap;
 
 use super::assumption::Assumption;
 use super::class::FieldLayout;
+use super::epoch::{Epoch, Lifetime};
 use super::layout::size_of_kind;
-use super::{Class, known, layout};
+use super::{Class, known, layout, table};
 use crate::model::Staticness;
 
 /// A static or instance field of a loaded class.
 pub struct Field {
     pub(crate) class: &'static Class,
     plan: FieldPlan,
+    /// That of the current version.
+    access: AtomicU16,
+    pub(super) lifetime: Lifetime,
+    lacks_initial_value: AtomicBool,
     /// How many tools watch this field. Indirect accesses consult it.
     pub(crate) watchers: AtomicU32,
     /// The assumption that this final field is not written again after its initialisation.
@@ -34,7 +40,15 @@ pub(crate) struct FieldPlan {
 
 impl Field {
     pub(crate) fn new(class: &'static Class, plan: FieldPlan) -> Self {
-        Self { class, plan, watchers: AtomicU32::new(0), is_never_rewritten: Assumption::default() }
+        Self {
+            class,
+            plan,
+            access: AtomicU16::new(plan.access.bits()),
+            lifetime: Lifetime::starting(Epoch::FIRST),
+            lacks_initial_value: AtomicBool::new(false),
+            watchers: AtomicU32::new(0),
+            is_never_rewritten: Assumption::default(),
+        }
     }
 
     /// The declaring class.
@@ -52,14 +66,31 @@ impl Field {
         self.plan.descriptor
     }
 
-    /// The access flags (JVMS 4.5).
+    /// The access flags (JVMS 4.5). Redefinition can change all but `static`.
     pub fn access(&self) -> Access {
-        self.plan.access
+        Access::from_bits_retain(self.access.load(Ordering::Relaxed))
+    }
+
+    /// No compiled code may be left that uses the field.
+    pub(super) fn set_access(&self, access: Access) {
+        if self.access.swap(access.bits(), Ordering::Relaxed) != access.bits() {
+            // Old code may write a field that has become final.
+            self.is_never_rewritten.settle();
+        }
+    }
+
+    /// Whether it is a static field that a redefinition has added, and has not finished initialising.
+    pub(crate) fn lacks_initial_value(&self) -> bool {
+        self.lacks_initial_value.load(Ordering::Acquire)
+    }
+
+    pub(crate) fn set_lacks_initial_value(&self, lacks: bool) {
+        self.lacks_initial_value.store(lacks, Ordering::Release);
     }
 
     /// Whether the field is static, and so lies in its class's mirror.
     pub fn is_static(&self) -> bool {
-        self.access().is_static()
+        self.plan.access.is_static()
     }
 
     /// The kind of value that the field holds.
@@ -67,15 +98,19 @@ impl Field {
         self.plan.kind
     }
 
-    /// The field's place in [`Class::fields`].
+    /// The field's number for [`Class::field_at`]. Until a redefinition changes the fields, it is also its place in
+    /// [`Class::fields`].
     pub fn index(&self) -> usize {
         self.plan.index.into()
     }
 
-    /// The class file's entry, with the file whose pool it refers to.
+    /// The class file's entry, with the file whose pool it refers to. A field that has been removed has none.
     pub fn info(&self) -> Option<(&'static FieldInfo<'static>, &'static ClassFile<'static>)> {
         let file = self.class.file()?;
-        Some((file.fields.get(self.index())?, file))
+        let declared = self.class.fields();
+        let usual = Some(self.index()).filter(|&place| declared.get(place) == Some(self));
+        let place = usual.or_else(|| declared.iter().position(|field| field == self))?;
+        Some((file.fields.get(place)?, file))
     }
 
     /// The `Signature` attribute, if there is one (JVMS 4.7.9).
@@ -168,28 +203,99 @@ pub(crate) fn lay_out(
         })
         .collect();
 
-    let inherited = superclass.map(|parent| &parent.info.storage);
+    let inherited = superclass.map(|parent| parent.info.storage.get());
     let fields_end = pack(
         &mut plans,
         Staticness::Instance,
         inherited.map_or(layout::FIELDS as u32, |storage| storage.fields_end),
     );
     let statics_end = pack(&mut plans, Staticness::Static, layout::STATICS as u32);
-    let references = |wanted| {
-        let is_wanted = move |plan: &&FieldPlan| {
-            plan.kind == Kind::Reference && Staticness::of(plan.access) == wanted
-        };
-        plans.iter().filter(is_wanted).map(|plan| plan.offset)
-    };
     let inherited_references =
         inherited.into_iter().flat_map(|storage| storage.references.iter().copied());
     let storage = FieldLayout {
         fields_end,
-        references: inherited_references.chain(references(Staticness::Instance)).collect(),
+        references: inherited_references.chain(references(&plans, Staticness::Instance)).collect(),
         statics_end,
-        static_references: references(Staticness::Static).collect(),
+        static_references: references(&plans, Staticness::Static).collect(),
     };
     (plans, storage)
+}
+
+fn references(plans: &[FieldPlan], wanted: Staticness) -> impl Iterator<Item = u32> {
+    let is_wanted = move |plan: &&FieldPlan| {
+        plan.kind == Kind::Reference && Staticness::of(plan.access) == wanted
+    };
+    plans.iter().filter(is_wanted).map(|plan| plan.offset)
+}
+
+/// The layouts that classes are to have once a redefinition has added fields. The world is stopped while it exists.
+///
+/// No field moves. A new instance field goes past the end of the largest subclass, where all of them have room.
+#[derive(Default)]
+pub(crate) struct Layouts(FxHashMap<&'static Class, FieldLayout>);
+
+impl Layouts {
+    /// `None` if the class keeps its layout.
+    pub fn of(&self, class: &'static Class) -> Option<&FieldLayout> {
+        self.0.get(class)
+    }
+
+    fn planned(&mut self, class: &'static Class) -> &mut FieldLayout {
+        self.0.entry(class).or_insert_with(|| class.info.storage.get().clone())
+    }
+
+    /// Makes and places fields that `class` does not have yet.
+    pub fn add_fields<'f>(
+        &mut self,
+        class: &'static Class,
+        file: &ClassFile,
+        infos: impl Iterator<Item = &'f FieldInfo<'static>>,
+    ) -> Vec<&'static Field> {
+        // The fields may outlive the class file.
+        let text = |index| class.arena.keep(file.pool.utf8(index).unwrap_or_default().to_owned());
+        let plan = |(info, index): (&FieldInfo, usize)| {
+            let descriptor = text(info.descriptor);
+            let kind = Kind::of(descriptor);
+            let index = index as u16;
+            FieldPlan {
+                name: text(info.name),
+                descriptor,
+                access: info.access,
+                kind,
+                index,
+                offset: 0,
+            }
+        };
+        let mut plans: Vec<_> = infos.zip(class.all_fields().len()..).map(plan).collect();
+        let extend = |offsets: &mut Box<[u32]>, plans: &[FieldPlan], wanted| {
+            *offsets = offsets.iter().copied().chain(references(plans, wanted)).collect();
+        };
+        if plans.iter().any(|plan| plan.access.is_static()) {
+            let own = self.planned(class);
+            own.statics_end = pack(&mut plans, Staticness::Static, own.statics_end);
+            extend(&mut own.static_references, &plans, Staticness::Static);
+        }
+        if plans.iter().any(|plan| !plan.access.is_static()) {
+            let mut subclasses = table::every_class();
+            subclasses.retain(|other| other.is_subtype_of(class));
+            let start = subclasses.iter().map(|&other| self.planned(other).fields_end).max();
+            let end = pack(&mut plans, Staticness::Instance, start.expect("it is its own subtype"));
+            for subclass in subclasses {
+                let layout = self.planned(subclass);
+                layout.fields_end = end;
+                extend(&mut layout.references, &plans, Staticness::Instance);
+            }
+        }
+        let lifetime = || Lifetime::starting(Epoch::now());
+        let make =
+            |plan| class.arena.keep(Field { lifetime: lifetime(), ..Field::new(class, plan) });
+        plans.into_iter().map(make).collect()
+    }
+
+    /// The objects must have been grown to fit.
+    pub fn apply(self) {
+        self.0.into_iter().for_each(|(class, layout)| class.set_layout(layout));
+    }
 }
 
 /// Places the largest fields first, and smaller ones in the gap that aligning those leaves.

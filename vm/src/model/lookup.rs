@@ -1,7 +1,31 @@
 //! Finding fields and methods by name, in a class and its supertypes (JVMS 5.4.3.2 to 5.4.3.4). Nothing
 //! here loads or throws.
 
-use super::{Class, Field, Method};
+use super::{Class, Epoch, Field, Member, Method};
+
+/// What `find` gives. Code that sees the classes as they were in an epoch gets the member that it would have found
+/// then, and failing all else the latest retired one.
+#[inline]
+pub fn find_as_of<M: Member>(
+    as_of: Option<Epoch>,
+    find: fn(&'static Class, &str, &str) -> Option<&'static M>,
+    class: &'static Class,
+    name: &str,
+    descriptor: &str,
+) -> Option<&'static M> {
+    let Some(epoch) = as_of else { return find(class, name, descriptor) };
+    let candidates = || {
+        let types = class.superclass_chain().chain(class.all_interfaces().iter().copied());
+        let types = types.take(if name == "<init>" { 1 } else { usize::MAX });
+        types.flat_map(M::all_of).filter(|member| member.is(name, descriptor))
+    };
+    let last = |member: &&M| member.lifetime().last();
+    let former = candidates().find(|member| member.lifetime().covers(epoch));
+    (former.filter(|member| last(member).is_some()))
+        .or_else(|| find(class, name, descriptor))
+        .or_else(|| candidates().filter(|member| last(member).is_some()).max_by_key(last))
+}
+
 pub fn find_field(class: &'static Class, name: &str, descriptor: &str) -> Option<&'static Field> {
     let inherited = || {
         let mut supertypes = class.interfaces().iter().copied().chain(class.superclass());

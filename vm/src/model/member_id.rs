@@ -4,7 +4,8 @@
 
 use fathom_classfile::Access;
 
-use super::{Class, ClassId, Field, Method};
+use super::epoch::Lifetime;
+use super::{Class, ClassId, Field, MemberList, Method};
 
 /// C code may take an id for an aligned pointer.
 const INDEX_SHIFT: u32 = 3;
@@ -28,7 +29,10 @@ pub trait Member: Sized + 'static {
 
     fn owner(&self) -> &'static Class;
     fn position(&self) -> usize;
-    fn all_of(class: &Class) -> &[Self];
+    /// By position, retired ones too.
+    fn all_of(class: &Class) -> MemberList<'_, Self>;
+    fn is(&self, name: &str, descriptor: &str) -> bool;
+    fn lifetime(&self) -> &Lifetime;
 
     fn id(&self) -> usize {
         let class = self.owner().id().0 as usize;
@@ -69,8 +73,16 @@ impl Member for Method {
     }
 
     #[inline]
-    fn all_of(class: &Class) -> &[Self] {
-        class.methods()
+    fn all_of(class: &Class) -> MemberList<'_, Self> {
+        class.all_methods()
+    }
+
+    fn is(&self, name: &str, descriptor: &str) -> bool {
+        Method::is(self, name, descriptor)
+    }
+
+    fn lifetime(&self) -> &Lifetime {
+        &self.lifetime
     }
 }
 
@@ -87,8 +99,16 @@ impl Member for Field {
     }
 
     #[inline]
-    fn all_of(class: &Class) -> &[Self] {
+    fn all_of(class: &Class) -> MemberList<'_, Self> {
         class.all_fields()
+    }
+
+    fn is(&self, name: &str, descriptor: &str) -> bool {
+        self.name() == name && self.descriptor() == descriptor
+    }
+
+    fn lifetime(&self) -> &Lifetime {
+        &self.lifetime
     }
 }
 

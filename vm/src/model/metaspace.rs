@@ -91,6 +91,32 @@ impl<T: Sync> AtomicRef<T> {
     }
 }
 
+/// A part of a class that a redefinition may replace. The former values stay readable.
+pub struct Replaceable<T> {
+    original: T,
+    replacement: AtomicRef<T>,
+}
+
+impl<T> From<T> for Replaceable<T> {
+    fn from(original: T) -> Self {
+        Self { original, replacement: AtomicRef::default() }
+    }
+}
+
+impl<T: Send + Sync + 'static> Replaceable<T> {
+    #[inline(always)]
+    pub fn get(&self) -> &T {
+        let Some(replacement) = self.replacement.get() else { return &self.original };
+        std::hint::cold_path();
+        replacement
+    }
+
+    /// `arena` must live as long as this does.
+    pub fn replace(&self, arena: &Arena, value: T) {
+        self.replacement.set(Some(arena.keep(value)));
+    }
+}
+
 /// Metadata may grow by this much, at least, before it asks for a full collection.
 const LEAST_GROWTH: usize = 32 << 20;
 

@@ -8,6 +8,7 @@ use fathom_classfile::{Access, Code, Kind, MethodInfo, descriptor};
 
 use super::Class;
 use super::assumption::Assumption;
+use super::epoch::{Epoch, Lifetime};
 use super::metaspace::AtomicRef;
 use super::pool::Pool;
 use crate::code::{Entry, Forms};
@@ -19,11 +20,12 @@ pub struct Method {
     class: &'static Class,
     name: &'static str,
     descriptor: &'static str,
-    /// A redefinition may change whether it is native, and nothing else.
+    /// That of the current body.
     access: AtomicU16,
     index: u16,
     argument_slots: u16,
     result: Kind,
+    pub(super) lifetime: Lifetime,
     /// The slot in the class's virtual table, or `u32::MAX`.
     pub(super) table_slot: AtomicU32,
     /// The assumption that no linked class overrides this method.
@@ -40,16 +42,44 @@ impl Method {
     pub(crate) fn new(class: &'static Class, pool: &'static Pool, index: u16) -> Self {
         let info = &pool.file().methods[usize::from(index)];
         let text = |index| pool.file().pool.utf8(index).unwrap_or_default();
-        let descriptor = text(info.descriptor);
+        Self::declared(
+            class,
+            [info.name, info.descriptor].map(text),
+            info.access,
+            index,
+            Epoch::FIRST,
+        )
+    }
+
+    /// A method that a redefinition adds. It may outlive the class file that names it.
+    pub(super) fn added(
+        class: &'static Class,
+        name: &str,
+        descriptor: &str,
+        access: Access,
+        index: usize,
+    ) -> Self {
+        let texts = [name, descriptor].map(|text| class.arena.keep(text.to_owned()).as_str());
+        Self::declared(class, texts, access, index as u16, Epoch::now())
+    }
+
+    fn declared(
+        class: &'static Class,
+        [name, descriptor]: [&'static str; 2],
+        access: Access,
+        index: u16,
+        since: Epoch,
+    ) -> Self {
         let (parameter_slots, result) = descriptor::slots_and_result(descriptor);
         Self {
             entry: Entry::default(),
             class,
-            name: text(info.name),
+            name,
             descriptor,
-            access: AtomicU16::new(info.access.bits()),
+            access: AtomicU16::new(access.bits()),
             index,
-            argument_slots: parameter_slots + u16::from(!info.access.is_static()),
+            argument_slots: parameter_slots + u16::from(!access.is_static()),
+            lifetime: Lifetime::starting(since),
             result,
             table_slot: AtomicU32::new(u32::MAX),
             has_no_override: Assumption::default(),
@@ -82,7 +112,7 @@ impl Method {
             && self.descriptor == descriptor
     }
 
-    /// The access flags (JVMS 4.6). Redefinition can change only `native`.
+    /// The access flags (JVMS 4.6). Redefinition can change all but `static`.
     pub fn access(&self) -> Access {
         Access::from_bits_retain(self.access.load(Ordering::Relaxed))
     }
@@ -102,7 +132,13 @@ impl Method {
         self.name == "<init>"
     }
 
-    /// The method's place in [`Class::methods`].
+    /// Whether a redefinition has removed the method from its class. Old code can still call it.
+    pub fn is_retired(&self) -> bool {
+        self.lifetime.last().is_some()
+    }
+
+    /// The method's number for [`Class::method_at`]. Until a redefinition adds or removes a method, it is also its
+    /// place in [`Class::methods`].
     #[inline(always)]
     pub fn index(&self) -> usize {
         self.index.into()
@@ -131,7 +167,9 @@ impl Method {
             let versions = self.class.versions.lock();
             self.existing_body().unwrap_or_else(|| {
                 let pool = versions.last().expect("a class with methods has a pool").lend();
-                self.replace_body(pool, &pool.file().methods[self.index()])
+                let body = self.new_body(pool, &pool.file().methods[self.index()]);
+                self.body.set(Some(body));
+                body
             })
         });
         body.pool.keep_for_reader();
@@ -143,7 +181,8 @@ impl Method {
         self.body.get()
     }
 
-    pub(crate) fn replace_body(
+    /// A body that is not the current one yet.
+    pub(crate) fn new_body(
         &'static self,
         pool: &'static Pool,
         info: &'static MethodInfo<'static>,
@@ -156,8 +195,6 @@ impl Method {
             is_hidden: OnceLock::new(),
         });
         pool.bodies.lock().push(body);
-        self.access.store(info.access.bits(), Ordering::Relaxed);
-        self.body.set(Some(body));
         body
     }
 
@@ -212,6 +249,19 @@ impl Body {
         self.pool
     }
 
+    /// Makes this the body that calls run. No other thread may be calling the method.
+    pub(crate) fn activate(&'static self) {
+        self.method.access.store(self.info.access.bits(), Ordering::Relaxed);
+        self.method.body.set(Some(self));
+        self.method.entry.clear();
+    }
+
+    /// Whether its frames hold a monitor. The method's other versions may differ.
+    #[inline]
+    pub(crate) fn is_synchronized(&self) -> bool {
+        self.info.access.is_synchronized()
+    }
+
     /// Whether the collection in progress is about to free it.
     pub(crate) fn is_dead(&self) -> bool {
         self.pool.is_dead()
@@ -237,9 +287,9 @@ impl Body {
         self.code()?.line_at(bci)
     }
 
-    /// Whether redefinition has replaced this body.
+    /// Whether redefinition has replaced this body, or removed its method.
     pub fn is_obsolete(&self) -> bool {
-        self.method.existing_body() != Some(self)
+        self.method.existing_body() != Some(self) || self.method.is_retired()
     }
 
     /// Hidden frames count for debuggers, and are left out of stack traces.

@@ -2,13 +2,15 @@
 //!
 //! A pool also stands for one version of its class, and owns all that is derived from that class file.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use fathom_classfile::ClassFile;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
+use super::epoch::{Epoch, Lifetime};
 use super::metaspace::{Arena, Charge, MetadataBox};
 use super::{Body, Class, Field, Linkage, Method, Root, upcalls};
 
@@ -55,6 +57,9 @@ pub struct Pool {
     original_bytes: &'static [u8],
     /// Made on first use, since many classes are loaded and never run.
     pub(crate) entries: OnceLock<Box<[Entry]>>,
+    /// These take the place of the entries that a change of shape has made stale.
+    renewed: OnceLock<Mutex<FxHashMap<u16, Arc<Entry>>>>,
+    pub(super) lifetime: Lifetime,
     pub(crate) keep_alive: KeepAlive,
     /// The objects that entries and call sites have resolved to.
     pub(crate) owned: Mutex<Vec<&'static Root>>,
@@ -86,6 +91,8 @@ impl Pool {
             file,
             original_bytes,
             entries: OnceLock::new(),
+            renewed: OnceLock::new(),
+            lifetime: Lifetime::starting(Epoch::now()),
             keep_alive,
             owned: Mutex::default(),
             bodies: Mutex::default(),
@@ -123,8 +130,32 @@ impl Pool {
         self.file
     }
 
+    /// The epoch in which this code sees the classes, unless that is always the present one. It is for versions that
+    /// have been replaced, and for generated classes, which name a method once and for all.
+    pub(crate) fn as_of(&self) -> Option<Epoch> {
+        // The boot loader's classes can name only each other, and keep their shapes.
+        if Epoch::now() == Epoch::FIRST || self.class.loader().is_boot() {
+            return None;
+        }
+        let is_generated = || self.class.is_hidden() || self.class.is_reflection_accessor();
+        self.lifetime.last().or_else(|| is_generated().then(|| self.lifetime.first()))
+    }
+
+    /// Has an entry resolved again. A resolution that is under way completes the former one.
+    pub(crate) fn renew(&self, index: u16) {
+        self.renewed.get_or_init(Mutex::default).lock().insert(index, Arc::default());
+    }
+
+    #[inline]
+    pub(crate) fn renewed_entry(&self, index: u16) -> Option<Arc<Entry>> {
+        self.renewed.get()?.lock().get(&index).cloned()
+    }
+
     /// What the entry has resolved to, if it has. This loads nothing and cannot fail.
     pub(crate) fn peek(&self, index: u16) -> Option<Resolved> {
+        if let Some(entry) = self.renewed_entry(index) {
+            return entry.0.get().copied();
+        }
         self.entries.get()?.get(usize::from(index))?.0.get().copied()
     }
 

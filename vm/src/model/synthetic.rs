@@ -42,13 +42,14 @@ pub fn synthetic(name: String, shape: Shape, component: Option<&'static Class>) 
         loader: component.map_or(Loader::boot(), Class::loader),
         superclass: component.map(|_| boot(&known::OBJECT)),
         interfaces: component
-            .map_or(Vec::new(), |_| vec![boot(&known::CLONEABLE), boot(&known::SERIALIZABLE)]),
+            .map_or(Vec::new(), |_| vec![boot(&known::CLONEABLE), boot(&known::SERIALIZABLE)])
+            .into(),
         component,
         file: None,
         is_hidden: false,
         has_finalizer: false,
         is_class_loader: false,
-        storage: FieldLayout::default(),
+        storage: FieldLayout::default().into(),
     };
     let class = Class::new(info, arena);
     class.tables.build(class);

@@ -58,7 +58,7 @@ pub fn construct(
     arguments: &[Value],
 ) -> Result<Handle> {
     loading::initialise(thread, class)?;
-    let constructor = loading::resolve::method(thread, None, class, "<init>", descriptor)?;
+    let constructor = loading::resolve::method(thread, None, class, "<init>", descriptor, None)?;
     let object = heap::new_instance(thread, class)?;
     let arguments = [&[object.into()], arguments].concat();
     interpreter::call(thread, BreakReason::Vm, constructor, &arguments)?;

@@ -203,7 +203,7 @@ pub fn field_object(thread: &mut Thread, field: &'static Field) -> Result<Handle
 pub fn method_of(object: Obj) -> Option<&'static Method> {
     let fields = Executable::of(object)?;
     let owner = object.get_ref(&fields.owner)?.as_class()?;
-    owner.methods().get(object.get::<i32>(&fields.slot) as usize)
+    owner.method_at(object.get::<i32>(&fields.slot) as usize)
 }
 
 /// The `Class[]` of a `Method` or a `Constructor`.
@@ -214,7 +214,7 @@ pub(crate) fn parameter_types(object: Obj<'_>) -> Option<Obj<'_>> {
 /// What a `Field` stands for. Any other object gives `None`.
 pub fn field_of(object: Obj) -> Option<&'static Field> {
     let owner = FIELD.is(object.class()).then(|| object.get_ref(&FIELD_CLASS))??.as_class()?;
-    owner.fields().get(object.get::<i32>(&FIELD_SLOT) as usize)
+    owner.field_at(object.get::<i32>(&FIELD_SLOT) as usize)
 }
 
 /// The `Parameter[]` of a `Method` or a `Constructor`, if its class file names them.

@@ -17,7 +17,7 @@ fn recursion(thread: &mut Thread) -> &'static Code {
     let [high, low] = builder.method_ref("recurse", DESCRIPTOR);
     // aload_0, iload_1, invokestatic, return
     builder.add_method("recurse", DESCRIPTOR, &[0x2A, 0x1B, 0xB8, high, low, 0xB1]);
-    let body = builder.define(thread).methods()[0].body();
+    let body = builder.define(thread).method_at(0).unwrap().body();
     body.analyse().unwrap();
     body.form(Form::Exact)
 }

@@ -41,8 +41,10 @@ pub use crate::instrument::{
     StepSize, Stop, Term,
 };
 pub use crate::jni::mixed_stack::MixedFrame;
-pub use crate::loading::RedefineError;
-pub use crate::model::{Body, Class, ClassId, ClassState, Field, Loader, Method, Retained, Shape};
+pub use crate::loading::{Obstacle, RedefineError};
+pub use crate::model::{
+    Body, Class, ClassId, ClassState, Field, Loader, MemberList, Method, Retained, Shape,
+};
 pub use crate::platform::resources::processors;
 pub use crate::platform::sys::at_exit;
 pub use crate::platform::unwind::CodeAddress;

@@ -1,4 +1,4 @@
-//! Class redefinition: gives loaded classes new method bodies, and moves frames and breakpoints over.
+//! Class redefinition: gives loaded classes new versions, and moves frames and breakpoints over.
 
 use std::sync::Arc;
 
@@ -17,14 +17,15 @@ use crate::instrument::{Interest, agents, probes, registry};
 use crate::jni::enter_unscoped;
 use crate::jni::recorded::agents::ClassName;
 use crate::jni::recorded::{self, ENTRY_POINTS, EntryPoint, Plain};
-use crate::loading::{RedefineError, Redefinition};
-use crate::model::{Body, Class, ClassId, Method};
+use crate::loading::RedefineError;
+use crate::loading::redefine::{self, Installed, Redefinition, new_statics};
+use crate::model::{Body, Class, ClassId, Version};
 use crate::replay;
 use crate::replay::Mode;
 use crate::replay::scheduler;
 use crate::threads::Env;
 use crate::threads::{ThreadId, World};
-use crate::{compiled, heap, threads};
+use crate::{error_line, heap, threads};
 
 /// The current claims, oldest first. They are reentrant, since an agent's hook may redefine too.
 static CLAIMS: Mutex<Vec<(ThreadId, FxHashSet<ClassId>)>> = Mutex::new(Vec::new());
@@ -67,7 +68,8 @@ impl Drop for Claim {
 /// New calls run the new bodies. A frame of a method that has changed goes on in its old body, which
 /// is obsolete from then on; the other frames move to the new one.
 ///
-/// Verifying the new versions may run class loaders on the calling thread.
+/// Classes other than the boot loader's may gain and lose methods, fields and interfaces. Class loaders and the
+/// initialisers of new static fields may run on the calling thread.
 pub fn redefine(
     thread: &mut Thread,
     definitions: Vec<(&'static Class, Vec<u8>)>,
@@ -121,6 +123,10 @@ fn replace_logged(
         replay::refuse("a redefinition that no agent's call has asked for");
     }
     let result = replace(thread, definitions, replacement);
+    // JDWP and JVMTI have only error codes to say it with.
+    if let Err(error @ RedefineError::Shape(..)) = &result {
+        error_line!("fathom: warning: {error}");
+    }
     if is_recorded {
         scheduler::lend_baton(thread);
     }
@@ -169,35 +175,59 @@ fn replace(
         let transformed = agents::transform(thread, source);
         Redefinition::check(thread, class, bytes, transformed)
     };
-    let redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
-    let classes: Vec<_> = redefinitions.iter().map(|redefinition| redefinition.class).collect();
-    let methods = || classes.iter().copied().flat_map(Class::methods);
-    for (watch, ..) in methods().flat_map(breakpoints) {
-        if !watch.tool.listener().keeps_breakpoints() {
-            watch.tool.unwatch(thread, watch.key);
-        }
-    }
-    threads::stop_the_world(thread, |world| {
-        let kept: Vec<_> = methods().flat_map(breakpoints).collect();
-        compiled::invalidate(
-            &world.threads(),
-            methods().filter_map(|method| method.existing_body()),
-        );
-        let unchanged: FxHashSet<_> = redefinitions
-            .into_iter()
-            .flat_map(|redefinition| redefinition.install(world))
-            .collect();
-        for (watch, old, bci) in kept {
-            let method = old.method();
-            let bci = match unchanged.contains(&old) {
-                true => Some(bci),
-                false => same_place(old, bci, method.body()),
-            };
-            watch.tool.move_breakpoint(&watch, bci.map(|bci| Interest::Breakpoint { method, bci }));
-        }
+    let mut redefinitions: Vec<_> = definitions.into_iter().map(check).collect::<Result<_, _>>()?;
+    // Of several definitions of one class, the last counts.
+    let mut seen = FxHashSet::default();
+    redefinitions.reverse();
+    redefinitions.retain(|redefinition| seen.insert(redefinition.class));
+    redefinitions.reverse();
+    let (Installed { former, new_statics }, moved) = threads::stop_the_world(thread, |world| {
+        let installed = redefine::install(world, redefinitions)?;
+        let unchanged = unchanged_bodies(&installed.former);
+        let moved = move_breakpoints(&installed.former, &unchanged);
         move_frames(world, &unchanged);
-        Ok(())
+        Ok((installed, moved))
+    })?;
+    new_statics::initialise(thread, &new_statics).inspect_err(|_| {
+        threads::stop_the_world(thread, |world| {
+            let undone = redefine::switch_to(world, &former);
+            for (watch, was_ended) in moved {
+                watch.tool.clone().restore_breakpoint(watch, was_ended);
+            }
+            move_frames(world, &unchanged_bodies(&undone));
+        })
     })
+}
+
+fn bodies(versions: &[Version]) -> impl Iterator<Item = &'static Body> {
+    versions.iter().flat_map(|version| version.bodies.iter().copied())
+}
+
+/// The bodies of `former` that do the same as their successors.
+fn unchanged_bodies(former: &[Version]) -> FxHashSet<&'static Body> {
+    let is_unchanged = |old: &&'static Body| {
+        !old.method().is_retired() && redefine::is_equivalent(old, old.method().body())
+    };
+    bodies(former).filter(is_unchanged).collect()
+}
+
+/// Moves or ends the breakpoints in `former`. Returns each as it was, and whether it has ended.
+fn move_breakpoints(
+    former: &[Version],
+    unchanged: &FxHashSet<&'static Body>,
+) -> Vec<(Arc<Watch>, bool)> {
+    let all: Vec<_> = bodies(former).flat_map(breakpoints).collect();
+    let move_one = |(watch, old, bci): (Arc<Watch>, &'static Body, u16)| {
+        let method = old.method();
+        let bci = match unchanged.contains(old) {
+            _ if method.is_retired() || !watch.tool.listener().keeps_breakpoints() => None,
+            true => Some(bci),
+            false => same_place(old, bci, method.body()),
+        };
+        watch.tool.move_breakpoint(&watch, bci.map(|bci| Interest::Breakpoint { method, bci }));
+        (watch, bci.is_none())
+    };
+    all.into_iter().map(move_one).collect()
 }
 
 /// Moves the frames of the bodies whose code has not changed to their new versions.
@@ -215,13 +245,13 @@ fn move_frames(world: &World, unchanged: &FxHashSet<&'static Body>) {
     }
 }
 
-/// Each breakpoint in a method, with the body and the index that it is at.
-fn breakpoints(method: &'static Method) -> Vec<(Arc<Watch>, &'static Body, u16)> {
+/// Each breakpoint in the method of `body`, with that body and the index that it is at.
+fn breakpoints(body: &'static Body) -> Vec<(Arc<Watch>, &'static Body, u16)> {
     let at = |bci| {
-        let watches = registry::find(Subject::Site(method, bci), |_| true).into_iter().rev();
-        watches.map(move |watch| (watch, method.body(), bci))
+        let watches = registry::find(Subject::Site(body.method(), bci), |_| true).into_iter().rev();
+        watches.map(move |watch| (watch, body, bci))
     };
-    registry::sites(method).into_iter().flat_map(at).collect()
+    registry::sites(body.method()).into_iter().flat_map(at).collect()
 }
 
 /// Where a breakpoint goes in changed code: to the start of the same line, and of a line that was

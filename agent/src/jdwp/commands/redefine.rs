@@ -2,7 +2,7 @@
 
 use fathom_protocol::ErrorCode;
 use fathom_protocol::commands::virtual_machine::RedefineClasses;
-use fathom_vm::tool::{self, Global, RedefineError, inspect};
+use fathom_vm::tool::{self, Global, Obstacle, RedefineError, inspect};
 
 use super::context::Context;
 use super::handlers::Handlers;
@@ -12,7 +12,7 @@ pub(super) fn register(handlers: &mut Handlers) {
     handlers.add_deferred(redefine_classes);
 }
 
-/// Verification may run class loaders.
+/// Class loaders and the initialisers of new static fields may run.
 fn redefine_classes(cx: &mut Context, command: RedefineClasses) -> Result<()> {
     let definitions =
         command.classes.into_iter().map(|new| Ok((cx.class(new.class)?, new.class_file.to_vec())));
@@ -30,19 +30,27 @@ fn redefine_classes(cx: &mut Context, command: RedefineClasses) -> Result<()> {
 }
 
 fn error_code(error: RedefineError) -> ErrorCode {
+    use Obstacle::*;
     use RedefineError::*;
     match error {
         Unmodifiable => ErrorCode::INVALID_CLASS,
         Format(_) => ErrorCode::INVALID_CLASS_FORMAT,
         UnsupportedVersion(_) => ErrorCode::UNSUPPORTED_VERSION,
-        Verification(_) => ErrorCode::FAILS_VERIFICATION,
+        Verification(_) | Shape(_, FinalMethod(_) | LoaderConstraint(_)) => {
+            ErrorCode::FAILS_VERIFICATION
+        }
         NamesDiffer => ErrorCode::NAMES_DONT_MATCH,
-        HierarchyChanged => ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED,
+        HierarchyChanged | Shape(_, AnonymousInterface | Supertype(_)) => {
+            ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED
+        }
         ClassModifiersChanged => ErrorCode::CLASS_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
         AttributeChanged => ErrorCode::CLASS_ATTRIBUTE_CHANGE_NOT_IMPLEMENTED,
         OutOfMemory => ErrorCode::OUT_OF_MEMORY,
-        SchemaChanged => ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED,
-        MethodAdded => ErrorCode::ADD_METHOD_NOT_IMPLEMENTED,
+        SchemaChanged
+        | Shape(_, EnumConstants | TooManyMembers | BeingInitialised | Initialiser(_)) => {
+            ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED
+        }
+        MethodAdded | Shape(_, Finalizer) => ErrorCode::ADD_METHOD_NOT_IMPLEMENTED,
         MethodDeleted => ErrorCode::DELETE_METHOD_NOT_IMPLEMENTED,
         MethodModifiersChanged => ErrorCode::METHOD_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
     }

@@ -180,8 +180,8 @@ fn capabilities_new(_: &mut Context, _: CapabilitiesNew) -> Result<AllCapabiliti
     Ok(AllCapabilities {
         basic: BASIC_CAPABILITIES,
         can_redefine_classes: is_live,
-        can_add_method: false,
-        can_unrestrictedly_redefine_classes: false,
+        can_add_method: is_live,
+        can_unrestrictedly_redefine_classes: is_live,
         can_pop_frames: true,
         can_use_instance_filters: true,
         can_get_source_debug_extension: true,

@@ -65,7 +65,7 @@ impl Ids {
         let owner =
             Range::Method.resolve(thread, id.0).filter(|(owner, _)| class.is_subtype_of(owner));
         Ok(owner
-            .and_then(|(owner, index)| owner.methods().get(index))
+            .and_then(|(owner, index)| owner.method_at(index))
             .ok_or(ErrorCode::INVALID_METHODID)?)
     }
 
@@ -74,7 +74,7 @@ impl Ids {
         let owner =
             Range::Field.resolve(thread, id.0).filter(|(owner, _)| class.is_subtype_of(owner));
         Ok(owner
-            .and_then(|(owner, index)| owner.fields().get(index))
+            .and_then(|(owner, index)| owner.field_at(index))
             .ok_or(ErrorCode::INVALID_FIELDID)?)
     }
 

@@ -50,13 +50,14 @@ impl WriteSeeker {
             self.query.writing != Writing::None && holder.is_some() == self.holder().is_some();
         match (self.query.cell, holder) {
             (Cell::Field { class, index, .. }, _) => {
-                let Some(class) = tool::class_by_id(thread, ClassId(class)) else { return };
+                let class = tool::class_by_id(thread, ClassId(class));
+                let Some(field) = class.and_then(|class| class.field_at(index)) else { return };
                 let gate = Gate {
                     instance: holder.map(|holder| Weak::new(thread, holder)),
                     ..Gate::default()
                 };
                 if is_wanted {
-                    let interest = Interest::FieldWrite(&class.fields()[index]);
+                    let interest = Interest::FieldWrite(field);
                     self.tool
                         .watch_through(thread, WATCHPOINT, interest, gate)
                         .expect("the class is loaded");

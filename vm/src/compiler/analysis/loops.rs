@@ -78,7 +78,7 @@ mod tests {
         ];
         let mut class = ClassBuilder::new();
         class.add_method("nested", "(III)V", &bytecode);
-        let body = testing::in_vm(|thread| class.define(thread).methods()[0].body());
+        let body = testing::in_vm(|thread| class.define(thread).method_at(0).unwrap().body());
         body.analyse().unwrap();
         let flow = body.flow().unwrap();
         let loops = Loops::find(flow);

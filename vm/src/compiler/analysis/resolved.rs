@@ -1,6 +1,6 @@
 //! Reading what the interpreter has resolved a bytecode to. The compiler resolves nothing itself.
 //!
-//! A resolved instruction keeps its operation for good, and that tells the type of its data.
+//! A resolved instruction keeps its operation until the next safepoint, and that tells the type of its data.
 
 #![expect(unsafe_code, reason = "it reads what instructions have resolved to")]
 

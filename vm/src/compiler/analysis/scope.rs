@@ -96,7 +96,7 @@ impl<'c> Scope<'c> {
     }
 
     pub fn is_synchronized(&self) -> bool {
-        self.body.method().access().is_synchronized()
+        self.body.is_synchronized()
     }
 
     /// Whether `node` is a return that emits no code, so that each path to it can have its own copy.

@@ -11,8 +11,9 @@ use crate::loading;
 use crate::loading::{dynamic, resolve};
 use crate::model::dispatch::Dispatch;
 use crate::model::known::{KnownField, MEMBER_NAME, known_classes};
-use crate::model::{Class, Field, Method, known, lookup};
+use crate::model::{Class, Epoch, Field, Method, known, lookup};
 use crate::runtime::{arrays, boxing, reflection, strings};
+use crate::stack::BreakReason;
 use crate::threads::{Exception, Result, Thread};
 
 known_classes! {
@@ -80,7 +81,7 @@ fn owner_of(member: Obj) -> Option<&'static Class> {
 }
 
 fn field_of(member: Obj) -> Option<&'static Field> {
-    owner_of(member)?.fields().get((member.get::<i32>(&FIELD_NUMBER) as usize).checked_sub(1)?)
+    owner_of(member)?.field_at((member.get::<i32>(&FIELD_NUMBER) as usize).checked_sub(1)?)
 }
 
 fn field(thread: &mut Thread, arguments: &mut Arguments) -> Result<&'static Field> {
@@ -182,9 +183,10 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
     };
     // The JDK checks access to the class itself: the caller of `publicLookup` is only a stand-in.
     loading::link(thread, class)?;
+    let as_of = epoch_of_request(thread, caller);
     if kind <= PUT_STATIC {
         // The JDK checks access to fields itself.
-        let field = resolve::field(thread, None, class, &name, &descriptor)?;
+        let field = resolve::field(thread, None, class, &name, &descriptor, as_of)?;
         let access = if kind >= PUT_FIELD { PUT_FIELD } else { GET_FIELD };
         bind_field(thread, member.get(thread), field, access);
         return Ok(());
@@ -198,7 +200,7 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
     if matches!(invoke, InvokeKind::Virtual | InvokeKind::Interface) {
         resolve::expect_interface(thread, class, invoke == InvokeKind::Interface)?;
     }
-    let mut method = resolve::method(thread, caller, class, &name, &descriptor)?;
+    let mut method = resolve::method(thread, caller, class, &name, &descriptor, as_of)?;
     if lookup::find_polymorphic(class, &name).is_some()
         && crate::model::Intrinsic::of(method).is_none()
     {
@@ -217,6 +219,16 @@ fn look_up(thread: &mut Thread, member: Handle, caller: Option<&'static Class>) 
         Some(class).filter(|_| invoke != InvokeKind::Special),
     );
     Ok(())
+}
+
+/// When the VM links a constant of old code, the epoch that this code sees. The JDK's own look-ups may find retired
+/// members too, since it makes the handles behind reflection by name.
+fn epoch_of_request(thread: &Thread, caller: Option<&Class>) -> Option<Epoch> {
+    let now = Some(Epoch::now()).filter(|&now| now != Epoch::FIRST)?;
+    let mut frames = thread.frames();
+    let is_linking = frames.find_map(|frame| frame.break_reason()) == Some(BreakReason::Linking);
+    let linked = frames.next().filter(|_| is_linking).and_then(|frame| frame.body());
+    linked.and_then(|body| body.pool().as_of()).or(caller.is_none().then_some(now))
 }
 
 /// The descriptor for a `Class`, a `MethodType` or a `String`.

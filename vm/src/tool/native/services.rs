@@ -45,7 +45,7 @@ pub fn method_by_id(_: MetadataAccess, id: usize) -> Option<&'static Method> {
 /// The field of a `jfieldID`, while its class is loaded.
 pub fn field_by_id(_in_vm: &Thread, id: usize) -> Option<&'static Field> {
     // The fields that the VM adds to a class hold its own pointers.
-    let is_declared = |field: &Field| field.index() < field.class().fields().len();
+    let is_declared = |field: &Field| field.class().field_at(field.index()).is_some();
     Field::by_id(id).ok().filter(|field| is_loaded(field.class()) && is_declared(field))
 }
 

@@ -85,7 +85,11 @@ fn call_again(env: Env, Plain((class, index, arguments)): LoggedCall) {
                 Argument::Object(description) => description.find(thread).into(),
             });
         }
-        initialise_and_call(thread, &class.find(thread).methods()[index], &values)
+        initialise_and_call(
+            thread,
+            class.find(thread).method_at(index).expect("it was called"),
+            &values,
+        )
     };
     enter_unscoped(env, |thread| {
         thread.scope(|thread| {

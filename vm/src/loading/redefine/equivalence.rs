@@ -1,25 +1,30 @@
 //! Decides whether a redefined method is equivalent to its old version, modulo the constant pool (EMCP). If so, its
 //! running frames move to the new version.
 
-use fathom_classfile::{ClassFile, Constant, Instruction, bytecode};
+use fathom_classfile::{ClassFile, Code, Constant, Handler, Instruction, MethodInfo, bytecode};
 
 use crate::model::Body;
 
+/// Tells the texts that are to be left out of a comparison.
+type Omit<'o> = &'o mut dyn FnMut(&str) -> bool;
+
+/// Whether a frame of `old` can go on in `new`.
+pub fn is_equivalent(old: &Body, new: &Body) -> bool {
+    old.is_synchronized() == new.is_synchronized()
+        && has_same_code((old.file(), old.info()), (new.file(), new.info()))
+}
+
 /// Whether the two differ in nothing but where their constants lie in the pool.
-pub(super) fn is_equivalent(old: &Body, new: &Body) -> bool {
-    let (Some(old_code), Some(new_code)) = (old.code(), new.code()) else {
-        return old.code().is_none() && new.code().is_none();
+pub(super) fn has_same_code(
+    (old, old_info): (&ClassFile, &MethodInfo),
+    (new, new_info): (&ClassFile, &MethodInfo),
+) -> bool {
+    let (Some(old_code), Some(new_code)) = (&old_info.code, &new_info.code) else {
+        return old_info.code.is_none() && new_info.code.is_none();
     };
-    let shape = |body: &Body, code: &fathom_classfile::Code| {
-        let handlers = code.handlers.iter().map(|handler| {
-            (
-                handler.start,
-                handler.end,
-                handler.handler,
-                handler.catch_type.map(|index| constant_text(body.file(), index, 0)),
-            )
-        });
-        (code.max_locals, code.max_stack, code.bytecode.len(), handlers.collect::<Vec<_>>())
+    let text = |file, index| constant_text(file, index, 0, &mut |_| false);
+    let shape = |file, code: &Code| {
+        (code.max_locals, code.max_stack, code.bytecode.len(), handlers_text(file, code))
     };
     if shape(old, old_code) != shape(new, new_code) {
         return false;
@@ -33,8 +38,7 @@ pub(super) fn is_equivalent(old: &Body, new: &Body) -> bool {
         };
         let is_same = match (pool_operand(before), pool_operand(after)) {
             (Some(was), Some(is)) => {
-                old_code.bytecode[bci] == new_code.bytecode[bci]
-                    && constant_text(old.file(), was, 0) == constant_text(new.file(), is, 0)
+                old_code.bytecode[bci] == new_code.bytecode[bci] && text(old, was) == text(new, is)
             }
             _ => old_code.bytecode.get(bci..next) == new_code.bytecode.get(bci..next),
         };
@@ -44,6 +48,33 @@ pub(super) fn is_equivalent(old: &Body, new: &Body) -> bool {
         bci = next;
     }
     true
+}
+
+fn handlers_text(file: &ClassFile, code: &Code) -> Vec<String> {
+    let describe = |handler: &Handler| {
+        let caught = handler.catch_type.and_then(|index| file.pool.class_name(index));
+        format!("{} {} {} {caught:?}", handler.start, handler.end, handler.handler)
+    };
+    code.handlers.iter().map(describe).collect()
+}
+
+/// A method's handlers and instructions, written out with no index of the pool in them.
+pub(super) fn code_text(file: &ClassFile, info: &MethodInfo, omit: Omit) -> Vec<String> {
+    let Some(code) = &info.code else { return Vec::new() };
+    let mut lines = handlers_text(file, code);
+    let mut bci = 0;
+    while let Ok((instruction, next)) = bytecode::decode(code.bytecode, bci) {
+        lines.push(match (instruction, pool_operand(instruction)) {
+            // Which of its two opcodes it has depends on the index.
+            (Instruction::Ldc(index), _) => constant_text(file, index, 0, omit),
+            (_, Some(index)) => {
+                format!("{} {}", code.bytecode[bci], constant_text(file, index, 0, omit))
+            }
+            (_, None) => format!("{:?}", &code.bytecode[bci..next]),
+        });
+        bci = next;
+    }
+    lines
 }
 
 fn decode_both(
@@ -69,10 +100,14 @@ fn pool_operand(instruction: Instruction) -> Option<u16> {
 }
 
 /// A constant written out with no index in it. A dynamic constant may contain itself, hence `depth`.
-fn constant_text(file: &ClassFile, index: u16, depth: u8) -> String {
+fn constant_text(file: &ClassFile, index: u16, depth: u8, omit: Omit) -> String {
     const DEEPEST: u8 = 6;
-    let text = |index| constant_text(file, index, depth + 1);
-    match file.pool.get(index).filter(|_| depth < DEEPEST) {
+    let constant = file.pool.get(index).filter(|_| depth < DEEPEST);
+    if matches!(constant, Some(Constant::Utf8(contents)) if omit(contents.as_str())) {
+        return String::new();
+    }
+    let mut text = |index| constant_text(file, index, depth + 1, omit);
+    match constant {
         Some(&Constant::Class { name }) => format!("class {}", text(name)),
         Some(&Constant::String { text: contents }) => format!("string {}", text(contents)),
         Some(&Constant::MethodType { descriptor }) => format!("type {}", text(descriptor)),

@@ -1,0 +1,5 @@
+public class Swap extends Thread {
+    static String word() {
+        return "moved";
+    }
+}

@@ -149,5 +149,12 @@ pub(crate) async fn within<T>(
 
 /// What Fathom means by an error code, where its name does not say.
 fn explanation(code: ErrorCode) -> &'static str {
-    if code == ErrorCode::ACCESS_DENIED { " (a replay cannot be changed)" } else { "" }
+    match code {
+        ErrorCode::ACCESS_DENIED => " (a replay cannot be changed)",
+        ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED => {
+            " (the superclass or the interfaces cannot change in this way)"
+        }
+        ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED => " (the fields cannot change in this way)",
+        _ => "",
+    }
 }

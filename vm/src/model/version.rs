@@ -17,6 +17,8 @@ pub(crate) struct Version {
     /// In the class file's order.
     pub fields: Vec<&'static Field>,
     pub interfaces: Vec<&'static Class>,
+    /// The last bodies of the retired methods. A later version that is undone may have revived those.
+    retired: Vec<&'static Body>,
 }
 
 impl Version {
@@ -27,6 +29,7 @@ impl Version {
             bodies: class.methods().iter().map(Method::body).collect(),
             fields: class.fields().iter().collect(),
             interfaces: class.interfaces().to_vec(),
+            retired: class.retired_methods().map(Method::body).collect(),
         }
     }
 
@@ -58,7 +61,8 @@ impl Version {
             });
             method.new_body(pool, info)
         };
-        Self { pool, bodies: pool.file.methods.iter().map(body).collect(), fields, interfaces }
+        let bodies = pool.file.methods.iter().map(body).collect();
+        Self { pool, bodies, fields, interfaces, retired: Vec::new() }
     }
 
     pub fn class(&self) -> &'static Class {
@@ -96,7 +100,7 @@ impl Version {
             let methods: Vec<_> = self.bodies.iter().map(|body| body.method()).collect();
             declare(class, &members.methods, class.methods(), &methods);
         }
-        self.bodies.iter().for_each(|body| body.activate());
+        self.bodies.iter().chain(&self.retired).for_each(|body| body.activate());
         if !class.fields().iter().eq(self.fields.iter().copied()) {
             declare(class, &members.fields, class.fields(), &self.fields);
         }

@@ -1,6 +1,10 @@
 // Drives `fathom dap` with the protocol's own test client, and checks each of its messages against the published schema.
 //
-// FATHOM names the executable, and DAP_SCHEMA the file debugAdapterProtocol.json.
+// FATHOM names the executable, and DAP_SCHEMA the schema: debugAdapterProtocol.json in the repository
+// microsoft/debug-adapter-protocol, or the copy in PyPI's debugpy:
+//
+//     pip install --target ../target/debugpy debugpy
+//     FATHOM=../target/release/fathom DAP_SCHEMA=$(find ../target/debugpy -name debugProtocol.json) npm test
 
 const assert = require("node:assert/strict");
 const { execFileSync } = require("node:child_process");

@@ -151,10 +151,6 @@ pub(crate) async fn within<T>(
 fn explanation(code: ErrorCode) -> &'static str {
     match code {
         ErrorCode::ACCESS_DENIED => " (a replay cannot be changed)",
-        ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED => {
-            " (the superclass or the interfaces cannot change in this way)"
-        }
-        ErrorCode::SCHEMA_CHANGE_NOT_IMPLEMENTED => " (the fields cannot change in this way)",
         _ => "",
     }
 }

@@ -46,7 +46,8 @@ fn play(program: &Program, scenes: &[&str]) -> String {
     run.stderr
 }
 
-const CHANGES: [&str; 6] = ["fields", "statics", "methods", "frames", "lambdas", "interfaces"];
+const CHANGES: [&str; 7] =
+    ["fields", "statics", "methods", "frames", "lambdas", "sites", "interfaces"];
 
 #[test]
 fn an_agent_changes_fields_methods_lambdas_and_interfaces() {
@@ -60,6 +61,7 @@ fn a_refusal_names_its_reason_and_changes_no_class() {
     let reasons = [
         "Shapes$Colour: the constants of an enum cannot change",
         "Shapes$Child: it would override the final method java.lang.String Shapes$Parent.show()",
+        "Shapes$Moved: its superclass cannot change",
         "Shapes$Faulty: the initialiser of a new static field threw \
          java.lang.NumberFormatException: For input string: \"x\"",
     ];
@@ -69,13 +71,18 @@ fn a_refusal_names_its_reason_and_changes_no_class() {
 
 #[test]
 fn no_call_fails_while_its_class_changes_shape() {
-    let (program, _jar) = shapes(&["load"]);
-    assert_eq!(play(&program, &["load"]), "");
+    let (program, _jar) = shapes(&["load", "waiting"]);
+    let warnings = play(&program, &["load", "waiting"]);
+    assert_eq!(
+        warnings.lines().count(),
+        1,
+        "only the first change of `waiting` is refused: {warnings}"
+    );
 }
 
 #[test]
 fn changes_of_shape_are_replayed() {
-    let (program, _jar) = shapes(&["fields", "statics", "frames", "lambdas", "load"]);
+    let (program, _jar) = shapes(&["fields", "statics", "frames", "lambdas", "load", "waiting"]);
     program.record(0).replay(&[]);
 }
 
@@ -117,5 +124,8 @@ async fn source_that_does_not_compile_gives_the_compilers_message() {
     fs::write(&source, "class Till { int total = missing; }").unwrap();
     let error = session.redefine_path(&source).await.unwrap_err().to_string();
     assert!(error.contains("Till.java:1:") && error.contains("missing"), "{error}");
+    fs::write(&source, "public class Till extends Thread {}").unwrap();
+    let error = session.redefine_path(&source).await.unwrap_err().to_string();
+    assert!(error.ends_with("(cannot redefine Till: its superclass cannot change)"), "{error}");
     assert!(session.finish().await.ends_with("other\nother\ndays\n"));
 }

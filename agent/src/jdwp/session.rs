@@ -21,6 +21,8 @@ pub struct Session {
     pub requests: Requests,
     pub unloads: Unloads,
     pub suspensions: Mutex<Suspensions>,
+    /// JDWP has only an error code to say it with.
+    pub redefinition_refusal: Mutex<String>,
     /// Whether `AllThreads` includes virtual threads.
     pub lists_virtual_threads: bool,
     /// Held from the start of a command to its reply. It is the one lock that is not brief.
@@ -35,6 +37,7 @@ impl Session {
             tool,
             outbox: link.outbox.clone(),
             front: link.front.clone(),
+            redefinition_refusal: Mutex::default(),
             ids: Ids::default(),
             unloads: Unloads::new(link.inbox.waker()),
             suspensions: Mutex::default(),

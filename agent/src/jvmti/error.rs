@@ -139,11 +139,13 @@ impl From<RedefineError> for Error {
                 Self::FAILS_VERIFICATION
             }
             NamesDiffer => Self::NAMES_DONT_MATCH,
-            HierarchyChanged | Shape(_, AnonymousInterface | Supertype(_)) => {
+            HierarchyChanged | Shape(_, Superclass | AnonymousClass | Supertype(_)) => {
                 Self::UNSUPPORTED_REDEFINITION_HIERARCHY_CHANGED
             }
-            ClassModifiersChanged => Self::UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED,
-            AttributeChanged => Self::UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED,
+            Shape(_, Modifiers) => Self::UNSUPPORTED_REDEFINITION_CLASS_MODIFIERS_CHANGED,
+            AttributeChanged | Shape(_, NestHost) => {
+                Self::UNSUPPORTED_REDEFINITION_CLASS_ATTRIBUTE_CHANGED
+            }
             OutOfMemory => Self::OUT_OF_MEMORY,
             SchemaChanged
             | Shape(_, EnumConstants | TooManyMembers | BeingInitialised | Initialiser(_)) => {

@@ -80,7 +80,10 @@ pub(super) async fn compile(
     let class_path = std::env::join_paths(class_path)
         .map_err(|error| Error::Redefinition(format!("cannot use the class path: {error}")))?;
     let mut command = Command::new(&javac);
-    command.args(["-g", "-proc:none", "-encoding", "UTF-8"]).arg("-cp").arg(class_path);
+    command
+        .args(["-g", "-parameters", "-proc:none", "-encoding", "UTF-8"])
+        .arg("-cp")
+        .arg(class_path);
     // With an empty source path, javac takes the other classes as the program has them.
     command.arg("-sourcepath").arg(output.path()).arg("-d").arg(output.path());
     command.args(release.map(|release| format!("--release={release}")));

@@ -36,12 +36,12 @@ fn supertypes_first(mut rest: Vec<&NewClass>) -> Vec<&NewClass> {
 
 impl Session {
     /// Defines classes in the loader of `neighbour`, unless that would find the same bytes itself. Returns the names
-    /// of those that it has defined, and of those that it could not.
-    pub(super) async fn define_beside(
+    /// of those that it has defined, and those that it could not, each with the reason.
+    pub(super) async fn define_beside<'c>(
         &mut self,
         neighbour: ReferenceTypeId,
-        classes: Vec<&NewClass>,
-    ) -> Result<(Vec<String>, Vec<String>)> {
+        classes: Vec<&'c NewClass>,
+    ) -> Result<(Vec<String>, Vec<(&'c NewClass, Error)>)> {
         let loader = self.connection.send(reference_type::ClassLoader { class: neighbour }).await?;
         let may_define = self.can_invoke() && !loader.is_null();
         let mut defined = Vec::new();
@@ -57,7 +57,7 @@ impl Session {
             }
             match outcome {
                 Ok(is_defined) => defined.extend(is_defined.then(|| new.java_name())),
-                Err(Error::NotInJava | Error::Threw(_)) => skipped.push(new.java_name()),
+                Err(error @ (Error::NotInJava | Error::Threw(_))) => skipped.push((new, error)),
                 Err(error) => return Err(error),
             }
         }

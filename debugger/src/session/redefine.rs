@@ -3,7 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use fathom_protocol::commands::{reference_type, virtual_machine};
+use fathom_protocol::commands::virtual_machine::RedefineClasses;
+use fathom_protocol::commands::{Command, fathom, reference_type, virtual_machine};
 use fathom_protocol::{ClassDefinition, ReferenceTypeId};
 use serde::Serialize;
 
@@ -51,7 +52,11 @@ impl fmt::Display for Redefinition {
             }
         }
         lines.extend(self.defined.iter().map(|class| format!("Defined {class}")));
-        lines.extend(self.skipped.iter().map(|class| format!("Skipped {class}: it is not loaded")));
+        lines.extend(
+            self.skipped.iter().map(|class| {
+                format!("Skipped {class}: it is not loaded, and could not be defined")
+            }),
+        );
         if lines.is_empty() {
             return formatter.write_str("No code or member has changed");
         }
@@ -102,14 +107,36 @@ impl Session {
                 _ => format!("loaded class in {}", path.display()),
             }));
         };
-        let (defined, skipped) = self.define_beside(neighbour, absent).await?;
-        if let Some(class) = skipped.first().filter(|_| is_source) {
+        let (mut defined, failed) = self.define_beside(neighbour, absent).await?;
+        let cannot_call = |(_, error): &&(_, Error)| is_source && matches!(error, Error::NotInJava);
+        if let Some((new, _)) = failed.iter().find(cannot_call) {
             return Err(Error::Redefinition(format!(
-                "cannot define the new class {class}; that takes a thread that is stopped in Java code"
+                "cannot define the new class {}; that takes a thread that is stopped in Java code",
+                new.java_name()
             )));
         }
-        let classes = self.replace_and_compare(&targets).await?;
+        let classes = match self.replace_and_compare(&targets).await {
+            Ok(classes) => classes,
+            Err(error) => return Err(self.with_reason(error).await),
+        };
+        // A sealed type permits a new subtype only from now on.
+        let again = failed.into_iter().map(|(new, _)| new).collect();
+        let (late, failed) = self.define_beside(neighbour, again).await?;
+        defined.extend(late);
+        let skipped = failed.into_iter().map(|(new, _)| new.java_name()).collect();
         Ok(Redefinition { classes, defined, skipped })
+    }
+
+    async fn with_reason(&self, error: Error) -> Error {
+        let is_refusal =
+            matches!(&error, Error::Refused { command, .. } if *command == RedefineClasses::INFO);
+        if !is_refusal {
+            return error;
+        }
+        match self.connection.send(fathom::RedefinitionRefusal {}).await {
+            Ok(reason) if !reason.is_empty() => Error::Redefinition(format!("{error} ({reason})")),
+            _ => error,
+        }
     }
 
     /// The loaded classes with the name of `new`, prepared or not.
@@ -168,7 +195,7 @@ impl Session {
             class_file: new.bytes.clone(),
         };
         let classes = targets.iter().map(define).collect();
-        self.connection.send(virtual_machine::RedefineClasses { classes }).await?;
+        self.connection.send(RedefineClasses { classes }).await?;
         self.symbols = Default::default();
         for &(class, _) in targets {
             self.place_again(class).await?;

@@ -377,5 +377,7 @@ command_sets! {
         13 CancelTravel {} -> ();
         /// The status with which a replay is going to end.
         14 ExitStatus {} -> i32;
+        /// Why the debugger's last `RedefineClasses` that the VM has refused was refused.
+        15 RedefinitionRefusal {} -> String;
     }
 }

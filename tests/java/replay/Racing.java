@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -16,6 +17,7 @@ public class Racing {
     static final StringBuffer order = new StringBuffer();
     static final Object turn = new Object();
     static final BlockingQueue<String> queue = new ArrayBlockingQueue<>(1);
+    static final CountDownLatch firstRounds = new CountDownLatch(9);
 
     static int fibonacci(int n) {
         mixed += n;
@@ -27,6 +29,7 @@ public class Racing {
             for (int i = 0; i < 20_000; i++) mixed = mixed * 31 + id;
             mixed ^= fibonacci(12 + id);
             unguarded.put(round % 8, id);
+            firstRounds.countDown();
             switch ((int) (mixed >>> 20 & 31)) {
                 case 0 -> Thread.yield();
                 case 1 -> LockSupport.parkNanos(100_000);
@@ -56,6 +59,8 @@ public class Racing {
             }));
         }
         threads.forEach(Thread::start);
+        // A debugger that stops in these rounds finds `done` unset, and no class half initialised by this thread.
+        firstRounds.await();
         for (int look = 0; look < 10; look++) {
             Thread.sleep(15);
             Thread other = threads.get(look % 3);

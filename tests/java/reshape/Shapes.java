@@ -1,3 +1,4 @@
+import java.io.*;
 import java.lang.instrument.*;
 import java.lang.invoke.*;
 import java.lang.reflect.*;
@@ -138,6 +139,14 @@ public class Shapes {
     static class Other {
         static int first = 1;
         //2 static int LATER = logged("later");
+        //2 static final int A = first++, B = first++;
+        //2 static final Set<String> SEEN = new TreeSet<>();
+        //2 static String deep;
+        //2 static { List.of("x", "y").forEach(name -> SEEN.add(name)); outer(); }
+        //2 static void outer() { inner(); }
+        //2 static void inner() { deep = "deep"; }
+        static String show() { return ""; } // 1
+        //2 static String show() { return "" + A + B + first + SEEN + deep; }
     }
 
     static void statics() throws Throwable {
@@ -147,6 +156,7 @@ public class Shapes {
         }
         System.gc();
         expect(Settings.show(), "101 106{a=1}t42");
+        expect(Other.show(), "123[x, y]deep");
         expect(Settings.class.getDeclaredField("CONSTANT").get(null), "c");
         expect(LOG, List.of("kept", "block", "try", "later"));
     }
@@ -251,6 +261,34 @@ public class Shapes {
         }
     }
 
+    interface Portable extends Supplier<String>, Serializable {}
+
+    static class Sites {
+        Supplier<String> low = () -> "1", high = () -> "2", onOpen = () -> "open"; // 1
+        //2 Supplier<String> low = () -> "2", high = () -> "3", onClose = () -> "close";
+        static Supplier<String> grant(int level) { return () -> "read"; } // 1
+        //2 static Supplier<String> grant(String role) { return () -> "admin"; }
+        List<Supplier<String>> all() { return List.of(low, high, onOpen, grant(0)); } // 1
+        static List<Portable> portable() { return List.of(() -> "kept"); } // 1
+        //2 static List<Portable> portable() { return List.of(() -> "new", () -> "kept"); }
+    }
+
+    @SuppressWarnings("unchecked")
+    static List<Supplier<String>> serialised(List<Portable> all) throws Exception {
+        var bytes = new ByteArrayOutputStream();
+        new ObjectOutputStream(bytes).writeObject(all);
+        return (List<Supplier<String>>) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+    }
+
+    static void sites() throws Throwable {
+        List<Supplier<String>> stored = new Sites().all(); // 1
+        //2 List<Supplier<String>> stored = null;
+        var portable = Sites.portable();
+        change(2, Sites.class);
+        expect(results(stored), "2,3,open,read");
+        expect(results(serialised(portable)) + " " + results(serialised(Sites.portable())), "kept new,kept");
+    }
+
     static String results(List<Supplier<String>> all) {
         return String.join(",", all.stream().map(Supplier::get).toList());
     }
@@ -348,6 +386,37 @@ public class Shapes {
         }
         change(2, Partner.class);
         expect(partner.show(), "second");
+    }
+
+    static class Counter {
+        //2 static final int STEP = whileCalled();
+        static synchronized int next() { return 0; } // 1
+        //2 static synchronized int next() { return STEP; }
+    }
+
+    static FutureTask<Integer> call;
+    static String step;
+
+    /** Takes the lock of `next` once another thread has come to call it. */
+    static int whileCalled() {
+        Thread caller = new Thread(call);
+        caller.start();
+        while (!Arrays.toString(caller.getStackTrace()).contains("callNext")) Thread.yield();
+        return Counter.next() + Integer.parseInt(step);
+    }
+
+    static int callNext() { return Counter.next(); }
+
+    static void waiting() throws Throwable {
+        Counter.next();
+        call = new FutureTask<>(Shapes::callNext);
+        step = "x";
+        expectThrow(UnsupportedOperationException.class, () -> change(2, Counter.class));
+        expect(call.get(), 0);
+        call = new FutureTask<>(Shapes::callNext);
+        step = "7";
+        change(2, Counter.class);
+        expect(call.get(), 7);
     }
 
     static class Service {

@@ -16,6 +16,7 @@ use crate::compiled::{CompiledMethod, cache, invalidation};
 use crate::config::{Execution, config};
 use crate::error_line;
 use crate::instrument::machine_code;
+use crate::loading::redefine::uncommitted;
 use crate::platform::code_space::CodeBlock;
 use crate::replay::fork;
 use crate::runtime::java_threads;
@@ -111,7 +112,8 @@ impl Compilation {
                 self.started.elapsed()
             );
         }
-        if self.epoch != invalidation::epoch() || compiled.job.body.is_obsolete() {
+        let is_outdated = self.epoch != invalidation::epoch() || compiled.job.body.is_obsolete();
+        if is_outdated || uncommitted::exists() {
             compiled.job.withdraw();
             return cache::abandon(compiled);
         }

@@ -20,7 +20,7 @@ use crate::config::{Verbose, config};
 use crate::model::field::Layouts;
 use crate::model::{Root, Shape, metaspace};
 use crate::platform::clock;
-use crate::replay::fork;
+use crate::replay::{self, Event, fork};
 use crate::stack::depth;
 use crate::stack::depth::Checkpoint;
 use crate::threads;
@@ -280,8 +280,12 @@ pub fn compact(world: &World) {
 pub fn grow_objects(world: &World, layouts: &Layouts) -> bool {
     let mut heap = heap();
     let room = growth::room_needed(&heap.spaces, layouts);
-    if room == 0 || !heap.policy.fits(heap.spaces.used(), room) {
-        return room == 0;
+    // A replay has a larger heap.
+    let fits = replay::input(world.current(), Event::Statistics, || {
+        room == 0 || heap.policy.fits(heap.spaces.used(), room)
+    });
+    if room == 0 || !fits {
+        return fits;
     }
     growth::grow(&mut heap.spaces, world, layouts);
     heap.size_spaces();

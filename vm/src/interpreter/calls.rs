@@ -11,6 +11,7 @@ use crate::compiled::transitions;
 use crate::config::config;
 use crate::heap::{Handle, Obj, Value};
 use crate::instrument::{element_watch, probes, raise};
+use crate::loading::redefine::uncommitted;
 use crate::loading::{dynamic, select};
 use crate::model::{Intrinsic, Method};
 use crate::replay::{self, Mode};
@@ -30,6 +31,9 @@ pub fn call(
     thread.check_native_stack()?;
     if replay::vm_mode() == Mode::Recording && !replay::is_logged(thread) {
         replay::refuse(format_args!("a call of '{method}' by a tool"));
+    }
+    if uncommitted::bars(thread, method) {
+        thread.scope(|thread| uncommitted::wait(thread, method))?;
     }
     if reason == BreakReason::Jni && element_watch::is_on() {
         element_watch::after_native_code(thread);
@@ -158,7 +162,9 @@ fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
         return Err(thread.throw(Exception::Verify, format_args!("{problem} in '{method}'")));
     }
     let code = probes::probed_code(body).unwrap_or_else(|| body.form(Form::Fast));
-    method.entry.set(code);
+    if !uncommitted::exists() {
+        method.entry.set(code);
+    }
     Ok(code)
 }
 
@@ -176,6 +182,9 @@ pub(super) fn select(thread: &mut Thread, resolved: &'static Method) -> Result<R
 pub(super) fn push(thread: &mut Thread, callee: &'static Method) -> Result<Resume> {
     if thread.control.is_requested(Request::POLL) {
         return thread.scope(poll);
+    }
+    if uncommitted::bars(thread, callee) {
+        return thread.scope(|thread| uncommitted::wait(thread, callee)).map(|()| Resume::Retry);
     }
     let caller = thread.top_frame();
     if callee.access().is_abstract() && caller.insn().real() == Op::CallVirtual {

@@ -18,8 +18,9 @@ use crate::jni::enter_unscoped;
 use crate::jni::recorded::agents::ClassName;
 use crate::jni::recorded::{self, ENTRY_POINTS, EntryPoint, Plain};
 use crate::loading::RedefineError;
+use crate::loading::redefine::uncommitted::Uncommitted;
 use crate::loading::redefine::{self, Installed, Redefinition, new_statics};
-use crate::model::{Body, Class, ClassId, Version};
+use crate::model::{Body, Class, ClassId, Method, Version};
 use crate::replay;
 use crate::replay::Mode;
 use crate::replay::scheduler;
@@ -122,11 +123,7 @@ fn replace_logged(
     if !is_recorded {
         replay::refuse("a redefinition that no agent's call has asked for");
     }
-    let result = replace(thread, definitions, replacement);
-    // JDWP and JVMTI have only error codes to say it with.
-    if let Err(error @ RedefineError::Shape(..)) = &result {
-        error_line!("fathom: warning: {error}");
-    }
+    let result = replace(thread, definitions, replacement).inspect_err(warn);
     if is_recorded {
         scheduler::lend_baton(thread);
     }
@@ -141,9 +138,17 @@ fn replay_replacement(env: Env, Plain((definitions, replacement)): LoggedReplace
             .collect();
         // The agent has got the outcome, and what it did about that is in the log.
         let _ = thread.setting_exception_aside(|thread| {
-            thread.scope(|thread| replace(thread, definitions, replacement))
+            thread.scope(|thread| replace(thread, definitions, replacement)).inspect_err(warn)
         });
     });
+}
+
+/// JDWP and JVMTI have only error codes to say it with.
+fn warn(error: &RedefineError) {
+    let is_quiet = replay::is_replay() && !replay::prints_output();
+    if matches!(error, RedefineError::Shape(..)) && !is_quiet {
+        error_line!("fathom: warning: {error}");
+    }
 }
 
 fn replace(
@@ -181,13 +186,17 @@ fn replace(
     redefinitions.reverse();
     redefinitions.retain(|redefinition| seen.insert(redefinition.class));
     redefinitions.reverse();
-    let (Installed { former, new_statics }, moved) = threads::stop_the_world(thread, |world| {
+    let pause = threads::stop_the_world(thread, |world| {
         let installed = redefine::install(world, redefinitions)?;
         let unchanged = unchanged_bodies(&installed.former);
         let moved = move_breakpoints(&installed.former, &unchanged);
         move_frames(world, &unchanged);
-        Ok((installed, moved))
-    })?;
+        let may_be_undone = !installed.new_statics.is_empty();
+        let uncommitted = may_be_undone
+            .then(|| Uncommitted::new(world, changed_methods(&installed.former, &unchanged)));
+        Ok((installed, moved, uncommitted))
+    });
+    let (Installed { former, new_statics }, moved, _uncommitted) = pause?;
     new_statics::initialise(thread, &new_statics).inspect_err(|_| {
         threads::stop_the_world(thread, |world| {
             let undone = redefine::switch_to(world, &former);
@@ -209,6 +218,16 @@ fn unchanged_bodies(former: &[Version]) -> FxHashSet<&'static Body> {
         !old.method().is_retired() && redefine::is_equivalent(old, old.method().body())
     };
     bodies(former).filter(is_unchanged).collect()
+}
+
+/// The methods that are new since `former`, or have other code.
+fn changed_methods(
+    former: &[Version],
+    unchanged: &FxHashSet<&'static Body>,
+) -> FxHashSet<&'static Method> {
+    let kept: FxHashSet<_> = unchanged.iter().map(|body| body.method()).collect();
+    let methods = former.iter().flat_map(|version| version.class().methods().iter());
+    methods.filter(|method| !kept.contains(method)).collect()
 }
 
 /// Moves or ends the breakpoints in `former`. Returns each as it was, and whether it has ended.

@@ -1,6 +1,7 @@
 //! Redefining classes.
 
 use fathom_protocol::ErrorCode;
+use fathom_protocol::commands::fathom::RedefinitionRefusal;
 use fathom_protocol::commands::virtual_machine::RedefineClasses;
 use fathom_vm::tool::{self, Global, Obstacle, RedefineError, inspect};
 
@@ -10,6 +11,7 @@ use crate::jdwp::refusal::Result;
 
 pub(super) fn register(handlers: &mut Handlers) {
     handlers.add_deferred(redefine_classes);
+    handlers.add(redefinition_refusal);
 }
 
 /// Class loaders and the initialisers of new static fields may run.
@@ -23,10 +25,16 @@ fn redefine_classes(cx: &mut Context, command: RedefineClasses) -> Result<()> {
     cx.answer_from_java::<RedefineClasses>(move |session, thread| {
         let _loaded = mirrors;
         let classes: Vec<_> = definitions.iter().map(|(class, _)| *class).collect();
-        tool::redefine(thread, definitions).map_err(error_code)?;
+        tool::redefine(thread, definitions)
+            .inspect_err(|error| *session.redefinition_refusal.lock() = error.to_string())
+            .map_err(error_code)?;
         session.requests.clear_breakpoints_in(thread, &classes);
         Ok(())
     })
+}
+
+fn redefinition_refusal(cx: &mut Context, _: RedefinitionRefusal) -> Result<String> {
+    Ok(cx.session.redefinition_refusal.lock().clone())
 }
 
 fn error_code(error: RedefineError) -> ErrorCode {
@@ -40,11 +48,11 @@ fn error_code(error: RedefineError) -> ErrorCode {
             ErrorCode::FAILS_VERIFICATION
         }
         NamesDiffer => ErrorCode::NAMES_DONT_MATCH,
-        HierarchyChanged | Shape(_, AnonymousInterface | Supertype(_)) => {
+        HierarchyChanged | Shape(_, Superclass | AnonymousClass | Supertype(_)) => {
             ErrorCode::HIERARCHY_CHANGE_NOT_IMPLEMENTED
         }
-        ClassModifiersChanged => ErrorCode::CLASS_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
-        AttributeChanged => ErrorCode::CLASS_ATTRIBUTE_CHANGE_NOT_IMPLEMENTED,
+        Shape(_, Modifiers) => ErrorCode::CLASS_MODIFIERS_CHANGE_NOT_IMPLEMENTED,
+        AttributeChanged | Shape(_, NestHost) => ErrorCode::CLASS_ATTRIBUTE_CHANGE_NOT_IMPLEMENTED,
         OutOfMemory => ErrorCode::OUT_OF_MEMORY,
         SchemaChanged
         | Shape(_, EnumConstants | TooManyMembers | BeingInitialised | Initialiser(_)) => {

@@ -52,7 +52,8 @@ impl Redefinition {
         if let Some(problem) = version_problem(class.name(), new.major_version, new.minor_version) {
             return Err(UnsupportedVersion(problem));
         }
-        check_identity([old, new])?;
+        require([(old.name() == new.name(), NamesDiffer)])?;
+        check_identity([old, new]).map_err(|obstacle| obstacle.of(class))?;
         if class.loader().is_boot() {
             check_same_shape([old, new])?;
         } else {
@@ -110,13 +111,11 @@ fn require<E>(requirements: impl IntoIterator<Item = (bool, E)>) -> Result<(), E
 }
 
 /// What no class may change. Verified code and the displays of subtypes rely on it.
-fn check_identity(files: [File; 2]) -> Result<(), RedefineError> {
-    use RedefineError::*;
+fn check_identity(files: [File; 2]) -> Result<(), Obstacle> {
     require([
-        (agree(files, ClassFile::name), NamesDiffer),
-        (agree(files, |file| names(file, file.super_class.as_slice())), HierarchyChanged),
-        (agree(files, |file| file.access.bits()), ClassModifiersChanged),
-        (agree(files, |file| names(file, file.nest_host.as_slice())), AttributeChanged),
+        (agree(files, |file| names(file, file.super_class.as_slice())), Obstacle::Superclass),
+        (agree(files, |file| file.access.bits()), Obstacle::Modifiers),
+        (agree(files, |file| names(file, file.nest_host.as_slice())), Obstacle::NestHost),
     ])
 }
 
@@ -166,12 +165,27 @@ fn check_change(class: &Class, files @ [old, new]: [File; 2]) -> Result<(), Obst
         && finalize(new)
             .and_then(|info| info.code.as_ref())
             .is_some_and(|it| it.bytecode.len() > 1);
-    let keeps_interfaces = agree(files, |file| names(file, &file.interfaces));
     require([
         (agree(files, constants), Obstacle::EnumConstants),
-        (!is_anonymous || keeps_interfaces, Obstacle::AnonymousInterface),
+        (!is_anonymous || is_same_anonymous_class(files), Obstacle::AnonymousClass),
         (!adds_finalizer, Obstacle::Finalizer),
     ])
+}
+
+/// A compiler numbers anonymous classes, so a new one takes the name of another. Live objects would change their meaning.
+fn is_same_anonymous_class(files: [File; 2]) -> bool {
+    let enclosing_method = |file: File| {
+        let method = file.enclosing_method.as_ref()?.method?;
+        file.pool.name_and_type(method).map(|(name, _)| name)
+    };
+    let captured = |file: File| -> Vec<_> {
+        let fields =
+            file.fields.iter().filter(|it| it.access.is_synthetic() && !it.access.is_static());
+        fields.map(|field| signature(file, field.name, field.descriptor)).collect()
+    };
+    agree(files, |file| names(file, &file.interfaces))
+        && agree(files, enclosing_method)
+        && agree(files, captured)
 }
 
 fn load_interfaces(

@@ -20,13 +20,10 @@ pub enum RedefineError {
     /// The class file declares a class of another name.
     #[error("the class file is of another class")]
     NamesDiffer,
-    /// The superclass differs, or the direct superinterfaces of a boot class do.
-    #[error("the superclass or the interfaces have changed")]
+    /// The direct superinterfaces of a boot class differ.
+    #[error("the interfaces have changed")]
     HierarchyChanged,
-    /// The class's access flags differ.
-    #[error("the modifiers of the class have changed")]
-    ClassModifiersChanged,
-    /// `NestHost` differs, or a boot class's `NestMembers`, `Record` or `PermittedSubclasses` does.
+    /// A boot class's `NestMembers`, `Record` or `PermittedSubclasses` differs.
     #[error("the nest, the record components or the permitted subclasses have changed")]
     AttributeChanged,
     /// A field of a boot class has been added, removed or changed.
@@ -52,12 +49,23 @@ pub enum RedefineError {
 /// What stands in the way of a change of shape.
 #[derive(Clone, PartialEq, Eq, Debug, thiserror::Error)]
 pub enum Obstacle {
+    /// Verified code and the layout of objects rely on it.
+    #[error("its superclass cannot change")]
+    Superclass,
+    /// Verified code relies on them.
+    #[error("its modifiers cannot change")]
+    Modifiers,
+    /// Code that has been linked relies on it for private access.
+    #[error("the class that it is nested in cannot change")]
+    NestHost,
     /// Ordinals are spread through the heap, in maps, sets and the tables of switches.
     #[error("the constants of an enum cannot change")]
     EnumConstants,
     /// The compiler has most likely given its number to another class.
-    #[error("an anonymous class cannot change its interface")]
-    AnonymousInterface,
+    #[error(
+        "an anonymous class cannot change its interface, its enclosing method or what it captures"
+    )]
+    AnonymousClass,
     /// An interface cannot be loaded or implemented, or a sealed type no longer permits a loaded subtype.
     #[error("{0}")]
     Supertype(String),

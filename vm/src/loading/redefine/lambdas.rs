@@ -7,10 +7,11 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use fathom_classfile::{ClassFile, Constant, MethodInfo, descriptor, mutf8};
+use fathom_classfile::{ClassFile, Constant, Instruction, MethodInfo, bytecode, descriptor, mutf8};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::equivalence::code_text;
+use super::serializable;
 use crate::model::Class;
 
 type File = &'static ClassFile<'static>;
@@ -23,10 +24,18 @@ type Stem = (&'static str, &'static str);
 
 struct Lambda {
     name: &'static str,
-    /// Its descriptor, whether it is static, and its functional interface.
-    kind: (&'static str, bool, &'static str),
+    /// Its descriptor, whether it is static, and where it is made.
+    kind: (&'static str, bool, Site),
     /// A hash of its code, and of that of the lambdas in it.
     fingerprint: u64,
+}
+
+/// What tells apart the call sites that have the same stem.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+struct Site {
+    interface: &'static str,
+    /// The field that the lambda is stored in at once, or else the descriptor of the method that it is written in.
+    place: &'static str,
 }
 
 impl Lambda {
@@ -112,22 +121,41 @@ fn stem_of(file: File, info: &MethodInfo) -> Option<Stem> {
     (is_named_so && is_internal && prefix != numbered).then(|| (prefix, &name[numbered.len()..]))
 }
 
-/// For each method of the class that a call site refers to: the first such site's number, and its result type.
-fn call_sites(file: File) -> FxHashMap<&'static str, (u16, &'static str)> {
+/// For each method of the class that a call site refers to: the first such site, and its number.
+fn call_sites(file: File) -> FxHashMap<&'static str, (u16, Site)> {
     let mut sites = FxHashMap::default();
-    for index in 0..file.pool.len() {
-        let Some((number, _, text)) = file.pool.dynamic(index as u16) else { continue };
-        let Some(bootstrap) = file.bootstrap_methods.get(usize::from(number)) else { continue };
-        for &argument in &bootstrap.arguments {
-            if let Some(&Constant::MethodHandle { member, .. }) = file.pool.get(argument)
-                && let Some(member) = file.pool.member(member)
-                && text.starts_with('(')
-            {
-                sites.entry(member.name).or_insert((number, descriptor::result(text)));
+    for info in file.methods.iter().filter(|info| !serializable::is_deserializer(file, info)) {
+        // The descriptor of a lambda changes with what it captures.
+        let holder = file.pool.utf8(info.descriptor).filter(|_| stem_of(file, info).is_none());
+        let bytes = info.code.as_ref().map_or(&[][..], |code| code.bytecode);
+        let mut bci = 0;
+        while let Ok((instruction, next)) = bytecode::decode(bytes, bci) {
+            bci = next;
+            let Instruction::InvokeDynamic(index) = instruction else { continue };
+            let Some((number, _, text)) = file.pool.dynamic(index) else { continue };
+            let field = match bytecode::decode(bytes, next) {
+                Ok((Instruction::PutField(field) | Instruction::PutStatic(field), _)) => {
+                    file.pool.member(field).map(|field| field.name)
+                }
+                _ => None,
+            };
+            let place = field.or(holder).unwrap_or_default();
+            let site = Site { interface: descriptor::result(text), place };
+            for name in handle_arguments(file, number) {
+                sites.entry(name).or_insert((number, site));
             }
         }
     }
     sites
+}
+
+/// The names of the members whose handles a bootstrap method takes.
+pub(super) fn handle_arguments(file: File, bootstrap: u16) -> impl Iterator<Item = &'static str> {
+    let bootstrap = file.bootstrap_methods.get(usize::from(bootstrap));
+    bootstrap.into_iter().flat_map(|it| &it.arguments).filter_map(|&argument| {
+        let &Constant::MethodHandle { member, .. } = file.pool.get(argument)? else { return None };
+        Some(file.pool.member(member)?.name)
+    })
 }
 
 /// By the method that they are written in, and in the order of their call sites.
@@ -152,8 +180,8 @@ fn lambdas_of(file: File) -> BTreeMap<Stem, Vec<Lambda>> {
         fingerprints = codes.iter().map(refine).collect();
     }
     for ((name, stem, info), fingerprint) in found.into_iter().zip(fingerprints) {
-        let interface = sites.get(name).map_or("", |&(_, interface)| interface);
-        let kind = (text(info.descriptor), info.access.is_static(), interface);
+        let site = sites.get(name).map(|&(_, site)| site).unwrap_or_default();
+        let kind = (text(info.descriptor), info.access.is_static(), site);
         groups.entry(stem).or_default().push(Lambda { name, kind, fingerprint });
     }
     groups
@@ -194,18 +222,19 @@ fn retired_lambdas(class: &'static Class) -> BTreeMap<Stem, Vec<Lambda>> {
 
 /// The file's bytes, with other texts in these `Utf8` constants. A new name differs from the old only in its number.
 fn replace_texts(file: File, names: &FxHashMap<&str, String>) -> Option<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(file.bytes.len());
+    let source = serializable::with_new_hashes(file, names)?;
+    let mut bytes = Vec::with_capacity(source.len());
     let mut copied = 0;
     for constant in file.pool.iter() {
         let Constant::Utf8(old) = constant else { continue };
         let Some(name) = names.get(old.as_str()) else { continue };
         let new = mutf8::from_str(name);
         let start = old.as_bytes().as_ptr().addr() - file.bytes.as_ptr().addr();
-        bytes.extend(&file.bytes[copied..start - size_of::<u16>()]);
+        bytes.extend(&source[copied..start - size_of::<u16>()]);
         bytes.extend(u16::try_from(new.len()).ok()?.to_be_bytes());
         bytes.extend(new.iter());
         copied = start + old.as_bytes().len();
     }
-    bytes.extend(&file.bytes[copied..]);
+    bytes.extend(&source[copied..]);
     Some(bytes)
 }

@@ -13,7 +13,9 @@ mod install;
 mod lambdas;
 pub(crate) mod new_statics;
 mod relink;
+mod serializable;
 mod slice;
+pub(crate) mod uncommitted;
 
 pub(crate) use check::Redefinition;
 pub(crate) use equivalence::is_equivalent;

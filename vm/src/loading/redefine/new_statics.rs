@@ -1,7 +1,7 @@
 //! Initialising the static fields that a redefinition has added.
 //!
 //! It follows class initialisation: the redefining thread runs the initialisers, each class's when it first needs them,
-//! and bytecode on any other thread waits for the field.
+//! and any other thread waits, at [a changed method](super::uncommitted) or else at the field.
 
 use parking_lot::Mutex;
 

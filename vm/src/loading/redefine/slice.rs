@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use fathom_classfile::{Instruction, InvokeKind, Kind, MemberRef, MethodInfo, bytecode};
 
+use super::lambdas::handle_arguments;
 use crate::code::{Flow, NodeId};
 use crate::model::{Body, Epoch, Field, Member};
 
@@ -17,7 +18,7 @@ const POP2: u8 = 0x58;
 const RETURN: u8 = 0xB1;
 
 /// `initialiser` with only the statements that set one of `fields`, or that use one and set no other static field of
-/// the class. Those that remain leave the other fields alone. `None` if none remains.
+/// the class. Those that remain set no other field that they do not read. `None` if none remains.
 pub(super) fn for_fields(
     initialiser: &'static Body,
     fields: &[&Field],
@@ -31,7 +32,7 @@ pub(super) fn for_fields(
         let has = |wanted: fn(&Use) -> bool| uses.iter().any(|(_, usage)| wanted(usage));
         let is_wanted = has(|usage| matches!(usage, Use::SetsNew))
             || has(|usage| matches!(usage, Use::NeedsNew))
-                && !has(|usage| matches!(usage, Use::SetsKept(_)));
+                && !has(|usage| matches!(usage, Use::SetsKept(_) | Use::UpdatesKept));
         has_any |= is_wanted;
         if is_wanted {
             for (bci, usage) in uses {
@@ -55,9 +56,11 @@ pub(super) fn for_fields(
 /// What an instruction does to the static fields of its own class.
 enum Use {
     SetsNew,
-    /// It reads a new field, or calls a new method that names one.
+    /// It reads a new field, or calls new code that names one.
     NeedsNew,
     SetsKept(Kind),
+    /// It sets a kept field that the statement reads too, such as a counter of ids.
+    UpdatesKept,
 }
 
 fn instructions(body: &Body, range: Range<usize>) -> impl Iterator<Item = (usize, Instruction)> {
@@ -70,33 +73,59 @@ fn instructions(body: &Body, range: Range<usize>) -> impl Iterator<Item = (usize
 }
 
 fn uses_in(body: &Body, range: Range<usize>, fields: &[&Field]) -> Vec<(usize, Use)> {
-    let class = body.method().class();
-    let own = |index| body.file().pool.member(index).filter(|member| member.class == class.name());
-    let is_new = |member: MemberRef| fields.iter().any(|it| it.is(member.name, member.descriptor));
-    let names_new_field = |body: &Body| {
-        instructions(body, 0..usize::MAX).any(|(_, instruction)| match instruction {
-            Instruction::GetStatic(index) | Instruction::PutStatic(index) => {
-                own(index).is_some_and(is_new)
-            }
-            _ => false,
-        })
+    let is_read = |field| {
+        let mut all = instructions(body, range.clone());
+        all.any(|(_, each)| matches!(each, Instruction::GetStatic(index) if index == field))
     };
-    let since: Option<Epoch> = fields.first().map(|field| field.lifetime().first());
     let usage = |instruction| match instruction {
-        Instruction::PutStatic(index) => own(index).map(|member| match is_new(member) {
-            true => Use::SetsNew,
-            false => Use::SetsKept(Kind::of(member.descriptor)),
-        }),
-        Instruction::GetStatic(index) => own(index).is_some_and(is_new).then_some(Use::NeedsNew),
-        Instruction::Invoke(InvokeKind::Static, index) => {
-            let member = own(index)?;
-            let method = class.declared_method(member.name, member.descriptor)?;
-            let is_added = Some(method.lifetime().first()) == since;
-            (is_added && names_new_field(method.body())).then_some(Use::NeedsNew)
+        Instruction::PutStatic(index) if is_new(body, index, fields) => Some(Use::SetsNew),
+        Instruction::PutStatic(index) => {
+            own_member(body, index).map(|member| match is_read(index) {
+                true => Use::UpdatesKept,
+                false => Use::SetsKept(Kind::of(member.descriptor)),
+            })
         }
-        _ => None,
+        _ => reaches(body, instruction, fields).then_some(Use::NeedsNew),
     };
-    instructions(body, range).filter_map(|(bci, each)| Some((bci, usage(each)?))).collect()
+    instructions(body, range.clone()).filter_map(|(bci, each)| Some((bci, usage(each)?))).collect()
+}
+
+fn own_member(body: &Body, index: u16) -> Option<MemberRef<'static>> {
+    body.file().pool.member(index).filter(|member| member.class == body.method().class().name())
+}
+
+fn is_new(body: &Body, index: u16, fields: &[&Field]) -> bool {
+    own_member(body, index)
+        .is_some_and(|member| fields.iter().any(|it| it.is(member.name, member.descriptor)))
+}
+
+/// Whether the instruction names one of `fields`, or leads to one through methods and lambdas that came with them.
+fn reaches(body: &Body, instruction: Instruction, fields: &[&Field]) -> bool {
+    let class = body.method().class();
+    let since: Option<Epoch> = fields.first().map(|field| field.lifetime().first());
+    let mut unvisited: Vec<_> =
+        class.methods().iter().filter(|method| Some(method.lifetime().first()) == since).collect();
+    let mut pending = vec![instruction];
+    while let Some(instruction) = pending.pop() {
+        let called: Vec<_> = match instruction {
+            Instruction::GetStatic(index) | Instruction::PutStatic(index)
+                if is_new(body, index, fields) =>
+            {
+                return true;
+            }
+            Instruction::Invoke(InvokeKind::Static, index) => {
+                own_member(body, index).map(|member| member.name).into_iter().collect()
+            }
+            Instruction::InvokeDynamic(index) => (body.file().pool.dynamic(index).into_iter())
+                .flat_map(|(bootstrap, ..)| handle_arguments(body.file(), bootstrap))
+                .collect(),
+            _ => continue,
+        };
+        for method in unvisited.extract_if(.., |method| called.contains(&method.name())) {
+            pending.extend(instructions(method.body(), 0..usize::MAX).map(|(_, each)| each));
+        }
+    }
+    false
 }
 
 /// The ranges of bytecode that make up the code.

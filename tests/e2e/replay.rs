@@ -105,6 +105,15 @@ fn a_debugger_sees_the_recorded_values_and_changes_nothing() {
 }
 
 #[test]
+fn a_recorded_source_file_has_its_local_variables() {
+    let folder = TempDir::new().unwrap();
+    let source = folder.path().join("Tiny.java");
+    fs::write(&source, "class Tiny { public static void main(String[] words) {} }").unwrap();
+    let script = "break Tiny.main\nrun\nassert words.length == 0\n";
+    debug(script, &["--record"], &[source.into()]).expect_status(0);
+}
+
+#[test]
 fn a_call_that_needs_the_outside_and_a_write_are_refused() {
     let recording = Program::compile("replay/Racing").record(0);
     let options = ["--recording", recording.path().to_str().unwrap()];

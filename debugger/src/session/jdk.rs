@@ -3,7 +3,7 @@
 use fathom_protocol::Modifier;
 
 /// Not all of `com.sun`: the rest holds programs such as javac, and libraries such as JNA.
-pub(super) const JDK_CLASSES: [&str; 13] = [
+pub(super) const JDK_CLASSES: [&str; 14] = [
     "java.*",
     "javax.*",
     "jdk.*",
@@ -17,6 +17,7 @@ pub(super) const JDK_CLASSES: [&str; 13] = [
     "com.sun.org.*",
     "com.sun.proxy.*",
     "com.sun.security.*",
+    "com.sun.tools.javac.launcher.*",
 ];
 
 pub(crate) fn is_jdk(class: &str) -> bool {

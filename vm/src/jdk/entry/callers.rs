@@ -12,7 +12,7 @@ known_classes! {
     CONSTRUCTOR_ACCESSOR = "jdk/internal/reflect/ConstructorAccessorImpl" {}
 }
 
-fn bodies(thread: &Thread) -> impl Iterator<Item = &'static Body> {
+pub(super) fn bodies(thread: &Thread) -> impl Iterator<Item = &'static Body> {
     thread.frames().filter_map(|frame| frame.body())
 }
 

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
+use super::callers;
 use crate::config::config;
 use crate::heap::{Cause, Handle};
 use crate::jni::{Ref, exported, exported_as_is};
@@ -9,9 +10,9 @@ use crate::jni::{enter_unscoped, entry_points};
 use crate::model::known::known_classes;
 use crate::platform::{clock, resources};
 use crate::replay;
-use crate::replay::Event;
+use crate::replay::{Event, Mode};
 use crate::runtime::{arrays, exit, strings};
-use crate::threads::{Env, Result};
+use crate::threads::{Env, Result, Thread};
 use crate::{config, heap};
 
 known_classes! {
@@ -144,7 +145,12 @@ exported! {
     }
 
     fn JVM_GetVmArguments(thread: &mut Thread) -> Result<Handle> {
-        arrays::of_strings(thread, &config().arguments)
+        let mut arguments = config().arguments.clone();
+        // It compiles with `-g` only if it finds this option, and a recording is made to be debugged.
+        if replay::vm_mode() != Mode::Live && is_called_by_source_launcher(thread) {
+            arguments.push("-Xrunjdwp:".to_owned());
+        }
+        arrays::of_strings(thread, &arguments)
     }
 
     /// Where VMs leave files for the tools that attach to them, whatever `java.io.tmpdir` says.
@@ -162,4 +168,11 @@ exported! {
         }
         Ok(properties)
     }
+}
+
+fn is_called_by_source_launcher(thread: &Thread) -> bool {
+    let caller = callers::bodies(thread).nth(1);
+    caller.is_some_and(|body| {
+        body.method().class().name().starts_with("com/sun/tools/javac/launcher/")
+    })
 }

@@ -148,6 +148,18 @@ fn what_throws_or_cannot_be_done_is_named() {
                 "animals.stream().map(a -> a).map(a -> kind(a)).toList()",
                 "depends on a type argument",
             ),
+            (
+                "words.stream().map(w -> none).map(x -> x + x).toList()",
+                "depends on a type argument",
+            ),
+            (
+                "words.stream().map(w -> (Object) w.toCharArray()).map(String::valueOf).toList()",
+                "depends on a type argument",
+            ),
+            (
+                "words.stream().map(w -> (Object) w.split(w)).map(Arrays::asList).toList()",
+                "whether the array is spread",
+            ),
             ("switch (least) { case 1 -> 1; }", "no case of the switch matches 3"),
             ("switch (size) { case HUGE -> 1; default -> 2; }", "has no constant `HUGE`"),
             ("TEN++", "`TEN` is final"),

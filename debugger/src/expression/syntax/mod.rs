@@ -84,6 +84,7 @@ pub(crate) enum Body {
 pub(crate) struct Declared {
     pub written: Option<TypeName>,
     pub name: String,
+    pub is_final: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -177,10 +178,12 @@ impl Expr {
     }
 }
 
-/// A type as it was written, without its type arguments.
+/// A type as it was written.
 #[derive(Clone, Debug)]
 pub(crate) struct TypeName {
     pub name: String,
+    /// A wildcard counts as its bound, and one without a bound has the name `?`.
+    pub arguments: Vec<TypeName>,
     pub dimensions: usize,
 }
 

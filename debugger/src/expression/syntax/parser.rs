@@ -8,6 +8,7 @@ use crate::expression::Type;
 
 const MAX_HEIGHT: usize = 200;
 const MAX_NODES: usize = 500;
+const MAX_TYPE_NESTING: usize = 32;
 
 pub(super) type Result<T = Expr> = std::result::Result<T, SyntaxError>;
 
@@ -223,7 +224,8 @@ impl<'a> Parser<'a> {
     }
 
     fn class_literal(&mut self) -> Option<TypeName> {
-        let class = TypeName { name: self.qualified_name().ok()?, dimensions: self.dimensions() };
+        let name = self.qualified_name().ok()?;
+        let class = TypeName { name, arguments: Vec::new(), dimensions: self.dimensions() };
         (self.eat(".") && self.word("`class`").ok()? == "class").then_some(class)
     }
 
@@ -298,8 +300,8 @@ impl<'a> Parser<'a> {
 
     pub fn type_name(&mut self) -> Result<TypeName> {
         let name = self.qualified_name()?;
-        self.attempt(Self::type_arguments);
-        Ok(TypeName { name, dimensions: self.dimensions() })
+        let arguments = self.attempt(Self::type_arguments).unwrap_or_default();
+        Ok(TypeName { name, arguments, dimensions: self.dimensions() })
     }
 
     fn qualified_name(&mut self) -> Result<String> {
@@ -313,20 +315,32 @@ impl<'a> Parser<'a> {
         Ok(name)
     }
 
-    fn type_arguments(&mut self) -> Option<()> {
-        let mut open = self.eat("<").then_some(1_usize)?;
-        while open > 0 {
-            match self.peek(0) {
-                Token::Symbol("<") => open += 1,
-                Token::Symbol(close @ (">" | ">>" | ">>>")) => {
-                    open = open.checked_sub(close.len())?;
+    /// One token such as `>>` may close several lists, so those that are open are kept on a stack.
+    fn type_arguments(&mut self) -> Option<Vec<TypeName>> {
+        self.eat("<").then_some(())?;
+        let mut open: Vec<Vec<TypeName>> = vec![Vec::new()];
+        while open.len() <= MAX_TYPE_NESTING {
+            if let &Token::Symbol(close @ (">" | ">>" | ">>>")) = self.peek(0) {
+                self.position += 1;
+                for more in (0..close.len()).rev() {
+                    let arguments = open.pop()?;
+                    let Some(outer) = open.last_mut() else {
+                        return (more == 0).then_some(arguments);
+                    };
+                    outer.last_mut()?.arguments = arguments;
                 }
-                Token::Word(_) | Token::Symbol("," | "." | "?" | "[" | "]") => {}
-                _ => return None,
+            } else if self.eat("<") {
+                open.push(Vec::new());
+            } else if self.at(0, "[") && self.at(1, "]") {
+                open.last_mut()?.last_mut()?.dimensions += self.dimensions();
+            } else if !self.eat(",") {
+                let is_unbounded =
+                    self.eat("?") && !self.eat_word("extends") && !self.eat_word("super");
+                let name = if is_unbounded { "?".into() } else { self.qualified_name().ok()? };
+                open.last_mut()?.push(TypeName { name, arguments: Vec::new(), dimensions: 0 });
             }
-            self.position += 1;
         }
-        Some(())
+        None
     }
 
     pub fn dimensions(&mut self) -> usize {

@@ -26,7 +26,10 @@ impl Parser<'_> {
     pub fn lambda(&mut self) -> Result<Kind> {
         let parameter = |parser: &mut Self| match parser.is_at_declaration() {
             true => parser.declared(),
-            false => Ok(Declared { written: None, name: parser.word("a parameter")?.to_owned() }),
+            false => {
+                let name = parser.word("a parameter")?.to_owned();
+                Ok(Declared { written: None, name, is_final: false })
+            }
         };
         let parameters =
             if self.eat("(") { self.list(")", parameter)? } else { vec![parameter(self)?] };
@@ -48,21 +51,21 @@ impl Parser<'_> {
     }
 
     pub fn declared(&mut self) -> Result<Declared> {
+        let is_final = self.eat_word("final");
         let written = self.declared_type()?;
-        self.declarator(written)
+        self.declarator(written, is_final)
     }
 
     fn declared_type(&mut self) -> Result<Option<TypeName>> {
-        self.eat_word("final");
         Ok(Some(self.type_name()?).filter(|written| written.name != "var"))
     }
 
-    fn declarator(&mut self, mut written: Option<TypeName>) -> Result<Declared> {
+    fn declarator(&mut self, mut written: Option<TypeName>, is_final: bool) -> Result<Declared> {
         let name = self.word("a name")?.to_owned();
         if let Some(written) = &mut written {
             written.dimensions += self.dimensions();
         }
-        Ok(Declared { written, name })
+        Ok(Declared { written, name, is_final })
     }
 
     pub fn block(&mut self) -> Result<Vec<Statement>> {
@@ -150,10 +153,11 @@ impl Parser<'_> {
     }
 
     fn declarations(&mut self) -> Result<Vec<Statement>> {
+        let is_final = self.eat_word("final");
         let written = self.declared_type()?;
         let mut declarations = Vec::new();
         loop {
-            let declared = self.declarator(written.clone())?;
+            let declared = self.declarator(written.clone(), is_final)?;
             let value = match &declared.written {
                 None => self.expect("=").and_then(|()| self.expression()).map(Some)?,
                 _ if !self.eat("=") => None,

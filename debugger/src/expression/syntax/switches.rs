@@ -90,7 +90,11 @@ impl Parser<'_> {
 
     pub fn pattern(&mut self) -> Result<Pattern> {
         if self.eat_word("_") {
-            return Ok(Pattern::Binding(Declared { written: None, name: "_".into() }));
+            return Ok(Pattern::Binding(Declared {
+                written: None,
+                name: "_".into(),
+                is_final: false,
+            }));
         }
         if self.is_at_declaration() {
             return self.declared().map(Pattern::Binding);

@@ -12,7 +12,7 @@ use super::translator::{Captured, Slot, Translator};
 use crate::expression::operand::Datum;
 use crate::expression::syntax::{Expr, Kind, TypeName};
 use crate::expression::{Operand, Type, arithmetic};
-use crate::{Local, Result};
+use crate::{Error, Local, Result};
 
 /// What a name such as `a.b.c` stands for.
 enum Meaning {
@@ -213,8 +213,30 @@ impl Translator<'_, '_> {
                 None => return refuse(format!("cannot find the class `{}`", name.name)),
             },
         };
+        let mut parts = vec![element];
+        for argument in &name.arguments {
+            parts.push(self.type_argument(argument).await?);
+        }
+        let element = if name.arguments.is_empty() {
+            parts.remove(0)
+        } else {
+            Operation::GenericType.of(parts)
+        };
         Type::object().with_dimensions(name.dimensions)?;
         Ok((0..name.dimensions).fold(element, |component, _| Operation::ArrayType.of([component])))
+    }
+
+    /// It need not be found: it may be a type variable, or a class that a replay cannot load.
+    fn type_argument<'s>(&'s mut self, argument: &'s TypeName) -> Boxed<'s, Node> {
+        Box::pin(async move {
+            if argument.name == "?" {
+                return Ok(Operation::Absent.leaf());
+            }
+            match self.written_type(argument).await {
+                Err(Error::Expression(_) | Error::Threw(_)) => Ok(Operation::Absent.leaf()),
+                node => node,
+            }
+        })
     }
 
     async fn class_type(&mut self, written: &str, named: Named) -> Result<Node> {

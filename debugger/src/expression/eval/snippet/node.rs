@@ -17,6 +17,8 @@ pub(super) enum Operation {
     LoadedType,
     /// The component.
     ArrayType,
+    /// The class, and its arguments. One that is not known is `Absent`.
+    GenericType,
     /// A `Text` for each name that it may have in the JDK.
     LibraryType,
     /// A variable's type that is not loaded, and so has no instances.
@@ -77,7 +79,7 @@ pub(super) enum Operation {
     /// The type, and the patterns of its components.
     Record,
 
-    /// The type and the first value. The number is the slot.
+    /// The type and the first value. The number is the slot, and the text is `final` or nothing.
     Declare,
     If,
     /// The condition, the body and the updates. The number is 1 if the body comes first.

@@ -3,6 +3,7 @@
 use std::mem::replace;
 
 use super::super::context::{Boxed, refuse};
+use super::expressions::Condition;
 use super::node::{Node, Operation};
 use super::translator::{Exits, Slot, Translator};
 use crate::expression::syntax::{Case, Catch, Declared, Expr, Kind, Label, Statement};
@@ -50,10 +51,10 @@ impl Translator<'_, '_> {
                 self.repetition(test.as_ref(), body, updates).await?
             }
             Statement::DoWhile(body, test) => {
-                let body = self.loop_body(&[], body).await?;
-                Operation::Loop
-                    .of([self.expression(test).await?, body, Operation::List.leaf()])
-                    .number(1)
+                let node = self.loop_body(&[], body).await?;
+                let test = self.condition(test).await?;
+                self.bind_after_loop(test.when_false, body);
+                Operation::Loop.of([test.node, node, Operation::List.leaf()]).number(1)
             }
             Statement::ForEach(element, source, body) => {
                 let source = self.expression(source).await?;
@@ -99,7 +100,8 @@ impl Translator<'_, '_> {
     pub async fn declare(&mut self, declared: &Declared, value: Option<&Expr>) -> Result<Node> {
         let parts = [self.type_of(declared).await?, self.optional(value).await?];
         let slot = self.slot(&declared.name);
-        let node = Operation::Declare.of(parts).number(slot.index);
+        let modifier = if declared.is_final { "final" } else { "" };
+        let node = Operation::Declare.of(parts).number(slot.index).text(modifier);
         self.scope.push(slot);
         Ok(node)
     }
@@ -124,15 +126,28 @@ impl Translator<'_, '_> {
         body: &[Statement],
         updates: &[Statement],
     ) -> Result<Node> {
-        let (test, bound) = match test {
-            Some(test) => self.condition(test).await.map(|test| (test.node, test.when_true))?,
-            None => (Operation::Absent.leaf(), Vec::new()),
+        let test = match test {
+            Some(test) => self.condition(test).await?,
+            None => Condition {
+                node: Operation::Absent.leaf(),
+                when_true: Vec::new(),
+                when_false: Vec::new(),
+            },
         };
-        Ok(Operation::Loop.of([
-            test,
-            self.loop_body(&bound, body).await?,
-            self.block(&bound, updates).await?,
-        ]))
+        let parts = [
+            test.node,
+            self.loop_body(&test.when_true, body).await?,
+            self.block(&test.when_true, updates).await?,
+        ];
+        self.bind_after_loop(test.when_false, body);
+        Ok(Operation::Loop.of(parts))
+    }
+
+    /// Without a `break`, only a false condition leads past a loop (JLS 6.3.2.3).
+    fn bind_after_loop(&mut self, when_false: Vec<Slot>, body: &[Statement]) {
+        if !breaks(body) {
+            self.scope.extend(when_false);
+        }
     }
 
     async fn loop_body(&mut self, bound: &[Slot], body: &[Statement]) -> Result<Node> {
@@ -213,6 +228,19 @@ impl Translator<'_, '_> {
     fn boxed_statement<'s>(&'s mut self, statement: &'s Statement) -> Boxed<'s, Node> {
         Box::pin(self.statement(statement))
     }
+}
+
+/// Whether a loop's body has a `break` of that loop.
+fn breaks(body: &[Statement]) -> bool {
+    body.iter().any(|statement| match statement {
+        Statement::Break => true,
+        Statement::Block(inner) => breaks(inner),
+        Statement::If(_, then, otherwise) => breaks(then) || breaks(otherwise),
+        Statement::Try(body, handlers, last) => {
+            breaks(body) || breaks(last) || handlers.iter().any(|handler| breaks(&handler.body))
+        }
+        _ => false,
+    })
 }
 
 /// Whether statements cannot complete normally, as far as their form shows.

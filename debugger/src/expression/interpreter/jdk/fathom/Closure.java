@@ -61,7 +61,7 @@ abstract class Closure {
 
     /** The generic type may be null. It names the interface where {@code erased} stands for a type variable. */
     final Object implement(Class<?> erased, Generic generic) {
-        Class<?> type = erased == Object.class && generic != null ? frame.context.inLibrary(generic.name()) : erased;
+        Class<?> type = erased == Object.class && generic != null ? frame.context.named(generic.name()) : erased;
         Method function = type == null ? null : Members.functionOf(type);
         if (function == null) {
             throw needsType();
@@ -106,6 +106,11 @@ abstract class Closure {
             Value result = call(arguments);
             if (resultType == void.class) {
                 return null;
+            }
+            if (result.type().isArray() && !frame.context.isDoubtfulArray(result)) {
+                frame.context.returnedArray = result.object();
+            } else if (result.object() == frame.context.returnedArray) {
+                frame.context.returnedArray = null;
             }
             return Conversions.assign(result, resultType, signature.result()).object();
         }

@@ -1,6 +1,7 @@
 package jdk.fathom;
 
 import java.lang.reflect.Array;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -15,6 +16,8 @@ final class Context {
     final boolean describesResult;
     final Members members;
     final Map<List<Object>, Overloads.Choice> choices = new ConcurrentHashMap<>();
+    /** The latest array that a lambda has returned as an array, and not as an {@code Object}. */
+    volatile Object returnedArray;
 
     private final Object[] request;
     private final Map<String, Class<?>> libraryClasses = new ConcurrentHashMap<>();
@@ -53,6 +56,11 @@ final class Context {
         return object;
     }
 
+    /** Whether it is an array whose type in the source may be {@code Object}. */
+    boolean isDoubtfulArray(Value value) {
+        return value.isInferred() && value.actualType().isArray() && value.object() != returnedArray;
+    }
+
     /** The holder of a static field is null. */
     void checkWritable(Object holder) {
         if (made != null && !made.contains(holder)) {
@@ -65,9 +73,40 @@ final class Context {
             case "PrimitiveType" -> Numbers.typeOf(node.text().charAt(0));
             case "LoadedType" -> (Class<?>) object(node);
             case "ArrayType" -> Array.newInstance(type(node.part(0)), 0).getClass();
+            case "GenericType" -> type(node.part(0));
             case "UnknownType" -> declaredType(node.text());
             default -> firstInLibrary(node);
         };
+    }
+
+    /** A type with the arguments that were written. Null if it is not known. */
+    Generic generic(Node node) {
+        if (node.is("ArrayType")) {
+            Generic component = generic(node.part(0));
+            return component == null ? null : new Generic(Generic.ARRAY, List.of(component));
+        }
+        if (node.isAbsent() || node.is("PrimitiveType")) {
+            return null;
+        }
+        List<Generic> arguments = new ArrayList<>();
+        for (int i = 1; node.is("GenericType") && i < node.parts().length; i++) {
+            arguments.add(generic(node.part(i)));
+        }
+        try {
+            return new Generic(type(node).getName(), arguments);
+        } catch (Refusal notFound) {
+            return null;
+        }
+    }
+
+    /** A class as the frame's class would find it, or null. */
+    Class<?> named(String name) {
+        Class<?> found = inLibrary(name);
+        try {
+            return found != null ? found : Class.forName(name, false, members.frameClass.getClassLoader());
+        } catch (ClassNotFoundException e) {
+            return null;
+        }
     }
 
     /** A class that is not loaded has no instances, so it matters only to what is assigned. */

@@ -23,7 +23,7 @@ final class Conversions {
         if (value.isClosure()) {
             return Value.of(to, ((Closure) value.object()).implement(to, generic)).with(generic);
         }
-        if (value.unpromoted() != null && !to.isPrimitive()) {
+        if (value.unpromoted() != null) {
             return assign(value.unpromoted(), to, generic);
         }
         Class<?> primitive = Numbers.unboxed(to);
@@ -38,7 +38,7 @@ final class Conversions {
     }
 
     static Value cast(Value value, Class<?> to) {
-        if (value.isClosure() || value.type().isPrimitive() && !to.isPrimitive()) {
+        if (value.type().isPrimitive() && !to.isPrimitive()) {
             return assign(value.as(Value.Kind.DECLARED), to, null);
         }
         if (to == void.class) {

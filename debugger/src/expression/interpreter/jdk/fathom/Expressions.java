@@ -38,13 +38,14 @@ final class Expressions {
             case "Local", "Field", "Element" -> Variables.find(frame, node).read();
             case "Call" -> call(frame, node);
             case "ImportedCall" -> Calls.imported(frame, node.part(0).parts(), node.text(), all(frame, node.part(1)));
-            case "New" -> Calls.construct(frame, context.type(node.part(0)), node.part(1), all(frame, node.part(2)));
+            case "New" -> Calls.construct(frame, context.type(node.part(0)), node.part(1), all(frame, node.part(2)))
+                    .with(context.generic(node.part(0)));
             case "NewArray" -> Calls.newArray(frame, context.type(node.part(0)), all(frame, node.part(1)));
             case "ArrayOf" -> Calls.arrayOf(frame, context.type(node.part(0)), all(frame, node.part(1)));
             case "Unary" -> unary(node.text(), evaluate(frame, node.part(0)));
             case "Binary" -> binary(frame, node);
             case "Conditional" -> conditional(frame, node);
-            case "Cast" -> Conversions.cast(evaluate(frame, node.part(1)), context.type(node.part(0)));
+            case "Cast" -> cast(context, node.part(0), evaluate(frame, node.part(1)));
             case "Convert" -> Conversions.assign(evaluate(frame, node.part(1)), context.type(node.part(0)), null);
             case "InstanceOf" ->
                 Value.primitive(Switches.isInstance(frame, evaluate(frame, node.part(0)), node.part(1)));
@@ -76,6 +77,13 @@ final class Expressions {
         }
         Generic generic = node.text().isEmpty() ? null : new Generic.Reader(node.text(), Map.of()).type();
         return Value.of(declared, object).with(generic);
+    }
+
+    private static Value cast(Context context, Node type, Value operand) {
+        if (operand.isClosure()) {
+            return Conversions.assign(operand, context.type(type), context.generic(type));
+        }
+        return Conversions.cast(operand, context.type(type)).with(context.generic(type));
     }
 
     private static Value call(Frame frame, Node node) throws Throwable {
@@ -110,10 +118,18 @@ final class Expressions {
             String text = frame.isTypeOnly ? "" : "" + left.boxed() + right.boxed();
             return Value.of(String.class, isConstant ? text.intern() : text).constantIf(isConstant);
         }
+        if (operator.equals("+") && (isUntypedNull(left) || isUntypedNull(right))) {
+            throw new Refusal("an operand of `+` is null, and whether it is a string or a number"
+                    + " depends on a type argument that is not known here; add a cast");
+        }
         if (isEquality && frame.isTypeOnly) {
             return Value.placeholder(boolean.class);
         }
         return Value.primitive(Numbers.binary(operator, left.unboxed(), right.unboxed())).constantIf(isConstant);
+    }
+
+    private static boolean isUntypedNull(Value value) {
+        return value.isInferred() && value.object() == null;
     }
 
     private static boolean isString(Value value) {
@@ -124,7 +140,7 @@ final class Expressions {
         boolean holds = evaluate(frame, node.part(0)).truth();
         Value taken = evaluate(frame, node.part(holds ? 1 : 2));
         Value other = typeOf(frame, node.part(holds ? 2 : 1));
-        boolean isKnown = other != null && !(other.isInferred() && other.object() == null);
+        boolean isKnown = other != null && !isUntypedNull(other);
         return Conversions.unify(taken, isKnown ? List.of(taken, other) : List.of(taken));
     }
 

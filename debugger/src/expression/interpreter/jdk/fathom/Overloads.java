@@ -53,6 +53,7 @@ final class Overloads {
             key.add(argument.isClosure() ? ((Closure) argument.object()).identity() : argument.type());
             key.add(argument.actualType());
             key.add(argument.isInferred());
+            key.add(context.isDoubtfulArray(argument));
         }
         Choice choice = context.choices.get(key);
         if (choice == null) {
@@ -106,7 +107,8 @@ final class Overloads {
     private static boolean takes(Class<?> expected, Value argument, Phase phase, boolean byClass) {
         if (argument.isClosure()) {
             Method function = Members.functionOf(expected);
-            return function != null && ((Closure) argument.object()).fits(function);
+            // As a last resort: the parameter may be a type variable that stands for an interface.
+            return byClass && expected == Object.class || function != null && ((Closure) argument.object()).fits(function);
         }
         return Conversions.converts(byClass ? argument.actualType() : argument.type(), expected, phase != Phase.STRICT);
     }
@@ -146,20 +148,29 @@ final class Overloads {
         return true;
     }
 
-    /** The JDK's overloads for a class and its supertype do the same, but the program's need not. */
+    /** The JDK's overloads for a class and its supertype do the same, except for arrays. The program's need not. */
     private void checkCertain(Executable chosen, List<Executable> applicable, Phase phase) {
-        if (chosen.getDeclaringClass().getClassLoader() == null) {
-            return;
-        }
-        for (Executable other : applicable) {
-            for (int i = 0; i < arguments.length; i++) {
+        boolean isOfJdk = chosen.getDeclaringClass().getClassLoader() == null;
+        for (int i = 0; i < arguments.length; i++) {
+            boolean isArray = context.isDoubtfulArray(arguments[i]);
+            if (isOfJdk ? !isArray : !arguments[i].isInferred()) {
+                continue;
+            }
+            Class<?> own = expected(chosen, i, phase);
+            if (isArray && chosen.isVarArgs() && i == arguments.length - 1 && own == Object[].class) {
+                throw dependsOnTypeArgument("whether the array is spread");
+            }
+            for (Executable other : applicable) {
                 Class<?> others = expected(other, i, phase);
-                if (arguments[i].isInferred() && !others.isPrimitive() && others != expected(chosen, i, phase)) {
-                    throw new Refusal("the choice among " + listed(applicable) + " for `" + name
-                            + "` depends on a type argument that is not known here; add a cast");
+                if (!others.isPrimitive() && others != own) {
+                    throw dependsOnTypeArgument("the choice among " + listed(applicable));
                 }
             }
         }
+    }
+
+    private Refusal dependsOnTypeArgument(String what) {
+        return new Refusal(what + " for `" + name + "` depends on a type argument that is not known here; add a cast");
     }
 
     Refusal mismatch() {

@@ -64,11 +64,16 @@ final class Statements {
                 }
             }
             case "Declare", "Binding" -> {
-                Value type = null;
+                boolean hasValue = node.is("Declare") && !node.part(1).isAbsent();
+                Value first = hasValue ? Expressions.typeOf(types, node.part(1)) : null;
+                if (Variables.isFixed(node, first)) {
+                    Variables.declare(types, node, first);
+                    return;
+                }
+                Value type = first;
                 if (!node.part(0).isAbsent()) {
                     type = Value.placeholder(types.context.type(node.part(0)));
-                } else if (node.is("Declare") && !node.part(1).isAbsent()) {
-                    type = Expressions.typeOf(types, node.part(1));
+                    type = type.with(types.context.generic(node.part(0)));
                 }
                 boolean isConstant = type != null && type.isConstant();
                 types.slots[(int) node.number()] = isConstant ? type.as(Value.Kind.DECLARED) : type;

@@ -4,7 +4,7 @@ package jdk.fathom;
  * A value with the type that the language gives it. A primitive is held in its box.
  *
  * @param generic the type with its arguments, or null if they are not known
- * @param unpromoted of a {@code switch}, the value of the arm, which is what a reference is given
+ * @param unpromoted of a {@code switch}, the value of the arm, which is what a variable or a parameter is given
  */
 record Value(Class<?> type, Object object, Kind kind, Generic generic, Value unpromoted) {
     enum Kind {

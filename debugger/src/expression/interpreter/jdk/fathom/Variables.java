@@ -25,10 +25,17 @@ final class Variables {
             stored = value.isInferred() ? stored.as(Value.Kind.INFERRED) : stored;
         } else if (value == null) {
             stored = Value.placeholder(frame.context.type(written)).as(Value.Kind.UNSET);
+            stored = stored.with(frame.context.generic(written));
         } else {
-            stored = Conversions.assign(value, frame.context.type(written), null);
+            stored = Conversions.assign(value, frame.context.type(written), frame.context.generic(written));
         }
-        frame.slots[(int) declaration.number()] = stored;
+        boolean mayBeConstant = stored.type().isPrimitive() || stored.type() == String.class;
+        frame.slots[(int) declaration.number()] = stored.constantIf(mayBeConstant && isFixed(declaration, value));
+    }
+
+    /** Whether it is final, and its first value is a constant (JLS 4.12.4). */
+    static boolean isFixed(Node declaration, Value first) {
+        return declaration.text().equals("final") && first != null && first.isConstant();
     }
 
     static Variable find(Frame frame, Node node) throws Throwable {

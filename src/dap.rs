@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use clap::Parser;
 use fathom_agent::jdwp::peer_user;
-use fathom_debugger::dap::{self, Host, Program, Target};
+use fathom_debugger::dap::{self, Host, Program, RecordingWatcher, Target};
 use fathom_debugger::{DEFAULT_TIMEOUT, Session, Status};
 
 use crate::target::{self, TargetArgs, VmCommand};
@@ -103,7 +103,11 @@ impl Host for Launcher {
         std::env::current_exe()
     }
 
-    fn open(&self, wanted: Target) -> Pin<Box<dyn Future<Output = Result<Session, String>>>> {
+    fn open(
+        &self,
+        wanted: Target,
+        watcher: RecordingWatcher,
+    ) -> Pin<Box<dyn Future<Output = Result<Session, String>>>> {
         let usual = TargetArgs { wait: ATTACH_TIME, ..TargetArgs::default() };
         let target = match wanted {
             Target::Program(program) => launching(program, usual),
@@ -113,6 +117,9 @@ impl Host for Launcher {
             Target::Process(id) => TargetArgs { pid: Some(id), ..usual },
         };
         Box::pin(async move {
+            if target.record {
+                target.record_once(watcher).await.map_err(|error| error.to_string())?;
+            }
             target.open(&[], DEFAULT_TIMEOUT).await.map_err(|error| error.to_string())
         })
     }

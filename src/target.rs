@@ -17,6 +17,7 @@ use fathom_debugger::{Launch, Listener, Process, Session, Status, jdk_tool};
 
 const TARGETS: [&str; 5] = ["java", "attach", "listen", "pid", "recording"];
 const RUNNING: [&str; 3] = ["attach", "listen", "pid"];
+const WATCH_PERIOD: Duration = Duration::from_millis(100);
 
 #[derive(Args, Debug, Default)]
 #[command(next_help_heading = "Target")]
@@ -137,7 +138,7 @@ impl TargetArgs {
             return Ok(replay(path)?.args(fathom_options).args(&self.java));
         }
         if self.record {
-            return Ok(replay(&self.record_once().await?)?.args(fathom_options));
+            return Ok(replay(&self.record_once(|_| ()).await?)?.args(fathom_options));
         }
         let vm: Vec<OsString> = match &self.vm {
             Some(VmCommand(words)) => words.iter().map(Into::into).collect(),
@@ -155,20 +156,20 @@ impl TargetArgs {
         File::open(&path).map(Stdio::from).map_err(|source| TargetError::Stdin { path, source })
     }
 
-    /// A path by which a child process reaches the recording.
-    async fn record_once(&self) -> Result<PathBuf, TargetError> {
+    /// A path by which a child process reaches the recording. `watch` is shown the run from time to time, and at its end.
+    pub async fn record_once(&self, watch: impl FnMut(&Process)) -> Result<PathBuf, TargetError> {
         let file = match self.recorded.get() {
             Some(file) => file,
             None => {
-                let file = self.record().await?;
+                let file = self.record(watch).await?;
                 self.recorded.get_or_init(|| file)
             }
         };
         Ok(format!("/proc/{}/fd/{}", process::id(), file.as_raw_fd()).into())
     }
 
-    /// The run's output is dropped, since the replay prints it again.
-    async fn record(&self) -> Result<File, TargetError> {
+    /// What `watch` leaves of the run's output is dropped, since the replay prints it again.
+    async fn record(&self, mut watch: impl FnMut(&Process)) -> Result<File, TargetError> {
         let folder = tempfile::tempdir().map_err(TargetError::Folder)?;
         let path = folder.path().join("run.fathom");
         let mut command = Command::new(own_path()?);
@@ -183,9 +184,13 @@ impl TargetArgs {
             };
         }
         let process = Process::spawn(command).await?;
-        process.wait(Duration::MAX).await?;
-        File::open(path)
-            .map_err(|_| TargetError::NotRecorded(process.output().stderr_text().trim().into()))
+        while process.wait(WATCH_PERIOD).await.is_err() {
+            watch(&process);
+        }
+        let file = File::open(path)
+            .map_err(|_| TargetError::NotRecorded(process.output().stderr_text().trim().into()))?;
+        watch(&process);
+        Ok(file)
     }
 }
 

@@ -109,6 +109,10 @@ impl Connection {
         self.is_fathom && !self.is_replay
     }
 
+    pub(crate) fn is_closed(&self) -> bool {
+        self.state.lock().closed
+    }
+
     /// How long a reply is waited for.
     pub fn timeout(&self) -> Duration {
         self.timeout

@@ -19,27 +19,27 @@ impl Adapter {
         &mut self,
         arguments: SetBreakpointsArguments,
     ) -> Done<SetBreakpointsResponse> {
-        let file = match (arguments.source.source_reference, arguments.source.path) {
-            (Some(reference @ 1..), _) => self.source_numbered(reference)?.file,
+        let (group, file) = match (arguments.source.source_reference, arguments.source.path) {
+            (Some(reference @ 1..), _) => {
+                (Group::Archived(reference), self.source_numbered(reference)?.file)
+            }
             (_, Some(path)) => {
                 let file = relative_name(Path::new(&path)).unwrap_or_else(|| path.clone());
-                if let Some(runner) = &mut self.runner {
-                    runner.sources.remember(&file, Path::new(&path));
-                }
-                file
+                (Group::File(path), file)
             }
             _ => return Err(Failure::new("the source has no path")),
         };
         let first = self.editor.first_line();
         let wish = |each: dapts::SourceBreakpoint| Wish {
             place: (u64::from(each.line) + 1 - u64::from(first)).to_string(),
+            file: file.clone(),
             condition: each.condition,
             hits: each.hit_condition,
             message: each.log_message,
             is_alone: each.mode.as_deref() == Some("alone"),
         };
         let wishes = arguments.breakpoints.into_iter().flatten().map(wish).collect();
-        Ok(SetBreakpointsResponse { breakpoints: self.replace(Group::File(file), wishes).await? })
+        Ok(SetBreakpointsResponse { breakpoints: self.replace(group, wishes).await? })
     }
 
     pub async fn set_function_breakpoints(
@@ -140,6 +140,14 @@ impl Adapter {
         if !config.is_debugged {
             return Err("the program runs without debugging".into());
         }
+        if command.every.is_some() && runner.session.connection().is_replay() {
+            return Err(
+                "hits are not counted in a recording, which can go back; use a condition".into()
+            );
+        }
+        if let Group::File(path) = group {
+            runner.sources.remember(&wish.file, Path::new(path));
+        }
         command.scope.is_alone |= !config.stops_all_threads;
         runner
             .add_breakpoint(&command)
@@ -183,8 +191,9 @@ fn describe(wanted: &Wanted, states: &[BreakpointState], first_line: u32) -> Bre
         }
         Ok(_) => (None, None),
     };
-    let line =
-        wanted.wish.place.parse::<u32>().ok().map(|line| (line + first_line).saturating_sub(1));
+    let line = wanted.wish.place.parse::<u64>().ok().and_then(|line| {
+        u32::try_from(line.saturating_add(first_line.into()).saturating_sub(1)).ok()
+    });
     Breakpoint {
         id: Some(wanted.id),
         verified: message.is_none(),

@@ -14,6 +14,8 @@ use crate::session::simple_name;
 /// The debugger's variable that holds a child's parent while the child is set or searched for.
 pub const OWNER: &str = "$owner";
 
+const MOST_ELEMENTS: usize = 100_000;
+
 pub struct Child {
     pub name: String,
     pub content: Content,
@@ -37,6 +39,11 @@ pub enum Storage {
 impl Child {
     fn fixed(name: &str, value: Operand, path: Option<String>) -> Self {
         Self { name: name.into(), content: Content::Value(value, path), storage: Storage::None }
+    }
+
+    /// Stands for children that cannot be shown, and says why.
+    pub fn excuse(name: &str, reason: &impl ToString) -> Self {
+        Self::fixed(name, Operand::text(reason.to_string().encode_utf16().collect()), None)
     }
 
     pub fn is_read_only(&self) -> bool {
@@ -82,7 +89,8 @@ impl Adapter {
                 ]
             }
             Content::Value(value, path) => {
-                let with_jdk = matches!(runner.evaluation().shape(value).await?, Shape::Object);
+                let shape = runner.evaluation().shape(value).await?;
+                let with_jdk = matches!(shape, Shape::Object);
                 let fields = runner.evaluation().fields(object_of(value)?, with_jdk).await?;
                 of_fields(fields, Some(value), path.as_deref())
             }
@@ -109,11 +117,7 @@ impl Adapter {
                 }
             }
             Err(error @ (Error::NoVariableTable(_) | Error::ObsoleteFrame)) => {
-                children.push(Child::fixed(
-                    "(no locals)",
-                    Operand::text(error.to_string().encode_utf16().collect()),
-                    None,
-                ));
+                children.push(Child::excuse("(no locals)", &error));
             }
             Err(error) => return Err(error.into()),
         }
@@ -128,9 +132,14 @@ impl Adapter {
     ) -> Done<(Vec<Child>, usize)> {
         let Content::Value(owner, path) = &parent.content else { return Ok((Vec::new(), 0)) };
         let mut evaluation = self.at(parent.frame).await?.evaluation();
-        let shape = evaluation.shape(owner).await?;
+        let shape = evaluation.shape_by_asking(owner).await?;
         let size = shape.size().unwrap_or(0);
         let range = range.start.min(size)..range.end.min(size);
+        if range.len() > MOST_ELEMENTS {
+            return Err(Failure::new(format!(
+                "ask for at most {MOST_ELEMENTS} elements at a time"
+            )));
+        }
         let items = if range.is_empty() {
             Vec::new()
         } else {

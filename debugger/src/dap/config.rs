@@ -199,6 +199,7 @@ impl<'a> Keys<'a> {
         let expand =
             |pattern: String| if pattern == "$JDK" { jdk_classes() } else { vec![pattern] };
         let filters: StepFilters = self.or_default("stepFilters")?;
+        let is_debugged = !self.or_default::<bool>("noDebug")?;
         Ok(Config {
             target,
             console: self.or_default("console")?,
@@ -206,11 +207,11 @@ impl<'a> Keys<'a> {
             skipped: filters
                 .skip_classes
                 .map_or_else(jdk_classes, |all| all.into_iter().flat_map(expand).collect()),
-            stops_on_entry: self.or_default("stopOnEntry")?,
+            stops_on_entry: self.or_default::<bool>("stopOnEntry")? && is_debugged,
             entry: main_class.map(|class| Spot::method(class, "main")),
             stops_all_threads: self.get("suspendAllThreads")?.unwrap_or(true),
             replaces_code: self.get("hotCodeReplace")?.unwrap_or(true),
-            is_debugged: !self.or_default::<bool>("noDebug")?,
+            is_debugged,
         })
     }
 }

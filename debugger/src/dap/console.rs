@@ -10,7 +10,7 @@ use super::handles::Content;
 use super::state::{Adapter, Sequel};
 use super::wanted::expression;
 use crate::expression::MemberKind;
-use crate::expression::syntax::{self, Expr};
+use crate::expression::syntax::{self, Expr, Kind};
 use crate::script::command::Command;
 use crate::script::{Done, Failure, Palette, Script};
 
@@ -38,25 +38,37 @@ fn last_operand(text: &str) -> Option<Expr> {
     syntax::parse(&text[start..]).ok()
 }
 
+fn may_have_effects(kind: &Kind) -> bool {
+    use Kind::*;
+    matches!(kind, Assign(..) | Increment(..) | Call(..) | New(..) | Switch(..) | Matches(..))
+}
+
 impl Adapter {
     pub async fn evaluate(&mut self, arguments: EvaluateArguments) -> Done<EvaluateResponse> {
-        use EvaluateArgumentsContext::{Clipboard, Repl};
+        use EvaluateArgumentsContext::{Clipboard, Hover, Repl};
         let text = arguments.expression.trim().trim_end_matches(';');
         let parsed = expression(text);
-        let command = Script::parse(text).ok().and_then(|mut script| script.0.pop());
-        if let Some(statement) =
-            command.filter(|_| parsed.is_err() && arguments.context == Some(Repl))
+        let is_command = parsed.is_err() && arguments.context == Some(Repl);
+        if is_command
+            && let Ok(Script(mut statements)) = Script::parse(text)
+            && let Some(statement) = statements.pop()
         {
+            if !statements.is_empty() {
+                return Err(Failure::new("the console takes one command at a time"));
+            }
             let result = self.run_command(statement.command, arguments.frame_id).await?;
             return Ok(EvaluateResponse { result, ..Default::default() });
         }
         let frame = self.frame(arguments.frame_id)?;
         let parsed = parsed?;
+        if arguments.context == Some(Hover) && parsed.tree.has(may_have_effects) {
+            return Err(Failure::new("a hover neither assigns nor calls; use the console"));
+        }
         let runner = self.at(frame).await?;
         let value = runner.evaluate(&parsed).await?;
         let whole = match arguments.context {
             Some(Repl) => Some(runner.evaluation().show(&value).await?.display),
-            Some(Clipboard) => Some(runner.evaluation().show(&value).await?.text),
+            Some(Clipboard) => Some(runner.evaluation().show_whole(&value).await?.text),
             _ => None,
         };
         let path =
@@ -66,6 +78,7 @@ impl Adapter {
             result: whole.unwrap_or(shown.value),
             ty: shown.ty,
             variables_reference: shown.variables_reference,
+            named_variables: shown.named_variables,
             indexed_variables: shown.indexed_variables,
             ..Default::default()
         })
@@ -108,12 +121,13 @@ impl Adapter {
         let frame = self.frame(arguments.frame_id)?;
         let target = expression(&arguments.expression)?;
         let source = expression(&arguments.value)?;
-        let value = self.at(frame).await?.evaluation().assign(&target.tree, &source.tree).await?;
+        let value = self.at(frame).await?.evaluation().set(&target.tree, &source.tree).await?;
         let shown = self.show(frame, Content::Value(value, Some(target.text))).await?;
         Ok(SetExpressionResponse {
             value: shown.value,
             ty: shown.ty,
             variables_reference: Some(shown.variables_reference),
+            named_variables: shown.named_variables,
             indexed_variables: shown.indexed_variables,
             ..Default::default()
         })
@@ -138,6 +152,7 @@ impl Adapter {
             // What is half typed need not make sense.
             owner => evaluation.names_after(owner.flatten().as_ref()).await.unwrap_or_default(),
         };
+        let start = before.encode_utf16().count() as u64 + u64::from(self.editor.first_column());
         let item = |(kind, label)| CompletionItem {
             label,
             ty: Some(match kind {
@@ -148,7 +163,7 @@ impl Adapter {
             text: None,
             detail: None,
             sort_text: None,
-            start: None,
+            start: Some(start),
             length: Some(prefix.encode_utf16().count() as u64),
             selection_start: None,
             selection_length: None,

@@ -16,7 +16,10 @@ fn step_kind(by_lines: StepKind, granularity: Option<SteppingGranularity>) -> St
 }
 
 impl Adapter {
-    pub async fn go_on(&mut self) -> Done<ContinueResponse> {
+    pub async fn go_on(&mut self, thread: Option<u64>) -> Done<ContinueResponse> {
+        if let Some(thread) = thread {
+            self.refuse_running_thread(ThreadId(thread))?;
+        }
         self.leave_stop().await;
         self.known_threads = None;
         let runner = self.runner()?;

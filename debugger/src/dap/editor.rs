@@ -9,7 +9,7 @@ use dapts::{
 };
 use serde_json::{Value, json};
 
-const PROGRESS_ID: &str = "search";
+pub const PROGRESS_ID: &str = "search";
 
 pub struct Editor {
     output: RefCell<Box<dyn Write>>,
@@ -60,12 +60,26 @@ impl Editor {
         self.send(json!({"type": "request", "command": R::COMMAND, "arguments": arguments}));
     }
 
-    pub fn output(&self, category: OutputEventCategory, output: String) {
+    fn output(&self, category: OutputEventCategory, output: String) {
         self.event::<event::Output>(OutputEvent {
             category: Some(category),
             output,
             ..Default::default()
         });
+    }
+
+    /// What the program has written to `stdout` or `stderr`.
+    pub fn pass_on(&self, stream: &str, text: String) {
+        let category = match stream {
+            "stderr" => OutputEventCategory::Stderr,
+            _ => OutputEventCategory::Stdout,
+        };
+        self.output(category, text);
+    }
+
+    pub fn continued(&self) {
+        let all = dapts::ContinuedEvent { thread_id: 0, all_threads_continued: Some(true) };
+        self.event::<event::Continued>(all);
     }
 
     /// A line from the debugger itself.

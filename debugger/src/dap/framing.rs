@@ -33,16 +33,28 @@ pub fn split(
     }
 }
 
-/// True if there was more than white space before it.
+/// True if there was more than white space and other headers before it.
 fn seek_header(input: &mut impl BufRead) -> io::Result<bool> {
     let mut window = [b' '; HEADER.len()];
+    let mut line = Vec::new();
     let mut has_skipped = false;
     while !window.eq_ignore_ascii_case(HEADER) {
-        has_skipped |= !window[0].is_ascii_whitespace();
+        if window[0] == b'\n' {
+            has_skipped |= !is_blank_or_header(&std::mem::take(&mut line));
+        } else if line.len() < LONGEST_LINE as usize {
+            line.push(window[0]);
+        }
         window.rotate_left(1);
         input.read_exact(&mut window[HEADER.len() - 1..])?;
     }
-    Ok(has_skipped)
+    Ok(has_skipped || !line.trim_ascii().is_empty())
+}
+
+fn is_blank_or_header(line: &[u8]) -> bool {
+    let line = line.trim_ascii();
+    let name =
+        line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'-').count();
+    line.is_empty() || name > 0 && line.get(name) == Some(&b':')
 }
 
 fn read_line(input: &mut impl BufRead) -> io::Result<String> {

@@ -3,11 +3,12 @@
 use dapts::{ExitedEvent, StoppedEvent, StoppedEventReason, TerminatedEvent, event};
 
 use super::state::Adapter;
-use super::wanted::Group;
-use crate::script::{Palette, Report};
+use super::wanted::{Group, Wanted};
+use crate::script::{Palette, Report, Runner};
 
 impl Adapter {
     pub async fn announce(&mut self) {
+        self.announce_stuck_call().await;
         self.announce_placements();
         for report in self.reports.take() {
             match report {
@@ -16,6 +17,25 @@ impl Adapter {
                 report @ Report::Ok { .. } => drop(report),
                 report => self.editor.say(report.to_text(Palette::Plain).trim_end()),
             }
+        }
+        // An attached VM that is killed ends without a report.
+        if self.runner.as_ref().is_some_and(Runner::has_ended) {
+            self.announce_exit(None).await;
+        }
+    }
+
+    async fn announce_stuck_call(&mut self) {
+        let Some(runner) = &mut self.runner else { return };
+        match runner.run_past_stuck_call().await {
+            Ok(false) => {}
+            Ok(true) => {
+                self.editor.alert(
+                    "A call could not be cancelled. The program runs, and that thread stops when the call returns.",
+                );
+                self.editor.continued();
+                self.leave_stop().await;
+            }
+            Err(failure) => self.editor.alert(failure),
         }
     }
 
@@ -32,10 +52,14 @@ impl Adapter {
                 .map(drop)
                 .unwrap_or_else(|failure| self.editor.alert(failure));
         }
-        let is_hit = |number: &Result<usize, String>| {
-            number.as_ref().is_ok_and(|number| numbers.contains(number))
+        let is_hit = |wanted: &&Wanted| {
+            let may_be_cause = match cause {
+                "breakpoint" | "watch" | "exception" => !wanted.wish.is_log(),
+                cause => cause == "error",
+            };
+            may_be_cause && wanted.number.as_ref().is_ok_and(|number| numbers.contains(number))
         };
-        let hit: Vec<_> = self.wanted.iter().filter(|wanted| is_hit(&wanted.number)).collect();
+        let hit: Vec<_> = self.wanted.iter().filter(is_hit).collect();
         let reason = match cause {
             "breakpoint" if is_entry => StoppedEventReason::Entry,
             "breakpoint" if hit.iter().all(|wanted| wanted.group == Group::Functions) => {
@@ -58,7 +82,8 @@ impl Adapter {
             reason,
             thread_id: Some(stop.thread.0).filter(|_| !stop.thread.is_null()),
             all_threads_stopped: Some(!stop.is_alone()),
-            hit_breakpoint_ids: Some(hit.iter().map(|wanted| wanted.id).collect()),
+            hit_breakpoint_ids: (!hit.is_empty())
+                .then(|| hit.iter().map(|wanted| wanted.id).collect()),
             description: detail.clone().filter(|_| cause != "step"),
             text: detail,
             preserve_focus_hint: None,

@@ -1,16 +1,15 @@
-//! The editor's messages. The thread that reads them also cancels, since the adapter may be busy with the request in question.
+//! The editor's messages, which a thread of their own reads.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::io::{BufReader, Read};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dapts::Request;
-use parking_lot::Mutex;
 use serde::Deserialize;
+use serde_json::Value;
 use tokio::sync::mpsc;
 
+use super::cancellation::Cancellation;
 use super::framing;
 
 /// The reader waits while so many are unread.
@@ -21,6 +20,12 @@ const ROOM: usize = 256;
 pub enum Message {
     Request(Request),
     Response(dapts::Response),
+    /// A request of which only the number is known, and what is wrong with it.
+    #[serde(skip)]
+    Malformed {
+        seq: i64,
+        fault: String,
+    },
     /// Why the input was no message.
     #[serde(skip)]
     Fault(String),
@@ -28,29 +33,16 @@ pub enum Message {
     End,
 }
 
-#[derive(Default)]
-struct Cancellation {
-    /// The request that is being served, and the flag that gives it up.
-    current: Option<(i64, Arc<AtomicBool>)>,
-    /// The last request that has been begun.
-    begun: i64,
-    /// Later ones that have been cancelled.
-    cancelled: HashSet<i64>,
-}
-
-impl Cancellation {
-    fn note(&mut self, request: &Request) {
-        let named = request.arguments["requestId"].as_i64();
-        let interrupts = |current| match request.command.as_str() {
-            "cancel" => named.is_none_or(|named| named == current),
-            command => ["pause", "terminate", "restart", "disconnect"].contains(&command),
-        };
-        if let Some((_, flag)) = self.current.as_ref().filter(|current| interrupts(current.0)) {
-            flag.store(true, Ordering::Relaxed);
-        }
-        let is_pending = |named: &i64| *named > self.begun && *named < request.seq;
-        self.cancelled
-            .extend(named.filter(|named| request.command == "cancel" && is_pending(named)));
+impl Message {
+    fn parse(body: &[u8]) -> Self {
+        serde_json::from_slice(body).unwrap_or_else(|error| {
+            let fault = format!("a message is malformed: {error}");
+            let fields: Value = serde_json::from_slice(body).unwrap_or_default();
+            match fields["seq"].as_i64().filter(|_| fields["type"] == "request") {
+                Some(seq) => Self::Malformed { seq, fault },
+                None => Self::Fault(fault),
+            }
+        })
     }
 }
 
@@ -58,27 +50,29 @@ pub struct Inbox {
     messages: mpsc::Receiver<Message>,
     /// What has come during a wait for a response.
     backlog: VecDeque<Message>,
-    cancellation: Arc<Mutex<Cancellation>>,
+    pub cancellation: Cancellation,
 }
 
 impl Inbox {
     pub fn read(input: impl Read + Send + 'static) -> Self {
         let (sender, messages) = mpsc::channel(ROOM);
-        let cancellation = Arc::<Mutex<Cancellation>>::default();
+        let cancellation = Cancellation::default();
         let shared = cancellation.clone();
-        let deliver = move |body: Result<Vec<u8>, framing::FramingError>| {
-            let message = match body.map(|body| serde_json::from_slice(&body)) {
-                Ok(Ok(message)) => message,
-                Ok(Err(error)) => Message::Fault(format!("a message is malformed: {error}")),
-                Err(error) => Message::Fault(error.to_string()),
-            };
-            if let Message::Request(request) = &message {
-                shared.lock().note(request);
-            }
-            // It fails only once the adapter has ended.
-            let _ = sender.blocking_send(message);
-        };
-        std::thread::spawn(move || framing::split(BufReader::new(input), deliver));
+        std::thread::spawn(move || {
+            // It returns only with the error that ends the input.
+            let _ = framing::split(BufReader::new(input), |body| {
+                let message = match body {
+                    Ok(body) => Message::parse(&body),
+                    Err(error) => Message::Fault(error.to_string()),
+                };
+                if let Message::Request(request) = &message {
+                    shared.note(request);
+                }
+                // It fails only once the adapter has ended.
+                let _ = sender.blocking_send(message);
+            });
+            shared.note_end_of_input();
+        });
         Self { messages, backlog: VecDeque::new(), cancellation }
     }
 
@@ -103,20 +97,6 @@ impl Inbox {
                 Some(message) => self.backlog.push_back(message),
                 None => return "it has gone".into(),
             }
-        }
-    }
-
-    /// False if the request has been cancelled already.
-    pub fn begin(&self, request: i64, flag: Arc<AtomicBool>) -> bool {
-        let mut cancellation = self.cancellation.lock();
-        cancellation.current = Some((request, flag));
-        cancellation.begun = request;
-        !cancellation.cancelled.remove(&request)
-    }
-
-    pub fn end(&self) {
-        if let Some((_, flag)) = self.cancellation.lock().current.take() {
-            flag.store(false, Ordering::Relaxed);
         }
     }
 }

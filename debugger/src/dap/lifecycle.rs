@@ -5,20 +5,18 @@ use std::time::Duration;
 use dapts::{
     BreakpointMode, BreakpointModeApplicability, Capabilities, CapabilitiesEvent,
     ExceptionBreakpointsFilter, InitializeRequestArguments, InitializeRequestArgumentsPathFormat,
-    OutputEventCategory, RunInTerminalRequestArguments, RunInTerminalRequestArgumentsKind, event,
-    request,
+    event,
 };
 use fathom_protocol::Moment;
 use fathom_protocol::commands::virtual_machine;
 use serde_json::Value;
 
 use super::changed_classes::ChangedClasses;
-use super::config::{Config, Console, Program, Target};
+use super::config::{Config, Target};
 use super::state::{Adapter, Sequel};
 use super::wanted::Group;
 use crate::script::command::{Break, Command, Destination};
 use crate::script::{Done, Failure, Options, Report, Runner, Script};
-use crate::{DEFAULT_TIMEOUT, Listener, Session};
 
 /// As after `SIGTERM`.
 const TERMINATED: i32 = 143;
@@ -50,7 +48,6 @@ fn capabilities() -> Capabilities {
             mode("alone", "Stop only its thread"),
         ]),
         completion_trigger_characters: Some(vec![".".into()]),
-        support_terminate_debuggee: yes,
         supports_cancel_request: yes,
         supports_clipboard_context: yes,
         supports_completions_request: yes,
@@ -89,14 +86,20 @@ impl Adapter {
             return Err(Failure::new("this session has a program already"));
         }
         self.open(config).await?;
+        self.is_configured = false;
         self.sequel = Some(Sequel::Configure);
         Ok(())
     }
 
     pub fn invite_configuration(&self) {
-        if self.is_replay() {
-            let capabilities =
-                Capabilities { supports_step_back: Some(true), ..Capabilities::default() };
+        // A launched program cannot outlive the adapter, so only an attached one leaves a choice.
+        let is_attach = self.config.as_ref().is_some_and(Config::is_attach);
+        if self.is_replay() || is_attach {
+            let capabilities = Capabilities {
+                supports_step_back: Some(self.is_replay()),
+                support_terminate_debuggee: Some(is_attach),
+                ..Capabilities::default()
+            };
             self.editor.event::<event::Capabilities>(CapabilitiesEvent { capabilities });
         }
         self.editor.event::<event::Initialized>(None);
@@ -107,14 +110,7 @@ impl Adapter {
     }
 
     async fn open(&mut self, config: Config) -> Done {
-        let has_terminal =
-            self.editor.abilities.borrow().supports_run_in_terminal_request == Some(true);
-        let session = match &config.target {
-            Target::Program(program) if config.console != Console::Internal && has_terminal => {
-                self.launch_in_terminal(program, config.console).await?
-            }
-            target => self.host.open(target.clone()).await.map_err(Failure::new)?,
-        };
+        let session = self.open_session(&config).await?;
         let watches =
             config.replaces_code && config.is_debugged && !session.connection().is_replay();
         self.changed_classes =
@@ -122,10 +118,7 @@ impl Adapter {
         let editor = self.editor.clone();
         let reports = self.reports.clone();
         let reader = move |report| match report {
-            Report::Output { stream: "stderr", text } => {
-                editor.output(OutputEventCategory::Stderr, text)
-            }
-            Report::Output { text, .. } => editor.output(OutputEventCategory::Stdout, text),
+            Report::Output { stream, text } => editor.pass_on(stream, text),
             Report::Log { text } => editor.say(text),
             Report::Progress { percent } => editor.progress(percent),
             report => reports.borrow_mut().push_back(report),
@@ -136,39 +129,22 @@ impl Adapter {
         runner.run(&Script::default()).await?;
         self.runner = Some(runner);
         self.config = Some(config);
+        self.entry = None;
+        self.known_threads = None;
         self.place_all().await;
         Ok(())
     }
 
-    async fn launch_in_terminal(&mut self, program: &Program, console: Console) -> Done<Session> {
-        let Program { vm, arguments, directory, environment } = program.clone();
-        let text = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
-        let vm = vm.map_or_else(|| self.host.fathom().map(text), Ok);
-        let vm = vm
-            .map_err(|error| Failure::new(format!("cannot find the fathom executable: {error}")))?;
-        let listener = Listener::bind("0").await?;
-        self.editor.request::<request::RunInTerminal>(RunInTerminalRequestArguments {
-            args: [vm, listener.agent_option()].into_iter().chain(arguments).collect(),
-            args_can_be_interpreted_by_shell: None,
-            cwd: directory.or(std::env::current_dir().ok()).map(text).unwrap_or_default(),
-            env: Some(environment.into_iter().collect()),
-            kind: Some(match console {
-                Console::ExternalTerminal => RunInTerminalRequestArgumentsKind::External,
-                _ => RunInTerminalRequestArgumentsKind::Integrated,
-            }),
-            title: Some("Fathom".into()),
-        });
-        let (connection, events) = tokio::select! {
-            accepted = listener.accept(DEFAULT_TIMEOUT) => accepted?,
-            reason = self.inbox.refusal() => {
-                return Err(Failure::new(format!("the editor did not start the program: {reason}")));
-            }
-        };
-        Ok(Session::new(connection, events).at_start().await?)
+    /// The editor has sent its breakpoints.
+    pub async fn end_configuration(&mut self) -> Done {
+        self.runner()?;
+        if std::mem::replace(&mut self.is_configured, true) {
+            return Err(Failure::new("the configuration is done already"));
+        }
+        self.set_going().await
     }
 
-    /// The editor has sent its breakpoints.
-    pub async fn set_going(&mut self) -> Done {
+    async fn set_going(&mut self) -> Done {
         let config =
             self.config.as_ref().filter(|config| config.stops_on_entry && !config.is_attach());
         match config.map(|config| config.entry.clone()) {
@@ -196,27 +172,35 @@ impl Adapter {
         } else {
             self.end_program(true).await;
             self.wanted.retain(|wanted| wanted.group != Group::Data);
-            self.open(config).await?;
+            let opened = self.open(config).await;
+            opened.inspect_err(|_| self.report_end())?;
         }
+        self.is_configured = true;
         self.reports.take();
-        self.editor.event::<event::Continued>(dapts::ContinuedEvent {
-            thread_id: 0,
-            all_threads_continued: Some(true),
-        });
+        self.editor.continued();
         self.set_going().await
+    }
+
+    fn report_end(&self) {
+        self.reports.borrow_mut().push_back(Report::Exit { status: None });
     }
 
     /// A launched program gets to run its shutdown hooks.
     pub async fn terminate(&mut self) -> Done {
-        let is_replay = self.is_replay();
-        let Some(process) = self.runner()?.session.process().filter(|_| !is_replay) else {
+        if std::mem::take(&mut self.has_ended_recording) {
+            return Ok(());
+        }
+        let live = self.runner.as_ref().filter(|_| !self.is_replay());
+        let Some(process) = live.and_then(|runner| runner.session.process()) else {
             self.end_program(true).await;
-            self.reports.borrow_mut().push_back(Report::Exit { status: None });
+            self.report_end();
             return Ok(());
         };
         process.terminate();
         self.leave_stop().await;
-        self.wanted.clear();
+        for wanted in &mut self.wanted {
+            wanted.number = Err("the program has been terminated".into());
+        }
         let runner = self.runner()?;
         for state in runner.breakpoint_states() {
             // The VM may have gone already.

@@ -4,18 +4,21 @@
 //! handles a running program's events. A stop is announced only after the response to the request that has led to it.
 
 mod breakpoints;
+mod cancellation;
 mod changed_classes;
 mod children;
 mod config;
 mod console;
 mod control;
 mod editor;
+mod exceptions;
 mod framing;
 mod halts;
 mod handles;
 mod hot_replace;
 mod inbox;
 mod lifecycle;
+mod opening;
 mod requests;
 mod stack;
 mod state;
@@ -26,7 +29,7 @@ use std::io::{Read, Write};
 use std::time::Duration;
 
 pub use config::{Program, Target};
-pub use state::Host;
+pub use state::{Host, RecordingWatcher};
 
 use self::state::Adapter;
 

@@ -33,6 +33,10 @@ impl Adapter {
         match message {
             Message::Request(request) => self.serve(&request).await,
             Message::Response(_) => {}
+            Message::Malformed { seq, fault } => {
+                let request = Request { seq, command: String::new(), arguments: Value::Null };
+                self.editor.respond(&request, Err(fault));
+            }
             Message::Fault(fault) => self.editor.alert(fault),
             Message::End => self.disconnect(None).await,
         }
@@ -41,7 +45,10 @@ impl Adapter {
     pub async fn idle(&mut self) {
         if let Some(runner) = &mut self.runner {
             let idled = if runner.is_running() { runner.idle().await } else { Ok(()) };
-            runner.pass_lines();
+            if runner.session.connection().is_closed() && !runner.is_running() {
+                runner.notice_end().await;
+            }
+            runner.pass_characters();
             idled.unwrap_or_else(|failure| self.editor.alert(failure));
         }
         self.replace_changed_classes().await;
@@ -49,8 +56,7 @@ impl Adapter {
     }
 
     async fn serve(&mut self, request: &Request) {
-        let flag = self.runner.as_ref().map(|runner| runner.session.interrupt_flag());
-        let answer = match self.inbox.begin(request.seq, flag.unwrap_or_default()) {
+        let answer = match self.inbox.cancellation.begin(request) {
             true => self.answer(request).await,
             false => Err(Failure::new("cancelled")),
         };
@@ -61,7 +67,7 @@ impl Adapter {
             Some(Sequel::Move(command)) => self.make_move(&command).await,
             None => {}
         }
-        self.inbox.end();
+        self.inbox.cancellation.end();
         self.editor.end_progress();
         if let Some(runner) = self.runner.as_mut().filter(|_| has_failed) {
             runner.notice_end().await;
@@ -74,7 +80,7 @@ impl Adapter {
             Initialize(arguments) => self.initialize(arguments)?,
             Launch => self.start(Config::of_launch(&request.arguments)?).await?,
             Attach => self.start(Config::of_attach(&request.arguments)?).await?,
-            ConfigurationDone => self.set_going().await?,
+            ConfigurationDone => self.end_configuration().await?,
             Restart => self.restart(&request.arguments["arguments"]).await?,
             Terminate => self.terminate().await?,
             Disconnect(arguments) => self.disconnect(arguments.terminate_debuggee).await,
@@ -86,7 +92,7 @@ impl Adapter {
             SetDataBreakpoints(arguments) => self.set_data_breakpoints(arguments).await?,
             DataBreakpointInfo(arguments) => self.data_breakpoint_info(arguments).await?,
 
-            Continue => self.go_on().await?,
+            Continue => self.go_on(request.arguments["threadId"].as_u64()).await?,
             Pause(arguments) => self.pause(arguments.thread_id).await?,
             Next(it) => self.step(it.thread_id, StepKind::Over, it.granularity, None).await?,
             StepIn(it) => self.step(it.thread_id, StepKind::Into, it.granularity, it.target_id).await?,

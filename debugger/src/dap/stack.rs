@@ -21,6 +21,15 @@ enum Row {
     C(String, FrameRef),
 }
 
+impl Row {
+    fn is_native(&self) -> bool {
+        match self {
+            Self::Java(location, _) => location.index == Location::NATIVE_INDEX,
+            Self::C(..) => true,
+        }
+    }
+}
+
 impl Adapter {
     pub async fn threads(&mut self) -> Done<ThreadsResponse> {
         let Some(runner) = &mut self.runner else { return Ok(ThreadsResponse::default()) };
@@ -60,18 +69,18 @@ impl Adapter {
             .filter(|&levels| levels > 0)
             .map_or(usize::MAX, |levels| levels as usize);
         let mut stack_frames = Vec::new();
-        for row in rows.into_iter().skip(start).take(levels) {
-            stack_frames.push(self.stack_frame(row).await?);
+        // A frame needs a caller to be restarted, and only a replay can unwind native code.
+        let is_replay = self.runner()?.session.connection().is_replay();
+        let unwindable = rows.iter().take_while(|row| is_replay || !row.is_native()).count();
+        for (index, row) in rows.into_iter().enumerate().skip(start).take(levels) {
+            stack_frames.push(self.stack_frame(row, index + 1 < unwindable).await?);
         }
         Ok(StackTraceResponse { stack_frames, total_frames })
     }
 
     async fn rows(&mut self, thread: ThreadId) -> Done<Vec<Row>> {
-        let runner = self.runner()?;
         // Looking at a running thread must not stop it.
-        if runner.session.stop().is_ok_and(|stop| stop.is_alone() && stop.thread != thread) {
-            return Err(Failure::new("that thread is running"));
-        }
+        self.refuse_running_thread(thread)?;
         let session = &self.at_thread(thread.0).await?.session;
         let frames = session
             .connection()
@@ -100,7 +109,7 @@ impl Adapter {
         Ok(rows)
     }
 
-    async fn stack_frame(&mut self, row: Row) -> Done<StackFrame> {
+    async fn stack_frame(&mut self, row: Row, can_restart: bool) -> Done<StackFrame> {
         let (Row::Java(_, frame) | Row::C(_, frame)) = row;
         let mut shown = StackFrame {
             id: self.frames.add(frame).into(),
@@ -129,7 +138,7 @@ impl Adapter {
         shown.source = source.map(|source| self.describe_source(source));
         shown.line = (line + self.editor.first_line()).saturating_sub(1);
         shown.column = self.editor.first_column();
-        shown.can_restart = Some(true);
+        shown.can_restart = Some(can_restart);
         shown.presentation_hint.take_if(|_| !is_jdk(&place.class));
         Ok(shown)
     }

@@ -21,13 +21,21 @@ use crate::session::CallSite;
 use crate::sources::Source;
 use crate::{Process, Session};
 
+/// Is shown a program again and again while that is being recorded.
+pub type RecordingWatcher = Box<dyn FnMut(&Process)>;
+
 /// What an adapter needs of the executable that it runs in.
 pub trait Host {
     /// Fathom's launcher.
     fn fathom(&self) -> io::Result<PathBuf>;
 
     /// Launches or reaches the target, or says why it cannot. A launched program is stopped at its start.
-    fn open(&self, target: Target) -> Pin<Box<dyn Future<Output = Result<Session, String>>>>;
+    /// Dropping the future ends what it has started.
+    fn open(
+        &self,
+        target: Target,
+        watcher: RecordingWatcher,
+    ) -> Pin<Box<dyn Future<Output = Result<Session, String>>>>;
 }
 
 /// What is done once a request has had its response.
@@ -61,6 +69,9 @@ pub struct Adapter {
     /// With the virtual ones, which take a search of the heap to find. Steps do not repeat that.
     pub known_threads: Option<Vec<ThreadId>>,
     pub changed_classes: ChangedClasses,
+    pub is_configured: bool,
+    /// Whether the next `terminate` has done its work, by ending the run that was being recorded.
+    pub has_ended_recording: bool,
     pub is_disconnected: bool,
     /// A launched program that the editor has left running.
     pub left_running: Option<Process>,
@@ -86,6 +97,8 @@ impl Adapter {
             outcome: None,
             known_threads: None,
             changed_classes: ChangedClasses::default(),
+            is_configured: false,
+            has_ended_recording: false,
             is_disconnected: false,
             left_running: None,
         }
@@ -110,6 +123,16 @@ impl Adapter {
         }
         runner.frame = frame.index;
         Ok(runner)
+    }
+
+    /// At a stop of one thread alone, the others are running.
+    pub fn refuse_running_thread(&mut self, thread: ThreadId) -> Done {
+        match self.runner()?.session.stop() {
+            Ok(stop) if stop.is_alone() && stop.thread != thread => {
+                Err(Failure::new("that thread is running"))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub async fn at_thread(&mut self, thread: u64) -> Done<&mut Runner> {

@@ -3,16 +3,14 @@
 use std::time::Duration;
 
 use dapts::{
-    DataBreakpointAccessType, DataBreakpointInfoArguments, DataBreakpointInfoResponse,
-    ExceptionBreakMode, ExceptionInfoResponse, Scope, ScopePresentationHint, ScopesResponse,
-    SetVariableArguments, SetVariableResponse, Variable, VariablePresentationHint,
-    VariablePresentationHintAttributes, VariablesArguments, VariablesArgumentsFilter,
-    VariablesResponse,
+    DataBreakpointAccessType, DataBreakpointInfoArguments, DataBreakpointInfoResponse, Scope,
+    ScopePresentationHint, ScopesResponse, SetVariableArguments, SetVariableResponse, Variable,
+    VariablePresentationHint, VariablePresentationHintAttributes, VariablesArguments,
+    VariablesArgumentsFilter, VariablesResponse,
 };
-use fathom_protocol::{Event, Value};
 use serde::Deserialize;
 
-use super::children::{Child, OWNER, Storage};
+use super::children::{Child, Storage};
 use super::handles::{Content, FrameRef, Parent};
 use super::state::Adapter;
 use super::wanted::{data_id, expression};
@@ -20,10 +18,9 @@ use crate::expression::{Operand, Shape};
 use crate::script::command::Command;
 use crate::script::{Done, Failure};
 
-/// The most elements in one response. An editor that pages asks for fewer.
-const MOST_ELEMENTS: usize = 10_000;
+/// For an editor that neither pages nor filters.
 const UNPAGED_ELEMENTS: usize = 1_000;
-/// A `toString` that nobody has asked for may wait for a lock of a stopped thread.
+/// For all the calls of one request. One may wait for a lock of a stopped thread.
 const SHOWING_TIME: Duration = Duration::from_secs(3);
 
 /// The arguments of Fathom's own request. They name a variable as those of `dataBreakpointInfo` do.
@@ -77,6 +74,13 @@ impl Adapter {
 
     pub async fn variables(&mut self, arguments: VariablesArguments) -> Done<VariablesResponse> {
         let parent = self.parents.get(arguments.variables_reference)?;
+        self.runner()?.session.limit_calls(Some(SHOWING_TIME));
+        let variables = self.page(parent, arguments).await;
+        self.runner()?.session.limit_calls(None);
+        Ok(VariablesResponse { variables: variables? })
+    }
+
+    async fn page(&mut self, parent: Parent, arguments: VariablesArguments) -> Done<Vec<Variable>> {
         let start = arguments.start.unwrap_or(0) as usize;
         let count = arguments.count.filter(|&count| count > 0).map(|count| count as usize);
         let mut children = Vec::new();
@@ -87,23 +91,33 @@ impl Adapter {
         let first = start.saturating_sub(children.len());
         children = children.into_iter().skip(start).take(count.unwrap_or(usize::MAX)).collect();
         if arguments.filter != Some(VariablesArgumentsFilter::Named) {
-            let room =
-                count.map_or(UNPAGED_ELEMENTS, |count| (count - children.len()).min(MOST_ELEMENTS));
-            let (elements, size) =
-                self.indexed_children(&parent, first..first.saturating_add(room)).await?;
-            left_out =
-                if count.is_none() { size.saturating_sub(first.saturating_add(room)) } else { 0 };
-            children.extend(elements);
+            let is_plain = count.is_none() && arguments.filter.is_none();
+            let room = match count {
+                Some(count) => count - children.len(),
+                None if is_plain => UNPAGED_ELEMENTS,
+                None => usize::MAX,
+            };
+            let end = first.saturating_add(room);
+            match self.indexed_children(&parent, first..end).await {
+                Ok((elements, size)) => {
+                    let reached = first + elements.len();
+                    if is_plain {
+                        left_out = size.saturating_sub(reached);
+                    } else if reached < end.min(size) {
+                        return Err(Failure::new("not all of those elements could be read"));
+                    }
+                    children.extend(elements);
+                }
+                // The fields are still worth showing, unless the stop has been lost.
+                Err(failure) if is_plain && self.runner()?.session.stop().is_ok() => {
+                    children.push(Child::excuse("(no elements)", &failure));
+                }
+                Err(failure) => return Err(failure),
+            }
         }
-
-        let session = &mut self.runner()?.session;
-        let timeout = session.timeout();
-        session.set_timeout(SHOWING_TIME);
-        let shown = self.show_all(parent.frame, children).await;
-        self.runner()?.session.set_timeout(timeout);
-        let mut variables = shown?;
+        let mut variables = self.show_all(parent.frame, children).await?;
         variables.extend((left_out > 0).then(|| row("…".into(), format!("{left_out} more"))));
-        Ok(VariablesResponse { variables })
+        Ok(variables)
     }
 
     async fn show_all(&mut self, frame: FrameRef, children: Vec<Child>) -> Done<Vec<Variable>> {
@@ -130,9 +144,17 @@ impl Adapter {
             Content::Value(value, path) => {
                 let shown = evaluation.show_in_row(value).await?;
                 let variable = row(String::new(), shown.display);
-                let variable =
+                let mut variable =
                     Variable { ty: Some(shown.type_name), evaluate_name: path.clone(), ..variable };
-                (variable, evaluation.shape(value).await?)
+                let shape = evaluation.shape(value).await?;
+                // An editor that pages asks for a collection's fields only if it is told of them.
+                if let (Shape::List(_) | Shape::Collection(_), Some(object)) =
+                    (&shape, value.object())
+                {
+                    let fields = evaluation.fields(object, false).await?;
+                    variable.named_variables = Some(fields.len() as u32);
+                }
+                (variable, shape)
             }
             Content::Entry(key, value) => {
                 let key = evaluation.show_in_row(&Operand::of(*key)).await?.display;
@@ -156,22 +178,14 @@ impl Adapter {
         let source = expression(&arguments.value)?;
         let child = self.child_named(&parent, &arguments.name).await?;
         let target = expression(&self.name_of(&child).await?)?;
-        let runner = self.runner()?;
-        let value = match child.storage {
-            Storage::ListElement(_, index) => {
-                runner
-                    .evaluate(&expression(&format!("{OWNER}.set({index}, {})", source.text))?)
-                    .await?;
-                runner.evaluate(&target).await?
-            }
-            _ => runner.evaluation().assign(&target.tree, &source.tree).await?,
-        };
+        let value = self.runner()?.evaluation().set(&target.tree, &source.tree).await?;
         let shown = self.show(parent.frame, Content::Value(value, None)).await?;
         Ok(SetVariableResponse {
             value: shown.value,
             ty: shown.ty,
             variables_reference: Some(shown.variables_reference),
             indexed_variables: shown.indexed_variables,
+            named_variables: shown.named_variables,
             ..Default::default()
         })
     }
@@ -180,19 +194,28 @@ impl Adapter {
         &mut self,
         arguments: DataBreakpointInfoArguments,
     ) -> Done<DataBreakpointInfoResponse> {
-        let storage = match arguments.variables_reference {
+        let field = match arguments.variables_reference {
             Some(reference) => {
-                self.child_named(&self.parents.get(reference)?, &arguments.name).await?.storage
+                let parent = self.parents.get(reference)?;
+                match self.child_named(&parent, &arguments.name).await?.storage {
+                    Storage::Field { class, name, object, .. } => {
+                        Some((class, name, object.and_then(|object| object.object())))
+                    }
+                    _ => None,
+                }
             }
-            None => Storage::None,
+            None => {
+                let frame = self.frame(arguments.frame_id)?;
+                let named = expression(&arguments.name)?;
+                self.at(frame).await?.evaluation().field_named_by(&named.tree).await?
+            }
         };
-        let Storage::Field { class, name, object, .. } = storage else {
+        let Some((class, name, object)) = field else {
             return Ok(DataBreakpointInfoResponse {
                 description: "only a field can be watched".into(),
                 ..Default::default()
             });
         };
-        let object = object.and_then(|object| object.object());
         Ok(DataBreakpointInfoResponse {
             data_id: Some(data_id(&class.to_string(), &name, object)),
             description: format!("{class}.{name}"),
@@ -218,31 +241,5 @@ impl Adapter {
         self.runner()?.evaluation().locate(&variable.tree).await?;
         variable.text = arguments.name;
         self.go_back(Command::LastWrite(variable))
-    }
-
-    pub async fn exception_info(&mut self, thread: u64) -> Done<ExceptionInfoResponse> {
-        let runner = self.at_thread(thread).await?;
-        let thrown = runner.session.stop()?.events.iter().find_map(|event| match event {
-            Event::Exception { exception, catch_location, thread: own, .. } if own.0 == thread => {
-                Some((*exception, catch_location.is_some()))
-            }
-            _ => None,
-        });
-        let (exception, is_caught) =
-            thrown.ok_or_else(|| Failure::new("that thread is at no exception"))?;
-        let shown =
-            runner.evaluation().show_without_calls(&Operand::of(Value::Object(exception))).await?;
-        let message =
-            shown.display.strip_prefix(&shown.type_name).and_then(|rest| rest.strip_prefix(": "));
-        Ok(ExceptionInfoResponse {
-            description: message.map(str::to_owned),
-            exception_id: shown.type_name,
-            break_mode: if is_caught {
-                ExceptionBreakMode::Always
-            } else {
-                ExceptionBreakMode::Unhandled
-            },
-            details: None,
-        })
     }
 }

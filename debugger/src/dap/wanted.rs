@@ -10,7 +10,10 @@ use crate::script::{Done, Failure, location};
 /// The breakpoints that one request replaces.
 #[derive(Clone, PartialEq, Eq)]
 pub enum Group {
+    /// By the editor's path.
     File(String),
+    /// A source in an archive, by its reference.
+    Archived(u32),
     Functions,
     Data,
     Exceptions,
@@ -21,6 +24,8 @@ pub enum Group {
 pub struct Wish {
     /// A line, a function, a data id or a filter, as the group has it.
     pub place: String,
+    /// The file of a line, as class files name it.
+    pub file: String,
     pub condition: Option<String>,
     pub hits: Option<String>,
     pub message: Option<String>,
@@ -49,16 +54,19 @@ pub fn data_id(class: &str, field: &str, object: Option<ObjectId>) -> String {
 }
 
 impl Wish {
+    pub fn is_log(&self) -> bool {
+        given(&self.message).is_some()
+    }
+
     pub fn command(&self, group: &Group) -> Done<Break> {
         let place = self.place.trim();
         let at = |spot| Break::at(spot, place.to_owned());
         let command = match group {
-            Group::File(file) => place.parse().ok().map(|line| {
+            Group::File(_) | Group::Archived(_) => place.parse().ok().map(|line| {
+                let file = &self.file;
                 Break::at(Spot::SourceLine { file: file.clone(), line }, format!("{file}:{line}"))
             }),
-            Group::Functions => {
-                location(&place.replace("::", ".").replace('#', ".").replace("()", "")).map(at)
-            }
+            Group::Functions => function(place).map(at),
             Group::Data => watchpoint(place),
             Group::Exceptions => ["caught", "uncaught"].contains(&place).then(|| {
                 let spot = Spot::Throw {
@@ -81,6 +89,18 @@ impl Wish {
 
 fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.trim().is_empty())
+}
+
+/// The types of its parameters may follow, and choose among its overloads.
+fn function(text: &str) -> Option<Spot> {
+    let (name, parameters) = text.split_at(text.find('(').unwrap_or(text.len()));
+    let mut spot = location(&name.trim_end().replace("::", ".").replace('#', "."))?;
+    match &mut spot {
+        _ if matches!(parameters, "" | "()") => {}
+        Spot::Method { method, .. } if parameters.ends_with(')') => *method += parameters,
+        _ => return None,
+    }
+    Some(spot)
 }
 
 fn watchpoint(data_id: &str) -> Option<Break> {

@@ -17,6 +17,6 @@ pub(crate) use parser::location;
 pub use parser::{ParseError, Script, ScriptBuilder};
 pub(crate) use report::BreakpointState;
 pub use report::Report;
-pub(crate) use runner::Done;
+pub(crate) use runner::{Done, Release, Streams};
 pub use runner::{Failure, Flow, Options, Runner};
 pub use text::Palette;

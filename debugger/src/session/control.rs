@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use fathom_protocol::commands::{fathom, stack_frame, thread_reference, virtual_machine};
-use fathom_protocol::{CancelOutcome, InvokeOptions, SuspendPolicy, ThreadId};
+use fathom_protocol::{CancelOutcome, InvokeOptions, SuspendPolicy, ThreadId, ThreadStatus};
 use tokio::time::Instant;
 
 use super::Invocation;
-use super::state::Start;
+use super::state::{CallBudget, Start};
 use crate::{Error, Halt, Outcome, Result, Session, Stop};
 
 /// How often a wait looks for an interrupt.
@@ -17,6 +17,9 @@ pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// How long a cancelled invoke has to unwind.
 const UNWIND_TIME: Duration = Duration::from_secs(2);
+
+/// An invoke is not interrupted before this. To cancel one disturbs the program, and most are quick.
+const GRACE_TIME: Duration = Duration::from_millis(500);
 
 impl Session {
     /// Suspends every thread. The stop is on the thread that invokes, or else on `main` or on the
@@ -53,13 +56,20 @@ impl Session {
     /// Makes steps, invokes and stack queries apply to another thread, until the next stop. If that thread is
     /// running, all are stopped.
     pub async fn focus(&mut self, thread: ThreadId) -> Result<Stop> {
-        if self.stop()?.thread != thread {
+        let former = self.stop()?.thread;
+        if former != thread {
+            // Nothing is stopped for a thread that does not exist.
+            self.connection.send(thread_reference::Status { thread }).await?;
             self.stop_other_threads().await?;
         }
         self.stop.as_mut().ok_or(Error::NotStopped)?.thread = thread;
         let place = match self.frame_place(0).await {
+            Ok(place) => Some(place),
             Err(Error::NotFound(_)) => None,
-            place => Some(place?),
+            Err(error) => {
+                self.stop.as_mut().ok_or(Error::NotStopped)?.thread = former;
+                return Err(error);
+            }
         };
         let stop = self.stop.as_mut().ok_or(Error::NotStopped)?;
         stop.place = place;
@@ -114,6 +124,10 @@ impl Session {
         self.interrupt.clone()
     }
 
+    pub(crate) fn share_interrupt_flag(&mut self, flag: Arc<AtomicBool>) {
+        self.interrupt = flag;
+    }
+
     pub(crate) fn take_interrupt(&self) -> bool {
         self.interrupt.swap(false, Ordering::Relaxed)
     }
@@ -155,7 +169,19 @@ impl Session {
         })
     }
 
+    /// Gives the calls from now on so much time between them, or with `None` the usual time-out each.
+    pub(crate) fn limit_calls(&mut self, time: Option<Duration>) {
+        self.call_budget = time.map(|time| CallBudget { since: Instant::now(), time });
+    }
+
+    pub(crate) fn has_time_for_calls(&self) -> bool {
+        self.call_budget.is_none_or(|budget| budget.since.elapsed() < budget.time)
+    }
+
     pub(crate) fn begin_invocation(&mut self, invocation: Invocation) -> Result<()> {
+        if !self.has_time_for_calls() {
+            return Err(Error::Hung("the time for calls is used up".into()));
+        }
         let reason = match self.stop()? {
             _ if self.can_invoke() => {
                 return self.send_invoke(invocation, InvokeOptions::SINGLE_THREADED);
@@ -168,7 +194,8 @@ impl Session {
 
     /// Like [`finish_invoke`](Self::finish_invoke), but one that takes too long is cancelled.
     pub(crate) async fn complete_invoke(&mut self) -> Result<Outcome> {
-        match self.outcome_within(self.timeout()).await? {
+        let limit = self.call_budget.map_or(self.timeout(), |budget| budget.time);
+        match self.outcome_within(limit).await? {
             Some(outcome) => Ok(outcome),
             None => Err(self.give_up_invoke().await?),
         }
@@ -181,6 +208,9 @@ impl Session {
         let may_end = if self.connection.is_fathom() {
             let outcome = self.connection.send(fathom::CancelInvoke { thread }).await?;
             outcome != CancelOutcome::InNativeCode
+        } else if self.waits_for_monitor(thread).await? {
+            // An interrupt would not end that wait, and would be left for the program to find.
+            false
         } else {
             self.connection.send(thread_reference::Interrupt { thread }).await?;
             true
@@ -191,9 +221,31 @@ impl Session {
         Ok(Error::Hung(format!("on thread \"{name}\", {obstacle}. {fate}")))
     }
 
+    async fn waits_for_monitor(&self, thread: ThreadId) -> Result<bool> {
+        let status = self.connection.send(thread_reference::Status { thread }).await?.status;
+        Ok(status == ThreadStatus::Monitor)
+    }
+
+    /// Lets the other threads run beside an invoke that could not be cancelled, since it may wait for one of them. When
+    /// it returns, only its own thread stops. False if there is no such invoke, or this has been done.
+    pub(crate) async fn abandon_invoke(&mut self) -> Result<bool> {
+        let is_running = self.stop.is_none();
+        let level = self.invokes.last_mut().filter(|level| is_running && !level.is_abandoned);
+        let Some(level) = level else { return Ok(false) };
+        level.is_abandoned = true;
+        if let Some(stop) = level.begun_at.as_mut().filter(|stop| !stop.is_alone()) {
+            stop.policy = SuspendPolicy::EventThread;
+            self.connection.send(virtual_machine::Resume {}).await?;
+        }
+        Ok(true)
+    }
+
     async fn outcome_within(&mut self, limit: Duration) -> Result<Option<Outcome>> {
         let start = Instant::now();
-        while start.elapsed() < limit && !self.take_interrupt() {
+        while start.elapsed() < limit {
+            if start.elapsed() > GRACE_TIME && self.take_interrupt() {
+                break;
+            }
             match self.poll().await? {
                 Some(Halt::Stopped(_)) => self.resume().await?,
                 Some(Halt::Returned(outcome)) => return Ok(Some(outcome)),

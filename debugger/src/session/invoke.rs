@@ -211,7 +211,8 @@ impl Session {
                 Box::pin(connection.send_without_timeout(command))
             }
         };
-        self.invokes.push(Level { thread, begun_at: self.stop.take(), pending, reply: None });
+        let begun_at = self.stop.take();
+        self.invokes.push(Level { thread, begun_at, pending, reply: None, is_abandoned: false });
         Ok(())
     }
 }

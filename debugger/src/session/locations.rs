@@ -7,6 +7,7 @@ use fathom_protocol::commands::{method, reference_type};
 use fathom_protocol::{LineEntry, Location, MethodInfo, Modifier, ReferenceTypeId, TaggedType};
 
 use super::{in_package_of, line_copies, simple_name};
+use crate::expression::Type;
 use crate::{Error, Result, Session, Spot};
 
 /// Stands for a line of another file.
@@ -34,8 +35,14 @@ impl Session {
                 vec![Modifier::ExceptionOnly { class: id, caught: !only_uncaught, uncaught: true }]
             }
             Spot::Method { method: written, .. } => {
-                let is_meant =
-                    |method: &&MethodInfo| names_method(written, &known.name, &method.name);
+                let (name, parameters) = match written.split_once('(') {
+                    Some((name, rest)) => (name, rest.strip_suffix(')')),
+                    None => (written.as_str(), None),
+                };
+                let is_meant = |method: &&MethodInfo| {
+                    names_method(name, &known.name, &method.name)
+                        && parameters.is_none_or(|all| names_parameters(all, &method.signature))
+                };
                 known.source_methods().filter(is_meant).map(|method| at(method, 0)).collect()
             }
             Spot::Line { line, .. } | Spot::SourceLine { line, .. } => {
@@ -131,4 +138,25 @@ fn is_same_file(one: &str, other: &str) -> bool {
 /// Source code names a constructor after its class.
 pub(crate) fn names_method(written: &str, class: &str, method: &str) -> bool {
     written == method || method == "<init>" && (written == "new" || written == simple_name(class))
+}
+
+/// A type may lack its package and its outer classes. Type arguments and the parameters' names are passed over.
+fn names_parameters(written: &str, descriptor: &str) -> bool {
+    let mut depth = 0_usize;
+    let is_erased = |character: &char| {
+        depth += usize::from(*character == '<');
+        let is_outside = depth == 0;
+        depth = depth.saturating_sub(usize::from(*character == '>'));
+        is_outside
+    };
+    let erased: String = written.chars().filter(is_erased).collect();
+    let erased = erased.replace("...", "[] ").replace('$', ".");
+    let names: Vec<_> =
+        erased.split(',').filter_map(|each| each.split_whitespace().next()).collect();
+    let fits = |(name, parameter): (&&str, &Type)| {
+        format!(".{parameter}").replace('$', ".").ends_with(&format!(".{name}"))
+    };
+    Type::of_method(descriptor).is_ok_and(|(parameters, _)| {
+        parameters.len() == names.len() && names.iter().zip(&parameters).all(fits)
+    })
 }

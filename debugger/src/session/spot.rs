@@ -20,7 +20,7 @@ pub enum Spot {
     Method {
         /// The class's name.
         class: String,
-        /// The method's name.
+        /// The method's name. With the types of its parameters, as in `add(int, List)`, only that overload is meant.
         method: String,
     },
     /// A line of a source file, in every class from it. The name may start with folders.

@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use fathom_protocol::{Event, InvokeResult, ObjectId, RequestId, SuspendPolicy, ThreadId};
+use tokio::time::Instant;
 
 use super::breakpoint_table::Breakpoints;
 use super::symbol_cache::Symbols;
@@ -28,6 +29,7 @@ pub struct Session {
     /// Stops of other threads that came during an invoke.
     pub(super) postponed: VecDeque<Stop>,
     pub(super) interrupt: Arc<AtomicBool>,
+    pub(super) call_budget: Option<CallBudget>,
     pub(super) start: Start,
     pub(super) main_thread: MainThread,
     /// What runs lambdas in the program, once an expression has needed it.
@@ -51,6 +53,13 @@ pub(super) enum MainThread {
     Threw(RequestId, ObjectId),
 }
 
+/// Once its time is up no call is begun, and no one call may take longer than all of it.
+#[derive(Clone, Copy)]
+pub(super) struct CallBudget {
+    pub since: Instant,
+    pub time: Duration,
+}
+
 pub(super) type PendingReply = Pin<Box<dyn Future<Output = Result<InvokeResult>> + Send + Sync>>;
 
 /// An invoke in progress.
@@ -59,6 +68,8 @@ pub(super) struct Level {
     pub begun_at: Option<Stop>,
     pub pending: PendingReply,
     pub reply: Option<Result<InvokeResult>>,
+    /// Whether it could not be cancelled, and has been left to return by itself.
+    pub is_abandoned: bool,
 }
 
 impl Session {
@@ -78,6 +89,7 @@ impl Session {
             saw_vm_death: false,
             postponed: VecDeque::new(),
             interrupt: Arc::default(),
+            call_budget: None,
             start: Start::LetGo,
             main_thread: MainThread::Unwatched,
             interpreter: None,

@@ -26,6 +26,7 @@ public class Shop {
         Map<String, Integer> stock = new LinkedHashMap<>(Map.of("tea", 7));
         int[] shelf = new int[50_000];
         shelf[49_999] = 42;
+        List<Long> sales = new ArrayList<>(List.of(1L, 2L)) { int day = 1; };
         Shop other = new Shop();
         Shop cart = new Shop();
         for (Item item : items) {

@@ -348,7 +348,7 @@ impl Evaluation<'_> {
         })
     }
 
-    async fn invoke_exact(
+    pub(super) async fn invoke_exact(
         &mut self,
         class: ReferenceTypeId,
         object: ObjectId,

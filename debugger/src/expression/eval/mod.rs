@@ -11,6 +11,7 @@ mod class_lookup;
 mod classes;
 mod context;
 mod convert;
+mod list_elements;
 mod names;
 mod operators;
 mod show;

@@ -52,6 +52,17 @@ impl Evaluation<'_> {
         })
     }
 
+    /// If the expression names a field: its class, its name, and its object unless it is static.
+    pub async fn field_named_by(
+        &mut self,
+        expression: &Expr,
+    ) -> Result<Option<(Type, String, Option<ObjectId>)>> {
+        let Variable::Field(class, field, object) = self.variable(expression).await? else {
+            return Ok(None);
+        };
+        Ok(Some((class.declared.clone(), field.name, (!object.is_null()).then_some(object))))
+    }
+
     pub(super) async fn variable(&mut self, expression: &Expr) -> Result<Variable> {
         match &expression.kind {
             Kind::Name(name) => match self.in_scope(name).await? {

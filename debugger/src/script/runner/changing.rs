@@ -69,6 +69,15 @@ impl Runner {
         Ok(hung.into())
     }
 
+    /// True if a call could not be cancelled. The program then runs until that returns.
+    pub(crate) async fn run_past_stuck_call(&mut self) -> Done<bool> {
+        let is_stuck = self.session.abandon_invoke().await?;
+        if is_stuck {
+            self.state = State::Running;
+        }
+        Ok(is_stuck)
+    }
+
     /// Forgets a call whose invoke has ended without an outcome.
     pub(super) fn abandon_refused_call(&mut self) {
         let level = self.session.level();

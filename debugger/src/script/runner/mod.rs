@@ -25,6 +25,7 @@ use crate::Status;
 use crate::session::jdk_classes;
 pub(crate) use failure::Done;
 pub use failure::Failure;
+pub(crate) use output::{Release, Streams};
 use state::State;
 pub use state::{Options, Runner};
 

@@ -33,19 +33,21 @@ const SIGNS: [(&str, Sign); 10] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Streams {
+pub(crate) struct Streams {
     held: Output,
-    pub signs: HashSet<Sign>,
+    pub(super) signs: HashSet<Sign>,
 }
 
 /// How much of the buffered output is reported.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Release {
+pub(crate) enum Release {
     Everything,
     /// Whole lines of standard output. Standard error waits for the next report.
     StdoutLines,
     /// Whole lines of both streams.
     AllLines,
+    /// All of both streams but a character that is not yet whole.
+    Characters,
 }
 
 impl Streams {
@@ -59,6 +61,7 @@ impl Streams {
             let line_end = held.iter().rposition(|&byte| byte == b'\n').map(|index| index + 1);
             let due = match line_end {
                 _ if release == Release::Everything => held.len(),
+                _ if release == Release::Characters => whole_characters(held),
                 _ if held.len() > MAX_HELD_BYTES => line_end.unwrap_or(held.len()),
                 Some(end) if is_live => end,
                 _ => 0,
@@ -73,4 +76,11 @@ impl Streams {
             held.drain(..due);
         }
     }
+}
+
+/// How many bytes come before a character that is cut off at the end.
+fn whole_characters(bytes: &[u8]) -> usize {
+    let last = bytes.utf8_chunks().last().map_or(&[][..], |chunk| chunk.invalid());
+    let is_cut_off = str::from_utf8(last).is_err_and(|error| error.error_len().is_none());
+    bytes.len() - if is_cut_off { last.len() } else { 0 }
 }

@@ -17,6 +17,8 @@ pub(super) struct Points {
     pub last_number: usize,
     pub entries: i32,
     pub exits: i32,
+    /// Whether the present hit was reached backwards, and so is no arrival.
+    pub is_going_back: bool,
     /// The locations at which a request's condition has been sent to the VM.
     pub delegated: HashSet<(RequestId, Location)>,
 }

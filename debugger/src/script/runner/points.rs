@@ -188,7 +188,8 @@ impl Runner {
                 return Ok(false);
             }
         }
-        if let Some((every, point)) = command.every.zip(self.points.by_number.get_mut(&number)) {
+        let every = command.every.filter(|_| !self.points.is_going_back);
+        if let Some((every, point)) = every.zip(self.points.by_number.get_mut(&number)) {
             point.arrivals += 1;
             if !every.includes(point.arrivals) {
                 return Ok(false);

@@ -119,6 +119,10 @@ impl Runner {
         self.state == State::Running
     }
 
+    pub(crate) fn has_ended(&self) -> bool {
+        self.state == State::Ended
+    }
+
     pub(crate) fn evaluation(&mut self) -> Evaluation<'_> {
         self.evaluator.at(&mut self.session, self.frame)
     }
@@ -149,9 +153,14 @@ impl Runner {
     }
 
     /// While the program runs, only whole lines are passed on.
-    pub(crate) fn pass_lines(&mut self) {
+    pub(super) fn pass_lines(&mut self) {
         let is_interactive = self.options.is_interactive;
         self.pass_output(if is_interactive { Release::AllLines } else { Release::StdoutLines });
+    }
+
+    /// For a reader that can go on in the middle of a line.
+    pub(crate) fn pass_characters(&mut self) {
+        self.pass_output(Release::Characters);
     }
 
     fn pass_output(&mut self, release: Release) {

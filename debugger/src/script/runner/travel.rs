@@ -39,7 +39,10 @@ impl Runner {
                 return self.announce_arrival(reached, "breakpoint", None).await;
             }
             let stop = self.session.stop()?.clone();
-            if let Some(cause) = self.handle_hits_or_report(&stop).await? {
+            self.points.is_going_back = true;
+            let handled = self.handle_hits_or_report(&stop).await;
+            self.points.is_going_back = false;
+            if let Some(cause) = handled? {
                 return self.announce(cause).await;
             }
             if self.session.take_interrupt() {

@@ -15,6 +15,19 @@ const MAX_ELEMENTS: usize = 100;
 
 const MAX_NESTED_ELEMENTS: usize = 10;
 
+/// For a value that is copied, and its most elements.
+pub(super) const WHOLE_ROOM: usize = 1 << 20;
+const MAX_WHOLE_ELEMENTS: usize = 100_000;
+
+/// Which methods, such as `toString`, may be called to show a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Calls {
+    None,
+    /// Those that take no lock and reach no code of the program's.
+    Harmless,
+    Any,
+}
+
 /// The text of a value, as far as it has been written.
 pub(super) struct Buffer {
     pub text: String,
@@ -23,8 +36,9 @@ pub(super) struct Buffer {
     pub escapes: usize,
     /// How many objects the next value is inside of.
     pub level: usize,
-    /// Whether methods such as `toString` may be called.
-    pub may_invoke: bool,
+    pub calls: Calls,
+    /// Whether its room alone limits strings and elements, at any level.
+    pub is_whole: bool,
     pub is_shortened: bool,
 }
 
@@ -35,7 +49,8 @@ impl Buffer {
             room,
             escapes: 0,
             level: 0,
-            may_invoke: false,
+            calls: Calls::None,
+            is_whole: false,
             is_shortened: false,
         }
     }
@@ -49,7 +64,7 @@ impl Buffer {
     }
 
     pub(super) fn text_room(&self) -> usize {
-        if self.level == 0 { self.room } else { NESTED_TEXT_ROOM }
+        if self.level == 0 || self.is_whole { self.room } else { NESTED_TEXT_ROOM }
     }
 
     pub(super) fn omit(&mut self, count: Option<usize>) {
@@ -98,7 +113,11 @@ impl Excerpt {
 }
 
 pub(super) fn element_limit(out: &Buffer) -> usize {
-    if out.level == 0 { MAX_ELEMENTS } else { MAX_NESTED_ELEMENTS }
+    match out.level {
+        _ if out.is_whole => MAX_WHOLE_ELEMENTS,
+        0 => MAX_ELEMENTS,
+        _ => MAX_NESTED_ELEMENTS,
+    }
 }
 
 /// Writes a character, or a surrogate without its partner, as a literal has it.

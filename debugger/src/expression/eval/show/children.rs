@@ -5,7 +5,7 @@ use std::ops::Range;
 use fathom_protocol::commands::{object_reference, reference_type};
 use fathom_protocol::{GenericFieldInfo, ObjectId, Value};
 
-use super::buffer::Buffer;
+use super::buffer::Calls;
 use super::contents::{Contents, Item, MAX_SKIPPED};
 use super::inspect::Instance;
 use crate::access::access;
@@ -25,13 +25,19 @@ pub(crate) enum Shape {
     List(usize),
     /// Any other collection, or a map.
     Collection(usize),
+    /// A collection that only its own methods can read. They may block, so they are called only on request.
+    Opaque,
 }
 
 impl Shape {
+    fn of_collection(instance: &Instance, size: usize) -> Self {
+        if instance.is("java.util.List") { Self::List(size) } else { Self::Collection(size) }
+    }
+
     /// How many elements it has, if it has elements.
     pub fn size(&self) -> Option<usize> {
         match *self {
-            Self::Plain | Self::Object => None,
+            Self::Plain | Self::Object | Self::Opaque => None,
             Self::Array(size) | Self::List(size) | Self::Collection(size) => Some(size),
         }
     }
@@ -47,10 +53,10 @@ pub(crate) struct FieldValue {
 
 impl Evaluation<'_> {
     pub async fn show_in_row(&mut self, operand: &Operand) -> Result<Shown> {
-        let may_invoke = self.session.can_invoke();
-        self.show_on(operand, Buffer { may_invoke, ..Buffer::new(ROW_ROOM) }).await
+        self.show_on(operand, self.invoking_buffer(ROW_ROOM, Calls::Harmless)).await
     }
 
+    /// It runs no code in the program.
     pub async fn shape(&mut self, operand: &Operand) -> Result<Shape> {
         let Some(object) = operand.object() else { return Ok(Shape::Plain) };
         let instance = self.instance(object).await?;
@@ -61,12 +67,34 @@ impl Evaluation<'_> {
         if let Type::Array(_) = class {
             return Ok(Shape::Array(self.length(object).await?.unsigned_abs() as usize));
         }
-        let size = match self.readable_contents(&instance, 0).await? {
-            None => return Ok(Shape::Object),
-            Some(Contents { size: Some(size), .. }) => size,
-            Some(_) => self.items(object, 0..MAX_SKIPPED).await?.len(),
+        if !instance.is_collection() {
+            return Ok(Shape::Object);
+        }
+        let size = match self.contents(object, 0).await {
+            Ok(Contents { size: Some(size), .. }) => Ok(size),
+            Ok(_) => {
+                self.contents(object, MAX_SKIPPED).await.map(|all| all.items.len().min(MAX_SKIPPED))
+            }
+            Err(error) => Err(error),
         };
-        Ok(if instance.is("java.util.List") { Shape::List(size) } else { Shape::Collection(size) })
+        match size {
+            Ok(size) => Ok(Shape::of_collection(&instance, size)),
+            Err(error) if error.means_vm_is_gone() => Err(error),
+            Err(_) if self.session.can_invoke() => Ok(Shape::Opaque),
+            Err(_) => Ok(Shape::Object),
+        }
+    }
+
+    /// Like [`shape`](Self::shape), but an opaque collection is asked for its size.
+    pub async fn shape_by_asking(&mut self, operand: &Operand) -> Result<Shape> {
+        match (self.shape(operand).await?, operand.object()) {
+            (Shape::Opaque, Some(object)) => {
+                let instance = self.instance(object).await?;
+                let size = self.contents_by_invoking(&instance, 0).await?.size;
+                Ok(Shape::of_collection(&instance, size.unwrap_or(0)))
+            }
+            (shape, _) => Ok(shape),
+        }
     }
 
     /// Those within the range, which for an array is within its bounds.
@@ -80,28 +108,11 @@ impl Evaluation<'_> {
                 .map(Item::Element)
                 .collect());
         }
-        let contents = self.readable_contents(&instance, range.end).await?.unwrap_or_default();
-        Ok(contents.items.into_iter().take(range.end).skip(range.start).collect())
-    }
-
-    async fn readable_contents(
-        &mut self,
-        instance: &Instance,
-        limit: usize,
-    ) -> Result<Option<Contents>> {
-        if !instance.is_collection() {
-            return Ok(None);
-        }
-        let read = match self.contents(instance.id, limit).await {
-            Err(Error::NotFound(_)) if self.session.can_invoke() => {
-                self.contents_by_invoking(instance, limit).await
-            }
-            read => read,
+        let contents = match self.contents(object, range.end).await {
+            Err(Error::NotFound(_)) => self.contents_by_invoking(&instance, range.end).await?,
+            contents => contents?,
         };
-        match read {
-            Err(error) if error.means_vm_is_gone() => Err(error),
-            read => Ok(read.ok()),
-        }
+        Ok(contents.items.into_iter().take(range.end).skip(range.start).collect())
     }
 
     /// An object's instance fields, the outermost superclass's first.

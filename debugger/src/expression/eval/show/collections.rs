@@ -8,8 +8,8 @@ use fathom_protocol::{ObjectId, Value};
 use super::contents::{Contents, Item, MAX_SKIPPED, MAX_WRAPPERS, View};
 use super::inspect::{Instance, count, in_java_util, reference, unknown_layout};
 use super::maps::entries;
-use crate::Result;
 use crate::expression::eval::context::{Boxed, Evaluation};
+use crate::{Error, Result};
 
 /// The field that holds what a wrapper or a view stands for.
 fn wrapped(instance: &Instance) -> Option<(&'static str, View)> {
@@ -156,7 +156,8 @@ impl Evaluation<'_> {
         Err(unknown_layout())
     }
 
-    /// For a collection whose layout is not known. It runs code in the program.
+    /// For a collection whose layout is not known. It runs code in the program, and gives fewer items
+    /// if the time for calls is used up.
     pub(super) async fn contents_by_invoking(
         &mut self,
         instance: &Instance,
@@ -176,19 +177,29 @@ impl Evaluation<'_> {
         let iterator = self.invoke_getter(collection, "iterator", "()Ljava/util/Iterator;").await?;
         let mut contents = Contents::of([], Some(size));
         for _ in 0..size.min(limit) {
-            let element =
-                self.invoke_getter(reference(iterator)?, "next", "()Ljava/lang/Object;").await?;
-            contents.items.push(Item::Element(element));
-        }
-        for item in contents.items.iter_mut().filter(|_| is_map) {
-            let (Item::Element(entry) | Item::Entry(entry, _)) = *item;
-            let key =
-                self.invoke_getter(reference(entry)?, "getKey", "()Ljava/lang/Object;").await?;
-            let value =
-                self.invoke_getter(reference(entry)?, "getValue", "()Ljava/lang/Object;").await?;
-            *item = Item::Entry(key, value);
+            match self.next_item(reference(iterator)?, is_map).await {
+                Ok(item) => contents.items.push(item),
+                Err(Error::Hung(_)) if self.is_out_of_time() => break,
+                Err(error) => return Err(error),
+            }
         }
         Ok(contents)
+    }
+
+    /// A call that could not be cancelled has ended the stop too.
+    fn is_out_of_time(&self) -> bool {
+        !self.session.has_time_for_calls() && self.session.stop().is_ok()
+    }
+
+    async fn next_item(&mut self, iterator: ObjectId, is_entry: bool) -> Result<Item> {
+        const RETURNS_OBJECT: &str = "()Ljava/lang/Object;";
+        let element = self.invoke_getter(iterator, "next", RETURNS_OBJECT).await?;
+        if !is_entry {
+            return Ok(Item::Element(element));
+        }
+        let key = self.invoke_getter(reference(element)?, "getKey", RETURNS_OBJECT).await?;
+        let value = self.invoke_getter(reference(element)?, "getValue", RETURNS_OBJECT).await?;
+        Ok(Item::Entry(key, value))
     }
 
     async fn sublist(&mut self, id: ObjectId, limit: usize) -> Result<Contents> {

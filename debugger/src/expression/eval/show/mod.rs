@@ -22,19 +22,25 @@ use super::context::{Boxed, Evaluation};
 use crate::Result;
 use crate::expression::operand::Datum;
 use crate::expression::{Operand, Shown, Type, arithmetic};
-use buffer::{BRIEF_ROOM, Buffer, Excerpt, FULL_ROOM};
+use buffer::{BRIEF_ROOM, Buffer, Calls, Excerpt, FULL_ROOM, WHOLE_ROOM};
 pub(crate) use children::{FieldValue, Shape};
 pub(crate) use completion::MemberKind;
 pub(crate) use contents::Item;
 
 impl Evaluation<'_> {
     pub async fn show(&mut self, operand: &Operand) -> Result<Shown> {
-        self.show_on(operand, self.invoking_buffer(FULL_ROOM)).await
+        self.show_on(operand, self.invoking_buffer(FULL_ROOM, Calls::Any)).await
+    }
+
+    /// Shows a value that is to be copied.
+    pub async fn show_whole(&mut self, operand: &Operand) -> Result<Shown> {
+        let out = Buffer { is_whole: true, ..self.invoking_buffer(WHOLE_ROOM, Calls::Any) };
+        self.show_on(operand, out).await
     }
 
     /// Shows one value among several.
     pub async fn show_briefly(&mut self, operand: &Operand) -> Result<Shown> {
-        self.show_on(operand, self.invoking_buffer(BRIEF_ROOM)).await
+        self.show_on(operand, self.invoking_buffer(BRIEF_ROOM, Calls::Any)).await
     }
 
     /// Shows a value briefly, and without running any code in the program.
@@ -42,8 +48,9 @@ impl Evaluation<'_> {
         self.show_on(operand, Buffer::new(BRIEF_ROOM)).await
     }
 
-    fn invoking_buffer(&self, room: usize) -> Buffer {
-        Buffer { may_invoke: self.session.can_invoke(), ..Buffer::new(room) }
+    fn invoking_buffer(&self, room: usize, calls: Calls) -> Buffer {
+        let calls = if self.session.can_invoke() { calls } else { Calls::None };
+        Buffer { calls, ..Buffer::new(room) }
     }
 
     async fn show_on(&mut self, operand: &Operand, mut out: Buffer) -> Result<Shown> {

@@ -1,6 +1,6 @@
 //! Writes an object: as a collection, as a known class of the JDK, through `toString`, or by its fields.
 
-use super::buffer::{Buffer, element_limit};
+use super::buffer::{Buffer, Calls, element_limit};
 use super::contents::{Contents, Item};
 use super::inspect::{Instance, overrides_to_string};
 use crate::access::access;
@@ -13,6 +13,25 @@ use crate::{Error, Result};
 const MAX_LEVEL: usize = 3;
 
 const PATH: &str = "java.nio.file.Path";
+
+/// The starts of the names of classes whose `toString` only formats their own fields.
+const PLAIN_VALUES: [&str; 15] = [
+    "java.math.",
+    "java.time.",
+    "java.net.Inet",
+    "java.net.URI",
+    "java.sql.Date",
+    "java.sql.Time",
+    "java.util.BitSet",
+    "java.util.Currency",
+    "java.util.Date",
+    "java.util.Locale",
+    "java.util.Optional",
+    "java.util.UUID",
+    "java.util.concurrent.atomic.LongAdder",
+    "java.util.regex.Pattern",
+    "sun.nio.fs.",
+];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fields {
@@ -104,7 +123,12 @@ impl Evaluation<'_> {
         let is_internal = instance.is_library()
             && !instance.supertypes[0].name().starts_with("java.")
             && !instance.is(PATH);
-        if !out.may_invoke || is_internal {
+        let may_invoke = match out.calls {
+            Calls::None => false,
+            Calls::Harmless => is_plain_value(instance),
+            Calls::Any => true,
+        };
+        if !may_invoke || is_internal {
             return Ok(false);
         }
         let start = out.text.len();
@@ -121,7 +145,9 @@ impl Evaluation<'_> {
         } else {
             return Ok(false);
         };
-        out.may_invoke &= !matches!(written, Err(Error::NotInJava | Error::Hung(_)));
+        if matches!(written, Err(Error::NotInJava | Error::Hung(_))) {
+            out.calls = Calls::None;
+        }
         unless_unreadable(written, start, out)
     }
 
@@ -186,6 +212,10 @@ impl Evaluation<'_> {
         out.text.push(close);
         Ok(())
     }
+}
+
+fn is_plain_value(instance: &Instance) -> bool {
+    PLAIN_VALUES.iter().any(|start| instance.supertypes[0].name().starts_with(start))
 }
 
 fn brackets(instance: &Instance) -> [char; 2] {

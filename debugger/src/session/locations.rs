@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use fathom_classfile::descriptor;
 use fathom_protocol::commands::{method, reference_type};
 use fathom_protocol::{LineEntry, Location, MethodInfo, Modifier, ReferenceTypeId, TaggedType};
 
 use super::{in_package_of, line_copies, simple_name};
-use crate::expression::Type;
 use crate::{Error, Result, Session, Spot};
 
 /// Stands for a line of another file.
@@ -141,22 +141,21 @@ pub(crate) fn names_method(written: &str, class: &str, method: &str) -> bool {
 }
 
 /// A type may lack its package and its outer classes. Type arguments and the parameters' names are passed over.
-fn names_parameters(written: &str, descriptor: &str) -> bool {
+fn names_parameters(written: &str, signature: &str) -> bool {
     let mut depth = 0_usize;
-    let is_erased = |character: &char| {
+    let is_kept = |character: &char| {
         depth += usize::from(*character == '<');
         let is_outside = depth == 0;
         depth = depth.saturating_sub(usize::from(*character == '>'));
         is_outside
     };
-    let erased: String = written.chars().filter(is_erased).collect();
+    let erased: String = written.chars().filter(is_kept).collect();
     let erased = erased.replace("...", "[] ").replace('$', ".");
     let names: Vec<_> =
         erased.split(',').filter_map(|each| each.split_whitespace().next()).collect();
-    let fits = |(name, parameter): (&&str, &Type)| {
+    let parameters: Vec<_> = descriptor::parameters(signature).map(descriptor::java_name).collect();
+    let fits = |(name, parameter): (&&str, &String)| {
         format!(".{parameter}").replace('$', ".").ends_with(&format!(".{name}"))
     };
-    Type::of_method(descriptor).is_ok_and(|(parameters, _)| {
-        parameters.len() == names.len() && names.iter().zip(&parameters).all(fits)
-    })
+    parameters.len() == names.len() && names.iter().zip(&parameters).all(fits)
 }

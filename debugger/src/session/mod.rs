@@ -17,6 +17,7 @@ mod locks;
 mod main_thread;
 mod new_classes;
 mod origin;
+mod origin_lookup;
 mod outline;
 mod place;
 mod postponed;

@@ -41,6 +41,7 @@ mod jdk_tool;
 mod process;
 pub mod script;
 mod session;
+mod source_files;
 mod sources;
 mod spelling;
 mod status;

@@ -1,14 +1,15 @@
 //! Finds source files: in folders, in source jars and in the JDK's `src.zip`.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{BufReader, Read};
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Component, Path, PathBuf};
 
 use fathom_protocol::commands::virtual_machine;
 use zip::ZipArchive;
 
 use crate::session::{in_package_of, is_jdk};
+use crate::source_files::{read, read_file, relative_name};
 use crate::{Place, Result, Session};
 
 const USUAL_FOLDERS: [&str; 8] = [
@@ -21,8 +22,6 @@ const USUAL_FOLDERS: [&str; 8] = [
     "src/main/groovy",
     "src/main/webapp",
 ];
-/// No more of a file is read.
-const MOST_BYTES: u64 = 16 << 20;
 
 /// The source file of a place.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -131,82 +130,5 @@ impl Sources {
     fn archive(&mut self, path: &Path) -> Option<&mut Archive> {
         let open = || ZipArchive::new(BufReader::new(File::open(path).ok()?)).ok();
         self.archives.entry(path.into()).or_insert_with(open).as_mut()
-    }
-}
-
-/// A file's name after the folders of the package that it declares, if it declares one. Java, Kotlin, Groovy and Scala do that alike.
-pub(crate) fn relative_name(path: &Path) -> Option<String> {
-    let nests_comments = path.extension().is_some_and(|it| it == "kt" || it == "scala");
-    let text = without_comments(&read_file(path), nests_comments);
-    let lines = text.lines().map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t']));
-    // No declaration comes after the start of a body.
-    let head = lines.take_while(|line| line.starts_with("package") || !line.contains('{'));
-    let declared = head.filter_map(|line| line.strip_prefix("package")?.strip_prefix([' ', '\t']));
-    let names =
-        declared.filter_map(|rest| rest.trim_start().split([';', ' ', '\t', '{', ':']).next());
-    let mut parts: Vec<_> = names
-        .take_while(|name| *name != "object")
-        .map(|name| name.replace('.', "/").replace('`', ""))
-        .collect();
-    // Only Scala has more than one declaration. In the others, a second is text in a string.
-    if path.extension().is_none_or(|extension| extension != "scala") {
-        parts.truncate(1);
-    }
-    parts.first()?;
-    Some(format!("{}/{}", parts.join("/"), path.file_name()?.to_str()?))
-}
-
-/// It is meant for the head of a file, so it knows nothing of strings.
-fn without_comments(mut rest: &str, nests: bool) -> String {
-    let mut text = String::new();
-    let mut depth = 0;
-    while let Some(first) = rest.chars().next() {
-        let length = if rest.starts_with("/*") && (depth == 0 || nests) {
-            depth += 1;
-            2
-        } else if depth > 0 && rest.starts_with("*/") {
-            depth -= 1;
-            text.push(' ');
-            2
-        } else if depth == 0 && rest.starts_with("//") {
-            rest.find('\n').unwrap_or(rest.len())
-        } else {
-            text.extend((depth == 0).then_some(first));
-            first.len_utf8()
-        };
-        rest = &rest[length..];
-    }
-    text
-}
-
-fn read_file(path: &Path) -> String {
-    let is_regular = fs::metadata(path).is_ok_and(|found| found.is_file());
-    is_regular.then(|| File::open(path).ok()).flatten().map(read).unwrap_or_default()
-}
-
-fn read(source: impl Read) -> String {
-    let mut bytes = Vec::new();
-    // What has been read before an error is still worth showing.
-    let _ = source.take(MOST_BYTES).read_to_end(&mut bytes);
-    String::from_utf8_lossy(&bytes).into_owned()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_declaration_names_the_package() {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, text, expected) in [
-            ("A.java", "/* This\n package holds /* */ package\tp.q; // x", Some("p/q/A.java")),
-            ("B.java", "class B { String s = \"\"\"\n package p;\n\"\"\"; }", None),
-            ("C.kt", "/* /* */\npackage no\n*/\n@file:JvmName(\"D\")\npackage p", Some("p/C.kt")),
-            ("E.scala", "package p\npackage q {\n", Some("p/q/E.scala")),
-        ] {
-            let path = folder.path().join(name);
-            fs::write(&path, text).unwrap();
-            assert_eq!(relative_name(&path).as_deref(), expected);
-        }
     }
 }

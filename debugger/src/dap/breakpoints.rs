@@ -12,7 +12,7 @@ use dapts::{
 use super::state::Adapter;
 use super::wanted::{Group, Wanted, Wish};
 use crate::script::{BreakpointState, Done, Failure};
-use crate::sources::relative_name;
+use crate::source_files::relative_name;
 
 impl Adapter {
     pub async fn set_line_breakpoints(

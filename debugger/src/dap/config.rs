@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::Spot;
 use crate::script::{Done, Failure};
-use crate::session::jdk_classes;
+use crate::session::library_classes;
 
 /// What an editor wants to debug.
 #[derive(Clone, Debug)]
@@ -197,7 +197,7 @@ impl<'a> Keys<'a> {
             None => main.and_then(|main| main.rsplit('/').next()),
         };
         let expand =
-            |pattern: String| if pattern == "$JDK" { jdk_classes() } else { vec![pattern] };
+            |pattern: String| if pattern == "$JDK" { library_classes() } else { vec![pattern] };
         let filters: StepFilters = self.or_default("stepFilters")?;
         let is_debugged = !self.or_default::<bool>("noDebug")?;
         Ok(Config {
@@ -206,7 +206,7 @@ impl<'a> Keys<'a> {
             source_paths: source_paths.iter().map(|path| directory.join(path)).collect(),
             skipped: filters
                 .skip_classes
-                .map_or_else(jdk_classes, |all| all.into_iter().flat_map(expand).collect()),
+                .map_or_else(library_classes, |all| all.into_iter().flat_map(expand).collect()),
             stops_on_entry: self.or_default::<bool>("stopOnEntry")? && is_debugged,
             entry: main_class.map(|class| Spot::method(class, "main")),
             stops_all_threads: self.get("suspendAllThreads")?.unwrap_or(true),

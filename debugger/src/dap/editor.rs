@@ -44,7 +44,8 @@ impl Editor {
     pub fn respond(&self, request: &Request, answer: Result<Value, String>) {
         let (body, message) = match answer {
             Ok(body) => (body, None),
-            Err(message) => (json!({}), Some(message)),
+            // Helix shows only the body.
+            Err(message) => (json!({"error": {"id": 1, "format": message}}), Some(message)),
         };
         self.send(json!({
             "type": "response", "request_seq": request.seq, "command": request.command,

@@ -75,7 +75,9 @@ impl Adapter {
         };
         self.outcome = match cause {
             "exception" | "crash" => Some((stop.thread, "$exception")),
-            "step" if detail.is_some() => Some((stop.thread, "$return")),
+            "step" if detail.as_deref().is_some_and(|it| it != "returned void") => {
+                Some((stop.thread, "$return"))
+            }
             _ => None,
         };
         self.editor.event::<event::Stopped>(StoppedEvent {

@@ -13,6 +13,7 @@ use fathom_protocol::{
 use super::breakpoint_table::{Breakpoint, Loads, Placed, Scope, no_such_breakpoint};
 use super::class_names::{ClassName, Fit};
 use super::symbols::class_name;
+use crate::source_files::comparable_name;
 use crate::{Result, Session, Spot};
 
 /// Names a breakpoint within its session.
@@ -39,7 +40,14 @@ impl Session {
         self.break_within(spot, Scope::default()).await
     }
 
-    pub(crate) async fn break_within(&mut self, spot: Spot, scope: Scope) -> Result<BreakpointId> {
+    pub(crate) async fn break_within(
+        &mut self,
+        mut spot: Spot,
+        scope: Scope,
+    ) -> Result<BreakpointId> {
+        if let Spot::SourceLine { file, .. } = &mut spot {
+            *file = comparable_name(file);
+        }
         let fit = match (&spot, spot.class()) {
             (Spot::Throw { .. }, Some(name)) => self.least_fit(name, Fit::Library).await?,
             (_, Some(name)) => self.least_fit(name, Fit::Imported).await?,

@@ -20,6 +20,16 @@ pub(super) const JDK_CLASSES: [&str; 14] = [
     "com.sun.tools.javac.launcher.*",
 ];
 
+const LANGUAGE_RUNTIMES: [&str; 7] = [
+    "kotlin.*",
+    "scala.*",
+    "groovy.lang.*",
+    "org.codehaus.groovy.*",
+    "org.apache.groovy.*",
+    "clojure.lang.*",
+    "clojure.core*",
+];
+
 pub(crate) fn is_jdk(class: &str) -> bool {
     JDK_CLASSES.iter().any(|pattern| class.starts_with(pattern.trim_end_matches('*')))
 }
@@ -30,4 +40,9 @@ pub(crate) fn outside_jdk() -> impl Iterator<Item = Modifier> {
 
 pub(crate) fn jdk_classes() -> Vec<String> {
     JDK_CLASSES.map(String::from).into()
+}
+
+/// What steps pass over by default.
+pub(crate) fn library_classes() -> Vec<String> {
+    JDK_CLASSES.into_iter().chain(LANGUAGE_RUNTIMES).map(String::from).collect()
 }

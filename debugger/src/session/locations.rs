@@ -1,17 +1,29 @@
 //! Turns a [`Spot`] into the modifiers of its event requests in one class.
 
-use std::path::Path;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use fathom_classfile::descriptor;
 use fathom_protocol::commands::{method, reference_type};
-use fathom_protocol::{LineEntry, Location, MethodInfo, Modifier, ReferenceTypeId, TaggedType};
+use fathom_protocol::{
+    ErrorCode, LineEntry, Location, MethodInfo, Modifier, ReferenceTypeId, TaggedType,
+};
 
+use super::stack::{is_in_scope, is_inline_marker};
 use super::{in_package_of, line_copies, simple_name};
+use crate::source_files::is_same_file;
 use crate::{Error, Result, Session, Spot};
 
 /// Stands for a line of another file.
 const ELSEWHERE: i32 = -1;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct InlinedCopy {
+    /// Where the scope of the innermost marker starts.
+    marker: Option<i64>,
+    /// Of the class's lines that the map turns into this one.
+    first_line: i32,
+}
 
 impl Session {
     /// The modifier of each request. There are none if the class lacks the line or the member.
@@ -126,13 +138,42 @@ impl Session {
             return Ok(indices);
         }
         let code = self.connection.send(method::Bytecodes { class, method: method.id }).await?;
-        line_copies::starts(&code, table, line).map_err(|error| Error::Malformed(error.to_string()))
+        let mut starts = line_copies::starts(&code, table, line)
+            .map_err(|error| Error::Malformed(error.to_string()))?;
+        let copies = self.inlined_copies(class, method, &indices).await?;
+        let has_start = |(index, _): &&(i64, _)| starts.contains(index);
+        let mut seen: HashSet<_> = copies.iter().filter(has_start).map(|&(_, copy)| copy).collect();
+        starts
+            .extend(copies.iter().filter(|&&(_, copy)| seen.insert(copy)).map(|&(index, _)| index));
+        Ok(starts)
     }
-}
 
-/// Either path may lack the other's outer folders.
-fn is_same_file(one: &str, other: &str) -> bool {
-    Path::new(one).ends_with(other) || Path::new(other).ends_with(one)
+    /// Tells which copy of included or inlined code each index is in. Only a class with a source map has such copies.
+    async fn inlined_copies(
+        &mut self,
+        class: ReferenceTypeId,
+        method: &MethodInfo,
+        indices: &[i64],
+    ) -> Result<Vec<(i64, InlinedCopy)>> {
+        let origin = self.origin(class).await?;
+        if !origin.has_map() {
+            return Ok(Vec::new());
+        }
+        let markers =
+            match self.connection.send(method::VariableTable { class, method: method.id }).await {
+                Err(error) if error.code() == Some(ErrorCode::ABSENT_INFORMATION) => Vec::new(),
+                table => table?.variables,
+            };
+        let table = self.lines(class, method).await?;
+        let copy_at = |entry: &LineEntry| {
+            let around = markers
+                .iter()
+                .filter(|it| is_inline_marker(&it.name) && is_in_scope(it, entry.index));
+            let marker = around.map(|marker| marker.start).max();
+            (entry.index, InlinedCopy { marker, first_line: origin.start_of_range(entry.line) })
+        };
+        Ok(table.iter().filter(|entry| indices.contains(&entry.index)).map(copy_at).collect())
+    }
 }
 
 /// Source code names a constructor after its class.

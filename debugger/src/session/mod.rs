@@ -38,7 +38,7 @@ pub(crate) use call_sites::CallSite;
 pub(crate) use class_names::{ClassName, Fit, USUAL_IMPORTS, simple_name};
 pub use invoke::Call;
 pub(crate) use invoke::Invocation;
-pub(crate) use jdk::{is_jdk, jdk_classes, outside_jdk};
+pub(crate) use jdk::{is_jdk, jdk_classes, library_classes, outside_jdk};
 pub(crate) use locations::names_method;
 pub(crate) use origin::in_package_of;
 pub use place::Place;

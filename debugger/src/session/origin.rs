@@ -44,6 +44,21 @@ impl Origin {
         Some(MappedLine { file: path, line: found.line.try_into().ok()? })
     }
 
+    pub(super) fn has_map(&self) -> bool {
+        self.map.is_some()
+    }
+
+    /// The first of the adjacent lines of the class that are mapped as this one is.
+    pub(super) fn start_of_range(&self, line: i32) -> i32 {
+        let mapped = |line| self.map("", line).map(|at| (at.file, at.line));
+        let Some(own) = mapped(line) else { return line };
+        (1..line)
+            .rev()
+            .take_while(|&other| mapped(other).as_ref() == Some(&own))
+            .last()
+            .unwrap_or(line)
+    }
+
     /// Code that the map leaves out belongs to the mapped line before it, or else to the method's first.
     pub(super) fn map_entry(
         &self,

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use fathom_protocol::commands::virtual_machine::RedefineClasses;
 use fathom_protocol::commands::{Command, fathom, reference_type, virtual_machine};
-use fathom_protocol::{ClassDefinition, ReferenceTypeId};
+use fathom_protocol::{ClassDefinition, ErrorCode, ObjectId, ReferenceTypeId};
+use percent_encoding::percent_decode_str;
 use serde::Serialize;
 
 use super::class_files::{self, NewClass};
@@ -148,6 +149,7 @@ impl Session {
 
     /// Compiles for the release that the loaded classes were compiled for, since nesting differs between releases.
     async fn compile(&self, source: &Path, class_path: &[PathBuf]) -> Result<Vec<NewClass>> {
+        let class_path = &[class_path, &self.code_sources().await?].concat();
         let files = class_files::compile(source, class_path, None).await?;
         for new in &files {
             let Some(&class) = self.loaded_as(new).await?.first() else { continue };
@@ -162,6 +164,34 @@ impl Session {
             break;
         }
         Ok(files)
+    }
+
+    /// The folders and jars that classes have been loaded from. A web application's are not on the class path.
+    async fn code_sources(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = Vec::new();
+        for class in self.classes_named("java.security.CodeSource").await? {
+            let all = reference_type::Instances { class: class.id, max: 0 };
+            for source in self.connection.send(all).await? {
+                match self.path_of(source.id).await {
+                    Err(error) if error.code() == Some(ErrorCode::INVALID_OBJECT) => {}
+                    path => paths.extend(path?.filter(|path| path.is_absolute() && path.exists())),
+                }
+            }
+        }
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    async fn path_of(&self, code_source: ObjectId) -> Result<Option<PathBuf>> {
+        let Some(url) = self.instance_field(code_source, "location").await?.object() else {
+            return Ok(None);
+        };
+        let path = self.instance_field(url, "path").await?;
+        if path.object().is_none() {
+            return Ok(None);
+        }
+        Ok(Some(percent_decode_str(&self.string(path).await?).decode_utf8_lossy().as_ref().into()))
     }
 
     async fn replace_and_compare(

@@ -152,12 +152,22 @@ impl Session {
             table => table?.variables,
         };
         variables.retain(|variable| {
-            let scope = variable.start..variable.start.saturating_add(variable.length.into());
-            scope.contains(&location.index) && variable.name != "this"
+            is_in_scope(variable, location.index)
+                && variable.name != "this"
+                && !is_inline_marker(&variable.name)
         });
         variables.sort_by_key(|variable| variable.slot);
         Ok((id, variables))
     }
+}
+
+pub(super) fn is_in_scope(variable: &Variable, index: i64) -> bool {
+    (variable.start..variable.start.saturating_add(variable.length.into())).contains(&index)
+}
+
+/// Kotlin declares such a variable around each copy of an inline function or lambda.
+pub(super) fn is_inline_marker(name: &str) -> bool {
+    name.starts_with("$i$")
 }
 
 fn slot_of(variable: &Variable) -> Result<SlotRead> {

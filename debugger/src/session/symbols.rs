@@ -37,7 +37,7 @@ impl Session {
             line: mapped.as_ref().map(|mapped| mapped.line).or(class_line),
             class_line,
             mapped_file: mapped.map(|mapped| mapped.file),
-            is_bridge: method.is_some_and(is_bridge),
+            is_bridge: method.is_some_and(is_bridge) || class.name.contains("$$Lambda"),
         })
     }
 

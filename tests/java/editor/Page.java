@@ -3,10 +3,12 @@ import java.nio.file.*;
 
 /** Writes a copy of its own class with a source map, as a JSP or Kotlin compiler would, or else runs. */
 public class Page {
-    static final String MAP = "SMAP\nPage.kt\nKotlin\n*S Kotlin\n*F\n+ 1 Page.kt\nPageKt\n+ 2 Tools.kt\nutil/ToolsKt\n*L\n1#1,8:1\n70#2,2:9\n11#1:11\n*E\n";
+    static final String MAP = "SMAP\nPage.kt\nKotlin\n*S Kotlin\n*F\n+ 1 Page.kt\nPageKt\n+ 2 Tools.kt\nutil/ToolsKt\n*L\n1#1,8:1\n70#2,2:9\n11#1:11\n71#2:12\n*E\n";
 
     static void show() {
         int width = 6;
+        width++;
+        width++;
         width++;
     }
 

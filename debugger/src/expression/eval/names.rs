@@ -129,12 +129,19 @@ impl Evaluation<'_> {
             Err(Error::NoVariableTable(_) | Error::ObsoleteFrame) => Vec::new(),
             locals => locals?,
         };
-        if let Some(local) = locals.into_iter().rfind(|local| local.name == name) {
-            return Ok(Some(Variable::Local(local)));
+        let exact = locals.iter().rfind(|local| local.name == name);
+        // Kotlin marks inlined and captured variables with a `$`, and Scala numbers the captured ones.
+        let is_renamed = |local: &&Local| {
+            let suffix = local.name.strip_prefix(name).and_then(|rest| rest.strip_prefix('$'));
+            suffix.is_some_and(|it| it.starts_with("iv") || it.parse::<u32>().is_ok())
+                || local.name.strip_prefix('$') == Some(name)
+        };
+        if let Some(local) = exact.or_else(|| locals.iter().rfind(is_renamed)) {
+            return Ok(Some(Variable::Local(local.clone())));
         }
         for (class, instance) in self.scopes().await? {
-            // A local class keeps each variable that it captures in a field.
-            for name in [name, &format!("val${name}")] {
+            // A local class keeps each variable that it captures in a field, as javac, Kotlin or Scala names it.
+            for name in [name, &format!("val${name}"), &format!("${name}"), &format!("{name}$1")] {
                 let Some((class, field)) = self.find_field(class.id, name).await? else { continue };
                 return match instance {
                     _ if access(field.modifiers).is_static() => {

@@ -22,7 +22,7 @@ use super::command::{Command, Repetition, Statement};
 use super::parser::BUILT_IN;
 use super::{Report, Script, help};
 use crate::Status;
-use crate::session::jdk_classes;
+use crate::session::library_classes;
 pub(crate) use failure::Done;
 pub use failure::Failure;
 pub(crate) use output::{Release, Streams};
@@ -157,7 +157,7 @@ impl Runner {
             Command::Delete(number) => self.delete(*number).await?,
             Command::Resume => self.resume().await.map(|()| Report::Ok { command: "resume" })?,
             Command::Filter(is_on) => {
-                self.skipped = if *is_on { jdk_classes() } else { Vec::new() };
+                self.skipped = if *is_on { library_classes() } else { Vec::new() };
                 Report::Ok { command: "filter" }
             }
             Command::Print(expression) => {

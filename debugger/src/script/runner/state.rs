@@ -12,7 +12,7 @@ use super::step_state::{Stepping, Waiting};
 use crate::expression::{Evaluation, Evaluator, Progress};
 use crate::script::command::SourceExpr;
 use crate::script::report::Report;
-use crate::session::jdk_classes;
+use crate::session::library_classes;
 use crate::sources::Sources;
 use crate::{Session, Status};
 
@@ -96,7 +96,7 @@ impl Runner {
             options,
             reader: Box::new(reader),
             frame: 0,
-            skipped: jdk_classes(),
+            skipped: library_classes(),
             stepping: None,
             waiting: VecDeque::new(),
             points: Points::default(),

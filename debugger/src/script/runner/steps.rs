@@ -11,7 +11,7 @@ use super::state::{Runner, State};
 use super::step_state::{Cause, ReturnWatch, StepTarget, Stepping, Waiting};
 use crate::expression::Operand;
 use crate::script::command::StepKind;
-use crate::session::{CallSite, is_jdk, jdk_classes};
+use crate::session::{CallSite, is_jdk, library_classes};
 use crate::{Step, Stop};
 
 /// How long another thread's stop waits for a step whose thread is blocked, and for any other.
@@ -41,7 +41,7 @@ impl Runner {
 
     /// Resumes the program, which is at its start, until it runs code of its own.
     pub(crate) async fn step_to_entry(&mut self) -> Done {
-        let skipped = std::mem::replace(&mut self.skipped, jdk_classes());
+        let skipped = std::mem::replace(&mut self.skipped, library_classes());
         let begun = self.set_off(StepKind::Into, "entry", None, None).await;
         self.skipped = skipped;
         begun

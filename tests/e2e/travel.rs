@@ -3,6 +3,7 @@
 use std::fs;
 use std::sync::atomic::Ordering;
 
+use fathom_debugger::protocol::commands::object_reference::IsCollected;
 use fathom_debugger::protocol::{Moment, Reached};
 use fathom_debugger::{Spot, Travel};
 use fathom_test_jdk::needs_jdk;
@@ -165,6 +166,23 @@ fn a_live_program_cannot_go_back() {
         texts(&run.expect_status(1), "error", "message")[0]
             .contains("only a recording can go back")
     );
+}
+
+#[tokio::test]
+async fn a_collected_object_has_its_id_again_after_a_move_back() {
+    let recording = Program::compile("replay/Slots").record(0);
+    let mut session = recording.debug(&["-XX:CollectEvery=2000"]).await;
+    for method in ["drop", "climb"] {
+        session.break_at(Spot::method("Slots", method)).await.unwrap();
+    }
+    session.run_to_stop().await.unwrap();
+    let moment = session.moment().await.unwrap();
+    let brief = session.local(0, "brief").await.unwrap();
+    session.run_to_stop().await.unwrap();
+    let is_collected = IsCollected { object: brief.object().unwrap() };
+    assert!(session.connection().send(is_collected).await.unwrap());
+    session.travel(Travel::To(moment)).await.unwrap();
+    assert_eq!(session.local(0, "brief").await.unwrap(), brief);
 }
 
 #[tokio::test]

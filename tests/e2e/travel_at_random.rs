@@ -2,6 +2,7 @@
 //!
 //! `FATHOM_TEST_MOVES` sets how many.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 use fathom_debugger::protocol::{Moment, Reached, StepDepth, StepSize, to_bytes};
@@ -155,7 +156,14 @@ async fn move_at_random(seed: u32, moves: usize) {
 #[tokio::test]
 async fn each_backward_move_agrees_with_a_forward_trace() {
     let moves = std::env::var("FATHOM_TEST_MOVES").map_or(300, |count| count.parse().unwrap());
-    for (seed, made) in (0..).zip((0..moves).step_by(MOVES_PER_PROGRAM)) {
-        move_at_random(seed, MOVES_PER_PROGRAM.min(moves - made)).await;
-    }
+    let programs = RefCell::new((0..).zip((0..moves).step_by(MOVES_PER_PROGRAM)));
+    let take_program = || programs.borrow_mut().next();
+    let work = async || {
+        while let Some((seed, made)) = take_program() {
+            let count = MOVES_PER_PROGRAM.min(moves - made);
+            move_at_random(seed, count).await;
+            println!("seed {seed}: {count} moves agree");
+        }
+    };
+    tokio::join!(work(), work());
 }

@@ -23,7 +23,11 @@ public class Slots {
         return below + 1; // climb
     }
 
+    static void drop(Object brief) {}
+
     public static void main(String[] arguments) throws Exception {
+        drop(new Object());
+        System.gc();
         Lazy.spell();
         Object[] names = new String[] {"kept"};
         System.arraycopy(new String[] {"kept"}, 0, names, 0, 1); // copy

@@ -4,12 +4,13 @@
 //! the first after a collection, which looks at the objects that it may have moved.
 //!
 //! After a move in a replay an id is *dormant*: it has its object's name, and is tied to the object when either is next used.
+//! So is the id of an object that a replay has collected, since a move back revives that.
 
 use std::sync::Arc;
 
 use fathom_protocol::{ErrorCode, ObjectId, Tag, TaggedObject, ThreadGroupId, ThreadId};
 use fathom_vm::tool::inspect::{self, Category, Kept, ObjectIndex, Pinnable};
-use fathom_vm::tool::replay::ObjectName;
+use fathom_vm::tool::replay::{ObjectName, is_replaying};
 use fathom_vm::tool::{Global, Handle, JavaThread, Thread};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -40,6 +41,19 @@ struct Entry {
     times_sent: u64,
     /// Present while the debugger has disabled the object's collection.
     pin: Option<Global>,
+    /// Only in a replay.
+    name: Option<ObjectName>,
+}
+
+impl Entry {
+    fn new(thread: &Thread, object: Handle) -> Self {
+        let name = is_replaying().then(|| ObjectName::of(thread, object)).flatten();
+        Self { object: Pinnable::new(thread, object), times_sent: 0, pin: None, name }
+    }
+
+    fn saved_as(&self, ObjectId(id): ObjectId, name: ObjectName) -> SavedId {
+        SavedId { id, name, times_sent: self.times_sent, is_pinned: self.pin.is_some() }
+    }
 }
 
 /// The ids, as they carry over to another process of a replay.
@@ -73,8 +87,7 @@ impl Table {
             self.index.insert(thread, object, self.last);
             self.last
         });
-        let new = || Entry { object: Pinnable::new(thread, object), times_sent: 0, pin: None };
-        self.entries.entry(id).or_insert_with(new).times_sent += 1;
+        self.entries.entry(id).or_insert_with(|| Entry::new(thread, object)).times_sent += 1;
         id
     }
 
@@ -97,7 +110,7 @@ impl Table {
     ) {
         self.refresh(thread);
         self.index.insert(thread, object, id);
-        self.entries.insert(id, Entry { object: Pinnable::new(thread, object), times_sent, pin });
+        self.entries.insert(id, Entry { times_sent, pin, ..Entry::new(thread, object) });
     }
 
     fn find<'s>(&mut self, thread: &Thread<'s>, id: ObjectId) -> Option<Handle<'s>> {
@@ -112,8 +125,13 @@ impl Table {
 
     fn refresh(&mut self, thread: &Thread) {
         for collected in self.index.refresh(thread, |id| &self.entries[&id].object) {
-            self.entries.remove(&collected);
             self.fresh.remove(&collected);
+            if let Some(entry) = self.entries.remove(&collected)
+                && let Some(name) = entry.name
+            {
+                self.dormant.insert(collected, entry.saved_as(collected, name));
+                self.dormant_by_name.insert(name, collected);
+            }
         }
     }
 }
@@ -183,17 +201,16 @@ impl Ids {
             named: table.dormant.values().copied().collect(),
             strings: Vec::new(),
         };
-        for (&ObjectId(id), entry) in &table.entries {
-            let Some(object) = entry.object.upgrade(thread) else { continue };
-            let is_pinned = entry.pin.is_some();
-            match ObjectName::of(thread, object) {
-                Some(name) => {
-                    saved.named.push(SavedId { id, name, times_sent: entry.times_sent, is_pinned })
-                }
-                None if is_pinned => saved
+        for (&id, entry) in &table.entries {
+            let object = entry.object.upgrade(thread);
+            // A new name knows where the object is now.
+            let name = object.and_then(|object| ObjectName::of(thread, object)).or(entry.name);
+            match (name, object) {
+                (Some(name), _) => saved.named.push(entry.saved_as(id, name)),
+                (None, Some(object)) if entry.pin.is_some() => saved
                     .strings
-                    .extend(inspect::string_text(thread, object).map(|text| (id, text))),
-                None => {}
+                    .extend(inspect::string_text(thread, object).map(|text| (id.0, text))),
+                (None, _) => {}
             }
         }
         saved

@@ -183,6 +183,7 @@ async fn a_collected_object_has_its_id_again_after_a_move_back() {
     assert!(session.connection().send(is_collected).await.unwrap());
     session.travel(Travel::To(moment)).await.unwrap();
     assert_eq!(session.local(0, "brief").await.unwrap(), brief);
+    session.kill();
 }
 
 #[tokio::test]

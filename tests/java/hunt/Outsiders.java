@@ -32,8 +32,8 @@ public class Outsiders {
                 }
             }
             case "signal" -> {
-                Signal.handle(new Signal("HUP"), signal -> latch.countDown());
-                Signal.raise(new Signal("HUP"));
+                Signal.handle(new Signal("USR1"), signal -> latch.countDown());
+                Signal.raise(new Signal("USR1"));
                 require(latch.await(60, TimeUnit.SECONDS));
             }
             case "child" -> {

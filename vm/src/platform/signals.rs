@@ -24,6 +24,8 @@ pub const DUMP: c_int = libc::SIGQUIT;
 pub const SHUTDOWN: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 
 static ARRIVED: [AtomicU32; LIMIT] = [const { AtomicU32::new(0) }; LIMIT];
+/// How many have arrived and have not yet been dropped as a [`Pending`].
+static PENDING: AtomicU32 = AtomicU32::new(0);
 
 /// The address of a semaphore, which unlike a lock may be posted from a handler.
 static ANY_ARRIVED: LazyLock<usize> = LazyLock::new(|| {
@@ -44,7 +46,27 @@ pub enum Disposition {
     Call(usize),
 }
 
+/// A signal that has arrived. Drop it once it has reached the thread that acts on it.
+pub struct Pending(c_int);
+
+impl Pending {
+    pub fn number(&self) -> c_int {
+        self.0
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        PENDING.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+pub fn is_any_pending() -> bool {
+    PENDING.load(Ordering::SeqCst) > 0
+}
+
 extern "C" fn count(signal: c_int) {
+    PENDING.fetch_add(1, Ordering::SeqCst);
     ARRIVED[signal as usize].fetch_add(1, Ordering::SeqCst);
     // SAFETY: `set` made the semaphore before it installed this handler.
     unsafe { libc::sem_post(*ANY_ARRIVED as *mut libc::sem_t) };
@@ -142,13 +164,13 @@ pub fn raise(signal: c_int) {
 }
 
 /// Waits for a queued signal.
-pub fn next() -> c_int {
+pub fn next() -> Pending {
     let take = |count: &AtomicU32| {
         count.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |count| count.checked_sub(1))
     };
     loop {
         if let Some(signal) = ARRIVED.iter().position(|count| take(count).is_ok()) {
-            return signal as c_int;
+            return Pending(signal as c_int);
         }
         // SAFETY: the semaphore is initialised and is never freed.
         unsafe { libc::sem_wait(*ANY_ARRIVED as *mut libc::sem_t) };

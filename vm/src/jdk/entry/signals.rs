@@ -11,9 +11,9 @@ use crate::jni::entry_points;
 use crate::jni::{Text, exported_as_is};
 use crate::model::known::known_classes;
 use crate::platform::signals;
-use crate::platform::signals::Disposition;
+use crate::platform::signals::{Disposition, Pending};
 use crate::replay;
-use crate::replay::{Event, hunt};
+use crate::replay::Event;
 use crate::runtime::{exceptions, java_threads};
 use crate::threads::Env;
 use crate::threads::{Result, Thread};
@@ -31,7 +31,7 @@ const IGNORE: usize = 1;
 const JAVA_HANDLER: usize = 2;
 
 /// The signals that have been received, on their way to the dispatcher.
-static RECEIVED: Mutex<VecDeque<i32>> = Mutex::new(VecDeque::new());
+static RECEIVED: Mutex<VecDeque<Pending>> = Mutex::new(VecDeque::new());
 static SOME_RECEIVED: Condvar = Condvar::new();
 
 pub fn start_signal_dispatcher(thread: &mut Thread) -> Result<()> {
@@ -72,14 +72,14 @@ fn is_left_alone(signal: i32) -> bool {
 fn receive(thread: &mut Thread) {
     loop {
         let signal = thread.blocking(signals::next);
-        if signal != signals::DUMP || thread.scope(upcalls::get().on_dump_signal) {
+        if signal.number() != signals::DUMP || thread.scope(upcalls::get().on_dump_signal) {
             RECEIVED.lock().push_back(signal);
             SOME_RECEIVED.notify_one();
         }
     }
 }
 
-fn next_received() -> i32 {
+fn next_received() -> Pending {
     let mut received = RECEIVED.lock();
     loop {
         match received.pop_front() {
@@ -91,8 +91,12 @@ fn next_received() -> i32 {
 
 fn dispatch(thread: &mut Thread) -> ! {
     loop {
-        let signal =
-            replay::blocking_input(thread, Event::Signal, |thread| thread.blocking(next_received));
+        let mut pending = None;
+        let signal = replay::blocking_input(thread, Event::Signal, |thread| {
+            pending.insert(thread.blocking(next_received)).number()
+        });
+        // A hunt's clock must not jump before this thread has its turn.
+        drop(pending);
         thread.scope(|thread| {
             if signal == signals::DUMP {
                 crate::instrument::agents::installed()
@@ -152,7 +156,6 @@ exported_as_is! {
     fn JVM_RaiseSignal(signal: i32) -> bool {
         let is_wanted = !signals::is_ignored_shutdown(signal) && !is_left_alone(signal);
         if is_wanted {
-            hunt::note_signal();
             signals::raise(signal);
         }
         is_wanted

@@ -22,7 +22,7 @@ use std::time::Duration;
 
 pub use self::access::{Access, Subject, Use};
 pub use self::notes::{Note, Place, observe, tell};
-pub use self::outside::{note_library, note_signal};
+pub use self::outside::note_library;
 use self::policy::{Policy, with_policy};
 use self::site::Site;
 pub use self::site::is_of_program;

@@ -3,20 +3,14 @@
 //! While there may be such a thing, virtual time must not jump, and a program in which all threads wait is not deadlocked.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use crate::platform::{clock, sys};
+use crate::platform::{signals, sys};
 use crate::threads::lifecycle;
-
-/// How long a signal may take to reach the thread that dispatches it.
-const SIGNAL_DELAY: Duration = Duration::from_millis(200);
 
 static HAS_LIBRARY: AtomicBool = AtomicBool::new(false);
 /// The OS threads of the VM's that run no Java.
 static HELPERS: AtomicUsize = AtomicUsize::new(0);
-/// By the real monotonic clock, in nanoseconds.
-static SIGNAL_DUE: AtomicU64 = AtomicU64::new(0);
 
 fn uncounted_threads() -> usize {
     sys::os_thread_count().saturating_sub(lifecycle::spawned_os_threads())
@@ -35,12 +29,6 @@ pub fn has_library() -> bool {
     HAS_LIBRARY.load(Relaxed)
 }
 
-/// The program is about to send itself a signal.
-pub fn note_signal() {
-    SIGNAL_DUE.store((clock::monotonic() + SIGNAL_DELAY).as_nanos() as u64, Relaxed);
-}
-
 pub fn may_act() -> bool {
-    clock::monotonic() < Duration::from_nanos(SIGNAL_DUE.load(Relaxed))
-        || has_library() && uncounted_threads() > HELPERS.load(Relaxed)
+    signals::is_any_pending() || has_library() && uncounted_threads() > HELPERS.load(Relaxed)
 }

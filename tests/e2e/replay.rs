@@ -40,6 +40,15 @@ fn a_replay_needs_nothing_from_outside_and_repeats_no_effect() {
 }
 
 #[test]
+fn a_mapping_reads_as_an_array_does_across_pages_and_under_the_kernels_writes() {
+    let folder = TempDir::new().unwrap();
+    let recording =
+        replays_in_every_tier(&Program::compile("replay/OffHeap").arg(folder.path()), 0);
+    // As HotSpot prints it.
+    assert_eq!(recording.output.stdout, "5637927443055104624 true\n");
+}
+
+#[test]
 fn references_and_exhaustion_do_not_depend_on_the_replays_collector() {
     let recording =
         replays_in_every_tier(&Program::compile("replay/Collected").option("-Xmx24m"), 0);

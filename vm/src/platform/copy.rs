@@ -102,6 +102,17 @@ unsafe fn both_ends<C: Chunk>(target: *mut u8, source: *const u8, size: usize) {
 #[inline]
 pub unsafe extern "C" fn atomic(target: *mut u8, source: *const u8, size: usize) -> *mut u8 {
     // SAFETY: promised by the caller.
+    unsafe { atomic_inline(target, source, size) };
+    target
+}
+
+/// For callers whose size may be a constant.
+///
+/// # Safety
+/// As for [`atomic`].
+#[inline(always)]
+pub unsafe fn atomic_inline(target: *mut u8, source: *const u8, size: usize) {
+    // SAFETY: promised by the caller.
     unsafe {
         match size {
             0 => {}
@@ -115,7 +126,6 @@ pub unsafe extern "C" fn atomic(target: *mut u8, source: *const u8, size: usize)
             _ => blocks(target, source, size),
         }
     }
-    target
 }
 
 /// # Safety

@@ -91,9 +91,27 @@ const ACCESSORS: usize = 8;
 const ACCESSOR_SIZE: usize = 8;
 
 /// A C function that loads so many bytes from its first argument, or stores its second there.
+#[inline(always)]
 pub fn accessor(bytes: u32, writes: bool) -> *const () {
     let index = bytes.ilog2() as usize * 2 + usize::from(writes);
     (accessors as *const u8).wrapping_add(index * ACCESSOR_SIZE).cast()
+}
+
+#[inline(always)]
+pub fn has_accessor(bytes: usize) -> bool {
+    matches!(bytes, 1 | 2 | 4 | 8)
+}
+
+/// Calls an [`accessor`], which costs less than a guard. It stores if there is a value.
+///
+/// # Safety
+/// There is an accessor for so many bytes. They may be accessed, or lie past the end of a mapped file.
+#[inline(always)]
+pub unsafe fn access(address: usize, bytes: usize, value: Option<u64>) -> u64 {
+    type Accessor = unsafe extern "C" fn(usize, u64) -> u64;
+    let function = accessor(bytes as u32, value.is_some());
+    // SAFETY: promised by the caller, and a load ignores its second argument.
+    unsafe { std::mem::transmute::<*const (), Accessor>(function)(address, value.unwrap_or(0)) }
 }
 
 /// The accessors, `ACCESSOR_SIZE` bytes apart, followed by the code at which any of them resumes after a fault.

@@ -75,6 +75,30 @@ impl<T> Default for SharedSlice<'_, T> {
     }
 }
 
+impl<'a> SharedSlice<'a, u8> {
+    #[inline(always)]
+    pub fn from_atomics(bytes: &'a [AtomicU8]) -> Self {
+        Self { start: bytes.as_ptr() as *mut u8, length: bytes.len(), lifetime: PhantomData }
+    }
+
+    /// Whether the bytes from `offset` on are these.
+    #[inline(always)]
+    pub fn holds(self, offset: usize, bytes: &[u8]) -> bool {
+        const LINE: usize = 64;
+        let mut buffer = [0; LINE];
+        let (lines, rest) = bytes.as_chunks::<LINE>();
+        for (index, line) in lines.iter().enumerate() {
+            self.read(offset + index * LINE, &mut buffer);
+            if buffer != *line {
+                return false;
+            }
+        }
+        let own = &mut buffer[..rest.len()];
+        self.read(offset + lines.len() * LINE, own);
+        own == rest
+    }
+}
+
 impl<'a, T: Primitive> SharedSlice<'a, T> {
     /// # Safety
     /// `length` aligned elements at `start` can be read and written throughout `'a`.
@@ -151,12 +175,23 @@ impl<'a, T: Primitive> SharedSlice<'a, T> {
         }
     }
 
+    /// Fills `values` with the elements from `offset` on.
+    #[inline(always)]
+    pub fn read(self, offset: usize, values: &mut [T]) {
+        let source = self.part(offset..offset + values.len()).expect("the values are there");
+        let size = size_of_val(values);
+        // SAFETY: the range was checked.
+        unsafe { copy::atomic_inline(values.as_mut_ptr().cast(), source.start.cast(), size) };
+    }
+
     /// Overwrites the elements from `offset` on.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, offset: usize, values: &[T]) {
         let target = self.part(offset..offset + values.len()).expect("the values fit");
         // SAFETY: the range was checked.
-        unsafe { copy::atomic(target.start.cast(), values.as_ptr().cast(), size_of_val(values)) };
+        unsafe {
+            copy::atomic_inline(target.start.cast(), values.as_ptr().cast(), size_of_val(values))
+        };
     }
 
     /// Overwrites the first elements with what `convert` makes of each in `source`.

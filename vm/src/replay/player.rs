@@ -44,6 +44,8 @@ struct Player {
 static PLAYER: OnceLock<Mutex<Player>> = OnceLock::new();
 static END_TIME: OnceLock<u64> = OnceLock::new();
 static ELAPSED_MICROS: AtomicU64 = AtomicU64::new(0);
+/// The access that has found the first of the player's changes, so that any other needs no lock.
+static NEXT_CHANGE: AtomicU64 = AtomicU64::new(u64::MAX);
 static RECORDS_READ: AtomicU64 = AtomicU64::new(0);
 
 struct Turns {
@@ -127,8 +129,19 @@ impl Player {
             let change = self.decode();
             self.changes.push_back(change);
         }
+        self.note_next_change();
         self.records.truncate(end);
         self.position = start;
+    }
+
+    fn note_next_change(&self) {
+        NEXT_CHANGE.store(self.changes.front().map_or(u64::MAX, |change| change.access), Relaxed);
+    }
+
+    fn pop_change(&mut self) -> Option<Change> {
+        let change = self.changes.pop_front();
+        self.note_next_change();
+        change
     }
 
     /// Takes the next record's payload, and moves on.
@@ -225,8 +238,9 @@ pub(super) fn read_tick(thread: &Thread) -> bool {
 }
 
 /// The next change to off-heap memory, if it comes before this access.
+#[inline(always)]
 pub(super) fn take_change(access: u64) -> Option<Change> {
-    player().changes.pop_front_if(|change| change.access == access)
+    if NEXT_CHANGE.load(Relaxed) == access { player().pop_change() } else { None }
 }
 
 /// Lets the thread run that the log names next. False if that is still this one.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::compiled::transitions::Caller;
 use crate::platform::copy;
-use crate::platform::guard::{Faults, guarded};
+use crate::platform::guard::{self, Faults, guarded};
 use crate::replay::shadow::{self, Fault};
 use crate::replay::{self, Event, Mode};
 use crate::threads::Thread;
@@ -21,37 +21,48 @@ thread_local! {
     static HAS_FAULTED: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Loads `size` bytes, zero-extended to a word, into `out`. It reaches no safepoint, and returns zero for a fault.
-///
+/// Takes an address, and where to put what is there, zero-extended to a word. It reaches no safepoint, and returns zero
+/// for a fault.
+pub type Load = unsafe extern "C" fn(Caller, usize, *mut u8) -> u64;
+/// The same, for storing the low bytes of a word.
+pub type Store = unsafe extern "C" fn(Caller, usize, u64) -> u64;
+
+/// Each size has its own functions, in which every copy and comparison is one instruction.
+pub fn for_compiled_code(size: u32) -> (Load, Store) {
+    match size {
+        1 => (load::<1>, store::<1>),
+        2 => (load::<2>, store::<2>),
+        4 => (load::<4>, store::<4>),
+        8 => (load::<8>, store::<8>),
+        _ => unreachable!("no primitive has {size} bytes"),
+    }
+}
+
 /// # Safety
 /// As for [`read`], and a word may be written at `out`.
-pub unsafe extern "C" fn load_for_compiled_code(
-    thread: Caller,
-    address: usize,
-    size: usize,
-    out: *mut u8,
-) -> u64 {
-    let mut bytes = [0; size_of::<u64>()];
+unsafe extern "C" fn load<const SIZE: usize>(thread: Caller, address: usize, out: *mut u8) -> u64 {
+    let mut bytes = [0; SIZE];
     // SAFETY: promised by the caller.
-    let outcome = unsafe { read(&thread.token(), address, &mut bytes[..size]) };
+    let outcome = unsafe { read(&thread.token(), address, &mut bytes) };
     // SAFETY: promised by the caller.
-    status_of(outcome.map(|()| unsafe { out.cast::<[u8; 8]>().write(bytes) }))
+    status_of(outcome.map(|()| unsafe { out.cast::<u64>().write_unaligned(word_of(&bytes)) }))
 }
 
-/// Stores the low `size` bytes of `bits`. It reaches no safepoint, and returns zero for a fault.
-///
 /// # Safety
 /// As for [`write`].
-pub unsafe extern "C" fn store_for_compiled_code(
-    thread: Caller,
-    address: usize,
-    size: usize,
-    bits: u64,
-) -> u64 {
+unsafe extern "C" fn store<const SIZE: usize>(thread: Caller, address: usize, bits: u64) -> u64 {
     // SAFETY: promised by the caller.
-    status_of(unsafe { write(&thread.token(), address, &bits.to_le_bytes()[..size]) })
+    status_of(unsafe { write(&thread.token(), address, &bits.to_le_bytes()[..SIZE]) })
 }
 
+#[inline(always)]
+fn word_of(bytes: &[u8]) -> u64 {
+    let mut word = [0; size_of::<u64>()];
+    word[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(word)
+}
+
+#[inline(always)]
 fn status_of(outcome: Result<(), Fault>) -> u64 {
     if outcome.is_err() {
         HAS_FAULTED.set(replay::vm_mode() != Mode::Live);
@@ -61,13 +72,16 @@ fn status_of(outcome: Result<(), Fault>) -> u64 {
 
 /// # Safety
 /// Unless the VM is replaying, the memory may be read.
+#[inline(always)]
 pub unsafe fn read(thread: &Thread, address: usize, out: &mut [u8]) -> Result<(), Fault> {
     if HAS_FAULTED.take() {
         return Err(Fault);
     }
     // SAFETY: promised by the caller, for the whole pages that the range touches.
-    let load =
-        |from: usize, to: &mut [u8]| unsafe { copy_guarded(to.as_mut_ptr(), from as _, to.len()) };
+    let load = |from: usize, to: &mut [u8]| unsafe { load_real(from, to) };
+    if shadow::is_one_piece(address, out.len()) {
+        return shadow::read(thread, address, out, load);
+    }
     shadow::pieces(address..address + out.len()).try_for_each(|piece| {
         shadow::read(
             thread,
@@ -80,15 +94,19 @@ pub unsafe fn read(thread: &Thread, address: usize, out: &mut [u8]) -> Result<()
 
 /// # Safety
 /// Unless the VM is replaying, the memory may be written.
+#[inline(always)]
 pub unsafe fn write(thread: &Thread, address: usize, bytes: &[u8]) -> Result<(), Fault> {
     if HAS_FAULTED.take() {
         return Err(Fault);
     }
+    // SAFETY: promised by the caller.
+    let store = |to: usize, from: &[u8]| unsafe { store_real(to, from) };
+    if shadow::is_one_piece(address, bytes.len()) {
+        return shadow::write(thread, address, bytes, || store(address, bytes));
+    }
     shadow::pieces(address..address + bytes.len()).try_for_each(|piece| {
         let bytes = &bytes[piece.start - address..piece.end - address];
-        // SAFETY: promised by the caller.
-        let store = || unsafe { copy_guarded(piece.start as _, bytes.as_ptr(), bytes.len()) };
-        shadow::write(thread, piece.start, bytes, store)
+        shadow::write(thread, piece.start, bytes, || store(piece.start, bytes))
     })
 }
 
@@ -136,6 +154,35 @@ pub unsafe fn exchange<const SIZE: usize>(
             return Err(Fault);
         }
     }
+}
+
+/// # Safety
+/// The memory may be read, or lies past the end of a mapped file.
+#[inline(always)]
+unsafe fn load_real(address: usize, out: &mut [u8]) -> Result<(), Fault> {
+    if guard::has_accessor(out.len()) {
+        // SAFETY: promised by the caller.
+        let bits = unsafe { guard::access(address, out.len(), None) };
+        if bits != guard::FAULTED {
+            out.copy_from_slice(&bits.to_le_bytes()[..out.len()]);
+            return Ok(());
+        }
+    }
+    // SAFETY: promised by the caller.
+    unsafe { copy_guarded(out.as_mut_ptr(), address as _, out.len()) }
+}
+
+/// # Safety
+/// The memory may be written, or lies past the end of a mapped file.
+#[inline(always)]
+unsafe fn store_real(address: usize, bytes: &[u8]) -> Result<(), Fault> {
+    if !guard::has_accessor(bytes.len()) {
+        // SAFETY: promised by the caller.
+        return unsafe { copy_guarded(address as _, bytes.as_ptr(), bytes.len()) };
+    }
+    // SAFETY: promised by the caller.
+    let status = unsafe { guard::access(address, bytes.len(), Some(word_of(bytes))) };
+    if status == guard::FAULTED { Err(Fault) } else { Ok(()) }
 }
 
 /// # Safety

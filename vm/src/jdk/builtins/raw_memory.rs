@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::raw_access::throw_fault;
@@ -154,10 +155,11 @@ unsafe fn copy_shadowed(
     size: usize,
     element: usize,
 ) -> std::result::Result<(), Fault> {
-    let mut buffer = [0_u8; shadow::PAGE];
+    let mut buffer = [MaybeUninit::uninit(); shadow::PAGE];
     let [source, target] = sites.map(|site| site.address(thread));
     let copy_piece = |range: Range<usize>| {
-        let piece = &mut buffer[..range.len()];
+        // Most copies are short, so no more of the buffer is filled.
+        let piece = buffer[..range.len()].write_copy_of_slice(&[0; shadow::PAGE][..range.len()]);
         // SAFETY: the piece lies within both ranges.
         unsafe {
             match sites[0].shadowed() {

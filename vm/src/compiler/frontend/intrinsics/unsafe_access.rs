@@ -120,19 +120,17 @@ impl Access<'_> {
         let faulted = builder.check_exit(scope);
         let thread = builder.ir.thread();
         let address = builder.value(base + OFFSET);
-        let size = builder.ir.int(WORD, stored_type(self.kind).bytes().into());
+        let (load, store) = off_heap::for_compiled_code(stored_type(self.kind).bytes());
         if self.operation == Operation::Put {
             let value = builder.value(base + FIRST_VALUE);
             let bits = builder.ir.pack_word(value);
-            let is_done =
-                builder.ir.call4(off_heap::store_for_compiled_code, [thread, address, size, bits]);
+            let is_done = builder.ir.call3(store, [thread, address, bits]);
             builder.ir.branch_if_zero(is_done, faulted);
             return bits;
         }
         // The slot that is to take the result.
         let out = builder.ir.add(builder.state.base(), base * Layout::SLOT as usize);
-        let is_done =
-            builder.ir.call4(off_heap::load_for_compiled_code, [thread, address, size, out]);
+        let is_done = builder.ir.call3(load, [thread, address, out]);
         builder.ir.branch_if_zero(is_done, faulted);
         builder.ir.load(WORD, Region::Frame, out, 0)
     }

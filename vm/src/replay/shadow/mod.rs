@@ -4,15 +4,19 @@
 //! recording, a read compares the memory with the shadow, and logs the lines that differ. A replay has only the
 //! shadow. A change is placed in the run by the number of the access that has found it, not by ticks.
 
+mod pages;
+
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::vm_mode;
-use super::{Mode, mode, player, recorder};
+pub use self::pages::forget;
+use super::{Mode, mode, player, recorder, vm_mode};
 use crate::threads::Thread;
 
 /// An access lies within one page, so that it faults as a whole or not at all.
@@ -30,81 +34,79 @@ pub(super) struct Change {
 #[derive(Clone, Copy)]
 pub struct Fault;
 
-struct Shadow {
-    pages: FxHashMap<usize, Box<[u8; PAGE]>>,
-    /// The sizes of the blocks that `Unsafe` has allocated, if they can cover a page.
-    blocks: FxHashMap<usize, usize>,
-    accesses: u64,
+/// The sizes of the blocks that `Unsafe` has allocated, if they can cover a page.
+static BLOCKS: Mutex<FxHashMap<usize, usize>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// Only the one thread whose turn it is counts, so that takes no atomic addition.
+static ACCESSES: AtomicU64 = AtomicU64::new(0);
+
+#[inline(always)]
+fn begin_access() -> u64 {
+    let access = ACCESSES.load(Relaxed) + 1;
+    ACCESSES.store(access, Relaxed);
+    access
 }
 
-static SHADOW: Mutex<Shadow> = Mutex::new(Shadow {
-    pages: FxHashMap::with_hasher(FxBuildHasher),
-    blocks: FxHashMap::with_hasher(FxBuildHasher),
-    accesses: 0,
-});
-
-impl Shadow {
-    fn page(&mut self, address: usize) -> &mut [u8; PAGE] {
-        self.pages.entry(address / PAGE).or_insert_with(|| Box::new([0; PAGE]))
+/// Makes the changes that the recorded access has found.
+#[inline(always)]
+fn replay_access(address: usize) -> Result<(), Fault> {
+    let access = begin_access();
+    while let Some(change) = player::take_change(access) {
+        let (offset, bytes) = change.contents.ok_or(Fault)?;
+        pages::find_or_add(address).write(offset.into(), &bytes);
     }
-
-    fn begin_access(&mut self) -> u64 {
-        self.accesses += 1;
-        self.accesses
-    }
-
-    /// Makes the changes that the recorded access has found.
-    fn replay_access(&mut self, address: usize) -> Result<(), Fault> {
-        let access = self.begin_access();
-        while let Some(change) = player::take_change(access) {
-            let (offset, bytes) = change.contents.ok_or(Fault)?;
-            self.page(address)[offset.into()..][..bytes.len()].copy_from_slice(&bytes);
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
-fn within_page(address: usize, length: usize) -> Range<usize> {
-    address % PAGE..address % PAGE + length
-}
-
+#[cold]
 fn log_fault(access: u64) -> Fault {
     recorder::write_memory(&Change { access, contents: None });
     Fault
 }
 
 /// Reads within one page. While recording, `load` copies from the real memory at an address.
+#[inline(always)]
 pub fn read(
     thread: &Thread,
     address: usize,
     out: &mut [u8],
     load: impl Fn(usize, &mut [u8]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let wanted = within_page(address, out.len());
-    let mut shadow = SHADOW.lock();
     match mode(thread) {
         Mode::Live => return load(address, out),
         Mode::Inspecting => {}
-        Mode::Replaying => shadow.replay_access(address)?,
+        Mode::Replaying => replay_access(address)?,
         Mode::Recording => {
-            let access = shadow.begin_access();
+            let access = begin_access();
             load(address, out).map_err(|Fault| log_fault(access))?;
-            let page = shadow.page(address);
-            if page[wanted.clone()] == *out {
+            if pages::find_or_add(address).holds(address % PAGE, out) {
                 return Ok(());
             }
-            let lines = wanted.start / LINE * LINE..wanted.end.next_multiple_of(LINE);
-            let mut real = vec![0; lines.len()];
-            load(address / LINE * LINE, &mut real).map_err(|Fault| log_fault(access))?;
-            for run in differing_runs(&page[lines.clone()], &real) {
-                let offset = lines.start + run.start;
-                page[offset..][..run.len()].copy_from_slice(&real[run.clone()]);
-                let contents = Some((offset as u16, ByteBuf::from(&real[run])));
-                recorder::write_memory(&Change { access, contents });
-            }
+            log_changes(access, address..address + out.len(), load)?;
         }
     }
-    out.copy_from_slice(&shadow.page(address)[wanted]);
+    pages::find_or_add(address).read(address % PAGE, out);
+    Ok(())
+}
+
+/// Brings the lines that the range touches up to date.
+#[inline(never)]
+fn log_changes(
+    access: u64,
+    range: Range<usize>,
+    load: impl Fn(usize, &mut [u8]) -> Result<(), Fault>,
+) -> Result<(), Fault> {
+    let lines = range.start / LINE * LINE..range.end.next_multiple_of(LINE);
+    let mut real = vec![0; lines.len()];
+    load(lines.start, &mut real).map_err(|Fault| log_fault(access))?;
+    let page = pages::find_or_add(lines.start);
+    let mut known = vec![0; lines.len()];
+    page.read(lines.start % PAGE, &mut known);
+    for run in differing_runs(&known, &real) {
+        let offset = lines.start % PAGE + run.start;
+        page.write(offset, &real[run.clone()]);
+        let contents = Some((offset as u16, ByteBuf::from(&real[run])));
+        recorder::write_memory(&Change { access, contents });
+    }
     Ok(())
 }
 
@@ -122,26 +124,29 @@ fn differing_runs(old: &[u8], new: &[u8]) -> Vec<Range<usize>> {
 }
 
 /// Writes within one page. While recording, `store` writes to the real memory.
+#[inline(always)]
 pub fn write(
     thread: &Thread,
     address: usize,
     bytes: &[u8],
     store: impl FnOnce() -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let mut shadow = SHADOW.lock();
     match mode(thread) {
         Mode::Live => return store(),
         Mode::Inspecting => {}
-        Mode::Replaying => shadow.replay_access(address)?,
+        Mode::Replaying => replay_access(address)?,
         Mode::Recording => {
-            let access = shadow.begin_access();
+            let access = begin_access();
             store().map_err(|Fault| log_fault(access))?;
         }
     }
-    // Every direct buffer is zeroed, and many are hardly used.
-    if shadow.pages.contains_key(&(address / PAGE)) || bytes.iter().any(|&byte| byte != 0) {
-        shadow.page(address)[within_page(address, bytes.len())].copy_from_slice(bytes);
-    }
+    let page = match pages::find(address) {
+        Some(page) => page,
+        // Every direct buffer is zeroed, and many are hardly used.
+        None if bytes.iter().all(|&byte| byte == 0) => return Ok(()),
+        None => pages::find_or_add(address),
+    };
+    page.write(address % PAGE, bytes);
     Ok(())
 }
 
@@ -152,9 +157,15 @@ pub fn pieces(range: Range<usize>) -> impl DoubleEndedIterator<Item = Range<usiz
     pages.map(piece).filter(|piece| !piece.is_empty())
 }
 
+/// Whether [`pieces`] would give the range whole.
+#[inline(always)]
+pub fn is_one_piece(address: usize, length: usize) -> bool {
+    (1..=PAGE - address % PAGE).contains(&length)
+}
+
 pub fn note_allocation(address: usize, size: usize) {
     if size >= PAGE && vm_mode() != Mode::Live {
-        SHADOW.lock().blocks.insert(address, size);
+        BLOCKS.lock().insert(address, size);
     }
 }
 
@@ -162,19 +173,8 @@ pub fn note_release(address: usize) {
     if vm_mode() == Mode::Live {
         return;
     }
-    let size = SHADOW.lock().blocks.remove(&address);
+    let size = BLOCKS.lock().remove(&address);
     size.inspect(|size| forget(address..address + size));
-}
-
-/// Frees the shadow of the whole pages in a range that the program has given back.
-pub fn forget(range: Range<usize>) {
-    let pages = range.start.div_ceil(PAGE)..range.end / PAGE;
-    let mut shadow = SHADOW.lock();
-    if pages.len() < shadow.pages.len() {
-        pages.for_each(|page| _ = shadow.pages.remove(&page));
-    } else {
-        shadow.pages.retain(|page, _| !pages.contains(page));
-    }
 }
 
 #[cfg(test)]
@@ -188,6 +188,7 @@ mod tests {
             let start = random.usize(..3 * PAGE);
             let range = start..start + random.usize(..3 * PAGE);
             assert!(pieces(range.clone()).flatten().eq(range.clone()));
+            assert_eq!(is_one_piece(start, range.len()), pieces(range.clone()).count() == 1);
             assert!(pieces(range).all(|piece| piece.start / PAGE == (piece.end - 1) / PAGE));
         }
     }

@@ -1,7 +1,8 @@
 //! The state of a VM that has been forked from a replay, to run one call for a debugger.
 //!
 //! Such a VM has one thread. It interprets, never collects, and raises no events. Whatever would need another thread
-//! or the outside ends it with a reason.
+//! or the outside ends it with a reason. It must take no lock that a thread in a safe state can hold, since nobody would
+//! release it.
 
 use std::fmt::Display;
 use std::sync::OnceLock;

@@ -44,6 +44,10 @@ impl JavaThread {
     }
 
     pub(crate) fn wake(&self) {
+        // No thread waits in a fork, and one that is not there may have left the lock held.
+        if fork::is_fork() {
+            return;
+        }
         *self.parker.is_woken.lock() = true;
         self.parker.wakeup.notify_one();
         if self.parker.is_unmounted.swap(false, Ordering::SeqCst) {

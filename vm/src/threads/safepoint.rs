@@ -128,16 +128,23 @@ impl World<'_> {
     }
 }
 
+/// The lock on [`HOLDER`]. A fork has one thread, and takes none.
+type Exclusive = Option<MutexGuard<'static, ()>>;
+
 /// Lets the held threads go, unless the VM has ended.
 struct Holding<'t> {
     /// `None` stands for all platform threads.
     target: Option<&'t JavaThread>,
     virtual_threads: Vec<Arc<JavaThread>>,
-    _exclusive: MutexGuard<'static, ()>,
+    exclusive: Exclusive,
 }
 
 impl Drop for Holding<'_> {
     fn drop(&mut self) {
+        // A fork has inherited the waiters of the lock, but not their threads.
+        if fork::is_fork() {
+            std::mem::forget(self.exclusive.take());
+        }
         if lifecycle::phase() == Phase::Ended {
             return;
         }
@@ -151,11 +158,9 @@ impl Drop for Holding<'_> {
     }
 }
 
-fn lock_holder(thread: &mut Thread) -> MutexGuard<'static, ()> {
-    // A fork has inherited the waiters of the lock, but not their threads.
+fn lock_holder(thread: &mut Thread) -> Exclusive {
     if fork::is_fork() {
-        static OF_FORK: Mutex<()> = Mutex::new(());
-        return OF_FORK.lock();
+        return None;
     }
     let exclusive = HOLDER.try_lock().unwrap_or_else(|| {
         thread.set_state(State::Blocked);
@@ -164,7 +169,7 @@ fn lock_holder(thread: &mut Thread) -> MutexGuard<'static, ()> {
         exclusive
     });
     LATEST_HOLDER.store(thread.id().0, Ordering::Relaxed);
-    exclusive
+    Some(exclusive)
 }
 
 /// Whether the thread is holding another, or all.
@@ -191,12 +196,8 @@ pub fn stop_the_world_when_resumed<R>(thread: &mut Thread, work: impl FnOnce(&Wo
     }
 }
 
-fn hold_all<R>(
-    thread: &Thread,
-    exclusive: MutexGuard<'static, ()>,
-    work: impl FnOnce(&World) -> R,
-) -> R {
-    let mut holding = Holding { target: None, virtual_threads: Vec::new(), _exclusive: exclusive };
+fn hold_all<R>(thread: &Thread, exclusive: Exclusive, work: impl FnOnce(&World) -> R) -> R {
+    let mut holding = Holding { target: None, virtual_threads: Vec::new(), exclusive };
     let mut next = registry::begin_pause();
     // Hold the carriers first, which fixes what is mounted on them. Repeat for nested continuations.
     while !next.is_empty() {
@@ -223,7 +224,7 @@ pub fn hold<R>(
     let _holding = Holding {
         target: Some(target),
         virtual_threads: Vec::new(),
-        _exclusive: lock_holder(thread),
+        exclusive: lock_holder(thread),
     };
     target.control.request(Request::HOLD);
     wait_until_safe(target);

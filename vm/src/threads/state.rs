@@ -10,7 +10,7 @@ use num_enum::FromPrimitive;
 use parking_lot::{Condvar, Mutex};
 
 use super::{JavaThread, Thread, monitor};
-use crate::replay;
+use crate::replay::{self, fork};
 
 /// What a thread is executing. A safepoint waits only for threads in the states `Vm` and `Java`.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, FromPrimitive)]
@@ -98,6 +98,10 @@ impl Control {
     }
 
     pub(super) fn release_hold(&self) {
+        // No thread waits in a fork, and one that is not there may have left the lock held.
+        if fork::is_fork() {
+            return self.withdraw(Request::HOLD);
+        }
         let _waiters = self.suspend_count.lock();
         self.withdraw(Request::HOLD);
         self.released.notify_all();

@@ -3,6 +3,7 @@
 
 #![expect(unsafe_code, reason = "it forks the process")]
 
+use std::io;
 use std::time::Duration;
 
 use super::transfer::{self, Boundary};
@@ -28,13 +29,11 @@ pub fn run(
         let (forked, boundary) = threads::stop_the_world(thread, |world| {
             world.current().context().tlab.retire();
             let boundary = Boundary::here(world.current());
-            // SAFETY: no thread holds a lock of the VM's at a safepoint, and the fork runs no tool's code.
-            (unsafe { child::fork() }, boundary)
+            (fork_process(), boundary)
         });
         let mut child = match forked {
-            Ok(Forked::Parent(child)) => child,
-            Ok(Forked::Child(answer)) => {
-                fork::begin(answer);
+            Ok(Some(child)) => child,
+            Ok(None) => {
                 let outcome = prepare(thread).and_then(|()| call(thread));
                 let outcome = outcome
                     .map_err(|_| thread.take_exception().expect("a failure leaves its exception"));
@@ -55,6 +54,19 @@ pub fn run(
             };
         }
     }
+}
+
+/// Called at a safepoint. Gives `None` in the fork.
+fn fork_process() -> io::Result<Option<Child>> {
+    // SAFETY: at a safepoint, other threads hold only the locks of waiting, of the compiler and of tools. A fork wakes no
+    // thread, compiles nothing, and runs no tool's code.
+    Ok(match unsafe { child::fork() }? {
+        Forked::Parent(child) => Some(child),
+        Forked::Child(answer) => {
+            fork::begin(answer);
+            None
+        }
+    })
 }
 
 fn prepare(thread: &mut Thread) -> Result<()> {

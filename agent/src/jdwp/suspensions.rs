@@ -83,13 +83,17 @@ impl Record {
 
 impl Suspensions {
     fn record(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> &mut Record {
+        if self.records.len() > 2 * self.size_after_pruning + FIRST_PRUNING {
+            self.prune();
+        }
+        self.find_or_add(thread, target)
+    }
+
+    fn find_or_add(&mut self, thread: &Thread, target: &Arc<JavaThread>) -> &mut Record {
         let is_target = |dormant: &mut Dormant| {
             inspect::thread_object(thread, target).is_some_and(|own| dormant.object.is(thread, own))
         };
         let mut owed: i32 = self.dormant.extract_if(.., is_target).map(|each| each.surplus).sum();
-        if self.records.len() > 2 * self.size_after_pruning + FIRST_PRUNING {
-            self.prune();
-        }
         let record = self.records.entry(target.id()).or_insert_with(|| {
             owed = owed.saturating_add_unsigned(self.vm_count);
             Record { thread: target.clone(), count: 0, generation: None, is_at_event: false }
@@ -99,9 +103,10 @@ impl Suspensions {
         record
     }
 
+    /// It must not prune: a record that it has just made has no count yet.
     fn record_all(&mut self, thread: &Thread) {
         for target in tool::threads(thread).iter().filter(|target| !target.is_hidden()) {
-            self.record(thread, target);
+            self.find_or_add(thread, target);
         }
     }
 

@@ -1,10 +1,10 @@
 //! Suspending, interrupting and redirecting threads that are not at an event.
 
-use fathom_debugger::Session;
 use fathom_debugger::protocol::commands::thread_reference::{
     ForceEarlyReturn, Interrupt, Resume, Status, Suspend, SuspendCount, ThreadGroup,
 };
-use fathom_debugger::protocol::{ErrorCode, SuspendStatus, ThreadId};
+use fathom_debugger::protocol::{ErrorCode, SuspendStatus, ThreadId, Value};
+use fathom_debugger::{Call, Outcome, Session};
 
 use crate::support::{Debuggee, Program, SessionExt};
 
@@ -30,6 +30,20 @@ async fn a_suspension_before_the_start_outlasts_other_stops() {
     assert_eq!(count(&session, thread).await, 2);
     session.connection().send(Resume { thread }).await.unwrap();
     assert_eq!(session.finish().await, "first\nran\n");
+}
+
+/// The program counts them, since a debugger that asks about a thread brings its count up to date.
+#[tokio::test]
+async fn a_stop_suspends_every_one_of_many_threads() {
+    let program = Program::compile("debug/Throng");
+    let mut session = program.debug().await;
+    for mark in ["first", "second"] {
+        session.break_at(program.spot(mark)).await.unwrap();
+        session.run_to_stop().await.unwrap();
+        let outcome = session.invoke(Call::of_class("Throng", "suspended", "()I")).await.unwrap();
+        assert_eq!(outcome, Outcome::Returned(Value::Int(200)), "{mark}");
+    }
+    assert_eq!(session.finish().await, "0\nall wait\n0\n");
 }
 
 #[tokio::test]

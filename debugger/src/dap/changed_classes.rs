@@ -12,8 +12,8 @@ use walkdir::WalkDir;
 use crate::{Result, Session};
 
 const PERIOD: Duration = Duration::from_millis(300);
-/// Looking takes no more than one part in so many of the time.
-const THRIFT: u32 = 50;
+/// The wait between two scans is at least this many times as long as a scan.
+const WAIT_PER_SCAN: u32 = 50;
 
 type Stamps = BTreeMap<PathBuf, Option<SystemTime>>;
 
@@ -55,7 +55,7 @@ impl ChangedClasses {
             return Vec::new();
         }
         let found = self.look();
-        self.next_look = Some(Instant::now() + PERIOD.max(THRIFT * began.elapsed()));
+        self.next_look = Some(Instant::now() + PERIOD.max(WAIT_PER_SCAN * began.elapsed()));
         if found != self.seen {
             self.seen = found;
             return Vec::new();

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::state::Adapter;
 use crate::Error;
 
-/// A build may go on while the files are read, and the other files of their folders are not to be sent again.
+/// Copies the files to a temporary folder, so that a running build cannot alter them and no unchanged file is sent.
 fn snapshot(files: &[PathBuf]) -> io::Result<TempDir> {
     let folder = tempfile::tempdir()?;
     for (number, file) in

@@ -74,7 +74,7 @@ fn conditional(key: u64) -> Vec<(c_long, Vec<Test>)> {
     const SOCKET_TYPE: c_int = !(SOCK_CLOEXEC | SOCK_NONBLOCK);
     let own = std::process::id().cast_signed();
     vec![
-        // The call has no sixth argument. The key is forgotten as the engine starts, so it works only once.
+        // `execveat` ignores a sixth argument, so that carries a key. The exec erases the key, so only the first passes.
         (SYS_execveat, vec![IsLong(5, key)]),
         (SYS_open, vec![Masked(1, WRITING, 0)]),
         (SYS_openat, vec![Masked(2, WRITING, 0)]),

@@ -11,7 +11,7 @@ use super::transitions::{Caller, FrameBase};
 use super::{CompiledMethod, cache};
 use crate::config::Crossing;
 use crate::interpreter::{Resume, advance, calls, is_redirected, is_unmounting, run};
-use crate::stack::depth::{self, Checkpoint};
+use crate::stack::depth::{self, Occasion};
 use crate::stack::{Flags, FrameRef, Site};
 use crate::threads::{Result, State, Thread};
 
@@ -107,7 +107,7 @@ pub unsafe extern "C" fn deoptimise(
         Some(top) if !is_redirected(thread) => resumption(thread, top, reason, result),
         _ => Ok(Resume::Retry),
     };
-    depth::verify(&thread.as_stopped(), Checkpoint::Tier);
+    depth::verify(&thread.as_stopped(), Occasion::Tier);
     if reason.is_uncommon_trap() {
         cache::count_uncommon_trap(compiled);
     }

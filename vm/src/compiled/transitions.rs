@@ -13,7 +13,7 @@ use crate::config::{Crossing, config};
 use crate::interpreter::{Resume, calls, is_redirected};
 use crate::model::Method;
 use crate::platform::machine_code;
-use crate::stack::depth::{self, Checkpoint};
+use crate::stack::depth::{self, Occasion};
 use crate::threads::{JavaThread, Request, Result, State, Thread};
 
 /// The thread that runs the calling compiled code.
@@ -123,7 +123,7 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
     let Some(entry) = entry.filter(|_| !must_interpret && !is_redirected(thread)) else {
         return Ok(Resume::Retry);
     };
-    depth::verify(&thread.as_stopped(), Checkpoint::Tier);
+    depth::verify(&thread.as_stopped(), Occasion::Tier);
     depth::inject_miscount(&thread.as_stopped(), Crossing::Osr);
     let base = frame.base();
     // The compiled code counts the frame that it takes over.

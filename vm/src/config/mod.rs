@@ -62,7 +62,7 @@ pub struct Config {
     pub schedule: Option<Schedule>,
     /// Whether to print the main thread's ticks at its end, with a digest of where they have expired. It counts them.
     pub print_ticks: bool,
-    /// Whether to compare the depth counter with a stack walk at every checkpoint, and not only at stops.
+    /// Whether to compare the depth counter with a stack walk on every occasion, and not only at stops.
     pub verify_depth: bool,
     /// Whether to print, at exit, how many depth comparisons were made.
     pub print_depth_checks: bool,

@@ -22,7 +22,7 @@ use crate::model::{Root, Shape, metaspace};
 use crate::platform::clock;
 use crate::replay::{self, Event, fork};
 use crate::stack::depth;
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::threads;
 use crate::threads::{Thread, World, upcalls};
 
@@ -254,7 +254,7 @@ fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -
 fn with_heap<R>(world: &World, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
     for stopped in world.running() {
         stopped.context().tlab.retire();
-        depth::verify(&stopped, Checkpoint::Collection);
+        depth::verify(&stopped, Occasion::Collection);
     }
     let mut heap = heap();
     let collections = heap.collections();

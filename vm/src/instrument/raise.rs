@@ -17,7 +17,7 @@ use crate::heap::{Handle, Value};
 use crate::loading;
 use crate::model::{Body, Class, Field};
 use crate::replay::fork;
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::stack::{Flags, FrameRef, Location, depth};
 use crate::threads::{MonitorChange, Result, Stopped, Thread, monitor};
 
@@ -43,7 +43,7 @@ impl Hits {
         {
             return;
         }
-        depth::verify(&thread.as_stopped(), Checkpoint::Event);
+        depth::verify(&thread.as_stopped(), Occasion::Event);
         thread.scope(|thread| {
             // A hook may pop the frame, or redefine its class.
             here(thread).inspect(|location| location.body.keep(thread));
@@ -122,7 +122,7 @@ fn at_instruction(thread: &mut Thread, mut hits: Hits, point: Point) -> Result<(
             hits.add(watches, Event::Breakpoint(location));
         }
     }
-    // The hits are collected first, so that what a debugger asks for at this cue starts after this bytecode.
+    // The hits are collected first, so that a request set during the trace's callback does not fire at this bytecode.
     if trace::is_on() {
         trace::at_point(thread, point);
     }

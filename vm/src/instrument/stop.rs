@@ -3,7 +3,7 @@
 use super::{Error, Result};
 use crate::replay;
 use crate::stack::depth;
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::threads::mailbox::{Job, Place};
 use crate::threads::{JavaThread, Request, Thread};
 
@@ -77,7 +77,7 @@ fn stop_for_tools(thread: &mut Thread, place: Place, announce: impl FnOnce(&mut 
 fn next_job(thread: &mut Thread, outer: Option<Place>) -> Option<Job> {
     loop {
         if thread.control.is_requested(Request::SUSPEND) {
-            depth::verify(&thread.as_stopped(), Checkpoint::Stop);
+            depth::verify(&thread.as_stopped(), Occasion::Stop);
         }
         thread.poll();
         let mut contents = thread.mailbox.0.lock();

@@ -55,9 +55,11 @@ pub struct ThreadTools {
     /// Whether some tool wants every entry or exit on this thread.
     pub(super) are_calls_watched: Cell<bool>,
     pub(super) is_reporting_allocation: Cell<bool>,
-    /// Whether a replay's trace covers the thread, covers its next call, and follows it in particular.
+    /// Whether a replay's trace covers the thread.
     pub(super) is_traced: Cell<bool>,
+    /// Whether the trace covers the thread's next callee.
     pub(super) traces_calls: Cell<bool>,
+    /// Whether this is the thread in `Trace::followed`.
     pub(crate) is_followed: Cell<bool>,
 }
 

@@ -15,7 +15,7 @@ use crate::loading::redefine::uncommitted;
 use crate::loading::{dynamic, select};
 use crate::model::{Intrinsic, Method};
 use crate::replay::{self, Mode};
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::stack::{BreakReason, Flags, FrameRef, depth};
 use crate::threads::{Exception, Request, Result, Thread, monitor};
 
@@ -75,7 +75,7 @@ pub fn call(
         stack.restore_marks(marks);
     }
     stack.pop_break(break_frame);
-    depth::verify(&thread.as_stopped(), Checkpoint::JavaReturn);
+    depth::verify(&thread.as_stopped(), Occasion::JavaReturn);
     // SAFETY: no safepoint has passed since the result was returned.
     outcome.map(|bits| unsafe { Value::from_bits(thread, method.result_kind(), bits) })
 }

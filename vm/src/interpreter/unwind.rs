@@ -5,7 +5,7 @@ use crate::code::{Form, NodeId, Op};
 use crate::instrument::raise;
 use crate::instrument::raise::Topic;
 use crate::model::{Body, Class};
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::stack::{FrameKey, Location, depth};
 use crate::threads::{Result, Thread, Thrown};
 
@@ -87,7 +87,7 @@ fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
     }
     let exception = thread.pending_exception().expect("an exception is being thrown");
     frame.enter_handler(handler, exception);
-    depth::verify(&thread.as_stopped(), Checkpoint::Catch);
+    depth::verify(&thread.as_stopped(), Occasion::Catch);
     if is_watched {
         thread.scope(|thread| {
             let exception = thread.take_exception().expect("an exception is being thrown");

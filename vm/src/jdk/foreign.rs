@@ -19,7 +19,7 @@ use crate::platform::foreign::{Location, Registers, Thunk};
 use crate::replay;
 use crate::replay::Event;
 use crate::runtime::exceptions;
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::stack::{BreakReason, depth};
 use crate::threads::{Exception, Result, Thread};
 use crate::{interpreter, threads};
@@ -145,7 +145,7 @@ pub fn call_down(
             None => {}
         }
     }
-    depth::verify(&thread.as_stopped(), Checkpoint::NativeCall);
+    depth::verify(&thread.as_stopped(), Occasion::NativeCall);
     let errno = (downcall.captures_errno).then_some(placeholders[CAPTURED_STATE] as *mut i32);
     // SAFETY: the program has vouched for the function's signature, and the JDK for the buffer.
     let call = || unsafe { registers.call(placeholders[TARGET_ADDRESS], errno) };
@@ -163,7 +163,7 @@ pub fn call_down(
             recorded::changed_range(&before, &after),
         );
     }
-    depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
+    depth::verify(&thread.as_stopped(), Occasion::NativeReturn);
     if downcall.has_return_buffer && has_run {
         for (offset, location) in Location::in_return_buffer(&downcall.results) {
             // SAFETY: the JDK has sized the buffer for these results.
@@ -234,7 +234,7 @@ fn call_up(upcall: &Upcall, registers: &mut Registers) {
 entry_points! {
     /// Gives the result as a slot holds it. A replay has no registers.
     fn run_upcall(thread: &mut Thread, upcall: Named, return_buffer: usize, registers: Option<&Registers>) -> i64 {
-        depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
+        depth::verify(&thread.as_stopped(), Occasion::JniCall);
         // SAFETY: the stub that C is calling owns the value.
         let upcall = unsafe { &*(upcall.bits() as *const Upcall) };
         let argument = |&(kind, location): &(Kind, Option<Location>)| {

@@ -10,7 +10,7 @@ use crate::heap::{Handle, Value};
 use crate::loading::select;
 use crate::model::{Method, Staticness};
 use crate::platform::variadic::{VaList, variadic};
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::stack::{BreakReason, depth};
 use crate::threads::{Exception, Result, Thread};
 use crate::{interpreter, loading};
@@ -55,7 +55,7 @@ fn invoke(
         room[count] = passed.next(thread, kind);
         count += 1;
     }
-    depth::verify(&thread.as_stopped(), Checkpoint::JniCall);
+    depth::verify(&thread.as_stopped(), Occasion::JniCall);
     interpreter::call(thread, BreakReason::Jni, method, &room[..count])
 }
 

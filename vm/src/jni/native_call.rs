@@ -18,7 +18,7 @@ use crate::replay;
 use crate::replay::Event;
 use crate::replay::Mode;
 use crate::stack::depth;
-use crate::stack::depth::Checkpoint;
+use crate::stack::depth::Occasion;
 use crate::threads;
 use crate::threads::{Env, Result, State, Thread};
 
@@ -54,7 +54,7 @@ pub unsafe fn call_native(
         function => function,
     };
     thread.check_native_stack()?;
-    depth::verify(&thread.as_stopped(), Checkpoint::NativeCall);
+    depth::verify(&thread.as_stopped(), Occasion::NativeCall);
     thread.with_local_references(|thread| {
         let mut c_arguments = Arguments::new();
         // SAFETY: promised by the caller.
@@ -80,7 +80,7 @@ pub unsafe fn call_native(
             check::native_return(thread, method, result);
         }
         registers::reset_float_mode();
-        depth::verify(&thread.as_stopped(), Checkpoint::NativeReturn);
+        depth::verify(&thread.as_stopped(), Occasion::NativeReturn);
         thread.check_exception()?;
         let bits =
             to_slot(thread, method.result_kind(), result.unwrap_or(ScalarResult::of_bits(0)));

@@ -71,7 +71,7 @@ impl Field {
         Access::from_bits_retain(self.access.load(Ordering::Relaxed))
     }
 
-    /// No compiled code may be left that uses the field.
+    /// The caller has invalidated all compiled code that uses the field.
     pub(super) fn set_access(&self, access: Access) {
         if self.access.swap(access.bits(), Ordering::Relaxed) != access.bits() {
             // Old code may write a field that has become final.

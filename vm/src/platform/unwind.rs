@@ -95,7 +95,7 @@ extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
         return STOP;
     }
     if function == crash::stub() {
-        // The signal of the crash lies further out than one that has asked for this trace.
+        // The frames so far are the crash handler's. Drop them, and look for the crash's own signal frame.
         trace.has_met_signal = false;
         trace.frames.clear();
         return GO_ON;

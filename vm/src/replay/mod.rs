@@ -6,7 +6,7 @@
 //!
 //! The rest of the VM has one code path for both sides. It wraps whatever comes from outside in [`input`], or in
 //! [`blocking_input`] if other threads may run meanwhile. Such a call must be reached at the same tick in every
-//! tier. A replay compares each event and its tick with the log, and stops at the first difference.
+//! tier. In a replay, `player` compares each event and its tick with the log, and stops at the first divergence.
 
 mod baton;
 mod event;

@@ -1,4 +1,4 @@
-//! Checks the depth counter against a stack walk, and keeps a history of the checkpoints that a thread has passed.
+//! Checks the depth counter against a stack walk, and keeps a history of the occasions on which a thread was checked.
 //!
 //! A comparison only reads, apart from the depths that a walk notes in headers, which nothing else
 //! uses. So a program runs the same code with `-XX:+VerifyDepth` as without.
@@ -17,7 +17,7 @@ use crate::threads::Stopped;
 
 /// A kind of point at which the counter is compared with the walk.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum Checkpoint {
+pub enum Occasion {
     /// The only one that is checked without `-XX:+VerifyDepth`.
     Stop,
     Event,
@@ -30,7 +30,7 @@ pub enum Checkpoint {
     Tier,
 }
 
-impl Checkpoint {
+impl Occasion {
     const NAMES: [&str; 9] = [
         "debugger stop",
         "hook event",
@@ -59,11 +59,11 @@ impl Checkpoint {
 }
 
 static CHECKS: AtomicU64 = AtomicU64::new(0);
-static CHECKS_BY_KIND: [AtomicU64; Checkpoint::NAMES.len()] = [const { AtomicU64::new(0) }; _];
+static CHECKS_BY_KIND: [AtomicU64; Occasion::NAMES.len()] = [const { AtomicU64::new(0) }; _];
 
 #[derive(Clone, Copy)]
 pub struct HistoryEntry {
-    pub point: Checkpoint,
+    pub point: Occasion,
     pub counter: u32,
     pub body: Option<&'static Body>,
 }
@@ -111,14 +111,14 @@ impl History {
 
 /// Notes that the thread is at `point`, and compares there if that is called for.
 #[inline]
-pub fn verify(thread: &Stopped, point: Checkpoint) {
+pub fn verify(thread: &Stopped, point: Occasion) {
     let stack = &thread.context().stack;
     stack.history.record(HistoryEntry {
         point,
         counter: stack.counter() as u32,
         body: stack.top().and_then(FrameRef::body),
     });
-    if point == Checkpoint::Stop || config().verify_depth {
+    if point == Occasion::Stop || config().verify_depth {
         compare(thread, point);
     }
 }
@@ -127,11 +127,11 @@ pub fn verify(thread: &Stopped, point: Checkpoint) {
 #[inline]
 pub fn verify_tier(thread: &Stopped) {
     if config().verify_depth {
-        compare(thread, Checkpoint::Tier);
+        compare(thread, Occasion::Tier);
     }
 }
 
-fn compare(thread: &Stopped, point: Checkpoint) {
+fn compare(thread: &Stopped, point: Occasion) {
     let stack = &thread.context().stack;
     let config = config();
     if config.print_depth_checks || config.inject_depth_fault.is_some() {
@@ -173,7 +173,7 @@ pub fn report_compiler_mismatch(thread: &Stopped, root: &Body, counts: [u32; 2])
 /// The collector has met damage in a stack.
 #[cold]
 pub fn report_damage(thread: &Stopped) -> ! {
-    out_of_sync(thread, Checkpoint::Collection.name())
+    out_of_sync(thread, Occasion::Collection.name())
 }
 
 #[cold]
@@ -217,7 +217,7 @@ pub fn inject_miscount(thread: &Stopped, crossing: Crossing) {
 pub fn print_counts() {
     if config().print_depth_checks {
         crate::error_line!("depth checks: {}", CHECKS.load(Relaxed));
-        for (name, count) in Checkpoint::NAMES.iter().zip(&CHECKS_BY_KIND) {
+        for (name, count) in Occasion::NAMES.iter().zip(&CHECKS_BY_KIND) {
             crate::error_line!("  {name}: {}", count.load(Relaxed));
         }
     }

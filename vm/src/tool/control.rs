@@ -13,7 +13,7 @@ use crate::heap::{self, Cause, Global};
 use crate::instrument::{Result, Stop, stop};
 use crate::model::{self, Class, ClassId};
 use crate::runtime::java_threads;
-use crate::stack::depth::{self, Checkpoint};
+use crate::stack::depth::{self, Occasion};
 use crate::threads::lifecycle::{self, Phase};
 use crate::threads::{self, AsyncException, JavaThread};
 
@@ -85,7 +85,7 @@ pub fn settle(thread: &mut Thread, target: &JavaThread) {
     thread.with_held(target, |_, stopped| {
         // A thread at a stop has checked itself. One that sleeps, waits, parks or runs C cannot.
         if stopped.context().tools().place.get().is_none() {
-            depth::verify(&stopped, Checkpoint::Stop);
+            depth::verify(&stopped, Occasion::Stop);
         }
     });
 }

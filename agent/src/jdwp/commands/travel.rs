@@ -105,7 +105,7 @@ fn step(
             excluded,
             by_lines,
             vm_work_depth: 0,
-            doubt: None,
+            mid_line: None,
         }),
         StepDepth::Over => {
             let rule = if by_lines { FrameRule::Lines } else { FrameRule::Bytecodes };
@@ -118,7 +118,7 @@ fn step(
                 excluded,
                 by_lines,
                 vm_work_depth,
-                doubt: None,
+                mid_line: None,
             })
         }
     })

@@ -3,8 +3,9 @@
 //! An object is found again by its address. No operation depends on how many ids there are, except
 //! the first after a collection, which looks at the objects that it may have moved.
 //!
-//! After a move in a replay an id is *dormant*: it has its object's name, and is tied to the object when either is next used.
-//! So is the id of an object that a replay has collected, since a move back revives that.
+//! After a move in a replay an id is *dormant*: it holds only an `ObjectName`, and is bound to the object again when
+//! the id or the object is next used.
+//! The id of an object that a replay has collected is dormant too, since a move back revives the object.
 
 use std::sync::Arc;
 
@@ -203,7 +204,7 @@ impl Ids {
         };
         for (&id, entry) in &table.entries {
             let object = entry.object.upgrade(thread);
-            // A new name knows where the object is now.
+            // Prefer a fresh `ObjectName`, since the stored one has the object's former address.
             let name = object.and_then(|object| ObjectName::of(thread, object)).or(entry.name);
             match (name, object) {
                 (Some(name), _) => saved.named.push(entry.saved_as(id, name)),

@@ -6,7 +6,7 @@ use fathom_vm::tool::replay::{self, Cue, Moment, Point, Trace};
 use fathom_vm::tool::{self, Location, Thread, inspect};
 
 use super::seeker::{Answer, Conclusion, Seeker, When, followed_place, traced_place};
-use crate::jdwp::travel::{Doubt, Found, Query, Skipped, StepQuery};
+use crate::jdwp::travel::{Found, MidLine, Query, Skipped, StepQuery};
 
 pub struct StepSeeker {
     query: StepQuery,
@@ -14,7 +14,7 @@ pub struct StepSeeker {
     /// The depth and the line of the last place where a step could stop, if that is known.
     origin: Option<(usize, Option<u16>)>,
     last: Option<Moment>,
-    doubt: Option<Doubt>,
+    mid_line: Option<MidLine>,
 }
 
 impl StepSeeker {
@@ -24,7 +24,7 @@ impl StepSeeker {
             query,
             origin: None,
             last: None,
-            doubt: None,
+            mid_line: None,
         }
     }
 
@@ -95,17 +95,21 @@ impl Seeker for StepSeeker {
         if is_new || origin.is_some() || starts_line(location) {
             self.last = Some(moment);
         } else {
-            self.doubt = Some(Doubt { moment, depth, line });
+            self.mid_line = Some(MidLine { moment, depth, line });
         }
         Answer::Candidate
     }
 
     fn conclude(&mut self) -> Conclusion {
-        let later = self.query.doubt.filter(|doubt| self.origin != Some((doubt.depth, doubt.line)));
-        match later.filter(|_| self.origin.is_some()).map(|doubt| doubt.moment).or(self.last) {
+        let later = self
+            .query
+            .mid_line
+            .filter(|mid_line| self.origin != Some((mid_line.depth, mid_line.line)));
+        match later.filter(|_| self.origin.is_some()).map(|mid_line| mid_line.moment).or(self.last)
+        {
             Some(moment) => Conclusion::Found(Found::at(moment)),
             None => Conclusion::Nothing(Query::Step(StepQuery {
-                doubt: later.or(self.doubt),
+                mid_line: later.or(self.mid_line),
                 ..self.query.clone()
             })),
         }

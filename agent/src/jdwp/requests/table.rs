@@ -72,7 +72,7 @@ impl SavedRequests {
         self.requests.iter().filter_map(|(id, body)| Some((RequestId(*id), from_bytes(body).ok()?)))
     }
 
-    /// Just these, with no counts.
+    /// The requests with these ids, without their `Count` modifiers.
     pub fn uncounted(&self, ids: &[i32]) -> Self {
         let strip = |(id, mut set): (RequestId, Set)| {
             set.modifiers.retain(|modifier| !matches!(modifier, Modifier::Count { .. }));

@@ -10,6 +10,8 @@ mod skipped;
 mod snapshot;
 
 pub use messages::{Down, Finding, Found, Move, Order, Outcome, Plan, Until, Up, to_wire};
-pub use query::{Cell, Doubt, FrameQuery, FrameRule, Local, Query, StepQuery, WriteQuery, Writing};
+pub use query::{
+    Cell, FrameQuery, FrameRule, Local, MidLine, Query, StepQuery, WriteQuery, Writing,
+};
 pub use skipped::Skipped;
 pub use snapshot::Snapshot;

@@ -12,7 +12,7 @@ pub enum Query {
     /// A hit of one of the requests with these ids.
     Hit(Vec<i32>),
     Write(WriteQuery),
-    /// Every store to a local, in the frame that lasts until the present. It has been made after the moment of this call.
+    /// Every store to a local of a frame that is still live. `call` is the moment of the call that pushed the frame.
     Stores {
         local: FrameQuery,
         call: Option<Moment>,
@@ -27,14 +27,14 @@ pub struct StepQuery {
     pub thread: Option<ObjectName>,
     pub excluded: Vec<String>,
     pub by_lines: bool,
-    /// It does not stop in deeper work of the VM's own.
+    /// Places that are nested deeper than this in the VM's own work, such as class loading, are skipped.
     pub vm_work_depth: u32,
-    pub doubt: Option<Doubt>,
+    pub mid_line: Option<MidLine>,
 }
 
-/// A place in the middle of a line, which is a stop unless the thread's last place before it had this depth and line too.
+/// A place in mid-line. It is a stop only if the thread's previous place had another depth or line.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Doubt {
+pub struct MidLine {
     pub moment: Moment,
     pub depth: usize,
     pub line: Option<u16>,

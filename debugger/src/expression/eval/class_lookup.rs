@@ -30,7 +30,7 @@ const RARE_IMPORTS: [&str; 5] = [
 pub(super) const STATIC_IMPORTS: [&str; 2] =
     ["java.util.stream.Collectors", "java.util.Comparator"];
 
-/// Of the classes that the debugger has loaded, which no name means.
+/// The package of the debugger's own helper classes. Looking up a name skips it.
 const INTERPRETER_PACKAGE: &str = "jdk.fathom.";
 
 /// What a class name means in a snippet.

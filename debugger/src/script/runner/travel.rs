@@ -62,7 +62,7 @@ impl Runner {
         {
             reached = self.travel(Travel::Step(self.step_of(onwards))).await?;
         }
-        // The start of the run is not this thread's.
+        // The step has reached the start of the run in another thread, so it is undone.
         if reached == Reached::Start
             && !former.is_at_end
             && self.session.stop()?.thread != former.thread

@@ -78,7 +78,7 @@ impl GraphBuilder<'_> {
         }
     }
 
-    /// The interpreter counts the entry after any exit to the prologue, so here the tick comes last.
+    /// The entry's tick is counted last: after a deoptimisation in the prologue, the interpreter counts it.
     fn enter_method(&mut self, scope: &Scope) {
         let is_tick = config().counts_ticks && scope.flow.is_entry_a_tick();
         if is_tick {

@@ -27,7 +27,7 @@ pub fn allocate(ir: &mut Emitter, class: &Class, length: Option<Value>, slow: Bl
     object
 }
 
-/// Not zero if the TLAB's slack, which lies past its end, may be partly used.
+/// Not zero if `top >= end`. Otherwise at least `Tlab::SLACK` bytes are free.
 pub fn is_tlab_exhausted(ir: &mut Emitter) -> Value {
     let thread = ir.thread();
     let top = ir.load(WORD, Region::Vm, thread, offsets::BUFFER_TOP);

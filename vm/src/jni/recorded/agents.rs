@@ -122,7 +122,7 @@ pub(super) fn is_unlogged(slot: usize) -> bool {
 }
 
 impl Description {
-    /// Ends the recording if there is none.
+    /// Describes `object` so that a replay can find it. If that is impossible, the recording stops.
     pub fn of(thread: &Thread, object: Obj) -> Option<Self> {
         let is_it =
             |handle: &Option<Handle>| handle.is_some_and(|handle| handle.get(thread) == object);

@@ -79,7 +79,7 @@ pub(super) fn rename(class: &'static Class, old: File, new: File) -> Option<Vec<
     (!names.is_empty()).then(|| replace_texts(new, &names))?
 }
 
-/// For each of `new`, the place of the one of `old` that it is. Both are those of one method.
+/// For each new lambda, the index of the matching old one. Both lists come from one method.
 fn pair(old: &[Lambda], new: &[Lambda]) -> Vec<Option<usize>> {
     let same_place = |place: usize| {
         (old.len() == new.len() && old[place].is_same_as(&new[place])).then_some(place)
@@ -90,7 +90,7 @@ fn pair(old: &[Lambda], new: &[Lambda]) -> Vec<Option<usize>> {
     {
         *partner = (0..old.len()).find(|&at| old[at].is_same_as(lambda) && paired.insert(at));
     }
-    // The rest have been edited, if as many of their kind follow the same unchanged lambda as did before.
+    // Group the unmatched lambdas by kind and by the match before them. A group of unchanged size is paired in order.
     let mut gaps: FxHashMap<_, [Vec<usize>; 2]> = FxHashMap::default();
     let old_partners = (0..old.len()).map(|place| paired.get(&place).copied()).collect();
     for (side, (lambdas, partners)) in

@@ -21,7 +21,7 @@ pub enum Subject {
     Field(&'static Field),
     Element(&'static Class, usize),
     Monitor(&'static Class),
-    /// Whatever class a static initialiser is about to use.
+    /// A static initialiser is about to use a class. Which one does not matter.
     Class,
 }
 

@@ -196,7 +196,7 @@ impl Policy {
             self.allowance = self.allowance.max(AFTER_WAIT);
             return Some(Pause::Spin);
         }
-        // An initialiser runs once, so no run sees that another thread could have met it.
+        // A static initialiser runs once, so its sites are never seen as shared. Treat them as if they were.
         let is_initialiser = matches!(access.subject, Subject::Class);
         let follows_start = site.inner == site.own && std::mem::take(&mut self.follows_start);
         let is_promising = is_initialiser
@@ -229,7 +229,7 @@ impl Policy {
             self.pending.extract_if(.., is_overtaken).collect::<Vec<_>>()
         {
             tell(|| Note::Overtaken { key, place: place(thread, access, Some(site)) });
-            // What the other thread has just left there may not last.
+            // Sometimes resume the preempted thread right after this access, before the value changes again.
             let back = hash((key, "back"));
             if self.draw((key, "follows at once")) < 0.4 && self.is_allowed(back) {
                 self.due = Some((touch.thread, back));

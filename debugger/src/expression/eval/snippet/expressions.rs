@@ -16,7 +16,7 @@ use crate::expression::syntax::{
     Binary, Body, Declared, Expr, Fix, Kind, Pattern, Statement, Unary,
 };
 
-// Bits of a lambda's number.
+// The flags in a `Lambda` node's `number`: whether its body is void-compatible, value-compatible or both.
 const MAY_BE_VOID: i64 = 1;
 const MAY_GIVE_VALUE: i64 = 2;
 

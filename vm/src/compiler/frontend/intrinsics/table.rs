@@ -6,6 +6,8 @@
 //! - `custom` is IR that needs the graph builder. It may decline, and then the method's next row is tried.
 //! - `stubN` calls a Rust function in `compiler::stubs`, for a method with N arguments, the receiver
 //!   included. The table does not compile unless the function's types fit the descriptor.
+//!
+//! `.only_if` puts a condition on a row. One whose result can differ from the method's needs `.unless_ticking()`.
 
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::types::{F32, F64, I32, I64};

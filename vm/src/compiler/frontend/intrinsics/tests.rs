@@ -11,8 +11,8 @@ use crate::model::Method;
 use crate::testing;
 
 /// The methods that only some of the supported JDKs have.
-const OPTIONAL: [(&str, &str); 2] =
-    [("java/lang/StringCoding", "countPositives"), ("java/lang/StringUTF16", "equals")];
+const OPTIONAL: &[(&str, &str)] =
+    &[("java/lang/StringCoding", "countPositives"), ("java/lang/StringUTF16", "equals")];
 
 fn check_pure(method: &Method, expansion: Expansion) {
     let (mut ir, [frame]) = Emitter::new::<extern "C" fn(usize)>();

@@ -20,6 +20,10 @@ pub async fn serve(runner: &mut Runner, printer: &Printer) -> Status {
                 worst = worst.max(Some(printer.report_failure(STDIN_NAME, failure)));
                 break;
             }
+            // The client may be waiting for a line of the program's before it sends more.
+            if !reading.is_finished() {
+                runner.pass_held_lines();
+            }
         }
         let parsed = match reading.await.unwrap_or_else(|error| Err(error.into())) {
             Ok(Some(line)) => builder.push(&line),

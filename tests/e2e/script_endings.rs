@@ -137,6 +137,16 @@ fn a_halt_between_two_commands_answers_the_one_that_waits() {
     talk.expect_status(0);
 }
 
+#[test]
+fn standard_error_comes_between_answers_too() {
+    let mut talk = Conversation::open(&[], &endings("complain").java_arguments());
+    writeln!(talk.child.stdin.as_ref().unwrap(), "resume").unwrap();
+    let output = std::iter::repeat_with(|| talk.next()).find(|event| event["event"] == "output");
+    assert_eq!(output.unwrap()["stream"], "stderr");
+    talk.ask("quit");
+    talk.expect_status(0);
+}
+
 #[tokio::test]
 async fn the_first_run_does_not_pass_over_an_attached_programs_stop() {
     let program = Program::compile("debug/Furnace").arg(i64::MAX.to_string());

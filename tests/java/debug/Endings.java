@@ -31,6 +31,10 @@ public class Endings {
             case "exit" -> System.exit(1);
             case "halt" -> Runtime.getRuntime().halt(4);
             case "hang" -> hang();
+            case "complain" -> {
+                System.err.println("waiting");
+                hang();
+            }
             case "reach" -> {
                 reached();
                 reached();

@@ -158,6 +158,11 @@ impl Runner {
         self.pass_output(if is_interactive { Release::AllLines } else { Release::StdoutLines });
     }
 
+    /// Reports the lines of standard error that are held back for the next report, for when none is coming.
+    pub fn pass_held_lines(&mut self) {
+        self.pass_output(Release::AllLines);
+    }
+
     /// For a reader that can go on in the middle of a line.
     pub(crate) fn pass_characters(&mut self) {
         self.pass_output(Release::Characters);

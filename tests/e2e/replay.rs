@@ -63,6 +63,17 @@ fn calls_from_c_are_replayed_without_the_library() {
 }
 
 #[test]
+fn what_c_code_prints_is_printed_again_in_its_place() {
+    let recording = replays_in_every_tier(&Program::compile("replay/Voices").native("voices"), 0);
+    // As HotSpot prints it.
+    assert_eq!(
+        recording.output.stdout,
+        "first\nbefore the callback\nin the callback\na thread of C's\nlast in Java\nleft in the buffer\n"
+    );
+    assert_eq!(recording.output.stderr, "wide, on descriptor 2\n");
+}
+
+#[test]
 fn a_java_agent_transforms_and_retransforms_again() {
     let (program, folder) = crate::jvmti::instrumented();
     let recording = program.option(crate::jvmti::java_agent(&folder)).record(0);

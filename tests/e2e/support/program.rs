@@ -61,7 +61,7 @@ impl Program {
         self
     }
 
-    /// For a program whose C code prints, or whose JVMTI agent does what a recording refuses.
+    /// For a program that does what a recording refuses.
     pub fn not_replayable(self) -> Self {
         Self { is_replayable: false, ..self }
     }

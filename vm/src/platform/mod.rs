@@ -26,6 +26,7 @@ pub mod report_file;
 pub mod resources;
 pub mod shared_slice;
 pub mod signals;
+pub mod stdio;
 pub mod symbols;
 pub mod sys;
 pub mod thread_end;

@@ -7,6 +7,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 /// The kind of a record.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
@@ -111,4 +112,14 @@ pub struct BlockHeader {
     pub end: Option<u64>,
     /// The bytes of the records.
     pub length: usize,
+    pub printed: Vec<Printed>,
+}
+
+/// What C code has printed. It needs no baton for that, so this is not a record.
+#[derive(Serialize, Deserialize)]
+pub struct Printed {
+    /// How many records the log had by then.
+    pub after: u64,
+    pub descriptor: i32,
+    pub bytes: ByteBuf,
 }

@@ -15,6 +15,7 @@ pub(crate) mod hunt;
 mod inputs;
 pub(crate) mod moment;
 pub(crate) mod observer;
+pub(crate) mod output;
 mod player;
 mod recorder;
 pub(crate) mod scheduler;

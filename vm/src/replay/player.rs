@@ -13,11 +13,11 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
-use super::event::{BlockHeader, Event, Header, Switch, ThreadNumber};
+use super::event::{BlockHeader, Event, Header, Printed, Switch, ThreadNumber};
 use super::observer::{self, Activity};
 use super::shadow::Change;
 use super::storage::{Ending, LogSource, Next};
-use super::{Mode, Ticks, moment, prints_output, set_vm_mode, upcalls};
+use super::{Mode, Ticks, moment, output, prints_output, set_vm_mode, upcalls};
 use crate::config::config;
 use crate::heap::births;
 use crate::stack::{FrameRef, describe};
@@ -39,6 +39,7 @@ struct Player {
     /// Known once the source has run out. An error says what is wrong with it.
     ending: Option<Result<Ending, String>>,
     changes: VecDeque<Change>,
+    printed: VecDeque<Printed>,
 }
 
 static PLAYER: OnceLock<Mutex<Player>> = OnceLock::new();
@@ -86,6 +87,7 @@ pub(super) fn start(mut source: Box<dyn LogSource>) {
         next: Header { event: Event::End, ticks: 0 },
         ending: None,
         changes: VecDeque::new(),
+        printed: VecDeque::new(),
     };
     player.read_header();
     PLAYER.get_or_init(|| Mutex::new(player));
@@ -121,7 +123,8 @@ impl Player {
     fn open(&mut self, block: Vec<u8>) {
         self.records = block;
         self.position = 0;
-        let BlockHeader { length, .. } = self.decode();
+        let BlockHeader { length, printed, .. } = self.decode();
+        self.printed.extend(printed);
         let start = self.position;
         let end = start.saturating_add(length).min(self.records.len());
         self.position = end;
@@ -144,8 +147,16 @@ impl Player {
         change
     }
 
+    /// Prints what C code had printed when the log had this many records.
+    fn print_up_to(&mut self, thread: &Thread, records: u64) {
+        while let Some(printed) = self.printed.pop_front_if(|printed| printed.after <= records) {
+            output::print(thread, printed.descriptor, &printed.bytes);
+        }
+    }
+
     /// Takes the next record's payload, and moves on.
     fn take<T: DeserializeOwned>(&mut self, thread: &Thread) -> T {
+        self.print_up_to(thread, RECORDS_READ.load(Relaxed));
         births::note_record(thread, RECORDS_READ.fetch_add(1, Relaxed) + 1);
         moment::note_record(self.next.ticks);
         let payload = self.decode();
@@ -162,11 +173,12 @@ impl Player {
         thread.watch_accesses(self.next.event == Event::Preemption);
     }
 
-    fn ending(&mut self) -> Result<Ending, String> {
+    fn ending(&mut self, thread: &Thread) -> Result<Ending, String> {
         while self.ending.is_none() {
             self.position = self.records.len();
             self.read_header();
         }
+        self.print_up_to(thread, u64::MAX);
         self.ending.clone().expect("the source has run out")
     }
 
@@ -187,10 +199,10 @@ impl Player {
         if event == Event::Deadlock && own >= ticks {
             let report: String = self.decode();
             announce(report);
-            end(self.ending());
+            end(self.ending(thread));
         }
         if event == Event::End && own >= ticks {
-            end(self.ending());
+            end(self.ending(thread));
         }
         diverge(
             thread,
@@ -306,7 +318,7 @@ pub fn running_thread() -> u64 {
 pub(super) fn finish(thread: &Thread, status: i32) {
     let mut player = player();
     player.expect(thread, Event::End);
-    match player.ending() {
+    match player.ending(thread) {
         Ok(Ending::Exited(recorded)) if recorded != status => diverge(
             thread,
             format_args!("the recording ends with status {recorded}, and the replay with {status}"),

@@ -9,10 +9,10 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde::Serialize;
 
 use super::baton::Baton;
-use super::event::{BlockHeader, Event, Header, Switch, ThreadNumber, encode};
+use super::event::{BlockHeader, Event, Header, Printed, Switch, ThreadNumber, encode};
 use super::storage::{Ending, LogSink};
 use super::{Mode, hunt, is_logged, set_vm_mode, vm_mode};
-use crate::platform::{clock, sys};
+use crate::platform::{clock, stdio, sys};
 use crate::threads::{Thread, lifecycle};
 
 const FLUSH_INTERVAL: Duration = Duration::from_millis(200);
@@ -25,6 +25,11 @@ pub(super) static BATON: Baton = Baton::new();
 struct Buffer {
     records: Vec<u8>,
     memory: Vec<u8>,
+    printed: Vec<Printed>,
+    /// The size of those.
+    printed_bytes: usize,
+    /// How many records have ever been appended.
+    count: u64,
     /// The thread of the last record.
     thread: ThreadNumber,
     /// When that thread's time slice began, and when a record last had the time.
@@ -39,6 +44,9 @@ struct Buffer {
 static BUFFER: Mutex<Buffer> = Mutex::new(Buffer {
     records: Vec::new(),
     memory: Vec::new(),
+    printed: Vec::new(),
+    printed_bytes: 0,
+    count: 0,
     thread: ThreadNumber(0),
     slice_start: Duration::ZERO,
     stamped: Duration::ZERO,
@@ -55,12 +63,13 @@ static UNLOGGED_TICKS: AtomicU64 = AtomicU64::new(0);
 
 impl Buffer {
     fn len(&self) -> usize {
-        self.records.len() + self.memory.len()
+        self.records.len() + self.memory.len() + self.printed_bytes
     }
 
     fn append(&mut self, event: Event, ticks: u64, payload: &(impl Serialize + ?Sized)) {
         let ticks = ticks + UNLOGGED_TICKS.swap(0, Ordering::Relaxed);
         self.time += ticks + 1;
+        self.count += 1;
         encode(&mut self.records, &(Header { event, ticks }, payload));
     }
 
@@ -88,7 +97,9 @@ impl Buffer {
     fn take_block(&mut self) -> Vec<u8> {
         let mut block = Vec::with_capacity(self.len() + size_of::<BlockHeader>());
         let end = self.ending.is_some().then_some(self.time);
-        encode(&mut block, &BlockHeader { end, length: self.records.len() });
+        let printed = std::mem::take(&mut self.printed);
+        self.printed_bytes = 0;
+        encode(&mut block, &BlockHeader { end, length: self.records.len(), printed });
         block.append(&mut self.records);
         block.append(&mut self.memory);
         block
@@ -98,6 +109,9 @@ impl Buffer {
 pub(super) fn start(sink: Box<dyn LogSink>) -> io::Result<()> {
     BUFFER.lock().stamped = clock::monotonic();
     set_vm_mode(Mode::Recording);
+    if let Err(error) = stdio::watch(write_printed) {
+        crate::error_line!("fathom: warning: what C code prints is not recorded: {error}");
+    }
     // C code may call `exit` by itself.
     sys::on_exit(|status| finish(Ending::Exited(status)));
     std::thread::Builder::new().name("recorder".into()).spawn(|| store(sink)).map(drop)
@@ -178,6 +192,14 @@ pub(super) fn write_memory(change: &impl Serialize) {
     }
 }
 
+fn write_printed(descriptor: i32, bytes: &[u8]) {
+    if let Some(mut buffer) = open_buffer() {
+        let printed = Printed { after: buffer.count, descriptor, bytes: bytes.to_vec().into() };
+        buffer.printed.push(printed);
+        buffer.printed_bytes += bytes.len() + size_of::<Printed>();
+    }
+}
+
 /// How long the thread has had the baton, and how long ago a record last had the time.
 pub(super) fn ages() -> [Duration; 2] {
     let buffer = BUFFER.lock();
@@ -193,6 +215,9 @@ pub(super) fn count_ticks(thread: &Thread) {
 
 /// Ends the log, and waits until it has been stored. Only the first call counts.
 pub(super) fn finish(ending: Ending) {
+    if matches!(ending, Ending::Exited(_)) {
+        stdio::flush();
+    }
     let mut buffer = BUFFER.lock();
     buffer.end(ending);
     FILLED.notify_one();

@@ -6,7 +6,6 @@
 #![expect(unsafe_code, reason = "Java code vouches for raw addresses")]
 
 use std::hash::Hasher;
-use std::io::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Kind;
@@ -20,8 +19,7 @@ use crate::model::Loader;
 use crate::model::Method;
 use crate::model::known::known_classes;
 use crate::replay::fork;
-use crate::replay::observer::{self, Activity};
-use crate::replay::{self, Event, shadow};
+use crate::replay::{self, Event, output, shadow};
 use crate::runtime::off_heap;
 use crate::stack::BreakReason;
 use crate::threads::Result;
@@ -117,14 +115,8 @@ fn gather(thread: &Thread, address: usize, count: usize, length: usize) -> Vec<u
 fn note_write(thread: &Thread, descriptor: Option<Obj>, bytes: impl FnOnce() -> Vec<u8>) {
     let bytes = bytes();
     replay::check(thread, Event::Output, crc32fast::hash(&bytes), "the data");
-    let number = descriptor.map(|descriptor| descriptor.get::<i32>(&DESCRIPTOR_NUMBER));
-    if let Some(number @ (1 | 2)) = number.filter(|_| replay::prints_output()) {
-        observer::tell(Some(thread), || Activity::Prints(number, &bytes));
-        // A closed pipe is no reason to end the replay.
-        let _ = match number {
-            1 => io::stdout().write_all(&bytes).and_then(|()| io::stdout().flush()),
-            _ => io::stderr().write_all(&bytes),
-        };
+    if let Some(descriptor) = descriptor {
+        output::print(thread, descriptor.get(&DESCRIPTOR_NUMBER), &bytes);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fathom::launcher::{AssertionScope, Options, bytes_of, text_of};
+use crate::launcher::{AssertionScope, Options, bytes_of, text_of};
 use fathom_vm::{Assertions, Config, Execution, Schedule};
 
 pub fn of(options: &Options) -> Config {
@@ -31,8 +31,8 @@ pub fn of(options: &Options) -> Config {
         verify: options.verify,
         enable_preview: options.enable_preview,
         reduce_signals: options.reduce_signals,
-        verbose_gc: options.verbose.gc,
-        verbose_class: options.verbose.class,
+        logs: options.logs.clone(),
+        starts_management_agent: options.starts_management_agent,
         verify_depth: flags.verify_depth,
         print_depth_checks: flags.print_depth_checks,
         execution: match (options.interpret_only, flags.compile_everything) {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 
-use fathom::launcher::{HELP, Stream, bytes_of};
+use crate::launcher::{HELP, Stream, bytes_of};
 
 pub fn print_notices(notices: &[String]) {
     for notice in notices {

@@ -1,7 +1,7 @@
 //! `fathom home`: makes a folder that IDEs and build tools take for a JDK.
 //!
 //! `bin/java` is a copy of this executable, since a process cannot tell which link it was started through.
-//! All else is a link to the entry of the same name in the real JDK, and nothing else is ever removed.
+//! `lib/server/libjvm.so` is a copy of the library beside it. All else is a link to the entry of the same name in the real JDK, and nothing else is ever removed.
 
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
@@ -15,10 +15,14 @@ use fathom_vm::image::{Jdk, JdkError, REAL_JDK_LINK};
 
 use crate::target;
 
-const BIN: &str = "bin";
+/// The folders in which an entry is Fathom's, outermost first.
+const FOLDERS: [&str; 3] = ["bin", "lib", "lib/server"];
+const LIBJVM: &str = "lib/server/libjvm.so";
+/// The name that the library is installed under.
+const INSTALLED_LIBJVM: &str = "fathom-libjvm";
 const JAVA: &str = "bin/java";
-/// Where the executable is copied to, so that `bin/java` is never half written.
-const NEXT_JAVA: &str = "bin/.java.new";
+/// Where each file is copied to first, so that none is ever half written.
+const DRAFT: &str = "bin/.java.new";
 
 /// Makes a folder that IDEs and build tools take for a JDK, in which bin/java is Fathom
 #[derive(Parser)]
@@ -69,12 +73,29 @@ fn make(folder: &Path) -> Result<Jdk, HomeError> {
         fs::remove_file(&mark)?;
     }
     symlink(jdk.home(), mark)?;
-    fs::create_dir_all(folder.join(BIN))?;
-    for entry in contents(jdk.home())?.into_iter().filter(|entry| entry != Path::new(JAVA)) {
+    FOLDERS.iter().try_for_each(|inner| fs::create_dir_all(folder.join(inner)))?;
+    let mut entries = contents(jdk.home(), Path::new(""), Path::is_dir)?;
+    entries.retain(|entry| ![JAVA, LIBJVM].map(Path::new).contains(&&**entry));
+    for entry in entries {
         symlink(jdk.home().join(&entry), folder.join(entry))?;
     }
-    fs::copy(env::current_exe()?, folder.join(NEXT_JAVA))?;
-    fs::rename(folder.join(NEXT_JAVA), folder.join(JAVA))?;
+    let install = |source: &Path, name: &str| {
+        fs::copy(source, folder.join(DRAFT))?;
+        fs::rename(folder.join(DRAFT), folder.join(name))
+    };
+    let command = env::current_exe()?;
+    install(&command, JAVA)?;
+    let library = command.with_file_name(INSTALLED_LIBJVM);
+    if library.exists() {
+        install(&library, LIBJVM)?;
+    } else {
+        // An earlier copy is of another build.
+        let _ = fs::remove_file(folder.join(LIBJVM));
+        eprintln!(
+            "fathom home: warning: {} is missing, so the folder cannot be embedded",
+            library.display()
+        );
+    }
     Ok(jdk)
 }
 
@@ -86,8 +107,8 @@ fn earlier_links(folder: &Path) -> Result<Vec<PathBuf>, HomeError> {
             None => Ok(Vec::new()),
         };
     };
-    let mut links = contents(folder)?;
-    links.retain(|entry| ![REAL_JDK_LINK, JAVA, NEXT_JAVA].map(Path::new).contains(&&**entry));
+    let mut links = contents(folder, Path::new(""), |path| !path.is_symlink())?;
+    links.retain(|entry| ![REAL_JDK_LINK, JAVA, LIBJVM, DRAFT].map(Path::new).contains(&&**entry));
     let is_ours =
         |entry: &Path| fs::read_link(folder.join(entry)).is_ok_and(|to| to == jdk.join(entry));
     match links.iter().find(|entry| !is_ours(entry)) {
@@ -96,17 +117,15 @@ fn earlier_links(folder: &Path) -> Result<Vec<PathBuf>, HomeError> {
     }
 }
 
-/// The entries of a folder, with those of its `bin` in place of that.
-fn contents(folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// The entries of `home`'s folder `inner`. One of [`FOLDERS`] that `is_entered` accepts is replaced by its own entries.
+fn contents(home: &Path, inner: &Path, is_entered: fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
     let mut found = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name() == BIN {
-            for tool in fs::read_dir(entry.path())? {
-                found.push(Path::new(BIN).join(tool?.file_name()));
-            }
+    for entry in fs::read_dir(home.join(inner))? {
+        let entry = inner.join(entry?.file_name());
+        if FOLDERS.map(Path::new).contains(&&*entry) && is_entered(&home.join(&entry)) {
+            found.extend(contents(home, &entry, is_entered)?);
         } else {
-            found.push(entry.file_name().into());
+            found.push(entry);
         }
     }
     Ok(found)

@@ -1,13 +1,14 @@
 //! Carries out `java`'s command line: it starts the VM and its agents, and runs the program.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fathom::launcher::{Action, Agent, HELP, Launch, Options, Refusal, Stream};
-use fathom::launcher::{bytes_of, warning_of_no_effect};
-use fathom_agent::{attach, jdwp, jvmti};
+use crate::launcher::{Action, Agent, HELP, Launch, Options, Refusal, Stream};
+use crate::launcher::{bytes_of, warning_of_no_effect};
+use fathom_agent::{attach, jdwp, jvmti, profiler};
 use fathom_vm::image::{Archive, Jdk, JdkError};
-use fathom_vm::{Program, StartError, Vm};
+use fathom_vm::{Program, StartError, Vm, expand_pid};
 
 use crate::config;
 use crate::console::{print, print_notices, usage};
@@ -27,6 +28,12 @@ pub enum Failure {
     Start(#[from] StartError),
     #[error("Error: {0}")]
     Record(#[from] RecordError),
+    #[error("Error: {0}")]
+    Profiler(#[from] profiler::Error),
+    #[error(
+        "Error: a VM that another program has created cannot be recorded, hunted or made to count ticks"
+    )]
+    EmbeddedRecording,
     #[error("Error: Invalid or corrupt jarfile {0}")]
     Jar(String),
 }
@@ -96,15 +103,47 @@ fn run_vm(arguments: &[OsString], launch: Launch, name: Option<Name>) -> Result<
         None if config.schedule.is_some() => Some(recorder::start_unkept(&options)?),
         None => None,
     };
-    let server = bind_debugger(&options.agents)?;
-    jvmti::enable(options.agents.iter().filter_map(native_agent).collect());
+    let server = prepare_agents(&options)?;
     Vm::run_in(session, jdk, config, move |mut vm| {
-        offer_attach(&options, server.as_ref());
-        if let Some(server) = server {
-            server.start(&mut vm)?;
-        }
+        start_services(&options, server, &mut vm)?;
         Ok(work.perform(vm))
     })?
+}
+
+/// Starts the VM on the calling thread, for `JNI_CreateJavaVM`. Gives the `JavaVM*` and the `JNIEnv*`.
+pub fn start_embedded(options: &Options) -> Result<[usize; 2], Failure> {
+    let config = config::of(options);
+    if options.flags.record.is_some() || config.schedule.is_some() || config.print_ticks {
+        return Err(Failure::EmbeddedRecording);
+    }
+    let jdk = Jdk::locate()?;
+    print_notices(&warnings_of_later_options(options, &jdk));
+    let server = prepare_agents(options)?;
+    let mut vm = Vm::start(jdk, config)?;
+    start_services(options, server, &mut vm)?;
+    Ok(vm.leave_to_c()?)
+}
+
+fn prepare_agents(options: &Options) -> Result<Option<jdwp::Server>, Failure> {
+    let server = bind_debugger(&options.agents)?;
+    jvmti::enable(options.agents.iter().filter_map(native_agent).collect());
+    Ok(server)
+}
+
+fn start_services(
+    options: &Options,
+    server: Option<jdwp::Server>,
+    vm: &mut Vm,
+) -> Result<(), Failure> {
+    offer_attach(options, server.as_ref());
+    if let Some(file) = &options.flags.profile {
+        let path = PathBuf::from(bytes_of(&expand_pid(file)));
+        profiler::start_until_exit(options.flags.profile_rate, &path)?;
+    }
+    if let Some(server) = server {
+        server.start(vm)?;
+    }
+    Ok(())
 }
 
 /// These only set a property, which an older class library does not read.

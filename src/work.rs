@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use fathom::launcher::{Action, Launch, text_of};
+use crate::launcher::{Action, Launch, text_of};
 use fathom_vm::image::Jdk;
 use fathom_vm::{Config, Program, Query, Vm};
 use serde::{Deserialize, Serialize};

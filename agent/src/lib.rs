@@ -7,3 +7,4 @@ pub mod attach;
 pub mod jdwp;
 pub mod jvmti;
 mod metadata;
+pub mod profiler;

@@ -4,10 +4,13 @@
 //! never stuck behind an event. When it ends, every pending and later command fails with the cause.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
+use fathom_protocol::commands::fathom::{DumpHeap, HeapDumpPart};
 use fathom_protocol::commands::{event, virtual_machine};
 use fathom_protocol::{
     Command, CommandId, CommandPacket, ErrorCode, Event, FramingError, IdWidths, Packet,
@@ -52,6 +55,8 @@ struct State {
     closed: bool,
     /// Fathom waits a moment for this after its death. HotSpot can abort if it comes while it shuts down.
     hangs_up_at_death: bool,
+    /// The file of the heap dump that is arriving, or why a write to it has failed.
+    dump: Option<io::Result<File>>,
 }
 
 impl State {
@@ -150,6 +155,14 @@ impl Connection {
         }
     }
 
+    /// Has the VM send a heap dump, and writes it to the file. The inner error is the file's.
+    pub(crate) async fn receive_heap_dump(&self, file: File) -> Result<io::Result<File>> {
+        self.state.lock().dump = Some(Ok(file));
+        let outcome = self.send_without_timeout(DumpHeap {}).await;
+        let file = self.state.lock().dump.take();
+        outcome.map(|()| file.expect("one dump arrives at a time"))
+    }
+
     /// Sends any bytes as a command's body, and gives the reply whatever its error code.
     pub async fn send_raw(&self, command: CommandId, body: Vec<u8>) -> Result<ReplyPacket> {
         let queued = self.enqueue(command, body.into())?;
@@ -230,6 +243,11 @@ async fn read_packets(
                     return Ok(());
                 }
             }
+            // Writing here keeps the VM from sending faster than the disk takes it.
+            Some(Packet::Command(packet)) if packet.command == HeapDumpPart::INFO.id => {
+                let mut state = state.lock();
+                state.dump = state.dump.take().map(|file| append_part(file?, &packet));
+            }
             // Another vendor's notification.
             Some(Packet::Command(_)) => {}
             None => {
@@ -240,6 +258,11 @@ async fn read_packets(
             }
         }
     }
+}
+
+fn append_part(mut file: File, packet: &CommandPacket) -> io::Result<File> {
+    let HeapDumpPart { bytes } = from_bytes(&packet.body).map_err(io::Error::other)?;
+    file.write_all(&bytes).map(|()| file)
 }
 
 /// Whether this is the VM's death, with nothing to resume.

@@ -105,6 +105,8 @@ variants! {
         3 Hit { requests: Vec<RequestId> }
         /// Just before the latest write. One that native code has made counts as its caller's.
         4 Write { variable: Storage, excluded: Vec<String> }
+        /// Just before the object's allocation. One that native code has made counts as its caller's.
+        5 Birth { object: ObjectId, excluded: Vec<String> }
     }
 }
 

@@ -13,6 +13,43 @@ pub(super) fn parse(
     arguments: Vec<String>,
     host: &dyn Host,
 ) -> std::result::Result<Launch, Refusal> {
+    parse_by(host, |parser| parser.read_all(arguments))
+}
+
+/// There is no launcher here, so its options and its variables do not count.
+pub(super) fn parse_for_embedder(
+    words: &[String],
+    ignores_unrecognised: bool,
+    host: &dyn Host,
+) -> std::result::Result<Launch, Refusal> {
+    parse_by(host, |parser| {
+        parser.set_property("sun.java.launcher", "generic");
+        parser.apply_variable("JAVA_TOOL_OPTIONS")?;
+        for word in words {
+            match word.as_str() {
+                // These carry functions, which the caller takes.
+                "exit" | "abort" => {}
+                "vfprintf" => parser.launch.options.ignored.push("the hook vfprintf".into()),
+                _ => parser.vm_option(word)?,
+            }
+        }
+        if ignores_unrecognised {
+            let options = &mut parser.launch.options;
+            // JNI has a VM pass over only these, but hosts rely on HotSpot, which passes over any.
+            let is_expected = |word: &String| word.starts_with("-X") || word.starts_with('_');
+            options
+                .ignored
+                .extend(options.unrecognised.drain(..).filter(|word| !is_expected(word)));
+        }
+        parser.apply_variable("_JAVA_OPTIONS")?;
+        parser.launch.options.finish(host, &mut parser.launch.notices)
+    })
+}
+
+fn parse_by(
+    host: &dyn Host,
+    read: impl FnOnce(&mut Parser) -> Result<()>,
+) -> std::result::Result<Launch, Refusal> {
     let launch = Launch {
         action: Action::Usage,
         arguments: Vec::new(),
@@ -23,7 +60,7 @@ pub(super) fn parse(
         notices: Vec::new(),
     };
     let mut parser = Parser { host, launch, mode: Mode::Class, has_class_path: false };
-    match parser.read_all(arguments) {
+    match read(&mut parser) {
         Ok(()) => Ok(parser.launch),
         Err(error) => Err(Refusal { notices: parser.launch.notices, error }),
     }

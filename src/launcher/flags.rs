@@ -3,6 +3,7 @@
 use std::num::NonZeroU64;
 use std::time::Duration;
 
+use fathom_agent::profiler::Rate;
 use fathom_vm::Crossing;
 
 use super::error::{LaunchError, Result};
@@ -64,6 +65,10 @@ pub struct Flags {
     pub schedule_seed: Option<u64>,
     /// In bytes: what the checkpoints of a replay may take.
     pub checkpoint_memory: Option<u64>,
+    /// Where a profile of the whole run is written. `%p` in it stands for the process id.
+    pub profile: Option<String>,
+    /// How often that samples.
+    pub profile_rate: Rate,
 }
 
 impl Default for Flags {
@@ -91,6 +96,8 @@ impl Default for Flags {
             record_limit: None,
             schedule_seed: None,
             checkpoint_memory: None,
+            profile: None,
+            profile_rate: Rate::default(),
         }
     }
 }
@@ -103,11 +110,12 @@ enum Slot<'f> {
     Milliseconds(&'f mut Duration),
     Number(&'f mut Option<u64>),
     Path(&'f mut Option<String>),
+    Rate(&'f mut Rate),
     Size(&'f mut Option<u64>),
 }
 
 impl Flags {
-    fn slots(&mut self) -> [(&'static str, Slot<'_>); 22] {
+    fn slots(&mut self) -> [(&'static str, Slot<'_>); 24] {
         [
             ("VerifyDepth", Slot::Switch(&mut self.verify_depth)),
             ("PrintDepthChecks", Slot::Switch(&mut self.print_depth_checks)),
@@ -131,6 +139,8 @@ impl Flags {
             ("RecordLimit", Slot::Size(&mut self.record_limit)),
             ("ScheduleSeed", Slot::Number(&mut self.schedule_seed)),
             ("CheckpointMemory", Slot::Size(&mut self.checkpoint_memory)),
+            ("Profile", Slot::Path(&mut self.profile)),
+            ("ProfileRate", Slot::Rate(&mut self.profile_rate)),
         ]
     }
 
@@ -176,6 +186,7 @@ impl Slot<'_> {
                 *slot = Some(text.to_owned())
             }
             (Slot::Number(slot), None, Some(text)) => *slot = Some(text.parse().ok()?),
+            (Slot::Rate(slot), None, Some(text)) => *slot = text.parse().ok()?,
             (Slot::Size(slot), None, Some(text)) => *slot = Some(parse_size(text)?),
             _ => return None,
         }
@@ -192,6 +203,7 @@ impl Slot<'_> {
             Slot::Milliseconds(_) => format!("-XX:{name}=<milliseconds>"),
             Slot::Number(_) => format!("-XX:{name}=<number>"),
             Slot::Path(_) => format!("-XX:{name}=<path>"),
+            Slot::Rate(_) => format!("-XX:{name}=<samples a second, from 1 to 1000>"),
             Slot::Size(_) => format!("-XX:{name}=<size>"),
         }
     }

@@ -91,8 +91,8 @@ const ALWAYS_ON: [&str; 6] = [
 ];
 
 /// Of the options that do not start with `-XX:`.
-const HARMLESS_OPTIONS: [&str; 7] =
-    ["-Xbatch", "-Xcomp", "-Xdebug", "-Xnoagent", "-Xshare:auto", "-Xshare:off", "-Xlog:disable"];
+const HARMLESS_OPTIONS: [&str; 6] =
+    ["-Xbatch", "-Xcomp", "-Xdebug", "-Xnoagent", "-Xshare:auto", "-Xshare:off"];
 
 /// The name in a word that starts with `-XX:`.
 fn flag_name(word: &str) -> Option<&str> {
@@ -108,13 +108,8 @@ fn deserves_warning(word: &str) -> bool {
     match flag_name(word) {
         Some(name) if word.starts_with("-XX:-") => ALWAYS_ON.contains(&name),
         Some(name) => !only_tunes(name),
-        None => !(HARMLESS_OPTIONS.contains(&word) || turns_logs_off(word)),
+        None => !HARMLESS_OPTIONS.contains(&word),
     }
-}
-
-fn turns_logs_off(word: &str) -> bool {
-    let selections = word.strip_prefix("-Xlog:").and_then(|rest| rest.split(':').next());
-    selections.is_some_and(|list| list.split(',').all(|selection| selection.ends_with("=off")))
 }
 
 /// The line that says that an option has no effect.

@@ -12,6 +12,7 @@ mod flags;
 mod host;
 mod ignored;
 mod launch;
+mod logs;
 mod options;
 mod tuning;
 mod words;
@@ -29,7 +30,7 @@ pub use flags::Flags;
 pub use host::{Host, Process};
 pub use ignored::warning as warning_of_no_effect;
 pub use launch::{Action, Launch};
-pub use options::{Agent, AssertionDirective, AssertionScope, Options, Properties, Verbose};
+pub use options::{Agent, AssertionDirective, AssertionScope, Options, Properties};
 
 /// The text of `--help`.
 pub const HELP: &str = include_str!("help.txt");
@@ -41,6 +42,15 @@ impl Launch {
         host: &dyn Host,
     ) -> Result<Launch, Refusal> {
         command_line::parse(arguments.into_iter().collect(), host)
+    }
+
+    /// Parses the options of `JNI_CreateJavaVM`, in this process's environment.
+    pub fn for_embedder(
+        options: &[OsString],
+        ignores_unrecognised: bool,
+    ) -> Result<Launch, Refusal> {
+        let words: Vec<_> = options.iter().map(|word| bytes::escape(word)).collect();
+        command_line::parse_for_embedder(&words, ignores_unrecognised, &Process)
     }
 
     /// Parses these arguments, in this process's environment.

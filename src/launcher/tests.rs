@@ -206,7 +206,7 @@ fn reads_sizes_assertions_and_the_boot_class_path() {
         directives.map(|(enable, scope)| AssertionDirective { enable, scope })
     );
     assert_eq!(options.boot_class_path, ["x", "y"]);
-    assert!(options.system_assertions && options.verbose.gc && options.interpret_only);
+    assert!(options.system_assertions && !options.logs.is_empty() && options.interpret_only);
 }
 
 #[test]
@@ -270,15 +270,52 @@ fn reads_fathoms_flags_and_ignores_hotspots() {
 
 #[test]
 fn an_option_that_asks_for_what_fathom_lacks_gets_one_line() {
-    let options = "-Xlog -Xlog:gc:file=log -Xloggc:log -verbose:jni -verbose:module -Xmn8m -Xnoclassgc \
-        -Xshare:on -splash:a.png -XX:+HeapDumpOnOutOfMemoryError -XX:OnOutOfMemoryError=true \
-        -XX:OnError=true -XX:+CrashOnOutOfMemoryError -XX:StartFlightRecording -XX:+PrintGCDetails \
+    let options = "-Xlog:cds -Xlog:gc+heap=debug -verbose:module -Xmn8m -Xnoclassgc \
+        -Xshare:on -splash:a.png \
+        -XX:OnError=true -XX:StartFlightRecording -XX:+PrintGCDetails \
         -XX:StartFlightRecording:filename=a -XX:MaxMetaspaceSize=64m -XX:NativeMemoryTracking=summary \
         -XX:ArchiveClassesAtExit=a -XX:+HeapDumpBeforeFullGC -XX:-EnableDynamicAgentLoading \
-        -XX:Flags=a -XX:ExitOnOutOfMemoryError -XX:+NoSuchThing -Dcom.sun.management.jmxremote.port";
+        -XX:Flags=a -XX:ExitOnOutOfMemoryError -XX:+NoSuchThing";
     for option in options.split_whitespace() {
         let notices = parse(&format!("{option} {option} Main")).notices;
         assert!(matches!(&notices[..], [line] if line.contains(option)), "{option}: {notices:?}");
+    }
+}
+
+#[test]
+fn log_options_add_up_for_each_output() {
+    use fathom_vm::Decorator::{Pid, Time};
+    use fathom_vm::{Log, Output, TagSet};
+    let logs = |options: &str| parse(&format!("{options} Main")).options.logs;
+    let tag_sets = |options: &str| Vec::from_iter(logs(options).remove(0).tag_sets);
+    assert_eq!(tag_sets("-verbose:gc -Xlog:load+class"), [TagSet::Gc, TagSet::ClassLoad]);
+    assert_eq!(tag_sets("-Xlog:class*=debug,class+load=off"), [TagSet::ClassUnload]);
+    assert_eq!(tag_sets("-Xlog -Xlog:all=warning,GC"), [TagSet::Gc]);
+    assert_eq!(tag_sets("-Xlog:jni*"), []);
+    assert_eq!(logs("-Xlog:gc -Xlog:disable"), []);
+    let expected = Log {
+        tag_sets: [TagSet::Safepoint].into(),
+        decorators: [Time, Pid].into(),
+        file_count: 2,
+        file_size: 1024,
+        ..Log::to(Output::File("a:b.log".into()))
+    };
+    assert_eq!(
+        logs(r#"-Xlog:safepoint:file="a:b.log":p,time:filecount=2,filesize=1k"#),
+        [expected]
+    );
+    for (option, cause) in [
+        ("-Xlog:gc=loud", "'loud' is no level"),
+        ("-Xlog:gc::clock", "'clock' is no decorator"),
+        ("-Xlog:gc:file=", "no name"),
+        ("-Xlog:gc:foo=bar", "'foo=bar' is not stdout"),
+        ("-Xlog:gc,,safepoint", "no selection"),
+        ("-Xlog:gc**", "no selection"),
+        ("-Xlog:help", "class+load"),
+        ("-Xlog:gc:log::filecount=many", "'filecount=many'"),
+    ] {
+        let refusal = Launch::parse([option.into(), "Main".into()], &Fake::default()).unwrap_err();
+        assert!(refusal.to_string().contains(cause), "{refusal}");
     }
 }
 
@@ -288,7 +325,7 @@ fn tuning_and_what_already_holds_get_no_warning() {
         "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MaxGCPauseMillis=50 -Xshare:off -Xlog:disable",
         "-XX:-OmitStackTraceInFastThrow -XX:+UnlockDiagnosticVMOptions -Xlog:gc=off,cds=off:stdout",
         "-XX:+HeapDumpOnOutOfMemoryError -XX:-HeapDumpOnOutOfMemoryError",
-        "-Xlog:gc -XX:-PrintWarnings",
+        "-Xlog:cds -XX:-PrintWarnings",
     ] {
         assert_eq!(parse(&format!("{options} Main")).notices, [""; 0]);
     }

@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 
 use fathom_vm::Tuning;
 
+use super::bytes::text_of;
 use super::error::{LaunchError, Result};
 use super::flags::parse_size;
 
@@ -37,6 +38,8 @@ pub(super) fn apply(tuning: &mut Tuning, flag: &str) -> Result<bool> {
     match name {
         "ActiveProcessorCount" => tuning.processors = count().map_err(|_| improper())?,
         "MaxJavaStackTraceDepth" => tuning.trace_depth = count().map_err(|_| improper())?,
+        "HeapDumpPath" => tuning.heap_dump_path = Some(text_of(text)),
+        "OnOutOfMemoryError" => tuning.on_out_of_memory.push(text_of(text)),
         "MaxRAM" => tuning.memory = Some(parse_size(text).ok_or_else(improper)?),
         "MaxRAMPercentage" => tuning.heap_per_million = percentage()?,
         "MinRAMPercentage" => tuning.small_heap_per_million = percentage()?,
@@ -51,8 +54,10 @@ pub(super) fn apply(tuning: &mut Tuning, flag: &str) -> Result<bool> {
 
 fn switch<'t>(tuning: &'t mut Tuning, name: &str) -> Option<&'t mut bool> {
     Some(match name {
+        "CrashOnOutOfMemoryError" => &mut tuning.crashes_on_out_of_memory,
         "DisableExplicitGC" => &mut tuning.ignores_explicit_gc,
         "ExitOnOutOfMemoryError" => &mut tuning.exits_on_out_of_memory,
+        "HeapDumpOnOutOfMemoryError" => &mut tuning.dumps_on_out_of_memory,
         "MaxFDLimit" => &mut tuning.raises_file_limit,
         "PrintFlagsFinal" => &mut tuning.prints_flags,
         "ShowCodeDetailsInExceptionMessages" => &mut tuning.explains_nulls,

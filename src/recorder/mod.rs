@@ -10,7 +10,7 @@ use std::process;
 use std::time::SystemTime;
 use std::{env, io};
 
-use fathom::launcher::{Agent, Options};
+use crate::launcher::{Agent, Options};
 use fathom_recording::engine::Image;
 use fathom_recording::{CreateError, Destination, Info, Writer};
 use fathom_vm::Session;

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::process::ExitCode;
 
-use fathom::launcher::{Launch, Options};
+use crate::launcher::{Launch, Options};
 use fathom_agent::jdwp::{self, Role};
 use fathom_agent::jvmti;
 use fathom_debugger::Status;
@@ -13,7 +13,7 @@ use fathom_recording::engine::Invocation;
 use fathom_recording::{Entry, Outcome, Reader};
 use fathom_vm::image::Jdk;
 use fathom_vm::tool;
-use fathom_vm::{Config, Ending, LogSource, Next, Session, Vm, error_line};
+use fathom_vm::{Config, Ending, LogSource, Next, Output, Session, Vm, error_line};
 
 use super::timeline;
 use crate::java::{self, Failure};
@@ -112,6 +112,9 @@ fn choose(options: &[OsString]) -> Result<Options, String> {
 }
 
 fn combine(recorded: Config, chosen: Config) -> Config {
+    // A replay writes no file.
+    let printed = recorded.logs.into_iter().filter(|log| !matches!(log.output, Output::File(_)));
+    let logs = if chosen.logs.is_empty() { printed.collect() } else { chosen.logs };
     Config {
         execution: chosen.execution,
         deoptimise_every: chosen.deoptimise_every,
@@ -124,8 +127,7 @@ fn combine(recorded: Config, chosen: Config) -> Config {
         print_compilation: chosen.print_compilation,
         print_depth_checks: chosen.print_depth_checks,
         print_stack_usage: chosen.print_stack_usage,
-        verbose_class: chosen.verbose_class || recorded.verbose_class,
-        verbose_gc: chosen.verbose_gc || recorded.verbose_gc,
+        logs,
         perf_map: false,
         error_file: Some("/dev/stderr".into()),
         ..recorded

@@ -6,7 +6,7 @@ use crate::source::Source;
 
 /// Lowest first.
 const LAYERS: [&[&str]; 7] = [
-    &["platform", "image", "config"],
+    &["platform", "image", "config", "logging"],
     &["model", "code"],
     &["threads", "stack", "heap", "replay"],
     &["interpreter", "loading", "jni", "instrument", "compiled", "runtime"],

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::support::{FATHOM, JDK, Program, TIMEOUT, jdk_tool, listening_port, run, spawn};
 
-fn make(folder: &Path) -> Command {
+pub fn make(folder: &Path) -> Command {
     let mut command = Command::new(FATHOM);
     command.arg("home").arg(folder);
     command
@@ -149,7 +149,9 @@ async fn each_debuggers_launch_connects_to_it() {
         format!("-Xdebug {jdb}"),
         format!("{jdb},includevirtualthreads=n"),
         format!("-agentlib:jdwp={intellij} {encodings} -ea"),
-        format!("-agentlib:jdwp={intellij} -XX:TieredStopAtLevel=1 -Dcom.sun.management.jmxremote"),
+        format!(
+            "-agentlib:jdwp={intellij} -XX:TieredStopAtLevel=1 -Dcom.sun.management.jmxremote -Djava.rmi.server.hostname=127.0.0.1"
+        ),
         format!("-Xdebug -Xnoagent -Djava.compiler=NONE -Xrunjdwp:{intellij}"),
         format!("{eclipse} {encodings} --enable-preview"),
         format!("-Xrunjdwp:{vs_code}"),
@@ -189,6 +191,19 @@ async fn the_debug_line_of_surefire_and_gradle_waits_for_a_debugger() {
     let vm = spawn(workspace.tool("java", line)).await;
     let_run(Connection::attach(&listening_port(&vm).await, TIMEOUT).await.unwrap()).await;
     assert!(vm.ended().await.expect_status(0).stdout.contains("\nFathom\n"));
+}
+
+#[test]
+fn a_home_whose_lib_is_one_link_is_brought_up_to_date() {
+    let workspace = Workspace::new();
+    let lib = workspace.home().join("lib");
+    fs::remove_dir_all(&lib).unwrap();
+    std::os::unix::fs::symlink(JDK.canonicalize().unwrap().join("lib"), &lib).unwrap();
+    run(make(&workspace.home())).expect_status(0);
+    let library = lib.join("server/libjvm.so");
+    assert_eq!(library.canonicalize().unwrap(), library);
+    let size = |path: &Path| path.metadata().unwrap().len();
+    assert_eq!(size(&library), size(Path::new(env!("CARGO_BIN_EXE_fathom-libjvm"))));
 }
 
 #[test]

@@ -1,112 +1,22 @@
 //! The JDK's own `jstack` and `jcmd`, on a VM that was started with no flags.
 
 use std::fs;
-use std::io::{Read, Write};
-use std::net::Shutdown;
+use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use fathom_debugger::protocol::{Event, EventKind, Modifier};
-use fathom_debugger::{Action, Output, Session};
+use fathom_debugger::{Action, Session};
 use fathom_test_jdk::needs_jdk;
 
 use crate::modern::mounted;
 use crate::support::{
-    Ended, JDK_FEATURE, Program, Running, SIGTERM, SessionExt, TIMEOUT, jdk_tool, run,
+    JDK_FEATURE, Program, SIGTERM, SessionExt, TIMEOUT, Target, expect_in_order, jdk_tool, run,
 };
-
-struct Target {
-    process: Running,
-    pid: String,
-}
 
 fn stuck() -> Program {
     Program::compile("attach/Stuck")
-}
-
-impl Target {
-    async fn start(program: &Program) -> Self {
-        let process = program.spawn().await;
-        let line = |output: &Output| {
-            let text = output.stdout_text();
-            let whole_lines = text.rsplit_once('\n')?.0;
-            whole_lines.lines().find(|line| line.parse::<u32>().is_ok()).map(str::to_owned)
-        };
-        let pid = process.wait_for_output(TIMEOUT, line).await.unwrap();
-        Self { process, pid }
-    }
-
-    fn socket(&self) -> PathBuf {
-        format!("/tmp/.java_pid{}", self.pid).into()
-    }
-
-    /// What one of the JDK's listings says after its process id.
-    fn listed_by(&self, tool: &str, options: &str) -> Option<String> {
-        let mut command = jdk_tool(tool);
-        command.arg(options);
-        let listing = run(command).expect_status(0).stdout;
-        let own = |line: &str| Some(line.strip_prefix(&self.pid)?.strip_prefix(' ')?.to_owned());
-        listing.lines().find_map(own)
-    }
-
-    fn has_performance_data(&self) -> bool {
-        fs::read_dir("/tmp").unwrap().flatten().any(|folder| {
-            folder.file_name().to_string_lossy().starts_with("hsperfdata_")
-                && folder.path().join(&self.pid).exists()
-        })
-    }
-
-    fn tool(&self, name: &str, before: &[&str], after: &[&str]) -> Ended {
-        let mut command = jdk_tool(name);
-        command.arg(format!("-J-Dsun.tools.attach.attachTimeout={}", TIMEOUT.as_millis()));
-        command.args(before).arg(&self.pid).args(after);
-        run(command)
-    }
-
-    fn jcmd(&self, line: &str) -> String {
-        self.tool("jcmd", &[], &[line]).expect_status(0).stdout
-    }
-
-    fn send(&self, request: &[u8]) -> String {
-        let mut stream = UnixStream::connect(self.socket()).unwrap();
-        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
-        stream.write_all(request).unwrap();
-        stream.shutdown(Shutdown::Write).unwrap();
-        let mut answer = String::new();
-        stream.read_to_string(&mut answer).unwrap();
-        answer
-    }
-
-    fn signal(&self, name: &str) {
-        let mut command = Command::new("sh");
-        command.args(["-c", &format!("kill -{name} {}", self.pid)]);
-        run(command).expect_status(0);
-    }
-
-    async fn dump_by_signal(&self) -> String {
-        self.signal("QUIT");
-        let whole = |output: &Output| {
-            Some(output.stdout_text()).filter(|text| text.contains("Found 1 deadlock."))
-        };
-        self.process.wait_for_output(TIMEOUT, whole).await.unwrap()
-    }
-
-    /// Ends it in order, and returns all that it printed.
-    async fn end(self) -> String {
-        self.signal("TERM");
-        let ended = self.process.ended().await.expect_status(143);
-        assert!(!self.socket().exists() && !self.has_performance_data());
-        ended.stdout
-    }
-}
-
-#[track_caller]
-fn expect_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| {
-        rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is missing from:\n{text}")).1
-    });
 }
 
 #[track_caller]
@@ -215,7 +125,7 @@ async fn bad_requests_are_refused_and_keep_nobody_out() {
         (b"2\0", "101\n", "version 1"),
         (b"1\0jcmd\0he", "-1\n", "cut short"),
         (&[b'1'; 8192], "-1\n", "longer than"),
-        (b"1\0dumpheap\0\0\0\0", "-1\n", "\"dumpheap\""),
+        (b"1\0datadump\0\0\0\0", "-1\n", "\"datadump\""),
         (b"1\0jcmd\0GC.walk\0\0\0", "-1\n", "\"GC.walk\""),
         (b"1\0jcmd\0GC.run fast\0\0\0", "-1\n", "\"fast\""),
     ];

@@ -5,7 +5,8 @@
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands`, `recording_file`, `recording_format`,
 //! `replay`, `ticks`, `travel`, `travel_at_random` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
-//! collects while C holds arrays. `checked_jni` and `dying` are about its reports.
+//! collects while C holds arrays. `checked_jni` and `dying` are about its reports. `embedding`, `heap_dumps`, `leaks`,
+//! `logs`, `monitoring` and `profiler` are about its tools for operators.
 //!
 //! A test that needs a certain JDK says so with `#[needs_jdk]`, and is listed as ignored on the others.
 
@@ -18,9 +19,11 @@ mod dap;
 mod demo;
 mod depth_check;
 mod dying;
+mod embedding;
 mod events;
 mod examples;
 mod gc_stress;
+mod heap_dumps;
 mod home;
 mod hooks;
 mod hunt;
@@ -34,11 +37,15 @@ mod jvmti;
 mod language;
 mod late_attach;
 mod launcher;
+mod leaks;
 mod library;
+mod logs;
 mod modern;
+mod monitoring;
 mod native_faults;
 mod nested_invoke;
 mod packet_order;
+mod profiler;
 mod races;
 mod random_commands;
 mod recording_file;

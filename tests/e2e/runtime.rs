@@ -23,7 +23,11 @@ fn an_array_that_c_uses_again_and_again_ends_up_pinned() {
     let run = program("Sipping").vm_option("-verbose:gc").run().expect_status(0);
     assert!(run.stdout.ends_with("true\n"), "{}", run.stdout);
     // An array is old after its second collection.
-    assert!((1..=2).contains(&run.stdout.matches("(CriticalArray)").count()), "{}", run.stdout);
+    assert!(
+        (1..=2).contains(&run.stdout.matches("(GCLocker Initiated GC)").count()),
+        "{}",
+        run.stdout
+    );
 }
 
 #[test]

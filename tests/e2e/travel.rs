@@ -12,7 +12,7 @@ use crate::scripts::{debug, events, texts};
 use crate::support::{Ended, Program, Run};
 
 /// Runs a script in which `@MARK` stands for the number of a marked line.
-fn travel(program: &Program, status: i32, script: &str, options: &[&str]) -> Ended {
+pub fn travel(program: &Program, status: i32, script: &str, options: &[&str]) -> Ended {
     let with_line = |part: &str| {
         let (mark, rest) =
             part.split_at(part.find(|c: char| !c.is_alphabetic()).unwrap_or(part.len()));

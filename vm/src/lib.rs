@@ -18,6 +18,7 @@ mod interpreter;
 mod jdk;
 mod jni;
 mod loading;
+mod logging;
 mod model;
 #[expect(unsafe_code, reason = "it is the boundary with Linux and the processor")]
 mod platform;
@@ -30,7 +31,13 @@ mod threads;
 pub mod tool;
 
 pub use boot::{Program, Query, StartError, Stream, Vm};
-pub use config::{Assertions, Config, Crossing, Execution, Schedule, Tuning, Verify};
+pub use config::{
+    Assertions, Config, Crossing, Decorator, Execution, Log, Output, Schedule, TagSet, Tuning,
+    Verify,
+};
+pub use logging::{LogError, Verbose};
+pub use platform::exit_hooks::ExitHooks;
 pub use platform::locale::decode as decode_in_locale;
+pub use platform::output::expand_pid;
 pub use platform::resources::available_memory;
 pub use replay::{Ending, LogSink, LogSource, Next, Session};

@@ -2,8 +2,9 @@
 
 use fathom_vm::tool::{self, DumpDetail, Thread, inspect};
 
+use super::arguments::Arguments;
 use super::error::{Error, Result};
-use super::{agents, debugging, dump_file, properties};
+use super::{agents, debugging, dump_file, heap, management, profiling, properties, settings};
 
 struct Command {
     name: &'static str,
@@ -14,6 +15,24 @@ struct Command {
 }
 
 const COMMANDS: &[Command] = &[
+    Command {
+        name: "GC.class_histogram",
+        syntax: " [-all]",
+        summary: "Collects, and counts the instances of each class. -all skips the collection.",
+        run: heap::histogram,
+    },
+    Command {
+        name: "GC.heap_dump",
+        syntax: " [-all] [-gz=LEVEL] FILE",
+        summary: "Writes a heap dump in HPROF to a new file. -all adds weakly reachable objects.",
+        run: heap::dump,
+    },
+    Command {
+        name: "GC.heap_info",
+        syntax: "",
+        summary: "Prints the sizes of the heap's spaces.",
+        run: |_, _| Ok(heap::info()),
+    },
     Command {
         name: "GC.run",
         syntax: "",
@@ -30,6 +49,48 @@ const COMMANDS: &[Command] = &[
         run: agents::load_by_command,
     },
     Command {
+        name: "ManagementAgent.start",
+        syntax: " [jmxremote.NAME=VALUE]...",
+        summary: "Starts the remote JMX agent.",
+        run: management::start,
+    },
+    Command {
+        name: "ManagementAgent.start_local",
+        syntax: "",
+        summary: "Starts the local JMX agent.",
+        run: |thread, _| management::start_local(thread),
+    },
+    Command {
+        name: "ManagementAgent.status",
+        syntax: "",
+        summary: "Says which JMX agents are running.",
+        run: |thread, _| management::status(thread),
+    },
+    Command {
+        name: "ManagementAgent.stop",
+        syntax: "",
+        summary: "Stops the remote JMX agent.",
+        run: |thread, _| management::stop(thread),
+    },
+    Command {
+        name: "Profiler.dump",
+        syntax: " FILE",
+        summary: "Writes the samples so far: a flame graph if the name ends in .svg, and else folded stacks.",
+        run: |thread, words| thread.blocking(|| profiling::dump(words)),
+    },
+    Command {
+        name: "Profiler.start",
+        syntax: " [-rate=N]",
+        summary: "Starts sampling the running threads, by default 100 times a second.",
+        run: |thread, words| thread.blocking(|| profiling::start(words)),
+    },
+    Command {
+        name: "Profiler.stop",
+        syntax: " [FILE]",
+        summary: "Stops sampling, after writing the file as Profiler.dump does.",
+        run: |thread, words| thread.blocking(|| profiling::stop(words)),
+    },
+    Command {
         name: "Thread.dump_to_file",
         syntax: " [-format=plain|json] [-overwrite] FILE",
         summary: "Writes the stacks of all threads, virtual ones too. It needs JDK 21 or later.",
@@ -42,6 +103,24 @@ const COMMANDS: &[Command] = &[
         run: print_threads,
     },
     Command {
+        name: "VM.classloader_stats",
+        syntax: "",
+        summary: "Counts the classes of each loader.",
+        run: |thread, _| Ok(heap::loader_stats(thread)),
+    },
+    Command {
+        name: "VM.command_line",
+        syntax: "",
+        summary: "Prints the command line.",
+        run: |_, _| Ok(settings::command_line()),
+    },
+    Command {
+        name: "VM.flags",
+        syntax: " [-all]",
+        summary: "Prints the flags that were given or chosen. -all prints every flag that has a value here.",
+        run: |_, words| settings::flags(words),
+    },
+    Command {
         name: "VM.start_java_debugging",
         syntax: "",
         summary: "Starts the JDWP server on a free loopback port, and prints its address.",
@@ -52,6 +131,12 @@ const COMMANDS: &[Command] = &[
         syntax: "",
         summary: "Prints the system properties.",
         run: |thread, _| Ok(properties::store(inspect::system_properties(thread))),
+    },
+    Command {
+        name: "VM.uptime",
+        syntax: "",
+        summary: "Prints the time since the VM's start.",
+        run: |_, _| Ok(settings::uptime()),
     },
     Command {
         name: "VM.version",
@@ -99,15 +184,12 @@ fn help(arguments: &[&str]) -> Result<String> {
     }
 }
 
-fn print_threads(thread: &mut Thread, arguments: &[&str]) -> Result<String> {
-    let mut detail = DumpDetail::Monitors;
-    for &argument in arguments {
-        match argument {
-            "-l" | "-l=true" => detail = DumpDetail::Synchronisers,
-            // IDEs ask for -e, which adds statistics that Fathom does not keep.
-            "-l=false" | "-e" | "-e=true" | "-e=false" => {}
-            _ => return Err(Error::Argument(argument.into())),
-        }
-    }
+fn print_threads(thread: &mut Thread, words: &[&str]) -> Result<String> {
+    let mut arguments = Arguments::of(words);
+    let detail =
+        if arguments.switch("-l")? { DumpDetail::Synchronisers } else { DumpDetail::Monitors };
+    // IDEs ask for -e, which adds statistics that Fathom does not keep.
+    arguments.switch("-e")?;
+    arguments.finish()?;
     Ok(tool::thread_dump(thread, detail))
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use fathom_vm::tool;
 
-use crate::{jdwp, jvmti};
+use crate::{jdwp, jvmti, profiler};
 
 /// Its text is what the client shows.
 #[derive(Debug, thiserror::Error)]
@@ -33,8 +33,28 @@ pub enum Error {
     NoAgent,
     #[error("Name the file to write")]
     NoFile,
-    #[error("The threads cannot be dumped: {0}")]
-    Dump(String),
+    #[error("The value of {0:?} is not allowed")]
+    Value(String),
+    #[error("Unable to write {0}: {1}")]
+    File(String, #[source] io::Error),
+    #[error("A heap dump never overwrites a file. Remove the file, or choose another name.")]
+    Overwrite,
+    #[error(transparent)]
+    HeapDump(#[from] tool::monitoring::DumpError),
+    #[error(transparent)]
+    Profiler(#[from] profiler::Error),
+    #[error("no such flag '{0}'")]
+    Flag(String),
+    #[error(transparent)]
+    SetFlag(#[from] tool::monitoring::FlagError),
+    #[error("There is no memory for a thread to do that on")]
+    NoMemory,
+    #[error("The threads cannot be dumped: it needs JDK 21 or later")]
+    NeedsJdk21,
+    #[error("This JDK has no method {name} in {class}")]
+    NotInJdk { class: &'static str, name: &'static str },
+    #[error("{0}")]
+    Threw(String),
     #[error(transparent)]
     Inspection(#[from] tool::inspect::Error),
 }

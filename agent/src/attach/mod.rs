@@ -2,17 +2,24 @@
 //!
 //! Clients find the process through a file (`listing`). There is no thread and no socket until one asks
 //! for them (`socket`). Each connection then carries one request (`wire`), which a hidden thread answers
-//! (`operations`, `diagnostics`). Only loading an agent and `dump_file` run Java code, so a suspended or
+//! (`operations`, `diagnostics`). Only loading an agent and the users of `java_call` run Java code, so a suspended or
 //! deadlocked program is answered too.
 
 mod agents;
+mod arguments;
+mod counters;
 mod debugging;
 mod diagnostics;
 mod dump_file;
 mod error;
+mod heap;
+mod java_call;
 mod listing;
+mod management;
 mod operations;
+mod profiling;
 mod properties;
+mod settings;
 mod socket;
 mod wire;
 

@@ -29,7 +29,7 @@ pub fn path() -> PathBuf {
     Path::new(DIRECTORY).join(format!(".java_pid{}", process::id()))
 }
 
-pub extern "C" fn remove() {
+pub fn remove() {
     let _ = fs::remove_file(path());
 }
 
@@ -49,7 +49,7 @@ pub fn open() -> io::Result<()> {
         return Ok(());
     }
     if !std::mem::replace(&mut *was_opened, true) {
-        tool::at_exit(remove);
+        tool::on_exit(|_| remove());
     }
     // A client connects as soon as it sees the name, so it is renamed into place when it is ready.
     let draft = path().with_added_extension("tmp");

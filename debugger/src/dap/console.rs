@@ -89,7 +89,7 @@ impl Adapter {
             self.at(self.frames.get(frame)?).await?;
         }
         match command {
-            Command::LastWrite(_) | Command::Goto(_) => {
+            Command::LastWrite(_) | Command::Born(_) | Command::Goto(_) => {
                 self.go_back(command).map(|()| String::new())
             }
             Command::Return(_) => {
@@ -97,6 +97,11 @@ impl Adapter {
                 Ok(String::new())
             }
             Command::History(_)
+            | Command::Heap(_)
+            | Command::Instances(..)
+            | Command::Referrers(..)
+            | Command::WhyAlive(..)
+            | Command::Dump(_)
             | Command::Mark(_)
             | Command::Let(..)
             | Command::Set(..)
@@ -109,7 +114,7 @@ impl Adapter {
                 Ok(texts.collect::<String>().trim_end().to_owned())
             }
             _ => Err(Failure::new(
-                "the console takes an expression, or one of filter, goto, history, last-write, let, mark, redefine and return",
+                "the console takes an expression, or one of born, dump, filter, goto, heap, history, instances, last-write, let, mark, redefine, referrers, return and why-alive",
             )),
         }
     }

@@ -37,6 +37,14 @@ pub(crate) enum Command {
     ReverseStep(StepKind),
     LastWrite(SourceExpr),
     History(SourceExpr),
+    Born(SourceExpr),
+    /// These three list so many at most.
+    Heap(usize),
+    Instances(String, usize),
+    Referrers(SourceExpr, usize),
+    /// The text, and what it is as an expression. It may name a class.
+    WhyAlive(String, Option<SourceExpr>),
+    Dump(PathBuf),
     Mark(String),
     Goto(Destination),
     Filter(bool),

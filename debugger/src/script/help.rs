@@ -2,7 +2,7 @@
 
 use crate::spelling::nearest;
 
-const COMMANDS: [(&str, &str); 48] = [
+const COMMANDS: [(&str, &str); 54] = [
     (
         "break LOCATION [hit N] [thread NAME] [alone] [if EXPR]",
         "Stop at pkg.Class:LINE, File.java:LINE or pkg.Class.method (b, stop at)",
@@ -29,6 +29,7 @@ const COMMANDS: [(&str, &str); 48] = [
     ("reverse-stepi", "Go back one bytecode"),
     ("last-write EXPR", "Go back to the write that gave it its value"),
     ("history EXPR", "List every write to it in the recording"),
+    ("born EXPR", "Go back to where the object was allocated"),
     ("mark NAME", "Name this moment"),
     ("goto NAME|MOMENT|start|end", "Go to that moment"),
     ("filter on|off", "Whether steps skip the JDK's classes"),
@@ -49,6 +50,11 @@ const COMMANDS: [(&str, &str); 48] = [
     ("down [N]", "Choose the callee's frame"),
     ("locals", "Show the frame's variables"),
     ("list", "Show the source around the frame's line"),
+    ("heap [N]", "List the classes whose instances retain the most"),
+    ("instances CLASS [N]", "List live instances, as $1, $2 and so on"),
+    ("referrers EXPR [N]", "List what refers to the object, likewise"),
+    ("why-alive EXPR|CLASS", "Show the shortest path from a root to it"),
+    ("dump FILE", "Write a heap dump in HPROF"),
     ("pop", "Drop the frame, back to its call"),
     ("return [EXPR]", "Return from the innermost method now"),
     ("redefine PATH", "Change classes, from a .java or .class file or a folder"),

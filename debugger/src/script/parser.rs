@@ -14,6 +14,8 @@ use crate::session::Scope;
 
 const MAX_LOOP_NESTING: usize = 64;
 const MAX_MISTAKES: usize = 100;
+const LISTED_CLASSES: usize = 20;
+const LISTED_OBJECTS: usize = 10;
 
 /// These tell a file's name from that of a class in a package.
 const SOURCE_EXTENSIONS: [&str; 15] = [
@@ -212,6 +214,12 @@ impl<'a> Cursor<'a> {
             "reverse-stepi" => Command::ReverseStep(StepKind::Bytecode),
             "last-write" => Command::LastWrite(self.assignable()?),
             "history" => Command::History(self.assignable()?),
+            "born" => Command::Born(self.expression()?),
+            "heap" => Command::Heap(self.number_or(LISTED_CLASSES)?),
+            "instances" => Command::Instances(self.class()?, self.number_or(LISTED_OBJECTS)?),
+            "referrers" => Command::Referrers(self.expression()?, self.number_or(LISTED_OBJECTS)?),
+            "why-alive" => self.why_alive()?,
+            "dump" => Command::Dump(self.free_text("a file")?.into()),
             "mark" => Command::Mark(self.checked_word(
                 "a name other than `start` and `end` that begins with no digit",
                 |word| match destination(word)? {
@@ -255,6 +263,19 @@ impl<'a> Cursor<'a> {
             })?)),
             _ => return Err(SyntaxError::new(start, help::unknown(name))),
         })
+    }
+
+    fn why_alive(&mut self) -> Parsed<Command> {
+        let word = self.rest.split_whitespace().next().unwrap_or_default();
+        if is_class(word) && (word.ends_with("[]") || word.contains("/0x")) {
+            return Ok(Command::WhyAlive(self.class()?, None));
+        }
+        let expression = self.expression()?;
+        Ok(Command::WhyAlive(expression.text.clone(), Some(expression)))
+    }
+
+    fn class(&mut self) -> Parsed<String> {
+        self.checked_word("a class", |word| is_class(word).then(|| word.into()))
     }
 
     fn assignable(&mut self) -> Parsed<SourceExpr> {
@@ -489,6 +510,11 @@ fn member(word: &str) -> Option<(String, String)> {
     let (class, member) = word.rsplit_once('.')?;
     let is_valid = is_name(class) && (is_name(member) || matches!(member, "<init>" | "<clinit>"));
     is_valid.then(|| (class.to_owned(), member.to_owned()))
+}
+
+/// As `heap` lists it, so also an array class, or a hidden class with its address.
+fn is_class(word: &str) -> bool {
+    word.trim_end_matches("[]").split('/').all(|part| is_name(part) || part.starts_with("0x"))
 }
 
 fn is_name(dotted: &str) -> bool {

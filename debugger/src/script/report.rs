@@ -131,6 +131,36 @@ pub enum Report {
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         shortened: bool,
     },
+    /// The answer of `heap`.
+    Heap {
+        /// Those that retain the most, in falling order.
+        classes: Vec<ClassEntry>,
+        /// How many live objects there are in all.
+        instances: u64,
+        /// What those take.
+        bytes: u64,
+    },
+    /// The answer of `instances` and `referrers`.
+    Objects {
+        /// The first ones.
+        objects: Vec<ObjectEntry>,
+        /// How many there are.
+        count: u64,
+    },
+    /// The answer of `why-alive`.
+    Path {
+        /// The root comes first. There are none if only the debugger holds the object.
+        steps: Vec<PathEntry>,
+        /// False if no path of strong references leads to the object.
+        strong: bool,
+    },
+    /// The answer of `dump`.
+    Dump {
+        /// The file.
+        path: String,
+        /// Its size.
+        bytes: u64,
+    },
     /// A search in a replay is taking long. It is reported only to a person.
     Progress {
         /// How much of the run has been searched, if its length is known.
@@ -293,4 +323,30 @@ pub struct WriteEntry {
     #[serde(flatten)]
     pub at: Position,
     pub value: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ClassEntry {
+    pub class: String,
+    pub instances: u64,
+    pub bytes: u64,
+    pub retained: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ObjectEntry {
+    /// Its `expression` is the `$` variable that now holds it.
+    #[serde(flatten)]
+    pub object: Evaluated,
+    /// For a referrer, its field or element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PathEntry {
+    pub via: String,
+    pub object: String,
+    /// How many steps are left out before this one.
+    pub skipped: i32,
 }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::escape::harmless;
 use super::report::{
-    BreakpointState, Position, Report, SourceLine, StackEntry, ThreadEntry, WriteEntry,
+    BreakpointState, ClassEntry, ObjectEntry, PathEntry, Position, Report, SourceLine, StackEntry,
+    ThreadEntry, WriteEntry,
 };
 
 /// Deeper calls in a trace are not indented further.
@@ -100,6 +101,13 @@ impl Report {
                 let rest = shortened.then(|| (Tone::Faint, "… and later writes".into()));
                 writes.iter().map(|write| (Tone::Normal, write.to_string())).chain(rest).collect()
             }
+            Self::Heap { classes, instances, bytes } => histogram(classes, *instances, *bytes),
+            Self::Objects { objects, count } => object_list(objects, *count),
+            Self::Path { steps, .. } if steps.is_empty() => {
+                normal("Only the debugger keeps it alive".into())
+            }
+            Self::Path { steps, strong } => path(steps, *strong),
+            Self::Dump { path, bytes } => normal(format!("{bytes} bytes written to {path}")),
             Self::Progress { percent } => {
                 let share = percent.map(|percent| format!(" {percent}%")).unwrap_or_default();
                 vec![(Tone::Faint, format!("Searching…{share} (Ctrl-C stops)"))]
@@ -111,6 +119,44 @@ impl Report {
             Self::Ok { .. } => Vec::new(),
         }
     }
+}
+
+fn histogram(classes: &[ClassEntry], instances: u64, bytes: u64) -> Lines {
+    let mut lines = vec![(
+        Tone::Faint,
+        format!("{:>14} {:>14} {:>11}  class", "retained", "own bytes", "instances"),
+    )];
+    for ClassEntry { class, instances, bytes, retained } in classes {
+        lines.push((Tone::Normal, format!("{retained:>14} {bytes:>14} {instances:>11}  {class}")));
+    }
+    lines.push((Tone::Faint, format!("{:>14} {bytes:>14} {instances:>11}  in all", "")));
+    lines
+}
+
+fn object_list(objects: &[ObjectEntry], count: u64) -> Lines {
+    let show = |ObjectEntry { object, via }: &ObjectEntry| {
+        let via = via.as_ref().map(|via| format!("{via} of ")).unwrap_or_default();
+        (Tone::Normal, format!("{via}{} = {}", object.expression, object.display))
+    };
+    objects.iter().map(show).chain([(Tone::Faint, format!("{count} in all"))]).collect()
+}
+
+fn path(steps: &[PathEntry], is_strong: bool) -> Lines {
+    let mut lines = vec![(Tone::Place, format!("{}, {}", steps[0].object, steps[0].via))];
+    let width = steps[1..].iter().map(|step| step.via.chars().count()).max().unwrap_or(0);
+    let is_repeated = |last: &PathEntry, next: &PathEntry| {
+        last.via == next.via && last.object == next.object && next.skipped == 0
+    };
+    for run in steps[1..].chunk_by(is_repeated) {
+        let PathEntry { via, object, skipped } = &run[0];
+        let times = if run.len() > 1 { format!(" ({} times)", run.len()) } else { String::new() };
+        lines.extend((*skipped > 0).then(|| (Tone::Faint, format!("  … {skipped} more"))));
+        lines.push((Tone::Normal, format!("  {via:<width$}  {object}{times}")));
+    }
+    lines.extend(
+        (!is_strong).then(|| (Tone::Warning, "No path of strong references leads to it".into())),
+    );
+    lines
 }
 
 fn listing(source: &[SourceLine]) -> Lines {

@@ -3,7 +3,7 @@
 use std::pin::pin;
 
 use fathom_protocol::commands::fathom;
-use fathom_protocol::{Command, Goal, Moment, Progress, Reached, Storage, Writes};
+use fathom_protocol::{Command, Goal, Moment, ObjectId, Progress, Reached, Storage, Writes};
 
 use super::control::POLL_INTERVAL;
 use super::jdk::jdk_classes;
@@ -22,6 +22,8 @@ pub enum Travel {
     Hit(Vec<BreakpointId>),
     /// Back to just before the write that gave the variable its value. See [`Session::variable`].
     LastWrite(Storage),
+    /// Back to just before the object was allocated.
+    Birth(ObjectId),
 }
 
 impl Session {
@@ -51,6 +53,7 @@ impl Session {
                 Goal::Step { thread: former, size, depth, excluded: skipped }
             }
             Travel::LastWrite(variable) => Goal::Write { variable, excluded: jdk_classes() },
+            Travel::Birth(object) => Goal::Birth { object, excluded: jdk_classes() },
             Travel::Hit(breakpoints) => {
                 let live = breakpoints.iter().filter_map(|id| self.breakpoints.live.get(&id.0));
                 Goal::Hit { requests: live.flat_map(|live| live.requests()).collect() }

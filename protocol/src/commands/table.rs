@@ -379,5 +379,21 @@ command_sets! {
         14 ExitStatus {} -> i32;
         /// Why the debugger's last `RedefineClasses` that the VM has refused was refused.
         15 RedefinitionRefusal {} -> String;
+        /// Each class that has live instances, in falling order of what they retain.
+        16 HeapHistogram {} -> Vec<ClassShare>;
+        /// The shortest chain of references from a root.
+        17 PathFromRoot {
+            /// What it leads to.
+            subject: Subject,
+        } -> RootPath;
+        /// The first references to an object, from objects that a collection would keep.
+        18 Referrers { object: ObjectId, max: i32 } -> References;
+        /// Sends a heap dump in HPROF, as `HeapDumpPart`s that come before the reply.
+        19 DumpHeap {} -> ();
+        /// From the VM to the debugger: the next bytes of the dump. It is never answered.
+        20 HeapDumpPart {
+            /// They follow those of the last part.
+            bytes: bytes::Bytes,
+        } -> ();
     }
 }

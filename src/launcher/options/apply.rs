@@ -5,7 +5,7 @@ use fathom_vm::Verify;
 use super::values::{Agent, AssertionDirective, AssertionScope, Options};
 use crate::launcher::error::{LaunchError, Result};
 use crate::launcher::flags::parse_size;
-use crate::launcher::tuning;
+use crate::launcher::{logs, tuning};
 
 const MAX_STACK: u64 = 1 << 30;
 
@@ -34,20 +34,16 @@ const POLICY_OPTIONS: [(&str, &str, &[&str]); 2] = [
 ];
 
 /// HotSpot's options that change nothing here. One that ends in a colon takes a value.
-const IGNORED: [&str; 14] = [
+const IGNORED: [&str; 10] = [
     "-Xbatch",
     "-Xcomp",
     "-Xdebug",
-    "-Xlog",
-    "-Xlog:",
-    "-Xloggc:",
     "-Xnoagent",
     "-Xnoclassgc",
     "-Xshare:auto",
     "-Xshare:off",
     "-Xshare:on",
     "-splash:",
-    "-verbose:jni",
     "-verbose:module",
 ];
 
@@ -67,7 +63,10 @@ impl Options {
         if self.switch(word) {
             return Ok(());
         }
-        if let Some(definition) = word.strip_prefix("-D") {
+        if let Some(specification) = logs::specification(word) {
+            let missing = logs::apply(&mut self.logs, &specification)?;
+            self.ignored.extend(missing.into_iter().map(|selection| format!("-Xlog:{selection}")));
+        } else if let Some(definition) = word.strip_prefix("-D") {
             let (name, value) = definition.split_once('=').unwrap_or((definition, ""));
             if is_reserved(name) {
                 notices.push(format!(
@@ -107,9 +106,6 @@ impl Options {
         match word {
             "-esa" | "-enablesystemassertions" => self.system_assertions = true,
             "-dsa" | "-disablesystemassertions" => self.system_assertions = false,
-            "-verbose" | "-verbose:class" => self.verbose.class = true,
-            "-verbose:gc" | "-XX:+PrintGC" => self.verbose.gc = true,
-            "-XX:-PrintGC" => self.verbose.gc = false,
             "-Xverify" | "-Xverify:all" | "-Xfuture" => self.set_verification(Verify::All),
             "-Xverify:remote" => self.set_verification(Verify::Remote),
             "-Xverify:none" => self.set_verification(Verify::None),

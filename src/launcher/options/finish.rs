@@ -26,10 +26,11 @@ impl Options {
         }
         if !self.hides_warnings {
             notices.extend(ignored::warnings(&self.ignored));
-            // Only the name is shown, since the value may be a password.
-            let management = self.vm_arguments.iter().find(|word| word.starts_with(MANAGEMENT));
-            let name = management.and_then(|word| word.split('=').next());
-            notices.extend(name.map(|name| ignored::warning(&format!("the JMX agent ({name})"))));
+        }
+        self.starts_management_agent =
+            self.vm_arguments.iter().any(|word| word.starts_with(MANAGEMENT));
+        if self.starts_management_agent {
+            self.properties.set_numbered("jdk.module.addmods.", "jdk.management.agent");
         }
         self.interpret_only |= self.switches.compiler_is_off || self.switches.stops_at_tier_zero;
         self.verify = match self.switches {

@@ -6,4 +6,4 @@ mod properties;
 mod values;
 
 pub use properties::Properties;
-pub use values::{Agent, AssertionDirective, AssertionScope, Options, Verbose};
+pub use values::{Agent, AssertionDirective, AssertionScope, Options};

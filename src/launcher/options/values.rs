@@ -1,6 +1,6 @@
 //! The settings that the options of the VM add up to.
 
-use fathom_vm::{Tuning, Verify};
+use fathom_vm::{Log, Tuning, Verify};
 
 use super::properties::Properties;
 use crate::launcher::flags::Flags;
@@ -26,8 +26,10 @@ pub struct Options {
     pub boot_class_path: Vec<String>,
     /// Each `--patch-module`'s module and entries, for the boot loader.
     pub patches: Vec<(String, Vec<String>)>,
-    /// What `-verbose` logs.
-    pub verbose: Verbose,
+    /// What `-Xlog` and `-verbose` have asked for.
+    pub logs: Vec<Log>,
+    /// Whether a property of the JMX agent is given.
+    pub starts_management_agent: bool,
     /// Which classes are verified.
     pub verify: Verify,
     /// `-Xint`, or another option that turns the compiler off.
@@ -50,7 +52,7 @@ pub struct Options {
     /// HotSpot's options that were accepted and have no effect.
     pub ignored: Vec<String>,
     /// Words that are no option. The first is an error, unless `-XX:+IgnoreUnrecognizedVMOptions` is given.
-    pub(super) unrecognised: Vec<String>,
+    pub(in crate::launcher) unrecognised: Vec<String>,
     pub(super) ignores_unrecognised: bool,
     /// Every option's word, as `RuntimeMXBean.getInputArguments` lists them.
     pub vm_arguments: Vec<String>,
@@ -111,15 +113,6 @@ pub enum Agent {
         /// What is passed to `premain`.
         options: Option<String>,
     },
-}
-
-/// The logs of `-verbose`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Verbose {
-    /// Each class that is loaded.
-    pub class: bool,
-    /// Each collection.
-    pub gc: bool,
 }
 
 impl Options {

@@ -40,6 +40,7 @@ pub fn c_library(source: &Path) -> PathBuf {
 /// Compiles `NAME.c`, and returns the path of the program `NAME`.
 pub fn c_program(source: &Path) -> PathBuf {
     let mut cc = Command::new("cc");
+    cc.arg("-I").arg(JDK.join("include")).arg("-I").arg(JDK.join("include/linux"));
     cc.args(["-pthread", "-O1", "-Wall"]).arg(source).arg("-o");
     cached(source, cc, |folder| folder.join(stem(source))).join(stem(source))
 }

@@ -100,11 +100,13 @@ pub fn answer(thread: &mut Thread, query: &Query) -> Result<Value> {
     }
 }
 
-/// Tells tools of the VM and of its main thread, which both started before any tool could watch.
-pub fn announce(thread: &mut Thread) {
+/// Tells tools of the VM and of its main thread, which both started before any tool could watch. Then it starts
+/// the JMX agent, which comes after Java agents on HotSpot too.
+pub fn announce(thread: &mut Thread) -> Result<()> {
     raise::vm_started(thread);
     crate::instrument::agents::reach(thread, crate::instrument::agents::Stage::Live);
     raise::thread_started(thread);
+    crate::jdk::management::start_agent_if_asked(thread)
 }
 
 /// If there is no such class or it has no `main`, the JDK says so and ends the process.

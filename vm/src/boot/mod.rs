@@ -17,8 +17,11 @@ pub use launch::{Program, Query, Stream};
 use crate::config::Config;
 use crate::heap::MAX_HEAP;
 use crate::image::{ArchiveError, Jdk, JdkError};
+use crate::jni;
+use crate::logging::LogError;
 use crate::platform::{checkpoint, memory};
 use crate::replay::{self, Session};
+use crate::threads::lifecycle::Phase;
 use crate::threads::{self, lifecycle};
 use crate::tool::{MetadataAccess, Thread};
 
@@ -35,6 +38,9 @@ pub enum StartError {
     /// An entry of the boot class path or of a module's patch cannot be read.
     #[error("The boot class path is damaged: {0}")]
     BootPath(#[from] ArchiveError),
+    /// A log's file cannot be opened.
+    #[error(transparent)]
+    Log(#[from] LogError),
     /// `libjava` cannot be loaded.
     #[error("The JDK's native library cannot be loaded: {0}")]
     Library(String),
@@ -111,7 +117,8 @@ impl Vm {
         if !jdk.install() {
             return Err(StartError::AlreadyStarted);
         }
-        start::start(config).map(|thread| Vm { thread })
+        let started = start::start(config).inspect_err(|_| lifecycle::reach(Phase::Ended));
+        started.map(|thread| Vm { thread })
     }
 
     /// The main thread, through which tools are set up before the program runs.
@@ -142,6 +149,18 @@ impl Vm {
         self.end_after(|thread| launch::load_main(thread, program).map(drop))
     }
 
+    /// Leaves the VM to the C code that has called `JNI_CreateJavaVM`, and gives its `JavaVM*` and this thread's
+    /// `JNIEnv*`. The VM ends at `DestroyJavaVM`.
+    pub fn leave_to_c(mut self) -> Result<[usize; 2], StartError> {
+        if self.thread.scope(launch::announce).is_err() {
+            let exception = self.thread.pending_exception();
+            let error = StartError::Exception(start::describe_with_causes(exception));
+            threads::hold_all_for_good(&mut self.thread);
+            return Err(error);
+        }
+        Ok(jni::invocation::leave_to_c(self.thread))
+    }
+
     /// Ends the VM without having run a program.
     pub fn shut_down(self) -> u8 {
         self.end_after(|_| Ok(()))
@@ -157,7 +176,7 @@ impl Vm {
     fn end_after(mut self, work: impl FnOnce(&mut threads::Thread) -> threads::Result<()>) -> u8 {
         let outcome = self.thread.scope(|thread| {
             thread.check_exception()?;
-            launch::announce(thread);
+            launch::announce(thread)?;
             work(thread)
         });
         let status = outcome.is_err().into();

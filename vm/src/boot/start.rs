@@ -13,11 +13,11 @@ use crate::jni::libraries;
 use crate::loading::BootPath;
 use crate::model::known;
 use crate::model::known::{KnownClass, known_classes};
-use crate::platform::{memory, signals, sys};
+use crate::platform::{clock, memory, output, signals, sys};
 use crate::replay;
 use crate::runtime::{exceptions, java_threads, strings};
 use crate::threads::{Result, Thread, lifecycle};
-use crate::{config, diagnostics, heap, loading, threads};
+use crate::{config, diagnostics, heap, loading, logging, threads};
 
 known_classes! {
     SYSTEM = "java/lang/System" {
@@ -38,7 +38,8 @@ known_classes! {
 pub fn create_core(settings: Config) -> std::result::Result<(), StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
     super::wiring::connect_layers();
-    crate::jdk::management::note_start();
+    clock::vm_start();
+    logging::start(&config().logs)?;
     if !replay::is_replay() {
         boot_path()?.install();
     }
@@ -108,7 +109,7 @@ fn reserve_heap() -> std::result::Result<(), StartError> {
 /// False if the module system has refused to start, and has said why.
 fn start_jdk(thread: &mut Thread) -> Result<bool> {
     if config().tuning.prints_flags {
-        crate::jdk::management::print_flags();
+        output::print_line(&crate::jdk::management::flags::table());
     }
     loading::bootstrap(thread)?;
     initialise(thread, &[&known::STRING, &SYSTEM, &known::CLASS])?;
@@ -162,7 +163,7 @@ fn create_main_thread(thread: &mut Thread) -> Result<()> {
 }
 
 /// Describes a start-up exception and its causes. It runs no Java code, since the JDK is only half initialised.
-fn describe_with_causes(exception: Option<Obj>) -> String {
+pub(super) fn describe_with_causes(exception: Option<Obj>) -> String {
     const MOST_CAUSES: usize = 16;
     let chain = std::iter::successors(exception, |&outer| {
         outer.get_ref(&known::THROWABLE_CAUSE).filter(|&cause| cause != outer)

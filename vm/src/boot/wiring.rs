@@ -1,5 +1,6 @@
 //! Connects the upcalls of each layer to the layers above it.
 
+use crate::diagnostics::heap::dump_file::{self, DumpOptions};
 use crate::instrument::agents::Exhausted;
 use crate::instrument::raise::Topic;
 use crate::instrument::{agents, allocations, raise};
@@ -20,6 +21,7 @@ pub fn connect_layers() {
         on_monitor: raise::monitor,
         on_allocation: allocations::report,
         on_heap_exhausted: |thread, text| agents::exhausted(thread, Exhausted::Heap, text),
+        on_out_of_memory: diagnostics::out_of_memory::report,
         on_collection_start: raise::collection_starting,
         on_collection_end: raise::collection_finished,
         on_class_unload: raise::class_unloaded,
@@ -34,11 +36,16 @@ pub fn connect_layers() {
         announce_end: runtime::exit::tell_tools,
     });
     runtime::upcalls::install(runtime::upcalls::Upcalls {
+        shut_down: |thread| super::ending::shut_down(thread, 0),
         compile: compiler::submit,
         builtin: jdk::builtin,
         call_foreign: jdk::foreign::call_down,
     });
     jdk::upcalls::install(jdk::upcalls::Upcalls {
+        dump_heap: |thread, path, has_weakly_reachable| {
+            let options = DumpOptions { has_weakly_reachable, gzip_level: None };
+            dump_file::write(thread, path, options).map(drop).map_err(|error| error.to_string())
+        },
         on_dump_signal: diagnostics::answer_dump_signal,
     });
 }

@@ -11,6 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::method::{CompiledMethod, State};
 use super::queue::Job;
+use super::scope_map::ScopeMap;
 use crate::code::Flow;
 use crate::model::Body;
 use crate::platform::code_space::CodeBlock;
@@ -39,9 +40,14 @@ pub fn abandon(compiled: &Arc<CompiledMethod>) {
 }
 
 /// Makes the code the entry point of its method or loop, until one of `dependencies` is invalidated.
-pub fn install(compiled: &Arc<CompiledMethod>, code: CodeBlock, dependencies: &[&'static Body]) {
+pub fn install(
+    compiled: &Arc<CompiledMethod>,
+    code: CodeBlock,
+    scopes: ScopeMap,
+    dependencies: &[&'static Body],
+) {
     let address = code.addresses().start;
-    compiled.set_code(code);
+    compiled.set_code(code, scopes);
     let mut dependents = DEPENDENTS.lock();
     for &dependency in dependencies {
         compiled.depend_on(dependency.method().class());

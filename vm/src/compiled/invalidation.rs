@@ -15,7 +15,7 @@ use super::method::{CompiledMethod, State};
 use crate::instrument::raise::Topic;
 use crate::model::{Body, Class, Field, dispatch};
 use crate::stack::{Flags, FrameRef};
-use crate::threads::{self, Stopped, Thread};
+use crate::threads::{self, Operation, Stopped, Thread};
 
 static EPOCH: AtomicU64 = AtomicU64::new(0);
 
@@ -70,7 +70,7 @@ pub fn invalidate_for_subclass(thread: &mut Thread, class: &'static Class) {
     let overridden = dispatch::overridden(class).map(|(inherited, _)| inherited);
     let relied_on: Vec<_> = overridden.filter(|method| method.has_no_override.refute()).collect();
     if !relied_on.is_empty() {
-        threads::stop_the_world_when_resumed(thread, |world| {
+        threads::stop_the_world_when_resumed(thread, Operation::Deoptimisation, |world| {
             invalidate(&world.running(), relied_on.iter().map(|method| method.body()));
             relied_on.iter().for_each(|method| method.has_no_override.settle());
         });
@@ -82,7 +82,7 @@ pub fn invalidate_for_subclass(thread: &mut Thread, class: &'static Class) {
 #[inline]
 pub fn invalidate_for_write(thread: &mut Thread, field: &Field) {
     if field.access().is_final() && field.is_never_rewritten.refute() {
-        threads::stop_the_world_when_resumed(thread, |world| {
+        threads::stop_the_world_when_resumed(thread, Operation::Deoptimisation, |world| {
             invalidate_all(&world.running());
             field.is_never_rewritten.settle();
         });
@@ -91,7 +91,7 @@ pub fn invalidate_for_write(thread: &mut Thread, field: &Field) {
 
 /// Makes a tool's write visible to loops that have hoisted the load: they reload after a safepoint.
 pub fn publish_write(thread: &mut Thread) {
-    threads::stop_the_world_when_resumed(thread, |_| ());
+    threads::stop_the_world_when_resumed(thread, Operation::Deoptimisation, |_| ());
 }
 
 /// The compiler calls this before it looks at the watchers, so that it cannot miss a change.
@@ -103,7 +103,7 @@ pub(crate) fn depend_on_watchers(topic: Topic, root: &'static Body) {
 pub fn invalidate_for_watchers(thread: &mut Thread, topic: Topic) {
     let is_about = |(about, _): &(Topic, &Body)| *about == topic;
     if WATCHER_DEPENDENTS.lock().iter().any(is_about) {
-        threads::stop_the_world(thread, |world| {
+        threads::stop_the_world(thread, Operation::Deoptimisation, |world| {
             let dependents: Vec<_> = WATCHER_DEPENDENTS.lock().extract_if(is_about).collect();
             invalidate(&world.running(), dependents.into_iter().map(|(_, body)| body));
         });

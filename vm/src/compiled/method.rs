@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::queue::Job;
+use super::scope_map::{self, ScopeMap};
 use crate::heap::Obj;
 use crate::model::metaspace::{Arena, Charge};
 use crate::model::{Class, Root, Strength};
@@ -64,7 +65,8 @@ impl CompiledMethod {
         *self.state.lock() = state;
     }
 
-    pub(super) fn set_code(&self, block: CodeBlock) {
+    pub(super) fn set_code(&self, block: CodeBlock, scopes: ScopeMap) {
+        scope_map::add(block.addresses(), scopes);
         // The sites take about as much memory as the code.
         let charge = Charge::new(2 * block.addresses().len() + size_of::<Self>());
         self.code.get_or_init(|| (block, charge));
@@ -91,6 +93,7 @@ impl CompiledMethod {
 
 impl Drop for CompiledMethod {
     fn drop(&mut self) {
+        self.addresses().inspect(|code| scope_map::remove(code.start));
         self.constants.get_mut().drain(..).for_each(|(_, root)| root.free());
     }
 }

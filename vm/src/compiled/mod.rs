@@ -10,6 +10,7 @@ pub(crate) mod invalidation;
 mod method;
 pub(crate) mod queue;
 mod sampling;
+pub(crate) mod scope_map;
 mod sweep;
 pub(crate) mod transitions;
 pub(crate) mod vm_calls;

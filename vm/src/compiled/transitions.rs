@@ -13,6 +13,7 @@ use crate::config::{Crossing, config};
 use crate::interpreter::{Resume, calls, is_redirected};
 use crate::model::Method;
 use crate::platform::machine_code;
+use crate::stack::Entry;
 use crate::stack::depth::{self, Occasion};
 use crate::threads::{JavaThread, Request, Result, State, Thread};
 
@@ -71,6 +72,7 @@ impl Caller {
         depth::verify_return_to_compiled(&thread.as_stopped(), depth);
         thread.set_state(State::Java);
         thread.context().stack.update_deopt_watermark_after(&outcome);
+        thread.context().stack.note_return_to_machine_code();
         outcome.unwrap_or(0)
     }
 }
@@ -100,7 +102,7 @@ pub(crate) unsafe fn call(
     let method = ptr::from_ref(method) as usize;
     // SAFETY: promised by the caller.
     let enter = || unsafe { machine_code::enter(base, caller, depth, method, raw, code) };
-    let bits = thread.context().stack.activating(enter);
+    let bits = thread.context().stack.activating(Entry::Call, enter);
     thread.set_state(State::Vm);
     // Compiled code does not store the counter as it returns. Restoring it hides no miscount, because
     // the VM has checked the counter on every return to that code.
@@ -133,7 +135,7 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
     thread.set_state(State::Java);
     // SAFETY: the code was compiled for this jump, and all the frame's values are in their slots.
     let enter = || unsafe { machine_code::enter(base, 0, depth, 0, raw, entry) };
-    let arrives = thread.context().stack.activating(enter) != 0;
+    let arrives = thread.context().stack.activating(Entry::Osr, enter) != 0;
     thread.set_state(State::Vm);
     thread.check_exception().map(|()| if arrives { Resume::Arrive } else { Resume::Retry })
 }

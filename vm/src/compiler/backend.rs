@@ -10,6 +10,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::{CodegenError, Context};
 
 use super::ir::target::{self, Verification};
+use crate::compiled::scope_map::ScopeMap;
 use crate::config::{Execution, config};
 use crate::platform::code_space::{CodeBlock, CodeSpace};
 
@@ -37,7 +38,12 @@ impl Backend {
     }
 
     /// `None` if the function is too large, or there is no room left for code.
-    pub fn compile(&mut self, function: Function, name: &str) -> Option<CodeBlock> {
+    pub fn compile(
+        &mut self,
+        function: Function,
+        name: &str,
+        scopes: &mut ScopeMap,
+    ) -> Option<CodeBlock> {
         self.context.clear();
         self.context.func = function;
         let outcome = self.context.compile(&*self.isa, &mut ControlPlane::default());
@@ -47,6 +53,10 @@ impl Backend {
             Err(error) => panic!("cannot compile {name}: {error:?}"),
         };
         assert!(compiled.buffer.relocs().is_empty(), "{name} needs a library function");
+        let located =
+            compiled.buffer.get_srclocs_sorted().iter().filter(|run| !run.loc.is_default());
+        scopes.changes = located.map(|run| (run.start, run.loc.bits())).collect();
+        scopes.changes.dedup_by_key(|&mut (_, scope)| scope);
         let code = compiled.code_buffer();
         let block = self.space.add(code)?;
         if let Some(map) = &mut self.perf_map {

@@ -93,8 +93,12 @@ impl Compilation {
         frontend::translate(thread, &self.compiled)
     }
 
-    fn generate(&self, (function, summary): (Function, Summary)) -> Option<(CodeBlock, Summary)> {
-        let code = BACKEND.as_ref()?.lock().compile(function, &self.compiled.to_string())?;
+    fn generate(
+        &self,
+        (function, mut summary): (Function, Summary),
+    ) -> Option<(CodeBlock, Summary)> {
+        let name = self.compiled.to_string();
+        let code = BACKEND.as_ref()?.lock().compile(function, &name, &mut summary.scope_map)?;
         Some((code, summary))
     }
 
@@ -117,7 +121,7 @@ impl Compilation {
             compiled.job.withdraw();
             return cache::abandon(compiled);
         }
-        cache::install(compiled, code, &summary.dependencies);
+        cache::install(compiled, code, summary.scope_map, &summary.dependencies);
         machine_code::note_machine_code(compiled.job.body.method(), addresses);
     }
 }

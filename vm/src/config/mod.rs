@@ -2,18 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod log;
+mod manageable;
 mod properties;
-mod verbose;
 
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
+pub use log::{Decorator, Log, Output, TagSet};
+pub(crate) use manageable::manageable;
 pub use properties::agent_properties;
 pub(crate) use properties::{properties, set_property};
 use serde::{Deserialize, Serialize};
-pub use verbose::Verbose;
 
 /// The settings of a VM. The launcher fills them in from the command line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,10 +44,10 @@ pub struct Config {
     pub verify: Verify,
     /// Leave the signals that end a process to their default actions.
     pub reduce_signals: bool,
-    /// Whether to log each collection, until [`Verbose::set`] changes that.
-    pub verbose_gc: bool,
-    /// Whether to log each class that is loaded, until [`Verbose::set`] changes that.
-    pub verbose_class: bool,
+    /// What `-Xlog` and `-verbose` have asked for, with one entry for each output.
+    pub logs: Vec<Log>,
+    /// Whether to start the JDK's JMX agent, whose module must be resolved.
+    pub starts_management_agent: bool,
     /// Whether and when methods are compiled.
     pub execution: Execution,
     /// Compiler stress: hand compiled frames to the interpreter at about one in so many safepoints.
@@ -122,6 +124,14 @@ pub struct Tuning {
     pub ignores_explicit_gc: bool,
     /// Whether running out of heap ends the process (`-XX:+ExitOnOutOfMemoryError`).
     pub exits_on_out_of_memory: bool,
+    /// Whether it writes a fatal report (`-XX:+CrashOnOutOfMemoryError`).
+    pub crashes_on_out_of_memory: bool,
+    /// Whether it writes a heap dump (`-XX:+HeapDumpOnOutOfMemoryError`).
+    pub dumps_on_out_of_memory: bool,
+    /// That dump's file or folder (`-XX:HeapDumpPath`). `%p` stands for the process id.
+    pub heap_dump_path: Option<String>,
+    /// The shell commands that it runs (`-XX:OnOutOfMemoryError`), separated by semicolons.
+    pub on_out_of_memory: Vec<String>,
     /// Whether `finalize` methods run (`--finalization`).
     pub finalises: bool,
     /// Whether to print the flags' values at start-up (`-XX:+PrintFlagsFinal`).
@@ -143,6 +153,10 @@ impl Default for Tuning {
             explains_nulls: true,
             ignores_explicit_gc: false,
             exits_on_out_of_memory: false,
+            crashes_on_out_of_memory: false,
+            dumps_on_out_of_memory: false,
+            heap_dump_path: None,
+            on_out_of_memory: Vec::new(),
             finalises: true,
             prints_flags: false,
         }
@@ -188,8 +202,8 @@ impl Default for Config {
             enable_preview: false,
             verify: Verify::default(),
             reduce_signals: false,
-            verbose_gc: false,
-            verbose_class: false,
+            logs: Vec::new(),
+            starts_management_agent: false,
             execution: Execution::Mixed,
             deoptimise_every: None,
             print_compilation: false,
@@ -257,6 +271,11 @@ static CONFIG: OnceLock<Config> = OnceLock::new();
 /// Fails if a VM has already been started in this process.
 pub(crate) fn install(config: Config) -> Result<(), Box<Config>> {
     CONFIG.set(config).map_err(Box::new)
+}
+
+/// Whether a VM has been started in this process, or is starting.
+pub(crate) fn is_installed() -> bool {
+    CONFIG.get().is_some()
 }
 
 #[inline]

@@ -11,7 +11,7 @@ use crate::model::{Class, known};
 use crate::platform::output;
 use crate::runtime::strings;
 use crate::stack::Location;
-use crate::threads::{Blocker, JavaThread, Status, Stopped, Thread, deadlocks, fields};
+use crate::threads::{Blocker, JavaThread, Operation, Status, Stopped, Thread, deadlocks, fields};
 use crate::{config, heap, threads};
 
 static INTERCEPTOR: OnceLock<fn() -> bool> = OnceLock::new();
@@ -54,7 +54,7 @@ pub(crate) fn thread_dump(thread: &mut Thread, detail: DumpDetail) -> String {
     }
     let mode = config::properties().into_iter().rfind(|(key, _)| key == "java.vm.info");
     let mode = mode.map(|(_, value)| value).unwrap_or_default();
-    threads::stop_the_world(thread, |world| {
+    threads::stop_the_world(thread, Operation::ThreadDump, |world| {
         let mut all = world.threads();
         all.retain(|each| !each.is_hidden() && each.object().is_some());
         let version = env!("CARGO_PKG_VERSION");

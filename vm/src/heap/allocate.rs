@@ -12,14 +12,11 @@ use super::collect::Placement;
 use super::recorded;
 use super::sampling::Allocation;
 use super::{Handle, Obj, births, references, sampling, spaces};
-use crate::config::config;
+use crate::model;
 use crate::model::{Class, layout};
 use crate::platform::copy;
-use crate::platform::output::print_line;
-use crate::stack::depth;
 use crate::threads::Request;
 use crate::threads::{Exception, Result, Thread, Thrown, upcalls};
-use crate::{model, threads};
 
 /// Objects of at least this size are allocated directly in the old space.
 const LARGE: usize = 256 << 10;
@@ -255,13 +252,7 @@ pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
 
 #[cold]
 fn refuse(thread: &mut Thread, reason: &str) -> Thrown {
-    const STATUS: i32 = 3;
-    // A debugger that asks for too much gets an error, and the program goes on.
-    if config().tuning.exits_on_out_of_memory && !thread.is_hidden() {
-        print_line(&format!("Terminating due to java.lang.OutOfMemoryError: {reason}"));
-        depth::print_counts();
-        threads::halt(thread, STATUS);
-    }
+    (upcalls::get().on_out_of_memory)(thread, reason);
     thread.throw_out_of_memory(reason)
 }
 

@@ -15,8 +15,9 @@ use super::policy::Policy;
 use super::recorded;
 use super::references::Clearing;
 use super::spaces::Spaces;
-use super::{Global, Obj, births, full, growth, history, references, spaces, young};
-use crate::config::{Verbose, config};
+use super::{Global, LiveObjects, Obj, births, full, growth, history, references, spaces, young};
+use crate::config::{TagSet, config};
+use crate::logging;
 use crate::model::field::Layouts;
 use crate::model::{Root, Shape, metaspace};
 use crate::platform::clock;
@@ -24,7 +25,7 @@ use crate::replay::{self, Event, fork};
 use crate::stack::depth;
 use crate::stack::depth::Occasion;
 use crate::threads;
-use crate::threads::{Thread, World, upcalls};
+use crate::threads::{Operation, Thread, World, upcalls};
 
 pub(super) const BUFFER: usize = 32 << 10;
 /// Under stress, this many young collections pass between full ones.
@@ -49,19 +50,55 @@ pub enum Cause {
     Stress,
 }
 
+impl Cause {
+    /// In HotSpot's words, which monitoring libraries and readers of logs know.
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Allocation | Self::Stress => "Allocation Failure",
+            Self::Metadata => "Metadata GC Threshold",
+            Self::CriticalArray => "GCLocker Initiated GC",
+            Self::Explicit => "System.gc()",
+        }
+    }
+}
+
+/// The bytes that a space holds, and those that it may hold before it is collected.
+#[derive(Clone, Copy, Default)]
+pub struct Occupancy {
+    /// By live and dead objects.
+    pub used: usize,
+    /// At least `used`.
+    pub capacity: usize,
+}
+
 /// A snapshot of the heap's sizes in bytes, and of what collecting has cost.
 #[derive(Clone, Copy, Default)]
 pub struct Usage {
+    /// In all spaces.
     pub used: usize,
-    /// The peak usage, and the usage after the last collection.
+    /// The most that has been used.
     pub peak: usize,
+    /// What was used after the last collection.
     pub left_by_collection: usize,
+    /// As `-Xms` says.
     pub initial: usize,
+    /// What the heap may use before it has to grow.
     pub committed: usize,
+    /// As `-Xmx` says.
     pub max: usize,
+    /// Where objects are allocated.
+    pub eden: Occupancy,
+    /// The one of the two survivor spaces that is in use.
+    pub survivors: Occupancy,
+    /// The old space.
+    pub old: Occupancy,
+    /// How many young collections there have been.
     pub young_collections: u64,
+    /// How many full ones there have been.
     pub full_collections: u64,
+    /// The sum of the young collections' pauses.
     pub young_time: Duration,
+    /// The sum of the full ones' pauses.
     pub full_time: Duration,
 }
 
@@ -104,7 +141,14 @@ pub fn usage() -> Usage {
     let used = heap.spaces.used();
     let peak = heap.totals.peak.max(used);
     let committed = heap.policy.committed(used);
-    Usage { used, peak, committed, max: heap.policy.max_heap, ..heap.totals }
+    let [eden, survivors] = [&heap.spaces.eden, &heap.spaces.survivors].map(|space| Occupancy {
+        used: space.used(),
+        capacity: space.used().max(space.limit - space.start),
+    });
+    let old_used = used - eden.used - survivors.used;
+    let old_room = committed.saturating_sub(eden.capacity + survivors.capacity);
+    let old = Occupancy { used: old_used, capacity: old_room.max(old_used) };
+    Usage { used, peak, committed, max: heap.policy.max_heap, eden, survivors, old, ..heap.totals }
 }
 
 pub fn reset_peak() {
@@ -235,20 +279,23 @@ impl Heap {
             used_after: after,
             committed,
         });
-        if Verbose::Gc.is_on() {
+        logging::write(TagSet::Gc, || {
             let number = self.collections() - 1;
             let sizes = format!("{}M->{}M({}M)", before >> 20, after >> 20, committed >> 20);
             let milliseconds = (clock::monotonic() - started).as_secs_f64() * 1e3;
-            crate::platform::output::print_line(&format!(
-                "[gc] GC({number}) Pause {collector:?} ({cause:?}) {sizes} {milliseconds:.3}ms"
-            ));
-        }
+            format!(
+                "GC({number}) Pause {collector:?} ({}) {sizes} {milliseconds:.3}ms",
+                cause.text()
+            )
+        });
     }
 }
 
 /// Runs `work` on the heap with every other thread stopped and every TLAB retired.
 fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
-    threads::stop_the_world_when_resumed(thread, |world| with_heap(world, work))
+    threads::stop_the_world_when_resumed(thread, Operation::Collection, |world| {
+        with_heap(world, work)
+    })
 }
 
 fn with_heap<R>(world: &World, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
@@ -300,12 +347,14 @@ pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<
         stress(thread, period.get());
     }
     let taken = heap().take(size, placement);
-    taken.or_else(|| {
+    let memory = taken.or_else(|| {
         in_pause(thread, |heap, world| {
             // Another thread may have collected while this one waited to stop the world.
             heap.take(size, placement).or_else(|| heap.collect_for(world, size, placement))
         })
-    })
+    });
+    history::check_alarm(usage);
+    memory
 }
 
 /// Like [`obtain`], but it collects first, so it fails if the heap is full even though eden has some room.
@@ -411,9 +460,22 @@ pub fn collect_early(thread: &mut Thread, cause: Cause) {
 
 /// Shows `visit` every reachable object, with the world stopped. It collects nothing.
 pub fn each_object(thread: &mut Thread, reach: Reach, mut visit: impl FnMut(&Thread, Obj)) {
-    in_pause(thread, |heap, world| {
-        full::each_reachable(&heap.spaces, world, reach, |object| visit(world.current(), object));
+    with_live_objects(thread, reach, |live| {
+        live.each(|object| visit(live.world.current(), object))
     });
+}
+
+/// Runs `work` on the reachable objects, with the world stopped. It collects nothing.
+pub fn with_live_objects<R>(
+    thread: &mut Thread,
+    reach: Reach,
+    work: impl FnOnce(&LiveObjects) -> R,
+) -> R {
+    threads::stop_the_world_when_resumed(thread, Operation::HeapWalk, |world| {
+        let words =
+            with_heap(world, |heap, world| full::find_reachable(&heap.spaces, world, reach));
+        work(&LiveObjects { world, words })
+    })
 }
 
 static PINNED: Mutex<Vec<usize>> = Mutex::new(Vec::new());

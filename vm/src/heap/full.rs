@@ -6,95 +6,17 @@
 
 #![expect(unsafe_code, reason = "it reads and writes the heap's words")]
 
-use std::ops::Range;
-
 use fathom_classfile::Kind;
 
+use super::live_words::{BITS, LiveWords, WORD};
 use super::object::{compress, expand};
 use super::pinned_ranges::PinnedRanges;
 use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, births, references, unloading};
-use crate::model::{Loader, Root, Shape, Strength, layout};
+use crate::model::{Loader, ReferenceKind, Root, Shape, Strength, layout};
 use crate::stack::depth;
 use crate::threads::{World, upcalls};
-
-const WORD: usize = layout::ALIGNMENT;
-const BITS: usize = u64::BITS as usize;
-
-/// One bit for each word of the spaces in use, which are laid end to end.
-struct LiveWords {
-    /// Old, eden and survivors, each with the index of its first bit.
-    regions: [(Range<usize>, usize); 3],
-    bits: Vec<u64>,
-}
-
-impl LiveWords {
-    fn new(spaces: &Spaces) -> Self {
-        let mut total = 0;
-        let ranges = [spaces.old_extent(), spaces.eden.range(), spaces.survivors.range()];
-        let regions = ranges.map(|range| {
-            let first = total;
-            total += range.len() / WORD;
-            (range, first)
-        });
-        Self { regions, bits: vec![0; total / BITS + 1] }
-    }
-
-    #[inline(always)]
-    fn index(&self, address: usize) -> usize {
-        let region = usize::from(address >= self.regions[1].0.start)
-            + usize::from(address >= self.regions[2].0.start);
-        let (range, first) = &self.regions[region];
-        first + (address - range.start) / WORD
-    }
-
-    #[inline(always)]
-    fn is_marked(&self, address: usize) -> bool {
-        let index = self.index(address);
-        self.bits[index / BITS] >> (index % BITS) & 1 != 0
-    }
-
-    #[inline]
-    fn mark(&mut self, address: usize, size: usize) {
-        let mut index = self.index(address);
-        let end = index + size / WORD;
-        while index < end {
-            let count = (BITS - index % BITS).min(end - index);
-            self.bits[index / BITS] |= (u64::MAX >> (BITS - count)) << (index % BITS);
-            index += count;
-        }
-    }
-
-    /// The first live word at or after `address` and before `end`, both in one region.
-    fn next_live(&self, mut address: usize, end: usize) -> Option<usize> {
-        while address < end {
-            let index = self.index(address);
-            let rest = self.bits[index / BITS] >> (index % BITS);
-            if rest != 0 {
-                return Some(address + rest.trailing_zeros() as usize * WORD)
-                    .filter(|&live| live < end);
-            }
-            address += (BITS - index % BITS) * WORD;
-        }
-        None
-    }
-
-    /// Shows `visit` each live object and its size, in rising order. It may move the object down.
-    #[inline]
-    fn each_object(&self, mut visit: impl FnMut(Obj, usize)) {
-        for (region, _) in &self.regions {
-            let mut next = region.start;
-            while let Some(address) = self.next_live(next, region.end) {
-                // SAFETY: the first live word after an object's end starts an object.
-                let object = unsafe { Obj::at_nonzero(address) };
-                let size = object.size();
-                visit(object, size);
-                next = address + size;
-            }
-        }
-    }
-}
 
 struct Marker {
     live: LiveWords,
@@ -312,14 +234,16 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], clearing: Clearing) ->
 /// Which objects a query of the heap is shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
+    /// What a full collection would keep.
+    Surviving,
     /// What the program can get at, also through soft, weak and phantom references.
     Program,
     /// Also the objects that only the weak roots of tools and C code refer to.
     Anyone,
 }
 
-/// Marks, and shows `visit` each object. Nothing is moved, cleared or unloaded.
-pub fn each_reachable(spaces: &Spaces, world: &World, reach: Reach, mut visit: impl FnMut(Obj)) {
+/// Marks. Nothing is moved, cleared or unloaded.
+pub fn find_reachable(spaces: &Spaces, world: &World, reach: Reach) -> LiveWords {
     let mut marker = mark(spaces, world, &[], Clearing::Weak);
     if reach == Reach::Anyone {
         let in_use = Root::all().filter(|root| root.strength() != Strength::Free);
@@ -328,11 +252,14 @@ pub fn each_reachable(spaces: &Spaces, world: &World, reach: Reach, mut visit: i
     }
     while !marker.discovered.is_empty() {
         for reference in marker.take_discovered() {
-            reference.each_referent(|referent| marker.mark(referent.address()));
+            let is_final = reference.class().shape() == Shape::Reference(ReferenceKind::Final);
+            if is_final || reach != Reach::Surviving {
+                reference.each_referent(|referent| marker.mark(referent.address()));
+            }
         }
         marker.drain();
     }
-    marker.live.each_object(|object, _| visit(object));
+    marker.live
 }
 
 /// `pinned` is sorted.

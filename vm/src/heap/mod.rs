@@ -15,6 +15,7 @@ mod full;
 mod growth;
 mod handles;
 pub(crate) mod history;
+mod live_words;
 mod metadata;
 mod object;
 mod pinned_ranges;
@@ -35,12 +36,14 @@ pub(crate) use allocate::{
     new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer, total_allocated,
 };
 pub(crate) use collect::{
-    Cause, Pin, Usage, collect, collect_early, collect_for_metadata, compact, each_object,
-    free_ranges, grow_objects, initialise, reset_peak, usage,
+    Cause, Pin, collect, collect_early, collect_for_metadata, compact, each_object, free_ranges,
+    grow_objects, initialise, reset_peak, usage, with_live_objects,
 };
-pub(crate) use full::Reach;
+pub use collect::{Occupancy, Usage};
+pub use full::Reach;
 pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope, ThreadRoot};
+pub(crate) use live_words::LiveObjects;
 pub(crate) use metadata::{keep_version, module_objects};
 pub(crate) use object::Obj;
 pub(crate) use recorded::at_logged_moment;

@@ -283,6 +283,18 @@ impl<'t> Obj<'t> {
             .then(|| unsafe { SharedSlice::new(start, self.length() * class.element_size()) })
     }
 
+    /// All of the object, with its header. References are as the heap stores them: see [`Obj::address_in`].
+    #[inline]
+    pub fn bytes(self) -> ObjectBytes<'t> {
+        // SAFETY: these bytes are the object's, which does not move during `'t`.
+        ObjectBytes(unsafe { SharedSlice::new(self.address() as *mut u8, self.size()) })
+    }
+
+    /// The address that a stored reference stands for.
+    pub fn address_in(reference: u32) -> usize {
+        expand(reference)
+    }
+
     pub fn element(self, index: usize) -> Option<Self> {
         // SAFETY: `element_offset` checks the kind and the index.
         unsafe { self.read_ref(self.element_offset(index)) }
@@ -342,12 +354,29 @@ impl<'t> Obj<'t> {
 
     /// Calls `visit` with each object that this one refers to.
     pub fn each_referent(self, mut visit: impl FnMut(Self)) {
+        self.each_reference(|_, referent| visit(referent));
+    }
+
+    /// Like [`Obj::each_referent`], with the offset of each reference.
+    #[inline]
+    pub fn each_reference(self, mut visit: impl FnMut(usize, Self)) {
         self.each_reference_offset(|offset| {
             // SAFETY: the offset is that of a reference.
             if let Some(referent) = unsafe { self.read_ref(offset) } {
-                visit(referent);
+                visit(offset, referent);
             }
         });
+    }
+}
+
+/// An object's bytes, for reading only.
+#[derive(Clone, Copy)]
+pub struct ObjectBytes<'t>(SharedSlice<'t, u8>);
+
+impl ObjectBytes<'_> {
+    #[inline]
+    pub fn read(self, offset: usize, bytes: &mut [u8]) {
+        self.0.read(offset, bytes);
     }
 }
 

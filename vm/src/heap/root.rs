@@ -25,7 +25,7 @@ impl Root {
     /// Whether the root keeps its object alive, whatever becomes of any class.
     pub(super) fn is_strong(&self) -> bool {
         match self.strength() {
-            Strength::Strong => true,
+            Strength::Strong | Strength::Debugger => true,
             Strength::Pinnable => PINS.load(Relaxed) > 0 && !IS_MEMORY_SHORT.load(Relaxed),
             Strength::Kept => !IS_MEMORY_SHORT.load(Relaxed),
             Strength::Free | Strength::Weak | Strength::ClassOwned => false,
@@ -39,7 +39,9 @@ impl Root {
 
     /// Runs `collect` with the roots that only tools keep strong treated as weak. Its argument says if there are any.
     pub(super) fn without_tools_pins<R>(_world: &World, collect: impl FnOnce(bool) -> R) -> R {
-        let is_pin = |root: &Root| root.is_strong() && root.strength() != Strength::Strong;
+        let is_pin = |root: &Root| {
+            root.is_strong() && matches!(root.strength(), Strength::Pinnable | Strength::Kept)
+        };
         let has_pins = Root::all().any(is_pin);
         IS_MEMORY_SHORT.store(true, Relaxed);
         let result = collect(has_pins);
@@ -76,6 +78,10 @@ impl Global {
 
     pub(crate) fn of(object: Obj) -> Self {
         Self(Root::new(Strength::Strong, Some(object)))
+    }
+
+    pub(crate) fn for_debugger(object: Obj) -> Self {
+        Self(Root::new(Strength::Debugger, Some(object)))
     }
 
     /// A new handle in the thread's current scope.

@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::config::TagSet;
+use crate::logging;
 use crate::model::class::Liveness;
 use crate::model::loader::{LOADERS, all_loaders};
 use crate::model::pool::{KeepAlive, Pool};
@@ -140,6 +142,11 @@ impl Trace {
             class.versions.lock().iter().for_each(|pool| pool.is_dead.store(true, Relaxed));
             if was_loaded {
                 UNLOADED.fetch_add((!class.is_array()).into(), Relaxed);
+                if !class.is_array() {
+                    logging::write(TagSet::ClassUnload, || {
+                        format!("unloading class {}", class.java_name())
+                    });
+                }
                 (upcalls::get().on_class_unload)(class);
             }
         }

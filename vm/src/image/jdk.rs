@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use super::release::Release;
+use crate::platform::library;
 
 const SUPPORTED: &str = "17, 21 or 25";
 
@@ -74,7 +75,9 @@ impl Jdk {
     /// The folder from `fathom home` that this executable lies in, or else the JDK in `JAVA_HOME`, or
     /// else the one that the first `java` on `PATH` belongs to.
     pub fn locate() -> Result<Jdk, JdkError> {
-        let own = env::current_exe().ok().and_then(|own| Some(own.parent()?.parent()?.to_owned()));
+        // The command is `bin/java` there, and the library `lib/server/libjvm.so`.
+        let depth = if library::is_embedded() { 3 } else { 2 };
+        let own = library::own_path().and_then(|own| Some(own.ancestors().nth(depth)?.to_owned()));
         match own.filter(|home| home.join(REAL_JDK_LINK).is_symlink()) {
             Some(home) => Jdk::at(&home),
             None => Jdk::at(&find_home(env::var_os("JAVA_HOME"), env::var_os("PATH"))?),

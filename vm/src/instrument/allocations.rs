@@ -4,7 +4,7 @@ use super::agents;
 use crate::heap::Handle;
 use crate::heap::sampling::{Allocation, are_direct_watched};
 use crate::model::{Class, Method};
-use crate::threads::Thread;
+use crate::threads::{Operation, Thread};
 use crate::{compiled, model, threads};
 
 /// Has the VM report the allocations that `is_wanted` accepts. It is called with the world stopped.
@@ -13,7 +13,7 @@ pub(crate) fn watch_allocations(thread: &mut Thread, is_wanted: impl Fn(Allocati
     if kinds.iter().all(|&kind| kind.is_watched() == is_wanted(kind)) {
         return;
     }
-    threads::stop_the_world(thread, |world| {
+    threads::stop_the_world(thread, Operation::Instrumentation, |world| {
         kinds.into_iter().for_each(|kind| kind.set_watched(world, is_wanted(kind)));
         // Compiled code allocates in line only what nobody watches.
         let methods = model::all_classes().into_iter().flat_map(Class::methods);

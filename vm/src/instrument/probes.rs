@@ -14,7 +14,7 @@ use super::{ClassFilter, EventFilter, Interest, Scope, element_watch, registry, 
 use crate::code::{Code, Form, NodeId};
 use crate::heap::Handle;
 use crate::model::{Body, Class, ClassState, Field, Method};
-use crate::threads::{Stopped, Thread, World};
+use crate::threads::{Operation, Stopped, Thread, World};
 use crate::{compiled, model, threads};
 
 /// The exact form with its probes in place, if any interest concerns the body. It must have been analysed.
@@ -180,7 +180,9 @@ pub(super) fn update(thread: &mut Thread, interest: &Interest) {
 fn update_kept(thread: &mut Thread, interest: &Interest) {
     match interest {
         Interest::Breakpoint { method, .. } => {
-            threads::stop_the_world(thread, |world| refresh(&world.threads(), vec![method]))
+            threads::stop_the_world(thread, Operation::Instrumentation, |world| {
+                refresh(&world.threads(), vec![method])
+            })
         }
         Interest::ExceptionThrow => {
             compiled::invalidate_for_watchers(thread, Topic::ExceptionThrow)
@@ -190,15 +192,21 @@ fn update_kept(thread: &mut Thread, interest: &Interest) {
         }
         Interest::FieldAccess(field) | Interest::FieldWrite(field) => {
             compiled::invalidate_for_watchers(thread, Topic::Field);
-            threads::stop_the_world(thread, |world| refresh(&world.threads(), users_of(field)))
+            threads::stop_the_world(thread, Operation::Instrumentation, |world| {
+                refresh(&world.threads(), users_of(field))
+            })
         }
         Interest::MethodEntry(scope) => {
-            threads::stop_the_world(thread, |world| update_calls(world, scope))
+            threads::stop_the_world(thread, Operation::Instrumentation, |world| {
+                update_calls(world, scope)
+            })
         }
-        Interest::MethodExit(scope) => threads::stop_the_world(thread, |world| {
-            update_calls(world, scope);
-            flag_running_frames(world, scope);
-        }),
+        Interest::MethodExit(scope) => {
+            threads::stop_the_world(thread, Operation::Instrumentation, |world| {
+                update_calls(world, scope);
+                flag_running_frames(world, scope);
+            })
+        }
         _ => {}
     }
 }
@@ -208,7 +216,7 @@ pub fn watch_element(thread: &mut Thread, element: Option<(Handle, usize)>) {
     let is_probed =
         |body: &Body| instructions(body).any(|each| element_watch::filter_for(each).is_some());
     let users = || methods_in(&None).filter(|method| method.existing_body().is_some_and(is_probed));
-    let _former = threads::stop_the_world(thread, |world| {
+    let _former = threads::stop_the_world(thread, Operation::Instrumentation, |world| {
         let mut affected: Vec<_> = users().collect();
         let former = element_watch::end();
         element.inspect(|&(array, index)| element_watch::begin(world.current(), array, index));

@@ -13,7 +13,7 @@ use super::{
     Condition, Error, EventFilter, Interest, Key, Listener, Result, probes, registry, step,
 };
 use crate::model::{Class, Method};
-use crate::threads::Thread;
+use crate::threads::{Operation, Thread};
 use crate::{compiled, threads};
 
 /// The VM's side of a `tool::Tool`, which documents the methods.
@@ -85,7 +85,9 @@ impl Subscriber {
         };
         let body = condition.body;
         watch.filter.conditions.write().push(condition);
-        threads::stop_the_world(thread, |world| compiled::invalidate(&world.running(), [body]));
+        threads::stop_the_world(thread, Operation::Instrumentation, |world| {
+            compiled::invalidate(&world.running(), [body])
+        });
         true
     }
 

@@ -18,7 +18,7 @@ use crate::heap::births::{self, Birth};
 use crate::model::Body;
 use crate::replay::fork;
 use crate::stack::{FrameRef, Location};
-use crate::threads::{self, Stopped, Thread};
+use crate::threads::{self, Operation, Stopped, Thread};
 
 /// Which bytecodes give a cue.
 #[derive(Clone)]
@@ -77,7 +77,7 @@ pub fn is_on() -> bool {
 
 /// Starts, changes or ends the trace.
 pub fn set(thread: &mut Thread, trace: Option<Trace>) {
-    threads::stop_the_world(thread, |world| {
+    threads::stop_the_world(thread, Operation::Instrumentation, |world| {
         IS_ON.store(trace.is_some(), Relaxed);
         *TRACE.write() = trace;
         world.threads().into_iter().filter(|thread| !thread.is_hidden()).for_each(apply);

@@ -203,6 +203,7 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
                     };
                     frame.set_insn(pc);
                     frame = stack.push(frame, base, code);
+                    stack.set_top(Some(frame));
                     go!(code.first())
                 }};
             }
@@ -238,6 +239,7 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
                     let caller = stack.pop(frame);
                     $(set!($result);)?
                     frame = caller;
+                    stack.set_top(Some(frame));
                     go!(frame.insn_pointer().add(1))
                 }};
             }

@@ -2,11 +2,14 @@
 
 use super::{Resume, is_redirected, returns};
 use crate::code::{Form, NodeId, Op};
+use crate::config::TagSet;
 use crate::instrument::raise;
 use crate::instrument::raise::Topic;
+use crate::logging;
 use crate::model::{Body, Class};
+use crate::runtime::exceptions;
 use crate::stack::depth::Occasion;
-use crate::stack::{FrameKey, Location, depth};
+use crate::stack::{FrameKey, Location, depth, describe};
 use crate::threads::{Result, Thread, Thrown};
 
 /// Ends frames until one catches the pending exception. Fails once `root` has ended.
@@ -19,11 +22,12 @@ pub(super) fn unwind(thread: &mut Thread, thrown: Thrown, root: FrameKey) -> Res
         }
         let frame = thread.top_frame();
         let body = frame.body().expect("no break frame lies above the root");
-        if !thread.context().exception.is_reported.replace(true)
-            && Topic::ExceptionThrow.is_watched()
-        {
-            thread.scope(report_throw);
-            continue;
+        if !thread.context().exception.is_reported.replace(true) {
+            logging::write(TagSet::Exceptions, || describe_throw(thread));
+            if Topic::ExceptionThrow.is_watched() {
+                thread.scope(report_throw);
+                continue;
+            }
         }
         // No handler covers the wait for a synchronised method's monitor.
         let has_started = frame.insn().real() != Op::Enter;
@@ -96,6 +100,16 @@ fn catch(thread: &mut Thread, handler: NodeId) -> Resume {
     }
     thread.context().exception.clear();
     Resume::Arrive
+}
+
+fn describe_throw(thread: &Thread) -> String {
+    let exception = thread.pending_exception().expect("an exception is being thrown");
+    let location = thread.top_frame().location().expect("a break frame throws nothing");
+    let name = describe::thread_name(&thread.as_stopped());
+    format!(
+        "Exception <{}> thrown in {location} for thread {name}",
+        exceptions::describe(exception)
+    )
 }
 
 fn report_throw(thread: &mut Thread) {

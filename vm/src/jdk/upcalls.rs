@@ -1,10 +1,13 @@
 //! All that layer 4 (`compiler`, `jdk`) needs from the layers above. `boot` connects it.
 
+use std::path::Path;
 use std::sync::OnceLock;
 
 use crate::threads::Thread;
 
 pub struct Upcalls {
+    /// Writes a heap dump, with or without the weakly reachable objects, or says why it cannot.
+    pub dump_heap: fn(&mut Thread, &Path, bool) -> Result<(), String>,
     /// Answers `SIGQUIT`. True if that was with a thread dump, and false if it was a request to attach.
     pub on_dump_signal: fn(&mut Thread) -> bool,
 }

@@ -45,9 +45,19 @@ pub fn attach(name: Text, group: Ref, daemon: Daemon) -> std::result::Result<(),
         leave(env.into_vm());
         return Err(Refused);
     }
+    allow_detach();
+    Ok(())
+}
+
+/// The thread that has created the VM goes on as one that C has attached.
+pub(super) fn leave_main_to_c(main: Thread) {
+    main.set_state(State::Native);
+    allow_detach();
+}
+
+fn allow_detach() {
     IS_ATTACHED.set(true);
     thread_end::schedule(|| drop(detach()));
-    Ok(())
 }
 
 /// Once the VM has ended this does nothing, so that an exit handler can join the thread.

@@ -9,9 +9,11 @@ use fathom_classfile::descriptor;
 use super::types::OK;
 use super::types::status;
 use super::{Items, Ref, Text, entry_points, libraries};
+use crate::config::TagSet;
 use crate::heap::Value;
 use crate::image::release;
 use crate::instrument::agents;
+use crate::logging;
 use crate::model::known::KnownMethod;
 use crate::model::{Class, Method, known, method_text};
 use crate::replay;
@@ -30,11 +32,18 @@ pub fn bind(thread: &mut Thread, method: &'static Method) -> Result<usize> {
     let Some(function) = function else {
         return Err(thread.throw(Exception::UnsatisfiedLink, format_args!("'{method}'")));
     };
+    log("Dynamic-linking native method", method);
     let function = agents::bind(thread, method, function);
     // A function that another thread has registered meanwhile stays.
     let bound =
         method.native_function.compare_exchange(0, function, Ordering::AcqRel, Ordering::Acquire);
     Ok(bound.err().unwrap_or(function))
+}
+
+fn log(action: &str, method: &Method) {
+    logging::write(TagSet::Jni, || {
+        format!("[{action} {}.{}]", method.class().java_name(), method.name())
+    });
 }
 
 /// The name that a native method had before agents wrapped it and gave it their prefixes.
@@ -117,6 +126,7 @@ fn register(thread: &mut Thread, class: &'static Class, registration: &Registrat
     });
     let problem = match wrapped.or(found) {
         Some(method) if method.is_native() => {
+            log("Registering JNI native method", method);
             let function = agents::bind(thread, method, registration.function);
             method.native_function.store(function, Ordering::Release);
             return Ok(());

@@ -1,13 +1,21 @@
 //! The invocation interface: the `JavaVM`, and threads that attach from C.
+//!
+//! `JNI_CreateJavaVM` needs the launcher's options, so it is defined with those, and ends in [`leave_to_c`].
 
 use std::ffi::c_void;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 
 use super::entry::{Out, enter_unscoped};
-use super::types::{ALREADY_EXISTS, BAD_VERSION, DETACHED, ERROR, OK};
-use super::{Ref, Text, attach};
+use super::types::{BAD_VERSION, DETACHED, ERROR, OK};
+use super::{Ref, Text, attach, libraries};
+use crate::config;
 use crate::jni::exported_as_is;
+use crate::platform::library;
+use crate::runtime::upcalls;
 use crate::threads::lifecycle::Phase;
-use crate::threads::{Daemon, Env, lifecycle};
+use crate::threads::{Daemon, Env, Thread, lifecycle};
 
 /// JNI 1.1, 1.2, 1.4, 1.6, 1.8, 9, 10, 19, 20, 21 and 24.
 const VERSIONS: [i32; 11] = [
@@ -50,9 +58,31 @@ struct AttachArguments {
     group: Ref,
 }
 
-/// The launcher owns the VM's life, so a library can neither end it this way nor make a second one.
+/// Whether C code has created the VM, and has yet to destroy it.
+static IS_OWNED_BY_C: AtomicBool = AtomicBool::new(false);
+
+/// Gives the addresses of the `JavaVM` and of the thread's `JNIEnv`.
+pub fn leave_to_c(thread: Thread) -> [usize; 2] {
+    let env = Env::of(&thread);
+    IS_OWNED_BY_C.store(true, SeqCst);
+    attach::leave_main_to_c(thread);
+    [java_vm(), env.address()]
+}
+
+/// Waits for the threads that are not daemons, and runs the shutdown hooks. A VM that the launcher has started ends with its `main`.
 extern "C" fn destroy(_: &JavaVm) -> i32 {
-    ERROR
+    let has_frames = |env| enter_unscoped(env, |thread| thread.frames().next().is_some());
+    let may_end = lifecycle::phase() == Phase::Running && !Env::current().is_some_and(has_frames);
+    if !may_end || !IS_OWNED_BY_C.swap(false, SeqCst) {
+        return ERROR;
+    }
+    let attached = attach::attach(Text::NULL, Ref::NULL, Daemon::No);
+    let Some(env) = attached.ok().and_then(|()| Env::current()) else {
+        IS_OWNED_BY_C.store(true, SeqCst);
+        return ERROR;
+    };
+    (upcalls::get().shut_down)(env.into_vm());
+    OK
 }
 
 extern "C" fn attach_as_user(
@@ -114,29 +144,37 @@ pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {
     OK
 }
 
+type ListOfVms = extern "C" fn(Out<&'static JavaVm>, i32, Out<i32>) -> i32;
+
+/// Opening `libjvm.so` by its path in a running Fathom loads a second copy, which answers for the first.
+#[expect(unsafe_code, reason = "it is at the boundary with C")]
+fn list_of_another_copy() -> Option<ListOfVms> {
+    let first = libraries::first_list_of_vms().filter(|&function| !library::is_own(function))?;
+    // SAFETY: JNI fixes the signature of the function with this name.
+    Some(unsafe { std::mem::transmute::<NonNull<c_void>, ListOfVms>(first) })
+}
+
 exported_as_is! {
     fn JNI_GetCreatedJavaVMs(
         vms: Out<&'static JavaVm>,
         capacity: i32,
         count: Out<i32>,
     ) -> i32 {
-        if capacity > 0 {
+        if let Some(first) = list_of_another_copy() {
+            return first(vms, capacity, count);
+        }
+        let is_destroyed = library::is_embedded() && lifecycle::phase() == Phase::Ended;
+        let exists = config::is_installed() && !is_destroyed;
+        if exists && capacity > 0 {
             vms.set(&JAVA_VM);
         }
-        count.set(1);
+        count.set(exists.into());
         OK
-    }
-
-    fn JNI_CreateJavaVM(
-        _vm: *mut c_void,
-        _env: *mut c_void,
-        _arguments: *mut c_void,
-    ) -> i32 {
-        ALREADY_EXISTS
     }
 
     /// The arguments start with the version that the caller wants. There are no defaults to fill in.
     fn JNI_GetDefaultJavaVMInitArgs(version: &i32) -> i32 {
-        if is_supported_version(*version) { OK } else { BAD_VERSION }
+        let is_known = VERSIONS[1..].contains(version);
+        if is_known && (!config::is_installed() || is_supported_version(*version)) { OK } else { BAD_VERSION }
     }
 }

@@ -31,13 +31,19 @@ fn c_path(path: &Path) -> Result<CString, String> {
         .map_err(|error| format!("{}: {error}", path.display()))
 }
 
+/// `JNI_GetCreatedJavaVMs` of the `libjvm.so` that was loaded first, which is the one that the JDK's libraries get.
+pub fn first_list_of_vms() -> Option<ptr::NonNull<c_void>> {
+    library::loaded_symbol(c"libjvm.so", c"JNI_GetCreatedJavaVMs")
+}
+
 pub fn load_libjava(jdk: &Jdk) -> Result<(), String> {
-    if !library::executable_answers_to(c"libjvm.so", c"JNI_GetCreatedJavaVMs") {
-        return Err(
-            "this executable cannot stand in for libjvm.so: link it with -Wl,-soname,libjvm.so, \
-                    and with -Wl,--export-dynamic-symbol for JVM_*, JNI_* and jio_*"
-                .to_owned(),
-        );
+    match first_list_of_vms() {
+        Some(function) if library::is_own(function) => {}
+        Some(_) => return Err("another libjvm.so is loaded in this process".to_owned()),
+        None => {
+            return Err("this executable cannot stand in for libjvm.so: link it with -Wl,-soname,libjvm.so, \
+                and with -Wl,--export-dynamic-symbol for JVM_*, JNI_* and jio_*".to_owned());
+        }
     }
     let libjava = open_for_good(&jdk.lib_dir().join("libjava.so"))?;
     LIBJAVA.get_or_init(|| libjava);

@@ -57,12 +57,31 @@ impl fmt::Display for MixedFrame {
     }
 }
 
-/// A frame of the Java stack, and the call stub through which it would call C.
-fn describe(frame: FrameRef) -> (MixedFrame, Option<CallStub>) {
-    let stub = frame.body().and_then(|body| match body.code() {
+/// What the two stacks are merged into.
+pub(super) trait Merged: for<'m> From<&'m MachineFrame> {
+    /// Whether it is the break frame at which C has called Java.
+    fn is_call_from_c(&self) -> bool;
+}
+
+impl Merged for MixedFrame {
+    fn is_call_from_c(&self) -> bool {
+        self.break_reason == Some(BreakReason::Jni)
+    }
+}
+
+/// The call stub through which a frame of the Java stack would call C.
+pub(super) fn stub_of(frame: FrameRef) -> Option<CallStub> {
+    match frame.body()?.code() {
         None => Some(CallStub::Jni(frame.base())),
-        Some(_) => (frame.insn().real() == Op::LinkNative).then_some(CallStub::Foreign),
-    });
+        Some(_) => {
+            let is_placed = frame.code()?.contains(frame.insn_pointer());
+            (is_placed && frame.insn().real() == Op::LinkNative).then_some(CallStub::Foreign)
+        }
+    }
+}
+
+fn describe(frame: FrameRef) -> (MixedFrame, Option<CallStub>) {
+    let stub = stub_of(frame);
     let location = frame.location();
     let break_reason = frame.break_reason();
     (MixedFrame { location, break_reason, machine_code: None, bytes: frame.size() }, stub)
@@ -153,29 +172,29 @@ pub(crate) fn each_line(thread: Option<&Stopped>, mut visit: impl FnMut(&dyn fmt
 }
 
 /// Shows `visit` the program's frames, and gives the number of machine frames that are further in.
-fn merge(
-    java: impl Iterator<Item = (MixedFrame, Option<CallStub>)>,
+pub(super) fn merge<F: Merged>(
+    java: impl Iterator<Item = (F, Option<CallStub>)>,
     machine: &[MachineFrame],
-    mut visit: impl FnMut(MixedFrame),
+    mut visit: impl FnMut(F),
 ) -> usize {
     let mut first_run = None;
     let mut run_up_to = |end: usize| {
         let start =
             machine[..end].iter().rposition(|frame| frame.code.is_in_vm()).map_or(0, |vm| vm + 1);
         first_run.get_or_insert(start);
-        machine[start..end].iter().map(MixedFrame::from)
+        machine[start..end].iter().map(F::from)
     };
     let mut stubs = (0..machine.len()).filter(|&at| machine[at].stub.is_some()).peekable();
-    let mut outermost = None;
+    let mut begins_in_c = false;
     for (frame, stub) in java {
         if let Some(end) = stubs.next_if(|&at| machine[at].stub == stub) {
             run_up_to(end).for_each(&mut visit);
         }
-        outermost = frame.break_reason;
+        begins_in_c = frame.is_call_from_c();
         visit(frame);
     }
     // A thread that has attached itself began in C.
-    if outermost == Some(BreakReason::Jni) {
+    if begins_in_c {
         run_up_to(machine.len()).for_each(&mut visit);
     }
     first_run.unwrap_or(machine.len())

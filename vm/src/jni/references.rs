@@ -26,7 +26,8 @@ enum RefType {
 
 fn new_root(thread: &Thread, object: Ref, strength: Strength) -> Option<Ref> {
     // In a replay, the log says when a weak reference is cleared.
-    let strength = if replay::is_replay() { Strength::Strong } else { strength };
+    let is_held = replay::is_replay() && strength == Strength::Weak;
+    let strength = if is_held { Strength::Debugger } else { strength };
     let root = Root::new(strength, Some(object.peek(thread)?));
     recorded::name(thread, Namespace::Address, root.slot().addr());
     Some(Ref::of_root(root))

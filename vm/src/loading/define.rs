@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use fathom_classfile::{Checks, ClassFile};
 
 use super::{access, constraints, load, mirror};
-use crate::config::{Verbose, Verify, config};
+use crate::config::{TagSet, Verify, config};
 use crate::heap::Handle;
 use crate::instrument::agents::{ClassSource, Purpose, Transformed};
 use crate::instrument::{agents, raise};
@@ -15,12 +15,13 @@ use crate::model::class::{ClassInfo, Liveness};
 use crate::model::members::{MemberTable, Members};
 use crate::model::metaspace::Arena;
 use crate::model::pool::{KeepAlive, Parsed, Pool};
+use crate::model::table;
 use crate::model::{
     Class, Definition, Field, Loader, Method, ReferenceKind, Shape, dispatch, field, known, layout,
 };
 use crate::stack::BreakReason;
 use crate::threads::{Exception, Result, Thread};
-use crate::{heap, threads};
+use crate::{heap, logging, threads};
 
 /// Who defines a class, and how.
 #[derive(Clone, Copy)]
@@ -112,13 +113,10 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
         let arguments = [object.into(), thread.mirror(class).into()];
         known::LOADER_ADD_CLASS.call_for(thread, BreakReason::ClassLoading, &arguments)?;
     }
-    if Verbose::Class.is_on() {
-        let source = origin.source.unwrap_or("__JVM_DefineClass__");
-        crate::platform::output::print_line(&format!(
-            "[class,load] {} source: {source}",
-            class.java_name()
-        ));
-    }
+    table::note_defined();
+    logging::write(TagSet::ClassLoad, || {
+        format!("{} source: {}", class.java_name(), origin.source.unwrap_or("__JVM_DefineClass__"))
+    });
     raise::class_loaded(thread, class);
     Ok(class)
 }

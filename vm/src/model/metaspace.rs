@@ -146,6 +146,14 @@ impl Drop for Charge {
     }
 }
 
+pub fn threshold() -> usize {
+    THRESHOLD.load(Relaxed)
+}
+
+pub fn in_use() -> usize {
+    IN_USE.load(Relaxed)
+}
+
 /// Whether metadata has passed its threshold. Dead classes take little heap, so heap pressure would not unload them.
 pub fn wants_collection() -> bool {
     IN_USE.load(Relaxed) > THRESHOLD.load(Relaxed)

@@ -23,6 +23,8 @@ pub enum Strength {
     Pinnable,
     /// Strong, for a tool's convenience. Like a pinned one, it is cleared before memory runs out.
     Kept,
+    /// Strong, because a debugger has disabled the object's collection or a replay must not decide it. The search for leaks leaves it out.
+    Debugger,
 }
 
 #[repr(C)]

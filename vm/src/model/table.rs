@@ -3,7 +3,7 @@
 //! An id is never reused, so one that a tool or C code has kept too long finds nothing.
 
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
@@ -15,6 +15,8 @@ use crate::platform::low::{LowBox, LowRefs};
 static CLASSES: Mutex<Vec<LowBox<Class>>> = Mutex::new(Vec::new());
 /// Those that are unloaded but not freed yet.
 static UNLOADED: Mutex<Vec<LowBox<Class>>> = Mutex::new(Vec::new());
+
+static DEFINED: AtomicUsize = AtomicUsize::new(0);
 
 const ID_CHUNK: usize = 1 << 16;
 
@@ -64,14 +66,31 @@ pub(crate) fn loaded_class(id: ClassId) -> Option<&'static Class> {
     Class::by_id(id).filter(|class| is_loaded(class))
 }
 
+/// Runs `read` on a loaded class, which cannot be freed meanwhile. The caller need not be in the VM.
+pub(crate) fn with_class<R>(id: ClassId, read: impl FnOnce(&Class) -> R) -> Option<R> {
+    let _classes = CLASSES.lock();
+    loaded_class(id).map(read)
+}
+
+pub(crate) fn note_defined() {
+    DEFINED.fetch_add(1, Ordering::Relaxed);
+}
+
+/// How many classes have been defined from class files, unloaded ones too.
+pub(crate) fn defined_count() -> usize {
+    DEFINED.load(Ordering::Relaxed)
+}
+
 fn is_loaded(class: &Class) -> bool {
     class.liveness() == Liveness::Loaded && class.mirror.address() != 0
 }
 
 /// Takes the dead classes out of the table, and gives them. They stay readable for now.
 pub(crate) fn remove(is_dead: impl Fn(&Class) -> bool) -> Vec<&'static Class> {
-    let dead: Vec<_> = CLASSES.lock().extract_if(.., |class| is_dead(class)).collect();
+    let mut all = CLASSES.lock();
+    let dead: Vec<_> = all.extract_if(.., |class| is_dead(class)).collect();
     dead.iter().for_each(|class| set_by_id(class.id(), None));
+    drop(all);
     let classes = dead.iter().map(LowBox::lend).collect();
     UNLOADED.lock().extend(dead);
     classes

@@ -81,6 +81,17 @@ pub fn since_epoch() -> Duration {
     sys::clock_time(libc::CLOCK_REALTIME)
 }
 
+/// The VM's start, by the monotonic clock and in milliseconds since the epoch. The first call fixes it.
+pub fn vm_start() -> (Duration, i64) {
+    static START: std::sync::OnceLock<(Duration, i64)> = std::sync::OnceLock::new();
+    *START.get_or_init(|| (monotonic(), epoch_millis()))
+}
+
+/// The time since the VM's start.
+pub fn uptime() -> Duration {
+    monotonic().saturating_sub(vm_start().0)
+}
+
 /// [`monotonic`], in nanoseconds.
 pub fn monotonic_nanos() -> i64 {
     monotonic().as_nanos() as i64

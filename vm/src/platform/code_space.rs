@@ -30,6 +30,15 @@ static FIRST: Mutex<Option<&'static CodeSpace>> = Mutex::new(None);
 /// That space, once a checkpoint shares its pages.
 static SHARED: OnceLock<&'static CodeSpace> = OnceLock::new();
 
+/// The start of the VM's space, or zero.
+static START: AtomicUsize = AtomicUsize::new(0);
+
+/// Whether the address lies in the VM's space. It is fit for a signal handler.
+pub fn contains(address: usize) -> bool {
+    let start = START.load(Relaxed);
+    start != 0 && (start..start + SIZE).contains(&address)
+}
+
 /// Prepares for a checkpoint, which has to be taken while the guard lives. From now on no code is freed, since the
 /// checkpoint may run it.
 pub(super) fn share() -> impl Drop {
@@ -81,7 +90,7 @@ impl CodeSpace {
         space.advise_dump(SIZE, Advice::LinuxDontDump);
         space.writable(start..start + PAGE)?;
         let space = &*Box::leak(Box::new(space));
-        first.get_or_insert(space);
+        START.store(first.get_or_insert(space).start, Relaxed);
         Ok(space)
     }
 

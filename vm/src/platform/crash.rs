@@ -10,9 +10,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32};
 
+use super::exit_hooks::ExitHooks;
 use super::guard::Faults;
 use super::memory::Reservation;
-use super::{guard, signals};
+use super::{code_space, guard, library, signals, unwind};
 
 const RIP: usize = libc::REG_RIP as usize;
 const RSP: usize = libc::REG_RSP as usize;
@@ -39,16 +40,48 @@ pub struct Handlers {
 }
 
 static INSTALLED: OnceLock<(Handlers, Reservation)> = OnceLock::new();
+/// What a program that embeds the VM had installed for [`SIGNALS`].
+static HOST_ACTIONS: OnceLock<[libc::sigaction; SIGNALS.len()]> = OnceLock::new();
 /// The kernel's id of the thread that reports, or zero.
 static REPORTER: AtomicI32 = AtomicI32::new(0);
 
 pub fn install(handlers: Handlers) -> io::Result<()> {
     let stack = Reservation::anywhere(REPORT_STACK)?;
     INSTALLED.get_or_init(|| (handlers, stack));
+    guard::prepare();
+    if library::is_embedded() {
+        HOST_ACTIONS.get_or_init(|| SIGNALS.map(|(signal, _)| action_of(signal)));
+    }
     for (signal, _) in SIGNALS {
         handle(signal, on_signal as *const () as usize);
     }
     Ok(())
+}
+
+fn action_of(signal: c_int) -> libc::sigaction {
+    // SAFETY: all zeroes is a valid action, which the call only fills in.
+    unsafe {
+        let mut action = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut action);
+        action
+    }
+}
+
+/// Gives a signal in the code of a program that embeds the VM to the handler that it had. False if it had none.
+fn pass_to_host(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) -> bool {
+    let address = context.uc_mcontext.gregs[RIP] as usize;
+    let is_ours = unwind::own_code().contains(&address) || code_space::contains(address);
+    let mut actions = SIGNALS.iter().zip(HOST_ACTIONS.get().into_iter().flatten());
+    let handler =
+        actions.find(|(known, _)| known.0 == signal).map(|(_, action)| action.sa_sigaction);
+    let Some(handler) = handler.filter(|&handler| handler > libc::SIG_IGN && !is_ours) else {
+        return false;
+    };
+    type Handler = extern "C" fn(c_int, &libc::siginfo_t, &mut libc::ucontext_t);
+    // SAFETY: the host has installed this function, and one that takes fewer arguments ignores the rest.
+    let handler = unsafe { std::mem::transmute::<usize, Handler>(handler) };
+    handler(signal, info, context);
+    true
 }
 
 /// `handler` is a C function that takes a signal's number, information and context, or fewer.
@@ -66,6 +99,9 @@ extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut lib
     // SAFETY: a signal that the kernel has raised itself comes with an address.
     let address = (info.si_code > 0).then(|| unsafe { info.si_addr() } as usize);
     if address.is_some() && guard::recover(signal, &mut context.uc_mcontext) {
+        return;
+    }
+    if pass_to_host(signal, info, context) {
         return;
     }
     let name = SIGNALS.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1);
@@ -126,7 +162,11 @@ pub fn without_time_limit<R>(wait: impl FnOnce() -> R) -> R {
 
 /// Runs no exit handler, since none can be trusted any more.
 extern "C" fn publish_and_exit() -> ! {
+    static HAS_TOLD_HOST: AtomicBool = AtomicBool::new(false);
     publish();
+    if !HAS_TOLD_HOST.swap(true, SeqCst) {
+        ExitHooks::installed().abort.inspect(|hook| hook());
+    }
     // SAFETY: `_exit` has no preconditions.
     unsafe { libc::_exit(STATUS) }
 }

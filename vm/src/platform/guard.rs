@@ -2,7 +2,10 @@
 
 use std::arch::naked_asm;
 use std::cell::Cell;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
+use std::sync::OnceLock;
+
+use super::sys::ThreadKey;
 
 /// The faults that a guard survives. Any other is a crash.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -12,10 +15,19 @@ pub enum Faults {
     All,
 }
 
-thread_local! {
-    /// The stack pointer of the innermost guard, or zero.
-    static GUARD: Cell<usize> = const { Cell::new(0) };
-    static SURVIVES: Cell<Faults> = const { Cell::new(Faults::All) };
+struct Guard {
+    /// Zero until the guarded call has begun.
+    stack_pointer: Cell<usize>,
+    survives: Faults,
+}
+
+/// Holds the address of the thread's innermost guard. A thread-local would not do: in a library, reading one can call `malloc`.
+static INNERMOST: OnceLock<ThreadKey> = OnceLock::new();
+
+/// Makes [`guarded`] fit for the calling thread's signal handlers, by doing now what its first use may allocate for.
+pub fn prepare() {
+    // SAFETY: there is no work.
+    unsafe { guarded(Faults::All, || ()) };
 }
 
 /// Gives `None` if `work` faults. It may be called in a signal handler.
@@ -28,16 +40,19 @@ pub unsafe fn guarded<R>(faults: Faults, mut work: impl FnMut() -> R) -> Option<
         // SAFETY: `run` lends the closure for this call.
         unsafe { (*work)() }
     }
-    fn run<F: FnMut()>(mut work: F) {
+    fn run<F: FnMut()>(mut work: F, guard: &Guard) {
         let function = call::<F> as *const ();
-        // SAFETY: the function takes this closure, and the cell lives as long as the thread.
-        unsafe { saving_registers((&raw mut work).cast(), function, GUARD.with(Cell::as_ptr)) }
+        // SAFETY: the function takes this closure, and the guard outlives the call.
+        unsafe { saving_registers((&raw mut work).cast(), function, guard.stack_pointer.as_ptr()) }
     }
+    extern "C" fn forget(_: *mut c_void) {}
+    let innermost = *INNERMOST.get_or_init(|| ThreadKey::new(forget).expect("a key is free"));
+    let guard = Guard { stack_pointer: Cell::new(0), survives: faults };
+    let outer = innermost.get();
     let mut result = None;
-    let outer = (GUARD.get(), SURVIVES.replace(faults));
-    run(|| result = Some(work()));
-    GUARD.set(outer.0);
-    SURVIVES.set(outer.1);
+    innermost.set((&raw const guard).expose_provenance());
+    run(|| result = Some(work()), &guard);
+    innermost.set(outer);
     result
 }
 
@@ -51,15 +66,19 @@ pub(super) fn recover(signal: c_int, registers: &mut libc::mcontext_t) -> bool {
             (first_accessor + ACCESSORS * ACCESSOR_SIZE) as i64;
         return true;
     }
-    let is_covered = GUARD.get() != 0 && (SURVIVES.get() == Faults::All || signal == libc::SIGBUS);
-    if is_covered {
-        // The guard's call has left its return address right below.
-        let return_address = (GUARD.get() as *const i64).wrapping_sub(1);
-        // SAFETY: that call is still in progress.
-        registers.gregs[libc::REG_RIP as usize] = unsafe { return_address.read() };
-        registers.gregs[libc::REG_RSP as usize] = GUARD.get() as i64;
-    }
-    is_covered
+    let innermost = INNERMOST.get().map_or(0, |key| key.get());
+    // SAFETY: the key is zero, or has a guard that is further out on this thread's stack.
+    let guard = unsafe { (innermost as *const Guard).as_ref() };
+    let covering = guard.filter(|guard| guard.survives == Faults::All || signal == libc::SIGBUS);
+    let Some(stack_pointer @ 1..) = covering.map(|guard| guard.stack_pointer.get()) else {
+        return false;
+    };
+    // The guard's call has left its return address right below.
+    let return_address = (stack_pointer as *const i64).wrapping_sub(1);
+    // SAFETY: that call is still in progress.
+    registers.gregs[libc::REG_RIP as usize] = unsafe { return_address.read() };
+    registers.gregs[libc::REG_RSP as usize] = stack_pointer as i64;
+    true
 }
 
 /// Calls `function(data)` with all callee-saved registers pushed, and stores the stack pointer in `guard`. The signal

@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::ptr::NonNull;
 
-use super::locale;
+use super::{locale, unwind};
 use crate::platform::registers;
 
 /// Where `System.loadLibrary` looks, after `LD_LIBRARY_PATH`.
@@ -40,14 +41,39 @@ pub unsafe fn close(library: *mut c_void) {
     registers::reset_float_mode();
 }
 
-/// Whether a library that asks for `soname` gets this executable, and finds `export` in it.
-pub fn executable_answers_to(soname: &CStr, export: &CStr) -> bool {
-    // SAFETY: neither call loads anything, and the executable's handle is always open.
+/// What a library that asks for `soname` would find under this name, among those that are loaded.
+pub fn loaded_symbol(soname: &CStr, name: &CStr) -> Option<NonNull<c_void>> {
+    // SAFETY: the call loads nothing, and its handle is never closed.
     unsafe {
-        let executable = libc::dlopen(std::ptr::null(), libc::RTLD_LAZY);
-        libc::dlopen(soname.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD) == executable
-            && symbol(executable, export).is_some()
+        let library = libc::dlopen(soname.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        symbol(NonNull::new(library)?.as_ptr(), name)
     }
+}
+
+/// Whether the address lies in this copy of the VM.
+pub fn is_own(address: NonNull<c_void>) -> bool {
+    unwind::own_code().contains(&address.addr().get())
+}
+
+/// Whether the VM was loaded as a library by another program.
+pub fn is_embedded() -> bool {
+    // SAFETY: the call has no preconditions.
+    let program_headers = unsafe { libc::getauxval(libc::AT_PHDR) };
+    !unwind::own_code().contains(&(program_headers as usize))
+}
+
+/// The VM's file, with no links in its path.
+pub fn own_path() -> Option<PathBuf> {
+    if !is_embedded() {
+        return std::env::current_exe().ok();
+    }
+    // SAFETY: the call fills in the information, whose name is a C string for as long as this code is loaded.
+    let name = unsafe {
+        let mut found: libc::Dl_info = std::mem::zeroed();
+        let is_found = libc::dladdr(own_path as *const _, &mut found) != 0;
+        is_found.then(|| CStr::from_ptr(found.dli_fname))?
+    };
+    std::fs::canonicalize(OsStr::from_bytes(name.to_bytes())).ok()
 }
 
 /// A library that stays loaded for the life of the process.

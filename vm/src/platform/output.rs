@@ -15,3 +15,9 @@ macro_rules! error_line {
         let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
     }};
 }
+
+/// The text with the process's id in place of `%p`, and `%` in place of `%%`.
+pub fn expand_pid(pattern: &str) -> String {
+    let id = std::process::id().to_string();
+    pattern.split("%%").map(|part| part.replace("%p", &id)).collect::<Vec<_>>().join("%")
+}

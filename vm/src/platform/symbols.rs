@@ -52,6 +52,20 @@ impl Linked {
     }
 }
 
+impl CodeAddress {
+    /// The function's name, or else the library's in brackets.
+    pub(crate) fn function_name(self) -> Option<String> {
+        let linked = Linked::of(self)?;
+        let mut name = None;
+        // `resolve` expects a return address, and looks at the byte before it.
+        backtrace::resolve((self.address() + 1) as *mut _, |symbol| {
+            name = symbol.name().map(|name| format!("{name:#}")).or(name.take());
+        });
+        let export = || linked.export.map(|name| name.display().to_string());
+        Some(name.or_else(export).unwrap_or_else(|| format!("[{}]", linked.library.display())))
+    }
+}
+
 impl fmt::Display for CodeAddress {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let Some(linked) = Linked::of(*self) else {

@@ -33,16 +33,10 @@ pub fn load_averages() -> Vec<f64> {
     averages[..count.max(0) as usize].to_vec()
 }
 
-/// Has `work` run when the process exits, though not when it is killed or crashes. The VM may be
-/// stopped by then, so `work` must not use it.
-pub fn at_exit(work: extern "C" fn()) {
-    // SAFETY: the function is safe to call, and lives as long as the process.
-    unsafe { libc::atexit(work) };
-}
-
 static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
 
-/// Like [`at_exit`], and `work` is told the exit status.
+/// Has `work` run with the status when the process exits, though not when it is killed or crashes. The VM may be
+/// stopped by then, so `work` must not use it.
 pub fn on_exit(work: fn(i32)) {
     unsafe extern "C" {
         fn on_exit(function: extern "C" fn(i32, *mut c_void), argument: *mut c_void) -> i32;
@@ -127,6 +121,11 @@ impl ThreadKey {
         (unsafe { libc::pthread_key_create(&mut key, Some(destructor)) } == 0).then_some(Self(key))
     }
 
+    pub fn get(self) -> usize {
+        // SAFETY: the key exists.
+        unsafe { libc::pthread_getspecific(self.0) }.addr()
+    }
+
     pub fn set(self, value: usize) {
         // SAFETY: the key exists.
         unsafe { libc::pthread_setspecific(self.0, std::ptr::without_provenance(value)) };
@@ -143,6 +142,12 @@ pub fn os_thread_id() -> i32 {
 pub fn is_asleep(os_thread: i32) -> bool {
     let status = std::fs::read(format!("/proc/self/task/{os_thread}/stat")).unwrap_or_default();
     status.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" S"))
+}
+
+/// The name that the kernel has for a thread of this process.
+pub fn thread_name(os_thread: i32) -> String {
+    let name = std::fs::read(format!("/proc/self/task/{os_thread}/comm")).unwrap_or_default();
+    String::from_utf8_lossy(name.trim_ascii_end()).into_owned()
 }
 
 /// How many threads this process has.

@@ -48,6 +48,7 @@ fn replace_small_stack() -> Option<(Reservation, libc::stack_t)> {
 }
 
 pub fn prepare() {
+    super::guard::prepare();
     let changes = Changes { mask: signals::unblock(needed()), stacks: replace_small_stack() };
     CHANGES.set(Some(ManuallyDrop::new(changes)));
 }

@@ -80,7 +80,7 @@ pub fn intern(thread: &Thread, string: Handle) -> Handle {
         (true, None) => replay::diverge(thread, "a string that was interned is missing"),
         (false, _) => strings.retain(|other| !other.is_collected() && !is_equal(other)),
     }
-    let strength = if replay::is_replay() { Strength::Strong } else { Strength::Weak };
+    let strength = if replay::is_replay() { Strength::Debugger } else { Strength::Weak };
     strings.reserve_exact(1);
     strings.push(Weak(Root::new(strength, Some(string.get(thread)))));
     string

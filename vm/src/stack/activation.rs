@@ -1,25 +1,43 @@
-//! Records which parts of the C stack hold compiled frames, so that code is freed only once nothing returns to it.
+//! Records which parts of the C stack hold compiled frames, so that code is freed only once nothing returns to it,
+//! and so that a profiler finds those frames.
 
 #![expect(unsafe_code, reason = "frames are raw memory")]
 
 use std::cell::Cell;
 use std::ptr;
 
-use super::Stack;
+use super::{Header, Stack, Walk};
 use crate::platform::registers;
 
 /// One entry from the VM into machine code. It lies on the C stack, above the frames of that code.
 pub(super) struct Activation {
     outer: *const Activation,
-    /// The stack pointer at the latest call back into the VM, which is below those frames.
+    /// During a call back into the VM, the stack pointer, which is below those frames. Otherwise [`RUNNING`].
     lowest: Cell<usize>,
+    /// The frame that has called the code's outermost frame.
+    caller: *mut Header,
+}
+
+const RUNNING: usize = usize::MAX;
+
+/// How machine code is entered from the top frame.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Call,
+    /// It takes that frame over.
+    Osr,
 }
 
 impl Stack {
     /// Runs `enter`, which calls machine code.
     #[inline(always)]
-    pub fn activating<R>(&self, enter: impl FnOnce() -> R) -> R {
-        let activation = Activation { outer: self.activation.get(), lowest: Cell::new(usize::MAX) };
+    pub fn activating<R>(&self, entry: Entry, enter: impl FnOnce() -> R) -> R {
+        let caller = match entry {
+            Entry::Call => self.top.get(),
+            Entry::Osr => self.top().map_or(ptr::null_mut(), |frame| frame.raw().0),
+        };
+        let activation =
+            Activation { outer: self.activation.get(), lowest: Cell::new(RUNNING), caller };
         self.activation.set(&raw const activation);
         let result = enter();
         self.activation.set(activation.outer);
@@ -32,6 +50,27 @@ impl Stack {
         // SAFETY: the innermost activation lasts as long as its machine code runs.
         if let Some(activation) = unsafe { self.activation.get().as_ref() } {
             activation.lowest.set(registers::stack_pointer());
+        }
+    }
+
+    /// The VM is about to return to the machine code that has called it.
+    #[inline(always)]
+    pub fn note_return_to_machine_code(&self) {
+        // SAFETY: as above.
+        if let Some(activation) = unsafe { self.activation.get().as_ref() } {
+            activation.lowest.set(RUNNING);
+        }
+    }
+
+    /// For the thread's own signal handler: the frames that can be walked at this instruction. If machine code is running,
+    /// its frames are not among them, and lie on the C stack below the address that is also given.
+    pub fn walk_when_interrupted(&self) -> (Walk<'_>, Option<usize>) {
+        // SAFETY: the innermost activation lies further out on the interrupted stack.
+        match unsafe { self.activation.get().as_ref() } {
+            Some(activation) if activation.lowest.get() == RUNNING => {
+                (Walk::from(self, activation.caller), Some(ptr::from_ref(activation).addr()))
+            }
+            _ => (self.walk(), None),
         }
     }
 

@@ -16,7 +16,7 @@ use crate::stack::Location;
 use crate::threads::Thread;
 
 /// Why the VM or C code has called Java.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug, TryFromPrimitive)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug, TryFromPrimitive)]
 #[repr(u8)]
 pub enum BreakReason {
     /// Any call of the VM's own that has no other reason here, such as to an exception's constructor.

@@ -19,13 +19,14 @@ use std::cell::{Cell, RefCell};
 use std::io;
 use std::ops::Range;
 
+pub(crate) use activation::Entry;
 pub use compiled::CompiledFrames;
 pub(crate) use compiled::{Position, Site};
 pub use frame::BreakReason;
 pub(crate) use frame::{Flags, FrameKey, FrameRef, Header};
 pub(crate) use freeze::{NoRoom, Relocation, Room};
 pub use location::Location;
-pub(crate) use walk::{Walk, each_reference_slot};
+pub(crate) use walk::{Call, Walk, each_reference_slot};
 
 use crate::code::{Code, Insn, Layout, Op};
 use crate::config::Config;
@@ -45,7 +46,7 @@ static HALT: [Insn; 2] = [const { Insn::new(Op::Halt, 0, [0; 3], 0) }; 2];
 /// A thread's Java stack. The default value has no memory, like a continuation's before its first mount.
 #[derive(Default)]
 pub(crate) struct Stack {
-    /// The innermost frame. The interpreter brings it up to date whenever it leaves its loop.
+    /// The innermost frame, unless machine code is running. Its instruction is stored only when it calls or stops.
     top: Cell<*mut Header>,
     counter: Cell<usize>,
     breaks: Cell<u32>,

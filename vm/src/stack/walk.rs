@@ -3,8 +3,11 @@
 
 #![expect(unsafe_code, reason = "frames are raw memory")]
 
+use std::iter::successors;
+
 use super::{FrameRef, Header, Site, Stack};
 use crate::code::{Code, Insn, SlotType};
+use crate::model::Body;
 use crate::platform::low;
 
 /// What is wrong with a stack.
@@ -29,6 +32,14 @@ pub enum Extent {
     NewFramesAnd(usize),
 }
 
+/// A frame as [`Walk::peek`] finds it.
+#[derive(Clone, Copy)]
+pub enum Call {
+    /// Its header is filled in, though its instruction may be out of date.
+    Described(FrameRef),
+    Compiled(&'static Body),
+}
+
 /// The frames of one thread, innermost first, break frames included.
 #[derive(Clone)]
 pub struct Walk<'s> {
@@ -45,9 +56,13 @@ pub struct Walk<'s> {
 
 impl<'s> Walk<'s> {
     pub(super) fn new(stack: &'s Stack) -> Self {
+        Self::from(stack, stack.top.get())
+    }
+
+    pub(super) fn from(stack: &'s Stack, innermost: *mut Header) -> Self {
         Self {
             stack,
-            next: stack.top.get(),
+            next: innermost,
             ceiling: stack.memory.end(),
             needs_caller: false,
             checked: (0, std::ptr::null()),
@@ -95,20 +110,51 @@ impl<'s> Walk<'s> {
         count
     }
 
-    /// Writes the headers of compiled frames, if `site` can be one and they would lie in this stack.
-    fn describe(&self, frame: FrameRef, site: usize) -> Result<(), Damage> {
-        // SAFETY: low memory can always be read.
-        let reach = low::is_allocation(site, size_of::<Site>())
-            .then(|| unsafe { &*(site as *const Site) }.header_offset as usize);
-        reach
-            .filter(|reach| self.stack.memory.start() + reach <= frame.header() as usize)
-            .ok_or(Damage::BadCode)?;
-        frame.described();
+    /// Walks without writing a header, allocating or locking, as a signal handler must. `visit` says whether to go on.
+    ///
+    /// The thread may be in the middle of changing a frame, so the caller guards against faults and distrusts the bodies.
+    pub fn peek(mut self, mut visit: impl FnMut(Call) -> bool) -> Result<(), Damage> {
+        while let Some(mut frame) = self.next_header()? {
+            let goes_on = match frame.site_address() {
+                Some(address) => {
+                    let innermost = self.site(frame, address)?;
+                    let mut outermost = innermost;
+                    let goes_on = successors(Some(innermost), |site| site.caller).all(|site| {
+                        outermost = site;
+                        visit(Call::Compiled(site.body))
+                    });
+                    let distance = innermost.header_offset.wrapping_sub(outermost.header_offset);
+                    self.next = frame.header().wrapping_byte_sub(distance as usize);
+                    frame = self.next_header()?.ok_or(Damage::BrokenLink)?;
+                    goes_on
+                }
+                None => match frame.raw().1 {
+                    code if code == 0 || low::is_allocation(code, size_of::<Code>()) => {
+                        visit(Call::Described(frame))
+                    }
+                    _ => return Err(Damage::BadCode),
+                },
+            };
+            if !goes_on {
+                break;
+            }
+            (self.next, self.ceiling) = (frame.raw().0, frame.header() as usize);
+        }
         Ok(())
     }
 
+    /// The site at this address, if it can be one and the frames that it describes would lie in this stack.
+    fn site(&self, frame: FrameRef, address: usize) -> Result<&'static Site, Damage> {
+        // SAFETY: low memory can always be read.
+        let site = low::is_allocation(address, size_of::<Site>())
+            .then(|| unsafe { &*(address as *const Site) });
+        let room = frame.header() as usize - self.stack.memory.start();
+        site.filter(|site| site.header_offset as usize <= room).ok_or(Damage::BadCode)
+    }
+
+    /// Follows the next link, if it is sound.
     #[inline(always)]
-    fn step(&mut self) -> Result<Option<FrameRef>, Damage> {
+    fn next_header(&self) -> Result<Option<FrameRef>, Damage> {
         if self.next.is_null() {
             return if self.needs_caller { Err(Damage::MissingBreak) } else { Ok(None) };
         }
@@ -120,15 +166,21 @@ impl<'s> Walk<'s> {
             return Err(Damage::BrokenLink);
         }
         // SAFETY: the header lies in this stack, and its words are checked before they are used.
-        let frame = unsafe { FrameRef::at(self.next) };
+        Ok(Some(unsafe { FrameRef::at(self.next) }))
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> Result<Option<FrameRef>, Damage> {
+        let Some(frame) = self.next_header()? else { return Ok(None) };
         if let Some(site) = frame.site_address() {
-            self.describe(frame, site)?;
+            self.site(frame, site)?;
+            frame.described();
         }
         let (caller, code, insn) = frame.raw();
         if code != 0 && (code, insn) != self.checked {
             self.check_code(frame)?;
         }
-        (self.next, self.ceiling, self.needs_caller) = (caller, address, code != 0);
+        (self.next, self.ceiling, self.needs_caller) = (caller, frame.header() as usize, code != 0);
         Ok(Some(frame))
     }
 

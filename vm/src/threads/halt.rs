@@ -4,7 +4,8 @@ use std::cell::Cell;
 use std::fmt::Display;
 
 use super::lifecycle::Phase;
-use super::{State, Stopped, Thread, lifecycle, stop_the_world, upcalls};
+use super::{Operation, State, Stopped, Thread, lifecycle, stop_the_world, upcalls};
+use crate::platform::exit_hooks::ExitHooks;
 use crate::platform::{crash, sys};
 use crate::replay;
 
@@ -14,11 +15,12 @@ pub fn halt(thread: &mut Thread, status: i32) -> ! {
     replay::finish(thread, status);
     IS_HALTING.set(true);
     thread.set_state(State::Native);
+    ExitHooks::installed().exit.inspect(|hook| hook(status));
     std::process::exit(status)
 }
 
 pub fn hold_all_for_good(thread: &mut Thread) {
-    stop_the_world(thread, |_| lifecycle::reach(Phase::Ended));
+    stop_the_world(thread, Operation::Exit, |_| lifecycle::reach(Phase::Ended));
     crash::wait_if_dying();
 }
 

@@ -40,9 +40,9 @@ pub(crate) use halt::{fatal, fatal_in, halt, hold_all_for_good, runs_exit_handle
 pub(crate) use lifecycle::Daemon;
 pub(crate) use lock_records::{LockRecord, LockRecords};
 pub use monitor::MonitorChange;
-pub(crate) use registry::{all, find, visible_objects};
+pub(crate) use registry::{all, find, platform_threads, visible_objects};
 pub(crate) use safepoint::{
-    Stopped, World, hold, is_holding, stop_the_world, stop_the_world_when_resumed,
+    Operation, Slots, Stopped, World, hold, is_holding, stop_the_world, stop_the_world_when_resumed,
 };
 pub(crate) use state::Request;
 pub use state::State;

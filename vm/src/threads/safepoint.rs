@@ -20,8 +20,9 @@ use super::lifecycle::Phase;
 use super::{
     Context, JavaThread, Request, State, Thread, continuation, lifecycle, registry, upcalls,
 };
-use crate::config::config;
+use crate::config::{TagSet, config};
 use crate::heap::Obj;
+use crate::logging;
 use crate::replay::fork;
 use crate::stack;
 use crate::stack::Walk;
@@ -75,6 +76,32 @@ impl<'h> Stopped<'h> {
         // The frames below the damage would be left with stale references.
         if frames.damage().is_some() {
             stack::depth::report_damage(self);
+        }
+    }
+}
+
+/// Which of a thread's root slots to visit.
+#[derive(Clone, Copy)]
+pub enum Slots {
+    All,
+    Handles,
+    /// The locals and operands of its frames, innermost frame first.
+    Frames,
+}
+
+impl<'h> Stopped<'h> {
+    /// Calls `visit` with the address and the object of each slot that is not null.
+    pub fn each_slot_object(&self, slots: Slots, mut visit: impl FnMut(usize, Obj<'h>)) {
+        let visit = &mut |slot: *mut usize| {
+            // SAFETY: the slot is a root, and whoever has this proof is in the VM.
+            if let Some(object) = unsafe { Obj::at(slot.read()) } {
+                visit(slot as usize, object);
+            }
+        };
+        match slots {
+            Slots::All => self.each_root(visit),
+            Slots::Handles => self.context().handles.each_slot(visit),
+            Slots::Frames => stack::each_reference_slot(&mut self.frames(), visit),
         }
     }
 }
@@ -177,26 +204,54 @@ pub fn is_holding(thread: &JavaThread) -> bool {
     HOLDER.is_locked() && LATEST_HOLDER.load(Ordering::Relaxed) == thread.id().0
 }
 
+/// Why the world is stopped, as the log of safepoints names it.
+#[derive(Clone, Copy, Debug)]
+pub enum Operation {
+    Collection,
+    HeapWalk,
+    ThreadDump,
+    Deoptimisation,
+    Instrumentation,
+    Redefinition,
+    Inspection,
+    CloseScope,
+    Exit,
+}
+
 /// Runs `work` with every other thread held. No safepoint follows the work.
-pub fn stop_the_world<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
+pub fn stop_the_world<R>(
+    thread: &mut Thread,
+    operation: Operation,
+    work: impl FnOnce(&World) -> R,
+) -> R {
     let exclusive = lock_holder(thread);
-    hold_all(thread, exclusive, work)
+    hold_all(thread, operation, exclusive, work)
 }
 
 /// Like [`stop_the_world`], for a caller that goes on to run Java code. While it waits for [`HOLDER`] it is Blocked, so
 /// a debugger may suspend it. If so, it waits to be resumed before it runs `work`.
-pub fn stop_the_world_when_resumed<R>(thread: &mut Thread, work: impl FnOnce(&World) -> R) -> R {
+pub fn stop_the_world_when_resumed<R>(
+    thread: &mut Thread,
+    operation: Operation,
+    work: impl FnOnce(&World) -> R,
+) -> R {
     loop {
         let exclusive = lock_holder(thread);
         if !thread.control.is_requested(Request::SUSPEND) {
-            return hold_all(thread, exclusive, work);
+            return hold_all(thread, operation, exclusive, work);
         }
         drop(exclusive);
         thread.poll();
     }
 }
 
-fn hold_all<R>(thread: &Thread, exclusive: Exclusive, work: impl FnOnce(&World) -> R) -> R {
+fn hold_all<R>(
+    thread: &Thread,
+    operation: Operation,
+    exclusive: Exclusive,
+    work: impl FnOnce(&World) -> R,
+) -> R {
+    let started = Instant::now();
     let mut holding = Holding { target: None, virtual_threads: Vec::new(), exclusive };
     let mut next = registry::begin_pause();
     // Hold the carriers first, which fixes what is mounted on them. Repeat for nested continuations.
@@ -209,7 +264,16 @@ fn hold_all<R>(thread: &Thread, exclusive: Exclusive, work: impl FnOnce(&World) 
     }
     let mut running = registry::platform_threads();
     running.extend(holding.virtual_threads.iter().cloned());
-    work(&World { current: thread, running, all: OnceCell::new() })
+    let reaching = started.elapsed().as_nanos();
+    let result = work(&World { current: thread, running, all: OnceCell::new() });
+    logging::write(TagSet::Safepoint, || {
+        let total = started.elapsed().as_nanos();
+        format!(
+            "Safepoint \"{operation:?}\", Reaching safepoint: {reaching} ns, At safepoint: {} ns, Total: {total} ns",
+            total - reaching
+        )
+    });
+    result
 }
 
 /// Runs `work` with `target` held. Gives `None` if the target has ended.

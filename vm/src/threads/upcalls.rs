@@ -25,6 +25,8 @@ pub struct Upcalls {
     pub on_monitor: fn(&mut Thread, Handle, MonitorChange),
     pub on_allocation: fn(&mut Thread, Allocation, Handle),
     pub on_heap_exhausted: fn(&mut Thread, &str),
+    /// An allocation is about to throw. This may end the process.
+    pub on_out_of_memory: fn(&mut Thread, &str),
 
     // These run inside a collection.
     pub on_collection_start: fn(),

@@ -15,6 +15,7 @@ mod frames;
 pub mod inspect;
 mod interest;
 mod invoke;
+pub mod monitoring;
 pub mod native;
 mod redefine;
 mod references;
@@ -46,7 +47,7 @@ pub use crate::model::{
     Body, Class, ClassId, ClassState, Field, Loader, MemberList, Method, Retained, Shape,
 };
 pub use crate::platform::resources::processors;
-pub use crate::platform::sys::at_exit;
+pub use crate::platform::sys::on_exit;
 pub use crate::platform::unwind::CodeAddress;
 pub use crate::stack::{BreakReason, CompiledFrames, Location};
 pub use crate::threads::panics::contain_panic;

@@ -25,7 +25,7 @@ use crate::replay;
 use crate::replay::Mode;
 use crate::replay::scheduler;
 use crate::threads::Env;
-use crate::threads::{ThreadId, World};
+use crate::threads::{Operation, ThreadId, World};
 use crate::{error_line, heap, threads};
 
 /// The current claims, oldest first. They are reentrant, since an agent's hook may redefine too.
@@ -186,7 +186,7 @@ fn replace(
     redefinitions.reverse();
     redefinitions.retain(|redefinition| seen.insert(redefinition.class));
     redefinitions.reverse();
-    let pause = threads::stop_the_world(thread, |world| {
+    let pause = threads::stop_the_world(thread, Operation::Redefinition, |world| {
         let installed = redefine::install(world, redefinitions)?;
         let unchanged = unchanged_bodies(&installed.former);
         let moved = move_breakpoints(&installed.former, &unchanged);
@@ -198,7 +198,7 @@ fn replace(
     });
     let (Installed { former, new_statics }, moved, _uncommitted) = pause?;
     new_statics::initialise(thread, &new_statics).inspect_err(|_| {
-        threads::stop_the_world(thread, |world| {
+        threads::stop_the_world(thread, Operation::Redefinition, |world| {
             let undone = redefine::switch_to(world, &former);
             for (watch, was_ended) in moved {
                 watch.tool.clone().restore_breakpoint(watch, was_ended);

@@ -12,6 +12,11 @@ impl Global {
         Self(heap::Global::of(object.get(thread)))
     }
 
+    /// The same, for a debugger: the search for leaks does not count it as a root.
+    pub fn for_debugger(thread: &Thread, object: Handle) -> Self {
+        Self(heap::Global::for_debugger(object.get(thread)))
+    }
+
     /// A new handle in the thread's current scope.
     pub fn handle<'s>(&self, thread: &Thread<'s>) -> Handle<'s> {
         thread.handle(self.0.get(thread.raw()))

@@ -15,7 +15,7 @@ use std::sync::atomic::{Ordering, fence};
 use super::callback::without_unwinding;
 use crate::heap::{self, Obj, Reach};
 use crate::model::{Body, Class, metaspace};
-use crate::threads::{self, JavaThread, Stopped, World};
+use crate::threads::{self, JavaThread, Operation, Stopped, World};
 
 /// Permission to be shown classes, methods, fields and bodies.
 ///
@@ -97,7 +97,9 @@ impl<'s> Thread<'s> {
 
     /// [`threads::stop_the_world`], with a token for `work`.
     pub(super) fn with_world<R>(&mut self, work: impl FnOnce(&Self, &World) -> R) -> R {
-        threads::stop_the_world(&mut self.raw, |world| work(Self::rewrap(world.current()), world))
+        threads::stop_the_world(&mut self.raw, Operation::Inspection, |world| {
+            work(Self::rewrap(world.current()), world)
+        })
     }
 
     /// [`threads::hold`], with a token for `work`.

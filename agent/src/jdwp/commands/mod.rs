@@ -12,6 +12,7 @@ mod context;
 mod event_request;
 mod fathom;
 mod handlers;
+mod heap;
 mod interface_type;
 mod invoke;
 mod method;
@@ -61,6 +62,7 @@ static HANDLERS: LazyLock<Handlers> = LazyLock::new(|| {
         class_object_reference::register,
         module_reference::register,
         fathom::register,
+        heap::register,
         travel::register,
     ] {
         register(&mut handlers);
@@ -109,10 +111,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_vms_own_command_has_no_handler() {
+    fn only_the_vms_own_commands_have_no_handler() {
         let unserved = COMMANDS.iter().filter(|info| HANDLERS.get(info.id).is_none());
         let names: Vec<_> = unserved.map(ToString::to_string).collect();
-        assert_eq!(names, ["Event.Composite"]);
+        assert_eq!(names, ["Event.Composite", "Fathom.HeapDumpPart"]);
     }
 
     /// `UPDATE_DOCS=1` rewrites the page.
@@ -130,7 +132,8 @@ mod tests {
             };
             page += &format!("| {} | {} | {} |\n", set[0].set_name, list(true), list(false));
         }
-        page += "\n`Event.Composite` goes only from the VM to the debugger.\n";
+        page +=
+            "\n`Event.Composite` and `Fathom.HeapDumpPart` go only from the VM to the debugger.\n";
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/jdwp-support.md");
         if std::env::var_os("UPDATE_DOCS").is_some() {
             std::fs::write(path, &page).unwrap();

@@ -56,7 +56,8 @@ fn invoke_method(cx: &mut Context, command: InvokeMethod) -> Result<()> {
 }
 
 fn disable_collection(cx: &mut Context, command: DisableCollection) -> Result<()> {
-    cx.ids.set_pin(command.object, Some(Global::new(cx.thread, cx.object(command.object)?)));
+    cx.ids
+        .set_pin(command.object, Some(Global::for_debugger(cx.thread, cx.object(command.object)?)));
     Ok(())
 }
 

@@ -50,6 +50,11 @@ fn travel(cx: &mut Context, command: Travel) -> Result<()> {
             Plan::Search(Query::Hit(requests.iter().map(|id| id.0).collect()))
         }
         Goal::Write { variable, excluded } => Plan::Search(writes_to(cx, variable, excluded)?),
+        Goal::Birth { object, excluded } => {
+            let name = ObjectName::of(cx.thread, cx.object(object)?);
+            let cell = Cell::Object(name.ok_or(ErrorCode::INVALID_OBJECT)?);
+            Plan::Search(Query::Write(WriteQuery { cell, excluded, writing: Writing::None }))
+        }
         Goal::Step { thread, size, depth, excluded } => {
             let target = cx.suspended(thread)?.thread;
             Plan::Search(step(cx, &target, size, depth, excluded)?)

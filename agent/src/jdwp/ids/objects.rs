@@ -97,7 +97,7 @@ impl Table {
     }
 
     fn wake(&mut self, thread: &Thread, saved: SavedId, object: Handle) {
-        let pin = saved.is_pinned.then(|| Global::new(thread, object));
+        let pin = saved.is_pinned.then(|| Global::for_debugger(thread, object));
         self.insert(thread, ObjectId(saved.id), object, saved.times_sent, pin);
     }
 
@@ -243,7 +243,7 @@ impl Ids {
                     ObjectId(*id),
                     string,
                     1,
-                    Some(Global::new(thread, string)),
+                    Some(Global::for_debugger(thread, string)),
                 );
             }
         }

@@ -36,7 +36,7 @@ impl WriteSeeker {
     fn holder(&self) -> Option<ObjectName> {
         match self.query.cell {
             Cell::Field { object, .. } => object,
-            Cell::Element { array, .. } => Some(array),
+            Cell::Element { array: object, .. } | Cell::Object(object) => Some(object),
         }
     }
 
@@ -67,7 +67,7 @@ impl WriteSeeker {
                 replay::watch_element(thread, array, index)
                     .expect("the array is the one that was asked about");
             }
-            (Cell::Element { .. }, _) => {}
+            (Cell::Element { .. } | Cell::Object(_), _) => {}
         }
         self.exists = true;
     }

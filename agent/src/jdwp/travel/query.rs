@@ -87,6 +87,8 @@ pub enum Cell {
         array: ObjectName,
         index: usize,
     },
+    /// A whole object, of which only the allocation is looked for.
+    Object(ObjectName),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

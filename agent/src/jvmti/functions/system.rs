@@ -134,12 +134,13 @@ pub fn processors(_: &Environment, out: Out<i32>) -> Result {
     out.set(tool::processors() as i32)
 }
 
-/// Fathom prints nothing for JNI (4) and for other matters (0).
+/// Fathom prints nothing for other matters (0).
 pub fn set_verbose(_: &Environment, flag: i32, is_on: u8) -> Result {
     match flag {
         1 => Verbose::Gc.set(is_on != 0),
         2 => Verbose::Class.set(is_on != 0),
-        0 | 4 => {}
+        4 => Verbose::Jni.set(is_on != 0),
+        0 => {}
         _ => return Err(Error::ILLEGAL_ARGUMENT),
     }
     Ok(())

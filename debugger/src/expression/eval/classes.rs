@@ -73,7 +73,7 @@ impl Evaluation<'_> {
     }
 
     /// An object's class, and otherwise the declared type.
-    pub(super) async fn actual_type(&mut self, operand: &Operand) -> Result<Type> {
+    pub async fn actual_type(&mut self, operand: &Operand) -> Result<Type> {
         Ok(match (&operand.datum, operand.object()) {
             (Datum::Text(_), _) if !operand.is_description => Type::string(),
             (_, Some(object)) => self.class_of(object).await?.declared.clone(),

@@ -4,6 +4,7 @@ mod changing;
 mod ending;
 mod expressions;
 mod failure;
+mod heap;
 mod inspection;
 mod output;
 mod point_table;
@@ -142,6 +143,7 @@ impl Runner {
             Command::ReverseContinue => return self.reverse_continue().await,
             Command::ReverseStep(step_kind) => return self.reverse_step(*step_kind).await,
             Command::LastWrite(variable) => return self.last_write(variable).await,
+            Command::Born(object) => return self.born(object).await,
             Command::Goto(destination) => return self.go_to(destination).await,
             Command::Call(expression) => return self.call(expression).await,
             Command::Depth => return self.depth().await,
@@ -152,6 +154,13 @@ impl Runner {
             Command::Break(command) => Report::Breakpoint(self.add_breakpoint(command).await?),
             Command::Trace(pattern) => self.add_trace(pattern).await?,
             Command::History(variable) => self.history(variable).await?,
+            Command::Heap(most) => self.heap(*most).await?,
+            Command::Instances(class, most) => self.instances(class, *most).await?,
+            Command::Referrers(object, most) => self.referrers(object, *most).await?,
+            Command::WhyAlive(text, expression) => {
+                self.why_alive(text, expression.as_ref()).await?
+            }
+            Command::Dump(path) => self.dump(path).await?,
             Command::Mark(name) => self.mark(name).await?,
             Command::Breaks => Report::Breakpoints { breakpoints: self.breakpoint_states() },
             Command::Delete(number) => self.delete(*number).await?,

@@ -85,6 +85,19 @@ impl Runner {
         self.announce_arrival(reached, "write", Some(detail)).await
     }
 
+    pub(super) async fn born(&mut self, expression: &SourceExpr) -> Done {
+        self.require_stopped_replay()?;
+        let object = self.object_of(expression).await?;
+        let reached = self.travel(Travel::Birth(object)).await?;
+        let when = if reached == Reached::Start {
+            "was made before the start"
+        } else {
+            "is about to be made"
+        };
+        self.announce_arrival(reached, "allocation", Some(format!("{} {when}", expression.text)))
+            .await
+    }
+
     pub(super) async fn history(&mut self, expression: &SourceExpr) -> Done<Report> {
         let variable = self.locate(expression).await?;
         let progress = progress_reporter(&mut self.reader, self.options.is_interactive);

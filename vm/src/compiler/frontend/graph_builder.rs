@@ -10,6 +10,7 @@ use super::throws::Caught;
 use crate::code::NodeId;
 use crate::compiled::CompiledMethod;
 use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiled::scope_map::InlinedScope;
 use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::constants::Constants;
 use crate::compiler::analysis::inlining::InliningBudget;
@@ -45,6 +46,7 @@ pub struct GraphBuilder<'t> {
     pub inlining: InliningBudget,
     pub loops: LoopLog,
     pub dependencies: Vec<&'static Body>,
+    pub scopes: Vec<InlinedScope>,
     pub last_object: ObjectId,
     /// The throws that have yet to reach their handlers.
     pub caught: Vec<Caught>,
@@ -64,6 +66,7 @@ impl<'t> GraphBuilder<'t> {
             inlining: InliningBudget::default(),
             loops: LoopLog::default(),
             dependencies: Vec::new(),
+            scopes: Vec::new(),
             last_object: ObjectId::default(),
             caught: Vec::new(),
         }

@@ -9,6 +9,7 @@ use super::graph_builder::{GraphBuilder, Next};
 use super::loops::Worklist;
 use crate::code::NodeId;
 use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiled::scope_map::{InlinedScope, MethodKey};
 use crate::compiler::analysis::Scope;
 use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
@@ -60,6 +61,14 @@ impl GraphBuilder<'_> {
 
     /// Translates a body whose arguments are on top of the state, and returns the paths that return.
     pub fn translate_body(&mut self, scope: &Scope, start: NodeId) -> Vec<Edge> {
+        let caller = self.ir.scope.replace(self.scopes.len() as u32);
+        self.scopes.push(InlinedScope { method: MethodKey::of(scope.body.method()), caller });
+        let returns = self.translate_blocks(scope, start);
+        self.ir.scope = caller;
+        returns
+    }
+
+    fn translate_blocks(&mut self, scope: &Scope, start: NodeId) -> Vec<Edge> {
         self.depend_on(scope.body);
         self.prologue.note_frame(scope);
         self.state.frames += 1;

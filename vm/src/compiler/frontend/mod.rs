@@ -29,6 +29,7 @@ use super::analysis::Scope;
 use super::ir::vector::{self, Polling};
 use super::lower::thread::is_poll_requested;
 use crate::compiled::CompiledMethod;
+use crate::compiled::scope_map::ScopeMap;
 use crate::config::config;
 use crate::instrument::probes::are_calls_watched;
 use crate::model::Body;
@@ -42,6 +43,8 @@ pub struct Summary {
     /// The bodies that were compiled in, replaced by intrinsics, or assumed to have no override.
     pub dependencies: Vec<&'static Body>,
     pub vector_loops: usize,
+    /// The back end fills in where they change.
+    pub scope_map: ScopeMap,
 }
 
 /// `None` if the body is to stay interpreted.
@@ -54,10 +57,11 @@ pub fn translate(thread: &Thread, compiled: &CompiledMethod) -> Option<(Function
     let root = Scope::root(compiled);
     let mut builder = GraphBuilder::new(thread, compiled);
     builder.translate_root(&root);
-    let GraphBuilder { mut ir, prologue, loops, dependencies, .. } = builder;
+    let GraphBuilder { mut ir, prologue, loops, dependencies, scopes, .. } = builder;
     prologue.emit(&mut ir, &root);
     let polling =
         if config().counts_ticks { Polling::Budget } else { Polling::Requests(is_poll_requested) };
     let vector_loops = vector::vectorise(&mut ir, &loops.vector_candidates, polling);
-    Some((ir.function, Summary { dependencies, vector_loops }))
+    let scope_map = ScopeMap { scopes, changes: Vec::new() };
+    Some((ir.function, Summary { dependencies, vector_loops, scope_map }))
 }

@@ -8,8 +8,9 @@ use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::invalidation;
 use crate::compiler::analysis::{Scope, handlers};
 use crate::compiler::state::merge::Edge;
-use crate::config::Crossing;
+use crate::config::{Crossing, TagSet};
 use crate::instrument::raise::{self, Topic};
+use crate::logging;
 use crate::model::Class;
 use crate::stack::{Position, depth};
 
@@ -40,12 +41,12 @@ impl GraphBuilder<'_> {
         Next::Stop
     }
 
-    /// False if a tool watches for exceptions of this class. The code is invalidated if that changes.
+    /// False if a tool or a log watches for exceptions of this class. The code is invalidated if that changes.
     fn assume_throw_unwatched(&self, class: &Class) -> bool {
         for topic in [Topic::ExceptionThrow, Topic::ExceptionCatch] {
             invalidation::depend_on_watchers(topic, self.compiled.job.body);
         }
-        !raise::is_catch_watched(class)
+        !raise::is_catch_watched(class) && !logging::is_on(TagSet::Exceptions)
     }
 
     /// Leads the exceptions that this scope catches to their handlers.

@@ -5,7 +5,7 @@ use std::ptr;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     AliasRegionData, Block, BlockArg, DataFlowGraph, Function, Inst, InstBuilder, InstBuilderBase,
-    InstructionData, MemFlagsData, SigRef, Type, Value, types,
+    InstructionData, MemFlagsData, SigRef, SourceLoc, Type, Value, types,
 };
 use rustc_hash::FxHashMap;
 
@@ -29,6 +29,8 @@ pub enum Region {
 pub struct Emitter {
     pub function: Function,
     block: Block,
+    /// The index of the inlined scope that new instructions belong to. Cranelift carries it as their source location.
+    pub scope: Option<u32>,
     /// By [`Region`].
     regions: [MemFlagsData; 4],
     pub(super) signatures: FxHashMap<Signature, SigRef>,
@@ -48,7 +50,10 @@ impl Emitter {
         let block = function.dfg.make_block();
         function.layout.append_block(block);
         let parameters = F::arguments(|ty| function.dfg.append_block_param(block, ty));
-        (Self { function, block, regions, signatures: FxHashMap::default() }, parameters)
+        (
+            Self { function, block, scope: None, regions, signatures: FxHashMap::default() },
+            parameters,
+        )
     }
 
     /// Appends an instruction to the current block.
@@ -255,10 +260,11 @@ impl<'e> InstBuilderBase<'e> for Appender<'e> {
     }
 
     fn build_aux_inst(&mut self, data: InstructionData, ty: Type) -> Inst {
-        let Emitter { function, block, .. } = self.0;
+        let Emitter { function, block, scope, .. } = self.0;
         let inst = function.dfg.make_inst(data);
         function.dfg.make_inst_results(inst, ty);
         function.layout.append_inst(inst, *block);
+        function.set_srcloc(inst, SourceLoc::new(scope.unwrap_or(0)));
         inst
     }
 }

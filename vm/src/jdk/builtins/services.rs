@@ -13,7 +13,7 @@ use crate::replay::scheduler;
 use crate::runtime::{continuations, direct_buffers};
 use crate::stack::FrameRef;
 use crate::threads;
-use crate::threads::{Exception, Result, Thread, continuation};
+use crate::threads::{Exception, Operation, Result, Thread, continuation};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -103,7 +103,7 @@ fn refuse_shared_counters(thread: &mut Thread, _: &mut Arguments) -> Result<Valu
 fn close_scope(thread: &mut Thread, arguments: &mut Arguments) -> Result<Value> {
     arguments.skip();
     let scope = object(thread, arguments)?;
-    while threads::stop_the_world(thread, |world| {
+    while threads::stop_the_world(thread, Operation::CloseScope, |world| {
         world
             .running()
             .iter()

@@ -8,7 +8,7 @@ use crate::model::known;
 use crate::model::known::{KnownField, known_classes};
 use crate::runtime::{arrays, backtrace, strings};
 use crate::stack::Location;
-use crate::threads::{Exception, Result, Stopped, Thread};
+use crate::threads::{Exception, Operation, Result, Stopped, Thread};
 use crate::{heap, interpreter, loading, threads};
 
 known_classes! {
@@ -135,7 +135,7 @@ exported! {
     /// A `StackTraceElement[]` for each thread, all of one moment, or null for one that is not alive.
     fn JVM_DumpThreads(thread: &mut Thread, _: Ref, objects: Ref) -> Result<Handle> {
         let objects = objects.object(thread)?;
-        let stacks: Vec<_> = threads::stop_the_world(thread, |world| {
+        let stacks: Vec<_> = threads::stop_the_world(thread, Operation::ThreadDump, |world| {
             let current = world.current();
             let stack_of = |object| {
                 let target = threads::find(current, object)?;

@@ -1,16 +1,14 @@
 //! The numbers and switches that the management beans ask for by code.
 
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
 
 use super::{collections, flags, memory, refuse};
-use crate::config::Verbose;
 use crate::heap::unloading;
 use crate::image::release;
 use crate::jni::Out;
 use crate::jni::{Ref, entry_points};
+use crate::logging::Verbose;
 use crate::platform::clock;
 use crate::threads::statistics::{ARE_WAITS_TIMED, POPULATION};
 use crate::threads::{Result, fields};
@@ -51,15 +49,8 @@ const PEAK_THREADS: i32 = 801;
 const CONTENTION_TIME: i32 = 803;
 const PEAK_USAGE: i32 = 805;
 
-/// The VM's start, by the monotonic clock and in milliseconds since the epoch.
-static START: OnceLock<(Duration, i64)> = OnceLock::new();
 static IS_CPU_TIME_ON: AtomicBool = AtomicBool::new(true);
 static IS_ALLOCATION_ON: AtomicBool = AtomicBool::new(true);
-
-/// The first call fixes the moment from which uptime counts.
-pub fn note_start() -> (Duration, i64) {
-    *START.get_or_init(|| (clock::monotonic(), clock::epoch_millis()))
-}
 
 fn is_on(code: i32) -> bool {
     match code {
@@ -98,8 +89,8 @@ entry_points! {
             THREADS_DAEMON => {
                 live().filter(|each| fields::THREAD_DAEMON.get::<u8>(*each) != 0).count() as i64
             }
-            START_TIME => note_start().1,
-            UPTIME => (clock::monotonic() - note_start().0).as_millis() as i64,
+            START_TIME => clock::vm_start().1,
+            UPTIME => clock::uptime().as_millis() as i64,
             COLLECTION_COUNT => memory::work_of(thread, bean).0 as i64,
             COLLECTION_TIME => memory::work_of(thread, bean).1.as_millis() as i64,
             COLLECTION_EXTRAS => collections::EXTRA_ATTRIBUTES.into(),

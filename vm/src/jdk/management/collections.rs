@@ -2,13 +2,14 @@
 
 use std::ffi::c_char;
 
-use super::{memory, note_start};
+use super::memory;
 use crate::heap::history::Collection;
 use crate::heap::{Handle, Value, history};
 use crate::jni::Out;
 use crate::jni::{Ref, entry_points};
 use crate::model::known;
 use crate::model::known::known_classes;
+use crate::platform::clock;
 use crate::replay;
 use crate::replay::Event;
 use crate::runtime::{arrays, boxing, exceptions};
@@ -54,7 +55,7 @@ pub struct Report {
 /// The collection's number, and its start and end in milliseconds of uptime.
 fn numbers(collection: &Collection) -> [i64; 3] {
     let [started, ended] = [collection.started, collection.ended]
-        .map(|moment| moment.saturating_sub(note_start().0).as_millis() as i64);
+        .map(|moment| moment.saturating_sub(clock::vm_start().0).as_millis() as i64);
     [collection.number as i64, started, ended]
 }
 

@@ -5,11 +5,11 @@ use crate::jni::entry_points;
 use crate::model::known;
 use crate::runtime::arrays;
 use crate::threads;
-use crate::threads::{Blocker, Result, Thread, deadlocks};
+use crate::threads::{Blocker, Operation, Result, Thread, deadlocks};
 
 /// The platform threads that are in a cycle of waits for these reasons, or null if there are none.
 fn in_cycles(thread: &mut Thread, reasons: &[Blocker]) -> Result<Option<Handle>> {
-    let members: Vec<_> = threads::stop_the_world(thread, |world| {
+    let members: Vec<_> = threads::stop_the_world(thread, Operation::ThreadDump, |world| {
         let current = world.current();
         let mut platform = world.threads();
         platform.retain(|each| !each.is_virtual());

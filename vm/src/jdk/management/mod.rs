@@ -3,10 +3,12 @@
 //! No installed header describes the table, so its layout is inferred from the slots that the library calls. Optional
 //! features that are not implemented are reported as unsupported, and their functions throw.
 
+mod agent;
 mod attributes;
 mod collections;
 mod deadlocks;
-mod flags;
+pub(crate) mod flags;
+mod heap_dump;
 mod memory;
 mod notifications;
 mod snapshot;
@@ -14,8 +16,7 @@ mod threads;
 
 use std::sync::LazyLock;
 
-pub(crate) use attributes::note_start;
-pub(crate) use flags::print_flags;
+pub(crate) use agent::start_agent_if_asked;
 
 use crate::jni::entry_points;
 use crate::jni::exported_as_is;
@@ -61,6 +62,7 @@ static TABLE: LazyLock<[usize; PLACES]> = LazyLock::new(|| {
         (26, collections::last as *const ()),
         (27, threads::cpu_time as *const ()),
         (28, threads::fill_cpu_times as *const ()),
+        (29, heap_dump::dump as *const ()),
         (30, deadlocks::find as *const ()),
         (33, threads::dump as *const ()),
         (34, notifications::enable as *const ()),

@@ -1,4 +1,4 @@
-//! Notifications of collections, and of the heap's thresholds, which are looked at after each one.
+//! Notifications of collections, and of the heap's thresholds.
 //!
 //! A thread sends them, since listeners are Java code. It starts when the first is asked for.
 
@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use parking_lot::Mutex;
 
 use super::{collections, memory};
-use crate::heap::history::{Collection, Collector};
-use crate::heap::{Cause, Global, Handle, history};
+use crate::heap::history::{Change, Collection, Collector};
+use crate::heap::{Global, Handle, history};
 use crate::jdk::daemon;
 use crate::jni::{Ref, entry_points};
 use crate::model::known::known_classes;
@@ -54,15 +54,15 @@ impl Threshold {
         if USAGE_CODES.contains(&code) { &USAGE } else { &AFTER_COLLECTION }
     }
 
-    fn check(&self, thread: &mut Thread, collection: &Collection) -> Result<()> {
+    fn check(&self, thread: &mut Thread, used: usize, committed: usize) -> Result<()> {
         let sensor: Option<Handle> =
             self.sensor.lock().as_ref().map(|sensor| sensor.handle(thread));
         let Some(sensor) = sensor else { return Ok(()) };
         let level = self.level.load(Relaxed);
-        let is_above = level != 0 && collection.used_after >= level;
+        let is_above = level != 0 && used >= level;
         let was_above = sensor.get(thread).get::<u8>(&IS_ON) != 0;
         if is_above && (self.repeats || !was_above) {
-            let usage = memory::heap_usage(thread, collection.used_after, collection.committed)?;
+            let usage = memory::heap_usage(thread, used, committed)?;
             TRIGGER.call(thread, &[sensor.into(), 1.into(), usage.into()])?;
         } else if was_above && !is_above {
             CLEAR.call(thread, &[sensor.into()])?;
@@ -101,9 +101,20 @@ fn serve(thread: &mut Thread) -> ! {
 }
 
 fn report_next(thread: &mut Thread) -> Result<()> {
-    let collection = history::next(thread)?;
-    USAGE.check(thread, &collection)?;
-    AFTER_COLLECTION.check(thread, &collection)?;
+    match history::next(thread)? {
+        Change::Growth { used, committed } => USAGE.check(thread, used, committed),
+        Change::Collection(collection) => report_collection(thread, collection),
+    }
+}
+
+fn report_collection(thread: &mut Thread, collection: Collection) -> Result<()> {
+    let Collection { used_after: used, committed, .. } = collection;
+    USAGE.check(thread, used, committed)?;
+    let level = USAGE.level.load(Relaxed);
+    if used < level {
+        history::set_alarm(level);
+    }
+    AFTER_COLLECTION.check(thread, used, committed)?;
     if !HAS_LISTENERS[collection.collector as usize].load(Relaxed) {
         return Ok(());
     }
@@ -112,12 +123,7 @@ fn report_next(thread: &mut Thread) -> Result<()> {
         Collector::Young => ("Young", "end of minor GC"),
         Collector::Full => ("Full", "end of major GC"),
     };
-    let cause = match collection.cause {
-        Cause::Allocation | Cause::Stress => "Allocation Failure",
-        Cause::Metadata => "Metadata GC Threshold",
-        Cause::CriticalArray => "GCLocker Initiated GC",
-        Cause::Explicit => "System.gc()",
-    };
+    let cause = collection.cause.text();
     let bean = memory::bean_of(thread, collection.collector)?;
     let mut arguments = vec![bean.into(), replay::read_clock(thread, Clock::EpochMillis).into()];
     for text in [name, action, cause] {
@@ -142,6 +148,10 @@ entry_points! {
 
     /// Gives the previous level. The JDK sets both bounds to the same.
     fn set_threshold(_thread: &mut Thread, _pool: Ref, code: i32, level: usize) -> usize {
-        Threshold::with_code(code).level.swap(level, Relaxed)
+        let previous = Threshold::with_code(code).level.swap(level, Relaxed);
+        if USAGE_CODES.contains(&code) {
+            history::set_alarm(level);
+        }
+        previous
     }
 }

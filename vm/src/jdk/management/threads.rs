@@ -18,7 +18,7 @@ use crate::runtime::{arrays, exceptions};
 use crate::stack::Location;
 use crate::threads::statistics::{ARE_WAITS_TIMED, Waits};
 use crate::threads::{
-    Exception, JavaThread, Result, State, Status, Stopped, Thread, deadlocks, monitor,
+    Exception, JavaThread, Operation, Result, State, Status, Stopped, Thread, deadlocks, monitor,
 };
 use crate::{heap, threads};
 
@@ -143,7 +143,7 @@ fn infos(thread: &mut Thread, ids: Option<Vec<i64>>, detail: Detail) -> Result<H
             synchronisers.extend(pair.map(|pair| pair.map(|each| current.handle(each))));
         });
     }
-    let snapshots: Vec<_> = threads::stop_the_world(thread, |world| {
+    let snapshots: Vec<_> = threads::stop_the_world(thread, Operation::ThreadDump, |world| {
         let current = world.current();
         let visible = threads::visible_objects(current);
         let objects: Vec<_> = match ids {

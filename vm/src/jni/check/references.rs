@@ -9,7 +9,7 @@ use crate::model::{Class, Root, Shape, Strength, known, names};
 use crate::runtime::reflection;
 use crate::stack::describe;
 use crate::threads;
-use crate::threads::Stopped;
+use crate::threads::{Operation, Stopped};
 
 impl Check<'_> {
     /// `None` for null.
@@ -26,7 +26,7 @@ impl Check<'_> {
             Some(_) => return Some(Sort::Global),
             None => {}
         }
-        let owner = threads::stop_the_world(self.thread, |world| {
+        let owner = threads::stop_the_world(self.thread, Operation::Inspection, |world| {
             world.threads().iter().find(|other| is_local(other, slot)).map(describe::thread_name)
         });
         match owner {

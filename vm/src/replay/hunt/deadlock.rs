@@ -9,7 +9,7 @@ use super::turns;
 use crate::heap::Obj;
 use crate::replay::{Event, recorder};
 use crate::stack::describe;
-use crate::threads::{self, Blocker, JavaThread, Stopped, Thread, deadlocks};
+use crate::threads::{self, Blocker, JavaThread, Operation, Stopped, Thread, deadlocks};
 
 const STATUS: i32 = 1;
 
@@ -51,7 +51,7 @@ pub fn closes_cycle(thread: &Thread) -> bool {
 
 /// Says who waits for what, logs that, and ends the VM. The thread has the turn.
 pub fn report(thread: &mut Thread) -> ! {
-    let lines = threads::stop_the_world(thread, |world| {
+    let lines = threads::stop_the_world(thread, Operation::ThreadDump, |world| {
         let all = world.threads();
         let waits = all.iter().filter(|each| !each.is_hidden()).filter_map(|&each| {
             let site = Site::within(each, usize::MAX);

@@ -27,8 +27,8 @@ pub use classes::{
 pub use error::{Error, Result};
 pub use fields::{field_value, set_field};
 pub use monitors::{MonitorUsage, Wait, contended_monitor, monitor_owner, monitor_usage, wait_of};
-pub use objects::{Kept, Pinnable, identity_hash, new_string, string_text};
-pub use properties::system_properties;
+pub use objects::{Kept, Pinnable, describe_exception, identity_hash, new_string, string_text};
+pub use properties::{published_properties, system_properties};
 pub use threads::{
     awaits_first_run, group_name, group_parent, group_threads, interrupt, is_virtual_thread,
     live_thread, pending_thread, started_thread, subgroups, thread_group, thread_label,

@@ -110,3 +110,8 @@ impl Drop for Kept {
         self.0.free();
     }
 }
+
+/// An exception's class and message.
+pub fn describe_exception(thread: &Thread, exception: Handle) -> Result<String> {
+    Ok(crate::runtime::exceptions::describe(Category::Throwable.open(thread, exception)?))
+}

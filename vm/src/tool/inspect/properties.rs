@@ -5,15 +5,19 @@ use std::iter::successors;
 
 use rustc_hash::FxHashSet;
 
+use crate::config;
 use crate::heap::Obj;
 use crate::model::known;
-use crate::model::known::known_classes;
+use crate::model::known::{KnownClass, KnownField, known_classes};
 use crate::runtime::strings;
 use crate::tool::thread::Thread;
 
 known_classes! {
     SYSTEM = "java/lang/System" {
         SYSTEM_PROPERTIES = "props",
+    }
+    SUPPORT = "jdk/internal/vm/VMSupport" {
+        AGENT_PROPERTIES = "agentProps",
     }
     PROPERTIES = "java/util/Properties" {
         PROPERTIES_MAP = "map",
@@ -36,9 +40,21 @@ known_classes! {
 /// The strings in `System.getProperties()` now. They are read from the heap, since Java code could
 /// need a lock that a suspended or deadlocked thread holds.
 pub fn system_properties(thread: &mut Thread) -> BTreeMap<String, String> {
+    read(thread, &SYSTEM, &SYSTEM_PROPERTIES)
+}
+
+/// What attach clients are told: how the VM was started, and what the JDK's agents have published, such as JMX's address.
+pub fn published_properties(thread: &mut Thread) -> BTreeMap<String, String> {
+    let mut all = read(thread, &SUPPORT, &AGENT_PROPERTIES);
+    all.extend(config::agent_properties().map(|(name, value)| (name.to_owned(), value)));
+    all
+}
+
+/// The strings in the `Properties` that a static field holds.
+fn read(thread: &mut Thread, class: &KnownClass, field: &KnownField) -> BTreeMap<String, String> {
     thread.with_world(|thread, _| {
-        let system = SYSTEM.if_loaded().map(|class| class.mirror(thread.raw()));
-        let first = system.and_then(|system| system.get_ref(&SYSTEM_PROPERTIES));
+        let holder = class.if_loaded().map(|class| class.mirror(thread.raw()));
+        let first = holder.and_then(|holder| holder.get_ref(field));
         let mut seen = FxHashSet::default();
         let layers = successors(first, |layer| layer.get_ref(&PROPERTIES_DEFAULTS))
             .take_while(|layer| seen.insert(layer.address()));

@@ -10,7 +10,6 @@ use std::sync::Arc;
 use fathom_classfile::Kind;
 
 use super::agents::{Adapter, Agents};
-use crate::heap::Obj;
 use crate::image::release;
 use crate::instrument::agents;
 use crate::jni::Transition;
@@ -18,10 +17,10 @@ use crate::jni::libraries;
 use crate::model::Root;
 use crate::platform::registers;
 use crate::replay;
-use crate::threads::{Env, JavaThread, State, Stopped, lifecycle};
+use crate::threads::{Env, JavaThread, State, lifecycle};
 use crate::tool::callback::without_unwinding;
 use crate::tool::thread::{Handle, MetadataAccess, Thread};
-use crate::{jni, stack, threads};
+use crate::{jni, threads};
 
 /// Installs the host of agents. Call it before the VM starts. Only the first call counts.
 ///
@@ -182,33 +181,4 @@ pub unsafe fn set_jni_functions(thread: &mut Thread, table: &'static [usize]) {
             each.context().jni_functions.set(table.as_ptr().cast());
         }
     });
-}
-
-/// Which of a thread's root slots to visit.
-#[derive(Clone, Copy)]
-pub(super) enum Slots {
-    All,
-    Handles,
-    /// The locals and operands of its frames, innermost frame first.
-    Frames,
-}
-
-/// Calls `visit` with the address and the object of each slot that is not null.
-pub(super) fn each_slot_object<'t>(
-    _in_vm: &'t Thread,
-    stopped: Stopped,
-    slots: Slots,
-    mut visit: impl FnMut(usize, Obj<'t>),
-) {
-    let visit = &mut |slot: *mut usize| {
-        // SAFETY: it is a root of a stopped thread, and the token keeps the collector away.
-        if let Some(object) = unsafe { Obj::at(slot.read()) } {
-            visit(slot as usize, object);
-        }
-    };
-    match slots {
-        Slots::All => stopped.each_root(visit),
-        Slots::Handles => stopped.context().handles.each_slot(visit),
-        Slots::Frames => stack::each_reference_slot(&mut stopped.frames(), visit),
-    }
 }

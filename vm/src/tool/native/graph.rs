@@ -4,11 +4,11 @@ use std::ffi::c_void;
 
 use fathom_classfile::Kind;
 
-use super::boundary::{Slots, each_slot_object};
 use super::services::value_bits;
+use crate::diagnostics::heap::roots::{Holder, each_root};
 use crate::heap::{Obj, Reach};
 use crate::model::pool::Resolved;
-use crate::model::{Class, Field, Root, Shape, Strength, known};
+use crate::model::{Class, Field, Root, Shape, known};
 use crate::runtime::strings;
 use crate::stack::Location;
 use crate::threads::Stopped;
@@ -62,7 +62,7 @@ pub enum RootKind<'t> {
         /// The native method, or else the thread's top frame.
         top: Option<Location>,
     },
-    /// A root of a thread that has no `java.lang.Thread`.
+    /// A class whose method is running, or a root of a thread that has no `java.lang.Thread`.
     Other,
 }
 
@@ -202,55 +202,30 @@ pub fn with_roots<R>(
     work: impl for<'t> FnOnce(&'t Thread<'t>, Vec<(RootKind<'t>, Node<'t>)>) -> R,
 ) -> R {
     thread.with_world(|thread, world| {
-        let mut roots = Vec::new();
-        let mut add = |kind, object: Option<_>| {
-            roots.extend(object.map(|object| (kind, Node { thread, object })));
+        let node = |object| Node { thread, object };
+        let owner = |stopped: Stopped| {
+            let object = stopped.java_object(thread.raw())?;
+            Some((node(object), object.get(&known::THREAD_ID)))
         };
-        for root in Root::all().filter(|root| root.strength() == Strength::Strong) {
-            add(RootKind::Global, root.get(thread.raw()));
-        }
-        for class in model::all_classes().into_iter().filter(|class| class.loader().is_boot()) {
-            add(RootKind::BootClass, class.mirror_root().get(thread.raw()));
-        }
-        for stopped in world.threads() {
-            thread_roots(thread, stopped, &mut add);
-        }
+        let kind_of = |holder| {
+            Some(match holder {
+                Holder::Global => RootKind::Global,
+                Holder::BootClass => RootKind::BootClass,
+                Holder::Thread(_) => RootKind::Thread,
+                Holder::Monitor(_) => RootKind::Monitor,
+                Holder::Local { thread, depth, location, slot } => {
+                    RootKind::Local { thread: owner(thread)?, depth, location, slot }
+                }
+                Holder::NativeLocal { thread, top } => {
+                    RootKind::NativeLocal { thread: owner(thread)?, top }
+                }
+                Holder::Running { .. } | Holder::Other(_) => RootKind::Other,
+            })
+        };
+        let mut roots = Vec::new();
+        each_root(world, |holder, object| {
+            roots.extend(kind_of(holder).map(|kind| (kind, node(object))));
+        });
         work(thread, roots)
     })
-}
-
-fn thread_roots<'t>(
-    current: &'t Thread,
-    stopped: Stopped,
-    add: &mut impl FnMut(RootKind<'t>, Option<Obj<'t>>),
-) {
-    let Some(object) = stopped.java_object(current.raw()) else {
-        let add_other = |_, object| add(RootKind::Other, Some(object));
-        return each_slot_object(current, stopped, Slots::All, add_other);
-    };
-    let thread = (Node { thread: current, object }, object.get(&known::THREAD_ID));
-    add(RootKind::Thread, Some(object));
-    let context = stopped.context();
-    for record in context.locks.borrow().iter() {
-        add(RootKind::Monitor, Some(record.object(current.raw())));
-    }
-    let top = stopped.frames().find_map(|frame| frame.location());
-    each_slot_object(current, stopped, Slots::Handles, |_, object| {
-        add(RootKind::NativeLocal { thread, top }, Some(object));
-    });
-    let calls: Vec<_> =
-        stopped.frames().filter_map(|frame| Some((frame.base(), frame.location()?))).collect();
-    let mut depth = 0;
-    each_slot_object(current, stopped, Slots::Frames, |slot, object| {
-        while slot < calls[depth].0 {
-            depth += 1;
-        }
-        let (base, location) = calls[depth];
-        let index = (slot - base) / size_of::<u64>();
-        let kind = match location.bci {
-            Some(_) => RootKind::Local { thread, depth, location, slot: index },
-            None => RootKind::NativeLocal { thread, top: Some(location) },
-        };
-        add(kind, Some(object));
-    });
 }

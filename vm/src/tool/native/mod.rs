@@ -19,9 +19,9 @@ pub use services::{
     watch_allocations,
 };
 
-pub use crate::config::Verbose;
 pub use crate::heap::sampling::{Allocation, set_sampling_interval};
 pub use crate::instrument::agents::{Exhausted, Purpose, Stage, Transformed};
 pub use crate::instrument::machine_code::{MachineCode, machine_code};
+pub use crate::logging::Verbose;
 pub use crate::platform::clock::monotonic_nanos;
 pub use crate::threads::blocking::Awakening;

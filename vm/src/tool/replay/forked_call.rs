@@ -15,7 +15,7 @@ use crate::loading::BootPath;
 use crate::platform::child::{self, Child, Forked};
 use crate::replay::fork;
 use crate::runtime::exceptions;
-use crate::threads::{self, Exception, Request, Result, Thread, Thrown};
+use crate::threads::{self, Exception, Operation, Request, Result, Thread, Thrown};
 
 const CANCEL_POLL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -26,7 +26,7 @@ pub fn run(
     call: impl Fn(&mut Thread) -> Result<Value>,
 ) -> Result<Value> {
     loop {
-        let (forked, boundary) = threads::stop_the_world(thread, |world| {
+        let (forked, boundary) = threads::stop_the_world(thread, Operation::Inspection, |world| {
             world.current().context().tlab.retire();
             let boundary = Boundary::here(world.current());
             (fork_process(), boundary)

@@ -28,6 +28,12 @@ pub enum Quantity {
     TravelTime,
     /// Seconds for a whole process.
     HuntRun,
+    /// Seconds for a unit of work.
+    ProfilingSpeed,
+    /// Seconds for one dump.
+    DumpTime,
+    /// Bytes.
+    DumpMemory,
 }
 
 impl Quantity {
@@ -43,6 +49,11 @@ impl Quantity {
             Self::RecordingMemory => "Recording: peak resident memory",
             Self::TravelTime => "Going backwards: at the end of a busy minute with 500 MiB live",
             Self::HuntRun => "Hunting: wall time of one run, beside a plain run",
+            Self::ProfilingSpeed => {
+                "Profiling at 100 samples a second: time for a unit of warmed-up work"
+            }
+            Self::DumpTime => "Heap dump with 1 GiB live: time",
+            Self::DumpMemory => "Heap dump with 1 GiB live: peak resident memory",
         }
     }
 
@@ -54,8 +65,10 @@ impl Quantity {
             | Self::RecordingSpeed
             | Self::TravelTime
             | Self::HuntRun
+            | Self::ProfilingSpeed
+            | Self::DumpTime
             | Self::ReplayTime => duration(figure),
-            Self::StartMemory | Self::RecordingMemory => mebibytes(figure),
+            Self::StartMemory | Self::RecordingMemory | Self::DumpMemory => mebibytes(figure),
             Self::Slowdown => times(figure),
         }
     }

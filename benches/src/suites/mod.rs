@@ -6,6 +6,7 @@ mod record;
 mod speed;
 mod start;
 mod travel;
+mod watch;
 
 use clap::ValueEnum;
 
@@ -20,6 +21,7 @@ pub enum Suite {
     Record,
     Travel,
     Hunt,
+    Watch,
     /// It takes long, and runs only if it is named.
     Bugs,
 }
@@ -32,6 +34,7 @@ impl Suite {
             Self::Debug => debug::ROWS.map(|(name, _)| name).into(),
             Self::Travel => travel::ROWS.into(),
             Self::Hunt => vec![hunt::ROW],
+            Self::Watch => [Self::Speed.rows(), vec![watch::DUMP]].concat(),
             Self::Bugs => Vec::new(),
             Self::Record => {
                 [Self::Speed.rows(), record::WORKERS.map(|(name, _)| name).into()].concat()
@@ -47,6 +50,7 @@ impl Suite {
             Self::Record => record::run(bench).await?,
             Self::Travel => vec![travel::run(bench).await?],
             Self::Hunt => vec![hunt::cost(bench).await?],
+            Self::Watch => watch::run(bench).await?,
             Self::Bugs => hunt::print_findings(bench).await.map(|()| Vec::new())?,
         };
         tables.retain(|table| !table.rows.is_empty());

@@ -11,6 +11,7 @@ use fathom_classfile::Kind;
 use super::live_words::{BITS, LiveWords, WORD};
 use super::object::{compress, expand};
 use super::pinned_ranges::PinnedRanges;
+use super::prefetch_queue::PrefetchQueue;
 use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, births, references, unloading};
@@ -25,6 +26,8 @@ struct Marker {
     pending: Vec<u32>,
     /// The arrays of references that have been scanned up to an index.
     slices: Vec<(usize, usize)>,
+    /// Objects that have been found, and have yet to be marked.
+    delayed: PrefetchQueue,
     classes: unloading::Trace,
     discovered: Vec<usize>,
     clearing: Clearing,
@@ -47,6 +50,15 @@ impl Marker {
         }
     }
 
+    #[inline(always)]
+    fn mark_soon(&mut self, address: usize) {
+        if address != 0
+            && let Some(due) = self.delayed.push(address, address)
+        {
+            self.mark(due);
+        }
+    }
+
     fn scan_slice(&mut self, array: Obj, start: usize) {
         const SLICE: usize = 1024;
         let end = array.length().min(start + SLICE);
@@ -56,7 +68,7 @@ impl Marker {
         for index in start..end {
             let offset = layout::ELEMENTS + index * layout::REFERENCE_SIZE;
             // SAFETY: the offset is that of an element.
-            self.mark(expand(unsafe { array.read(offset) }));
+            self.mark_soon(expand(unsafe { array.read(offset) }));
         }
     }
 
@@ -82,7 +94,7 @@ impl Marker {
         object.each_reference_offset(|offset| {
             if Some(offset) != referent {
                 // SAFETY: the offset is that of a reference.
-                self.mark(expand(unsafe { object.read(offset) }));
+                self.mark_soon(expand(unsafe { object.read(offset) }));
             }
         });
     }
@@ -97,6 +109,10 @@ impl Marker {
             if let Some((array, start)) = self.slices.pop() {
                 // SAFETY: as above.
                 self.scan_slice(unsafe { Obj::at_nonzero(array) }, start);
+                continue;
+            }
+            if let Some(address) = self.delayed.pop() {
+                self.mark(address);
                 continue;
             }
             let held = self.classes.advance();
@@ -210,6 +226,7 @@ fn mark(spaces: &Spaces, world: &World, pinned: &[usize], clearing: Clearing) ->
         live,
         pending: Vec::new(),
         slices: Vec::new(),
+        delayed: PrefetchQueue::default(),
         classes,
         discovered: Vec::new(),
         clearing,

@@ -20,6 +20,7 @@ mod metadata;
 mod object;
 mod pinned_ranges;
 mod policy;
+mod prefetch_queue;
 mod recorded;
 mod references;
 mod root;

@@ -12,6 +12,7 @@ use parking_lot::MutexGuard;
 
 use super::births::{self, Births};
 use super::object::{compress, expand};
+use super::prefetch_queue::PrefetchQueue;
 use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, references, spaces};
@@ -29,6 +30,8 @@ struct Copier<'s> {
     copies: Range<usize>,
     scanned_young: usize,
     scanned_old: usize,
+    /// Slots that refer to young objects, and have yet to be updated.
+    delayed: PrefetchQueue,
     discovered: Vec<usize>,
     clearing: Clearing,
     births: Option<MutexGuard<'static, Births>>,
@@ -45,6 +48,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize 
         copies,
         scanned_young: spare,
         scanned_old: old_top,
+        delayed: PrefetchQueue::default(),
         discovered: Vec::new(),
         clearing,
         births: births::lock(),
@@ -129,13 +133,23 @@ impl Copier<'_> {
     fn visit(&mut self, slot: usize) {
         // SAFETY: the slot is a reference field or element of a live or old object.
         let target = expand(unsafe { (slot as *const u32).read() });
-        if spaces::is_young(target) {
-            let moved = self.relocate(target);
-            // SAFETY: as above.
-            unsafe { (slot as *mut u32).write(compress(moved)) };
-            if spaces::is_young(moved) && !spaces::is_young(slot) {
-                spaces::mark_card(slot);
-            }
+        if spaces::is_young(target)
+            && let Some(due) = self.delayed.push(slot, target)
+        {
+            self.update(due);
+        }
+    }
+
+    /// A slot may be updated twice, if its object lies in two runs of dirty cards.
+    #[inline]
+    fn update(&mut self, slot: usize) {
+        let place = slot as *mut u32;
+        // SAFETY: `visit` has read the slot.
+        let moved = self.relocate(expand(unsafe { place.read() }));
+        // SAFETY: as above.
+        unsafe { place.write(compress(moved)) };
+        if spaces::is_young(moved) && !spaces::is_young(slot) {
+            spaces::mark_card(slot);
         }
     }
 
@@ -179,12 +193,15 @@ impl Copier<'_> {
     }
 
     fn drain(&mut self) {
-        while self.scanned_young < self.spaces.spare.top || self.scanned_old < self.spaces.old.top {
-            while self.scanned_young < self.spaces.spare.top {
+        loop {
+            if self.scanned_young < self.spaces.spare.top {
                 self.scanned_young += self.scan(self.scanned_young);
-            }
-            while self.scanned_old < self.spaces.old.top {
+            } else if self.scanned_old < self.spaces.old.top {
                 self.scanned_old += self.scan(self.scanned_old);
+            } else if let Some(slot) = self.delayed.pop() {
+                self.update(slot);
+            } else {
+                return;
             }
         }
     }

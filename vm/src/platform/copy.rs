@@ -6,13 +6,23 @@
 //! moves are in assembly, so that the compiler cannot turn them back into a call of `memmove`.
 
 use std::arch::asm;
-use std::arch::x86_64::__m128i;
+use std::arch::x86_64::{__m128i, _MM_HINT_T0, _mm_prefetch};
 
 pub const VECTOR: usize = 16;
 const BLOCK: usize = 4 * VECTOR;
 
 /// Takes the target, the source and the number of bytes, as `memmove` does.
 pub type Function = unsafe extern "C" fn(*mut u8, *const u8, usize) -> *mut u8;
+
+/// Starts to bring the memory at `address` into the cache, with the next line if a small object may reach it.
+#[inline(always)]
+pub fn prefetch(address: usize) {
+    const SMALL_OBJECT: usize = 32;
+    for byte in [address, address + SMALL_OBJECT - 1] {
+        // SAFETY: every x86-64 has the instruction, and it does not fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(byte as *const i8) };
+    }
+}
 
 /// The fastest copy that keeps elements of this size whole.
 #[inline(always)]

@@ -230,6 +230,7 @@ fn call(
     if let Some(function) = crate::runtime::elementary::replacement(body.method(), method) {
         return Ok(Resolution::of(Op::Elementary, function));
     }
+    let method = crate::runtime::unaligned::replacement(method).unwrap_or(method);
     let guarded = |interface, method, slot| {
         Resolution::of(Op::CallGuarded, pool.arena.keep(GuardedCall { interface, method, slot }))
     };

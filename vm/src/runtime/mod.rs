@@ -16,4 +16,5 @@ pub(crate) mod reflection;
 pub(crate) mod strings;
 pub(crate) mod tick_digest;
 pub(crate) mod ticks;
+pub(crate) mod unaligned;
 pub(crate) mod upcalls;

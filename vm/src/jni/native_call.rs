@@ -98,7 +98,9 @@ unsafe fn marshal(thread: &Thread, method: &Method, mut slot: *mut u64, to: &mut
     to.push_integer(Env::of(thread).address() as u64);
     if method.is_static() {
         let class = thread.mirror(method.class()).slot().addr();
-        recorded::name(thread, Namespace::Address, class);
+        if replay::vm_mode() != Mode::Live {
+            recorded::name(thread, Namespace::Address, class);
+        }
         to.push_integer(class as u64);
     } else {
         to.push_integer(slot as u64);

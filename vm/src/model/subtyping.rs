@@ -11,7 +11,7 @@ use super::Class;
 /// Superclasses up to this depth are found by one comparison.
 pub(super) const DISPLAY: usize = 8;
 
-pub(super) const INTERFACE_HASHES: usize = 16;
+pub(super) const INTERFACE_HASHES: usize = 32;
 
 /// How compiled code tells whether a class is a subtype of a given one.
 #[derive(Clone, Copy)]

@@ -110,7 +110,7 @@ impl History {
 }
 
 /// Notes that the thread is at `point`, and compares there if that is called for.
-#[inline]
+#[inline(always)]
 pub fn verify(thread: &Stopped, point: Occasion) {
     let stack = &thread.context().stack;
     stack.history.record(HistoryEntry {

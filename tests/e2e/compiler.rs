@@ -91,6 +91,14 @@ fn intrinsics_give_hotspots_results_and_exceptions() {
 }
 
 #[test]
+fn intrinsics_for_cryptography_give_hotspots_results() {
+    Program::compile("compiler/Cryptography")
+        .vm_option("-XX:+CompileEverything")
+        .run_like_hotspot()
+        .expect_status(0);
+}
+
+#[test]
 fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
     Program::compile("compiler/Crowded")
         .vm_option("-XX:+CompileEverything")
@@ -194,6 +202,22 @@ async fn a_breakpoint_is_hit_in_what_an_intrinsic_had_replaced() {
     session.run_to_stop().await.unwrap();
     assert_eq!(session.stack().await[1..3], ["java.lang.Long.numberOfLeadingZeros", "Settled.sum"]);
     session.exit().await;
+}
+
+#[tokio::test]
+async fn so_is_one_that_the_replaced_method_reaches_by_a_virtual_call_or_a_handle() {
+    let program = Program::compile("compiler/Sealing").vm_option("-XX:+CompileEverything");
+    for (class, method, replaced) in [
+        ("com.sun.crypto.provider.AESCrypt", "implEncryptBlock", "CounterMode.implCrypt"),
+        ("java.lang.invoke.VarHandleByteArrayAsInts$ArrayHandle", "get", "SHA2.implCompress0"),
+    ] {
+        let mut session = program.debug_to("warm").await;
+        session.break_at(Spot::method(class, method)).await.unwrap();
+        session.run_to_stop().await.unwrap();
+        let stack = session.stack().await;
+        assert!(stack.iter().any(|frame| frame.ends_with(replaced)), "{stack:?}");
+        session.exit().await;
+    }
 }
 
 #[tokio::test]

@@ -46,13 +46,8 @@ pub extern "C" fn select_for_interface(
     class.tables.cache_selection(resolved)
 }
 
-pub extern "C" fn entry_of(handle: Obj) -> Option<&'static Method> {
-    dynamic::entry_of(handle)
-}
-
-/// Fails if the target has a receiver and `first`, the first argument, is null.
-pub extern "C" fn link_direct(first: usize, member: Obj) -> Option<&'static Method> {
-    dynamic::target_of(member).filter(|target| target.is_static() || first != 0)
+pub extern "C" fn static_target(member: Obj) -> Option<&'static Method> {
+    dynamic::target_of(member).filter(|target| target.is_static())
 }
 
 pub extern "C" fn link_virtual(receiver: Obj, member: Obj) -> Option<&'static Method> {
@@ -125,6 +120,29 @@ pub extern "C" fn float_remainder(left: f32, right: f32) -> f32 {
     left % right
 }
 
+/// Languages that have only doubles mostly divide whole numbers, and an integer division is much faster than `fmod`.
 pub extern "C" fn double_remainder(left: f64, right: f64) -> f64 {
-    left % right
+    let (dividend, divisor) = (left.abs() as u32, right.abs() as u32);
+    let are_whole = f64::from(dividend) == left.abs() && f64::from(divisor) == right.abs();
+    match dividend.checked_rem(divisor) {
+        Some(remainder) if are_whole => f64::from(remainder).copysign(left),
+        _ => left % right,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_remainder_of_whole_doubles_is_that_of_any() {
+        let sizes =
+            [0.0, 0.5, 1.0, 3.0, 7.0, 21.0, 4294967295.0, 4294967296.0, 1e18, f64::INFINITY];
+        let numbers = sizes.iter().flat_map(|&size| [size, -size]).chain([f64::NAN]);
+        for left in numbers.clone() {
+            for right in numbers.clone() {
+                let (found, expected) = (super::double_remainder(left, right), left % right);
+                let are_nan = found.is_nan() && expected.is_nan();
+                assert!(are_nan || found.to_bits() == expected.to_bits(), "{left} % {right}");
+            }
+        }
+    }
 }

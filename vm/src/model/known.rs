@@ -46,6 +46,18 @@ impl KnownField {
         Self { class, name, field: OnceLock::new() }
     }
 
+    /// Whether its class has been loaded, and has it in this JDK.
+    pub(crate) fn exists(&self) -> bool {
+        let has_it =
+            |class: &Class| class.all_fields().iter().any(|field| field.name() == self.name);
+        self.class.if_loaded().is_some_and(has_it)
+    }
+
+    /// For a field whose class has been loaded.
+    pub(crate) fn offset(&self) -> usize {
+        self.offset_in(self.class.if_loaded().expect("the class has been loaded"))
+    }
+
     pub fn offset_in(&self, class: &'static Class) -> usize {
         self.field_in(class).offset()
     }

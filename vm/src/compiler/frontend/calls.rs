@@ -1,7 +1,7 @@
 //! Calls: devirtualising them where the target can be known, and inlining them where that pays.
 //!
 //! A target is known from the receiver's facts, from class hierarchy analysis, or behind a test for a
-//! class in the profile. Constant method handles are followed to their targets.
+//! class in the profile.
 
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,7 +13,7 @@ use fathom_classfile::{Instruction, Kind, descriptor};
 use super::graph_builder::{GraphBuilder, Next};
 use super::intrinsics;
 use super::loops::Worklist;
-use crate::code::{Effect, Form, Layout, NodeId, SlotType};
+use crate::code::{Effect, Form, Layout, NodeId};
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::transitions::EntryPoint;
 use crate::compiler::analysis::Scope;
@@ -23,13 +23,10 @@ use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
 use crate::compiler::lower::{dispatch, heap, ir_type};
 use crate::compiler::state::merge::{self, Edge};
-use crate::compiler::state::{Facts, Operand, Slot};
-use crate::config::config;
+use crate::compiler::state::{Facts, Slot};
 use crate::instrument::probes;
-use crate::loading::dynamic;
 use crate::model::dispatch::Dispatch;
-use crate::model::known::{LAMBDA_FORM_ENTRY, METHOD_HANDLE_FORM};
-use crate::model::{Body, Class, FieldRef, Method};
+use crate::model::{Body, Class, Method};
 use crate::runtime::elementary;
 
 /// A receiver class gets a type guard if it has at least one in this many of the call's samples.
@@ -124,68 +121,7 @@ impl GraphBuilder<'_> {
         Next::Continue
     }
 
-    /// Calls the lambda form of the method handle that is the receiver.
-    fn invoke_basic(&mut self, call: Call) -> Next {
-        if let Some(entry) = self.fold_entry(call) {
-            return self.call_direct(call, entry);
-        }
-        let handle = self.value(call.base);
-        let entry = self.ir.call1(helpers::entry_of, [handle]);
-        self.call_if_found(call, entry)
-    }
-
-    /// The lambda form's method, if the handle is a constant. The JDK may replace it by one that does the same
-    /// in other ticks, so code that counts those checks it.
-    fn fold_entry(&mut self, call: Call) -> Option<&'static Method> {
-        let handle = self.constant_object(call.base)?;
-        if !config().counts_ticks {
-            return dynamic::entry_of(handle);
-        }
-        let form = handle.get_ref(&METHOD_HANDLE_FORM)?;
-        let member = form.get_ref(&LAMBDA_FORM_ENTRY)?;
-        let entry = dynamic::target_of(member)?;
-        let folded = self.constants().reached_from(self.state[call.base], member)?;
-        let holder = self.operand(call.base);
-        let actual_form = self.field_of(holder, METHOD_HANDLE_FORM.field_in(handle.class()));
-        let holder = Operand::Value(self.state.value_of(&mut self.ir, actual_form));
-        let actual = self.field_of(holder, LAMBDA_FORM_ENTRY.field_in(form.class()));
-        self.guard_folded(call.scope, folded, actual);
-        Some(entry)
-    }
-
-    /// Calls what the trailing `MemberName` stands for.
-    fn link_to_member(&mut self, call: Call, kind: CallKind) -> Next {
-        let is_virtual = matches!(kind, CallKind::LinkVirtual);
-        let last = self.state.len() - 1;
-        if let Some(target) = self.constant_object(last).and_then(dynamic::target_of) {
-            if !target.is_static() {
-                self.check_non_null(call.scope, call.base);
-            }
-            return if is_virtual {
-                self.call_virtual(call, target)
-            } else {
-                self.call_direct(call, target)
-            };
-        }
-        let member = self.non_null(call.scope, last);
-        let may_have_receiver = self.state[call.base].kind == SlotType::Reference;
-        let first = if may_have_receiver { self.value(call.base) } else { member };
-        let target = if is_virtual {
-            self.ir.call2(helpers::link_virtual, [first, member])
-        } else {
-            self.ir.call2(helpers::link_direct, [first, member])
-        };
-        self.call_if_found(call, target)
-    }
-
-    /// Calls the method that a helper has returned, or deoptimises if it has failed.
-    fn call_if_found(&mut self, call: Call, method: Value) -> Next {
-        self.deoptimise_if_zero(call.scope, method);
-        self.emit_call(call, method, Facts::NONE);
-        Next::Continue
-    }
-
-    fn call_virtual(&mut self, call: Call, resolved: &'static Method) -> Next {
+    pub fn call_virtual(&mut self, call: Call, resolved: &'static Method) -> Next {
         let facts = self.state[call.base].facts;
         let bound = facts.class.filter(|class| !class.is_interface()).unwrap_or(resolved.class());
         if !bound.is_interface()
@@ -260,7 +196,7 @@ impl GraphBuilder<'_> {
     }
 
     /// Calls a known target: as an intrinsic, inlined, or out of line.
-    fn call_direct(&mut self, call: Call, method: &'static Method) -> Next {
+    pub fn call_direct(&mut self, call: Call, method: &'static Method) -> Next {
         if intrinsics::expand(self, call, method) {
             return Next::Continue;
         }
@@ -323,7 +259,7 @@ impl GraphBuilder<'_> {
     }
 
     /// The arguments are passed in the frame, where they are the callee's first locals.
-    fn emit_call(&mut self, call: Call, method: Value, result_facts: Facts) {
+    pub fn emit_call(&mut self, call: Call, method: Value, result_facts: Facts) {
         self.prologue.note_call();
         let base = self.state.base();
         let word = self.safepoint(call.scope, DeoptReason::AfterCall, |ir, top| {

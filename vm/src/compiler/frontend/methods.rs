@@ -6,6 +6,7 @@ use fathom_classfile::{Instruction, Kind, descriptor};
 
 use super::bytecodes::FirstProbe;
 use super::graph_builder::{GraphBuilder, Next};
+use super::intrinsics;
 use super::loops::Worklist;
 use crate::code::NodeId;
 use crate::compiled::deoptimisation::DeoptReason;
@@ -30,6 +31,7 @@ impl GraphBuilder<'_> {
         self.state.extend(operands.iter().copied().map(Slot::in_frame));
         if !scope.is_osr {
             self.describe_arguments(scope.body.method());
+            intrinsics::try_stub_first(self, scope.body.method());
         }
         for edge in self.translate_body(scope, start) {
             self.resume(edge);

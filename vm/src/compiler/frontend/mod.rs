@@ -16,6 +16,7 @@ mod fields;
 mod graph_builder;
 mod intrinsics;
 mod loops;
+mod method_handles;
 mod methods;
 mod probes;
 mod prologue;

@@ -128,6 +128,8 @@ arities! {
     5 as call5: (A, B, C, D, E);
     6: (A, B, C, D, E, F);
     7 as call7: (A, B, C, D, E, F, G);
+    8: (A, B, C, D, E, F, G, H);
+    9: (A, B, C, D, E, F, G, H, I);
 }
 
 impl Emitter {

@@ -37,6 +37,18 @@ pub struct Stub {
     pub has_receiver: bool,
 }
 
+impl Stub {
+    /// Emits the call, with the arguments from the slot `base` on, and gives the answer.
+    pub fn call(self, builder: &mut GraphBuilder, base: usize, method: &Method) -> Value {
+        assert_eq!(self.has_receiver, !method.is_static(), "the receiver of {method}");
+        let mut values = vec![builder.ir.thread()];
+        values.extend(arguments_from(builder, base, method));
+        let callee = builder.ir.int(WORD, self.address as u64);
+        let answer = builder.ir.call_with_signature(self.signature, callee, &values);
+        answer.expect("every stub returns an answer")
+    }
+}
+
 impl Expansion {
     /// As for [`Custom`].
     pub fn emit(
@@ -59,7 +71,10 @@ impl Expansion {
 
 /// The values of the arguments, the receiver included.
 pub fn arguments(builder: &mut GraphBuilder, call: Call, method: &Method) -> Vec<Value> {
-    let mut next = call.base;
+    arguments_from(builder, call.base, method)
+}
+
+fn arguments_from(builder: &mut GraphBuilder, mut next: usize, method: &Method) -> Vec<Value> {
     let take = |kind: Kind| {
         let value = builder.value(next);
         next += usize::from(kind.slots());
@@ -117,12 +132,7 @@ fn strict_math(builder: &mut GraphBuilder, call: Call, method: &Method) -> Optio
 }
 
 fn call_stub(builder: &mut GraphBuilder, call: Call, method: &'static Method, stub: Stub) {
-    assert_eq!(stub.has_receiver, !method.is_static(), "the receiver of {method}");
-    let mut values = vec![builder.ir.thread()];
-    values.extend(arguments(builder, call, method));
-    let callee = builder.ir.int(WORD, stub.address as u64);
-    let answer = builder.ir.call_with_signature(stub.signature, callee, &values);
-    let answer = answer.expect("every stub returns an answer");
+    let answer = stub.call(builder, call.base, method);
     let has_declined = builder.ir.compare_with(IntCC::Equal, answer, DECLINED);
     with_slow_call(builder, call, method, has_declined, |builder| {
         builder.unpack_result(call, answer)

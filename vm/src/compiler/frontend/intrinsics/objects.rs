@@ -83,3 +83,9 @@ pub fn allocate_instance(builder: &mut GraphBuilder, call: Call, _: &Method) -> 
     (is_ready && !sampling::are_direct_watched())
         .then(|| builder.allocate(call.scope, class, call.base))
 }
+
+/// For a method that does nothing in this VM.
+pub fn nothing(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
+    builder.finish_call(call, None);
+    Some(())
+}

@@ -9,21 +9,34 @@ use crate::compiler::ir::{CFunction, Emitter};
 use crate::compiler::stubs::{Answer, JavaParameter, JavaResult, JavaSignature};
 use crate::config::config;
 use crate::model::Method;
+use crate::model::known::{KnownClass, KnownField};
 
 pub struct Row {
     pub name: &'static str,
     pub descriptor: &'static str,
     pub expansion: Expansion,
+    /// The classes that the method reaches through virtual calls or handles. The intrinsic replaces their code too.
+    pub delegates: &'static [&'static KnownClass],
+    /// The row applies only if these fields' classes are loaded, and have them.
+    fields: &'static [&'static KnownField],
     condition: fn(&Method) -> bool,
 }
 
 impl Row {
     const fn new(name: &'static str, descriptor: &'static str, expansion: Expansion) -> Self {
-        Self { name, descriptor, expansion, condition: |_| true }
+        Self { name, descriptor, expansion, delegates: &[], fields: &[], condition: |_| true }
     }
 
     pub const fn only_if(self, condition: fn(&Method) -> bool) -> Self {
         Self { condition, ..self }
+    }
+
+    pub const fn reaching(self, delegates: &'static [&'static KnownClass]) -> Self {
+        Self { delegates, ..self }
+    }
+
+    pub const fn reading(self, fields: &'static [&'static KnownField]) -> Self {
+        Self { fields, ..self }
     }
 
     /// For one whose result a program could tell from the method's, so that a replay might differ.
@@ -33,7 +46,8 @@ impl Row {
 
     /// Whether this row is for `method`. The caller has matched the class.
     pub fn applies_to(&self, method: &Method) -> bool {
-        method.is(self.name, self.descriptor) && (self.condition)(method)
+        let has_fields = || self.fields.iter().all(|field| field.exists());
+        method.is(self.name, self.descriptor) && has_fields() && (self.condition)(method)
     }
 }
 
@@ -99,4 +113,6 @@ stub_rows! {
     stub4(A, B, C, D);
     stub5(A, B, C, D, E);
     stub6(A, B, C, D, E, F);
+    stub7(A, B, C, D, E, F, G);
+    stub8(A, B, C, D, E, F, G, H);
 }

@@ -7,6 +7,7 @@
 //! - `stubN` calls a Rust function in `compiler::stubs`, for a method with N arguments, the receiver
 //!   included. The table does not compile unless the function's types fit the descriptor.
 //!
+//! `.reading` lists the fields that a stub uses, and `.reaching` the classes whose code it replaces as well.
 //! `.only_if` puts a condition on a row. One whose result can differ from the method's needs `.unless_ticking()`.
 
 use cranelift_codegen::ir::InstBuilder;
@@ -14,14 +15,17 @@ use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 
 use super::row::{
     Row, access, binary, custom, strict_math, stub0, stub1, stub2, stub3, stub4, stub5, stub6,
-    unary,
+    stub7, stub8, unary,
 };
 use super::unsafe_access::Operation;
 use super::{array_copy, objects, unsafe_access};
 use crate::compiler::ir::target::can_round;
 use crate::compiler::lower::heap::identity_hash;
-use crate::compiler::stubs::{arrays, clock, numbers, reflection, text};
+use crate::compiler::stubs::{
+    arrays, base64, checksums, ciphers, clock, digests, numbers, reflection, text, threads,
+};
 use crate::model::Method;
+use crate::model::known::{KnownClass, known_classes};
 
 /// The descriptor of an access through `Unsafe`, from what follows its object and its offset.
 macro_rules! at_offset {
@@ -58,10 +62,36 @@ macro_rules! atomic_accesses {
     ] };
 }
 
-const UNSAFE: &str = "jdk/internal/misc/Unsafe";
+pub const UNSAFE: &str = "jdk/internal/misc/Unsafe";
+
+known_classes! {
+    INT_VIEW = "java/lang/invoke/VarHandleByteArrayAsInts$ArrayHandle" {}
+    LONG_VIEW = "java/lang/invoke/VarHandleByteArrayAsLongs$ArrayHandle" {}
+}
+
+/// The handles through which Java code reads an array of bytes by the word.
+const VIEWS: &[&KnownClass] = &[&INT_VIEW, &LONG_VIEW];
+const AES: &[&KnownClass] = &[&ciphers::AES, &INT_VIEW, &LONG_VIEW];
 
 #[rustfmt::skip]
 pub const INTRINSICS: &[(&str, &[Row])] = &[
+    ("com/sun/crypto/provider/ChaCha20Cipher", &[
+        stub2("implChaCha20Block", "([I[B)I", ciphers::chacha20).reaching(VIEWS),
+    ]),
+    ("com/sun/crypto/provider/CipherBlockChaining", &[
+        stub6("implDecrypt", "([BII[BI)I", ciphers::cbc_decrypt).reaching(AES).reading(ciphers::CBC_FIELDS),
+        stub6("implEncrypt", "([BII[BI)I", ciphers::cbc_encrypt).reaching(AES).reading(ciphers::CBC_FIELDS),
+    ]),
+    ("com/sun/crypto/provider/CounterMode", &[
+        stub6("implCrypt", "([BII[BI)I", ciphers::ctr).reaching(AES).reading(ciphers::CTR_FIELDS),
+    ]),
+    ("com/sun/crypto/provider/ElectronicCodeBook", &[
+        stub6("implECBDecrypt", "([BII[BI)I", ciphers::ecb_decrypt).reaching(AES).reading(ciphers::ECB_FIELDS),
+        stub6("implECBEncrypt", "([BII[BI)I", ciphers::ecb_encrypt).reaching(AES).reading(ciphers::ECB_FIELDS),
+    ]),
+    ("com/sun/crypto/provider/GHASH", &[
+        stub5("processBlocks", "([BII[J[J)V", digests::ghash).reaching(VIEWS),
+    ]),
     ("java/lang/Class", &[
         custom("cast", "(Ljava/lang/Object;)Ljava/lang/Object;", objects::cast),
         stub1("getModifiers", "()I", reflection::modifiers).only_if(Method::is_native),
@@ -171,9 +201,19 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub0("nanoTime", "()J", clock::nano_time).unless_ticking(),
     ]),
     ("java/lang/Thread", &[
+        stub0("currentCarrierThread", "()Ljava/lang/Thread;", threads::carrier),
         custom("currentThread", "()Ljava/lang/Thread;", objects::current_thread),
+        custom("ensureMaterializedForStackWalk", "(Ljava/lang/Object;)V", objects::nothing),
         // A loop that spins must go on reading memory.
         custom("onSpinWait", "()V", unsafe_access::compiler_barrier),
+        stub0("scopedValueCache", "()[Ljava/lang/Object;", threads::scoped_value_cache),
+        stub2("setCurrentThread", "(Ljava/lang/Thread;)V", threads::set_current),
+    ]),
+    ("java/lang/VirtualThread", &[
+        custom("notifyJvmtiDisableSuspend", "(Z)V", objects::nothing),
+        custom("notifyJvmtiHideFrames", "(Z)V", objects::nothing),
+        custom("notifyJvmtiMount", "(Z)V", objects::nothing),
+        custom("notifyJvmtiUnmount", "(Z)V", objects::nothing),
     ]),
     ("java/lang/ref/PhantomReference", &[
         custom("refersTo0", "(Ljava/lang/Object;)Z", objects::refers_to),
@@ -186,6 +226,8 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub2("newArray", "(Ljava/lang/Class;I)Ljava/lang/Object;", reflection::new_array),
     ]),
     ("java/math/BigInteger", &[
+        stub6("implMontgomeryMultiply", "([I[I[IIJ[I)[I", numbers::montgomery_multiply),
+        stub5("implMontgomerySquare", "([I[IIJ[I)[I", numbers::montgomery_square),
         stub5("implMultiplyToLen", "([II[II[I)[I", numbers::multiply),
         stub4("implSquareToLen", "([II[II)[I", numbers::square),
     ]),
@@ -197,9 +239,21 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub2("fill", "([II)V", arrays::fill::<i32>),
         stub2("fill", "([JJ)V", arrays::fill::<i64>),
     ]),
+    ("java/util/Base64$Decoder", &[
+        stub8("decodeBlock", "([BII[BIZZ)I", base64::decode),
+    ]),
+    ("java/util/Base64$Encoder", &[
+        stub7("encodeBlock", "([BII[BIZ)V", base64::encode),
+    ]),
+    ("java/util/zip/Adler32", &[
+        stub4("updateBytes", "(I[BII)I", checksums::adler32),
+    ]),
     ("java/util/zip/CRC32", &[
-        stub2("update", "(II)I", numbers::checksum_byte),
-        stub4("updateBytes0", "(I[BII)I", numbers::checksum),
+        stub2("update", "(II)I", checksums::crc32_of_byte),
+        stub4("updateBytes0", "(I[BII)I", checksums::crc32),
+    ]),
+    ("java/util/zip/CRC32C", &[
+        stub4("updateBytes", "(I[BII)I", checksums::crc32c),
     ]),
     (UNSAFE, &[
         custom("allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", objects::allocate_instance),
@@ -230,5 +284,14 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
     ]),
     ("jdk/internal/util/ArraysSupport", &[
         stub6("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I", arrays::mismatch),
+    ]),
+    ("sun/security/provider/SHA", &[
+        stub3("implCompress0", "([BI)V", digests::sha1).reaching(VIEWS).reading(digests::SHA1_FIELDS),
+    ]),
+    ("sun/security/provider/SHA2", &[
+        stub3("implCompress0", "([BI)V", digests::sha256).reaching(VIEWS).reading(digests::SHA256_FIELDS),
+    ]),
+    ("sun/security/provider/SHA5", &[
+        stub3("implCompress0", "([BI)V", digests::sha512).reaching(VIEWS).reading(digests::SHA512_FIELDS),
     ]),
 ];

@@ -7,12 +7,22 @@ use super::table::INTRINSICS;
 use crate::compiler::ir::target::{self, Verification};
 use crate::compiler::ir::{Emitter, Region};
 use crate::compiler::lower::ir_type;
+use crate::image::release;
 use crate::model::Method;
 use crate::testing;
 
 /// The methods that only some of the supported JDKs have.
-const OPTIONAL: &[(&str, &str)] =
-    &[("java/lang/StringCoding", "countPositives"), ("java/lang/StringUTF16", "equals")];
+const OPTIONAL: &[(&str, &str)] = &[
+    ("com/sun/crypto/provider/ChaCha20Cipher", "implChaCha20Block"),
+    ("java/lang/StringCoding", "countPositives"),
+    ("java/lang/StringUTF16", "equals"),
+    ("java/lang/Thread", "currentCarrierThread"),
+    ("java/lang/Thread", "ensureMaterializedForStackWalk"),
+    ("java/lang/Thread", "scopedValueCache"),
+    ("java/lang/Thread", "setCurrentThread"),
+    ("java/lang/VirtualThread", "notifyJvmtiDisableSuspend"),
+    ("java/lang/VirtualThread", "notifyJvmtiHideFrames"),
+];
 
 fn check_pure(method: &Method, expansion: Expansion) {
     let (mut ir, [frame]) = Emitter::new::<extern "C" fn(usize)>();
@@ -32,6 +42,9 @@ fn check_pure(method: &Method, expansion: Expansion) {
 #[test]
 fn every_row_fits_a_method_of_the_jdk() {
     for &(owner, rows) in INTRINSICS {
+        if owner == "java/lang/VirtualThread" && release::running() == release::Release::Jdk17 {
+            continue;
+        }
         let class = testing::in_vm(|thread| testing::class(thread, owner));
         for &Row { name, descriptor, expansion, .. } in rows {
             let Some(method) = class.declared_method(name, descriptor) else {

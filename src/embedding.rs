@@ -1,4 +1,5 @@
-//! `JNI_CreateJavaVM`, for a program that loads `libjvm.so`. The VM has the rest of the invocation interface.
+//! `JNI_CreateJavaVM`, for a program that loads `libjvm.so`. The other invocation functions are in
+//! `vm/src/jni/invocation.rs`.
 
 use std::ffi::{CStr, OsStr, OsString, c_char};
 use std::mem::transmute;

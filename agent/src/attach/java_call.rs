@@ -1,4 +1,4 @@
-//! Calls of the JDK's static methods, for the commands that it carries out itself.
+//! Calls static methods of the JDK, for the `jcmd` commands that are implemented in Java.
 
 use std::sync::mpsc;
 

@@ -1,7 +1,7 @@
 //! Late attach: the protocol through which `jcmd`, `jstack` and IDEs reach a running VM.
 //!
-//! Clients find the process through a file (`listing`). There is no thread and no socket until one asks
-//! for them (`socket`). Each connection then carries one request (`wire`), which a hidden thread answers
+//! Clients find the process through a file (`listing`). The socket and its thread start when one first
+//! asks (`socket`). Each connection then carries one request (`wire`), which a hidden thread answers
 //! (`operations`, `diagnostics`). Only loading an agent and the users of `java_call` run Java code, so a suspended or
 //! deadlocked program is answered too.
 

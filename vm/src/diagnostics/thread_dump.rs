@@ -1,7 +1,7 @@
 //! Thread dumps in HotSpot's format: every thread's state, stack and locks, and any deadlocks.
 //!
-//! Objects move, so a lock is named by its identity hash, which stays the same from dump to dump. Drawing one
-//! would change a recorded run, so a VM that counts ticks names it by its address.
+//! Objects move, so a lock is named by its identity hash, which stays the same from dump to dump. Generating a
+//! hash would change a recorded run, so recordings and replays print the address.
 
 use std::sync::{Arc, OnceLock};
 

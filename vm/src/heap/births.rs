@@ -1,7 +1,7 @@
-//! Names that an object has in every process which replays the same run.
+//! Object ids that are the same in every replay of a run.
 //!
 //! An object's *birth* is the number of the last record of the log before its allocation, and how much the run has
-//! allocated since that record. Every tier allocates alike, since a replay that names objects keeps none virtual.
+//! allocated since that record. Scalar replacement is off in such a replay, so all tiers allocate the same objects.
 //!
 //! Allocation stays a bump of a pointer: the births of objects in eden follow from a list of runs of addresses. A collection
 //! writes those of the survivors to a side table. What tools allocate has no birth.
@@ -45,7 +45,8 @@ impl Run {
     }
 }
 
-/// A word for each granule of the heap: the birth of the object that starts there, and in which half. Otherwise zero.
+/// A word for each 16 bytes of heap: zero, or the birth of the object that starts there, shifted left by one. The low bit
+/// is set if the object starts at byte 8.
 struct Stamps {
     memory: Reservation,
     heap: Range<usize>,

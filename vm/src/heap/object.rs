@@ -1,7 +1,7 @@
-//! The layout of an object, and all access to its memory.
+//! The layout of an object, and Rust code's access to its memory. Compiled code's is in `compiler/lower/heap.rs`.
 //!
-//! References inside the heap are 32 bits: the address divided by eight. Every reference store goes
-//! through this module, which marks the card. Java threads may race on any field or element, so all that
+//! References inside the heap are 32 bits: the address divided by eight. A store of one
+//! marks its card. Java threads may race on any field or element, so all that
 //! can change is read and written with relaxed atomics.
 
 #![expect(unsafe_code, reason = "it reads and writes the heap's words")]

@@ -5,8 +5,8 @@
 //!
 //! - Only a collection at such a moment clears references. While recording, the VM asks for a logged tick shortly
 //!   before eden is full, so nearly all collections are of this kind. A replay clears just what the log says.
-//! - Only an allocation at such a moment may fail. Others overdraw the heap. A thread that finds the heap full at a
-//!   tick interprets with an empty buffer, which makes its next allocation one that is logged.
+//! - Only an allocation at such a moment may fail. Others may exceed the heap's limit. A thread that finds the heap full
+//!   at a tick retires its TLAB and deoptimises, so that its next allocation takes the logged slow path.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -38,7 +38,8 @@ pub(super) fn limit(world: &World, wanted: Clearing) -> Clearing {
     if may_clear { wanted } else { Clearing::Nothing }
 }
 
-/// A logged moment, at which `collect` may clear references. A replay clears those, and gives `None`.
+/// A logged moment, at which `collect` may clear references. A replay skips `collect`, clears the references that the
+/// log lists, and gives `None`.
 pub(super) fn clearing_references<R>(
     thread: &mut Thread,
     collect: impl FnOnce(&mut Thread) -> R,

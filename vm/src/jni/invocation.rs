@@ -1,6 +1,6 @@
 //! The invocation interface: the `JavaVM`, and threads that attach from C.
 //!
-//! `JNI_CreateJavaVM` needs the launcher's options, so it is defined with those, and ends in [`leave_to_c`].
+//! `JNI_CreateJavaVM` is in `src/embedding.rs`, because it needs the launcher's option parser. It ends in [`leave_to_c`].
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
@@ -61,7 +61,7 @@ struct AttachArguments {
 /// Whether C code has created the VM, and has yet to destroy it.
 static IS_OWNED_BY_C: AtomicBool = AtomicBool::new(false);
 
-/// Gives the addresses of the `JavaVM` and of the thread's `JNIEnv`.
+/// Moves the creating thread to the state Native, and allows `DestroyJavaVM`. Gives the `JavaVM*` and the `JNIEnv*`.
 pub fn leave_to_c(thread: Thread) -> [usize; 2] {
     let env = Env::of(&thread);
     IS_OWNED_BY_C.store(true, SeqCst);
@@ -69,7 +69,8 @@ pub fn leave_to_c(thread: Thread) -> [usize; 2] {
     [java_vm(), env.address()]
 }
 
-/// Waits for the threads that are not daemons, and runs the shutdown hooks. A VM that the launcher has started ends with its `main`.
+/// Waits for the threads that are not daemons, and runs the shutdown hooks. Gives `JNI_ERR` if the launcher has created
+/// the VM, or if the caller has Java frames.
 extern "C" fn destroy(_: &JavaVm) -> i32 {
     let has_frames = |env| enter_unscoped(env, |thread| thread.frames().next().is_some());
     let may_end = lifecycle::phase() == Phase::Running && !Env::current().is_some_and(has_frames);
@@ -146,7 +147,8 @@ pub extern "C" fn get_java_vm(env: Env, vm: Out<&'static JavaVm>) -> i32 {
 
 type ListOfVms = extern "C" fn(Out<&'static JavaVm>, i32, Out<i32>) -> i32;
 
-/// Opening `libjvm.so` by its path in a running Fathom loads a second copy, which answers for the first.
+/// Opening `libjvm.so` by its path in a running Fathom loads a second copy, which forwards `JNI_GetCreatedJavaVMs` to
+/// the first.
 #[expect(unsafe_code, reason = "it is at the boundary with C")]
 fn list_of_another_copy() -> Option<ListOfVms> {
     let first = libraries::first_list_of_vms().filter(|&function| !library::is_own(function))?;

@@ -41,12 +41,12 @@ impl Merged for SampledFrame {
     }
 }
 
-/// The room for one sample at a time.
+/// Buffers for one sample. They are allocated in advance, since a signal handler cannot allocate.
 pub struct StackSample {
     machine: Trace,
     /// An address in each frame of the machine code that is running, innermost first.
     compiled: FixedVec<usize>,
-    /// The frames outside those.
+    /// The callers of those frames, from the walk of the Java stack.
     walked: FixedVec<(SampledFrame, Option<CallStub>)>,
 }
 
@@ -102,7 +102,7 @@ impl StackSample {
             }
             walk.peek(|call| describe(call).is_none_or(|frame| walked.push(frame)))
         };
-        // SAFETY: the walks hold nothing.
+        // SAFETY: `read` holds no lock and has nothing to drop, so a fault can abandon it.
         unsafe { guarded(Faults::All, read) }?.ok().map(|()| thread.state())
     }
 }

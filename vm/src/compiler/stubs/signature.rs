@@ -4,8 +4,8 @@
 //! | --- | --- | --- |
 //! | The receiver | `Obj` | |
 //! | A reference | [`Nullable`] | [`Reference`] |
-//! | `int` | `i32`, `u32` | `i32` |
-//! | `long` | `i64`, `usize` | `i64` |
+//! | `int` | `i32`, `u32`, `Low<i32>` | `i32` |
+//! | `long` | `i64`, `usize`, `Low<i64>` | `i64` |
 //! | `float`, `double` | `f32`, `f64` | `f32`, `f64` |
 //! | `boolean`, `byte` | `Low<i8>` | `bool`, for `boolean` |
 //! | `char`, `short` | `Low<i16>` | |

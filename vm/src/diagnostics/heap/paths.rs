@@ -1,4 +1,5 @@
-//! Why an object is alive: the shortest path to it from a root, found breadth first.
+//! Why an object is alive: the shortest strong path to it from a root, found breadth first. Soft, weak and phantom
+//! references are followed only if there is none.
 
 use std::iter::successors;
 
@@ -34,7 +35,7 @@ pub struct PathStep {
     pub skipped: usize,
 }
 
-/// If `is_wanted` accepts several objects, the path is to one that stands for most of their memory.
+/// If `is_wanted` accepts several objects, the path is to their median in search order, weighted by retained size.
 pub fn find(thread: &mut Thread, is_wanted: impl Fn(&Thread, Obj) -> bool) -> Option<RootPath> {
     heap::with_live_objects(thread, Reach::Program, |live| {
         let graph = Graph::of(live);
@@ -81,7 +82,7 @@ fn search(
     Some(path)
 }
 
-/// The node that has the middle byte, if what each retains is laid end to end.
+/// The node at which the running total of retained sizes reaches half of the whole.
 fn weighted_median(graph: &Graph, nodes: &[Node]) -> Option<Node> {
     if nodes.len() < 2 {
         return nodes.first().copied();

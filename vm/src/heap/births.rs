@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Obj;
 use crate::model::layout::ALIGNMENT;
-use crate::platform::memory::Reservation;
+use crate::platform::memory::{HUGE_PAGE, Reservation};
 use crate::threads::Thread;
 
 /// The bits of a birth that count words since the record.
@@ -55,6 +55,8 @@ struct Stamps {
 impl Stamps {
     fn new(heap: Range<usize>) -> io::Result<Self> {
         let memory = Reservation::anywhere(heap.len() / GRANULE * size_of::<u64>())?;
+        // Each small page makes every fork slower. The table of a small heap is spared the huge ones.
+        memory.prefer_huge_pages(memory.start() + 2 * HUGE_PAGE..memory.end());
         Ok(Self { memory, heap })
     }
 

@@ -119,6 +119,7 @@ fn heap() -> MutexGuard<'static, Heap> {
 
 pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
     let policy = Policy::new(max_heap, initial_heap);
+    let policy = if config().travels { policy.with_small_eden() } else { policy };
     let spaces = Spaces::reserve(max_heap, policy.max_eden(), policy.max_survivor())?;
     if config().travels {
         let [whole, eden] = spaces.extents();
@@ -400,12 +401,28 @@ pub(super) fn occupied_outside_eden() -> [Range<usize>; 2] {
     [spaces.survivors.range(), spaces.old_extent()]
 }
 
-/// Keeps idle pages out of a checkpoint. Returns the bytes of young objects, of which it will soon have the only copy.
-pub fn prepare_for_checkpoint() -> usize {
+/// Keeps idle pages, and a large eden, out of a checkpoint: a fork takes time for each page. Returns the bytes of young
+/// objects, of which the checkpoint will soon have the only copy.
+pub fn prepare_for_checkpoint(thread: &mut Thread) -> usize {
+    const LARGE_EDEN: usize = 32 << 20;
+    if heap().spaces.eden.used() > LARGE_EDEN {
+        collect_early(thread, Cause::Allocation);
+    }
     let mut heap = heap();
     heap.is_eden_shared = true;
     heap.spaces.trim_young();
     heap.spaces.eden.used() + heap.spaces.survivors.used()
+}
+
+/// After a fork, writes split the old space's huge pages, which slows every access. This restores them, and returns true,
+/// if so much has been `copied` already that the rest matters little.
+pub fn restore_huge_pages(copied: usize) -> bool {
+    let spaces = &heap().spaces;
+    let is_due = copied > spaces.old_extent().len() / 2;
+    if is_due {
+        spaces.collapse_old();
+    }
+    is_due
 }
 
 /// Whether the next allocations may well need a collection.

@@ -58,7 +58,7 @@ pub use value::Value;
 
 pub(crate) use crate::platform::shared_slice::{Primitive, SharedSlice};
 
-pub(crate) use collect::prepare_for_checkpoint;
+pub(crate) use collect::{prepare_for_checkpoint, restore_huge_pages};
 
 #[cfg(test)]
 mod tests;

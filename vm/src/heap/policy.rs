@@ -31,6 +31,7 @@ const TOLERABLE_SURVIVAL: f64 = 0.02;
 pub struct Policy {
     pub max_heap: usize,
     initial_heap: usize,
+    largest_eden: usize,
     eden: usize,
     survival: WeightedAverage,
     /// The old space is collected when it grows past this.
@@ -42,6 +43,7 @@ impl Policy {
         let mut policy = Self {
             max_heap,
             initial_heap,
+            largest_eden: LARGEST_EDEN,
             eden: 0,
             survival: WeightedAverage::default(),
             full_threshold: 0,
@@ -51,8 +53,14 @@ impl Policy {
         policy
     }
 
+    /// For a process that takes checkpoints. It needs fresh pages for all of eden after each, as does every resumed copy.
+    pub fn with_small_eden(self) -> Self {
+        let largest_eden = LARGEST_EDEN / 4;
+        Self { largest_eden, eden: self.eden.min(largest_eden), ..self }
+    }
+
     pub fn max_eden(&self) -> usize {
-        (self.max_heap / 3).min(LARGEST_EDEN)
+        (self.max_heap / 3).min(self.largest_eden)
     }
 
     pub fn max_survivor(&self) -> usize {

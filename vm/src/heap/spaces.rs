@@ -223,6 +223,10 @@ impl Spaces {
         self.spare.trim(&self.memory, self.spare.top);
     }
 
+    pub fn collapse_old(&self) {
+        self.memory.collapse(self.old_extent());
+    }
+
     /// All of the heap, and the most of it that eden may cover.
     pub fn extents(&self) -> [Range<usize>; 2] {
         let eden_end = self.survivors.start.min(self.spare.start);

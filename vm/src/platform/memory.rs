@@ -71,6 +71,11 @@ impl Reservation {
         self.advise(range, libc::MADV_HUGEPAGE);
     }
 
+    /// Copies small pages into huge ones, which no other process shares. Before Linux 6.1 it does nothing.
+    pub fn collapse(&self, range: Range<usize>) {
+        self.advise(range, libc::MADV_COLLAPSE);
+    }
+
     /// Makes the memory code that can no longer be written.
     pub fn make_executable(&self) -> io::Result<()> {
         self.protect(libc::PROT_READ | libc::PROT_EXEC)

@@ -60,6 +60,7 @@ impl Backend {
                 checkpoints,
                 pass: None,
                 reported: Instant::now(),
+                has_huge_pages: false,
             })
         });
         let cued = navigator.clone();
@@ -83,11 +84,14 @@ struct Navigator {
     /// Absent while this process is the one that the debugger sees.
     pass: Option<Pass>,
     reported: Instant,
+    /// Whether the pass has restored the heap's huge pages.
+    has_huge_pages: bool,
 }
 
 impl Navigator {
     fn begin_pass(&mut self, thread: &mut Thread, is_at_start: bool) {
         self.front.send(&Up::Started(std::process::id()));
+        self.has_huge_pages = false;
         let (session, order) = self.resumptions.next(thread);
         self.pass = Some(Pass::begin(thread, session, self.tool.clone(), order, is_at_start));
     }
@@ -104,11 +108,15 @@ impl Navigator {
 
     fn on_alarm(&mut self, thread: &mut Thread) {
         let now = replay::time(thread);
+        let is_armed = self.pass.as_ref().is_some_and(|pass| pass.unarmed_until().is_none());
         if self.pass.is_some() && self.reported.elapsed() > PROGRESS_PERIOD {
             self.reported = Instant::now();
             self.front.send(&Up::Progress(now));
+            // An armed pass takes no checkpoint, which would split the pages again.
+            if is_armed && !self.has_huge_pages {
+                self.has_huge_pages = replay::restore_huge_pages(thread);
+            }
         }
-        let is_armed = self.pass.as_ref().is_some_and(|pass| pass.unarmed_until().is_none());
         let is_due = !is_armed && self.checkpoints.is_due(now, self.heading_for());
         // Without it, going back only takes longer.
         if is_due && self.checkpoints.take(thread).is_ok_and(|side| side == Side::Resumed) {

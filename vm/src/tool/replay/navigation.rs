@@ -169,10 +169,16 @@ pub fn end_time() -> Option<u64> {
     replay::end_time()
 }
 
-/// Keeps idle memory out of the next checkpoint, and measures the rest.
-pub fn prepare_for_checkpoint(_in_vm: &Thread) -> Footprint {
+/// Keeps idle memory out of the next checkpoint, and measures the rest. It may collect.
+pub fn prepare_for_checkpoint(thread: &mut Thread) -> Footprint {
+    let young = heap::prepare_for_checkpoint(thread.raw_mut());
     let (faulted, resident) = memory::faulted_and_resident();
-    Footprint { young: heap::prepare_for_checkpoint(), faulted, resident }
+    Footprint { young, faulted, resident }
+}
+
+/// Speeds up a resumed process that has written much of its heap, by giving it a copy of all. False if it has not yet.
+pub fn restore_huge_pages(_in_vm: &Thread) -> bool {
+    heap::restore_huge_pages(faulted())
 }
 
 /// Copies the process, with all its threads, into a checkpoint, which lives until the peer of the socket `control` is closed.

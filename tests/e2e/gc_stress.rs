@@ -24,3 +24,9 @@ fn method_handles_and_unsafe_survive_collections() {
     let program = Program::compile("library/Handles").vm_option("-XX:CollectEvery=50");
     program.run_like_hotspot().expect_status(0);
 }
+
+#[test]
+fn a_large_old_space_is_collected_beside_the_threads_that_change_it() {
+    let run = Program::compile("runtime/Shuffling").option("-Xmx2g").run().expect_status(0);
+    assert_eq!(run.stdout, "intact: true\nfull collections: 0\n");
+}

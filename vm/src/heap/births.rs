@@ -155,7 +155,7 @@ pub fn of(object: Obj) -> Option<Birth> {
 
 /// The object, unless it is yet to be born or has been collected. `hint` is where it has last been seen.
 pub fn find(_in_vm: &Thread, birth: Birth, hint: usize) -> Option<Obj<'_>> {
-    let occupied = super::collect::occupied_outside_eden();
+    let occupied = super::forks::occupied_outside_eden();
     let births = &mut *lock().filter(|births| birth < births.next)?;
     let hinted = Some(hint..hint + ALIGNMENT).filter(|_| births.stamps.heap.contains(&hint));
     let mut stamped = hinted.into_iter().chain(occupied);

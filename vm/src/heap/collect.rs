@@ -5,23 +5,26 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use fathom_classfile::Kind;
 use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
+use super::concurrent::{FIRST_BUDGET, Paused};
 use super::full::Reach;
 use super::history::{Collection, Collector};
-use super::policy::Policy;
+use super::policy::{OldCollector, Policy};
 use super::recorded;
 use super::references::Clearing;
 use super::spaces::Spaces;
-use super::{Global, LiveObjects, Obj, births, full, growth, history, references, spaces, young};
+use super::usage::{Occupancy, Usage};
+use super::{
+    LiveObjects, Obj, Pin, births, concurrent, full, growth, history, references, unloading, young,
+};
 use crate::config::{TagSet, config};
 use crate::logging;
 use crate::model::field::Layouts;
-use crate::model::{Root, Shape, metaspace};
+use crate::model::{Root, metaspace};
 use crate::platform::clock;
-use crate::replay::{self, Event, fork};
+use crate::replay::{self, Event};
 use crate::stack::depth;
 use crate::stack::depth::Occasion;
 use crate::threads;
@@ -62,58 +65,31 @@ impl Cause {
     }
 }
 
-/// The bytes that a space holds, and those that it may hold before it is collected.
-#[derive(Clone, Copy, Default)]
-pub struct Occupancy {
-    /// By live and dead objects.
-    pub used: usize,
-    /// At least `used`.
-    pub capacity: usize,
+/// On what condition a young collection begins a concurrent marking.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trigger {
+    /// If the old space needs one, with this many more bytes in it.
+    Occupancy(usize),
+    /// In any case. All of it is left to the marker's thread, and its result is verified.
+    Stress,
 }
 
-/// A snapshot of the heap's sizes in bytes, and of what collecting has cost.
-#[derive(Clone, Copy, Default)]
-pub struct Usage {
-    /// In all spaces.
-    pub used: usize,
-    /// The most that has been used.
-    pub peak: usize,
-    /// What was used after the last collection.
-    pub left_by_collection: usize,
-    /// As `-Xms` says.
-    pub initial: usize,
-    /// What the heap may use before it has to grow.
-    pub committed: usize,
-    /// As `-Xmx` says.
-    pub max: usize,
-    /// Where objects are allocated.
-    pub eden: Occupancy,
-    /// The one of the two survivor spaces that is in use.
-    pub survivors: Occupancy,
-    /// The old space.
-    pub old: Occupancy,
-    /// How many young collections there have been.
-    pub young_collections: u64,
-    /// How many full ones there have been.
-    pub full_collections: u64,
-    /// The sum of the young collections' pauses.
-    pub young_time: Duration,
-    /// The sum of the full ones' pauses.
-    pub full_time: Duration,
-}
-
-struct Heap {
-    spaces: Spaces,
+pub(super) struct Heap {
+    pub spaces: Spaces,
     policy: Policy,
     totals: Usage,
     allocations: u64,
+    /// Why the concurrent marking that is under way was begun.
+    marking: Option<Trigger>,
+    /// How many classes that can be unloaded the last full collection has left.
+    unloadable: usize,
     /// Whether a checkpoint has eden's pages too. Fresh ones are then cheaper than copies.
-    is_eden_shared: bool,
+    pub is_eden_shared: bool,
 }
 
 static HEAP: OnceLock<Mutex<Heap>> = OnceLock::new();
 
-fn heap() -> MutexGuard<'static, Heap> {
+pub(super) fn heap() -> MutexGuard<'static, Heap> {
     HEAP.get().expect("the heap is made before any thread").lock()
 }
 
@@ -131,6 +107,8 @@ pub fn initialise(max_heap: usize, initial_heap: usize) -> io::Result<()> {
         policy,
         totals: Usage { initial, ..Usage::default() },
         allocations: 0,
+        marking: None,
+        unloadable: 0,
         is_eden_shared: false,
     };
     heap.size_spaces();
@@ -176,15 +154,43 @@ impl Heap {
                 BUFFER.min(eden.limit - eden.top).max(size)
             }
             Placement::Buffer | Placement::Eden => size,
-            Placement::Old if self.policy.wants_full(self.spaces.retained(), size) => return None,
-            Placement::Old => return self.take_old(size),
+            Placement::Old if self.wants_marking(size) => return None,
+            Placement::Old => return self.take_in_old(size),
         };
         self.spaces.eden.take(size).map(|start| start..start + size)
     }
 
-    fn take_old(&mut self, size: usize) -> Option<Range<usize>> {
+    /// Takes a free chunk, or grows the old space unless it is due for a full collection.
+    fn take_in_old(&mut self, size: usize) -> Option<Range<usize>> {
+        match self.spaces.take_free(size) {
+            Some(start) => Some(start..start + size),
+            None if self.wants_full(size) => None,
+            None => self.grow_old(size),
+        }
+    }
+
+    fn wants_full(&self, request: usize) -> bool {
+        self.policy.wants_full(self.spaces.retained(), request, self.old_collector())
+    }
+
+    fn wants_marking(&self, request: usize) -> bool {
+        self.marking.is_none()
+            && self.old_collector() == OldCollector::Concurrent
+            && self.policy.wants_marking(self.spaces.old_used() + request)
+    }
+
+    /// A log cannot say when a concurrent marking clears references, and a checkpoint would not have its thread.
+    fn old_collector(&self) -> OldCollector {
+        if config().counts_ticks {
+            OldCollector::Full
+        } else {
+            self.policy.old_collector(self.spaces.retained())
+        }
+    }
+
+    fn grow_old(&mut self, size: usize) -> Option<Range<usize>> {
         // The next collection may have to copy all that eden holds.
-        let committed = self.spaces.used() + self.spaces.eden.used();
+        let committed = self.spaces.footprint() + self.spaces.eden.used();
         self.policy.fits(committed, self.spaces.old_cost(size)).then(|| {
             let start = self.spaces.take_old(size);
             self.size_spaces();
@@ -199,19 +205,23 @@ impl Heap {
         size: usize,
         placement: Placement,
     ) -> Option<Range<usize>> {
-        if placement != Placement::Old {
-            self.collect_young(world, Cause::Allocation);
-            if !self.policy.wants_full(self.spaces.retained(), 0)
-                && !metaspace::wants_collection()
-                && let Some(memory) = self.take(size, placement)
-            {
-                return Some(memory);
+        if placement != Placement::Old || self.wants_marking(size) {
+            let trigger = Trigger::Occupancy(size);
+            let prefers_full = self.collect_young(world, Cause::Allocation, trigger);
+            if !prefers_full && !self.wants_full(0) && !metaspace::wants_collection() {
+                let memory = match placement {
+                    Placement::Old => self.take_in_old(size),
+                    _ => self.take(size, placement),
+                };
+                if memory.is_some() {
+                    return memory;
+                }
             }
         }
         let mut collect_and_take = |clearing| {
             self.collect_full(world, Cause::Allocation, clearing);
             let fits = self.policy.fits(self.spaces.retained(), size);
-            fits.then(|| self.take(size, placement).or_else(|| self.take_old(size)))?
+            fits.then(|| self.take(size, placement).or_else(|| self.grow_old(size)))?
         };
         // Objects that only a debugger's ids keep alive are freed before soft references are cleared.
         collect_and_take(Clearing::Weak).or_else(|| {
@@ -224,34 +234,71 @@ impl Heap {
 
     /// A young collection, unless the old space is due for a full one.
     fn collect_early(&mut self, world: &World, cause: Cause) {
-        if self.policy.wants_full(self.spaces.retained(), 0) {
+        if self.wants_full(0) || self.collect_young(world, cause, Trigger::Occupancy(0)) {
             self.collect_full(world, cause, Clearing::Weak);
-        } else {
-            self.collect_young(world, cause);
         }
     }
 
-    fn collect_young(&mut self, world: &World, cause: Cause) {
+    /// A young collection, whose pause also begins and ends concurrent markings. True if a marking has ended and a full
+    /// collection should follow.
+    fn collect_young(&mut self, world: &World, cause: Cause, trigger: Trigger) -> bool {
         let started = clock::monotonic();
         let before = self.spaces.used();
         let allocated = self.spaces.eden.used();
         (upcalls::get().on_collection_start)();
-        let work = young::collect(&mut self.spaces, world, recorded::limit(world, Clearing::Weak));
+        let mut marker = concurrent::pause();
+        let dirty = self.spaces.take_dirty_runs();
+        let clearing = recorded::limit(world, Clearing::Weak);
+        let work = young::collect(&mut self.spaces, world, &dirty, clearing);
         self.policy.after_young(allocated, work);
+
+        marker.add_dirty(dirty);
+        let prefers_full = self.advance_marking(world, marker, trigger);
         self.totals.young_collections += 1;
         self.totals.young_time += clock::monotonic() - started;
         self.finish(Collector::Young, cause, before, started);
+        prefers_full
+    }
+
+    fn advance_marking(&mut self, world: &World, mut marker: Paused, trigger: Trigger) -> bool {
+        let first_pause = match trigger {
+            Trigger::Occupancy(request) => self.wants_marking(request).then_some(FIRST_BUDGET),
+            Trigger::Stress => (self.marking.is_none() && !config().counts_ticks).then_some(0),
+        };
+        if let Some(budget) = first_pause {
+            self.marking = Some(trigger);
+            marker.begin(&self.spaces, budget);
+        }
+        // A program can dirty cards faster than the marker scans them, and then only a remark can catch up.
+        if self.spaces.old_used() > self.policy.goal() {
+            marker.demand_remark();
+        }
+        let Some(live) = marker.remark_if_due(&mut self.spaces, world) else { return false };
+        self.totals.markings += 1;
+        self.policy.after_marking(live, self.spaces.retained());
+        self.spaces.release_free(self.policy.goal());
+        if self.marking.take() == Some(Trigger::Stress) {
+            concurrent::verify(&self.spaces, world);
+            return false;
+        }
+        // A marking keeps all classes, so the growth may be in the static fields of dead ones.
+        let suspects_classes =
+            self.policy.has_doubled_since_full() && unloading::unloadable_count() > self.unloadable;
+        suspects_classes || self.policy.prefers_compaction(self.spaces.retained())
     }
 
     fn collect_full(&mut self, world: &World, cause: Cause, clearing: Clearing) {
         let started = clock::monotonic();
         let before = self.spaces.used();
         (upcalls::get().on_collection_start)();
+        concurrent::pause().abandon();
+        self.marking = None;
         full::collect(&mut self.spaces, world, &Pin::addresses(), recorded::limit(world, clearing));
         self.policy.after_full(self.spaces.used());
+        self.unloadable = unloading::unloadable_count();
         metaspace::after_collection(self.spaces.used());
         // A program that is allocating will soon need the pages again.
-        let kept = if cause == Cause::Allocation { self.policy.full_threshold() } else { 0 };
+        let kept = if cause == Cause::Allocation { self.policy.goal() } else { 0 };
         self.spaces.trim_old(kept);
         self.totals.full_collections += 1;
         self.totals.full_time += clock::monotonic() - started;
@@ -330,7 +377,7 @@ pub fn grow_objects(world: &World, layouts: &Layouts) -> bool {
     let room = growth::room_needed(&heap.spaces, layouts);
     // A replay has a larger heap.
     let fits = replay::input(world.current(), Event::Statistics, || {
-        room == 0 || heap.policy.fits(heap.spaces.used(), room)
+        room == 0 || heap.policy.fits(heap.spaces.footprint(), room)
     });
     if room == 0 || !fits {
         return fits;
@@ -347,6 +394,7 @@ pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<
     if let Some(period) = config().collect_every {
         stress(thread, period.get());
     }
+    keep_up_with_marking(thread, size);
     let taken = heap().take(size, placement);
     let memory = taken.or_else(|| {
         in_pause(thread, |heap, world| {
@@ -356,6 +404,25 @@ pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<
     });
     history::check_alarm(usage);
     memory
+}
+
+/// Helps a concurrent marking that has fallen behind, and ends one that has run out of work.
+fn keep_up_with_marking(thread: &mut Thread, size: usize) {
+    let is_behind = {
+        let heap = heap();
+        heap.marking.is_some() && heap.policy.is_marking_behind(heap.spaces.old_used() + size)
+    };
+    if is_behind {
+        concurrent::assist(size.max(BUFFER), || thread.poll());
+    }
+    if concurrent::is_remark_due() {
+        in_pause(thread, |heap, world| {
+            // Another thread may have collected while this one waited to stop the world.
+            if concurrent::is_remark_due() {
+                heap.collect_early(world, Cause::Allocation);
+            }
+        });
+    }
 }
 
 /// Like [`obtain`], but it collects first, so it fails if the heap is full even though eden has some room.
@@ -373,56 +440,8 @@ pub(super) fn overdraw(size: usize, placement: Placement) -> Option<Range<usize>
     if placement != Placement::Old {
         return heap.take(size, placement);
     }
-    let fits = heap.spaces.used() + heap.spaces.old_cost(size) <= heap.policy.max_heap;
+    let fits = heap.spaces.footprint() + heap.spaces.old_cost(size) <= heap.policy.max_heap;
     fits.then(|| heap.spaces.take_old(size)).map(|start| start..start + size)
-}
-
-/// For a fork, whose parent names objects by their addresses.
-pub(super) fn obtain_without_collecting(size: usize, placement: Placement) -> Option<Range<usize>> {
-    let memory = overdraw(size, placement).or_else(|| overdraw(size, Placement::Old));
-    if memory.is_none() {
-        fork::forbid("allocates more than the heap has room for");
-    }
-    memory
-}
-
-/// The parts of the heap from which objects are allocated from now on, until the next collection.
-pub fn free_ranges() -> [Range<usize>; 2] {
-    let spaces = &heap().spaces;
-    [
-        spaces.old.top..spaces.old.limit,
-        spaces.eden.top..spaces.survivors.start.min(spaces.spare.start),
-    ]
-}
-
-/// The survivors and the old space.
-pub(super) fn occupied_outside_eden() -> [Range<usize>; 2] {
-    let spaces = &heap().spaces;
-    [spaces.survivors.range(), spaces.old_extent()]
-}
-
-/// Keeps idle pages, and a large eden, out of a checkpoint: a fork takes time for each page. Returns the bytes of young
-/// objects, of which the checkpoint will soon have the only copy.
-pub fn prepare_for_checkpoint(thread: &mut Thread) -> usize {
-    const LARGE_EDEN: usize = 32 << 20;
-    if heap().spaces.eden.used() > LARGE_EDEN {
-        collect_early(thread, Cause::Allocation);
-    }
-    let mut heap = heap();
-    heap.is_eden_shared = true;
-    heap.spaces.trim_young();
-    heap.spaces.eden.used() + heap.spaces.survivors.used()
-}
-
-/// After a fork, writes split the old space's huge pages, which slows every access. This restores them, and returns true,
-/// if so much has been `copied` already that the rest matters little.
-pub fn restore_huge_pages(copied: usize) -> bool {
-    let spaces = &heap().spaces;
-    let is_due = copied > spaces.old_extent().len() / 2;
-    if is_due {
-        spaces.collapse_old();
-    }
-    is_due
 }
 
 /// Whether the next allocations may well need a collection.
@@ -442,14 +461,19 @@ fn stress(thread: &mut Thread, period: u64) {
     if allocations.is_multiple_of(period) {
         in_pause(thread, |heap, world| {
             let vacated = heap.spaces.eden.used();
-            if (allocations / period).is_multiple_of(STRESS_FULL_PERIOD) {
-                heap.collect_full(world, Cause::Stress, Clearing::Weak);
-            } else {
-                heap.collect_early(world, Cause::Stress);
+            match allocations / period % STRESS_FULL_PERIOD {
+                0 => heap.collect_full(world, Cause::Stress, Clearing::Weak),
+                1 => drop(heap.collect_young(world, Cause::Stress, Trigger::Stress)),
+                _ => heap.collect_early(world, Cause::Stress),
             }
             heap.spaces.poison_eden(vacated);
         });
     }
+}
+
+#[cfg(test)]
+pub(super) fn begin_marking(thread: &mut Thread) {
+    in_pause(thread, |heap, world| heap.collect_young(world, Cause::Stress, Trigger::Stress));
 }
 
 /// A full collection.
@@ -493,41 +517,4 @@ pub fn with_live_objects<R>(
             with_heap(world, |heap, world| full::find_reachable(&heap.spaces, world, reach));
         work(&LiveObjects { world, words })
     })
-}
-
-static PINNED: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-
-/// Keeps an old array of primitives alive and in its place. Collections go on around it.
-pub struct Pin {
-    address: usize,
-    _alive: Global,
-}
-
-impl Pin {
-    /// `None` if the array cannot be pinned. Callers then copy it, which is cheap as most such arrays
-    /// are young and small.
-    pub fn new(object: Obj) -> Option<Self> {
-        let is_flat =
-            matches!(object.class().shape(), Shape::Array(kind) if kind != Kind::Reference);
-        (is_flat && spaces::may_pin_up_to(object.address() + object.size())).then(|| {
-            PINNED.lock().push(object.address());
-            Self { address: object.address(), _alive: Global::of(object) }
-        })
-    }
-
-    fn addresses() -> Vec<usize> {
-        let mut addresses = PINNED.lock().clone();
-        addresses.sort_unstable();
-        addresses.dedup();
-        addresses
-    }
-}
-
-impl Drop for Pin {
-    fn drop(&mut self) {
-        let mut pinned = PINNED.lock();
-        if let Some(index) = pinned.iter().rposition(|&address| address == self.address) {
-            pinned.swap_remove(index);
-        }
-    }
 }

@@ -6,140 +6,39 @@
 
 #![expect(unsafe_code, reason = "it reads and writes the heap's words")]
 
-use fathom_classfile::Kind;
-
 use super::live_words::{BITS, LiveWords, WORD};
+use super::marker::{Extent, Marker};
 use super::object::{compress, expand};
 use super::pinned_ranges::PinnedRanges;
-use super::prefetch_queue::PrefetchQueue;
 use super::references::{Clearing, Tracer};
 use super::spaces::Spaces;
 use super::{Obj, births, references, unloading};
-use crate::model::{Loader, ReferenceKind, Root, Shape, Strength, layout};
+use crate::model::{Loader, ReferenceKind, Root, Shape, Strength};
 use crate::stack::depth;
 use crate::threads::{World, upcalls};
 
-struct Marker {
-    live: LiveWords,
-    /// The mark stack, as 32-bit references. Like `slices`, it takes memory outside the heap's limit, so neither may
-    /// grow with the length of an array.
-    pending: Vec<u32>,
-    /// The arrays of references that have been scanned up to an index.
-    slices: Vec<(usize, usize)>,
-    /// Objects that have been found, and have yet to be marked.
-    delayed: PrefetchQueue,
-    classes: unloading::Trace,
-    discovered: Vec<usize>,
-    clearing: Clearing,
-}
-
-impl Marker {
-    #[inline]
-    fn mark(&mut self, address: usize) {
-        if address != 0 && !self.live.is_marked(address) {
-            // SAFETY: a non-null reference is an object's address.
-            let object = unsafe { Obj::at_nonzero(address) };
-            let class = object.class();
-            self.live.mark(address, object.size());
-            self.classes.reach(class);
-            if class.shape() == Shape::Array(Kind::Reference)
-                || !class.reference_offsets().is_empty()
-            {
-                self.pending.push(compress(address));
-            }
-        }
+/// A full collection judges all objects, and the classes and loaders that they lead to.
+impl Extent for unloading::Trace {
+    #[inline(always)]
+    fn covers(address: usize) -> bool {
+        address != 0
     }
 
     #[inline(always)]
-    fn mark_soon(&mut self, address: usize) {
-        if address != 0
-            && let Some(due) = self.delayed.push(address, address)
-        {
-            self.mark(due);
-        }
-    }
-
-    fn scan_slice(&mut self, array: Obj, start: usize) {
-        const SLICE: usize = 1024;
-        let end = array.length().min(start + SLICE);
-        if end < array.length() {
-            self.slices.push((array.address(), end));
-        }
-        for index in start..end {
-            let offset = layout::ELEMENTS + index * layout::REFERENCE_SIZE;
-            // SAFETY: the offset is that of an element.
-            self.mark_soon(expand(unsafe { array.read(offset) }));
-        }
-    }
-
-    fn scan(&mut self, object: Obj) {
-        if object.class().shape() == Shape::Array(Kind::Reference) {
-            return self.scan_slice(object, 0);
-        }
+    fn on_marked(&mut self, object: Obj) {
+        self.reach(object.class());
         if let Some(mirrored) = object.as_class() {
-            self.classes.reach(mirrored);
+            self.reach(mirrored);
         }
         if object.class().is_class_loader()
             && let Some(loader) = Loader::existing(object)
         {
-            self.classes.reach_loader(loader);
-        }
-        let referent = match object.class().shape() {
-            Shape::Reference(kind) => references::weak_referent(object, kind, self.clearing),
-            _ => None,
-        };
-        if referent.is_some() {
-            self.discovered.push(object.address());
-        }
-        object.each_reference_offset(|offset| {
-            if Some(offset) != referent {
-                // SAFETY: the offset is that of a reference.
-                self.mark_soon(expand(unsafe { object.read(offset) }));
-            }
-        });
-    }
-
-    /// Marks until neither objects, classes nor loaders lead anywhere new.
-    fn drain(&mut self) {
-        loop {
-            while let Some(reference) = self.pending.pop() {
-                // SAFETY: only objects are pushed.
-                self.scan(unsafe { Obj::at_nonzero(expand(reference)) });
-            }
-            if let Some((array, start)) = self.slices.pop() {
-                // SAFETY: as above.
-                self.scan_slice(unsafe { Obj::at_nonzero(array) }, start);
-                continue;
-            }
-            if let Some(address) = self.delayed.pop() {
-                self.mark(address);
-                continue;
-            }
-            let held = self.classes.advance();
-            if held.is_empty() {
-                return;
-            }
-            held.into_iter().for_each(|root| self.mark(root.address()));
+            self.reach_loader(loader);
         }
     }
-}
 
-impl Tracer for Marker {
-    fn reached<'t>(&self, object: Obj<'t>) -> Option<Obj<'t>> {
-        self.live.is_marked(object.address()).then_some(object)
-    }
-
-    fn revive<'t>(&mut self, object: Obj<'t>) -> Obj<'t> {
-        if !self.live.is_marked(object.address()) {
-            self.mark(object.address());
-            self.drain();
-        }
-        object
-    }
-
-    fn take_discovered<'t>(&mut self) -> Vec<Obj<'t>> {
-        // SAFETY: only live objects are discovered, and the world is stopped.
-        self.discovered.drain(..).map(|address| unsafe { Obj::at_nonzero(address) }).collect()
+    fn reached_roots(&mut self) -> Vec<&'static Root> {
+        self.advance()
     }
 }
 
@@ -218,31 +117,28 @@ impl Plan {
 }
 
 /// Marks what the roots lead to, without going through the referents of references.
-fn mark(spaces: &Spaces, world: &World, pinned: &[usize], clearing: Clearing) -> Marker {
+fn mark(
+    spaces: &Spaces,
+    world: &World,
+    pinned: &[usize],
+    clearing: Clearing,
+) -> Marker<unloading::Trace> {
     let live = LiveWords::new(spaces);
     let mut classes = unloading::Trace::begin();
     (upcalls::get().add_code_roots)(&mut classes);
-    let mut marker = Marker {
-        live,
-        pending: Vec::new(),
-        slices: Vec::new(),
-        delayed: PrefetchQueue::default(),
-        classes,
-        discovered: Vec::new(),
-        clearing,
-    };
+    let mut marker = Marker::new(classes, live, clearing);
     for thread in world.threads() {
         // SAFETY: a root slot holds null or an object, and the world is stopped.
         thread.each_root(&mut |slot| marker.mark(unsafe { slot.read() }));
         thread
             .frames()
             .filter_map(|frame| frame.body())
-            .for_each(|body| marker.classes.reach_body(body));
+            .for_each(|body| marker.extent.reach_body(body));
     }
     Root::all().filter(|root| root.is_strong()).for_each(|root| marker.mark(root.address()));
     pinned.iter().for_each(|&address| marker.mark(address));
     marker.drain();
-    while marker.classes.reach_held_versions(|anchor| marker.live.is_marked(anchor)) {
+    while marker.extent.reach_held_versions(|anchor| marker.live.is_marked(anchor)) {
         marker.drain();
     }
     marker
@@ -295,7 +191,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, pinned: &[usize], clearing: C
     // SAFETY: a cleared reference is live, so it has slid to its destination.
     let moved = |reference: Obj| unsafe { Obj::at_nonzero(plan.destination(reference.address())) };
     references::enqueue(world, cleared.into_iter().map(moved));
-    let dead = marker.classes.unload();
+    let dead = marker.extent.unload();
     (upcalls::get().sweep_code)(world, &dead);
     world.threads().iter().for_each(depth::forget_dead);
     dead.free();

@@ -21,8 +21,17 @@ pub(super) struct LiveWords {
 
 impl LiveWords {
     pub fn new(spaces: &Spaces) -> Self {
+        Self::of([spaces.old_extent(), spaces.eden.range(), spaces.survivors.range()])
+    }
+
+    /// For all that the old space may grow to. The bits take memory only once they are set.
+    pub fn of_old_space(spaces: &Spaces) -> Self {
+        let end = spaces.old.limit;
+        Self::of([spaces.old.start..end, end..end, end..end])
+    }
+
+    fn of(ranges: [Range<usize>; 3]) -> Self {
         let mut total = 0;
-        let ranges = [spaces.old_extent(), spaces.eden.range(), spaces.survivors.range()];
         let regions = ranges.map(|range| {
             let first = total;
             total += range.len() / WORD;
@@ -57,10 +66,23 @@ impl LiveWords {
     }
 
     /// The first live word at or after `address` and before `end`, both in one region.
-    fn next_live(&self, mut address: usize, end: usize) -> Option<usize> {
+    #[inline]
+    pub fn next_live(&self, address: usize, end: usize) -> Option<usize> {
+        self.next_set(address, end, |bits| bits)
+    }
+
+    /// The first run of dead words in `range`. It is empty, and at the range's end, if there is none.
+    #[inline]
+    pub fn next_gap(&self, range: Range<usize>) -> Range<usize> {
+        let start = self.next_set(range.start, range.end, |bits| !bits).unwrap_or(range.end);
+        start..self.next_live(start, range.end).unwrap_or(range.end)
+    }
+
+    #[inline(always)]
+    fn next_set(&self, mut address: usize, end: usize, view: impl Fn(u64) -> u64) -> Option<usize> {
         while address < end {
             let index = self.index(address);
-            let rest = self.bits[index / BITS] >> (index % BITS);
+            let rest = view(self.bits[index / BITS]) >> (index % BITS);
             if rest != 0 {
                 return Some(address + rest.trailing_zeros() as usize * WORD)
                     .filter(|&live| live < end);

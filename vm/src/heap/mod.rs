@@ -5,19 +5,25 @@
 //! or a [`Global`] or [`Weak`] for longer.
 //!
 //! Threads allocate from buffers in eden. A young collection copies what lives to a survivor space,
-//! and from there to the old space, finding old-to-young references through a card table. A full
-//! collection slides everything to the start of the old space.
+//! and from there to the old space, finding old-to-young references through a card table. A large old
+//! space is marked concurrently and swept. A full collection slides everything to the start of the old space.
 
 mod allocate;
 pub(crate) mod births;
+mod card_starts;
 mod collect;
+mod concurrent;
+mod forks;
+mod free_lists;
 mod full;
 mod growth;
 mod handles;
 pub(crate) mod history;
 mod live_words;
+mod marker;
 mod metadata;
 mod object;
+mod pin;
 mod pinned_ranges;
 mod policy;
 mod prefetch_queue;
@@ -27,8 +33,10 @@ mod root;
 pub(crate) mod sampling;
 mod spaces;
 pub(crate) mod strings;
+mod sweep;
 mod tracked_references;
 pub(crate) mod unloading;
+mod usage;
 mod value;
 mod young;
 
@@ -37,16 +45,17 @@ pub(crate) use allocate::{
     new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer, total_allocated,
 };
 pub(crate) use collect::{
-    Cause, Pin, collect, collect_early, collect_for_metadata, compact, each_object, free_ranges,
-    grow_objects, initialise, reset_peak, usage, with_live_objects,
+    Cause, collect, collect_early, collect_for_metadata, compact, each_object, grow_objects,
+    initialise, reset_peak, usage, with_live_objects,
 };
-pub use collect::{Occupancy, Usage};
+pub(crate) use forks::{free_ranges, prepare_for_checkpoint, restore_huge_pages};
 pub use full::Reach;
 pub use handles::Handle;
 pub(crate) use handles::{HandleArea, Scope, ThreadRoot};
 pub(crate) use live_words::LiveObjects;
 pub(crate) use metadata::{keep_version, module_objects};
 pub(crate) use object::Obj;
+pub(crate) use pin::Pin;
 pub(crate) use recorded::at_logged_moment;
 pub(crate) use references::{
     has_pending_references, take_pending_references, wait_for_pending_references,
@@ -54,11 +63,10 @@ pub(crate) use references::{
 pub use root::Global;
 pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias, is_young};
 pub(crate) use tracked_references::track_reference;
+pub use usage::{Occupancy, Usage};
 pub use value::Value;
 
 pub(crate) use crate::platform::shared_slice::{Primitive, SharedSlice};
 
-pub(crate) use collect::{prepare_for_checkpoint, restore_huge_pages};
-
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -8,6 +8,7 @@
 
 use std::marker::PhantomData;
 use std::num::NonZeroUsize;
+use std::ops::Range;
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering, fence};
 
 use fathom_classfile::Kind;
@@ -330,6 +331,13 @@ impl<'t> Obj<'t> {
         if class.shape() == Shape::Array(Kind::Reference) {
             spaces::mark_cards(destination..destination + count * size);
         }
+    }
+
+    /// The addresses of a reference array's elements, as far as they lie in `within`.
+    #[inline]
+    pub fn element_slots(self, within: Range<usize>) -> Range<usize> {
+        let start = self.elements_address();
+        start.max(within.start)..within.end.min(start + self.length() * layout::REFERENCE_SIZE)
     }
 
     /// Calls `visit` with the offset of each reference field or element, a weak referent included.

@@ -22,6 +22,11 @@ impl PinnedRanges {
         self.0.iter().map(Range::len).sum()
     }
 
+    /// The bytes of the ranges whose starts pass the test.
+    pub fn bytes_where(&self, test: impl Fn(usize) -> bool) -> usize {
+        self.0.iter().filter(|pinned| test(pinned.start)).map(Range::len).sum()
+    }
+
     pub fn end(&self) -> Option<usize> {
         self.0.back().map(|pinned| pinned.end)
     }

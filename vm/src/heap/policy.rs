@@ -27,6 +27,19 @@ const LARGEST_EDEN: usize = 512 << 20;
 const FIRST_FULL_COLLECTION: usize = 48 << 20;
 /// Eden doubles while a collection's work exceeds this share of it.
 const TOLERABLE_SURVIVAL: f64 = 0.02;
+/// Eden is kept so small that a young collection has about this much to copy, which bounds its pause.
+const MOST_COPIED: usize = 64 << 20;
+/// A full collection of up to this much takes no longer than the longest young ones.
+const CHEAP_TO_COMPACT: usize = 80 << 20;
+/// A heap of up to this size has no room to spare for a concurrent marking, and its full collections are short.
+const SMALL_HEAP: usize = 256 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OldCollector {
+    Full,
+    /// A full collection is then the last resort.
+    Concurrent,
+}
 
 pub struct Policy {
     pub max_heap: usize,
@@ -34,8 +47,14 @@ pub struct Policy {
     largest_eden: usize,
     eden: usize,
     survival: WeightedAverage,
-    /// The old space is collected when it grows past this.
-    full_threshold: usize,
+    /// What the old space's last collection has left.
+    live: usize,
+    /// What the last full collection has left.
+    live_after_full: usize,
+    /// What the old space may hold by the end of its next collection.
+    goal: usize,
+    /// How far the old space may grow if a concurrent marking cannot keep it in bounds.
+    last_resort: usize,
 }
 
 impl Policy {
@@ -46,7 +65,10 @@ impl Policy {
             largest_eden: LARGEST_EDEN,
             eden: 0,
             survival: WeightedAverage::default(),
-            full_threshold: 0,
+            live: 0,
+            live_after_full: 0,
+            goal: 0,
+            last_resort: 0,
         };
         policy.eden = FIRST_EDEN.max(initial_heap / 16).min(policy.max_eden());
         policy.after_full(0);
@@ -93,17 +115,48 @@ impl Policy {
         self.max_heap - tables - self.eden_size(used) - 2 * self.survivor_size(used)
     }
 
-    pub fn full_threshold(&self) -> usize {
-        self.full_threshold
+    pub fn goal(&self) -> usize {
+        self.goal
     }
 
-    pub fn wants_full(&self, used: usize, request: usize) -> bool {
-        used + request > self.full_threshold
+    /// After a marking: whether a full collection would be short, or would give eden the room that free chunks take.
+    pub fn prefers_compaction(&self, footprint: usize) -> bool {
+        let is_eden_cramped = self.eden_size(footprint) < self.eden_size(self.live) / 2;
+        self.live <= CHEAP_TO_COMPACT || is_eden_cramped && self.live < footprint / 2
+    }
+
+    pub fn has_doubled_since_full(&self) -> bool {
+        self.live > 2 * self.live_after_full
+    }
+
+    pub fn old_collector(&self, footprint: usize) -> OldCollector {
+        if self.max_heap <= SMALL_HEAP || footprint <= CHEAP_TO_COMPACT {
+            OldCollector::Full
+        } else {
+            OldCollector::Concurrent
+        }
+    }
+
+    pub fn wants_full(&self, footprint: usize, request: usize, collector: OldCollector) -> bool {
+        footprint + request
+            > match collector {
+                OldCollector::Full => self.goal,
+                OldCollector::Concurrent => self.last_resort,
+            }
+    }
+
+    /// A marking begins half-way to the goal.
+    pub fn wants_marking(&self, old_used: usize) -> bool {
+        old_used > self.live.midpoint(self.goal)
+    }
+
+    pub fn is_marking_behind(&self, old_used: usize) -> bool {
+        old_used > self.live.midpoint(self.goal).midpoint(self.goal)
     }
 
     /// About the memory that the heap occupies between collections.
     pub fn committed(&self, used: usize) -> usize {
-        (self.full_threshold + self.eden).max(used).min(self.max_heap)
+        (self.goal + self.eden).max(used).min(self.max_heap)
     }
 
     pub fn after_young(&mut self, allocated: usize, work: usize) {
@@ -117,16 +170,33 @@ impl Policy {
         if survival.min(self.survival.value) > TOLERABLE_SURVIVAL {
             self.eden = (self.eden * 2).min(self.max_eden());
         }
+        // The cast saturates, so no survivors means no bound.
+        let bound = (MOST_COPIED as f64 / survival) as usize;
+        self.eden = self.eden.min(bound.max(MOST_COPIED / 2));
     }
 
     pub fn after_full(&mut self, live: usize) {
+        self.live_after_full = live;
+        self.set_goals(live);
+    }
+
+    fn set_goals(&mut self, live: usize) {
         let wanted = (live * 2)
             .max(live + self.eden)
             .max(FIRST_FULL_COLLECTION)
             .max(self.initial_heap * 2 / 3);
         let free = self.max_heap.saturating_sub(live);
-        self.full_threshold =
-            wanted.min(live + free * 2 / 3).min(self.max_heap - self.working_room());
+        self.live = live;
+        self.last_resort = (live + free * 2 / 3).min(self.max_heap - self.working_room());
+        self.goal = wanted.min(self.last_resort);
+    }
+
+    pub fn after_marking(&mut self, live: usize, footprint: usize) {
+        // Sweeping does not shrink the footprint. The bound stays above it, with room for one young collection's copies,
+        // or a fall in live data would force a full collection.
+        let allowed = self.last_resort.min(footprint + MOST_COPIED);
+        self.set_goals(live);
+        self.last_resort = self.last_resort.max(allowed);
     }
 }
 
@@ -152,6 +222,18 @@ mod tests {
             policy.after_young(policy.eden_size(0), 0);
         }
         assert_eq!(policy.eden_size(0), 2 * FIRST_EDEN);
+    }
+
+    #[test]
+    fn free_chunks_are_compacted_away_only_if_they_cramp_eden() {
+        let prefers_compaction = |live: usize, footprint: usize| {
+            let mut policy = Policy::new(2000 << 20, 2000 << 20);
+            policy.after_marking(live << 20, footprint << 20);
+            policy.prefers_compaction(footprint << 20)
+        };
+        assert!(prefers_compaction(200, 1900));
+        assert!(!prefers_compaction(200, 1000));
+        assert!(!prefers_compaction(1500, 1900));
     }
 
     #[test]

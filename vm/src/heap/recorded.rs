@@ -107,7 +107,7 @@ pub(super) fn obtain(
     placement: Placement,
 ) -> Option<Range<usize>> {
     if fork::is_fork() {
-        return collect::obtain_without_collecting(size, placement);
+        return super::forks::obtain_without_collecting(size, placement);
     }
     if !replay::is_logged(thread) {
         return collect::obtain(thread, size, placement);

@@ -2,19 +2,22 @@
 //!
 //! One reservation holds, in rising order, the old space, eden and two survivor spaces. The old space
 //! has room for the whole heap plus all young objects, so promotion cannot fail. It can always be
-//! walked from its start to its top, above which lie only [`PinnedRanges`]. The young spaces are never walked.
+//! walked from its start to its top, above which lie only [`PinnedRanges`]. Eden is never walked.
 
 #![expect(unsafe_code, reason = "it reads and writes the heap's words")]
 
 use std::io;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::allocate::write_filler;
+use super::card_starts::CardStarts;
+use super::live_words::LiveWords;
 use super::pinned_ranges::PinnedRanges;
+use super::sweep::Sweeper;
 use super::{Primitive, SharedSlice};
-use crate::model::layout;
 use crate::platform::memory::{HUGE_PAGE, Reservation};
 
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
@@ -116,9 +119,10 @@ impl Space {
 pub struct Spaces {
     memory: Reservation,
     cards: Reservation,
-    /// For each old card, how many words before its start the object that covers it begins.
-    card_starts: Reservation,
+    pub card_starts: Arc<CardStarts>,
     pub old: Space,
+    /// Hands out what the last concurrent marking has freed. The next marking replaces it, and a full collection drops it.
+    sweeper: Option<Sweeper>,
     pinned_ranges: PinnedRanges,
     pub eden: Space,
     pub survivors: Space,
@@ -134,8 +138,8 @@ impl Spaces {
         let total = old + eden + 2 * survivor;
         let memory = Reservation::within(WINDOW, 256 << 20, total)?;
         let cards = Reservation::anywhere(total / CARD + size_of::<u64>())?;
-        let card_starts = Reservation::anywhere((old / CARD + 1) * size_of::<u32>())?;
         let start = memory.start();
+        let card_starts = Arc::new(CardStarts::reserve(start..start + old)?);
         CARD_BIAS.store(cards.start().wrapping_sub(start / CARD), Relaxed);
         YOUNG_START.store(start + old, Relaxed);
         PINNABLE_END.store(start + max_heap, Relaxed);
@@ -147,6 +151,7 @@ impl Spaces {
             cards,
             card_starts,
             old: Space::new(start, old),
+            sweeper: None,
             pinned_ranges: PinnedRanges::default(),
             eden: Space::new(start + old, eden),
             survivors: Space::new(start + old + eden, survivor),
@@ -154,11 +159,22 @@ impl Spaces {
         })
     }
 
+    /// What objects take, dead ones too until a collection has found them.
     pub fn used(&self) -> usize {
+        self.old_used() + self.survivors.used() + self.eden.used()
+    }
+
+    pub fn old_used(&self) -> usize {
+        let free = self.sweeper.as_ref().map_or(0, Sweeper::free_bytes);
+        self.old.used() + self.pinned_ranges.bytes() - free
+    }
+
+    /// What counts towards the heap's limit. That includes the free chunks, as they may be too small to use.
+    pub fn footprint(&self) -> usize {
         self.retained() + self.eden.used()
     }
 
-    /// What is in use outside eden.
+    /// The footprint outside eden.
     pub fn retained(&self) -> usize {
         self.old.used() + self.pinned_ranges.bytes() + self.survivors.used()
     }
@@ -173,15 +189,42 @@ impl Spaces {
         self.pinned_ranges.cost(self.old.top, size)
     }
 
+    /// Memory in the old space that dead objects have left.
+    #[inline]
+    pub fn take_free(&mut self, size: usize) -> Option<usize> {
+        self.sweeper.as_mut()?.take(size)
+    }
+
+    /// Frees all that lies below the old space's top and is not marked in `live`.
+    pub fn begin_sweeping(&mut self, live: LiveWords, live_bytes: usize) {
+        let live_above_top = self.pinned_ranges.bytes_where(|start| live.is_marked(start));
+        let free = self.old.used() + live_above_top - live_bytes;
+        self.sweeper = Some(Sweeper::new(live, self.old.range(), free, self.card_starts.clone()));
+    }
+
+    /// Whether a concurrent marking has found the object dead, and it has yet to be swept.
+    #[inline]
+    pub fn is_dead(&self, address: usize) -> bool {
+        self.sweeper.as_ref().is_some_and(|sweeper| sweeper.is_dead(address))
+    }
+
+    /// Gives the pages of large free chunks back to the system, but for those in the old space's first `kept` bytes.
+    pub fn release_free(&self, kept: usize) {
+        if let Some(sweeper) = &self.sweeper {
+            sweeper.each_unused_range(self.old.start + kept, |range| self.memory.release(range));
+        }
+    }
+
+    /// Memory at the old space's top.
     #[inline]
     pub fn take_old(&mut self, size: usize) -> usize {
         while let Some(pinned) = self.pinned_ranges.pass(self.old.top, size) {
             self.fill(self.old.top..pinned.start);
             self.old.top = pinned.end;
-            self.note_old_object(pinned);
+            self.card_starts.note_object(pinned);
         }
         let address = self.old.take(size).expect("the old space has room for the whole heap");
-        self.note_old_object(address..address + size);
+        self.card_starts.note_object(address..address + size);
         address
     }
 
@@ -191,7 +234,7 @@ impl Spaces {
         if !gap.is_empty() {
             // SAFETY: nothing lives in the gap, and the room before a pinned range holds a header.
             unsafe { write_filler(gap.start, gap.len()) };
-            self.note_old_object(gap);
+            self.card_starts.note_object(gap);
         }
     }
 
@@ -199,6 +242,7 @@ impl Spaces {
     pub fn restart_old(&mut self, pinned_ranges: PinnedRanges) {
         self.old.top = self.old_extent().end;
         self.old.clear();
+        self.sweeper = None;
         self.pinned_ranges = pinned_ranges;
     }
 
@@ -241,28 +285,6 @@ impl Spaces {
         );
         // SAFETY: the range lies in eden, where nothing lives.
         unsafe { (self.eden.start as *mut u8).write_bytes(0xDB, bytes) };
-    }
-
-    fn card_start(&self, card_address: usize) -> *mut u32 {
-        (self.card_starts.start() as *mut u32).wrapping_add((card_address - self.old.start) / CARD)
-    }
-
-    #[inline]
-    fn note_old_object(&self, object: Range<usize>) {
-        let mut card = object.start.next_multiple_of(CARD);
-        while card < object.end {
-            // SAFETY: the table has an entry for each old card.
-            unsafe {
-                self.card_start(card).write(((card - object.start) / layout::ALIGNMENT) as u32)
-            };
-            card += CARD;
-        }
-    }
-
-    /// The object that covers the first byte of an old card in use.
-    pub fn object_covering(&self, card_address: usize) -> usize {
-        // SAFETY: the table has an entry for each old card.
-        card_address - unsafe { self.card_start(card_address).read() } as usize * layout::ALIGNMENT
     }
 
     /// Cleans the old space's dirty cards and returns the runs of memory that they covered.

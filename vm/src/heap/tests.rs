@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use fathom_classfile::Kind;
 
-use super::{Cause, Global, Handle, Obj, Pin, collect, collect_early, new_instance};
+use super::{Cause, Global, Handle, Obj, Pin, collect, collect_early, concurrent, new_instance};
 use crate::model::{Weak, known};
 use crate::testing;
 use crate::testing::in_vm;
@@ -118,7 +118,10 @@ fn collections_keep_exactly_what_is_reachable_and_move_no_pinned_array() {
                         );
                     }
                     94 => drop(pins.pop()),
-                    95..98 => {
+                    95 => collect::begin_marking(thread),
+                    96..99 => {
+                        // The marker's thread may be ahead of this, or not have run at all.
+                        concurrent::assist(random.usize(..4 << 20), || ());
                         collect_early(thread, Cause::Stress);
                         graph.assert_intact(thread);
                     }
@@ -155,6 +158,48 @@ fn a_young_object_that_only_an_old_one_holds_survives() {
     });
 }
 
+/// Runs a concurrent marking to its end.
+pub(crate) fn mark_concurrently(thread: &mut Thread, mut meanwhile: impl FnMut(&mut Thread)) {
+    collect::begin_marking(thread);
+    concurrent::assist(usize::MAX, || ());
+    meanwhile(thread);
+    collect_early(thread, Cause::Stress);
+}
+
+#[test]
+fn a_concurrent_marking_keeps_an_object_that_is_moved_behind_the_marker() {
+    in_vm(|thread| {
+        let holder = testing::new_object_array(thread, 1);
+        let objects = [(); 2].map(|()| {
+            thread.scope(|thread| {
+                let object = testing::new_object_array(thread, 3);
+                (Global::new(thread, object), Weak::new(thread, object))
+            })
+        });
+        collect(thread, Cause::Explicit);
+        let [moved, dropped] = objects.map(|(_, weak)| weak);
+        mark_concurrently(thread, |thread| holder.get(thread).set_element(0, moved.get(thread)));
+        assert_eq!(moved.get(thread).map(Obj::length), Some(3));
+        assert!(dropped.is_collected());
+    });
+}
+
+#[test]
+fn the_memory_of_an_old_object_is_reused_after_a_concurrent_marking() {
+    in_vm(|thread| {
+        let address_of_new = |thread: &mut Thread| {
+            thread.scope(|thread| {
+                let array = super::new_primitive_array(thread, Kind::Long, 1 << 16).unwrap();
+                array.get(thread).address()
+            })
+        };
+        collect(thread, Cause::Explicit);
+        let first = address_of_new(thread);
+        mark_concurrently(thread, |_| ());
+        assert!(address_of_new(thread).abs_diff(first) < 1 << 18);
+    });
+}
+
 fn new_reference(thread: &mut Thread, kind: &str, referent: Handle) -> Handle {
     let class = testing::class(thread, &format!("java/lang/ref/{kind}Reference"));
     let reference = new_instance(thread, class).unwrap();
@@ -173,7 +218,10 @@ fn references_are_cleared_as_java_lang_ref_specifies() {
         (&["Final", "Phantom"], &[true, true]),
     ];
     for (kinds, expected) in cases {
-        for collector in [collect, collect_early] {
+        let concurrently = |thread: &mut Thread, _| mark_concurrently(thread, |_| ());
+        for (collector, is_old) in
+            [(collect as fn(&mut Thread, _), false), (collect_early, false), (concurrently, true)]
+        {
             in_vm(|thread| {
                 let references: Vec<_> = thread.scope(|thread| {
                     let referent = testing::new_object_array(thread, 0);
@@ -181,7 +229,11 @@ fn references_are_cleared_as_java_lang_ref_specifies() {
                         let reference = new_reference(thread, kind, referent);
                         Global::new(thread, reference)
                     };
-                    kinds.iter().map(make).collect()
+                    let references = kinds.iter().map(make).collect();
+                    if is_old {
+                        collect(thread, Cause::Explicit);
+                    }
+                    references
                 });
                 collector(thread, Cause::Explicit);
                 let referent = |it: &Global| it.get(thread).get_ref(&known::REFERENCE_REFERENT);

@@ -105,14 +105,13 @@ pub(super) fn log_changes(thread: &Thread, first_cleared: Option<Obj>) {
 impl Tracked {
     /// Removes those that the collections since the last call may have changed.
     fn take_affected(&mut self) -> Vec<(u64, Weak)> {
-        let usage = collect::usage();
-        let now = [usage.young_collections, usage.full_collections];
-        let [young, full] = std::mem::replace(&mut self.collections, now);
+        let now = collect::usage().collections_by_generation();
+        let [young, old] = std::mem::replace(&mut self.collections, now);
         let mut affected = Vec::new();
-        if full != usage.full_collections {
+        if old != now[1] {
             affected.append(&mut self.old);
         }
-        if [young, full] != now {
+        if young != now[0] {
             affected.append(&mut self.young);
         }
         affected

@@ -29,6 +29,17 @@ pub fn unloaded_count() -> usize {
     UNLOADED.load(Relaxed)
 }
 
+/// How many classes a full collection might unload. The boot loader's lambda forms are left out, as they hold little.
+pub fn unloadable_count() -> usize {
+    let is_permanent = |loader: &Loader| loader.is_built_in() && !loader.is_boot();
+    let may_die = |class: &&Class| {
+        !class.loader().is_built_in() || class.is_hidden() && is_permanent(class.loader())
+    };
+    let permanent = all_loaders().into_iter().filter(|loader| is_permanent(loader));
+    let kept_by_loaders = permanent.map(|loader| loader.strong_hidden.lock().len()).sum();
+    table::every_class().into_iter().filter(may_die).count().saturating_sub(kept_by_loaders)
+}
+
 pub struct Trace {
     number: u32,
     /// The classes whose roots have yet to be handed out.

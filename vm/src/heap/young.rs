@@ -30,6 +30,8 @@ struct Copier<'s> {
     copies: Range<usize>,
     scanned_young: usize,
     scanned_old: usize,
+    /// The copies in free chunks of the old space that have yet to be scanned.
+    scattered: Vec<usize>,
     /// Slots that refer to young objects, and have yet to be updated.
     delayed: PrefetchQueue,
     discovered: Vec<usize>,
@@ -37,9 +39,14 @@ struct Copier<'s> {
     births: Option<MutexGuard<'static, Births>>,
 }
 
-/// Returns the work done, in bytes.
-pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize {
-    let dirty = spaces.take_dirty_runs();
+/// `dirty` has the runs of cards that were dirty, and are now clean. Returns the work done, in bytes.
+pub fn collect(
+    spaces: &mut Spaces,
+    world: &World,
+    dirty: &[Range<usize>],
+    clearing: Clearing,
+) -> usize {
+    let old_used = spaces.old_used();
     let spare = spaces.spare.start;
     let old_top = spaces.old.top;
     let copies = spare..spaces.spare.limit;
@@ -48,6 +55,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize 
         copies,
         scanned_young: spare,
         scanned_old: old_top,
+        scattered: Vec::new(),
         delayed: PrefetchQueue::default(),
         discovered: Vec::new(),
         clearing,
@@ -69,7 +77,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize 
         root.set_address(copier.relocate(root.address()));
     }
     for run in dirty {
-        copier.scan_dirty(run);
+        copier.scan_dirty(run.clone());
     }
     copier.drain();
     let cleared = references::process(&mut copier);
@@ -82,7 +90,7 @@ pub fn collect(spaces: &mut Spaces, world: &World, clearing: Clearing) -> usize 
     drop(copier);
     references::enqueue(world, cleared);
 
-    let copied = spaces.spare.used() + spaces.old.top - old_top;
+    let copied = spaces.spare.used() + spaces.old_used() - old_used;
     spaces.eden.clear();
     spaces.survivors.clear();
     std::mem::swap(&mut spaces.survivors, &mut spaces.spare);
@@ -116,7 +124,7 @@ impl Copier<'_> {
         let size = object.size();
         let is_from_eden = address < self.spaces.eden.top;
         let in_spare = if is_from_eden { self.spaces.spare.take(size) } else { None };
-        let copy = in_spare.unwrap_or_else(|| self.spaces.take_old(size));
+        let copy = in_spare.unwrap_or_else(|| self.promote(size));
         if let Some(births) = &mut self.births {
             births.moved(address, copy);
         }
@@ -127,6 +135,12 @@ impl Copier<'_> {
             object.write(layout::HASH, compress(copy));
         }
         copy
+    }
+
+    #[inline]
+    fn promote(&mut self, size: usize) -> usize {
+        let reused = self.spaces.take_free(size).inspect(|&copy| self.scattered.push(copy));
+        reused.unwrap_or_else(|| self.spaces.take_old(size))
     }
 
     #[inline(always)]
@@ -155,14 +169,14 @@ impl Copier<'_> {
 
     /// Scans a run of dirty cards. An old `Reference` is treated as strong here, since it may be dead itself.
     fn scan_dirty(&mut self, run: Range<usize>) {
-        let mut address = self.spaces.object_covering(run.start);
+        let mut address = self.spaces.card_starts.object_covering(run.start);
         while address < run.end {
             // SAFETY: the old space is a row of objects.
             let object = unsafe { Obj::at_nonzero(address) };
-            if object.class().shape() == Shape::Array(Kind::Reference) {
-                let elements = object.elements_address();
-                let end = run.end.min(elements + object.length() * layout::REFERENCE_SIZE);
-                for slot in (elements.max(run.start)..end).step_by(layout::REFERENCE_SIZE) {
+            if self.spaces.is_dead(address) {
+                // Its fields may point to memory that has been reused.
+            } else if object.class().shape() == Shape::Array(Kind::Reference) {
+                for slot in object.element_slots(run.clone()).step_by(layout::REFERENCE_SIZE) {
                     self.visit(slot);
                 }
             } else {
@@ -175,7 +189,7 @@ impl Copier<'_> {
     /// Scans a copy and returns its size.
     #[inline]
     fn scan(&mut self, address: usize) -> usize {
-        // SAFETY: copies lie in a row.
+        // SAFETY: the address is that of a copy.
         let object = unsafe { Obj::at_nonzero(address) };
         let referent = match object.class().shape() {
             Shape::Reference(kind) => references::weak_referent(object, kind, self.clearing),
@@ -198,6 +212,8 @@ impl Copier<'_> {
                 self.scanned_young += self.scan(self.scanned_young);
             } else if self.scanned_old < self.spaces.old.top {
                 self.scanned_old += self.scan(self.scanned_old);
+            } else if let Some(copy) = self.scattered.pop() {
+                self.scan(copy);
             } else if let Some(slot) = self.delayed.pop() {
                 self.update(slot);
             } else {

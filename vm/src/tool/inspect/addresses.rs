@@ -13,7 +13,7 @@ use crate::tool::thread::{Handle, Thread};
 pub struct ObjectIndex<K> {
     young: FxHashMap<usize, K>,
     old: FxHashMap<usize, K>,
-    /// The counts of young and of full collections for which the addresses hold.
+    /// Each generation's count of collections for which the addresses hold.
     collections: [u64; 2],
 }
 
@@ -31,14 +31,13 @@ impl<K: Copy> ObjectIndex<K> {
         thread: &Thread,
         object_of: impl Fn(K) -> &'r Pinnable,
     ) -> Vec<K> {
-        let usage = heap::usage();
-        let now = [usage.young_collections, usage.full_collections];
-        let [young, full] = std::mem::replace(&mut self.collections, now);
+        let now = heap::usage().collections_by_generation();
+        let [young, old] = std::mem::replace(&mut self.collections, now);
         let mut moved = Vec::new();
-        if full != usage.full_collections {
+        if old != now[1] {
             moved.extend(std::mem::take(&mut self.old).into_values());
         }
-        if [young, full] != now {
+        if young != now[0] {
             moved.extend(std::mem::take(&mut self.young).into_values());
         }
         moved.retain(|&key| {
@@ -69,5 +68,30 @@ impl<K: Copy> ObjectIndex<K> {
 
     fn generation(&mut self, address: usize) -> &mut FxHashMap<usize, K> {
         if heap::is_young(address) { &mut self.young } else { &mut self.old }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::heap::Cause;
+    use crate::testing;
+
+    #[test]
+    fn an_old_object_that_a_concurrent_marking_frees_is_reported() {
+        testing::in_vm(|raw| {
+            let mut index = ObjectIndex::default();
+            let object = raw.scope(|raw| {
+                let array = testing::new_object_array(raw, 1);
+                heap::collect(raw, Cause::Explicit);
+                let thread = Thread::lend(raw);
+                let array = thread.wrap(array);
+                assert_eq!(index.refresh(thread, |_| unreachable!("it is empty")), []);
+                index.insert(thread, array, 7);
+                Pinnable::new(thread, array)
+            });
+            heap::tests::mark_concurrently(raw, |_| ());
+            assert_eq!(index.refresh(Thread::lend(raw), |_| &object), [7]);
+        });
     }
 }

@@ -12,6 +12,12 @@ pub enum Quantity {
     Speed,
     /// Seconds for a whole process that does real work.
     WholeProgram,
+    /// Seconds for a whole process on a real library.
+    WholeTime,
+    /// Bytes.
+    WholeMemory,
+    /// Seconds for which the program stood still.
+    Pause,
     /// Seconds for a whole process that does next to nothing.
     StartTime,
     /// Bytes.
@@ -41,6 +47,9 @@ impl Quantity {
         match self {
             Self::Speed => "Speed: time for a unit of warmed-up work",
             Self::WholeProgram => "Speed: wall time of a whole program, from cold",
+            Self::WholeTime => "Whole programs: wall time",
+            Self::WholeMemory => "Whole programs: peak resident memory",
+            Self::Pause => "The longest pause",
             Self::StartTime => "Start-up: wall time",
             Self::StartMemory => "Start-up: peak resident memory",
             Self::Slowdown => "Debugging: slowdown against the same VM with no debugger",
@@ -61,6 +70,8 @@ impl Quantity {
         match self {
             Self::Speed
             | Self::WholeProgram
+            | Self::WholeTime
+            | Self::Pause
             | Self::StartTime
             | Self::RecordingSpeed
             | Self::TravelTime
@@ -68,7 +79,9 @@ impl Quantity {
             | Self::ProfilingSpeed
             | Self::DumpTime
             | Self::ReplayTime => duration(figure),
-            Self::StartMemory | Self::RecordingMemory | Self::DumpMemory => mebibytes(figure),
+            Self::WholeMemory | Self::StartMemory | Self::RecordingMemory | Self::DumpMemory => {
+                mebibytes(figure)
+            }
             Self::Slowdown => times(figure),
         }
     }

@@ -7,6 +7,7 @@ mod speed;
 mod start;
 mod travel;
 mod watch;
+mod whole;
 
 use clap::ValueEnum;
 
@@ -16,6 +17,7 @@ use crate::{Bench, Error, Result};
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Suite {
     Speed,
+    Whole,
     Start,
     Debug,
     Record,
@@ -30,6 +32,10 @@ impl Suite {
     fn rows(self) -> Vec<&'static str> {
         match self {
             Self::Speed => speed::ROWS.map(|(name, _)| name).into(),
+            Self::Whole => {
+                let programs = whole::PROGRAMS.map(|(name, ..)| name);
+                programs.into_iter().chain(whole::PAUSES.map(|(name, _)| name)).collect()
+            }
             Self::Start => start::ROWS.map(|(name, _)| name).into(),
             Self::Debug => debug::ROWS.map(|(name, _)| name).into(),
             Self::Travel => travel::ROWS.into(),
@@ -45,6 +51,7 @@ impl Suite {
     pub async fn run(self, bench: &Bench) -> Result<Vec<Table>> {
         let mut tables = match self {
             Self::Speed => speed::run(bench).await.into(),
+            Self::Whole => whole::run(bench).await.into(),
             Self::Start => start::run(bench).await.into(),
             Self::Debug => vec![debug::run(bench).await],
             Self::Record => record::run(bench).await?,

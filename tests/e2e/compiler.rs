@@ -109,7 +109,7 @@ fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
 #[test]
 fn a_mapped_file_that_is_cut_short_is_an_error_in_compiled_code() {
     let run = Program::compile("compiler/CutShort").vm_option("-XX:+CompileEverything").run();
-    assert_eq!(run.expect_status(0).stdout, "InternalError\n".repeat(2));
+    assert_eq!(run.expect_status(0).stdout, "InternalError\n".repeat(4));
 }
 
 #[test]

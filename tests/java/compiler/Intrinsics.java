@@ -80,6 +80,18 @@ public class Intrinsics {
         };
     }
 
+    /** Overlapping, between the heap and outside it, and with bytes swapped. Some span several pages. */
+    static Object blocks(int n) {
+        int size = n % 50 == 0 ? 20_000 : 200, part = size / 2;
+        byte[] bytes = new byte[size];
+        RANDOM.nextBytes(bytes);
+        ByteBuffer buffer = (n % 2 == 0 ? ByteBuffer.allocate(size) : ByteBuffer.allocateDirect(size)).put(0, bytes);
+        buffer.put(RANDOM.nextInt(part), buffer, RANDOM.nextInt(part), RANDOM.nextInt(part));
+        buffer.slice(8, part).asIntBuffer().put(buffer.slice(n % 3 * 8, part).order(ByteOrder.LITTLE_ENDIAN).asIntBuffer());
+        buffer.get(near(part), bytes, 1, part);
+        return Arrays.hashCode(bytes);
+    }
+
     public static void main(String[] arguments) {
         report("compare", n -> new Object[] {text(4).equals(text(4)), text(30).compareTo(text(30)), text(40).hashCode()});
         report("search", n -> new int[] {
@@ -151,9 +163,14 @@ public class Intrinsics {
             BigInteger x = new BigInteger(n, RANDOM), y = new BigInteger(1 + n % 200, RANDOM).setBit(0);
             return new int[] {x.multiply(y).hashCode(), x.multiply(x).hashCode(), x.modPow(y.shiftRight(180), y).hashCode()};
         });
+        report("constant classes", n -> new boolean[] {
+            int.class.isPrimitive(), int.class.isArray(), int[].class.isArray(), int[].class.isPrimitive(),
+            Trial.class.isInterface(), Trial[].class.isInterface(), Goat.class.isInterface(),
+        });
         report("callers", n -> MethodHandles.lookup().lookupClass());
         report("heap buffers", n -> buffers(ByteBuffer::allocate, n));
         report("direct buffers", n -> buffers(ByteBuffer::allocateDirect, n));
+        report("blocks", Intrinsics::blocks);
         AtomicInteger counter = new AtomicInteger();
         AtomicLongArray longs = new AtomicLongArray(3);
         AtomicReference<String> latest = new AtomicReference<>();

@@ -19,7 +19,7 @@ pub fn status(result: Result<()>) -> i32 {
 
 /// The kinds of a method's parameters. Every crossing needs them, so this does not check the descriptor
 /// again, as [`Method::argument_kinds`] does.
-#[inline]
+#[inline(always)]
 pub fn parameter_kinds(method: &Method) -> impl Iterator<Item = Kind> + use<> {
     let mut letters = method.descriptor().bytes().skip(1);
     std::iter::from_fn(move || {

@@ -3,6 +3,7 @@
 
 pub(crate) mod arrays;
 pub(crate) mod backtrace;
+pub(crate) mod block_copy;
 pub(crate) mod boxing;
 pub(crate) mod continuations;
 pub(crate) mod direct_buffers;

@@ -63,7 +63,7 @@ fn word_of(bytes: &[u8]) -> u64 {
 }
 
 #[inline(always)]
-fn status_of(outcome: Result<(), Fault>) -> u64 {
+pub(super) fn status_of(outcome: Result<(), Fault>) -> u64 {
     if outcome.is_err() {
         HAS_FAULTED.set(replay::vm_mode() != Mode::Live);
     }

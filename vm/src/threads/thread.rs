@@ -248,6 +248,7 @@ impl Thread {
         self.context.object.handle(self)
     }
 
+    #[inline]
     pub(crate) fn mirror(&self, class: &Class) -> Handle {
         self.handle(class.mirror(self))
     }

@@ -126,7 +126,7 @@ arities! {
     3 as call3: (A, B, C);
     4 as call4: (A, B, C, D);
     5 as call5: (A, B, C, D, E);
-    6: (A, B, C, D, E, F);
+    6 as call6: (A, B, C, D, E, F);
     7 as call7: (A, B, C, D, E, F, G);
     8: (A, B, C, D, E, F, G, H);
     9: (A, B, C, D, E, F, G, H, I);

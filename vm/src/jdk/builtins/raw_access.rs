@@ -18,6 +18,7 @@ use crate::platform::guard::{Faults, guarded};
 use crate::replay;
 use crate::replay::Mode;
 use crate::replay::hunt::{self, Access, Subject, Use};
+use crate::runtime::block_copy::Block;
 use crate::runtime::off_heap;
 use crate::threads::Thrown;
 use crate::threads::{Exception, Request, Result, Thread};
@@ -115,6 +116,11 @@ impl Site {
     #[inline(always)]
     pub fn address(self, thread: &Thread) -> *mut u8 {
         Obj::address_of(self.base.map(|base| base.get(thread))).wrapping_add(self.offset) as *mut u8
+    }
+
+    /// Good until the next safepoint.
+    pub fn block(self, thread: &Thread) -> Block {
+        Block { start: self.address(thread), is_in_heap: self.base.is_some() }
     }
 
     /// The address, if it lies outside the heap and the VM records or replays.

@@ -1,4 +1,4 @@
-//! `System.arraycopy`. Between primitive arrays of one known type, the range checks are in line.
+//! `System.arraycopy` and `Unsafe.copyMemory`. Between primitive arrays of one known type, the range checks are in line.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -15,13 +15,33 @@ use crate::instrument::element_watch;
 use crate::instrument::raise::Topic;
 use crate::model::{Class, Method, layout};
 use crate::platform::copy;
+use crate::runtime::block_copy;
 
-pub fn emit(builder: &mut GraphBuilder, call: Call, method: &'static Method) -> Option<()> {
+/// Whether a search for the last write of an element needs the real methods.
+fn are_elements_watched(builder: &GraphBuilder) -> bool {
     if config().travels {
         invalidation::depend_on_watchers(Topic::Field, builder.compiled.job.body);
-        if element_watch::is_on() {
-            return None;
-        }
+    }
+    config().travels && element_watch::is_on()
+}
+
+/// After a fault the real method repeats the copy, and throws.
+pub fn copy_memory(builder: &mut GraphBuilder, call: Call, method: &'static Method) -> Option<()> {
+    if are_elements_watched(builder) {
+        return None;
+    }
+    let mut arguments: [_; 6] = arguments(builder, call, method).try_into().expect("it takes six");
+    // The thread takes the place of the `Unsafe`.
+    arguments[0] = builder.ir.thread();
+    let is_done = builder.ir.call6(block_copy::for_compiled_code, arguments);
+    let has_faulted = builder.ir.is_zero(is_done);
+    with_slow_call(builder, call, method, has_faulted, |_| None);
+    Some(())
+}
+
+pub fn emit(builder: &mut GraphBuilder, call: Call, method: &'static Method) -> Option<()> {
+    if are_elements_watched(builder) {
+        return None;
     }
     let arrays = [call.base, call.base + 2];
     arrays.into_iter().for_each(|array| builder.check_non_null(call.scope, array));

@@ -71,9 +71,21 @@ pub fn cast(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
     returning(builder, call, object)
 }
 
+fn fold_test(builder: &mut GraphBuilder, call: Call, test: fn(&Class) -> bool) -> Option<()> {
+    let class = builder.constant_object(call.base)?.as_class()?;
+    returning(builder, call, Slot::bits(Kind::Int, test(class).into()))
+}
+
 pub fn is_array(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
-    let class = constant_class(builder, call.base)?;
-    returning(builder, call, Slot::bits(Kind::Int, class.is_array().into()))
+    fold_test(builder, call, Class::is_array)
+}
+
+pub fn is_interface(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
+    fold_test(builder, call, Class::is_interface)
+}
+
+pub fn is_primitive(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
+    fold_test(builder, call, Class::is_primitive)
 }
 
 pub fn allocate_instance(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {

@@ -101,7 +101,9 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub2("isAssignableFrom", "(Ljava/lang/Class;)Z", reflection::is_assignable_from),
         custom("isInstance", "(Ljava/lang/Object;)Z", objects::is_instance),
         stub2("isInstance", "(Ljava/lang/Object;)Z", reflection::is_instance),
+        custom("isInterface", "()Z", objects::is_interface),
         stub1("isInterface", "()Z", reflection::is_interface),
+        custom("isPrimitive", "()Z", objects::is_primitive),
         stub1("isPrimitive", "()Z", reflection::is_primitive),
     ]),
     ("java/lang/Double", &[
@@ -257,6 +259,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
     ]),
     (UNSAFE, &[
         custom("allocateInstance", "(Ljava/lang/Class;)Ljava/lang/Object;", objects::allocate_instance),
+        custom("copyMemory0", at_offset!("Ljava/lang/Object;JJ)V"), array_copy::copy_memory),
         custom("fullFence", "()V", unsafe_access::full_fence),
         access("getAndAddInt", "(Ljava/lang/Object;JI)I", Operation::GetAndAdd),
         access("getAndAddLong", "(Ljava/lang/Object;JJ)J", Operation::GetAndAdd),

@@ -94,6 +94,7 @@ public class Intrinsics {
 
     public static void main(String[] arguments) {
         report("compare", n -> new Object[] {text(4).equals(text(4)), text(30).compareTo(text(30)), text(40).hashCode()});
+        report("characters", n -> new int[] {text(8).charAt(near(6)), "a\u00e9".charAt(1)});
         report("search", n -> new int[] {
             text(40).indexOf("b\u00e9\u20ac".charAt(n % 3), near(40)), text(40).indexOf(text(4), near(40)),
         });

@@ -7,8 +7,9 @@ use std::process;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::Function;
 use cranelift_codegen::isa::OwnedTargetIsa;
-use cranelift_codegen::{CodegenError, Context};
+use cranelift_codegen::{CodegenError, CodegenResult, CompiledCode, Context};
 
+use super::ir::late;
 use super::ir::target::{self, Verification};
 use crate::compiled::scope_map::ScopeMap;
 use crate::config::{Execution, config};
@@ -17,6 +18,7 @@ use crate::platform::code_space::{CodeBlock, CodeSpace};
 pub struct Backend {
     isa: OwnedTargetIsa,
     context: Context,
+    allocator: regalloc2::Ctx,
     space: &'static CodeSpace,
     /// The file from which `perf` learns the names of compiled methods.
     perf_map: Option<File>,
@@ -34,7 +36,27 @@ impl Backend {
             .then(|| File::create_new(format!("/tmp/perf-{}.map", process::id())))
             .transpose()?;
         let space = CodeSpace::reserve()?;
-        Ok(Self { isa, context: Context::new(), space, perf_map })
+        Ok(Self {
+            isa,
+            context: Context::new(),
+            allocator: regalloc2::Ctx::default(),
+            space,
+            perf_map,
+        })
+    }
+
+    fn generate(&mut self, function: Function) -> CodegenResult<CompiledCode> {
+        let Self { isa, context, allocator, .. } = self;
+        let control = &mut ControlPlane::default();
+        context.clear();
+        context.func = function;
+        context.optimize(&**isa, control)?;
+        late::spread_cold(&mut context.func);
+        late::rematerialise_constants(&mut context.func);
+        context.verify_if(&**isa)?;
+        let code =
+            isa.compile_function(&context.func, &context.domtree, allocator, false, control)?;
+        Ok(code.apply_params(&context.func.params))
     }
 
     /// `None` if the function is too large, or there is no room left for code.
@@ -44,10 +66,7 @@ impl Backend {
         name: &str,
         scopes: &mut ScopeMap,
     ) -> Option<CodeBlock> {
-        self.context.clear();
-        self.context.func = function;
-        let outcome = self.context.compile(&*self.isa, &mut ControlPlane::default());
-        let compiled = match outcome.map_err(|error| error.inner) {
+        let compiled = match self.generate(function) {
             Ok(compiled) => compiled,
             Err(CodegenError::ImplLimitExceeded | CodegenError::CodeTooLarge) => return None,
             Err(error) => panic!("cannot compile {name}: {error:?}"),

@@ -23,6 +23,8 @@ use crate::platform::memory::{HUGE_PAGE, Reservation};
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
 pub const MAX_HEAP: usize = 26 << 30;
 const WINDOW: Range<usize> = 4 << 30..32 << 30;
+/// A card table here has an address that fits in the write barrier's store.
+const CARD_WINDOW: Range<usize> = 64 << 20..256 << 20;
 
 pub const CARD: usize = 512;
 pub const DIRTY: u8 = 1;
@@ -137,7 +139,9 @@ impl Spaces {
         let old = max_heap.next_multiple_of(SPACE_ALIGNMENT) + eden + survivor;
         let total = old + eden + 2 * survivor;
         let memory = Reservation::within(WINDOW, 256 << 20, total)?;
-        let cards = Reservation::anywhere(total / CARD + size_of::<u64>())?;
+        let card_bytes = total / CARD + size_of::<u64>();
+        let cards = Reservation::within(CARD_WINDOW, CARD_WINDOW.start, card_bytes)
+            .or_else(|_| Reservation::anywhere(card_bytes))?;
         let start = memory.start();
         let card_starts = Arc::new(CardStarts::reserve(start..start + old)?);
         CARD_BIAS.store(cards.start().wrapping_sub(start / CARD), Relaxed);

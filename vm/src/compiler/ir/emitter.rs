@@ -155,6 +155,10 @@ impl Emitter {
     }
 
     pub fn shift_left(&mut self, value: Value, bits: u32) -> Value {
+        // Cranelift would keep the instruction.
+        if bits == 0 {
+            return value;
+        }
         let bits = self.int(types::I32, bits.into());
         self.ins().ishl(value, bits)
     }

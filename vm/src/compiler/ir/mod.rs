@@ -2,6 +2,7 @@
 
 mod calls;
 mod emitter;
+pub mod late;
 mod switch;
 pub mod target;
 pub mod vector;

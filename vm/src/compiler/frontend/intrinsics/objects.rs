@@ -1,4 +1,4 @@
-//! The intrinsics for objects, classes and threads. Several apply only to a constant `Class`.
+//! The intrinsics for objects, strings, classes and threads. Several apply only to a constant `Class`.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, types};
@@ -94,6 +94,20 @@ pub fn allocate_instance(builder: &mut GraphBuilder, call: Call, _: &Method) -> 
     // Only the real method reports the allocation to agents.
     (is_ready && !sampling::are_direct_watched())
         .then(|| builder.allocate(call.scope, class, call.base))
+}
+
+/// The array's own range check stands for the method's two comparisons.
+pub fn latin1_char_at(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
+    builder.load_element(call.scope, Kind::Byte, call.base);
+    let unit = match builder.state[call.base].constant_bits() {
+        Some(bits) => Slot::bits(Kind::Int, bits & 0xFF),
+        None => {
+            let byte = builder.value(call.base);
+            let mask = builder.ir.int(types::I32, 0xFF);
+            Slot::of(Kind::Int, builder.ir.ins().band(byte, mask))
+        }
+    };
+    returning(builder, call, unit)
 }
 
 /// For a method that does nothing in this VM.

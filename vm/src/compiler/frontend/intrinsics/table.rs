@@ -185,6 +185,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub3("hasNegatives", "([BII)Z", text::has_negatives),
     ]),
     ("java/lang/StringLatin1", &[
+        custom("charAt", "([BI)C", objects::latin1_char_at),
         stub2("compareTo", "([B[B)I", text::compare),
         stub2("equals", "([B[B)Z", text::equals),
         stub1("hashCode", "([B)I", text::hash),

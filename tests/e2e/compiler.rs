@@ -99,6 +99,12 @@ fn intrinsics_for_cryptography_give_hotspots_results() {
 }
 
 #[test]
+fn type_tests_and_arguments_in_registers_give_hotspots_results() {
+    let program = Program::compile("compiler/TypeTests").vm_option("-XX:+CompileEverything");
+    program.run_like_hotspot().expect_status(0);
+}
+
+#[test]
 fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
     Program::compile("compiler/Crowded")
         .vm_option("-XX:+CompileEverything")

@@ -32,10 +32,10 @@ pub struct FrameBase(usize);
 #[repr(transparent)]
 pub struct TopHeader(usize);
 
-/// How compiled code is called: with the callee's first local, the caller's header, the depth and the
-/// callee. It returns the result's bits. An OSR entry ignores the header and the method, and returns
-/// whether the interpreter is to go on with [`Resume::Arrive`].
-pub type EntryPoint = extern "C" fn(FrameBase, TopHeader, usize, &'static Method) -> u64;
+/// How compiled code is called: with the callee's first local, the caller's header, the depth, the callee, and copies of
+/// the first two locals, which spare it two loads. It returns the result's bits. An OSR entry takes only the base and the
+/// depth, and returns whether the interpreter is to go on with [`Resume::Arrive`].
+pub type EntryPoint = extern "C" fn(FrameBase, TopHeader, usize, &'static Method, u64, u64) -> u64;
 
 impl FrameBase {
     pub(super) fn address(self) -> usize {
@@ -141,7 +141,7 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
 }
 
 machine_code::with_thread! {
-    /// The [`EntryPoint`] of a method that has no compiled code. A prologue that fails also calls it.
+    /// The [`EntryPoint`] of a method that has no compiled code, which ignores the copies. A prologue that fails also calls it.
     fn interpret_callee(FrameBase, TopHeader, usize, &'static Method) -> u64 = interpret
 }
 

@@ -4,10 +4,11 @@
 
 use std::arch::naked_asm;
 
-/// Calls compiled code with its first four arguments.
+/// Calls compiled code with its first four arguments, and the two words at `base`.
 ///
 /// # Safety
 /// `code` is the entry point of a compiled method or loop, and the arguments are as it expects them.
+/// Two words can be read at `base`.
 #[unsafe(naked)]
 pub unsafe extern "C" fn enter(
     base: usize,
@@ -23,7 +24,10 @@ pub unsafe extern "C" fn enter(
         ".cfi_def_cfa_offset 16",
         ".cfi_offset r15, -16",
         "mov r15, r8",
-        "call r9",
+        "mov rax, r9",
+        "mov r8, [rdi]",
+        "mov r9, [rdi + 8]",
+        "call rax",
         "pop r15",
         ".cfi_def_cfa_offset 8",
         "ret",

@@ -45,6 +45,13 @@ impl GraphBuilder<'_> {
         [base, (base + self.state.len()) / 2].map(|index| self.value(index))
     }
 
+    /// The next bytecode's condition and target, if it tests this one's result and nothing else can reach or watch it.
+    pub fn fusable_branch(&self, scope: &Scope) -> Option<(Condition, u16)> {
+        let next = self.node.next();
+        let Instruction::IfZero(condition, bci) = scope.flow.instruction(next) else { return None };
+        (!scope.flow.node(next).is_target && !scope.has_probe(next)).then_some((condition, bci))
+    }
+
     /// `lcmp` and its like. Where the next bytecode branches on the result, the two are fused.
     pub fn three_way_compare(
         &mut self,
@@ -54,13 +61,9 @@ impl GraphBuilder<'_> {
         worklist: &mut Worklist,
     ) -> Next {
         let operands = self.operand_pair(base);
-        let next = self.node.next();
-        if let Instruction::IfZero(condition, bci) = scope.flow.instruction(next)
-            && !scope.flow.node(next).is_target
-            && !scope.has_probe(next)
-        {
+        if let Some((condition, bci)) = self.fusable_branch(scope) {
             let holds = arithmetic::fused_compare(&mut self.ir, comparison, condition, operands);
-            self.node = next;
+            self.node = self.node.next();
             return self.branch(scope, Test::Computed(holds), base, bci, worklist);
         }
         let order = arithmetic::three_way(&mut self.ir, comparison, operands);

@@ -10,7 +10,6 @@ use crate::code::{Effect, NodeId};
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::resolved::Literal;
-use crate::compiler::lower::type_checks::Null;
 use crate::compiler::state::Slot;
 
 /// Whether the probe on a block's first bytecode, if it has one, has yet to fire.
@@ -117,13 +116,19 @@ impl GraphBuilder<'_> {
                 Some(class) => self.allocate_in_vm(scope, class, base),
                 None => return self.deoptimise(scope, DeoptReason::Unreached),
             },
-            _ => return self.resolving_bytecode(scope, instruction, base),
+            _ => return self.resolving_bytecode(scope, instruction, base, worklist),
         }
         Next::Continue
     }
 
     /// The bytecodes, other than calls, that the interpreter resolves at their first run.
-    fn resolving_bytecode(&mut self, scope: &Scope, instruction: Instruction, base: usize) -> Next {
+    fn resolving_bytecode(
+        &mut self,
+        scope: &Scope,
+        instruction: Instruction,
+        base: usize,
+        worklist: &mut Worklist,
+    ) -> Next {
         use Instruction as I;
         let Some(resolved) = scope.resolved(self.node) else {
             if matches!(instruction, I::CheckCast(_) | I::InstanceOf(_)) {
@@ -149,10 +154,7 @@ impl GraphBuilder<'_> {
                 self.allocate(scope, resolved.class(), base)
             }
             I::CheckCast(_) => self.check_cast(scope, base, resolved.class()),
-            I::InstanceOf(_) => {
-                let answer = self.is_instance(base, resolved.class(), Null::Fails);
-                self.state.replace(base, answer);
-            }
+            I::InstanceOf(_) => return self.instance_of(scope, base, resolved.class(), worklist),
             _ => unreachable!("{instruction:?} needs no resolution"),
         }
         Next::Continue

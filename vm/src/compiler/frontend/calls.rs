@@ -262,13 +262,26 @@ impl GraphBuilder<'_> {
     pub fn emit_call(&mut self, call: Call, method: Value, result_facts: Facts) {
         self.prologue.note_call();
         let base = self.state.base();
+        let [first, second] = [call.base, call.base + 1].map(|index| self.word_at(index));
         let word = self.safepoint(call.scope, DeoptReason::AfterCall, |ir, top| {
             let entry = ir.load(WORD, Region::Vm, method, Method::MACHINE_CODE);
             let arguments = ir.add(base, call.base * Layout::SLOT as usize);
-            ir.call_indirect::<EntryPoint>(entry, [arguments, top.header, top.depth, method])
+            ir.call_indirect::<EntryPoint>(
+                entry,
+                [arguments, top.header, top.depth, method, first, second],
+            )
         });
         let result = self.unpack_result(call, word).map(|slot| slot.with_facts(result_facts));
         self.finish_call(call, result);
+    }
+
+    /// The bits of a slot, or zero if it is unusable or past the top.
+    fn word_at(&mut self, index: usize) -> Value {
+        if !self.state.get(index).is_some_and(|slot| slot.is_usable()) {
+            return self.ir.int(WORD, 0);
+        }
+        let value = self.value(index);
+        self.ir.pack_word(value)
     }
 
     /// The call's result, if it has one, from the word that the callee has returned.

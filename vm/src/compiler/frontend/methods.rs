@@ -14,8 +14,8 @@ use crate::compiled::scope_map::{InlinedScope, MethodKey};
 use crate::compiler::analysis::Scope;
 use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
-use crate::compiler::lower::heap;
 use crate::compiler::lower::monitors::Monitors;
+use crate::compiler::lower::{heap, slot_ir_type};
 use crate::compiler::state::merge::Edge;
 use crate::compiler::state::{Aliases, Budget, Facts, Slot};
 use crate::config::config;
@@ -47,9 +47,13 @@ impl GraphBuilder<'_> {
         }
     }
 
-    /// Keeps only the root's arguments, with the facts that their declared types give.
+    /// Keeps only the root's arguments, with the values that are in registers and the facts that their declared types give.
     fn describe_arguments(&mut self, method: &Method) {
         self.state.truncate(method.argument_slots().into());
+        for (slot, word) in self.state.iter_mut().zip(self.prologue.first_locals) {
+            let ty = slot.is_usable().then(|| slot_ir_type(slot.kind));
+            slot.value = ty.map(|ty| self.ir.unpack_word(word, ty));
+        }
         let mut index = 0;
         if !method.is_static() {
             self.state[0].facts = Facts { is_non_null: true, ..Facts::instance_of(method.class()) };

@@ -22,6 +22,8 @@ pub struct Prologue {
     /// The depth counter below the root's frame.
     pub depth: Value,
     method: Value,
+    /// The bits of the first two locals, unless this is an OSR entry.
+    pub first_locals: [Value; 2],
     /// The bytes that the frames take at their largest.
     frame_bytes: usize,
     makes_calls: bool,
@@ -30,7 +32,8 @@ pub struct Prologue {
 impl Prologue {
     /// Starts a function. The emitter is at the first block after the prologue.
     pub fn start() -> (Emitter, Self) {
-        let (mut ir, [base, caller_header, depth, method]) = Emitter::new::<EntryPoint>();
+        let (mut ir, [base, caller_header, depth, method, first_locals @ ..]) =
+            Emitter::new::<EntryPoint>();
         let entry = ir.block();
         let start = ir.new_block();
         ir.switch_to(start);
@@ -41,6 +44,7 @@ impl Prologue {
             caller_header,
             depth,
             method,
+            first_locals,
             frame_bytes: 0,
             makes_calls: false,
         };

@@ -1,12 +1,14 @@
 //! `checkcast` and `instanceof`. Those that the facts decide cost nothing.
 
 use cranelift_codegen::ir::types;
-use fathom_classfile::{Instruction, Kind};
+use fathom_classfile::{Condition, Instruction, Kind};
 
-use super::graph_builder::GraphBuilder;
+use super::graph_builder::{GraphBuilder, Next};
+use super::loops::Worklist;
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiler::analysis::Scope;
 use crate::compiler::lower::type_checks::{self, Null};
+use crate::compiler::state::merge::Edge;
 use crate::compiler::state::{Facts, Slot};
 use crate::model::Class;
 use crate::stack::Position;
@@ -22,29 +24,75 @@ fn known_answer(facts: Facts, target: &Class, null: Null) -> Option<bool> {
     unless_null.filter(|&answer| facts.is_non_null || answer == null_passes)
 }
 
+/// Notes that an object has passed a test for `class`. Unlike the verifier, a test proves an interface too.
+fn narrow(facts: &mut Facts, class: &'static Class) {
+    let is_better = |known: &Class| !class.is_interface() && !known.is_subtype_of(class);
+    if !facts.is_exact && facts.class.is_none_or(is_better) {
+        facts.class = Some(class);
+        facts.is_exact = class.element_type().access().is_final();
+    }
+}
+
 impl GraphBuilder<'_> {
     /// Deoptimises unless the slot holds null or an instance of `class`.
     pub fn check_cast(&mut self, scope: &Scope, index: usize, class: &'static Class) {
-        let passes = self.is_instance(index, class, Null::Passes);
-        match (passes.constant_bits(), passes.value) {
-            (Some(1), _) => return,
-            (_, Some(passes)) => self.deoptimise_if_zero(scope, passes),
-            _ => {
+        let facts = self.state[index].facts;
+        match known_answer(facts, class, Null::Passes) {
+            Some(true) => {}
+            Some(false) => {
                 let always = self.ir.int(types::I8, 1);
                 self.deoptimise_if(scope, always);
                 // What follows never runs, and must not be compiled for an object of the wrong class.
                 self.state[index] = Slot::bits(Kind::Reference, 0);
-                return;
+            }
+            None => {
+                let object = self.value(index);
+                let refused = self.check_exit(scope);
+                let null = (!facts.is_non_null).then_some(Null::Passes);
+                type_checks::check_instance(&mut self.ir, object, class, null, refused);
+                self.state.refine(object, |facts| narrow(facts, class));
             }
         }
-        let Some(object) = self.state[index].value else { return };
-        // Unlike the verifier, a cast proves an interface too.
+    }
+
+    /// `instanceof`. Where the next bytecode branches on the result, the two are fused, and the path for an instance
+    /// knows its class.
+    pub fn instance_of(
+        &mut self,
+        scope: &Scope,
+        base: usize,
+        class: &'static Class,
+        worklist: &mut Worklist,
+    ) -> Next {
+        let facts = self.state[base].facts;
+        let is_open = known_answer(facts, class, Null::Fails).is_none();
+        let Some((condition @ (Condition::Eq | Condition::Ne), bci)) =
+            self.fusable_branch(scope).filter(|_| is_open)
+        else {
+            let answer = self.is_instance(base, class, Null::Fails);
+            self.state.replace(base, answer);
+            return Next::Continue;
+        };
+        let object = self.value(base);
+        let refused = self.ir.new_block();
+        let null = (!facts.is_non_null).then_some(Null::Fails);
+        type_checks::check_instance(&mut self.ir, object, class, null, refused);
+        self.state.truncate(base);
+        let other = Edge { block: refused, state: self.state.clone() };
         self.state.refine(object, |facts| {
-            if !facts.is_exact && (!class.is_interface() || facts.class.is_none()) {
-                facts.class = Some(class);
-                facts.is_exact = class.element_type().access().is_final();
-            }
+            facts.is_non_null = true;
+            narrow(facts, class);
         });
+        let instance = self.edge();
+        let [jumping, following] =
+            if condition == Condition::Ne { [instance, other] } else { [other, instance] };
+        self.node = self.node.next();
+        self.resume(following);
+        self.fork(jumping.block, |builder| {
+            builder.resume(jumping);
+            builder.jump(scope, scope.flow.target(builder.node, bci), worklist);
+        });
+        Next::Continue
     }
 
     /// The int 1 if the slot holds an instance of `target`, and otherwise 0.

@@ -15,14 +15,17 @@ pub enum Null {
     Fails,
 }
 
-/// The int 1 if `object` is an instance of `target`, and otherwise 0. `null` is `None` if it cannot be null.
-pub fn is_instance(ir: &mut Emitter, object: Value, target: &Class, null: Option<Null>) -> Value {
+/// Goes to `refused` unless `object` is an instance of `target`. `null` is `None` if it cannot be null.
+pub fn check_instance(
+    ir: &mut Emitter,
+    object: Value,
+    target: &Class,
+    null: Option<Null>,
+    refused: Block,
+) {
     let done = ir.new_block();
     if let Some(null) = null {
-        let answer = ir.int(types::I8, (null == Null::Passes).into());
-        let non_null = ir.new_block();
-        ir.ins().brif(object, non_null, &[], done, &[answer.into()]);
-        ir.switch_to(non_null);
+        ir.branch_if_zero(object, if null == Null::Passes { done } else { refused });
     }
     let class = class_of(ir, object);
     let test = target.type_test();
@@ -32,28 +35,35 @@ pub fn is_instance(ir: &mut Emitter, object: Value, target: &Class, null: Option
         }
         _ => class,
     };
-    let matches = ir.compare_with(IntCC::Equal, found, target.header_word().into());
-    let is_undecided = match test {
-        TypeTest::Same | TypeTest::WordAt(_) => None,
-        TypeTest::SharedWordAt(_) => {
-            Some(ir.compare_with(IntCC::Equal, found, Class::CROWDED.into()))
-        }
-        _ => Some(ir.is_zero(matches)),
-    };
-    if let Some(is_undecided) = is_undecided {
-        let search = ir.cold_block();
-        ir.branch_if(is_undecided, search);
-        let decided = ir.block();
-        ir.switch_to(search);
-        let target = ir.address(target);
-        let answer = ir.call2(helpers::is_subtype, [class, target]);
-        let answer = ir.convert(answer, types::I8);
-        ir.jump(done, &[answer]);
-        ir.switch_to(decided);
+    let differs = ir.compare_with(IntCC::NotEqual, found, target.header_word().into());
+    if matches!(test, TypeTest::Same | TypeTest::WordAt(_)) {
+        ir.ins().brif(differs, refused, &[], done, &[]);
+        return ir.switch_to(done);
     }
-    ir.jump(done, &[matches]);
-    let answer = ir.join_at(done, types::I8);
-    ir.ins().uextend(types::I32, answer)
+    let undecided = if ir.is_cold(refused) { ir.cold_block() } else { ir.new_block() };
+    ir.ins().brif(differs, undecided, &[], done, &[]);
+    ir.switch_to(undecided);
+    if let TypeTest::SharedWordAt(_) = test {
+        let is_decided = ir.compare_with(IntCC::NotEqual, found, Class::CROWDED.into());
+        ir.branch_if(is_decided, refused);
+    }
+    ir.make_block_cold();
+    let target = ir.address(target);
+    let is_subtype = ir.call2(helpers::is_subtype, [class, target]);
+    ir.ins().brif(is_subtype, done, &[], refused, &[]);
+    ir.switch_to(done);
+}
+
+/// The int 1 if [`check_instance`] passes, and otherwise 0.
+pub fn is_instance(ir: &mut Emitter, object: Value, target: &Class, null: Option<Null>) -> Value {
+    let [refused, done] = [(); 2].map(|()| ir.new_block());
+    check_instance(ir, object, target, null, refused);
+    for (block, answer) in [(ir.block(), 1), (refused, 0)] {
+        ir.switch_to(block);
+        let answer = ir.int(types::I32, answer);
+        ir.jump(done, &[answer]);
+    }
+    ir.join_at(done, types::I32)
 }
 
 /// Goes to `refused` unless `array` may hold `element`.

@@ -35,9 +35,9 @@ struct Options {
     /// The VM to compare with
     #[arg(long, value_name = "VM", default_value = "java")]
     against: PathBuf,
-    /// Run this suite alone
+    /// Run only this suite, or these if it is repeated
     #[arg(long)]
-    suite: Option<Suite>,
+    suite: Vec<Suite>,
     /// Run this row alone
     #[arg(long, value_name = "ROW")]
     only: Option<String>,

@@ -66,10 +66,11 @@ impl Suite {
 }
 
 /// The suites that `--suite` and `--only` leave.
-pub fn select(suite: Option<Suite>, only: Option<&str>) -> Result<Vec<Suite>> {
-    let mut suites = suite.map_or_else(|| Suite::value_variants().to_vec(), |suite| vec![suite]);
-    suites.retain(|&each| suite.is_some() || each != Suite::Bugs);
-    let Some(row) = only.filter(|_| suite != Some(Suite::Bugs)) else { return Ok(suites) };
+pub fn select(mut suites: Vec<Suite>, only: Option<&str>) -> Result<Vec<Suite>> {
+    if suites.is_empty() {
+        suites.extend(Suite::value_variants().iter().filter(|&&each| each != Suite::Bugs));
+    }
+    let Some(row) = only.filter(|_| suites != [Suite::Bugs]) else { return Ok(suites) };
     let known: Vec<_> = suites.iter().flat_map(|suite| suite.rows()).collect();
     if !known.contains(&row) {
         return Err(Error::UnknownRow { row: row.to_owned(), known: known.join(", ") });

@@ -38,7 +38,7 @@ pub struct Tlab {
     counted_to: Cell<usize>,
     counted: Cell<u64>,
     /// While the thread's objects get births: where those start that have none yet.
-    unnamed_from: Cell<Option<usize>>,
+    births_due_from: Cell<Option<usize>>,
 }
 
 impl Tlab {
@@ -62,28 +62,28 @@ impl Tlab {
     }
 
     /// Says whether the objects that are allocated from now on get births, and returns whether they did.
-    pub fn set_naming(&self, is_on: bool) -> bool {
-        self.name_new_objects();
-        self.unnamed_from.replace(is_on.then(|| self.top.get())).is_some()
+    pub fn track_births(&self, is_on: bool) -> bool {
+        self.assign_births();
+        self.births_due_from.replace(is_on.then(|| self.top.get())).is_some()
     }
 
     #[inline]
-    pub fn name_new_objects(&self) {
-        if let Some(start) = self.unnamed_from.get().filter(|&start| start < self.top.get()) {
-            self.unnamed_from.set(Some(self.top.get()));
-            self.name(start..self.top.get());
+    pub fn assign_births(&self) {
+        if let Some(start) = self.births_due_from.get().filter(|&start| start < self.top.get()) {
+            self.births_due_from.set(Some(self.top.get()));
+            self.add_births(start..self.top.get());
         }
     }
 
-    fn name(&self, objects: Range<usize>) {
-        if let Some(mut births) = self.unnamed_from.get().and_then(|_| births::lock()) {
+    fn add_births(&self, objects: Range<usize>) {
+        if let Some(mut births) = self.births_due_from.get().and_then(|_| births::lock()) {
             births.add(objects);
         }
     }
 
     pub(super) fn reset(&self, range: Range<usize>) {
-        self.name_new_objects();
-        self.unnamed_from.update(|from| from.map(|_| range.start));
+        self.assign_births();
+        self.births_due_from.update(|from| from.map(|_| range.start));
         self.counted.set(self.allocated());
         self.counted_to.set(range.start);
         self.top.set(range.start);
@@ -106,7 +106,7 @@ impl Tlab {
         self.counted.set(self.allocated());
         other.counted.set(other.allocated());
         self.top.swap(&other.top);
-        self.unnamed_from.swap(&other.unnamed_from);
+        self.births_due_from.swap(&other.births_due_from);
         self.end.swap(&other.end);
         self.limit.swap(&other.limit);
         self.counted_to.set(self.top.get());
@@ -206,8 +206,8 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
         None => {
             let address = allocate_in(thread, size, placement)?;
             let tlab = &thread.context().tlab;
-            tlab.name_new_objects();
-            tlab.name(address..address + size);
+            tlab.assign_births();
+            tlab.add_births(address..address + size);
             address
         }
     };

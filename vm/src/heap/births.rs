@@ -45,8 +45,8 @@ impl Run {
     }
 }
 
-/// A word for each 16 bytes of heap: zero, or the birth of the object that starts there, shifted left by one. The low bit
-/// is set if the object starts at byte 8.
+/// The side table. Its entry, or *stamp*, for each 16 bytes of heap is zero, or the birth of the object that starts there,
+/// shifted left by one. The low bit is set if the object starts at byte 8.
 struct Stamps {
     memory: Reservation,
     heap: Range<usize>,
@@ -55,7 +55,8 @@ struct Stamps {
 impl Stamps {
     fn new(heap: Range<usize>) -> io::Result<Self> {
         let memory = Reservation::anywhere(heap.len() / GRANULE * size_of::<u64>())?;
-        // Each small page makes every fork slower. The table of a small heap is spared the huge ones.
+        // `fork` copies a page-table entry for each page, so huge pages make it quicker. The start of this table keeps
+        // small pages, since a small heap uses only a little of it.
         memory.prefer_huge_pages(memory.start() + 2 * HUGE_PAGE..memory.end());
         Ok(Self { memory, heap })
     }
@@ -129,7 +130,7 @@ pub(super) fn enable(heap: Range<usize>, eden: Range<usize>) -> io::Result<()> {
     Ok(())
 }
 
-/// `None` unless objects are named.
+/// `None` unless [`enable`] has turned on the tracking of births.
 #[inline]
 pub(super) fn lock() -> Option<MutexGuard<'static, Births>> {
     BIRTHS.get().map(Mutex::lock)
@@ -139,12 +140,12 @@ pub(super) fn lock() -> Option<MutexGuard<'static, Births>> {
 #[inline]
 pub fn note_record(thread: &Thread, number: u64) {
     if let Some(births) = BIRTHS.get() {
-        thread.context().tlab.name_new_objects();
+        thread.context().tlab.assign_births();
         births.lock().next = Birth(number << WORD_BITS);
     }
 }
 
-/// Whether the run has come past this birth. The caller is the running thread, or that is at a stop.
+/// Whether the run has come past this birth. Call it on the running thread, or while that thread is at a stop.
 pub fn has_happened(birth: Birth) -> bool {
     lock().is_some_and(|births| birth < births.next)
 }
@@ -168,7 +169,7 @@ pub fn find(_in_vm: &Thread, birth: Birth, hint: usize) -> Option<Obj<'_>> {
 }
 
 impl Births {
-    /// Gives the next births to the objects at these addresses. Outside eden there is just one.
+    /// Gives the next births to the objects at these addresses. A range outside eden must hold exactly one object.
     pub fn add(&mut self, addresses: Range<usize>) {
         let run = Run { addresses, first: self.next };
         self.next = run.end();
@@ -205,7 +206,7 @@ impl Births {
         }
         let mut address = run.addresses.start;
         while run.birth_at(address) < birth {
-            // SAFETY: a run is a row of objects, and this one lies before its last.
+            // SAFETY: a run's objects are contiguous, and this one lies before its last.
             address += unsafe { Obj::at_nonzero(address) }.size();
         }
         (run.birth_at(address) == birth).then_some(address)
@@ -219,7 +220,7 @@ impl Births {
         }
     }
 
-    /// The object at this address in the old space has moved, and nothing else has.
+    /// Clears the old entry of an object that has moved outside a collection, as when a redefinition grows it.
     pub fn vacate(&mut self, address: usize) {
         let index = self.stamps.index(address);
         self.stamps.words()[index] = 0;

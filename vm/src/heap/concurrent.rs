@@ -118,7 +118,7 @@ impl Marking {
             .for_each(|root| marker.mark(root.address()));
         let mut address = spaces.survivors.start;
         while address < spaces.survivors.top {
-            // SAFETY: the copies lie in a row.
+            // SAFETY: the survivors are contiguous.
             let object = unsafe { Obj::at_nonzero(address) };
             marker.scan(object, 0..usize::MAX);
             address += object.size();
@@ -132,10 +132,11 @@ impl Marking {
         is_complete
     }
 
-    /// Clears what refers weakly to the dead, and hands them to the sweeper. Returns the live bytes.
+    /// Clears the weak references to unmarked objects, and starts the sweep that frees those objects. Returns the live bytes.
     fn finish(self, spaces: &mut Spaces, world: &World) -> usize {
         let mut marker = self.marker;
-        // A reference on a dirty card has been found again, and the program may have cleared one since.
+        // Rescanning a dirty card can discover a `Reference` twice, so drop duplicates. Also drop those that the program has
+        // cleared since they were discovered.
         marker.discovered.sort_unstable();
         marker.discovered.dedup();
         marker.discovered.retain(|&address| {

@@ -1,4 +1,6 @@
 //! What the heap does for the forks of a replay: checkpoints, and the copies in which invokes run.
+//!
+//! Nothing here changes what the program sees, and no object moves in a fork that runs an invoke.
 
 use std::ops::Range;
 
@@ -6,7 +8,7 @@ use super::collect::{Cause, Placement, collect_early, heap, overdraw};
 use crate::replay::fork;
 use crate::threads::Thread;
 
-/// For a fork, whose parent names objects by their addresses.
+/// Allocates in a fork that runs an invoke. It must not collect, because the parent identifies objects by address.
 pub(super) fn obtain_without_collecting(size: usize, placement: Placement) -> Option<Range<usize>> {
     let memory = overdraw(size, placement).or_else(|| overdraw(size, Placement::Old));
     if memory.is_none() {
@@ -31,7 +33,7 @@ pub(super) fn occupied_outside_eden() -> [Range<usize>; 2] {
 }
 
 /// Keeps idle pages, and a large eden, out of a checkpoint: a fork takes time for each page. Returns the bytes of young
-/// objects, of which the checkpoint will soon have the only copy.
+/// objects. They count towards the checkpoint's memory, because the next young collection ends the sharing of their pages.
 pub fn prepare_for_checkpoint(thread: &mut Thread) -> usize {
     const LARGE_EDEN: usize = 32 << 20;
     if heap().spaces.eden.used() > LARGE_EDEN {
@@ -43,8 +45,8 @@ pub fn prepare_for_checkpoint(thread: &mut Thread) -> usize {
     heap.spaces.eden.used() + heap.spaces.survivors.used()
 }
 
-/// After a fork, writes split the old space's huge pages, which slows every access. This restores them, and returns true,
-/// if so much has been `copied` already that the rest matters little.
+/// After a fork, writes split the old space's huge pages, which slows every access. Restoring them copies the whole old
+/// space, so this does it only once the bytes that page faults have `copied` exceed half of that. Returns whether it did.
 pub fn restore_huge_pages(copied: usize) -> bool {
     let spaces = &heap().spaces;
     let is_due = copied > spaces.old_extent().len() / 2;

@@ -15,10 +15,10 @@ const SMALL_WORDS: usize = u64::BITS as usize;
 pub struct FreeLists {
     /// The chunk that was used last. Objects that are promoted together stay together.
     current: Range<usize>,
-    /// The starts of the small chunks, as references, by their words.
+    /// `small[n]` has the chunks of `n` words, each as its compressed address.
     small: [Vec<u32>; SMALL_WORDS],
     /// Has a bit for each of those lists that is not empty.
-    in_stock: u64,
+    non_empty: u64,
     /// The size and the start of each other chunk.
     large: BTreeSet<(usize, usize)>,
 }
@@ -26,7 +26,7 @@ pub struct FreeLists {
 impl Default for FreeLists {
     fn default() -> Self {
         let small = std::array::from_fn(|_| Vec::new());
-        Self { current: 0..0, small, in_stock: 0, large: BTreeSet::new() }
+        Self { current: 0..0, small, non_empty: 0, large: BTreeSet::new() }
     }
 }
 
@@ -37,11 +37,11 @@ impl FreeLists {
             self.large.insert((chunk.len(), chunk.start));
         } else if words > 0 {
             self.small[words].push(compress(chunk.start));
-            self.in_stock |= 1 << words;
+            self.non_empty |= 1 << words;
         }
     }
 
-    /// Cuts `size` bytes from a chunk, and returns what is left of it. The bytes lie right after that.
+    /// Cuts `size` bytes from the end of a chunk, and returns the rest of the chunk. The allocation starts where that ends.
     #[inline]
     pub fn take(&mut self, size: usize) -> Option<Range<usize>> {
         let room = self.current.len();
@@ -65,7 +65,7 @@ impl FreeLists {
 
     fn remove_smallest(&mut self, least: usize) -> Option<Range<usize>> {
         let words = least / ALIGNMENT;
-        let sufficient = if words < SMALL_WORDS { self.in_stock >> words } else { 0 };
+        let sufficient = if words < SMALL_WORDS { self.non_empty >> words } else { 0 };
         match sufficient {
             0 => self.remove_large(least..usize::MAX),
             _ => self.remove_small(words + sufficient.trailing_zeros() as usize),
@@ -75,7 +75,7 @@ impl FreeLists {
     fn remove_small(&mut self, words: usize) -> Option<Range<usize>> {
         let start = expand(self.small[words].pop()?);
         if self.small[words].is_empty() {
-            self.in_stock &= !(1 << words);
+            self.non_empty &= !(1 << words);
         }
         Some(start..start + words * ALIGNMENT)
     }

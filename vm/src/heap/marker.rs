@@ -19,7 +19,7 @@ use crate::model::{Root, Shape, layout};
 /// The most bytes of an array that are scanned at once.
 const SLICE: usize = 4096;
 
-/// What a marking judges. It takes all else to be live.
+/// The part of the heap that is marked. Objects outside it count as live.
 pub trait Extent {
     /// False for null.
     fn covers(address: usize) -> bool;
@@ -37,7 +37,7 @@ pub struct Marker<E> {
     pub live: LiveWords,
     /// The bytes of the marked objects.
     pub live_bytes: usize,
-    /// The references whose referents have been passed over.
+    /// The `Reference` objects whose referents were left unmarked, to be cleared or kept when marking ends.
     pub discovered: Vec<usize>,
     /// How many slots have been read, which is the measure of work.
     pub work: usize,
@@ -66,7 +66,7 @@ impl<E: Extent> Marker<E> {
         }
     }
 
-    /// Whether the object is one that this marking judges, and has not reached.
+    /// Whether the object lies in the extent, and is not marked yet.
     #[inline(always)]
     pub fn is_unreached(&self, address: usize) -> bool {
         E::covers(address) && !self.live.is_marked(address)
@@ -132,7 +132,7 @@ impl<E: Extent> Marker<E> {
         (slots.start..end).step_by(layout::REFERENCE_SIZE).for_each(|slot| self.visit(slot));
     }
 
-    /// Marks until nothing leads anywhere new, and returns true, or until `work` has reached `limit`.
+    /// Marks until all reachable objects are marked, or until `work` has reached `limit`. Returns true in the first case.
     pub fn drain_until(&mut self, limit: usize) -> bool {
         while self.work < limit {
             if let Some(reference) = self.pending.pop() {

@@ -8,7 +8,7 @@ use crate::model::layout::ALIGNMENT;
 #[derive(Clone, Copy, Default)]
 struct WeightedAverage {
     value: f64,
-    /// Saturates, since the weight is divided by it.
+    /// Saturates: wrapping to zero would make a sample's weight, `1 / samples`, infinite.
     samples: u32,
 }
 
@@ -75,7 +75,8 @@ impl Policy {
         policy
     }
 
-    /// For a process that takes checkpoints. It needs fresh pages for all of eden after each, as does every resumed copy.
+    /// For a process that takes checkpoints. After each one, this process and every resumed copy take a page fault for each
+    /// page of eden, so a small eden is cheaper.
     pub fn with_small_eden(self) -> Self {
         let largest_eden = LARGEST_EDEN / 4;
         Self { largest_eden, eden: self.eden.min(largest_eden), ..self }
@@ -192,8 +193,8 @@ impl Policy {
     }
 
     pub fn after_marking(&mut self, live: usize, footprint: usize) {
-        // Sweeping does not shrink the footprint. The bound stays above it, with room for one young collection's copies,
-        // or a fall in live data would force a full collection.
+        // Sweeping does not shrink the footprint. So `last_resort` stays above the footprint, with room for one young
+        // collection's copies. Otherwise a fall in live data would lower it and force a full collection.
         let allowed = self.last_resort.min(footprint + MOST_COPIED);
         self.set_goals(live);
         self.last_resort = self.last_resort.max(allowed);

@@ -22,7 +22,7 @@ pub struct Step {
     classes: ClassFilter,
     /// The invoke level that it belongs to. It is inactive during deeper invokes.
     level: usize,
-    /// The thread's `vm_work_depth` when the step began. It does not stop in deeper work.
+    /// How deeply the thread was nested in `hidden_from_steps` when the step began. The step does not stop at a deeper nesting.
     vm_work_depth: u32,
     /// `None` once the starting frame has ended.
     origin: Option<Origin>,

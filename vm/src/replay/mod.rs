@@ -138,9 +138,9 @@ pub fn for_tool<R>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> R) -> 
         return work(thread);
     }
     let was_logged = thread.context().ticks.is_logged.replace(false);
-    let was_naming = thread.context().tlab.set_naming(false);
+    let was_tracking = thread.context().tlab.track_births(false);
     let result = work(thread);
-    thread.context().tlab.set_naming(was_naming);
+    thread.context().tlab.track_births(was_tracking);
     thread.context().ticks.is_logged.set(was_logged);
     result
 }

@@ -45,7 +45,7 @@ struct Player {
 static PLAYER: OnceLock<Mutex<Player>> = OnceLock::new();
 static END_TIME: OnceLock<u64> = OnceLock::new();
 static ELAPSED_MICROS: AtomicU64 = AtomicU64::new(0);
-/// The access that has found the first of the player's changes, so that any other needs no lock.
+/// The number of the off-heap access at which the next logged change applies. Other accesses need not lock the player.
 static NEXT_CHANGE: AtomicU64 = AtomicU64::new(u64::MAX);
 static RECORDS_READ: AtomicU64 = AtomicU64::new(0);
 
@@ -195,12 +195,12 @@ impl Player {
     fn mismatch(&mut self, thread: &Thread, found: impl Display) -> ! {
         let Header { event, ticks } = self.next;
         let own = thread.context().ticks.unaccounted();
-        // Another thread may have ended the process at any moment since the last record.
         if event == Event::Deadlock && own >= ticks {
             let report: String = self.decode();
             announce(report);
             end(self.ending(thread));
         }
+        // Another thread may have ended the process at any moment since the last record.
         if event == Event::End && own >= ticks {
             end(self.ending(thread));
         }
@@ -249,7 +249,7 @@ pub(super) fn read_tick(thread: &Thread) -> bool {
     is_due
 }
 
-/// The next change to off-heap memory, if it comes before this access.
+/// The next logged change to off-heap memory, if it applies just before the access with this number.
 #[inline(always)]
 pub(super) fn take_change(access: u64) -> Option<Change> {
     if NEXT_CHANGE.load(Relaxed) == access { player().pop_change() } else { None }

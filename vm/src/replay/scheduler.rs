@@ -94,7 +94,7 @@ pub fn join(thread: &mut Thread, origin: Origin) {
         }
         (Mode::Replaying, _) => {
             ticks.is_logged.set(true);
-            thread.context().tlab.set_naming(config().travels);
+            thread.context().tlab.track_births(config().travels);
             player::wait_for_turn(thread);
         }
     }

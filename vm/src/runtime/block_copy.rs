@@ -29,7 +29,8 @@ impl Block {
     }
 }
 
-/// Takes an object or null and an offset, for the source and for the target. Returns zero for a fault.
+/// [`copy`] for compiled code. As in `Unsafe`, each side is an object and an offset, or null and an address. Returns zero
+/// if the copy has faulted.
 ///
 /// # Safety
 /// As for [`copy`].
@@ -67,9 +68,10 @@ pub unsafe fn copy(
         // SAFETY: promised by the caller.
         return unsafe { copy_in_pieces(thread, blocks, size, element) };
     }
-    // `Unsafe` promises whole units of the largest size for which all three are aligned.
-    let is_bytewise = (source.start.addr() | target.start.addr() | size) & 1 != 0;
-    let function = copy::elements(if is_bytewise { 1 } else { 2 });
+    // No other thread may see part of a unit copied. `Unsafe` makes the unit the largest power of two, up to eight bytes,
+    // that divides both addresses and the size.
+    let unit = 1 << (source.start.addr() | target.start.addr() | size | 8).trailing_zeros();
+    let function = copy::elements(unit);
     // SAFETY: promised by the caller.
     let work = || unsafe {
         if element > 1 {
@@ -85,7 +87,8 @@ pub unsafe fn copy(
     unsafe { guarded(Faults::MissingPage, work) }.unwrap_or(Err(Fault))
 }
 
-/// It swaps in a buffer, so no thread sees an unswapped element in the target.
+/// Copies through a buffer, a page at a time. The bytes of each element are reversed in the buffer, so no thread sees
+/// an element in the target in the source's byte order.
 ///
 /// # Safety
 /// As for [`copy`]. A block that is not shadowed does not fault, or the caller guards against that.
@@ -97,7 +100,7 @@ unsafe fn copy_in_pieces(
 ) -> Result<(), Fault> {
     let mut buffer = [MaybeUninit::uninit(); shadow::PAGE];
     let copy_piece = |range: Range<usize>| {
-        // Most copies are short, so no more of the buffer is filled.
+        // Zero only the part of the buffer that this piece uses: most copies are far shorter than a page.
         let piece = buffer[..range.len()].write_copy_of_slice(&[0; shadow::PAGE][..range.len()]);
         let [from, to] = [source, target].map(|block| block.start.wrapping_add(range.start));
         // SAFETY: the piece lies within both blocks.

@@ -32,9 +32,11 @@ enum Backing {
 
 impl Memory {
     pub fn own(reservation: Reservation) -> Self {
+        // A call of compiled code reads two words where its arguments start, even if it has none.
+        let end = reservation.end() - size_of::<[u64; 2]>();
         Self {
             start: reservation.start().into(),
-            end: reservation.end().into(),
+            end: end.into(),
             backing: Backing::Own(reservation).into(),
         }
     }

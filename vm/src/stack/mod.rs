@@ -234,8 +234,7 @@ impl Thread {
     /// Runs `work` with the reserves of both stacks open to it.
     pub(crate) fn with_stack_reserve<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
         let stack = &self.context().stack;
-        // A call of compiled code reads two words where its arguments start, even if it has none.
-        let limit = stack.limit.replace(stack.memory.end() - size_of::<[u64; 2]>());
+        let limit = stack.limit.replace(stack.memory.end());
         let native_limit = stack.native_limit.replace(stack.native_floor.get());
         let result = work(self);
         let stack = &self.context().stack;

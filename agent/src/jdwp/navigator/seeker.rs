@@ -1,4 +1,5 @@
-//! What each kind of query does during a pass.
+//! Seekers. A seeker answers one kind of query, such as "where was this field last written?", during a pass over a window
+//! of the recording. It places probes, receives their hits and the VM's cues, and remembers the latest match.
 
 use fathom_protocol::{self as wire, Write, Writes, to_bytes};
 use fathom_vm::tool::replay::{self, Cue, Moment, Trace};
@@ -7,7 +8,8 @@ use fathom_vm::tool::{Hit, Location, Thread, Value, inspect};
 use crate::jdwp::ids::Ids;
 use crate::jdwp::travel::{Found, FrameQuery, Outcome, Query, to_wire};
 
-/// Whether what a seeker is shown lies within the window. It is shown a little more, to know the state at the window's start.
+/// When a hit or a cue occurs, relative to the pass's window. A seeker also receives some from just before the window, so
+/// that it knows the state at the window's start.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum When {
     Before,
@@ -16,11 +18,11 @@ pub enum When {
     Last,
 }
 
-/// How a seeker answers what it is shown.
+/// A seeker's response to a hit or a cue.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Answer {
     Nothing,
-    /// It may be the last such thing in the window.
+    /// It matches the query, and is the result unless a later one in the window matches too.
     Candidate,
     /// The seeker wants another trace from now on.
     Retrace,
@@ -36,7 +38,7 @@ pub enum Conclusion {
 }
 
 pub trait Seeker: Send {
-    /// Places the probes, but for the trace.
+    /// Places the seeker's probes. The pass itself turns on the tracing that [`Seeker::trace`] asks for.
     fn arm(&mut self, _thread: &mut Thread) {}
 
     fn trace(&self) -> Option<Trace> {
@@ -51,18 +53,18 @@ pub trait Seeker: Send {
         Answer::Nothing
     }
 
-    /// The JDWP events of the hits that it has just called a candidate.
+    /// The JDWP events to report for these hits, which [`Seeker::on_hits`] has just answered with [`Answer::Candidate`].
     fn events(&self, _thread: &Thread, _hits: &[Hit]) -> Vec<wire::Event> {
         Vec::new()
     }
 
-    /// Removes the probes that are not the tool's.
+    /// Removes what `Tool::clear` does not, such as the watch on an array's element.
     fn disarm(&mut self, _thread: &mut Thread) {}
 
     fn conclude(&mut self) -> Conclusion;
 }
 
-/// For a pass that only goes somewhere.
+/// The seeker of a pass that runs to a known moment, and searches for nothing.
 pub struct Idle;
 
 impl Seeker for Idle {

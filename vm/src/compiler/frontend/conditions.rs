@@ -12,7 +12,6 @@ use super::graph_builder::GraphBuilder;
 use crate::code::SlotType;
 use crate::compiler::analysis::Scope;
 use crate::compiler::lower::arithmetic;
-use crate::compiler::lower::type_checks::Null;
 use crate::compiler::state::Slot;
 use crate::instrument::Term;
 use crate::model::{self, Class, known};
@@ -114,7 +113,7 @@ impl GraphBuilder<'_> {
             }
             Term::InstanceOf(class, object) => {
                 self.push_terms(probe, [&**object]);
-                let answer = self.is_instance(base, class, Null::Fails);
+                let answer = self.is_instance(base, class);
                 self.state.replace(base, answer);
             }
             Term::Unknown(kind) => self.push_unknown(probe, *kind),

@@ -69,7 +69,7 @@ impl GraphBuilder<'_> {
         let Some((condition @ (Condition::Eq | Condition::Ne), bci)) =
             self.fusable_branch(scope).filter(|_| is_open)
         else {
-            let answer = self.is_instance(base, class, Null::Fails);
+            let answer = self.is_instance(base, class);
             self.state.replace(base, answer);
             return Next::Continue;
         };
@@ -96,13 +96,13 @@ impl GraphBuilder<'_> {
     }
 
     /// The int 1 if the slot holds an instance of `target`, and otherwise 0.
-    pub fn is_instance(&mut self, index: usize, target: &'static Class, null: Null) -> Slot {
+    pub fn is_instance(&mut self, index: usize, target: &'static Class) -> Slot {
         let facts = self.state[index].facts;
-        if let Some(answer) = known_answer(facts, target, null) {
+        if let Some(answer) = known_answer(facts, target, Null::Fails) {
             return Slot::bits(Kind::Int, answer.into());
         }
         let object = self.value(index);
-        let null = (!facts.is_non_null).then_some(null);
+        let null = (!facts.is_non_null).then_some(Null::Fails);
         Slot::of(Kind::Int, type_checks::is_instance(&mut self.ir, object, target, null))
     }
 

@@ -155,7 +155,7 @@ impl Emitter {
     }
 
     pub fn shift_left(&mut self, value: Value, bits: u32) -> Value {
-        // Cranelift would keep the instruction.
+        // Cranelift does not remove a shift by zero.
         if bits == 0 {
             return value;
         }

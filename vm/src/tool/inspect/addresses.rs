@@ -1,4 +1,4 @@
-//! A map that finds objects by their addresses, since drawing an identity hash would change the program's own.
+//! A map that finds objects by their addresses, since asking for an identity hash would change the hashes that the program gets.
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,8 @@ use crate::tool::thread::{Handle, Thread};
 pub struct ObjectIndex<K> {
     young: FxHashMap<usize, K>,
     old: FxHashMap<usize, K>,
-    /// Each generation's count of collections for which the addresses hold.
+    /// How often the young and the old generation had been collected at the last refresh. If a count has changed since, that
+    /// generation's addresses are stale.
     collections: [u64; 2],
 }
 

@@ -137,7 +137,7 @@ pub fn present(thread: &mut Thread) -> Option<(Arc<JavaThread>, Moment)> {
             crate::tool::threads(current).into_iter().find(|each| each.number() == number);
         let running = std::iter::successors(carrier, |each| each.mounted()).last()?;
         let stopped = world.stopped(&running)?;
-        stopped.context().tlab.name_new_objects();
+        stopped.context().tlab.assign_births();
         let moment = Moment::of(stopped);
         Some((running, moment))
     })

@@ -8,7 +8,6 @@ use crate::compiler::frontend::calls::Call;
 use crate::compiler::frontend::graph_builder::GraphBuilder;
 use crate::compiler::lower::heap::{self, Location, MemoryOrder};
 use crate::compiler::lower::thread;
-use crate::compiler::lower::type_checks::Null;
 use crate::compiler::state::{Facts, Slot};
 use crate::heap::sampling;
 use crate::jdk::entry;
@@ -60,7 +59,7 @@ pub fn refers_to(builder: &mut GraphBuilder, call: Call, method: &Method) -> Opt
 
 pub fn is_instance(builder: &mut GraphBuilder, call: Call, _: &Method) -> Option<()> {
     let class = constant_class(builder, call.base)?;
-    let answer = builder.is_instance(call.base + 1, class, Null::Fails);
+    let answer = builder.is_instance(call.base + 1, class);
     returning(builder, call, answer)
 }
 

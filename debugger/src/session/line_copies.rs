@@ -39,7 +39,7 @@ pub(super) fn starts(
             entry.is_none()
         });
     }
-    // An update ends with a jump back to the loop's test, on the same line.
+    // The update clause of a `for` loop ends with a jump back to the loop's test, on the same line.
     for node in &nodes {
         if node.jumps.iter().any(|&target| target < node.bci && entry_at(target).is_some()) {
             starts.extend(entry_at(node.bci).map(|entry| entry.index));

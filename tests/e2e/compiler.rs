@@ -19,19 +19,17 @@ fn total_of_all_but_the_last() -> i64 {
 }
 
 fn run_in_every_tier(source: &Path) {
-    let tiers: [&[&str]; 4] = [
+    let expected = Program::of_source(source).run_like_hotspot();
+    let tiers: [&[&str]; 3] = [
         &["-Xint"],
-        &[],
         &["-XX:+CompileEverything"],
         &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=40", "-XX:CollectEvery=500"],
     ];
     for options in tiers {
-        options
-            .iter()
-            .fold(Program::of_source(source), |program, option| program.vm_option(option))
-            .run_like_hotspot()
-            .expect_status(0);
+        let program = options.iter().fold(Program::of_source(source), Program::vm_option);
+        program.run_expecting(&expected);
     }
+    expected.expect_status(0);
 }
 
 #[test]

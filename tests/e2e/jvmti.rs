@@ -232,7 +232,8 @@ fn example_library() -> PathBuf {
 #[test]
 fn the_example_in_c_reports_exceptions() {
     let option = format!("-agentpath:{}=java/lang/Math", example_library().display());
-    let run = Program::compile("examples/Calls").option(option).run_like_hotspot().expect_status(0);
+    let program = Program::compile("examples/Calls").not_replayable().option(option);
+    let run = program.run_like_hotspot().expect_status(0);
     assert!(run.stderr.contains("Exception; in multiplyExact at depth 4"), "{}", run.stderr);
 }
 
@@ -244,7 +245,8 @@ fn the_example_in_rust_reports_classes() {
     rustc.arg(folder.path()).arg(in_repository("examples/agents/classes.rs"));
     run(rustc).expect_status(0);
     let option = format!("-agentpath:{}/libclasses.so=Calls", folder.path().display());
-    let run = Program::compile("examples/Calls").option(option).run_like_hotspot().expect_status(0);
+    let program = Program::compile("examples/Calls").not_replayable().option(option);
+    let run = program.run_like_hotspot().expect_status(0);
     assert_eq!(run.stderr, "prepared Calls\n");
 }
 

@@ -20,9 +20,10 @@ fn trigonometry_is_within_one_ulp_near_multiples_of_a_right_angle() {
 
 #[test]
 fn lambda_forms_that_the_jdk_interprets_call_their_handles() {
-    Program::compile("library/InterpretedForms").run_like_hotspot().expect_status(0);
-    let eager = Program::compile("library/InterpretedForms").vm_option("-XX:+CompileEverything");
-    eager.run_like_hotspot().expect_status(0);
+    let program = Program::compile("library/InterpretedForms");
+    let expected = program.run_like_hotspot();
+    program.vm_option("-XX:+CompileEverything").run_expecting(&expected);
+    expected.expect_status(0);
 }
 
 #[test]

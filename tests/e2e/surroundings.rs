@@ -127,7 +127,8 @@ async fn a_blocked_sigquit_is_still_answered() {
 #[test]
 fn xrs_leaves_requests_to_end_alone_and_other_signals_to_the_program() {
     let killed = program().option("-Xrs").option("-XX:+DisableAttachMechanism").arg("signals");
-    let killed = killed.option("-XX:-UsePerfData").run_like_hotspot();
+    // A signal that kills the process cuts its recording short, which `recording_file` tests.
+    let killed = killed.option("-XX:-UsePerfData").not_replayable().run_like_hotspot();
     assert_eq!(killed.expect_signal(SIGTERM).stdout, "");
     program().option("-Xrs").arg("handler").run().expect_status(0);
 }

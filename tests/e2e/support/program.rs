@@ -61,7 +61,7 @@ impl Program {
         self
     }
 
-    /// For a program that does what a recording refuses.
+    /// For a program whose recording cannot be whole, such as one with a native JVMTI agent.
     pub fn not_replayable(self) -> Self {
         Self { is_replayable: false, ..self }
     }
@@ -69,9 +69,13 @@ impl Program {
     /// Records a run, which must end with this status.
     #[track_caller]
     pub fn record(&self, status: i32) -> Recording {
-        let recording = Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat());
+        let recording = self.recording();
         recording.ended().expect_status(status);
         recording
+    }
+
+    fn recording(&self) -> Recording {
+        Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat())
     }
 
     /// The folder of its class files.
@@ -97,21 +101,28 @@ impl Program {
         run(command)
     }
 
-    /// Runs it with `-XX:+VerifyDepth` and without, and asserts HotSpot's output and status of both.
-    /// Under `FATHOM_TEST_REPLAY` the two runs are a recording and its replay.
+    /// Asserts that it has HotSpot's output and status, and returns those.
+    /// Under `FATHOM_TEST_REPLAY` it is also recorded, and replayed in each tier.
     #[track_caller]
     pub fn run_like_hotspot(&self) -> Ended {
         let mut hotspot = jdk_tool("java");
         hotspot.args(self.java_arguments()).current_dir(env!("CARGO_TARGET_TMPDIR"));
         hotspot.stdin(std::process::Stdio::null());
         let expected = run(hotspot);
+        self.run_expecting(&expected);
         if std::env::var_os("FATHOM_TEST_REPLAY").is_some() && self.is_replayable {
-            let recording =
-                Recording::of(&[self.vm_options.clone(), self.java_arguments()].concat());
+            let recording = self.recording();
             assert_eq!(recording.ended(), expected);
-            recording.replay(&[]);
-            return expected;
+            for tier in [&[][..], &["-Xint"], &["-XX:+CompileEverything"]] {
+                recording.replay(tier);
+            }
         }
+        expected
+    }
+
+    /// Runs it with `-XX:+VerifyDepth` and without, and asserts the output and status of both.
+    #[track_caller]
+    pub fn run_expecting(&self, expected: &Ended) {
         for flag in ["-XX:-VerifyDepth", "-XX:+VerifyDepth"] {
             let mut command = vm();
             command.args(["-XX:+IgnoreUnrecognizedVMOptions", flag]);
@@ -127,7 +138,6 @@ impl Program {
             );
             assert_eq!(actual.status, expected.status, "{flag}: the status differs");
         }
-        expected
     }
 
     /// Starts it, for a test that watches it run.

@@ -37,7 +37,7 @@ pub struct Marker<E> {
     pub live: LiveWords,
     /// The bytes of the marked objects.
     pub live_bytes: usize,
-    /// The `Reference` objects whose referents were left unmarked, to be cleared or kept when marking ends.
+    /// The `Reference` objects whose referents were not traced through them. Each is cleared or kept when marking ends.
     pub discovered: Vec<usize>,
     /// How many slots have been read, which is the measure of work.
     pub work: usize,

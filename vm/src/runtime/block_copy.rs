@@ -68,8 +68,8 @@ pub unsafe fn copy(
         // SAFETY: promised by the caller.
         return unsafe { copy_in_pieces(thread, blocks, size, element) };
     }
-    // No other thread may see part of a unit copied. `Unsafe` makes the unit the largest power of two, up to eight bytes,
-    // that divides both addresses and the size.
+    // `Unsafe` copies each unit atomically. The unit is the largest power of two, up to eight bytes, that
+    // divides both addresses and the size.
     let unit = 1 << (source.start.addr() | target.start.addr() | size | 8).trailing_zeros();
     let function = copy::elements(unit);
     // SAFETY: promised by the caller.

@@ -32,7 +32,7 @@ enum Backing {
 
 impl Memory {
     pub fn own(reservation: Reservation) -> Self {
-        // A call of compiled code reads two words where its arguments start, even if it has none.
+        // Keep two spare words past the end: a call of compiled code reads two argument words even if it has no arguments.
         let end = reservation.end() - size_of::<[u64; 2]>();
         Self {
             start: reservation.start().into(),

@@ -13,7 +13,7 @@ use crate::tool::thread::{Handle, Thread};
 pub struct ObjectIndex<K> {
     young: FxHashMap<usize, K>,
     old: FxHashMap<usize, K>,
-    /// How often the young and the old generation had been collected at the last refresh. If a count has changed since, that
+    /// How many times the young and the old generation had been collected at the last refresh. If a count has changed since, that
     /// generation's addresses are stale.
     collections: [u64; 2],
 }

@@ -112,7 +112,8 @@ fn a_frame_with_many_fresh_locals_keeps_them_over_an_interface_call() {
 
 #[test]
 fn a_mapped_file_that_is_cut_short_is_an_error_in_compiled_code() {
-    let run = Program::compile("compiler/CutShort").vm_option("-XX:+CompileEverything").run();
+    let run =
+        Program::compile("compiler/CutShort").vm_option("-XX:+CompileEverything").run_and_replay();
     assert_eq!(run.expect_status(0).stdout, "InternalError\n".repeat(4));
 }
 
@@ -179,7 +180,7 @@ fn calls_from_the_vm_dead_casts_contention_and_unloading_are_as_on_hotspot() {
         .option("-Xmx16m")
         .option("-Dsun.reflect.inflationThreshold=2147483647")
         .vm_option("-XX:+CompileEverything")
-        .run()
+        .run_and_replay()
         .expect_status(0);
     // As `java -Xint` prints it. HotSpot's own compiler may hold on to the loader for a while.
     assert_eq!(run.stdout, "0\n300000\n277200\nunloaded true\n2000 rows\n");

@@ -27,6 +27,7 @@ fn method_handles_and_unsafe_survive_collections() {
 
 #[test]
 fn a_large_old_space_is_collected_beside_the_threads_that_change_it() {
-    let run = Program::compile("runtime/Shuffling").option("-Xmx2g").run().expect_status(0);
+    let run =
+        Program::compile("runtime/Shuffling").option("-Xmx2g").run_and_replay().expect_status(0);
     assert_eq!(run.stdout, "intact: true\nfull collections: 0\n");
 }

@@ -45,6 +45,7 @@ fn threads_attach_from_c_call_java_and_detach() {
 
 #[test]
 fn endless_recursion_through_c_overflows_the_stack_and_the_thread_goes_on() {
+    // A stack overflow inside C ends a recording.
     let output = crossings("overflow").not_replayable().run_like_hotspot().expect_status(0).stdout;
     assert_eq!(output, "overflowed, and then came back from 10\n".repeat(6));
 }
@@ -62,7 +63,10 @@ fn a_fatal_error_in_c_ends_the_process_with_its_message_and_a_report() {
 #[test]
 fn the_room_below_arrays_that_c_holds_is_used_again() {
     let program = Program::compile("jni/Anchor").native("anchor").option("-Xmx64m");
-    assert_eq!(program.run().expect_status(0).stdout, "cargo true\n".repeat(3) + "held true\n");
+    assert_eq!(
+        program.run_and_replay().expect_status(0).stdout,
+        "cargo true\n".repeat(3) + "held true\n"
+    );
 }
 
 fn lodgers(scene: &str) -> Program {
@@ -82,7 +86,10 @@ fn a_c_thread_attaches_and_detaches_in_its_destructors() {
 /// HotSpot would wait for it for ever.
 #[test]
 fn a_c_thread_that_ends_attached_is_detached() {
-    assert_eq!(lodgers("neverDetaches").run().expect_status(0).stdout, "0, alive: false\n");
+    assert_eq!(
+        lodgers("neverDetaches").run_and_replay().expect_status(0).stdout,
+        "0, alive: false\n"
+    );
 }
 
 #[test]
@@ -105,7 +112,8 @@ fn exit_handlers_run_after_daemons_have_stopped_and_can_clean_up() {
 /// The language requires subnormal numbers, and C's calling convention that a callee keeps the mode.
 #[test]
 fn java_and_c_each_keep_their_floating_point_mode() {
-    let output = lodgers("mode").run().expect_status(0).stdout.replace("9.9E-324", "1.0E-323");
+    let output =
+        lodgers("mode").run_and_replay().expect_status(0).stdout.replace("9.9E-324", "1.0E-323");
     assert_eq!(output, "1.0E-323\n".repeat(3) + "true\n");
 }
 

@@ -15,7 +15,10 @@ fn method_handles_satisfy_the_jdks_assertions() {
 
 #[test]
 fn trigonometry_is_within_one_ulp_near_multiples_of_a_right_angle() {
-    assert_eq!(Program::compile("library/Reduction").run().expect_status(0).stdout, "true 0\n");
+    assert_eq!(
+        Program::compile("library/Reduction").run_and_replay().expect_status(0).stdout,
+        "true 0\n"
+    );
 }
 
 #[test]

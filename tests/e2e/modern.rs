@@ -28,7 +28,7 @@ fn the_thread_bean_shows_a_carrier_as_waiting_for_its_virtual_thread() {
 #[test]
 fn parked_virtual_threads_keep_their_objects() {
     let program = Program::compile("modern/Fibers").vm_option("-XX:CollectEvery=1000").arg("500");
-    assert_eq!(program.run().expect_status(0).stdout, "125250\n");
+    assert_eq!(program.run_and_replay().expect_status(0).stdout, "125250\n");
 }
 
 #[needs_jdk(25..)]
@@ -135,5 +135,5 @@ fn a_wakeup_is_not_lost_to_a_thread_that_cannot_get_a_carrier() {
     let program = Program::compile("modern/Starved")
         .option("-Djdk.virtualThreadScheduler.parallelism=1")
         .option("-Djdk.virtualThreadScheduler.maxPoolSize=1");
-    assert_eq!(program.run().expect_status(0).stdout, "both went on\n");
+    assert_eq!(program.run_and_replay().expect_status(0).stdout, "both went on\n");
 }

@@ -88,7 +88,10 @@ fn management_beans_measure_and_notify() {
 /// An `OutOfMemoryError` says that no more memory could be made available (JVMS 6.3).
 #[test]
 fn a_full_heap_waits_for_finalisers_that_lag() {
-    assert_eq!(program("Finalised").option("-Xmx16m").run().expect_status(0).stdout, "survived\n");
+    assert_eq!(
+        program("Finalised").option("-Xmx16m").run_and_replay().expect_status(0).stdout,
+        "survived\n"
+    );
 }
 
 #[test]
@@ -120,7 +123,7 @@ fn an_array_class_is_whole_before_another_thread_finds_it() {
 #[test]
 fn array_copies_tear_no_element() {
     assert_eq!(
-        Program::compile("runtime/Tearing").run().expect_status(0).stdout,
+        Program::compile("runtime/Tearing").run_and_replay().expect_status(0).stdout,
         "1: 0 torn\n3: 0 torn\n9: 0 torn\n5000: 0 torn\n"
     );
 }

@@ -130,5 +130,5 @@ fn xrs_leaves_requests_to_end_alone_and_other_signals_to_the_program() {
     // A signal that kills the process cuts its recording short, which `recording_file` tests.
     let killed = killed.option("-XX:-UsePerfData").not_replayable().run_like_hotspot();
     assert_eq!(killed.expect_signal(SIGTERM).stdout, "");
-    program().option("-Xrs").arg("handler").run().expect_status(0);
+    program().option("-Xrs").arg("handler").run_and_replay().expect_status(0);
 }

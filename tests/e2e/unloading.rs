@@ -28,7 +28,8 @@ fn dead_classes_leave_no_memory_behind() {
 
 #[test]
 fn the_static_fields_of_dead_classes_do_not_pile_up_in_a_large_heap() {
-    let run = Program::compile("runtime/Plugins").option("-Xmx4g").run().expect_status(0);
+    let run =
+        Program::compile("runtime/Plugins").option("-Xmx4g").run_and_replay().expect_status(0);
     let mebibytes: u32 = run.stdout.trim().parse().unwrap();
     assert!(mebibytes < 600, "{mebibytes} MiB");
 }

@@ -19,7 +19,8 @@ fn crafted_bytecode_gets_hotspots_verdicts() {
 
 #[test]
 fn verification_can_be_turned_off() {
-    let run = program("Crafted").option("-Xverify:none").arg("first").run().expect_status(0);
+    let run =
+        program("Crafted").option("-Xverify:none").arg("first").run_and_replay().expect_status(0);
     assert_eq!(run.stdout.matches(&format!(": {}\n", 1_f32.to_bits())).count(), 3);
 }
 
@@ -136,7 +137,7 @@ fn no_damage_to_a_class_file_crashes_the_vm() {
     for version in [48, 55] {
         let file = mutants(version, |bytes| (0..bytes.len()).collect());
         let driver = program("Mutants").option("-Xmx64m").vm_option("-XX:CollectEvery=200");
-        let verdicts = driver.arg(file.path()).run().expect_status(0).stdout;
+        let verdicts = driver.arg(file.path()).run_and_replay().expect_status(0).stdout;
         assert_eq!(verdicts.lines().count(), MUTANTS);
         assert!(verdicts.contains("ran ") && verdicts.contains("refused ClassFormatError"));
     }

@@ -101,8 +101,7 @@ impl Program {
         run(command)
     }
 
-    /// Asserts that it has HotSpot's output and status, and returns those.
-    /// Under `FATHOM_TEST_REPLAY` it is also recorded, and replayed in each tier.
+    /// Asserts that it has HotSpot's output and status, also when it is recorded and replayed, and returns those.
     #[track_caller]
     pub fn run_like_hotspot(&self) -> Ended {
         let mut hotspot = jdk_tool("java");
@@ -110,14 +109,33 @@ impl Program {
         hotspot.stdin(std::process::Stdio::null());
         let expected = run(hotspot);
         self.run_expecting(&expected);
-        if std::env::var_os("FATHOM_TEST_REPLAY").is_some() && self.is_replayable {
-            let recording = self.recording();
-            assert_eq!(recording.ended(), expected);
-            for tier in [&[][..], &["-Xint"], &["-XX:+CompileEverything"]] {
-                recording.replay(tier);
-            }
+        if let Some(recorded) = self.replay_in_each_tier() {
+            assert_eq!(recorded, expected);
         }
         expected
+    }
+
+    /// For a program that is not compared with HotSpot. Its recording may print other figures than this run.
+    #[track_caller]
+    pub fn run_and_replay(&self) -> Ended {
+        let ended = self.run();
+        if let Some(recorded) = self.replay_in_each_tier() {
+            assert_eq!(recorded.status, ended.status, "{recorded:?}");
+        }
+        ended
+    }
+
+    /// Returns how the recorded run has ended. Does nothing without `FATHOM_TEST_REPLAY`, or if it is not replayable.
+    #[track_caller]
+    fn replay_in_each_tier(&self) -> Option<Ended> {
+        if std::env::var_os("FATHOM_TEST_REPLAY").is_none() || !self.is_replayable {
+            return None;
+        }
+        let recording = self.recording();
+        for tier in [&[][..], &["-Xint"], &["-XX:+CompileEverything"]] {
+            recording.replay(tier);
+        }
+        Some(recording.ended())
     }
 
     /// Runs it with `-XX:+VerifyDepth` and without, and asserts the output and status of both.

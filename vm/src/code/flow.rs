@@ -23,14 +23,21 @@ impl NodeId {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Node {
     context: u16,
     pub bci: u16,
     /// The operand slots in use before the instruction.
     pub depth: u16,
+    /// The operand slots that the instruction takes.
+    pub pops: u16,
+    /// The operand slots that it leaves in their place.
+    pub pushes: u8,
     /// Whether a jump or an exception leads here.
     pub is_target: bool,
+    /// Whether it stores to a local, which translation asks before it decodes ahead.
+    pub is_store: bool,
+    is_reached: bool,
 }
 
 /// Why a method cannot be run.
@@ -55,19 +62,29 @@ impl Flow {
         code: &'static Code<'static>,
         pool: &'static ConstantPool<'static>,
     ) -> Result<Self, Unverifiable> {
-        let places = vec![vec![None; code.bytecode.len()]];
-        let contexts = Contexts::default();
-        let pending = Vec::new();
-        let mut search = Search { code, pool, contexts, places, reached: 0, calls: 0, pending };
-        search
-            .reach(0, 0, 0, Edge::FallThrough)
-            .map_err(|reason| Unverifiable { bci: 0, reason })?;
-        while let Some(node) = search.pending.pop() {
-            search.visit(node).map_err(|reason| Unverifiable { bci: node.bci.into(), reason })?;
+        let mut search = Search {
+            code,
+            pool,
+            contexts: Contexts::default(),
+            places: vec![Node::default(); code.bytecode.len()],
+            calls: 0,
+            pending: Vec::new(),
+        };
+        let first = search.reach(0, 0, 0, Edge::FallThrough);
+        let mut next = first.map_err(|reason| Unverifiable { bci: 0, reason })?;
+        while let Some(place) = next.or_else(|| search.pending.pop()) {
+            let bci = search.places[place].bci.into();
+            next = search.visit(place).map_err(|reason| Unverifiable { bci, reason })?;
         }
-        let mut nodes = Vec::with_capacity(search.reached);
-        search.places.iter().flatten().flatten().for_each(|&node| nodes.push(node));
-        let Search { contexts, calls, .. } = search;
+        let Search { contexts, calls, mut places, .. } = search;
+        // Unlike `retain`, this has no branch to mispredict for every other bytecode.
+        let mut count = 0;
+        for place in 0..places.len() {
+            let node = places[place];
+            places[count] = node;
+            count += usize::from(node.is_reached);
+        }
+        let nodes = &places[..count];
         let flow = Self { code, pool, nodes: nodes.into(), contexts, calls };
         flow.check_boundaries()?;
         Ok(flow)
@@ -105,6 +122,7 @@ impl Flow {
         self.nodes[id.index()]
     }
 
+    #[inline]
     pub fn instruction(&self, id: NodeId) -> Instruction {
         bytecode::decode(self.code.bytecode, self.node(id).bci.into())
             .expect("it was decoded before")
@@ -112,6 +130,7 @@ impl Flow {
     }
 
     /// The bits of the constant that an instruction pushes, if that needs no resolution.
+    #[inline]
     pub fn constant(&self, instruction: Instruction) -> Option<u64> {
         Some(match instruction {
             Instruction::Null => 0,
@@ -158,7 +177,7 @@ impl Flow {
 
     /// The operand slots that the instruction at `id` takes.
     pub fn operand_count(&self, id: NodeId) -> u16 {
-        self.effect(self.instruction(id)).pops()
+        self.node(id).pops
     }
 
     fn find(&self, context: u16, bci: u16) -> NodeId {
@@ -236,18 +255,22 @@ enum Edge {
     Jump,
 }
 
+/// An index into [`Search::places`].
+type Place = usize;
+
 struct Search {
     code: &'static Code<'static>,
     pool: &'static ConstantPool<'static>,
     contexts: Contexts,
-    /// By context and bytecode index.
-    places: Vec<Vec<Option<Node>>>,
-    reached: usize,
+    /// One for each bytecode index, context after context.
+    places: Vec<Node>,
     calls: usize,
-    pending: Vec<Node>,
+    /// Jump targets that have been reached and not visited.
+    pending: Vec<Place>,
 }
 
 impl Search {
+    /// Returns the place if it had not been reached before.
     #[inline(always)]
     fn reach(
         &mut self,
@@ -255,33 +278,37 @@ impl Search {
         bci: usize,
         depth: u16,
         edge: Edge,
-    ) -> Result<(), &'static str> {
-        let is_target = edge == Edge::Jump;
+    ) -> Result<Option<Place>, &'static str> {
+        let length = self.code.bytecode.len();
         if depth > self.code.max_stack {
             return Err("Operand stack overflow");
         }
-        match self.places[usize::from(context)].get_mut(bci) {
-            None => return Err("Control flow falls through code end"),
-            Some(Some(known)) if known.depth != depth => {
-                return Err("Inconsistent stack height");
-            }
-            Some(Some(known)) => known.is_target |= is_target,
-            Some(place) => {
-                self.reached += 1;
-                self.pending.push(*place.insert(Node {
-                    context,
-                    bci: bci as u16,
-                    depth,
-                    is_target,
-                }));
-            }
+        if bci >= length {
+            return Err("Control flow falls through code end");
         }
+        let place = usize::from(context) * length + bci;
+        let node = &mut self.places[place];
+        node.is_target |= edge == Edge::Jump;
+        if !node.is_reached {
+            *node = Node { context, bci: bci as u16, depth, is_reached: true, ..*node };
+            return Ok(Some(place));
+        }
+        if node.depth == depth { Ok(None) } else { Err("Inconsistent stack height") }
+    }
+
+    fn jump(&mut self, context: u16, bci: u16, depth: u16) -> Result<(), &'static str> {
+        let target = self.reach(context, bci.into(), depth, Edge::Jump)?;
+        self.pending.extend(target);
         Ok(())
     }
 
-    fn visit(&mut self, Node { context, bci, depth, .. }: Node) -> Result<(), &'static str> {
+    /// Returns the place that the instruction falls through to, if that is still to be visited.
+    #[inline(always)]
+    fn visit(&mut self, place: Place) -> Result<Option<Place>, &'static str> {
         use Instruction as I;
         let code = self.code;
+        let node = &mut self.places[place];
+        let Node { context, bci, depth, .. } = *node;
         let (instruction, next) =
             bytecode::decode(code.bytecode, bci.into()).map_err(|_| "Bad instruction")?;
         let effect =
@@ -290,6 +317,9 @@ impl Search {
             .checked_sub(effect.pops())
             .ok_or("Operand stack underflow")?
             .saturating_add(effect.pushes());
+        node.pops = effect.pops();
+        node.pushes = effect.pushes() as u8;
+        node.is_store = matches!(instruction, I::Store(..));
         self.calls += usize::from(matches!(instruction, I::Invoke(..) | I::InvokeDynamic(_)));
         let locals_end = match instruction {
             I::Load(kind, local) | I::Store(kind, local) => {
@@ -304,37 +334,37 @@ impl Search {
         for handler in
             code.handlers.iter().filter(|handler| (handler.start..handler.end).contains(&bci))
         {
-            self.reach(context, handler.handler.into(), 1, Edge::Jump)?;
+            self.jump(context, handler.handler, 1)?;
         }
         match instruction {
             I::IfZero(_, to) | I::IfInts(_, to) | I::IfRefs(_, to) | I::IfNull(_, to) => {
-                self.reach(context, to.into(), depth, Edge::Jump)?;
-                self.reach(context, next, depth, Edge::FallThrough)
+                self.jump(context, to, depth)?;
+                return self.reach(context, next, depth, Edge::FallThrough);
             }
-            I::Goto(to) => self.reach(context, to.into(), depth, Edge::Jump),
+            I::Goto(to) => self.jump(context, to, depth)?,
             I::Jsr(start) => {
                 let called = self
                     .contexts
                     .enter(code.bytecode, context, start, next as u16)
                     .ok_or("Too many subroutine calls")?;
-                if usize::from(called) == self.places.len() {
-                    self.places.push(vec![None; code.bytecode.len()]);
-                }
-                self.reach(called, start.into(), depth, Edge::Jump)
+                let end = (usize::from(called) + 1) * code.bytecode.len();
+                self.places.resize(end.max(self.places.len()), Node::default());
+                self.jump(called, start, depth)?;
             }
             I::Ret(local) => {
                 let (caller, to) =
                     self.contexts.leave(context, local).ok_or("Illegal return from subroutine")?;
-                self.reach(caller, to.into(), depth, Edge::Jump)
+                self.jump(caller, to, depth)?;
             }
             I::Switch => {
                 let table = bytecode::switch_at(code.bytecode, bci.into())
                     .map_err(|_| "Bad instruction")?;
                 let mut targets = table.cases.iter().map(|case| case.1).chain([table.default]);
-                targets.try_for_each(|to| self.reach(context, to.into(), depth, Edge::Jump))
+                targets.try_for_each(|to| self.jump(context, to, depth))?;
             }
-            I::Return(_) | I::Throw => Ok(()),
-            _ => self.reach(context, next, depth, Edge::FallThrough),
+            I::Return(_) | I::Throw => {}
+            _ => return self.reach(context, next, depth, Edge::FallThrough),
         }
+        Ok(None)
     }
 }

@@ -2,8 +2,8 @@
 
 use fathom_classfile::{BinaryOp, Condition, Instruction, Kind};
 
-use super::effect::Effect;
 use super::emit::Emitter;
+use super::flow::Node;
 use super::form::Translation;
 use super::{Flow, Form, Layout, NodeId, Op, Source};
 use crate::config::config;
@@ -20,21 +20,15 @@ pub fn translate(flow: &Flow, body: &Body, layout: Layout, form: Form) -> Transl
     let method = body.method();
     let out = Emitter::new(flow);
     let folds = form == Form::Fast;
-    let upcoming = flow.instruction(NodeId::FIRST);
-    let mut translator =
-        Translator { flow, out, layout, method, folds, upcoming, has_fused: false };
+    let mut translator = Translator { flow, out, layout, method, folds, has_fused: false };
     if form != Form::Fast || body.is_synchronized() {
         translator.out.plain(Op::Enter, [0; 3], 0);
     } else if config().counts_ticks && flow.is_entry_a_tick() {
         translator.out.plain(Op::Enter, [1, 0, 0], 0);
     }
     for id in flow.ids() {
-        let instruction = translator.upcoming;
-        if id.next().index() < flow.len() {
-            translator.upcoming = flow.instruction(id.next());
-        }
         if !std::mem::take(&mut translator.has_fused) {
-            translator.place(id, instruction);
+            translator.place(id);
         }
     }
     let translation = translator.out.finish();
@@ -50,8 +44,6 @@ struct Translator<'f> {
     layout: Layout,
     method: &'f Method,
     folds: bool,
-    /// The bytecode after the one that is being translated.
-    upcoming: Instruction,
     /// Whether the last instruction also does the work of the next bytecode.
     has_fused: bool,
 }
@@ -64,36 +56,49 @@ struct Operands {
 }
 
 impl Translator<'_> {
-    fn place(&mut self, id: NodeId, instruction: Instruction) {
+    fn place(&mut self, id: NodeId) {
         use Instruction as I;
         self.out.begin(id);
-        let effect = self.flow.effect(instruction);
+        let Node { pops, pushes, .. } = self.flow.node(id);
         let end = self.out.stack.len();
-        let base = end - usize::from(effect.pops());
-        let pushed = match instruction {
-            I::Load(_, local) => Some(Source::Slot(self.layout.local(local))),
-            _ => self.flow.constant(instruction).map(Source::Constant),
-        };
-        match (pushed, effect) {
-            (Some(source), _) => self.push(source, effect.pushes()),
-            (None, Effect::Shuffle(_, order)) => self.shuffle(instruction, base, order),
-            (None, Effect::Compute(..)) => {
-                self.compute(instruction, Operands { base, end });
-                self.out.stack.truncate(base);
-                if !self.has_fused {
-                    self.out.stack.resize(base + usize::from(effect.pushes()), None);
-                }
+        let base = end - usize::from(pops);
+        match self.flow.instruction(id) {
+            I::Load(_, local) => self.push(Source::Slot(self.layout.local(local))),
+            I::Dup => self.push(self.out.source(base)),
+            I::Dup2 if self.folds => {
+                self.push(self.out.source(base));
+                self.push(self.out.source(base + 1));
             }
+            I::Dup2 => {
+                self.out.plain(Op::Move2, [Layout::operand(end), Layout::operand(base), 0], 0)
+            }
+            I::DupX1 => self.shuffle(Op::DupX1, base),
+            I::DupX2 => self.shuffle(Op::DupX2, base),
+            I::Dup2X1 => self.shuffle(Op::Dup2X1, base),
+            I::Dup2X2 => self.shuffle(Op::Dup2X2, base),
+            I::Swap => self.shuffle(Op::Swap, base),
+            I::CheckCast(_) => {
+                let object = self.out.slot(base);
+                self.out.stoppable(Op::Resolve, [0, object, 0], 0);
+            }
+            instruction => match self.flow.constant(instruction) {
+                Some(bits) => self.push(Source::Constant(bits)),
+                None => {
+                    self.compute(instruction, Operands { base, end });
+                    self.out.stack.truncate(base);
+                }
+            },
+        }
+        if !self.has_fused {
+            self.out.stack.resize(base + usize::from(pushes), None);
         }
     }
 
-    fn push(&mut self, source: Source, slots: u16) {
-        let index = self.out.stack.len();
+    fn push(&mut self, source: Source) {
         if !self.folds {
-            self.out.copy(Layout::operand(index), source);
+            self.out.copy(Layout::operand(self.out.stack.len()), source);
         }
         self.out.stack.push(self.folds.then_some(source));
-        self.out.stack.resize(index + usize::from(slots), None);
     }
 
     /// Stands for a bytecode that the fast form needs no instruction for.
@@ -103,43 +108,21 @@ impl Translator<'_> {
         }
     }
 
-    fn shuffle(&mut self, instruction: Instruction, base: usize, order: &[usize]) {
-        use Instruction as I;
-        let first = Layout::operand(base);
-        let mut in_place = |op| {
-            self.out.flush();
-            self.out.plain(op, [first, 0, 0], 0);
-        };
-        match instruction {
-            I::DupX1 => in_place(Op::DupX1),
-            I::DupX2 => in_place(Op::DupX2),
-            I::Dup2X1 => in_place(Op::Dup2X1),
-            I::Dup2X2 => in_place(Op::Dup2X2),
-            I::Swap => in_place(Op::Swap),
-            I::Dup => self.push(self.out.source(base), 1),
-            I::Dup2 if self.folds => {
-                self.push(self.out.source(base), 1);
-                self.push(self.out.source(base + 1), 1);
-            }
-            I::Dup2 => self.out.plain(Op::Move2, [Layout::operand(base + 2), first, 0], 0),
-            I::CheckCast(_) => {
-                let object = self.out.slot(base);
-                self.out.stoppable(Op::Resolve, [0, object, 0], 0);
-            }
-            _ => self.nothing(),
-        }
-        self.out.stack.resize(base + order.len(), None);
+    fn shuffle(&mut self, op: Op, base: usize) {
+        self.out.flush();
+        self.out.plain(op, [Layout::operand(base), 0, 0], 0);
     }
 
-    /// The next bytecode, if the fast form may fuse it with this one.
-    fn fusable(&self) -> Option<Instruction> {
-        let next = self.out.node.next();
-        (self.folds && !self.flow.node(next).is_target).then_some(self.upcoming)
+    /// The next node, if the fast form may fuse it with this one.
+    fn fusable(&self) -> Option<NodeId> {
+        Some(self.out.node.next()).filter(|&next| self.folds && !self.flow.node(next).is_target)
     }
 
     /// Where a result goes: to the local that the next bytecode stores it in, or else on the stack.
     fn destination(&mut self, base: usize) -> i32 {
-        let Some(Instruction::Store(kind, local)) = self.fusable() else {
+        let store = self.fusable().filter(|&next| self.flow.node(next).is_store);
+        let Some(Instruction::Store(kind, local)) = store.map(|id| self.flow.instruction(id))
+        else {
             return Layout::operand(base);
         };
         self.has_fused = true;
@@ -206,7 +189,7 @@ impl Translator<'_> {
             I::Convert(from, to) => {
                 self.produce(conversion(from, to), base, &[base], 0, Traps::Never)
             }
-            I::CompareLongs => match self.fusable() {
+            I::CompareLongs => match self.fusable().map(|next| self.flow.instruction(next)) {
                 Some(I::IfZero(condition, bci)) => {
                     self.compare(condition, WIDE_COMPARISONS, [base, base + 2], bci);
                     self.has_fused = true;

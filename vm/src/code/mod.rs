@@ -19,7 +19,7 @@ pub use flow::{Flow, NodeId, Unverifiable};
 pub use form::{Code, Entry, Form, Forms, Layout, Source};
 pub use instruction::{Insn, Op, Switch};
 pub use null_message::null_message;
-pub use profile::Profile;
+pub use profile::{Histogram, Profile};
 pub use slot_types::SlotType;
 
 #[cfg(test)]

@@ -9,32 +9,45 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::NodeId;
-use crate::model::Class;
+use crate::model::{Class, Method};
 
-/// The receiver classes of one call that were met first, with their counts.
-#[derive(Clone, Default)]
-pub struct Receivers {
-    pub classes: Vec<(&'static Class, u32)>,
+/// What one call has met most often, with the counts: its receivers' classes, or the methods that its handles lead to.
+#[derive(Clone)]
+pub struct Histogram<T> {
+    /// The commonest first.
+    pub counts: Vec<(T, u32)>,
     pub total: u32,
 }
 
-impl Receivers {
+impl<T> Default for Histogram<T> {
+    fn default() -> Self {
+        Self { counts: Vec::new(), total: 0 }
+    }
+}
+
+impl<T: PartialEq> Histogram<T> {
     const KEPT: usize = 6;
 
-    fn add(&mut self, class: &'static Class, weight: u32) {
+    fn add(&mut self, value: T, weight: u32) {
         // Older samples fade, so that start-up does not decide for ever.
         if self.total > 1 << 14 {
             self.total /= 2;
-            self.classes.iter_mut().for_each(|(_, count)| *count /= 2);
+            self.counts.iter_mut().for_each(|(_, count)| *count /= 2);
         }
         self.total += weight;
-        match self.classes.iter().position(|(seen, _)| *seen == class) {
-            Some(index) => self.classes[index].1 += weight,
-            None if self.classes.len() < Self::KEPT => self.classes.push((class, weight)),
-            None => self.classes[Self::KEPT - 1] = (class, weight),
+        match self.counts.iter().position(|(seen, _)| *seen == value) {
+            Some(index) => self.counts[index].1 += weight,
+            None if self.counts.len() < Self::KEPT => self.counts.push((value, weight)),
+            None => self.counts[Self::KEPT - 1] = (value, weight),
         }
-        self.classes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        self.counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     }
+}
+
+#[derive(Default)]
+struct SiteProfile {
+    receivers: Histogram<&'static Class>,
+    targets: Histogram<&'static Method>,
 }
 
 #[derive(Default)]
@@ -48,7 +61,8 @@ pub struct Profile {
     pub recompilations: AtomicU32,
     /// For each loop whose OSR compilation has been requested, the entry address once it is compiled.
     pub osr_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,
-    receivers: Mutex<FxHashMap<u16, Receivers>>,
+    /// By bytecode index.
+    sites: Mutex<FxHashMap<u16, SiteProfile>>,
 }
 
 impl Profile {
@@ -59,28 +73,40 @@ impl Profile {
     }
 
     pub fn saw_receiver(&self, bci: u16, class: &'static Class, weight: u32) {
-        if let Some(mut receivers) = self.receivers.try_lock() {
-            receivers.entry(bci).or_default().add(class, weight);
+        if let Some(mut sites) = self.sites.try_lock() {
+            sites.entry(bci).or_default().receivers.add(class, weight);
+        }
+    }
+
+    /// Records where a method handle or a `MemberName` has led.
+    pub fn saw_target(&self, bci: u16, method: &'static Method, weight: u32) {
+        if let Some(mut sites) = self.sites.try_lock() {
+            sites.entry(bci).or_default().targets.add(method, weight);
         }
     }
 
     /// Records a receiver class that compiled code has met but sampling missed. It gets enough weight for the next
     /// compilation to test for it.
     pub fn missed_receiver(&self, bci: u16, class: &'static Class) {
-        let mut all = self.receivers.lock();
-        let receivers = all.entry(bci).or_default();
-        if receivers.classes.iter().all(|&(seen, _)| seen != class) {
+        let mut sites = self.sites.lock();
+        let receivers = &mut sites.entry(bci).or_default().receivers;
+        if receivers.counts.iter().all(|&(seen, _)| seen != class) {
             receivers.add(class, receivers.total / 3 + 1);
         }
     }
 
     pub fn forget_unloaded(&self) {
-        for receivers in self.receivers.lock().values_mut() {
-            receivers.classes.retain(|(class, _)| !class.is_unloaded());
+        for site in self.sites.lock().values_mut() {
+            site.receivers.counts.retain(|(class, _)| !class.is_unloaded());
+            site.targets.counts.retain(|(method, _)| !method.class().is_unloaded());
         }
     }
 
-    pub fn receivers(&self, bci: u16) -> Receivers {
-        self.receivers.lock().get(&bci).cloned().unwrap_or_default()
+    pub fn receivers(&self, bci: u16) -> Histogram<&'static Class> {
+        self.sites.lock().get(&bci).map(|site| site.receivers.clone()).unwrap_or_default()
+    }
+
+    pub fn targets(&self, bci: u16) -> Histogram<&'static Method> {
+        self.sites.lock().get(&bci).map(|site| site.targets.clone()).unwrap_or_default()
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::queue::Job;
-use crate::code::{Insn, NodeId, Profile};
+use crate::code::{Insn, NodeId, Op, Profile};
 use crate::config::{Execution, config};
 use crate::model::{Body, Class, Method};
 use crate::runtime::upcalls;
@@ -43,10 +43,14 @@ pub fn sample_call(
     if config().execution == Execution::Interpreted {
         return;
     }
-    if let Some(class) =
-        receiver.filter(|_| insn.runs() > 2 || config().execution == Execution::Eager)
-    {
-        caller.forms.profile.saw_receiver(insn.bci, class, runs);
+    if insn.runs() > 2 || config().execution == Execution::Eager {
+        let profile = &caller.forms.profile;
+        if let Some(class) = receiver {
+            profile.saw_receiver(insn.bci, class, runs);
+        }
+        if matches!(insn.real(), Op::InvokeBasic | Op::LinkDirect | Op::LinkVirtual) {
+            profile.saw_target(insn.bci, callee, runs);
+        }
     }
     count_calls(thread, callee, runs);
 }

@@ -1,7 +1,7 @@
 //! Calls: devirtualising them where the target can be known, and inlining them where that pays.
 //!
 //! A target is known from the receiver's facts, from class hierarchy analysis, or behind a test for a
-//! class in the profile.
+//! class or a method in the profile.
 
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,7 +13,7 @@ use fathom_classfile::{Instruction, Kind, descriptor};
 use super::graph_builder::{GraphBuilder, Next};
 use super::intrinsics;
 use super::loops::Worklist;
-use crate::code::{Effect, Form, Layout, NodeId};
+use crate::code::{Effect, Form, Histogram, Layout, NodeId};
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::transitions::EntryPoint;
 use crate::compiler::analysis::Scope;
@@ -29,7 +29,7 @@ use crate::model::dispatch::Dispatch;
 use crate::model::{Body, Class, Method};
 use crate::runtime::elementary;
 
-/// A receiver class gets a type guard if it has at least one in this many of the call's samples.
+/// A receiver class or a target gets a guard if it has at least one in this many of the call's samples.
 const GUARDED_SHARE: u32 = 8;
 const MOST_GUARDS: usize = 3;
 /// The path past a guard is cold if it has fewer than one in this many of the samples.
@@ -46,6 +46,27 @@ pub struct Call<'s> {
     pub result: Kind,
     /// Collects the inlined paths that return a constant, if they are to skip the merge.
     constant_returns: Option<&'s RefCell<Vec<Edge>>>,
+}
+
+/// The guards that one call has so far.
+struct Guards {
+    count: usize,
+    samples: u32,
+    unguarded_samples: u32,
+    /// The paths that come back from the call.
+    edges: Vec<Edge>,
+}
+
+impl Guards {
+    fn of<T>(seen: &Histogram<T>) -> Self {
+        Self { count: 0, samples: seen.total, unguarded_samples: seen.total, edges: Vec::new() }
+    }
+}
+
+/// What is common enough for a guard.
+fn commonest<T: Copy>(seen: &Histogram<T>) -> impl Iterator<Item = (T, u32)> {
+    let is_common = |&(_, count): &(T, u32)| count * GUARDED_SHARE >= seen.total;
+    seen.counts.iter().copied().take(MOST_GUARDS).filter(is_common)
 }
 
 impl GraphBuilder<'_> {
@@ -145,42 +166,72 @@ impl GraphBuilder<'_> {
         let receiver = self.value(call.base);
         let class = heap::class_of(&mut self.ir, receiver);
         let seen = scope.body.forms.profile.receivers(scope.flow.node(self.node).bci);
-        let is_common = |(_, count): &&(_, u32)| count * GUARDED_SHARE >= seen.total;
-        let mut edges = Vec::new();
-        let mut unguarded_samples = seen.total;
-        let mut guards = 0;
-        for &(expected, count) in seen.classes.iter().take(MOST_GUARDS).filter(is_common) {
+        let mut guards = Guards::of(&seen);
+        for (expected, count) in commonest(&seen) {
             let target = helpers::known_target(expected, resolved)
                 .filter(|_| expected.is_subtype_of(bound))
-                .filter(|target| {
-                    self.inlinable(call, target).is_some()
-                        || intrinsics::exists(self.thread, target)
-                });
+                .filter(|target| self.is_worth_a_guard(call, target));
             let Some(target) = target else { continue };
             self.compiled.depend_on(expected);
-            unguarded_samples -= count;
-            guards += 1;
             let matches = self.ir.compare_with(IntCC::Equal, class, expected.header_word().into());
-            let guarded = self.ir.new_block();
-            let is_rest_rare = unguarded_samples * COLD_SHARE < seen.total;
-            let rest = if is_rest_rare { self.ir.cold_block() } else { self.ir.new_block() };
-            self.ir.ins().brif(matches, guarded, &[], rest, &[]);
-            self.ir.switch_to(rest);
-            edges.extend(self.fork(guarded, |builder| {
+            self.guard(&mut guards, matches, count, |builder| {
                 builder.state.refine(receiver, |facts| *facts = Facts::exactly(expected));
-                (builder.call_direct(call, target) == Next::Continue).then(|| builder.edge())
-            }));
+                builder.call_direct(call, target)
+            });
         }
         let recompilations = self.compiled.job.body.forms.profile.recompilations.load(Relaxed);
-        let are_all_guarded = guards > 0 && guards == seen.classes.len();
+        let are_all_guarded = guards.count > 0 && guards.count == seen.counts.len();
         if are_all_guarded && recompilations < MOST_SPECULATIVE_RECOMPILATIONS {
             self.deoptimise(scope, DeoptReason::OtherReceiver);
         } else {
             let method = self.select(scope, class, resolved);
             self.emit_call(call, method, result_facts(resolved));
-            edges.push(self.edge());
+            guards.edges.push(self.edge());
         }
-        self.merge(edges)
+        self.merge(guards.edges)
+    }
+
+    /// Calls a method that a handle has led to, and inlines the commonest ones, each behind a comparison.
+    pub fn call_by_targets(&mut self, call: Call, method: Value) -> Next {
+        let scope = call.scope;
+        let seen = scope.body.forms.profile.targets(scope.flow.node(self.node).bci);
+        let mut guards = Guards::of(&seen);
+        for (target, count) in commonest(&seen) {
+            if !self.is_worth_a_guard(call, target) {
+                continue;
+            }
+            self.compiled.depend_on(target.class());
+            let expected = self.ir.address(target);
+            let matches = self.ir.ins().icmp(IntCC::Equal, method, expected);
+            self.guard(&mut guards, matches, count, |builder| builder.call_direct(call, target));
+        }
+        self.emit_call(call, method, Facts::NONE);
+        guards.edges.push(self.edge());
+        self.merge(guards.edges)
+    }
+
+    fn is_worth_a_guard(&self, call: Call, target: &'static Method) -> bool {
+        self.inlinable(call, target).is_some() || intrinsics::exists(self.thread, target)
+    }
+
+    /// Has `emit` make the call where `matches` holds, as it has in so many samples, and goes on where it does not.
+    fn guard(
+        &mut self,
+        guards: &mut Guards,
+        matches: Value,
+        samples: u32,
+        emit: impl FnOnce(&mut Self) -> Next,
+    ) {
+        guards.count += 1;
+        guards.unguarded_samples -= samples;
+        let guarded = self.ir.new_block();
+        let is_rest_rare = guards.unguarded_samples * COLD_SHARE < guards.samples;
+        let rest = if is_rest_rare { self.ir.cold_block() } else { self.ir.new_block() };
+        self.ir.ins().brif(matches, guarded, &[], rest, &[]);
+        self.ir.switch_to(rest);
+        let edge =
+            self.fork(guarded, |builder| (emit(builder) == Next::Continue).then(|| builder.edge()));
+        guards.edges.extend(edge);
     }
 
     /// Selects the target at run time.

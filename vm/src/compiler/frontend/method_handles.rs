@@ -1,4 +1,5 @@
 //! The calls that method handles end in. A constant handle is followed to its target, which can then be inlined.
+//! For any other, the targets in the profile are inlined behind guards.
 
 use cranelift_codegen::ir::Value;
 use fathom_classfile::Kind;
@@ -10,7 +11,7 @@ use crate::compiler::analysis::resolved::CallKind;
 use crate::compiler::helpers;
 use crate::compiler::ir::WORD;
 use crate::compiler::lower::heap::{self, Location, MemoryOrder};
-use crate::compiler::state::{Facts, Operand};
+use crate::compiler::state::Operand;
 use crate::config::config;
 use crate::loading::dynamic;
 use crate::model::known::{KnownField, LAMBDA_FORM_ENTRY, MEMBER_NAME_TARGET, METHOD_HANDLE_FORM};
@@ -98,7 +99,6 @@ impl GraphBuilder<'_> {
     /// Calls the method that has been found, or deoptimises if none has.
     fn call_if_found(&mut self, call: Call, method: Value) -> Next {
         self.deoptimise_if_zero(call.scope, method);
-        self.emit_call(call, method, Facts::NONE);
-        Next::Continue
+        self.call_by_targets(call, method)
     }
 }

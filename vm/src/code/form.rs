@@ -269,11 +269,14 @@ impl Body {
                 .slot_types
                 .get_or_init(|| SlotTypes::analyse(flow, self.method()))
                 .at(flow, node),
-            None => self
-                .forms
-                .argument_types
-                .get_or_init(|| slot_types::of_arguments(self.method()).into()),
+            None => self.argument_types(),
         }
+    }
+
+    /// What the slots of the arguments hold, the receiver included.
+    #[inline]
+    pub(crate) fn argument_types(&self) -> &[SlotType] {
+        self.forms.argument_types.get_or_init(|| slot_types::of_arguments(self.method()).into())
     }
 
     pub(crate) fn call_site(&self, bci: u16) -> &'static pool::Entry {

@@ -81,7 +81,7 @@ pub fn call(
 }
 
 /// Interprets a call that the top frame, which is compiled or a break frame, makes.
-#[inline]
+#[inline(always)]
 pub(crate) fn run_interpreted(
     thread: &mut Thread,
     method: &'static Method,
@@ -90,14 +90,18 @@ pub(crate) fn run_interpreted(
     thread.check_native_stack()?;
     let frame = push_frame(thread, method, base)?;
     frame.set(Flags::RETURNS_TO_RUST);
+    let root = frame.key();
     let is_native = frame.insn().op() == Op::Native;
     let outcome = if is_native { native::run(thread) } else { Ok(Resume::Arrive) };
+    // A native method has usually returned by now.
+    let has_ended = is_native && thread.context().stack.has_ended(root);
+    if has_ended { outcome.map(drop) } else { run(thread, outcome, root) }?;
     // SAFETY: a result replaces the arguments.
-    run(thread, outcome, frame.key()).map(|()| unsafe { (base as *const u64).read() })
+    Ok(unsafe { (base as *const u64).read() })
 }
 
 /// Starts a call of the top frame's, whose arguments lie from `base` on.
-#[inline]
+#[inline(always)]
 fn push_frame(thread: &mut Thread, method: &'static Method, base: usize) -> Result<FrameRef> {
     let code = code_for_call(thread, method, base)?;
     let stack = &thread.context().stack;
@@ -116,7 +120,7 @@ fn push_frame(thread: &mut Thread, method: &'static Method, base: usize) -> Resu
 }
 
 /// The code that a call on this thread is to run. It reaches a safepoint only to throw.
-#[inline]
+#[inline(always)]
 fn code_for_call(
     thread: &mut Thread,
     method: &'static Method,
@@ -153,6 +157,7 @@ fn through_handle(
     }
 }
 
+#[cold]
 fn link(thread: &mut Thread, method: &'static Method) -> Result<&'static Code> {
     if method.access().is_abstract() {
         return Err(thread.throw(Exception::AbstractMethod, format_args!("'{method}'")));

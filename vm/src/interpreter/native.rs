@@ -100,10 +100,10 @@ fn builtin_of(insn: &Insn, method: &'static Method) -> Option<Builtin> {
     unsafe { std::mem::transmute::<u64, Option<Builtin>>(insn.data()) }
 }
 
-#[inline]
 pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
-    let method = frame.body().expect("a break frame runs nothing").method();
+    let body = frame.body().expect("a break frame runs nothing");
+    let method = body.method();
     let first = frame.base() as *mut u64;
     let bits = match builtin_of(frame.insn(), method) {
         Some(builtin) => thread.scope(|thread| {
@@ -112,7 +112,7 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
                 .map(|value| value.to_bits(thread))
         }),
         // SAFETY: these are the locals of the method's frame, which is on top.
-        None => unsafe { jni::call_native(thread, method, first) },
+        None => unsafe { jni::call_native(thread, body, first) },
     }?;
     if is_unmounting(thread) {
         return Ok(Resume::Retry);

@@ -48,7 +48,7 @@ pub(super) fn return_value(thread: &mut Thread, value: Value) -> Resume {
 }
 
 /// Ends the top frame and gives its caller the result, with no safepoint.
-#[inline]
+#[inline(always)]
 pub(super) fn return_bits(thread: &Thread, bits: u64) -> Resume {
     let frame = thread.top_frame();
     let result = frame.base() as *mut u64;
@@ -76,7 +76,7 @@ pub(super) fn return_abruptly(thread: &mut Thread) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn pop(current: &Thread, owner: Stopped) {
     let stack = &owner.context().stack;
     let frame = stack.top().expect("there is a frame to end");

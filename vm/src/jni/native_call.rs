@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering;
 use fathom_classfile::Kind;
 
 use super::recorded::{self, Callee, Namespace, native_methods};
-use super::types::parameter_kinds;
 use super::{Ref, binding, check};
+use crate::code::SlotType;
 use crate::config::config;
 use crate::heap::{Obj, Value};
-use crate::model::Method;
+use crate::model::{Body, Method};
 use crate::platform::c_call::{Arguments, ScalarResult};
 use crate::platform::registers;
 use crate::replay;
@@ -44,11 +44,13 @@ pub fn call_c<R>(thread: &mut Thread, transition: Transition, call: impl FnOnce(
 ///
 /// # Safety
 /// `arguments` are that frame's local slots, of which the references are roots.
+#[inline(always)]
 pub unsafe fn call_native(
     thread: &mut Thread,
-    method: &'static Method,
+    body: &'static Body,
     arguments: *mut u64,
 ) -> Result<u64> {
+    let method = body.method();
     let function = match method.native_function.load(Ordering::Acquire) {
         0 => thread.scope(|thread| binding::bind(thread, method))?,
         function => function,
@@ -58,7 +60,7 @@ pub unsafe fn call_native(
     thread.with_local_references(|thread| {
         let mut c_arguments = Arguments::new();
         // SAFETY: promised by the caller.
-        unsafe { marshal(thread, method, arguments, &mut c_arguments) };
+        unsafe { marshal(thread, body, arguments, &mut c_arguments) };
         let own_frame = thread.context().stack.top();
         let tag = arguments as usize;
         // SAFETY: JNI obliges the function to have the method's signature.
@@ -93,33 +95,32 @@ pub unsafe fn call_native(
 
 /// # Safety
 /// As for [`call_native`].
-#[inline]
-unsafe fn marshal(thread: &Thread, method: &Method, mut slot: *mut u64, to: &mut Arguments) {
+#[inline(always)]
+unsafe fn marshal(thread: &Thread, body: &Body, first: *mut u64, to: &mut Arguments) {
     to.push_integer(Env::of(thread).address() as u64);
+    let method = body.method();
     if method.is_static() {
         let class = thread.mirror(method.class()).slot().addr();
         if replay::vm_mode() != Mode::Live {
             recorded::name(thread, Namespace::Address, class);
         }
         to.push_integer(class as u64);
-    } else {
-        to.push_integer(slot as u64);
-        slot = slot.wrapping_add(1);
     }
-    for kind in parameter_kinds(method) {
+    for (index, slot_type) in body.argument_types().iter().enumerate() {
+        let slot = first.wrapping_add(index);
         // SAFETY: the frame has a slot for each argument.
-        let bits = unsafe { slot.read() };
-        match kind {
-            Kind::Reference => to.push_integer(if bits == 0 { 0 } else { slot as u64 }),
-            Kind::Float | Kind::Double => to.push_float(bits),
-            _ => to.push_integer(bits),
+        let bits = || unsafe { slot.read() };
+        match slot_type {
+            SlotType::Reference => to.push_integer(if bits() == 0 { 0 } else { slot as u64 }),
+            SlotType::Float | SlotType::Double => to.push_float(bits()),
+            SlotType::Int | SlotType::Long => to.push_integer(bits()),
+            SlotType::Unusable => {}
         }
-        slot = slot.wrapping_add(kind.slots().into());
     }
 }
 
 /// A replay takes the result from the log.
-#[inline]
+#[inline(always)]
 fn to_slot(thread: &Thread, kind: Kind, result: ScalarResult) -> u64 {
     let bits = match kind {
         Kind::Void => return 0,

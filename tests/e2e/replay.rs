@@ -10,13 +10,10 @@ use tempfile::TempDir;
 use crate::scripts::{debug, texts};
 use crate::support::{FATHOM, Program, Recording, run};
 
-const TIERS: [&[&str]; 3] =
-    [&[], &["-Xint"], &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=1000"]];
-
 #[track_caller]
 fn replays_in_every_tier(program: &Program, status: i32) -> Recording {
     let recording = program.record(status);
-    TIERS.iter().for_each(|options| recording.replay(options));
+    recording.replay_in_each_tier();
     recording
 }
 
@@ -35,7 +32,7 @@ fn a_replay_needs_nothing_from_outside_and_repeats_no_effect() {
     let recording = Program::compile("replay/Outside").arg(folder.path()).record(9);
     assert!(recording.output.stdout.ends_with("through a channel\nin two parts\n"));
     fs::remove_file(folder.path().join("noise")).unwrap();
-    TIERS.iter().for_each(|options| recording.replay(options));
+    recording.replay_in_each_tier();
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
 

@@ -109,7 +109,7 @@ impl Program {
         hotspot.stdin(std::process::Stdio::null());
         let expected = run(hotspot);
         self.run_expecting(&expected);
-        if let Some(recorded) = self.replay_in_each_tier() {
+        if let Some(recorded) = self.replay_if_asked() {
             assert_eq!(recorded, expected);
         }
         expected
@@ -119,7 +119,7 @@ impl Program {
     #[track_caller]
     pub fn run_and_replay(&self) -> Ended {
         let ended = self.run();
-        if let Some(recorded) = self.replay_in_each_tier() {
+        if let Some(recorded) = self.replay_if_asked() {
             assert_eq!(recorded.status, ended.status, "{recorded:?}");
         }
         ended
@@ -127,14 +127,12 @@ impl Program {
 
     /// Returns how the recorded run has ended. Does nothing without `FATHOM_TEST_REPLAY`, or if it is not replayable.
     #[track_caller]
-    fn replay_in_each_tier(&self) -> Option<Ended> {
+    fn replay_if_asked(&self) -> Option<Ended> {
         if std::env::var_os("FATHOM_TEST_REPLAY").is_none() || !self.is_replayable {
             return None;
         }
         let recording = self.recording();
-        for tier in [&[][..], &["-Xint"], &["-XX:+CompileEverything"]] {
-            recording.replay(tier);
-        }
+        recording.replay_in_each_tier();
         Some(recording.ended())
     }
 

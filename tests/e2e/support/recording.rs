@@ -45,6 +45,13 @@ impl Recording {
         Ended { status: self.status, output: self.output.clone() }
     }
 
+    #[track_caller]
+    pub fn replay_in_each_tier(&self) {
+        self.replay(&[]);
+        self.replay(&["-Xint"]);
+        self.replay(&["-XX:+CompileEverything", "-XX:DeoptimiseEvery=1000"]);
+    }
+
     /// Replays it with these options of the VM, and asserts the recorded output and status.
     #[track_caller]
     pub fn replay(&self, options: &[&str]) {

@@ -1,8 +1,9 @@
 //! Turns the launcher's options into the VM's settings.
 
+use std::env;
 use std::path::PathBuf;
 
-use crate::launcher::{AssertionScope, Options, bytes_of, text_of};
+use crate::launcher::{Agent, AssertionScope, Options, bytes_of, text_of};
 use fathom_vm::{Assertions, Config, Execution, Schedule};
 
 pub fn of(options: &Options) -> Config {
@@ -54,8 +55,19 @@ pub fn of(options: &Options) -> Config {
         print_stack_usage: flags.print_stack_usage,
         safepoint_timeout: flags.safepoint_timeout,
         error_file: flags.error_file.as_deref().map(path),
+        cache_folder: cache_folder(options),
         tuning: options.tuning.clone(),
     }
+}
+
+/// By the XDG Base Directory Specification. An agent other than the debugger's may change the classes that are cached.
+fn cache_folder(options: &Options) -> Option<PathBuf> {
+    if options.skips_cache || options.agents.iter().any(|agent| !matches!(agent, Agent::Jdwp(_))) {
+        return None;
+    }
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let caches = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
+    Some(caches.join("fathom"))
 }
 
 fn assertions(options: &Options) -> Assertions {

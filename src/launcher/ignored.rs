@@ -91,8 +91,7 @@ const ALWAYS_ON: [&str; 6] = [
 ];
 
 /// Of the options that do not start with `-XX:`.
-const HARMLESS_OPTIONS: [&str; 6] =
-    ["-Xbatch", "-Xcomp", "-Xdebug", "-Xnoagent", "-Xshare:auto", "-Xshare:off"];
+const HARMLESS_OPTIONS: [&str; 4] = ["-Xbatch", "-Xcomp", "-Xdebug", "-Xnoagent"];
 
 /// The name in a word that starts with `-XX:`.
 fn flag_name(word: &str) -> Option<&str> {

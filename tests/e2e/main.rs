@@ -3,7 +3,7 @@
 //! `FATHOM_TEST_VM='java -Xint'` runs them on another JVM, to check a test itself. The modules
 //! `check`, `compiler`, `conditions`, `dap`, `demo`, `depth_check`, `gc_stress`, `home`, `hunt`, `late_attach`,
 //! `launcher`, `native_faults`, `nested_invoke`, `random_commands`, `recording_file`, `recording_format`,
-//! `replay`, `ticks`, `travel`, `travel_at_random` and `vendor` test what only Fathom does.
+//! `replay`, `start_cache`, `ticks`, `travel`, `travel_at_random` and `vendor` test what only Fathom does.
 //! So do the tests in `thread_control` that redirect a blocked thread, and the one in `jni` that
 //! collects while C holds arrays. `checked_jni` and `dying` are about its reports. `embedding`, `heap_dumps`, `leaks`,
 //! `logs`, `monitoring` and `profiler` are about its tools for operators.
@@ -61,6 +61,7 @@ mod script_threads;
 mod script_values;
 mod scripts;
 mod source_maps;
+mod start_cache;
 mod stepping;
 mod support;
 mod surroundings;

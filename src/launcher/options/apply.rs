@@ -34,14 +34,12 @@ const POLICY_OPTIONS: [(&str, &str, &[&str]); 2] = [
 ];
 
 /// HotSpot's options that change nothing here. One that ends in a colon takes a value.
-const IGNORED: [&str; 10] = [
+const IGNORED: [&str; 8] = [
     "-Xbatch",
     "-Xcomp",
     "-Xdebug",
     "-Xnoagent",
     "-Xnoclassgc",
-    "-Xshare:auto",
-    "-Xshare:off",
     "-Xshare:on",
     "-splash:",
     "-verbose:module",
@@ -113,6 +111,8 @@ impl Options {
             "-XX:-BytecodeVerificationLocal" => self.switches.verifies_local = false,
             "-XX:+BytecodeVerificationRemote" => self.switches.trusts_remote = false,
             "-XX:-BytecodeVerificationRemote" => self.switches.trusts_remote = true,
+            "-Xshare:off" => self.skips_cache = true,
+            "-Xshare:auto" => self.skips_cache = false,
             "-Xint" => self.interpret_only = true,
             "-Xmixed" => {
                 self.interpret_only = false;

@@ -35,6 +35,8 @@ pub struct Options {
     /// `-Xint`, or another option that turns the compiler off.
     pub interpret_only: bool,
     pub(super) switches: Switches,
+    /// `-Xshare:off`: neither read nor write the start-up cache.
+    pub skips_cache: bool,
     /// `-Xrs`: install no handlers for the signals that end a process.
     pub reduce_signals: bool,
     /// Open the socket for `jcmd` without being asked.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::heap_size::HeapSizes;
-use super::{StartError, heap_size};
+use super::{StartError, cache, heap_size};
 use crate::config::{Config, config};
 use crate::heap::{Obj, Value};
 use crate::image::{Archive, ArchiveError, Image, jdk};
@@ -125,7 +125,7 @@ fn start_jdk(thread: &mut Thread) -> Result<bool> {
     )?;
     lifecycle::reach(lifecycle::Phase::Running);
     agents::reach(thread, Stage::CoreStarted);
-    if !matches!(START_MODULES.call(thread, &[false.into(), false.into()])?, Value::Int(0)) {
+    if !cache::around(thread, start_modules)? {
         return Ok(false);
     }
     agents::reach(thread, Stage::ModulesStarted);
@@ -133,6 +133,11 @@ fn start_jdk(thread: &mut Thread) -> Result<bool> {
         crate::jdk::entry::start_signal_dispatcher(thread)?;
     }
     START_LOADERS.call(thread, &[]).map(|_| true)
+}
+
+fn start_modules(thread: &mut Thread) -> Result<bool> {
+    let status = START_MODULES.call(thread, &[false.into(), false.into()])?;
+    Ok(matches!(status, Value::Int(0)))
 }
 
 fn initialise(thread: &mut Thread, classes: &[&KnownClass]) -> Result<()> {

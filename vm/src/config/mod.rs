@@ -82,6 +82,10 @@ pub struct Config {
     pub safepoint_timeout: Duration,
     /// Where the fatal report is written. `%p` in the path stands for the process id.
     pub error_file: Option<PathBuf>,
+    /// Where the start-up cache is kept, if there is to be one. Agents that transform the JDK's first classes need none.
+    /// A recording does not use it, and so does not store it.
+    #[serde(skip)]
+    pub cache_folder: Option<PathBuf>,
     /// The HotSpot options that Fathom honours.
     pub tuning: Tuning,
 }
@@ -221,6 +225,7 @@ impl Default for Config {
             print_stack_usage: false,
             safepoint_timeout: Duration::from_secs(10),
             error_file: None,
+            cache_folder: None,
             tuning: Tuning::default(),
         }
     }

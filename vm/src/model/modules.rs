@@ -105,6 +105,14 @@ impl Namespace {
         })
     }
 
+    /// The module's packages, each with those to whom it is exported.
+    pub(crate) fn packages_of(&self, module: &Module) -> Vec<(String, Vec<Audience>)> {
+        let packages = self.packages.read();
+        let own = packages.iter().filter(|(_, package)| package.module == module);
+        own.map(|(name, package)| (name.to_string(), package.exported_to.iter().copied().collect()))
+            .collect()
+    }
+
     pub(crate) fn all(&'static self) -> Vec<&'static Module> {
         [self.named.read().clone(), vec![&self.unnamed]].concat()
     }
@@ -139,6 +147,12 @@ impl Module {
             Some(other) if !self.reads(other) => _ = self.reads.lock().insert(other),
             Some(_) => {}
         }
+    }
+
+    /// What [`Module::add_reads`] has added.
+    pub(crate) fn added_reads(&self) -> Vec<Option<&'static Module>> {
+        let unnamed = self.reads_all_unnamed.load(Relaxed).then_some(None);
+        self.reads.lock().iter().copied().map(Some).chain(unnamed).collect()
     }
 
     pub fn reads(&self, other: &'static Module) -> bool {

@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 use crate::heap;
 use crate::heap::strings::{LATIN1, UTF16, contents};
 pub use crate::heap::strings::{length, to_rust, to_utf16, units};
-use crate::heap::{Handle, SharedSlice};
+use crate::heap::{Handle, Obj, SharedSlice};
 use crate::model::Root;
 use crate::model::Strength;
 use crate::model::{Weak, known};
@@ -84,6 +84,16 @@ pub fn intern(thread: &Thread, string: Handle) -> Handle {
     strings.reserve_exact(1);
     strings.push(Weak(Root::new(strength, Some(string.get(thread)))));
     string
+}
+
+/// Whether this very object is an interned string.
+pub fn is_interned(thread: &Thread, object: Obj) -> bool {
+    if !known::STRING.is(object.class()) {
+        return false;
+    }
+    let table = INTERNED.lock();
+    let mut candidates = table.by_hash.get(&hash(contents(object).0)).into_iter().flatten();
+    candidates.any(|string| string.get(thread) == Some(object))
 }
 
 pub fn new_interned(thread: &mut Thread, text: &str) -> Result<Handle> {

@@ -1,4 +1,4 @@
-//! Class data sharing. There is no archive, so the JDK builds everything itself.
+//! Class data sharing. The JDK is told of no archive: `boot/cache` sets the fields that it has saved by itself.
 
 use crate::config::config;
 use crate::jni::{Ref, exported_as_is};
@@ -25,6 +25,7 @@ exported_as_is! {
     /// Leaves the class's archived fields null, which tells it to compute them.
     fn JVM_InitializeFromArchive() {}
 
+    /// The cache has already defined them.
     fn JVM_DefineArchivedModules() {}
 
     fn JVM_LookupLambdaProxyClassFromArchive() -> Ref {

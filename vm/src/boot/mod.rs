@@ -11,6 +11,7 @@ mod launch;
 pub(crate) mod start;
 mod wiring;
 
+use std::sync::mpsc;
 use std::{io, panic};
 
 pub use launch::{Program, Query, Stream};
@@ -25,6 +26,9 @@ use crate::replay::{self, Session};
 use crate::threads::lifecycle::Phase;
 use crate::threads::{self, lifecycle};
 use crate::tool::{MetadataAccess, Thread};
+
+/// The bytes of the C heap that even the smallest program fills with classes.
+const LEAST_METADATA: usize = 10 << 20;
 
 /// Why the VM could not start.
 #[derive(Debug, thiserror::Error)]
@@ -104,13 +108,19 @@ impl Vm {
             checkpoint::enable();
         }
         let main = lifecycle::os_thread("main", config.stack_size, &config);
-        let main = checkpoint::spawn(main, || {
-            memory::allocate_from_huge_pages();
+        let (announce_arena, arena) = mpsc::channel();
+        let main = checkpoint::spawn(main, move || {
+            let _ = announce_arena.send(memory::allocate_from_huge_pages());
             let start = |session| replay::start(session, config.schedule.clone());
             session.map_or(Ok(()), start).map_err(StartError::Thread)?;
             Vm::start(jdk, config).map(work)
         });
-        main.map_err(StartError::Thread)?.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+        let main = main.map_err(StartError::Thread)?;
+        // This thread only waits, so it has the kernel zero the pages that the main thread needs after its first.
+        if let Ok(start) = arena.recv() {
+            memory::prefault(start + memory::HUGE_PAGE..start + LEAST_METADATA);
+        }
+        main.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 
     /// Starts the VM, with the calling thread as its main thread.

@@ -122,15 +122,20 @@ impl Flow {
         self.nodes[id.index()]
     }
 
-    #[inline]
     pub fn instruction(&self, id: NodeId) -> Instruction {
+        self.decode(id)
+    }
+
+    /// Inlined, so that a `match` on the result shares the branch on the opcode.
+    #[inline(always)]
+    pub(super) fn decode(&self, id: NodeId) -> Instruction {
         bytecode::decode(self.code.bytecode, self.node(id).bci.into())
             .expect("it was decoded before")
             .0
     }
 
     /// The bits of the constant that an instruction pushes, if that needs no resolution.
-    #[inline]
+    #[inline(always)]
     pub fn constant(&self, instruction: Instruction) -> Option<u64> {
         Some(match instruction {
             Instruction::Null => 0,

@@ -62,7 +62,7 @@ impl Translator<'_> {
         let Node { pops, pushes, .. } = self.flow.node(id);
         let end = self.out.stack.len();
         let base = end - usize::from(pops);
-        match self.flow.instruction(id) {
+        match self.flow.decode(id) {
             I::Load(_, local) => self.push(Source::Slot(self.layout.local(local))),
             I::Dup => self.push(self.out.source(base)),
             I::Dup2 if self.folds => {
@@ -161,6 +161,7 @@ impl Translator<'_> {
         self.out.stoppable(op, slots, 0);
     }
 
+    #[inline(always)]
     fn compute(&mut self, instruction: Instruction, Operands { base, end }: Operands) {
         use Instruction as I;
         let here = self.out.node;

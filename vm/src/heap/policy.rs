@@ -27,6 +27,8 @@ const LARGEST_EDEN: usize = 512 << 20;
 const FIRST_FULL_COLLECTION: usize = 48 << 20;
 /// Eden doubles while a collection's work exceeds this share of it.
 const TOLERABLE_SURVIVAL: f64 = 0.02;
+/// The share grows with eden's size, since doubling a large one costs much memory. At this size it would be all of it.
+const TOLERANCE_SCALE: f64 = (5_u64 << 30) as f64;
 /// Eden is kept so small that a young collection has about this much to copy, which bounds its pause.
 const MOST_COPIED: usize = 64 << 20;
 /// A full collection of up to this much takes no longer than the longest young ones.
@@ -168,7 +170,8 @@ impl Policy {
         let survival = work as f64 / allocated as f64;
         self.survival.add(survival);
         // The average alone remembers start-up for too long, and one sample alone may be a spike.
-        if survival.min(self.survival.value) > TOLERABLE_SURVIVAL {
+        let tolerable = TOLERABLE_SURVIVAL.max(self.eden as f64 / TOLERANCE_SCALE);
+        if survival.min(self.survival.value) > tolerable {
             self.eden = (self.eden * 2).min(self.max_eden());
         }
         // The cast saturates, so no survivors means no bound.
@@ -223,6 +226,19 @@ mod tests {
             policy.after_young(policy.eden_size(0), 0);
         }
         assert_eq!(policy.eden_size(0), 2 * FIRST_EDEN);
+    }
+
+    #[test]
+    fn a_large_eden_grows_only_for_many_survivors() {
+        let settled = |percent: usize| {
+            let mut policy = Policy::new(8 << 30, 0);
+            for _ in 0..20 {
+                let eden = policy.eden_size(0);
+                policy.after_young(eden, eden / 100 * percent);
+            }
+            policy.eden_size(0) >> 20
+        };
+        assert_eq!([1, 4, 8].map(settled), [8, 256, 512]);
     }
 
     #[test]

@@ -18,7 +18,7 @@ use super::live_words::LiveWords;
 use super::pinned_ranges::PinnedRanges;
 use super::sweep::Sweeper;
 use super::{Primitive, SharedSlice};
-use crate::platform::memory::{HUGE_PAGE, Reservation};
+use crate::platform::memory::{self, HUGE_PAGE, Reservation};
 
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
 pub const MAX_HEAP: usize = 26 << 30;
@@ -150,6 +150,8 @@ impl Spaces {
         // Small programs stay on small pages, which keeps their footprint down.
         memory.prefer_huge_pages(start + 4 * SPACE_ALIGNMENT..start + old);
         memory.prefer_huge_pages(start + old + SPACE_ALIGNMENT..start + old + eden);
+        // Start-up alone allocates this much, and the pages cost less in one call than in a fault each.
+        memory::prefault(start + old..start + old + (400 << 10));
         Ok(Self {
             memory,
             cards,

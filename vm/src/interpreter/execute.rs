@@ -259,7 +259,8 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
                 Op::Allocate => break Trap::Allocate,
                 Op::Throw => break Trap::Throw,
 
-                Op::Nop => {}
+                // An empty arm would make the dispatch a loop of one block, which LLVM does not copy into the other arms.
+                Op::Nop => std::hint::black_box(()),
                 Op::Move => set!(get!(u64, insn.b)),
                 Op::Move2 => frame.slot(insn.a).cast::<[u64; 2]>().write(get!([u64; 2], insn.b)),
                 Op::Const => set!(insn.data()),

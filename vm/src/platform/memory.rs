@@ -119,14 +119,25 @@ pub fn tune_allocator() {
 }
 
 /// Asks for huge pages under the first step of a new thread's arena. Start-up fills most of that with
-/// classes, and would otherwise spend a quarter of its time on page faults.
-pub fn allocate_from_huge_pages() {
+/// classes, and would otherwise spend a quarter of its time on page faults. Returns where the huge pages start.
+pub fn allocate_from_huge_pages() -> usize {
     // The arena's first page has been touched, so the rest of that huge page is passed over.
     let top = Vec::<u8>::with_capacity(PAGE).leak().as_ptr() as usize + PAGE;
     let start = top.next_multiple_of(HUGE_PAGE);
     std::hint::black_box(Vec::<u8>::with_capacity((start - top).saturating_sub(PAGE)).leak());
     // SAFETY: the advice changes no contents, whatever lies there.
     unsafe { libc::madvise(start as *mut _, ALLOCATOR_STEP - HUGE_PAGE, libc::MADV_HUGEPAGE) };
+    start
+}
+
+/// Faults in the whole pages of `range` ahead of their use, as far as they are mapped. Before Linux 5.14 it does nothing.
+pub fn prefault(range: Range<usize>) {
+    // Each call keeps other threads from mapping memory, so it takes one huge page at most.
+    for start in range.clone().step_by(HUGE_PAGE) {
+        let size = HUGE_PAGE.min(range.end - start);
+        // SAFETY: the advice changes no contents, whatever lies there.
+        unsafe { libc::madvise(start as *mut _, size, libc::MADV_POPULATE_WRITE) };
+    }
 }
 
 /// The most that the process may map, as `ulimit -v` sets it.

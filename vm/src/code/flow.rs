@@ -53,6 +53,8 @@ pub struct Flow {
     pub pool: &'static ConstantPool<'static>,
     nodes: Box<[Node]>,
     contexts: Contexts,
+    /// Where each handler starts outside subroutines, if it is reached there. It spares each throw a search.
+    handler_nodes: Box<[Option<NodeId>]>,
     /// How many of the nodes are calls.
     calls: usize,
 }
@@ -85,7 +87,8 @@ impl Flow {
             count += usize::from(node.is_reached);
         }
         let nodes = &places[..count];
-        let flow = Self { code, pool, nodes: nodes.into(), contexts, calls };
+        let handler_nodes = code.handlers.iter().map(|each| find(nodes, 0, each.handler)).collect();
+        let flow = Self { code, pool, nodes: nodes.into(), contexts, handler_nodes, calls };
         flow.check_boundaries()?;
         Ok(flow)
     }
@@ -186,9 +189,7 @@ impl Flow {
     }
 
     fn find(&self, context: u16, bci: u16) -> NodeId {
-        let index =
-            self.nodes.binary_search_by_key(&(context, bci), |node| (node.context, node.bci));
-        NodeId(index.expect("every successor was reached") as u32)
+        find(&self.nodes, context, bci).expect("every successor was reached")
     }
 
     /// Where a branch or a handler at `from` leads, given its bytecode index.
@@ -243,14 +244,21 @@ impl Flow {
 
     /// The handlers that cover `id`, in the order in which they are tried, with their catch types.
     pub fn handlers(&self, id: NodeId) -> impl Iterator<Item = (NodeId, Option<u16>)> {
-        let bci = self.node(id).bci;
-        let covering = self
-            .code
-            .handlers
-            .iter()
-            .filter(move |handler| (handler.start..handler.end).contains(&bci));
-        covering.map(move |handler| (self.target(id, handler.handler), handler.catch_type))
+        let Node { context, bci, .. } = self.node(id);
+        let all = self.code.handlers.iter().zip(&self.handler_nodes);
+        all.filter(move |(handler, _)| (handler.start..handler.end).contains(&bci)).map(
+            move |(handler, node)| {
+                let known = node.filter(|_| context == 0);
+                (known.unwrap_or_else(|| self.find(context, handler.handler)), handler.catch_type)
+            },
+        )
     }
+}
+
+fn find(nodes: &[Node], context: u16, bci: u16) -> Option<NodeId> {
+    let key = |context: u16, bci: u16| u32::from(context) << u16::BITS | u32::from(bci);
+    let index = nodes.binary_search_by_key(&key(context, bci), |node| key(node.context, node.bci));
+    index.ok().map(|index| NodeId(index as u32))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -4,7 +4,7 @@
 use super::transitions::{Caller, TopHeader};
 use crate::instrument::raise::hidden_from_steps;
 use crate::interpreter::allocate::new_object;
-use crate::model::Class;
+use crate::model::{Class, layout};
 use crate::{heap, interpreter};
 
 pub extern "C" fn poll(thread: Caller, header: TopHeader, depth: usize) {
@@ -30,7 +30,27 @@ pub extern "C" fn allocate(
     })
 }
 
+/// Like [`allocate`] for an instance, or an array of one dimension. Mostly the TLAB only has to be zeroed further.
+pub extern "C" fn allocate_past_end(
+    thread: Caller,
+    header: TopHeader,
+    depth: usize,
+    class: &'static Class,
+    length: u32,
+) -> u64 {
+    let token = thread.token();
+    let tlab = &token.context().tlab;
+    let address = match class.is_array() {
+        true => tlab.try_array(class, length as usize),
+        false => tlab.try_instance(class, class.instance_size()),
+    };
+    address.map_or_else(|| allocate(thread, header, depth, class), |address| address as u64)
+}
+
 pub extern "C" fn refill_tlab(thread: Caller, header: TopHeader, depth: usize) {
+    if thread.token().context().tlab.extend(layout::ALIGNMENT) {
+        return;
+    }
     thread.in_vm(header, depth, |thread| {
         thread.scope(|thread| hidden_from_steps(thread, heap::refill_buffer)).map(|()| 0)
     });

@@ -2,7 +2,6 @@
 
 #![expect(unsafe_code, reason = "it reads and writes the heap's words")]
 
-use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -11,7 +10,7 @@ use fathom_classfile::Kind;
 use super::collect::Placement;
 use super::recorded;
 use super::sampling::Allocation;
-use super::{Handle, Obj, births, references, sampling, spaces};
+use super::{Handle, Obj, Tlab, references, sampling, spaces};
 use crate::model;
 use crate::model::{Class, layout};
 use crate::platform::copy;
@@ -25,114 +24,6 @@ const UNBUFFERED: usize = 8 << 10;
 const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
 
 static HANDED_OUT: AtomicU64 = AtomicU64::new(0);
-
-/// A thread-local allocation buffer: a zeroed piece of eden. While `top` is below `end`, at least
-/// [`Tlab::SLACK`] more bytes lie past `end`.
-#[derive(Default)]
-pub struct Tlab {
-    top: Cell<usize>,
-    /// Where the fast paths stop: at the limit, or at the byte that is to be sampled.
-    end: Cell<usize>,
-    limit: Cell<usize>,
-    /// Where `top` was when `counted` was last brought up to date.
-    counted_to: Cell<usize>,
-    counted: Cell<u64>,
-    /// While the thread's objects get births: where those start that have none yet.
-    births_due_from: Cell<Option<usize>>,
-}
-
-impl Tlab {
-    /// The bytes that compiled code may allocate after one comparison of `top` with `end`.
-    pub const SLACK: usize = 1024;
-    pub const TOP: usize = std::mem::offset_of!(Self, top);
-    pub const END: usize = std::mem::offset_of!(Self, end);
-
-    #[inline(always)]
-    fn take(&self, size: usize) -> Option<usize> {
-        let address = self.top.get();
-        (address + size <= self.end.get()).then(|| {
-            self.top.set(address + size);
-            address
-        })
-    }
-
-    /// Gives up the free room.
-    pub fn retire(&self) {
-        self.reset(0..0);
-    }
-
-    /// Says whether the objects that are allocated from now on get births, and returns whether they did.
-    pub fn track_births(&self, is_on: bool) -> bool {
-        self.assign_births();
-        self.births_due_from.replace(is_on.then(|| self.top.get())).is_some()
-    }
-
-    #[inline]
-    pub fn assign_births(&self) {
-        if let Some(start) = self.births_due_from.get().filter(|&start| start < self.top.get()) {
-            self.births_due_from.set(Some(self.top.get()));
-            self.add_births(start..self.top.get());
-        }
-    }
-
-    fn add_births(&self, objects: Range<usize>) {
-        if let Some(mut births) = self.births_due_from.get().and_then(|_| births::lock()) {
-            births.add(objects);
-        }
-    }
-
-    pub(super) fn reset(&self, range: Range<usize>) {
-        self.assign_births();
-        self.births_due_from.update(|from| from.map(|_| range.start));
-        self.counted.set(self.allocated());
-        self.counted_to.set(range.start);
-        self.top.set(range.start);
-        self.limit.set(range.end.saturating_sub(Self::SLACK).max(range.start));
-        self.end.set(self.limit.get());
-    }
-
-    /// Whether an object that has failed the fast path is to be sampled. If the TLAB has no sample point before its
-    /// limit, the next one is taken to lie `distance` bytes past the limit.
-    fn meets_sample(&self, size: usize, distance: usize) -> bool {
-        self.end.get() < self.limit.get() || self.end.get() + distance < self.top.get() + size
-    }
-
-    fn place_sample(&self, distance: usize) {
-        self.end.set(self.limit.get().min(self.top.get() + distance));
-    }
-
-    /// Swaps the free space of two TLABs. Each thread keeps its own count of allocated bytes.
-    pub fn swap(&self, other: &Tlab) {
-        self.counted.set(self.allocated());
-        other.counted.set(other.allocated());
-        self.top.swap(&other.top);
-        self.births_due_from.swap(&other.births_due_from);
-        self.end.swap(&other.end);
-        self.limit.swap(&other.limit);
-        self.counted_to.set(self.top.get());
-        other.counted_to.set(other.top.get());
-    }
-
-    /// The bytes that the thread has allocated in its life, in buffers and outside them.
-    pub fn allocated(&self) -> u64 {
-        self.counted.get() + (self.top.get() - self.counted_to.get()) as u64
-    }
-
-    /// The address of a new instance, if the buffer has room.
-    #[inline(always)]
-    pub fn try_instance(&self, class: &Class, size: usize) -> Option<usize> {
-        // SAFETY: the memory is fresh, and as large as the instance.
-        self.take(size).map(|address| unsafe { write_header(address, class) }.address())
-    }
-
-    /// The address of a new array, if the buffer has room.
-    #[inline(always)]
-    pub fn try_array(&self, class: &Class, length: usize) -> Option<usize> {
-        // SAFETY: the memory is fresh, and as large as the array.
-        self.take(class.array_size(length))
-            .map(|address| unsafe { write_array_header(address, class, length) }.address())
-    }
-}
 
 /// # Safety
 /// `address` is heap memory of the right size that nothing else uses.
@@ -200,7 +91,7 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
         _ => Placement::Buffer,
     };
     let tlab = &thread.context().tlab;
-    tlab.end.set(tlab.limit.get());
+    tlab.remove_sample();
     let address = match tlab.take(size) {
         Some(address) => address,
         None => {
@@ -217,7 +108,7 @@ fn allocate_past_end(thread: &mut Thread, size: usize) -> Result<usize> {
     Ok(address)
 }
 
-fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Result<Range<usize>> {
+fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Result<Range<usize>> {
     let memory = recorded::obtain(thread, size, placement).or_else(|| {
         references::await_finalisers(thread).then(|| recorded::obtain(thread, size, placement))?
     });
@@ -227,15 +118,15 @@ fn obtain_zeroed(thread: &mut Thread, size: usize, placement: Placement) -> Resu
         return Err(refuse(thread, "Java heap space"));
     };
     HANDED_OUT.fetch_add(memory.len() as u64, Ordering::Relaxed);
-    // SAFETY: the range was just taken from a space, and no collection can start before we poll.
-    unsafe { (memory.start as *mut u8).write_bytes(0, memory.len()) };
     Ok(memory)
 }
 
 fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result<usize> {
-    let memory = obtain_zeroed(thread, size, placement)?;
+    let memory = obtain(thread, size, placement)?;
+    // SAFETY: the range was just taken from a space, and no collection can start before we poll.
+    unsafe { (memory.start as *mut u8).write_bytes(0, size) };
     let tlab = &thread.context().tlab;
-    tlab.counted.set(tlab.counted.get() + size as u64);
+    tlab.count(size);
     if placement == Placement::Buffer {
         tlab.reset(memory.start + size..memory.end);
     }
@@ -245,8 +136,10 @@ fn allocate_in(thread: &mut Thread, size: usize, placement: Placement) -> Result
 /// Gives the thread a new TLAB with more than [`Tlab::SLACK`] bytes free.
 pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
     let least = Tlab::SLACK + layout::ALIGNMENT;
-    let memory = obtain_zeroed(thread, least, Placement::Buffer)?;
-    thread.context().tlab.reset(memory);
+    let memory = obtain(thread, least, Placement::Buffer)?;
+    let tlab = &thread.context().tlab;
+    tlab.reset(memory);
+    tlab.extend(layout::ALIGNMENT);
     Ok(())
 }
 

@@ -34,6 +34,7 @@ pub(crate) mod sampling;
 mod spaces;
 pub(crate) mod strings;
 mod sweep;
+mod tlab;
 mod tracked_references;
 pub(crate) mod unloading;
 mod usage;
@@ -41,7 +42,7 @@ mod value;
 mod young;
 
 pub(crate) use allocate::{
-    Tlab, clone_in_buffer, clone_object, new_array, new_array_in_buffer, new_instance, new_mirror,
+    clone_in_buffer, clone_object, new_array, new_array_in_buffer, new_instance, new_mirror,
     new_multi_array, new_primitive_array, new_rows_in_buffer, refill_buffer, total_allocated,
 };
 pub(crate) use collect::{
@@ -62,6 +63,7 @@ pub(crate) use references::{
 };
 pub use root::Global;
 pub(crate) use spaces::{CARD, DIRTY, MAX_HEAP, card_bias, is_young};
+pub(crate) use tlab::Tlab;
 pub(crate) use tracked_references::track_reference;
 pub use usage::{Occupancy, Usage};
 pub use value::Value;

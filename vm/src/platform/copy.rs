@@ -7,8 +7,10 @@
 
 use std::arch::asm;
 use std::arch::x86_64::{__m128i, _MM_HINT_T0, _mm_prefetch};
+use std::ops::Range;
 
 pub const VECTOR: usize = 16;
+pub const CACHE_LINE: usize = 64;
 const BLOCK: usize = 4 * VECTOR;
 
 /// Takes the target, the source and the number of bytes, as `memmove` does.
@@ -18,10 +20,20 @@ pub type Function = unsafe extern "C" fn(*mut u8, *const u8, usize) -> *mut u8;
 #[inline(always)]
 pub fn prefetch(address: usize) {
     const SMALL_OBJECT: usize = 32;
-    for byte in [address, address + SMALL_OBJECT - 1] {
-        // SAFETY: every x86-64 has the instruction, and it does not fault.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(byte as *const i8) };
-    }
+    prefetch_line(address);
+    prefetch_line(address + SMALL_OBJECT - 1);
+}
+
+/// Starts to bring each line of `range` into the cache.
+#[inline]
+pub fn prefetch_range(range: Range<usize>) {
+    range.step_by(CACHE_LINE).for_each(prefetch_line);
+}
+
+#[inline(always)]
+fn prefetch_line(address: usize) {
+    // SAFETY: every x86-64 has the instruction, and it does not fault.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address as *const i8) };
 }
 
 /// The fastest copy that keeps elements of this size whole.

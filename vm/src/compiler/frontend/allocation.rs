@@ -1,7 +1,7 @@
 //! The bytecodes that allocate. A small instance starts as a virtual object. Anything else comes from
 //! the TLAB if that has room, and otherwise from the VM.
 
-use cranelift_codegen::ir::{Block, Value};
+use cranelift_codegen::ir::{Value, types};
 use fathom_classfile::Kind;
 
 use super::graph_builder::GraphBuilder;
@@ -9,6 +9,7 @@ use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::vm_calls;
 use crate::compiler::analysis::Scope;
 use crate::compiler::helpers;
+use crate::compiler::ir::Emitter;
 use crate::compiler::lower::allocation;
 use crate::compiler::state::{Facts, Slot, VirtualObjects};
 use crate::config::config;
@@ -29,7 +30,14 @@ impl GraphBuilder<'_> {
         let length = class.is_array().then(|| self.value(base));
         let slow = self.ir.cold_block();
         let object = allocation::allocate(&mut self.ir, class, length, slow);
-        self.merge_with_slow_path(scope, class, base, object, slow);
+        let slow = self.fork_edge(slow, |builder| {
+            let length = length.unwrap_or_else(|| builder.ir.int(types::I32, 0));
+            builder.allocate_by(scope, class, base, |ir, [thread, header, depth, class]| {
+                ir.call5(vm_calls::allocate_past_end, [thread, header, depth, class, length])
+            });
+        });
+        self.state.replace(base, new_object(object, class));
+        self.merge_with(slow);
     }
 
     /// `multianewarray` with two dimensions.
@@ -39,11 +47,26 @@ impl GraphBuilder<'_> {
         let array = self.ir.call4(helpers::new_rows, arguments);
         let slow = self.ir.cold_block();
         self.ir.branch_if_zero(array, slow);
-        self.merge_with_slow_path(scope, class, base, array, slow);
+        let slow = self.fork_edge(slow, |builder| builder.allocate_in_vm(scope, class, base));
+        self.state.replace(base, new_object(array, class));
+        self.merge_with(slow);
     }
 
     /// The VM reads any lengths from the frame.
     pub fn allocate_in_vm(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        self.allocate_by(scope, class, base, |ir, arguments| {
+            ir.call4(vm_calls::allocate, arguments)
+        });
+    }
+
+    /// `call` is given the thread, the innermost header, the depth and the class.
+    fn allocate_by(
+        &mut self,
+        scope: &Scope,
+        class: &'static Class,
+        base: usize,
+        call: impl FnOnce(&mut Emitter, [Value; 4]) -> Value,
+    ) {
         // A large allocation is an event in a recording, so the interpreter must not make it again.
         let reason = if config().counts_ticks {
             DeoptReason::AfterCall
@@ -52,23 +75,9 @@ impl GraphBuilder<'_> {
         };
         let object = self.safepoint(scope, reason, |ir, top| {
             let arguments = [ir.thread(), top.header, top.depth, ir.address(class)];
-            ir.call4(vm_calls::allocate, arguments)
+            call(ir, arguments)
         });
         self.state.replace(base, new_object(object, class));
-    }
-
-    /// The current path has allocated `object`, and the one at `slow` has failed to.
-    fn merge_with_slow_path(
-        &mut self,
-        scope: &Scope,
-        class: &'static Class,
-        base: usize,
-        object: Value,
-        slow: Block,
-    ) {
-        let slow = self.fork_edge(slow, |builder| builder.allocate_in_vm(scope, class, base));
-        self.state.replace(base, new_object(object, class));
-        self.merge_with(slow);
     }
 
     fn allocate_virtual(&mut self, scope: &Scope, class: &'static Class, base: usize) {

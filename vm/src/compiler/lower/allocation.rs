@@ -1,4 +1,4 @@
-//! Bump allocation in the thread's allocation buffer (TLAB), which is zeroed already.
+//! Bump allocation in the thread's allocation buffer (TLAB), which is zeroed past its `end`.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};

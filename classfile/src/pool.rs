@@ -179,9 +179,10 @@ impl<'a> ConstantPool<'a> {
         let mut constants = Vec::with_capacity(count);
         constants.push(Constant::Unusable);
         while constants.len() < count {
-            let constant = read_constant(reader)?;
+            // A constant that is returned and then copied is read wider than it was written, which stalls the processor.
+            let constant = constants.push_mut(Constant::Unusable);
+            read_constant(reader, constant)?;
             let is_wide = matches!(constant, Constant::Long(_) | Constant::Double(_));
-            constants.push(constant);
             if is_wide {
                 let index = constants.len() - 1;
                 require!(constants.len() < count, "Invalid constant pool entry {index}");
@@ -293,31 +294,36 @@ impl<'a> ConstantPool<'a> {
 }
 
 #[inline]
-fn read_constant<'a>(reader: &mut Reader<'a>) -> Result<Constant<'a>> {
-    Ok(match reader.u8()? {
+fn read_constant<'a>(reader: &mut Reader<'a>, to: &mut Constant<'a>) -> Result<()> {
+    match reader.u8()? {
         1 => {
             let length = reader.u16()?;
             match Utf8::new(reader.bytes(length.into())?) {
-                Some(text) => Constant::Utf8(text),
+                Some(text) => *to = Constant::Utf8(text),
                 None => refuse!("Illegal UTF8 string in constant pool in class file"),
             }
         }
-        3 => Constant::Integer(i32::from_be_bytes(reader.array()?)),
-        4 => Constant::Float(f32::from_be_bytes(reader.array()?)),
-        5 => Constant::Long(i64::from_be_bytes(reader.array()?)),
-        6 => Constant::Double(f64::from_be_bytes(reader.array()?)),
-        7 => Constant::Class { name: reader.u16()? },
-        8 => Constant::String { text: reader.u16()? },
-        9 => Constant::Field { class: reader.u16()?, name_and_type: reader.u16()? },
-        10 => Constant::Method { class: reader.u16()?, name_and_type: reader.u16()? },
-        11 => Constant::InterfaceMethod { class: reader.u16()?, name_and_type: reader.u16()? },
-        12 => Constant::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
-        15 => Constant::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
-        16 => Constant::MethodType { descriptor: reader.u16()? },
-        17 => Constant::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
-        18 => Constant::InvokeDynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
-        19 => Constant::Module { name: reader.u16()? },
-        20 => Constant::Package { name: reader.u16()? },
+        3 => *to = Constant::Integer(i32::from_be_bytes(reader.array()?)),
+        4 => *to = Constant::Float(f32::from_be_bytes(reader.array()?)),
+        5 => *to = Constant::Long(i64::from_be_bytes(reader.array()?)),
+        6 => *to = Constant::Double(f64::from_be_bytes(reader.array()?)),
+        7 => *to = Constant::Class { name: reader.u16()? },
+        8 => *to = Constant::String { text: reader.u16()? },
+        9 => *to = Constant::Field { class: reader.u16()?, name_and_type: reader.u16()? },
+        10 => *to = Constant::Method { class: reader.u16()?, name_and_type: reader.u16()? },
+        11 => {
+            *to = Constant::InterfaceMethod { class: reader.u16()?, name_and_type: reader.u16()? }
+        }
+        12 => *to = Constant::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
+        15 => *to = Constant::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
+        16 => *to = Constant::MethodType { descriptor: reader.u16()? },
+        17 => *to = Constant::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+        18 => {
+            *to = Constant::InvokeDynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? }
+        }
+        19 => *to = Constant::Module { name: reader.u16()? },
+        20 => *to = Constant::Package { name: reader.u16()? },
         tag => refuse!("Unknown constant tag {tag} in class file"),
-    })
+    }
+    Ok(())
 }

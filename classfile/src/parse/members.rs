@@ -17,7 +17,12 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn methods(&self, reader: &mut Reader<'a>) -> Result<Vec<MethodInfo<'a>>> {
-        let methods = reader.list(|reader| self.method(reader))?;
+        // A method is large, so each is filled in where it stays.
+        let count = usize::from(reader.u16()?);
+        let mut methods = Vec::with_capacity(count.min(reader.0.len()));
+        for _ in 0..count {
+            self.method(reader, methods.push_mut(MethodInfo::default()))?;
+        }
         self.check_distinct(
             "method",
             methods.iter().map(|method| (method.name, method.descriptor)),
@@ -89,7 +94,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(index)
     }
 
-    fn method(&self, reader: &mut Reader<'a>) -> Result<MethodInfo<'a>> {
+    fn method(&self, reader: &mut Reader<'a>, method: &mut MethodInfo<'a>) -> Result<()> {
         let bits = reader.u16()?;
         let name = reader.u16()?;
         let descriptor = reader.u16()?;
@@ -116,7 +121,9 @@ impl<'a> Parser<'_, 'a> {
         }
 
         let needs_code = !access.is_native() && !access.is_abstract();
-        let mut method = MethodInfo { access, name, descriptor, ..MethodInfo::default() };
+        method.access = access;
+        method.name = name;
+        method.descriptor = descriptor;
         self.attributes(reader, Owner::Method, |attribute, body| {
             match attribute {
                 Attribute::Code => {
@@ -145,7 +152,7 @@ impl<'a> Parser<'_, 'a> {
             !needs_code || method.code.is_some(),
             "Absent Code attribute in method that is not native or abstract"
         );
-        Ok(method)
+        Ok(())
     }
 }
 

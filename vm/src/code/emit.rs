@@ -5,6 +5,7 @@
 //! the pushes that are deferred there, so that the VM can perform them before it looks at the frame.
 
 use super::form::{Site, Translation};
+use super::scratch::{Scratch, Spare};
 use super::{Flow, Insn, Layout, NodeId, Op, Source, Switch};
 
 enum Jumps {
@@ -16,25 +17,30 @@ pub struct Emitter<'f> {
     flow: &'f Flow,
     pub node: NodeId,
     /// `None` stands for a value that is in its own slot.
-    pub stack: Vec<Option<Source>>,
-    insns: Vec<Insn>,
-    sites: Vec<Site>,
-    deferred: Vec<(i32, Source)>,
+    pub stack: Scratch<'static, Option<Source>>,
+    insns: Scratch<'static, Insn>,
+    sites: Scratch<'static, Site>,
+    deferred: Scratch<'static, (i32, Source)>,
     starts: Vec<u32>,
-    jumps: Vec<(usize, Jumps)>,
+    jumps: Scratch<'static, (usize, Jumps)>,
 }
 
 impl<'f> Emitter<'f> {
     pub fn new(flow: &'f Flow) -> Self {
+        static STACK: Spare<Option<Source>> = Spare::new();
+        static INSNS: Spare<Insn> = Spare::new();
+        static SITES: Spare<Site> = Spare::new();
+        static DEFERRED: Spare<(i32, Source)> = Spare::new();
+        static JUMPS: Spare<(usize, Jumps)> = Spare::new();
         Self {
             flow,
             node: NodeId::FIRST,
-            stack: Vec::with_capacity(flow.code.max_stack.into()),
-            insns: Vec::with_capacity(flow.len() + 1),
-            sites: Vec::with_capacity(flow.len() + 1),
-            deferred: Vec::new(),
+            stack: STACK.borrow(),
+            insns: INSNS.borrow(),
+            sites: SITES.borrow(),
+            deferred: DEFERRED.borrow(),
             starts: vec![0; flow.len()],
-            jumps: Vec::new(),
+            jumps: JUMPS.borrow(),
         }
     }
 
@@ -125,7 +131,7 @@ impl<'f> Emitter<'f> {
     pub fn finish(self) -> Translation {
         let mut switches = Vec::new();
         let mut switch_insns = Vec::new();
-        for (index, jumps) in &self.jumps {
+        for (index, jumps) in self.jumps.iter() {
             let distance = |to: &NodeId| {
                 (self.starts[to.index()] as i32 - *index as i32) * size_of::<Insn>() as i32
             };
@@ -144,9 +150,9 @@ impl<'f> Emitter<'f> {
             insn.set_data(std::ptr::from_ref(table) as u64);
         }
         Translation {
-            insns: self.insns.into(),
-            sites: self.sites.into(),
-            deferred: self.deferred.into(),
+            insns: self.insns.into_boxed(),
+            sites: self.sites.into_boxed(),
+            deferred: self.deferred.into_boxed(),
             starts: self.starts.into(),
             _switches: switches,
         }

@@ -7,6 +7,7 @@ use fathom_classfile::subroutines::Contexts;
 use fathom_classfile::{Code, ConstantPool, Instruction, bytecode};
 
 use super::effect::Effect;
+use super::scratch::{Scratch, Spare};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct NodeId(pub u32);
@@ -64,13 +65,17 @@ impl Flow {
         code: &'static Code<'static>,
         pool: &'static ConstantPool<'static>,
     ) -> Result<Self, Unverifiable> {
+        static PLACES: Spare<Node> = Spare::new();
+        static PENDING: Spare<Place> = Spare::new();
+        let mut places = PLACES.borrow();
+        places.resize(code.bytecode.len(), Node::default());
         let mut search = Search {
             code,
             pool,
             contexts: Contexts::default(),
-            places: vec![Node::default(); code.bytecode.len()],
+            places,
             calls: 0,
-            pending: Vec::new(),
+            pending: PENDING.borrow(),
         };
         let first = search.reach(0, 0, 0, Edge::FallThrough);
         let mut next = first.map_err(|reason| Unverifiable { bci: 0, reason })?;
@@ -276,10 +281,10 @@ struct Search {
     pool: &'static ConstantPool<'static>,
     contexts: Contexts,
     /// One for each bytecode index, context after context.
-    places: Vec<Node>,
+    places: Scratch<'static, Node>,
     calls: usize,
     /// Jump targets that have been reached and not visited.
-    pending: Vec<Place>,
+    pending: Scratch<'static, Place>,
 }
 
 impl Search {
@@ -361,7 +366,8 @@ impl Search {
                     .enter(code.bytecode, context, start, next as u16)
                     .ok_or("Too many subroutine calls")?;
                 let end = (usize::from(called) + 1) * code.bytecode.len();
-                self.places.resize(end.max(self.places.len()), Node::default());
+                let length = end.max(self.places.len());
+                self.places.resize(length, Node::default());
                 self.jump(called, start, depth)?;
             }
             I::Ret(local) => {

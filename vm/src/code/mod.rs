@@ -11,6 +11,7 @@ mod form;
 mod instruction;
 mod null_message;
 mod profile;
+mod scratch;
 mod slot_types;
 mod translate;
 

@@ -164,7 +164,7 @@ pub(crate) fn version_problem(name: &str, major: u16, minor: u16) -> Option<Stri
     const FIRST_WITH_PREVIEW: u16 = 56;
     const PREVIEW: u16 = u16::MAX;
     let newest = crate::image::release::newest_class_file();
-    let class = format!("{name} (class file version {major}.{minor})");
+    let class = format_args!("{name} (class file version {major}.{minor})");
     if major < OLDEST {
         Some(format!("{class} was compiled with an invalid major version"))
     } else if major > newest {

@@ -1,6 +1,8 @@
 //! Compiled code gives the interpreter's results, and a debugger cannot tell it from interpreted code.
 
 use std::path::Path;
+use std::sync::Mutex;
+use std::{env, thread};
 
 use fathom_debugger::protocol::commands::{class_type, reference_type};
 use fathom_debugger::protocol::{EventKind, Modifier, ReferenceTypeId, UntaggedFields, Value};
@@ -34,7 +36,20 @@ fn run_in_every_tier(source: &Path) {
 
 #[test]
 fn generated_programs_give_hotspots_results_in_every_tier() {
-    run_in_every_tier(&generated::program(1..=30));
+    const PER_CLASS: u32 = 30;
+    let count = env::var("FATHOM_TEST_SEEDS").map_or(PER_CLASS, |count| count.parse().unwrap());
+    let firsts = Mutex::new((1..=count).step_by(PER_CLASS as usize));
+    let take_first = || firsts.lock().unwrap().next();
+    let work = || {
+        while let Some(first) = take_first() {
+            run_in_every_tier(&generated::program(first..=count.min(first + PER_CLASS - 1)));
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().unwrap().get() {
+            scope.spawn(work);
+        }
+    });
 }
 
 #[test]
@@ -124,6 +139,16 @@ fn running_code_takes_in_new_classes_and_receivers() {
         .vm_option("-XX:+CompileEverything")
         .run_like_hotspot()
         .expect_status(0);
+}
+
+#[test]
+fn a_call_of_handles_goes_on_with_targets_that_it_has_no_guard_for() {
+    let program = Program::compile("compiler/HandleTargets");
+    program.run_like_hotspot().expect_status(0);
+    // Handles then keep the lambda forms that they share.
+    let shared = program.option("-Djava.lang.invoke.MethodHandle.CUSTOMIZE_THRESHOLD=-1");
+    shared.run_like_hotspot().expect_status(0);
+    shared.vm_option("-XX:+CompileEverything").run_like_hotspot().expect_status(0);
 }
 
 #[test]

@@ -116,7 +116,7 @@ impl Vm {
             Vm::start(jdk, config).map(work)
         });
         let main = main.map_err(StartError::Thread)?;
-        // This thread only waits, so it has the kernel zero the pages that the main thread needs after its first.
+        // This thread only waits, so it has the kernel zero the huge pages that the main thread will need after its first one.
         if let Ok(start) = arena.recv() {
             memory::prefault(start + memory::HUGE_PAGE..start + LEAST_METADATA);
         }

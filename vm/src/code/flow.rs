@@ -65,33 +65,33 @@ impl Flow {
         code: &'static Code<'static>,
         pool: &'static ConstantPool<'static>,
     ) -> Result<Self, Unverifiable> {
-        static PLACES: Spare<Node> = Spare::new();
-        static PENDING: Spare<Place> = Spare::new();
-        let mut places = PLACES.borrow();
-        places.resize(code.bytecode.len(), Node::default());
+        static NODES: Spare<Node> = Spare::new();
+        static PENDING: Spare<usize> = Spare::new();
+        let mut by_bci = NODES.borrow();
+        by_bci.resize(code.bytecode.len(), Node::default());
         let mut search = Search {
             code,
             pool,
             contexts: Contexts::default(),
-            places,
+            by_bci,
             calls: 0,
             pending: PENDING.borrow(),
         };
         let first = search.reach(0, 0, 0, Edge::FallThrough);
         let mut next = first.map_err(|reason| Unverifiable { bci: 0, reason })?;
-        while let Some(place) = next.or_else(|| search.pending.pop()) {
-            let bci = search.places[place].bci.into();
-            next = search.visit(place).map_err(|reason| Unverifiable { bci, reason })?;
+        while let Some(index) = next.or_else(|| search.pending.pop()) {
+            let bci = search.by_bci[index].bci.into();
+            next = search.visit(index).map_err(|reason| Unverifiable { bci, reason })?;
         }
-        let Search { contexts, calls, mut places, .. } = search;
+        let Search { contexts, calls, mut by_bci, .. } = search;
         // Unlike `retain`, this has no branch to mispredict for every other bytecode.
         let mut count = 0;
-        for place in 0..places.len() {
-            let node = places[place];
-            places[count] = node;
+        for index in 0..by_bci.len() {
+            let node = by_bci[index];
+            by_bci[count] = node;
             count += usize::from(node.is_reached);
         }
-        let nodes = &places[..count];
+        let nodes = &by_bci[..count];
         let handler_nodes = code.handlers.iter().map(|each| find(nodes, 0, each.handler)).collect();
         let flow = Self { code, pool, nodes: nodes.into(), contexts, handler_nodes, calls };
         flow.check_boundaries()?;
@@ -273,22 +273,19 @@ enum Edge {
     Jump,
 }
 
-/// An index into [`Search::places`].
-type Place = usize;
-
 struct Search {
     code: &'static Code<'static>,
     pool: &'static ConstantPool<'static>,
     contexts: Contexts,
     /// One for each bytecode index, context after context.
-    places: Scratch<'static, Node>,
+    by_bci: Scratch<'static, Node>,
     calls: usize,
-    /// Jump targets that have been reached and not visited.
-    pending: Scratch<'static, Place>,
+    /// The indices of the jump targets that have been reached and not visited.
+    pending: Scratch<'static, usize>,
 }
 
 impl Search {
-    /// Returns the place if it had not been reached before.
+    /// Returns the node's index if it had not been reached before.
     #[inline(always)]
     fn reach(
         &mut self,
@@ -296,7 +293,7 @@ impl Search {
         bci: usize,
         depth: u16,
         edge: Edge,
-    ) -> Result<Option<Place>, &'static str> {
+    ) -> Result<Option<usize>, &'static str> {
         let length = self.code.bytecode.len();
         if depth > self.code.max_stack {
             return Err("Operand stack overflow");
@@ -304,12 +301,12 @@ impl Search {
         if bci >= length {
             return Err("Control flow falls through code end");
         }
-        let place = usize::from(context) * length + bci;
-        let node = &mut self.places[place];
+        let index = usize::from(context) * length + bci;
+        let node = &mut self.by_bci[index];
         node.is_target |= edge == Edge::Jump;
         if !node.is_reached {
             *node = Node { context, bci: bci as u16, depth, is_reached: true, ..*node };
-            return Ok(Some(place));
+            return Ok(Some(index));
         }
         if node.depth == depth { Ok(None) } else { Err("Inconsistent stack height") }
     }
@@ -320,12 +317,12 @@ impl Search {
         Ok(())
     }
 
-    /// Returns the place that the instruction falls through to, if that is still to be visited.
+    /// Returns the index of the node that the instruction falls through to, if that is still to be visited.
     #[inline(always)]
-    fn visit(&mut self, place: Place) -> Result<Option<Place>, &'static str> {
+    fn visit(&mut self, index: usize) -> Result<Option<usize>, &'static str> {
         use Instruction as I;
         let code = self.code;
-        let node = &mut self.places[place];
+        let node = &mut self.by_bci[index];
         let Node { context, bci, depth, .. } = *node;
         let (instruction, next) =
             bytecode::decode(code.bytecode, bci.into()).map_err(|_| "Bad instruction")?;
@@ -366,8 +363,8 @@ impl Search {
                     .enter(code.bytecode, context, start, next as u16)
                     .ok_or("Too many subroutine calls")?;
                 let end = (usize::from(called) + 1) * code.bytecode.len();
-                let length = end.max(self.places.len());
-                self.places.resize(length, Node::default());
+                let length = end.max(self.by_bci.len());
+                self.by_bci.resize(length, Node::default());
                 self.jump(called, start, depth)?;
             }
             I::Ret(local) => {

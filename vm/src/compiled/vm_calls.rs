@@ -31,7 +31,7 @@ pub extern "C" fn allocate(
 }
 
 /// Like [`allocate`] for an instance, or an array of one dimension. Mostly the TLAB only has to be zeroed further.
-pub extern "C" fn allocate_past_end(
+pub extern "C" fn allocate_object(
     thread: Caller,
     header: TopHeader,
     depth: usize,
@@ -48,7 +48,7 @@ pub extern "C" fn allocate_past_end(
 }
 
 pub extern "C" fn refill_tlab(thread: Caller, header: TopHeader, depth: usize) {
-    if thread.token().context().tlab.extend(layout::ALIGNMENT) {
+    if thread.token().context().tlab.zero_ahead(layout::ALIGNMENT) {
         return;
     }
     thread.in_vm(header, depth, |thread| {

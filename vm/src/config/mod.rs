@@ -82,7 +82,7 @@ pub struct Config {
     pub safepoint_timeout: Duration,
     /// Where the fatal report is written. `%p` in the path stands for the process id.
     pub error_file: Option<PathBuf>,
-    /// Where the start-up cache is kept, if there is to be one. Agents that transform the JDK's first classes need none.
+    /// Where the start-up cache is kept, if there is to be one. It must be `None` if an agent may transform classes.
     /// A recording does not use it, and so does not store it.
     #[serde(skip)]
     pub cache_folder: Option<PathBuf>,

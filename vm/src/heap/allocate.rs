@@ -139,7 +139,7 @@ pub fn refill_buffer(thread: &mut Thread) -> Result<()> {
     let memory = obtain(thread, least, Placement::Buffer)?;
     let tlab = &thread.context().tlab;
     tlab.reset(memory);
-    tlab.extend(layout::ALIGNMENT);
+    tlab.zero_ahead(layout::ALIGNMENT);
     Ok(())
 }
 

@@ -27,7 +27,7 @@ const LARGEST_EDEN: usize = 512 << 20;
 const FIRST_FULL_COLLECTION: usize = 48 << 20;
 /// Eden doubles while a collection's work exceeds this share of it.
 const TOLERABLE_SURVIVAL: f64 = 0.02;
-/// The share grows with eden's size, since doubling a large one costs much memory. At this size it would be all of it.
+/// Doubling a large eden costs much memory, so the tolerated share is at least its size divided by this.
 const TOLERANCE_SCALE: f64 = (5_u64 << 30) as f64;
 /// Eden is kept so small that a young collection has about this much to copy, which bounds its pause.
 const MOST_COPIED: usize = 64 << 20;

@@ -19,10 +19,11 @@ const ZEROING_STEP: usize = 2 << 10;
 #[derive(Default)]
 pub struct Tlab {
     top: Cell<usize>,
-    /// Where the fast paths stop: at `stop`, or earlier if more has to be zeroed.
+    /// Where the fast paths stop: at the sample point, or earlier if more has to be zeroed.
     end: Cell<usize>,
-    /// The limit, or the byte that is to be sampled.
-    stop: Cell<usize>,
+    /// The byte whose allocation is to be sampled, or else `limit`.
+    sample_point: Cell<usize>,
+    /// The buffer's end, less the slack.
     limit: Cell<usize>,
     zeroed_to: Cell<usize>,
     /// Where `top` was when `counted` was last brought up to date.
@@ -41,7 +42,7 @@ impl Tlab {
     #[inline(always)]
     pub(super) fn take(&self, size: usize) -> Option<usize> {
         let address = self.top.get();
-        (address + size <= self.end.get() || self.extend(size)).then(|| {
+        (address + size <= self.end.get() || self.zero_ahead(size)).then(|| {
             self.top.set(address + size);
             address
         })
@@ -49,9 +50,9 @@ impl Tlab {
 
     /// Zeroes enough for the fast paths to allocate `size` bytes. False if they would pass the limit or a sample.
     #[cold]
-    pub fn extend(&self, size: usize) -> bool {
+    pub fn zero_ahead(&self, size: usize) -> bool {
         let needed = self.top.get() + size;
-        if needed > self.stop.get() {
+        if needed > self.sample_point.get() {
             return false;
         }
         let last = self.limit.get() + Self::SLACK;
@@ -62,12 +63,12 @@ impl Tlab {
         unsafe { (from as *mut u8).write_bytes(0, to - from) };
         copy::prefetch_range(to..last.min(to + ZEROING_STEP));
         self.zeroed_to.set(to);
-        self.stop_at(self.stop.get());
+        self.set_sample_point(self.sample_point.get());
         true
     }
 
-    fn stop_at(&self, address: usize) {
-        self.stop.set(address);
+    fn set_sample_point(&self, address: usize) {
+        self.sample_point.set(address);
         self.end.set(address.min(self.zeroed_to.get().saturating_sub(Self::SLACK)));
     }
 
@@ -111,15 +112,16 @@ impl Tlab {
     /// Whether an object that has failed the fast path is to be sampled. If the TLAB has no sample point before its
     /// limit, the next one is taken to lie `distance` bytes past the limit.
     pub(super) fn meets_sample(&self, size: usize, distance: usize) -> bool {
-        self.stop.get() < self.limit.get() || self.stop.get() + distance < self.top.get() + size
+        self.sample_point.get() < self.limit.get()
+            || self.sample_point.get() + distance < self.top.get() + size
     }
 
     pub(super) fn place_sample(&self, distance: usize) {
-        self.stop_at(self.limit.get().min(self.top.get() + distance));
+        self.set_sample_point(self.limit.get().min(self.top.get() + distance));
     }
 
     pub(super) fn remove_sample(&self) {
-        self.stop_at(self.limit.get());
+        self.set_sample_point(self.limit.get());
     }
 
     /// Counts an object that the thread has allocated outside the buffer's free room.
@@ -134,7 +136,7 @@ impl Tlab {
         self.top.swap(&other.top);
         self.births_due_from.swap(&other.births_due_from);
         self.end.swap(&other.end);
-        self.stop.swap(&other.stop);
+        self.sample_point.swap(&other.sample_point);
         self.limit.swap(&other.limit);
         self.zeroed_to.swap(&other.zeroed_to);
         self.counted_to.set(self.top.get());

@@ -68,7 +68,7 @@ pub fn around(
         ARCHIVE_LAYER.call(thread, &[layer])?;
         file.replace(|| postcard::to_stdvec(&save(thread)?).ok());
     }
-    // The two ways draw different numbers of hashes, and a program's first run should not differ from its second.
+    // The two ways draw different numbers of identity hashes. This gives most programs the same ones in each run.
     thread.seed_identity_hashes(u32::MAX);
     Ok(has_started)
 }

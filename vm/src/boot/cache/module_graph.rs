@@ -11,7 +11,7 @@ use crate::model::modules::{Audience, Module};
 use crate::model::{Loader, known};
 use crate::threads::Thread;
 
-/// The named modules, which refer to each other by their places here.
+/// The named modules, which refer to each other by their indices here.
 #[derive(Serialize, Deserialize)]
 pub struct ModuleGraph<'a>(#[serde(borrow)] Vec<SavedModule<'a>>);
 
@@ -42,10 +42,10 @@ impl ModuleGraph<'_> {
             loader.modules.named.read().clone().into_iter().map(move |module| (loader, module))
         };
         let modules: Vec<_> = all_loaders().into_iter().flat_map(of_loader).collect();
-        let place = |wanted: &Module| modules.iter().position(|&(_, module)| module == wanted);
+        let index_of = |wanted: &Module| modules.iter().position(|&(_, module)| module == wanted);
         let save_audience = |audience| match audience {
             Audience::Everyone => Some(None),
-            Audience::Only(module) => place(module).map(Some),
+            Audience::Only(module) => index_of(module).map(Some),
             Audience::AllUnnamed => None,
         };
         let save_package = |(name, audiences): (String, Vec<Audience>)| {
@@ -63,7 +63,7 @@ impl ModuleGraph<'_> {
                 reads: module
                     .added_reads()
                     .into_iter()
-                    .map(|it| place(it?))
+                    .map(|it| index_of(it?))
                     .collect::<Option<_>>()?,
                 packages: packages.into_iter().map(save_package).collect::<Option<_>>()?,
             })
@@ -81,7 +81,7 @@ impl ModuleGraph<'_> {
             (namespace, namespace.define(module, packages, |module| module.bind(object)))
         };
         let defined: Vec<_> = self.0.iter().map(define).collect();
-        let module_at = |place: usize| defined[place].1;
+        let module_at = |index: usize| defined[index].1;
         for (saved, &(namespace, module)) in self.0.iter().zip(&defined) {
             for &other in &saved.reads {
                 module.add_reads(Some(module_at(other)));

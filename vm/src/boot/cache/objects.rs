@@ -25,11 +25,11 @@ const LEFT_NULL: [(&str, &str); 2] = [
     ("java/lang/ClassLoader", "classLoaderValueMap"),
 ];
 
-/// An object's place in its graph.
+/// An index into [`ObjectGraph::objects`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ObjectIndex(u32);
 
-/// A class's place in [`ObjectGraph::classes`].
+/// An index into [`ObjectGraph::classes`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct ClassIndex(u32);
 

@@ -33,7 +33,7 @@ impl GraphBuilder<'_> {
         let slow = self.fork_edge(slow, |builder| {
             let length = length.unwrap_or_else(|| builder.ir.int(types::I32, 0));
             builder.allocate_by(scope, class, base, |ir, [thread, header, depth, class]| {
-                ir.call5(vm_calls::allocate_past_end, [thread, header, depth, class, length])
+                ir.call5(vm_calls::allocate_object, [thread, header, depth, class, length])
             });
         });
         self.state.replace(base, new_object(object, class));

@@ -13,7 +13,7 @@ use fathom_classfile::{Instruction, Kind, descriptor};
 use super::graph_builder::{GraphBuilder, Next};
 use super::intrinsics;
 use super::loops::Worklist;
-use crate::code::{Effect, Form, Histogram, Layout, NodeId};
+use crate::code::{Effect, Form, Histogram, Layout, NodeId, SlotType};
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::transitions::EntryPoint;
 use crate::compiler::analysis::Scope;
@@ -23,7 +23,7 @@ use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
 use crate::compiler::lower::{dispatch, heap, ir_type};
 use crate::compiler::state::merge::{self, Edge};
-use crate::compiler::state::{Facts, Slot};
+use crate::compiler::state::{Aliases, Facts, Slot};
 use crate::instrument::probes;
 use crate::model::dispatch::Dispatch;
 use crate::model::{Body, Class, Method};
@@ -203,18 +203,33 @@ impl GraphBuilder<'_> {
             self.compiled.depend_on(target.class());
             let expected = self.ir.address(target);
             let matches = self.ir.ins().icmp(IntCC::Equal, method, expected);
-            self.guard(&mut guards, matches, count, |builder| builder.call_direct(call, target));
+            self.guard(&mut guards, matches, count, |builder| {
+                builder.forget_argument_types(call);
+                builder.call_direct(call, target)
+            });
         }
         self.emit_call(call, method, Facts::NONE);
         guards.edges.push(self.edge());
         self.merge(guards.edges)
     }
 
+    /// Handles of many types share a lambda form, and so its profile. A target from there may expect other classes than
+    /// these arguments have. Its guard then never passes, but its code is compiled and must not see them.
+    fn forget_argument_types(&mut self, call: Call) {
+        for index in call.base..self.state.len() {
+            if self.state[index].kind == SlotType::Reference {
+                self.state[index] = Slot::of(Kind::Reference, self.value(index));
+            }
+        }
+        self.state.values.invalidate(Aliases::MUTABLE);
+    }
+
     fn is_worth_a_guard(&self, call: Call, target: &'static Method) -> bool {
         self.inlinable(call, target).is_some() || intrinsics::exists(self.thread, target)
     }
 
-    /// Has `emit` make the call where `matches` holds, as it has in so many samples, and goes on where it does not.
+    /// Branches on `matches`, which was true in `samples` of the profile. `emit` compiles the call for that case, and
+    /// the builder goes on with the other.
     fn guard(
         &mut self,
         guards: &mut Guards,

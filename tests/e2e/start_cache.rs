@@ -48,7 +48,8 @@ impl Caches {
 fn the_boot_layer_is_hotspots_with_the_cache_and_without() {
     let program = Program::compile("runtime/BootLayer");
     let mut hotspot = jdk_tool("java");
-    hotspot.args(program.java_arguments());
+    // The archive of HotSpot 17 has copies of enum constants, with which `contains` gives wrong answers.
+    hotspot.arg("-Xshare:off").args(program.java_arguments());
     let expected = run(hotspot).expect_status(0);
     let caches = Caches::new();
     assert_eq!(caches.run(&program, &[]), expected);

@@ -2,6 +2,7 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 
 /** Calls method handles that are no constants: first two, for which the site gets guards, and then others too. */
 public class HandleTargets {
@@ -48,6 +49,15 @@ public class HandleTargets {
         return sum;
     }
 
+    /** The result of the first access is dropped, and the second has none. */
+    static void drop(VarHandle element, int[] counts) {
+        for (int turn = 0; turn < 100_000; turn++) {
+            element.getAndAdd(counts, 0, turn);
+            element.setVolatile(counts, 1, turn);
+        }
+        System.out.println(counts[0] + " " + counts[1]);
+    }
+
     static long run(MethodHandle[] handles, Plain[] receivers, int turns) throws Throwable {
         long digest = 0;
         for (int turn = 0; turn < turns; turn++) {
@@ -73,6 +83,7 @@ public class HandleTargets {
         Plain[] mixed = {new Plain(), new Heavy(), null};
         System.out.println(run(common, mixed, 20_000));
         System.out.println(run(all, mixed, 20_000));
+        drop(MethodHandles.arrayElementVarHandle(int[].class), new int[2]);
         System.out.println(mix(
                 lookup.findStatic(HandleTargets.class, "ofWhole", methodType(int.class, int.class, Whole.class)),
                 lookup.findStatic(HandleTargets.class, "ofReal", methodType(int.class, int.class, Real.class))));

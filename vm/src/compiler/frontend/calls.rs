@@ -263,13 +263,17 @@ impl GraphBuilder<'_> {
 
     /// Calls a known target: as an intrinsic, inlined, or out of line.
     pub fn call_direct(&mut self, call: Call, method: &'static Method) -> Next {
-        if intrinsics::expand(self, call, method) {
-            return Next::Continue;
+        if !intrinsics::expand(self, call, method) {
+            match self.inlinable(call, method) {
+                Some(body) if self.inline(call, body) == Next::Stop => return Next::Stop,
+                Some(_) => {}
+                None => self.call_out_of_line(call, method),
+            }
         }
-        if let Some(body) = self.inlinable(call, method) {
-            return self.inline(call, body);
+        // A `VarHandle` drops a result by calling its method as if that had none.
+        if call.result == Kind::Void {
+            self.state.truncate(call.base);
         }
-        self.call_out_of_line(call, method);
         Next::Continue
     }
 

@@ -95,6 +95,12 @@ fn a_full_heap_waits_for_finalisers_that_lag() {
 }
 
 #[test]
+fn a_finaliser_can_allocate_while_a_full_heap_waits_for_it() {
+    let run = program("HungryFinaliser").option("-Xmx16m").run().expect_status(0);
+    assert_eq!(run.stdout, "survived\n");
+}
+
+#[test]
 fn live_frames_show_locals_operands_and_monitors() {
     let program = program("LiveFrames").option("--add-opens=java.base/java.lang=ALL-UNNAMED");
     program.run_like_hotspot().expect_status(0);

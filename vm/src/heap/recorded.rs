@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::collect::{self, Placement};
-use super::references::Clearing;
+use super::references::{Clearing, is_finaliser};
 use super::tracked_references;
 use crate::model::{Root, Strength};
 use crate::replay::fork;
@@ -110,7 +110,10 @@ pub(super) fn obtain(
         return super::forks::obtain_without_collecting(size, placement);
     }
     if !replay::is_logged(thread) {
-        return collect::obtain(thread, size, placement);
+        // A full heap may be waiting for the finaliser, which may therefore use the working room.
+        let memory = collect::obtain(thread, size, placement);
+        return memory
+            .or_else(|| is_finaliser(thread).then(|| collect::overdraw(size, placement))?);
     }
     let is_heap_full = thread.control.is_requested(Request::LOG_ALLOCATION);
     if is_heap_full || size > collect::BUFFER {

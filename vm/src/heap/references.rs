@@ -10,11 +10,14 @@ use super::{Handle, Obj};
 use crate::model::known::known_classes;
 use crate::model::{ReferenceKind, Root, Shape, Strength, known};
 use crate::platform::clock::Deadline;
+use crate::replay;
 use crate::threads::{Blocker, Result, Thread, WaitList, World};
 
 /// The head of the cleared references, which are chained through their `discovered` field.
 static PENDING: LazyLock<&'static Root> = LazyLock::new(|| Root::new(Strength::Strong, None));
 static HANDLER: WaitList = WaitList::new();
+/// Whether the handler has taken references and has not come back for more.
+static IS_HANDLER_BUSY: AtomicBool = AtomicBool::new(false);
 /// Whether the heap may hold objects that only their finalisers keep alive.
 static HAS_FINALISABLE: AtomicBool = AtomicBool::new(false);
 
@@ -22,6 +25,7 @@ known_classes! {
     VM = "jdk/internal/misc/VM" {
         QUEUED_FINALISERS = "finalRefCount",
     }
+    FINALISER_THREAD = "java/lang/ref/Finalizer$FinalizerThread" {}
 }
 
 /// What reference processing needs from a collector.
@@ -133,6 +137,10 @@ pub(super) fn announce() {
     }
 }
 
+pub(super) fn is_finaliser(thread: &Thread) -> bool {
+    thread.object().is_some_and(|object| FINALISER_THREAD.is(object.class(thread)))
+}
+
 /// Lets finalisers catch up with a program that has filled the heap faster than they empty it, and
 /// says whether another collection could help.
 ///
@@ -154,7 +162,10 @@ pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
         if queued != seen {
             seen = queued;
             standstill = Deadline::after(LONGEST_STANDSTILL);
-            if queued == 0 && !has_pending_references() {
+            // The length of this wait is part of a recording, and stored ones do not wait for the handler.
+            let is_queueing =
+                || IS_HANDLER_BUSY.load(Ordering::SeqCst) && !replay::is_logged(thread);
+            if queued == 0 && !has_pending_references() && !is_queueing() {
                 break;
             }
         }
@@ -170,11 +181,13 @@ pub fn has_pending_references() -> bool {
 }
 
 pub fn wait_for_pending_references(thread: &mut Thread) -> Result<()> {
+    IS_HANDLER_BUSY.store(false, Ordering::SeqCst);
     HANDLER.wait_until(thread, Blocker::Internal, has_pending_references)
 }
 
 pub fn take_pending_references(thread: &Thread) -> Option<Handle> {
     let head = PENDING.get(thread).map(|head| thread.handle(head));
+    IS_HANDLER_BUSY.store(true, Ordering::SeqCst);
     PENDING.set(None);
     head
 }

@@ -161,6 +161,12 @@ impl<'a, T: Primitive> SharedSlice<'a, T> {
         copy
     }
 
+    /// Whether it is quicker to take the elements one by one than [in pieces](Self::in_pieces).
+    #[inline(always)]
+    pub fn is_short(self) -> bool {
+        self.length <= 16
+    }
+
     /// Shows `visit` a private copy of each piece in turn, for code that needs an ordinary slice.
     #[inline]
     pub fn in_pieces(self, mut visit: impl FnMut(&[T])) {
@@ -197,6 +203,12 @@ impl<'a, T: Primitive> SharedSlice<'a, T> {
     /// Overwrites the first elements with what `convert` makes of each in `source`.
     #[inline]
     pub fn write_converted<S: Primitive>(self, source: SharedSlice<S>, convert: impl Fn(S) -> T) {
+        if source.is_short() {
+            return source
+                .iter()
+                .enumerate()
+                .for_each(|(index, each)| self.set(index, convert(each)));
+        }
         let mut buffer = [MaybeUninit::<T>::uninit(); PIECE];
         let mut offset = 0;
         source.in_pieces(|piece| {

@@ -26,8 +26,12 @@ pub extern "C" fn hash(_: Caller, text: Nullable) -> Answer<i32> {
         hash.wrapping_mul(31_i32.pow(4)).wrapping_add(chunk.iter().fold(0, step))
     };
     Answer::of(|| {
+        let text = text?.elements::<u8>();
+        if text.is_short() {
+            return Some(text.iter().fold(0, |hash, byte| step(hash, &byte)));
+        }
         let mut hash = 0;
-        text?.elements::<u8>().in_pieces(|piece| {
+        text.in_pieces(|piece| {
             let (chunks, rest) = piece.as_chunks();
             hash = rest.iter().fold(chunks.iter().fold(hash, step_four), step);
         });
@@ -104,7 +108,10 @@ pub extern "C" fn compress(
         let source = part::<u16>(chars, from, count)?;
         let target = part::<u8>(bytes, to, count)?;
         let mut bits = 0;
-        source.in_pieces(|piece| bits = piece.iter().fold(bits, |bits, unit| bits | unit));
+        match source.is_short() {
+            true => source.iter().for_each(|unit| bits |= unit),
+            false => source.in_pieces(|piece| piece.iter().for_each(|unit| bits |= unit)),
+        }
         u8::try_from(bits).ok()?;
         target.write_converted(source, |unit| unit as u8);
         Some(count)

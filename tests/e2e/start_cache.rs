@@ -1,5 +1,6 @@
 //! The start-up cache saves the JDK from building its module graph, and no state of the cache changes a run.
 
+use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
@@ -37,10 +38,12 @@ impl Caches {
         self.0.path().join("fathom")
     }
 
-    fn only_file(&self) -> PathBuf {
+    /// The files' paths: the list of classes, if there is one yet, and then the boot layer.
+    fn files(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.folder()).unwrap().map(|entry| entry.unwrap().path());
-        let [file] = entries.collect::<Vec<_>>().try_into().unwrap();
-        file
+        let mut files: Vec<_> = entries.collect();
+        files.sort();
+        files
     }
 }
 
@@ -63,7 +66,8 @@ fn the_first_run_makes_a_private_file_and_draws_the_same_hashes_as_the_next() {
     let program = Program::compile("runtime/IdentityHash");
     let caches = Caches::new();
     let first = caches.run(&program, &[]);
-    let modes = [caches.folder(), caches.only_file()].map(|path| path.metadata().unwrap().mode());
+    let [layer] = caches.files().try_into().unwrap();
+    let modes = [caches.folder(), layer].map(|path| path.metadata().unwrap().mode());
     assert_eq!(modes.map(|mode| mode & 0o777), [0o700, 0o600]);
     assert_eq!(caches.run(&program, &[]), first);
 }
@@ -88,7 +92,7 @@ fn a_run_that_changes_the_modules_neither_writes_nor_reads_the_cache() {
 fn a_file_that_is_damaged_or_that_others_can_write_is_replaced() {
     let caches = Caches::new();
     assert!(!caches.is_used_with(&[]));
-    let file = caches.only_file();
+    let [file] = caches.files().try_into().unwrap();
     let whole = fs::read(&file).unwrap();
     let flip = |index: usize| {
         let mut bytes = whole.clone();
@@ -110,8 +114,28 @@ fn a_file_that_is_damaged_or_that_others_can_write_is_replaced() {
     for damage in damages {
         damage();
         assert_eq!([caches.is_used_with(&[]), caches.is_used_with(&[])], [false, true]);
-        assert_eq!(caches.only_file(), file);
+        assert_eq!(caches.files()[1..], [file.as_path()]);
     }
+}
+
+#[test]
+fn the_second_run_lists_the_classes_and_reading_ahead_loads_the_same_ones() {
+    let program = Program::compile("runtime/IdentityHash");
+    let caches = Caches::new();
+    let loaded = || {
+        let log = caches.run(&program, &["-verbose:class"]).stdout;
+        let names = log.lines().filter_map(|line| line.split_once("] ")?.1.split_once(" source: "));
+        names.map(|(name, _)| name.to_owned()).collect::<BTreeSet<_>>()
+    };
+    loaded();
+    let without_list = loaded();
+    assert!(without_list.contains("java.lang.String"));
+    let [list, _] = caches.files().try_into().unwrap();
+    let whole = fs::read(&list).unwrap();
+    assert_eq!(loaded(), without_list);
+    fs::write(&list, &whole[..whole.len() / 2]).unwrap();
+    assert_eq!(loaded(), without_list);
+    assert!(list.metadata().unwrap().len() > whole.len() as u64 / 2);
 }
 
 #[test]

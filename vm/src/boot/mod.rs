@@ -28,7 +28,7 @@ use crate::threads::{self, lifecycle};
 use crate::tool::{MetadataAccess, Thread};
 
 /// The bytes of the C heap that even the smallest program fills with classes.
-const LEAST_METADATA: usize = 10 << 20;
+const LEAST_METADATA: usize = 6 << 20;
 
 /// Why the VM could not start.
 #[derive(Debug, thiserror::Error)]

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::cache::Cache;
 use super::heap_size::HeapSizes;
-use super::{StartError, cache, heap_size};
+use super::{StartError, heap_size};
 use crate::config::{Config, config};
 use crate::heap::{Obj, Value};
 use crate::image::{Archive, ArchiveError, Image, jdk};
@@ -11,8 +12,7 @@ use crate::instrument::agents;
 use crate::instrument::agents::Stage;
 use crate::jni::libraries;
 use crate::loading::BootPath;
-use crate::model::known;
-use crate::model::known::{KnownClass, known_classes};
+use crate::model::known::{self, KnownClass, known_classes};
 use crate::platform::{clock, memory, output, signals, sys};
 use crate::replay;
 use crate::runtime::{exceptions, java_threads, strings};
@@ -20,11 +20,6 @@ use crate::threads::{Result, Thread, lifecycle};
 use crate::{config, diagnostics, heap, loading, logging, threads};
 
 known_classes! {
-    SYSTEM = "java/lang/System" {
-        START_CORE = "initPhase1" "()V",
-        START_MODULES = "initPhase2" "(ZZ)I",
-        START_LOADERS = "initPhase3" "()V",
-    }
     UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants" {
         ADDRESS_SIZE = "ADDRESS_SIZE0",
         PAGE_SIZE = "PAGE_SIZE",
@@ -111,12 +106,13 @@ fn start_jdk(thread: &mut Thread) -> Result<bool> {
     if config().tuning.prints_flags {
         output::print_line(&crate::jdk::management::flags::table());
     }
+    let mut cache = Cache::open();
     loading::bootstrap(thread)?;
-    initialise(thread, &[&known::STRING, &SYSTEM, &known::CLASS])?;
+    initialise(thread, &[&known::STRING, &known::SYSTEM, &known::CLASS])?;
     describe_platform(thread)?;
     create_main_thread(thread)?;
     initialise(thread, &[&known::MODULE, &REFLECTED_METHOD, &known::FINALIZER])?;
-    START_CORE.call(thread, &[])?;
+    known::SYSTEM_START_CORE.call(thread, &[])?;
     exceptions::prepare(thread)?;
     // These depend on each other, so two threads that came to them at once could deadlock.
     initialise(
@@ -125,18 +121,20 @@ fn start_jdk(thread: &mut Thread) -> Result<bool> {
     )?;
     lifecycle::reach(lifecycle::Phase::Running);
     agents::reach(thread, Stage::CoreStarted);
-    if !cache::around(thread, start_modules)? {
+    if !cache.around(thread, start_modules)? {
         return Ok(false);
     }
     agents::reach(thread, Stage::ModulesStarted);
     if !config().reduce_signals {
         crate::jdk::entry::start_signal_dispatcher(thread)?;
     }
-    START_LOADERS.call(thread, &[]).map(|_| true)
+    known::SYSTEM_START_LOADERS.call(thread, &[])?;
+    cache.close();
+    Ok(true)
 }
 
 fn start_modules(thread: &mut Thread) -> Result<bool> {
-    let status = START_MODULES.call(thread, &[false.into(), false.into()])?;
+    let status = known::SYSTEM_START_MODULES.call(thread, &[false.into(), false.into()])?;
     Ok(matches!(status, Value::Int(0)))
 }
 

@@ -226,6 +226,11 @@ impl Body {
         self.forms.flow.get_or_init(|| Flow::analyse(code, &self.file().pool)).as_ref().map(drop)
     }
 
+    /// Takes a flow that another thread has analysed for this body's code.
+    pub(crate) fn adopt_flow(&self, flow: Flow) {
+        self.forms.flow.get_or_init(|| Ok(flow));
+    }
+
     /// Missing for a native method, and before [`Body::analyse`] has passed.
     #[inline]
     pub(crate) fn flow(&self) -> Option<&Flow> {

@@ -29,6 +29,7 @@ const CARD_WINDOW: Range<usize> = 64 << 20..256 << 20;
 pub const CARD: usize = 512;
 pub const DIRTY: u8 = 1;
 const SPACE_ALIGNMENT: usize = HUGE_PAGE;
+const ALLOCATED_BY_START_UP: usize = 400 << 10;
 
 /// The card table's address, less the index of the heap's first card.
 static CARD_BIAS: AtomicUsize = AtomicUsize::new(0);
@@ -150,8 +151,8 @@ impl Spaces {
         // Small programs stay on small pages, which keeps their footprint down.
         memory.prefer_huge_pages(start + 4 * SPACE_ALIGNMENT..start + old);
         memory.prefer_huge_pages(start + old + SPACE_ALIGNMENT..start + old + eden);
-        // Start-up alone allocates this much, and the pages cost less in one call than in a fault each.
-        memory::prefault(start + old..start + old + (400 << 10));
+        // The pages cost less in one call than in a fault each.
+        memory::prefault(start + old..start + old + ALLOCATED_BY_START_UP);
         Ok(Self {
             memory,
             cards,

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use fathom_classfile::{Checks, ClassFile};
 
-use super::{access, constraints, load, mirror};
+use super::{access, constraints, load, mirror, read_ahead};
 use crate::config::{TagSet, Verify, config};
 use crate::heap::Handle;
 use crate::instrument::agents::{ClassSource, Purpose, Transformed};
@@ -88,7 +88,11 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
     };
     let arena = Arena::default();
     let [bytes, original_bytes] = keep_class_file(&arena, bytes, transformed);
-    let file = arena.keep(parse(thread, bytes, &origin, checks)?);
+    let prepared = (checks == Checks::Trusted).then(|| read_ahead::take(bytes)).flatten();
+    let file = match &prepared {
+        Some(prepared) => prepared.file,
+        None => arena.keep(parse(thread, bytes, &origin, checks)?),
+    };
     if origin.hidden.is_none() {
         check_name(thread, file.name(), &origin)?;
         thread.context().defining.borrow_mut().push(Definition { loader, name: file.name() });
@@ -99,6 +103,9 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
     }
     let (superclass, interfaces) = supertypes?;
     let class = build(Parsed { file, original_bytes, arena }, &origin, superclass, interfaces);
+    if let Some(prepared) = prepared {
+        prepared.hand_flows_to(class);
+    }
     recorded::agents::note_definition(thread, class);
     let winner =
         publish(thread, class, &origin).inspect_err(|_| class.set_liveness(Liveness::Discarded))?;

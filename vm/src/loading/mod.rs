@@ -14,6 +14,7 @@ mod initialise;
 mod known;
 mod load;
 pub(crate) mod mirror;
+pub(crate) mod read_ahead;
 pub(crate) mod redefine;
 pub(crate) mod resolve;
 pub(crate) mod select;

@@ -172,6 +172,13 @@ known_classes! {
         STRING_VALUE = "value",
         STRING_CODER = "coder",
     }
+    SYSTEM = "java/lang/System" {
+        SYSTEM_PROPERTIES = "props",
+        SYSTEM_BOOT_LAYER = "bootLayer",
+        SYSTEM_START_CORE = "initPhase1" "()V",
+        SYSTEM_START_MODULES = "initPhase2" "(ZZ)I",
+        SYSTEM_START_LOADERS = "initPhase3" "()V",
+    }
     THROWABLE = "java/lang/Throwable" {
         THROWABLE_MESSAGE = "detailMessage",
         THROWABLE_CAUSE = "cause",

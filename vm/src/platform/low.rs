@@ -13,7 +13,7 @@ use super::memory::{self, Reservation};
 
 const WINDOW: Range<usize> = 0x1000_0000..0x8000_0000;
 const CHUNK: usize = 4 << 20;
-/// The start of a chunk, whose pages cost less in one call than in a fault each.
+/// What start-up takes of the first chunk. Those pages cost less in one call than in a fault each.
 const SOON_USED: usize = 400 << 10;
 const ALIGNMENT: usize = 16;
 const LARGEST: usize = 1024;
@@ -39,7 +39,9 @@ impl Arena {
         if self.unused.len() < size {
             let from = self.chunks.last().map_or(WINDOW.start, Reservation::end);
             let chunk = Reservation::within(from..WINDOW.end, CHUNK, CHUNK).ok()?;
-            memory::prefault(chunk.start()..chunk.start() + SOON_USED);
+            if self.chunks.is_empty() {
+                memory::prefault(chunk.start()..chunk.start() + SOON_USED);
+            }
             self.unused = chunk.start()..chunk.end();
             START.fetch_min(chunk.start(), Ordering::Relaxed);
             END.store(chunk.end(), Ordering::Release);

@@ -1,4 +1,4 @@
-//! The cache's file: a key, a checksum and the contents.
+//! A file of the cache: a key, a checksum and the contents.
 //!
 //! Its contents become objects unchecked, so only a file that no other user can have written is read.
 //! It is replaced whole, and any failure leaves things as they were.
@@ -26,12 +26,12 @@ pub struct CacheFile {
 
 impl CacheFile {
     /// The file for this JDK's version, so that files do not pile up as Fathom is rebuilt.
-    pub fn in_folder(folder: &Path) -> Option<Self> {
+    pub fn in_folder(folder: &Path, name: &str) -> Option<Self> {
         let image = identity(&jdk().lib_dir().join("modules")).ok()?;
         let build = identity(&library::own_path()?).ok()?;
         let version = jdk().version().replace('/', "-");
         Some(Self {
-            path: folder.join(format!("boot-layer-{version}")),
+            path: folder.join(format!("{name}-{version}")),
             key: format!("Fathom {build}, image {image}\n"),
         })
     }

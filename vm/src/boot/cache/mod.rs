@@ -1,4 +1,5 @@
-//! The start-up cache: the boot layer and the built-in class loaders, as one run leaves them for the next.
+//! The start-up cache: the boot layer and the built-in class loaders, as one run leaves them for the next, and a list of
+//! the classes that start-up loads, by which another thread reads ahead.
 //!
 //! Building the module graph is about half of the JDK's start-up. The JDK skips it if the fields that class data
 //! sharing would fill are set, so the first run saves their objects, and later runs make them again.
@@ -15,8 +16,8 @@ use self::module_graph::ModuleGraph;
 use self::objects::{FILLED_FROM_CACHE, ObjectGraph, ObjectIndex, Saver};
 use crate::config::{config, properties};
 use crate::heap::Value;
-use crate::loading;
-use crate::model::known::{KnownClass, KnownField, known_classes};
+use crate::loading::{self, read_ahead};
+use crate::model::known::{self, KnownClass, KnownField, known_classes};
 use crate::model::loader::all_loaders;
 use crate::model::{Class, Loader};
 use crate::threads::{Result, Thread};
@@ -28,9 +29,6 @@ known_classes! {
     ARCHIVED_LAYER = "jdk/internal/module/ArchivedBootLayer" {
         LAYER = "archivedBootLayer",
         ARCHIVE_LAYER = "archive" "(Ljava/lang/ModuleLayer;)V",
-    }
-    SYSTEM = "java/lang/System" {
-        BOOT_LAYER = "bootLayer",
     }
 }
 
@@ -49,39 +47,79 @@ struct Snapshot<'a> {
     modules: ModuleGraph<'a>,
 }
 
-/// Runs `start_modules`, which says whether it has succeeded, with the cache's help or to fill the cache.
-pub fn around(
-    thread: &mut Thread,
-    start_modules: impl FnOnce(&mut Thread) -> Result<bool>,
-) -> Result<bool> {
-    let Some(file) = cache_file() else { return start_modules(thread) };
-    let bytes = file.read();
-    let is_restored = match bytes.as_deref().and_then(|bytes| postcard::from_bytes(bytes).ok()) {
-        Some(snapshot) => thread.scope(|thread| restore(thread, &snapshot))?,
-        None => false,
-    };
-    let has_started = start_modules(thread)?;
-    if has_started && !is_restored && !has_incubator_modules() {
-        // From JDK 25 on, the JDK does this only when it is told that an archive is being written.
-        let layer = SYSTEM.loaded(thread)?.mirror(thread).get_ref(&BOOT_LAYER);
-        let layer = Value::Object(thread.handle_of(layer));
-        ARCHIVE_LAYER.call(thread, &[layer])?;
-        file.replace(|| postcard::to_stdvec(&save(thread)?).ok());
-    }
-    // The two ways draw different numbers of identity hashes. This gives most programs the same ones in each run.
-    thread.seed_identity_hashes(u32::MAX);
-    Ok(has_started)
+/// One run's use of the cache.
+pub struct Cache {
+    /// `None` if this run must build its own module graph.
+    files: Option<Files>,
+    is_reading_ahead: bool,
+    is_layer_restored: bool,
 }
 
-/// `None` if this run must build its own module graph.
-fn cache_file() -> Option<CacheFile> {
-    // Ticks must not depend on whether there was a cache.
-    let folder = config().cache_folder.as_deref().filter(|_| !config().counts_ticks)?;
-    let changes_modules = |name: &str| MODULE_PROPERTIES.iter().any(|it| name.starts_with(it));
-    if properties().iter().any(|(name, _)| changes_modules(name)) {
-        return None;
+struct Files {
+    layer: CacheFile,
+    classes: CacheFile,
+}
+
+impl Cache {
+    /// Starts to read ahead, if an earlier run has listed the classes.
+    pub fn open() -> Self {
+        let files = Files::find();
+        let list = files.as_ref().and_then(|files| files.classes.read());
+        let is_reading_ahead = list.is_some();
+        if let Some(list) = list {
+            read_ahead::start(move || postcard::from_bytes(&list).unwrap_or_default());
+        }
+        Self { files, is_reading_ahead, is_layer_restored: false }
     }
-    CacheFile::in_folder(folder)
+
+    /// Runs `start_modules`, which says whether it has succeeded, with the cache's help or to fill the cache.
+    pub fn around(
+        &mut self,
+        thread: &mut Thread,
+        start_modules: impl FnOnce(&mut Thread) -> Result<bool>,
+    ) -> Result<bool> {
+        let Some(Files { layer: file, .. }) = &self.files else { return start_modules(thread) };
+        let bytes = file.read();
+        if let Some(snapshot) = bytes.as_deref().and_then(|bytes| postcard::from_bytes(bytes).ok())
+        {
+            self.is_layer_restored = thread.scope(|thread| restore(thread, &snapshot))?;
+        }
+        let has_started = start_modules(thread)?;
+        if has_started && !self.is_layer_restored && !has_incubator_modules() {
+            // From JDK 25 on, the JDK does this only when it is told that an archive is being written.
+            let layer =
+                known::SYSTEM.loaded(thread)?.mirror(thread).get_ref(&known::SYSTEM_BOOT_LAYER);
+            let layer = Value::Object(thread.handle_of(layer));
+            ARCHIVE_LAYER.call(thread, &[layer])?;
+            file.replace(|| postcard::to_stdvec(&save(thread)?).ok());
+        }
+        // The two ways draw different numbers of identity hashes. This gives most programs the same ones in each run.
+        thread.seed_identity_hashes(u32::MAX);
+        Ok(has_started)
+    }
+
+    /// Called once the JDK has started. A run that has built the module graph writes no list, as it has loaded many
+    /// classes that later runs do not.
+    pub fn close(self) {
+        read_ahead::stop();
+        if let Some(files) = self.files.filter(|_| self.is_layer_restored && !self.is_reading_ahead)
+        {
+            files.classes.replace(|| postcard::to_stdvec(&read_ahead::loaded_classes()).ok());
+        }
+    }
+}
+
+impl Files {
+    fn find() -> Option<Self> {
+        // Ticks must not depend on whether there was a cache.
+        let folder = config().cache_folder.as_deref().filter(|_| !config().counts_ticks)?;
+        let changes_modules = |name: &str| MODULE_PROPERTIES.iter().any(|it| name.starts_with(it));
+        if properties().iter().any(|(name, _)| changes_modules(name)) {
+            return None;
+        }
+        let layer = CacheFile::in_folder(folder, "boot-layer")?;
+        Some(Self { layer, classes: CacheFile::in_folder(folder, "boot-classes")? })
+    }
 }
 
 /// The JDK warns of these in each run, as it builds the graph. A linked image may resolve them by default.

@@ -4,6 +4,7 @@
 //! of constant static fields. Every object keeps its identity hash, since hash tables are laid out by it.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use fathom_classfile::Kind;
 use rustc_hash::FxHashMap;
@@ -66,7 +67,7 @@ pub struct Saver<'t> {
     /// By index. Those that the graph lacks are still to be saved.
     found: Vec<Obj<'t>>,
     by_address: FxHashMap<usize, ObjectIndex>,
-    classes: FxHashMap<&'static Class, (ClassIndex, Vec<&'static Field>)>,
+    classes: FxHashMap<&'static Class, (ClassIndex, Rc<[&'static Field]>)>,
     /// The oldest constant static field that holds each address.
     constants: FxHashMap<usize, &'static Field>,
 }
@@ -153,7 +154,8 @@ impl<'t> Saver<'t> {
     }
 
     fn save_fields(&mut self, instance: Obj<'t>) {
-        for field in self.classes[instance.class()].1.clone() {
+        let fields = Rc::clone(&self.classes[instance.class()].1);
+        for &field in fields.iter() {
             let value = match field.kind() {
                 Kind::Reference => self.reference(instance.get_ref(field)),
                 _ => Value::of_field(self.thread, instance, field).to_bits(self.thread),
@@ -173,7 +175,7 @@ impl<'t> Saver<'t> {
         }
         let (index, _) = self.classes.entry(class).or_insert_with(|| {
             self.graph.classes.push(class.name());
-            (ClassIndex(self.graph.classes.len() as u32 - 1), saved_fields(class))
+            (ClassIndex(self.graph.classes.len() as u32 - 1), saved_fields(class).into())
         });
         Some(*index)
     }

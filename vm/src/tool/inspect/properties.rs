@@ -13,9 +13,6 @@ use crate::runtime::strings;
 use crate::tool::thread::Thread;
 
 known_classes! {
-    SYSTEM = "java/lang/System" {
-        SYSTEM_PROPERTIES = "props",
-    }
     SUPPORT = "jdk/internal/vm/VMSupport" {
         AGENT_PROPERTIES = "agentProps",
     }
@@ -40,7 +37,7 @@ known_classes! {
 /// The strings in `System.getProperties()` now. They are read from the heap, since Java code could
 /// need a lock that a suspended or deadlocked thread holds.
 pub fn system_properties(thread: &mut Thread) -> BTreeMap<String, String> {
-    read(thread, &SYSTEM, &SYSTEM_PROPERTIES)
+    read(thread, &known::SYSTEM, &known::SYSTEM_PROPERTIES)
 }
 
 /// What attach clients are told: how the VM was started, and what the JDK's agents have published, such as JMX's address.

@@ -1,6 +1,5 @@
 //! Compiled code gives the interpreter's results, and a debugger cannot tell it from interpreted code.
 
-use std::path::Path;
 use std::sync::Mutex;
 use std::{env, thread};
 
@@ -20,15 +19,15 @@ fn total_of_all_but_the_last() -> i64 {
     (0..ITERATIONS - 1).map(|n| i64::from(n.wrapping_mul(n))).sum()
 }
 
-fn run_in_every_tier(source: &Path) {
-    let expected = Program::of_source(source).run_like_hotspot();
+fn run_in_every_tier(program: Program) {
+    let expected = program.run_like_hotspot();
     let tiers: [&[&str]; 3] = [
         &["-Xint"],
         &["-XX:+CompileEverything"],
         &["-XX:+CompileEverything", "-XX:DeoptimiseEvery=40", "-XX:CollectEvery=500"],
     ];
     for options in tiers {
-        let program = options.iter().fold(Program::of_source(source), Program::vm_option);
+        let program = options.iter().fold(program.clone(), Program::vm_option);
         program.run_expecting(&expected);
     }
     expected.expect_status(0);
@@ -42,7 +41,8 @@ fn generated_programs_give_hotspots_results_in_every_tier() {
     let take_first = || firsts.lock().unwrap().next();
     let work = || {
         while let Some(first) = take_first() {
-            run_in_every_tier(&generated::program(first..=count.min(first + PER_CLASS - 1)));
+            let source = generated::program(first..=count.min(first + PER_CLASS - 1));
+            run_in_every_tier(Program::of_source(&source));
         }
     };
     thread::scope(|scope| {
@@ -54,8 +54,8 @@ fn generated_programs_give_hotspots_results_in_every_tier() {
 
 #[test]
 fn generated_loops_over_arrays_give_hotspots_results_in_every_tier() {
-    let source = generated_loops::program(1..=150);
-    run_in_every_tier(&source);
+    let source = generated_loops::program(1..=200);
+    run_in_every_tier(Program::of_source(&source));
     let eager = Program::of_source(&source).vm_option("-XX:+CompileEverything");
     let log = eager.vm_option("-XX:+PrintCompilation").run().expect_status(0).stderr;
     let has_vectors = |line: &&str| line.contains("Loops.m") && line.contains("1 vector loops");
@@ -66,6 +66,18 @@ fn generated_loops_over_arrays_give_hotspots_results_in_every_tier() {
 fn exceptions_that_compiled_code_catches_itself_go_where_hotspots_do() {
     let program = Program::compile("compiler/Catches").vm_option("-XX:+CompileEverything");
     program.run_like_hotspot().expect_status(0);
+}
+
+#[test]
+fn jumps_casts_and_calls_that_belie_their_profiles_give_hotspots_results() {
+    run_in_every_tier(Program::compile("compiler/Speculations"));
+}
+
+#[test]
+fn counted_loops_fail_where_hotspots_do_and_still_poll() {
+    let program = Program::compile("compiler/Strips").vm_option("-XX:+CompileEverything");
+    let expected = program.run_like_hotspot().expect_status(0);
+    assert_eq!(program.arg("spin").run().expect_status(0), expected);
 }
 
 #[tokio::test]

@@ -43,6 +43,7 @@ mod logs;
 mod modern;
 mod monitoring;
 mod native_faults;
+mod native_wrappers;
 mod nested_invoke;
 mod packet_order;
 mod profiler;

@@ -24,7 +24,7 @@ pub fn fatal_report(program: Program) -> String {
 }
 
 #[track_caller]
-fn assert_in_order(text: &str, parts: &[&str]) {
+pub fn assert_in_order(text: &str, parts: &[&str]) {
     parts.iter().fold(text, |rest, part| {
         rest.split_once(part).unwrap_or_else(|| panic!("no `{part}` in its place in:\n{text}")).1
     });

@@ -81,12 +81,19 @@ impl Loop {
     fn method(&mut self, seed: u64) -> String {
         let body: String = (0..self.rng.u32(1..=3)).map(|_| self.statement()).collect();
         let test = self.pick(&["i < end", "i <= end", "end > i", "i < a.length", "i != end"]);
+        // A longer step could pass over `end`.
+        let steps: &[_] = if test == "i != end" {
+            &["i++"]
+        } else {
+            &["i++", "i++", "i++", "i += 3", "i += (k & 3) + 1"]
+        };
+        let step = self.pick(steps);
         let element = self.element;
         format!(
             "static long m{seed}({element}[] a, {element}[] b, int[] ints, Box_{element} box,
                     Box_{element} other, int i, int end, int k) {{
                 long sum = 5; int small = -9; {element} last = 0; {element}[][] rows = {{a, b}};
-                try {{ for (; {test}; i++) {{ {body} }} }} catch (RuntimeException e) {{ sum++; }}
+                try {{ for (; {test}; {step}) {{ {body} }} }} catch (RuntimeException e) {{ sum++; }}
                 return sum * 31 + small * 7 + (long) last + i + box.number;
             }}\n"
         )

@@ -15,6 +15,7 @@ use super::{
 
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
+#[derive(Clone)]
 pub struct Program {
     source: PathBuf,
     /// For every JVM.

@@ -17,11 +17,21 @@ public class Furnace {
         }
     }
 
+    /** A check that fails deoptimises. */
+    static long overheat(long turn) {
+        try {
+            return 1 / (turn % 8000);
+        } catch (ArithmeticException e) {
+            return 0;
+        }
+    }
+
     public static void main(String[] args) {
         long heat = 0;
         for (long turn = 0; turn < Long.parseLong(args[0]); turn += 1000) {
-            // A native method has no compiled code, so this call leaves the tier.
-            Runtime.getRuntime().maxMemory();
+            // A builtin has no compiled code, so this call leaves the tier.
+            "fuel".intern();
+            heat += overheat(turn);
             for (int inner = 0; inner < 1000; inner++) {
                 heat += burn(inner); // burn
             }

@@ -29,7 +29,7 @@ pub enum Op {
     LCmp, FCmpL, FCmpG, DCmpL, DCmpG,
 
     // These compare slot `a` with slot `b`, or with the constant `b`, and jump by `c` bytes. The wide
-    // ones serve longs and references.
+    // ones serve longs and references. `data` counts the ways that they have gone.
     IfEq, IfNe, IfLt, IfLe,
     IfEqK, IfNeK, IfLtK, IfGeK, IfGtK, IfLeK,
     IfWideEq, IfWideNe, IfWideLt, IfWideLe, IfNull, IfNonNull,
@@ -72,6 +72,7 @@ pub struct Insn {
     c: AtomicI32,
     data: AtomicU64,
     /// For a call or a backward jump: the executions left until the next profile sample, and an estimate of the total.
+    /// For a `checkcast`, `runs` says whether it has met null.
     countdown: AtomicU32,
     runs: AtomicU32,
 }
@@ -151,6 +152,27 @@ impl Insn {
 
     pub fn runs(&self) -> u32 {
         self.runs.load(Ordering::Relaxed)
+    }
+
+    /// Counts one execution of a conditional jump.
+    #[inline(always)]
+    pub fn count_branch(&self, is_taken: bool) {
+        self.set_data(self.data().wrapping_add(if is_taken { 1 << u32::BITS } else { 1 }));
+    }
+
+    /// How often a conditional jump has been taken, and how often not.
+    pub fn branch_counts(&self) -> [u32; 2] {
+        [(self.data() >> u32::BITS) as u32, self.data() as u32]
+    }
+
+    /// Notes that a `checkcast` has met null.
+    #[inline(always)]
+    pub fn note_null(&self) {
+        self.runs.store(1, Ordering::Relaxed);
+    }
+
+    pub fn has_met_null(&self) -> bool {
+        self.runs() != 0
     }
 
     pub fn set_c(&self, c: i32) {

@@ -48,6 +48,7 @@ impl<T: PartialEq> Histogram<T> {
 struct SiteProfile {
     receivers: Histogram<&'static Class>,
     targets: Histogram<&'static Method>,
+    has_thrown: bool,
 }
 
 #[derive(Default)]
@@ -93,6 +94,16 @@ impl Profile {
         if receivers.counts.iter().all(|&(seen, _)| seen != class) {
             receivers.add(class, receivers.total / 3 + 1);
         }
+    }
+
+    pub fn saw_throw(&self, bci: u16) {
+        if let Some(mut sites) = self.sites.try_lock() {
+            sites.entry(bci).or_default().has_thrown = true;
+        }
+    }
+
+    pub fn has_thrown(&self, bci: u16) -> bool {
+        self.sites.lock().get(&bci).is_some_and(|site| site.has_thrown)
     }
 
     pub fn forget_unloaded(&self) {

@@ -91,6 +91,16 @@ pub(super) fn count_uncommon_trap(compiled: &CompiledMethod) {
     }
 }
 
+/// An exception has come out of a call that had never thrown. Only many of those are worth a recompilation.
+pub(super) fn count_unexpected_exception(compiled: &CompiledMethod) {
+    const EXCEPTIONS_PER_TRAP: u32 = 64;
+    if (compiled.unexpected_exceptions.fetch_add(1, Relaxed) + 1)
+        .is_multiple_of(EXCEPTIONS_PER_TRAP)
+    {
+        count_uncommon_trap(compiled);
+    }
+}
+
 pub(super) fn all() -> Vec<Arc<CompiledMethod>> {
     METHODS.lock().clone()
 }

@@ -1,7 +1,7 @@
 //! Deoptimisation: compiled code hands its frames to the interpreter, which finishes them.
 //!
-//! Compiled code covers only the common paths. It deoptimises for a failed check, an exception, a probe
-//! that hits, or an uncommon trap. Its frames already have the interpreter's layout, so nothing is copied.
+//! Compiled code covers only the common paths. It deoptimises for a failed check, an unexpected exception,
+//! a probe that hits, or an uncommon trap. Its frames already have the interpreter's layout, so nothing is copied.
 
 #![expect(unsafe_code, reason = "it enters machine code, and is entered from it")]
 
@@ -20,7 +20,8 @@ use crate::threads::{Result, State, Thread};
 pub enum DeoptReason {
     /// The bytecode or the prologue may have to throw or to block. The interpreter runs it from its start.
     Check,
-    /// An uncommon trap: the bytecode had never run when the code was compiled, or a folded value has changed.
+    /// An uncommon trap: the bytecode had never run or gone this way when the code was compiled, or a folded value
+    /// has changed.
     Unreached,
     /// An uncommon trap: the receiver's class was not in the profile.
     OtherReceiver,
@@ -30,6 +31,8 @@ pub enum DeoptReason {
     Probe,
     /// A call has thrown, or the frames were marked during it.
     AfterCall,
+    /// The same for a call whose exceptions the code dispatches itself, when it can.
+    AfterThrowingCall,
     /// The same after a call into the VM. The interpreter runs the bytecode again.
     AfterSafepoint,
     /// The same after the poll on a loop's back edge.
@@ -43,7 +46,10 @@ impl DeoptReason {
 
     /// Whether the innermost header has been given its site already. A tool may have changed it since.
     fn follows_call(self) -> bool {
-        matches!(self, Self::AfterCall | Self::AfterSafepoint | Self::AfterPoll)
+        matches!(
+            self,
+            Self::AfterCall | Self::AfterThrowingCall | Self::AfterSafepoint | Self::AfterPoll
+        )
     }
 }
 
@@ -110,6 +116,8 @@ pub unsafe extern "C" fn deoptimise(
     depth::verify(&thread.as_stopped(), Occasion::Tier);
     if reason.is_uncommon_trap() {
         cache::count_uncommon_trap(compiled);
+    } else if reason == DeoptReason::AfterCall && outcome.is_err() {
+        cache::count_unexpected_exception(compiled);
     }
     if compiled.is_osr() {
         return matches!(outcome, Ok(Resume::Arrive)).into();
@@ -138,7 +146,7 @@ fn resumption(thread: &Thread, top: FrameRef, reason: DeoptReason, result: u64) 
         DeoptReason::Probe | DeoptReason::UnresolvedProbe => Ok(Resume::Arrive),
         DeoptReason::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
         DeoptReason::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
-        DeoptReason::AfterCall => {
+        DeoptReason::AfterCall | DeoptReason::AfterThrowingCall => {
             thread.check_exception()?;
             // SAFETY: the frame is at a call or an allocation, whose operand `a` is the slot for the result.
             unsafe { top.slot(top.insn().a).write(result) };

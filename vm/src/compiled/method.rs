@@ -31,6 +31,7 @@ pub struct CompiledMethod {
     pub(crate) job: Job,
     state: Mutex<State>,
     pub(super) uncommon_traps: AtomicU32,
+    pub(super) unexpected_exceptions: AtomicU32,
     /// The objects that the code has folded, each with the class that keeps it alive.
     pub(super) constants: Mutex<Vec<(&'static Class, &'static Root)>>,
     /// Unloading any of these invalidates the code. They are held weakly.
@@ -46,6 +47,7 @@ impl CompiledMethod {
             job,
             state: Mutex::new(State::Compiling),
             uncommon_traps: AtomicU32::new(0),
+            unexpected_exceptions: AtomicU32::new(0),
             constants: Mutex::default(),
             classes: Mutex::default(),
             sites: Arena::default(),

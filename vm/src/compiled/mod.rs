@@ -6,8 +6,10 @@
 
 pub(crate) mod cache;
 pub(crate) mod deoptimisation;
+pub(crate) mod exceptions;
 pub(crate) mod invalidation;
 mod method;
+pub(crate) mod native_wrapper;
 pub(crate) mod queue;
 mod sampling;
 pub(crate) mod scope_map;

@@ -1,5 +1,6 @@
 //! The compile queue: the methods and loops that wait for the compiler's thread.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Condvar, Mutex};
@@ -29,7 +30,15 @@ static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
 
 static SUBMITTED: Condvar = Condvar::new();
 
+static HAS_BEEN_USED: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub(super) fn has_been_used() -> bool {
+    HAS_BEEN_USED.load(Relaxed)
+}
+
 pub fn push(job: Job) {
+    HAS_BEEN_USED.store(true, Relaxed);
     JOBS.lock().push(job);
     SUBMITTED.notify_one();
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::queue::Job;
+use super::queue::{self, Job};
 use crate::code::{Insn, NodeId, Op, Profile};
 use crate::config::{Execution, config};
 use crate::model::{Body, Class, Method};
@@ -10,6 +10,8 @@ use crate::runtime::upcalls;
 use crate::threads::Thread;
 
 const HOT_CALLS: u32 = 2500;
+/// The first compilation also starts the compiler, which a short program is better off without.
+const FIRST_HOT_CALLS: u32 = 40_000;
 const HOT_ITERATIONS: u32 = 20_000;
 /// This many loop iterations add as much to a method's hotness as one call.
 const ITERATIONS_PER_CALL: u32 = 12;
@@ -57,7 +59,8 @@ pub fn sample_call(
 
 #[inline]
 pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
-    if let Some(body) = method.existing_body().filter(|body| body.flow().is_some()) {
+    let can_be_compiled = |body: &&Body| body.flow().is_some() || method.is_bound();
+    if let Some(body) = method.existing_body().filter(can_be_compiled) {
         // `calls` is the denominator of its call sites' frequencies. Compiled code does not count those sites, so this
         // count stops too.
         if method.entry.preferred().is_none() {
@@ -69,7 +72,8 @@ pub fn count_calls(thread: &mut Thread, method: &'static Method, calls: u32) {
 
 fn add_hotness(thread: &mut Thread, body: &'static Body, amount: u32) {
     let profile = &body.forms.profile;
-    if Profile::add(&profile.hotness, amount) >= threshold(HOT_CALLS, profile)
+    let usual = if queue::has_been_used() { HOT_CALLS } else { FIRST_HOT_CALLS };
+    if Profile::add(&profile.hotness, amount) >= threshold(usual, profile)
         && !profile.is_requested.load(Relaxed)
         && !profile.is_requested.swap(true, Relaxed)
     {

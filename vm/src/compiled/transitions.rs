@@ -38,6 +38,12 @@ pub struct TopHeader(usize);
 pub type EntryPoint = extern "C" fn(FrameBase, TopHeader, usize, &'static Method, u64, u64) -> u64;
 
 impl FrameBase {
+    pub(crate) fn address(self) -> usize {
+        self.0
+    }
+}
+
+impl TopHeader {
     pub(super) fn address(self) -> usize {
         self.0
     }
@@ -69,10 +75,18 @@ impl Caller {
             thread.context().stack.mark_for_deoptimisation(thread.top_frame());
         }
         let outcome = work(&mut thread);
-        depth::verify_return_to_compiled(&thread.as_stopped(), depth);
-        thread.set_state(State::Java);
-        thread.context().stack.update_deopt_watermark_after(&outcome);
-        thread.context().stack.note_return_to_machine_code();
+        thread.return_to_compiled(depth, outcome)
+    }
+}
+
+impl Thread {
+    /// Leaves the VM for the compiled code that has called it at this depth, and gives the word to return.
+    #[inline(always)]
+    pub(super) fn return_to_compiled(&self, depth: usize, outcome: Result<u64>) -> u64 {
+        depth::verify_return_to_compiled(&self.as_stopped(), depth);
+        self.set_state(State::Java);
+        self.context().stack.update_deopt_watermark_after(&outcome);
+        self.context().stack.note_return_to_machine_code();
         outcome.unwrap_or(0)
     }
 }

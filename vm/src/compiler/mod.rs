@@ -5,11 +5,11 @@
 //!
 //! - `driver` runs a compilation, and `backend` turns its IR into machine code.
 //! - `frontend` translates bytecode to IR. It has the table of intrinsics.
-//! - `analysis` makes the decisions that emit nothing: inlining, loops, constant folding.
+//! - `analysis` makes the decisions that emit nothing: inlining, branches, loops, handlers, constant folding.
 //! - `state` models the frames: their slots, value numbering and virtual objects.
 //! - `lower` has the IR sequences for the JVM's operations.
 //! - `helpers` and `stubs` are the Rust functions that compiled code calls without a safepoint.
-//! - `ir` emits Cranelift IR and vectorises loops. It knows nothing of Java.
+//! - `ir` emits Cranelift IR, and has the passes over it. It knows nothing of Java.
 
 mod analysis;
 mod backend;

@@ -93,9 +93,7 @@ pub(crate) fn run_interpreted(
     let root = frame.key();
     let is_native = frame.insn().op() == Op::Native;
     let outcome = if is_native { native::run(thread) } else { Ok(Resume::Arrive) };
-    // A native method has usually returned by now.
-    let has_ended = is_native && thread.context().stack.has_ended(root);
-    if has_ended { outcome.map(drop) } else { run(thread, outcome, root) }?;
+    run(thread, outcome, root)?;
     // SAFETY: a result replaces the arguments.
     Ok(unsafe { (base as *const u64).read() })
 }

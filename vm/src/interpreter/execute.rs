@@ -142,7 +142,10 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
             macro_rules! branch {
                 ($condition:expr) => {
                     if $condition {
+                        insn.count_branch(true);
                         jump!(insn.c())
+                    } else {
+                        insn.count_branch(false)
                     }
                 };
             }
@@ -498,13 +501,11 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
                         None => break Trap::Allocate,
                     }
                 }
-                Op::CheckCast => {
-                    if get!(Option<Obj>, insn.b)
-                        .is_some_and(|object| !object.is_instance_of(insn.data_as::<Class>()))
-                    {
-                        break Trap::Fault(Fault::Cast);
-                    }
-                }
+                Op::CheckCast => match get!(Option<Obj>, insn.b) {
+                    None => insn.note_null(),
+                    Some(object) if object.is_instance_of(insn.data_as::<Class>()) => {}
+                    Some(_) => break Trap::Fault(Fault::Cast),
+                },
                 Op::InstanceOf => {
                     unary!(Option<Obj>, |x| i32::from(
                         x.is_some_and(|object| object.is_instance_of(insn.data_as()))

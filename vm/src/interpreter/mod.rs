@@ -12,7 +12,7 @@ pub(crate) mod calls;
 mod continuation;
 mod execute;
 mod faults;
-mod native;
+pub(crate) mod native;
 mod resolve;
 mod returns;
 pub(crate) mod ticks;

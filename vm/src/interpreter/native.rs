@@ -11,7 +11,7 @@ use crate::instrument::element_watch;
 use crate::jni;
 use crate::model::Method;
 use crate::runtime::upcalls;
-use crate::stack::Flags;
+use crate::stack::{Flags, FrameRef};
 use crate::threads::{Result, Thread};
 
 /// A native method that the VM carries out itself, in a handle scope of its own.
@@ -114,20 +114,37 @@ pub(super) fn run(thread: &mut Thread) -> Result<Resume> {
         // SAFETY: these are the locals of the method's frame, which is on top.
         None => unsafe { jni::call_native(thread, body, first) },
     }?;
+    // SAFETY: the method has just returned these bits.
+    Ok(unsafe { finish(thread, frame, bits) })
+}
+
+/// Ends the top frame, whose native method has returned `bits`.
+///
+/// # Safety
+/// The bits are a result of the method's kind, and no safepoint has passed since.
+#[inline(always)]
+pub(crate) unsafe fn finish(thread: &mut Thread, frame: FrameRef, bits: u64) -> Resume {
     if is_unmounting(thread) {
-        return Ok(Resume::Retry);
+        return Resume::Retry;
     }
-    if !frame.has(Flags::WATCHED) && !element_watch::is_on() {
-        return Ok(returns::return_bits(thread, bits));
+    if !is_end_watched(frame) {
+        return returns::return_bits(thread, bits);
     }
-    Ok(thread.scope(|thread| {
-        // SAFETY: the bits are a result of this kind, and no safepoint has passed since.
-        let value = unsafe { Value::from_bits(thread, method.result_kind(), bits) };
+    let kind = frame.body().expect("a break frame runs nothing").method().result_kind();
+    thread.scope(|thread| {
+        // SAFETY: promised by the caller.
+        let value = unsafe { Value::from_bits(thread, kind, bits) };
         if element_watch::is_on() {
             element_watch::after_native_code(thread);
         }
         returns::return_value(thread, value)
-    }))
+    })
+}
+
+/// Whether a tool has to hear of the end of a native method's frame.
+#[inline(always)]
+pub(crate) fn is_end_watched(frame: FrameRef) -> bool {
+    frame.has(Flags::WATCHED) || element_watch::is_on()
 }
 
 /// Calls a foreign function with the top frame's operands. It has no frame of its own.

@@ -66,6 +66,7 @@ pub(super) fn resolve(thread: &mut Thread) -> Result<Resume> {
         if let Instruction::InstanceOf(_) = instruction {
             return Ok(returns::complete_with(thread, Value::Int(0)));
         }
+        frame.insn().note_null();
         return Ok(advance(thread));
     }
     let epoch = Epoch::now();

@@ -29,6 +29,7 @@ pub(super) fn unwind(thread: &mut Thread, thrown: Thrown, root: FrameKey) -> Res
                 continue;
             }
         }
+        body.forms.profile.saw_throw(frame.insn().bci);
         // No handler covers the wait for a synchronised method's monitor.
         let has_started = frame.insn().real() != Op::Enter;
         let search = |thread: &mut Thread| {

@@ -1,8 +1,8 @@
 //! The Java Native Interface, in both directions.
 //!
-//! Java reaches C only through [`call_native`], and C reaches the VM only through [`entry`]. C code
-//! runs in the state Native, so collections and debuggers never wait for it, and it sees objects only
-//! as the addresses of root slots.
+//! Java reaches C through [`call_native`], or a hot method's native wrapper, and C reaches the VM only through
+//! [`entry`]. C code runs in the state Native, so collections and debuggers never wait for it, and it sees
+//! objects only as the addresses of root slots.
 
 mod arrays;
 pub(crate) mod attach;
@@ -35,7 +35,7 @@ pub(crate) use entry_macros::{
     entry_point, entry_points, exported, exported_as_is, unscoped_entry_points,
 };
 pub(crate) use invocation::{is_supported_version, java_vm};
-pub(crate) use native_call::{Transition, call_c, call_native};
+pub(crate) use native_call::{Transition, call_c, call_native, check_top, on_smashed_stack};
 pub(crate) use table::{function_table, replace_function_table};
 
 pub(crate) use crate::threads::Env;

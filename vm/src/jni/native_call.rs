@@ -17,8 +17,8 @@ use crate::platform::registers;
 use crate::replay;
 use crate::replay::Event;
 use crate::replay::Mode;
-use crate::stack::depth;
 use crate::stack::depth::Occasion;
+use crate::stack::{FrameRef, depth};
 use crate::threads;
 use crate::threads::{Env, Result, State, Thread};
 
@@ -31,7 +31,8 @@ pub enum Transition {
     None,
 }
 
-/// The one way from the VM into the C code of a native method, a foreign function or an agent.
+/// The one way from the VM into the C code of a native method, a foreign function or an agent. Only native wrappers
+/// go round it, and a VM that records or replays has none.
 #[inline]
 pub fn call_c<R>(thread: &mut Thread, transition: Transition, call: impl FnOnce() -> R) -> R {
     match transition {
@@ -61,7 +62,7 @@ pub unsafe fn call_native(
         let mut c_arguments = Arguments::new();
         // SAFETY: promised by the caller.
         unsafe { marshal(thread, body, arguments, &mut c_arguments) };
-        let own_frame = thread.context().stack.top();
+        let own_frame = thread.top_frame();
         let tag = arguments as usize;
         // SAFETY: JNI obliges the function to have the method's signature.
         let call = || unsafe { c_arguments.call(function, on_smashed_stack, tag) };
@@ -75,9 +76,7 @@ pub unsafe fn call_native(
             };
             recorded::call(thread, Transition::ToNative, callee, call)
         };
-        if thread.context().stack.top() != own_frame {
-            jumped_over_java(thread, method);
-        }
+        check_top(thread, own_frame, method);
         if let Some(result) = result.filter(|_| config().check_jni) {
             check::native_return(thread, method, result);
         }
@@ -137,6 +136,14 @@ fn to_slot(thread: &Thread, kind: Kind, result: ScalarResult) -> u64 {
         as u64
 }
 
+/// Ends the VM unless the native method's own frame is on top when it returns.
+#[inline(always)]
+pub fn check_top(thread: &mut Thread, own_frame: FrameRef, method: &Method) {
+    if !thread.context().stack.is_top(own_frame) {
+        jumped_over_java(thread, method);
+    }
+}
+
 #[cold]
 fn jumped_over_java(thread: &mut Thread, method: &Method) -> ! {
     let headline = format!(
@@ -147,7 +154,7 @@ fn jumped_over_java(thread: &mut Thread, method: &Method) -> ! {
 
 /// Called when C has overwritten its caller's frame. It trusts nothing on the C stack, and so looks its
 /// thread and method up again.
-extern "C" fn on_smashed_stack() -> ! {
+pub extern "C" fn on_smashed_stack() -> ! {
     let mut thread = Env::current().expect("a thread with Java frames is attached").into_vm();
     let method = thread.top_frame().body().expect("a native method is running").method();
     let headline = format!("the native method '{method}' has overwritten its caller's stack");

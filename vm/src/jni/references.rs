@@ -1,7 +1,7 @@
 //! Local, global and weak references.
 //!
-//! A local reference is a handle of the thread or an argument's slot in a native frame. The other two
-//! are [`Root`]s.
+//! A local reference is a handle of the thread, an argument's slot in a native frame, or the root of a static
+//! method's class. The other two are [`Root`]s of their own.
 
 use super::entry::enter_unscoped;
 use super::recorded::{self, Namespace};
@@ -77,7 +77,8 @@ entry_points! {
 
     /// Deletes a global or a weak reference.
     fn delete_root(_thread: &mut Thread, reference: Ref) {
-        if let Some(root) = Root::find(reference.slot()) {
+        let is_own = |root: &&Root| root.strength() != Strength::ClassOwned;
+        if let Some(root) = Root::find(reference.slot()).filter(is_own) {
             root.free();
         }
     }
@@ -91,6 +92,7 @@ entry_points! {
         let context = thread.context();
         let ref_type = match Root::find(slot).map(Root::strength) {
             Some(Strength::Weak) => RefType::Weak,
+            Some(Strength::ClassOwned) => RefType::Local,
             Some(_) => RefType::Global,
             None if context.handles.contains(slot) || context.stack.contains(slot as usize) => {
                 RefType::Local

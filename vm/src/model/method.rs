@@ -127,6 +127,12 @@ impl Method {
         self.access().is_native()
     }
 
+    /// Whether this is a native method that has a C function.
+    #[inline]
+    pub(crate) fn is_bound(&self) -> bool {
+        self.native_function.load(Ordering::Relaxed) != 0
+    }
+
     /// Whether this is an instance initialiser, `<init>`.
     pub fn is_constructor(&self) -> bool {
         self.name == "<init>"

@@ -2,6 +2,7 @@
 
 use std::arch::naked_asm;
 use std::mem::{MaybeUninit, offset_of};
+use std::ops::Range;
 
 const INTEGER_REGISTERS: usize = 6;
 const FLOAT_REGISTERS: usize = 8;
@@ -35,6 +36,46 @@ impl ScalarResult {
 
 /// Called when a C function has overwritten its caller's stack. It cannot return, as the return path is destroyed.
 pub type OnTrampled = extern "C" fn() -> !;
+
+/// What compiled code keeps in its frame while it calls C, in place of the canaries and the tag of [`Arguments::call`].
+#[repr(C)]
+pub struct Guard {
+    canary: [u64; 2],
+    tag: usize,
+}
+
+impl Guard {
+    /// Unlike the canary of the trampoline, it is never left behind on the stack.
+    const CANARY: [u64; 2] = [!CANARY; 2];
+
+    #[inline(always)]
+    pub fn new(tag: usize) -> Self {
+        Self { canary: Self::CANARY, tag }
+    }
+
+    #[inline(always)]
+    pub fn is_intact(&self) -> bool {
+        self.canary == Self::CANARY
+    }
+
+    /// Ends the guard, so that no unwinder finds it in a later frame.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.canary = [0; 2];
+    }
+
+    /// The tag of the guard in a frame, if that has one.
+    ///
+    /// # Safety
+    /// `frame` can be read, or the caller guards against faults.
+    pub(super) unsafe fn find(frame: Range<usize>) -> Option<usize> {
+        // Only the arguments lie below it.
+        let places = frame.step_by(size_of::<u64>()).take(MAX_ARGUMENTS);
+        // SAFETY: promised by the caller.
+        let mut guards = places.map(|address| unsafe { (address as *const Self).read_volatile() });
+        guards.find(Self::is_intact).map(|guard| guard.tag)
+    }
+}
 
 /// The arguments of one call, in their places.
 #[repr(C)]

@@ -154,12 +154,14 @@ extern "C" fn visit(context: *mut c_void, trace: *mut c_void) -> c_int {
         trace.frames.clear();
     }
     let is_compiled = code_space::contains(address);
-    // SAFETY: a signal's frame has saved every register.
+    // SAFETY: callees and signals' frames save this register, so the unwinder knows it.
     let frame = || unsafe { _Unwind_GetGR(context, FRAME_REGISTER) };
     trace.compiled_frame = (is_compiled && trace.has_met_signal).then(frame);
     // The unwinder knows no function for compiled code, and gives the callee's again.
     let stub = if is_compiled {
-        None
+        // SAFETY: a trace is captured under a guard against faults.
+        let guard = || unsafe { c_call::Guard::find(pointer..frame()) };
+        (was_interrupted == 0).then(guard).flatten().map(CallStub::Jni)
     } else if function == c_call::stub() {
         // SAFETY: the register is one that callees save, so the unwinder knows it.
         Some(CallStub::Jni(unsafe { _Unwind_GetGR(context, TAG_REGISTER) }))

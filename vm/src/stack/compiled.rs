@@ -136,6 +136,12 @@ impl Stack {
         }
     }
 
+    /// Whether a frame that starts at or above `base` is marked for deoptimisation.
+    #[inline]
+    pub fn has_marks_from(&self, base: usize) -> bool {
+        self.marked.borrow().iter().any(|&marked| marked >= base)
+    }
+
     /// Sets aside the marks of frames that have been popped, whose place new frames are about to take.
     pub fn take_marks_above(&self, frame: FrameRef) -> Vec<usize> {
         let taken =

@@ -127,6 +127,11 @@ impl Stack {
     }
 
     #[inline(always)]
+    pub fn is_top(&self, frame: FrameRef) -> bool {
+        self.top.get() == frame.header()
+    }
+
+    #[inline(always)]
     pub fn set_top(&self, frame: Option<FrameRef>) {
         self.top.set(frame.map_or(std::ptr::null_mut(), FrameRef::header));
     }

@@ -108,6 +108,14 @@ impl Thread {
         Thrown(())
     }
 
+    /// Like [`Thread::throw_object`], for a throw that tools are not to be told of.
+    pub(crate) fn throw_unreported(&self, exception: Obj) -> Thrown {
+        let pending = &self.context().exception;
+        pending.object.set(Some(exception));
+        pending.is_reported.set(true);
+        Thrown(())
+    }
+
     /// Fails if an exception is pending.
     #[inline]
     pub fn check_exception(&self) -> Result<()> {

@@ -33,6 +33,13 @@ pub(crate) struct Activation {
     pub open_regions: u16,
 }
 
+/// What is restored when a native method or a callback ends.
+#[derive(Clone, Copy)]
+pub(crate) struct LocalReferences {
+    scope: Scope,
+    outer: Activation,
+}
+
 impl NativeState {
     pub(crate) fn has_pushed_frame(&self) -> bool {
         self.pushed.borrow().len() > self.activation.get().inherited as usize
@@ -43,16 +50,26 @@ impl Thread {
     /// Runs C code with local references of its own, which end with it even if it leaves frames pushed.
     #[inline]
     pub(crate) fn with_local_references<R>(&mut self, work: impl FnOnce(&mut Thread) -> R) -> R {
-        let state = &self.context().native;
-        let inherited = state.pushed.borrow().len();
-        let outer = state
-            .activation
-            .replace(Activation { inherited: inherited as u32, ..Activation::default() });
-        let result = self.scope(work);
-        let state = &self.context().native;
-        state.activation.set(outer);
-        state.pushed.borrow_mut().truncate(inherited);
+        let references = self.open_local_references();
+        let result = work(self);
+        self.close_local_references(references);
         result
+    }
+
+    #[inline(always)]
+    pub(crate) fn open_local_references(&self) -> LocalReferences {
+        let state = &self.context().native;
+        let inherited = state.pushed.borrow().len() as u32;
+        let outer = state.activation.replace(Activation { inherited, ..Activation::default() });
+        LocalReferences { scope: self.context().handles.open(), outer }
+    }
+
+    #[inline(always)]
+    pub(crate) fn close_local_references(&self, references: LocalReferences) {
+        self.context().handles.close(references.scope);
+        let state = &self.context().native;
+        let own = state.activation.replace(references.outer);
+        state.pushed.borrow_mut().truncate(own.inherited as usize);
     }
 
     pub(crate) fn push_local_frame(&self) {

@@ -200,6 +200,14 @@ impl Thread {
         self.enter_vm_unless(Request::STOP);
     }
 
+    /// Comes back from a safe state straight into Java code. If this fails, the thread has been asked to stop, and must
+    /// touch nothing until it is safe again.
+    #[inline(always)]
+    pub(crate) fn try_enter_java(&self) -> bool {
+        self.control.state.swap(State::Java as u8, Ordering::SeqCst);
+        !self.control.is_requested(Request::STOP)
+    }
+
     /// Comes back from a safe state without stopping for a suspension.
     pub(super) fn enter_vm_even_if_suspended(&mut self) {
         self.enter_vm_unless(Request::HOLD);

@@ -297,6 +297,7 @@ pub(crate) mod offsets {
     pub const BUFFER_END: usize = offset_of!(JavaThread, context.tlab) + Tlab::END;
     pub const TICK_BUDGET: usize = offset_of!(JavaThread, context.ticks) + Ticks::BUDGET;
     pub const OWNER_NUMBER: usize = offset_of!(JavaThread, owner_number);
+    pub const JNI_ENV: usize = offset_of!(JavaThread, context.native.env);
     pub const ID: usize = offset_of!(JavaThread, id);
     pub const OBJECT: usize = offset_of!(JavaThread, context.object);
     pub const CURRENT_OBJECT: usize = offset_of!(JavaThread, context.mount) + Mount::CURRENT;

@@ -1,9 +1,20 @@
-//! Finding the handler of an exception at compile time, so that the throw can become a jump.
+//! Searching the handlers for an exception at compile time, so that a throw can become tests and jumps.
 
 use crate::code::NodeId;
 use crate::model::Class;
 use crate::stack::{Position, Site};
 
+/// Where an exception goes.
+#[derive(Clone, Copy)]
+pub enum Destination {
+    Handler(Handler),
+    /// Out of the compiled method.
+    Caller,
+    /// The interpreter has to search.
+    Interpreter,
+}
+
+#[derive(Clone, Copy)]
 pub struct Handler {
     /// The frame that catches.
     pub site: &'static Site,
@@ -11,23 +22,53 @@ pub struct Handler {
     pub frames_unwound: u32,
 }
 
-/// The handler for an exception of exactly this class, in the frame at `site` or one that it is inlined
-/// into. The search is left to the interpreter if it meets an unresolved catch type, would unwind a
-/// frame that may hold a monitor, or ends in a backward jump.
-pub fn find(mut site: &'static Site, class: &'static Class) -> Option<Handler> {
+/// What is known of an exception's class.
+#[derive(Clone, Copy)]
+pub struct Thrown {
+    pub class: Option<&'static Class>,
+    pub is_exact: bool,
+}
+
+pub struct Dispatch {
+    /// The classes to test for, in order.
+    pub cases: Vec<(&'static Class, Destination)>,
+    pub default: Destination,
+}
+
+/// Searches the frame at `site`, and those that it is inlined into. The search is left to the interpreter where it meets
+/// an unresolved catch type, would unwind a frame that may hold a monitor, or ends in a backward jump.
+pub fn search(site: &'static Site, thrown: Thrown) -> Dispatch {
+    let mut cases = Vec::new();
+    let default = add_cases(site, thrown, &mut cases).unwrap_or(Destination::Interpreter);
+    Dispatch { cases, default }
+}
+
+/// Returns the default, unless that is the interpreter.
+fn add_cases(
+    mut site: &'static Site,
+    thrown: Thrown,
+    cases: &mut Vec<(&'static Class, Destination)>,
+) -> Option<Destination> {
     let mut frames_unwound = 0;
     loop {
         let (Position::Within(from) | Position::Exactly(from)) = site.position else { return None };
         for (node, catch_type) in site.body.flow()?.handlers(from) {
-            let catches = match catch_type {
-                Some(index) => class.is_subtype_of(site.body.pool().resolved_class(index)?),
-                None => true,
-            };
-            if catches {
-                return (node > from).then_some(Handler { site, node, frames_unwound });
+            let handler = Destination::Handler(Handler { site, node, frames_unwound });
+            let destination = if node > from { handler } else { Destination::Interpreter };
+            let Some(index) = catch_type else { return Some(destination) };
+            let caught = site.body.pool().resolved_class(index)?;
+            if thrown.class.is_some_and(|class| class.is_subtype_of(caught)) {
+                return Some(destination);
+            }
+            if !thrown.is_exact {
+                cases.push((caught, destination));
             }
         }
-        site = site.caller.filter(|_| !site.may_hold_locks)?;
+        match site.caller {
+            _ if site.may_hold_locks => return None,
+            Some(caller) => site = caller,
+            None => return Some(Destination::Caller),
+        }
         frames_unwound += 1;
     }
 }

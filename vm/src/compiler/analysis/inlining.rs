@@ -15,9 +15,9 @@ struct Limits {
 }
 
 const TRIVIAL: Limits =
-    Limits { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 2 };
+    Limits { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 3 };
 const SMALL: Limits =
-    Limits { least_weight: 0.03, largest: 40, budget: 1500, deepest: 16, recursions: 1 };
+    Limits { least_weight: 0.03, largest: 40, budget: 1500, deepest: 16, recursions: 3 };
 const LARGE: Limits =
     Limits { least_weight: 0.2, largest: 160, budget: 700, deepest: 10, recursions: 0 };
 /// For `@ForceInline`. Nested method handles share their bodies, and so look recursive.
@@ -135,7 +135,7 @@ mod tests {
             let call = |&recursions: &usize| Candidate { recursions, ..candidate(size, 1.0) };
             (1..100).take_while(|recursions| budget.allows(call(recursions))).count()
         };
-        assert_eq!([10, 30, 100].map(unrolled), [2, 1, 0]);
+        assert_eq!([10, 30, 100].map(unrolled), [3, 3, 0]);
         let deep = Candidate { depth: 52, ..candidate(1, 1.0) };
         assert!(!budget.allows(deep) && !budget.allows_forced(deep));
     }

@@ -40,10 +40,14 @@ impl Loops {
         self.0[&header].contains(&node)
     }
 
+    pub fn nodes(&self, header: NodeId) -> impl Iterator<Item = NodeId> + use<> {
+        (header.0..=self.0[&header].end().0).map(NodeId)
+    }
+
     pub fn local_use(&self, flow: &Flow, header: NodeId) -> LocalUse {
         let unused = vec![false; flow.code.max_locals.into()];
         let mut locals = LocalUse { is_read: unused.clone(), is_written: unused };
-        for node in (header.0..=self.0[&header].end().0).map(NodeId) {
+        for node in self.nodes(header) {
             match flow.instruction(node) {
                 Instruction::Load(_, local) => locals.is_read[usize::from(local)] = true,
                 Instruction::Store(_, local) | Instruction::Increment(local, _) => {

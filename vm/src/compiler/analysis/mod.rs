@@ -1,5 +1,6 @@
 //! What the front end finds out, or decides, without emitting anything.
 
+pub mod branches;
 pub mod constants;
 pub mod handlers;
 pub mod inlining;

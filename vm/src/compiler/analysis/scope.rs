@@ -4,13 +4,15 @@ use std::iter;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fathom_classfile::Instruction;
+use fathom_classfile::Instruction::{self, IfInts, IfNull, IfRefs, IfZero};
 
+use super::branches::{BranchProfile, Evidence};
 use super::inlining::Frequency;
 use super::loops::Loops;
 use super::resolved::Resolved;
 use crate::code::{Code, Flow, Form, Insn, Layout, NodeId, Op};
 use crate::compiled::CompiledMethod;
+use crate::config::{Execution, config};
 use crate::instrument::probes;
 use crate::model::Body;
 use crate::model::metaspace::Arena;
@@ -18,6 +20,10 @@ use crate::platform::low::LowBox;
 use crate::stack::{Position, Site};
 
 const SLOT: usize = Layout::SLOT as usize;
+
+fn evidence() -> Evidence {
+    if config().execution == Execution::Eager { Evidence::SLIGHT } else { Evidence::USUAL }
+}
 
 pub struct Scope<'c> {
     sites: &'c Arena,
@@ -108,6 +114,10 @@ impl<'c> Scope<'c> {
             && !self.has_probe(node)
     }
 
+    pub fn has_probes(&self) -> bool {
+        self.probed.is_some()
+    }
+
     pub fn has_probe(&self, node: NodeId) -> bool {
         self.probed.is_some_and(|code| code.insn_at(node).op() == Op::Probe)
     }
@@ -126,8 +136,61 @@ impl<'c> Scope<'c> {
         self.frequency_of(self.runs(node)).is_rare()
     }
 
+    /// For the conditional jump at `node`.
+    pub fn branch_profile(&self, node: NodeId) -> BranchProfile {
+        BranchProfile::new(self.branch_counts(node), self.calls(), evidence())
+    }
+
+    /// Whether the loop at `header` has run many iterations for each exit by a jump, and for each call of its method.
+    pub fn is_long_loop(&self, header: NodeId) -> bool {
+        let (mut iterations, mut exits) = (0, 0_u32);
+        for node in self.loops.nodes(header) {
+            let (IfZero(_, bci) | IfNull(_, bci) | IfInts(_, bci) | IfRefs(_, bci)) =
+                self.flow.instruction(node)
+            else {
+                continue;
+            };
+            let counts = self.branch_counts(node);
+            iterations = counts[0].saturating_add(counts[1]).max(iterations);
+            for (target, count) in
+                [self.flow.target(node, bci), node.next()].into_iter().zip(counts)
+            {
+                if !self.loops.contains(header, target) {
+                    exits = exits.saturating_add(count);
+                }
+            }
+        }
+        evidence().is_long_loop(iterations, exits.max(self.calls()))
+    }
+
+    /// How often a conditional jump has been taken, and how often not.
+    fn branch_counts(&self, node: NodeId) -> [u32; 2] {
+        // The fast form makes one instruction of an `lcmp` and its jump. In the others an `lcmp` counts nothing.
+        let is_lcmp = |&node: &NodeId| self.flow.instruction(node) == Instruction::CompareLongs;
+        let fused = node.0.checked_sub(1).map(NodeId).filter(is_lcmp);
+        let insns = iter::once(node).chain(fused).flat_map(|node| self.body.insns_of(node));
+        let add = |sums: [u32; 2], [taken, not_taken]: [u32; 2]| {
+            [sums[0].saturating_add(taken), sums[1].saturating_add(not_taken)]
+        };
+        insns.map(Insn::branch_counts).fold([0; 2], add)
+    }
+
+    /// Whether the `checkcast` at `node` has met null.
+    pub fn has_met_null(&self, node: NodeId) -> bool {
+        self.body.insns_of(node).any(Insn::has_met_null)
+    }
+
+    /// Whether an exception has come out of the call at `node`.
+    pub fn has_thrown(&self, node: NodeId) -> bool {
+        self.body.forms.profile.has_thrown(self.flow.node(node).bci)
+    }
+
+    fn calls(&self) -> u32 {
+        self.body.forms.profile.calls.load(Relaxed)
+    }
+
     fn frequency_of(&self, runs: u32) -> Frequency {
-        Frequency::new(runs, self.body.forms.profile.calls.load(Relaxed))
+        Frequency::new(runs, self.calls())
     }
 
     /// About how often the interpreter has run a call.

@@ -30,14 +30,13 @@ impl GraphBuilder<'_> {
         let length = class.is_array().then(|| self.value(base));
         let slow = self.ir.cold_block();
         let object = allocation::allocate(&mut self.ir, class, length, slow);
-        let slow = self.fork_edge(slow, |builder| {
+        let in_vm = |builder: &mut Self| {
             let length = length.unwrap_or_else(|| builder.ir.int(types::I32, 0));
             builder.allocate_by(scope, class, base, |ir, [thread, header, depth, class]| {
                 ir.call5(vm_calls::allocate_object, [thread, header, depth, class, length])
             });
-        });
-        self.state.replace(base, new_object(object, class));
-        self.merge_with(slow);
+        };
+        self.merge_with_slow_path(slow, in_vm, base, new_object(object, class));
     }
 
     /// `multianewarray` with two dimensions.
@@ -47,9 +46,8 @@ impl GraphBuilder<'_> {
         let array = self.ir.call4(helpers::new_rows, arguments);
         let slow = self.ir.cold_block();
         self.ir.branch_if_zero(array, slow);
-        let slow = self.fork_edge(slow, |builder| builder.allocate_in_vm(scope, class, base));
-        self.state.replace(base, new_object(array, class));
-        self.merge_with(slow);
+        let in_vm = |builder: &mut Self| builder.allocate_in_vm(scope, class, base);
+        self.merge_with_slow_path(slow, in_vm, base, new_object(array, class));
     }
 
     /// The VM reads any lengths from the frame.

@@ -1,18 +1,23 @@
-//! Comparisons, conditional jumps and switches. A branch on constants is decided at compile time.
+//! Comparisons, conditional jumps and switches. A branch on constants is decided at compile time, and a way that
+//! the profile has never seen is an uncommon trap.
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use cranelift_codegen::ir::Value;
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use fathom_classfile::{Condition, Instruction, Kind};
 
 use super::graph_builder::{GraphBuilder, Next};
 use super::loops::Worklist;
+use crate::code::NodeId;
 use crate::compiler::analysis::Scope;
+use crate::compiler::analysis::branches::Likelihood;
+use crate::compiler::ir::if_conversion::Branch;
 use crate::compiler::lower::arithmetic;
 use crate::compiler::state::Slot;
 
 /// The outcome of a comparison.
+#[derive(Clone, Copy)]
 pub enum Test {
     Known(bool),
     Computed(Value),
@@ -40,6 +45,33 @@ impl GraphBuilder<'_> {
         Test::Computed(arithmetic::compare(&mut self.ir, condition, operands))
     }
 
+    /// Decides the test of the jump at `jump` by the profile, if only one way has been gone. For the other, the
+    /// interpreter runs the current bytecode, whose operands must still be on the stack.
+    pub fn speculate(&mut self, scope: &Scope, jump: NodeId, test: Test) -> Test {
+        let Test::Computed(condition) = test else { return test };
+        let profile = scope.branch_profile(jump);
+        let (is_taken, is_unexpected) = match (profile.taken, profile.not_taken) {
+            _ if !self.may_prune(scope) => return test,
+            (Likelihood::Never, _) => (false, condition),
+            (_, Likelihood::Never) => (true, self.ir.complement(condition)),
+            _ => return test,
+        };
+        let trap = self.uncommon_trap(scope);
+        self.ir.branch_if(is_unexpected, trap);
+        Test::Known(is_taken)
+    }
+
+    /// Whether a way that has never been taken may be left out. In a body with probes it is kept, since a tool is
+    /// likely to be waiting there, and its event filters are to be tested in line.
+    pub fn may_prune(&self, scope: &Scope) -> bool {
+        self.may_speculate() && !scope.has_probes()
+    }
+
+    /// The first block of one way of a jump.
+    pub fn block_for(&mut self, likelihood: Likelihood) -> Block {
+        if likelihood == Likelihood::Usual { self.ir.new_block() } else { self.ir.cold_block() }
+    }
+
     /// The two values of one kind that fill the slots from `base` on.
     pub fn operand_pair(&mut self, base: usize) -> [Value; 2] {
         [base, (base + self.state.len()) / 2].map(|index| self.value(index))
@@ -63,8 +95,9 @@ impl GraphBuilder<'_> {
         let operands = self.operand_pair(base);
         if let Some((condition, bci)) = self.fusable_branch(scope) {
             let holds = arithmetic::fused_compare(&mut self.ir, comparison, condition, operands);
+            let test = self.speculate(scope, self.node.next(), Test::Computed(holds));
             self.node = self.node.next();
-            return self.branch(scope, Test::Computed(holds), base, bci, worklist);
+            return self.branch(scope, test, base, bci, worklist);
         }
         let order = arithmetic::three_way(&mut self.ir, comparison, operands);
         self.state.replace(base, Slot::of(Kind::Int, order));
@@ -91,20 +124,36 @@ impl GraphBuilder<'_> {
         match test {
             Test::Known(false) => {}
             Test::Known(true) => {
+                self.note_non_null(non_null_if_taken);
                 self.jump(scope, target, worklist);
                 return Next::Stop;
             }
             Test::Computed(condition) => {
-                let taken = self.ir.new_block();
-                self.ir.branch_if(condition, taken);
+                let taken = self.part_ways(scope, condition);
                 self.fork(taken, |builder| {
                     builder.note_non_null(non_null_if_taken);
                     builder.jump(scope, target, worklist);
                 });
-                self.note_non_null(non_null_otherwise);
             }
         }
+        self.note_non_null(non_null_otherwise);
         Next::Continue
+    }
+
+    /// Goes on where the current jump is not taken, and returns the block for where it is.
+    fn part_ways(&mut self, scope: &Scope, is_taken: Value) -> Block {
+        let profile = scope.branch_profile(self.node);
+        let [taken, not_taken] = [profile.taken, profile.not_taken].map(|way| self.block_for(way));
+        // Cranelift lays out the second successor next, so that one is to be the commoner.
+        let inst = if profile.is_mostly_taken {
+            let is_not_taken = self.ir.complement(is_taken);
+            self.ir.ins().brif(is_not_taken, not_taken, &[], taken, &[])
+        } else {
+            self.ir.ins().brif(is_taken, taken, &[], not_taken, &[])
+        };
+        self.branches.push(Branch { inst, is_balanced: profile.is_balanced });
+        self.ir.switch_to(not_taken);
+        taken
     }
 
     fn note_non_null(&mut self, value: Option<Value>) {

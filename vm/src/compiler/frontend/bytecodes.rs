@@ -88,10 +88,13 @@ impl GraphBuilder<'_> {
                 let zero = Slot { kind: self.state[base].kind, ..Slot::bits(Kind::Long, 0) };
                 self.state.push(zero);
                 let test = self.test(condition, base);
+                self.state.pop();
+                let test = self.speculate(scope, self.node, test);
                 return self.branch(scope, test, base, bci, worklist);
             }
             I::IfInts(condition, bci) | I::IfRefs(condition, bci) => {
                 let test = self.test(condition, base);
+                let test = self.speculate(scope, self.node, test);
                 return self.branch(scope, test, base, bci, worklist);
             }
             I::Goto(bci) => return self.branch(scope, Test::Known(true), base, bci, worklist),
@@ -153,7 +156,7 @@ impl GraphBuilder<'_> {
             I::New(_) | I::NewArray(_) | I::NewRefArray(_) => {
                 self.allocate(scope, resolved.class(), base)
             }
-            I::CheckCast(_) => self.check_cast(scope, base, resolved.class()),
+            I::CheckCast(_) => self.cast(scope, base, resolved.class()),
             I::InstanceOf(_) => return self.instance_of(scope, base, resolved.class(), worklist),
             _ => unreachable!("{instruction:?} needs no resolution"),
         }

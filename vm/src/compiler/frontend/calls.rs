@@ -4,7 +4,6 @@
 //! class or a method in the profile.
 
 use std::cell::RefCell;
-use std::sync::atomic::Ordering::Relaxed;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
@@ -34,8 +33,6 @@ const GUARDED_SHARE: u32 = 8;
 const MOST_GUARDS: usize = 3;
 /// The path past a guard is cold if it has fewer than one in this many of the samples.
 const COLD_SHARE: u32 = 20;
-/// After this many recompilations, a receiver that is not in the profile is no longer an uncommon trap.
-const MOST_SPECULATIVE_RECOMPILATIONS: u32 = 3;
 
 /// One call bytecode.
 #[derive(Clone, Copy)]
@@ -179,9 +176,8 @@ impl GraphBuilder<'_> {
                 builder.call_direct(call, target)
             });
         }
-        let recompilations = self.compiled.job.body.forms.profile.recompilations.load(Relaxed);
         let are_all_guarded = guards.count > 0 && guards.count == seen.counts.len();
-        if are_all_guarded && recompilations < MOST_SPECULATIVE_RECOMPILATIONS {
+        if are_all_guarded && self.may_speculate() {
             self.deoptimise(scope, DeoptReason::OtherReceiver);
         } else {
             let method = self.select(scope, class, resolved);
@@ -267,6 +263,7 @@ impl GraphBuilder<'_> {
             match self.inlinable(call, method) {
                 Some(body) if self.inline(call, body) == Next::Stop => return Next::Stop,
                 Some(_) => {}
+                None if self.inline_wrapper(call, method) => {}
                 None => self.call_out_of_line(call, method),
             }
         }
@@ -333,7 +330,7 @@ impl GraphBuilder<'_> {
         self.prologue.note_call();
         let base = self.state.base();
         let [first, second] = [call.base, call.base + 1].map(|index| self.word_at(index));
-        let word = self.safepoint(call.scope, DeoptReason::AfterCall, |ir, top| {
+        let word = self.call_that_may_throw(call.scope, |ir, top| {
             let entry = ir.load(WORD, Region::Vm, method, Method::MACHINE_CODE);
             let arguments = ir.add(base, call.base * Layout::SLOT as usize);
             ir.call_indirect::<EntryPoint>(
@@ -341,7 +338,12 @@ impl GraphBuilder<'_> {
                 [arguments, top.header, top.depth, method, first, second],
             )
         });
-        let result = self.unpack_result(call, word).map(|slot| slot.with_facts(result_facts));
+        self.finish_call_with(call, word, result_facts);
+    }
+
+    /// Replaces the arguments by the result in the word that the callee has returned.
+    pub fn finish_call_with(&mut self, call: Call, word: Value, facts: Facts) {
+        let result = self.unpack_result(call, word).map(|slot| slot.with_facts(facts));
         self.finish_call(call, result);
     }
 
@@ -369,6 +371,6 @@ impl GraphBuilder<'_> {
     }
 }
 
-fn result_facts(method: &Method) -> Facts {
+pub fn result_facts(method: &Method) -> Facts {
     Facts::declared(descriptor::result(method.descriptor()), method.class().loader())
 }

@@ -92,6 +92,13 @@ impl Exits {
         if let Some(exit) = self.check_exit {
             return exit;
         }
+        self.limit_dirty_slots(ir, state);
+        let exit = self.exit_block(ir, state, site(), DeoptReason::Check);
+        *self.check_exit.insert(exit)
+    }
+
+    /// Stores the frames here if an exit would have to store too much.
+    pub fn limit_dirty_slots(self, ir: &mut Emitter, state: &mut FrameState) {
         let most = match config().deoptimise_every {
             Some(_) => MOST_DIRTY_SLOTS_UNDER_STRESS,
             None => MOST_DIRTY_SLOTS,
@@ -99,8 +106,6 @@ impl Exits {
         if state.iter().filter(|slot| slot.is_dirty).count() > most {
             state.flush(ir);
         }
-        let exit = self.exit_block(ir, state, site(), DeoptReason::Check);
-        *self.check_exit.insert(exit)
     }
 
     /// Sends the checks that follow to `exit`.
@@ -122,6 +127,20 @@ impl Exits {
         reason: DeoptReason,
         call: impl FnOnce(&mut Emitter, Top) -> R,
     ) -> R {
+        let result = self.unchecked_safepoint(ir, state, site, call);
+        let exit = self.exit_after_call(ir, state, site, reason, result.into());
+        Self::check_watermark(ir, state, exit);
+        result
+    }
+
+    /// The call of a [safepoint](Self::safepoint), after which the watermark has yet to be checked.
+    pub fn unchecked_safepoint<R>(
+        &mut self,
+        ir: &mut Emitter,
+        state: &mut FrameState,
+        site: &'static Site,
+        call: impl FnOnce(&mut Emitter, Top) -> R,
+    ) -> R {
         state.flush(ir);
         let base = state.base();
         let header_offset = site.header_offset as usize;
@@ -132,21 +151,31 @@ impl Exits {
         let result = call(ir, Top { header, depth });
         state.pass_safepoint();
         self.check_exit = None;
+        result
+    }
 
+    /// Goes to `exit` if the callee has thrown or the frames have been marked.
+    pub fn check_watermark(ir: &mut Emitter, state: &FrameState, exit: Block) {
         let watermark = thread::load(ir, WORD, offsets::DEOPT_WATERMARK);
-        let must_deoptimise = ir.ins().icmp(IntCC::UnsignedLessThanOrEqual, base, watermark);
+        let is_reached = ir.ins().icmp(IntCC::UnsignedLessThanOrEqual, state.base(), watermark);
+        ir.branch_if(is_reached, exit);
+    }
+
+    /// A cold block that deoptimises from the frames as a safepoint has left them.
+    pub fn exit_after_call(
+        self,
+        ir: &mut Emitter,
+        state: &FrameState,
+        site: &'static Site,
+        reason: DeoptReason,
+        result: Option<Value>,
+    ) -> Block {
         let current = ir.block();
         let exit = ir.cold_block();
         ir.switch_to(exit);
-        self.jump_to_handler(
-            ir,
-            site,
-            DeoptRequest { reason, frames: state.frames },
-            result.into(),
-        );
+        self.jump_to_handler(ir, site, DeoptRequest { reason, frames: state.frames }, result);
         ir.switch_to(current);
-        ir.branch_if(must_deoptimise, exit);
-        result
+        exit
     }
 
     fn jump_to_handler(

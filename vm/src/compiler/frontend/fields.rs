@@ -5,14 +5,12 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use fathom_classfile::Kind;
 
 use super::graph_builder::GraphBuilder;
-use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::constants::Constants;
 use crate::compiler::lower::heap::{Location, MemoryOrder};
 use crate::compiler::lower::stored_type;
 use crate::compiler::state::{Constant, Expression, Facts, ObjectId, Operand, Slot};
 use crate::model::Field;
-use crate::stack::Position;
 
 fn order_of(field: &Field) -> MemoryOrder {
     if field.access().is_volatile() { MemoryOrder::Volatile } else { MemoryOrder::Plain }
@@ -52,7 +50,7 @@ impl GraphBuilder<'_> {
             self.ir.integer_bits(value)
         });
         let has_changed = self.ir.ins().icmp(IntCC::NotEqual, folded, actual);
-        let trap = self.exit_block(scope, Position::Within(self.node), DeoptReason::Unreached);
+        let trap = self.uncommon_trap(scope);
         self.ir.branch_if(has_changed, trap);
     }
 

@@ -1,6 +1,8 @@
 //! The graph builder, which ties the parts of the front end together, and what the rules for all bytecodes
 //! share: reading slots, checks, and forking and merging paths.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use cranelift_codegen::ir::{Block, Value};
 
 use super::exits::{Exits, Top};
@@ -15,12 +17,15 @@ use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::constants::Constants;
 use crate::compiler::analysis::inlining::InliningBudget;
 use crate::compiler::ir::Emitter;
+use crate::compiler::ir::if_conversion::Branch;
 use crate::compiler::state::merge::{self, Edge, Join};
 use crate::compiler::state::{Expression, FrameState, ObjectId, Operand, Slot};
 use crate::heap::Obj;
 use crate::model::Body;
 use crate::stack::{Position, depth};
 use crate::threads::Thread;
+
+const MOST_SPECULATIVE_RECOMPILATIONS: u32 = 3;
 
 /// Whether the current path goes on to the next bytecode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +50,8 @@ pub struct GraphBuilder<'t> {
     pub prologue: Prologue,
     pub inlining: InliningBudget,
     pub loops: LoopLog,
+    /// The conditional jumps of the bytecode.
+    pub branches: Vec<Branch>,
     pub dependencies: Vec<&'static Body>,
     pub scopes: Vec<InlinedScope>,
     pub last_object: ObjectId,
@@ -65,6 +72,7 @@ impl<'t> GraphBuilder<'t> {
             prologue,
             inlining: InliningBudget::default(),
             loops: LoopLog::default(),
+            branches: Vec::new(),
             dependencies: Vec::new(),
             scopes: Vec::new(),
             last_object: ObjectId::default(),
@@ -122,6 +130,18 @@ impl<'t> GraphBuilder<'t> {
     /// A cold block that deoptimises from the current state.
     pub fn exit_block(&mut self, scope: &Scope, position: Position, reason: DeoptReason) -> Block {
         self.exits.exit_block(&mut self.ir, &self.state, scope.site(position), reason)
+    }
+
+    /// A cold block in which the interpreter runs the current bytecode, for a case that the profile has not seen.
+    pub fn uncommon_trap(&mut self, scope: &Scope) -> Block {
+        self.exits.limit_dirty_slots(&mut self.ir, &mut self.state);
+        self.exit_block(scope, Position::Within(self.node), DeoptReason::Unreached)
+    }
+
+    /// Whether a receiver or a jump that the profile has not seen may still be an uncommon trap.
+    pub fn may_speculate(&self) -> bool {
+        let recompilations = self.compiled.job.body.forms.profile.recompilations.load(Relaxed);
+        recompilations < MOST_SPECULATIVE_RECOMPILATIONS
     }
 
     /// See [`Exits::check_exit`].
@@ -209,6 +229,20 @@ impl<'t> GraphBuilder<'t> {
     /// Merges the current path with another.
     pub fn merge_with(&mut self, other: Edge) {
         self.merge(vec![self.edge(), other]);
+    }
+
+    /// Merges the current path with the one that `slow_path` translates from the block `slow`. The fast path's result
+    /// is put in place afterwards, since the slow path starts with the operands.
+    pub fn merge_with_slow_path(
+        &mut self,
+        slow: Block,
+        slow_path: impl FnOnce(&mut Self),
+        base: usize,
+        result: Slot,
+    ) {
+        let slow = self.fork_edge(slow, slow_path);
+        self.state.replace(base, result);
+        self.merge_with(slow);
     }
 
     pub fn jump_to(&mut self, join: &Join) {

@@ -5,6 +5,8 @@
 //! again from a *main header*, where those values are available. That hoists them out of the loop. A poll
 //! that stops goes back to the entry header, so nothing hoisted outlives a collection or a debugger's write.
 //! The same holds for a tick that expires the budget, during which other threads run.
+//!
+//! The main header of a long loop also gets a strip exit, which leads to the entry header too (`ir::strip_mining`).
 
 use std::collections::BTreeMap;
 
@@ -19,6 +21,7 @@ use crate::compiled::transitions::{Caller, TopHeader};
 use crate::compiled::vm_calls;
 use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::inlining::InliningBudget;
+use crate::compiler::ir::strip_mining::StripExit;
 use crate::compiler::ir::vector::Candidate;
 use crate::compiler::lower::thread;
 use crate::compiler::state::merge::{Edge, Join};
@@ -35,7 +38,9 @@ const LARGEST_PEELING_FUNCTION: usize = 30_000;
 #[derive(Default)]
 pub struct LoopLog {
     opened: usize,
-    pub vector_candidates: Vec<Candidate>,
+    /// The back edges to main headers.
+    pub candidates: Vec<Candidate>,
+    pub strip_exits: Vec<StripExit>,
 }
 
 /// The open paths of one scope.
@@ -97,6 +102,7 @@ impl GraphBuilder<'_> {
             // Each back edge was judged alone, before the rest of the iteration was known.
             if self.is_worth_peeling(open) {
                 self.open_main_header(open);
+                self.add_strip_exit(scope, header, open);
                 return Some(header);
             }
             self.jump_to_entry_header(scope, header, open);
@@ -153,7 +159,7 @@ impl GraphBuilder<'_> {
                 let poll = if config().counts_ticks { has_expired } else { poll };
                 let candidate =
                     |poll| Candidate { header: main.block, latch: self.ir.block(), poll };
-                self.loops.vector_candidates.extend(poll.map(candidate));
+                self.loops.candidates.extend(poll.map(candidate));
             }
             _ => self.jump_to_entry_header(scope, target, open),
         }
@@ -234,6 +240,15 @@ impl GraphBuilder<'_> {
             slot.is_dirty
         });
         open.main_header = Some(header);
+    }
+
+    /// `-XX:DeoptimiseEvery` needs the poll of every iteration.
+    fn add_strip_exit(&mut self, scope: &Scope, header: NodeId, open: &Loop) {
+        if config().deoptimise_every.is_none() && scope.is_long_loop(header) {
+            let exit = self.ir.cold_block();
+            self.fork(exit, |builder| builder.jump_to_entry_header(scope, header, open));
+            self.loops.strip_exits.push(StripExit::emit(&mut self.ir, exit));
+        }
     }
 
     /// Goes on in a new header. See [`Join::loop_header`].

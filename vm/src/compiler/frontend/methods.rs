@@ -1,7 +1,7 @@
 //! The start and the end of a method, compiled or inlined: its frame, its monitor and its result.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value, types};
+use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use fathom_classfile::{Instruction, Kind, descriptor};
 
 use super::bytecodes::FirstProbe;
@@ -76,7 +76,7 @@ impl GraphBuilder<'_> {
 
     fn translate_blocks(&mut self, scope: &Scope, start: NodeId) -> Vec<Edge> {
         self.depend_on(scope.body);
-        self.prologue.note_frame(scope);
+        self.prologue.note_frame(scope.end_offset());
         self.state.frames += 1;
         let mut worklist = Worklist::default();
         if scope.is_osr {
@@ -166,11 +166,11 @@ impl GraphBuilder<'_> {
     /// `monitorenter` or `monitorexit`.
     pub fn monitor_bytecode(&mut self, scope: &Scope, instruction: Instruction, base: usize) {
         let object = self.non_null(scope, base);
-        let has_succeeded = match instruction {
-            Instruction::MonitorEnter => self.lock(scope, object),
-            _ => self.monitors().unlock(object),
-        };
-        self.deoptimise_if_zero(scope, has_succeeded);
+        let failed = self.check_exit(scope);
+        match instruction {
+            Instruction::MonitorEnter => self.lock(scope, object, failed),
+            _ => self.monitors(failed).unlock(object),
+        }
         self.state.truncate(base);
     }
 
@@ -181,25 +181,24 @@ impl GraphBuilder<'_> {
         } else {
             self.value(scope.base)
         };
-        let is_locked = self.lock(scope, object);
         let contended = self.exit_block(scope, Position::Prologue, DeoptReason::Check);
-        self.ir.branch_if_zero(is_locked, contended);
+        self.lock(scope, object, contended);
     }
 
-    fn lock(&mut self, scope: &Scope, object: Value) -> Value {
+    fn lock(&mut self, scope: &Scope, object: Value, failed: Block) {
         let frame = self.frame_key(scope);
-        self.monitors().lock(object, frame)
+        self.monitors(failed).lock(object, frame);
     }
 
     fn unlock_frame(&mut self, scope: &Scope) {
         let frame = self.frame_key(scope);
-        let monitors = self.monitors();
-        let is_balanced = match (scope.is_synchronized(), scope.has_monitor_blocks) {
+        let unbalanced = self.check_exit(scope);
+        let monitors = self.monitors(unbalanced);
+        match (scope.is_synchronized(), scope.has_monitor_blocks) {
             (true, false) => monitors.unlock_method(frame),
             (true, true) => monitors.unlock_method_if_balanced(frame),
             (false, _) => monitors.check_balanced(frame),
-        };
-        self.deoptimise_if_zero(scope, is_balanced);
+        }
     }
 
     fn frame_key(&mut self, scope: &Scope) -> Value {
@@ -207,8 +206,8 @@ impl GraphBuilder<'_> {
     }
 
     /// For one operation on a monitor, across which no load may be reused.
-    fn monitors(&mut self) -> Monitors<'_> {
+    fn monitors(&mut self, failed: Block) -> Monitors<'_> {
         self.state.values.invalidate(Aliases::MUTABLE);
-        Monitors::new(&mut self.ir, self.thread)
+        Monitors::new(&mut self.ir, self.thread, failed)
     }
 }

@@ -18,6 +18,7 @@ mod intrinsics;
 mod loops;
 mod method_handles;
 mod methods;
+mod native_wrapper;
 mod probes;
 mod prologue;
 mod throws;
@@ -26,11 +27,13 @@ mod type_checks;
 use cranelift_codegen::ir::Function;
 
 use self::graph_builder::GraphBuilder;
+use self::loops::LoopLog;
 use super::analysis::Scope;
 use super::ir::vector::{self, Polling};
+use super::ir::{if_conversion, strip_mining};
 use super::lower::thread::is_poll_requested;
 use crate::compiled::CompiledMethod;
-use crate::compiled::scope_map::ScopeMap;
+use crate::compiled::scope_map::{InlinedScope, MethodKey, ScopeMap};
 use crate::config::config;
 use crate::instrument::probes::are_calls_watched;
 use crate::model::Body;
@@ -52,17 +55,36 @@ pub struct Summary {
 pub fn translate(thread: &Thread, compiled: &CompiledMethod) -> Option<(Function, Summary)> {
     let body = compiled.job.body;
     let is_watched = !compiled.is_osr() && are_calls_watched(body.method().class());
-    if body.flow()?.len() > LARGEST_METHOD || is_watched || body.is_obsolete() {
+    if is_watched || body.is_obsolete() {
+        return None;
+    }
+    if body.code().is_none() {
+        return native_wrapper::is_possible(body).then(|| translate_native(body));
+    }
+    if body.flow()?.len() > LARGEST_METHOD {
         return None;
     }
     let root = Scope::root(compiled);
     let mut builder = GraphBuilder::new(thread, compiled);
     builder.translate_root(&root);
-    let GraphBuilder { mut ir, prologue, loops, dependencies, scopes, .. } = builder;
-    prologue.emit(&mut ir, &root);
+    let GraphBuilder { mut ir, prologue, loops, branches, dependencies, scopes, .. } = builder;
+    prologue.emit(&mut ir, Some(&root));
+    if_conversion::convert(&mut ir.function, &branches);
     let polling =
         if config().counts_ticks { Polling::Budget } else { Polling::Requests(is_poll_requested) };
-    let vector_loops = vector::vectorise(&mut ir, &loops.vector_candidates, polling);
+    let LoopLog { mut candidates, strip_exits, .. } = loops;
+    let vectorised = vector::vectorise(&mut ir, &candidates, polling);
+    // Few iterations are left for the scalar loop behind a vector loop.
+    candidates.retain(|candidate| !vectorised.contains(&candidate.header));
+    strip_mining::mine(&mut ir, &candidates, &strip_exits, polling);
+    let vector_loops = vectorised.len();
     let scope_map = ScopeMap { scopes, changes: Vec::new() };
     Some((ir.function, Summary { dependencies, vector_loops, scope_map }))
+}
+
+fn translate_native(body: &'static Body) -> (Function, Summary) {
+    let scopes = vec![InlinedScope { method: MethodKey::of(body.method()), caller: None }];
+    let scope_map = ScopeMap { scopes, changes: Vec::new() };
+    let summary = Summary { dependencies: vec![body], vector_loops: 0, scope_map };
+    (native_wrapper::translate(body), summary)
 }

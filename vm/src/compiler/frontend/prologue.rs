@@ -2,9 +2,10 @@
 //! frames is known.
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
+use cranelift_codegen::ir::{Block, InstBuilder, StackSlot, Value, types};
 
 use super::intrinsics;
+use crate::compiled::native_wrapper::NativeCall;
 use crate::compiled::transitions::{self, EntryPoint};
 use crate::compiler::analysis::Scope;
 use crate::compiler::ir::{Emitter, Region, WORD};
@@ -18,7 +19,7 @@ pub struct Prologue {
     start: Block,
     /// The address of the root's first local.
     pub base: Value,
-    caller_header: Value,
+    pub caller_header: Value,
     /// The depth counter below the root's frame.
     pub depth: Value,
     method: Value,
@@ -27,6 +28,8 @@ pub struct Prologue {
     /// The bytes that the frames take at their largest.
     frame_bytes: usize,
     makes_calls: bool,
+    /// The room on the C stack that all calls of C functions share.
+    native_call: Option<StackSlot>,
 }
 
 impl Prologue {
@@ -47,34 +50,49 @@ impl Prologue {
             first_locals,
             frame_bytes: 0,
             makes_calls: false,
+            native_call: None,
         };
         (ir, prologue)
     }
 
-    pub fn note_frame(&mut self, scope: &Scope) {
-        self.frame_bytes = self.frame_bytes.max(scope.end_offset());
+    /// `end` is in bytes from the root's first local.
+    pub fn note_frame(&mut self, end: usize) {
+        self.frame_bytes = self.frame_bytes.max(end);
     }
 
-    /// Code that calls Java methods has to check the C stack too.
+    /// Code that calls methods has to check the C stack too.
     pub fn note_call(&mut self) {
         self.makes_calls = true;
     }
 
-    pub fn emit(self, ir: &mut Emitter, root: &Scope) {
+    /// The address of the state of a call that a native wrapper makes.
+    pub fn native_call(&mut self, ir: &mut Emitter) -> Value {
+        let slot = *self.native_call.get_or_insert_with(|| ir.stack_slot::<NativeCall>());
+        ir.ins().stack_addr(WORD, slot, 0)
+    }
+
+    /// A native wrapper has no `root`.
+    pub fn emit(self, ir: &mut Emitter, root: Option<&Scope>) {
         ir.switch_to(self.entry);
         let refused = ir.cold_block();
         self.check_stacks(ir, refused);
-        self.write_header(ir, root);
+        root.inspect(|root| self.write_header(ir, root));
         ir.jump(self.start, &[]);
 
         // The interpreter deals with a full stack, and with a thread that has been asked to stop.
         ir.switch_to(refused);
-        let result = if root.is_osr {
-            ir.int(WORD, 0)
+        if root.is_some_and(|root| root.is_osr) {
+            let result = ir.int(WORD, 0);
+            ir.ins().return_(&[result]);
         } else {
-            let arguments = [self.base, self.caller_header, self.depth, self.method];
-            ir.call4(transitions::interpret_callee, arguments)
-        };
+            self.interpret_instead(ir);
+        }
+    }
+
+    /// Ends the current block by leaving the whole call to the interpreter.
+    pub fn interpret_instead(&self, ir: &mut Emitter) {
+        let arguments = [self.base, self.caller_header, self.depth, self.method];
+        let result = ir.call4(transitions::interpret_callee, arguments);
         ir.ins().return_(&[result]);
     }
 

@@ -3,15 +3,15 @@
 use cranelift_codegen::ir::types;
 use fathom_classfile::{Condition, Instruction, Kind};
 
+use super::branches::Test;
 use super::graph_builder::{GraphBuilder, Next};
 use super::loops::Worklist;
-use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiler::analysis::Scope;
+use crate::compiler::analysis::branches::Likelihood;
 use crate::compiler::lower::type_checks::{self, Null};
 use crate::compiler::state::merge::Edge;
 use crate::compiler::state::{Facts, Slot};
 use crate::model::Class;
-use crate::stack::Position;
 
 fn known_answer(facts: Facts, target: &Class, null: Null) -> Option<bool> {
     let null_passes = null == Null::Passes;
@@ -34,6 +34,20 @@ fn narrow(facts: &mut Facts, class: &'static Class) {
 }
 
 impl GraphBuilder<'_> {
+    /// `checkcast`. If it has never met null, that is an uncommon trap, and later bytecodes need not test for it.
+    pub fn cast(&mut self, scope: &Scope, index: usize, class: &'static Class) {
+        let facts = self.state[index].facts;
+        let tests_for_null =
+            !facts.is_non_null && known_answer(facts, class, Null::Passes).is_none();
+        if tests_for_null && !scope.has_met_null(self.node) && self.may_speculate() {
+            let object = self.value(index);
+            let trap = self.uncommon_trap(scope);
+            self.ir.branch_if_zero(object, trap);
+            self.state.refine(object, |facts| facts.is_non_null = true);
+        }
+        self.check_cast(scope, index, class);
+    }
+
     /// Deoptimises unless the slot holds null or an instance of `class`.
     pub fn check_cast(&mut self, scope: &Scope, index: usize, class: &'static Class) {
         let facts = self.state[index].facts;
@@ -73,26 +87,40 @@ impl GraphBuilder<'_> {
             self.state.replace(base, answer);
             return Next::Continue;
         };
+        let jumps_if_instance = condition == Condition::Ne;
+        let profile = scope.branch_profile(self.node.next());
+        let of_others = if jumps_if_instance { profile.not_taken } else { profile.taken };
+        let is_speculative = of_others == Likelihood::Never && self.may_prune(scope);
         let object = self.value(base);
-        let refused = self.ir.new_block();
+        let refused =
+            if is_speculative { self.uncommon_trap(scope) } else { self.block_for(of_others) };
         let null = (!facts.is_non_null).then_some(Null::Fails);
         type_checks::check_instance(&mut self.ir, object, class, null, refused);
-        self.state.truncate(base);
+        self.node = self.node.next();
+        let branch = |builder: &mut Self, is_instance: bool, worklist: &mut Worklist| {
+            builder.branch(
+                scope,
+                Test::Known(is_instance == jumps_if_instance),
+                base,
+                bci,
+                worklist,
+            )
+        };
         let other = Edge { block: refused, state: self.state.clone() };
         self.state.refine(object, |facts| {
             facts.is_non_null = true;
             narrow(facts, class);
         });
+        if is_speculative {
+            return branch(self, true, worklist);
+        }
         let instance = self.edge();
         let [jumping, following] =
-            if condition == Condition::Ne { [instance, other] } else { [other, instance] };
-        self.node = self.node.next();
+            if jumps_if_instance { [instance, other] } else { [other, instance] };
+        self.resume(jumping);
+        branch(self, jumps_if_instance, worklist);
         self.resume(following);
-        self.fork(jumping.block, |builder| {
-            builder.resume(jumping);
-            builder.jump(scope, scope.flow.target(builder.node, bci), worklist);
-        });
-        Next::Continue
+        branch(self, !jumps_if_instance, worklist)
     }
 
     /// The int 1 if the slot holds an instance of `target`, and otherwise 0.
@@ -109,7 +137,7 @@ impl GraphBuilder<'_> {
     /// A type check that has seen only null is still unresolved. Any object is an uncommon trap.
     pub fn unresolved_type_check(&mut self, scope: &Scope, instruction: Instruction, base: usize) {
         let object = self.value(base);
-        let trap = self.exit_block(scope, Position::Within(self.node), DeoptReason::Unreached);
+        let trap = self.uncommon_trap(scope);
         self.ir.branch_if(object, trap);
         if let Instruction::InstanceOf(_) = instruction {
             self.state.replace(base, Slot::bits(Kind::Int, 0));

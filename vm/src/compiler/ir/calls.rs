@@ -31,6 +31,10 @@ impl<T> CType for &T {
     const TYPE: Type = WORD;
 }
 
+impl<T> CType for &mut T {
+    const TYPE: Type = WORD;
+}
+
 impl<T> CType for Option<&T> {
     const TYPE: Type = WORD;
 }
@@ -68,11 +72,15 @@ pub struct Signature {
 
 impl Signature {
     pub(super) fn to_cranelift(self) -> ir::Signature {
-        let mut signature = ir::Signature::new(CallConv::SystemV);
-        signature.params.extend(self.parameters.iter().copied().map(AbiParam::new));
-        signature.returns.extend(self.result.map(AbiParam::new));
-        signature
+        c_signature(self.parameters.iter().copied(), self.result)
     }
+}
+
+fn c_signature(parameters: impl Iterator<Item = Type>, result: Option<Type>) -> ir::Signature {
+    let mut signature = ir::Signature::new(CallConv::SystemV);
+    signature.params.extend(parameters.map(AbiParam::new));
+    signature.returns.extend(result.map(AbiParam::new));
+    signature
 }
 
 /// The type of a pointer to a C function.
@@ -121,6 +129,7 @@ macro_rules! arities {
 
 // Rust turns a function into a pointer only where the number of parameters is spelled out.
 arities! {
+    0 as call0: ();
     1 as call1: (A);
     2 as call2: (A, B);
     3 as call3: (A, B, C);
@@ -155,6 +164,15 @@ impl Emitter {
         let imported = *self.signatures.entry(signature).or_insert_with(import);
         let call = self.ins().call_indirect(imported, callee, arguments);
         self.function.dfg.inst_results(call).first().copied()
+    }
+
+    /// For a function that has no Rust type. Its parameters are taken to have the types of the arguments.
+    pub fn call_untyped(&mut self, callee: Value, arguments: &[Value], result: Type) -> Value {
+        let parameters = arguments.iter().map(|&argument| self.type_of(argument));
+        let signature = c_signature(parameters, Some(result));
+        let imported = self.function.import_signature(signature);
+        let call = self.ins().call_indirect(imported, callee, arguments);
+        self.function.dfg.first_result(call)
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::ptr;
 
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::{
     AliasRegionData, Block, BlockArg, DataFlowGraph, Function, Inst, InstBuilder, InstBuilderBase,
-    InstructionData, MemFlagsData, SigRef, SourceLoc, Type, Value, types,
+    InstructionData, MemFlagsData, SigRef, SourceLoc, StackSlot, StackSlotData, StackSlotKind,
+    Type, Value, types,
 };
 use rustc_hash::FxHashMap;
 
@@ -144,6 +145,13 @@ impl Emitter {
         self.int(WORD, ptr::from_ref(target) as u64)
     }
 
+    /// Room for a `T` in the function's frame.
+    pub fn stack_slot<T>(&mut self) -> StackSlot {
+        let [size, alignment] = [size_of::<T>() as u32, align_of::<T>().ilog2()];
+        let data = StackSlotData::new(StackSlotKind::ExplicitSlot, size, alignment as u8);
+        self.function.create_sized_stack_slot(data)
+    }
+
     /// The current thread, which stays in the pinned register.
     pub fn thread(&mut self) -> Value {
         self.ins().get_pinned_reg(WORD)
@@ -176,6 +184,20 @@ impl Emitter {
 
     pub fn is_zero(&mut self, value: Value) -> Value {
         self.compare_with(IntCC::Equal, value, 0)
+    }
+
+    /// The opposite of a condition. That of a comparison is a comparison, which the vectoriser can read.
+    pub fn complement(&mut self, condition: Value) -> Value {
+        let dfg = &self.function.dfg;
+        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::IntCompare { cond, args: [left, right], .. }) => {
+                self.ins().icmp(cond.complement(), left, right)
+            }
+            Some(InstructionData::FloatCompare { cond, args: [left, right], .. }) => {
+                self.ins().fcmp(cond.complement(), left, right)
+            }
+            _ => self.is_zero(condition),
+        }
     }
 
     /// A numeric conversion. Integers are signed, and floats saturate when they become integers.

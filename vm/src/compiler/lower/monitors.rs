@@ -1,13 +1,12 @@
 //! Monitors. The fast paths, for a first entry into a free monitor and for its exit, are in line. The
 //! other cases call a runtime helper.
 //!
-//! Each operation returns zero if it has failed, and has then changed nothing. A frame is named by the
+//! An operation that fails goes to the block `failed`, and has then changed nothing. A frame is named by the
 //! address of its header.
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 
-use super::thread;
 use crate::compiler::helpers;
 use crate::compiler::ir::{Emitter, Region, WORD};
 use crate::model::layout;
@@ -17,24 +16,27 @@ const RECORD: usize = size_of::<LockRecord>();
 
 pub struct Monitors<'e> {
     ir: &'e mut Emitter,
+    thread: Value,
+    failed: Block,
     /// The offset in a thread of its stack of lock records.
     records: usize,
 }
 
 impl<'e> Monitors<'e> {
     /// Any thread will do: it only shows the layout.
-    pub fn new(ir: &'e mut Emitter, thread: &Thread) -> Self {
-        Self { ir, records: offsets::lock_records(thread) }
+    pub fn new(ir: &'e mut Emitter, any: &Thread, failed: Block) -> Self {
+        let thread = ir.thread();
+        Self { ir, thread, failed, records: offsets::lock_records(any) }
     }
 
-    pub fn lock(self, object: Value, frame: Value) -> Value {
+    pub fn lock(self, object: Value, frame: Value) {
         self.with_slow_path(
             |monitors, slow| monitors.lock_free_monitor(object, frame, slow),
             |ir, thread| ir.call3(helpers::lock, [thread, object, frame]),
         )
     }
 
-    pub fn unlock(self, object: Value) -> Value {
+    pub fn unlock(self, object: Value) {
         self.with_slow_path(
             |monitors, slow| monitors.unlock_latest(LockRecord::OBJECT, object, slow),
             |ir, thread| ir.call2(helpers::unlock, [thread, object]),
@@ -42,7 +44,7 @@ impl<'e> Monitors<'e> {
     }
 
     /// Exits the monitor of a synchronised method that enters no other.
-    pub fn unlock_method(self, frame: Value) -> Value {
+    pub fn unlock_method(self, frame: Value) {
         self.with_slow_path(
             |monitors, slow| monitors.unlock_latest(LockRecord::FRAME, frame, slow),
             |ir, thread| ir.call2(helpers::unlock_method, [thread, frame]),
@@ -50,13 +52,13 @@ impl<'e> Monitors<'e> {
     }
 
     /// Exits the monitor of a synchronised method. It fails if the frame still holds any other.
-    pub fn unlock_method_if_balanced(self, frame: Value) -> Value {
-        let thread = self.ir.thread();
-        self.ir.call2(helpers::unlock_method, [thread, frame])
+    pub fn unlock_method_if_balanced(self, frame: Value) {
+        let has_succeeded = self.ir.call2(helpers::unlock_method, [self.thread, frame]);
+        self.ir.branch_if_zero(has_succeeded, self.failed);
     }
 
     /// Fails if the frame still holds a monitor.
-    pub fn check_balanced(self, frame: Value) -> Value {
+    pub fn check_balanced(self, frame: Value) {
         self.with_slow_path(
             |monitors, slow| {
                 let start = monitors.load(LockRecords::START);
@@ -73,19 +75,18 @@ impl<'e> Monitors<'e> {
         mut self,
         fast_path: impl FnOnce(&mut Self, Block),
         slow_path: impl FnOnce(&mut Emitter, Value) -> Value,
-    ) -> Value {
+    ) {
         let slow = self.ir.cold_block();
         let done = self.ir.new_block();
         fast_path(&mut self, slow);
         let ir = self.ir;
-        let success = ir.int(WORD, 1);
-        ir.jump(done, &[success]);
+        ir.jump(done, &[]);
 
         ir.switch_to(slow);
         let thread = ir.thread();
-        let outcome = slow_path(ir, thread);
-        ir.jump(done, &[outcome]);
-        ir.join_at(done, WORD)
+        let has_succeeded = slow_path(ir, thread);
+        ir.ins().brif(has_succeeded, done, &[], self.failed, &[]);
+        ir.switch_to(done);
     }
 
     fn lock_free_monitor(&mut self, object: Value, frame: Value, slow: Block) {
@@ -133,17 +134,16 @@ impl<'e> Monitors<'e> {
 
     /// The lock word of a monitor that this thread owns and nobody waits for.
     fn owner_word(&mut self) -> Value {
-        let number = thread::load(self.ir, types::I32, offsets::OWNER_NUMBER);
+        let number = self.ir.load(types::I32, Region::Vm, self.thread, offsets::OWNER_NUMBER);
         self.ir.shift_left(number, monitor::OWNER_SHIFT)
     }
 
     /// Loads a field of the thread's [`LockRecords`].
     fn load(&mut self, offset: usize) -> Value {
-        thread::load(self.ir, WORD, self.records + offset)
+        self.ir.load(WORD, Region::Vm, self.thread, self.records + offset)
     }
 
     fn set_top(&mut self, top: Value) {
-        let thread = self.ir.thread();
-        self.ir.store(Region::Vm, top, thread, self.records + LockRecords::TOP);
+        self.ir.store(Region::Vm, top, self.thread, self.records + LockRecords::TOP);
     }
 }

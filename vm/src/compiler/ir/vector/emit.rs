@@ -10,8 +10,9 @@ use cranelift_codegen::ir::{
 use rustc_hash::FxHashMap;
 
 use super::Polling;
-use super::plan::{Access, Carried, Check, Plan, jump_arguments};
+use super::plan::{Access, Carried, Check, Plan};
 use crate::compiler::ir::emitter::block_arguments;
+use crate::compiler::ir::inspect::jump_arguments;
 use crate::compiler::ir::{Emitter, Region, WORD};
 
 const VECTOR_BYTES: u32 = 16;

@@ -8,7 +8,7 @@
 mod emit;
 mod plan;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::{Block, Value};
@@ -35,14 +35,14 @@ pub enum Polling {
     Budget,
 }
 
-/// Returns the number of loops that were vectorised. Every block must be finished.
-pub fn vectorise(ir: &mut Emitter, candidates: &[Candidate], polling: Polling) -> usize {
+/// Returns the headers of the loops that were vectorised. Every block must be finished.
+pub fn vectorise(ir: &mut Emitter, candidates: &[Candidate], polling: Polling) -> Vec<Block> {
     if candidates.is_empty() || !target::has_vectors() {
-        return 0;
+        return Vec::new();
     }
     let graph = ControlFlowGraph::with_function(&ir.function);
     let plan = |&candidate: &Candidate| Plan::of(&ir.function, &graph, candidate, polling);
     let plans: Vec<_> = candidates.iter().filter_map(plan).collect();
     plans.iter().for_each(|plan| emit::emit(ir, plan, polling));
-    plans.len()
+    plans.iter().map(|plan| plan.header).collect()
 }

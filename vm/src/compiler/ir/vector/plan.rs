@@ -2,12 +2,11 @@
 
 use cranelift_codegen::flowgraph::ControlFlowGraph;
 use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
-use cranelift_codegen::ir::{
-    Block, BlockArg, Function, Inst, InstructionData, Opcode, Type, Value, ValueDef, types,
-};
+use cranelift_codegen::ir::{Block, Function, Inst, InstructionData, Opcode, Type, Value, types};
 use rustc_hash::FxHashMap;
 
 use super::{Candidate, Polling};
+use crate::compiler::ir::inspect::{constant, definition, is_pure, jump_arguments, other_operand};
 
 /// How a value changes from one iteration to the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -247,40 +246,6 @@ fn straight_path(
     Some(path)
 }
 
-pub fn jump_arguments(function: &Function, jump: Inst) -> Vec<Value> {
-    let InstructionData::Jump { destination, .. } = function.dfg.insts[jump] else {
-        unreachable!("only jumps lead to the header of a loop")
-    };
-    destination
-        .args(&function.dfg.value_lists)
-        .filter_map(|argument: BlockArg| argument.as_value())
-        .collect()
-}
-
-fn definition(function: &Function, value: Value) -> Option<InstructionData> {
-    match function.dfg.value_def(value) {
-        ValueDef::Result(inst, _) => Some(function.dfg.insts[inst]),
-        _ => None,
-    }
-}
-
-fn constant(function: &Function, value: Value) -> Option<u64> {
-    match definition(function, value)? {
-        InstructionData::UnaryImm { imm, .. } => Some(imm.bits() as u64),
-        _ => None,
-    }
-}
-
-/// The operation that makes `result` of `known` and one other value, in either order.
-fn other_operand(function: &Function, result: Value, known: Value) -> Option<(Opcode, Value)> {
-    match definition(function, result)? {
-        InstructionData::Binary { opcode, args: [one, other] | [other, one] } if one == known => {
-            Some((opcode, other))
-        }
-        _ => None,
-    }
-}
-
 /// The constant that is added to `parameter` to make `next`.
 fn step(function: &Function, parameter: Value, next: Value) -> Option<u64> {
     let (opcode, step) = other_operand(function, next, parameter)?;
@@ -290,13 +255,4 @@ fn step(function: &Function, parameter: Value, next: Value) -> Option<u64> {
 fn is_load_of_poll(function: &Function, inst: Inst, poll: Value) -> bool {
     let loaded = function.dfg.inst_results(inst).first();
     loaded.is_some_and(|&loaded| other_operand(function, poll, loaded).is_some())
-}
-
-fn is_pure(opcode: Opcode) -> bool {
-    !(opcode.can_load()
-        || opcode.can_store()
-        || opcode.can_trap()
-        || opcode.is_call()
-        || opcode.is_branch()
-        || opcode.other_side_effects())
 }

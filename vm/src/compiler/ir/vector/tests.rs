@@ -8,7 +8,7 @@ use super::{Candidate, Polling, emit};
 use crate::compiler::ir::target::{self, Verification};
 use crate::compiler::ir::{Emitter, Region, WORD};
 
-fn emit_poll(ir: &mut Emitter) -> Value {
+pub fn emit_poll(ir: &mut Emitter) -> Value {
     let thread = ir.thread();
     let flags = ir.flags(Region::Vm);
     let requests = ir.ins().atomic_load(types::I32, flags, thread);

@@ -142,6 +142,13 @@ public class Intrinsics {
             rows[near(2)][near(2)] = n;
             return new Object[] {Arrays.deepHashCode(rows), new String[n % 3][2][]};
         });
+        report("bits", n -> {
+            long bits = n % 5 == 0 ? n / 5 % 3 - 1L << n / 15 : n * 0x9E3779B97F4A7C15L >>> n;
+            int low = (int) bits;
+            return new long[] {Integer.bitCount(low), Integer.numberOfLeadingZeros(low), Integer.numberOfTrailingZeros(low),
+                    Integer.reverseBytes(low), Math.abs(low), Long.bitCount(bits), Long.numberOfLeadingZeros(bits),
+                    Long.numberOfTrailingZeros(bits), Long.reverseBytes(bits), Math.abs(bits), Math.multiplyHigh(bits, ~bits * n)};
+        });
         report("checksums", n -> {
             CRC32 checksum = new CRC32();
             checksum.update(n);

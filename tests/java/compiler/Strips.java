@@ -7,10 +7,10 @@ public class Strips {
     static final int MAX = Integer.MAX_VALUE;
     static final int MIN = Integer.MIN_VALUE;
     static final int LENGTH = 9000;
-    static final int[] STARTS = {0, 1, -2, LENGTH - 3, MAX - 2, MIN};
+    static final int[] STARTS = {0, 1, -2, -LENGTH, LENGTH - 3, MAX - 2, MIN};
     static final int[] ENDS = {0, 40, LENGTH, LENGTH + 1, MAX, -1};
     static final int[] STEPS = {1, 7, -1, MAX, MIN};
-    static final int[] OFFSETS = {0, 2, -1, MAX, MIN, MIN + 3};
+    static final int[] OFFSETS = {0, 2, -1, LENGTH, MAX, MIN, MIN + 3};
     static int reached;
 
     static long plus(int[] array, int i, int to, int step, int offset) {

@@ -29,7 +29,7 @@ pub enum Op {
     LCmp, FCmpL, FCmpG, DCmpL, DCmpG,
 
     // These compare slot `a` with slot `b`, or with the constant `b`, and jump by `c` bytes. The wide
-    // ones serve longs and references. `data` counts the ways that they have gone.
+    // ones serve longs and references. `data` counts how often they were taken, and how often not.
     IfEq, IfNe, IfLt, IfLe,
     IfEqK, IfNeK, IfLtK, IfGeK, IfGtK, IfLeK,
     IfWideEq, IfWideNe, IfWideLt, IfWideLe, IfNull, IfNonNull,

@@ -20,8 +20,8 @@ use crate::threads::{Result, State, Thread};
 pub enum DeoptReason {
     /// The bytecode or the prologue may have to throw or to block. The interpreter runs it from its start.
     Check,
-    /// An uncommon trap: the bytecode had never run or gone this way when the code was compiled, or a folded value
-    /// has changed.
+    /// An uncommon trap: the profile had not seen this bytecode, this direction of a branch or null at this cast.
+    /// Or a folded value has changed.
     Unreached,
     /// An uncommon trap: the receiver's class was not in the profile.
     OtherReceiver,
@@ -31,8 +31,8 @@ pub enum DeoptReason {
     Probe,
     /// A call has thrown, or the frames were marked during it.
     AfterCall,
-    /// The same for a call whose exceptions the code dispatches itself, when it can.
-    AfterThrowingCall,
+    /// Like `AfterCall`, at a call that had never thrown. Its exceptions count towards a recompilation.
+    AfterNonThrowingCall,
     /// The same after a call into the VM. The interpreter runs the bytecode again.
     AfterSafepoint,
     /// The same after the poll on a loop's back edge.
@@ -48,7 +48,7 @@ impl DeoptReason {
     fn follows_call(self) -> bool {
         matches!(
             self,
-            Self::AfterCall | Self::AfterThrowingCall | Self::AfterSafepoint | Self::AfterPoll
+            Self::AfterCall | Self::AfterNonThrowingCall | Self::AfterSafepoint | Self::AfterPoll
         )
     }
 }
@@ -116,7 +116,7 @@ pub unsafe extern "C" fn deoptimise(
     depth::verify(&thread.as_stopped(), Occasion::Tier);
     if reason.is_uncommon_trap() {
         cache::count_uncommon_trap(compiled);
-    } else if reason == DeoptReason::AfterCall && outcome.is_err() {
+    } else if reason == DeoptReason::AfterNonThrowingCall && outcome.is_err() {
         cache::count_unexpected_exception(compiled);
     }
     if compiled.is_osr() {
@@ -146,7 +146,7 @@ fn resumption(thread: &Thread, top: FrameRef, reason: DeoptReason, result: u64) 
         DeoptReason::Probe | DeoptReason::UnresolvedProbe => Ok(Resume::Arrive),
         DeoptReason::AfterSafepoint => thread.check_exception().map(|()| Resume::Retry),
         DeoptReason::AfterPoll => thread.check_exception().map(|()| Resume::Arrive),
-        DeoptReason::AfterCall | DeoptReason::AfterThrowingCall => {
+        DeoptReason::AfterCall | DeoptReason::AfterNonThrowingCall => {
             thread.check_exception()?;
             // SAFETY: the frame is at a call or an allocation, whose operand `a` is the slot for the result.
             unsafe { top.slot(top.insn().a).write(result) };

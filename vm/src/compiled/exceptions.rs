@@ -1,6 +1,7 @@
 //! What compiled code calls to throw and to catch. None of these reaches a safepoint.
 //!
-//! While an exception is pending the watermark is at its highest, so each compiled caller in turn notices it.
+//! A pending exception sets the watermark (`stack::compiled`) to `usize::MAX`. So the check after every call fails,
+//! and each compiled caller in turn finds the exception.
 
 use super::transitions::{Caller, FrameBase};
 use crate::heap::Obj;
@@ -11,7 +12,7 @@ use crate::model::Class;
 /// Makes an exception pending that no tool wants to hear of.
 pub extern "C" fn throw(thread: Caller, exception: Obj) {
     let thread = thread.token();
-    let thrown = thread.throw_unreported(exception);
+    let thrown = thread.throw_without_report(exception);
     thread.context().stack.update_deopt_watermark_after::<()>(&Err(thrown));
 }
 

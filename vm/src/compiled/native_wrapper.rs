@@ -2,8 +2,7 @@
 //!
 //! A native wrapper is the compiled code of a native method. It passes the arguments and calls the function, and leaves
 //! all else to [`enter`] and [`leave`]. Its Java frame is an interpreted one, so the interpreter can take over at
-//! any return that is not plain. No wrapper is made where a call has more to do: under `-Xcheck:jni`, in a VM that
-//! counts ticks, or for a method that is synchronised or has probes.
+//! any return that is not plain. `compiler::frontend::native_wrapper` says which methods can have one.
 
 #![expect(unsafe_code, reason = "it is entered from machine code")]
 
@@ -17,7 +16,6 @@ use crate::config::config;
 use crate::heap::Obj;
 use crate::interpreter::{self, is_redirected, native};
 use crate::jni::{self, Ref};
-use crate::model::Method;
 use crate::platform::c_call::Guard;
 use crate::platform::registers;
 use crate::stack::depth::{self, Occasion};
@@ -84,12 +82,11 @@ fn verify_return(thread: Thread, bits: u64) -> u64 {
 /// what an entry point does.
 ///
 /// # Safety
-/// [`enter`] has filled in `call` for this method and this depth, and the method has just returned `result`.
+/// [`enter`] has filled in `call` for this depth, and the method has just returned `result`.
 pub unsafe extern "C" fn leave<const RETURNS_OBJECT: bool>(
     caller: Caller,
     call: &mut NativeCall,
     depth: usize,
-    method: &'static Method,
     result: u64,
 ) -> u64 {
     let thread = caller.token();
@@ -103,7 +100,7 @@ pub unsafe extern "C" fn leave<const RETURNS_OBJECT: bool>(
         && !native::is_end_watched(call.frame);
     if !is_plain {
         // SAFETY: promised by the caller.
-        return unsafe { leave_by_interpreter(caller, call, depth, method, result) };
+        return unsafe { leave_by_interpreter(caller, call, depth, result) };
     }
     call.guard.clear();
     // SAFETY: promised by the caller.
@@ -125,7 +122,6 @@ unsafe extern "C" fn leave_by_interpreter(
     caller: Caller,
     call: &mut NativeCall,
     depth: usize,
-    method: &'static Method,
     result: u64,
 ) -> u64 {
     if !call.guard.is_intact() {
@@ -134,9 +130,10 @@ unsafe extern "C" fn leave_by_interpreter(
     call.guard.clear();
     let NativeCall { frame, references, .. } = *call;
     let thread = &mut caller.token();
-    // `leave` may have changed the state, though the thread has to wait.
+    // `try_enter_java` sets the state to Java even when it fails. From Native, `enter_vm` waits out a hold or a suspension.
     thread.set_state(State::Native);
     thread.enter_vm();
+    let method = frame.body().expect("`enter` has pushed a native method's frame").method();
     jni::check_top(thread, frame, method);
     depth::verify(&thread.as_stopped(), Occasion::NativeReturn);
     let outcome = thread.check_exception().map(|()| match method.result_kind() {

@@ -57,7 +57,7 @@ impl Caller {
         unsafe { Thread::from_raw(self.0) }
     }
 
-    /// Runs `work` in the VM, where it may reach a safepoint. If it throws, the caller deoptimises.
+    /// Runs `work` in the VM, where it may reach a safepoint. If it throws, the caller is left to find the exception pending.
     #[inline(always)]
     pub(super) fn in_vm(
         self,
@@ -155,7 +155,8 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
 }
 
 machine_code::with_thread! {
-    /// The [`EntryPoint`] of a method that has no compiled code, which ignores the copies. A prologue that fails also calls it.
+    /// The [`EntryPoint`] of a method that has no compiled code. It reads all arguments from the frame, and ignores the
+    /// two that also come in registers. A prologue that fails calls it too.
     fn interpret_callee(FrameBase, TopHeader, usize, &'static Method) -> u64 = interpret
 }
 

@@ -1,5 +1,5 @@
-//! Reference processing: decides which soft, weak, final and phantom references are cleared, and passes them to the
-//! JDK's reference handler thread.
+//! Reference processing: clears soft, weak, final and phantom references, and passes them to the JDK's reference
+//! handler thread. Soft ones are cleared only when `collect` asks for it, as the last resort before memory runs out.
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,8 +1,8 @@
 //! A watchpoint on one element of an array, for a search through a replay.
 //!
 //! Stores of the element's kind carry probes. Native methods have too many ways to write an array, so the element is compared
-//! with its last value as each returns or calls Java. That misses only a write of the value that it had, so `arraycopy`, which
-//! often makes those, tells of its range.
+//! with its last value whenever one returns or calls Java. Comparing misses a write that leaves the value unchanged.
+//! `arraycopy` often makes such writes, so it reports the range that it has written.
 
 use std::ops::Range;
 use std::sync::Arc;

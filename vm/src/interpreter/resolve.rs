@@ -135,7 +135,7 @@ fn resolution(
             if matches!(instruction, I::GetField(_) | I::GetStatic(_)) {
                 field_access(field, read_op(field))
             } else {
-                // Old code has passed for a field that may have become final since.
+                // An obsolete body skips the check for a final field, since a redefinition may have made the field final.
                 if !body.is_obsolete() {
                     resolve::check_write(thread, body.method(), field)?;
                 }
@@ -256,8 +256,8 @@ fn call(
             Dispatch::Virtual(slot) if through.is_interface() => {
                 guarded(through, method, Some(TableSlot::Virtual(slot)))
             }
-            // Selection tests only the declaring interface. The JDK's own calls are spared the
-            // second test, as they are spared verification.
+            // Selection checks only that the receiver implements the declaring interface. The guard checks the one that
+            // the call names. The JDK's own calls go without, as they go without verification.
             Dispatch::Interface
                 if through.is_interface()
                     && through != method.class()

@@ -1,6 +1,6 @@
 //! Parsing boot classes on another thread before they are loaded, and analysing the methods that are going to run.
 //!
-//! This defines no class, so nothing can observe it. The loader never waits: it does the work itself if it comes first.
+//! This defines no class, so nothing can observe it. If the loader comes to a class first, it does the work itself.
 
 use std::thread;
 
@@ -30,7 +30,7 @@ pub(super) struct Prepared {
 /// By the address of the class file's bytes in the image. `None` marks a class that the loader has come to.
 type Table = FxHashMap<usize, Option<Prepared>>;
 
-/// It exists between [`start`] and [`stop`].
+/// It exists for as long as a [`ReadAhead`] does.
 static TABLE: Mutex<Option<Table>> = Mutex::new(None);
 
 /// The boot classes that have been loaded so far, oldest first.
@@ -45,18 +45,31 @@ pub fn loaded_classes() -> Vec<Expected> {
     table::all_classes().into_iter().filter(is_from_file).map(describe).collect()
 }
 
-/// Starts the thread, which calls `list` and prepares those classes in order.
-pub fn start(list: impl FnOnce() -> Vec<Expected> + Send + 'static) {
-    *TABLE.lock() = Some(Table::default());
-    let work = || list().iter().for_each(|expected| _ = prepare(expected));
-    // Without the thread, the loader does all the work.
-    drop(thread::Builder::new().name("read-ahead".into()).spawn(work));
+/// Stops the work when it is dropped.
+pub struct ReadAhead(());
+
+impl ReadAhead {
+    /// Starts the thread, which calls `list` and prepares those classes in order.
+    pub fn start(list: impl FnOnce() -> Vec<Expected> + Send + 'static) -> Self {
+        *TABLE.lock() = Some(Table::default());
+        let work = || {
+            for expected in list().iter().take_while(|_| TABLE.lock().is_some()) {
+                prepare(expected);
+            }
+        };
+        // Without the thread, the loader does all the work.
+        drop(thread::Builder::new().name("read-ahead".into()).spawn(work));
+        Self(())
+    }
 }
 
-pub fn stop() {
-    TABLE.lock().take();
+impl Drop for ReadAhead {
+    fn drop(&mut self) {
+        TABLE.lock().take();
+    }
 }
 
+/// `None` if the class is left to the loader.
 fn prepare(expected: &Expected) -> Option<()> {
     let bytes = BootPath::get().image.class(&expected.name)?.bytes;
     let key = bytes.as_ptr().addr();

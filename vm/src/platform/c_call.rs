@@ -45,7 +45,7 @@ pub struct Guard {
 }
 
 impl Guard {
-    /// Unlike the canary of the trampoline, it is never left behind on the stack.
+    /// [`Guard::find`] scans the stack for this. So it differs from the trampoline's canary, of which stale copies remain.
     const CANARY: [u64; 2] = [!CANARY; 2];
 
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! Where a replay is, and an alarm that stops it at a later time.
 //!
-//! *Time* counts the ticks of all threads and the records of the log, so it is the same in every replay of a run. One
-//! thread runs at each time, and comes to no place twice under the same callers.
+//! *Time* counts the ticks of all threads and the records of the log, so it is the same in every replay of a run. While
+//! the time is unchanged, one thread runs, and it never repeats a bytecode with the same stack. So the time and a hash of
+//! the stack identify a moment.
 
 use std::hash::Hasher;
 use std::sync::atomic::AtomicU64;

@@ -119,7 +119,7 @@ impl Stack {
         self.update_deopt_watermark();
     }
 
-    /// After each call, compiled code deoptimises if its frames start at or below the watermark. This sets
+    /// After each call, compiled code leaves its usual path if its frames start at or below the watermark. This sets
     /// that to the innermost marked frame.
     #[inline]
     pub fn update_deopt_watermark(&self) {
@@ -127,7 +127,7 @@ impl Stack {
         self.deopt_watermark.set(if self.is_unmounting() { usize::MAX } else { innermost() });
     }
 
-    /// Sets the watermark for a return to compiled code, which deoptimises to handle an exception.
+    /// Sets the watermark for a return to compiled code, so that it notices an exception.
     #[inline]
     pub fn update_deopt_watermark_after<T>(&self, outcome: &Result<T>) {
         match outcome {

@@ -81,7 +81,7 @@ pub struct PendingException {
     object: ThreadRoot,
     /// Whether tools have been told of this throw, which may cross many frames.
     pub is_reported: Cell<bool>,
-    /// Set while an error is being made from nothing, which must not need another.
+    /// Set while an error is built without running Java code. If that fails too, a preallocated error is thrown.
     pub is_throwing_without_java: Cell<bool>,
 }
 
@@ -109,7 +109,7 @@ impl Thread {
     }
 
     /// Like [`Thread::throw_object`], for a throw that tools are not to be told of.
-    pub(crate) fn throw_unreported(&self, exception: Obj) -> Thrown {
+    pub(crate) fn throw_without_report(&self, exception: Obj) -> Thrown {
         let pending = &self.context().exception;
         pending.object.set(Some(exception));
         pending.is_reported.set(true);

@@ -16,7 +16,8 @@ use self::module_graph::ModuleGraph;
 use self::objects::{FILLED_FROM_CACHE, ObjectGraph, ObjectIndex, Saver};
 use crate::config::{config, properties};
 use crate::heap::Value;
-use crate::loading::{self, read_ahead};
+use crate::loading;
+use crate::loading::read_ahead::{self, ReadAhead};
 use crate::model::known::{self, KnownClass, KnownField, known_classes};
 use crate::model::loader::all_loaders;
 use crate::model::{Class, Loader};
@@ -51,7 +52,7 @@ struct Snapshot<'a> {
 pub struct Cache {
     /// `None` if this run must build its own module graph.
     files: Option<Files>,
-    is_reading_ahead: bool,
+    read_ahead: Option<ReadAhead>,
     is_layer_restored: bool,
 }
 
@@ -65,11 +66,10 @@ impl Cache {
     pub fn open() -> Self {
         let files = Files::find();
         let list = files.as_ref().and_then(|files| files.classes.read());
-        let is_reading_ahead = list.is_some();
-        if let Some(list) = list {
-            read_ahead::start(move || postcard::from_bytes(&list).unwrap_or_default());
-        }
-        Self { files, is_reading_ahead, is_layer_restored: false }
+        let start = |list: Vec<u8>| {
+            ReadAhead::start(move || postcard::from_bytes(&list).unwrap_or_default())
+        };
+        Self { files, read_ahead: list.map(start), is_layer_restored: false }
     }
 
     /// Runs `start_modules`, which says whether it has succeeded, with the cache's help or to fill the cache.
@@ -93,7 +93,8 @@ impl Cache {
             ARCHIVE_LAYER.call(thread, &[layer])?;
             file.replace(|| postcard::to_stdvec(&save(thread)?).ok());
         }
-        // The two ways draw different numbers of identity hashes. This gives most programs the same ones in each run.
+        // Building and restoring the graph use up different numbers of identity hashes. With a new seed, most programs
+        // get the same hashes after either.
         thread.seed_identity_hashes(u32::MAX);
         Ok(has_started)
     }
@@ -101,9 +102,8 @@ impl Cache {
     /// Called once the JDK has started. A run that has built the module graph writes no list, as it has loaded many
     /// classes that later runs do not.
     pub fn close(self) {
-        read_ahead::stop();
-        if let Some(files) = self.files.filter(|_| self.is_layer_restored && !self.is_reading_ahead)
-        {
+        let lacks_list = self.is_layer_restored && self.read_ahead.is_none();
+        if let Some(files) = self.files.filter(|_| lacks_list) {
             files.classes.replace(|| postcard::to_stdvec(&read_ahead::loaded_classes()).ok());
         }
     }

@@ -1,16 +1,16 @@
-//! What the counts of conditional jumps say of their two ways, and of loops.
+//! What the profile's counts say of a branch's two successors, and of a loop.
 
 use super::inlining::Frequency;
 
-/// A rare way is gone in fewer than one of this many runs of its jump.
+/// A successor is rare if the other is taken over this many times as often.
 const RARITY: u32 = 50;
-/// Neither way of a balanced jump is gone this many times as often as the other.
+/// A branch is balanced if its two counts differ by less than this factor.
 const BALANCE: u32 = 5;
 
 /// How much of a profile is taken as evidence.
 #[derive(Clone, Copy)]
 pub struct Evidence {
-    /// A way that has never been taken says little until the other has been taken this often.
+    /// A count of zero is believed only once the other successor has been taken this often.
     fewest_runs: u32,
     /// A loop that runs this many iterations at a time pays for strip mining.
     long_loop: u32,
@@ -28,9 +28,9 @@ impl Evidence {
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Likelihood {
-    /// The way is left out, and is an uncommon trap.
+    /// The successor is left out, and is an uncommon trap.
     Never,
-    /// The way is laid out of line.
+    /// The successor is laid out of line.
     Rare,
     Usual,
 }
@@ -74,7 +74,7 @@ mod tests {
     }
 
     #[test]
-    fn a_way_is_left_out_only_after_many_runs_of_the_other() {
+    fn a_successor_is_left_out_only_after_many_runs_of_the_other() {
         assert_eq!([0, 99, 100].map(|other| of_taken([0, other], other)), [Usual, Usual, Never]);
         assert_eq!(BranchProfile::new([100, 0], 100, Evidence::USUAL).not_taken, Never);
     }

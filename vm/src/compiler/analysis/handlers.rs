@@ -43,7 +43,8 @@ pub fn search(site: &'static Site, thrown: Thrown) -> Dispatch {
     Dispatch { cases, default }
 }
 
-/// Returns the default, unless that is the interpreter.
+/// Appends the catch types to test, and returns where the exception goes if none matches. `None` if the search cannot
+/// be finished here.
 fn add_cases(
     mut site: &'static Site,
     thrown: Thrown,

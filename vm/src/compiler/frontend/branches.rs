@@ -1,4 +1,4 @@
-//! Comparisons, conditional jumps and switches. A branch on constants is decided at compile time, and a way that
+//! Comparisons, conditional jumps and switches. A branch on constants is decided at compile time, and a direction that
 //! the profile has never seen is an uncommon trap.
 
 use std::cmp::Ordering;
@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use fathom_classfile::{Condition, Instruction, Kind};
 
-use super::graph_builder::{GraphBuilder, Next};
+use super::graph_builder::{GraphBuilder, Next, Speculation};
 use super::loops::Worklist;
 use crate::code::NodeId;
 use crate::compiler::analysis::Scope;
@@ -45,8 +45,8 @@ impl GraphBuilder<'_> {
         Test::Computed(arithmetic::compare(&mut self.ir, condition, operands))
     }
 
-    /// Decides the test of the jump at `jump` by the profile, if only one way has been gone. For the other, the
-    /// interpreter runs the current bytecode, whose operands must still be on the stack.
+    /// If the profile has seen only one outcome of the branch at `jump`, assumes it. The other becomes an uncommon trap at
+    /// the current bytecode, whose operands must therefore still be on the stack.
     pub fn speculate(&mut self, scope: &Scope, jump: NodeId, test: Test) -> Test {
         let Test::Computed(condition) = test else { return test };
         let profile = scope.branch_profile(jump);
@@ -61,13 +61,13 @@ impl GraphBuilder<'_> {
         Test::Known(is_taken)
     }
 
-    /// Whether a way that has never been taken may be left out. In a body with probes it is kept, since a tool is
+    /// Whether a successor that has never been taken may be left out. In a body with probes it is kept, since a tool is
     /// likely to be waiting there, and its event filters are to be tested in line.
     pub fn may_prune(&self, scope: &Scope) -> bool {
-        self.may_speculate() && !scope.has_probes()
+        self.may_speculate(Speculation::Branch) && !scope.has_probes()
     }
 
-    /// The first block of one way of a jump.
+    /// A block for a successor of a branch.
     pub fn block_for(&mut self, likelihood: Likelihood) -> Block {
         if likelihood == Likelihood::Usual { self.ir.new_block() } else { self.ir.cold_block() }
     }
@@ -129,7 +129,7 @@ impl GraphBuilder<'_> {
                 return Next::Stop;
             }
             Test::Computed(condition) => {
-                let taken = self.part_ways(scope, condition);
+                let taken = self.emit_branch(scope, condition);
                 self.fork(taken, |builder| {
                     builder.note_non_null(non_null_if_taken);
                     builder.jump(scope, target, worklist);
@@ -140,10 +140,11 @@ impl GraphBuilder<'_> {
         Next::Continue
     }
 
-    /// Goes on where the current jump is not taken, and returns the block for where it is.
-    fn part_ways(&mut self, scope: &Scope, is_taken: Value) -> Block {
+    /// Emits the branch, goes on in the fall-through block, and returns the taken block.
+    fn emit_branch(&mut self, scope: &Scope, is_taken: Value) -> Block {
         let profile = scope.branch_profile(self.node);
-        let [taken, not_taken] = [profile.taken, profile.not_taken].map(|way| self.block_for(way));
+        let [taken, not_taken] =
+            [profile.taken, profile.not_taken].map(|each| self.block_for(each));
         // Cranelift lays out the second successor next, so that one is to be the commoner.
         let inst = if profile.is_mostly_taken {
             let is_not_taken = self.ir.complement(is_taken);

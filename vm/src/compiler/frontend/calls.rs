@@ -9,7 +9,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use fathom_classfile::{Instruction, Kind, descriptor};
 
-use super::graph_builder::{GraphBuilder, Next};
+use super::graph_builder::{GraphBuilder, Next, Speculation};
 use super::intrinsics;
 use super::loops::Worklist;
 use crate::code::{Effect, Form, Histogram, Layout, NodeId, SlotType};
@@ -177,7 +177,7 @@ impl GraphBuilder<'_> {
             });
         }
         let are_all_guarded = guards.count > 0 && guards.count == seen.counts.len();
-        if are_all_guarded && self.may_speculate() {
+        if are_all_guarded && self.may_speculate(Speculation::Receiver) {
             self.deoptimise(scope, DeoptReason::OtherReceiver);
         } else {
             let method = self.select(scope, class, resolved);

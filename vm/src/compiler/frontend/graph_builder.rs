@@ -25,7 +25,13 @@ use crate::model::Body;
 use crate::stack::{Position, depth};
 use crate::threads::Thread;
 
-const MOST_SPECULATIVE_RECOMPILATIONS: u32 = 3;
+/// A case that the profile has not seen, and that is therefore an uncommon trap.
+#[derive(Clone, Copy)]
+pub enum Speculation {
+    /// A direction of a branch, or null at a cast.
+    Branch,
+    Receiver,
+}
 
 /// Whether the current path goes on to the next bytecode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -138,10 +144,13 @@ impl<'t> GraphBuilder<'t> {
         self.exit_block(scope, Position::Within(self.node), DeoptReason::Unreached)
     }
 
-    /// Whether a receiver or a jump that the profile has not seen may still be an uncommon trap.
-    pub fn may_speculate(&self) -> bool {
-        let recompilations = self.compiled.job.body.forms.profile.recompilations.load(Relaxed);
-        recompilations < MOST_SPECULATIVE_RECOMPILATIONS
+    /// False once the method has been recompiled too often. Receivers gain the most, and so are given up last.
+    pub fn may_speculate(&self, speculation: Speculation) -> bool {
+        let most_recompilations = match speculation {
+            Speculation::Branch => 3,
+            Speculation::Receiver => 5,
+        };
+        self.compiled.job.body.forms.profile.recompilations.load(Relaxed) < most_recompilations
     }
 
     /// See [`Exits::check_exit`].

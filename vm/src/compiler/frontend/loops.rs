@@ -99,7 +99,7 @@ impl GraphBuilder<'_> {
         if let Some((header, back_edges)) = worklist.take_peeled(scope) {
             self.merge(back_edges);
             let open = worklist.loops.get_mut(&header).expect("the loop is open");
-            // Each back edge was judged alone, before the rest of the iteration was known.
+            // Ask again whether peeling pays, now that the back edges are merged.
             if self.is_worth_peeling(open) {
                 self.open_main_header(open);
                 self.add_strip_exit(scope, header, open);

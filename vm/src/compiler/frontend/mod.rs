@@ -47,21 +47,21 @@ pub struct Summary {
     /// The bodies that were compiled in, replaced by intrinsics, or assumed to have no override.
     pub dependencies: Vec<&'static Body>,
     pub vector_loops: usize,
-    /// The back end fills in where they change.
+    /// The inlined scopes. The back end adds the offsets in the code at which each starts.
     pub scope_map: ScopeMap,
 }
 
 /// `None` if the body is to stay interpreted.
 pub fn translate(thread: &Thread, compiled: &CompiledMethod) -> Option<(Function, Summary)> {
     let body = compiled.job.body;
-    let is_watched = !compiled.is_osr() && are_calls_watched(body.method().class());
-    if is_watched || body.is_obsolete() {
+    if body.is_obsolete() {
         return None;
     }
     if body.code().is_none() {
         return native_wrapper::is_possible(body).then(|| translate_native(body));
     }
-    if body.flow()?.len() > LARGEST_METHOD {
+    let is_watched = !compiled.is_osr() && are_calls_watched(body.method().class());
+    if body.flow()?.len() > LARGEST_METHOD || is_watched {
         return None;
     }
     let root = Scope::root(compiled);

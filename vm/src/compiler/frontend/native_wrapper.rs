@@ -107,13 +107,13 @@ impl Wrapper {
             ir.call0(reset_float_mode, []);
         }
         let leave = if kind == Kind::Reference { leave::<true> } else { leave::<false> };
-        let operands = [ir.thread(), call, caller.depth, ir.address(method), bits];
-        ir.call5(leave, operands)
+        let operands = [ir.thread(), call, caller.depth, bits];
+        ir.call4(leave, operands)
     }
 }
 
-/// Reading the mode waits for all arithmetic in flight. The C code of `java.base` leaves it alone, but where it loads
-/// libraries it runs theirs.
+/// Reading MXCSR stalls the processor, so it is skipped for the natives of `java.base`, which do not change it. The
+/// library loader is the exception, since it runs the initialisers of other libraries.
 fn may_change_float_mode(class: &Class) -> bool {
     class.module().name.as_deref() != Some("java.base")
         || class.name().starts_with("jdk/internal/loader/")

@@ -57,13 +57,12 @@ impl GraphBuilder<'_> {
         call: impl FnOnce(&mut Emitter, Top) -> Value,
     ) -> Value {
         if !scope.has_thrown(self.node) {
-            return self.safepoint(scope, DeoptReason::AfterCall, call);
+            return self.safepoint(scope, DeoptReason::AfterNonThrowingCall, call);
         }
         let site = scope.site(Position::Within(self.node));
         let Self { ir, state, exits, .. } = self;
         let result = exits.unchecked_safepoint(ir, state, site, call);
-        let exit =
-            exits.exit_after_call(ir, state, site, DeoptReason::AfterThrowingCall, Some(result));
+        let exit = exits.exit_after_call(ir, state, site, DeoptReason::AfterCall, Some(result));
         let unusual = ir.cold_block();
         Exits::check_watermark(ir, state, unusual);
         self.fork(unusual, |builder| {

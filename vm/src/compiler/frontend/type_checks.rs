@@ -4,7 +4,7 @@ use cranelift_codegen::ir::types;
 use fathom_classfile::{Condition, Instruction, Kind};
 
 use super::branches::Test;
-use super::graph_builder::{GraphBuilder, Next};
+use super::graph_builder::{GraphBuilder, Next, Speculation};
 use super::loops::Worklist;
 use crate::compiler::analysis::Scope;
 use crate::compiler::analysis::branches::Likelihood;
@@ -39,7 +39,10 @@ impl GraphBuilder<'_> {
         let facts = self.state[index].facts;
         let tests_for_null =
             !facts.is_non_null && known_answer(facts, class, Null::Passes).is_none();
-        if tests_for_null && !scope.has_met_null(self.node) && self.may_speculate() {
+        if tests_for_null
+            && !scope.has_met_null(self.node)
+            && self.may_speculate(Speculation::Branch)
+        {
             let object = self.value(index);
             let trap = self.uncommon_trap(scope);
             self.ir.branch_if_zero(object, trap);
@@ -106,14 +109,12 @@ impl GraphBuilder<'_> {
                 worklist,
             )
         };
-        let other = Edge { block: refused, state: self.state.clone() };
+        let other = (!is_speculative).then(|| Edge { block: refused, state: self.state.clone() });
         self.state.refine(object, |facts| {
             facts.is_non_null = true;
             narrow(facts, class);
         });
-        if is_speculative {
-            return branch(self, true, worklist);
-        }
+        let Some(other) = other else { return branch(self, true, worklist) };
         let instance = self.edge();
         let [jumping, following] =
             if jumps_if_instance { [instance, other] } else { [other, instance] };

@@ -1,6 +1,6 @@
 //! If-conversion, on the finished IR: a branch that only chooses between values becomes `select`s.
 //!
-//! Both ways are then computed every time. So it is done only for the branches that the caller names as hard to predict,
+//! Both arms are then computed every time. So it is done only for the branches that the caller names as hard to predict,
 //! or where there is nothing to choose.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
@@ -12,23 +12,23 @@ use cranelift_codegen::ir::{
 use super::emitter::block_arguments;
 use super::inspect::is_pure;
 
-/// In IR instructions, for each way.
-const LONGEST_WAY: usize = 6;
+/// In IR instructions, for each arm.
+const LONGEST_ARM: usize = 6;
 const MOST_SELECTS: usize = 3;
 
 /// A conditional branch.
 #[derive(Clone, Copy)]
 pub struct Branch {
     pub inst: Inst,
-    /// Whether it often goes each way.
+    /// Whether both successors are common.
     pub is_balanced: bool,
 }
 
-/// One way of a branch, up to where another path joins it.
-struct Way {
+/// One arm of a branch, up to where another path joins it.
+struct Arm {
     /// What it computes. None of it has an effect, or can fail.
     work: Vec<Inst>,
-    /// The blocks that only this way leads to.
+    /// The blocks that only this arm leads to.
     blocks: Vec<Block>,
     join: Block,
     arguments: Vec<Value>,
@@ -76,7 +76,7 @@ fn convert_one(
     };
     let mut arguments: Vec<_> = pairs.into_iter().map(choose).collect();
     if graph.pred_iter(one.join).count() == 2 {
-        // The join is one no longer, and can be part of the way of an outer branch.
+        // The join now has one predecessor. Without its parameters, an enclosing branch can be converted too.
         let parameters = function.dfg.detach_block_params(one.join);
         for (index, argument) in arguments.drain(..).enumerate() {
             let parameter = parameters.as_slice(&function.dfg.value_lists)[index];
@@ -94,8 +94,8 @@ fn convert_one(
     Some(())
 }
 
-/// `None` if the way does more than compute a few values.
-fn follow(function: &Function, graph: &ControlFlowGraph, mut call: BlockCall) -> Option<Way> {
+/// `None` if the arm does more than compute a few values.
+fn follow(function: &Function, graph: &ControlFlowGraph, mut call: BlockCall) -> Option<Arm> {
     let dfg = &function.dfg;
     let mut work = Vec::new();
     let mut blocks = Vec::new();
@@ -104,13 +104,13 @@ fn follow(function: &Function, graph: &ControlFlowGraph, mut call: BlockCall) ->
         if graph.pred_iter(block).nth(1).is_some() || dfg.num_block_params(block) > 0 {
             let arguments = call.args(&dfg.value_lists).filter_map(|each| each.as_value());
             let arguments = arguments.map(|value| dfg.resolve_aliases(value));
-            return Some(Way { work, blocks, join: block, arguments: arguments.collect() });
+            return Some(Arm { work, blocks, join: block, arguments: arguments.collect() });
         }
         blocks.push(block);
         for inst in function.layout.block_insts(block) {
             match dfg.insts[inst] {
                 InstructionData::Jump { destination, .. } => call = destination,
-                data if is_pure(data.opcode()) && work.len() < LONGEST_WAY => work.push(inst),
+                data if is_pure(data.opcode()) && work.len() < LONGEST_ARM => work.push(inst),
                 _ => return None,
             }
         }
@@ -126,8 +126,8 @@ mod tests {
     use crate::compiler::ir::target::{self, Verification};
     use crate::compiler::ir::{Emitter, Region, WORD};
 
-    /// Converts `outer ? (inner ? 1 : way()) : 3`, and returns how many of the two branches have gone.
-    fn converted(is_balanced: bool, way: fn(&mut Emitter) -> Value) -> usize {
+    /// Converts `outer ? (inner ? 1 : arm()) : 3`, and returns how many of the two branches have gone.
+    fn converted(is_balanced: bool, arm: fn(&mut Emitter) -> Value) -> usize {
         let (mut ir, [outer, inner]) = Emitter::new::<extern "C" fn(i32, i32) -> i32>();
         let [nested, first, second, third, inner_join, join] = [(); 6].map(|()| ir.new_block());
         let outer = ir.ins().brif(outer, nested, &[], third, &[]);
@@ -139,7 +139,7 @@ mod tests {
             ir.jump(target, &[value]);
         }
         ir.switch_to(second);
-        let value = way(&mut ir);
+        let value = arm(&mut ir);
         ir.jump(inner_join, &[value]);
         let value = ir.join_at(inner_join, I32);
         ir.jump(join, &[value]);
@@ -160,7 +160,7 @@ mod tests {
     }
 
     #[test]
-    fn a_load_is_not_made_on_the_way_that_did_not_make_it() {
+    fn a_load_is_not_made_in_the_arm_that_did_not_make_it() {
         let load = |ir: &mut Emitter| {
             let null = ir.int(WORD, 0);
             ir.load(I32, Region::Heap, null, 0)

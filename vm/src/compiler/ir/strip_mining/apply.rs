@@ -13,9 +13,8 @@ const STRIP: u64 = 4096;
 impl Plan {
     pub fn apply(&self, ir: &mut Emitter, strip_exit: Inst) {
         let end = before(ir, self.entry, |ir| self.end(ir));
-        // The counter and the step are not negative, so as unsigned numbers their sum does not wrap.
         let is_past = before(ir, strip_exit, |ir| {
-            ir.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, self.counter, end)
+            ir.ins().icmp(IntCC::SignedGreaterThanOrEqual, self.counter, end)
         });
         ir.function.dfg.inst_args_mut(strip_exit)[0] = is_past;
         for check in &self.checks {
@@ -26,15 +25,16 @@ impl Plan {
         }
     }
 
-    /// Emits the first value of the counter that is not in the strip. It is zero if the first iteration has to be checked.
-    /// The arithmetic is done in words, where nothing overflows.
+    /// Emits the first value of the counter that is not in the strip. If the first iteration has to be checked, that is
+    /// the initial value. The arithmetic is done in words, where nothing overflows.
     fn end(&self, ir: &mut Emitter) -> Value {
         let [initial, step] = [self.initial, self.step].map(|value| widen(ir, value));
         let zero = ir.int(WORD, 0);
         let past_ints = ir.int(WORD, 1 << 31);
         let iterations = ir.int(WORD, STRIP);
         let mut length = ir.ins().imul(step, iterations);
-        let mut ranges = vec![(initial, [Some(zero), None])];
+        // The counter's next value must be an int too.
+        let mut ranges = vec![(ir.ins().iadd(initial, step), [None, None])];
         ranges
             .extend(self.checks.iter().map(|check| (check.first(ir, initial), check.passing(ir))));
         for (first, [start, end]) in ranges {
@@ -44,9 +44,8 @@ impl Plan {
             let is_below = ir.ins().icmp(IntCC::SignedLessThan, first, start);
             length = ir.ins().select(is_below, zero, length);
         }
+        let length = ir.ins().smax(length, zero);
         let end = ir.ins().iadd(initial, length);
-        let is_empty = ir.ins().icmp(IntCC::SignedLessThanOrEqual, length, zero);
-        let end = ir.ins().select(is_empty, zero, end);
         ir.convert(end, types::I32)
     }
 }

@@ -81,7 +81,19 @@ impl<'f> Loop<'f> {
                 branches.iter().filter_map(|&branch| self.check(branch, counter)).collect();
             Some(Plan { entry: entry.inst, counter, initial, step, checks, needless_poll })
         });
-        plans.filter(|plan| !plan.checks.is_empty()).max_by_key(|plan| plan.checks.len())
+        plans.filter(|plan| self.counts_up(plan)).max_by_key(|plan| plan.checks.len())
+    }
+
+    /// A step that is a variable may be negative, and every strip would then be empty. It is taken to be positive if the
+    /// loop tests its counter against an upper limit.
+    fn counts_up(&self, plan: &Plan) -> bool {
+        let is_upper_limit = |check: &Check| {
+            matches!(check.relation, IntCC::SignedLessThan | IntCC::SignedLessThanOrEqual)
+        };
+        match constant(self.function, plan.step) {
+            Some(bits) => bits as i32 > 0 && !plan.checks.is_empty(),
+            None => plan.checks.iter().any(is_upper_limit),
+        }
     }
 
     fn is_invariant(&self, value: Value) -> bool {
@@ -94,12 +106,11 @@ impl<'f> Loop<'f> {
             || block.is_some_and(|block| !self.blocks.contains(&block))
     }
 
-    /// What an iteration adds to `counter` to make `next`, unless that varies or is known not to be positive.
+    /// What an iteration adds to `counter` to make `next`, unless that varies.
     fn step(&self, counter: Value, next: Value) -> Option<Value> {
         let (opcode, step) = other_operand(self.function, next, counter)?;
         let is_int = self.function.dfg.value_type(counter) == types::I32;
-        let may_rise = constant(self.function, step).is_none_or(|bits| bits as i32 > 0);
-        (opcode == Opcode::Iadd && is_int && may_rise && self.is_invariant(step)).then_some(step)
+        (opcode == Opcode::Iadd && is_int && self.is_invariant(step)).then_some(step)
     }
 
     fn check(&self, branch: Inst, counter: Value) -> Option<Check> {

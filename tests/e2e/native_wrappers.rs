@@ -19,9 +19,10 @@ fn arguments_results_exceptions_and_new_bindings_are_as_on_hotspot() {
     let expected = wrappers().run_like_hotspot().expect_status(0);
     let run = wrappers().vm_option("-XX:+PrintCompilation").run().expect_status(0);
     assert_eq!(run.stdout, expected.stdout);
-    for method in ["spread", "asBoolean", "selfOr", "around", "version", "misbehave"] {
-        assert!(run.stderr.contains(&format!("[compile] Wrappers.{method}: ")), "{method}");
-    }
+    let is_compiled = |method| run.stderr.contains(&format!("[compile] Wrappers.{method}: "));
+    assert_eq!(["turn", "selfOr", "misbehave"].map(is_compiled), [true; 3]);
+    // These are inlined into `turn`. Otherwise its calls would make them hot.
+    assert_eq!(["spread", "asBoolean", "around", "version"].map(is_compiled), [false; 4]);
 }
 
 #[test]

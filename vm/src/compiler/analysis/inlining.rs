@@ -15,11 +15,13 @@ struct Limits {
 }
 
 const TRIVIAL: Limits =
-    Limits { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 3 };
+    Limits { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 2 };
 const SMALL: Limits =
-    Limits { least_weight: 0.03, largest: 40, budget: 1500, deepest: 16, recursions: 3 };
+    Limits { least_weight: 0.03, largest: 40, budget: 1500, deepest: 16, recursions: 1 };
 const LARGE: Limits =
     Limits { least_weight: 0.2, largest: 160, budget: 700, deepest: 10, recursions: 0 };
+/// For a small method that calls itself. Behind type guards, as many levels would multiply the code.
+const SELF_CALL: Limits = Limits { recursions: 3, ..SMALL };
 /// For `@ForceInline`. Nested method handles share their bodies, and so look recursive.
 const FORCED: Limits = Limits { largest: usize::MAX, deepest: 48, recursions: 8, ..TRIVIAL };
 
@@ -32,6 +34,8 @@ pub struct Candidate {
     pub depth: u32,
     /// How many of those are the callee's.
     pub recursions: usize,
+    /// Whether the caller is the callee too, and the call needs no selection.
+    pub is_self_call: bool,
 }
 
 /// What one compilation has spent on inlining.
@@ -42,7 +46,8 @@ pub struct InliningBudget {
 
 impl InliningBudget {
     pub fn allows(self, candidate: Candidate) -> bool {
-        [TRIVIAL, SMALL, LARGE].iter().any(|limits| self.is_within(limits, candidate))
+        let small = if candidate.is_self_call { SELF_CALL } else { SMALL };
+        [TRIVIAL, small, LARGE].iter().any(|limits| self.is_within(limits, candidate))
     }
 
     /// For a callee that the JDK marks as meant to be inlined.
@@ -102,7 +107,7 @@ mod tests {
     use super::*;
 
     fn candidate(size: usize, weight: f32) -> Candidate {
-        Candidate { size, weight, depth: 1, recursions: 0 }
+        Candidate { size, weight, depth: 1, recursions: 0, is_self_call: false }
     }
 
     #[test]
@@ -131,11 +136,16 @@ mod tests {
     #[test]
     fn recursion_and_depth_are_limited() {
         let budget = InliningBudget::default();
-        let unrolled = |size| {
-            let call = |&recursions: &usize| Candidate { recursions, ..candidate(size, 1.0) };
+        let unrolled = |size, is_self_call| {
+            let call = |&recursions: &usize| Candidate {
+                recursions,
+                is_self_call,
+                ..candidate(size, 1.0)
+            };
             (1..100).take_while(|recursions| budget.allows(call(recursions))).count()
         };
-        assert_eq!([10, 30, 100].map(unrolled), [3, 3, 0]);
+        assert_eq!([10, 30, 100].map(|size| unrolled(size, false)), [2, 1, 0]);
+        assert_eq!([10, 30, 100].map(|size| unrolled(size, true)), [3, 3, 0]);
         let deep = Candidate { depth: 52, ..candidate(1, 1.0) };
         assert!(!budget.allows(deep) && !budget.allows_forced(deep));
     }

@@ -281,11 +281,14 @@ impl GraphBuilder<'_> {
         };
         let body = method.existing_body().filter(has_run)?;
         let open_bodies = call.scope.callers().chain([call.scope.body]);
+        let kind = call.scope.resolved(self.node).map(|resolved| resolved.call());
+        let is_bound = matches!(kind, Some(CallKind::Static(_) | CallKind::Direct(_)));
         let candidate = Candidate {
             size: body.flow()?.len(),
             weight: if self.ir.is_in_cold_block() { 0.0 } else { call.scope.weight_of(self.node) },
             depth: self.state.frames,
             recursions: open_bodies.filter(|&open| open == body).count(),
+            is_self_call: is_bound && call.scope.body == body,
         };
         let is_worth_it = self.inlining.allows(candidate)
             || self.inlining.allows_forced(candidate)

@@ -33,9 +33,9 @@ pub enum DeoptReason {
     AfterCall,
     /// Like `AfterCall`, at a call that had never thrown. Its exceptions count towards a recompilation.
     AfterNonThrowingCall,
-    /// The same after a call into the VM. The interpreter runs the bytecode again.
+    /// Like `AfterCall`, after a call into the VM. The interpreter runs the bytecode again.
     AfterSafepoint,
-    /// The same after the poll on a loop's back edge.
+    /// Like `AfterCall`, after the poll on a loop's back edge.
     AfterPoll,
 }
 

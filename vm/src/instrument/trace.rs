@@ -1,7 +1,7 @@
 //! What a search through a replay needs besides events: an alarm, a cue at each bytecode, and writes to an array element.
 //!
 //! One callback, the *navigator*, receives every cue. It runs at a stop, and may suspend the thread. Traced frames run in
-//! the stepping form. Frames below the trace's depth run at full speed.
+//! the stepping form. Frames deeper than the trace's depth run at full speed.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;

@@ -2,7 +2,7 @@
 
 use super::inlining::Frequency;
 
-/// A successor is rare if the other is taken over this many times as often.
+/// A successor is rare only if the other is taken over this many times as often.
 const RARITY: u32 = 50;
 /// A branch is balanced if its two counts differ by less than this factor.
 const BALANCE: u32 = 5;

@@ -120,7 +120,7 @@ fn a_file_that_is_damaged_or_that_others_can_write_is_replaced() {
 
 #[test]
 fn the_second_run_lists_the_classes_and_reading_ahead_loads_the_same_ones() {
-    let program = Program::compile("runtime/IdentityHash");
+    let program = Program::compile("runtime/AtRest");
     let caches = Caches::new();
     let loaded = || {
         let log = caches.run(&program, &["-verbose:class"]).stdout;

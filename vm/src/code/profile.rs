@@ -2,14 +2,15 @@
 //!
 //! Counts come from samples and are updated without locks, so they are estimates.
 
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::NodeId;
-use crate::model::{Class, Method};
+use crate::model::{Body, Class, Method};
 
 /// What one call has met most often, with the counts: its receivers' classes, or the methods that its handles lead to.
 #[derive(Clone)]
@@ -51,6 +52,50 @@ struct SiteProfile {
     has_thrown: bool,
 }
 
+/// The compilation state of the code that follows one call, for frames that are thawed there.
+#[derive(Default)]
+pub struct EntryAfterCall {
+    /// Zero if there is no code.
+    address: AtomicUsize,
+    returns: AtomicU32,
+    is_requested: AtomicBool,
+}
+
+impl EntryAfterCall {
+    #[inline]
+    pub fn address(&self) -> Option<usize> {
+        Some(self.address.load(Acquire)).filter(|&address| address != 0)
+    }
+
+    /// Counts a return to the call. True if the caller is to request the compilation.
+    pub fn count(&self, threshold: u32) -> bool {
+        !self.is_requested.load(Relaxed)
+            && Profile::add(&self.returns, 1) >= threshold
+            && !self.is_requested.swap(true, Relaxed)
+    }
+
+    pub fn install(&self, address: usize) {
+        self.address.store(address, Release);
+    }
+
+    pub fn reset(&self) {
+        self.address.store(0, Relaxed);
+        self.returns.store(0, Relaxed);
+        self.is_requested.store(false, Relaxed);
+    }
+}
+
+impl Body {
+    #[inline]
+    pub(crate) fn entry_after(&self, call: NodeId) -> &EntryAfterCall {
+        let entries = self.forms.profile.entries_after_calls.get_or_init(|| {
+            let flow = self.flow().expect("a body that has run is analysed");
+            flow.ids().map(|_| EntryAfterCall::default()).collect()
+        });
+        &entries[call.index()]
+    }
+}
+
 #[derive(Default)]
 pub struct Profile {
     pub calls: AtomicU32,
@@ -62,6 +107,8 @@ pub struct Profile {
     pub recompilations: AtomicU32,
     /// For each loop whose OSR compilation has been requested, the entry address once it is compiled.
     pub osr_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,
+    /// By node. Only a body that has been in a thawed frame has them.
+    entries_after_calls: OnceLock<Box<[EntryAfterCall]>>,
     /// By bytecode index.
     sites: Mutex<FxHashMap<u16, SiteProfile>>,
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::method::{CompiledMethod, State};
-use super::queue::Job;
+use super::queue::{EntryKind, Job};
 use super::scope_map::ScopeMap;
 use crate::code::Flow;
 use crate::model::Body;
@@ -39,7 +39,7 @@ pub fn abandon(compiled: &Arc<CompiledMethod>) {
     methods.swap_remove(index.expect("the method was registered"));
 }
 
-/// Makes the code the entry point of its method or loop, until one of `dependencies` is invalidated.
+/// Makes the code the entry point that its job names, until one of `dependencies` is invalidated.
 pub fn install(
     compiled: &Arc<CompiledMethod>,
     code: CodeBlock,
@@ -54,10 +54,13 @@ pub fn install(
         dependents.entry(dependency).or_default().push(compiled.clone());
     }
     compiled.set_state(State::Installed);
-    let Job { body, osr_entry } = compiled.job;
-    match osr_entry {
-        Some(node) => _ = body.forms.profile.osr_entries.lock().insert(node, Some(address)),
-        None => body.method().entry.set_compiled(address, is_worth_calling(body)),
+    let Job { body, entry } = compiled.job;
+    match entry {
+        EntryKind::Method => body.method().entry.set_compiled(address, is_worth_calling(body)),
+        EntryKind::Loop(node) => {
+            body.forms.profile.osr_entries.lock().insert(node, Some(address));
+        }
+        EntryKind::AfterCall(node) => body.entry_after(node).install(address),
     }
 }
 
@@ -74,7 +77,7 @@ pub(super) fn make_not_entrant(compiled: &CompiledMethod) -> bool {
     }
     compiled.set_state(State::NotEntrant);
     let body = compiled.job.body;
-    if !compiled.is_osr() && !body.is_obsolete() {
+    if compiled.job.entry == EntryKind::Method && !body.is_obsolete() {
         body.method().entry.clear_compiled();
     }
     compiled.job.withdraw();

@@ -71,8 +71,8 @@ impl DeoptRequest {
 
 /// Hands the frames from `base` on to the interpreter. `result` is that of the call that has just ended.
 ///
-/// For a method, it runs them to their end and returns the result. OSR code has an interpreter loop
-/// below it, so for that it only returns whether the loop is to go on with [`Resume::Arrive`].
+/// For a method, it runs them to their end and returns the result. A loop's code has the interpreter
+/// below it, so for that it only returns whether the interpreter is to go on with [`Resume::Arrive`].
 ///
 /// # Safety
 /// Only `compiled`'s machine code calls this, with one of its own sites and the frames stored for it.
@@ -119,7 +119,7 @@ pub unsafe extern "C" fn deoptimise(
     } else if reason == DeoptReason::AfterNonThrowingCall && outcome.is_err() {
         cache::count_unexpected_exception(compiled);
     }
-    if compiled.is_osr() {
+    if compiled.is_for_loop() {
         return matches!(outcome, Ok(Resume::Arrive)).into();
     }
     let root = iter::successors(top, |frame| frame.caller()).find(|frame| frame.base() == base);

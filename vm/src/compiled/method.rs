@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU32;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::queue::Job;
+use super::queue::{EntryKind, Job};
 use super::scope_map::{self, ScopeMap};
 use crate::heap::Obj;
 use crate::model::metaspace::{Arena, Charge};
@@ -55,8 +55,9 @@ impl CompiledMethod {
         }
     }
 
-    pub fn is_osr(&self) -> bool {
-        self.job.osr_entry.is_some()
+    /// Whether the interpreter ends the root frame, and not this code.
+    pub fn is_for_loop(&self) -> bool {
+        matches!(self.job.entry, EntryKind::Loop(_))
     }
 
     pub(super) fn state(&self) -> State {
@@ -102,10 +103,14 @@ impl Drop for CompiledMethod {
 
 impl fmt::Display for CompiledMethod {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Job { body, osr_entry } = self.job;
+        let Job { body, entry } = self.job;
         let method = body.method();
         write!(formatter, "{}.{}", method.class().java_name(), method.name())?;
-        let bci = osr_entry.zip(body.flow()).map(|(node, flow)| flow.node(node).bci);
-        bci.map_or(Ok(()), |bci| write!(formatter, " (loop at {bci})"))
+        let bci = |node| body.flow().expect("a body that has run is analysed").node(node).bci;
+        match entry {
+            EntryKind::Method => Ok(()),
+            EntryKind::Loop(node) => write!(formatter, " (loop at {})", bci(node)),
+            EntryKind::AfterCall(node) => write!(formatter, " (after the call at {})", bci(node)),
+        }
     }
 }

@@ -11,17 +11,27 @@ use crate::model::Body;
 #[derive(Clone, Copy)]
 pub struct Job {
     pub body: &'static Body,
-    /// The backward jump at which on-stack replacement enters, or `None` for a normal compilation.
-    pub osr_entry: Option<NodeId>,
+    pub entry: EntryKind,
+}
+
+/// Where compiled code starts. All but the first are on-stack replacement: they take over an interpreted frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    Method,
+    /// At this backward jump. The code gives the frame back to the interpreter before the method ends.
+    Loop(NodeId),
+    /// After this call, in a continuation's frame that has been thawed. The code ends the frame.
+    AfterCall(NodeId),
 }
 
 impl Job {
-    /// Lets the method or loop be requested again.
+    /// Lets the compilation be requested again.
     pub fn withdraw(self) {
         let profile = &self.body.forms.profile;
-        match self.osr_entry {
-            Some(node) => _ = profile.osr_entries.lock().remove(&node),
-            None => profile.is_requested.store(false, Relaxed),
+        match self.entry {
+            EntryKind::Method => profile.is_requested.store(false, Relaxed),
+            EntryKind::Loop(node) => _ = profile.osr_entries.lock().remove(&node),
+            EntryKind::AfterCall(node) => self.body.entry_after(node).reset(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::queue::{self, Job};
+use super::queue::{self, EntryKind, Job};
 use crate::code::{Insn, NodeId, Op, Profile};
 use crate::config::{Execution, config};
 use crate::model::{Body, Class, Method};
@@ -12,6 +12,7 @@ use crate::threads::Thread;
 const HOT_CALLS: u32 = 2500;
 /// The first compilation also starts the compiler, which a short program is better off without.
 const FIRST_HOT_CALLS: u32 = 40_000;
+const HOT_RETURNS: u32 = 2500;
 const HOT_ITERATIONS: u32 = 20_000;
 /// This many loop iterations add as much to a method's hotness as one call.
 const ITERATIONS_PER_CALL: u32 = 12;
@@ -77,7 +78,7 @@ fn add_hotness(thread: &mut Thread, body: &'static Body, amount: u32) {
         && !profile.is_requested.load(Relaxed)
         && !profile.is_requested.swap(true, Relaxed)
     {
-        (upcalls::get().compile)(thread, Job { body, osr_entry: None });
+        (upcalls::get().compile)(thread, Job { body, entry: EntryKind::Method });
     }
 }
 
@@ -100,8 +101,28 @@ pub(super) fn sample_loop(
         None => {
             entries.insert(node, None);
             drop(entries);
-            (upcalls::get().compile)(thread, Job { body, osr_entry: Some(node) });
+            (upcalls::get().compile)(thread, Job { body, entry: EntryKind::Loop(node) });
             None
         }
     }
+}
+
+/// Counts a return to the call at `node` of a thawed frame, and returns the entry point after it if there is one yet.
+#[inline]
+pub(super) fn sample_return(
+    thread: &mut Thread,
+    body: &'static Body,
+    node: NodeId,
+) -> Option<usize> {
+    let entry = body.entry_after(node);
+    let address = entry.address();
+    if address.is_none() {
+        let profile = &body.forms.profile;
+        // The queue is ordered by the body's hotness.
+        Profile::add(&profile.hotness, 1);
+        if entry.count(threshold(HOT_RETURNS, profile)) {
+            (upcalls::get().compile)(thread, Job { body, entry: EntryKind::AfterCall(node) });
+        }
+    }
+    address
 }

@@ -8,13 +8,13 @@
 use std::ptr::{self, NonNull};
 
 use super::sampling;
-use crate::code::Form;
+use crate::code::{Code, Form};
 use crate::config::{Crossing, config};
-use crate::interpreter::{Resume, calls, is_redirected};
+use crate::interpreter::{Resume, advance, calls, is_redirected};
 use crate::model::Method;
 use crate::platform::machine_code;
-use crate::stack::Entry;
 use crate::stack::depth::{self, Occasion};
+use crate::stack::{Entry, Flags, FrameRef};
 use crate::threads::{JavaThread, Request, Result, State, Thread};
 
 /// The thread that runs the calling compiled code.
@@ -34,7 +34,7 @@ pub struct TopHeader(usize);
 
 /// How compiled code is called: with the callee's first local, the caller's header, the depth, the callee, and copies of
 /// the first two locals, which spare it two loads. It returns the result's bits. An OSR entry takes only the base and the
-/// depth, and returns whether the interpreter is to go on with [`Resume::Arrive`].
+/// depth. That of a loop returns whether the interpreter is to go on with [`Resume::Arrive`].
 pub type EntryPoint = extern "C" fn(FrameBase, TopHeader, usize, &'static Method, u64, u64) -> u64;
 
 impl FrameBase {
@@ -109,23 +109,55 @@ pub(crate) unsafe fn call(
     base: usize,
 ) -> Result<u64> {
     depth::verify_tier(&thread.as_stopped());
-    let (caller, depth) = thread.context().stack.position();
-    thread.control.reset_call_limit(thread.context().stack.limit());
-    thread.set_state(State::Java);
-    let raw = thread.as_raw().as_ptr() as usize;
-    let method = ptr::from_ref(method) as usize;
+    let position = thread.context().stack.position();
     // SAFETY: promised by the caller.
-    let enter = || unsafe { machine_code::enter(base, caller, depth, method, raw, code) };
-    let bits = thread.context().stack.activating(Entry::Call, enter);
-    thread.set_state(State::Vm);
+    unsafe { run_to_end(thread, Entry::Call, code, ptr::from_ref(method) as usize, base, position) }
+}
+
+/// Runs code that ends the frame at `base`. `caller` and `depth` are the stack's position after that.
+///
+/// # Safety
+/// As for [`enter`].
+#[inline(always)]
+unsafe fn run_to_end(
+    thread: &mut Thread,
+    entry: Entry,
+    code: usize,
+    method: usize,
+    base: usize,
+    (caller, depth): (usize, usize),
+) -> Result<u64> {
+    // SAFETY: promised by the caller.
+    let bits = unsafe { enter(thread, entry, code, method, base, (caller, depth)) };
     // Compiled code does not store the counter as it returns. Restoring it hides no miscount, because
     // the VM has checked the counter on every return to that code.
     if !is_redirected(thread) {
-        // SAFETY: the callee has ended.
+        // SAFETY: the frame has ended.
         unsafe { thread.context().stack.set_position(caller, depth) };
     }
     thread.context().stack.update_deopt_watermark();
     thread.check_exception().map(|()| bits)
+}
+
+/// # Safety
+/// `code` was an entry point after the thread's last safepoint, and the slots from `base` on hold what it expects.
+#[inline(always)]
+unsafe fn enter(
+    thread: &mut Thread,
+    entry: Entry,
+    code: usize,
+    method: usize,
+    base: usize,
+    (caller, depth): (usize, usize),
+) -> u64 {
+    thread.control.reset_call_limit(thread.context().stack.limit());
+    thread.set_state(State::Java);
+    let raw = thread.as_raw().as_ptr() as usize;
+    // SAFETY: promised by the caller.
+    let enter = || unsafe { machine_code::enter(base, caller, depth, method, raw, code) };
+    let bits = thread.context().stack.activating(entry, enter);
+    thread.set_state(State::Vm);
+    bits
 }
 
 /// Samples the backward jump that the top frame is at. If the loop has been compiled, the frame goes on
@@ -134,24 +166,54 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
     let frame = thread.top_frame();
     let code = frame.code().expect("a break frame has no loops");
     let entry = sampling::sample_loop(thread, code.body, frame.node(), frame.insn());
-    let must_interpret =
-        code.form == Form::Stepping || thread.control.is_requested(Request::INTERPRET);
-    let Some(entry) = entry.filter(|_| !must_interpret && !is_redirected(thread)) else {
+    let Some(entry) = entry.filter(|_| may_replace(thread, code)) else {
         return Ok(Resume::Retry);
     };
     depth::verify(&thread.as_stopped(), Occasion::Tier);
-    depth::inject_miscount(&thread.as_stopped(), Crossing::Osr);
-    let base = frame.base();
-    // The compiled code counts the frame that it takes over.
-    let depth = thread.context().stack.counter() - 1;
-    let raw = thread.as_raw().as_ptr() as usize;
-    thread.control.reset_call_limit(thread.context().stack.limit());
-    thread.set_state(State::Java);
+    let position = position_for_osr(thread, frame);
     // SAFETY: the code was compiled for this jump, and all the frame's values are in their slots.
-    let enter = || unsafe { machine_code::enter(base, 0, depth, 0, raw, entry) };
-    let arrives = thread.context().stack.activating(Entry::Osr, enter) != 0;
-    thread.set_state(State::Vm);
+    let arrives = unsafe { enter(thread, Entry::Osr, entry, 0, frame.base(), position) } != 0;
     thread.check_exception().map(|()| if arrives { Resume::Arrive } else { Resume::Retry })
+}
+
+/// Samples the call that the top frame is at, which has returned. If what follows it has been compiled, that code runs
+/// until the frame has ended, and the result replaces the frame's arguments.
+#[inline]
+pub(crate) fn try_osr_after_call(thread: &mut Thread) -> Option<Result<()>> {
+    let frame = thread.top_frame();
+    let code = frame.code().expect("a break frame is not resumed");
+    let entry = sampling::sample_return(thread, code.body, frame.node())?;
+    if frame.has(Flags::WATCHED) || !may_replace(thread, code) {
+        return None;
+    }
+    frame.make_exact();
+    // The code deoptimises to this position if its prologue fails.
+    advance(thread);
+    depth::verify_tier(&thread.as_stopped());
+    let base = frame.base();
+    let position = position_for_osr(thread, frame);
+    // SAFETY: the code was compiled for this call, and all the frame's values are in their slots.
+    let outcome = unsafe { run_to_end(thread, Entry::Osr, entry, 0, base, position) };
+    Some(outcome.map(|bits| {
+        if !is_redirected(thread) {
+            // SAFETY: a caller has room for a result where its arguments were.
+            unsafe { (base as *mut u64).write(bits) };
+        }
+    }))
+}
+
+#[inline(always)]
+fn may_replace(thread: &Thread, code: &Code) -> bool {
+    code.form != Form::Stepping
+        && !thread.control.is_requested(Request::INTERPRET)
+        && !is_redirected(thread)
+}
+
+/// The stack's position below the top frame. Compiled code counts the frame that it takes over.
+#[inline(always)]
+fn position_for_osr(thread: &Thread, top: FrameRef) -> (usize, usize) {
+    depth::inject_miscount(&thread.as_stopped(), Crossing::Osr);
+    (top.caller_address(), thread.context().stack.counter() - 1)
 }
 
 machine_code::with_thread! {

@@ -357,6 +357,7 @@ fn with_heap<R>(world: &World, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
     let collected = heap.collections() != collections;
     drop(heap);
     if collected {
+        threads::recycling::free_some();
         references::announce();
         history::announce();
         (upcalls::get().on_collection_end)();

@@ -177,6 +177,7 @@ impl Policy {
         // The cast saturates, so no survivors means no bound.
         let bound = (MOST_COPIED as f64 / survival) as usize;
         self.eden = self.eden.min(bound.max(MOST_COPIED / 2));
+        self.goal = self.goal.max(self.live + self.eden).min(self.last_resort);
     }
 
     pub fn after_full(&mut self, live: usize) {

@@ -166,6 +166,12 @@ impl FrameRef {
         NonNull::new(self.read().caller).map(|header| Self(header).described())
     }
 
+    /// The address of the caller's header, which may not be filled in yet.
+    #[inline(always)]
+    pub fn caller_address(self) -> usize {
+        self.read().caller as usize
+    }
+
     /// Updates the link to the caller's frame, which has moved by `distance`, and returns that frame.
     ///
     /// # Safety

@@ -2,12 +2,13 @@
 //!
 //! A mounted continuation has the room above its carrier's frames. To unmount, it first returns through
 //! all its Rust and machine code, which leaves the frames as they are. Then it is *frozen*: its frames
-//! are deoptimised and move to a block of just their size, where the collector and tools walk them as
-//! usual. *Thawing* moves them to the next carrier, and the interpreter goes on with them.
+//! are deoptimised and move to a block of about their size, where the collector and tools walk them as
+//! usual. *Thawing* moves them to the next carrier, where they are resumed (`interpreter::continuation`).
 
 #![expect(unsafe_code, reason = "frames are raw memory")]
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 
 use super::{Flags, FrameKey, FrameRef, Stack};
 use crate::platform::memory::Reservation;
@@ -17,18 +18,14 @@ use crate::platform::memory::Reservation;
 pub(super) struct Memory {
     start: Cell<usize>,
     end: Cell<usize>,
-    backing: Cell<Backing>,
+    #[expect(dead_code, reason = "the memory is reached by address, and is here to be dropped")]
+    reservation: Option<Reservation>,
+    /// Where a continuation's frames are frozen. It is kept while they are thawed, for the next time.
+    block: Cell<Box<[MaybeUninit<u64>]>>,
 }
 
-#[derive(Default)]
-#[expect(dead_code, reason = "the memory is reached by address, and is here to be dropped")]
-enum Backing {
-    /// The carrier's, or none yet.
-    #[default]
-    Borrowed,
-    Own(Reservation),
-    Frozen(Vec<u64>),
-}
+/// In words. A block of up to this size is kept however little of it is needed.
+const SMALL_BLOCK: usize = 256;
 
 impl Memory {
     pub fn own(reservation: Reservation) -> Self {
@@ -37,8 +34,21 @@ impl Memory {
         Self {
             start: reservation.start().into(),
             end: end.into(),
-            backing: Backing::Own(reservation).into(),
+            reservation: Some(reservation),
+            block: Cell::default(),
         }
+    }
+
+    /// The address of a block of at least `size` bytes. No frames are frozen.
+    fn block_for(&self, size: usize) -> usize {
+        let words = size / size_of::<u64>();
+        let mut block = self.block.take();
+        if !(words..=SMALL_BLOCK.max(2 * words)).contains(&block.len()) {
+            block = Box::new_uninit_slice(words);
+        }
+        let start = block.as_mut_ptr() as usize;
+        self.block.set(block);
+        start
     }
 
     #[inline(always)]
@@ -112,10 +122,19 @@ impl Stack {
         }
         self.room_needed.set(needed);
         let size = self.used_end() - self.memory.start();
-        let mut block = Vec::<u64>::with_capacity(size / size_of::<u64>());
-        let start = block.as_mut_ptr() as usize;
-        // SAFETY: the block is as large as the frames.
-        unsafe { self.move_to(start..start + size, Backing::Frozen(block)) }
+        let start = self.memory.block_for(size);
+        // SAFETY: the block is as large as the frames, and is kept until they have been thawed.
+        unsafe { self.move_to(start..start + size) }
+    }
+
+    /// An empty stack for another continuation, which takes over this one's block unless that is large.
+    pub fn take_blank(&self) -> Self {
+        let blank = Self::default();
+        let block = self.memory.block.take();
+        if block.len() <= SMALL_BLOCK {
+            blank.memory.block.set(block);
+        }
+        blank
     }
 
     /// Takes the carrier's room, and moves the frames there if there are any yet.
@@ -127,7 +146,7 @@ impl Stack {
         self.native_limit.set(room.native_limit);
         self.native_floor.set(room.native_floor);
         // SAFETY: the room is unused and large enough, and the carrier waits until it is given back.
-        Ok(unsafe { self.move_to(room.start..room.end, Backing::Borrowed) })
+        Ok(unsafe { self.move_to(room.start..room.end) })
     }
 
     /// The frame above the outermost break frame of a stack that has been thawed.
@@ -138,8 +157,8 @@ impl Stack {
     }
 
     /// # Safety
-    /// `target` is unused memory that `backing` keeps, with room for the frames. None is compiled.
-    unsafe fn move_to(&self, target: std::ops::Range<usize>, backing: Backing) -> Relocation {
+    /// `target` is unused memory that lasts, with room for the frames. None is compiled.
+    unsafe fn move_to(&self, target: std::ops::Range<usize>) -> Relocation {
         let distance = target.start.wrapping_sub(self.memory.start()) as isize;
         if !self.top.get().is_null() {
             // If a tool has popped frozen frames, the unused operands of the new top may lie outside.
@@ -156,7 +175,6 @@ impl Stack {
         }
         self.memory.start.set(target.start);
         self.memory.end.set(target.end);
-        self.memory.backing.set(backing);
         Relocation(distance)
     }
 }

@@ -8,13 +8,11 @@
 
 use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::Mutex;
 
 use super::{Context, Request};
-use super::{JavaThread, Result, State, Thread, lifecycle, monitor, registry, unmounting};
+use super::{JavaThread, Result, State, Thread, lifecycle, monitor, owners, registry, unmounting};
 use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::model::known::known_classes;
 use crate::stack::{NoRoom, Relocation, Room, depth};
@@ -25,9 +23,6 @@ known_classes! {
         CONTINUATION_TAIL = "tail",
     }
 }
-
-/// After this many young collections, all that an unmounted thread refers to is old.
-const COLLECTIONS_TO_AGE: u8 = 2;
 
 /// Why a continuation cannot yield, as `Continuation.doYield` numbers the reasons.
 #[derive(Clone, Copy)]
@@ -48,8 +43,6 @@ pub struct Mount {
     critical_sections: Cell<u32>,
     /// The monitor wait that the thread has unmounted for. `None` after a plain yield.
     pub(super) monitor_wait: Cell<Option<Box<monitor::Wait>>>,
-    /// How many more young collections have to visit the thread while it is unmounted.
-    young_visits: AtomicU8,
 }
 
 impl Mount {
@@ -69,34 +62,6 @@ impl JavaThread {
     pub(crate) fn mounted(&self) -> Option<Arc<JavaThread>> {
         self.mounted.0.lock().clone()
     }
-}
-
-/// The owner numbers of the unmounted threads that may refer to young objects. Some may have ended.
-static RECENT: Mutex<Vec<u32>> = Mutex::new(Vec::new());
-
-/// Has the next young collections visit the thread, should it be unmounted then.
-pub(super) fn note_young_references(thread: &JavaThread, mount: &Mount) {
-    if thread.is_virtual() && mount.young_visits.swap(COLLECTIONS_TO_AGE, Relaxed) == 0 {
-        RECENT.lock().push(thread.owner_number());
-    }
-}
-
-/// Counts a young collection, and gives the continuations that it has to visit. The world is stopped.
-pub(super) fn take_young_visits() -> Vec<Arc<JavaThread>> {
-    let mut recent = RECENT.lock();
-    recent.sort_unstable();
-    recent.dedup();
-    let mut visited = Vec::new();
-    recent.retain(|&number| {
-        let Some(thread) = registry::by_owner_number(number) else { return false };
-        // SAFETY: the world is stopped.
-        let visits = &unsafe { thread.context_unchecked() }.mount.young_visits;
-        let Some(left) = visits.load(Relaxed).checked_sub(1) else { return false };
-        visits.store(left, Relaxed);
-        visited.push(thread);
-        left > 0
-    });
-    visited
 }
 
 impl Thread {
@@ -152,8 +117,10 @@ fn exchange_resources(carrier: &Thread, virtual_thread: &JavaThread, context: &C
     context.ticks.swap(&carrier.context().ticks);
     let watches =
         [&**carrier, virtual_thread].map(|each| each.control.is_requested(Request::WATCH_ACCESSES));
-    virtual_thread.control.set(Request::WATCH_ACCESSES, watches[0]);
-    carrier.watch_accesses(watches[1]);
+    if watches[0] != watches[1] {
+        virtual_thread.control.set(Request::WATCH_ACCESSES, watches[0]);
+        carrier.watch_accesses(watches[1]);
+    }
     // The request relies on an empty buffer.
     for thread in [&**carrier, virtual_thread] {
         if thread.control.is_requested(Request::LOG_ALLOCATION) {
@@ -189,7 +156,7 @@ pub fn run(
 
     *carrier.mounted.0.lock() = Some(virtual_thread.clone());
     let outcome = carrier.blocking(|| {
-        lifecycle::as_current(virtual_thread.clone(), || {
+        lifecycle::as_current(&virtual_thread, || {
             // SAFETY: the OS thread now stands for the virtual thread, and this is its only token.
             let mut thread = unsafe { Thread::from_raw(lifecycle::address_of(&virtual_thread)) };
             thread.enter_vm();
@@ -205,14 +172,14 @@ pub fn run(
     own.current.set(context.mount.current.get(carrier));
     own.scoped_value_cache.set(context.mount.scoped_value_cache.get(carrier));
     context.mount.roots().into_iter().for_each(|root| root.set(None));
-    note_young_references(&virtual_thread, &context.mount);
+    owners::note_young_references(&virtual_thread);
     match outcome {
         Outcome::Unmounted => Ok(()),
         Outcome::NoRoom => Err(carrier.throw_stack_overflow()),
         Outcome::Ended => {
             let exception = carrier.handle_of(context.exception.get(carrier));
             context.object.set(None);
-            registry::unregister(&virtual_thread);
+            registry::unregister_continuation(virtual_thread);
             continuation.get(carrier).set(&CONTINUATION_DATA, 0_i64);
             continuation.get(carrier).set_ref(&CONTINUATION_TAIL, None);
             exception.map_or(Ok(()), |exception| Err(carrier.throw_object(exception)))

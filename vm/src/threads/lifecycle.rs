@@ -110,7 +110,7 @@ pub(super) fn address_of(thread: &Arc<JavaThread>) -> NonNull<JavaThread> {
 }
 
 /// Runs `work` while the calling OS thread, and its `JNIEnv`, stand for `thread`.
-pub(super) fn as_current<R>(thread: Arc<JavaThread>, work: impl FnOnce() -> R) -> R {
+pub(super) fn as_current<R>(thread: &Arc<JavaThread>, work: impl FnOnce() -> R) -> R {
     let carrier = current().expect("only an attached thread runs another");
     let env = Env::current().expect("an attached thread has one");
     let switch_to = |thread| {
@@ -118,7 +118,7 @@ pub(super) fn as_current<R>(thread: Arc<JavaThread>, work: impl FnOnce() -> R) -
         // SAFETY: both threads run on this OS thread for now, and outlive the work.
         unsafe { env.lead_to(thread) };
     };
-    switch_to(address_of(&thread));
+    switch_to(address_of(thread));
     let result = work();
     switch_to(carrier);
     result

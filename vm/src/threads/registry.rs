@@ -1,4 +1,4 @@
-//! The list of threads. A thread's index in it is its owner number, which names it in lock words.
+//! Registering threads, and finding them. Each is listed under its owner number (`owners`) from its start to its end.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,81 +7,76 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::RwLock;
 
+use super::owners::{self, OWNER_BITS, OwnerNumber};
+use super::recycling::{self, Spare};
 use super::thread::Role;
 use super::{JavaThread, Request, Status, Thread, ThreadId};
 use crate::heap::Obj;
 use crate::model::known;
 use crate::stack::Stack;
 
-struct Registry {
-    /// Slot zero stays empty: it stands for no owner.
-    slots: Vec<Option<Arc<JavaThread>>>,
-    free: Vec<u32>,
-    /// Those with an OS thread of their own, which are few beside the continuations.
-    platform: BTreeMap<ThreadId, Arc<JavaThread>>,
+/// The threads with an OS thread of their own, which are few beside the continuations.
+struct Platform {
+    threads: BTreeMap<ThreadId, Arc<JavaThread>>,
     /// While the world is stopped, new platform threads are born held.
     is_world_stopped: bool,
 }
 
-static REGISTRY: RwLock<Registry> = RwLock::new(Registry {
-    slots: Vec::new(),
-    free: Vec::new(),
-    platform: BTreeMap::new(),
-    is_world_stopped: false,
-});
-static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+static PLATFORM: RwLock<Platform> =
+    RwLock::new(Platform { threads: BTreeMap::new(), is_world_stopped: false });
 
-/// Makes a thread, Blocked and with an empty stack.
+fn next_id() -> ThreadId {
+    static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+    ThreadId(NEXT_ID.fetch_add(1, Ordering::Relaxed))
+}
+
+/// Makes a platform or hidden thread, Blocked and with an empty stack.
 pub fn register(stack_size: usize, role: Role) -> io::Result<Arc<JavaThread>> {
-    register_as(role, Stack::new(stack_size)?)
-}
-
-pub(super) fn register_continuation() -> io::Result<Arc<JavaThread>> {
-    register_as(Role::Continuation, Stack::default())
-}
-
-fn register_as(role: Role, stack: Stack) -> io::Result<Arc<JavaThread>> {
-    let id = ThreadId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-    let thread = Arc::new(JavaThread::new(id, stack, role));
-    let mut registry = REGISTRY.write();
-    let number = match registry.free.pop() {
-        Some(number) => number,
-        None => {
-            let length = registry.slots.len().max(1);
-            if length == 1 << OWNER_BITS {
-                return Err(io::Error::other(format!("there are already {length} threads")));
-            }
-            registry.slots.resize(length + 1, None);
-            length as u32
-        }
-    };
-    thread.owner_number.store(number, Ordering::Relaxed);
-    registry.slots[number as usize] = Some(thread.clone());
-    if role != Role::Continuation {
-        registry.platform.insert(id, thread.clone());
-        if registry.is_world_stopped {
-            thread.control.request(Request::HOLD);
-        }
+    let stack = Stack::new(stack_size)?;
+    let number = OwnerNumber::take()?;
+    let thread = Arc::new(JavaThread::new(next_id(), stack, role));
+    let mut platform = PLATFORM.write();
+    if platform.is_world_stopped {
+        thread.control.request(Request::HOLD);
     }
+    platform.threads.insert(thread.id(), thread.clone());
+    number.assign(&thread);
     Ok(thread)
 }
 
 pub fn unregister(thread: &JavaThread) {
-    let mut registry = REGISTRY.write();
-    let number = thread.owner_number.swap(0, Ordering::Relaxed);
-    registry.slots[number as usize] = None;
-    registry.free.push(number);
-    registry.platform.remove(&thread.id());
+    let mut platform = PLATFORM.write();
+    platform.threads.remove(&thread.id());
+    drop(OwnerNumber::revoke(thread));
+}
+
+pub(super) fn register_continuation() -> io::Result<Arc<JavaThread>> {
+    let (thread, number) = match recycling::take() {
+        Some(spare) => spare.revive(next_id()),
+        None => {
+            let thread = JavaThread::new(next_id(), Stack::default(), Role::Continuation);
+            (Arc::new(thread), OwnerNumber::take()?)
+        }
+    };
+    number.assign(&thread);
+    Ok(thread)
+}
+
+pub(super) fn unregister_continuation(thread: Arc<JavaThread>) {
+    let number = OwnerNumber::revoke(&thread);
+    if let Some(spare) = Spare::of(thread, number) {
+        recycling::give(spare);
+    }
 }
 
 /// Every thread but the continuations, oldest first.
 pub fn platform_threads() -> Vec<Arc<JavaThread>> {
-    REGISTRY.read().platform.values().cloned().collect()
+    PLATFORM.read().threads.values().cloned().collect()
 }
 
 /// Every thread, hidden ones too, oldest first.
 pub fn all() -> Vec<Arc<JavaThread>> {
-    let mut threads: Vec<_> = REGISTRY.read().slots.iter().flatten().cloned().collect();
+    let mut threads: Vec<_> = owners::threads().collect();
     threads.sort_unstable_by_key(|thread| thread.id());
     threads
 }
@@ -96,16 +91,10 @@ pub fn visible_objects(thread: &Thread) -> Vec<Obj<'_>> {
     objects.filter(|&object| Status::of(object) != Status::New).collect()
 }
 
-pub(super) fn by_owner_number(number: u32) -> Option<Arc<JavaThread>> {
-    REGISTRY.read().slots.get(number as usize)?.clone()
-}
-
 /// The value of `Thread.eetop` while the thread is alive: its id and its owner number. A stale one finds nothing.
 pub fn eetop(thread: &JavaThread) -> i64 {
     (thread.id().0 << OWNER_BITS | u64::from(thread.owner_number())) as i64
 }
-
-const OWNER_BITS: u32 = 24;
 
 /// The thread behind a `java.lang.Thread`, if it has been started and has not ended.
 pub fn find(_in_vm: &Thread, object: Obj) -> Option<Arc<JavaThread>> {
@@ -113,8 +102,7 @@ pub fn find(_in_vm: &Thread, object: Obj) -> Option<Arc<JavaThread>> {
 }
 
 pub(super) fn by_eetop(wanted: i64) -> Option<Arc<JavaThread>> {
-    by_owner_number(wanted as u32 & ((1 << OWNER_BITS) - 1))
-        .filter(|thread| eetop(thread) == wanted)
+    owners::find(wanted as u32 & ((1 << OWNER_BITS) - 1)).filter(|thread| eetop(thread) == wanted)
 }
 
 /// Makes new platform threads start out held, until [`end_pause`]. Returns the existing ones.
@@ -128,9 +116,9 @@ pub(super) fn end_pause() -> Vec<Arc<JavaThread>> {
 }
 
 fn set_world_stopped(is_stopped: bool) -> Vec<Arc<JavaThread>> {
-    let mut registry = REGISTRY.write();
-    registry.is_world_stopped = is_stopped;
-    registry.platform.values().cloned().collect()
+    let mut platform = PLATFORM.write();
+    platform.is_world_stopped = is_stopped;
+    platform.threads.values().cloned().collect()
 }
 
 impl JavaThread {

@@ -17,9 +17,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 
 use super::lifecycle::Phase;
-use super::{
-    Context, JavaThread, Request, State, Thread, continuation, lifecycle, registry, upcalls,
-};
+use super::{Context, JavaThread, Request, State, Thread, lifecycle, owners, registry, upcalls};
 use crate::config::{TagSet, config};
 use crate::heap::Obj;
 use crate::logging;
@@ -150,7 +148,7 @@ impl World<'_> {
 
     /// Counts a young collection, and visits each thread that may refer to young objects, perhaps twice.
     pub fn each_with_young_roots(&self, visit: impl FnMut(Stopped)) {
-        let unmounted = continuation::take_young_visits();
+        let unmounted = owners::take_young_visits();
         self.running().into_iter().chain(stopped(&unmounted)).for_each(visit);
     }
 }
@@ -294,7 +292,7 @@ pub fn hold<R>(
     wait_until_safe(target);
     let stopped = Stopped { thread: target, not_send: PhantomData };
     // A tool may be about to store a young object in the frames.
-    continuation::note_young_references(target, &stopped.context().mount);
+    owners::note_young_references(target);
     target.is_alive().then(|| work(thread, stopped))
 }
 

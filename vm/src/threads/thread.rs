@@ -110,8 +110,8 @@ impl JavaThread {
             locks: RefCell::default(),
             object: ThreadRoot::default(),
             ticks: Ticks::default(),
-            hash_seed: Cell::new(seed_from(number.map_or(!id.0, |number| number + 1))),
-            random_seed: Cell::new(seed_from(id.0)),
+            hash_seed: Cell::default(),
+            random_seed: Cell::default(),
             defining: RefCell::default(),
             native: NativeState::default(),
             instrumentation: Attachment::default(),
@@ -123,7 +123,7 @@ impl JavaThread {
         if crate::config::config().print_stack_usage {
             control.request(Request::MEASURE_CALLS);
         }
-        Self {
+        let mut thread = Self {
             context,
             id,
             number,
@@ -135,7 +135,21 @@ impl JavaThread {
             mailbox: Mailbox::default(),
             mounted: Mounted::default(),
             role,
-        }
+        };
+        thread.set_id(id);
+        thread
+    }
+
+    /// Makes an ended continuation's thread as good as new, but for its id.
+    pub(super) fn clear(&mut self) {
+        *self = Self::new(self.id, self.context.stack.take_blank(), self.role);
+    }
+
+    /// For a thread that has not run.
+    pub(super) fn set_id(&mut self, id: ThreadId) {
+        self.id = id;
+        self.context.hash_seed.set(seed_from(self.number.map_or(!id.0, |number| number + 1)));
+        self.context.random_seed.set(seed_from(id.0));
     }
 
     /// The id, which no other thread ever has. It is not Java's `Thread.getId`.

@@ -10,7 +10,7 @@ use std::sync::atomic::fence;
 
 use parking_lot::Mutex;
 
-use super::{Blocker, JavaThread, Result, Status, Thread, WaitList, continuation, registry};
+use super::{Blocker, JavaThread, Result, Status, Thread, WaitList, continuation, owners};
 use crate::heap::{Handle, Obj};
 use crate::image::release;
 use crate::model::known::known_classes;
@@ -83,7 +83,7 @@ pub fn next_woken(thread: &mut Thread) -> Result<Handle> {
     loop {
         SOME_WOKEN.wait_until(thread, Blocker::Internal, || !WOKEN.lock().is_empty())?;
         let number = WOKEN.lock().pop_front();
-        let woken = number.and_then(registry::by_owner_number).filter(|woken| woken.is_virtual());
+        let woken = number.and_then(owners::find).filter(|woken| woken.is_virtual());
         let Some(object) = woken.and_then(|woken| woken.java_object(thread)) else { continue };
         object.set(&IS_LISTED, 1_u8);
         end_wait(object);

@@ -12,6 +12,7 @@ use super::loops::Loops;
 use super::resolved::Resolved;
 use crate::code::{Code, Flow, Form, Insn, Layout, NodeId, Op};
 use crate::compiled::CompiledMethod;
+use crate::compiled::queue::EntryKind;
 use crate::config::{Execution, config};
 use crate::instrument::probes;
 use crate::model::Body;
@@ -34,8 +35,8 @@ pub struct Scope<'c> {
     pub layout: Layout,
     /// The call that the body is inlined at.
     caller: Option<&'static Site>,
-    /// Whether this is the root of an OSR compilation. The interpreter has pushed its frame, and pops it.
-    pub is_osr: bool,
+    /// Where the body is entered. An inlined one is entered as a method.
+    pub entry: EntryKind,
     /// About how often the scope runs for each run of the compiled method.
     weight: f32,
     /// Whether the body has a `monitorenter`.
@@ -51,7 +52,7 @@ impl<'c> Scope<'c> {
         let calls = scope.flow.ids().filter(|&node| !scope.flow.jumps_at(node));
         let most_runs = calls.map(|node| scope.runs(node)).max().unwrap_or(0);
         let weight = scope.frequency_of(most_runs).root_weight();
-        Self { is_osr: compiled.is_osr(), weight, ..scope }
+        Self { entry: compiled.job.entry, weight, ..scope }
     }
 
     /// The scope of `body`, inlined at the call at `node`. Its arguments start at slot `base`.
@@ -70,7 +71,7 @@ impl<'c> Scope<'c> {
             base: 0,
             layout: body.form(Form::Fast).layout,
             caller: None,
-            is_osr: false,
+            entry: EntryKind::Method,
             weight: 1.0,
             has_monitor_blocks: flow.ids().any(is_monitor_enter),
             loops: Loops::find(flow),

@@ -10,6 +10,7 @@ use super::intrinsics;
 use super::loops::Worklist;
 use crate::code::NodeId;
 use crate::compiled::deoptimisation::DeoptReason;
+use crate::compiled::queue::EntryKind;
 use crate::compiled::scope_map::{InlinedScope, MethodKey};
 use crate::compiler::analysis::Scope;
 use crate::compiler::helpers;
@@ -24,12 +25,16 @@ use crate::stack::Position;
 
 impl GraphBuilder<'_> {
     pub fn translate_root(&mut self, scope: &Scope) {
-        let start = self.compiled.job.osr_entry.unwrap_or(NodeId::FIRST);
+        let start = match scope.entry {
+            EntryKind::Method => NodeId::FIRST,
+            EntryKind::Loop(jump) => jump,
+            EntryKind::AfterCall(call) => call.next(),
+        };
         let (locals, operands) = scope.body.slot_types(start).split_at(scope.layout.locals());
         self.state.extend(locals.iter().copied().map(Slot::in_frame));
         self.state.resize(scope.first_operand(), Slot::UNUSABLE);
         self.state.extend(operands.iter().copied().map(Slot::in_frame));
-        if !scope.is_osr {
+        if scope.entry == EntryKind::Method {
             self.describe_arguments(scope.body.method());
             intrinsics::try_stub_first(self, scope.body.method());
         }
@@ -79,12 +84,22 @@ impl GraphBuilder<'_> {
         self.prologue.note_frame(scope.end_offset());
         self.state.frames += 1;
         let mut worklist = Worklist::default();
-        if scope.is_osr {
-            self.translate_block(scope, start, FirstProbe::HasFired, &mut worklist);
-        } else {
-            self.state.resize(scope.first_operand(), Slot::UNUSABLE);
-            self.enter_method(scope);
-            worklist.add(start, self.edge());
+        match scope.entry {
+            EntryKind::Method => {
+                self.state.resize(scope.first_operand(), Slot::UNUSABLE);
+                self.enter_method(scope);
+                worklist.add(start, self.edge());
+            }
+            EntryKind::Loop(_) => {
+                self.translate_block(scope, start, FirstProbe::HasFired, &mut worklist);
+            }
+            EntryKind::AfterCall(_) => {
+                let site = scope.site(Position::Exactly(start));
+                let Self { ir, state, exits, prologue, .. } = self;
+                let exit = exits.exit_after_call(ir, state, site, DeoptReason::AfterPoll, None);
+                prologue.refusal = Some(exit);
+                worklist.add(start, self.edge());
+            }
         }
         loop {
             self.enter_handlers(scope, &mut worklist);
@@ -112,7 +127,7 @@ impl GraphBuilder<'_> {
     }
 
     pub fn method_return(&mut self, scope: &Scope, base: usize, worklist: &mut Worklist) -> Next {
-        if scope.is_osr {
+        if matches!(scope.entry, EntryKind::Loop(_)) {
             return self.deoptimise(scope, DeoptReason::Check);
         }
         let method = scope.body.method();

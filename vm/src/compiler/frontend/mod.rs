@@ -60,7 +60,7 @@ pub fn translate(thread: &Thread, compiled: &CompiledMethod) -> Option<(Function
     if body.code().is_none() {
         return native_wrapper::is_possible(body).then(|| translate_native(body));
     }
-    let is_watched = !compiled.is_osr() && are_calls_watched(body.method().class());
+    let is_watched = !compiled.is_for_loop() && are_calls_watched(body.method().class());
     if body.flow()?.len() > LARGEST_METHOD || is_watched {
         return None;
     }

@@ -6,6 +6,7 @@ use cranelift_codegen::ir::{Block, InstBuilder, StackSlot, Value, types};
 
 use super::intrinsics;
 use crate::compiled::native_wrapper::NativeCall;
+use crate::compiled::queue::EntryKind;
 use crate::compiled::transitions::{self, EntryPoint};
 use crate::compiler::analysis::Scope;
 use crate::compiler::ir::{Emitter, Region, WORD};
@@ -25,6 +26,8 @@ pub struct Prologue {
     method: Value,
     /// The bits of the first two locals, unless this is an OSR entry.
     pub first_locals: [Value; 2],
+    /// The exit that code which is entered after a call takes if a stack check fails.
+    pub refusal: Option<Block>,
     /// The bytes that the frames take at their largest.
     frame_bytes: usize,
     makes_calls: bool,
@@ -48,6 +51,7 @@ impl Prologue {
             depth,
             method,
             first_locals,
+            refusal: None,
             frame_bytes: 0,
             makes_calls: false,
             native_call: None,
@@ -81,11 +85,13 @@ impl Prologue {
 
         // The interpreter deals with a full stack, and with a thread that has been asked to stop.
         ir.switch_to(refused);
-        if root.is_some_and(|root| root.is_osr) {
-            let result = ir.int(WORD, 0);
-            ir.ins().return_(&[result]);
-        } else {
-            self.interpret_instead(ir);
+        match root.map_or(EntryKind::Method, |root| root.entry) {
+            EntryKind::Method => self.interpret_instead(ir),
+            EntryKind::Loop(_) => {
+                let result = ir.int(WORD, 0);
+                ir.ins().return_(&[result]);
+            }
+            EntryKind::AfterCall(_) => ir.jump(self.refusal.expect("the root has made it"), &[]),
         }
     }
 
@@ -115,11 +121,11 @@ impl Prologue {
     fn write_header(&self, ir: &mut Emitter, root: &Scope) {
         let header = root.header_offset();
         let mut flags = ir.int(types::I32, Flags::COMPILED.bits().into());
-        if root.is_osr {
+        if root.entry == EntryKind::Method {
+            ir.store(Region::Frame, self.caller_header, self.base, header + Header::CALLER);
+        } else {
             let old = ir.load(types::I32, Region::Frame, self.base, header + Header::FLAGS);
             flags = ir.ins().bor(old, flags);
-        } else {
-            ir.store(Region::Frame, self.caller_header, self.base, header + Header::CALLER);
         }
         ir.store(Region::Frame, flags, self.base, header + Header::FLAGS);
     }

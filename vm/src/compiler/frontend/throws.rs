@@ -94,8 +94,8 @@ impl GraphBuilder<'_> {
 
     fn send(&mut self, scope: &Scope, origin: Origin, destination: Destination) {
         let destination = match (origin, destination) {
-            // The interpreter has pushed the root frame of OSR code, and has to pop it.
-            (_, Destination::Caller) if self.compiled.is_osr() => Destination::Interpreter,
+            // The interpreter has to pop the root frame of a loop's code.
+            (_, Destination::Caller) if self.compiled.is_for_loop() => Destination::Interpreter,
             (Origin::Throw, _) => self.unless_watched(scope, destination),
             (Origin::Call { .. }, _) => destination,
         };

@@ -3,7 +3,7 @@
 use super::{Answer, Nullable, Reference};
 use crate::compiled::transitions::Caller;
 use crate::heap::{Handle, Obj};
-use crate::threads::Thread;
+use crate::threads::{Thread, continuation};
 
 fn answer_with(thread: Caller, find: fn(&Thread) -> Option<Handle>) -> Answer<Reference> {
     thread.token().scope(|thread| {
@@ -22,4 +22,17 @@ pub extern "C" fn scoped_value_cache(thread: Caller) -> Answer<Reference> {
 pub extern "C" fn set_current(thread: Caller, _: Obj, current: Nullable) -> Answer<()> {
     thread.token().set_current_object(current);
     Answer::new(())
+}
+
+pub extern "C" fn set_scoped_value_cache(thread: Caller, cache: Nullable) -> Answer<()> {
+    thread.token().set_scoped_value_cache(cache);
+    Answer::new(())
+}
+
+pub extern "C" fn pin(thread: Caller) -> Answer<()> {
+    Answer::of(|| continuation::change_pins(&thread.token(), 1).then_some(()))
+}
+
+pub extern "C" fn unpin(thread: Caller) -> Answer<()> {
+    Answer::of(|| continuation::change_pins(&thread.token(), -1).then_some(()))
 }

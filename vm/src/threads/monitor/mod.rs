@@ -16,7 +16,7 @@ pub use queues::{Notify, notify};
 pub(super) use waiting::Wait;
 pub use waiting::{Resumed, enter, resume, wait};
 
-use super::{Exception, JavaThread, LockRecord, Result, Stopped, Thread, Thrown, registry};
+use super::{Exception, JavaThread, LockRecord, Result, Stopped, Thread, Thrown, owners};
 use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::stack::FrameKey;
 
@@ -61,7 +61,7 @@ pub fn is_held_by(thread: &JavaThread, object: Obj) -> bool {
 }
 
 pub fn owner(object: Obj) -> Option<Arc<JavaThread>> {
-    registry::by_owner_number(owner_number(object))
+    owners::find(owner_number(object))
 }
 
 /// Enters the monitor if that needs no wait.

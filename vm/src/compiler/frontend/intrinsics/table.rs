@@ -211,6 +211,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         custom("onSpinWait", "()V", unsafe_access::compiler_barrier),
         stub0("scopedValueCache", "()[Ljava/lang/Object;", threads::scoped_value_cache),
         stub2("setCurrentThread", "(Ljava/lang/Thread;)V", threads::set_current),
+        stub1("setScopedValueCache", "([Ljava/lang/Object;)V", threads::set_scoped_value_cache),
     ]),
     ("java/lang/VirtualThread", &[
         custom("notifyJvmtiDisableSuspend", "(Z)V", objects::nothing),
@@ -288,6 +289,10 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
     ]),
     ("jdk/internal/util/ArraysSupport", &[
         stub6("vectorizedMismatch", "(Ljava/lang/Object;JLjava/lang/Object;JII)I", arrays::mismatch),
+    ]),
+    ("jdk/internal/vm/Continuation", &[
+        stub0("pin", "()V", threads::pin),
+        stub0("unpin", "()V", threads::unpin),
     ]),
     ("sun/security/provider/SHA", &[
         stub3("implCompress0", "([BI)V", digests::sha1).reaching(VIEWS).reading(digests::SHA1_FIELDS),

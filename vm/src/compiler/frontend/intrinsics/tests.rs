@@ -20,6 +20,7 @@ const OPTIONAL: &[(&str, &str)] = &[
     ("java/lang/Thread", "ensureMaterializedForStackWalk"),
     ("java/lang/Thread", "scopedValueCache"),
     ("java/lang/Thread", "setCurrentThread"),
+    ("java/lang/Thread", "setScopedValueCache"),
     ("java/lang/VirtualThread", "notifyJvmtiDisableSuspend"),
     ("java/lang/VirtualThread", "notifyJvmtiHideFrames"),
 ];

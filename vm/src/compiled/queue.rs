@@ -2,6 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
@@ -36,7 +37,28 @@ impl Job {
     }
 }
 
-static JOBS: Mutex<Vec<Job>> = Mutex::new(Vec::new());
+/// A job whose body has not been interpreted for this long is dropped. Mostly a caller has inlined it meanwhile.
+const STALE_AFTER: Duration = Duration::from_millis(5);
+
+struct Waiting {
+    job: Job,
+    /// The body's hotness, and when the compiler first saw that value.
+    seen: Option<(u32, Instant)>,
+}
+
+impl Waiting {
+    fn hotness(&self) -> u32 {
+        self.job.body.forms.profile.hotness.load(Relaxed)
+    }
+
+    fn is_stale(&mut self, now: Instant) -> bool {
+        let hotness = self.hotness();
+        self.seen.take_if(|(seen, _)| *seen != hotness);
+        now - self.seen.get_or_insert((hotness, now)).1 > STALE_AFTER
+    }
+}
+
+static JOBS: Mutex<Vec<Waiting>> = Mutex::new(Vec::new());
 
 static SUBMITTED: Condvar = Condvar::new();
 
@@ -49,7 +71,7 @@ pub(super) fn has_been_used() -> bool {
 
 pub fn push(job: Job) {
     HAS_BEEN_USED.store(true, Relaxed);
-    JOBS.lock().push(job);
+    JOBS.lock().push(Waiting { job, seen: None });
     SUBMITTED.notify_one();
 }
 
@@ -58,14 +80,20 @@ pub fn wait_for_job() {
 }
 
 /// Hotness keeps growing while a job waits. Only the newest jobs are compared, to bound the search.
+///
+/// Stale jobs are withdrawn, so the next sample of their bodies requests them again.
 pub fn take_hottest() -> Option<Job> {
     const CANDIDATES: usize = 1024;
+    let now = Instant::now();
     let mut jobs = JOBS.lock();
-    let hotness = |index: &usize| jobs[*index].body.forms.profile.hotness.load(Relaxed);
-    let index = (jobs.len().saturating_sub(CANDIDATES)..jobs.len()).max_by_key(hotness)?;
-    Some(jobs.swap_remove(index))
+    let first = jobs.len().saturating_sub(CANDIDATES);
+    for stale in jobs.extract_if(first.., |waiting| waiting.is_stale(now)) {
+        stale.job.withdraw();
+    }
+    let index = (first..jobs.len()).max_by_key(|&index| jobs[index].hotness())?;
+    Some(jobs.swap_remove(index).job)
 }
 
 pub(super) fn forget_dead() {
-    JOBS.lock().retain(|job| !job.body.is_dead());
+    JOBS.lock().retain(|waiting| !waiting.job.body.is_dead());
 }

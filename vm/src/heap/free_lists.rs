@@ -1,7 +1,4 @@
-//! The free chunks of the old space, by size. It is bookkeeping only, and touches no memory of the heap.
-//!
-//! An object is cut from the end of a chunk, so the chunk's filler keeps its header. What is left is either
-//! nothing or large enough for a filler.
+//! Free chunks of the heap, by size. It is bookkeeping only, and touches no memory of the heap.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -12,9 +9,13 @@ use crate::model::layout::{ALIGNMENT, ELEMENTS};
 /// Chunks of fewer words than this have a list for each size.
 const SMALL_WORDS: usize = u64::BITS as usize;
 
+/// Whether an object of `size` bytes may go into `room`. What is left must be nothing, or large enough for a filler.
+#[inline(always)]
+pub fn fits(size: usize, room: usize) -> bool {
+    room == size || room >= size + ELEMENTS
+}
+
 pub struct FreeLists {
-    /// The chunk that was used last. Objects that are promoted together stay together.
-    current: Range<usize>,
     /// `small[n]` has the chunks of `n` words, each as its compressed address.
     small: [Vec<u32>; SMALL_WORDS],
     /// Has a bit for each of those lists that is not empty.
@@ -26,7 +27,7 @@ pub struct FreeLists {
 impl Default for FreeLists {
     fn default() -> Self {
         let small = std::array::from_fn(|_| Vec::new());
-        Self { current: 0..0, small, non_empty: 0, large: BTreeSet::new() }
+        Self { small, non_empty: 0, large: BTreeSet::new() }
     }
 }
 
@@ -41,17 +42,13 @@ impl FreeLists {
         }
     }
 
-    /// Cuts `size` bytes from the end of a chunk, and returns the rest of the chunk. The allocation starts where that ends.
-    #[inline]
-    pub fn take(&mut self, size: usize) -> Option<Range<usize>> {
-        let room = self.current.len();
-        if room != size && room < size + ELEMENTS {
-            let next = self.remove_exact(size).or_else(|| self.remove_smallest(size + ELEMENTS))?;
-            let previous = std::mem::replace(&mut self.current, next);
-            self.add(previous);
-        }
-        self.current.end -= size;
-        Some(self.current.clone())
+    /// Removes the smallest chunk that an object of this size fits.
+    pub fn remove_fitting(&mut self, size: usize) -> Option<Range<usize>> {
+        self.remove_exact(size).or_else(|| self.remove_smallest(size + ELEMENTS))
+    }
+
+    pub fn remove_any(&mut self) -> Option<Range<usize>> {
+        self.remove_smallest(0)
     }
 
     fn remove_exact(&mut self, size: usize) -> Option<Range<usize>> {
@@ -94,7 +91,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_request_fails_only_if_no_chunk_can_hold_it_and_no_byte_is_given_twice() {
+    fn a_request_gets_the_smallest_chunk_that_can_hold_it_and_none_is_given_twice() {
         for seed in 0..20 {
             let mut random = Rng::with_seed(seed);
             let mut lists = FreeLists::default();
@@ -108,15 +105,15 @@ mod tests {
                     top += size + ELEMENTS;
                     continue;
                 }
-                let fits = |chunk: &Range<usize>| chunk.len() == size || chunk.len() >= size + 16;
-                let Some(left) = lists.take(size) else {
-                    assert!(!model.iter().any(fits), "seed {seed}");
-                    continue;
-                };
-                let chunk = model.iter_mut().find(|chunk| **chunk == (left.start..left.end + size));
-                let chunk = chunk.expect("the bytes were free");
-                assert!(fits(chunk), "seed {seed}");
-                *chunk = left;
+                let usable =
+                    |chunk: &&Range<usize>| chunk.len() == size || chunk.len() >= size + 16;
+                let smallest = model.iter().filter(usable).map(Range::len).min();
+                let removed = lists.remove_fitting(size);
+                assert_eq!(removed.as_ref().map(Range::len), smallest, "seed {seed}");
+                if let Some(removed) = removed {
+                    let index = model.iter().position(|chunk| *chunk == removed);
+                    model.swap_remove(index.expect("the bytes were free"));
+                }
             }
         }
     }

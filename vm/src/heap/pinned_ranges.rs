@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use crate::model::layout;
+use super::free_lists::fits;
 
 /// The pinned ranges, by ascending address.
 #[derive(Clone, Default)]
@@ -34,8 +34,13 @@ impl PinnedRanges {
     /// Removes the lowest pinned range if an object of this size does not fit between `top` and it.
     #[inline]
     pub fn pass(&mut self, top: usize, size: usize) -> Option<Range<usize>> {
-        let room = self.0.front()?.start - top;
-        if room == size || room >= size + layout::ELEMENTS { None } else { self.0.pop_front() }
+        if fits(size, self.room(top)?) { None } else { self.0.pop_front() }
+    }
+
+    /// The bytes between `top` and the lowest pinned range.
+    #[inline]
+    pub fn room(&self, top: usize) -> Option<usize> {
+        self.0.front().map(|pinned| pinned.start - top)
     }
 
     /// The first place for an object at or above `top`. Removes the pinned ranges below that.

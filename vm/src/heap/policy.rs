@@ -31,6 +31,8 @@ const TOLERABLE_SURVIVAL: f64 = 0.02;
 const TOLERANCE_SCALE: f64 = (5_u64 << 30) as f64;
 /// Eden is kept so small that a young collection has about this much to copy, which bounds its pause.
 const MOST_COPIED: usize = 64 << 20;
+/// The old space has room for this many young collections' copies. While most objects survive, little of it is dead.
+const YOUNG_PER_OLD: usize = 4;
 /// A full collection of up to this much takes no longer than the longest young ones.
 const CHEAP_TO_COMPACT: usize = 80 << 20;
 /// A heap of up to this size has no room to spare for a concurrent marking, and its full collections are short.
@@ -49,6 +51,8 @@ pub struct Policy {
     largest_eden: usize,
     eden: usize,
     survival: WeightedAverage,
+    /// About what the last young collection has copied.
+    copied: usize,
     /// What the old space's last collection has left.
     live: usize,
     /// What the last full collection has left.
@@ -67,6 +71,7 @@ impl Policy {
             largest_eden: LARGEST_EDEN,
             eden: 0,
             survival: WeightedAverage::default(),
+            copied: 0,
             live: 0,
             live_after_full: 0,
             goal: 0,
@@ -122,10 +127,12 @@ impl Policy {
         self.goal
     }
 
-    /// After a marking: whether a full collection would be short, or would give eden the room that free chunks take.
+    /// After a marking: whether a full collection would be short and free much, or would give eden the room that free
+    /// chunks take.
     pub fn prefers_compaction(&self, footprint: usize) -> bool {
         let is_eden_cramped = self.eden_size(footprint) < self.eden_size(self.live) / 2;
-        self.live <= CHEAP_TO_COMPACT || is_eden_cramped && self.live < footprint / 2
+        self.live <= CHEAP_TO_COMPACT.min(footprint / 4)
+            || is_eden_cramped && self.live < footprint / 2
     }
 
     pub fn has_doubled_since_full(&self) -> bool {
@@ -177,7 +184,13 @@ impl Policy {
         // The cast saturates, so no survivors means no bound.
         let bound = (MOST_COPIED as f64 / survival) as usize;
         self.eden = self.eden.min(bound.max(MOST_COPIED / 2));
-        self.goal = self.goal.max(self.live + self.eden).min(self.last_resort);
+        self.copied = work.min(MOST_COPIED);
+        self.goal = self.goal.max(self.live + self.least_growth()).min(self.last_resort);
+    }
+
+    /// How much the old space may grow between its collections, however little is live.
+    fn least_growth(&self) -> usize {
+        self.eden.max(YOUNG_PER_OLD * self.copied)
     }
 
     pub fn after_full(&mut self, live: usize) {
@@ -187,7 +200,7 @@ impl Policy {
 
     fn set_goals(&mut self, live: usize) {
         let wanted = (live * 2)
-            .max(live + self.eden)
+            .max(live + self.least_growth())
             .max(FIRST_FULL_COLLECTION)
             .max(self.initial_heap * 2 / 3);
         let free = self.max_heap.saturating_sub(live);
@@ -230,6 +243,21 @@ mod tests {
     }
 
     #[test]
+    fn the_old_space_is_not_collected_after_each_young_collection_that_copies_much() {
+        let mut policy = Policy::new(4 << 30, 0);
+        let mut promoted = 0;
+        while promoted < 2 * FIRST_FULL_COLLECTION {
+            let eden = policy.eden_size(promoted);
+            policy.after_young(eden, eden);
+            promoted += eden;
+            assert!(
+                !policy.wants_full(promoted, 0, OldCollector::Full)
+                    && !policy.wants_marking(promoted)
+            );
+        }
+    }
+
+    #[test]
     fn a_large_eden_grows_only_for_many_survivors() {
         let settled = |percent: usize| {
             let mut policy = Policy::new(8 << 30, 0);
@@ -243,7 +271,7 @@ mod tests {
     }
 
     #[test]
-    fn free_chunks_are_compacted_away_only_if_they_cramp_eden() {
+    fn free_chunks_are_compacted_away_only_if_they_cramp_eden_or_dwarf_a_small_live_set() {
         let prefers_compaction = |live: usize, footprint: usize| {
             let mut policy = Policy::new(2000 << 20, 2000 << 20);
             policy.after_marking(live << 20, footprint << 20);
@@ -252,6 +280,8 @@ mod tests {
         assert!(prefers_compaction(200, 1900));
         assert!(!prefers_compaction(200, 1000));
         assert!(!prefers_compaction(1500, 1900));
+        assert!(prefers_compaction(60, 1000));
+        assert!(!prefers_compaction(60, 120));
     }
 
     #[test]

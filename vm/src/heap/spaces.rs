@@ -14,10 +14,12 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::allocate::write_filler;
 use super::card_starts::CardStarts;
+use super::free_lists::{FreeLists, fits};
 use super::live_words::LiveWords;
 use super::pinned_ranges::PinnedRanges;
 use super::sweep::Sweeper;
 use super::{Primitive, SharedSlice};
+use crate::model::layout::ALIGNMENT;
 use crate::platform::memory::{self, HUGE_PAGE, Reservation};
 
 /// A 32-bit reference reaches 32 GiB, less the low addresses and the young spaces.
@@ -29,6 +31,10 @@ const CARD_WINDOW: Range<usize> = 64 << 20..256 << 20;
 pub const CARD: usize = 512;
 pub const DIRTY: u8 = 1;
 const SPACE_ALIGNMENT: usize = HUGE_PAGE;
+/// About the bytes that a worker of a young collection is lent at a time.
+const LOAN: usize = 32 << 10;
+/// Small free chunks are lent in batches of at most this many.
+const CHUNKS_PER_LOAN: usize = 64;
 const ALLOCATED_BY_START_UP: usize = 400 << 10;
 
 /// The card table's address, less the index of the heap's first card.
@@ -71,6 +77,11 @@ pub fn may_pin_up_to(end: usize) -> bool {
     end <= PINNABLE_END.load(Relaxed)
 }
 
+/// A large object gets a chunk of its own.
+fn loan_for(size: usize) -> usize {
+    if size > LOAN / 8 { size } else { LOAN }
+}
+
 /// A bump-allocated range: `start..top` is in use, and `top..limit` may be handed out.
 #[derive(Clone, Copy)]
 pub struct Space {
@@ -108,6 +119,16 @@ impl Space {
             self.top += size;
             self.top - size
         })
+    }
+
+    /// Frees `chunk` if nothing has been taken since.
+    fn retract(&mut self, chunk: &Range<usize>) -> bool {
+        let is_last = chunk.end == self.top;
+        if is_last {
+            self.touched = self.touched.max(self.top);
+            self.top = chunk.start;
+        }
+        is_last
     }
 
     pub fn used(&self) -> usize {
@@ -197,7 +218,6 @@ impl Spaces {
     }
 
     /// Memory in the old space that dead objects have left.
-    #[inline]
     pub fn take_free(&mut self, size: usize) -> Option<usize> {
         self.sweeper.as_mut()?.take(size)
     }
@@ -225,14 +245,61 @@ impl Spaces {
     /// Memory at the old space's top.
     #[inline]
     pub fn take_old(&mut self, size: usize) -> usize {
+        self.pass_pinned(size);
+        let address = self.old.take(size).expect("the old space has room for the whole heap");
+        self.card_starts.note_object(address..address + size);
+        address
+    }
+
+    /// Moves the old space's top to where an object of this size fits.
+    #[inline]
+    fn pass_pinned(&mut self, size: usize) {
         while let Some(pinned) = self.pinned_ranges.pass(self.old.top, size) {
             self.fill(self.old.top..pinned.start);
             self.old.top = pinned.end;
             self.card_starts.note_object(pinned);
         }
-        let address = self.old.take(size).expect("the old space has room for the whole heap");
-        self.card_starts.note_object(address..address + size);
-        address
+    }
+
+    /// Adds to `chunks` memory of the old space that objects of this size fit: free chunks if there are any. The space
+    /// cannot be walked until each has been filled or [returned](Spaces::return_old).
+    pub fn lend_old(&mut self, size: usize, chunks: &mut FreeLists) {
+        let wanted = loan_for(size);
+        let mut lent = 0;
+        for _ in 0..CHUNKS_PER_LOAN {
+            let sweeper = self.sweeper.as_mut().filter(|_| lent < wanted);
+            let Some(chunk) = sweeper.and_then(|sweeper| sweeper.lend(size, wanted)) else { break };
+            lent += chunk.len();
+            chunks.add(chunk);
+        }
+        if lent == 0 {
+            self.pass_pinned(size);
+            let room = self.pinned_ranges.room(self.old.top).filter(|&room| !fits(wanted, room));
+            let length = room.unwrap_or(wanted);
+            let start = self.take_old(length);
+            chunks.add(start..start + length);
+        }
+    }
+
+    pub fn return_old(&mut self, chunk: Range<usize>) {
+        if !self.old.retract(&chunk) {
+            self.fill(chunk.clone());
+            self.sweeper.iter_mut().for_each(|sweeper| sweeper.add(chunk.clone()));
+        }
+    }
+
+    /// Like [`Spaces::lend_old`], for the spare survivor space. `None` if the object does not fit.
+    pub fn lend_spare(&mut self, size: usize) -> Option<Range<usize>> {
+        let room = (self.spare.limit - self.spare.top) / ALIGNMENT * ALIGNMENT;
+        let length = Some(loan_for(size).min(room)).filter(|&length| fits(size, length))?;
+        self.spare.take(length).map(|start| start..start + length)
+    }
+
+    pub fn return_spare(&mut self, chunk: Range<usize>) {
+        if !self.spare.retract(&chunk) {
+            // SAFETY: nothing lives in the chunk, and it is large enough for a filler.
+            unsafe { write_filler(chunk.start, chunk.len()) };
+        }
     }
 
     /// Keeps the old space walkable, with a dummy array.

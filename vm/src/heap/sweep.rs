@@ -1,7 +1,7 @@
 //! Lazy sweeping: turns the dead objects that a concurrent marking has found into free chunks, as allocation needs them.
 //!
 //! The old space stays walkable. A chunk is a filler, and what has not been swept is still a row of dead objects.
-//! Those may refer to memory that has been reused, and may be swept during a young collection, so nothing reads their fields.
+//! Those may refer to memory that has been reused, so nothing reads their fields.
 
 #![expect(unsafe_code, reason = "it writes fillers")]
 
@@ -10,8 +10,9 @@ use std::sync::Arc;
 
 use super::allocate::write_filler;
 use super::card_starts::CardStarts;
-use super::free_lists::FreeLists;
+use super::free_lists::{FreeLists, fits};
 use super::live_words::LiveWords;
+use crate::model::layout::ELEMENTS;
 use crate::platform::memory::HUGE_PAGE;
 
 /// A request gives up after sweeping this many gaps, and one more for every [`BYTES_PER_GAP`] that it asks for.
@@ -49,16 +50,30 @@ impl Sweeper {
     }
 
     /// Memory for an object, which must be written before the old space is next walked.
-    #[inline]
     pub fn take(&mut self, size: usize) -> Option<usize> {
-        let left = self.chunks.take(size).or_else(|| self.sweep_for(size))?;
-        if !left.is_empty() {
-            // SAFETY: the rest of the chunk is free, and the lists leave room for a filler.
+        let start = self.lend(size, size)?.start;
+        self.card_starts.note_object(start..start + size);
+        Some(start)
+    }
+
+    /// A chunk that can hold an object of `size` bytes. If it is cut from a larger one, it has `wanted` bytes.
+    pub fn lend(&mut self, size: usize, wanted: usize) -> Option<Range<usize>> {
+        let mut chunk = self.chunks.remove_fitting(size).or_else(|| self.sweep_for(size))?;
+        if chunk.len() >= wanted + ELEMENTS {
+            let left = chunk.start..chunk.end - wanted;
+            chunk.start = left.end;
+            // SAFETY: the rest of the chunk is free. It keeps its start, and so its entries for cards.
             unsafe { write_filler(left.start, left.len()) };
+            self.chunks.add(left);
         }
-        self.free_bytes -= size;
-        self.card_starts.note_object(left.end..left.end + size);
-        Some(left.end)
+        self.free_bytes -= chunk.len();
+        Some(chunk)
+    }
+
+    /// Takes a filler as a free chunk.
+    pub fn add(&mut self, chunk: Range<usize>) {
+        self.free_bytes += chunk.len();
+        self.chunks.add(chunk);
     }
 
     fn sweep_for(&mut self, size: usize) -> Option<Range<usize>> {
@@ -69,12 +84,10 @@ impl Sweeper {
                 break;
             }
             self.fill(gap.clone());
-            self.chunks.add(gap.clone());
-            if gap.len() >= size
-                && let Some(left) = self.chunks.take(size)
-            {
-                return Some(left);
+            if fits(size, gap.len()) {
+                return Some(gap);
             }
+            self.chunks.add(gap);
         }
         None
     }

@@ -30,6 +30,12 @@ pub fn prefetch_range(range: Range<usize>) {
     range.step_by(CACHE_LINE).for_each(prefetch_line);
 }
 
+#[inline]
+pub fn prefetch_value<T: ?Sized>(value: &T) {
+    let start = std::ptr::from_ref(value).addr();
+    prefetch_range(start / CACHE_LINE * CACHE_LINE..start + size_of_val(value));
+}
+
 #[inline(always)]
 fn prefetch_line(address: usize) {
     // SAFETY: every x86-64 has the instruction, and it does not fault.

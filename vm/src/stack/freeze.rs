@@ -11,6 +11,7 @@ use std::cell::Cell;
 use std::mem::MaybeUninit;
 
 use super::{Flags, FrameKey, FrameRef, Stack};
+use crate::platform::copy;
 use crate::platform::memory::Reservation;
 
 /// The addresses that a stack's frames may take, and what backs them.
@@ -125,6 +126,13 @@ impl Stack {
         let start = self.memory.block_for(size);
         // SAFETY: the block is as large as the frames, and is kept until they have been thawed.
         unsafe { self.move_to(start..start + size) }
+    }
+
+    /// Starts to load the block, from which the frames are about to be thawed, or into which they may soon be frozen.
+    pub fn prefetch_block(&self) {
+        let block = self.memory.block.take();
+        copy::prefetch_value(&block[..block.len().min(SMALL_BLOCK)]);
+        self.memory.block.set(block);
     }
 
     /// An empty stack for another continuation, which takes over this one's block unless that is large.

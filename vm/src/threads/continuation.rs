@@ -147,6 +147,7 @@ pub fn run(
 ) -> Result<()> {
     // SAFETY: the virtual thread is not running on either side of the mount, when the carrier is in the VM.
     let context = unsafe { virtual_thread.context_unchecked() };
+    context.stack.prefetch_block();
     let object_of = |handle: Option<Handle>| handle.map(|handle| handle.get(carrier));
     context.mount.current.set(object_of(carrier.current_object()));
     context.mount.carrier.set(object_of(carrier.carrier_object()));

@@ -44,7 +44,8 @@ pub(crate) use lock_records::{LockRecord, LockRecords};
 pub use monitor::MonitorChange;
 pub(crate) use registry::{all, find, platform_threads, visible_objects};
 pub(crate) use safepoint::{
-    Operation, Slots, Stopped, World, hold, is_holding, stop_the_world, stop_the_world_when_resumed,
+    Operation, Slots, Stopped, Unmounted, World, hold, is_holding, stop_the_world,
+    stop_the_world_when_resumed,
 };
 pub(crate) use state::Request;
 pub use state::State;

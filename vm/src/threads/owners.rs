@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 
 use super::JavaThread;
+use crate::platform::copy;
 
 pub(super) const OWNER_BITS: u32 = 24;
 /// After this many young collections, all that an unmounted thread refers to is old.
@@ -74,7 +75,10 @@ impl Drop for OwnerNumber {
 }
 
 pub(super) fn find(number: u32) -> Option<Arc<JavaThread>> {
-    slot(number)?.thread.lock().clone()
+    let thread = slot(number)?.thread.lock();
+    // One that has been unmounted for long has left the cache, and each atomic operation would wait for one line.
+    thread.as_deref().inspect(|&thread| copy::prefetch_value(thread));
+    thread.clone()
 }
 
 /// Unless the world is stopped, a thread that starts or ends meanwhile may or may not be among them.
@@ -93,12 +97,12 @@ pub(super) fn note_young_references(thread: &JavaThread) {
     }
 }
 
-/// Counts a young collection, and gives the continuations that it has to visit. The world is stopped.
-pub(super) fn take_young_visits() -> Vec<Arc<JavaThread>> {
+/// Counts a young collection, and gives the numbers of the threads that it has to visit, each once. The world is stopped.
+pub(super) fn take_young_visits() -> Vec<u32> {
     let mut recent = RECENT.lock();
     // Threads with neighbouring numbers tend to be neighbours in memory.
     recent.sort_unstable();
-    let visited = recent.iter().filter_map(|&number| find(number)).collect();
+    let visited = recent.clone();
     recent.retain(|&number| {
         slot(number).is_some_and(|slot| slot.young_visits.fetch_sub(1, Relaxed) > 1)
     });

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::owners::OwnerNumber;
 use super::{JavaThread, ThreadId};
+use crate::platform::copy;
 
 const BATCH: usize = 64;
 /// Freeing this many takes about a millisecond.
@@ -47,7 +48,9 @@ pub(super) fn take() -> Option<Spare> {
         if own.is_empty() {
             *own = BATCHES.lock().pop()?;
         }
-        own.pop()
+        let spare = own.pop();
+        own.last().inspect(|next| copy::prefetch_value(&*next.thread));
+        spare
     };
     OWN.try_with(take).ok()?
 }

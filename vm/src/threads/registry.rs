@@ -77,7 +77,7 @@ pub fn platform_threads() -> Vec<Arc<JavaThread>> {
 /// Every thread, hidden ones too, oldest first.
 pub fn all() -> Vec<Arc<JavaThread>> {
     let mut threads: Vec<_> = owners::threads().collect();
-    threads.sort_unstable_by_key(|thread| thread.id());
+    threads.sort_by_cached_key(|thread| thread.id());
     threads
 }
 

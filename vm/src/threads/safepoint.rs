@@ -11,10 +11,11 @@ use std::cell::OnceCell;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashSet;
 
 use super::lifecycle::Phase;
 use super::{Context, JavaThread, Request, State, Thread, lifecycle, owners, registry, upcalls};
@@ -146,10 +147,32 @@ impl World<'_> {
         stopped(&self.running)
     }
 
-    /// Counts a young collection, and visits each thread that may refer to young objects, perhaps twice.
-    pub fn each_with_young_roots(&self, visit: impl FnMut(Stopped)) {
-        let unmounted = owners::take_young_visits();
-        self.running().into_iter().chain(stopped(&unmounted)).for_each(visit);
+    /// Counts a young collection, and gives the threads that may refer to young objects, beside the running ones.
+    pub fn unmounted_with_young_roots(&self) -> Unmounted<'_> {
+        let running: FxHashSet<_> =
+            self.running.iter().map(|thread| thread.owner_number()).collect();
+        let mut numbers = owners::take_young_visits();
+        numbers.retain(|number| !running.contains(number));
+        Unmounted { numbers, claims: AtomicUsize::new(0), world: PhantomData }
+    }
+}
+
+/// Unmounted continuations of a stopped world, which several threads share out among them.
+pub struct Unmounted<'w> {
+    numbers: Vec<u32>,
+    claims: AtomicUsize,
+    world: PhantomData<&'w ()>,
+}
+
+impl Unmounted<'_> {
+    /// Visits some that nobody else does. False if none was left.
+    pub fn visit_some(&self, mut visit: impl FnMut(Stopped)) -> bool {
+        const THREADS_PER_CLAIM: usize = 64;
+        let claim = self.claims.fetch_add(1, Ordering::Relaxed);
+        let Some(numbers) = self.numbers.chunks(THREADS_PER_CLAIM).nth(claim) else { return false };
+        let threads: Vec<_> = numbers.iter().filter_map(|&number| owners::find(number)).collect();
+        threads.iter().for_each(|thread| visit(Stopped { thread, not_send: PhantomData }));
+        true
     }
 }
 

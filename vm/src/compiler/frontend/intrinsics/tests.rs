@@ -43,7 +43,9 @@ fn check_pure(method: &Method, expansion: Expansion) {
 #[test]
 fn every_row_fits_a_method_of_the_jdk() {
     for &(owner, rows) in INTRINSICS {
-        if owner == "java/lang/VirtualThread" && release::running() == release::Release::Jdk17 {
+        let is_for_virtual_threads =
+            matches!(owner, "java/lang/VirtualThread" | "jdk/internal/vm/Continuation");
+        if is_for_virtual_threads && release::running() == release::Release::Jdk17 {
             continue;
         }
         let class = testing::in_vm(|thread| testing::class(thread, owner));

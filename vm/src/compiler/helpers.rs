@@ -66,7 +66,7 @@ pub fn known_target(class: &Class, resolved: &'static Method) -> Option<&'static
 }
 
 pub extern "C" fn lock(thread: Caller, object: Obj, frame: FrameKey) -> u64 {
-    monitor::try_enter(&thread.token(), object, Some(frame)).into()
+    monitor::spin_to_enter(&thread.token(), object, Some(frame)).into()
 }
 
 pub extern "C" fn unlock(thread: Caller, object: Obj) -> u64 {

@@ -14,7 +14,7 @@ use std::time::Duration;
 pub(super) use queues::pass_on_wakeup;
 pub use queues::{Notify, notify};
 pub(super) use waiting::Wait;
-pub use waiting::{Resumed, enter, resume, wait};
+pub use waiting::{Resumed, enter, resume, spin_to_enter, wait};
 
 use super::{Exception, JavaThread, LockRecord, Result, Stopped, Thread, Thrown, owners};
 use crate::heap::{Handle, Obj, ThreadRoot};

@@ -2,6 +2,9 @@
 //!
 //! The lock word's `CONTENDED` bit changes only under the lock of the queues, so an owner that finds
 //! it set finds the waiter too. Joining or leaving a queue takes logarithmic time.
+//!
+//! An exit that wakes a blocked thread clears the bit, so that later exits do not wake the rest to compete with it.
+//! The woken thread sets the bit again when it enters or queues, or else passes its wake-up on.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -72,6 +75,10 @@ impl Queues {
         self.entering[waiter.mode as usize].push(waiter);
     }
 
+    fn has_entering(&self, mode: WaitMode) -> bool {
+        !self.entering[mode as usize].0.is_empty()
+    }
+
     fn all(&mut self) -> impl Iterator<Item = &mut Queue> {
         self.entering.iter_mut().chain([&mut self.waiting])
     }
@@ -131,6 +138,14 @@ impl Waiter {
         is_owned
     }
 
+    /// For the thread that has just become the owner.
+    pub fn mark_if_others_queue(&self, object: Obj) {
+        let shard = shard(self.key);
+        if shard.get(&self.key).is_some_and(|queues| queues.has_entering(WaitMode::Blocking)) {
+            object.lock_word().fetch_or(CONTENDED, Ordering::Relaxed);
+        }
+    }
+
     pub fn queue_for_notification(self: &Arc<Self>) {
         shard(self.key).entry(self.key).or_default().waiting.push(self.clone());
     }
@@ -163,7 +178,6 @@ pub fn pass_on_wakeup(thread: &JavaThread) {
 pub(super) fn release_contended(current: &Thread, object: Obj) {
     let key = object.assigned_hash();
     let mut shard = shard(key);
-    let mut word = 0;
     for entering in shard.get_mut(&key).into_iter().flat_map(|queues| &mut queues.entering) {
         // A suspended thread cannot use its wake-up yet, so the next one gets one too.
         while let Some(next) = entering.pop_for(current, object) {
@@ -172,9 +186,13 @@ pub(super) fn release_contended(current: &Thread, object: Obj) {
                 break;
             }
         }
-        word |= if entering.0.is_empty() { 0 } else { CONTENDED };
     }
-    object.lock_word().store(word, Ordering::Release);
+    // Threads that take turns lose nothing by competing, and a hunt has more orders to choose from.
+    let is_still_contended = shard.get(&key).is_some_and(|queues| {
+        queues.has_entering(WaitMode::Unmounting)
+            || queues.has_entering(WaitMode::Blocking) && replay::is_logged(current)
+    });
+    object.lock_word().store(if is_still_contended { CONTENDED } else { 0 }, Ordering::Release);
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

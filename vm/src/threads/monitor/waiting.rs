@@ -8,14 +8,17 @@ use std::time::Duration;
 
 use super::queues::{WaitMode, Waiter, pass_on_wakeup};
 use super::{is_held_by, not_owner, release, try_acquire, try_enter};
-use crate::heap::{Handle, ThreadRoot};
+use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::platform::clock::Deadline;
+use crate::replay;
 use crate::stack::FrameKey;
 use crate::threads::{
     Blocker, Exception, LockRecord, MonitorChange, Result, Status, Thread, unmounting, upcalls,
 };
 
-const SPINS: u32 = 64;
+/// How many pauses, of some 20 ns each, come before each further attempt on a monitor that is owned. An attempt
+/// takes the cache line from the owner, who is often about to enter again, so the first is not made at once.
+const BACKOFF: [u32; 3] = [64, 128, 256];
 
 /// What an unmounted thread is in the middle of.
 pub struct Wait {
@@ -87,16 +90,24 @@ pub fn resume(thread: &mut Thread) -> Result<Option<Resumed>> {
 /// Enters the monitor, unless an asynchronous exception ends the wait, a tool pops `frame`, or the
 /// thread is to unmount, which it does only for a frame.
 pub fn enter(thread: &mut Thread, object: Handle, frame: Option<FrameKey>) -> Result<()> {
-    for _ in 0..SPINS {
-        if try_enter(thread, object.get(thread), frame) {
-            return Ok(());
-        }
-        std::hint::spin_loop();
+    if spin_to_enter(thread, object.get(thread), frame) {
+        return Ok(());
     }
     (upcalls::get().on_monitor)(thread, object, MonitorChange::ContendedEnter);
     thread.begin_waiting(Blocker::MonitorEnter, Some(object), None);
     let mode = if frame.is_some() { wait_mode(thread) } else { WaitMode::Blocking };
     go_on_entering(thread, object, Waiter::new(thread, object.get(thread), mode), frame)
+}
+
+/// Enters the monitor if it is free now or within microseconds. It reaches no safepoint.
+#[inline]
+pub fn spin_to_enter(thread: &Thread, object: Obj, frame: Option<FrameKey>) -> bool {
+    let retry = |pauses| {
+        (0..pauses).for_each(|_| std::hint::spin_loop());
+        try_enter(thread, object, frame)
+    };
+    // Where threads take turns, the owner is not running.
+    try_enter(thread, object, frame) || !replay::is_logged(thread) && BACKOFF.into_iter().any(retry)
 }
 
 fn wait_mode(thread: &Thread) -> WaitMode {
@@ -135,6 +146,7 @@ fn acquire(
     let entry = loop {
         waiter.leave_queues();
         if try_acquire(thread, object.get(thread)) {
+            waiter.mark_if_others_queue(object.get(thread));
             break Ok(Entry::Acquired);
         }
         if let Some(reason) = reason_to_give_up(thread, acquirer) {

@@ -16,6 +16,8 @@ const HOT_RETURNS: u32 = 2500;
 const HOT_ITERATIONS: u32 = 20_000;
 /// This many loop iterations add as much to a method's hotness as one call.
 const ITERATIONS_PER_CALL: u32 = 12;
+/// A method whose frames keep being replaced at a loop is called again and again, so it is soon compiled whole.
+const CALLS_PER_REPLACEMENT: u32 = HOT_CALLS / 8;
 const LONGEST_CALL_INTERVAL: u32 = 64;
 const LONGEST_LOOP_INTERVAL: u32 = 512;
 
@@ -96,8 +98,14 @@ pub(super) fn sample_loop(
         return None;
     }
     let mut entries = profile.osr_entries.lock();
-    match entries.get(&node) {
-        Some(&entry) => entry.inspect(|_| _ = insn.rearm(1)),
+    match entries.get(&node).copied() {
+        Some(None) => None,
+        Some(Some(entry)) => {
+            drop(entries);
+            insn.rearm(1);
+            add_hotness(thread, body, CALLS_PER_REPLACEMENT);
+            Some(entry)
+        }
         None => {
             entries.insert(node, None);
             drop(entries);

@@ -132,11 +132,20 @@ impl Insn {
         unsafe { &*(self.data() as *const T) }
     }
 
-    /// Counts one execution. Returns false, without counting, if a profile sample is due.
+    /// Counts a backward jump. Returns false, without counting, if a sample is due. The jump is run again after that.
     #[inline(always)]
-    pub fn count_down(&self) -> bool {
+    pub fn count_jump(&self) -> bool {
         let left = self.countdown.load(Ordering::Relaxed).checked_sub(1);
         left.map(|left| self.countdown.store(left, Ordering::Relaxed)).is_some()
+    }
+
+    /// Counts a call. Returns false if this one is to be sampled, whichever callee it has: a call of compiled code leaves
+    /// the interpreter's loop in any case, and must not be sampled more often for that.
+    #[inline(always)]
+    pub fn count_call(&self) -> bool {
+        let left = self.countdown.load(Ordering::Relaxed).saturating_sub(1);
+        self.countdown.store(left, Ordering::Relaxed);
+        left != 0
     }
 
     pub fn is_sample_due(&self) -> bool {

@@ -102,7 +102,11 @@ pub(super) fn sample_loop(
         Some(None) => None,
         Some(Some(entry)) => {
             drop(entries);
-            insn.rearm(1);
+            // Once the method has code, only deoptimised frames come here, and they should leave at once. Until then,
+            // replacing each frame at its first jump would fill the profile with first iterations alone.
+            if body.method().entry.compiled().is_some() {
+                insn.rearm(1);
+            }
             add_hotness(thread, body, CALLS_PER_REPLACEMENT);
             Some(entry)
         }

@@ -31,3 +31,12 @@ fn a_large_old_space_is_collected_beside_the_threads_that_change_it() {
         Program::compile("runtime/Shuffling").option("-Xmx2g").run_and_replay().expect_status(0);
     assert_eq!(run.stdout, "intact: true\nfull collections: 0\n");
 }
+
+#[test]
+fn workers_that_share_a_young_collection_copy_each_object_once() {
+    let program = || Program::compile("runtime/Tangle").option("-XX:ActiveProcessorCount=4");
+    let expected = program().run_like_hotspot().expect_status(0);
+    // This also marks the old space concurrently, so that objects are promoted into free chunks.
+    let stressed = program().option("-Xmx512m").vm_option("-XX:CollectEvery=40000").run();
+    assert_eq!(stressed.expect_status(0), expected);
+}

@@ -106,6 +106,34 @@ fn hot_frames_go_on_after_they_have_been_frozen() {
     stressed.vm_option("-XX:CollectEvery=3000").run_like_hotspot().expect_status(0);
 }
 
+fn resumed() -> Program {
+    Program::compile("modern/Resumed").vm_option("-XX:+CompileEverything")
+}
+
+#[needs_jdk(21..)]
+#[test]
+fn thawed_frames_go_back_to_compiled_code_after_their_calls() {
+    resumed().run_like_hotspot().expect_status(0);
+    resumed().vm_option("-XX:DeoptimiseEvery=7").run_like_hotspot().expect_status(0);
+    let log = resumed().vm_option("-XX:+PrintCompilation").run().expect_status(0).stderr;
+    for method in ["pause", "mix", "round"] {
+        assert!(log.contains(&format!("Resumed.{method} (after the call at ")), "{log}");
+    }
+}
+
+#[needs_jdk(21..)]
+#[tokio::test]
+async fn a_step_ends_in_a_frame_that_was_compiled_after_it_was_thawed() {
+    let program = resumed();
+    let mut session = program.debug_to("last").await;
+    let depth = session.stack().await.len();
+    let place = session.step(Step::OUT).await.unwrap().place.unwrap();
+    assert_eq!(place.line, Some(program.line("marking")));
+    assert_eq!(session.stack().await.len(), depth - 1);
+    assert_eq!(session.local(0, "round").await.unwrap(), Value::Int(300));
+    assert!(session.finish().await.ends_with(" 1\n"));
+}
+
 #[track_caller]
 fn expect_cheap_multitude(way: &str) {
     let run = Program::compile("modern/Multitude").option("-Xmx128m").arg("70000").arg(way).run();

@@ -242,3 +242,16 @@ impl Switch {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_call_that_is_counted_as_quiet_is_not_due_for_a_sample() {
+        let insn = Insn::new(Op::CallVirtual, 0, [0; 3], 0);
+        insn.rearm(3);
+        let calls = [(); 3].map(|()| (insn.count_call(), insn.is_sample_due()));
+        assert_eq!(calls, [(true, false), (true, false), (false, true)]);
+    }
+}

@@ -97,3 +97,23 @@ pub fn take_hottest() -> Option<Job> {
 pub(super) fn forget_dead() {
     JOBS.lock().retain(|waiting| !waiting.job.body.is_dead());
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::code::Profile;
+    use crate::testing;
+
+    #[test]
+    fn a_job_is_stale_once_its_body_has_not_run_for_a_while() {
+        let body = testing::in_vm(|thread| {
+            testing::method(thread, "java/util/BitSet", "flip", "(II)V").body()
+        });
+        let mut waiting = Waiting { job: Job { body, entry: EntryKind::Method }, seen: None };
+        let start = Instant::now();
+        let mut is_stale_at = |step: u32| waiting.is_stale(start + STALE_AFTER * step);
+        assert_eq!([5, 6, 7].map(&mut is_stale_at), [false, false, true]);
+        Profile::add(&body.forms.profile.hotness, 1);
+        assert_eq!([8, 10].map(is_stale_at), [false, true]);
+    }
+}

@@ -86,6 +86,12 @@ pub struct PendingException {
 }
 
 impl PendingException {
+    fn set(&self, exception: Obj, is_reported: bool) -> Thrown {
+        self.object.set(Some(exception));
+        self.is_reported.set(is_reported);
+        Thrown(())
+    }
+
     pub fn slot(&self) -> *mut usize {
         self.object.slot()
     }
@@ -102,18 +108,12 @@ impl PendingException {
 impl Thread {
     /// Makes `exception` pending, in place of any other.
     pub fn throw_object(&self, exception: Handle) -> Thrown {
-        let pending = &self.context().exception;
-        pending.object.set(Some(exception.get(self)));
-        pending.is_reported.set(false);
-        Thrown(())
+        self.context().exception.set(exception.get(self), false)
     }
 
     /// Like [`Thread::throw_object`], for a throw that tools are not to be told of.
     pub(crate) fn throw_without_report(&self, exception: Obj) -> Thrown {
-        let pending = &self.context().exception;
-        pending.object.set(Some(exception));
-        pending.is_reported.set(true);
-        Thrown(())
+        self.context().exception.set(exception, true)
     }
 
     /// Fails if an exception is pending.

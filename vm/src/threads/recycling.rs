@@ -72,3 +72,29 @@ pub fn free_some() {
     let count = batches.len().min(BATCHES_FREED_BY_A_COLLECTION);
     batches.drain(..count);
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::registry::{by_eetop, eetop, register_continuation, unregister_continuation};
+    use super::*;
+    use crate::testing::in_vm;
+
+    #[test]
+    fn a_thread_is_reused_under_a_new_id_unless_somebody_still_has_it() {
+        in_vm(|_| {
+            let first = register_continuation().unwrap();
+            let (address, name) = (Arc::as_ptr(&first), eetop(&first));
+            first.suspend();
+            unregister_continuation(first);
+
+            let second = register_continuation().unwrap();
+            assert_eq!((Arc::as_ptr(&second), second.suspend_count()), (address, 0));
+            assert!(by_eetop(name).is_none() && by_eetop(eetop(&second)).is_some());
+            unregister_continuation(second.clone());
+
+            let third = register_continuation().unwrap();
+            assert!(third.is_alive() && !second.is_alive());
+            unregister_continuation(third);
+        });
+    }
+}

@@ -24,7 +24,7 @@ pub struct Handler {
 
 /// What is known of an exception's class.
 #[derive(Clone, Copy)]
-pub struct Thrown {
+pub struct ThrownType {
     pub class: Option<&'static Class>,
     pub is_exact: bool,
 }
@@ -37,7 +37,7 @@ pub struct Dispatch {
 
 /// Searches the frame at `site`, and those that it is inlined into. The search is left to the interpreter where it meets
 /// an unresolved catch type, would unwind a frame that may hold a monitor, or ends in a backward jump.
-pub fn search(site: &'static Site, thrown: Thrown) -> Dispatch {
+pub fn search(site: &'static Site, thrown: ThrownType) -> Dispatch {
     let mut cases = Vec::new();
     let default = add_cases(site, thrown, &mut cases).unwrap_or(Destination::Interpreter);
     Dispatch { cases, default }
@@ -47,7 +47,7 @@ pub fn search(site: &'static Site, thrown: Thrown) -> Dispatch {
 /// be finished here.
 fn add_cases(
     mut site: &'static Site,
-    thrown: Thrown,
+    thrown: ThrownType,
     cases: &mut Vec<(&'static Class, Destination)>,
 ) -> Option<Destination> {
     let mut frames_unwound = 0;

@@ -13,7 +13,7 @@ use crate::code::{Layout, NodeId};
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::{exceptions, invalidation};
 use crate::compiler::analysis::Scope;
-use crate::compiler::analysis::handlers::{self, Destination, Handler, Thrown};
+use crate::compiler::analysis::handlers::{self, Destination, Handler, ThrownType};
 use crate::compiler::ir::{Emitter, Region, WORD};
 use crate::compiler::lower::{heap, type_checks};
 use crate::compiler::state::merge::Edge;
@@ -81,7 +81,7 @@ impl GraphBuilder<'_> {
         let index = self.state.len() - 1;
         let Facts { class, is_exact, .. } = self.state[index].facts;
         let site = scope.site(Position::Within(self.node));
-        let dispatch = handlers::search(site, Thrown { class, is_exact });
+        let dispatch = handlers::search(site, ThrownType { class, is_exact });
         for (class, destination) in dispatch.cases {
             let exception = self.value(index);
             let other = self.ir.new_block();

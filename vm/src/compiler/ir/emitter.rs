@@ -188,8 +188,7 @@ impl Emitter {
 
     /// The opposite of a condition. That of a comparison is a comparison, which the vectoriser can read.
     pub fn complement(&mut self, condition: Value) -> Value {
-        let dfg = &self.function.dfg;
-        match dfg.value_def(condition).inst().map(|inst| dfg.insts[inst]) {
+        match super::inspect::definition(&self.function, condition) {
             Some(InstructionData::IntCompare { cond, args: [left, right], .. }) => {
                 self.ins().icmp(cond.complement(), left, right)
             }

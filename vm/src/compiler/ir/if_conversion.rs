@@ -37,6 +37,9 @@ struct Arm {
 /// Returns the number of branches that were converted. They are given in the order of their creation, and are taken
 /// from the end, so that an inner one goes before the one around it.
 pub fn convert(function: &mut Function, branches: &[Branch]) -> usize {
+    if branches.is_empty() {
+        return 0;
+    }
     let mut graph = ControlFlowGraph::with_function(function);
     let convert = |&branch: &Branch| convert_one(function, &mut graph, branch);
     let converted = branches.iter().rev().filter_map(convert).count();

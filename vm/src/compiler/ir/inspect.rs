@@ -1,6 +1,34 @@
 //! Reading the finished IR, for the passes that change it.
 
-use cranelift_codegen::ir::{BlockArg, Function, Inst, InstructionData, Opcode, Value, ValueDef};
+use cranelift_codegen::flowgraph::ControlFlowGraph;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::{
+    Block, BlockArg, Function, Inst, InstructionData, Opcode, Value, ValueDef,
+};
+
+/// The jump into a loop, if it has only one.
+pub fn loop_entry(graph: &ControlFlowGraph, header: Block, latch: Block) -> Option<Inst> {
+    let mut entries = graph.pred_iter(header).filter(|edge| edge.block != latch);
+    let first = entries.next()?;
+    entries.next().is_none().then_some(first.inst)
+}
+
+/// The comparison of integers under which `condition` is as `wanted`: a value, its relation to a limit, and that limit.
+pub fn bound(
+    function: &Function,
+    condition: Value,
+    wanted: bool,
+    is_limit: impl Fn(Value) -> bool,
+) -> Option<(Value, IntCC, Value)> {
+    let InstructionData::IntCompare { cond, args: [left, right], .. } =
+        definition(function, condition)?
+    else {
+        return None;
+    };
+    let relation = if wanted { cond } else { cond.complement() };
+    let readings = [(left, relation, right), (right, relation.swap_args(), left)];
+    readings.into_iter().find(|&(_, _, limit)| is_limit(limit))
+}
 
 pub fn jump_arguments(function: &Function, jump: Inst) -> Vec<Value> {
     let InstructionData::Jump { destination, .. } = function.dfg.insts[jump] else {

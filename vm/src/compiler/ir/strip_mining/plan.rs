@@ -2,13 +2,15 @@
 
 use cranelift_codegen::dominator_tree::DominatorTree;
 use cranelift_codegen::flowgraph::ControlFlowGraph;
-use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     Block, Function, Inst, InstructionData, Opcode, Value, ValueDef, types,
 };
 use rustc_hash::FxHashSet;
 
-use crate::compiler::ir::inspect::{constant, definition, jump_arguments, other_operand};
+use crate::compiler::ir::inspect::{
+    bound, constant, definition, jump_arguments, loop_entry, other_operand,
+};
 use crate::compiler::ir::vector::{Candidate, Polling};
 
 /// A branch that stays in the loop while `counter + terms`, compared with `limit`, is in this relation.
@@ -60,8 +62,7 @@ impl<'f> Loop<'f> {
     ) -> Option<Plan> {
         let Candidate { header, latch, poll } = self.candidate;
         let (dfg, layout) = (&self.function.dfg, &self.function.layout);
-        let entries: Vec<_> = graph.pred_iter(header).filter(|edge| edge.block != latch).collect();
-        let [entry] = &entries[..] else { return None };
+        let entry = loop_entry(graph, header, latch)?;
         // Only the branches that every iteration passes are certain to end the loop when they fail.
         let spine = std::iter::successors(Some(latch), |&block| dominators.idom(block));
         let spine = spine.take_while(|block| self.blocks.contains(block));
@@ -72,14 +73,14 @@ impl<'f> Loop<'f> {
         let is_poll = |&branch: &Inst| dfg.inst_args(branch) == [poll];
         let needless_poll = branches.iter().copied().find(is_poll).filter(|_| !keeps_poll);
 
-        let initials = jump_arguments(self.function, entry.inst);
+        let initials = jump_arguments(self.function, entry);
         let nexts = jump_arguments(self.function, layout.last_inst(latch)?);
         let carried = dfg.block_params(header).iter().zip(initials.into_iter().zip(nexts));
         let plans = carried.filter_map(|(&counter, (initial, next))| {
             let step = self.step(counter, next)?;
             let checks =
                 branches.iter().filter_map(|&branch| self.check(branch, counter)).collect();
-            Some(Plan { entry: entry.inst, counter, initial, step, checks, needless_poll })
+            Some(Plan { entry, counter, initial, step, checks, needless_poll })
         });
         plans.filter(|plan| self.counts_up(plan)).max_by_key(|plan| plan.checks.len())
     }
@@ -122,16 +123,8 @@ impl<'f> Loop<'f> {
             [false, true] => 1,
             _ => return None,
         };
-        let InstructionData::IntCompare { cond, args: [left, right], .. } =
-            definition(self.function, arg)?
-        else {
-            return None;
-        };
-        let relation = if stays == 0 { cond } else { cond.complement() };
-        let (index, relation, limit) = match self.is_invariant(right) {
-            true => (left, relation, right),
-            false => (right, relation.swap_args(), left),
-        };
+        let (index, relation, limit) =
+            bound(self.function, arg, stays == 0, |value| self.is_invariant(value))?;
         let is_range = matches!(
             relation,
             UnsignedLessThan
@@ -140,7 +133,7 @@ impl<'f> Loop<'f> {
                 | SignedGreaterThan
                 | SignedGreaterThanOrEqual
         );
-        let terms = self.terms(index, counter).filter(|_| is_range && self.is_invariant(limit))?;
+        let terms = self.terms(index, counter).filter(|_| is_range)?;
         Some(Check { branch, stays, terms, relation, limit })
     }
 

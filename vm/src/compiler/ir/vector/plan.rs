@@ -1,12 +1,14 @@
 //! Deciding whether a loop can be vectorised, from how each of its values changes between iterations.
 
 use cranelift_codegen::flowgraph::ControlFlowGraph;
-use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, Function, Inst, InstructionData, Opcode, Type, Value, types};
 use rustc_hash::FxHashMap;
 
 use super::{Candidate, Polling};
-use crate::compiler::ir::inspect::{constant, definition, is_pure, jump_arguments, other_operand};
+use crate::compiler::ir::inspect::{
+    bound, constant, is_pure, jump_arguments, loop_entry, other_operand,
+};
 
 /// How a value changes from one iteration to the next.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,12 +70,11 @@ impl Plan {
         polling: Polling,
     ) -> Option<Self> {
         let Candidate { header, latch, poll } = candidate;
-        let entries: Vec<_> = graph.pred_iter(header).filter(|edge| edge.block != latch).collect();
-        let [entry] = &entries[..] else { return None };
+        let entry = loop_entry(graph, header, latch)?;
         let path = straight_path(function, graph, candidate)?;
         let mut plan = Self {
             header,
-            entry: entry.inst,
+            entry,
             carried: Vec::new(),
             checks: Vec::new(),
             work: Vec::new(),
@@ -195,22 +196,17 @@ impl Plan {
         if self.shape(condition) == Some(Shape::Invariant) {
             return Some(Check::Invariant { condition, wanted });
         }
-        let InstructionData::IntCompare { cond, args: [left, right], .. } =
-            definition(function, condition)?
-        else {
-            return None;
-        };
-        let relation = if wanted { cond } else { cond.complement() };
-        let (index, relation, limit) = match (self.shape(left)?, self.shape(right)?) {
-            (Shape::Index, Shape::Invariant) => (left, relation, right),
-            (Shape::Invariant, Shape::Index) => (right, relation.swap_args(), left),
-            _ => return None,
-        };
-        matches!(
+        let is_invariant = |value| self.shape(value) == Some(Shape::Invariant);
+        let (index, relation, limit) = bound(function, condition, wanted, is_invariant)?;
+        let is_range = matches!(
             relation,
             UnsignedLessThan | SignedLessThan | SignedLessThanOrEqual | SignedGreaterThanOrEqual
-        )
-        .then_some(Check::Bound { index, relation, limit })
+        );
+        (is_range && self.shape(index)? == Shape::Index).then_some(Check::Bound {
+            index,
+            relation,
+            limit,
+        })
     }
 
     fn carry(&self, function: &Function, parameter: Value, next: Value) -> Option<Carried> {

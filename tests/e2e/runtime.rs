@@ -96,7 +96,7 @@ fn a_full_heap_waits_for_finalisers_that_lag() {
 
 #[test]
 fn a_finaliser_can_allocate_while_a_full_heap_waits_for_it() {
-    let run = program("HungryFinaliser").option("-Xmx16m").run().expect_status(0);
+    let run = program("HungryFinaliser").option("-Xmx16m").run_and_replay().expect_status(0);
     assert_eq!(run.stdout, "survived\n");
 }
 

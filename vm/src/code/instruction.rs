@@ -132,17 +132,10 @@ impl Insn {
         unsafe { &*(self.data() as *const T) }
     }
 
-    /// Counts a backward jump. Returns false, without counting, if a sample is due. The jump is run again after that.
+    /// Counts one execution, and returns false if it is to be sampled. A call of compiled code leaves the interpreter's
+    /// loop in any case, so [`Insn::is_sample_due`] has to agree, or such callees would be sampled more than others.
     #[inline(always)]
-    pub fn count_jump(&self) -> bool {
-        let left = self.countdown.load(Ordering::Relaxed).checked_sub(1);
-        left.map(|left| self.countdown.store(left, Ordering::Relaxed)).is_some()
-    }
-
-    /// Counts a call. Returns false if this one is to be sampled, whichever callee it has: a call of compiled code leaves
-    /// the interpreter's loop in any case, and must not be sampled more often for that.
-    #[inline(always)]
-    pub fn count_call(&self) -> bool {
+    pub fn count_down(&self) -> bool {
         let left = self.countdown.load(Ordering::Relaxed).saturating_sub(1);
         self.countdown.store(left, Ordering::Relaxed);
         left != 0
@@ -152,9 +145,9 @@ impl Insn {
         self.countdown.load(Ordering::Relaxed) == 0
     }
 
-    /// Schedules the next sample in `interval` executions, adds those to the total in advance, and returns `interval`.
+    /// Schedules the next sample after `interval` executions, adds those to the total in advance, and returns `interval`.
     pub fn rearm(&self, interval: u32) -> u32 {
-        self.countdown.store(interval, Ordering::Relaxed);
+        self.countdown.store(interval.saturating_add(1), Ordering::Relaxed);
         self.runs.store(self.runs().saturating_add(interval), Ordering::Relaxed);
         interval
     }
@@ -250,8 +243,8 @@ mod tests {
     #[test]
     fn a_call_that_is_counted_as_quiet_is_not_due_for_a_sample() {
         let insn = Insn::new(Op::CallVirtual, 0, [0; 3], 0);
-        insn.rearm(3);
-        let calls = [(); 3].map(|()| (insn.count_call(), insn.is_sample_due()));
+        insn.rearm(2);
+        let calls = [(); 3].map(|()| (insn.count_down(), insn.is_sample_due()));
         assert_eq!(calls, [(true, false), (true, false), (false, true)]);
     }
 }

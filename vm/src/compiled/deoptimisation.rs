@@ -35,7 +35,7 @@ pub enum DeoptReason {
     AfterNonThrowingCall,
     /// Like `AfterCall`, after a call into the VM. The interpreter runs the bytecode again.
     AfterSafepoint,
-    /// Like `AfterCall`, after the poll on a loop's back edge.
+    /// Like `AfterCall`, after the poll on a loop's back edge, or in the prologue of an entry after a call.
     AfterPoll,
 }
 

@@ -33,7 +33,7 @@ pub struct FrameBase(usize);
 pub struct TopHeader(usize);
 
 /// How compiled code is called: with the callee's first local, the caller's header, the depth, the callee, and copies of
-/// the first two locals, which spare it two loads. It returns the result's bits. An OSR entry takes only the base and the
+/// the first two locals, which spare it two loads. It returns the result's bits. An OSR entry reads only the base and the
 /// depth. That of a loop returns whether the interpreter is to go on with [`Resume::Arrive`].
 pub type EntryPoint = extern "C" fn(FrameBase, TopHeader, usize, &'static Method, u64, u64) -> u64;
 

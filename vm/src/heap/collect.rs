@@ -1,4 +1,4 @@
-//! The heap's shared state: it hands out memory, and stops the world to collect when there is none.
+//! The heap's shared state: its spaces and policy, and which collection runs in a pause.
 
 use std::io;
 use std::ops::Range;
@@ -31,8 +31,6 @@ use crate::threads;
 use crate::threads::{Operation, Thread, World, upcalls};
 
 pub(super) const BUFFER: usize = 32 << 10;
-/// Under stress, this many young collections pass between full ones.
-const STRESS_FULL_PERIOD: u64 = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Placement {
@@ -67,7 +65,7 @@ impl Cause {
 
 /// On what condition a young collection begins a concurrent marking.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Trigger {
+pub(super) enum Trigger {
     /// If the old space needs one, with this many more bytes in it.
     Occupancy(usize),
     /// In any case. All of it is left to the marker's thread, and its result is verified.
@@ -76,11 +74,11 @@ enum Trigger {
 
 pub(super) struct Heap {
     pub spaces: Spaces,
-    policy: Policy,
+    pub policy: Policy,
     totals: Usage,
-    allocations: u64,
+    pub allocations: u64,
     /// Why the concurrent marking that is under way was begun.
-    marking: Option<Trigger>,
+    pub marking: Option<Trigger>,
     /// How many classes that can be unloaded the last full collection has left.
     unloadable: usize,
     /// Whether a checkpoint has eden's pages too. Fresh ones are then cheaper than copies.
@@ -146,7 +144,7 @@ impl Heap {
         self.spaces.trim_old(self.policy.old_footprint(retained));
     }
 
-    fn take(&mut self, size: usize, placement: Placement) -> Option<Range<usize>> {
+    pub(super) fn take(&mut self, size: usize, placement: Placement) -> Option<Range<usize>> {
         let eden = &mut self.spaces.eden;
         let size = match placement {
             // Under stress there are no buffers, so that every allocation is counted here.
@@ -199,7 +197,7 @@ impl Heap {
     }
 
     /// Collects as little as will make room for the request.
-    fn collect_for(
+    pub(super) fn collect_for(
         &mut self,
         world: &World,
         size: usize,
@@ -233,7 +231,7 @@ impl Heap {
     }
 
     /// A young collection, unless the old space is due for a full one.
-    fn collect_early(&mut self, world: &World, cause: Cause) {
+    pub(super) fn collect_early(&mut self, world: &World, cause: Cause) {
         if self.wants_full(0) || self.collect_young(world, cause, Trigger::Occupancy(0)) {
             self.collect_full(world, cause, Clearing::Weak);
         }
@@ -241,7 +239,7 @@ impl Heap {
 
     /// A young collection, whose pause also begins and ends concurrent markings. True if a marking has ended and a full
     /// collection should follow.
-    fn collect_young(&mut self, world: &World, cause: Cause, trigger: Trigger) -> bool {
+    pub(super) fn collect_young(&mut self, world: &World, cause: Cause, trigger: Trigger) -> bool {
         let started = clock::monotonic();
         let before = self.spaces.used();
         let allocated = self.spaces.eden.used();
@@ -287,7 +285,7 @@ impl Heap {
         suspects_classes || self.policy.prefers_compaction(self.spaces.retained())
     }
 
-    fn collect_full(&mut self, world: &World, cause: Cause, clearing: Clearing) {
+    pub(super) fn collect_full(&mut self, world: &World, cause: Cause, clearing: Clearing) {
         let started = clock::monotonic();
         let before = self.spaces.used();
         (upcalls::get().on_collection_start)();
@@ -340,7 +338,7 @@ impl Heap {
 }
 
 /// Runs `work` on the heap with every other thread stopped and every TLAB retired.
-fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
+pub(super) fn in_pause<R>(thread: &mut Thread, work: impl FnOnce(&mut Heap, &World) -> R) -> R {
     threads::stop_the_world_when_resumed(thread, Operation::Collection, |world| {
         with_heap(world, work)
     })
@@ -386,90 +384,6 @@ pub fn grow_objects(world: &World, layouts: &Layouts) -> bool {
     growth::grow(&mut heap.spaces, world, layouts);
     heap.size_spaces();
     true
-}
-
-/// Memory for one object, and for the rest of a buffer if asked. `None` means that the heap is full.
-///
-/// No safepoint passes between the taking of the memory and the return.
-pub fn obtain(thread: &mut Thread, size: usize, placement: Placement) -> Option<Range<usize>> {
-    if let Some(period) = config().collect_every {
-        stress(thread, period.get());
-    }
-    keep_up_with_marking(thread, size);
-    let taken = heap().take(size, placement);
-    let memory = taken.or_else(|| {
-        in_pause(thread, |heap, world| {
-            // Another thread may have collected while this one waited to stop the world.
-            heap.take(size, placement).or_else(|| heap.collect_for(world, size, placement))
-        })
-    });
-    history::check_alarm(usage);
-    memory
-}
-
-/// Helps a concurrent marking that has fallen behind, and ends one that has run out of work.
-fn keep_up_with_marking(thread: &mut Thread, size: usize) {
-    let is_behind = {
-        let heap = heap();
-        heap.marking.is_some() && heap.policy.is_marking_behind(heap.spaces.old_used() + size)
-    };
-    if is_behind {
-        concurrent::assist(size.max(BUFFER), || thread.poll());
-    }
-    if concurrent::is_remark_due() {
-        in_pause(thread, |heap, world| {
-            // Another thread may have collected while this one waited to stop the world.
-            if concurrent::is_remark_due() {
-                heap.collect_early(world, Cause::Allocation);
-            }
-        });
-    }
-}
-
-/// Like [`obtain`], but it collects first, so it fails if the heap is full even though eden has some room.
-pub(super) fn collect_and_obtain(
-    thread: &mut Thread,
-    size: usize,
-    placement: Placement,
-) -> Option<Range<usize>> {
-    in_pause(thread, |heap, world| heap.collect_for(world, size, placement))
-}
-
-/// Takes from the working room that a full heap has left.
-pub(super) fn overdraw(size: usize, placement: Placement) -> Option<Range<usize>> {
-    let mut heap = heap();
-    if placement != Placement::Old {
-        return heap.take(size, placement);
-    }
-    let fits = heap.spaces.footprint() + heap.spaces.old_cost(size) <= heap.policy.max_heap;
-    fits.then(|| heap.spaces.take_old(size)).map(|start| start..start + size)
-}
-
-/// Whether the next allocations may well need a collection.
-pub(super) fn is_collection_near() -> bool {
-    let heap = heap();
-    let eden = &heap.spaces.eden;
-    eden.limit - eden.top < (eden.limit - eden.start) / 8
-        || !heap.policy.fits(heap.spaces.retained(), 0)
-}
-
-fn stress(thread: &mut Thread, period: u64) {
-    let allocations = {
-        let mut heap = heap();
-        heap.allocations += 1;
-        heap.allocations
-    };
-    if allocations.is_multiple_of(period) {
-        in_pause(thread, |heap, world| {
-            let vacated = heap.spaces.eden.used();
-            match allocations / period % STRESS_FULL_PERIOD {
-                0 => heap.collect_full(world, Cause::Stress, Clearing::Weak),
-                1 => drop(heap.collect_young(world, Cause::Stress, Trigger::Stress)),
-                _ => heap.collect_early(world, Cause::Stress),
-            }
-            heap.spaces.poison_eden(vacated);
-        });
-    }
 }
 
 #[cfg(test)]

@@ -23,7 +23,7 @@ use super::references::Clearing;
 use super::spaces::{CARD, Spaces};
 use super::{Obj, Reach, full, references, spaces};
 use crate::model::{Root, Shape, Strength};
-use crate::threads::World;
+use crate::threads::{World, panics};
 
 /// The work, in slots, for each hold of the lock. A collection waits for at most so much.
 const STEP: usize = 4 << 10;
@@ -118,7 +118,7 @@ impl Marking {
             .for_each(|root| marker.mark(root.address()));
         let mut address = spaces.survivors.start;
         while address < spaces.survivors.top {
-            // SAFETY: the survivors are contiguous.
+            // SAFETY: the survivor space is a row of objects and fillers.
             let object = unsafe { Obj::at_nonzero(address) };
             marker.scan(object, 0..usize::MAX);
             address += object.size();
@@ -218,6 +218,7 @@ fn step(marking: &mut Option<Marking>) -> bool {
 }
 
 fn serve() {
+    panics::become_collector();
     let mut marking = MARKING.lock();
     loop {
         if step(&mut marking) {

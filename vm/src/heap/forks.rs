@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::collect::{Cause, Placement, collect_early, heap, overdraw};
+use super::collect::{Cause, Placement, collect_early, heap};
+use super::obtain::overdraw;
 use crate::replay::fork;
 use crate::threads::Thread;
 

@@ -23,6 +23,7 @@ mod live_words;
 mod marker;
 mod metadata;
 mod object;
+mod obtain;
 mod pin;
 mod pinned_ranges;
 mod policy;
@@ -39,6 +40,7 @@ mod tracked_references;
 pub(crate) mod unloading;
 mod usage;
 mod value;
+mod value_access;
 mod young;
 
 pub(crate) use allocate::{

@@ -14,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::collect::{self, Placement};
+use super::obtain;
 use super::references::{Clearing, is_finaliser};
 use super::tracked_references;
 use crate::model::{Root, Strength};
@@ -78,7 +79,7 @@ pub fn at_logged_moment(thread: &mut Thread) {
         return;
     }
     let room = clearing_references(thread, |thread| {
-        collect::collect_and_obtain(thread, 0, Placement::Eden)
+        obtain::collect_and_obtain(thread, 0, Placement::Eden)
     });
     if replay::input(thread, Event::Allocation, || room.flatten().is_none()) {
         thread.control.request(Request::LOG_ALLOCATION);
@@ -99,7 +100,7 @@ pub(super) fn between_rows(thread: &mut Thread, row: usize, row_size: usize) {
     }
 }
 
-/// [`collect::obtain`], with the outcome that the recorded run has had.
+/// [`obtain::obtain`], with the outcome that the recorded run has had.
 #[inline]
 pub(super) fn obtain(
     thread: &mut Thread,
@@ -109,17 +110,18 @@ pub(super) fn obtain(
     if fork::is_fork() {
         return super::forks::obtain_without_collecting(size, placement);
     }
+    // A full heap may be waiting for the finaliser, which may therefore use the working room.
+    let for_finaliser =
+        |thread: &Thread| is_finaliser(thread).then(|| obtain::overdraw(size, placement))?;
     if !replay::is_logged(thread) {
-        // A full heap may be waiting for the finaliser, which may therefore use the working room.
-        let memory = collect::obtain(thread, size, placement);
-        return memory
-            .or_else(|| is_finaliser(thread).then(|| collect::overdraw(size, placement))?);
+        return obtain::obtain(thread, size, placement).or_else(|| for_finaliser(thread));
     }
     let is_heap_full = thread.control.is_requested(Request::LOG_ALLOCATION);
     if is_heap_full || size > collect::BUFFER {
-        let obtain = if is_heap_full { collect::collect_and_obtain } else { collect::obtain };
-        let memory =
-            clearing_references(thread, |thread| obtain(thread, size, placement)).flatten();
+        let take = if is_heap_full { obtain::collect_and_obtain } else { obtain::obtain };
+        let attempt =
+            |thread: &mut Thread| take(thread, size, placement).or_else(|| for_finaliser(thread));
+        let memory = clearing_references(thread, attempt).flatten();
         if !replay::input(thread, Event::Allocation, || memory.is_some()) {
             return None;
         }
@@ -129,10 +131,10 @@ pub(super) fn obtain(
         }
     }
     let memory =
-        collect::obtain(thread, size, placement).or_else(|| collect::overdraw(size, placement));
+        obtain::obtain(thread, size, placement).or_else(|| obtain::overdraw(size, placement));
     if memory.is_none() {
         replay::cannot_repeat(thread, "a heap that is full beyond its working room");
-    } else if collect::is_collection_near() {
+    } else if obtain::is_collection_near() {
         defer_collection(thread);
     }
     memory

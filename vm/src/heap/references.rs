@@ -10,7 +10,6 @@ use super::{Handle, Obj};
 use crate::model::known::known_classes;
 use crate::model::{ReferenceKind, Root, Shape, Strength, known};
 use crate::platform::clock::Deadline;
-use crate::replay;
 use crate::threads::{Blocker, Result, Thread, WaitList, World};
 
 /// The head of the cleared references, which are chained through their `discovered` field.
@@ -162,10 +161,7 @@ pub(super) fn await_finalisers(thread: &mut Thread) -> bool {
         if queued != seen {
             seen = queued;
             standstill = Deadline::after(LONGEST_STANDSTILL);
-            // The length of this wait is part of a recording, and stored ones do not wait for the handler.
-            let is_queueing =
-                || IS_HANDLER_BUSY.load(Ordering::SeqCst) && !replay::is_logged(thread);
-            if queued == 0 && !has_pending_references() && !is_queueing() {
+            if queued == 0 && !has_pending_references() && !IS_HANDLER_BUSY.load(Ordering::SeqCst) {
                 break;
             }
         }

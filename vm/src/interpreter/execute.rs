@@ -128,7 +128,7 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
                         if control.is_requested(Request::POLL) {
                             break Trap::Poll;
                         }
-                        if !insn.count_jump() {
+                        if !insn.count_down() {
                             break Trap::Loop;
                         }
                         // This comes last, since the jump is retried after those traps.
@@ -197,7 +197,7 @@ pub(super) fn execute<const COUNTS_TICKS: bool, const WATCHES_ACCESSES: bool>(
                 ($callee:expr) => {{
                     let callee: &'static Method = $callee;
                     let base = frame.slot(insn.a) as usize;
-                    let is_quiet = insn.count_call();
+                    let is_quiet = insn.count_down();
                     let fits = |code: &&Code| {
                         is_quiet && base + code.layout.size as usize <= control.call_limit()
                     };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fathom_classfile::Kind;
 
-use super::entry::wrong_type;
+use super::arguments::wrong_type;
 use super::types::Scalar;
 use super::types::kind_of_letter;
 use super::{Ref, entry_points};

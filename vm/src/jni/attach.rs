@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::io;
 
-use super::entry::wrong_type;
+use super::arguments::wrong_type;
 use super::{Ref, Text, enter_unscoped, entry_points, recorded};
 use crate::config::config;
 use crate::model::known;

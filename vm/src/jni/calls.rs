@@ -2,7 +2,7 @@
 //!
 //! A result comes back as a [`Value`], which suits any C type, so one function serves all ten types.
 
-use super::entry::{Passed, wrong_type};
+use super::arguments::{Passed, wrong_type};
 use super::ids::MethodId;
 use super::types::parameter_kinds;
 use super::{Ref, entry_points, objects};

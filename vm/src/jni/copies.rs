@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use fathom_classfile::mutf8;
 
+use super::arguments::Out;
 use super::arrays::{ABORT, COMMIT};
 use super::buffers::Loan;
-use super::entry::Out;
 use super::{Ref, arrays, buffers, entry_points, strings};
 use crate::heap::Handle;
 use crate::heap::Obj;

@@ -10,9 +10,9 @@ use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::arguments::Out;
 use super::arrays::{ABORT, COMMIT};
 use super::buffers::{Loan, OwnedCopy};
-use super::entry::Out;
 use super::{Ref, arrays, entry_points};
 use crate::heap;
 use crate::heap::{Cause, Handle, Obj, Pin, SharedSlice};

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use super::entry::wrong_type;
+use super::arguments::wrong_type;
 use super::types::status;
 use super::{Ref, Text, entry_points, objects};
 use crate::heap::Handle;

@@ -2,7 +2,7 @@
 
 use fathom_classfile::Kind;
 
-use super::entry::wrong_type;
+use super::arguments::wrong_type;
 use super::ids::FieldId;
 use super::types::Scalar;
 use super::types::kind_of_letter;

@@ -7,7 +7,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 
-use super::entry::{Out, enter_unscoped};
+use super::arguments::Out;
+use super::entry::enter_unscoped;
 use super::types::{BAD_VERSION, DETACHED, ERROR, OK};
 use super::{Ref, Text, attach, libraries};
 use crate::config;

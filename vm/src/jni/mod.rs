@@ -4,6 +4,7 @@
 //! [`entry`]. C code runs in the state Native, so collections and debuggers never wait for it, and it sees
 //! objects only as the addresses of root slots.
 
+mod arguments;
 mod arrays;
 pub(crate) mod attach;
 mod binding;
@@ -25,17 +26,20 @@ mod native_call;
 mod objects;
 pub(crate) mod recorded;
 mod references;
+mod results;
 pub(crate) mod stack_sample;
 mod strings;
 mod table;
 mod types;
 
-pub(crate) use entry::{Items, Out, Ref, Returned, Text, enter_unscoped};
+pub(crate) use arguments::{Items, Out, Ref, Text};
+pub(crate) use entry::enter_unscoped;
 pub(crate) use entry_macros::{
     entry_point, entry_points, exported, exported_as_is, unscoped_entry_points,
 };
 pub(crate) use invocation::{is_supported_version, java_vm};
 pub(crate) use native_call::{Transition, call_c, call_native, check_top, on_smashed_stack};
+pub(crate) use results::Returned;
 pub(crate) use table::{function_table, replace_function_table};
 
 pub(crate) use crate::threads::Env;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use fathom_classfile::mutf8;
 
+use super::arguments::{Out, wrong_type};
 use super::buffers::Loan;
-use super::entry::{Out, wrong_type};
 use super::{Items, Ref, Text, buffers, entry_points};
 use crate::heap::{Handle, Obj};
 use crate::model::known;

@@ -58,7 +58,7 @@ bitflags! {
         const HOLDS_LOCKS = 1;
         /// A tool wants to hear of the return.
         const WATCHED = 2;
-        /// The caller is compiled code, or the VM on its behalf.
+        /// Rust code waits for the end of the frame: for a compiled caller, or to resume the next thawed frame.
         const RETURNS_TO_RUST = 4;
         /// Compiled code is running the frame, and is not marked for deoptimisation.
         const COMPILED = 8;

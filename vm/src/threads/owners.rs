@@ -55,7 +55,7 @@ impl OwnerNumber {
         std::mem::forget(self);
     }
 
-    /// Takes the number of a thread that has one.
+    /// Unlists a thread that has a number, which thereby ends.
     pub fn revoke(thread: &JavaThread) -> Self {
         let number = Self(thread.owner_number());
         thread.owner_number.store(0, Relaxed);

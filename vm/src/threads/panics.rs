@@ -6,6 +6,7 @@
 use std::cell::Cell;
 use std::panic;
 use std::panic::{AssertUnwindSafe, PanicHookInfo};
+use std::sync::Arc;
 
 use super::{State, lifecycle};
 use crate::threads;
@@ -14,6 +15,12 @@ use crate::threads::JavaThread;
 thread_local! {
     /// The thread's state where the innermost containment began.
     static CONTAINED_IN: Cell<Option<State>> = const { Cell::new(None) };
+    static IS_COLLECTOR: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Makes panics fatal on the calling thread, which works on the heap without being attached.
+pub(crate) fn become_collector() {
+    IS_COLLECTOR.set(true);
 }
 
 /// Gives `None` if a tool or the compiler panics in `work`, on a hidden thread that has no Java frames
@@ -47,13 +54,14 @@ fn may_unwind(thread: &JavaThread, panic: &PanicHookInfo) -> bool {
         && !has_frames_in_use(thread)
 }
 
-/// Threads that are not attached cannot have touched the VM, and keep the hook that they had.
+/// Threads that are neither attached nor collectors cannot have touched the VM, and keep the hook that they had.
 pub fn install_hook() {
     let previous = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| match lifecycle::current_shared() {
-        Some(thread) if !may_unwind(&thread, panic) => {
-            lifecycle::fatal_on_current(format_args!("internal error: {panic}"))
+    panic::set_hook(Box::new(move |panic| {
+        let is_fatal = |thread: Arc<JavaThread>| !may_unwind(&thread, panic);
+        if IS_COLLECTOR.get() || lifecycle::current_shared().is_some_and(is_fatal) {
+            lifecycle::fatal_on_current(format_args!("internal error: {panic}"));
         }
-        _ => previous(panic),
+        previous(panic);
     }));
 }

@@ -227,11 +227,15 @@ impl Thread {
         while control.is_requested(request) {
             control.state.store(safe_state, Ordering::SeqCst);
             // In a replay the log says who gets a monitor.
-            if control.is_requested(Request::SUSPEND) && !replay::is_replay() {
+            let was_suspended = control.is_requested(Request::SUSPEND);
+            if was_suspended && !replay::is_replay() {
                 monitor::pass_on_wakeup(self);
             }
             let mut lock = control.suspend_count.lock();
-            if control.is_requested(request) {
+            // A thread that has been suspended just now has yet to pass its wake-up on.
+            if control.is_requested(request)
+                && control.is_requested(Request::SUSPEND) == was_suspended
+            {
                 control.released.wait(&mut lock);
             }
             drop(lock);

@@ -14,6 +14,7 @@ mod convert;
 mod list_elements;
 mod names;
 mod operators;
+mod overloads;
 mod show;
 mod snippet;
 mod terms;

@@ -94,6 +94,7 @@ impl GraphBuilder<'_> {
                 self.translate_block(scope, start, FirstProbe::HasFired, &mut worklist);
             }
             EntryKind::AfterCall(_) => {
+                // As after a poll, the header already names the bytecode at which the interpreter is to arrive.
                 let site = scope.site(Position::Exactly(start));
                 let Self { ir, state, exits, prologue, .. } = self;
                 let exit = exits.exit_after_call(ir, state, site, DeoptReason::AfterPoll, None);

@@ -26,7 +26,7 @@ pub struct Prologue {
     method: Value,
     /// The bits of the first two locals, unless this is an OSR entry.
     pub first_locals: [Value; 2],
-    /// The exit that code which is entered after a call takes if a stack check fails.
+    /// The exit that code which is entered after a call takes if the stack is full or a request is waiting.
     pub refusal: Option<Block>,
     /// The bytes that the frames take at their largest.
     frame_bytes: usize,

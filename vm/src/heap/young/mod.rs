@@ -20,7 +20,7 @@ use super::spaces::Spaces;
 use crate::config::config;
 use crate::model::{Root, Strength};
 use crate::platform::resources;
-use crate::threads::World;
+use crate::threads::{World, panics};
 
 /// What one root counts for in the work that sizes eden, in bytes.
 const ROOT_WORK: usize = 16;
@@ -66,8 +66,9 @@ pub fn collect(
     copied + roots * ROOT_WORK
 }
 
-/// How many threads share a large collection. One that counts ticks may have to be repeated, or to run in a fork.
-pub fn workers() -> usize {
+/// How many threads share a large collection. A VM that counts ticks uses one, since it may be a fork or
+/// keep births.
+fn workers() -> usize {
     if config().counts_ticks { 1 } else { MOST_WORKERS.min(resources::processors() as usize) }
 }
 
@@ -78,12 +79,16 @@ fn with_helpers<R: Send>(
     own: impl FnOnce(),
     help: impl Fn() -> R + Sync,
 ) -> Vec<R> {
+    let help = || {
+        panics::become_collector();
+        help()
+    };
     thread::scope(|scope| {
-        let start = |_| thread::Builder::new().name("collector".into()).spawn_scoped(scope, &help);
+        let start = |_| thread::Builder::new().name("collector".into()).spawn_scoped(scope, help);
         let helpers: Vec<_> = (1..workers).flat_map(start).collect();
         own();
         let join =
-            |helper: thread::ScopedJoinHandle<R>| helper.join().expect("a helper has failed");
+            |helper: thread::ScopedJoinHandle<R>| helper.join().expect("a panic there is fatal");
         helpers.into_iter().map(join).collect()
     })
 }

@@ -12,7 +12,7 @@ use serde_bytes::ByteBuf;
 
 use super::agents::{self, Description};
 use super::names::{Namespace, look_up};
-use crate::jni::entry::{Items, Out, Ref, Text};
+use crate::jni::arguments::{Items, Out, Ref, Text};
 use crate::jni::ids::{FieldId, MethodId};
 use crate::model::Root;
 use crate::replay::Logged;

@@ -3,7 +3,7 @@
 //! The lock word's `CONTENDED` bit changes only under the lock of the queues, so an owner that finds
 //! it set finds the waiter too. Joining or leaving a queue takes logarithmic time.
 //!
-//! An exit that wakes a blocked thread clears the bit, so that later exits do not wake the rest to compete with it.
+//! An exit that wakes a blocked thread usually clears the bit, so that later exits do not wake the rest to compete with it.
 //! The woken thread sets the bit again when it enters or queues, or else passes its wake-up on.
 
 use std::collections::BTreeMap;
@@ -187,7 +187,8 @@ pub(super) fn release_contended(current: &Thread, object: Obj) {
             }
         }
     }
-    // Threads that take turns lose nothing by competing, and a hunt has more orders to choose from.
+    // A woken virtual thread may wait long for a carrier, so it cannot be relied on to set the bit. In a recording only
+    // one thread runs at a time, so waking more costs nothing, and gives a hunt more orders to try.
     let is_still_contended = shard.get(&key).is_some_and(|queues| {
         queues.has_entering(WaitMode::Unmounting)
             || queues.has_entering(WaitMode::Blocking) && replay::is_logged(current)

@@ -25,6 +25,10 @@ const SELF_CALL: Limits = Limits { recursions: 3, ..SMALL };
 /// For `@ForceInline`. Nested method handles share their bodies, and so look recursive.
 const FORCED: Limits = Limits { largest: usize::MAX, deepest: 48, recursions: 8, ..TRIVIAL };
 
+/// A call of this weight is in a busy loop. Those have a reserve of their own, which they use first.
+const HOT: f32 = 4.0;
+const RESERVE: usize = 1500;
+
 /// A call that could be inlined.
 #[derive(Clone, Copy, Debug)]
 pub struct Candidate {
@@ -42,6 +46,7 @@ pub struct Candidate {
 #[derive(Clone, Copy, Default)]
 pub struct InliningBudget {
     spent: usize,
+    spent_of_reserve: usize,
 }
 
 impl InliningBudget {
@@ -55,14 +60,24 @@ impl InliningBudget {
         self.is_within(&FORCED, candidate)
     }
 
-    pub fn spend(&mut self, size: usize) {
-        self.spent += size;
+    pub fn spend(&mut self, size: usize, weight: f32) {
+        if self.is_reserve_open(size, weight) {
+            self.spent_of_reserve += size;
+        } else {
+            self.spent += size;
+        }
+    }
+
+    fn is_reserve_open(self, size: usize, weight: f32) -> bool {
+        weight >= HOT && self.spent_of_reserve + size <= RESERVE
     }
 
     fn is_within(self, limits: &Limits, candidate: Candidate) -> bool {
+        let is_affordable = self.spent + candidate.size <= limits.budget
+            || self.is_reserve_open(candidate.size, candidate.weight);
         candidate.weight >= limits.least_weight
             && candidate.size <= limits.largest
-            && self.spent + candidate.size <= limits.budget
+            && is_affordable
             && candidate.depth < limits.deepest
             && candidate.recursions <= limits.recursions
     }
@@ -124,13 +139,22 @@ mod tests {
         let mut inline_all = |size| {
             let mut count = 0;
             while budget.allows(candidate(size, 1.0)) {
-                budget.spend(size);
+                budget.spend(size, 1.0);
                 count += 1;
             }
             count
         };
         assert_eq!([100, 40, 10].map(&mut inline_all), [7, 20, 100]);
         assert!(!budget.allows_forced(candidate(1, 1.0)));
+    }
+
+    #[test]
+    fn calls_in_busy_loops_have_a_reserve_that_others_do_not_use_up() {
+        let mut budget = InliningBudget::default();
+        budget.spend(LARGE.budget, 1.0);
+        assert_eq!([1.0, HOT].map(|weight| budget.allows(candidate(100, weight))), [false, true]);
+        budget.spend(RESERVE, HOT);
+        assert_eq!([100, 40].map(|size| budget.allows(candidate(size, HOT))), [false, true]);
     }
 
     #[test]

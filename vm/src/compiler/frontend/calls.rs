@@ -285,7 +285,7 @@ impl GraphBuilder<'_> {
         let is_bound = matches!(kind, Some(CallKind::Static(_) | CallKind::Direct(_)));
         let candidate = Candidate {
             size: body.flow()?.len(),
-            weight: if self.ir.is_in_cold_block() { 0.0 } else { call.scope.weight_of(self.node) },
+            weight: self.weight_of(call),
             depth: self.state.frames,
             recursions: open_bodies.filter(|&open| open == body).count(),
             is_self_call: is_bound && call.scope.body == body,
@@ -300,11 +300,15 @@ impl GraphBuilder<'_> {
         (is_worth_it && !is_forbidden()).then_some(body)
     }
 
+    fn weight_of(&self, call: Call) -> f32 {
+        if self.ir.is_in_cold_block() { 0.0 } else { call.scope.weight_of(self.node) }
+    }
+
     fn inline(&mut self, call: Call, body: &'static Body) -> Next {
         let node = self.node;
         let was_cold = self.ir.is_in_cold_block();
         let scope = call.scope.inline(node, body, call.base);
-        self.inlining.spend(scope.flow.len());
+        self.inlining.spend(scope.flow.len(), self.weight_of(call));
         // This drops a trailing `MemberName`.
         self.state.truncate(call.base + usize::from(body.method().argument_slots()));
         let mut returns = self.translate_body(&scope, NodeId::FIRST);

@@ -177,7 +177,8 @@ async fn loops_within_inlined_loops_are_not_peeled_level_upon_level() {
     let vm = Program::compile("compiler/Nested").vm_option("-XX:+PrintCompilation").spawn().await;
     let size = |output: &Output| {
         let log = output.stderr_text();
-        log.split_once("Nested.level1: ")?.1.split_once(" bytes")?.0.parse::<u32>().ok()
+        let (_, rest) = log.split_once("Nested.main (loop at ")?;
+        rest.split_once("): ")?.1.split_once(" bytes")?.0.parse::<u32>().ok()
     };
     // A level takes some 500 bytes, so seven that each doubled the next would take over 60,000.
     assert!(vm.wait_for_output(TIMEOUT, size).await.unwrap() < 20_000);

@@ -109,31 +109,53 @@ pub(crate) unsafe fn call(
     base: usize,
 ) -> Result<u64> {
     depth::verify_tier(&thread.as_stopped());
-    let position = thread.context().stack.position();
+    let (caller, depth) = thread.context().stack.position();
+    let method = ptr::from_ref(method) as usize;
     // SAFETY: promised by the caller.
-    unsafe { run_to_end(thread, Entry::Call, code, ptr::from_ref(method) as usize, base, position) }
+    unsafe { run_to_end(thread, Start { entry: Entry::Call, code, method, base, caller, depth }) }
 }
 
-/// Runs code that ends the frame at `base`. `caller` and `depth` are the stack's position after that.
-///
-/// # Safety
-/// As for [`enter`].
-#[inline(always)]
-unsafe fn run_to_end(
-    thread: &mut Thread,
+/// What an [`EntryPoint`] is entered with.
+#[derive(Clone, Copy)]
+struct Start {
     entry: Entry,
     code: usize,
     method: usize,
     base: usize,
-    (caller, depth): (usize, usize),
-) -> Result<u64> {
+    /// The stack's position below the frame at `base`. Compiled code counts that frame itself.
+    caller: usize,
+    depth: usize,
+}
+
+impl Start {
+    #[inline(always)]
+    fn replacing(thread: &Thread, top: FrameRef, code: usize) -> Self {
+        depth::inject_miscount(&thread.as_stopped(), Crossing::Osr);
+        let depth = thread.context().stack.counter() - 1;
+        Self {
+            entry: Entry::Osr,
+            code,
+            method: 0,
+            base: top.base(),
+            caller: top.caller_address(),
+            depth,
+        }
+    }
+}
+
+/// Runs code that ends its frame.
+///
+/// # Safety
+/// As for [`enter`].
+#[inline(always)]
+unsafe fn run_to_end(thread: &mut Thread, start: Start) -> Result<u64> {
     // SAFETY: promised by the caller.
-    let bits = unsafe { enter(thread, entry, code, method, base, (caller, depth)) };
+    let bits = unsafe { enter(thread, start) };
     // Compiled code does not store the counter as it returns. Restoring it hides no miscount, because
     // the VM has checked the counter on every return to that code.
     if !is_redirected(thread) {
         // SAFETY: the frame has ended.
-        unsafe { thread.context().stack.set_position(caller, depth) };
+        unsafe { thread.context().stack.set_position(start.caller, start.depth) };
     }
     thread.context().stack.update_deopt_watermark();
     thread.check_exception().map(|()| bits)
@@ -142,14 +164,8 @@ unsafe fn run_to_end(
 /// # Safety
 /// `code` was an entry point after the thread's last safepoint, and the slots from `base` on hold what it expects.
 #[inline(always)]
-unsafe fn enter(
-    thread: &mut Thread,
-    entry: Entry,
-    code: usize,
-    method: usize,
-    base: usize,
-    (caller, depth): (usize, usize),
-) -> u64 {
+unsafe fn enter(thread: &mut Thread, start: Start) -> u64 {
+    let Start { entry, code, method, base, caller, depth } = start;
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     let raw = thread.as_raw().as_ptr() as usize;
@@ -170,9 +186,9 @@ pub(crate) fn try_osr(thread: &mut Thread) -> Result<Resume> {
         return Ok(Resume::Retry);
     };
     depth::verify(&thread.as_stopped(), Occasion::Tier);
-    let position = position_for_osr(thread, frame);
+    let start = Start::replacing(thread, frame, entry);
     // SAFETY: the code was compiled for this jump, and all the frame's values are in their slots.
-    let arrives = unsafe { enter(thread, Entry::Osr, entry, 0, frame.base(), position) } != 0;
+    let arrives = unsafe { enter(thread, start) } != 0;
     thread.check_exception().map(|()| if arrives { Resume::Arrive } else { Resume::Retry })
 }
 
@@ -190,14 +206,13 @@ pub(crate) fn try_osr_after_call(thread: &mut Thread) -> Option<Result<()>> {
     // The code deoptimises to this position if its prologue fails.
     advance(thread);
     depth::verify_tier(&thread.as_stopped());
-    let base = frame.base();
-    let position = position_for_osr(thread, frame);
+    let start = Start::replacing(thread, frame, entry);
     // SAFETY: the code was compiled for this call, and all the frame's values are in their slots.
-    let outcome = unsafe { run_to_end(thread, Entry::Osr, entry, 0, base, position) };
+    let outcome = unsafe { run_to_end(thread, start) };
     Some(outcome.map(|bits| {
         if !is_redirected(thread) {
             // SAFETY: a caller has room for a result where its arguments were.
-            unsafe { (base as *mut u64).write(bits) };
+            unsafe { (start.base as *mut u64).write(bits) };
         }
     }))
 }
@@ -207,13 +222,6 @@ fn may_replace(thread: &Thread, code: &Code) -> bool {
     code.form != Form::Stepping
         && !thread.control.is_requested(Request::INTERPRET)
         && !is_redirected(thread)
-}
-
-/// The stack's position below the top frame. Compiled code counts the frame that it takes over.
-#[inline(always)]
-fn position_for_osr(thread: &Thread, top: FrameRef) -> (usize, usize) {
-    depth::inject_miscount(&thread.as_stopped(), Crossing::Osr);
-    (top.caller_address(), thread.context().stack.counter() - 1)
 }
 
 machine_code::with_thread! {

@@ -121,7 +121,8 @@ fn exchange_resources(carrier: &Thread, virtual_thread: &JavaThread, context: &C
         virtual_thread.control.set(Request::WATCH_ACCESSES, watches[0]);
         carrier.watch_accesses(watches[1]);
     }
-    // The request relies on an empty buffer.
+    // `LOG_ALLOCATION` needs an empty TLAB, so that the next allocation takes the slow path. The TLABs have just been
+    // swapped, so neither thread can count on that.
     for thread in [&**carrier, virtual_thread] {
         if thread.control.is_requested(Request::LOG_ALLOCATION) {
             thread.control.withdraw(Request::LOG_ALLOCATION);

@@ -52,26 +52,29 @@ struct SiteProfile {
     has_thrown: bool,
 }
 
-/// The compilation state of the code that follows one call, for frames that are thawed there.
+/// The compilation state of the code that takes over a frame at one backward jump, or after one call.
 #[derive(Default)]
-pub struct EntryAfterCall {
+pub struct OsrEntry {
     /// Zero if there is no code.
     address: AtomicUsize,
     returns: AtomicU32,
     is_requested: AtomicBool,
 }
 
-impl EntryAfterCall {
+impl OsrEntry {
     #[inline]
     pub fn address(&self) -> Option<usize> {
         Some(self.address.load(Acquire)).filter(|&address| address != 0)
     }
 
-    /// Counts a return to the call. True if the caller is to request the compilation.
-    pub fn count(&self, threshold: u32) -> bool {
-        !self.is_requested.load(Relaxed)
-            && Profile::add(&self.returns, 1) >= threshold
-            && !self.is_requested.swap(true, Relaxed)
+    /// Counts a return to the call, and gives how many there have been.
+    pub fn count_return(&self) -> u32 {
+        Profile::add(&self.returns, 1)
+    }
+
+    /// True if the caller is the first, and so is to request the compilation.
+    pub fn claim(&self) -> bool {
+        !self.is_requested.load(Relaxed) && !self.is_requested.swap(true, Relaxed)
     }
 
     pub fn install(&self, address: usize) {
@@ -87,12 +90,12 @@ impl EntryAfterCall {
 
 impl Body {
     #[inline]
-    pub(crate) fn entry_after(&self, call: NodeId) -> &EntryAfterCall {
-        let entries = self.forms.profile.entries_after_calls.get_or_init(|| {
+    pub(crate) fn osr_entry(&self, node: NodeId) -> &OsrEntry {
+        let entries = self.forms.profile.osr_entries.get_or_init(|| {
             let flow = self.flow().expect("a body that has run is analysed");
-            flow.ids().map(|_| EntryAfterCall::default()).collect()
+            flow.ids().map(|_| OsrEntry::default()).collect()
         });
-        &entries[call.index()]
+        &entries[node.index()]
     }
 }
 
@@ -105,10 +108,8 @@ pub struct Profile {
     pub is_requested: AtomicBool,
     /// How often uncommon traps have made its machine code not entrant.
     pub recompilations: AtomicU32,
-    /// For each loop whose OSR compilation has been requested, the entry address once it is compiled.
-    pub osr_entries: Mutex<FxHashMap<NodeId, Option<usize>>>,
-    /// By node. Only a body that has been in a thawed frame has them.
-    entries_after_calls: OnceLock<Box<[EntryAfterCall]>>,
+    /// By node. Only a body that has had a hot loop or a thawed frame has them.
+    osr_entries: OnceLock<Box<[OsrEntry]>>,
     /// By bytecode index.
     sites: Mutex<FxHashMap<u16, SiteProfile>>,
 }

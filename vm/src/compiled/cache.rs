@@ -57,10 +57,7 @@ pub fn install(
     let Job { body, entry } = compiled.job;
     match entry {
         EntryKind::Method => body.method().entry.set_compiled(address, is_worth_calling(body)),
-        EntryKind::Loop(node) => {
-            body.forms.profile.osr_entries.lock().insert(node, Some(address));
-        }
-        EntryKind::AfterCall(node) => body.entry_after(node).install(address),
+        EntryKind::Loop(node) | EntryKind::AfterCall(node) => body.osr_entry(node).install(address),
     }
 }
 

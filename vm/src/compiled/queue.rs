@@ -28,11 +28,9 @@ pub enum EntryKind {
 impl Job {
     /// Lets the compilation be requested again.
     pub fn withdraw(self) {
-        let profile = &self.body.forms.profile;
         match self.entry {
-            EntryKind::Method => profile.is_requested.store(false, Relaxed),
-            EntryKind::Loop(node) => _ = profile.osr_entries.lock().remove(&node),
-            EntryKind::AfterCall(node) => self.body.entry_after(node).reset(),
+            EntryKind::Method => self.body.forms.profile.is_requested.store(false, Relaxed),
+            EntryKind::Loop(node) | EntryKind::AfterCall(node) => self.body.osr_entry(node).reset(),
         }
     }
 }

@@ -97,26 +97,20 @@ pub(super) fn sample_loop(
     if insn.runs() < threshold(HOT_ITERATIONS, profile) {
         return None;
     }
-    let mut entries = profile.osr_entries.lock();
-    match entries.get(&node).copied() {
-        Some(None) => None,
-        Some(Some(entry)) => {
-            drop(entries);
-            // Once the method has code, only deoptimised frames come here, and they should leave at once. Until then,
-            // replacing each frame at its first jump would fill the profile with first iterations alone.
-            if body.method().entry.compiled().is_some() {
-                insn.rearm(1);
-            }
-            add_hotness(thread, body, CALLS_PER_REPLACEMENT);
-            Some(entry)
-        }
-        None => {
-            entries.insert(node, None);
-            drop(entries);
+    let entry = body.osr_entry(node);
+    let Some(address) = entry.address() else {
+        if entry.claim() {
             (upcalls::get().compile)(thread, Job { body, entry: EntryKind::Loop(node) });
-            None
         }
+        return None;
+    };
+    // Once the method has code, only deoptimised frames come here, and they should leave at once. Until then,
+    // replacing each frame at its first jump would fill the profile with first iterations alone.
+    if body.method().entry.compiled().is_some() {
+        insn.rearm(1);
     }
+    add_hotness(thread, body, CALLS_PER_REPLACEMENT);
+    Some(address)
 }
 
 /// Counts a return to the call at `node` of a thawed frame, and returns the entry point after it if there is one yet.
@@ -126,13 +120,13 @@ pub(super) fn sample_return(
     body: &'static Body,
     node: NodeId,
 ) -> Option<usize> {
-    let entry = body.entry_after(node);
+    let entry = body.osr_entry(node);
     let address = entry.address();
     if address.is_none() {
         let profile = &body.forms.profile;
         // The queue is ordered by the body's hotness.
         Profile::add(&profile.hotness, 1);
-        if entry.count(threshold(HOT_RETURNS, profile)) {
+        if entry.count_return() >= threshold(HOT_RETURNS, profile) && entry.claim() {
             (upcalls::get().compile)(thread, Job { body, entry: EntryKind::AfterCall(node) });
         }
     }

@@ -13,6 +13,7 @@ use crate::config::{Crossing, config};
 use crate::interpreter::{Resume, advance, calls, is_redirected};
 use crate::model::Method;
 use crate::platform::machine_code;
+use crate::replay::fork;
 use crate::stack::depth::{self, Occasion};
 use crate::stack::{Entry, Flags, FrameRef};
 use crate::threads::{JavaThread, Request, Result, State, Thread};
@@ -166,6 +167,7 @@ unsafe fn run_to_end(thread: &mut Thread, start: Start) -> Result<u64> {
 #[inline(always)]
 unsafe fn enter(thread: &mut Thread, start: Start) -> u64 {
     let Start { entry, code, method, base, caller, depth } = start;
+    debug_assert!(!fork::is_fork(), "the parent may have freed the code");
     thread.control.reset_call_limit(thread.context().stack.limit());
     thread.set_state(State::Java);
     let raw = thread.as_raw().as_ptr() as usize;

@@ -15,6 +15,7 @@ use super::{Context, Request};
 use super::{JavaThread, Result, State, Thread, lifecycle, monitor, owners, registry, unmounting};
 use crate::heap::{Handle, Obj, ThreadRoot};
 use crate::model::known::known_classes;
+use crate::replay::fork;
 use crate::stack::{NoRoom, Relocation, Room, depth};
 
 known_classes! {
@@ -146,6 +147,7 @@ pub fn run(
     continuation: Handle,
     body: impl FnOnce(&mut Thread),
 ) -> Result<()> {
+    fork::forbid("runs a continuation");
     // SAFETY: the virtual thread is not running on either side of the mount, when the carrier is in the VM.
     let context = unsafe { virtual_thread.context_unchecked() };
     context.stack.prefetch_block();

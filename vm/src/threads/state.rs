@@ -55,9 +55,14 @@ bitflags! {
         const THROW_AT_TICK = 64;
         /// The thread is to interpret, and to leave the loop before each access to memory, where a hunt may preempt it.
         const WATCH_ACCESSES = 128;
+        /// The thread is to interpret from now on.
+        const NO_MACHINE_CODE = 256;
         const SLOW_CALLS = !Self::THROW_AT_TICK.bits();
         /// Those under which the thread enters no compiled code.
-        const INTERPRET = Self::WATCH_CALLS.bits() | Self::LOG_ALLOCATION.bits() | Self::WATCH_ACCESSES.bits();
+        const INTERPRET = Self::WATCH_CALLS.bits()
+            | Self::LOG_ALLOCATION.bits()
+            | Self::WATCH_ACCESSES.bits()
+            | Self::NO_MACHINE_CODE.bits();
         const STOP = Self::HOLD.bits() | Self::SUSPEND.bits();
         const POLL = Self::STOP.bits() | Self::THROW.bits();
     }

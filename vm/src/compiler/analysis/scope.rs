@@ -115,10 +115,6 @@ impl<'c> Scope<'c> {
             && !self.has_probe(node)
     }
 
-    pub fn has_probes(&self) -> bool {
-        self.probed.is_some()
-    }
-
     pub fn has_probe(&self, node: NodeId) -> bool {
         self.probed.is_some_and(|code| code.insn_at(node).op() == Op::Probe)
     }

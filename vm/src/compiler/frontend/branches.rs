@@ -51,7 +51,7 @@ impl GraphBuilder<'_> {
         let Test::Computed(condition) = test else { return test };
         let profile = scope.branch_profile(jump);
         let (is_taken, is_unexpected) = match (profile.taken, profile.not_taken) {
-            _ if !self.may_prune(scope) => return test,
+            _ if !self.may_speculate(Speculation::Branch) => return test,
             (Likelihood::Never, _) => (false, condition),
             (_, Likelihood::Never) => (true, self.ir.complement(condition)),
             _ => return test,
@@ -59,12 +59,6 @@ impl GraphBuilder<'_> {
         let trap = self.uncommon_trap(scope);
         self.ir.branch_if(is_unexpected, trap);
         Test::Known(is_taken)
-    }
-
-    /// Whether a successor that has never been taken may be left out. In a body with probes it is kept, since a tool is
-    /// likely to be waiting there, and its event filters are to be tested in line.
-    pub fn may_prune(&self, scope: &Scope) -> bool {
-        self.may_speculate(Speculation::Branch) && !scope.has_probes()
     }
 
     /// A block for a successor of a branch.

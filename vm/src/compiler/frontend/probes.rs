@@ -1,5 +1,7 @@
 //! Probes in compiled code. Their event filters are tested in line, and only a hit deoptimises.
 
+use std::sync::Arc;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{AtomicRmwOp, Block, InstBuilder};
 
@@ -11,9 +13,16 @@ use crate::compiler::analysis::Scope;
 use crate::compiler::ir::{Region, WORD};
 use crate::compiler::lower::heap;
 use crate::instrument::probes::Compared;
-use crate::instrument::{EventFilter, probes};
+use crate::instrument::{Condition, EventFilter, probes};
 use crate::stack::Position;
 use crate::threads::offsets;
+
+/// One event filter, as it applies at one probe.
+struct FilterTest {
+    filter: Arc<EventFilter>,
+    subject: Compared,
+    conditions: Vec<Arc<Condition>>,
+}
 
 impl GraphBuilder<'_> {
     pub fn probe(&mut self, scope: &Scope) -> Next {
@@ -27,17 +36,27 @@ impl GraphBuilder<'_> {
         // hit would be decremented twice, so only the last filter may have one.
         filters.sort_by_key(|(filter, _)| filter.skips.is_some());
         let can_test = filters.iter().rev().skip(1).all(|(filter, _)| filter.skips.is_none());
-        self.state.materialise_all(&mut self.ir);
+        let bci = scope.flow.node(self.node).bci;
+        let describe = |(filter, subject): (Arc<EventFilter>, Compared)| {
+            let mut conditions = filter.conditions.read().clone();
+            conditions.retain(|each| each.applies_at(scope.body, bci));
+            FilterTest { filter, subject, conditions }
+        };
+        let tests: Vec<_> = filters.into_iter().map(describe).collect();
+        // The TLAB has no room for each test to materialise an object of its own.
+        if tests.iter().any(|test| self.may_read_virtual_object(scope, test)) {
+            self.state.materialise_all(&mut self.ir);
+        }
         let hit = self.exit_block(scope, position, DeoptReason::Probe);
         if !can_test {
             self.ir.jump(hit, &[]);
             return Next::Stop;
         }
-        for (filter, subject) in filters {
+        for test in &tests {
             let miss = self.ir.new_block();
             // The values that the tests load are not available on every path to `miss`.
             self.fork(self.ir.block(), |builder| {
-                builder.test_filter(Probe { scope, hit }, &filter, subject, miss);
+                builder.test_filter(Probe { scope, hit }, test, miss);
                 builder.ir.jump(hit, &[]);
             });
             self.ir.switch_to(miss);
@@ -45,8 +64,14 @@ impl GraphBuilder<'_> {
         Next::Continue
     }
 
+    fn may_read_virtual_object(&self, scope: &Scope, test: &FilterTest) -> bool {
+        let subject = self.subject_index(scope, test.subject).map(|index| self.state[index]);
+        !test.conditions.is_empty() || subject.is_some_and(|slot| slot.virtual_object.is_some())
+    }
+
     /// Goes to `miss` unless the filter passes.
-    fn test_filter(&mut self, probe: Probe, filter: &EventFilter, subject: Compared, miss: Block) {
+    fn test_filter(&mut self, probe: Probe, test: &FilterTest, miss: Block) {
+        let FilterTest { ref filter, subject, ref conditions } = *test;
         let scope = probe.scope;
         if let Some(only) = filter.thread {
             let thread = self.ir.thread();
@@ -71,9 +96,7 @@ impl GraphBuilder<'_> {
             let is_other = self.ir.ins().icmp(IntCC::NotEqual, object, wanted);
             self.ir.branch_if(is_other, miss);
         }
-        let bci = scope.flow.node(self.node).bci;
-        let conditions = filter.conditions.read();
-        for condition in conditions.iter().filter(|each| each.applies_at(scope.body, bci)) {
+        for condition in conditions {
             condition.classes.iter().for_each(|named| self.compiled.depend_on(named.class()));
             self.branch_unless(probe, &condition.term, miss);
         }

@@ -93,7 +93,8 @@ impl GraphBuilder<'_> {
         let jumps_if_instance = condition == Condition::Ne;
         let profile = scope.branch_profile(self.node.next());
         let of_others = if jumps_if_instance { profile.not_taken } else { profile.taken };
-        let is_speculative = of_others == Likelihood::Never && self.may_prune(scope);
+        let is_speculative =
+            of_others == Likelihood::Never && self.may_speculate(Speculation::Branch);
         let object = self.value(base);
         let refused =
             if is_speculative { self.uncommon_trap(scope) } else { self.block_for(of_others) };

@@ -93,6 +93,8 @@ impl Found {
     }
 
     fn end_task(&mut self) {
-        self.tasks.push(Task::Slots(mem::take(&mut self.slots)));
+        if !self.slots.is_empty() {
+            self.tasks.push(Task::Slots(mem::take(&mut self.slots)));
+        }
     }
 }

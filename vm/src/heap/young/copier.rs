@@ -306,7 +306,7 @@ impl<'e, 's> Copier<'e, 's> {
 
     /// Works until about `budget` bytes are done. True if nothing is left.
     #[inline(never)]
-    pub fn drain_alone(&mut self, budget: usize) -> bool {
+    pub fn drain_own(&mut self, budget: usize) -> bool {
         let mut done = 0;
         while done < budget {
             let Some(work) = self.step() else { return true };
@@ -336,7 +336,7 @@ impl<'e, 's> Copier<'e, 's> {
 
     fn drain_with_others(&mut self) {
         loop {
-            self.drain_alone(usize::MAX);
+            self.drain_own(usize::MAX);
             let Some(tasks) = self.shared.pool.wait_for_tasks() else { return };
             self.tasks = tasks;
         }
@@ -385,7 +385,7 @@ impl Tracer for Copier<'_, '_> {
 
     fn revive<'t>(&mut self, object: Obj<'t>) -> Obj<'t> {
         let address = self.relocate(object.address());
-        self.drain_alone(usize::MAX);
+        self.drain_own(usize::MAX);
         // SAFETY: an object's new address is an object's.
         unsafe { Obj::at_nonzero(address) }
     }

@@ -48,7 +48,7 @@ pub fn collect(
     for root in strong {
         root.set_address(copier.relocate(root.address()));
     }
-    if !copier.drain_alone(WORTH_HELPING) {
+    if !copier.drain_own(WORTH_HELPING) {
         copier.drain_with_helpers();
     }
     let cleared = references::process(&mut copier);

@@ -72,7 +72,7 @@ fn fork_process() -> io::Result<Option<Child>> {
 fn prepare(thread: &mut Thread) -> Result<()> {
     thread.control.withdraw(Request::SUSPEND);
     // The parent may free the machine code, which the two share.
-    thread.control.request(Request::LOG_ALLOCATION);
+    thread.control.request(Request::NO_MACHINE_CODE);
     thread.seed_identity_hashes(std::process::id());
     let Some(jdk) = fork::local_jdk() else { return Ok(()) };
     match (Image::open(jdk), libraries::load_libjava(jdk)) {

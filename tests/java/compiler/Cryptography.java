@@ -105,7 +105,7 @@ public class Cryptography {
         }) {
             report(name, 150, () -> seal(name));
         }
-        for (String name : new String[] {"SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512"}) {
+        for (String name : new String[] {"MD5", "SHA-1", "SHA-224", "SHA-256", "SHA-384", "SHA-512"}) {
             MessageDigest digest = MessageDigest.getInstance(name);
             report(name, 150, () -> {
                 digest.update(message());

@@ -4,9 +4,13 @@ import java.lang.reflect.Array;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.CharBuffer;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.IllegalFormatException;
 import java.util.Random;
+import java.util.UnknownFormatFlagsException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReference;
@@ -70,6 +74,12 @@ public class Intrinsics {
         System.out.println(name + " " + digest);
     }
 
+    static Object encode(Charset charset) {
+        CharBuffer in = CharBuffer.wrap((text(9).repeat(3) + text(30)).toCharArray());
+        ByteBuffer out = ByteBuffer.allocate(near(60)).position(near(3));
+        return new Object[] {charset.newEncoder().encode(in.position(near(3)), out, true), in.position(), out.array()};
+    }
+
     static Object buffers(IntFunction<ByteBuffer> allocate, int n) {
         ByteBuffer buffer = allocate.apply(24).order(n % 2 == 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
         buffer.putLong(near(16), RANDOM.nextLong()).putInt(near(20), -n).putChar(3, (char) ~n).put(7, (byte) n);
@@ -104,6 +114,9 @@ public class Intrinsics {
             return new String(chars, near(3), near(17));
         });
         report("bytes", n -> new String(text(40).getBytes(StandardCharsets.UTF_8), near(3), near(20), StandardCharsets.UTF_8));
+        report("ASCII", n -> encode(StandardCharsets.US_ASCII));
+        report("Latin-1", n -> encode(StandardCharsets.ISO_8859_1));
+        report("UTF-8", n -> encode(StandardCharsets.UTF_8));
         report("mismatch", n -> new int[] {
             Arrays.mismatch(text(40).toCharArray(), text(40).toCharArray()),
             Arrays.compare(text(40).chars().asLongStream().toArray(), text(40).chars().asLongStream().toArray()),
@@ -154,6 +167,15 @@ public class Intrinsics {
             checksum.update(n);
             checksum.update(text(300).getBytes(StandardCharsets.UTF_8), near(3), near(200));
             return checksum.getValue();
+        });
+        report("stores", n -> {
+            Object[] values = {1, "", new Sheep(), new int[0], new String[0], new UnknownFormatFlagsException(""), null};
+            Class<?>[] components = {
+                Number.class, Cloneable.class, Object[].class, int[].class, Throwable.class, IllegalFormatException.class,
+            };
+            Object[] array = (Object[]) Array.newInstance(components[n % components.length], 1);
+            array[0] = values[n % values.length];
+            return n;
         });
         report("lengths", n -> Array.getLength(n % 7 == 0 ? anyClass() : new short[n]));
         report("references", n -> new WeakReference<Object>(CLASSES).refersTo(n % 2 == 0 ? CLASSES : null));

@@ -3,7 +3,9 @@
 //! Java allows data races and Rust does not, so such memory is never seen as a `&[T]`. Every access is a
 //! relaxed atomic one, or a move in assembly, which counts as one for each element that it covers.
 
-use std::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_movemask_epi8, _mm_set1_epi8};
+use std::arch::x86_64::{
+    __m128i, _mm_and_si128, _mm_cmpeq_epi8, _mm_movemask_epi8, _mm_set1_epi8, _mm_set1_epi16,
+};
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, transmute_copy};
 use std::ops::Range;
@@ -288,6 +290,22 @@ impl SharedSlice<'_, u8> {
     }
 }
 
+impl SharedSlice<'_, u16> {
+    /// How many units at the start have no bits outside `mask`.
+    #[inline]
+    pub fn prefix_within(self, mask: u16) -> usize {
+        let bytes = self.bytes();
+        let in_vector = |offset| {
+            let units = bytes.chunk(offset)?;
+            // SAFETY: every x86-64 has SSE2.
+            let masked = unsafe { _mm_and_si128(units, _mm_set1_epi16(mask.cast_signed())) };
+            Some(!equal_bytes(units, masked))
+        };
+        let in_byte = |index| self.get(index / 2).is_some_and(|unit| unit & !mask != 0);
+        SharedSlice::find(bytes.length, in_vector, in_byte).map_or(self.length, |index| index / 2)
+    }
+}
+
 impl PartialEq for SharedSlice<'_, u8> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
@@ -331,6 +349,18 @@ mod tests {
                 assert_eq!(odd.common_prefix(shared(&mut plain)), place);
                 assert_eq!(odd.position(0xE9), Some(place));
                 assert!(!odd.is_ascii());
+            }
+        }
+    }
+
+    #[test]
+    fn a_prefix_ends_at_a_unit_with_a_bit_outside_the_mask_in_either_byte() {
+        for length in 0..40 {
+            assert_eq!(shared(&mut vec![0x7F_u16; length]).prefix_within(0x7F), length);
+            for (place, odd) in (0..length).flat_map(|place| [(place, 0x80), (place, 0x100)]) {
+                let mut units = vec![0x7F_u16; length];
+                units[place] = odd;
+                assert_eq!(shared(&mut units).prefix_within(0x7F), place);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Stubs for the compression functions of SHA-1 and SHA-2, and for GCM's hash.
+//! Stubs for the compression functions of MD5, SHA-1 and SHA-2, and for GCM's hash.
 
 use ghash::GHash;
 use ghash::universal_hash::UniversalHash;
@@ -9,6 +9,9 @@ use crate::heap::{Obj, Primitive};
 use crate::model::known::{KnownField, known_classes};
 
 known_classes! {
+    MD5 = "sun/security/provider/MD5" {
+        MD5_STATE = "state",
+    }
     SHA1 = "sun/security/provider/SHA" {
         SHA1_STATE = "state",
     }
@@ -20,6 +23,7 @@ known_classes! {
     }
 }
 
+pub const MD5_FIELDS: &[&KnownField] = &[&MD5_STATE];
 pub const SHA1_FIELDS: &[&KnownField] = &[&SHA1_STATE];
 pub const SHA256_FIELDS: &[&KnownField] = &[&SHA256_STATE];
 pub const SHA512_FIELDS: &[&KnownField] = &[&SHA512_STATE];
@@ -38,6 +42,10 @@ fn compress<Word: Primitive, const WORDS: usize, const BLOCK: usize>(
         state?.elements().write(0, &words);
         Some(())
     })
+}
+
+pub extern "C" fn md5(_: Caller, digest: Obj, bytes: Nullable, from: i32) -> Answer<()> {
+    compress(digest.get_ref(&MD5_STATE), bytes, from, md5::block_api::compress)
 }
 
 pub extern "C" fn sha1(_: Caller, digest: Obj, bytes: Nullable, from: i32) -> Answer<()> {

@@ -107,14 +107,28 @@ pub extern "C" fn compress(
     Answer::of(|| {
         let source = part::<u16>(chars, from, count)?;
         let target = part::<u8>(bytes, to, count)?;
-        let mut bits = 0;
-        match source.is_short() {
-            true => source.iter().for_each(|unit| bits |= unit),
-            false => source.in_pieces(|piece| piece.iter().for_each(|unit| bits |= unit)),
-        }
-        u8::try_from(bits).ok()?;
-        target.write_converted(source, |unit| unit as u8);
-        Some(count)
+        (source.prefix_within(0xFF) == source.len()).then(|| {
+            target.write_converted(source, |unit| unit as u8);
+            count
+        })
+    })
+}
+
+/// Copies the characters up to the first that is not ASCII, and gives their number.
+pub extern "C" fn encode_ascii(
+    _: Caller,
+    chars: Nullable,
+    from: i32,
+    bytes: Nullable,
+    to: i32,
+    count: i32,
+) -> Answer<i32> {
+    Answer::of(|| {
+        let source = part::<u16>(chars, from, count)?;
+        let target = part::<u8>(bytes, to, count)?;
+        let ascii = source.part(0..source.prefix_within(0x7F))?;
+        target.write_converted(ascii, |unit| unit as u8);
+        Some(ascii.len() as i32)
     })
 }
 

@@ -183,6 +183,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
     ("java/lang/StringCoding", &[
         stub3("countPositives", "([BII)I", text::count_positives),
         stub3("hasNegatives", "([BII)Z", text::has_negatives),
+        stub5("implEncodeAsciiArray", "([CI[BII)I", text::encode_ascii),
     ]),
     ("java/lang/StringLatin1", &[
         custom("charAt", "([BI)C", objects::latin1_char_at),
@@ -218,6 +219,10 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         custom("notifyJvmtiHideFrames", "(Z)V", objects::nothing),
         custom("notifyJvmtiMount", "(Z)V", objects::nothing),
         custom("notifyJvmtiUnmount", "(Z)V", objects::nothing),
+    ]),
+    ("java/lang/invoke/MethodHandleImpl", &[
+        // Its counts are for HotSpot's compiler. This one has a profile of its own.
+        binary("profileBoolean", "(Z[I)Z", |_, result, _| result).unless_ticking(),
     ]),
     ("java/lang/ref/PhantomReference", &[
         custom("refersTo0", "(Ljava/lang/Object;)Z", objects::refers_to),
@@ -293,6 +298,12 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
     ("jdk/internal/vm/Continuation", &[
         stub0("pin", "()V", threads::pin),
         stub0("unpin", "()V", threads::unpin),
+    ]),
+    ("sun/nio/cs/ISO_8859_1$Encoder", &[
+        stub5("implEncodeISOArray", "([CI[BII)I", text::compress),
+    ]),
+    ("sun/security/provider/MD5", &[
+        stub3("implCompress0", "([BI)V", digests::md5).reaching(VIEWS).reading(digests::MD5_FIELDS),
     ]),
     ("sun/security/provider/SHA", &[
         stub3("implCompress0", "([BI)V", digests::sha1).reaching(VIEWS).reading(digests::SHA1_FIELDS),

@@ -14,6 +14,15 @@ struct Limits {
     recursions: usize,
 }
 
+impl Limits {
+    fn admit(&self, candidate: Candidate) -> bool {
+        candidate.weight >= self.least_weight
+            && candidate.size <= self.largest
+            && candidate.depth < self.deepest
+            && candidate.recursions <= self.recursions
+    }
+}
+
 const TRIVIAL: Limits =
     Limits { least_weight: 0.0, largest: 14, budget: 2500, deepest: 52, recursions: 2 };
 const SMALL: Limits =
@@ -22,8 +31,10 @@ const LARGE: Limits =
     Limits { least_weight: 0.2, largest: 160, budget: 700, deepest: 10, recursions: 0 };
 /// For a small method that calls itself. Behind type guards, as many levels would multiply the code.
 const SELF_CALL: Limits = Limits { recursions: 3, ..SMALL };
-/// For `@ForceInline`. Nested method handles share their bodies, and so look recursive.
-const FORCED: Limits = Limits { largest: usize::MAX, deepest: 48, recursions: 8, ..TRIVIAL };
+/// For `@ForceInline`, with a budget apart: such code mostly folds away, and a method handle that is inlined only in
+/// part is no longer constant. Nested handles share their bodies, and so look recursive.
+const FORCED: Limits =
+    Limits { least_weight: 0.0, largest: usize::MAX, budget: 8000, deepest: 48, recursions: 8 };
 
 /// A call of this weight is in a busy loop. Those have a reserve of their own, which they use first.
 const HOT: f32 = 4.0;
@@ -40,46 +51,40 @@ pub struct Candidate {
     pub recursions: usize,
     /// Whether the caller is the callee too, and the call needs no selection.
     pub is_self_call: bool,
+    /// Whether the JDK marks the callee as meant to be inlined.
+    pub is_forced: bool,
 }
 
-/// What one compilation has spent on inlining.
-#[derive(Clone, Copy, Default)]
-pub struct InliningBudget {
-    spent: usize,
-    spent_of_reserve: usize,
+/// Which budget pays for a callee.
+#[derive(Clone, Copy)]
+pub enum Account {
+    Common,
+    Reserve,
+    Forced,
 }
+
+/// What one compilation has spent on inlining, by account.
+#[derive(Clone, Copy, Default)]
+pub struct InliningBudget([usize; 3]);
 
 impl InliningBudget {
-    pub fn allows(self, candidate: Candidate) -> bool {
-        let small = if candidate.is_self_call { SELF_CALL } else { SMALL };
-        [TRIVIAL, small, LARGE].iter().any(|limits| self.is_within(limits, candidate))
-    }
-
-    /// For a callee that the JDK marks as meant to be inlined.
-    pub fn allows_forced(self, candidate: Candidate) -> bool {
-        self.is_within(&FORCED, candidate)
-    }
-
-    pub fn spend(&mut self, size: usize, weight: f32) {
-        if self.is_reserve_open(size, weight) {
-            self.spent_of_reserve += size;
-        } else {
-            self.spent += size;
+    /// `None` if the call is not to be inlined.
+    pub fn account_for(self, candidate: Candidate) -> Option<Account> {
+        let can_pay = |account, budget| self.0[account as usize] + candidate.size <= budget;
+        if candidate.is_forced && FORCED.admit(candidate) && can_pay(Account::Forced, FORCED.budget)
+        {
+            return Some(Account::Forced);
         }
+        let small = if candidate.is_self_call { SELF_CALL } else { SMALL };
+        let limits = [TRIVIAL, small, LARGE].into_iter().find(|limits| limits.admit(candidate))?;
+        if candidate.weight >= HOT && can_pay(Account::Reserve, RESERVE) {
+            return Some(Account::Reserve);
+        }
+        can_pay(Account::Common, limits.budget).then_some(Account::Common)
     }
 
-    fn is_reserve_open(self, size: usize, weight: f32) -> bool {
-        weight >= HOT && self.spent_of_reserve + size <= RESERVE
-    }
-
-    fn is_within(self, limits: &Limits, candidate: Candidate) -> bool {
-        let is_affordable = self.spent + candidate.size <= limits.budget
-            || self.is_reserve_open(candidate.size, candidate.weight);
-        candidate.weight >= limits.least_weight
-            && candidate.size <= limits.largest
-            && is_affordable
-            && candidate.depth < limits.deepest
-            && candidate.recursions <= limits.recursions
+    pub fn spend(&mut self, account: Account, size: usize) {
+        self.0[account as usize] += size;
     }
 }
 
@@ -122,7 +127,27 @@ mod tests {
     use super::*;
 
     fn candidate(size: usize, weight: f32) -> Candidate {
-        Candidate { size, weight, depth: 1, recursions: 0, is_self_call: false }
+        Candidate { size, weight, depth: 1, recursions: 0, is_self_call: false, is_forced: false }
+    }
+
+    impl InliningBudget {
+        fn allows(self, candidate: Candidate) -> bool {
+            self.account_for(candidate).is_some()
+        }
+
+        /// How many such calls are inlined.
+        fn exhaust(&mut self, candidate: Candidate) -> usize {
+            let inline = || {
+                let account = self.account_for(candidate)?;
+                self.spend(account, candidate.size);
+                Some(())
+            };
+            std::iter::from_fn(inline).count()
+        }
+    }
+
+    fn forced(size: usize) -> Candidate {
+        Candidate { is_forced: true, ..candidate(size, 0.0) }
     }
 
     #[test]
@@ -130,30 +155,30 @@ mod tests {
         let budget = InliningBudget::default();
         let largest = |weight| (1..1000).rfind(|&size| budget.allows(candidate(size, weight)));
         assert_eq!([0.0, 0.1, 1.0, 16.0].map(largest), [14, 40, 160, 160].map(Some));
-        assert!(budget.allows_forced(candidate(1000, 0.0)));
+        assert!(budget.allows(forced(1000)));
     }
 
     #[test]
     fn large_callees_leave_room_for_small_ones_and_all_come_to_an_end() {
         let mut budget = InliningBudget::default();
-        let mut inline_all = |size| {
-            let mut count = 0;
-            while budget.allows(candidate(size, 1.0)) {
-                budget.spend(size, 1.0);
-                count += 1;
-            }
-            count
-        };
-        assert_eq!([100, 40, 10].map(&mut inline_all), [7, 20, 100]);
-        assert!(!budget.allows_forced(candidate(1, 1.0)));
+        assert_eq!([100, 40, 10].map(|size| budget.exhaust(candidate(size, 1.0))), [7, 20, 100]);
+    }
+
+    #[test]
+    fn forced_callees_and_others_take_nothing_from_each_other() {
+        for calls in [[forced(1000), candidate(100, 1.0)], [candidate(100, 1.0), forced(1000)]] {
+            let mut budget = InliningBudget::default();
+            let alone = calls.map(|call| InliningBudget::default().exhaust(call));
+            assert_eq!(calls.map(|call| budget.exhaust(call)), alone);
+        }
     }
 
     #[test]
     fn calls_in_busy_loops_have_a_reserve_that_others_do_not_use_up() {
         let mut budget = InliningBudget::default();
-        budget.spend(LARGE.budget, 1.0);
+        budget.spend(Account::Common, LARGE.budget);
         assert_eq!([1.0, HOT].map(|weight| budget.allows(candidate(100, weight))), [false, true]);
-        budget.spend(RESERVE, HOT);
+        budget.spend(Account::Reserve, RESERVE);
         assert_eq!([100, 40].map(|size| budget.allows(candidate(size, HOT))), [false, true]);
     }
 
@@ -171,7 +196,7 @@ mod tests {
         assert_eq!([10, 30, 100].map(|size| unrolled(size, false)), [2, 1, 0]);
         assert_eq!([10, 30, 100].map(|size| unrolled(size, true)), [3, 3, 0]);
         let deep = Candidate { depth: 52, ..candidate(1, 1.0) };
-        assert!(!budget.allows(deep) && !budget.allows_forced(deep));
+        assert!(!budget.allows(deep) && !budget.allows(Candidate { is_forced: true, ..deep }));
     }
 
     #[test]

@@ -39,6 +39,8 @@ pub struct Scope<'c> {
     pub entry: EntryKind,
     /// About how often the scope runs for each run of the compiled method.
     weight: f32,
+    /// The probability, by the profile, that all guards on the targets of method handles pass on the way here.
+    pub chance: f32,
     /// Whether the body has a `monitorenter`.
     pub has_monitor_blocks: bool,
     pub loops: Loops,
@@ -56,9 +58,9 @@ impl<'c> Scope<'c> {
     }
 
     /// The scope of `body`, inlined at the call at `node`. Its arguments start at slot `base`.
-    pub fn inline(&self, node: NodeId, body: &'static Body, base: usize) -> Self {
+    pub fn inline(&self, node: NodeId, body: &'static Body, base: usize, chance: f32) -> Self {
         let caller = Some(self.site(Position::Within(node)));
-        Self { base, caller, weight: self.weight_of(node), ..Self::new(self.sites, body) }
+        Self { base, caller, chance, weight: self.weight_of(node), ..Self::new(self.sites, body) }
     }
 
     fn new(sites: &'c Arena, body: &'static Body) -> Self {
@@ -73,6 +75,7 @@ impl<'c> Scope<'c> {
             caller: None,
             entry: EntryKind::Method,
             weight: 1.0,
+            chance: 1.0,
             has_monitor_blocks: flow.ids().any(is_monitor_enter),
             loops: Loops::find(flow),
             probed: probes::probed_code(body),
@@ -82,6 +85,11 @@ impl<'c> Scope<'c> {
     /// The bodies that this one is inlined into, innermost first.
     pub fn callers(&self) -> impl Iterator<Item = &'static Body> + use<> {
         iter::successors(self.caller, |site| site.caller).map(|site| site.body)
+    }
+
+    /// How many frames `body` has here.
+    pub fn recursions(&self, body: &'static Body) -> usize {
+        self.callers().chain([self.body]).filter(|&open| open == body).count()
     }
 
     /// In bytes from the root's first local.

@@ -16,7 +16,7 @@ use crate::code::{Effect, Form, Histogram, Layout, NodeId, SlotType};
 use crate::compiled::deoptimisation::DeoptReason;
 use crate::compiled::transitions::EntryPoint;
 use crate::compiler::analysis::Scope;
-use crate::compiler::analysis::inlining::Candidate;
+use crate::compiler::analysis::inlining::{Account, Candidate};
 use crate::compiler::analysis::resolved::CallKind;
 use crate::compiler::helpers;
 use crate::compiler::ir::{Region, WORD};
@@ -31,6 +31,9 @@ use crate::runtime::elementary;
 /// A receiver class or a target gets a guard if it has at least one in this many of the call's samples.
 const GUARDED_SHARE: u32 = 8;
 const MOST_GUARDS: usize = 3;
+/// For guards on nested method handles together. Many handles share a lambda form and so its profile, and following that
+/// from one to the next would multiply code that never runs.
+const LEAST_CHANCE: f32 = 0.12;
 /// The path past a guard is cold if it has fewer than one in this many of the samples.
 const COLD_SHARE: u32 = 20;
 
@@ -41,6 +44,8 @@ pub struct Call<'s> {
     /// The index of the first argument.
     pub base: usize,
     pub result: Kind,
+    /// See [`Scope::chance`].
+    chance: f32,
     /// Collects the inlined paths that return a constant, if they are to skip the merge.
     constant_returns: Option<&'s RefCell<Vec<Edge>>>,
 }
@@ -83,7 +88,9 @@ impl GraphBuilder<'_> {
         let is_threaded = effect.pushes() == 1 && (is_tested || scope.is_trivial_return(next));
         let threaded = RefCell::default();
         let constant_returns = is_threaded.then_some(&threaded);
-        let outcome = self.call(Call { scope, base, result: effect.result(), constant_returns });
+        let chance = scope.chance;
+        let outcome =
+            self.call(Call { scope, base, result: effect.result(), chance, constant_returns });
         for edge in threaded.take() {
             self.fork(edge.block, |builder| {
                 builder.resume(edge);
@@ -193,7 +200,10 @@ impl GraphBuilder<'_> {
         let seen = scope.body.forms.profile.targets(scope.flow.node(self.node).bci);
         let mut guards = Guards::of(&seen);
         for (target, count) in commonest(&seen) {
-            if !self.is_worth_a_guard(call, target) {
+            let call = Call { chance: call.chance * count as f32 / seen.total as f32, ..call };
+            let is_likely = call.chance >= LEAST_CHANCE
+                && target.existing_body().is_none_or(|body| scope.recursions(body) <= 1);
+            if !is_likely || !self.is_worth_a_guard(call, target) {
                 continue;
             }
             self.compiled.depend_on(target.class());
@@ -261,7 +271,9 @@ impl GraphBuilder<'_> {
     pub fn call_direct(&mut self, call: Call, method: &'static Method) -> Next {
         if !intrinsics::expand(self, call, method) {
             match self.inlinable(call, method) {
-                Some(body) if self.inline(call, body) == Next::Stop => return Next::Stop,
+                Some((body, account)) if self.inline(call, body, account) == Next::Stop => {
+                    return Next::Stop;
+                }
                 Some(_) => {}
                 None if self.inline_wrapper(call, method) => {}
                 None => self.call_out_of_line(call, method),
@@ -275,40 +287,36 @@ impl GraphBuilder<'_> {
     }
 
     /// The body to inline, if it has run, the policy allows it, and no tool has to see the call.
-    fn inlinable(&self, call: Call, method: &'static Method) -> Option<&'static Body> {
+    fn inlinable(&self, call: Call, method: &'static Method) -> Option<(&'static Body, Account)> {
         let has_run = |body: &&'static Body| {
             [Form::Fast, Form::Exact].into_iter().any(|form| body.existing_form(form).is_some())
         };
         let body = method.existing_body().filter(has_run)?;
-        let open_bodies = call.scope.callers().chain([call.scope.body]);
         let kind = call.scope.resolved(self.node).map(|resolved| resolved.call());
         let is_bound = matches!(kind, Some(CallKind::Static(_) | CallKind::Direct(_)));
         let candidate = Candidate {
             size: body.flow()?.len(),
             weight: self.weight_of(call),
             depth: self.state.frames,
-            recursions: open_bodies.filter(|&open| open == body).count(),
+            recursions: call.scope.recursions(body),
             is_self_call: is_bound && call.scope.body == body,
+            is_forced: method.has_jdk_annotation("Ljdk/internal/vm/annotation/ForceInline;"),
         };
-        let is_worth_it = self.inlining.allows(candidate)
-            || self.inlining.allows_forced(candidate)
-                && method.has_jdk_annotation("Ljdk/internal/vm/annotation/ForceInline;");
-        let is_forbidden = || {
-            probes::are_calls_watched(method.class())
-                || method.has_jdk_annotation("Ljdk/internal/vm/annotation/DontInline;")
-        };
-        (is_worth_it && !is_forbidden()).then_some(body)
+        let account = self.inlining.account_for(candidate)?;
+        let is_forbidden = probes::are_calls_watched(method.class())
+            || method.has_jdk_annotation("Ljdk/internal/vm/annotation/DontInline;");
+        (!is_forbidden).then_some((body, account))
     }
 
     fn weight_of(&self, call: Call) -> f32 {
         if self.ir.is_in_cold_block() { 0.0 } else { call.scope.weight_of(self.node) }
     }
 
-    fn inline(&mut self, call: Call, body: &'static Body) -> Next {
+    fn inline(&mut self, call: Call, body: &'static Body, account: Account) -> Next {
         let node = self.node;
         let was_cold = self.ir.is_in_cold_block();
-        let scope = call.scope.inline(node, body, call.base);
-        self.inlining.spend(scope.flow.len(), self.weight_of(call));
+        let scope = call.scope.inline(node, body, call.base, call.chance);
+        self.inlining.spend(account, scope.flow.len());
         // This drops a trailing `MemberName`.
         self.state.truncate(call.base + usize::from(body.method().argument_slots()));
         let mut returns = self.translate_body(&scope, NodeId::FIRST);

@@ -79,6 +79,7 @@ impl GraphBuilder<'_> {
     }
 
     fn allocate_virtual(&mut self, scope: &Scope, class: &'static Class, base: usize) {
+        self.state.release_dead_objects();
         if !self.state.objects.has_room_for(class) {
             self.reserve_tlab_room(scope);
         }

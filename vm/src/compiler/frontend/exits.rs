@@ -103,7 +103,12 @@ impl Exits {
             Some(_) => MOST_DIRTY_SLOTS_UNDER_STRESS,
             None => MOST_DIRTY_SLOTS,
         };
-        if state.iter().filter(|slot| slot.is_dirty).count() > most {
+        let has_too_many =
+            |state: &FrameState| state.iter().filter(|slot| slot.is_dirty).count() > most;
+        if has_too_many(state) {
+            state.flush_but_virtual_objects(ir);
+        }
+        if has_too_many(state) {
             state.flush(ir);
         }
     }

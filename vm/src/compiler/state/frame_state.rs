@@ -133,6 +133,20 @@ impl FrameState {
         (0..self.slots.len()).for_each(|index| self.flush_slot(ir, index));
     }
 
+    /// Stores what can be stored without allocating.
+    pub fn flush_but_virtual_objects(&mut self, ir: &mut Emitter) {
+        for index in 0..self.slots.len() {
+            if self.slots[index].virtual_object.is_none() {
+                self.flush_slot(ir, index);
+            }
+        }
+    }
+
+    /// Drops the virtual objects that no slot leads to, so that their room serves others.
+    pub fn release_dead_objects(&mut self) {
+        self.objects.room += self.objects.retain_reachable(&self.slots);
+    }
+
     pub(super) fn flush_slot(&mut self, ir: &mut Emitter, index: usize) {
         let slot = self.slots[index];
         self.slots[index].is_dirty = false;

@@ -144,6 +144,7 @@ pub fn merge(ir: &mut Emitter, mut edges: Vec<Edge>) -> Option<Edge> {
     if edges.len() <= 1 {
         return edges.pop();
     }
+    edges.iter_mut().for_each(|edge| edge.state.release_dead_objects());
     while let Some((index, id)) = object_to_materialise(&edges) {
         let edge = &mut edges[index];
         ir.switch_to(edge.block);
@@ -156,6 +157,9 @@ pub fn merge(ir: &mut Emitter, mut edges: Vec<Edge>) -> Option<Edge> {
         join.state.values.meet(&other.state.values);
     }
     (0..join.state.len()).for_each(|index| join.merge_slot(ir, &edges, index));
+    // An object that dies here may have been allocated on another edge, so its room is not given back.
+    let slots = join.state.to_vec();
+    join.state.objects.retain_reachable(&slots);
     join.merge_budget(ir, &edges);
     for mut edge in edges {
         ir.switch_to(edge.block);

@@ -184,8 +184,8 @@ impl Fixture {
         let blocks = [self.ir.new_block(), self.ir.new_block()];
         self.ir.ins().brif(self.state.base(), blocks[0], &[], blocks[1], &[]);
         let mut edges = blocks.map(|block| Edge { block, state: self.state.clone() });
-        self.ir.switch_to(blocks[0]);
-        change(&mut self.ir, &mut edges[0].state);
+        self.ir.switch_to(blocks[1]);
+        change(&mut self.ir, &mut edges[1].state);
         let merged = merge::merge(&mut self.ir, edges.into()).unwrap();
         self.ir.switch_to(merged.block);
         self.state = merged.state;
@@ -258,4 +258,21 @@ fn a_merge_keeps_shared_constants_and_drops_slots_of_mixed_kinds() {
     assert_eq!(fixture.state[0].constant_bits(), Some(1));
     assert_eq!(fixture.state[1].value.map(|phi| fixture.ir.type_of(phi)), Some(types::I32));
     assert!(!fixture.state[2].is_usable());
+}
+
+#[test]
+fn a_dead_object_gives_its_room_back_unless_a_path_has_allocated_it() {
+    let mut fixture = Fixture::new();
+    fixture.state.clear();
+    fixture.state.release_dead_objects();
+    assert_eq!(fixture.state.objects.room, VirtualObjects::RESERVATION);
+
+    let mut fixture = Fixture::new();
+    fixture.fork_and_merge(|ir, state| {
+        state.value(ir, 0);
+        state[0] = Slot::UNUSABLE;
+    });
+    fixture.state.release_dead_objects();
+    let size = fixture.class.instance_size();
+    assert_eq!(fixture.state.objects.room, VirtualObjects::RESERVATION - size);
 }

@@ -78,6 +78,16 @@ impl VirtualObjects {
         self.objects.retain(|object| object.id != id);
     }
 
+    /// Keeps only the objects that `slots` lead to, and gives the size of the rest.
+    pub(super) fn retain_reachable(&mut self, slots: &[Slot]) -> usize {
+        if self.is_empty() {
+            return 0;
+        }
+        let live = self.reachable(slots.iter().copied());
+        let dead = self.objects.extract_if(.., |object| !live.contains(&object.id));
+        dead.map(|object| object.class.instance_size()).sum()
+    }
+
     pub(super) fn clear(&mut self) {
         self.objects.clear();
     }

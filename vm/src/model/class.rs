@@ -24,6 +24,13 @@ use super::{Field, Loader, Method, Root, Strength, layout, table};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub struct ClassId(pub u32);
 
+impl ClassId {
+    /// The id that the next class will get, unless it is an array's.
+    pub(crate) fn next() -> Self {
+        Self(NEXT_ID.load(Ordering::Relaxed))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ReferenceKind {
     Soft,
@@ -128,6 +135,8 @@ pub struct Class {
     /// The same by a hash, for compiled code: an interface's header word, zero, or `CROWDED`.
     pub(super) interfaces_by_hash: [AtomicU32; INTERFACE_HASHES],
     state: AtomicU8,
+    /// Reflection asks for them at each call.
+    modifiers: OnceLock<u16>,
     pub(crate) members: OnceLock<Members>,
     pub(crate) tables: Tables,
     pub(crate) mirror: &'static Root,
@@ -163,6 +172,8 @@ impl Drop for Class {
 /// The offsets of the fields that compiled code reads.
 impl Class {
     pub(crate) const COMPONENT: usize = offset_of!(Self, info.component);
+    pub(crate) const DISPLAY: usize = offset_of!(Self, display);
+    pub(crate) const DISPLAY_INDEX: usize = offset_of!(Self, display_index);
     pub(crate) const HAS_FINALIZER: usize = offset_of!(Self, info.has_finalizer);
     pub(crate) const MIRROR: usize = offset_of!(Self, mirror);
 }
@@ -214,6 +225,7 @@ impl Class {
                 ClassState::Initialised
             } as u8),
             info,
+            modifiers: OnceLock::new(),
             members: OnceLock::new(),
             mirror: Root::empty(Strength::ClassOwned),
             versions: Mutex::default(),
@@ -292,12 +304,13 @@ impl Class {
         if self.is_array() {
             return self.element_type().modifiers() & VISIBILITY | ABSTRACT_FINAL;
         }
-        let declared = self.file().and_then(|file| {
-            file.inner_classes
-                .iter()
-                .find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
-        });
-        declared.map_or(self.access(), |entry| entry.access).bits() & NOT_SUPER
+        *self.modifiers.get_or_init(|| {
+            let declared = self.info.file.and_then(|file| {
+                let mut entries = file.inner_classes.iter();
+                entries.find(|entry| file.pool.class_name(entry.inner) == Some(file.name()))
+            });
+            declared.map_or(self.access(), |entry| entry.access).bits() & NOT_SUPER
+        })
     }
 
     /// What the class's instances are like.

@@ -36,6 +36,7 @@ pub(super) fn hash_interfaces(interfaces: &[&'static Class]) -> [u32; INTERFACE_
 
 impl Class {
     pub(crate) const CROWDED: u32 = 1;
+    pub(crate) const DISPLAY_LENGTH: usize = DISPLAY;
 
     pub(crate) fn type_test(&self) -> TypeTest {
         let word = |index: usize| index * size_of::<u32>();

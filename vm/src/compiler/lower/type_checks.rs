@@ -77,12 +77,28 @@ pub fn check_array_store(ir: &mut Emitter, array: Value, element: Value, refused
     ir.branch_if_zero(element, done);
     let class = class_of(ir, element);
     let is_same = ir.ins().icmp(IntCC::Equal, class, component);
+    ir.branch_if(is_same, done);
     let search = ir.cold_block();
-    ir.ins().brif(is_same, done, &[], search, &[]);
+    let is_displayed = is_in_display(ir, class, component);
+    ir.ins().brif(is_displayed, done, &[], search, &[]);
 
     ir.switch_to(search);
     let fits = ir.call2(helpers::may_store, [array, element]);
     ir.branch_if_zero(fits, refused);
     ir.jump(done, &[]);
     ir.switch_to(done);
+}
+
+/// Whether the display of `class` has `ancestor`. One that is in no display is looked for at another index, in vain.
+fn is_in_display(ir: &mut Emitter, class: Value, ancestor: Value) -> Value {
+    const { assert!(Class::DISPLAY_LENGTH.is_power_of_two()) };
+    let index = ir.load(types::I8, Region::Immutable, ancestor, Class::DISPLAY_INDEX);
+    let index = ir.ins().uextend(WORD, index);
+    let mask = ir.int(WORD, Class::DISPLAY_LENGTH as u64 - 1);
+    let index = ir.ins().band(index, mask);
+    let distance = ir.shift_left(index, size_of::<u32>().ilog2());
+    let entry = ir.ins().iadd(class, distance);
+    let found = ir.load(types::I32, Region::Immutable, entry, Class::DISPLAY);
+    let found = ir.ins().uextend(WORD, found);
+    ir.ins().icmp(IntCC::Equal, found, ancestor)
 }

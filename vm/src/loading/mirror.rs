@@ -5,7 +5,7 @@ use crate::heap::{Handle, Obj};
 use crate::image::release;
 use crate::model::known::KnownField;
 use crate::model::{Class, Loader, known};
-use crate::threads::{Result, Thread};
+use crate::threads::{self, Operation, Result, Thread};
 
 /// Makes the mirror, unless `java.lang.Class` itself is still being loaded.
 pub(super) fn create(
@@ -43,8 +43,18 @@ fn module_object<'t>(thread: &'t Thread, class: &Class) -> Option<Obj<'t>> {
     Loader::boot().modules.named("java.base").and(class.module().object(thread))
 }
 
-/// Gives the classes that were loaded before their module existed their `Class.module`.
-pub fn assign_modules(thread: &Thread) {
+/// Runs `define`, which defines `java.base`, and gives the classes that were loaded before it their `Class.module`.
+///
+/// This changes the module of every class, while the JDK's first threads are running. So the world is stopped: an
+/// access check must not see the change half made, nor may a mirror that is being made miss it.
+pub fn define_base_module(thread: &mut Thread, define: impl FnOnce(&Thread)) {
+    threads::stop_the_world(thread, Operation::DefineBaseModule, |world| {
+        define(world.current());
+        assign_modules(world.current());
+    });
+}
+
+fn assign_modules(thread: &Thread) {
     let classes = crate::model::table::every_class();
     for (class, mirror) in
         classes.into_iter().filter_map(|class| Some((class, class.mirror.get(thread)?)))

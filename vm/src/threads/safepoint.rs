@@ -234,6 +234,7 @@ pub enum Operation {
     Deoptimisation,
     Instrumentation,
     Redefinition,
+    DefineBaseModule,
     Inspection,
     CloseScope,
     Exit,

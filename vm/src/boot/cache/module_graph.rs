@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 
 use super::objects::{ObjectIndex, Restored, Saver};
-use crate::loading::mirror;
 use crate::model::loader::all_loaders;
 use crate::model::modules::{Audience, Module};
 use crate::model::{Loader, known};
@@ -93,6 +92,5 @@ impl ModuleGraph<'_> {
                 }
             }
         }
-        mirror::assign_modules(thread);
     }
 }

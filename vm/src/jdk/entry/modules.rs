@@ -96,9 +96,13 @@ exported! {
         let is_base = loader.is_boot() && name == "java.base";
         let text = |string: Ref| string.peek(thread).map(strings::to_rust);
         let module = Module::new(name, text(version), text(location), is_open != 0);
-        loader.modules.define(module, packages, |module| module.bind(object.get(thread)));
+        let define = |thread: &Thread| {
+            loader.modules.define(module, packages, |module| module.bind(object.get(thread)));
+        };
         if is_base {
-            mirror::assign_modules(thread);
+            mirror::define_base_module(thread, define);
+        } else {
+            define(thread);
         }
         Ok(())
     }

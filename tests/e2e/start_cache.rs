@@ -1,7 +1,7 @@
 //! The start-up cache saves the JDK from building its module graph, and no state of the cache changes a run.
 
 use std::collections::BTreeSet;
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 use std::process::Command;
@@ -38,12 +38,16 @@ impl Caches {
         self.0.path().join("fathom")
     }
 
-    /// The files' paths: the list of classes, if there is one yet, and then the boot layer.
-    fn files(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.folder()).unwrap().map(|entry| entry.unwrap().path());
-        let mut files: Vec<_> = entries.collect();
-        files.sort();
-        files
+    /// The paths of the files whose names start so.
+    fn files(&self, prefix: &str) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.folder()).unwrap().map(Result::unwrap);
+        let matching = entries.filter(|it| it.file_name().to_str().unwrap().starts_with(prefix));
+        matching.map(|entry| entry.path()).collect()
+    }
+
+    fn file(&self, prefix: &str) -> PathBuf {
+        let [file] = self.files(prefix).try_into().unwrap();
+        file
     }
 }
 
@@ -66,8 +70,7 @@ fn the_first_run_makes_a_private_file_and_draws_the_same_hashes_as_the_next() {
     let program = Program::compile("runtime/IdentityHash");
     let caches = Caches::new();
     let first = caches.run(&program, &[]);
-    let [layer] = caches.files().try_into().unwrap();
-    let modes = [caches.folder(), layer].map(|path| path.metadata().unwrap().mode());
+    let modes = [caches.folder(), caches.file("")].map(|path| path.metadata().unwrap().mode());
     assert_eq!(modes.map(|mode| mode & 0o777), [0o700, 0o600]);
     assert_eq!(caches.run(&program, &[]), first);
 }
@@ -92,7 +95,7 @@ fn a_run_that_changes_the_modules_neither_writes_nor_reads_the_cache() {
 fn a_file_that_is_damaged_or_that_others_can_write_is_replaced() {
     let caches = Caches::new();
     assert!(!caches.is_used_with(&[]));
-    let [file] = caches.files().try_into().unwrap();
+    let file = caches.file("boot-layer");
     let whole = fs::read(&file).unwrap();
     let flip = |index: usize| {
         let mut bytes = whole.clone();
@@ -114,7 +117,7 @@ fn a_file_that_is_damaged_or_that_others_can_write_is_replaced() {
     for damage in damages {
         damage();
         assert_eq!([caches.is_used_with(&[]), caches.is_used_with(&[])], [false, true]);
-        assert_eq!(caches.files()[1..], [file.as_path()]);
+        assert_eq!(caches.files("").len(), 3, "the boot layer and two lists");
     }
 }
 
@@ -130,12 +133,29 @@ fn the_second_run_lists_the_classes_and_reading_ahead_loads_the_same_ones() {
     loaded();
     let without_list = loaded();
     assert!(without_list.contains("java.lang.String"));
-    let [list, _] = caches.files().try_into().unwrap();
-    let whole = fs::read(&list).unwrap();
+    let lists = [caches.file("boot-classes"), caches.file("program-classes")];
     assert_eq!(loaded(), without_list);
-    fs::write(&list, &whole[..whole.len() / 2]).unwrap();
-    assert_eq!(loaded(), without_list);
-    assert!(list.metadata().unwrap().len() > whole.len() as u64 / 2);
+    // The list of start-up is read only by a program that has none.
+    for damaged in [&lists[1..], &lists] {
+        let half = damaged[0].metadata().unwrap().len() / 2;
+        for list in damaged {
+            File::options().write(true).open(list).unwrap().set_len(half).unwrap();
+        }
+        assert_eq!(loaded(), without_list);
+        assert!(damaged.iter().all(|list| list.metadata().unwrap().len() > half));
+    }
+}
+
+#[test]
+fn a_programs_list_is_kept_whatever_its_arguments_are() {
+    let program = Program::compile("runtime/AtRest");
+    let caches = Caches::new();
+    caches.run(&program, &[]);
+    caches.run(&program, &[]);
+    let inode = || caches.file("program-classes").metadata().unwrap().ino();
+    let first = inode();
+    caches.run(&program.arg("an argument"), &[]);
+    assert_eq!(inode(), first);
 }
 
 #[test]

@@ -151,6 +151,7 @@ impl Vm {
     pub fn run_main(self, program: &Program, arguments: &[String]) -> u8 {
         self.end_after(|thread| {
             let main = launch::load_main(thread, program)?;
+            cache::list_start_up_classes();
             launch::call_main(thread, main, arguments)
         })
     }

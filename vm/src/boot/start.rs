@@ -30,7 +30,7 @@ known_classes! {
 }
 
 /// Sets up what is needed to load classes and allocate objects. No native library is loaded yet.
-pub fn create_core(settings: Config) -> std::result::Result<(), StartError> {
+pub fn create_core(settings: Config) -> std::result::Result<Cache, StartError> {
     config::install(settings).map_err(|_| StartError::AlreadyStarted)?;
     super::wiring::connect_layers();
     clock::vm_start();
@@ -38,11 +38,14 @@ pub fn create_core(settings: Config) -> std::result::Result<(), StartError> {
     if !replay::is_replay() {
         boot_path()?.install();
     }
-    reserve_heap()
+    // This comes as early as it can, to give the thread that reads ahead a head start.
+    let cache = Cache::open();
+    reserve_heap()?;
+    Ok(cache)
 }
 
 pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
-    create_core(settings)?;
+    let cache = create_core(settings)?;
     diagnostics::install_crash_handler().map_err(StartError::Report)?;
     if !replay::is_replay() {
         prepare_process();
@@ -53,7 +56,7 @@ pub fn start(settings: Config) -> std::result::Result<Thread, StartError> {
         lifecycle::detach(thread);
         return Err(StartError::Agent(reason));
     }
-    let error = match thread.scope(start_jdk) {
+    let error = match thread.scope(|thread| start_jdk(thread, cache)) {
         Ok(true) => return Ok(thread),
         Ok(false) => StartError::Modules,
         Err(_) => StartError::Exception(describe_with_causes(thread.pending_exception())),
@@ -102,11 +105,10 @@ fn reserve_heap() -> std::result::Result<(), StartError> {
 }
 
 /// False if the module system has refused to start, and has said why.
-fn start_jdk(thread: &mut Thread) -> Result<bool> {
+fn start_jdk(thread: &mut Thread, mut cache: Cache) -> Result<bool> {
     if config().tuning.prints_flags {
         output::print_line(&crate::jdk::management::flags::table());
     }
-    let mut cache = Cache::open();
     loading::bootstrap(thread)?;
     initialise(thread, &[&known::STRING, &known::SYSTEM, &known::CLASS])?;
     describe_platform(thread)?;

@@ -37,6 +37,7 @@ pub fn connect_layers() {
     });
     runtime::upcalls::install(runtime::upcalls::Upcalls {
         shut_down: |thread| super::ending::shut_down(thread, 0),
+        update_cache: super::cache::list_program_classes,
         compile: compiler::submit,
         builtin: jdk::builtin,
         call_foreign: jdk::foreign::call_down,

@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::slot_types::SlotTypes;
-use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, slot_types, translate};
+use super::translate::{Declaration, translate};
+use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, pretranslated, slot_types};
 use crate::model::metaspace::AtomicRef;
-use crate::model::{Body, pool, upcalls};
+use crate::model::{Body, ClassId, pool, upcalls};
 use crate::platform::low::LowBox;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -42,6 +43,10 @@ impl Layout {
         let below_header = u32::from(locals) * Self::SLOT as u32;
         let above_header = (u32::from(operands) + Self::SPARE_OPERANDS) * Self::SLOT as u32;
         Self { below_header, size: below_header + Self::HEADER as u32 + above_header }
+    }
+
+    pub(super) fn of(flow: &Flow, method: Declaration) -> Self {
+        Self::new(flow.code.max_locals.max(method.argument_slots), flow.code.max_stack)
     }
 
     pub fn locals(self) -> usize {
@@ -200,6 +205,10 @@ impl Entry {
     pub fn set_compiled(&self, address: usize, is_worth_calling: bool) {
         self.is_worth_calling.store(is_worth_calling, Ordering::Relaxed);
         self.machine_code.store(address, Ordering::Release);
+        // A call that is made rarely would not look for the machine code until its next sample.
+        if is_worth_calling {
+            self.code.set(None);
+        }
     }
 
     pub fn clear_compiled(&self) {
@@ -212,6 +221,9 @@ impl Entry {
 pub struct Forms {
     flow: OnceLock<Result<Flow, Unverifiable>>,
     by_form: [OnceLock<LowBox<Code>>; 3],
+    /// It becomes a form only when it is needed, since having a form means that the body has run.
+    pretranslated: Mutex<Option<Box<(Layout, Translation)>>>,
+    next_class: OnceLock<ClassId>,
     pub profile: super::Profile,
     slot_types: OnceLock<SlotTypes>,
     argument_types: OnceLock<Box<[SlotType]>>,
@@ -223,12 +235,20 @@ impl Body {
     /// Checks that the body can be translated. A native method's always can.
     pub(crate) fn analyse(&self) -> Result<(), &Unverifiable> {
         let Some(code) = self.code() else { return Ok(()) };
-        self.forms.flow.get_or_init(|| Flow::analyse(code, &self.file().pool)).as_ref().map(drop)
+        let analyse = || {
+            self.forms.next_class.get_or_init(ClassId::next);
+            let Some(ready) = pretranslated::take(code.bytecode) else {
+                return Flow::analyse(code, &self.file().pool);
+            };
+            *self.forms.pretranslated.lock() = Some(ready.fast);
+            Ok(ready.flow)
+        };
+        self.forms.flow.get_or_init(analyse).as_ref().map(drop)
     }
 
-    /// Takes a flow that another thread has analysed for this body's code.
-    pub(crate) fn adopt_flow(&self, flow: Flow) {
-        self.forms.flow.get_or_init(|| Ok(flow));
+    /// The id of the first class that was defined after this body had been analysed.
+    pub(crate) fn analysed_before(&self) -> Option<ClassId> {
+        self.forms.next_class.get().copied()
     }
 
     /// Missing for a native method, and before [`Body::analyse`] has passed.
@@ -250,20 +270,21 @@ impl Body {
     /// [`Body::analyse`] must have passed.
     pub(crate) fn form(&'static self, form: Form) -> &'static Code {
         self.forms.by_form[form as usize].get_or_init(|| {
-            let arguments = self.method().argument_slots();
-            let (layout, translation) = match self.flow() {
-                Some(flow) => {
-                    let layout =
-                        Layout::new(flow.code.max_locals.max(arguments), flow.code.max_stack);
-                    (layout, translate::translate(flow, self, layout, form))
-                }
-                None => (
-                    Layout::new(arguments, 0),
-                    native_translation(form != Form::Fast || self.is_synchronized()),
-                ),
-            };
+            let ready = (form == Form::Fast).then(|| self.forms.pretranslated.lock().take());
+            let (layout, translation) =
+                ready.flatten().map_or_else(|| self.translate(form), |it| *it);
             LowBox::new(Code { layout, body: self, form, translation })
         })
+    }
+
+    fn translate(&self, form: Form) -> (Layout, Translation) {
+        let method = Declaration::new(self.file(), self.info());
+        let Some(flow) = self.flow() else {
+            let has_prologue = form != Form::Fast || method.is_synchronized;
+            return (Layout::new(method.argument_slots, 0), native_translation(has_prologue));
+        };
+        let layout = Layout::of(flow, method);
+        (layout, translate(flow, method, layout, form))
     }
 
     /// What the locals and then the operands of a frame hold before `node`.

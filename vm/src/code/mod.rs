@@ -10,6 +10,7 @@ mod flow;
 mod form;
 mod instruction;
 mod null_message;
+mod pretranslated;
 mod profile;
 mod scratch;
 mod slot_types;
@@ -20,6 +21,7 @@ pub use flow::{Flow, NodeId, Unverifiable};
 pub use form::{Code, Entry, Form, Forms, Layout, Source};
 pub use instruction::{Insn, Op, Switch};
 pub use null_message::null_message;
+pub use pretranslated::pretranslate;
 pub use profile::{Histogram, Profile};
 pub use slot_types::SlotType;
 

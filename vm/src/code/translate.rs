@@ -1,13 +1,12 @@
 //! Translates bytecode to the interpreter's instructions, in any [`Form`].
 
-use fathom_classfile::{BinaryOp, Condition, Instruction, Kind};
+use fathom_classfile::{BinaryOp, ClassFile, Condition, Instruction, Kind, MethodInfo, descriptor};
 
 use super::emit::Emitter;
 use super::flow::Node;
 use super::form::Translation;
 use super::{Flow, Form, Layout, NodeId, Op, Source};
 use crate::config::config;
-use crate::model::{Body, Method};
 
 /// Whether an instruction can leave the interpreter's loop, to throw, allocate or resolve.
 #[derive(Clone, Copy)]
@@ -16,12 +15,34 @@ enum Traps {
     Sometimes,
 }
 
-pub fn translate(flow: &Flow, body: &Body, layout: Layout, form: Form) -> Translation {
-    let method = body.method();
+/// What a method's declaration means for its translation.
+#[derive(Clone, Copy)]
+pub struct Declaration {
+    pub argument_slots: u16,
+    pub is_synchronized: bool,
+    result: Kind,
+    /// Whether this is the constructor of `Object`.
+    is_root_constructor: bool,
+}
+
+impl Declaration {
+    pub fn new(file: &ClassFile, info: &MethodInfo) -> Self {
+        let text = |index| file.pool.utf8(index).unwrap_or_default();
+        let (parameter_slots, result) = descriptor::slots_and_result(text(info.descriptor));
+        Self {
+            argument_slots: parameter_slots + u16::from(!info.access.is_static()),
+            is_synchronized: info.access.is_synchronized(),
+            result,
+            is_root_constructor: file.super_class.is_none() && text(info.name) == "<init>",
+        }
+    }
+}
+
+pub fn translate(flow: &Flow, method: Declaration, layout: Layout, form: Form) -> Translation {
     let out = Emitter::new(flow);
     let folds = form == Form::Fast;
     let mut translator = Translator { flow, out, layout, method, folds, has_fused: false };
-    if form != Form::Fast || body.is_synchronized() {
+    if form != Form::Fast || method.is_synchronized {
         translator.out.plain(Op::Enter, [0; 3], 0);
     } else if config().counts_ticks && flow.is_entry_a_tick() {
         translator.out.plain(Op::Enter, [1, 0, 0], 0);
@@ -42,7 +63,7 @@ struct Translator<'f> {
     flow: &'f Flow,
     out: Emitter<'f>,
     layout: Layout,
-    method: &'f Method,
+    method: Declaration,
     folds: bool,
     /// Whether the last instruction also does the work of the next bytecode.
     has_fused: bool,
@@ -307,14 +328,14 @@ impl Translator<'_> {
     }
 
     fn leave(&mut self, kind: Kind, base: usize) {
-        if self.method.is_constructor() && self.method.class().superclass().is_none() {
+        if self.method.is_root_constructor {
             return self.out.stoppable(Op::ReturnConstructed, [self.layout.local(0), 0, 0], 0);
         }
         if kind == Kind::Void {
             return self.out.stoppable(Op::ReturnVoid, [0; 3], 0);
         }
         // A narrow result is shifted up and down again, and then masked.
-        let (op, shift, mask) = match self.method.result_kind() {
+        let (op, shift, mask) = match self.method.result {
             Kind::Boolean => (Op::ReturnNarrow, 0, 1),
             Kind::Byte => (Op::ReturnNarrow, 24, u32::MAX),
             Kind::Char => (Op::ReturnNarrow, 0, 0xFFFF),

@@ -86,11 +86,13 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
     } else {
         Checks::Full
     };
+    let is_in_image = matches!(bytes, Cow::Borrowed(_));
     let arena = Arena::default();
     let [bytes, original_bytes] = keep_class_file(&arena, bytes, transformed);
-    let prepared = (checks == Checks::Trusted).then(|| read_ahead::take(bytes)).flatten();
-    let file = match &prepared {
-        Some(prepared) => prepared.file,
+    let parsed =
+        (checks == Checks::Trusted && is_in_image).then(|| read_ahead::take(bytes)).flatten();
+    let file = match parsed {
+        Some(file) => file,
         None => arena.keep(parse(thread, bytes, &origin, checks)?),
     };
     if origin.hidden.is_none() {
@@ -103,9 +105,6 @@ pub fn define(thread: &mut Thread, bytes: ClassBytes, origin: Origin) -> Result<
     }
     let (superclass, interfaces) = supertypes?;
     let class = build(Parsed { file, original_bytes, arena }, &origin, superclass, interfaces);
-    if let Some(prepared) = prepared {
-        prepared.hand_flows_to(class);
-    }
     recorded::agents::note_definition(thread, class);
     let winner =
         publish(thread, class, &origin).inspect_err(|_| class.set_liveness(Liveness::Discarded))?;

@@ -1,8 +1,8 @@
-//! Parsing boot classes on another thread before they are loaded, and analysing the methods that are going to run.
+//! Parsing boot classes on another thread before they are loaded, and translating the methods that are going to run.
 //!
 //! This defines no class, so nothing can observe it. If the loader comes to a class first, it does the work itself.
 
-use std::thread;
+use std::cell::LazyCell;
 
 use fathom_classfile::{Checks, ClassFile};
 use parking_lot::Mutex;
@@ -10,93 +10,97 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::BootPath;
-use crate::code::Flow;
+use crate::code;
 use crate::model::{Class, Method, table};
+use crate::platform::{memory, sys};
 
 /// A class of the JDK's image that is expected to be loaded.
 #[derive(Serialize, Deserialize)]
 pub struct Expected {
     name: String,
-    /// The indices of the methods that are expected to run.
-    methods: Vec<u16>,
+    /// Those that first run between this class and the next.
+    methods: Vec<ExpectedMethod>,
 }
 
-/// What has been done for one class. Boot classes are never unloaded, so the file is never freed.
-pub(super) struct Prepared {
-    pub file: &'static ClassFile<'static>,
-    flows: Vec<(u16, Flow)>,
+#[derive(Serialize, Deserialize)]
+struct ExpectedMethod {
+    /// A place in the list.
+    class: usize,
+    index: usize,
 }
 
 /// By the address of the class file's bytes in the image. `None` marks a class that the loader has come to.
-type Table = FxHashMap<usize, Option<Prepared>>;
+/// Boot classes are never unloaded, so the files are never freed.
+type Table = FxHashMap<usize, Option<&'static ClassFile<'static>>>;
 
-/// It exists for as long as a [`ReadAhead`] does.
+/// It exists from [`start`] on.
 static TABLE: Mutex<Option<Table>> = Mutex::new(None);
 
-/// The boot classes that have been loaded so far, oldest first.
-pub fn loaded_classes() -> Vec<Expected> {
-    let describe = |class: &'static Class| {
-        let has_run =
-            |method: &&Method| method.existing_body().is_some_and(|body| body.flow().is_some());
-        let methods = class.methods().iter().filter(has_run).map(|method| method.index() as u16);
-        Expected { name: class.name().to_owned(), methods: methods.collect() }
-    };
-    let is_from_file = |class: &&Class| class.loader().is_boot() && !class.is_array();
-    table::all_classes().into_iter().filter(is_from_file).map(describe).collect()
+/// The boot classes that have been loaded from files so far, oldest first.
+pub fn loaded_classes() -> Vec<&'static Class> {
+    let mut classes = table::all_classes();
+    classes.retain(|class| class.loader().is_boot() && !class.is_array() && !class.is_hidden());
+    classes.sort_by_key(|class| class.id());
+    classes
 }
 
-/// Stops the work when it is dropped.
-pub struct ReadAhead(());
-
-impl ReadAhead {
-    /// Starts the thread, which calls `list` and prepares those classes in order.
-    pub fn start(list: impl FnOnce() -> Vec<Expected> + Send + 'static) -> Self {
-        *TABLE.lock() = Some(Table::default());
-        let work = || {
-            for expected in list().iter().take_while(|_| TABLE.lock().is_some()) {
-                prepare(expected);
-            }
-        };
-        // Without the thread, the loader does all the work.
-        drop(thread::Builder::new().name("read-ahead".into()).spawn(work));
-        Self(())
-    }
-}
-
-impl Drop for ReadAhead {
-    fn drop(&mut self) {
-        TABLE.lock().take();
-    }
-}
-
-/// `None` if the class is left to the loader.
-fn prepare(expected: &Expected) -> Option<()> {
-    let bytes = BootPath::get().image.class(&expected.name)?.bytes;
-    let key = bytes.as_ptr().addr();
-    if TABLE.lock().as_ref()?.contains_key(&key) {
-        return None;
-    }
-    let file: &ClassFile = Box::leak(Box::new(ClassFile::parse(bytes, Checks::Trusted).ok()?));
-    let analyse = |&index: &u16| {
-        let code = file.methods.get(usize::from(index))?.code.as_ref()?;
-        Some((index, Flow::analyse(code, &file.pool).ok()?))
-    };
-    let flows = expected.methods.iter().filter_map(analyse).collect();
-    TABLE.lock().as_mut()?.entry(key).or_insert(Some(Prepared { file, flows }));
-    Some(())
-}
-
-/// What is ready for a class file that is to be trusted.
-pub(super) fn take(bytes: &[u8]) -> Option<Prepared> {
-    TABLE.lock().as_mut()?.insert(bytes.as_ptr().addr(), None)?
-}
-
-impl Prepared {
-    /// `class` has been made of this file.
-    pub(super) fn hand_flows_to(self, class: &'static Class) {
-        for (index, flow) in self.flows {
-            let method = class.method_at(index.into()).expect("the file has this method");
-            method.body().adopt_flow(flow);
+/// Expects of another run what this one has done with these of its [loaded classes](loaded_classes).
+pub fn expect(classes: &[&'static Class]) -> Vec<Expected> {
+    let expect_class = |class: &&Class| Expected { name: class.name().into(), methods: Vec::new() };
+    let mut list: Vec<_> = classes.iter().map(expect_class).collect();
+    for (place, class) in classes.iter().enumerate() {
+        for body in class.methods().iter().filter_map(Method::existing_body) {
+            let Some(next) = body.analysed_before() else { continue };
+            let last = classes.partition_point(|class| class.id() < next).saturating_sub(1);
+            list[last].methods.push(ExpectedMethod { class: place, index: body.method().index() });
         }
     }
+    list
+}
+
+/// Starts the thread, which calls `list` and works through it.
+pub fn start(list: impl FnOnce() -> Vec<Expected> + Send + 'static) {
+    *TABLE.lock() = Some(Table::default());
+    let work = || {
+        memory::allocate_from_huge_pages();
+        follow(&list());
+    };
+    // Without the thread, the loader does all the work.
+    drop(sys::spawn_elsewhere("read-ahead", work));
+}
+
+fn follow(list: &[Expected]) {
+    let parse_lazily = |class| LazyCell::new(move || parse(bytes_of(class)?));
+    let files: Vec<_> = list.iter().map(parse_lazily).collect();
+    for (class, file) in list.iter().zip(&files) {
+        // What the loader has passed is skipped, so as to get ahead of it again.
+        let Some(key) = bytes_of(class).map(key_of).filter(|&key| !is_taken(key)) else { continue };
+        let file = **file;
+        TABLE.lock().get_or_insert_default().entry(key).or_insert(file);
+        for method in &class.methods {
+            let Some(file) = files.get(method.class).and_then(|file| **file) else { continue };
+            file.methods.get(method.index).inspect(|info| code::pretranslate(file, info));
+        }
+    }
+}
+
+fn bytes_of(class: &Expected) -> Option<&'static [u8]> {
+    Some(BootPath::get().image.class(&class.name)?.bytes)
+}
+
+fn parse(bytes: &'static [u8]) -> Option<&'static ClassFile<'static>> {
+    Some(Box::leak(Box::new(ClassFile::parse(bytes, Checks::Trusted).ok()?)))
+}
+
+fn key_of(bytes: &[u8]) -> usize {
+    bytes.as_ptr().addr()
+}
+
+fn is_taken(key: usize) -> bool {
+    TABLE.lock().as_ref().is_some_and(|table| table.contains_key(&key))
+}
+
+/// The class file of these bytes, which are to be trusted, if it has been parsed.
+pub(super) fn take(bytes: &[u8]) -> Option<&'static ClassFile<'static>> {
+    TABLE.lock().as_mut()?.insert(key_of(bytes), None)?
 }

@@ -3,8 +3,10 @@
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::os::unix::thread::JoinHandleExt;
+use std::sync::{OnceLock, mpsc};
 use std::time::Duration;
+use std::{io, thread};
 
 use super::memory::PAGE;
 
@@ -60,13 +62,45 @@ pub fn installed_memory() -> u64 {
 
 /// How many processors the process may be scheduled on.
 pub fn affinity_count() -> u32 {
-    // Room for the most that Linux supports.
-    let mut mask = [0_u64; 8192 / 64];
+    affinity().iter().map(|word| word.count_ones()).sum::<u32>().max(1)
+}
+
+/// A bit for each processor, with room for the most that Linux supports.
+type Processors = [u64; 8192 / 64];
+
+fn affinity() -> Processors {
+    let mut mask: Processors = [0; _];
     // SAFETY: the call fills in no more than the size that it is told.
     unsafe {
         libc::sched_getaffinity(libc::getpid(), size_of_val(&mask), mask.as_mut_ptr().cast())
     };
-    mask.iter().map(|word| word.count_ones()).sum::<u32>().max(1)
+    mask
+}
+
+/// Starts a short-lived helper, and keeps it off the caller's processor if there is another. Linux often starts a thread
+/// on its parent's, and takes milliseconds to move one of the two.
+pub fn spawn_elsewhere(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    let (placing, placed) = mpsc::channel::<()>();
+    let helper = thread::Builder::new().name(name.into()).spawn(move || {
+        // If the helper had ended already, glibc would move the caller instead.
+        let _ = placed.recv();
+        work();
+    })?;
+    let mut mask = affinity();
+    // SAFETY: the call has no preconditions.
+    if let Ok(own) = usize::try_from(unsafe { libc::sched_getcpu() }) {
+        mask[own / 64] &= !(1 << (own % 64));
+    }
+    // SAFETY: the helper is alive, and the call only reads the mask. It refuses an empty one.
+    unsafe {
+        libc::pthread_setaffinity_np(
+            helper.as_pthread_t(),
+            size_of_val(&mask),
+            mask.as_ptr().cast(),
+        )
+    };
+    drop(placing);
+    Ok(())
 }
 
 /// Raises the soft limit on open files to the hard one.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::tick_digest;
+use super::{tick_digest, upcalls};
 use crate::instrument::raise;
 use crate::replay::fork;
 use crate::stack::{depth, usage};
@@ -26,6 +26,7 @@ pub fn announce_end(thread: &mut Thread) {
         crate::instrument::agents::reach(thread, crate::instrument::agents::Stage::Ending);
         depth::print_counts();
         usage::print();
+        (upcalls::get().update_cache)();
     }
 }
 

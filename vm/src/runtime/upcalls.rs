@@ -12,6 +12,8 @@ use crate::threads::{Result, Thread};
 pub struct Upcalls {
     /// Ends the VM as the return of `main` does, and detaches the thread.
     pub shut_down: fn(Thread),
+    /// Saves what this run has learnt for the next.
+    pub update_cache: fn(),
     /// Compiles a method or a loop, now or in the background. It reaches no safepoint.
     pub compile: fn(&mut Thread, Job),
     /// The VM's own implementation of a native method, if it has one.

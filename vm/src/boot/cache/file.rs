@@ -18,22 +18,36 @@ const WRITABLE_BY_OTHERS: u32 = 0o022;
 /// Many times what any JDK needs.
 const MOST_BYTES: u64 = 16 << 20;
 
-pub struct CacheFile {
-    path: PathBuf,
+/// The cache's folder, as this build sees it with this JDK.
+pub struct Folder {
+    path: &'static Path,
     /// Names the JDK's image and the VM's build.
     key: String,
 }
 
-impl CacheFile {
-    /// The file for this JDK's version, so that files do not pile up as Fathom is rebuilt.
-    pub fn in_folder(folder: &Path, name: &str) -> Option<Self> {
+impl Folder {
+    pub fn at(path: &'static Path) -> Option<Self> {
         let image = identity(&jdk().lib_dir().join("modules")).ok()?;
         let build = identity(&library::own_path()?).ok()?;
+        Some(Self { path, key: format!("Fathom {build}, image {image}\n") })
+    }
+
+    /// The file for this JDK's version, so that files do not pile up as Fathom is rebuilt.
+    pub fn file(&self, name: &str) -> CacheFile {
         let version = jdk().version().replace('/', "-");
-        Some(Self {
-            path: folder.join(format!("{name}-{version}")),
-            key: format!("Fathom {build}, image {image}\n"),
-        })
+        CacheFile { path: self.path.join(format!("{name}-{version}")), key: self.key.clone() }
+    }
+}
+
+pub struct CacheFile {
+    path: PathBuf,
+    key: String,
+}
+
+impl CacheFile {
+    /// Adds to the key, for a file that several programs share.
+    pub fn only_for(self, program: u64) -> Self {
+        Self { key: format!("{}program {program:x}\n", self.key), ..self }
     }
 
     /// The contents, if they are whole and have this key.

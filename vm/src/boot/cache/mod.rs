@@ -1,23 +1,25 @@
-//! The start-up cache: the boot layer and the built-in class loaders, as one run leaves them for the next, and a list of
-//! the classes that start-up loads, by which another thread reads ahead.
+//! The start-up cache: the boot layer and the built-in class loaders, as one run leaves them for the next, and lists of
+//! the classes that runs load, by which another thread reads ahead.
 //!
 //! Building the module graph is about half of the JDK's start-up. The JDK skips it if the fields that class data
 //! sharing would fill are set, so the first run saves their objects, and later runs make them again.
 //! A cache that is missing, stale or damaged only means that the JDK does the work.
 
+mod class_lists;
 mod file;
 mod module_graph;
 mod objects;
 
 use serde::{Deserialize, Serialize};
 
-use self::file::CacheFile;
+use self::class_lists::ClassLists;
+pub use self::class_lists::{list_program_classes, list_start_up_classes};
+use self::file::{CacheFile, Folder};
 use self::module_graph::ModuleGraph;
 use self::objects::{FILLED_FROM_CACHE, ObjectGraph, ObjectIndex, Saver};
 use crate::config::{config, properties};
 use crate::heap::Value;
-use crate::loading;
-use crate::loading::read_ahead::{self, ReadAhead};
+use crate::loading::{self, mirror};
 use crate::model::known::{self, KnownClass, KnownField, known_classes};
 use crate::model::loader::all_loaders;
 use crate::model::{Class, Loader};
@@ -52,24 +54,18 @@ struct Snapshot<'a> {
 pub struct Cache {
     /// `None` if this run must build its own module graph.
     files: Option<Files>,
-    read_ahead: Option<ReadAhead>,
     is_layer_restored: bool,
 }
 
 struct Files {
     layer: CacheFile,
-    classes: CacheFile,
+    classes: ClassLists,
 }
 
 impl Cache {
     /// Starts to read ahead, if an earlier run has listed the classes.
     pub fn open() -> Self {
-        let files = Files::find();
-        let list = files.as_ref().and_then(|files| files.classes.read());
-        let start = |list: Vec<u8>| {
-            ReadAhead::start(move || postcard::from_bytes(&list).unwrap_or_default())
-        };
-        Self { files, read_ahead: list.map(start), is_layer_restored: false }
+        Self { files: Files::open(), is_layer_restored: false }
     }
 
     /// Runs `start_modules`, which says whether it has succeeded, with the cache's help or to fill the cache.
@@ -102,23 +98,26 @@ impl Cache {
     /// Called once the JDK has started. A run that has built the module graph writes no list, as it has loaded many
     /// classes that later runs do not.
     pub fn close(self) {
-        let lacks_list = self.is_layer_restored && self.read_ahead.is_none();
-        if let Some(files) = self.files.filter(|_| lacks_list) {
-            files.classes.replace(|| postcard::to_stdvec(&read_ahead::loaded_classes()).ok());
+        if let Some(files) = self.files.filter(|_| self.is_layer_restored) {
+            files.classes.keep();
         }
     }
 }
 
 impl Files {
-    fn find() -> Option<Self> {
+    fn open() -> Option<Self> {
         // Ticks must not depend on whether there was a cache.
         let folder = config().cache_folder.as_deref().filter(|_| !config().counts_ticks)?;
         let changes_modules = |name: &str| MODULE_PROPERTIES.iter().any(|it| name.starts_with(it));
-        if properties().iter().any(|(name, _)| changes_modules(name)) {
+        let properties = properties();
+        if properties.iter().any(|(name, _)| changes_modules(name)) {
             return None;
         }
-        let layer = CacheFile::in_folder(folder, "boot-layer")?;
-        Some(Self { layer, classes: CacheFile::in_folder(folder, "boot-classes")? })
+        let folder = Folder::at(folder)?;
+        Some(Self {
+            layer: folder.file("boot-layer"),
+            classes: ClassLists::open(&folder, &properties),
+        })
     }
 }
 
@@ -146,7 +145,7 @@ fn restore(thread: &mut Thread, snapshot: &Snapshot) -> Result<bool> {
     if loaders.into_iter().flatten().any(Class::is_initialised) {
         return Ok(false);
     }
-    snapshot.modules.restore(thread, &objects);
+    mirror::define_base_module(thread, |thread| snapshot.modules.restore(thread, &objects));
     for ((class, field), &root) in ROOTS.into_iter().zip(&snapshot.roots) {
         let holder = class.initialised(thread)?.mirror(thread);
         holder.set_ref(field, Some(objects.get(thread, root)));

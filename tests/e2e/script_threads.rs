@@ -28,6 +28,15 @@ fn a_breakpoint_may_apply_to_one_thread_or_stop_it_alone() {
 }
 
 #[test]
+fn a_count_for_one_thread_is_kept_for_each_overload() {
+    for run in
+        in_crew("b Crew.note hit 2 thread main\nc\nassert value == 1\nc\nassert value == 101")
+    {
+        assert_eq!(texts(&run, "stop", "thread"), ["main", "main"]);
+    }
+}
+
+#[test]
 fn a_step_stays_in_its_thread_unless_it_waits_for_the_other() {
     for run in in_crew(
         "stop at Crew:@release\nrun\nstop in Crew.work\nnext\nassert $line == @join\nnext\nassert $line == @work",

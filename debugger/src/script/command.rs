@@ -108,6 +108,8 @@ impl Break {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Arrivals {
     Only(u64),
+    /// Each copy of a line and each overload has its own count, as in the VM.
+    OnlyAtEachLocation(u64),
     From(u64),
     MultiplesOf(u64),
 }
@@ -115,7 +117,7 @@ pub(crate) enum Arrivals {
 impl Arrivals {
     pub fn includes(self, arrival: u64) -> bool {
         match self {
-            Self::Only(number) => arrival == number,
+            Self::Only(number) | Self::OnlyAtEachLocation(number) => arrival == number,
             Self::From(number) => arrival >= number,
             Self::MultiplesOf(number) => arrival.is_multiple_of(number),
         }

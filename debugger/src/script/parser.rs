@@ -315,7 +315,7 @@ impl<'a> Cursor<'a> {
         // The VM would count the arrivals of all threads.
         let every = hit
             .filter(|_| thread.is_some())
-            .map(|hit| Arrivals::Only(hit.get().unsigned_abs().into()));
+            .map(|hit| Arrivals::OnlyAtEachLocation(hit.get().unsigned_abs().into()));
         let scope = Scope { count: hit.filter(|_| thread.is_none()), instance: None, is_alone };
         Ok(Command::Break(Break {
             scope,

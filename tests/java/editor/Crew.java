@@ -8,6 +8,10 @@ public class Crew {
         int done = 1; // work
     }
 
+    static void note(int value) {}
+
+    static void note(long value) {}
+
     static void letMateGo() throws InterruptedException {
         go = true;
         while (!hasArrived) Thread.onSpinWait();
@@ -35,5 +39,9 @@ public class Crew {
         letMateGo(); // release
         mate.join(); // join
         work(); // after
+        for (int i = 0; i < 3; i++) {
+            note(i);
+            note(100L + i);
+        }
     }
 }

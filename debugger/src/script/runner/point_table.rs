@@ -1,6 +1,6 @@
 //! The script's numbered breakpoints, log points, watchpoints, catchpoints and traces.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use fathom_protocol::{Location, RequestId};
@@ -37,8 +37,8 @@ impl Points {
 pub(super) struct Point {
     pub command: String,
     pub hits: u64,
-    /// How often its thread and its condition have fitted.
-    pub arrivals: u64,
+    /// How often its thread and its condition have fitted: at one location, or at all together.
+    pub arrivals: HashMap<Option<RequestId>, u64>,
     /// Why it was no hit when the program last came there.
     pub miss: Option<&'static str>,
     pub trigger: Rc<Trigger>,

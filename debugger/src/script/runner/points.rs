@@ -1,5 +1,7 @@
 //! Adds and deletes breakpoints of every kind, and decides at each event whether to stay stopped.
 
+use std::collections::HashMap;
+
 use fathom_protocol::commands::fathom;
 use fathom_protocol::{Event, RequestId, Value};
 
@@ -9,7 +11,7 @@ use super::state::Runner;
 use super::step_state::Cause;
 use super::traces::Trace;
 use crate::expression::Operand;
-use crate::script::command::{Break, Piece, SourceExpr};
+use crate::script::command::{Arrivals, Break, Piece, SourceExpr};
 use crate::script::report::{BreakpointState, Report};
 use crate::{Placement, Spot, Stop};
 
@@ -36,7 +38,13 @@ impl Runner {
     fn add(&mut self, command: String, trigger: Trigger) -> BreakpointState {
         self.points.last_number += 1;
         let number = self.points.last_number;
-        let point = Point { command, hits: 0, arrivals: 0, miss: None, trigger: trigger.into() };
+        let point = Point {
+            command,
+            hits: 0,
+            arrivals: HashMap::new(),
+            miss: None,
+            trigger: trigger.into(),
+        };
         let state = self.state_of(number, &point);
         self.points.by_number.insert(number, point);
         state
@@ -190,8 +198,11 @@ impl Runner {
         }
         let every = command.every.filter(|_| !self.points.is_going_back);
         if let Some((every, point)) = every.zip(self.points.by_number.get_mut(&number)) {
-            point.arrivals += 1;
-            if !every.includes(point.arrivals) {
+            // Each location has a request of its own.
+            let request = matches!(every, Arrivals::OnlyAtEachLocation(_)).then(|| event.request());
+            let arrivals = point.arrivals.entry(request).or_default();
+            *arrivals += 1;
+            if !every.includes(*arrivals) {
                 return Ok(false);
             }
         }

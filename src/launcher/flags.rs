@@ -11,6 +11,10 @@ use super::error::{LaunchError, Result};
 /// A name within this many edits of one of Fathom's flags is taken for a typo.
 const TYPO_DISTANCE: usize = 2;
 
+pub(super) fn is_near(name: &str, other: &str) -> bool {
+    strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase()) <= TYPO_DISTANCE
+}
+
 const CROSSINGS: [(&str, Crossing); 4] = [
     ("call", Crossing::Call),
     ("catch", Crossing::Catch),
@@ -150,10 +154,7 @@ impl Flags {
         let sign = (unsigned != flag).then(|| flag.starts_with('+'));
         let (name, value) =
             unsigned.split_once('=').map_or((unsigned, None), |(name, value)| (name, Some(value)));
-        let is_near = |own: &str| {
-            strsim::damerau_levenshtein(&name.to_lowercase(), &own.to_lowercase()) <= TYPO_DISTANCE
-        };
-        let Some((own, slot)) = self.slots().into_iter().find(|(own, _)| is_near(own)) else {
+        let Some((own, slot)) = self.slots().into_iter().find(|(own, _)| is_near(name, own)) else {
             return Ok(false);
         };
         let usage = slot.usage(own);

@@ -1,9 +1,11 @@
 //! Decides which of HotSpot's options that have no effect here deserve a warning.
 //!
-//! An option that only tunes HotSpot's speed is ignored silently. Any other gets a warning, including
-//! flags that are unknown here.
+//! A flag whose name shows that it only tunes HotSpot's speed is ignored silently, whether or not HotSpot has it.
+//! Any other option gets a warning.
 
 use std::collections::HashSet;
+
+use super::flags::is_near;
 
 /// Without these words, a flag that is about the collector or the compiler only tunes it.
 const EFFECTS: [&str; 14] = [
@@ -57,6 +59,9 @@ const TUNING_WORDS: [&str; 43] = [
     "ZUncommit",
 ];
 
+/// These have an effect here, though their names have a tuning word. So a misspelt one must not pass for tuning.
+const HONOURED: [&str; 3] = ["DisableExplicitGC", "TieredStopAtLevel", "UseCompiler"];
+
 /// These tune, or ask for what Fathom does anyway.
 const HARMLESS: [&str; 19] = [
     "AOTCache",
@@ -100,7 +105,8 @@ fn flag_name(word: &str) -> Option<&str> {
 
 fn only_tunes(name: &str) -> bool {
     let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    HARMLESS.contains(&name) || (has_any(&TUNING_WORDS) && !has_any(&EFFECTS))
+    let is_misspelt = HONOURED.iter().any(|&honoured| name != honoured && is_near(name, honoured));
+    HARMLESS.contains(&name) || (has_any(&TUNING_WORDS) && !has_any(&EFFECTS) && !is_misspelt)
 }
 
 fn deserves_warning(word: &str) -> bool {

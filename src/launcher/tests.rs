@@ -332,6 +332,14 @@ fn tuning_and_what_already_holds_get_no_warning() {
 }
 
 #[test]
+fn a_misspelt_flag_that_has_an_effect_does_not_pass_for_tuning() {
+    for option in ["-XX:+DisableExplictGC", "-XX:TieredStopAtLevl=0"] {
+        let [notice] = parse(&format!("{option} Main")).notices.try_into().unwrap();
+        assert!(notice.contains(option), "{notice}");
+    }
+}
+
+#[test]
 fn hotspots_other_spellings_take_effect() {
     let options =
         parse("-XX:+CheckJNICalls -XX:+ReduceSignalUsage -XX:MaxRAMFraction=2 Main").options;

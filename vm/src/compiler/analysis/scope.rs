@@ -1,12 +1,13 @@
 //! One body as it is being compiled, as the root or inlined: its frame, its profile and its sites.
 
+use std::collections::BTreeSet;
 use std::iter;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use fathom_classfile::Instruction::{self, IfInts, IfNull, IfRefs, IfZero};
 
-use super::branches::{BranchProfile, Evidence};
+use super::branches::{BranchProfile, Evidence, Likelihood};
 use super::inlining::Frequency;
 use super::loops::Loops;
 use super::resolved::Resolved;
@@ -143,7 +144,35 @@ impl<'c> Scope<'c> {
 
     /// For the conditional jump at `node`.
     pub fn branch_profile(&self, node: NodeId) -> BranchProfile {
-        BranchProfile::new(self.branch_counts(node), self.calls(), evidence())
+        let mut profile = BranchProfile::new(self.branch_counts(node), self.calls(), evidence());
+        let (IfZero(_, bci) | IfNull(_, bci) | IfInts(_, bci) | IfRefs(_, bci)) =
+            self.flow.instruction(node)
+        else {
+            unreachable!("it is a conditional jump")
+        };
+        let (target, next) = (self.flow.target(node, bci), node.next());
+        // A tool is waiting there, so the path is kept and its event filters are tested in line.
+        for (likelihood, way, other) in
+            [(&mut profile.taken, target, next), (&mut profile.not_taken, next, target)]
+        {
+            if *likelihood == Likelihood::Never
+                && !self.probes_after(way).is_subset(&self.probes_after(other))
+            {
+                *likelihood = Likelihood::Rare;
+            }
+        }
+        profile
+    }
+
+    /// The probes that can be reached from `start` without a backward jump.
+    fn probes_after(&self, start: NodeId) -> BTreeSet<NodeId> {
+        let mut probes = BTreeSet::new();
+        let mut pending = BTreeSet::from_iter(self.probed.map(|_| start));
+        while let Some(node) = pending.pop_first() {
+            probes.extend(self.has_probe(node).then_some(node));
+            pending.extend(self.flow.successors(node).into_iter().filter(|&next| next > node));
+        }
+        probes
     }
 
     /// Whether the loop at `header` has run many iterations for each exit by a jump, and for each call of its method.

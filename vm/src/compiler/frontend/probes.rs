@@ -43,7 +43,7 @@ impl GraphBuilder<'_> {
             FilterTest { filter, subject, conditions }
         };
         let tests: Vec<_> = filters.into_iter().map(describe).collect();
-        // The TLAB has no room for each test to materialise an object of its own.
+        // Each test runs on a copy of the state, and would materialise the object again. The TLAB has no room for that.
         if tests.iter().any(|test| self.may_read_virtual_object(scope, test)) {
             self.state.materialise_all(&mut self.ir);
         }
@@ -66,7 +66,10 @@ impl GraphBuilder<'_> {
 
     fn may_read_virtual_object(&self, scope: &Scope, test: &FilterTest) -> bool {
         let subject = self.subject_index(scope, test.subject).map(|index| self.state[index]);
-        !test.conditions.is_empty() || subject.is_some_and(|slot| slot.virtual_object.is_some())
+        let reads_subject =
+            test.filter.instance.is_some() || matches!(test.subject, Compared::Operand(_));
+        let is_virtual = subject.is_some_and(|slot| slot.virtual_object.is_some());
+        !test.conditions.is_empty() || reads_subject && is_virtual
     }
 
     /// Goes to `miss` unless the filter passes.

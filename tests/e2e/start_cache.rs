@@ -147,15 +147,19 @@ fn the_second_run_lists_the_classes_and_reading_ahead_loads_the_same_ones() {
 }
 
 #[test]
-fn a_programs_list_is_kept_whatever_its_arguments_are() {
-    let program = Program::compile("runtime/AtRest");
+fn a_programs_list_is_replaced_only_when_a_run_loads_many_more_or_fewer_classes() {
+    let program = || Program::compile("runtime/AtRest");
     let caches = Caches::new();
-    caches.run(&program, &[]);
-    caches.run(&program, &[]);
-    let inode = || caches.file("program-classes").metadata().unwrap().ino();
-    let first = inode();
-    caches.run(&program.arg("an argument"), &[]);
-    assert_eq!(inode(), first);
+    caches.run(&program(), &[]);
+    let list_after = |program: Program| {
+        caches.run(&program, &[]);
+        caches.file("program-classes").metadata().unwrap()
+    };
+    let small = list_after(program());
+    assert_eq!(list_after(program().arg("an argument")).ino(), small.ino());
+    let large = list_after(program().arg("format"));
+    assert!(large.len() > small.len());
+    assert!(list_after(program()).len() < large.len());
 }
 
 #[test]

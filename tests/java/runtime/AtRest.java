@@ -11,6 +11,10 @@ public class AtRest {
     }
 
     public static void main(String[] args) {
+        if (args.length > 0 && args[0].equals("format")) {
+            // This loads hundreds of classes.
+            System.out.printf("%tc %,.2f%n", 0L, 1.5);
+        }
         for (Thread thread : Thread.getAllStackTraces().keySet()) {
             // It yields at least once, since yielding loads a class.
             do {

@@ -12,19 +12,19 @@ use serde::{Deserialize, Serialize};
 use super::BootPath;
 use crate::code;
 use crate::model::{Class, Method, table};
-use crate::platform::{memory, sys};
+use crate::platform::{memory, resources, sys};
 
 /// A class of the JDK's image that is expected to be loaded.
 #[derive(Serialize, Deserialize)]
 pub struct Expected {
     name: String,
-    /// Those that first run between this class and the next.
+    /// The methods, of any class, that first run after this class is loaded and before the next is.
     methods: Vec<ExpectedMethod>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct ExpectedMethod {
-    /// A place in the list.
+    /// The index of its class in the list.
     class: usize,
     index: usize,
 }
@@ -44,7 +44,7 @@ pub fn loaded_classes() -> Vec<&'static Class> {
     classes
 }
 
-/// Expects of another run what this one has done with these of its [loaded classes](loaded_classes).
+/// The list for the next run. `classes` are the first of the [loaded classes](loaded_classes).
 pub fn expect(classes: &[&'static Class]) -> Vec<Expected> {
     let expect_class = |class: &&Class| Expected { name: class.name().into(), methods: Vec::new() };
     let mut list: Vec<_> = classes.iter().map(expect_class).collect();
@@ -58,8 +58,12 @@ pub fn expect(classes: &[&'static Class]) -> Vec<Expected> {
     list
 }
 
-/// Starts the thread, which calls `list` and works through it.
+/// Starts the thread, which calls `list` and works through it, unless the program would pay for that.
 pub fn start(list: impl FnOnce() -> Vec<Expected> + Send + 'static) {
+    // A thread's arena takes much address space.
+    if resources::processors() == 1 || memory::address_space() != usize::MAX {
+        return;
+    }
     *TABLE.lock() = Some(Table::default());
     let work = || {
         memory::allocate_from_huge_pages();
@@ -74,11 +78,14 @@ fn follow(list: &[Expected]) {
     let files: Vec<_> = list.iter().map(parse_lazily).collect();
     for (class, file) in list.iter().zip(&files) {
         // What the loader has passed is skipped, so as to get ahead of it again.
-        let Some(key) = bytes_of(class).map(key_of).filter(|&key| !is_taken(key)) else { continue };
-        let file = **file;
+        let Some(key) = bytes_of(class).map(key_of).filter(|&key| !is_in_table(key)) else {
+            continue;
+        };
+        let file = *LazyCell::force(file);
         TABLE.lock().get_or_insert_default().entry(key).or_insert(file);
         for method in &class.methods {
-            let Some(file) = files.get(method.class).and_then(|file| **file) else { continue };
+            let file = files.get(method.class).and_then(|file| *LazyCell::force(file));
+            let Some(file) = file else { continue };
             file.methods.get(method.index).inspect(|info| code::pretranslate(file, info));
         }
     }
@@ -96,7 +103,7 @@ fn key_of(bytes: &[u8]) -> usize {
     bytes.as_ptr().addr()
 }
 
-fn is_taken(key: usize) -> bool {
+fn is_in_table(key: usize) -> bool {
     TABLE.lock().as_ref().is_some_and(|table| table.contains_key(&key))
 }
 

@@ -1,7 +1,7 @@
 //! The lists of boot classes by which another thread reads ahead.
 //!
 //! A program that has run before has a list of its own. Any other uses that of start-up, which ends at `main`. A list is
-//! only a hint, so a stale one changes nothing but the time.
+//! only a hint, so a stale one only costs time and memory.
 
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
@@ -53,7 +53,7 @@ impl ClassLists {
         Self { start_up, program }
     }
 
-    /// Has this run keep the lists up to date.
+    /// Lets this run update the lists, once the main class is loaded and as the VM ends.
     pub fn keep(self) {
         KEPT.get_or_init(|| self);
     }
@@ -84,11 +84,11 @@ impl ListFile {
         Self { file, length }
     }
 
-    /// Runs differ a little, so only a list that lacks many classes is replaced.
+    /// Runs differ a little, so a list is replaced only if it is much too short or too long.
     fn update(&self) {
         let loaded = read_ahead::loaded_classes();
         let loaded = &loaded[..loaded.len().min(MOST_CLASSES)];
-        if loaded.len() > self.length + self.length / 8 {
+        if loaded.len().abs_diff(self.length) > self.length / 8 {
             self.file.replace(|| {
                 let expected = read_ahead::expect(loaded);
                 let classes = &postcard::to_stdvec(&expected).ok()?;

@@ -1,7 +1,6 @@
 //! The translated forms of a method, and the frame layout that they share.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -9,8 +8,7 @@ use rustc_hash::FxHashMap;
 use super::slot_types::SlotTypes;
 use super::translate::{Declaration, translate};
 use super::{Flow, Insn, NodeId, Op, SlotType, Switch, Unverifiable, pretranslated, slot_types};
-use crate::model::metaspace::AtomicRef;
-use crate::model::{Body, ClassId, pool, upcalls};
+use crate::model::{Body, ClassId, pool};
 use crate::platform::low::LowBox;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -145,77 +143,6 @@ impl Code {
     }
 }
 
-/// Where calls of a method go.
-pub struct Entry {
-    /// The code that the interpreter runs for a call. It is null before the first call, after probes have changed, and
-    /// once the interpreter is to call the machine code instead.
-    code: AtomicRef<Code>,
-    /// For compiled code. Until the method is compiled, this leads into the interpreter.
-    machine_code: AtomicUsize,
-    is_worth_calling: AtomicBool,
-}
-
-fn interpreter_entry() -> usize {
-    upcalls::get().interpreter_entry
-}
-
-impl Default for Entry {
-    fn default() -> Self {
-        Self {
-            code: AtomicRef::default(),
-            machine_code: interpreter_entry().into(),
-            is_worth_calling: false.into(),
-        }
-    }
-}
-
-impl Entry {
-    pub const MACHINE_CODE: usize = std::mem::offset_of!(Self, machine_code);
-
-    #[inline(always)]
-    pub fn get(&self) -> Option<&'static Code> {
-        self.code.get()
-    }
-
-    pub fn set(&self, code: &'static Code) {
-        self.code.set(Some(code));
-    }
-
-    pub fn clear(&self) {
-        self.code.set(None);
-        self.clear_compiled();
-    }
-
-    #[inline]
-    pub fn compiled(&self) -> Option<usize> {
-        Some(self.machine_code.load(Ordering::Acquire))
-            .filter(|&address| address != interpreter_entry())
-    }
-
-    /// The machine code, if the interpreter should call it. If so, this also clears the interpreter's entry.
-    #[inline]
-    pub fn preferred(&self) -> Option<usize> {
-        let address = self.compiled().filter(|_| self.is_worth_calling.load(Ordering::Relaxed))?;
-        if self.get().is_some() {
-            self.code.set(None);
-        }
-        Some(address)
-    }
-
-    pub fn set_compiled(&self, address: usize, is_worth_calling: bool) {
-        self.is_worth_calling.store(is_worth_calling, Ordering::Relaxed);
-        self.machine_code.store(address, Ordering::Release);
-        // A call that is made rarely would not look for the machine code until its next sample.
-        if is_worth_calling {
-            self.code.set(None);
-        }
-    }
-
-    pub fn clear_compiled(&self) {
-        self.machine_code.store(interpreter_entry(), Ordering::Release);
-    }
-}
-
 /// All that has been derived from one body. Each part is made when it is first needed.
 #[derive(Default)]
 pub struct Forms {
@@ -223,6 +150,7 @@ pub struct Forms {
     by_form: [OnceLock<LowBox<Code>>; 3],
     /// It becomes a form only when it is needed, since having a form means that the body has run.
     pretranslated: Mutex<Option<Box<(Layout, Translation)>>>,
+    /// The id that the next class would have got when the body was analysed. Reading ahead orders methods by it.
     next_class: OnceLock<ClassId>,
     pub profile: super::Profile,
     slot_types: OnceLock<SlotTypes>,

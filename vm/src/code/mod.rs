@@ -6,6 +6,7 @@
 
 mod effect;
 mod emit;
+mod entry;
 mod flow;
 mod form;
 mod instruction;
@@ -17,8 +18,9 @@ mod slot_types;
 mod translate;
 
 pub use effect::Effect;
+pub use entry::Entry;
 pub use flow::{Flow, NodeId, Unverifiable};
-pub use form::{Code, Entry, Form, Forms, Layout, Source};
+pub use form::{Code, Form, Forms, Layout, Source};
 pub use instruction::{Insn, Op, Switch};
 pub use null_message::null_message;
 pub use pretranslated::pretranslate;

@@ -1,4 +1,4 @@
-//! Making the `java.lang.Class` that stands for a class.
+//! Making the `java.lang.Class` that stands for a class, and giving the earliest ones their module once it is defined.
 
 use crate::heap;
 use crate::heap::{Handle, Obj};

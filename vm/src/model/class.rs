@@ -135,7 +135,7 @@ pub struct Class {
     /// The same by a hash, for compiled code: an interface's header word, zero, or `CROWDED`.
     pub(super) interfaces_by_hash: [AtomicU32; INTERFACE_HASHES],
     state: AtomicU8,
-    /// Reflection asks for them at each call.
+    /// Reflection asks for them at each call. They are those of the first class file, whatever a redefinition says.
     modifiers: OnceLock<u16>,
     pub(crate) members: OnceLock<Members>,
     pub(crate) tables: Tables,

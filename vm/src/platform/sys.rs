@@ -1,4 +1,4 @@
-//! Safe wrappers for single calls of the C library, for the modules that need no other `unsafe`.
+//! Small services of Linux and the C library, for the modules that need no other `unsafe`.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -82,7 +82,7 @@ fn affinity() -> Processors {
 pub fn spawn_elsewhere(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     let (placing, placed) = mpsc::channel::<()>();
     let helper = thread::Builder::new().name(name.into()).spawn(move || {
-        // If the helper had ended already, glibc would move the caller instead.
+        // The helper must not end yet: its id would then be 0, which stands for the caller.
         let _ = placed.recv();
         work();
     })?;

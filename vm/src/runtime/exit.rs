@@ -1,4 +1,4 @@
-//! Ending the VM in order: tools hear of it, and the figures that were asked for are printed.
+//! Ending the VM in order: tools hear of it, the figures that were asked for are printed, and the start-up cache is updated.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 

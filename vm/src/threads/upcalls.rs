@@ -1,4 +1,4 @@
-//! All that layer 2 (`threads`, `stack`, `heap`) needs from the layers above. `boot` connects it.
+//! All that `threads`, `stack` and `heap` need from the layers above. `boot` connects it.
 //!
 //! None of these is called on a fast path.
 

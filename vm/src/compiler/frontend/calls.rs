@@ -31,9 +31,9 @@ use crate::runtime::elementary;
 /// A receiver class or a target gets a guard if it has at least one in this many of the call's samples.
 const GUARDED_SHARE: u32 = 8;
 const MOST_GUARDS: usize = 3;
-/// For guards on nested method handles together. Many handles share a lambda form and so its profile, and following that
-/// from one to the next would multiply code that never runs.
-const LEAST_CHANCE: f32 = 0.12;
+/// A handle's target is inlined only if its guard and all the enclosing ones pass with this probability. Many handles
+/// share a lambda form and its profile, so following each target would multiply code that never runs.
+const LEAST_CHANCE: f32 = 1.0 / GUARDED_SHARE as f32;
 /// The path past a guard is cold if it has fewer than one in this many of the samples.
 const COLD_SHARE: u32 = 20;
 
@@ -201,9 +201,10 @@ impl GraphBuilder<'_> {
         let mut guards = Guards::of(&seen);
         for (target, count) in commonest(&seen) {
             let call = Call { chance: call.chance * count as f32 / seen.total as f32, ..call };
-            let is_likely = call.chance >= LEAST_CHANCE
-                && target.existing_body().is_none_or(|body| scope.recursions(body) <= 1);
-            if !is_likely || !self.is_worth_a_guard(call, target) {
+            // One target that leads back to itself passes every guard, so its chance sets no limit.
+            let is_repeating =
+                target.existing_body().is_some_and(|body| scope.recursions(body) > 1);
+            if call.chance < LEAST_CHANCE || is_repeating || !self.is_worth_a_guard(call, target) {
                 continue;
             }
             self.compiled.depend_on(target.class());

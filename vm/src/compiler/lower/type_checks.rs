@@ -89,7 +89,7 @@ pub fn check_array_store(ir: &mut Emitter, array: Value, element: Value, refused
     ir.switch_to(done);
 }
 
-/// Whether the display of `class` has `ancestor`. One that is in no display is looked for at another index, in vain.
+/// Whether `ancestor` is in the display of `class`. If it has no place in displays, its index wraps to 0, and the test fails.
 fn is_in_display(ir: &mut Emitter, class: Value, ancestor: Value) -> Value {
     const { assert!(Class::DISPLAY_LENGTH.is_power_of_two()) };
     let index = ir.load(types::I8, Region::Immutable, ancestor, Class::DISPLAY_INDEX);

@@ -157,7 +157,7 @@ pub fn merge(ir: &mut Emitter, mut edges: Vec<Edge>) -> Option<Edge> {
         join.state.values.meet(&other.state.values);
     }
     (0..join.state.len()).for_each(|index| join.merge_slot(ir, &edges, index));
-    // An object that dies here may have been allocated on another edge, so its room is not given back.
+    // An object that dies here may have been materialised on another edge, so its room is not given back.
     let slots = join.state.to_vec();
     join.state.objects.retain_reachable(&slots);
     join.merge_budget(ir, &edges);

@@ -95,8 +95,10 @@ pub extern "C" fn inflate(
     })
 }
 
-/// Declines text outside Latin-1, for which the JDKs return different results.
-pub extern "C" fn compress(
+/// Copies characters to bytes, up to the first with a bit outside `HIGHEST`, and gives their number.
+///
+/// Unless `MAY_STOP`, it declines text with such a character. The JDKs' `compress` return different results for it.
+pub extern "C" fn narrow<const HIGHEST: u16, const MAY_STOP: bool>(
     _: Caller,
     chars: Nullable,
     from: i32,
@@ -107,28 +109,10 @@ pub extern "C" fn compress(
     Answer::of(|| {
         let source = part::<u16>(chars, from, count)?;
         let target = part::<u8>(bytes, to, count)?;
-        (source.prefix_within(0xFF) == source.len()).then(|| {
-            target.write_converted(source, |unit| unit as u8);
-            count
-        })
-    })
-}
-
-/// Copies the characters up to the first that is not ASCII, and gives their number.
-pub extern "C" fn encode_ascii(
-    _: Caller,
-    chars: Nullable,
-    from: i32,
-    bytes: Nullable,
-    to: i32,
-    count: i32,
-) -> Answer<i32> {
-    Answer::of(|| {
-        let source = part::<u16>(chars, from, count)?;
-        let target = part::<u8>(bytes, to, count)?;
-        let ascii = source.part(0..source.prefix_within(0x7F))?;
-        target.write_converted(ascii, |unit| unit as u8);
-        Some(ascii.len() as i32)
+        let length = source.prefix_within(HIGHEST);
+        let prefix = source.part(0..length).filter(|_| MAY_STOP || length == source.len())?;
+        target.write_converted(prefix, |unit| unit as u8);
+        Some(length as i32)
     })
 }
 

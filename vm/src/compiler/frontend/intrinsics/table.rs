@@ -183,7 +183,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
     ("java/lang/StringCoding", &[
         stub3("countPositives", "([BII)I", text::count_positives),
         stub3("hasNegatives", "([BII)Z", text::has_negatives),
-        stub5("implEncodeAsciiArray", "([CI[BII)I", text::encode_ascii),
+        stub5("implEncodeAsciiArray", "([CI[BII)I", text::narrow::<0x7F, true>),
     ]),
     ("java/lang/StringLatin1", &[
         custom("charAt", "([BI)C", objects::latin1_char_at),
@@ -195,7 +195,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub5("inflate", "([BI[CII)V", text::inflate),
     ]),
     ("java/lang/StringUTF16", &[
-        stub5("compress", "([CI[BII)I", text::compress),
+        stub5("compress", "([CI[BII)I", text::narrow::<0xFF, false>),
         stub2("equals", "([B[B)Z", text::equals),
     ]),
     ("java/lang/System", &[
@@ -300,7 +300,7 @@ pub const INTRINSICS: &[(&str, &[Row])] = &[
         stub0("unpin", "()V", threads::unpin),
     ]),
     ("sun/nio/cs/ISO_8859_1$Encoder", &[
-        stub5("implEncodeISOArray", "([CI[BII)I", text::compress),
+        stub5("implEncodeISOArray", "([CI[BII)I", text::narrow::<0xFF, true>),
     ]),
     ("sun/security/provider/MD5", &[
         stub3("implCompress0", "([BI)V", digests::md5).reaching(VIEWS).reading(digests::MD5_FIELDS),

@@ -30,28 +30,34 @@ pub fn report(thread: &mut Thread, reason: &str) {
         return;
     }
     let error = format!("java.lang.OutOfMemoryError: {reason}");
-    if !replay::is_replay() {
-        let settings = manageable().clone();
-        if settings.dumps_on_out_of_memory {
-            print_line(&error);
-            dump(thread, &settings.heap_dump_path);
-        }
-        let commands = tuning.on_out_of_memory.iter().flat_map(|list| list.split([';', '\n']));
-        let run_all = || commands.map(str::trim).for_each(run);
-        match is_fatal {
-            // Otherwise the program could end with a status of its own meanwhile.
-            true => threads::stop_the_world(thread, Operation::Exit, |_| run_all()),
-            false => thread.blocking(run_all),
-        }
+    let settings = manageable().clone();
+    if settings.dumps_on_out_of_memory && !replay::is_replay() {
+        print_line(&error);
+        dump(thread, &settings.heap_dump_path);
     }
+    // The world stays stopped from the commands to the end, or the program could end with a status of its own.
     if tuning.crashes_on_out_of_memory {
-        threads::fatal(thread, format_args!("aborting due to {error}"));
+        threads::stop_the_world(thread, Operation::Exit, |world| {
+            run_commands();
+            threads::fatal_in(
+                Some(&world.current().as_stopped()),
+                format_args!("aborting due to {error}"),
+            )
+        })
+    } else if tuning.exits_on_out_of_memory {
+        threads::halt_after(thread, STATUS, || {
+            run_commands();
+            print_line(&format!("Terminating due to {error}"));
+            depth::print_counts();
+        })
+    } else if !replay::is_replay() {
+        thread.blocking(run_commands);
     }
-    if tuning.exits_on_out_of_memory {
-        print_line(&format!("Terminating due to {error}"));
-        depth::print_counts();
-        threads::halt(thread, STATUS);
-    }
+}
+
+fn run_commands() {
+    let lists = config().tuning.on_out_of_memory.iter().filter(|_| !replay::is_replay());
+    lists.flat_map(|list| list.split([';', '\n'])).map(str::trim).for_each(run);
 }
 
 fn dump(thread: &mut Thread, given: &str) {

@@ -11,7 +11,12 @@ use crate::replay;
 
 /// Ends the process at once. Tools are not told.
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
-    hold_all_for_good(thread);
+    halt_after(thread, status, || {})
+}
+
+/// Like [`halt`], once `work` has run with every other thread held.
+pub fn halt_after(thread: &mut Thread, status: i32, work: impl FnOnce()) -> ! {
+    hold_all_after(thread, work);
     replay::finish(thread, status);
     IS_HALTING.set(true);
     thread.set_state(State::Native);
@@ -20,7 +25,14 @@ pub fn halt(thread: &mut Thread, status: i32) -> ! {
 }
 
 pub fn hold_all_for_good(thread: &mut Thread) {
-    stop_the_world(thread, Operation::Exit, |_| lifecycle::reach(Phase::Ended));
+    hold_all_after(thread, || {});
+}
+
+fn hold_all_after(thread: &mut Thread, work: impl FnOnce()) {
+    stop_the_world(thread, Operation::Exit, |_| {
+        work();
+        lifecycle::reach(Phase::Ended);
+    });
     crash::wait_if_dying();
 }
 

@@ -38,7 +38,7 @@ pub(crate) use blocking::{WaitList, interrupt, park, sleep, unpark};
 pub(crate) use env::Env;
 pub(crate) use exceptions::{Exception, PendingException};
 pub use exceptions::{Result, Thrown};
-pub(crate) use halt::{fatal, fatal_in, halt, hold_all_for_good, runs_exit_handlers};
+pub(crate) use halt::{fatal, fatal_in, halt, halt_after, hold_all_for_good, runs_exit_handlers};
 pub(crate) use lifecycle::Daemon;
 pub(crate) use lock_records::{LockRecord, LockRecords};
 pub use monitor::MonitorChange;
